@@ -1,0 +1,1 @@
+"""The site: settings, routes, the Celery app and start-up."""

@@ -1,0 +1,1 @@
+"""The product: features are built, evaluated, reviewed and merged."""

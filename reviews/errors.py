@@ -1,0 +1,12 @@
+"""The two ways in which work ends early."""
+
+
+class Problem(Exception):
+    """Something that a person can act on. The message names the cause and is shown as it is."""
+
+
+class Interrupted(BaseException):
+    """The work is no longer wanted here.
+
+    Like KeyboardInterrupt it is no Exception, so code that turns a crash into a result lets it by.
+    """

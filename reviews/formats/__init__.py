@@ -1,0 +1,1 @@
+"""The files that people bring, and what their names say about them."""

@@ -1,0 +1,203 @@
+"""The harness's own bare clone: reading commits and making new ones."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+from typing import Self
+
+from git import Git
+
+from reviews.git import process
+from reviews.git.process import GitError, Output, decode
+
+SYMLINK = "120000"
+SUBMODULE = "160000"
+# Outranks any .gitattributes, which could otherwise hide a change or rewrite a file's bytes.
+PLAIN_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff !merge\n"
+
+
+@dataclass(frozen=True)
+class Person:
+    name: str
+    email: str
+
+    def __str__(self) -> str:
+        return f"{self.name} <{self.email}>"
+
+
+HARNESS = Person("harnessweb", "harnessweb@localhost")
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A file in a tree."""
+
+    mode: str
+    blob: str
+    size: int
+
+
+@dataclass(frozen=True)
+class Applied:
+    """A change laid onto another commit. Conflicted files hold git's markers."""
+
+    tree: str
+    conflicts: tuple[str, ...]
+
+
+class Clone:
+    """Holds a git process open for reading, so close it, and use it from one thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._objects = Git(path)
+        self._objects.update_environment(**process.NO_USER_CONFIG)
+        self._trees: dict[str, dict[str, Entry]] = {}
+
+    @classmethod
+    def create(cls, path: Path) -> Self:
+        """Open the clone at `path`, starting an empty one if there is none."""
+        attributes = path / "info" / "attributes"
+        if not attributes.exists():
+            attributes.parent.mkdir(parents=True, exist_ok=True)
+            process.run(path, "init", "--quiet", "--bare", "--template=")
+            attributes.write_text(PLAIN_ATTRIBUTES)
+        return cls(path)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self._objects.clear_cache()
+
+    def git(
+        self,
+        *args: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        as_user: bool = False,
+        check: bool = True,
+    ) -> Output:
+        env = {"GIT_DIR": str(self.path), **(env or {})}
+        return process.run(self.path, *args, stdin=stdin, env=env, as_user=as_user, check=check)
+
+    # Reading
+
+    def has(self, commit: str) -> bool:
+        return not self.git("cat-file", "-e", f"{commit}^{{commit}}", check=False).status
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return not self.git("merge-base", "--is-ancestor", older, newer, check=False).status
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.git("merge-base", one, other, check=False).text or None
+
+    def tree(self, commit: str) -> str:
+        return self.git("rev-parse", f"{commit}^{{tree}}").text
+
+    def files(self, commit: str) -> Mapping[str, Entry]:
+        """Every file of a commit, by path. `commit` is a full id: the answer is remembered."""
+        if commit not in self._trees:
+            entries = {}
+            for record in self.git("ls-tree", "-r", "-l", "-z", commit).records:
+                details, _, path = decode(record).partition("\t")
+                mode, _, blob, size = details.split()
+                entries[path] = Entry(mode, blob, 0 if mode == SUBMODULE else int(size))
+            self._trees[commit] = entries
+        return self._trees[commit]
+
+    def content(self, entry: Entry | None) -> bytes:
+        if entry is None:
+            return b""
+        if entry.mode == SUBMODULE:
+            return f"Subproject commit {entry.blob}\n".encode()
+        return self._objects.get_object_data(entry.blob)[3]
+
+    def read(self, commit: str, path: str) -> bytes | None:
+        entry = self.files(commit).get(path)
+        return self.content(entry) if entry else None
+
+    def messages(self, base: str, head: str) -> list[str]:
+        """The messages of the commits in base..head, oldest first."""
+        log = self.git("log", "-z", "--reverse", "--no-merges", "--format=%B", f"{base}..{head}")
+        return [decode(message).strip() for message in log.records]
+
+    def author(self, commit: str) -> Person:
+        name, email = self.git("log", "-1", "--format=%an%x00%ae", commit).text.split("\0")
+        return Person(name or HARNESS.name, email)
+
+    # Writing
+
+    @contextmanager
+    def private_index(self) -> Iterator[dict[str, str]]:
+        """The environment for git calls that share an index of their own."""
+        with tempfile.TemporaryDirectory() as folder:
+            yield {"GIT_INDEX_FILE": f"{folder}/index"}
+
+    def with_file(self, tree: str, path: str, content: bytes | None) -> str:
+        """A tree like `tree` with one top-level file replaced, or removed if `content` is None."""
+        name = b"\t" + path.encode()
+        records = self.git("ls-tree", "-z", tree).records
+        kept = [record for record in records if not record.endswith(name)]
+        if content is not None:
+            blob = self.git("hash-object", "-w", "--stdin", stdin=content).text
+            kept.append(f"100644 blob {blob}".encode() + name)
+        return self.git("mktree", "-z", stdin=b"".join(record + b"\0" for record in kept)).text
+
+    def commit(
+        self,
+        tree: str,
+        parents: Sequence[str],
+        message: str,
+        author: Person = HARNESS,
+        committer: Person = HARNESS,
+    ) -> str:
+        env = {
+            "GIT_AUTHOR_NAME": author.name,
+            "GIT_AUTHOR_EMAIL": author.email,
+            "GIT_COMMITTER_NAME": committer.name,
+            "GIT_COMMITTER_EMAIL": committer.email,
+        }
+        flags = [part for parent in parents for part in ("-p", parent)]
+        text = message.replace("\0", "").strip() + "\n"
+        return self.git("commit-tree", tree, *flags, stdin=text.encode(), env=env).text
+
+    def apply(self, base: str, tree: str, onto: str) -> Applied:
+        """Lay exactly the change from `base` to `tree` onto another commit."""
+        # Two children of the base force it as the merge base; git 2.39 has no flag for that.
+        ours = self.commit(self.tree(onto), [base], "target")
+        theirs = self.commit(tree, [base], "change")
+        merged = self.git(
+            "merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs,
+            check=False,
+        )  # fmt: skip
+        if merged.status > 1 or not merged.records:
+            raise GitError(f"git merge-tree failed: {merged.error}")
+        result, *conflicts = map(decode, merged.records)
+        # A conflict between directory renames names no file.
+        return Applied(result, tuple(conflicts or (["."] if merged.status else [])))
+
+    # Keeping
+
+    def keep(self, commit: str) -> str:
+        ref = f"refs/kept/{commit}"
+        self.git("update-ref", ref, commit)
+        return ref
+
+    def bundle(self, base: str, head: str) -> bytes:
+        """The commits of base..head, in a form that outlives this clone."""
+        self.keep(base)
+        return self.git("bundle", "create", "--quiet", "-", self.keep(head), f"^{base}").data
+
+    def unbundle(self, bundle: bytes) -> None:
+        with tempfile.NamedTemporaryFile(suffix=".bundle") as file:
+            file.write(bundle)
+            file.flush()
+            self.git(
+                "fetch", "--quiet", "--no-write-fetch-head", file.name, "refs/kept/*:refs/kept/*"
+            )

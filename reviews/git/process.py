@@ -1,0 +1,91 @@
+"""Runs git with everything off that a repository's content could set in motion."""
+
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from git import Git
+
+from reviews import limits
+from reviews.errors import Problem
+
+_SAFE = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.quotePath": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "submodule.recurse": "false",
+}
+# A candidate's .gitattributes can name any filter that the user's configuration defines.
+NO_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+
+
+class GitError(Problem):
+    pass
+
+
+@dataclass(frozen=True)
+class Output:
+    status: int
+    data: bytes
+    error: str
+
+    @property
+    def text(self) -> str:
+        return decode(self.data).rstrip("\n")
+
+    @property
+    def records(self) -> list[bytes]:
+        """The output of a command that was given -z."""
+        return self.data.split(b"\0")[:-1]
+
+
+def decode(data: bytes) -> str:
+    return data.decode(errors="backslashreplace")
+
+
+def without_credentials(text: str) -> str:
+    return _URL_CREDENTIALS.sub("", text)
+
+
+def run(
+    folder: Path,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    as_user: bool = False,
+    check: bool = True,
+) -> Output:
+    """Run git in a folder. `as_user` brings in the user's configuration and credentials."""
+    options = [part for key, value in _SAFE.items() for part in ("-c", f"{key}={value}")]
+    handle = Git().execute(
+        ["git", "-C", str(folder), *options, *args],
+        env={
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_OPTIONAL_LOCKS": "0",
+            **({} if as_user else NO_USER_CONFIG),
+            **(env or {}),
+        },
+        istream=subprocess.PIPE,
+        as_process=True,
+        # Without a terminal, ssh fails at once instead of waiting for a passphrase.
+        start_new_session=True,
+    )
+    process = handle.proc
+    assert process is not None
+    try:
+        data, error = process.communicate(stdin, timeout=limits.GIT_SECONDS)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate()
+        raise GitError(f"git {args[0]} did not finish in {limits.GIT_SECONDS} s.") from None
+    output = Output(process.returncode, data, without_credentials(decode(error)).strip())
+    if check and output.status:
+        raise GitError(f"git {args[0]} failed: {output.error}")
+    return output
