@@ -1,0 +1,1 @@
+"""A three-column task board."""
