@@ -1,7 +1,7 @@
 """The values that cross layers: what is asked for, what is checked and what was found."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from textwrap import shorten
@@ -131,3 +131,21 @@ class Result:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def storable(text: str) -> str:
+    """Without what a database refuses: NUL, and the lone surrogates that JSON can spell."""
+    return text.encode(errors="replace").decode().replace("\0", "\N{SYMBOL FOR NULL}")
+
+
+def clipped(text: str, most: int) -> str:
+    """The start and the end of a long text. Errors tend to come last, so the end gets more."""
+    if len(text) <= most:
+        return text
+    head, tail = most // 4, most - most // 4
+    return f"{text[:head]}\n[… {len(text) - most:,} characters left out …]\n{text[-tail:]}"

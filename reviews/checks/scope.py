@@ -1,0 +1,48 @@
+"""Only the files that the feature names were touched."""
+
+from collections.abc import Callable
+
+from reviews.checks.base import Check, Subject
+from reviews.formats import paths
+from reviews.formats.plan import PLAN_FILE
+from reviews.git.change import Action, FileChange
+from reviews.values import Finding, Result, Status, listed, plural
+
+
+def _obstacle(subject: Subject) -> str:
+    if not subject.feature:
+        return "no feature was named"
+    return "" if subject.feature.files else "the feature names no files"
+
+
+def _run(subject: Subject) -> Result:
+    assert subject.feature
+    named = paths.matcher(subject.feature.files)
+    files = subject.change.files
+    findings = tuple(_finding(file) for file in files if not _in_scope(file, named))
+    if not findings:
+        return Result(Status.PASS, f"{plural(len(files), 'changed file')}, all in scope")
+    reason = f"{plural(len(findings), 'file')} outside {listed(subject.feature.files, 4)}"
+    return Result(Status.FAIL, reason, findings)
+
+
+def _in_scope(file: FileChange, named: Callable[[str], bool]) -> bool:
+    if file.action is Action.ADDED and paths.is_test(file.path):
+        return True
+    # The plan has a line of its own, and a merge never takes the candidate's copy.
+    return all(
+        named(path) or path == PLAN_FILE or paths.is_manifest(path) or paths.is_lock(path)
+        for path in (file.old_path, file.path)
+    )
+
+
+def _finding(file: FileChange) -> Finding:
+    action = f"renamed from {file.old_path}" if file.action is Action.RENAMED else file.action
+    return Finding(
+        f"This file was {action}, which is outside the feature's files.",
+        file.path,
+        digest=f"{file.new.mode} {file.new.blob}" if file.new else "",
+    )
+
+
+CHECK = Check("scope", "Only the feature's files are touched", 1, _run, _obstacle)

@@ -1,0 +1,190 @@
+"""feature_list.json: reading its many shapes, and marking one feature done."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.formats.json_spans import Span, members, root
+from reviews.values import FeatureText, storable
+
+PLAN_FILE = "feature_list.json"
+
+# Keys in the order of preference, lower-cased and without separators.
+_LIST = ("features", "tasks", "items", "tests")
+_TITLE = ("title", "feature", "name", "summary")
+_STEPS = ("steps", "acceptance", "acceptancecriteria", "teststeps", "criteria")
+_DEPENDENCIES = ("dependencies", "dependson")
+_MARKS = ("passes", "status")
+_DONE = {"true", "done", "complete", "completed", "pass", "passed", "passing"}
+
+
+class NotAPlan(Problem):
+    """The file is valid JSON, but holds something else."""
+
+
+class BrokenPlan(Problem):
+    pass
+
+
+@dataclass(frozen=True)
+class PlanEntry:
+    # Its id is empty if the file gives it none.
+    text: FeatureText
+    owner: str
+    dependencies: tuple[str, ...]
+    done: bool
+    # Everything but its mark, known to us or not.
+    content: Mapping[str, Any]
+    span: Span
+
+
+@dataclass(frozen=True)
+class Plan:
+    source: str
+    entries: tuple[PlanEntry, ...]
+    # What stands beside the list. It is kept, and never run.
+    header: Mapping[str, Any]
+
+    def match(self, known: Sequence[FeatureText]) -> dict[int, FeatureText]:
+        """Which entry is which known feature: by id where it has one, otherwise by its text."""
+        by_id = {feature.id: feature for feature in known}
+        found = {
+            index: by_id.pop(entry.text.id)
+            for index, entry in enumerate(self.entries)
+            if entry.text.id in by_id
+        }
+        likenesses: list[Callable[[FeatureText], Hashable]] = [
+            lambda text: (text.description, text.steps),
+            lambda text: text.description,
+            lambda text: text.title,
+            lambda text: text.steps,
+        ]
+        for likeness in likenesses:
+            waiting = defaultdict(list)
+            for feature in by_id.values():
+                waiting[likeness(feature)].append(feature.id)
+            for index, entry in enumerate(self.entries):
+                key = likeness(entry.text)
+                if key and waiting[key] and not entry.text.id and index not in found:
+                    found[index] = by_id.pop(waiting[key].pop(0))
+        return found
+
+    def ids(self, known: Sequence[FeatureText] = (), taken: Sequence[str] = ()) -> list[str]:
+        """An id for every entry. New ones count on from the highest number in use."""
+        matched = self.match(known)
+        used = [*taken, *(text.id for text in known), *(entry.text.id for entry in self.entries)]
+        number = max((int(id_) for id_ in used if id_.isascii() and id_.isdigit()), default=0)
+        ids = []
+        for index, entry in enumerate(self.entries):
+            if id_ := matched.get(index, entry.text).id:
+                ids.append(id_)
+            else:
+                number += 1
+                ids.append(str(number))
+        return ids
+
+    def with_mark(self, entry: PlanEntry, done: bool = True) -> bytes:
+        """The file with one entry's mark set, and every other byte as it was."""
+        if entry.done == done:
+            return self.source.encode()
+        fields = _fields(self.source, entry.span)
+        if span := fields.get("passes"):
+            start, end, mark = span.start, span.end, json.dumps(done)
+        elif span := fields.get("status"):
+            start, end, mark = span.start, span.end, '"done"' if done else '"todo"'
+        else:
+            start = end = entry.span.start + 1
+            indent = self.source[start : self.source.index('"', start)]
+            mark = f'{indent}"passes": {json.dumps(done)},{"" if indent else " "}'
+        return (self.source[:start] + mark + self.source[end:]).encode()
+
+
+def parse_plan(data: bytes) -> Plan:
+    if len(data) > limits.PLAN_BYTES:
+        raise BrokenPlan(f"{PLAN_FILE} is larger than {limits.PLAN_BYTES // limits.MB} MB.")
+    try:
+        source = data.decode()
+        top = root(source)
+    except UnicodeDecodeError:
+        raise BrokenPlan(f"{PLAN_FILE} is not saved as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise BrokenPlan(f"{PLAN_FILE} is not valid JSON: {error}.") from None
+
+    fields = _fields(source, top) if isinstance(top.value, dict) else {}
+    items = next((fields.pop(key) for key in _LIST if key in fields), top)
+    if not isinstance(items.value, list) or (
+        items.value and not any(isinstance(item, dict) for item in items.value)
+    ):
+        raise NotAPlan(
+            f"{PLAN_FILE} is not a plan: it holds no list of features with descriptions."
+        )
+    if len(items.value) > limits.PLAN_FEATURES:
+        raise BrokenPlan(f"{PLAN_FILE} has more than {limits.PLAN_FEATURES:,} features.")
+    entries = tuple(_entry(span) for _, span in members(source, items))
+    _require_distinct_ids(entries)
+    return Plan(source, entries, {key: span.value for key, span in fields.items()})
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]", "", name).lower()
+
+
+def _fields(source: str, span: Span) -> dict[str, Span]:
+    return {_key(name): value for name, value in members(source, span)}
+
+
+def _entry(span: Span) -> PlanEntry:
+    fields = {_key(k): v for k, v in span.value.items()} if isinstance(span.value, dict) else {}
+
+    def first(*keys: str) -> Any:
+        return next((fields[key] for key in keys if fields.get(key) not in (None, "", [])), None)
+
+    title, description = _text(first(*_TITLE)), _text(first("description"))
+    text = FeatureText(
+        id=_text(first("id")),
+        description=description or title,
+        title=title if description else "",
+        steps=_texts(first(*_STEPS)),
+        files=_texts(first("files")),
+    )
+    if not text.description:
+        raise BrokenPlan(f"The feature on line {span.line} of {PLAN_FILE} has no description.")
+    if len(text.id) > limits.ID_CHARS:
+        raise BrokenPlan(
+            f"The id on line {span.line} of {PLAN_FILE} is over {limits.ID_CHARS} characters."
+        )
+    return PlanEntry(
+        text=text,
+        owner=_text(first("owner")),
+        dependencies=_texts(first(*_DEPENDENCIES)),
+        done=_text(first(*_MARKS)).lower() in _DONE,
+        content={key: value for key, value in fields.items() if key not in _MARKS},
+        span=span,
+    )
+
+
+def _text(value: object) -> str:
+    if value is None:
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return storable(text).strip()
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(_text, value if isinstance(value, list) else [value])))
+
+
+def _require_distinct_ids(entries: Sequence[PlanEntry]) -> None:
+    seen: dict[str, PlanEntry] = {}
+    for entry in entries:
+        earlier = seen.setdefault(entry.text.id, entry)
+        if entry.text.id and earlier is not entry:
+            raise BrokenPlan(
+                f"{PLAN_FILE} uses the id “{entry.text.id}” twice, "
+                f"on lines {earlier.span.line} and {entry.span.line}."
+            )

@@ -1,0 +1,126 @@
+"""rubric.md: list items and table rows become lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.values import Kind, Line, storable
+
+# A sentence goes to a program only if the program checks all that it says.
+_THE = r"(?:all )?(?:the )?(?:existing )?"
+_PASS = r"(?:must |should |all |still )?pass(?:es)?"
+_WEAKENED = r"(?:skipped|removed|deleted|disabled|weakened|switched off|turned off)"
+_NOT_CHANGED = r"(?:unchanged|(?:not|never) (?:been )?(?:changed|edited|rewritten))"
+_UNRELATED = (
+    r"(?:no(?:thing)? unrelated(?: (?:edits|changes|files))?(?: to th(?:e|is) feature)?"
+    r"(?: (?:is|are|was|were) (?:edited|changed|touched))?"
+    r"|only (?:the )?files (?:for|of) th(?:e|is) feature (?:are |were )?(?:changed|touched))"
+)
+_PROGRAMS = (
+    ("unit-tests", Kind.TEST, rf"{_THE}(?:unit )?test(?:s| suite) {_PASS}"),
+    (
+        "e2e",
+        Kind.E2E,
+        rf"{_THE}(?:end[- ]to[- ]end|e2e) (?:check|test)s? {_PASS}(?: \w+ the running app)?",
+    ),
+    (
+        "test-integrity",
+        Kind.CHECK,
+        rf"no (?:existing )?tests? (?:is|are|was|were) {_WEAKENED}(?:,? (?:or )?{_WEAKENED})*",
+    ),
+    (
+        "feature-unchanged",
+        Kind.CHECK,
+        rf"(?:the )?feature(?:['\u2019]s)? (?:description|text)(?: in feature_list\.json)?"
+        rf" (?:is|was|has) {_NOT_CHANGED}",
+    ),
+    ("scope", Kind.CHECK, rf"{_UNRELATED}(?:[;,] {_UNRELATED})?"),
+)
+_WEIGHTS = {"high": 3.0, "medium": 2.0, "low": 1.0}
+_NUMBER = r"\d+(?:[.,]\d+)?"
+
+
+def parse_rubric(data: bytes) -> tuple[Line, ...]:
+    if len(data) > limits.RUBRIC_BYTES:
+        raise Problem(f"The rubric is larger than {limits.RUBRIC_BYTES // limits.KB} KB.")
+    try:
+        source = storable(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Problem("The rubric is not saved as UTF-8.") from None
+
+    lines: list[Line] = []
+    for line in _lines(SyntaxTreeNode(MarkdownIt().enable("table").parse(source)), source):
+        lines.append(replace(line, key=free_key(line.key, [known.key for known in lines])))
+        if len(lines) > limits.RUBRIC_LINES:
+            raise Problem(f"The rubric has more than {limits.RUBRIC_LINES} lines.")
+    if not lines:
+        raise Problem("The rubric has no lines. Write each as a list item or a table row.")
+    return tuple(lines)
+
+
+def free_key(text: str, taken: Sequence[str], fallback: str = "line") -> str:
+    """A short, readable key that no other line has."""
+    stem = "-".join(re.findall(r"[a-z0-9]+", text.lower())[:5])[:50] or fallback
+    keys = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
+    return next(key for key in keys if key not in taken)
+
+
+def _lines(document: SyntaxTreeNode, source: str) -> Iterator[Line]:
+    for node in document.walk():
+        if node.type == "list_item":
+            words = " ".join(_words(part) for part in node.children if part.type == "paragraph")
+            if text := re.sub(r"^\[[ xX]\]\s*", "", words):
+                yield _sentence(text)
+        elif node.type == "table":
+            header, *rows = (
+                [_words(cell) for cell in row.children]
+                for part in node.children
+                for row in part.children
+            )
+            yield from (_row(header, row, source) for row in rows if any(row))
+
+
+def _words(block: SyntaxTreeNode) -> str:
+    return " ".join(block.children[0].content.split())
+
+
+def _sentence(text: str) -> Line:
+    plain = re.sub(r"[*`]", "", text).lower().rstrip(".!")
+    for key, kind, pattern in _PROGRAMS:
+        if re.fullmatch(pattern, plain):
+            return Line(key, text, kind, check=key if kind is Kind.CHECK else "")
+    return Line(text, text, Kind.JUDGE)
+
+
+def _row(header: list[str], row: list[str], source: str) -> Line:
+    name, *cells = (cell for cell in zip(header, row, strict=True) if cell[1])
+    weight = next((value for title, value in cells if title.lower() == "weight"), None)
+    details = [f"{title}: {value}." for title, value in cells if title.lower() != "weight"]
+    text = " ".join([f"{name[1]}.", *details]) if details else name[1]
+    if weight is None and not any(title[:1].isdigit() for title in header):
+        return _sentence(text)
+    line = Line(name[1], text, Kind.SCORED, weight=_weight(weight or "1", name[1]))
+    if stated := re.search(rf"\b(?:pass(?:es)? at|threshold\W*)\s*({_NUMBER})", source, re.I):
+        line = replace(line, threshold=_number(stated[1]))
+    if not 1 <= line.threshold <= 5:
+        raise Problem(f"The rubric passes at {line.threshold:g}, but scores go from 1 to 5.")
+    return line
+
+
+def _weight(text: str, row: str) -> float:
+    if re.fullmatch(rf"{_NUMBER}%?", text) and (number := _number(text.rstrip("%"))):
+        return number
+    if text.lower() not in _WEIGHTS:
+        raise Problem(
+            f"The weight of “{row}” is “{text}”. Use high, medium, low or a number above 0."
+        )
+    return _WEIGHTS[text.lower()]
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))

@@ -1,0 +1,121 @@
+"""Proposes a project's commands from the files at the top of its repository."""
+
+import json
+import re
+import shlex
+import tomllib
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from fnmatch import fnmatch
+
+from reviews.formats.paths import is_test
+
+
+@dataclass(frozen=True)
+class Proposal:
+    toolchain: str
+    setup: str
+    test: str
+    e2e: str = ""
+
+
+@dataclass(frozen=True)
+class Tree:
+    paths: Collection[str]
+    # The text of a file, or nothing if it is missing.
+    text: Callable[[str], str]
+
+    def named(self, *globs: str) -> list[str]:
+        return [
+            path
+            for glob in globs
+            for path in self.paths
+            if path.count("/") == glob.count("/") and fnmatch(path, glob)
+        ]
+
+
+def propose(tree: Tree) -> list[Proposal]:
+    """One proposal for each toolchain found, likeliest first."""
+    found = (detect(tree) for detect in (_cargo, _go, _dotnet, _python, _node))
+    return sorted(filter(None, found), key=lambda proposal: not proposal.test)
+
+
+def _python(tree: Tree) -> Proposal | None:
+    requirements = tree.named(
+        "requirements.txt", "requirements[-_]dev.txt", "requirements[-_]test*.txt",
+        "dev[-_]requirements.txt", "test[-_]requirements.txt", "requirements/test*.txt",
+    )  # fmt: skip
+    tests = [path for path in tree.paths if path.endswith(".py") and is_test(path)]
+    if not (requirements or tests or tree.named("pyproject.toml", "setup.py", "manage.py")):
+        return None
+    wanted = [f"-r {shlex.quote(path)}" for path in requirements] + _python_package(tree)
+    configuration = [*requirements, "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini"]
+    install = "python3 -m venv --clear .venv && .venv/bin/pip install"
+    if "manage.py" in tree.paths and not any("pytest" in tree.text(p) for p in configuration):
+        setup = " ".join([install, *(wanted or ["django"])])
+        return Proposal("Django", setup, ".venv/bin/python manage.py test --noinput")
+    pytest = ".venv/bin/python -m pytest"
+    e2e = next((f for f in ("e2e", "tests/e2e") if any(t.startswith(f"{f}/") for t in tests)), "")
+    return Proposal(
+        "pytest",
+        " ".join([install, *wanted, "pytest"]),
+        (f"{pytest} --ignore={e2e}" if e2e else pytest) if tests else "",
+        f"{pytest} {e2e}" if e2e else "",
+    )
+
+
+def _python_package(tree: Tree) -> list[str]:
+    """What pip needs to install the project itself, with its test dependencies."""
+    try:
+        pyproject = tomllib.loads(tree.text("pyproject.toml"))
+    except tomllib.TOMLDecodeError:
+        pyproject = {}
+    project, names = pyproject.get("project", {}), ("test", "tests", "testing", "dev")
+    wanted = []
+    if "setup.py" in tree.paths or "build-system" in pyproject:
+        extra = next((n for n in names if n in project.get("optional-dependencies", {})), "")
+        wanted.append(f"-e '.[{extra}]'" if extra else "-e .")
+    else:
+        wanted += map(shlex.quote, project.get("dependencies", []))
+    groups = pyproject.get("dependency-groups", {})
+    # Spelled out, since only a recent pip knows --group.
+    group: list[object] = next((groups[name] for name in names if name in groups), [])
+    return wanted + [shlex.quote(item) for item in group if isinstance(item, str)]
+
+
+def _node(tree: Tree) -> Proposal | None:
+    if "package.json" not in tree.paths:
+        return None
+    try:
+        scripts = dict(json.loads(tree.text("package.json"))["scripts"])
+    except (ValueError, KeyError, TypeError):
+        scripts = {}
+    if "pnpm-lock.yaml" in tree.paths:
+        tool, setup = "pnpm", "pnpm install --frozen-lockfile"
+    elif "yarn.lock" in tree.paths:
+        tool, setup = "yarn", "yarn install --frozen-lockfile"
+    else:
+        tool, setup = "npm", "npm ci" if "package-lock.json" in tree.paths else "npm install"
+    has_tests = "no test specified" not in str(scripts.get("test", "no test specified"))
+    e2e = next((name for name in scripts if re.fullmatch(r"(test[:-])?e2e", name)), "")
+    return Proposal(tool, setup, f"{tool} test" if has_tests else "", e2e and f"{tool} run {e2e}")
+
+
+def _dotnet(tree: Tree) -> Proposal | None:
+    if not tree.named("*.sln", "*.slnx", "*.csproj"):
+        return None
+    test = "dotnet test --no-restore"
+    if any("e2e" in path.lower() for path in tree.paths if path.endswith(".cs")):
+        unit, e2e = f"{test} --filter 'Category!=E2E'", f"{test} --filter Category=E2E"
+        return Proposal("dotnet", "dotnet restore", unit, e2e)
+    return Proposal("dotnet", "dotnet restore", test)
+
+
+def _go(tree: Tree) -> Proposal | None:
+    return Proposal("go", "go mod download", "go test ./...") if "go.mod" in tree.paths else None
+
+
+def _cargo(tree: Tree) -> Proposal | None:
+    if "Cargo.toml" not in tree.paths:
+        return None
+    return Proposal("cargo", "cargo fetch", "cargo test --offline")

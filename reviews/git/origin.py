@@ -1,0 +1,192 @@
+"""The user's repository. It is read, and written only to land a change."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from urllib.parse import unquote, urlsplit
+
+from filelock import FileLock
+
+from reviews.errors import Problem
+from reviews.git import process
+from reviews.git.clone import Clone
+from reviews.git.process import GitError, decode, without_credentials
+from reviews.values import listed
+
+_URL = re.compile(r"(https?|ssh|git)://\S+|\w[\w.-]*(@[\w.-]+)?:[^:\s]\S*")
+
+
+class TargetMoved(Problem):
+    pass
+
+
+@dataclass(frozen=True)
+class Origin:
+    location: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Takes a URL or a path as people type it; a path becomes absolute."""
+        text = text.strip()
+        if text.startswith("file://"):
+            text = unquote(urlsplit(text).path)
+        return cls(text if _URL.fullmatch(text) else str(Path(text).expanduser().resolve()))
+
+    def __str__(self) -> str:
+        return without_credentials(self.location)
+
+    @property
+    def path(self) -> Path | None:
+        return Path(self.location) if self.location.startswith("/") else None
+
+    # Reading
+
+    def fetch(self, clone: Clone) -> dict[str, str]:
+        """Bring the clone up to date, and return each branch's tip."""
+        self._require_repository()
+        spaces = ("heads", "tags", "remotes") if self.path else ("heads", "tags")
+        with FileLock(clone.path / "harnessweb.lock"):
+            fetched = clone.git(
+                "fetch", "--quiet", "--force", "--prune", "--update-shallow",
+                "--no-write-fetch-head", "--no-recurse-submodules", "--",
+                self.location, *(f"refs/{space}/*:refs/{space}/*" for space in spaces),
+                as_user=True, check=False,
+            )  # fmt: skip
+            if fetched.status:
+                raise GitError(f"Could not read the git repository {self}.\n{fetched.error}")
+            # Reversed, so that a local branch wins over a remote one of the same name.
+            refs = clone.git(
+                "for-each-ref", "--sort=-refname", "--format=%(refname:lstrip=2) %(objectname)",
+                "refs/heads", "refs/remotes",
+            )  # fmt: skip
+        tips = dict(line.split(" ") for line in refs.text.split("\n") if line)
+        if not tips:
+            raise GitError(f"{self} has no commits yet. Make a first commit there.")
+        return {name: tips[name] for name in sorted(tips) if not name.endswith("/HEAD")}
+
+    def tip(self, tips: dict[str, str], branch: str) -> str:
+        if branch not in tips:
+            raise GitError(f"{self} has no branch “{branch}”. It has {listed(list(tips))}.")
+        return tips[branch]
+
+    def default_branch(self, clone: Clone, tips: dict[str, str]) -> str:
+        head = clone.git("ls-remote", "--symref", "--", self.location, "HEAD", as_user=True).text
+        named = re.findall(r"^ref: refs/heads/(\S+)\tHEAD$", head, re.MULTILINE)
+        # A checkout's HEAD is only where its owner happens to be working.
+        order = ["main", "master", *named] if self.path else [*named, "main", "master"]
+        return next(name for name in [*order, *tips] if name in tips)
+
+    def lend(self, clone: Clone, *revisions: str) -> list[str]:
+        """Make revisions readable in a short-lived clone, with no copying if they are local."""
+        if self.path:
+            self._require_repository()
+            common = Path(self._git("rev-parse", "--path-format=absolute", "--git-common-dir").text)
+            (clone.path / "objects/info/alternates").write_text(f"{common}/objects\n")
+            if (common / "shallow").exists():
+                (clone.path / "shallow").write_bytes((common / "shallow").read_bytes())
+            tags = self._git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+            (clone.path / "packed-refs").write_bytes(tags.data)
+        else:
+            self.fetch(clone)
+        git = self._git if self.path else clone.git
+        commits = []
+        for name in revisions:
+            found = git(
+                "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False
+            )
+            if found.status:
+                raise GitError(f"{self} has no branch or commit “{name}”.")
+            commits.append(found.text)
+        return commits
+
+    def uncommitted(self) -> list[str]:
+        """Edited and untracked files in a local checkout."""
+        if not self.path:
+            return []
+        status = self._git("status", "--porcelain", "-z", "--no-renames", check=False)
+        return [decode(record[3:]) for record in status.records]
+
+    def _require_repository(self) -> None:
+        if not self.path:
+            return
+        if not self.path.is_dir():
+            raise GitError(f"There is no folder {self}.")
+        found = self._git("rev-parse", "--show-cdup", check=False)
+        if "not a git repository" in found.error:
+            raise GitError(f"{self} is not a git repository.")
+        if found.status:
+            raise GitError(f"Could not read the git repository {self}.\n{found.error}")
+        if found.text.startswith(".."):
+            top = (self.path / found.text).resolve()
+            raise GitError(f"{self} is not a git repository, but a folder inside {top}.")
+
+    def _git(self, *args: str, check: bool = True) -> process.Output:
+        assert self.path
+        return process.run(self.path, *args, as_user=True, check=check)
+
+    # Landing
+
+    def land(self, clone: Clone, branch: str, tip: str, commit: str) -> None:
+        """Move the branch from `tip` to its descendant `commit`, only if it is still at `tip`."""
+        ref = f"refs/heads/{branch}"
+        moved = (
+            self._advance(clone, ref, tip, commit)
+            if self.path
+            else self._push(clone, ref, tip, commit)
+        )
+        if moved.status:
+            if self.fetch(clone).get(branch) != tip:
+                raise TargetMoved(f"{branch} moved during the merge.")
+            raise GitError(_why_refused(moved.error, f"{branch} in {self}"))
+
+    def _push(self, clone: Clone, ref: str, tip: str, commit: str) -> process.Output:
+        return clone.git(
+            "push", "--quiet", "--no-follow-tags", f"--force-with-lease={ref}:{tip}", "--",
+            self.location, f"{commit}:{ref}",
+            as_user=True, check=False,
+        )  # fmt: skip
+
+    def _advance(self, clone: Clone, ref: str, tip: str, commit: str) -> process.Output:
+        self._git(
+            "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
+            "--", str(clone.path), clone.keep(commit),
+        )  # fmt: skip
+        checkout = self._checkout_of(ref)
+        if checkout is None:
+            return self._git("update-ref", "-m", "harnessweb: merge", ref, commit, tip, check=False)
+        # A fast-forward would succeed from an older tip too, and bring back what its owner removed.
+        if self._git("rev-parse", ref).text != tip:
+            raise TargetMoved(f"{ref} moved during the merge.")
+        return process.run(
+            checkout, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash",
+            "--no-overwrite-ignore", commit,
+            as_user=True, check=False,
+        )  # fmt: skip
+
+    def _checkout_of(self, ref: str) -> Path | None:
+        """The work tree that has the branch checked out, whose files must move with it."""
+        listing = self._git("worktree", "list", "--porcelain", "-z").data
+        for block in filter(None, listing.split(b"\0\0")):
+            first, *facts = block.decode(errors="surrogateescape").split("\0")
+            folder = Path(first.removeprefix("worktree "))
+            if folder.is_dir() and f"branch {ref}" in facts:
+                return folder
+            if folder.is_dir() and "detached" in facts and _is_rebasing(folder, ref):
+                raise GitError(f"A rebase of {ref} is under way in {folder}. Finish it first.")
+        return None
+
+
+def _is_rebasing(folder: Path, ref: str) -> bool:
+    state = Path(process.run(folder, "rev-parse", "--absolute-git-dir", as_user=True).text)
+    return any(name.read_text().strip() == ref for name in state.glob("rebase-*/head-name"))
+
+
+def _why_refused(error: str, target: str) -> str:
+    if "would be overwritten" not in error and "would be removed" not in error:
+        return f"Git would not move {target}.\n{error}"
+    files = [line.strip() for line in error.splitlines() if line.startswith("\t")]
+    return (
+        f"Uncommitted edits to {listed(files)} overlap this merge into {target}. "
+        "They were left alone. Commit them or move them aside, then try the merge again."
+    )
