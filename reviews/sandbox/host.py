@@ -1,0 +1,116 @@
+"""What commands borrow from this machine: its toolchains and its way to package indexes."""
+
+import configparser
+import os
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from reviews.git.process import without_credentials
+
+# Version managers: the variable that locates each, and its usual place under the home folder.
+_MANAGERS = {
+    "PYENV_ROOT": ".pyenv",
+    "RBENV_ROOT": ".rbenv",
+    "RUSTUP_HOME": ".rustup",
+    "VOLTA_HOME": ".volta",
+    "ASDF_DATA_DIR": ".asdf",
+    "MISE_DATA_DIR": ".local/share/mise",
+    "DOTNET_ROOT": ".dotnet",
+    "PLAYWRIGHT_BROWSERS_PATH": ".cache/ms-playwright",
+    "JAVA_HOME": "",
+    "GOROOT": "",
+}
+# Where the links in ~/.local/bin lead. Their parents can hold credentials.
+_INSTALLED_TOOLS = (".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx/venvs")
+
+_NETWORK_VARIABLE = re.compile(
+    r"(?i:(https?|all|no)_proxy)"
+    r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|(GIT_SSL|CARGO_HTTP)_CAINFO"
+    r"|(PIP|UV)_((EXTRA_|DEFAULT_)?INDEX(_URL)?|FIND_LINKS|TRUSTED_HOST|CERT|PROXY|NATIVE_TLS)"
+    r"|(?i:npm_config_(registry|cafile|(https_|no)?proxy))|COREPACK_NPM_REGISTRY"
+    r"|GO(PROXY|PRIVATE|SUMDB|NOSUMDB)"
+)
+_INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|ruby|perl")
+
+
+def search_path() -> list[Path]:
+    """PATH, without entries that depend on the working folder and so on the candidate."""
+    return list(dict.fromkeys(Path(entry) for entry in os.get_exec_path() if entry.startswith("/")))
+
+
+def toolchain_variables() -> dict[str, str]:
+    found = {}
+    for name, usual in _MANAGERS.items():
+        folder = os.environ.get(name) or (usual and str(Path.home() / usual))
+        if folder and Path(folder).is_dir():
+            found[name] = folder
+    return found
+
+
+def toolchains() -> Iterator[Path]:
+    yield from map(Path, toolchain_variables().values())
+    yield from (Path.home() / folder for folder in _INSTALLED_TOOLS)
+    yield from (Path(sys.prefix), Path(sys.base_prefix))
+    for folder in search_path():
+        yield from _installation(folder)
+
+
+def _installation(bin_folder: Path) -> Iterator[Path]:
+    """A folder of programs, with the libraries beside it but not the rest of its parent."""
+    yield bin_folder
+    prefix = bin_folder.parent
+    if bin_folder.name != "bin":
+        return
+    if (config := prefix / "pyvenv.cfg").is_file():
+        yield prefix
+        for home in re.findall(r"^home = (/.*)", config.read_text(), re.MULTILINE):
+            yield from _installation(Path(home)) if Path(home) != bin_folder else ()
+    elif prefix not in (Path.home(), Path.home() / ".local", Path("/")):
+        parts = ("lib", "lib64", "libexec", "include", "share", "ssl", "conf", "pkg/tool", "src")
+        yield from (prefix / part for part in parts)
+
+
+def network_variables() -> dict[str, str]:
+    """Proxy, certificate and index settings. Set-up runs candidate code, so none has a password."""
+    settings = {**dict(_client_settings()), **os.environ}
+    return {
+        name: without_credentials(value)
+        for name, value in settings.items()
+        if _NETWORK_VARIABLE.fullmatch(name)
+    }
+
+
+def _client_settings() -> Iterator[tuple[str, str]]:
+    """pip's and npm's configuration as variables, since the files themselves can hold tokens."""
+    home = Path.home()
+    pip = configparser.RawConfigParser(strict=False)
+    folders = (Path("/etc/xdg/pip"), Path("/etc"), home / ".pip", home / ".config/pip")
+    pip.read(folder / "pip.conf" for folder in folders)
+    for section in filter(pip.has_section, ("global", "install")):
+        for key, value in pip.items(section):
+            yield f"PIP_{key.upper().replace('-', '_')}", " ".join(value.split())
+    if (npmrc := home / ".npmrc").is_file():
+        for key, value in re.findall(r"^([\w-]+) *= *(\S+)", npmrc.read_text(), re.MULTILINE):
+            yield f"npm_config_{key.replace('-', '_')}", value
+
+
+def paths_in(variables: Mapping[str, str]) -> Iterator[Path]:
+    for value in variables.values():
+        words = (word.removeprefix("file://") for word in value.split())
+        yield from (Path(word) for word in words if word.startswith("/"))
+
+
+def program(command: str) -> Iterator[Path]:
+    """The program or script that a command names by an absolute path, and so has to see."""
+    try:
+        first, second, *_ = [*shlex.split(command), "", ""]
+    except ValueError:  # The shell will say what is wrong with it.
+        return
+    if first.startswith("/"):
+        folder = Path(first).parent
+        yield from _installation(folder) if folder.name == "bin" else [Path(first)]
+    if second.startswith("/") and _INTERPRETER.fullmatch(Path(first).name):
+        yield Path(second)

@@ -1,0 +1,51 @@
+"""Touching a folder whose content is untrusted, from outside the sandbox."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path, PurePosixPath
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.sandbox.bubblewrap import INSIDE
+
+
+def inside(root: Path, name: str) -> Path:
+    """Where `name` really leads, provided that is in `root`, symlinks included."""
+    if "\0" in name:
+        raise Problem("A path cannot hold a NUL character.")
+    given = PurePosixPath(name)
+    if given.is_relative_to(INSIDE.work):
+        given = given.relative_to(INSIDE.work)
+    path = Path(os.path.realpath(root / given))
+    if not path.is_relative_to(root):
+        raise Problem(f"{name} is outside the workspace.")
+    if ".git" in path.relative_to(root).parts:
+        raise Problem(f"{name} is inside .git. Use git through the shell.")
+    return path
+
+
+def read(root: Path, name: str) -> bytes:
+    path = inside(root, name)
+    # Opening a named pipe would wait for ever.
+    if not path.is_file():
+        raise Problem(f"There is no file {name}.")
+    if path.stat().st_size > limits.SOURCE_FILE_BYTES:
+        raise Problem(f"{name} is larger than {limits.SOURCE_FILE_BYTES // limits.MB} MB.")
+    return path.read_bytes()
+
+
+def write(root: Path, name: str, content: bytes) -> None:
+    path = inside(root, name)
+    if path.exists() and not path.is_file():
+        raise Problem(f"{name} exists, and is not a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+def remove_tree(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    if folder.exists():
+        # Go's module cache, for one, is made read-only. chmod -R follows no links.
+        subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
+        shutil.rmtree(folder, ignore_errors=True)

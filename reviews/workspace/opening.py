@@ -1,0 +1,81 @@
+"""Making a workspace, with a throwaway copy of the package caches."""
+
+import hashlib
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from reviews.errors import Problem
+from reviews.formats import paths
+from reviews.workspace.files import remove_tree
+from reviews.workspace.workspace import Site, Workspace
+
+
+@contextmanager
+def open_workspace(site: Site, commit: str) -> Iterator[Workspace]:
+    """A clean checkout that is not yet set up, and is deleted afterwards."""
+    if obstacle := site.backend.obstacle():
+        raise Problem(
+            f"No sandbox works here: {obstacle}. Nothing was run. Fix that, or choose "
+            "“no sandbox” (in the project's settings, or with --no-sandbox)."
+        )
+    site.scratch.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=site.scratch)).resolve()
+    try:
+        workspace = Workspace(site, commit, folder)
+        workspace.folders.home.mkdir()
+        if site.caches and site.recipe.setup:
+            _copy_caches(site, site.caches, workspace.folders.home)
+        workspace.checkout.lay_out()
+        workspace.copy_files_in()
+        yield workspace
+    finally:
+        remove_tree(folder)
+
+
+def sets_up(site: Site, commit: str) -> bool:
+    """Whether set-up works on a commit, which tells a broken project from a broken change."""
+    with open_workspace(site, commit) as workspace:
+        return workspace.set_up().ok
+
+
+def _copy_caches(site: Site, caches: Path, home: Path) -> None:
+    """Only the target's set-up ever writes the cache, so no candidate can poison the next."""
+    caches.mkdir(parents=True, exist_ok=True)
+    warm = caches / _cache_key(site)
+    with _locked(site, caches.with_suffix(".lock")):
+        if not warm.exists():
+            with open_workspace(replace(site, caches=None), site.target) as workspace:
+                if not workspace.set_up().ok:
+                    return
+                for stale in caches.iterdir():
+                    remove_tree(stale)
+                workspace.folders.home.rename(warm)
+        # Unlike shutil, cp keeps hard links and copes with sockets. A miss only costs a download.
+        subprocess.run(["cp", "-a", f"{warm}/.", home], capture_output=True)
+
+
+def _cache_key(site: Site) -> str:
+    files = site.clone.files(site.target)
+    manifests = [files[p].blob for p in files if paths.is_manifest(p) or paths.is_lock(p)]
+    inputs = (site.recipe.setup, site.recipe.sandboxed, manifests)
+    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+
+
+@contextmanager
+def _locked(site: Site, path: Path) -> Iterator[None]:
+    lock = FileLock(path)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=0.5)
+        except Timeout:
+            site.checkpoint()
+    try:
+        yield
+    finally:
+        lock.release()

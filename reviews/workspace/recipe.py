@@ -1,0 +1,42 @@
+"""How a project's code is run. It comes from the project, never from a candidate."""
+
+import os
+from dataclasses import dataclass
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.values import Kind, Line
+
+
+@dataclass(frozen=True)
+class Recipe:
+    setup: str = ""
+    test: str = ""
+    e2e: str = ""
+    service: str = ""
+    service_ready: str = ""
+    # NAME=value, or NAME alone to take the worker's value.
+    variables: tuple[str, ...] = ()
+    # A path in the user's checkout, or PATH=SOURCE for a file kept elsewhere.
+    copy_files: tuple[str, ...] = ()
+    # PATH, or PATH:rw.
+    mounts: tuple[str, ...] = ()
+    network: bool = False
+    sandboxed: bool = True
+    seconds: int = limits.COMMAND_SECONDS
+
+    def command_for(self, line: Line) -> str:
+        commands = {Kind.TEST: self.test, Kind.E2E: self.e2e, Kind.COMMAND: line.command}
+        return commands.get(line.kind, "")
+
+    def environment(self) -> dict[str, str]:
+        stated = dict(item.split("=", 1) for item in self.variables if "=" in item)
+        return stated | self.borrowed()
+
+    def borrowed(self) -> dict[str, str]:
+        names = [item for item in self.variables if "=" not in item]
+        if missing := [name for name in names if name not in os.environ]:
+            raise Problem(
+                f"The project needs {missing[0]}, which is not set where the worker runs."
+            )
+        return {name: os.environ[name] for name in names}

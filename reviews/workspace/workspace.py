@@ -1,0 +1,141 @@
+"""One checkout, and the commands run in it."""
+
+import os
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from importlib.resources import files as package_files
+from pathlib import Path
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.git.clone import Clone
+from reviews.sandbox import host
+from reviews.sandbox.base import Access, Backend, Folders, Mount, NoSandbox
+from reviews.sandbox.bubblewrap import Bubblewrap
+from reviews.sandbox.process import Outcome, follow
+from reviews.workspace import files
+from reviews.workspace.checkout import Checkout
+from reviews.workspace.recipe import Recipe
+
+_START = ("/bin/sh", "-c", (package_files("reviews.sandbox") / "start.sh").read_text(), "sh")
+# Shorter values would be masked all over the output, and are hardly secrets.
+_SECRET_CHARS = 8
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where one job makes its workspaces, and what it makes them from."""
+
+    clone: Clone
+    recipe: Recipe
+    scratch: Path
+    # The user's checkout, if it is on this machine.
+    origin: Path | None = None
+    data_folder: Path | None = None
+    # Where package caches are kept, and the trusted commit on which they are warmed.
+    caches: Path | None = None
+    target: str = ""
+    # Raises once the work is no longer wanted.
+    checkpoint: Callable[[], None] = lambda: None
+
+    @property
+    def backend(self) -> Backend:
+        return Bubblewrap() if self.recipe.sandboxed else NoSandbox()
+
+
+class Workspace:
+    def __init__(self, site: Site, commit: str, folder: Path) -> None:
+        self.site = site
+        self.folders = Folders(folder / "work", folder / "home", folder / "temp")
+        self.checkout = Checkout(site.clone, commit, self.folders.work)
+
+    def copy_files_in(self) -> None:
+        for item in self.site.recipe.copy_files:
+            name, _, elsewhere = (part.strip() for part in item.partition("="))
+            source = (self.site.origin or Path()) / Path(elsewhere or name).expanduser()
+            if not source.is_absolute():
+                raise Problem(f"With no local checkout, write “{name}” as {name}=/path/to/file.")
+            if not source.is_file():
+                raise Problem(f"The project copies in {source}, but there is no such file.")
+            files.write(self.folders.work, name, source.read_bytes())
+            written = files.inside(self.folders.work, name).relative_to(self.folders.work)
+            self.checkout.keep_out([os.fsencode(written)])
+
+    def set_up(self, listener: Callable[[str], None] = lambda text: None) -> Outcome:
+        """Run the set-up command, with the network on. What it creates is not part of the work."""
+        if not self.site.recipe.setup:
+            return Outcome(0, "", 0)
+        before = self.checkout.untracked()
+        outcome = self.run(self.site.recipe.setup, network=True, service=False, listener=listener)
+        self.checkout.keep_out(self.checkout.untracked() - before)
+        return outcome
+
+    def run(
+        self,
+        command: str,
+        *,
+        by_agent: bool = False,
+        network: bool = False,
+        service: bool = True,
+        seconds: float | None = None,
+        stdin: str = "",
+        env: Mapping[str, str] | None = None,
+        listener: Callable[[str], None] = lambda text: None,
+    ) -> Outcome:
+        """A project's command brings the program that it names into the sandbox; an agent's not."""
+        recipe = self.site.recipe
+        network = network or recipe.network or not recipe.sandboxed
+        settings = host.network_variables() if network else {}
+        access = self._access("" if by_agent else command, network, settings)
+        files.remove_tree(self.folders.temp)
+        self.folders.temp.mkdir()
+        launch = self.site.backend.launch(self.folders, access)
+        command = command.replace("{report}", shlex.quote(str(launch.folders.temp / "report")))
+        beside = [recipe.service if service else "", recipe.service_ready]
+        outcome = follow(
+            [*launch.prefix, *_START, command, *beside, str(limits.SERVICE_SECONDS)],
+            cwd=self.folders.work,
+            env={
+                **_basic_variables(launch.folders), **launch.env, **settings,
+                **recipe.environment(), **(env or {}),
+            },
+            stdin=stdin,
+            seconds=seconds or recipe.seconds,
+            checkpoint=self.site.checkpoint,
+            listener=lambda text: listener(self._masked(text)),
+        )  # fmt: skip
+        outcome = replace(outcome, output=self._masked(outcome.output))
+        if not outcome.fault and not os.path.lexists(self.folders.temp / ".started"):
+            cause = outcome.output.strip().rpartition("\n")[2].rstrip(".")
+            return replace(outcome, exit_code=None, fault=f"could not start ({cause})")
+        return outcome
+
+    def _access(self, command: str, network: bool, settings: Mapping[str, str]) -> Access:
+        recipe = self.site.recipe
+        named = tuple(map(Mount.parse, recipe.mounts))
+        if missing := [mount.path for mount in named if not mount.path.exists()]:
+            raise Problem(f"The project mounts {missing[0]}, but there is no such folder.")
+        needed = [*host.paths_in(settings), *host.program(command), *host.program(recipe.service)]
+        hidden = tuple(filter(None, (self.site.data_folder, self.site.origin)))
+        return Access(network, (*map(Mount, needed), *named), hidden)
+
+    def _masked(self, text: str) -> str:
+        for name, value in self.site.recipe.borrowed().items():
+            if len(value) >= _SECRET_CHARS:
+                text = text.replace(value, f"[{name}]")
+        return text
+
+
+def _basic_variables(folders: Folders) -> dict[str, str]:
+    return {
+        "HOME": str(folders.home),
+        "TMPDIR": str(folders.temp),
+        "PATH": os.pathsep.join(map(str, (*host.search_path(), folders.home / ".local/bin"))),
+        "LANG": "C.UTF-8",
+        "TERM": "dumb",
+        "NO_COLOR": "1",
+        # Test runners wait for keys, or write missing snapshots, unless they think they are in CI.
+        "CI": "true",
+        **host.toolchain_variables(),
+    }
