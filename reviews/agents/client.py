@@ -1,0 +1,186 @@
+"""One streamed call to the Messages API: paid for first, tried again, and stoppable."""
+
+import json
+import random
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+from queue import Empty, SimpleQueue
+from threading import Event, Thread
+
+import anthropic
+import httpx2
+from anthropic.types import Message, MessageParam, ToolParam
+
+from reviews import limits
+from reviews.agents.session import NO_KEY, Session, Voice, has_key
+from reviews.agents.spending import Cost, Tokens, price
+from reviews.errors import Problem
+from reviews.values import storable
+
+
+@dataclass(frozen=True)
+class Request:
+    system: str
+    tools: list[ToolParam]
+    messages: list[MessageParam]
+
+    @property
+    def most_tokens(self) -> Tokens:
+        """The worst case: two bytes a token, none of it cached, and the longest reply."""
+        size = len(json.dumps([self.system, self.tools, self.messages]))
+        return Tokens(cache_write=size // 2, output=limits.REPLY_TOKENS)
+
+
+class _CutOff(Exception):
+    """The stream began but did not end properly. The SDK tries nothing again after that."""
+
+
+def ask(session: Session, request: Request) -> Message:
+    if not has_key():
+        raise Problem(f"{NO_KEY}, so no model can be asked.")
+    # The SDK's own retries would wait as long as any Retry-After says, and cannot be stopped.
+    with anthropic.Anthropic(max_retries=0, timeout=limits.MODEL_SILENCE_SECONDS) as client:
+        attempt = 1
+        while True:
+            try:
+                return _paid_call(client, session, request)
+            except (anthropic.APIError, _CutOff) as error:
+                cause = _cause(error, session.model)
+                if not _is_passing(error):
+                    raise Problem(cause) from error
+                if attempt == limits.MODEL_TRIES:
+                    raise Problem(f"{cause} It was tried {attempt} times.") from error
+                _wait(session, cause, _delay(error, attempt))
+                attempt += 1
+
+
+def _paid_call(client: anthropic.Anthropic, session: Session, request: Request) -> Message:
+    ticket = session.meter.reserve(session.model, price(session.model, request.most_tokens).dollars)
+    try:
+        message = _relay(session, _in_background(client, session.model, request))
+    except anthropic.APIError:
+        # Turned away before it began. After any other failure the reservation stands as spent.
+        session.meter.settle(ticket, Tokens(), Cost(Decimal(0)))
+        raise
+    tokens = Tokens(
+        message.usage.input_tokens,
+        message.usage.cache_creation_input_tokens or 0,
+        message.usage.cache_read_input_tokens or 0,
+        message.usage.output_tokens,
+    )
+    session.meter.settle(ticket, tokens, price(session.model, tokens))
+    return message
+
+
+def _relay(session: Session, parts: Iterator[str | Message | None]) -> Message:
+    speaking = False
+    for part in parts:
+        if isinstance(part, Message):
+            return part
+        session.checkpoint()
+        if part:
+            if not speaking:
+                session.transcript.begin(Voice.MODEL, session.model)
+                speaking = True
+            session.transcript.write(storable(part))
+    raise AssertionError("the stream ends in a message or an error")
+
+
+def _in_background(
+    client: anthropic.Anthropic, model: str, request: Request
+) -> Iterator[str | Message | None]:
+    """Text as it comes, then the message. None breaks each silence, so that Stop stays quick."""
+    parts: SimpleQueue[str | Message | Exception] = SimpleQueue()
+    abandoned = Event()
+
+    def read() -> None:
+        try:
+            for part in _stream(client, model, request):
+                parts.put(part)
+                if abandoned.is_set():
+                    return
+        except Exception as error:
+            parts.put(error)
+
+    Thread(target=read, daemon=True).start()
+    try:
+        while True:
+            try:
+                part = parts.get(timeout=0.1)
+            except Empty:
+                yield None
+                continue
+            if isinstance(part, Exception):
+                raise part
+            yield part
+    finally:
+        abandoned.set()
+
+
+def _stream(client: anthropic.Anthropic, model: str, request: Request) -> Iterator[str | Message]:
+    with client.messages.stream(
+        model=model,
+        max_tokens=limits.REPLY_TOKENS,
+        system=request.system,
+        tools=request.tools,
+        messages=request.messages,
+        cache_control={"type": "ephemeral"},
+    ) as stream:
+        try:
+            for event in stream:
+                if event.type == "message_stop" and event.message.stop_reason:
+                    yield event.message
+                    return
+                yield event.text if event.type == "text" else ""
+        except (anthropic.APIError, httpx2.HTTPError, ValueError) as error:
+            raise _CutOff(_said(error)) from error
+    raise _CutOff("the stream ended early")
+
+
+def _is_passing(error: Exception) -> bool:
+    if not isinstance(error, anthropic.APIStatusError):
+        return True
+    if error.response.headers.get("x-should-retry") == "false":
+        return False
+    return error.status_code in (408, 409, 429) or error.status_code >= 500
+
+
+def _cause(error: Exception, model: str) -> str:
+    match error:
+        case _CutOff():
+            return f"The model's reply was cut off ({error})."
+        case anthropic.AuthenticationError():
+            return (
+                f"The model service refused the API key ({_said(error)}). Check ANTHROPIC_API_KEY."
+            )
+        case anthropic.NotFoundError():
+            return f"The model service does not know the model {model} ({_said(error)})."
+        case anthropic.APIStatusError():
+            return f"The model service answered {error.status_code} ({_said(error)})."
+    return f"The model service could not be reached ({_said(error)})."
+
+
+def _said(error: Exception) -> str:
+    match getattr(error, "body", None):
+        case {"error": {"message": str(message)}}:
+            return storable(message)[:300].rstrip(".")
+    return storable(str(error))[:300].rstrip(".")
+
+
+def _delay(error: Exception, attempt: int) -> float:
+    seconds = limits.MODEL_FIRST_RETRY_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.75, 1)
+    if isinstance(error, anthropic.APIStatusError):
+        with suppress(KeyError, ValueError):
+            seconds = float(error.response.headers["retry-after"])
+    return min(seconds, limits.MODEL_RETRY_SECONDS)
+
+
+def _wait(session: Session, cause: str, seconds: float) -> None:
+    session.transcript.begin(Voice.HARNESS, f"{cause} Trying again in {seconds:.0f} s.")
+    until = time.monotonic() + seconds
+    while (left := until - time.monotonic()) > 0:
+        session.checkpoint()
+        time.sleep(min(left, 0.1))

@@ -1,0 +1,18 @@
+"""Prompts are the text files beside this one."""
+
+from importlib.resources import files
+from string import Template
+
+from reviews.values import FeatureText
+
+
+def prompt(name: str, **values: object) -> str:
+    return Template((files(__name__) / f"{name}.md").read_text("utf-8")).substitute(values).strip()
+
+
+def describe(feature: FeatureText) -> str:
+    parts = [feature.title, feature.description]
+    if feature.steps:
+        steps = (f"{number}. {step}" for number, step in enumerate(feature.steps, 1))
+        parts.append("\n".join(["It is done when these steps work:", *steps]))
+    return "\n\n".join(filter(None, parts))

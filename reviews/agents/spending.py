@@ -1,0 +1,99 @@
+"""What model calls cost, and the promise to reserve that before making one."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Protocol
+
+from reviews.errors import Problem
+
+# Dollars for a million tokens in and out. Set above any list price, so that a model whose price
+# is unknown uses up a budget too early, never too late.
+_UNKNOWN_PRICE = (Decimal(30), Decimal(150))
+_CACHE_WRITE, _CACHE_READ = Decimal("1.25"), Decimal("0.1")
+
+
+@dataclass(frozen=True)
+class Tokens:
+    input: int = 0
+    cache_write: int = 0
+    cache_read: int = 0
+    output: int = 0
+
+    @property
+    def all_input(self) -> int:
+        return self.input + self.cache_write + self.cache_read
+
+
+@dataclass(frozen=True)
+class Cost:
+    dollars: Decimal
+    # An upper bound: the price is unknown, or the reply never said what it used.
+    estimated: bool = False
+
+
+class OverBudget(Problem):
+    def __init__(self, budget: Decimal, spent: Decimal, wanted: Decimal) -> None:
+        super().__init__(
+            f"The budget of ${budget:.2f} is used up: ${spent:.2f} is spent, "
+            f"and the next model call could cost ${wanted:.2f}."
+        )
+
+
+class Meter(Protocol):
+    def reserve(self, model: str, dollars: Decimal) -> int:
+        """Set money aside and return a ticket for it, or raise OverBudget."""
+
+    def settle(self, ticket: int, tokens: Tokens, cost: Cost) -> None:
+        """Replace the reservation with what the call came to."""
+
+
+@dataclass
+class Purse:
+    """A meter for work that has no database."""
+
+    budget: Decimal
+    calls: list[Decimal] = field(default_factory=list)
+
+    def reserve(self, model: str, dollars: Decimal) -> int:
+        spent = sum(self.calls, Decimal(0))
+        if spent + dollars > self.budget:
+            raise OverBudget(self.budget, spent, dollars)
+        self.calls.append(dollars)
+        return len(self.calls) - 1
+
+    def settle(self, ticket: int, tokens: Tokens, cost: Cost) -> None:
+        self.calls[ticket] = cost.dollars
+
+
+def price(model: str, tokens: Tokens) -> Cost:
+    import genai_prices  # A third of a second, which only a model call should pay.
+
+    if stated := _stated_prices().get(model):
+        return Cost(_at(stated, tokens))
+    usage = genai_prices.Usage(
+        input_tokens=tokens.all_input,
+        cache_write_tokens=tokens.cache_write,
+        cache_read_tokens=tokens.cache_read,
+        output_tokens=tokens.output,
+    )
+    try:
+        return Cost(genai_prices.calc_price(usage, model, provider_id="anthropic").total_price)
+    except LookupError:
+        return Cost(_at(_UNKNOWN_PRICE, tokens), estimated=True)
+
+
+def _at(rates: tuple[Decimal, Decimal], tokens: Tokens) -> Decimal:
+    read = tokens.input + tokens.cache_write * _CACHE_WRITE + tokens.cache_read * _CACHE_READ
+    return (read * rates[0] + tokens.output * rates[1]) / 1_000_000
+
+
+def _stated_prices() -> dict[str, tuple[Decimal, Decimal]]:
+    prices = {}
+    for item in os.environ.get("HARNESSWEB_PRICES", "").replace(",", " ").split():
+        parts = re.fullmatch(r"(\S+)=(\d+(?:\.\d+)?)/(\d+(?:\.\d+)?)", item)
+        if not parts:
+            raise Problem(f"HARNESSWEB_PRICES has “{item}”. Write each as model=input/output.")
+        prices[parts[1]] = (Decimal(parts[2]), Decimal(parts[3]))
+    return prices

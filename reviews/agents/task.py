@@ -1,0 +1,98 @@
+"""The task that a generator is given, whether it is a model or another program."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from textwrap import indent
+
+from reviews.agents.prompts import describe, prompt
+from reviews.values import FeatureText, Finding, Line, Result, Status, clipped, listed
+from reviews.workspace.recipe import Recipe
+
+_LOG_CHARS = 6_000
+_FINDINGS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Task:
+    feature: FeatureText
+    lines: Sequence[Line]
+    recipe: Recipe
+    has_spec: bool = False
+    # The rest is about the round that this one goes on from.
+    earlier_notes: str | None = None
+    unfinished: str = ""
+    conflicts: Sequence[str] = ()
+    fix_first: str = ""
+    results: Sequence[tuple[Line, Result]] = ()
+    flags: Sequence[Finding] = ()
+
+    def __str__(self) -> str:
+        opening = prompt(
+            "task",
+            id=self.feature.id,
+            feature=describe(self.feature),
+            rubric="\n".join(self._rubric()),
+            facts="\n".join(self._facts()),
+        )
+        return "\n\n".join([opening, *self._history(), *self._feedback(), *self._flags()]) + "\n"
+
+    def _rubric(self) -> Iterator[str]:
+        for line in self.lines:
+            command = self.recipe.command_for(line)
+            yield f"- {line.text}" + (f" (runs `{command}`)" if command else "")
+
+    def _facts(self) -> Iterator[str]:
+        if self.feature.files:
+            globs = ", ".join(self.feature.files)
+            yield f"You may change only {globs}, and also manifests, lock files and new tests."
+        if self.has_spec:
+            yield "SPEC.md describes the whole product."
+        if self.recipe.setup:
+            yield f"Set-up has been run: `{self.recipe.setup}`"
+        if self.recipe.sandboxed and not self.recipe.network:
+            yield "Only set-up has the network."
+
+    def _history(self) -> Iterator[str]:
+        if self.earlier_notes is None:
+            return
+        yield "# Where the work stands"
+        yield "The files already hold an earlier round of this feature. Go on from it."
+        if self.unfinished:
+            yield f"That round was not finished: {self.unfinished}"
+        if self.earlier_notes:
+            yield f"Its builder's notes:\n\n{indent(self.earlier_notes, '> ', bool)}"
+        if self.conflicts:
+            yield (
+                "It was moved onto the newest target branch, and conflicts with it in "
+                f"{listed(self.conflicts, 50)}. Resolve every conflict marker, keeping what "
+                "both sides meant."
+            )
+
+    def _feedback(self) -> Iterator[str]:
+        faults = [pair for pair in self.results if pair[1].status in (Status.FAIL, Status.ERROR)]
+        if not faults:
+            return
+        yield "# What the evaluator found"
+        if self.fix_first:
+            yield f"Fix first: {self.fix_first}"
+        for line, result in faults:
+            outcome = "Failed" if result.status is Status.FAIL else "Could not be checked"
+            yield f"## {outcome}: {line.text}\n\n{result.reason}"
+            if result.findings:
+                yield "\n".join(map(_item, result.findings[:_FINDINGS_SHOWN]))
+            if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
+                yield f"And {more} more."
+            if line.kind.runs_command and result.log:
+                yield indent(clipped(result.log.strip(), _LOG_CHARS), "    ")
+
+    def _flags(self) -> Iterator[str]:
+        if self.flags:
+            yield "# What the reviewer asks for"
+            yield "Deal with each of these, and say in your notes how."
+            yield "\n".join(map(_item, self.flags))
+
+
+def _item(finding: Finding) -> str:
+    place = f"{finding.place}: " if finding.path else ""
+    quote = f"\n{indent(finding.quote, '> ')}" if finding.quote else ""
+    return "- " + indent(f"{place}{finding.message}{quote}", "  ").lstrip()

@@ -1,0 +1,49 @@
+"""What a tool is: its fields are the model's arguments, and its docstring the description."""
+
+import inspect
+from abc import abstractmethod
+from typing import ClassVar, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from reviews import limits
+from reviews.errors import Problem
+
+Context = TypeVar("Context")
+
+
+class Tool(BaseModel, Generic[Context]):
+    name: ClassVar[str]
+    # Using it successfully ends the agent's work.
+    final: ClassVar[bool] = False
+    # Has the API enforce the schema.
+    strict: ClassVar[bool] = False
+
+    @classmethod
+    def purpose(cls) -> str:
+        return " ".join(inspect.cleandoc(cls.__doc__ or "").split())
+
+    @property
+    def subject(self) -> str:
+        """What the transcript shows beside the tool's name."""
+        return ""
+
+    @abstractmethod
+    def use(self, context: Context) -> str:
+        """The answer for the model. A Problem goes back to it as an error."""
+
+
+def page(text: str, first_line: int) -> str:
+    """As many numbered lines as fit in one answer, and where to go on."""
+    lines = text.removesuffix("\n").split("\n")
+    first = max(first_line, 1)
+    if first > len(lines):
+        raise Problem(f"There are only {len(lines)} lines.")
+    shown: list[str] = []
+    room = limits.TOOL_RESULT_CHARS - 200
+    for number, line in enumerate(lines[first - 1 :], first):
+        if shown and len(line) + 8 > room:
+            return "\n".join([*shown, f"[{len(lines)} lines in all. Go on from line {number}.]"])
+        shown.append(f"{number}\t{line}")
+        room -= len(line) + 8
+    return "\n".join(shown)

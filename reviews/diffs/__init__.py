@@ -1,0 +1,1 @@
+"""Two commits in, rows of HTML out."""

@@ -1,0 +1,108 @@
+"""Colours source code. It runs as a process of its own, where an alarm can end a slow lexer."""
+
+import html
+import json
+import re
+import signal
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import PurePosixPath
+from types import FrameType
+
+from pygments.lexer import Lexer
+from pygments.lexers import find_lexer_class_for_filename
+from pygments.token import Token, _TokenType
+
+# The most specific type that a token belongs to gives its class.
+_CLASSES = {
+    Token.Comment: "c",
+    Token.Keyword: "k",
+    Token.Operator.Word: "k",
+    Token.String: "s",
+    Token.Number: "n",
+    Token.Keyword.Constant: "n",
+    Token.Name.Builtin: "n",
+    Token.Name.Attribute: "n",
+    Token.Name.Function: "f",
+    Token.Name.Class: "f",
+    Token.Name.Decorator: "f",
+    Token.Name.Tag: "t",
+    Token.Generic.Heading: "t",
+    Token.Generic.Subheading: "t",
+}
+# Control, zero-width and direction-changing characters, which can make code read falsely.
+_INVISIBLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2069"
+    "\u3164\ufeff\U000e0000-\U000e007f]"
+)
+
+
+def plain(text: str) -> list[str]:
+    """One piece of HTML for each line."""
+    return _escape(text).split("\n")
+
+
+def coloured(path: str, text: str) -> list[str] | None:
+    lexer = _lexer(PurePosixPath(path).name)
+    if lexer is None:
+        return None
+    # Unlike get_tokens, this leaves line ends and a byte-order mark as they are.
+    tokens = [(_class(kind), value) for _, kind, value in lexer.get_tokens_unprocessed(text + "\n")]
+    if "".join(value for _, value in tokens) != text + "\n":
+        return None
+    return _join(tokens).split("\n")[:-1]
+
+
+def _join(tokens: Iterable[tuple[str, str]]) -> str:
+    pieces = []
+    for name, value in tokens:
+        lines = plain(value)
+        if name:
+            lines = [line and f'<span class="{name}">{line}</span>' for line in lines]
+        pieces.append("\n".join(lines))
+    return "".join(pieces)
+
+
+def _escape(text: str) -> str:
+    return _INVISIBLE.sub(_marker, html.escape(text, quote=False))
+
+
+def _marker(found: re.Match[str]) -> str:
+    name = "CR" if found[0] == "\r" else f"U+{ord(found[0]):04X}"
+    return f'<span class="unseen" data-char="{name}"></span>'
+
+
+@cache
+def _lexer(name: str) -> Lexer | None:
+    kind = find_lexer_class_for_filename(name)
+    return kind() if kind else None
+
+
+@cache
+def _class(kind: _TokenType) -> str:
+    return _CLASSES.get(kind) or (_class(kind.parent) if kind.parent else "")
+
+
+def _time_is_up(number: int, frame: FrameType | None) -> None:
+    raise TimeoutError
+
+
+def serve() -> None:
+    """Answer one JSON request a line, until whoever asks has gone."""
+    signal.signal(signal.SIGALRM, _time_is_up)
+    for request in sys.stdin:
+        path, text, seconds = json.loads(request)
+        lines = None
+        with suppress(Exception):  # Whatever stops a lexer, plain text will do.
+            try:
+                signal.setitimer(signal.ITIMER_REAL, seconds)
+                lines = coloured(path, text)
+            finally:
+                signal.setitimer(signal.ITIMER_REAL, 0)
+        print(json.dumps(lines), flush=True)
+
+
+if __name__ == "__main__":
+    serve()
