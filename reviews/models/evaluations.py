@@ -1,0 +1,88 @@
+from functools import cached_property
+
+from django.db import models
+
+from reviews.evaluator.case import Case
+from reviews.evaluator.report import Report
+from reviews.models.features import Round
+from reviews.models.projects import Project, Rubric
+from reviews.models.store import Blob, thaw
+from reviews.values import Finding, Line, Result, Side, Status
+
+
+class Evaluation(models.Model):
+    class Purpose(models.TextChoices):
+        # A failure goes back to the generator.
+        LOOP = "loop"
+        # Whatever comes out goes to a person.
+        REVIEW = "review"
+        # The command lines again, on a tree that is about to land.
+        MERGE = "merge"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="evaluations")
+    round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="evaluations")
+    rubric = models.ForeignKey(Rubric, models.RESTRICT, null=True, related_name="+")
+    purpose = models.CharField(max_length=10, choices=Purpose)
+    frozen_case = models.JSONField()
+    # Run every line, even where an earlier result would do.
+    afresh = models.BooleanField(default=False)
+    # Which lines get a result and which do not, once a worker has looked.
+    line_keys = models.JSONField(default=list)
+    not_checked = models.JSONField(default=list)
+    # Empty until it has finished.
+    verdict = models.CharField(max_length=10, blank=True)
+    fix_first = models.TextField(blank=True)
+    score = models.FloatField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    @cached_property
+    def case(self) -> Case:
+        return thaw(Case, self.frozen_case)
+
+    @property
+    def lines(self) -> list[Line]:
+        return [line for line in self.case.lines if line.key in self.line_keys]
+
+    def report(self) -> Report:
+        stored = {row.key: row.value() for row in self.results.prefetch_related("findings")}
+        results = [(line, stored[line.key]) for line in self.lines if line.key in stored]
+        return Report(results, self.not_checked)
+
+
+class LineResult(models.Model):
+    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="results")
+    key = models.CharField(max_length=100)
+    status = models.CharField(max_length=10)
+    reason = models.TextField()
+    score = models.PositiveSmallIntegerField(null=True)
+    seconds = models.FloatField()
+    log_key = models.CharField(max_length=64, blank=True)
+    inputs = models.CharField(max_length=64, blank=True, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("evaluation", "key", name="one_result_a_line")]
+
+    def log(self) -> str:
+        return Blob.read(self.log_key).decode() if self.log_key else ""
+
+    def value(self) -> Result:
+        findings = tuple(finding.value() for finding in self.findings.all())
+        return Result(Status(self.status), self.reason, findings, self.log(), self.score, self.seconds)
+
+
+class LineFinding(models.Model):
+    result = models.ForeignKey(LineResult, models.CASCADE, related_name="findings")
+    fingerprint = models.CharField(max_length=64)
+    message = models.TextField()
+    path = models.TextField(blank=True)
+    line = models.PositiveIntegerField(null=True)
+    side = models.CharField(max_length=3)
+    quote = models.TextField(blank=True)
+    digest = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def value(self) -> Finding:
+        return Finding(self.message, self.path, self.line, Side(self.side), self.quote, self.digest)

@@ -1,0 +1,150 @@
+from django.db import models
+from django.urls import reverse
+
+from reviews import limits
+from reviews.models.projects import Project
+from reviews.values import FeatureText
+
+
+class State(models.TextChoices):
+    """In the order in which pages list them."""
+
+    NEEDS_ATTENTION = "needs_attention", "Needs attention"
+    IN_REVIEW = "in_review", "In review"
+    BUILDING = "building"
+    EVALUATING = "evaluating"
+    APPROVED = "approved"
+    MERGING = "merging"
+    CHANGES_REQUESTED = "changes_requested", "Changes requested"
+    PLANNED = "planned"
+    MERGED = "merged"
+    CLOSED = "closed"
+
+
+class Remedy(models.TextChoices):
+    """The button on a feature that needs attention."""
+
+    BUILD = "build", "Have the generator go on"
+    EVALUATE = "evaluate", "Evaluate again"
+    MERGE = "merge", "Try the merge again"
+
+
+class Feature(models.Model):
+    class Source(models.TextChoices):
+        PLAN = "plan"
+        FORM = "form"
+        BRANCH = "branch"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="features")
+    # The id that people use. The primary key is the permanent one.
+    ident = models.CharField(max_length=limits.ID_CHARS)
+    source = models.CharField(max_length=10, choices=Source)
+    position = models.PositiveIntegerField(default=0)
+    title = models.TextField(blank=True)
+    description = models.TextField(blank=True)
+    steps = models.JSONField(default=list)
+    files = models.JSONField(default=list)
+    dependencies = models.JSONField(default=list)
+    owner = models.TextField(blank=True)
+    max_rounds = models.PositiveIntegerField(null=True)
+
+    state = models.CharField(max_length=20, choices=State, default=State.PLANNED, db_index=True)
+    # Why it is in that state, where that needs saying.
+    reason = models.TextField(blank=True)
+    remedy = models.CharField(max_length=10, choices=Remedy, blank=True)
+    changed_at = models.DateTimeField(auto_now=True)
+    # The one job that may move it on.
+    job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
+    # The round that decisions must name: the latest, or the best once the cap is reached.
+    current = models.ForeignKey("Round", models.SET_NULL, null=True, related_name="+")
+    # Rounds up to this number no longer count towards the cap.
+    counted_after = models.PositiveIntegerField(default=0)
+    # Part of a run: it is built when its turn comes.
+    wanted = models.BooleanField(default=False)
+    removed_from_plan = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint("project", "ident", name="one_feature_an_id")]
+
+    def __str__(self) -> str:
+        return self.ident
+
+    def get_absolute_url(self) -> str:
+        return reverse("feature", args=[self.project.name, self.pk])
+
+    @property
+    def text(self) -> FeatureText:
+        return FeatureText(
+            self.ident, self.description, self.title, tuple(self.steps), tuple(self.files)
+        )
+
+    @property
+    def round_cap(self) -> int:
+        return self.max_rounds or self.project.max_rounds
+
+    @property
+    def next_round_number(self) -> int:
+        return self.rounds.count() + 1
+
+    @property
+    def is_landing(self) -> bool:
+        return self.state in (State.APPROVED, State.MERGING)
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in (State.MERGED, State.CLOSED)
+
+
+class Round(models.Model):
+    class Maker(models.TextChoices):
+        MODEL = "model"
+        COMMAND = "command"
+        BRANCH = "branch"
+
+    feature = models.ForeignKey(Feature, models.CASCADE, related_name="rounds")
+    number = models.PositiveIntegerField()
+    base = models.CharField(max_length=64)
+    head = models.CharField(max_length=64)
+    bundle_key = models.CharField(max_length=64)
+    notes = models.TextField(blank=True)
+    maker = models.CharField(max_length=10, choices=Maker)
+    # The model's id, the command, or the branch.
+    maker_name = models.TextField()
+    # Why its builder did not get to the end. Such a round is kept, but not counted.
+    unfinished = models.TextField(blank=True)
+    # Its newest evaluation, leaving aside those of merged trees.
+    evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
+    # None until the diff is rendered.
+    file_count = models.PositiveIntegerField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint("feature", "number", name="one_round_a_number")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("round", args=[self.feature.project.name, self.feature_id, self.number])
+
+    @property
+    def is_submitted(self) -> bool:
+        return self.maker == Round.Maker.BRANCH
+
+    @property
+    def verdict(self) -> str:
+        return self.evaluation.verdict if self.evaluation else ""
+
+
+class ChangedFile(models.Model):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="files")
+    action = models.CharField(max_length=10)
+    old_path = models.TextField()
+    path = models.TextField()
+    remark = models.TextField(blank=True)
+    added = models.PositiveIntegerField()
+    removed = models.PositiveIntegerField()
+    row_count = models.PositiveIntegerField()
+    rows_key = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["pk"]

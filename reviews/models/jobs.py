@@ -1,0 +1,119 @@
+"""Background work, and what it said and spent."""
+
+from datetime import timedelta
+
+from django.db import models
+from django.utils import timezone
+
+from reviews import limits
+from reviews.models.features import Feature
+from reviews.models.projects import Project
+
+
+class Step(models.TextChoices):
+    FETCH = "fetch"
+    SUBMIT = "submit"
+    TRIAL = "trial"
+    BUILD = "build"
+    RENDER = "render"
+    EVALUATE = "evaluate"
+    MERGE = "merge"
+
+    @property
+    def queue(self) -> str:
+        """Slow steps have queues of their own, so that they never hold up a diff or a merge."""
+        return {"build": "agents", "evaluate": "checks", "trial": "checks"}.get(self, "quick")
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def active(self) -> "JobQuerySet":
+        return self.filter(status__in=[Job.Status.QUEUED, Job.Status.RUNNING])
+
+
+class Job(models.Model):
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
+    feature = models.ForeignKey(Feature, models.CASCADE, null=True, related_name="jobs")
+    step = models.CharField(max_length=10, choices=Step)
+    arguments = models.JSONField(default=dict)
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
+    # How it ended, for a person to read.
+    message = models.TextField(blank=True)
+    stop_requested = models.BooleanField(default=False)
+
+    # Of the jobs that share a lock, one runs at a time.
+    lock = models.CharField(max_length=50, blank=True)
+    lease = models.UUIDField(null=True)
+    # When the lease runs out or, while it is queued, when its message is next sent.
+    due_at = models.DateTimeField(default=timezone.now)
+    claims = models.PositiveIntegerField(default=0)
+    nudges = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    objects = JobQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["lock"],
+                condition=models.Q(status="running") & ~models.Q(lock=""),
+                name="one_running_job_a_lock",
+            )
+        ]
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in (Job.Status.QUEUED, Job.Status.RUNNING)
+
+
+class Entry(models.Model):
+    """One step of a job's transcript."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="entries")
+    voice = models.CharField(max_length=10)
+    title = models.TextField(blank=True)
+    text = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+
+class Charge(models.Model):
+    """One model call. It is written before the call, at the most that the call could cost."""
+
+    class Role(models.TextChoices):
+        GENERATOR = "generator"
+        JUDGE = "judge"
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="charges")
+    feature = models.ForeignKey(Feature, models.CASCADE, null=True, related_name="charges")
+    round_number = models.PositiveIntegerField(null=True)
+    role = models.CharField(max_length=10, choices=Role)
+    model = models.CharField(max_length=200)
+    dollars = models.DecimalField(max_digits=14, decimal_places=6)
+    estimated = models.BooleanField(default=True)
+    input_tokens = models.PositiveIntegerField(default=0)
+    cache_write_tokens = models.PositiveIntegerField(default=0)
+    cache_read_tokens = models.PositiveIntegerField(default=0)
+    output_tokens = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Worker(models.Model):
+    """A worker's heartbeat. Celery's own ping gets no reply through SQLite."""
+
+    name = models.CharField(max_length=300, primary_key=True)
+    has_key = models.BooleanField()
+    seen_at = models.DateTimeField()
+
+    @classmethod
+    def alive(cls) -> "models.QuerySet[Worker]":
+        lately = timezone.now() - timedelta(seconds=limits.WORKER_SILENCE_SECONDS)
+        return cls.objects.filter(seen_at__gt=lately)

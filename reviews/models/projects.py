@@ -1,0 +1,138 @@
+import uuid
+from decimal import Decimal
+from functools import cached_property
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+
+from reviews import limits
+from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL
+from reviews.git.origin import Origin
+from reviews.models.store import thaw
+from reviews.values import Line
+from reviews.workspace.recipe import Recipe
+
+
+def _from_one_to(most: int) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(1), MaxValueValidator(most)]
+
+
+class Project(models.Model):
+    class MergeMethod(models.TextChoices):
+        MERGE = "merge", "Merge commit"
+        SQUASH = "squash", "Squash"
+
+    name = models.SlugField(unique=True)
+    # Names its caches, which outlive a name or a row number that is used again.
+    key = models.UUIDField(default=uuid.uuid4, editable=False)
+    repository = models.CharField(max_length=1000)
+    branch = models.CharField(max_length=255, blank=True)
+    merge_method = models.CharField(max_length=10, choices=MergeMethod, default=MergeMethod.MERGE)
+
+    setup_command = models.TextField(blank=True)
+    test_command = models.TextField(blank=True)
+    e2e_command = models.TextField(blank=True)
+    service_command = models.TextField(blank=True)
+    service_ready_command = models.TextField(blank=True)
+    generator_command = models.TextField(blank=True)
+
+    # One item a line, as `Recipe` describes them.
+    variables = models.TextField(blank=True)
+    copy_files = models.TextField(blank=True)
+    mounts = models.TextField(blank=True)
+    network = models.BooleanField(default=False)
+    no_sandbox = models.BooleanField(default=False)
+
+    generator_model = models.CharField(max_length=200, default=GENERATOR_MODEL)
+    judge_model = models.CharField(max_length=200, default=JUDGE_MODEL)
+    max_rounds = models.PositiveIntegerField(default=3, validators=_from_one_to(50))
+    max_turns = models.PositiveIntegerField(default=100, validators=_from_one_to(2_000))
+    max_minutes = models.PositiveIntegerField(default=45, validators=_from_one_to(24 * 60))
+    command_seconds = models.PositiveIntegerField(
+        default=limits.COMMAND_SECONDS, validators=_from_one_to(6 * 60 * 60)
+    )
+    budget = models.DecimalField(
+        max_digits=8, decimal_places=2, default=Decimal(10), validators=[MinValueValidator(0)]
+    )
+
+    # What the last fetch saw. Pages show this, since they never run git.
+    tip = models.CharField(max_length=64, blank=True)
+    branches = models.JSONField(default=list, blank=True)
+    uncommitted = models.JSONField(default=list, blank=True)
+    proposals = models.JSONField(default=list, blank=True)
+    plan_note = models.TextField(blank=True)
+    fetch_error = models.TextField(blank=True)
+    fetched_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("project", args=[self.name])
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.repository)
+
+    @property
+    def rubric(self) -> "Rubric":
+        return self.rubrics.latest("version")
+
+    @property
+    def recipe(self) -> Recipe:
+        return Recipe(
+            setup=self.setup_command,
+            test=self.test_command,
+            e2e=self.e2e_command,
+            service=self.service_command,
+            service_ready=self.service_ready_command,
+            variables=items(self.variables),
+            copy_files=items(self.copy_files),
+            mounts=items(self.mounts),
+            network=self.network,
+            sandboxed=not self.no_sandbox,
+            seconds=self.command_seconds,
+        )
+
+    @property
+    def exceptions(self) -> list[str]:
+        """What candidate code is given beyond the sandbox, by an admin's choice."""
+        recipe = self.recipe
+        given = {
+            "variables": [item.partition("=")[0] for item in recipe.variables],
+            "files": [item.partition("=")[0] for item in recipe.copy_files],
+            "folders": recipe.mounts,
+        }
+        named = [f"{kind} {', '.join(names)}" for kind, names in given.items() if names]
+        return ["the network", *named] if self.network else named
+
+
+class Rubric(models.Model):
+    """One version, never changed."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="rubrics")
+    version = models.PositiveIntegerField()
+    frozen_lines = models.JSONField()
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-version"]
+        constraints = [models.UniqueConstraint("project", "version", name="one_rubric_a_version")]
+
+    def get_absolute_url(self) -> str:
+        return reverse("rubric-version", args=[self.project.name, self.version])
+
+    @cached_property
+    def lines(self) -> tuple[Line, ...]:
+        return thaw(tuple[Line, ...], self.frozen_lines)
+
+
+def items(text: str) -> tuple[str, ...]:
+    """The lines of a text area, without blank ones."""
+    return tuple(filter(None, map(str.strip, text.splitlines())))

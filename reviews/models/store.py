@@ -1,0 +1,48 @@
+"""The one store for bulky things, and frozen values kept as JSON."""
+
+import hashlib
+import zlib
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from django.db import models
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
+
+Value = TypeVar("Value")
+
+
+class Blob(models.Model):
+    """Bundles, logs and rendered diffs. They are here so that any host can reach them."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    packed = models.BinaryField()
+
+    @classmethod
+    def put(cls, data: bytes) -> str:
+        key = hashlib.sha256(data).hexdigest()
+        cls.objects.bulk_create([cls(key, zlib.compress(data, 1))], ignore_conflicts=True)
+        return key
+
+    @classmethod
+    def read(cls, key: str) -> bytes:
+        return cls.read_many([key])[key]
+
+    @classmethod
+    def read_many(cls, keys: Iterable[str]) -> dict[str, bytes]:
+        return {key: zlib.decompress(blob.packed) for key, blob in cls.objects.in_bulk(keys).items()}
+
+
+def thaw(kind: type[Value], data: object) -> Value:
+    """The dataclass that `dataclasses.asdict` made this JSON from."""
+    value: Value = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
+    return value
+
+
+@cache
+def _adapter(kind: type) -> "TypeAdapter[Any]":
+    from pydantic import TypeAdapter  # Every command loads the models; few need this.
+
+    return TypeAdapter(kind)

@@ -1,0 +1,164 @@
+"""One round by the generator."""
+
+from dataclasses import dataclass, replace
+
+from reviews.agents.session import NO_KEY, Session, Voice, has_key
+from reviews.agents.task import Task
+from reviews.errors import Problem
+from reviews.evaluator.case import Case
+from reviews.evaluator.evaluator import Evaluator
+from reviews.git.clone import Clone
+from reviews.models import Charge, Evaluation, Feature, Flag, Job, Remedy, Round
+from reviews.workflow import evaluate, plan, projects, repository, rounds, runs, states
+from reviews.workflow.lease import Lease, ShuttingDown, Stopped
+from reviews.workflow.recording import Ledger, Recorder
+from reviews.workspace.opening import open_workspace, sets_up
+from reviews.workspace.workspace import Site, Workspace
+
+
+@dataclass(frozen=True)
+class _Start:
+    """The commit that the generator starts from, and the base that its work is measured from."""
+
+    base: str
+    commit: str
+    # Starting on a newer target is a change in itself.
+    moved: bool = False
+    conflicts: tuple[str, ...] = ()
+
+
+def build(lease: Lease) -> None:
+    project, recorder = lease.job.project, Recorder(lease)
+    if not project.generator_command and not has_key():
+        raise Problem(
+            f"{NO_KEY} where the worker runs. Set it and start harnessweb again, "
+            "or give the project a generator command."
+        )
+    with repository.open_clone(project) as clone:
+        projects.catch_up(lease, clone)
+        feature = Feature.objects.get(jobs=lease.job)
+        start = _start(clone, feature, project.tip)
+        site = replace(repository.site(lease, clone, project.recipe), checkpoint=recorder.checkpoint)
+        session = Session(
+            model=project.generator_model,
+            meter=Ledger(lease, Charge.Role.GENERATOR, feature.next_round_number),
+            turns=project.max_turns,
+            seconds=project.max_minutes * 60,
+            transcript=recorder,
+            checkpoint=recorder.checkpoint,
+        )
+        with open_workspace(site, start.commit) as workspace:
+            _set_up(workspace, start, recorder)
+            notes, ending = "", None
+            try:
+                notes = _generate(feature, session, _task(feature, site, session, start), workspace)
+            except (Exception, Stopped, ShuttingDown) as error:
+                ending = error
+            recorder.flush()
+            candidate = _freeze(workspace, feature, start, notes, finished=ending is None)
+
+    if ending:
+        _keep_unfinished(lease, feature, candidate, ending)
+        raise ending
+    _hand_in(lease, feature, candidate, notes)
+
+
+def _start(clone: Clone, feature: Feature, tip: str) -> _Start:
+    """Go on from the current round, moved onto the target as it is now."""
+    earlier = feature.current
+    if earlier is None:
+        return _Start(tip, tip)
+    repository.restore(clone, earlier)
+    if earlier.base == tip:
+        return _Start(tip, earlier.head)
+    applied = plan.apply(clone, earlier.base, earlier.head, tip)
+    commit = clone.commit(applied.tree, [tip], feature.text.headline)
+    return _Start(tip, commit, moved=True, conflicts=applied.conflicts)
+
+
+def _set_up(workspace: Workspace, start: _Start, recorder: Recorder) -> None:
+    if not workspace.site.recipe.setup:
+        return
+    recorder.begin(Voice.HARNESS, f"Set-up: {workspace.site.recipe.setup}")
+    outcome = workspace.set_up(recorder.write)
+    recorder.flush()
+    # If an earlier round broke it, mending it is the generator's work.
+    if not outcome.ok and (start.commit == start.base or not sets_up(workspace.site, start.base)):
+        raise Problem(f"The project's set-up command {outcome.summary}.\n{outcome.ending}")
+
+
+def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task:
+    case = Case(start.base, start.commit, feature.project.rubric.lines, site.recipe, feature.text)
+    task = Task(
+        feature.text,
+        Evaluator(case, site, session).lines,
+        site.recipe,
+        has_spec="SPEC.md" in site.clone.files(start.base),
+        flags=[flag.value() for flag in Flag.open_on(feature)],
+    )
+    if earlier := feature.current:
+        task = replace(
+            task,
+            earlier_notes=earlier.notes,
+            unfinished=earlier.unfinished,
+            conflicts=start.conflicts,
+        )
+        judged = Evaluation.objects.filter(round__feature=feature, round__number__lte=earlier.number)
+        if evaluation := judged.exclude(verdict="").order_by("round__number", "pk").last():
+            report = evaluation.report().without(evaluation.case.waived)
+            task = replace(task, fix_first=report.fix_first, results=report.results)
+    return task
+
+
+def _generate(feature: Feature, session: Session, task: Task, workspace: Workspace) -> str:
+    from reviews.agents import generator  # Brings in pydantic; only the agents' worker needs it.
+
+    if command := feature.project.generator_command:
+        return generator.generate_with(command, session, task, workspace, feature.next_round_number)
+    try:
+        return generator.generate(session, task, workspace)
+    except generator.Blocked as question:
+        raise states.Setback(str(question), Remedy.BUILD) from None
+
+
+def _freeze(
+    workspace: Workspace, feature: Feature, start: _Start, notes: str, finished: bool
+) -> rounds.Candidate | None:
+    """The work as a commit, or None if there is nothing new to look at."""
+    clone, earlier = workspace.site.clone, feature.current
+    tree = workspace.checkout.snapshot()
+    if tree == clone.tree(start.base):
+        return None
+    if tree == clone.tree(start.commit):
+        completes = earlier is not None and bool(earlier.unfinished)
+        if not (finished and (completes or (start.moved and not start.conflicts))):
+            return None
+    # A moved start may hold conflict markers, which have no place in the history.
+    parent = start.base if start.moved else start.commit
+    head = clone.commit(tree, [parent], f"{feature.text.headline}\n\n{notes}")
+    return rounds.Candidate.pack(clone, start.base, head)
+
+
+def _keep_unfinished(
+    lease: Lease, feature: Feature, candidate: rounds.Candidate | None, ending: BaseException
+) -> None:
+    if candidate:
+        with lease.write():
+            if driven := states.driven_by(lease.job):
+                rounds.add(driven, candidate, *_maker(feature), notes="", unfinished=str(ending))
+
+
+def _hand_in(lease: Lease, feature: Feature, candidate: rounds.Candidate | None, notes: str) -> None:
+    if candidate is None:
+        said = f" Its notes:\n{notes}" if notes else ""
+        raise states.Setback(f"The generator changed nothing.{said}", Remedy.BUILD)
+    with lease.finish():
+        if driven := states.driven_by(lease.job):
+            rounds.add(driven, candidate, *_maker(feature), notes=notes)
+            evaluate.request(driven, Evaluation.Purpose.LOOP)
+
+
+def _maker(feature: Feature) -> tuple[Round.Maker, str]:
+    if command := feature.project.generator_command:
+        return Round.Maker.COMMAND, command
+    return Round.Maker.MODEL, feature.project.generator_model

@@ -1,0 +1,29 @@
+"""The demo project: a real repository whose branches go through the real workflow."""
+
+from django.conf import settings
+
+from reviews import demo
+from reviews.agents.session import has_key
+from reviews.models import Project, Step
+from reviews.workflow import jobs, projects, runner
+
+NAME = "demo"
+
+
+def install() -> Project:
+    """Safe to run at every start: what a person did with the demo is kept."""
+    folder = settings.DATA_FOLDER / "demo" / "taskboard"
+    if not folder.exists():
+        demo.create(folder)
+    project = Project.objects.filter(repository=folder).exclude(tip="").first()
+    if project is None:
+        commands = {"test_command": demo.TEST_COMMAND, "e2e_command": demo.E2E_COMMAND}
+        project = projects.add(Project(name=NAME, repository=str(folder), **commands))
+        runner.run_here(Step.FETCH, project)
+    if project.generator_command in ("", demo.GENERATOR_COMMAND):
+        project.generator_command = "" if has_key() else demo.GENERATOR_COMMAND
+        projects.change(project, ["generator_command"])
+    if not project.jobs.filter(step=Step.SUBMIT).exists():
+        for branch in demo.BRANCHES:
+            jobs.enqueue(Step.SUBMIT, project, branch=branch.name)
+    return project

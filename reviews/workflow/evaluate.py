@@ -1,0 +1,126 @@
+"""Getting a round its verdict, and acting on it."""
+
+from dataclasses import asdict, replace
+
+from django.db import transaction
+
+from reviews.evaluator.case import Case
+from reviews.models import Evaluation, Feature, Remedy, Round, Rubric, State, Step
+from reviews.values import Status, Verdict
+from reviews.workflow import repository, results, runs, states
+from reviews.workflow.lease import Lease
+
+Purpose = Evaluation.Purpose
+
+
+def request(feature: Feature, purpose: Purpose = Purpose.REVIEW, afresh: bool = False) -> None:
+    """Have the current round evaluated under the project's rubric and commands as they are now."""
+    round, project = feature.current, feature.project
+    assert round
+    rubric = project.rubric
+    case = Case(
+        round.base, round.head, rubric.lines, project.recipe, feature.text, round.notes,
+        project.judge_model,
+    )  # fmt: skip
+    _queue(feature, round, rubric, case, purpose, afresh)
+
+
+def reconsider(feature: Feature) -> None:
+    """The same case with what people have said since. Results that exist are reused."""
+    round = feature.current
+    assert round
+    assert round.evaluation
+    _queue(feature, round, round.evaluation.rubric, round.evaluation.case, Purpose.REVIEW, False)
+
+
+def _queue(
+    feature: Feature, round: Round, rubric: Rubric | None, case: Case, purpose: Purpose, afresh: bool
+) -> None:
+    waived: dict[str, tuple[str, ...]] = {}
+    for waiver in feature.waivers.all():
+        waived[waiver.line_key] = (*waived.get(waiver.line_key, ()), waiver.fingerprint)
+    asked = {(line.key, line.text) for line in case.lines}
+    answers = {a.line_key: a.holds for a in round.answers.all() if (a.line_key, a.line_text) in asked}
+    round.evaluation = Evaluation.objects.create(
+        project=feature.project,
+        round=round,
+        rubric=rubric,
+        purpose=purpose,
+        frozen_case=asdict(replace(case, waived=waived, answers=answers)),
+        afresh=afresh,
+    )
+    round.save(update_fields=["evaluation"])
+    states.hand_to(feature, State.EVALUATING, Step.EVALUATE, evaluation_id=round.evaluation.pk)
+
+
+@transaction.atomic
+def again(feature: Feature, number: int) -> None:
+    """A person asks for it: after a fault, a flaky test or a change to the rubric."""
+    feature = states.locked(feature.pk)
+    last = states.current_round(feature, number).evaluation
+    if feature.state == State.EVALUATING:
+        return
+    states.require(feature, State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
+    if last and feature.remedy == Remedy.EVALUATE:
+        request(feature, Purpose(last.purpose))
+    else:
+        request(feature, afresh=True)
+
+
+def is_stale(feature: Feature, evaluation: Evaluation) -> bool:
+    return evaluation.case.feature != feature.text
+
+
+def again_if_stale(feature: Feature) -> None:
+    last = feature.current and feature.current.evaluation
+    if last and feature.state in (State.EVALUATING, State.IN_REVIEW) and is_stale(feature, last):
+        request(feature, Purpose(last.purpose) if not last.verdict else Purpose.REVIEW)
+
+
+def resume(feature: Feature) -> None:
+    """Pick a closed feature up where it was."""
+    if feature.current:
+        request(feature)
+    else:
+        states.move(feature, State.PLANNED)
+
+
+def evaluate(lease: Lease, evaluation_id: int) -> None:
+    evaluation = Evaluation.objects.get(pk=evaluation_id)
+    assert evaluation.round
+    with repository.open_clone(lease.job.project) as clone:
+        repository.restore(clone, evaluation.round)
+        report = results.check_lines(lease, clone, evaluation)
+    with lease.finish():
+        results.conclude(evaluation, report)
+        feature = states.driven_by(lease.job)
+        if feature is None:
+            return
+        if report.obstacle:
+            states.ask_for_attention(feature, report.obstacle, Remedy.EVALUATE)
+            # What stopped this one would stop the next, after it had spent its money.
+            if evaluation.purpose == Purpose.LOOP:
+                runs.call_off(feature.project)
+        elif report.verdict is Verdict.FAIL and evaluation.purpose == Purpose.LOOP:
+            _after_failure(feature)
+        else:
+            states.move(feature, State.IN_REVIEW)
+        runs.advance(feature.project)
+
+
+def _after_failure(feature: Feature) -> None:
+    counted = feature.rounds.filter(number__gt=feature.counted_after)
+    failed = list(counted.filter(evaluation__verdict=Verdict.FAIL).exclude(maker=Round.Maker.BRANCH))
+    if len(failed) < feature.round_cap:
+        runs.start(feature)
+        return
+    best = feature.current = max(failed, key=_merit)
+    reason = f"No round passed within the cap of {feature.round_cap}. Round {best.number} came closest."
+    states.move(feature, State.IN_REVIEW, reason)
+    again_if_stale(feature)
+
+
+def _merit(round: Round) -> tuple[int, float, int]:
+    assert round.evaluation
+    failures = round.evaluation.results.filter(status=Status.FAIL).count()
+    return -failures, round.evaluation.score or 0, round.number

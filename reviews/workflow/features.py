@@ -1,0 +1,67 @@
+"""Features that people write in a form, and closing or reopening any feature."""
+
+from django.db import transaction
+from django.db.models import Max
+
+from reviews.errors import Problem
+from reviews.formats.plan import PLAN_FILE
+from reviews.formats.rubric import free_key
+from reviews.models import Feature, Project, State
+from reviews.values import FeatureText
+from reviews.workflow import evaluate, runs, states
+
+# Keeps them below the plan's own, however many those are.
+_FIRST_POSITION = 1_000_000
+
+
+@transaction.atomic
+def add(
+    project: Project,
+    text: FeatureText,
+    source: Feature.Source = Feature.Source.FORM,
+    max_rounds: int | None = None,
+) -> Feature:
+    taken = list(project.features.values_list("ident", flat=True))
+    if text.id in taken:
+        raise Problem(f"{project} already has a feature with the id {text.id}.")
+    last = project.features.aggregate(last=Max("position", default=0))["last"]
+    feature = Feature(
+        project=project,
+        ident=text.id or free_key(text.headline, taken, fallback="feature"),
+        source=source,
+        position=max(last + 1, _FIRST_POSITION),
+    )
+    _write(feature, text, max_rounds)
+    return feature
+
+
+@transaction.atomic
+def edit(feature: Feature, text: FeatureText, max_rounds: int | None) -> None:
+    """The text of a planned feature belongs to the plan, so only its cap changes."""
+    feature = states.locked(feature.pk)
+    _write(feature, feature.text if feature.source == Feature.Source.PLAN else text, max_rounds)
+    evaluate.again_if_stale(feature)
+
+
+def _write(feature: Feature, text: FeatureText, max_rounds: int | None) -> None:
+    feature.title, feature.description = text.title, text.description
+    feature.steps, feature.files = list(text.steps), list(text.files)
+    feature.max_rounds = max_rounds
+    feature.save()
+
+
+@transaction.atomic
+def close(feature: Feature) -> None:
+    feature = states.locked(feature.pk)
+    states.require(feature, *(set(State) - {State.MERGING, State.MERGED}))
+    states.move(feature, State.CLOSED)
+    runs.advance(feature.project)
+
+
+@transaction.atomic
+def reopen(feature: Feature) -> None:
+    feature = states.locked(feature.pk)
+    states.require(feature, State.CLOSED)
+    if feature.removed_from_plan:
+        raise Problem(f"{feature} reopens when its entry is back in {PLAN_FILE}.")
+    evaluate.resume(feature)

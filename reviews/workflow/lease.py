@@ -1,0 +1,124 @@
+"""A worker's hold on a job. Every write goes through it, so one that lost it writes nothing."""
+
+import logging
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from threading import Event, Thread
+
+from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from reviews import limits
+from reviews.errors import Interrupted
+from reviews.models import Job
+from reviews.values import storable
+
+logger = logging.getLogger(__name__)
+
+# Set when this process has been asked to end.
+shutting_down = Event()
+
+
+class LeaseLost(Interrupted):
+    """The job is someone else's now."""
+
+
+class Stopped(Interrupted):
+    def __str__(self) -> str:
+        return "A person stopped it."
+
+
+class ShuttingDown(Interrupted):
+    """The job goes back to the queue."""
+
+    def __str__(self) -> str:
+        return "The worker was shut down."
+
+
+class Lease:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self._stop_requested = job.stop_requested
+        self._lost = False
+
+    @classmethod
+    def claim(cls, job_id: int) -> "Lease | None":
+        """None if the job is taken, finished, or has to wait for its lock."""
+        token = uuid.uuid4()
+        try:
+            with transaction.atomic():
+                Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).update(
+                    status=Job.Status.RUNNING, lease=token, due_at=_expiry(), claims=F("claims") + 1
+                )
+        except IntegrityError:
+            return None
+        job = Job.objects.select_related("project").filter(pk=job_id, lease=token).first()
+        return cls(job) if job else None
+
+    def checkpoint(self) -> None:
+        if self._lost:
+            raise LeaseLost
+        if self._stop_requested:
+            raise Stopped
+        if shutting_down.is_set():
+            raise ShuttingDown
+
+    @contextmanager
+    def write(self) -> Iterator[None]:
+        """A transaction that happens only if the lease still holds."""
+        with transaction.atomic():
+            if not self._held.update(due_at=_expiry()):
+                raise LeaseLost
+            yield
+
+    @contextmanager
+    def finish(self, message: str = "", status: Job.Status = Job.Status.DONE) -> Iterator[None]:
+        """A step's last write ends its job too, so no crash can fall between the two."""
+        with self.write():
+            self._held.update(
+                status=status, message=storable(message), lease=None, finished_at=timezone.now()
+            )
+            yield
+
+    def release(self) -> None:
+        """Give the job back, without it counting as a try."""
+        self._held.update(
+            status=Job.Status.QUEUED, lease=None, due_at=timezone.now(), claims=F("claims") - 1
+        )
+
+    @contextmanager
+    def kept_alive(self) -> Iterator[None]:
+        done = Event()
+        heart = Thread(target=self._beat, args=[done], daemon=True)
+        heart.start()
+        try:
+            yield
+        finally:
+            done.set()
+            heart.join()
+
+    def _beat(self, done: Event) -> None:
+        renewed = time.monotonic()
+        while not done.wait(0.25):
+            try:
+                if time.monotonic() - renewed > limits.LEASE_SECONDS / 4:
+                    self._held.update(due_at=_expiry())
+                    renewed = time.monotonic()
+                stop_requested = self._held.values_list("stop_requested", flat=True).first()
+                self._lost, self._stop_requested = stop_requested is None, bool(stop_requested)
+            except DatabaseError:
+                logger.exception("Could not renew the lease on job %s", self.job.pk)
+                connection.close()
+        connection.close()
+
+    @property
+    def _held(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, status=Job.Status.RUNNING, lease=self.job.lease)
+
+
+def _expiry() -> datetime:
+    return timezone.now() + timedelta(seconds=limits.LEASE_SECONDS)

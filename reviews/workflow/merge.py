@@ -1,0 +1,141 @@
+"""Landing an approved round on the target branch."""
+
+from dataclasses import asdict, replace
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.formats.plan import PLAN_FILE
+from reviews.git.clone import Clone, Person
+from reviews.git.origin import TargetMoved
+from reviews.models import Approval, Evaluation, Feature, Project, Remedy, State
+from reviews.values import Status, Verdict, listed
+from reviews.workflow import evaluate, plan, projects, repository, results, runs, states
+from reviews.workflow.lease import Lease, Stopped
+
+
+def merge(lease: Lease, approval_id: int) -> None:
+    project, approval = lease.job.project, Approval.objects.get(pk=approval_id)
+    with lease.write():
+        feature = states.driven_by(lease.job)
+        if feature is None:
+            raise Stopped
+        feature.state = State.MERGING
+        feature.save()
+    with repository.open_clone(project) as clone:
+        _land(lease, clone, approval)
+    with lease.finish():
+        approval.landed_at = timezone.now()
+        approval.save(update_fields=["landed_at"])
+        states.move(states.locked(feature.pk), State.MERGED)
+        projects.refresh(project)
+        runs.advance(project)
+
+
+def _land(lease: Lease, clone: Clone, approval: Approval) -> None:
+    project = lease.job.project
+    for _ in range(limits.MERGE_TRIES):
+        projects.catch_up(lease, clone)
+        if approval.commit and clone.is_ancestor(approval.commit, project.tip):
+            return  # An earlier try moved the branch, and died before it could say so.
+        repository.restore(clone, approval.round)
+        commit = _commit(clone, project, approval)
+        if project.tip != approval.round.base:
+            _check_again(lease, clone, approval, commit)
+        with lease.write():
+            approval.commit = commit
+            approval.save(update_fields=["commit"])
+        try:
+            project.origin.land(clone, project.branch, project.tip, commit)
+        except TargetMoved:
+            continue
+        return
+    raise Problem(f"{project.branch} moved during each of {limits.MERGE_TRIES} tries to merge.")
+
+
+def _commit(clone: Clone, project: Project, approval: Approval) -> str:
+    round, tip = approval.round, project.tip
+    feature = Feature.objects.get(pk=round.feature_id)
+    if evaluate.is_stale(feature, approval.evaluation):
+        raise states.Setback("The feature's text has changed since its verdict.", Remedy.EVALUATE)
+    applied = plan.apply(clone, round.base, round.head, tip)
+    if applied.conflicts:
+        raise states.Setback(
+            f"Round {round.number} conflicts with {project.branch} in {listed(applied.conflicts)}."
+            + _or_resubmit(approval),
+            Remedy.BUILD,
+        )
+    tree = applied.tree
+    if feature.source == Feature.Source.PLAN:
+        marked = plan.marked(clone, tip, feature, done=approval.evaluation.verdict == Verdict.PASS)
+        tree = clone.with_file(tree, PLAN_FILE, marked)
+
+    approver, author = _person(approval.author), clone.author(round.head)
+    message = _message(feature, approval, approver, project)
+    if project.merge_method == Project.MergeMethod.SQUASH:
+        return clone.commit(tree, [tip], message, author, approver)
+    side = round.head
+    if not clone.is_ancestor(round.base, tip):
+        # The round's history holds commits that the target has dropped. They must not come back.
+        side = clone.commit(applied.tree, [tip], feature.text.headline, author, approver)
+    return clone.commit(tree, [tip, side], message, approver, approver)
+
+
+def _message(feature: Feature, approval: Approval, approver: Person, project: Project) -> str:
+    evaluation, squash = approval.evaluation, project.merge_method == Project.MergeMethod.SQUASH
+    assert evaluation.rubric
+    trailers = {
+        "Feature": feature.ident,
+        "Round": approval.round.number,
+        "Verdict": evaluation.verdict,
+        "Rubric-Version": evaluation.rubric.version,
+        "Waived": ", ".join(r.key for r in evaluation.results.filter(status=Status.WAIVED)),
+        "Merged-Anyway": approval.anyway,
+        "Approved-by": approver,
+    }
+    # On one line each, so that nobody's text can add a trailer.
+    lines = [f"{name}: {' '.join(str(value).split())}" for name, value in trailers.items() if value]
+    subject = " ".join(feature.text.headline.split())
+    return "\n".join([subject if squash else f"Merge: {subject}", "", *lines])
+
+
+def _person(user: User) -> Person:
+    return Person(user.get_full_name() or user.username, user.email or f"{user.username}@localhost")
+
+
+def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:
+    """The merged tree is one that nobody has tested. What passed before must pass on it."""
+    judged, project = approval.evaluation, lease.job.project
+    passed = set(judged.results.filter(status=Status.PASS).values_list("key", flat=True))
+    lines = tuple(line for line in judged.lines if line.kind.runs_command and line.key in passed)
+    if not lines:
+        return
+    # Today's commands, since the target that they were written for is today's.
+    case = replace(judged.case, base=project.tip, head=commit, lines=lines, recipe=project.recipe)
+    with lease.write():
+        evaluation = Evaluation.objects.create(
+            project=project,
+            round=approval.round,
+            rubric=judged.rubric,
+            purpose=Evaluation.Purpose.MERGE,
+            frozen_case=asdict(case),
+        )
+    report = results.check_lines(lease, clone, evaluation)
+    with lease.write():
+        results.conclude(evaluation, report)
+    moved = f"{project.branch} has moved since round {approval.round.number}"
+    if report.verdict is Verdict.FAIL:
+        raise states.Setback(
+            f"{moved}, and the two together fail. {report.fix_first}{_or_resubmit(approval)}",
+            Remedy.BUILD,
+        )
+    if report.verdict is Verdict.INCOMPLETE:
+        raise Problem(f"{moved}, and the two together could not be tested. {report.obstacle}")
+
+
+def _or_resubmit(approval: Approval) -> str:
+    if not approval.round.is_submitted:
+        return ""
+    return f"\nBring {approval.round.maker_name} up to date and submit it again."

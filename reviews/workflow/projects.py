@@ -1,0 +1,96 @@
+"""Adding a project, changing it, and keeping up with its repository."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.evaluator.case import DEFAULT_LINES
+from reviews.formats.toolchains import Tree, propose
+from reviews.git.clone import Clone
+from reviews.models import Job, Project, Rubric, Step
+from reviews.workflow import jobs, plan, repository
+from reviews.workflow.lease import Lease
+from reviews.workspace.files import remove_tree
+
+_NAMES_KEPT = 500
+
+
+@transaction.atomic
+def add(project: Project) -> Project:
+    """Save a new project. It counts as added once a fetch has reached its branch."""
+    discard_unreached(project.name)
+    if Project.objects.filter(name__iexact=project.name).exists():
+        raise Problem(f"There is already a project called {project.name}.")
+    project.save()
+    Rubric.objects.create(project=project, version=1, frozen_lines=list(map(asdict, DEFAULT_LINES)))
+    return project
+
+
+def discard_unreached(name: str) -> None:
+    for project in Project.objects.filter(name=name, tip=""):
+        remove_tree(repository.cache_folder(project))
+        project.delete()
+
+
+@transaction.atomic
+def change(project: Project, fields: Sequence[str]) -> None:
+    project.save(update_fields=fields)
+    if {"repository", "branch"} & set(fields):
+        jobs.enqueue(Step.FETCH, project)
+
+
+@transaction.atomic
+def refresh(project: Project) -> Job:
+    under_way = project.jobs.active().filter(step=Step.FETCH).first()
+    return under_way or jobs.enqueue(Step.FETCH, project)
+
+
+def fetch(lease: Lease) -> None:
+    with repository.open_clone(lease.job.project) as clone:
+        catch_up(lease, clone)
+    with lease.finish():
+        pass
+
+
+def catch_up(lease: Lease, clone: Clone) -> dict[str, str]:
+    """Fetch, take in the target's plan, and return each branch's tip."""
+    project, origin, began = lease.job.project, lease.job.project.origin, timezone.now()
+    row = Project.objects.filter(pk=project.pk)
+    try:
+        tips = origin.fetch(clone)
+        branch = project.branch or origin.default_branch(clone, tips)
+        tip = origin.tip(tips, branch)
+    except Problem as problem:
+        with lease.write():
+            row.update(fetch_error=str(problem), fetched_at=began)
+        raise
+    seen = {
+        "tip": tip,
+        "branches": [name for name in tips if name != branch][:_NAMES_KEPT],
+        "uncommitted": origin.uncommitted()[:_NAMES_KEPT],
+        "proposals": [asdict(proposal) for proposal in propose(_tree(clone, tip))],
+        "fetch_error": "",
+        "fetched_at": began,
+    }
+    reading = plan.read(clone, tip)
+    with lease.write():
+        row.filter(branch="").update(branch=branch)
+        # Of two fetches that overlap, the one that began later knows better.
+        if row.exclude(fetched_at__gt=began).update(**seen, plan_note=reading.note):
+            plan.take_in(project, reading)
+    project.branch, project.tip = branch, tip
+    return tips
+
+
+def _tree(clone: Clone, commit: str) -> Tree:
+    files = clone.files(commit)
+
+    def text(path: str) -> str:
+        small = path in files and files[path].size < limits.SOURCE_FILE_BYTES
+        return clone.content(files[path]).decode("utf-8-sig", errors="replace") if small else ""
+
+    return Tree(files, text)

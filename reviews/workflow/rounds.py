@@ -1,0 +1,49 @@
+"""Freezing a candidate as a round, whoever made it."""
+
+from dataclasses import dataclass
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.git.clone import Clone
+from reviews.models import Blob, Feature, Round, Step
+from reviews.values import clipped, storable
+from reviews.workflow import jobs
+
+
+@dataclass(frozen=True)
+class Candidate:
+    base: str
+    head: str
+    bundle: bytes
+
+    @classmethod
+    def pack(cls, clone: Clone, base: str, head: str) -> "Candidate":
+        bundle = clone.bundle(base, head)
+        if len(bundle) > limits.ROUND_BYTES:
+            raise Problem(f"The change is larger than {limits.ROUND_BYTES // limits.MB} MB.")
+        return cls(base, head, bundle)
+
+
+def add(
+    feature: Feature,
+    candidate: Candidate,
+    maker: Round.Maker,
+    maker_name: str,
+    notes: str,
+    unfinished: str = "",
+) -> Round:
+    """Store the commits and make this the feature's current round."""
+    round = feature.current = Round.objects.create(
+        feature=feature,
+        number=feature.next_round_number,
+        base=candidate.base,
+        head=candidate.head,
+        bundle_key=Blob.put(candidate.bundle),
+        notes=clipped(storable(notes), limits.TEXT_CHARS),
+        maker=maker,
+        maker_name=maker_name,
+        unfinished=storable(unfinished),
+    )
+    feature.save(update_fields=["current"])
+    jobs.enqueue(Step.RENDER, feature.project, feature, round_id=round.pk)
+    return round

@@ -1,0 +1,83 @@
+"""Running one job, and seeing that however it ends, its feature says so."""
+
+import logging
+from collections.abc import Callable
+
+from django.db import transaction
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.models import Job, Project, Remedy, Step
+from reviews.workflow import build, evaluate, jobs, merge, projects, render, repository, runs, states, submit, trial
+from reviews.workflow.lease import Lease, LeaseLost, ShuttingDown, Stopped
+from reviews.workspace.files import remove_tree
+
+logger = logging.getLogger(__name__)
+
+_STEPS: dict[str, Callable[..., None]] = {
+    Step.FETCH: projects.fetch,
+    Step.SUBMIT: submit.submit,
+    Step.TRIAL: trial.trial,
+    Step.BUILD: build.build,
+    Step.RENDER: render.render,
+    Step.EVALUATE: evaluate.evaluate,
+    Step.MERGE: merge.merge,
+}
+
+
+def run(job_id: int) -> None:
+    """Safe to call for any job at any time: only the caller that claims it does anything."""
+    if lease := Lease.claim(job_id):
+        _run(lease)
+
+
+def run_here(step: Step, project: Project, **arguments: str | int) -> Job:
+    """Do a step in this process, for a command that must answer whether or not a worker is up."""
+    with transaction.atomic():
+        lease = Lease.claim(Job.objects.create(step=step, project=project, arguments=arguments).pk)
+    assert lease
+    _run(lease)
+    job = Job.objects.get(pk=lease.job.pk)
+    if job.status != Job.Status.DONE:
+        raise Problem(job.message)
+    project.refresh_from_db()
+    return job
+
+
+def _run(lease: Lease) -> None:
+    job = lease.job
+    try:
+        with lease.kept_alive():
+            _attempt(lease)
+    except ShuttingDown:
+        lease.release()
+    except LeaseLost:
+        logger.warning("Job %s is no longer this worker's", job.pk)
+    finally:
+        remove_tree(repository.scratch_folder() / str(job.lease))
+    if job.lock and (waiting := Job.objects.filter(lock=job.lock, status=Job.Status.QUEUED).first()):
+        jobs.nudge(waiting)
+
+
+def _attempt(lease: Lease) -> None:
+    job = lease.job
+    try:
+        lease.checkpoint()
+        if job.claims > limits.JOB_TRIES:
+            raise Problem(f"A worker died each of the {limits.JOB_TRIES} times that it tried this.")
+        _STEPS[job.step](lease, **job.arguments)
+    except (Problem, Stopped) as ending:
+        _fail(lease, str(ending), getattr(ending, "remedy", None))
+    except Exception as error:
+        logger.exception("Job %s crashed", job.pk)
+        _fail(lease, f"The harness crashed in the {job.step} step: {error!r}", None)
+
+
+def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
+    with lease.finish(reason, Job.Status.FAILED):
+        if feature := states.driven_by(lease.job):
+            states.ask_for_attention(feature, reason, remedy or Remedy(lease.job.step))
+            # A fault with no remedy of its own would befall the run's other features too.
+            if remedy is None and lease.job.step == Step.BUILD:
+                runs.call_off(feature.project)
+            runs.advance(feature.project)

@@ -1,0 +1,62 @@
+"""Moving a feature from state to state. Call these inside a transaction."""
+
+from reviews.errors import Problem
+from reviews.models import Feature, Job, Remedy, Round, State, Step
+from reviews.values import storable
+from reviews.workflow import jobs
+
+
+class Setback(Problem):
+    """A problem of this feature alone, which knows what a person can do about it."""
+
+    def __init__(self, message: str, remedy: Remedy) -> None:
+        super().__init__(message)
+        self.remedy = remedy
+
+
+def locked(feature_id: int) -> Feature:
+    """The feature as it is now, and as it stays until the transaction ends."""
+    return Feature.objects.select_for_update().get(pk=feature_id)
+
+
+def driven_by(job: Job) -> Feature | None:
+    """The job's feature, unless something has since taken the job's place."""
+    return Feature.objects.select_for_update().filter(job=job).first()
+
+
+def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None = None) -> None:
+    """Come to rest in a state. A job that was at work on the feature is stopped."""
+    if feature.job:
+        jobs.stop(feature.job)
+    feature.state, feature.reason, feature.remedy = state, storable(reason), remedy or ""
+    feature.job, feature.wanted = None, False
+    feature.save()
+
+
+def hand_to(feature: Feature, state: State, step: Step, **arguments: str | int) -> Job:
+    """Enter a state that a new job will lead out of."""
+    move(feature, state)
+    job = feature.job = jobs.enqueue(step, feature.project, feature, **arguments)
+    feature.save(update_fields=["job"])
+    return job
+
+
+def ask_for_attention(feature: Feature, reason: str, remedy: Remedy) -> None:
+    move(feature, State.NEEDS_ATTENTION, reason, remedy)
+
+
+def current_round(feature: Feature, number: int) -> Round:
+    """The round that a decision names, which must be the one up for review."""
+    if feature.current is None:
+        raise Problem(f"{feature} has no round yet.")
+    if feature.current.number != number:
+        raise Problem(
+            f"Round {number} is not the one up for review: {feature} is at round "
+            f"{feature.current.number}. Look at that one, then decide."
+        )
+    return feature.current
+
+
+def require(feature: Feature, *states: State) -> None:
+    if feature.state not in states:
+        raise Problem(f"That cannot be done while {feature} is {feature.state.replace('_', ' ')}.")

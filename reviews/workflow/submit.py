@@ -1,0 +1,63 @@
+"""Taking in a branch that was made elsewhere."""
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.git.clone import Clone
+from reviews.models import Feature, Job, Project, Round, State
+from reviews.values import FeatureText
+from reviews.workflow import evaluate, features, projects, repository, rounds, states
+from reviews.workflow.lease import Lease
+
+_OPEN_TO_SUBMITS = set(State) - {State.BUILDING, State.APPROVED, State.MERGING}
+
+
+def submit(lease: Lease, branch: str, ident: str = "", description: str = "") -> None:
+    project, ident = lease.job.project, ident or branch
+    if len(ident) > limits.ID_CHARS:
+        raise Problem(f"A feature's id can have at most {limits.ID_CHARS} characters.")
+    with repository.open_clone(project) as clone:
+        head = project.origin.tip(projects.catch_up(lease, clone), branch)
+        known = project.features.filter(ident=ident).first()
+        candidate = None
+        if not (known and known.current and known.current.head == head):
+            candidate = rounds.Candidate.pack(clone, _base(clone, project, known, branch, head), head)
+        notes = "\n\n".join(clone.messages(candidate.base, head)) if candidate else ""
+
+    with lease.finish():
+        feature = _feature(project, ident, description)
+        if candidate and not (feature.current and feature.current.head == head):
+            states.require(feature, *_OPEN_TO_SUBMITS)
+            round = rounds.add(feature, candidate, Round.Maker.BRANCH, branch, notes)
+            evaluate.request(feature)
+            message = f"{branch} is round {round.number} of {feature}."
+        else:
+            assert feature.current
+            message = f"{branch} has not changed since round {feature.current.number} of {feature}."
+        Job.objects.filter(pk=lease.job.pk).update(feature=feature, message=message)
+
+
+def _base(clone: Clone, project: Project, known: Feature | None, branch: str, head: str) -> str:
+    base = clone.merge_base(project.tip, head)
+    if base is None:
+        raise Problem(f"{branch} shares no history with {project.branch}.")
+    if known:
+        # A squash leaves no trace in the branch's history, but what it landed is not new.
+        landed = known.rounds.filter(approvals__landed_at__isnull=False).last()
+        if landed and clone.is_ancestor(base, landed.head) and clone.is_ancestor(landed.head, head):
+            base = landed.head
+    if clone.tree(base) == clone.tree(head):
+        raise Problem(
+            f"{branch} has no change that {project.branch} lacks. Uncommitted edits are not included."
+        )
+    return base
+
+
+def _feature(project: Project, ident: str, description: str) -> Feature:
+    feature = project.features.select_for_update().filter(ident=ident).first()
+    if feature is None:
+        return features.add(project, FeatureText(ident, description), Feature.Source.BRANCH)
+    if feature.removed_from_plan:
+        raise Problem(f"{feature} was removed from the plan. Submit the branch under another id.")
+    if description and description != feature.description:
+        raise Problem(f"{feature} already has a description. Leave it out, or edit the feature.")
+    return feature
