@@ -1,0 +1,14 @@
+"""No existing test is switched off or weakened. docs/test-integrity.md says what counts."""
+
+from reviews.checks.base import Check, Subject
+from reviews.values import Result
+
+
+def _run(subject: Subject) -> Result:
+    # Imported here so that listing the checks does not load a parser.
+    from reviews.checks.integrity.review import review
+
+    return review(subject.change)
+
+
+CHECK = Check("test-integrity", "No existing test is switched off or weakened", 1, _run)

@@ -1,0 +1,151 @@
+"""One side of a change: its tests, each with all that it asserts itself or through helpers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from reviews.checks.integrity import claims
+from reviews.checks.integrity.body import Assertion, Body, BodyReader, Use
+from reviews.checks.integrity.flow import binding
+from reviews.checks.integrity.suite import Function, Language, Role, Stop
+from reviews.checks.integrity.syntax import Node, Spot, tokens_of
+from reviews.checks.integrity.tokens import Tokens, words
+
+_HELPER_DEPTH = 3
+_MOST_ASSERTIONS = 2_000
+
+
+class Source:
+    """A parsed file."""
+
+    def __init__(self, path: str, language: Language, root: Node) -> None:
+        self.path = path
+        self.language = language
+        self.root = root
+        self.functions = list(language.functions(path, root))
+        self.constants = dict(filter(None, map(binding, language.constants(root))))
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """A function in its place. Most are unchanged, so all that is costly waits to be asked for."""
+
+    function: Function
+    source: Source
+    inventory: "Inventory"
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+    @property
+    def name(self) -> str:
+        return self.function.name
+
+    @property
+    def is_test(self) -> bool:
+        return self.function.role is Role.TEST
+
+    @property
+    def is_off(self) -> bool:
+        return any(not brake.condition for brake in self.body.brakes)
+
+    @property
+    def spot(self) -> Spot:
+        return replace(Spot.of(self.path, self.function.node), quote=self.name)
+
+    @cached_property
+    def text(self) -> str:
+        """Its code, with the tables and constants that it refers to."""
+        return "\n".join([self._own_text, *(node.text() for node in self._constants.values())])
+
+    @cached_property
+    def _own_text(self) -> str:
+        function = self.function
+        nodes = filter(None, (function.body, *function.tables))
+        return "\n".join(
+            [
+                *map(Node.text, nodes),
+                *(case.spot.quote for case in function.cases),
+                *map(repr, function.claims),
+            ]
+        )
+
+    @cached_property
+    def _constants(self) -> dict[str, Node]:
+        known = self.source.constants
+        names = re.findall(r"\w+", self._own_text) if known else []
+        return {name: known[name] for name in names if name in known}
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        rows = (token for case in self.own.cases for token in case.tokens)
+        return (*tokens_of(self.function.body), *rows)
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        asserted = (token for one in self.body.assertions for token in one.claim.tokens)
+        return words((*self.tokens, *asserted))
+
+    @cached_property
+    def own(self) -> Body:
+        values = {name: tokens_of(node) for name, node in self._constants.items()}
+        values = {name: value for name, value in values.items() if claims.is_value(value)}
+        return BodyReader(self.source.language, self.path, values).read(self.function)
+
+    @cached_property
+    def body(self) -> Body:
+        """With each call of a helper replaced by what the helper does."""
+        body = self._expanded((self,))
+        return replace(body, brakes=[*self.function.brakes, *body.brakes])
+
+    def _expanded(self, callers: tuple["Unit", ...]) -> Body:
+        body = Body(list(self.own.assertions), [], list(self.own.brakes), self.own.cases)
+        for use in self.own.uses:
+            helper = self.inventory.helper(use, self)
+            has_room = len(callers) <= _HELPER_DEPTH and len(body.assertions) < _MOST_ASSERTIONS
+            inner = Body()
+            if helper and helper not in callers and has_room:
+                inner = helper._expanded((*callers, helper))
+                body.assertions += _called_with(use, helper.function, inner.assertions)
+                body.brakes += [brake for brake in inner.brakes if brake.stop is not Stop.EXIT]
+            if not inner.assertions:
+                body.assertions += [Assertion(one, use.spot, use.guards) for one in use.presumed]
+        return body
+
+
+def _called_with(use: Use, helper: Function, assertions: list[Assertion]) -> Iterator[Assertion]:
+    values = dict(zip(helper.parameters, use.args, strict=False))
+    values |= {arg[0]: arg[2:] for arg in use.args if arg[1:2] == ("=",)}
+    for one in assertions:
+        # A helper's own branches are judged when the helper is compared with its old self.
+        yield Assertion(one.claim.given(values), use.spot, use.guards, via=one.spot)
+
+
+class Inventory:
+    def __init__(self, sources: Iterable[Source]) -> None:
+        self.sources = {source.path: source for source in sources}
+        self.units = [
+            Unit(function, source, self)
+            for source in self.sources.values()
+            for function in source.functions
+        ]
+        self._helpers: dict[tuple[str, str], list[Unit]] = defaultdict(list)
+        for unit in self.units:
+            self._helpers[unit.path, unit.name].append(unit)
+            if not unit.is_test:
+                self._helpers["", unit.name].append(unit)
+
+    def helper(self, use: Use, caller: Unit) -> Unit | None:
+        """The function that a call most likely means: nearest first, then by its arity."""
+        named = self._helpers.get((caller.path, use.name)) or self._helpers.get(("", use.name), [])
+
+        def distance(unit: Unit) -> tuple[bool, bool]:
+            function = unit.function
+            return len(function.parameters) != len(
+                use.args
+            ), function.scope != caller.function.scope
+
+        return min(named[:20], key=distance, default=None)

@@ -1,0 +1,88 @@
+"""Finds what became of each old function, whatever it is now called and wherever it now is."""
+
+import re
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterable, Mapping
+
+from reviews.checks.integrity.inventory import Unit
+from reviews.checks.integrity.tokens import likeness
+
+_ALIKE = 0.6
+# Bounds on the search, which keep it linear in the size of the change.
+_COMMON_WORD = 40
+_CANDIDATES = 12
+
+
+class Lookalikes:
+    """Finds the functions that share a function's rarer words."""
+
+    def __init__(self, units: Iterable[Unit]) -> None:
+        self._holders: dict[str, list[Unit]] = defaultdict(list)
+        for unit in units:
+            for word in unit.words | _name_words(unit):
+                self._holders[word].append(unit)
+
+    def of(self, unit: Unit) -> list[Unit]:
+        votes: dict[Unit, float] = defaultdict(float)
+        for word in sorted(unit.words | _name_words(unit)):
+            holders = self._holders.get(word, [])
+            for holder in holders[:_COMMON_WORD]:
+                votes[holder] += 1 / len(holders)
+        return sorted(votes, key=lambda holder: -votes[holder])[:_CANDIDATES]
+
+
+def _name_words(unit: Unit) -> frozenset[str]:
+    found = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", unit.name)
+    return frozenset(word.lower() for word in found) - {"test", "should"}
+
+
+def pair(old: list[Unit], new: list[Unit], moved: Mapping[str, str]) -> dict[Unit, Unit]:
+    """The successor of each old function that has one. `moved` maps old paths to new ones."""
+
+    def place(unit: Unit) -> Hashable:
+        return moved.get(unit.path, unit.path), unit.function.scope, unit.name
+
+    keys: list[Callable[[Unit], Hashable]] = [
+        lambda unit: (place(unit), unit.text, unit.is_test),
+        lambda unit: (unit.name, unit.text, unit.is_test),
+        lambda unit: (place(unit), unit.function.parameters, unit.is_test),
+        lambda unit: (place(unit), unit.is_test),
+        lambda unit: (unit.tokens or unit, unit.is_test),
+    ]
+    pairs: dict[Unit, Unit] = {}
+    for key in keys:
+        pairs |= _by_key(old, new, key)
+        taken = set(pairs.values())
+        old, new = [u for u in old if u not in pairs], [u for u in new if u not in taken]
+    return pairs | _by_likeness(old, new)
+
+
+def _by_key(old: list[Unit], new: list[Unit], key: Callable[[Unit], Hashable]) -> dict[Unit, Unit]:
+    if not old or not new:
+        return {}
+    waiting: dict[Hashable, deque[Unit]] = defaultdict(deque)
+    for unit in new:
+        waiting[key(unit)].append(unit)
+    return {unit: same.popleft() for unit in old if (same := waiting.get(key(unit)))}
+
+
+def _by_likeness(old: list[Unit], new: list[Unit]) -> dict[Unit, Unit]:
+    lookalikes = Lookalikes(new if old else ())
+    scored = [
+        (_score(before, after), before, after)
+        for before in (old if new else ())
+        for after in lookalikes.of(before)
+        if before.is_test == after.is_test
+    ]
+    pairs: dict[Unit, Unit] = {}
+    taken = set()
+    for score, before, after in sorted(scored, key=lambda entry: -entry[0]):
+        if score >= _ALIKE and before not in pairs and after not in taken:
+            pairs[before] = after
+            taken.add(after)
+    return pairs
+
+
+def _score(before: Unit, after: Unit) -> float:
+    names = likeness(_name_words(before), _name_words(after))
+    return 0.75 * likeness(before.words, after.words) + (0.45 if names == 1 else 0.3 * names)

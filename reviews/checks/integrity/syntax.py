@@ -1,0 +1,125 @@
+"""Syntax trees, and the way from a tree to tokens."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ast_grep_py import SgNode, SgRoot
+
+from reviews.checks.integrity.tokens import CLOSERS, Tokens, is_name, is_string
+
+Node = SgNode
+
+QUOTE_CHARS = 160
+
+_STRING = re.compile(
+    r"(\w+_)?string(_literal|_expression)?|char(acter)?_literal|rune_literal|regex"
+)
+_QUOTED = re.compile(r"""[\w@$]*#*("{3}|'{3}|["'`])(.*)\1#*\w*""", re.DOTALL)
+_NUMBER = re.compile(r"(\d[\d_]*\.?[\d_]*(?:e[-+]?\d+)?)(?:[lfdmu]{1,2}|[iuf](?:\d+|size))?", re.I)
+_SPELLINGS = {
+    "True": "true", "False": "false", "None": "null", "nil": "null",
+    "and": "&&", "or": "||", "not": "!", "===": "==", "!==": "!=", "?.": ".", "::": ".",
+}  # fmt: skip
+_NOISE = frozenset({"", ";", "await", "async", "\\"})
+_ANGLES = {"<": "⟨", ">": "⟩"}
+
+
+class Unreadable(Exception):
+    """Its message completes the sentence "Not read: ..."."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A piece of evidence."""
+
+    path: str
+    line: int
+    quote: str
+
+    @classmethod
+    def of(cls, path: str, node: Node) -> "Spot":
+        return cls(path, node.range().start.line + 1, quoted(node.text()))
+
+
+def quoted(text: str) -> str:
+    text = " ".join(text[: 8 * QUOTE_CHARS].split())
+    return text if len(text) <= QUOTE_CHARS else text[: QUOTE_CHARS - 1] + "…"
+
+
+def parse(text: str, grammar: str) -> Node:
+    return SgRoot(text, grammar).root()
+
+
+def faults(root: Node) -> list[str]:
+    """What the parser could not place, and the lines where it made up a missing token."""
+    made_up = (node.parent() for node in root.find_all(regex="^$") if not node.is_named())
+    return [node.text() for node in (*root.find_all(kind="ERROR"), *made_up) if node]
+
+
+def field_text(node: Node, name: str) -> str:
+    child = node.field(name)
+    return child.text() if child else ""
+
+
+def parts(node: Node | None) -> list[Node]:
+    """The named children, without comments."""
+    children = node.named_children() if node else []
+    return [child for child in children if not child.kind().endswith("comment")]
+
+
+def tokens_of(node: Node | None) -> Tokens:
+    tokens: list[str] = []
+    for token in _leaves(node) if node else ():
+        if token not in _NOISE:
+            _append(tokens, token)
+    return tuple(tokens)
+
+
+def _leaves(root: Node) -> Iterator[str]:
+    stack = [(root, "")]
+    while stack:
+        node, parent = stack.pop()
+        kind = node.kind()
+        if kind.endswith("comment") or kind == "line_continuation":
+            continue
+        if kind != "concatenated_string" and _STRING.fullmatch(kind) and node.is_named():
+            yield _string(node.text())
+        elif children := node.children():
+            stack += [(child, kind) for child in reversed(children)]
+        elif kind in _ANGLES and parent.startswith("type_argument"):
+            yield _ANGLES[kind]
+        else:
+            yield _word(node.text().strip())
+
+
+def _string(text: str) -> str:
+    content = match[2] if (match := _QUOTED.fullmatch(text)) else text
+    content = re.sub(r"""\\(["'`\\])""", r"\1", content)
+    return '"' + re.sub(r"[ \t]*(\r?\n|\\n)\s*", "\n", content)
+
+
+def _word(text: str) -> str:
+    if text[:1].isdigit() and (number := _NUMBER.fullmatch(text)):
+        digits = number[1].replace("_", "")
+        return digits if digits.isdigit() else repr(float(digits)).removesuffix(".0")
+    return _SPELLINGS.get(text, text)
+
+
+def _append(tokens: list[str], token: str) -> None:
+    """Adds a token, undoing what formatters do: trailing commas and strings cut in two."""
+    last, before = "".join(tokens[-1:]), "".join(tokens[-2:-1]) or "("
+    if token in CLOSERS and last == ",":
+        tokens[-1] = token
+    elif is_string(token) and last == "+" and is_string(before):
+        tokens[-2:] = [before + token[1:]]
+    elif is_string(token) and last and is_string(last):
+        tokens[-1] += token[1:]
+    elif token[0].isdigit() and last == "-" and not _ends_value(before):
+        tokens[-1] += token
+    else:
+        tokens.append(token)
+
+
+def _ends_value(token: str) -> bool:
+    return token in CLOSERS or token[0].isdigit() or is_name(token)
