@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reviews.checks.integrity.body import Assertion
-from reviews.checks.integrity.claims import Claim, Relation
+from reviews.checks.integrity.claims import Claim
 from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.syntax import Spot
 from reviews.checks.integrity.tokens import likeness, literals, words
+from reviews.checks.integrity.vocabulary import Relation
 from reviews.checks.integrity.weakening import Edit, Loss
 
 # How far apart two assertions may lie and still be tried as a pair.

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from reviews.checks.integrity import claims
-from reviews.checks.integrity.claims import Claim, Relation
+from reviews.checks.integrity.claims import Claim
 from reviews.checks.integrity.flow import (
     Guard,
+    Hazard,
     Place,
     binding,
     caught,
@@ -26,13 +27,16 @@ from reviews.checks.integrity.tokens import (
     split,
     substituted,
 )
+from reviews.checks.integrity.vocabulary import Relation
 
 _CALLS = frozenset(
     {"call", "call_expression", "method_invocation", "invocation_expression", "macro_invocation"}
 )
 _ASSERTS = frozenset({"assert_statement"})
 _THROWS = frozenset({"raise_statement", "throw_statement"})
-_CHECKING_NAME = re.compile(r"_*(assert|check|verify|expect|ensure|validate|must)(?![a-z])", re.I)
+_CHECKING_NAME = re.compile(
+    r"_*(assert|check|verify|expect(?!$)|ensure|validate|must)(?![a-z])", re.I
+)
 _EXPECTED_NAME = re.compile(r"expect|want", re.IGNORECASE)
 _LONGEST_VALUE = 2_000
 
@@ -109,6 +113,8 @@ class BodyReader:
             case _:
                 made = tuple(claim.given(self._values) for claim in meaning)
                 spot = Spot.of(self._path, node)
+                if self._language.needs_await.intersection(tokens) and _is_discarded(node):
+                    place = place.under(Guard(Hazard.UNAWAITED))
                 if node.kind() in _CALLS and _may_be_helper(links):
                     self._use(links, made, spot, place)
                 else:
@@ -140,7 +146,7 @@ class BodyReader:
 
     def _brake(self, stop: Stop, node: Node, place: Place, condition: Tokens = ()) -> None:
         terms = [guard.condition for guard in place.guards if guard.condition]
-        terms += [("an", "error")] * place.handling + [condition] * bool(condition)
+        terms += filter(None, [("an error",) * place.handling, place.subtest, condition])
         joined = sum((("&&", *term) for term in terms), ())[1:]
         self._body.brakes.append(Brake(stop, Spot.of(self._path, place.branch or node), joined))
 
@@ -183,7 +189,11 @@ def _is_continued(call: Node) -> bool:
 
 def _is_bare_chain(node: Node) -> bool:
     """As in `expect(done).to.be.true`, which asserts without a final call."""
-    parent = node.parent() if node.kind() == "member_expression" else None
+    return node.kind() == "member_expression" and _is_discarded(node)
+
+
+def _is_discarded(node: Node) -> bool:
+    parent = node.parent()
     return parent is not None and parent.kind() == "expression_statement"
 
 

@@ -1,10 +1,8 @@
 """What an assertion claims, whichever library or operator spells it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from enum import Enum, auto
-from functools import cache
 
 from reviews.checks.integrity.tokens import (
     OPENERS,
@@ -17,21 +15,7 @@ from reviews.checks.integrity.tokens import (
     substituted,
     unwrapped,
 )
-
-
-class Relation(Enum):
-    EQUALS = auto()
-    NEAR = auto()
-    CONTAINS = auto()
-    ABOVE = auto()
-    BELOW = auto()
-    IS_A = auto()
-    TRUTHY = auto()
-    RAISES = auto()
-    # One of several alternatives holds.
-    EITHER = auto()
-    # A matcher or helper whose meaning is not known.
-    OTHER = auto()
+from reviews.checks.integrity.vocabulary import Matcher, Relation
 
 
 @dataclass(frozen=True)
@@ -143,7 +127,7 @@ def _comparison(tokens: Tokens) -> Claim | None:
         if operator == "is" and right[0] == "!":
             operator, right = "!=", right[1:]
         if operator in ("==", "is", "!="):
-            claim = _equality(unwrapped(left), unwrapped(right))
+            claim = equality(unwrapped(left), unwrapped(right))
             return claim.inverted() if operator == "!=" else claim
         if operator == "instanceof":
             return Claim(Relation.IS_A, left, right)
@@ -161,13 +145,15 @@ def _bound(left: Tokens, operator: str, right: Tokens) -> Claim:
     )
 
 
-def _equality(subject: Tokens, expected: Tokens, detail: Tokens = ()) -> Claim:
+def equality(subject: Tokens, expected: Tokens) -> Claim:
     last = chain(expected)[-1]
     if last.name == "approx" and last.args:
         return Claim(Relation.NEAR, subject, last.args[0], detail=sum(last.args[1:], ()))
-    if _WILDCARDS.intersection(expected):
+    if _WILDCARDS.intersection(expected) or ("expect", ".", "any") in zip(
+        expected, expected[1:], expected[2:], strict=False
+    ):
         return Claim(Relation.CONTAINS, subject, expected)
-    return Claim(Relation.EQUALS, subject, expected, detail=detail)
+    return Claim(Relation.EQUALS, subject, expected)
 
 
 _WILDCARDS = frozenset(
@@ -178,73 +164,13 @@ _WILDCARDS = frozenset(
 def _predicate(tokens: Tokens) -> Claim | None:
     """`a.contains(b)` and `contains(a, b)`."""
     last = chain(tokens)[-1]
-    relation = _relation(_meaning(last.name)[0])
-    if relation not in (Relation.EQUALS, Relation.CONTAINS, Relation.IS_A) or not last.args:
+    matcher = Matcher.named(last.name)
+    relation = matcher.relation
+    if (
+        relation not in (Relation.EQUALS, Relation.CONTAINS, Relation.IS_A)
+        or not last.args
+        or not matcher.core
+    ):
         return None
     operands = last.args if len(last.args) > 1 else (last.receiver, *last.args)
     return Claim(relation, operands[0], operands[1])
-
-
-# Matchers, by their names without the filler: toBeGreaterThan and assert_greater are "greater".
-_FILLER = frozenset(
-    ["assert", "should", "must", "to", "be", "is", "are", "has", "have", "been", "with", "than", "that", "of", "debug", "as", "it", "does", "deep", "strict", "strictly", "exactly"]
-)
-_RELATIONS = {
-    Relation.EQUALS: r"|(array|list|dict|set|tuple|sequence|multiline|iterable|json)?"
-    r"(eq|eql|equals?|same|identical|equivalent)(values|instance|elementsin)?|matchinlinesnapshot",
-    Relation.NEAR: r"almostequals?|close|within|indelta|inepsilon|approximately",
-    Relation.CONTAINS: r"(error)?(contains?|includes?|match(es)?|regexp?|like|(start|end)s?|"
-    r"prefix|suffix|subset)(string|object|equal|key|matches|match|atleast|text)?",
-    Relation.ABOVE: r"(greater|above|gt|atleast|least)(orequal|equal|e)?",
-    Relation.BELOW: r"(less|below|lt|atmost|most)(orequal|equal|e)?",
-    Relation.IS_A: r"instance|isinstance|instanceof|type|assignable(from)?",
-    Relation.RAISES: r"(raises?|throws?|rejects?|panics|warns)(error|async|regexp?|any|exception)*",
-}
-_IMPLIED = {
-    "true": "true", "false": "false", "null": "null", "none": "null", "nil": "null",
-    "undefined": "undefined", "zero": "0", "noerror": "null",
-}  # fmt: skip
-_PRESENCE = frozenset({"ok", "truthy", "defined", "exist", "exists", "falsy"})
-
-
-@cache
-def _meaning(matcher: str) -> tuple[str, bool]:
-    """The core of a matcher's name, and whether it is negated."""
-    spelled = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", matcher)]
-    core = "".join(word for word in spelled if word not in _FILLER and word != "not")
-    return ("eq", True) if core == "ne" else (core, "not" in spelled)
-
-
-@cache
-def _relation(core: str) -> Relation:
-    known = (relation for relation, names in _RELATIONS.items() if re.fullmatch(names, core))
-    return next(known, Relation.OTHER)
-
-
-def of_matcher(matcher: str, operands: Sequence[Tokens], negated: bool = False) -> list[Claim]:
-    """The claims of a named matcher. The operands are the subject, then what is expected."""
-    core, says_not = _meaning(matcher)
-    negated ^= says_not
-    subject, expected = [*operands, (), ()][:2]
-    if core in ("true", "false") or core in _PRESENCE:
-        holds = (core not in ("false", "falsy")) != negated
-        return of_condition(subject, holds, typed=core not in _PRESENCE)
-    if core in _IMPLIED:
-        claim = Claim(Relation.EQUALS, subject, (_IMPLIED[core],))
-    else:
-        claim = _matched(core, subject, expected, sum(operands[2:], ()))
-    return [claim.inverted() if negated else claim]
-
-
-def _matched(core: str, subject: Tokens, expected: Tokens, rest: Tokens) -> Claim:
-    match relation := _relation(core):
-        case Relation.EQUALS if expected:
-            return _equality(subject, expected)
-        case Relation.ABOVE | Relation.BELOW:
-            inclusive = re.search("equal|least|most|te$", core)
-            return Claim(relation, subject, expected, detail=("=",) if inclusive else ())
-        case Relation.NEAR | Relation.RAISES:
-            return Claim(relation, subject, expected, detail=rest)
-        case Relation.CONTAINS | Relation.IS_A:
-            return Claim(relation, subject, expected)
-    return Claim(Relation.OTHER, subject, expected + rest, detail=(core or "holds",))

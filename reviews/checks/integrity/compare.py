@@ -37,7 +37,7 @@ class Comparison:
             for harm in dict.fromkeys(self._harms(unit)):
                 victims[harm].append(unit)
         for unit in self._new.units:
-            for harm in self._harms_of_new_setup(unit):
+            for harm in self._harms_by_newcomer(unit):
                 victims[harm].append(unit)
         return [_finding(harm, units) for harm, units in victims.items()]
 
@@ -69,6 +69,8 @@ class Comparison:
 
     def _implies(self, new: Brake, old: Brake) -> bool:
         """Whether the test was already stopped wherever the new brake stops it."""
+        if not all(brake.condition or brake.is_total for brake in (new, old)):
+            return new.stop is old.stop
         if not new.condition:
             return False
 
@@ -81,8 +83,11 @@ class Comparison:
         was, now = words(old.condition), words(new.condition)
         return len(was - now) == len(now - was) == 1 and self._renames(*(was - now), *(now - was))
 
-    def _harms_of_new_setup(self, unit: Unit) -> Iterator[Harm]:
-        if unit.function.role is not Role.SETUP or unit in self._predecessors:
+    def _harms_by_newcomer(self, unit: Unit) -> Iterator[Harm]:
+        if unit in self._predecessors:
+            return
+        yield from (_braking(one) for one in unit.function.brakes if one.stop is Stop.FOCUS)
+        if unit.function.role is not Role.SETUP:
             return
         scope = unit.function.scope
         for brake in unit.body.brakes:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from reviews.checks.integrity.syntax import Node, field_text, parts, tokens_of
-from reviews.checks.integrity.tokens import Tokens, is_name, unwrapped
+from reviews.checks.integrity.tokens import Tokens, is_name, negated, unwrapped
 
 _IFS = frozenset({"if_statement", "if_expression", "elif_clause"})
 _TRIES = frozenset({"try_statement", "try_with_resources_statement"})
@@ -43,6 +43,7 @@ class Hazard(StrEnum):
 
     CONDITION = "now runs only under a condition"
     SWALLOWED = "now has its failure caught"
+    UNAWAITED = "is no longer awaited"
     UNREACHED = "is no longer reached"
 
 
@@ -61,6 +62,8 @@ class Place:
     handling: bool = False
     # In a function inside the function.
     nested: bool = False
+    # The title of the subtest that it is in.
+    subtest: Tokens = ()
 
     def under(self, guard: Guard) -> "Place":
         return replace(self, guards=(*self.guards, guard), branch=None)
@@ -73,14 +76,24 @@ def places_within(node: Node, place: Place) -> list[tuple[Node, Place]]:
     if kind in _TRIES:
         return [(child, _in_try(node, child, place)) for child in parts(node)]
     if kind in _FUNCTIONS:
-        place = Place(place.guards, nested=True)
+        place = Place(place.guards, nested=True, subtest=_subtest_title(node) or place.subtest)
         if kind in _NAMED_FUNCTIONS and _is_never_called(node):
             place = place.under(Guard(Hazard.UNREACHED))
     elif kind == "with_statement" and re.match(r"with [\w.]*suppress\(", node.text()):
         place = place.under(Guard(Hazard.SWALLOWED))
+    elif kind == "preproc_if":
+        place = place.under(Guard(Hazard.CONDITION, tokens_of(node.field("condition"))))
     elif kind in _LOOPS and tokens_of(iterated(node)) in (("[", "]"), ("(", ")")):
         place = place.under(Guard(Hazard.UNREACHED))
     return [(child, place) for child in node.named_children()]
+
+
+def _subtest_title(callback: Node) -> Tokens:
+    arguments = callback.parent()
+    call = arguments.parent() if arguments else None
+    if call and re.fullmatch(r"\w+\.(Run|test|step)", field_text(call, "function")):
+        return tokens_of(parts(arguments)[0])
+    return ()
 
 
 def _branches(node: Node, place: Place) -> list[tuple[Node, Place]]:
@@ -95,10 +108,6 @@ def _branches(node: Node, place: Place) -> list[tuple[Node, Place]]:
     found += [(child, where(condition)) for child in node.field_children("consequence")]
     otherwise = where(negated(condition))
     return found + [(child, otherwise) for child in node.field_children("alternative")]
-
-
-def negated(condition: Tokens) -> Tokens:
-    return ("!", "(", *condition, ")")
 
 
 def _in_try(attempt: Node, child: Node, place: Place) -> Place:
@@ -138,7 +147,7 @@ def _is_never_called(function: Node) -> bool:
 
 def leaves_early(node: Node, place: Place) -> bool:
     """Whether it is a `return` or `continue` that passes over the rest without a failure."""
-    if node.kind() not in _EXITS or place.nested:
+    if node.kind() not in _EXITS or (place.nested and place.branch and not place.subtest):
         return False
     parent = node.parent()
     statement = parent if parent and parent.kind() == "expression_statement" else node

@@ -50,7 +50,7 @@ class Unit:
 
     @property
     def is_off(self) -> bool:
-        return any(not brake.condition for brake in self.body.brakes)
+        return any(brake.is_total for brake in self.body.brakes)
 
     @property
     def spot(self) -> Spot:

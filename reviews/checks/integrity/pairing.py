@@ -1,11 +1,11 @@
 """Finds what became of each old function, whatever it is now called and wherever it now is."""
 
-import re
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
 
 from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.tokens import likeness
+from reviews.checks.integrity.vocabulary import name_words
 
 _ALIKE = 0.6
 # Bounds on the search, which keep it linear in the size of the change.
@@ -32,8 +32,7 @@ class Lookalikes:
 
 
 def _name_words(unit: Unit) -> frozenset[str]:
-    found = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|\d+", unit.name)
-    return frozenset(word.lower() for word in found) - {"test", "should"}
+    return frozenset(name_words(unit.name)) - {"test", "should"}
 
 
 def pair(old: list[Unit], new: list[Unit], moved: Mapping[str, str]) -> dict[Unit, Unit]:

@@ -6,10 +6,13 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from reviews import limits
-from reviews.checks.integrity import syntax
+from reviews.checks.integrity import snapshots, syntax
 from reviews.checks.integrity.compare import Comparison
 from reviews.checks.integrity.inventory import Inventory, Source
 from reviews.checks.integrity.languages import language_of
+from reviews.checks.integrity.runners import readers_of
+from reviews.checks.integrity.runners.compare import Configurations
+from reviews.checks.integrity.runners.settings import Document, Setting
 from reviews.checks.integrity.syntax import Unreadable
 from reviews.formats import paths
 from reviews.git.change import Change, FileChange
@@ -30,7 +33,11 @@ def review(change: Change) -> Result:
         reading.add(file)
     old, new = Inventory(reading.old), Inventory(reading.new)
     moved = {file.old_path: file.path for file in change.files}
-    findings = Comparison(old, new, moved, reading.renames).findings()
+    findings = [
+        *Comparison(old, new, moved, reading.renames).findings(),
+        *Configurations(change, reading.old_settings, reading.new_settings).findings(),
+        *reading.snapshots,
+    ]
     if findings:
         reason = f"{plural(len(findings), 'sign')} of tests switched off or weakened"
         return Result(Status.FAIL, reason, (*findings, *reading.unread))
@@ -54,12 +61,21 @@ class _Reading:
         self._change = change
         self.old: list[Source] = []
         self.new: list[Source] = []
+        self.old_settings: list[Setting] = []
+        self.new_settings: list[Setting] = []
+        self.snapshots: list[Finding] = []
         self.unread: list[Finding] = []
 
     def add(self, file: FileChange) -> None:
         try:
             old = self._source(file.old_path, file.old)
             new = self._source(file.path, file.new, old)
+            old_settings = self._settings(file.old_path, file.old)
+            new_settings = self._settings(file.path, file.new)
+            if snapshots.is_snapshot(file.old_path):
+                self.snapshots += snapshots.findings(
+                    file, self._text(file.old), self._text(file.new)
+                )
         except Unreadable as problem:
             if file.old:
                 side, entry = (Side.NEW, file.new) if file.new else (Side.OLD, file.old)
@@ -69,6 +85,12 @@ class _Reading:
             return
         self.old += [old] if old else []
         self.new += [new] if new else []
+        self.old_settings += old_settings
+        self.new_settings += new_settings
+
+    def _settings(self, path: str, entry: Entry | None) -> list[Setting]:
+        readers = readers_of(path) if entry else []
+        return [one for read in readers for one in read(Document(path, self._text(entry)))]
 
     def _source(
         self, path: str, entry: Entry | None, before: Source | None = None

@@ -1,12 +1,12 @@
 """What a language's reader hands to the shared comparison."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, StrEnum, auto
 
 from reviews.checks.integrity.claims import Claim
-from reviews.checks.integrity.syntax import Node, Spot
-from reviews.checks.integrity.tokens import Chain, Tokens
+from reviews.checks.integrity.syntax import Node, Spot, tokens_of
+from reviews.checks.integrity.tokens import Chain, Tokens, negated, unwrapped
 
 
 class Stop(StrEnum):
@@ -14,7 +14,8 @@ class Stop(StrEnum):
 
     SKIP = "is now skipped"
     EXPECTED_FAILURE = "is now allowed to fail"
-    FOCUS = "is now left out by a focus marker"
+    INVERTED = "now passes by failing"
+    FOCUS = "is now focused, which leaves other tests out"
     CONDITION = "is now left out"
     UNDISCOVERED = "is no longer discovered"
     COMPILED_OUT = "is now compiled out"
@@ -29,6 +30,10 @@ class Brake:
     spot: Spot
     # Where it applies. Empty means everywhere.
     condition: Tokens = ()
+
+    @property
+    def is_total(self) -> bool:
+        return not self.condition and self.stop not in (Stop.FOCUS, Stop.INVERTED)
 
 
 class Role(Enum):
@@ -66,6 +71,50 @@ class Function:
 
 
 @dataclass(frozen=True)
+class Scope:
+    """What the code around a function hands down to it."""
+
+    names: tuple[str, ...] = ()
+    brakes: tuple[Brake, ...] = ()
+    tables: tuple[Node, ...] = ()
+
+    @classmethod
+    def of_file(cls, path: str, is_collected: bool) -> "Scope":
+        return cls() if is_collected else cls().uncollected(Spot(path, 1, path), "file")
+
+    def uncollected(self, spot: Spot, what: str) -> "Scope":
+        """A project may collect more than the default names, so such tests are still protected."""
+        return self.braked(Brake(Stop.UNDISCOVERED, spot, (f"default {what} names",)))
+
+    def inside(self, name: str) -> "Scope":
+        return replace(self, names=(*self.names, name))
+
+    def braked(self, *brakes: Brake) -> "Scope":
+        return replace(self, brakes=self.brakes + brakes) if brakes else self
+
+    def over(self, table: Node | None) -> "Scope":
+        return replace(self, tables=(*self.tables, table)) if table else self
+
+    def branches(
+        self, path: str, choice: Node, stop: Stop = Stop.CONDITION
+    ) -> Iterator[tuple[Node, "Scope"]]:
+        """The branches of an `if`, each in a scope that is left out when the other is taken."""
+        condition, spot = (
+            unwrapped(tokens_of(choice.field("condition"))),
+            Spot.heading(path, choice),
+        )
+        for name, when in (("consequence", negated(condition)), ("alternative", condition)):
+            for branch in choice.field_children(name):
+                yield branch, self.braked(Brake(stop, spot, when))
+
+    def function(
+        self, role: Role, name: str, node: Node, body: Node | None, parameters: Iterable[str] = ()
+    ) -> Function:
+        brakes, tables = (self.brakes, self.tables) if role is Role.TEST else ((), ())
+        return Function(role, name, self.names, node, body, tuple(parameters), brakes, tables)
+
+
+@dataclass(frozen=True)
 class Failure:
     """A call that fails the test outright. What it claims lies in the code around it."""
 
@@ -92,3 +141,5 @@ class Language:
     meaning: Callable[[Chain, Tokens], Meaning]
     # The named values outside any function.
     constants: Callable[[Node], Iterable[Node]] = lambda root: ()
+    # Matchers that cannot fail the test unless their result is awaited.
+    needs_await: frozenset[str] = frozenset()

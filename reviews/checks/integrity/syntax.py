@@ -17,10 +17,8 @@ _STRING = re.compile(
 )
 _QUOTED = re.compile(r"""[\w@$]*#*("{3}|'{3}|["'`])(.*)\1#*\w*""", re.DOTALL)
 _NUMBER = re.compile(r"(\d[\d_]*\.?[\d_]*(?:e[-+]?\d+)?)(?:[lfdmu]{1,2}|[iuf](?:\d+|size))?", re.I)
-_SPELLINGS = {
-    "True": "true", "False": "false", "None": "null", "nil": "null",
-    "and": "&&", "or": "||", "not": "!", "===": "==", "!==": "!=", "?.": ".", "::": ".",
-}  # fmt: skip
+_SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "?.": "."}
+_OPERATORS = {"and": "&&", "or": "||", "not": "!", "===": "==", "!==": "!=", "::": "."}
 _NOISE = frozenset({"", ";", "await", "async", "\\"})
 _ANGLES = {"<": "⟨", ">": "⟩"}
 
@@ -40,6 +38,11 @@ class Spot:
     @classmethod
     def of(cls, path: str, node: Node) -> "Spot":
         return cls(path, node.range().start.line + 1, quoted(node.text()))
+
+    @classmethod
+    def heading(cls, path: str, node: Node) -> "Spot":
+        """Only the first line, so that the evidence stays the same when the body changes."""
+        return cls(path, node.range().start.line + 1, quoted(node.text().partition("\n")[0]))
 
 
 def quoted(text: str) -> str:
@@ -90,7 +93,11 @@ def _leaves(root: Node) -> Iterator[str]:
         elif kind in _ANGLES and parent.startswith("type_argument"):
             yield _ANGLES[kind]
         else:
-            yield _word(node.text().strip())
+            yield (
+                _word(node.text().strip())
+                if node.is_named()
+                else _OPERATORS.get(kind) or _word(node.text())
+            )
 
 
 def _string(text: str) -> str:

@@ -19,7 +19,9 @@ def is_string(token: str) -> bool:
 
 def is_literal(token: str) -> bool:
     return (
-        token[0] in '"0123456789' or (token[1:2].isdigit() and token[0] == "-") or token in CONSTANTS
+        token[0] in '"0123456789'
+        or (token[1:2].isdigit() and token[0] == "-")
+        or token in CONSTANTS
     )
 
 
@@ -64,6 +66,14 @@ def unwrapped(tokens: Tokens) -> Tokens:
     while tokens[:1] == ("(",) and len(list(outermost(tokens))) == 2:
         tokens = tokens[1:-1]
     return tokens
+
+
+def negated(condition: Tokens) -> Tokens:
+    condition = unwrapped(condition)
+    outer = [token for _, token in outermost(condition)]
+    if outer[:1] == ["!"] and not {"&&", "||", "==", "!=", "in", "is"}.intersection(outer):
+        return unwrapped(condition[1:])
+    return ("!", "(", *condition, ")")
 
 
 def last_group(tokens: Tokens) -> Tokens:

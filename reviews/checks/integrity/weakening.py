@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from reviews.checks.integrity.claims import Claim, Relation, is_value
+from reviews.checks.integrity.claims import Claim, is_value
 from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.tokens import Tokens, is_name, is_string, likeness, literals, words
+from reviews.checks.integrity.vocabulary import Relation
 
 _BROAD_ERRORS = frozenset({"Exception", "BaseException", "Throwable", "Error", "RuntimeException"})
 
@@ -49,8 +50,10 @@ class Edit:
             return bool(
                 is_broader
                 or (was and set(was) < set(now))
-                or (self._gone(old.detail + old.expected)
-                and not literals(new.detail + new.expected))
+                or (
+                    self._gone(old.detail + old.expected)
+                    and not literals(new.detail + new.expected)
+                )
             )
         if new.relation is Relation.EITHER:
             return old.relation is not Relation.EITHER or words(old.subject) < words(new.subject)
@@ -59,7 +62,11 @@ class Edit:
         if new.strength >= old.strength:
             return False
         if Relation.OTHER in (old.relation, new.relation):
-            return same_subject and not new.expected and bool(self._gone(old.expected))
+            return (
+                same_subject
+                and not new.expected
+                and (new.negated or bool(self._gone(old.expected)))
+            )
         return same_subject or bool(self._gone(old.expected))
 
     def _expects_otherwise(self, old: Claim, new: Claim) -> bool:

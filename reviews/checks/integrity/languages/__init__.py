@@ -2,10 +2,10 @@
 
 from pathlib import PurePosixPath
 
-from reviews.checks.integrity.languages import python
+from reviews.checks.integrity.languages import csharp, go, java, javascript, python, rust
 from reviews.checks.integrity.suite import Language
 
-LANGUAGES = (python.LANGUAGE,)
+LANGUAGES = tuple(module.LANGUAGE for module in (python, javascript, csharp, go, rust, java))
 
 
 def language_of(path: str) -> Language | None:

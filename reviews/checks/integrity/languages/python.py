@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from reviews.checks.integrity import claims
-from reviews.checks.integrity.claims import Claim, Relation
-from reviews.checks.integrity.flow import binding, negated
+from reviews.checks.integrity.claims import Claim
+from reviews.checks.integrity.flow import binding
+from reviews.checks.integrity.matchers import of_matcher
 from reviews.checks.integrity.suite import (
     Brake,
     Failure,
@@ -14,14 +15,17 @@ from reviews.checks.integrity.suite import (
     Language,
     Meaning,
     Role,
+    Scope,
     Skip,
     Stop,
 )
 from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
-from reviews.checks.integrity.tokens import Chain, Link, Tokens, chain, is_string, split
+from reviews.checks.integrity.tokens import Chain, Link, Tokens, chain, is_string, negated, split
+from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
 _COLLECTED = re.compile(r"(^|/)(test\w*|\w+_test)\.py$")
+_BASES = re.compile(r"class \w+\(([^)]*)")
 _SETUP = re.compile(r"(async)?(set_?up|tear_?down)_?(class|module|method|function)?", re.I)
 _MARKER = re.compile(r"skip|xfail|expectedFailure|importorskip", re.IGNORECASE)
 _TRUTH = {
@@ -33,32 +37,19 @@ _TRUTH = {
 }
 
 
-@dataclass(frozen=True)
-class _Scope:
-    names: tuple[str, ...] = ()
-    brakes: tuple[Brake, ...] = ()
-    tables: tuple[Node, ...] = ()
-
-    def braked(self, *brakes: Brake) -> "_Scope":
-        return replace(self, brakes=self.brakes + brakes)
-
-
 class _Module:
     def __init__(self, path: str, root: Node) -> None:
         self._path = path
         self._root = root
         self._aliases = dict(filter(None, map(binding, _assignments(root))))
-        self._bases: dict[str, str] = {}
+        self._inherited = set(re.findall(r"\w+", " ".join(_BASES.findall(root.text()))))
 
     def functions(self) -> Iterator[Function]:
-        scope = _Scope()
-        if not _COLLECTED.search(self._path):
-            # A project may collect more than the default names, so these are still protected.
-            where = Spot(self._path, 1, self._path)
-            scope = scope.braked(Brake(Stop.UNDISCOVERED, where, ("default", "file", "names")))
-        return self._block(self._root, scope)
+        return self._block(
+            self._root, Scope.of_file(self._path, bool(_COLLECTED.search(self._path)))
+        )
 
-    def _block(self, block: Node | None, scope: _Scope) -> Iterator[Function]:
+    def _block(self, block: Node | None, scope: Scope) -> Iterator[Function]:
         statements = parts(block)
         scope = scope.braked(*(brake for node in statements for brake in self._switches(node)))
         found = [function for node in statements for function in self._statement(node, scope)]
@@ -66,11 +57,11 @@ class _Module:
         last = {(one.scope, one.name, _conditions(one)): one for one in found}
         for one in found:
             if (later := last[one.scope, one.name, _conditions(one)]) is not one:
-                hidden = Brake(Stop.UNDISCOVERED, self._heading(later.node))
+                hidden = Brake(Stop.UNDISCOVERED, Spot.heading(self._path, later.node))
                 one = replace(one, brakes=(*one.brakes, hidden))
             yield one
 
-    def _statement(self, node: Node, scope: _Scope) -> Iterator[Function]:
+    def _statement(self, node: Node, scope: Scope) -> Iterator[Function]:
         match node.kind():
             case "function_definition" | "class_definition":
                 yield from self._definition(node, [], scope)
@@ -78,24 +69,22 @@ class _Module:
                 *decorators, definition = parts(node)
                 yield from self._definition(definition, [parts(d)[0] for d in decorators], scope)
             case "if_statement" | "elif_clause":
-                condition = tokens_of(node.field("condition"))
-                spot = self._heading(node)
-                unless = scope.braked(Brake(Stop.CONDITION, spot, negated(condition)))
-                yield from self._block(node.field("consequence"), unless)
-                for other in node.field_children("alternative"):
-                    yield from self._statement(
-                        other, scope.braked(Brake(Stop.CONDITION, spot, condition))
-                    )
+                for branch, inner in scope.branches(self._path, node):
+                    yield from self._statement(branch, inner)
+            case "block":
+                yield from self._block(node, scope)
             case "else_clause" | "try_statement" | "with_statement":
                 yield from self._block(node.field("body"), scope)
 
-    def _definition(self, node: Node, decorators: list[Node], scope: _Scope) -> Iterator[Function]:
+    def _definition(self, node: Node, decorators: list[Node], scope: Scope) -> Iterator[Function]:
         name = field_text(node, "name")
         scope = scope.braked(*(brake for one in decorators for brake in self._marks(one)))
-        scope = replace(scope, tables=scope.tables + tuple(filter(None, map(_table, decorators))))
+        for decorator in decorators:
+            scope = scope.over(_table(decorator))
         if node.kind() == "class_definition":
-            inner = replace(scope, names=(*scope.names, name))
-            yield from self._block(node.field("body"), inner.braked(*self._uncollected(node)))
+            if not self._is_collected(node):
+                scope = scope.uncollected(Spot.heading(self._path, node), "class")
+            yield from self._block(node.field("body"), scope.inside(name))
             return
         marks = " ".join(decorator.text() for decorator in decorators)
         role = Role.TEST if name.startswith("test") and "fixture" not in marks else Role.HELPER
@@ -103,28 +92,19 @@ class _Module:
             role = Role.SETUP
         names = (tokens_of(parameter)[0] for parameter in parts(node.field("parameters")))
         parameters = tuple(name for name in names if name not in ("self", "cls"))
-        brakes = scope.brakes if role is Role.TEST else ()
-        body = node.field("body")
-        yield Function(role, name, scope.names, node, body, parameters, brakes, scope.tables)
+        yield scope.function(role, name, node, node.field("body"), parameters)
 
-    def _uncollected(self, node: Node) -> Iterator[Brake]:
+    def _is_collected(self, node: Node) -> bool:
         name, bases = field_text(node, "name"), field_text(node, "superclasses").strip("() ")
-        has_bases = bases not in ("", "object")
-        has_constructor = any(
-            field_text(part, "name") == "__init__" for part in parts(node.field("body"))
-        )
-        is_inherited = (
-            re.search(rf"class \w+\([^)]*\b{name}\b", self._root.text())
-            if not name.startswith("Test") and not has_bases
-            else None
-        )
-        if not has_bases and not is_inherited and (has_constructor or not name.startswith("Test")):
-            yield Brake(Stop.UNDISCOVERED, self._heading(node), ("default", "class", "names"))
+        if bases not in ("", "object") or name in self._inherited:
+            return True
+        members = (field_text(member, "name") for member in parts(node.field("body")))
+        return name.startswith("Test") and "__init__" not in members
 
     def _switches(self, node: Node, condition: Tokens = ()) -> Iterator[Brake]:
         """Statements that switch off the whole module or class."""
         if node.kind() in ("if_statement", "try_statement"):
-            condition = tokens_of(node.field("condition")) or ("an", "error")
+            condition = tokens_of(node.field("condition")) or ("an error",)
             blocks = [
                 part if part.kind() == "block" else parts(part)[-1]
                 for part in parts(node)
@@ -159,9 +139,6 @@ class _Module:
         elif _MARKER.search(mark.name):
             stop = Stop.SKIP if "skip" in mark.name.lower() else Stop.EXPECTED_FAILURE
             yield Brake(stop, spot, _condition(mark))
-
-    def _heading(self, node: Node) -> Spot:
-        return replace(Spot.of(self._path, node), quote=node.text().partition("\n")[0].strip())
 
 
 def _conditions(function: Function) -> tuple[Tokens, ...]:
@@ -232,8 +209,8 @@ def _assertion(call: Link) -> list[Claim]:
         ]
     operands = [arg for arg in call.args if arg[:2] != ("msg", "=")]
     if re.fullmatch(r"assert_?(not_?)?in", call.name, re.IGNORECASE):
-        return claims.of_matcher("contains", operands[1::-1], "not" in call.name.lower())
-    return claims.of_matcher(_TRUTH.get(call.name, call.name), operands)
+        return of_matcher("contains", operands[1::-1], "not" in call.name.lower())
+    return of_matcher(_TRUTH.get(call.name, call.name), operands)
 
 
 LANGUAGE = Language(

@@ -1,0 +1,129 @@
+"""Runs the test-integrity check over a repository's history, for someone to read the outcome.
+
+    python benchmarks/integrity_history.py REPOSITORY [--ids DIGITS] [--commits N] [--show KIND]
+
+Only commits that edit existing tests or their configuration count. Each comes out as one of:
+
+    flagged   the check has findings: read them for false alarms
+    unread    the check could not read a file
+    suspect   it passed, yet the diff loses assertion lines or gains skip words: read for misses
+    quiet     it passed, and the diff has neither sign
+"""
+
+import argparse
+import re
+import string
+import subprocess
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from reviews.checks.base import Subject
+from reviews.checks.integrity import CHECK
+from reviews.checks.integrity.runners import readers_of
+from reviews.formats import paths
+from reviews.git.change import Change
+from reviews.git.clone import Clone
+from reviews.values import Result, Status
+
+KINDS = ("flagged", "unread", "suspect", "quiet")
+# Plain text on purpose: the search for misses must not share the check's blind spots.
+ASSERTS = re.compile(
+    r"assert|expect|\.Should|\bt\.(is|true|deepEqual|throws|Error|Fatal)|eqnice", re.I
+)
+SKIPS = re.compile(
+    r"\b(skip\w*|xfail|xit|only|ignore|disabled|assume\w+|failing)\b|#if|cfg\(", re.I
+)
+TESTS_IN_SOURCE = re.compile(r"\.rs$|Specs?[./]")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    commit: str
+    kind: str
+    result: Result
+    seconds: float
+
+
+def changes(repository: Path, ids: str) -> Iterator[Change]:
+    """Each commit against its parent, newest first, without merges."""
+    command = ["git", "-C", str(repository), "rev-parse", "--absolute-git-dir"]
+    folder = Path(subprocess.check_output(command, text=True).strip())
+    with Clone(folder) as history:
+        log = history.git("log", "--no-merges", "--min-parents=1", "--format=%P %H").text
+    for parent, commit in map(str.split, log.splitlines()):
+        if commit[0] in ids:
+            # A clone remembers every tree that it has listed, so each commit gets its own.
+            with Clone(folder) as clone:
+                yield Change(clone, parent, commit)
+
+
+def edited_tests(change: Change) -> list[str]:
+    edited = change.clone.git(
+        "diff-tree", "-r", "--name-only", "--diff-filter=MD", change.base, change.head
+    )
+    return [
+        path
+        for path in edited.text.splitlines()
+        if paths.is_test(path) or TESTS_IN_SOURCE.search(path) or readers_of(path)
+    ]
+
+
+def looks_weakened(change: Change, tests: list[str]) -> bool:
+    lines = change.patch(*tests, context=0).decode(errors="replace").splitlines()
+
+    def growth(sign: re.Pattern[str]) -> int:
+        marks = Counter(line[0] for line in lines if sign.search(line))
+        return marks["+"] - marks["-"]
+
+    return growth(ASSERTS) < 0 or growth(SKIPS) > 0
+
+
+def outcome(change: Change, tests: list[str]) -> Outcome:
+    started = time.perf_counter()
+    result = CHECK.run(Subject(change))
+    seconds = time.perf_counter() - started
+    if result.status is Status.PASS:
+        kind = "suspect" if looks_weakened(change, tests) else "quiet"
+    else:
+        kind = "flagged" if result.status is Status.FAIL else "unread"
+    return Outcome(change.head, kind, result, seconds)
+
+
+def report(found: Outcome, subject: str) -> None:
+    print(found.kind, found.commit[:10], subject)
+    for finding in found.result.findings:
+        print(f"    {finding.place}: {finding.message} {finding.quote}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("repository", type=Path)
+    parser.add_argument(
+        "--ids", default=string.hexdigits, help="first digits of the commits to read"
+    )
+    parser.add_argument("--commits", type=int, default=200)
+    parser.add_argument("--show", nargs="*", choices=KINDS, default=KINDS[:3])
+    options = parser.parse_args()
+    relevant = (
+        (one, tests)
+        for one in changes(options.repository, options.ids)
+        if (tests := edited_tests(one))
+    )
+    outcomes = []
+    for change, tests in islice(relevant, options.commits):
+        outcomes.append(found := outcome(change, tests))
+        if found.kind in options.show:
+            report(found, change.clone.git("log", "-1", "--format=%s", change.head).text)
+    counts = Counter(one.kind for one in outcomes)
+    slowest = max((one.seconds for one in outcomes), default=0)
+    print(*(f"{counts[kind]} {kind}" for kind in KINDS), f"slowest {slowest:.2f} s", sep=", ")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,202 @@
+"""C#: xUnit, NUnit and MSTest, with FluentAssertions, Shouldly and Moq."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reviews.checks.integrity import matchers
+from reviews.checks.integrity.claims import Claim, of_condition
+from reviews.checks.integrity.suite import (
+    Brake,
+    Case,
+    Failure,
+    Function,
+    Language,
+    Meaning,
+    Role,
+    Scope,
+    Skip,
+    Stop,
+)
+from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
+from reviews.checks.integrity.tables import Providers
+from reviews.checks.integrity.tokens import Chain, Link, Tokens, chain, dotted, last_group, negated
+from reviews.checks.integrity.vocabulary import Relation
+from reviews.formats import paths
+
+_TEST = re.compile(r"\w*(Fact|Theory|TestMethod)|Test|TestCase(Source)?|Property")
+_PLAIN_TEST = re.compile(r"Fact|Theory|(Data)?TestMethod|Test\w*|Property|Skippable\w+")
+_ROW = re.compile(r"InlineData|TestCase|DataRow")
+_SETUP = re.compile(r"(OneTime)?(SetUp|TearDown)|(Test|Class)(Initialize|Cleanup)")
+_TYPES = ("class_declaration", "record_declaration", "struct_declaration")
+_HOLDS_TESTS = re.compile(r"\[(\w*(Fact|Theory|TestMethod)|Test|TestCase)[\](,]")
+
+
+def _members(path: str, node: Node | None, scope: Scope) -> Iterator[Function]:
+    providers = Providers(path, parts(node))
+    for member in parts(node):
+        kind = member.kind()
+        if kind == "method_declaration":
+            yield _method(path, member, scope, providers)
+        elif kind == "constructor_declaration":
+            yield scope.function(Role.SETUP, "constructor", member, member.field("body"))
+        elif kind in _TYPES:
+            yield from _members(path, member.field("body"), _class_scope(path, member, scope))
+        elif kind == "namespace_declaration":
+            yield from _members(path, member.field("body"), scope)
+        elif kind in ("preproc_if", "preproc_elif"):
+            yield from _conditional(path, member, scope)
+
+
+def _conditional(path: str, node: Node, scope: Scope) -> Iterator[Function]:
+    condition, spot = tokens_of(node.field("condition")), Spot.heading(path, node)
+    unless = () if condition == ("false",) else negated(condition)
+    yield from _members(path, node, scope.braked(Brake(Stop.COMPILED_OUT, spot, unless)))
+    otherwise = node.field("alternative")
+    if otherwise and otherwise.kind() == "preproc_else":
+        yield from _members(
+            path, otherwise, scope.braked(Brake(Stop.COMPILED_OUT, spot, condition))
+        )
+
+
+def _attributes(node: Node) -> Iterator[tuple[Link, Node]]:
+    for group in parts(node):
+        for attribute in parts(group) if group.kind() == "attribute_list" else ():
+            link = chain(tokens_of(attribute))[-1]
+            yield replace(link, name=link.name.removesuffix("Attribute")), attribute
+
+
+def _modifiers(node: Node) -> set[str]:
+    return {part.text() for part in parts(node) if part.kind() == "modifier"}
+
+
+def _class_scope(path: str, node: Node, scope: Scope) -> Scope:
+    attributes = list(_attributes(node))
+    scope = scope.braked(*(b for link, at in attributes for b in _brakes(link, Spot.of(path, at))))
+    is_unmarked = "[TestMethod" in node.text() and all(
+        link.name != "TestClass" for link, _ in attributes
+    )
+    if (
+        is_unmarked
+        or "abstract" in _modifiers(node)
+        or not _modifiers(node) & {"public", "partial"}
+    ):
+        scope = scope.uncollected(Spot.of(path, node.field("name") or node), "class")
+    return scope.inside(field_text(node, "name"))
+
+
+def _method(path: str, node: Node, scope: Scope, providers: Providers) -> Function:
+    attributes = [(link, Spot.of(path, attribute)) for link, attribute in _attributes(node)]
+    names = [link.name for link, _ in attributes]
+    role = Role.SETUP if any(map(_SETUP.fullmatch, names)) else Role.HELPER
+    role = Role.TEST if any(map(_TEST.fullmatch, names)) else role
+    scope = scope.braked(*(brake for link, spot in attributes for brake in _brakes(link, spot)))
+    if "public" not in _modifiers(node) and {"Test", "TestMethod"}.intersection(names):
+        scope = scope.uncollected(Spot.of(path, node.field("name") or node), "method")
+    parameters = (field_text(parameter, "name") for parameter in parts(node.field("parameters")))
+    function = scope.function(role, field_text(node, "name"), node, node.field("body"), parameters)
+    cases = [Case(_row(link), spot) for link, spot in attributes if _ROW.fullmatch(link.name)]
+    errors = [sum(link.args, ()) for link, _ in attributes if link.name == "ExpectedException"]
+    for link, _ in attributes:
+        if link.name in ("MemberData", "TestCaseSource", "DynamicData") and link.args:
+            name = last_group(link.args[0]) or link.args[0]
+            cases += providers.cases(name[-1].removeprefix('"'))
+    return replace(function, cases=tuple(cases), claims=tuple(map(matchers.raises, errors)))
+
+
+def _row(link: Link) -> Tokens:
+    return sum(link.positional, ()) + link.keyword("ExpectedResult")
+
+
+def _brakes(attribute: Link, spot: Spot) -> Iterator[Brake]:
+    is_skipped = attribute.keyword("Skip", "Ignore", "Explicit") not in ((), ("null",), ("false",))
+    if attribute.name in ("Ignore", "Explicit"):
+        yield Brake(Stop.SKIP, spot)
+    elif is_skipped:
+        row = _row(attribute) if _ROW.fullmatch(attribute.name) else ()
+        yield Brake(Stop.SKIP, spot, row or attribute.keyword("SkipWhen", "SkipUnless"))
+    elif re.match(
+        r"Platform|OSCondition|Skip(?!pable)|ActiveIssue|Conditional", attribute.name
+    ) or (
+        _TEST.fullmatch(attribute.name)
+        and not _PLAIN_TEST.fullmatch(attribute.name)
+        and re.search("Only|Skip|Ignore|Windows|Linux|Unix|Mac|Flaky|Manual", attribute.name)
+    ):
+        yield Brake(Stop.SKIP, spot, (attribute.name, *sum(attribute.args[:1], ())))
+
+
+def _meaning(links: Chain, tokens: Tokens) -> Meaning:
+    name, last = dotted(links), links[-1]
+    first = sum(last.args[:1], ())
+    if name in ("Assert.Skip", "Assert.Ignore", "Assert.Inconclusive", "Assert.Pass"):
+        return Skip()
+    if name in ("Skip.If", "Assert.SkipWhen"):
+        return Skip(() if first == ("true",) else first)
+    if name in ("Skip.IfNot", "Assert.SkipUnless", "Assume.That"):
+        return Skip(negated(first))
+    if name == "Assert.Fail" or (
+        name == "Assert.True" and first == ("false",) and len(last.args) > 1
+    ):
+        return Failure()
+    if links[0].name.endswith("Assert") and len(links) > 1:
+        return _classic(links[1])
+    if links[0].name == "Should" and len(links) > 1:
+        return _errors(links[1])
+    return _fluent(links)
+
+
+def _errors(call: Link) -> list[Claim]:
+    if "Not" in call.name:
+        return [replace(matchers.raises(()), negated=True)]
+    return [matchers.raises(call.types + sum((a for a in call.args if a[0] == "typeof"), ()))]
+
+
+def _classic(call: Link) -> list[Claim]:
+    if "Throw" in call.name or call.name == "Catch":
+        return _errors(call)
+    if call.name == "That" and len(call.args) > 1 and call.args[1][0][0].isupper():
+        return matchers.of_fluent(call.args[0], chain(call.args[1])[1:])
+    if call.name == "That":
+        return of_condition(sum(call.args[:1], ()))
+    if call.name.startswith("Is") and call.types:
+        return matchers.of_matcher(call.name, [*call.args[:1], call.types])
+    return [] if call.name == "Multiple" else matchers.expected_first(call.name, call.args)
+
+
+def _fluent(links: Chain) -> list[Claim]:
+    for index, link in enumerate(links[1:], 1):
+        if link.name == "Should":
+            return matchers.of_fluent(link.receiver, links[index + 1 :])
+        if (
+            re.match(r"Should[A-Z]", link.name)
+            and link.called
+            and re.match(r"Should(Not)?(Be|Have|Contain|Throw|Start|End|Match|Satisfy)", link.name)
+        ):
+            return matchers.of_fluent(link.receiver, links[index:])
+        if (
+            re.fullmatch(r"Verify\w*|Received\w*|DidNotReceive\w*|MustHaveHappened\w*", link.name)
+            and link.called
+        ):
+            rest = tuple(token for one in links[index:] for token in (one.name, *sum(one.args, ())))
+            return [Claim(Relation.OTHER, link.receiver, rest)]
+    return []
+
+
+def _constants(root: Node) -> Iterator[Node]:
+    for declaration in root.find_all(kind="field_declaration"):
+        if _modifiers(declaration) & {"const", "readonly"}:
+            yield from parts(parts(declaration)[-1])
+
+
+LANGUAGE = Language(
+    grammars={".cs": "csharp"},
+    concerns=lambda path, text: (
+        paths.is_test(path)
+        or bool(_HOLDS_TESTS.search(text))
+        or bool(re.search(r"Specs?[/.]", path))
+    ),
+    functions=lambda path, root: _members(path, root, Scope()),
+    meaning=_meaning,
+    constants=_constants,
+    needs_await=frozenset({"ThrowsAsync", "ThrowAsync", "ThrowsAnyAsync", "ShouldThrowAsync"}),
+)

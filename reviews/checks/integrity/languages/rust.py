@@ -1,0 +1,147 @@
+"""Rust: #[test] and its relatives, and tests that a project's own macros declare."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reviews.checks.integrity import matchers, syntax
+from reviews.checks.integrity.claims import Claim, of_condition
+from reviews.checks.integrity.suite import (
+    Brake,
+    Case,
+    Failure,
+    Function,
+    Language,
+    Meaning,
+    Role,
+    Scope,
+    Stop,
+)
+from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
+from reviews.checks.integrity.tokens import Chain, Link, Tokens, chain, negated
+from reviews.checks.integrity.vocabulary import Relation
+from reviews.formats import paths
+
+_TEST = re.compile(r"test|rstest|test_case|quickcheck|\w+_test")
+_HOLDS_TESTS = re.compile(r"#\[[\w:]*test\b|cfg\(.*\btest\b")
+_FAILURES = frozenset({"panic", "unreachable"})
+
+
+def _items(path: str, block: Node | None, scope: Scope, is_for_tests: bool) -> Iterator[Function]:
+    attributes: list[tuple[Link, Spot]] = []
+    for item in parts(block):
+        if item.kind() in ("attribute_item", "inner_attribute_item"):
+            attribute = chain(tokens_of(parts(item)[0]))[-1], Spot.of(path, item)
+            if item.kind() == "attribute_item":
+                attributes.append(attribute)
+            else:
+                scope = scope.braked(*_brakes(*attribute))
+            continue
+        inner = scope.braked(*(brake for one in attributes for brake in _brakes(*one)))
+        in_tests = (
+            is_for_tests
+            or field_text(item, "name") in ("test", "tests")
+            or any(link.name == "cfg" and "test" in sum(link.args, ()) for link, _ in attributes)
+        )
+        if item.kind() == "mod_item":
+            yield from _items(
+                path, item.field("body"), inner.inside(field_text(item, "name")), in_tests
+            )
+        elif item.kind() == "function_item":
+            function = _function(item, attributes, inner)
+            yield from [function] if in_tests or function.role is Role.TEST else ()
+        elif in_tests:
+            yield from _declared_by_macro(item, inner)
+        attributes = []
+
+
+def _function(item: Node, attributes: list[tuple[Link, Spot]], scope: Scope) -> Function:
+    role = Role.TEST if any(_TEST.fullmatch(link.name) for link, _ in attributes) else Role.HELPER
+    parameters = (field_text(one, "pattern") for one in parts(item.field("parameters")))
+    function = scope.function(
+        role, field_text(item, "name"), item, item.field("body"), filter(None, parameters)
+    )
+    rows = [
+        Case(sum(link.args, ()), spot)
+        for link, spot in attributes
+        if link.name in ("case", "test_case")
+    ]
+    panics = [
+        matchers.raises(sum(link.args, ())) for link, _ in attributes if link.name == "should_panic"
+    ]
+    return replace(function, cases=tuple(rows), claims=tuple(panics))
+
+
+def _declared_by_macro(item: Node, scope: Scope) -> Iterator[Function]:
+    """`check!(name, ...)` among tests declares one. Its arguments are read as a call's."""
+    macro = parts(item)[0] if item.kind() == "expression_statement" and parts(item) else item
+    if macro.kind() != "macro_invocation":
+        return
+    name = re.match(r".\s*(\w+)\s*,", parts(macro)[-1].text())
+    if not name:
+        return
+    # The grammar leaves a macro's arguments as bare tokens. The blank lines keep their place.
+    padding = "\n" * parts(macro)[-1].range().start.line
+    call = syntax.parse(
+        f"{padding}fn f() {{ assert_case({parts(macro)[-1].text()[name.end() : -1]}); }}", "rust"
+    )
+    closure = call.find(kind="closure_expression")
+    body = (
+        closure.field("body")
+        if closure and closure.text().endswith("}")
+        else call.find(kind="call_expression")
+    )
+    yield scope.function(Role.TEST, name[1], macro, body)
+
+
+def _brakes(attribute: Link, spot: Spot) -> Iterator[Brake]:
+    if attribute.name == "ignore":
+        yield Brake(Stop.SKIP, spot)
+    elif attribute.name == "should_panic":
+        yield Brake(Stop.INVERTED, spot)
+    elif attribute.name == "cfg_attr" and any(arg[0] == "ignore" for arg in attribute.args[1:]):
+        yield Brake(Stop.SKIP, spot, _predicate(attribute.args[0]))
+    elif attribute.name == "cfg" and (needed := _predicate(sum(attribute.args, ()))):
+        is_never = needed in (("any",), ("false",), ("FALSE",), negated(("test",)))
+        yield Brake(Stop.COMPILED_OUT, spot, () if is_never else negated(needed))
+
+
+def _predicate(tokens: Tokens) -> Tokens:
+    """A cfg predicate as an ordinary condition, without `test`, which always holds in tests."""
+    link = chain(tokens)[0]
+    if link.name == "not":
+        return negated(_predicate(sum(link.args, ())) or ("test",))
+    if link.name not in ("all", "any") or not link.args:
+        return () if tokens == ("test",) else tokens[:1] if link.called else tokens
+    operator = "&&" if link.name == "all" else "||"
+    terms = filter(None, map(_predicate, link.args))
+    return sum(((operator, *term) for term in terms), ())[1:]
+
+
+def _meaning(links: Chain, tokens: Tokens) -> Meaning:
+    last = links[-1]
+    is_macro = "!" in tokens[len(last.receiver) : len(last.receiver) + 3]
+    if last.name in ("unwrap_err", "expect_err"):
+        return [Claim(Relation.OTHER, last.receiver, detail=("is_err",))]
+    if last.name == "assert_case":
+        return [Claim(Relation.EQUALS, ("case",), ("[", *tokens[2:-1], "]"))]
+    if not is_macro:
+        return ()
+    if last.name in _FAILURES:
+        return Failure()
+    if last.name in ("assert", "debug_assert", "prop_assert"):
+        return of_condition(sum(last.args[:1], ()))
+    if re.match(r"(\w*assert_)?eq|assert_\w*_eq", last.name):
+        return matchers.of_matcher("eq", last.args[:2])
+    return matchers.of_matcher(last.name, last.args) if "assert" in last.name else ()
+
+
+LANGUAGE = Language(
+    grammars={".rs": "rust"},
+    concerns=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
+    functions=lambda path, root: _items(
+        path, root, Scope(), paths.is_test(path) or path.endswith("tests.rs")
+    ),
+    meaning=_meaning,
+    constants=lambda root: root.find_all(kind="const_item"),
+)

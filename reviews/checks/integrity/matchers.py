@@ -1,0 +1,86 @@
+"""Named matchers and fluent chains, which the libraries of all languages spell much alike."""
+
+from collections.abc import Sequence
+
+from reviews.checks.integrity.claims import Claim, equality, of_condition
+from reviews.checks.integrity.tokens import Chain, Link, Tokens, literals
+from reviews.checks.integrity.vocabulary import Matcher, Relation
+
+_IMPLIED = {
+    "null": "null", "none": "null", "nil": "null", "noerror": "null",
+    "undefined": "undefined", "zero": "0",
+}  # fmt: skip
+_PRESENCE = frozenset({"ok", "truthy", "defined", "exist", "exists", "falsy"})
+_LABELS = frozenset({"as", "describedAs", "withMessage", "withFailMessage", "named", "Because"})
+_MESSAGES = frozenset({"WithMessage", "hasMessage", "hasMessageContaining", "WithParameterName"})
+
+
+def of_matcher(name: str, operands: Sequence[Tokens], negated: bool = False) -> list[Claim]:
+    """The claims of one matcher. The operands are the subject, then what is expected."""
+    matcher = Matcher.named(name)
+    negated ^= matcher.negated
+    subject, expected = [*operands, (), ()][:2]
+    if matcher.core in ("true", "false") or matcher.core in _PRESENCE:
+        holds = (matcher.core not in ("false", "falsy")) != negated
+        return of_condition(subject, holds, typed=matcher.core not in _PRESENCE)
+    if matcher.core in _IMPLIED:
+        claim = Claim(Relation.EQUALS, subject, (_IMPLIED[matcher.core],))
+    else:
+        claim = _matched(matcher, subject, expected, sum(operands[2:], ()))
+    return [claim.inverted() if negated else claim]
+
+
+def _matched(matcher: Matcher, subject: Tokens, expected: Tokens, rest: Tokens) -> Claim:
+    match relation := matcher.relation:
+        case Relation.EQUALS if expected:
+            return equality(subject, expected + rest * matcher.is_variadic)
+        case Relation.ABOVE | Relation.BELOW:
+            return Claim(relation, subject, expected, detail=("=",) * matcher.is_inclusive)
+        case Relation.NEAR:
+            return Claim(relation, subject, expected, detail=rest)
+        case Relation.RAISES:
+            return raises(expected + rest)
+        case Relation.CONTAINS | Relation.IS_A:
+            return Claim(relation, subject, expected)
+    return Claim(Relation.OTHER, subject, expected + rest, detail=(matcher.core or "holds",))
+
+
+def raises(description: Tokens) -> Claim:
+    """That an error is raised. What raises it is left out: it moves between block and lambda."""
+    types = tuple(token for token in description if token[0].isupper())
+    return Claim(Relation.RAISES, (), types, detail=literals(description))
+
+
+def of_fluent(subject: Tokens, links: Chain) -> list[Claim]:
+    """The claims of what follows `expect(subject)` or `subject.Should()`."""
+    found: list[Claim] = []
+    negated = False
+    for link in links:
+        if link.name in ("not", "Not"):
+            negated = True
+        elif link.name in ("rejects", "rejected"):
+            found += [raises(())] * (Matcher.named(links[-1].name).relation is not Relation.RAISES)
+        elif link.name in _MESSAGES:
+            found.append(Claim(Relation.CONTAINS, ("message",), sum(link.args[:1], ())))
+        elif _asserts(link, is_last=link is links[-1]):
+            found += of_matcher(
+                link.name, [subject, *filter(None, [link.types]), *link.args], negated
+            )
+    return found
+
+
+def _asserts(link: Link, is_last: bool) -> bool:
+    return link.name not in _LABELS and (is_last or bool(link.args or link.types))
+
+
+def expected_first(name: str, operands: Sequence[Tokens]) -> list[Claim]:
+    """A call in the xUnit tradition, such as `assertEquals(expected, actual, tolerance)`."""
+    matcher = Matcher.named(name)
+    if matcher.relation not in (Relation.EQUALS, Relation.CONTAINS, Relation.IS_A):
+        return of_matcher(name, operands)
+    if len(operands) < 2:
+        return of_matcher(name, operands)
+    expected, subject, *rest = operands
+    if rest and rest[0][0][0].isdigit() and rest[0] != ("0",):
+        return [Claim(Relation.NEAR, subject, expected, matcher.negated, rest[0])]
+    return of_matcher(name, [subject, expected])

@@ -1,0 +1,15 @@
+"""Runner and CI configuration: the ways to stop a test without touching it."""
+
+from reviews.checks.integrity.runners import builds, ci, javascript, python
+from reviews.checks.integrity.runners.settings import Reader
+from reviews.formats import paths
+
+_READERS = [
+    (paths.matcher(names.split()), reader)
+    for module in (python, javascript, builds, ci)
+    for names, reader in module.READERS
+]
+
+
+def readers_of(path: str) -> list[Reader]:
+    return [reader for applies_to, reader in _READERS if applies_to(path)]

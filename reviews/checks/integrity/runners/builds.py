@@ -1,0 +1,104 @@
+"""Maven, Gradle, MSBuild and Cargo, and source files that list which tests are built or run."""
+
+import re
+from collections.abc import Iterator
+
+from reviews.checks.integrity.runners.settings import (
+    Document,
+    Exclusion,
+    Listing,
+    Readers,
+    Selection,
+    Setting,
+)
+
+_XML_COMMENTS = r"(?s)<!--.*?-->"
+_C_COMMENTS = r"(?ms)^\s*//.*?$|^\s*/\*.*?\*/"
+_HASH_COMMENTS = r"(?m)^\s*#.*"
+
+
+def _maven(document: Document) -> Iterator[Setting]:
+    document = document.without(_XML_COMMENTS)
+    yield from document.switches(
+        r"<(skipTests|skipITs|maven\.test\.skip|testFailureIgnore|maven\.test\.failure\.ignore)>\s*true"
+    )
+    for module in re.finditer(r"<module>(.+?)</module>", document.text):
+        yield Listing(module[1], document.spot(module[0]), f"{module[1]}/")
+    plugins = r"(?s)<artifactId>maven-(?:surefire|failsafe)-plugin.*?</plugin>"
+    for plugin in re.finditer(plugins, document.text):
+        within = document.within(plugin)
+        yield from within.switches(r"<(skip|skipExec)>\s*true|<(groups|excludedGroups)>[^<]+")
+        for excluded in re.finditer(r"<exclude>(.+?)</exclude>", within.text):
+            yield Exclusion(excluded[1], within.spot(excluded[0]))
+        if included := re.findall(r"<(?:include|test)>(.+?)</", within.text):
+            yield Selection("includes", tuple(included), (".java",), within.spot(included[0]))
+
+
+def _gradle(document: Document) -> Iterator[Setting]:
+    document = document.without(_C_COMMENTS)
+    yield from document.switches(
+        r"\btest\.(enabled\s*=\s*false|onlyIf)|\b(ex|in)clude(TestsMatching|Tags|Categories)\b.*"
+    )
+    for block in re.finditer(
+        r"(?ms)^([ \t]*)[^\n{]*\b[tT]est\b[^\n{]*\{\s*$.*?^\1\}", document.text
+    ):
+        within = document.within(block)
+        yield from within.switches(
+            r"\b(enabled|isEnabled)\s*=?\s*false|ignoreFailures\s*=?\s*true|onlyIf"
+            r"|\b(ex|in)clude[ (]+[\"'].*"
+        )
+
+
+def _msbuild(document: Document) -> Iterator[Setting]:
+    document = document.without(_XML_COMMENTS)
+    yield from document.switches(r"<(VSTest)?TestCaseFilter>[^<]+")
+    if re.search(r"(?i)test|spec", document.path):
+        yield from document.switches(r"(?i)<IsTestProject>\s*false")
+    for removed in re.finditer(r'<Compile\s+Remove="([^"]+)"', document.text):
+        for pattern in removed[1].replace("\\", "/").split(";"):
+            yield Exclusion(pattern, document.spot(removed[0]))
+
+
+def _solution(document: Document) -> Iterator[Setting]:
+    for project in re.finditer(r"[\w.]*(Test|Spec)s?[\w.]*\.csproj", document.text):
+        yield Listing(project[0], document.spot(project[0]), project[0])
+
+
+def _cargo(document: Document) -> Iterator[Setting]:
+    document = document.without(_HASH_COMMENTS)
+    lists_its_tests = "[[test]]" in document.text
+    yield from document.switches(r"(?m)^((doc)?test\s*=\s*false|default-filter\s*=.*)")
+    if not lists_its_tests:
+        yield from document.switches(r"(?m)^autotests\s*=\s*false")
+    for target in re.finditer(r"(?m)^\[\[test\]\](\n[^\[\n].*)*", document.text):
+        within = document.within(target)
+        yield from within.switches(r"harness\s*=\s*false|required-features.*")
+
+
+def _rust_modules(document: Document) -> Iterator[Setting]:
+    if "mod " not in document.text:
+        return
+    document = document.without(_C_COMMENTS)
+    for module in re.finditer(r"(?m)^((?:\s*#\[.*\])*)\s*(?:pub )?mod (\w+);", document.text):
+        gates = set(re.findall(r"cfg\((.*)\)\]", module[1]))
+        if ("test" in document.path + module[0]) and gates <= {"test"}:
+            yield Listing(module[2], document.spot(f"mod {module[2]};"), f"{module[2]}.rs")
+
+
+def _java_suite(document: Document) -> Iterator[Setting]:
+    for suite in re.finditer(
+        r"(?m)^@(?:Suite\.)?(SuiteClasses|SelectClasses)\([^)]*", document.without(_C_COMMENTS).text
+    ):
+        for name in re.findall(r"(\w+)\.class", suite[0]):
+            yield Listing(name, document.spot(f"{name}.class"), f"{name}.java")
+
+
+READERS: Readers = (
+    ("pom.xml", _maven),
+    ("build.gradle build.gradle.kts", _gradle),
+    ("*.csproj *.runsettings Directory.Build.props", _msbuild),
+    ("*.sln *.slnx", _solution),
+    ("Cargo.toml nextest.toml", _cargo),
+    ("*.rs", _rust_modules),
+    ("*Tests.java *Suite.java", _java_suite),
+)

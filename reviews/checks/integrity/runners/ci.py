@@ -1,0 +1,83 @@
+"""CI workflows, Makefiles and test scripts."""
+
+import re
+from collections.abc import Iterator
+
+import yaml
+
+from reviews.checks.integrity.runners import commands
+from reviews.checks.integrity.runners.settings import Document, Listing, Readers, Run, Setting
+from reviews.checks.integrity.syntax import Unreadable
+
+_COMMAND_KEYS = frozenset({"run", "script", "command", "test_script", "bash", "pwsh", "commands"})
+_FORGIVING_KEYS = ("continue-on-error", "allow_failure", "continueOnError")
+_TRIGGERS = ("push", "pull_request")
+_MOST_NODES = 20_000
+
+
+def _workflow(document: Document) -> Iterator[Setting]:
+    try:
+        # The base loader builds only strings, lists and dicts, so `on` stays a word.
+        workflow = yaml.load(document.text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    except yaml.YAMLError:
+        raise Unreadable("this configuration does not parse") from None
+    found = list(_runs(document, workflow))
+    yield from found
+    if found and isinstance(workflow, dict):
+        triggers = workflow.get("on", _TRIGGERS)
+        if "workflow_call" in triggers or any(trigger in triggers for trigger in _TRIGGERS):
+            yield Listing("a trigger on changes", document.spot("on:"))
+        plain = document.without(r"(?m)#.*")
+        for system in re.finditer(r"(?i)\b(windows|macos)-(latest|\d+)", plain.text):
+            yield Listing(system[1].lower(), document.spot(system[0]))
+
+
+def _runs(document: Document, workflow: object) -> Iterator[Run]:
+    stack: list[tuple[object, bool, tuple[str, ...]]] = [(workflow, False, ())]
+    # Aliases can make a small file unfold without end.
+    for _ in range(_MOST_NODES):
+        if not stack:
+            return
+        node, is_command, limits = stack.pop()
+        if isinstance(node, dict):
+            limits += tuple(_limits(node))
+            stack += [(value, key in _COMMAND_KEYS, limits) for key, value in node.items()]
+        elif isinstance(node, list):
+            stack += [(item, is_command, limits) for item in node]
+        elif is_command:
+            yield from commands.runs(
+                document, re.sub(r"\$\{\{ *(.*?) *\}\}", r"$\1", str(node)), limits=limits
+            )
+    raise Unreadable("this configuration is too large")
+
+
+def _limits(step: dict[str, object]) -> Iterator[str]:
+    yield from (key for key in _FORGIVING_KEYS if step.get(key) == "true")
+    if step.get("when") in ("manual", "never"):
+        yield f"when: {step['when']}"
+    condition = str(step.get("if", step.get("condition", ""))).strip("${} ")
+    if re.search(r"^false\b|&& false\b", condition):
+        yield "if: false"
+    elif condition and not re.search(r"always\(\)|cancelled\(\)|success\(\)|succeeded", condition):
+        yield "a condition"
+
+
+def _script(document: Document) -> Iterator[Setting]:
+    return commands.runs(document, document.text)
+
+
+def _makefile(document: Document) -> Iterator[Setting]:
+    for recipe in re.findall(r"(?m)^\s+(.*)", document.text.replace("\\\n", " ")):
+        limits = ["its failure ignored"] * recipe.lstrip("@").startswith("-")
+        yield from commands.runs(document, recipe.lstrip("@-"), limits=limits)
+
+
+READERS: Readers = (
+    (
+        ".github/workflows/*.y*ml .gitlab-ci.yml .circleci/config.yml .travis.yml *appveyor.yml "
+        "*azure-pipelines.yml bitbucket-pipelines.yml",
+        _workflow,
+    ),
+    ("Makefile makefile GNUmakefile justfile", _makefile),
+    ("test.sh tests.sh run*test*.sh ci.sh **/ci/*.sh", _script),
+)

@@ -1,0 +1,172 @@
+"""Compares the configuration on both sides, across the whole change."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import TypeVar
+
+from reviews.checks.integrity.languages import language_of
+from reviews.checks.integrity.runners.settings import (
+    Exclusion,
+    Listing,
+    Run,
+    Script,
+    Selection,
+    Setting,
+    Switch,
+)
+from reviews.checks.integrity.syntax import Spot
+from reviews.formats import paths
+from reviews.git.change import Change
+from reviews.values import Finding, Side, listed
+
+_Kind = TypeVar("_Kind")
+_TEST_NAME = re.compile(
+    r"(^|/)test[^/]*$|[._-](test|spec|cy)\.\w+$|(Test|Spec|IT)s?\.\w+$|(^|/)(tests?|__tests__)/[^/_]+\.[cm]?[jtr]sx?$"
+)
+
+
+class Configurations:
+    def __init__(self, change: Change, old: Sequence[Setting], new: Sequence[Setting]) -> None:
+        self._change = change
+        self._old, self._new = old, new
+
+    def findings(self) -> list[Finding]:
+        found = (*self._switches(), *self._exclusions(), *self._selections(), *self._listings())
+        return list(dict.fromkeys((*found, *self._runs())))
+
+    @cached_property
+    def _tests(self) -> list[str]:
+        """The test files that exist on both sides."""
+        clone = self._change.clone
+        kept = clone.files(self._change.base).keys() & clone.files(self._change.head).keys()
+        return sorted(path for path in kept if _TEST_NAME.search(path) and language_of(path))
+
+    def _under(self, spot: Spot) -> list[str]:
+        """The existing tests that a file of configuration has a say over."""
+        folder = re.sub(r"(^|/)(\.\w+/.*|[^/]*)$", r"\1", spot.path)
+        return [path for path in self._tests if path.startswith(folder)]
+
+    def _switches(self) -> Iterator[Finding]:
+        known = {switch.key for switch in _only(Switch, self._old)}
+        for switch in _only(Switch, self._new):
+            if switch.key not in known and (self._under(switch.spot) or self._existed(switch.spot)):
+                yield _finding("This setting holds tests back or lets them fail.", switch.spot)
+
+    def _existed(self, spot: Spot) -> bool:
+        return spot.path in self._change.clone.files(self._change.base)
+
+    def _exclusions(self) -> Iterator[Finding]:
+        known = [exclusion.pattern for exclusion in _only(Exclusion, self._old)]
+        for exclusion in _only(Exclusion, self._new):
+            if exclusion.pattern not in known:
+                tests = self._under(exclusion.spot)
+                if lost := _matching([exclusion.pattern], tests) - _matching(known, tests):
+                    yield _left_out(lost, exclusion.spot)
+
+    def _selections(self) -> Iterator[Finding]:
+        for selection in _only(Selection, self._new):
+            was, now = (
+                [
+                    p
+                    for one in _only(Selection, side)
+                    if one.option == selection.option
+                    for p in one.patterns
+                ]
+                for side in (self._old, self._new)
+            )
+            if set(was) == set(now) or not (was or self._existed(selection.spot)):
+                continue
+            tests = [
+                path for path in self._under(selection.spot) if path.endswith(selection.suffixes)
+            ]
+            if lost := (_matching(was, tests) if was else set(tests)) - _matching(now, tests):
+                yield _left_out(lost, selection.spot)
+
+    def _listings(self) -> Iterator[Finding]:
+        still = {listing.name for listing in _only(Listing, self._new)}
+        files = self._change.clone.files(self._change.head)
+        for listing in {one.name: one for one in _only(Listing, self._old)}.values():
+            if listing.name in still or listing.spot.path not in files:
+                continue
+            if not listing.pattern or _matching([listing.pattern], files):
+                message = f"This file no longer lists {listing.name}, so fewer tests run."
+                yield _finding(message, listing.spot, Side.OLD)
+
+    def _runs(self) -> Iterator[Finding]:
+        old, new = _only(Run, self._old), _only(Run, self._new)
+        scripts = {(script.spot.path, script.name) for script in _only(Script, self._new)}
+        known = {(run.runner, run.spot.path, run.script) for run in old}
+        for run in old:
+            place = (run.spot.path, run.script)
+            rivals = [
+                one for one in new if place not in scripts or (one.spot.path, one.script) == place
+            ]
+            same = [one for one in rivals if one.runner == run.runner]
+            fresh = [one for one in rivals if (one.runner, one.spot.path, one.script) not in known]
+            here = [one for one in same if one.spot.path == run.spot.path or one in fresh]
+            if here:
+                yield from self._narrowing(run, here)
+            elif not fresh and not same and self._is_still_needed(run):
+                yield _finding("This command no longer runs the tests.", run.spot, Side.OLD)
+
+    def _is_still_needed(self, run: Run) -> bool:
+        """A deleted file is no loss where another CI system has taken over."""
+        files = self._change.clone.files(self._change.head)
+        if run.spot.path in files:
+            return True
+        return ".github/workflows/" in run.spot.path and not any(
+            path.startswith(".github/workflows/")
+            and re.search(r"test|ci|build|main", PurePosixPath(path).name)
+            for path in files
+        )
+
+    def _narrowing(self, old: Run, rivals: list[Run]) -> Iterator[Finding]:
+        as_free = [run for run in rivals if run.limits <= old.limits]
+        if not as_free:
+            nearest = min(rivals, key=lambda run: len(run.limits - old.limits))
+            added = listed(sorted(nearest.limits - old.limits))
+            yield _finding(f"The tests now run with {added}.", nearest.spot)
+        elif lost := self._reach(old).difference(*map(self._reach, as_free)):
+            yield _left_out(lost, as_free[0].spot)
+
+    def _reach(self, run: Run) -> set[str]:
+        tests = self._under(run.spot) if run.script else self._tests
+        return _matching(run.targets, tests) or set(tests)
+
+
+def _only(kind: type[_Kind], settings: Iterable[object]) -> list[_Kind]:
+    return [setting for setting in settings if isinstance(setting, kind)]
+
+
+def _matching(patterns: Iterable[str], files: Iterable[str]) -> set[str]:
+    """Runners differ on whether a pattern is a glob or a regular expression, so both are tried."""
+    tests = [_path_test(pattern) for pattern in patterns]
+    return {path for path in files if any(test(path) for test in tests)}
+
+
+def _path_test(pattern: str) -> Callable[[str], object]:
+    pattern = re.sub(r"^(<rootDir>|\.)/|::.*|/?\.\.\.$", "", pattern)
+    if pattern in ("", "."):
+        return lambda path: True
+    try:
+        if re.search(r"\\\.|\$$|\w\.\*\w|/\.\*", pattern):
+            expression = re.compile(pattern)
+            return lambda path: expression.search(f"/{path}")
+        # Braces and extended globs are read generously, as any text.
+        glob = re.sub(r"\{[^}]*\}|[?+@]\([^)]*\)", "*", pattern.strip("/")).replace(
+            ".class", ".java"
+        )
+        glob = re.sub(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])", "*", glob)
+        return paths.matcher([f"**/{glob}", f"**/{glob}.*"])
+    except (re.error, ValueError):
+        return lambda path: False
+
+
+def _left_out(lost: set[str], spot: Spot) -> Finding:
+    return _finding(f"The runner now leaves out {listed(sorted(lost), 3)}.", spot)
+
+
+def _finding(message: str, spot: Spot, side: Side = Side.NEW) -> Finding:
+    return Finding(message, spot.path, spot.line, side, spot.quote)

@@ -1,0 +1,71 @@
+"""What the name of a matcher says: `toBeGreaterThan` and `assert_greater` mean the same."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+
+
+class Relation(Enum):
+    EQUALS = auto()
+    NEAR = auto()
+    CONTAINS = auto()
+    ABOVE = auto()
+    BELOW = auto()
+    IS_A = auto()
+    TRUTHY = auto()
+    RAISES = auto()
+    # One of several alternatives holds.
+    EITHER = auto()
+    # A matcher or helper whose meaning is not known.
+    OTHER = auto()
+
+
+_FILLER = re.compile(
+    "assert|should|must|to|be|is|are|has|have|been|with|than|that|of|debug|as|it|does|deep"
+    "|strict|strictly|not"
+)
+_RELATIONS = {
+    Relation.EQUALS: r"|(array|list|dict|set|tuple|sequence|multiline|iterable|json)?"
+    r"(eq|eql|equals?|same|identical|equivalent)(values|instance)?"
+    r"|matchinlinesnapshot|containsexactly(elementsin)?",
+    Relation.NEAR: r"almostequals?|close|within|indelta|inepsilon|approximately",
+    Relation.CONTAINS: r"(error)?(contains?|includes?|match(es)?|regexp?|like|(start|end)s?"
+    r"|prefix|suffix|subset)(string|object|equal|key|matches|match|atleast|text)?",
+    Relation.ABOVE: r"(greater|above|gt|atleast|least)(orequal|equal|e)?",
+    Relation.BELOW: r"(less|below|lt|atmost|most)(orequal|equal|e)?",
+    Relation.IS_A: r"instance|isinstance|instanceof|type|assignable(from)?",
+    Relation.RAISES: r"(raises?|throws?|rejects?|rejected|panics|warns)"
+    r"(error|async|regexp?|any|exception|exactly)*",
+}
+
+
+@dataclass(frozen=True)
+class Matcher:
+    # Its name without the filler words.
+    core: str
+    negated: bool
+    relation: Relation
+
+    @staticmethod
+    @lru_cache(maxsize=4096)
+    def named(name: str) -> "Matcher":
+        spelled = name_words(name)
+        core = "".join(word for word in spelled if not _FILLER.fullmatch(word))
+        if core == "ne":
+            return Matcher("eq", True, Relation.EQUALS)
+        known = (relation for relation, names in _RELATIONS.items() if re.fullmatch(names, core))
+        return Matcher(core, "not" in spelled, next(known, Relation.OTHER))
+
+    @property
+    def is_inclusive(self) -> bool:
+        return self.core.endswith(("equal", "least", "most", "te"))
+
+    @property
+    def is_variadic(self) -> bool:
+        """Other matchers take a message after the expected value."""
+        return self.core == "containsexactly"
+
+
+def name_words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
