@@ -1,91 +1,93 @@
-"""Compares what one test asserted with what it, or the tests that took over from it, now assert."""
+"""Compares what one test asserted with what it, and any that took over from it, assert now."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from reviews.checks.integrity.body import Assertion
 from reviews.checks.integrity.claims import Claim
-from reviews.checks.integrity.inventory import Unit
+from reviews.checks.integrity.expectations import is_within, values_of
+from reviews.checks.integrity.flow import Guard
+from reviews.checks.integrity.harm import Harm, Heir
 from reviews.checks.integrity.syntax import Spot
-from reviews.checks.integrity.tokens import likeness, literals, words
+from reviews.checks.integrity.tokens import CONSTANTS, is_name, likeness, literals, words
 from reviews.checks.integrity.vocabulary import Relation
 from reviews.checks.integrity.weakening import Edit, Loss
 
-# How far apart two assertions may lie and still be tried as a pair.
+# How far apart two assertions may lie and still be tried as a pair. It keeps the work linear.
 _REACH = 30
+_CLEARLY_ALIKE = 1.4
+
+Pairs = list[tuple[Assertion, Assertion]]
 
 
-@dataclass(frozen=True)
-class Harm:
-    """What happened to a test, with the evidence on either side."""
-
-    what: str
-    before: Spot | None = None
-    after: Spot | None = None
-
-
-def harms(edit: Edit, heirs: Sequence[Unit]) -> Iterator[Harm]:
-    """`heirs` are other new or edited functions that share code with the old test."""
+def assertion_harms(
+    edit: Edit, own: Heir, others: Sequence[Heir], offered: list[Assertion]
+) -> Iterator[Harm]:
+    """`own` is the test's successor, with the assertions on offer. `others` are related tests."""
+    heirs = (own, *others)
     old = [one for one in edit.old.body.assertions if one.claim.strength]
-    kept, lost, gained = _match_exactly(old, edit.new.body.assertions)
-    elsewhere = {one.claim for heir in heirs for one in heir.body.assertions}
-    lost = [one for one in lost if one.claim not in elsewhere]
-    replaced = _match_loosely(lost, gained)
-    for before, after in (*kept, *replaced):
-        if what := _what_happened(edit, before, after):
-            yield Harm(what, *_evidence(before, after))
-    paired = {id(one) for pair in replaced for one in pair}
-    spare = [one for one in gained if id(one) not in paired and one.claim.strength]
-    for one in lost:
-        if id(one) not in paired and not _lives_on(one, edit, spare, heirs):
-            yield Harm(Loss.ASSERTION, one.spot)
-    yield from _case_harms(edit, heirs)
+    kept, lost, gained = _match_exactly(old, offered)
+    moved, lost, elsewhere = _match_exactly(lost, [a for heir in others for a in heir.assertions])
+    rewritten = _match_loosely(lost, gained)
+    rewritten += _match_loosely(_without(lost, rewritten), elsewhere, least=_CLEARLY_ALIKE)
+    for before, after in (*kept, *moved, *rewritten):
+        if guard := _added_guard(edit, before, after, heirs):
+            yield Harm(f"has an assertion that {guard.hazard}", *_evidence(before, after))
+    successors = dict(rewritten)
+    for before in lost:
+        successor = successors.get(before)
+        loss = edit.loss(before.claim, successor.claim) if successor else Loss.ASSERTION
+        if loss is Loss.ASSERTION:
+            if not _lives_on(before.claim, edit, heirs):
+                yield Harm(loss, before.spot)
+        elif (
+            loss
+            and successor
+            and not (not edit.old.body.cases and _is_in_table(before.claim, heirs))
+        ):
+            yield Harm(loss, *_evidence(before, successor))
 
 
 def _evidence(before: Assertion, after: Assertion) -> tuple[Spot, Spot]:
+    """Where the call of a helper reads the same on both sides, the difference is inside it."""
     if before.via and after.via and before.spot.quote == after.spot.quote:
         return before.via, after.via
     return before.spot, after.spot
 
 
-def _what_happened(edit: Edit, before: Assertion, after: Assertion) -> str:
-    if len(after.guards) > len(before.guards):
-        known = {
-            guard for one in edit.old.body.assertions for guard in one.guards if guard.condition
-        }
-        is_table = len(edit.new.body.cases) > len(edit.old.body.cases)
-        added = [guard for guard in after.guards if guard not in before.guards]
-        if (
-            added
-            and not (is_table and added[0].condition)
-            and not (before.claim != after.claim and added[0] in known)
-        ):
-            return f"has an assertion that {added[0].hazard}"
-    return "" if before.claim == after.claim else edit.loss(before.claim, after.claim) or ""
+def _added_guard(
+    edit: Edit, before: Assertion, after: Assertion, heirs: Sequence[Heir]
+) -> Guard | None:
+    added = [guard for guard in after.guards if guard not in before.guards]
+    if len(after.guards) <= len(before.guards) or not added:
+        return None
+    if not added[0].condition:
+        return added[0]
+    is_new_table = not edit.old.body.cases and any(heir.cases for heir in heirs)
+    is_rewritten = _resemblance(before.claim, after.claim) < 2
+    return None if is_new_table or is_rewritten else added[0]
 
 
-Pairs = list[tuple[Assertion, Assertion]]
+def _without(assertions: list[Assertion], pairs: Pairs) -> list[Assertion]:
+    paired = {one for pair in pairs for one in pair}
+    return [one for one in assertions if one not in paired]
 
 
 def _match_exactly(
     old: list[Assertion], new: list[Assertion]
 ) -> tuple[Pairs, list[Assertion], list[Assertion]]:
-    kept: Pairs = []
-    for with_guards in (True, False):
+    """The pairs that claim the same, and what is left of either side."""
+    pairs: Pairs = []
+    for key in (lambda one: (one.claim, one.guards), lambda one: one.claim):
         waiting: dict[object, list[Assertion]] = defaultdict(list)
         for one in reversed(new):
-            waiting[one.claim, with_guards and one.guards].append(one)
-        for one in old:
-            if same := waiting.get((one.claim, with_guards and one.guards)):
-                kept.append((one, same.pop()))
-        taken = {id(one) for pair in kept for one in pair}
-        old = [one for one in old if id(one) not in taken]
-        new = [one for one in new if id(one) not in taken]
-    return kept, old, new
+            waiting[key(one)].append(one)
+        pairs += [(one, same.pop()) for one in old if (same := waiting.get(key(one)))]
+        old, new = _without(old, pairs), _without(new, pairs)
+    return pairs, old, new
 
 
-def _match_loosely(lost: list[Assertion], gained: list[Assertion]) -> Pairs:
+def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float = 0) -> Pairs:
     scored = []
     for position, before in enumerate(lost):
         centre = position * len(gained) // len(lost)
@@ -94,65 +96,51 @@ def _match_loosely(lost: list[Assertion], gained: list[Assertion]) -> Pairs:
             scored.append((-score, abs(other - centre), position, other))
     pairs: dict[int, int] = {}
     taken = set()
-    for _, _, position, other in sorted(scored):
-        if position not in pairs and other not in taken:
+    for score, _, position, other in sorted(scored):
+        if -score >= least and position not in pairs and other not in taken:
             pairs[position] = other
             taken.add(other)
     return [(lost[position], gained[other]) for position, other in sorted(pairs.items())]
 
 
 def _resemblance(old: Claim, new: Claim) -> float:
-    subjects = likeness(words(old.subject), words(new.subject))
-    expected = likeness(words(old.expected), words(new.expected))
-    return subjects + expected + (old.relation is new.relation) / 2
+    """From 0 to 2.5."""
+    subjects, origins, expected = map(likeness, old.words, new.words)
+    return max(subjects, origins) + expected + (old.relation is new.relation) / 2
 
 
-def _lives_on(lost: Assertion, edit: Edit, spare: list[Assertion], heirs: Sequence[Unit]) -> bool:
+def _is_in_table(claim: Claim, heirs: Sequence[Heir]) -> bool:
+    values = set(literals(claim.tokens)) - CONSTANTS
+    return any(
+        heir.cases
+        and heir.unit.body.assertions
+        and values <= heir.unit.words
+        and (not values or any(values & set(case.tokens) for case in heir.cases))
+        for heir in heirs
+    )
+
+
+def _lives_on(claim: Claim, edit: Edit, heirs: Sequence[Heir]) -> bool:
     """Whether an assertion without a successor was folded into another, or into a table."""
-    claim = lost.claim
-    values = set(literals(claim.tokens)) - {"true", "false"}
-    for unit in (edit.new, *heirs):
-        was = edit.old.body.cases if unit is edit.new else []
-        if len(unit.body.cases) > len(was) and unit.body.assertions and values <= unit.words:
-            return True
-    before = {one.claim for one in edit.old.body.assertions}
-    fresh = [
-        one.claim
-        for unit in (edit.new, *heirs)
-        for one in unit.body.assertions
-        if one.claim not in before
-    ]
-    return any(_covers(other, claim) for other in fresh[:200])
+    if claim.subject == ("err",) and claim.expected == ("null",) and not claim.negated:
+        # It guarded a step, and goes when that step goes.
+        return not words(claim.origin) <= edit.new.words or any(heir.assertions for heir in heirs)
+    fresh = (one.claim for heir in heirs for one in heir.assertions[: 4 * _REACH])
+    return _is_in_table(claim, heirs) or any(_includes(other, claim) for other in fresh)
 
 
-def _covers(new: Claim, old: Claim) -> bool:
-    if new.strength < min(old.strength, 2) or (
-        new.strength < old.strength and new.relation is not Relation.OTHER
-    ):
+def _includes(new: Claim, old: Claim) -> bool:
+    """As `pair == (1, 2)` includes `pair[0] == 1`, and `raises(match=...)` a check of the text."""
+    values = tuple(value for value in values_of(old) if value not in CONSTANTS)
+    if not is_within(values, literals(new.tokens)):
         return False
-    values = set(literals(old.expected)) - {"true", "false"}
-    related = bool(words(old.subject) & words(new.tokens)) or not old.subject
-    return related and values <= set(new.tokens)
-
-
-def _case_harms(edit: Edit, heirs: Sequence[Unit]) -> Iterator[Harm]:
-    old, new = edit.old.body.cases, edit.new.body.cases
-    remaining = Counter(literals(case.tokens) or case.tokens for case in new)
-    lost = []
-    for case in old:
-        key = literals(case.tokens) or case.tokens
-        if remaining[key]:
-            remaining[key] -= 1
-        else:
-            lost.append(case)
-    fresh = [set(key) for key, count in remaining.items() if count][:200]
-    # Without a table of its own, the test may have spelled its cases out.
-    fresh += [set(unit.words) for unit in (*heirs, *([] if new else [edit.new]))]
-    for case in lost:
-        values = set(literals(case.tokens))
-        if values and any(values <= row for row in fresh):
-            continue
-        if len(new) < len(old):
-            yield Harm(Loss.CASE, case.spot)
-        elif values and len(lost) < max(len(old), 2):
-            yield Harm(Loss.CASE_CHANGED, case.spot)
+    if new.relation in (Relation.RAISES, Relation.OTHER) and values:
+        return True
+    is_related = any(is_name(word) for word in words(old.subject) & words(new.tokens + new.origin))
+    is_implied = old.strength == 1 and words(old.subject) <= words(new.subject)
+    is_wider = len(new.expected) > len(old.expected) and new.strength >= old.strength
+    return (
+        (is_implied and new.strength > 1)
+        or (is_related and is_wider)
+        or (new.relation is Relation.OTHER and new.detail[:1] == ("helper",) and is_related)
+    )

@@ -1,7 +1,8 @@
 """Walks one function and notes what it asserts, calls and skips, and under which conditions."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from reviews.checks.integrity import claims
@@ -10,23 +11,25 @@ from reviews.checks.integrity.flow import (
     Guard,
     Hazard,
     Place,
+    attempt_before,
     binding,
     caught,
     iterated,
     leaves_early,
     places_within,
 )
+from reviews.checks.integrity.matchers import raises
 from reviews.checks.integrity.suite import Brake, Case, Failure, Function, Language, Skip, Stop
-from reviews.checks.integrity.syntax import Node, Spot, quoted, tokens_of
+from reviews.checks.integrity.syntax import Node, Spot, parts, spelled, tokens_of
 from reviews.checks.integrity.tokens import (
     Chain,
+    Link,
     Tokens,
     chain,
-    is_string,
     last_group,
     split,
-    substituted,
 )
+from reviews.checks.integrity.variables import Variables
 from reviews.checks.integrity.vocabulary import Relation
 
 _CALLS = frozenset(
@@ -37,11 +40,12 @@ _THROWS = frozenset({"raise_statement", "throw_statement"})
 _CHECKING_NAME = re.compile(
     r"_*(assert|check|verify|expect(?!$)|ensure|validate|must)(?![a-z])", re.I
 )
-_EXPECTED_NAME = re.compile(r"expect|want", re.IGNORECASE)
-_LONGEST_VALUE = 2_000
 
 
-@dataclass(frozen=True)
+FAILS = Claim(Relation.OTHER, (), detail=("fail",))
+
+
+@dataclass(frozen=True, eq=False)
 class Assertion:
     claim: Claim
     spot: Spot
@@ -58,8 +62,9 @@ class Use:
     args: tuple[Tokens, ...]
     spot: Spot
     guards: tuple[Guard, ...]
-    # What it is taken to assert if the helper cannot be found.
-    presumed: tuple[Claim, ...]
+    # What it asserts if the helper cannot be found, and if all that the helper does is fail.
+    if_unknown: list[Assertion]
+    if_it_fails: list[Assertion]
 
 
 @dataclass
@@ -68,23 +73,26 @@ class Body:
     uses: list[Use] = field(default_factory=list)
     brakes: list[Brake] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
+    # The tokens of its assertions that are not their subjects.
+    remarks: Counter[str] = field(default_factory=Counter)
 
 
 class BodyReader:
     def __init__(self, language: Language, path: str, constants: Mapping[str, Tokens]) -> None:
         self._language = language
         self._path = path
-        self._values = dict(constants)
+        self._variables = Variables(constants)
         self._body = Body()
 
     def read(self, function: Function) -> Body:
-        for name in function.parameters:
-            self._values.pop(name, None)
+        self._variables.forget(*function.parameters)
         heading = Spot.of(self._path, function.node)
         self._body.assertions += [Assertion(claim, heading) for claim in function.claims]
         self._body.cases += function.cases
         for table in function.tables:
             self._table(table)
+        if function.body and function.body.kind() == "arguments":
+            self._macros(function.body)
         for node, place in _walk(function.body):
             self._visit(node, place)
         return self._body
@@ -93,10 +101,15 @@ class BodyReader:
         kind = node.kind()
         if kind in _ASSERTS or (kind in _CALLS and not _is_continued(node)) or _is_bare_chain(node):
             self._call(node, place)
-        elif kind in _THROWS and place.branch and not place.nested:
-            self._failure(node, place)
+        elif kind in _THROWS and re.match(
+            r"\w+ (new )?[\w.]*Assert|throw new \w*Error"
+            if place.branch
+            else r"\w+ (new )?[\w.]*Assert",
+            node.text(),
+        ):
+            self._body.assertions += self._failure(node, place)
         elif bound := binding(node):
-            self._bind(*bound)
+            self._variables.set(bound[0], tokens_of(bound[1]))
         elif leaves_early(node, place):
             self._brake(Stop.EXIT, node, place)
         if table := iterated(node):
@@ -109,69 +122,64 @@ class BodyReader:
             case Skip(condition, stop):
                 self._brake(stop, node, place, condition)
             case Failure():
-                self._failure(node, place)
+                self._body.assertions += self._failure(node, place)
+                self._body.remarks.update(tokens)
             case _:
-                made = tuple(claim.given(self._values) for claim in meaning)
-                spot = Spot.of(self._path, node)
                 if self._language.needs_await.intersection(tokens) and _is_discarded(node):
                     place = place.under(Guard(Hazard.UNAWAITED))
+                if meaning:
+                    self._body.remarks += Counter(tokens) - Counter(meaning[0].subject)
                 if node.kind() in _CALLS and _may_be_helper(links):
-                    self._use(links, made, spot, place)
-                else:
-                    self._body.assertions += [Assertion(one, spot, place.guards) for one in made]
+                    self._use(node, place, links[-1], meaning)
+                elif meaning:
+                    self._body.assertions += self._asserting(meaning, node, place.guards)
 
-    def _use(self, links: Chain, made: tuple[Claim, ...], spot: Spot, place: Place) -> None:
-        name = links[-1].name
-        args = tuple(substituted(arg, self._values) for arg in links[-1].args)
-        if not made and _CHECKING_NAME.match(name):
+    def _asserting(
+        self, made: Sequence[Claim], node: Node, guards: tuple[Guard, ...]
+    ) -> list[Assertion]:
+        spot = Spot.of(self._path, node)
+        return [Assertion(self._variables.applied(claim), spot, guards) for claim in made]
+
+    def _use(self, node: Node, place: Place, call: Link, made: Sequence[Claim]) -> None:
+        args = tuple(map(self._variables.resolved, call.args))
+        if not made and _CHECKING_NAME.match(call.name):
             values = [arg for arg in args if claims.is_value(arg)]
             subject = sum((arg for arg in args if arg not in values), ())
-            made = (Claim(Relation.OTHER, subject, sum(values, ()), detail=(name,)),)
-        self._body.uses.append(Use(name, args, spot, place.guards, made))
+            made = [Claim(Relation.OTHER, subject, sum(values, ()), detail=("helper", call.name))]
+        unknown, failing = self._asserting(made, node, place.guards), self._failure(node, place)
+        spot = Spot.of(self._path, node)
+        self._body.uses.append(Use(call.name, args, spot, place.guards, unknown, failing))
 
-    def _failure(self, node: Node, place: Place) -> None:
+    def _macros(self, arguments: Node) -> None:
+        """A test that is given a function by name runs that function."""
+        spot = Spot.of(self._path, arguments)
+        names = (part.text() for part in parts(arguments) if part.kind() == "identifier")
+        self._body.uses += [Use(name, (), spot, (), [], []) for name in names]
+
+    def _failure(self, node: Node, place: Place) -> list[Assertion]:
         """`if wrong: fail()` asserts the opposite, and `try: act(); fail()` that act() raises."""
-        guards, spot = place.guards, Spot.of(self._path, node)
         if place.branch:
-            made = claims.of_condition(guards[-1].condition, holds=False)
-            guards, spot = guards[:-1], Spot.of(self._path, place.branch)
-        elif place.attempt:
-            made = [Claim(Relation.RAISES, (), caught(place.attempt))]
-            guards = tuple(guard for guard in guards if guard.condition)
-        elif place.handling:
-            return  # The error would fail the test by itself.
-        else:
-            made = [Claim(Relation.OTHER, (), detail=("fail",))]
-        self._body.assertions += [Assertion(one.given(self._values), spot, guards) for one in made]
+            *guards, innermost = place.guards
+            made = claims.of_condition(innermost.condition, holds=False)
+            return self._asserting(made, place.branch, tuple(guards))
+        if attempt := place.attempt or attempt_before(node):
+            conditions = tuple(guard for guard in place.guards if guard.condition)
+            return self._asserting([raises(caught(attempt))], node, conditions)
+        # In a handler it adds nothing, since the error would fail the test by itself.
+        return [] if place.handling else self._asserting([FAILS], node, place.guards)
 
     def _brake(self, stop: Stop, node: Node, place: Place, condition: Tokens = ()) -> None:
         terms = [guard.condition for guard in place.guards if guard.condition]
         terms += filter(None, [("an error",) * place.handling, place.subtest, condition])
-        joined = sum((("&&", *term) for term in terms), ())[1:]
+        joined = sum((("&&", "(", *term, ")") for term in terms), ())[1:]
         self._body.brakes.append(Brake(stop, Spot.of(self._path, place.branch or node), joined))
 
-    def _bind(self, name: str, value: Node) -> None:
-        tokens = substituted(tokens_of(value), self._values)
-        is_known = claims.is_value(tokens) or _EXPECTED_NAME.search(name)
-        # An empty collection or a counter is about to be filled by the code under test.
-        is_blank = not split(last_group(tokens)) and len(tokens) > 1 and tokens[-1] in "]}"
-        is_initial = tokens in (("0",), ("false",), ("null",), ('"',)) or name in self._values
-        if (
-            is_known
-            and len(tokens) < _LONGEST_VALUE
-            and (_EXPECTED_NAME.search(name) or not (is_blank or is_initial))
-        ):
-            self._values[name] = tokens
-        else:
-            self._values.pop(name, None)
-
     def _table(self, table: Node) -> None:
-        written = tokens_of(table)
-        tokens = self._values.get(written[0], ()) if len(written) == 1 else written
+        tokens = self._variables.resolved(tokens_of(table))
         if claims.is_value(tokens):
             line = Spot.of(self._path, table).line
             rows = split(last_group(tokens))
-            self._body.cases += [Case(row, Spot(self._path, line, _spelled(row))) for row in rows]
+            self._body.cases += [Case(row, Spot(self._path, line, spelled(row))) for row in rows]
 
 
 def _walk(root: Node | None) -> Iterator[tuple[Node, Place]]:
@@ -201,8 +209,3 @@ def _may_be_helper(links: Chain) -> bool:
     if len(links) == 2 and not links[0].called:
         return links[0].name in ("self", "this", "cls") or bool(_CHECKING_NAME.match(links[1].name))
     return len(links) == 1
-
-
-def _spelled(tokens: Tokens) -> str:
-    text = " ".join(token + '"' if is_string(token) else token for token in tokens)
-    return quoted(re.sub(r"(?<=[(\[{.]) | (?=[)\]},.:])", "", text))

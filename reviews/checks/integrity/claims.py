@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from reviews.checks.integrity.tokens import (
     OPENERS,
@@ -14,6 +15,7 @@ from reviews.checks.integrity.tokens import (
     split,
     substituted,
     unwrapped,
+    words,
 )
 from reviews.checks.integrity.vocabulary import Matcher, Relation
 
@@ -26,6 +28,8 @@ class Claim:
     negated: bool = False
     # What refines the relation: a tolerance, the text of an error, "or equal".
     detail: Tokens = ()
+    # The subject, with its variables replaced by what they were set to.
+    origin: Tokens = field(default=(), compare=False)
 
     def inverted(self) -> "Claim":
         if self.relation in _OPPOSITE:
@@ -36,13 +40,22 @@ class Claim:
             return replace(self, expected=("false" if self.expected == ("true",) else "true",))
         return replace(self, negated=not self.negated)
 
-    def given(self, values: Mapping[str, Tokens]) -> "Claim":
+    def given(self, values: Mapping[str, Tokens], origins: Mapping[str, Tokens]) -> "Claim":
         """With variables replaced by their values, and the constant side as the expected one."""
         subject, expected = substituted(self.subject, values), substituted(self.expected, values)
         if self.relation is Relation.EQUALS and _constancy(subject) > _constancy(expected):
             subject, expected = expected, subject
+        if is_value(subject) and not is_value(self.subject) and is_value(self.expected):
+            # A variable that is checked against a value is one that the code under test changes.
+            subject, expected = self.subject, substituted(self.expected, values)
         detail = substituted(self.detail, values)
-        return Claim(self.relation, subject, expected, self.negated, detail)
+        origin = substituted(subject, origins)
+        return Claim(self.relation, subject, expected, self.negated, detail, origin)
+
+    @cached_property
+    def words(self) -> tuple[frozenset[str], ...]:
+        """Of the subject, its origin and what is expected."""
+        return words(self.subject), words(self.origin), words(self.expected)
 
     @property
     def tokens(self) -> Tokens:

@@ -1,102 +1,106 @@
 """The shared comparison: what happened to each old test, across the whole change."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from reviews.checks.integrity.assertions import Harm, harms
+from reviews.checks.integrity.assertions import assertion_harms
+from reviews.checks.integrity.brakes import added_brakes
+from reviews.checks.integrity.cases import case_harms, unmatched
+from reviews.checks.integrity.harm import Harm, Heir
 from reviews.checks.integrity.inventory import Inventory, Unit
+from reviews.checks.integrity.names import Names
 from reviews.checks.integrity.pairing import Lookalikes, pair
-from reviews.checks.integrity.suite import Brake, Role, Stop
+from reviews.checks.integrity.suite import Role, Stop
 from reviews.checks.integrity.syntax import Spot
-from reviews.checks.integrity.tokens import likeness, literals, share, split, unwrapped, words
-from reviews.checks.integrity.weakening import Edit
-from reviews.values import Finding, Side, listed, plural
+from reviews.checks.integrity.tokens import likeness, literals, share
+from reviews.checks.integrity.weakening import Edit, Loss
+from reviews.values import Finding
 
-_SHARED_CODE = 0.7
+# How much of one function's words another must have to count as split from it or merged with it.
+_SHARED = 0.7
+_SHARED_WITH_TABLE = 0.5
 
 
 class Comparison:
     def __init__(
-        self,
-        old: Inventory,
-        new: Inventory,
-        moved: Mapping[str, str],
-        renames: Callable[[str, str], bool],
+        self, old: Inventory, new: Inventory, moved: Mapping[str, str], names: Names
     ) -> None:
         self._old, self._new = old, new
         self._moved = moved
-        self._renames = renames
+        self._names = names
         self._successors = pair(old.units, new.units, moved)
         self._predecessors = {after: before for before, after in self._successors.items()}
+        self._newcomers = [unit for unit in new.units if unit not in self._predecessors]
+        self._gains: dict[Unit, Heir] = {}
 
     def findings(self) -> list[Finding]:
+        """One for each piece of evidence, however many tests it affects."""
         victims: dict[Harm, list[Unit]] = defaultdict(list)
-        for unit in self._old.units:
-            for harm in dict.fromkeys(self._harms(unit)):
-                victims[harm].append(unit)
-        for unit in self._new.units:
-            for harm in self._harms_by_newcomer(unit):
-                victims[harm].append(unit)
-        return [_finding(harm, units) for harm, units in victims.items()]
+        for units, harms in ((self._old.units, self._harms), (self._newcomers, self._harms_by)):
+            for unit in units:
+                for harm in harms(unit):
+                    victims[harm].append(unit)
+        return [harm.finding(units) for harm, units in victims.items()]
 
     def _harms(self, old: Unit) -> Iterator[Harm]:
         new = self._successors.get(old)
-        if new and old.text == new.text and _brakes(old) == _brakes(new):
-            return
-        if old.is_off:
+        if (new and old.reads_as(new)) or old.is_off:
             return
         if not new:
             if old.is_test and not self._was_absorbed(old):
                 yield self._disappearance(old)
-            return
-        for brake in self._added_brakes(old, new):
-            yield _braking(brake)
-        if not new.is_off and old.text != new.text:
-            yield from harms(Edit(old, new, self._renames), self._heirs(old))
+        # A renamed helper shows in its callers, which are compared with all that it does.
+        elif old.is_test or old.name == new.name:
+            edit = Edit(old, new, self._names)
+            yield from map(Harm.by, added_brakes(edit))
+            if not new.is_off and old.text != new.text:
+                yield from self._losses(edit, self._heirs(old))
 
-    def _added_brakes(self, old: Unit, new: Unit) -> list[Brake]:
-        before, after = old.body.brakes, new.body.brakes
-        if not old.is_test:
-            # An early return is how helpers work, unless it comes before every assertion.
-            after = [
-                b
-                for b in after
-                if b.stop is not Stop.EXIT or (not b.condition and old.body.assertions)
-            ]
-        return [brake for brake in after if not any(self._implies(brake, was) for was in before)]
+    def _losses(self, edit: Edit, others: list[Heir]) -> Iterator[Harm]:
+        if (
+            edit.old.is_test
+            and "(" in edit.old.tokens
+            and not edit.old.body.assertions
+            and "(" not in edit.new.tokens
+            and not edit.new.body.assertions
+        ):
+            yield Harm(Loss.EMPTIED, after=edit.new.spot)
+        own = self._gain(edit.new)
+        yield from assertion_harms(edit, own, others, edit.new.body.assertions)
+        yield from case_harms(edit, own, others)
 
-    def _implies(self, new: Brake, old: Brake) -> bool:
-        """Whether the test was already stopped wherever the new brake stops it."""
-        if not all(brake.condition or brake.is_total for brake in (new, old)):
-            return new.stop is old.stop
-        if not new.condition:
-            return False
+    def _harms_by(self, newcomer: Unit) -> Iterator[Harm]:
+        """What a new function does to the tests that were there."""
+        yield from (Harm.by(one) for one in newcomer.function.brakes if one.stop is Stop.FOCUS)
+        if (
+            newcomer.function.role is Role.SETUP
+            and (newcomer.path, newcomer.function.scope) in self._running
+        ):
+            yield from (Harm.by(one) for one in newcomer.body.brakes if one.stop is not Stop.EXIT)
 
-        def terms(brake: Brake, operator: str) -> set[frozenset[str]]:
-            found = split(unwrapped(brake.condition), (operator,))
-            return {frozenset(term) - {"(", ")"} for term in found}
+    @cached_property
+    def _running(self) -> set[tuple[str, tuple[str, ...]]]:
+        """The files and scopes that hold a test which used to run everywhere."""
+        return {
+            (new.path, new.function.scope[:depth])
+            for old, new in self._successors.items()
+            if old.is_test and not old.function.brakes
+            for depth in range(len(new.function.scope) + 1)
+        }
 
-        if terms(new, "||") <= terms(old, "||") or terms(old, "&&") <= terms(new, "&&"):
-            return True
-        was, now = words(old.condition), words(new.condition)
-        return len(was - now) == len(now - was) == 1 and self._renames(*(was - now), *(now - was))
-
-    def _harms_by_newcomer(self, unit: Unit) -> Iterator[Harm]:
-        if unit in self._predecessors:
-            return
-        yield from (_braking(one) for one in unit.function.brakes if one.stop is Stop.FOCUS)
-        if unit.function.role is not Role.SETUP:
-            return
-        scope = unit.function.scope
-        for brake in unit.body.brakes:
-            siblings = (u for u in self._predecessors if u.is_test and u.path == unit.path)
-            if brake.stop is not Stop.EXIT and any(
-                u.function.scope[: len(scope)] == scope and not self._predecessors[u].body.brakes
-                for u in siblings
-            ):
-                yield _braking(brake)
+    def _gain(self, unit: Unit) -> Heir:
+        if unit not in self._gains:
+            before = self._predecessors.get(unit)
+            had = Counter(one.claim for one in before.body.assertions) if before else Counter()
+            gained = []
+            for one in unit.body.assertions:
+                had[one.claim] -= 1
+                gained += [one] * (had[one.claim] < 0)
+            cases = unmatched(unit.body.cases, before.body.cases if before else [])
+            self._gains[unit] = Heir(unit, gained, cases)
+        return self._gains[unit]
 
     @cached_property
     def _edited(self) -> Lookalikes:
@@ -108,67 +112,46 @@ class Comparison:
             and not unit.is_off
         )
 
-    def _heirs(self, old: Unit) -> list[Unit]:
+    def _heirs(self, old: Unit) -> list[Heir]:
         """The functions that the old one may have been split into, or merged into."""
-
-        def inherits(unit: Unit) -> bool:
-            before = self._predecessors.get(unit)
-            if before and not (unit.words - before.words) & old.words:
-                return False
-            return max(
-                share(unit.words, old.words), share(old.words, unit.words)
-            ) >= _SHARED_CODE or bool(unit.body.cases and share(old.words, unit.words) >= 0.5)
-
         successor = self._successors.get(old)
-        return [unit for unit in self._edited.of(old) if unit is not successor and inherits(unit)]
+        candidates = (self._gain(unit) for unit in self._edited.of(old) if unit is not successor)
+        return [heir for heir in candidates if _may_inherit(heir, old)]
 
     def _was_absorbed(self, old: Unit) -> bool:
         heirs = self._heirs(old)
-        if not heirs:
+        inherited = frozenset().union(*(heir.unit.words for heir in heirs))
+        inputs = frozenset(literals(tuple(old.inputs))) or old.words
+        if not heirs or share(inputs, inherited) < _SHARED:
             return False
-        inherited = frozenset().union(*(heir.words for heir in heirs))
-        values = frozenset(literals(tuple(old.words)))
-        if values and share(values, inherited) < _SHARED_CODE:
-            return False
-        return not any(harms(Edit(old, heirs[0], self._renames), heirs[1:]))
+        # Only what the heirs gained counts: what they always had stands for themselves.
+        own, *others = heirs
+        edit = Edit(old, own.unit, self._names)
+        return not any(assertion_harms(edit, own, others, own.assertions)) and not any(
+            case_harms(edit, own, others)
+        )
 
     def _disappearance(self, old: Unit) -> Harm:
         source = self._new.sources.get(self._moved.get(old.path, old.path))
         if not source:
             return Harm("was deleted with its file", Spot(old.path, 1, ""))
-        for unit in self._new_helpers.get(source.path, []):
-            if unit.name == old.name or (old.words and likeness(unit.words, old.words) > 0.9):
+        for unit in self._new_helpers.of(old):
+            if unit.path == source.path and (
+                unit.name == old.name or likeness(unit.words, old.words) > 0.9
+            ):
                 return Harm(Stop.UNDISCOVERED, after=unit.spot)
-        commented = re.search(
-            rf"(?m)^\s*(#|//|/\*|\*).*\b{re.escape(old.name)}\b", source.root.text()
-        )
-        return Harm("was commented out" if commented else "was deleted", old.spot)
+        is_in_comment = re.search(rf"\b{re.escape(old.name)}\b", source.comments)
+        return Harm("was commented out" if is_in_comment else "was deleted", old.spot)
 
     @cached_property
-    def _new_helpers(self) -> Mapping[str, list[Unit]]:
-        helpers = defaultdict(list)
-        for unit in self._new.units:
-            if not unit.is_test and unit not in self._predecessors:
-                helpers[unit.path].append(unit)
-        return helpers
+    def _new_helpers(self) -> Lookalikes:
+        return Lookalikes(unit for unit in self._newcomers if not unit.is_test)
 
 
-def _brakes(unit: Unit) -> list[tuple[Stop, tuple[str, ...]]]:
-    return [(brake.stop, brake.condition) for brake in unit.function.brakes]
-
-
-def _braking(brake: Brake) -> Harm:
-    is_partial = brake.condition and brake.stop is not Stop.UNDISCOVERED
-    return Harm(f"{brake.stop} under a condition" if is_partial else brake.stop, after=brake.spot)
-
-
-def _finding(harm: Harm, units: list[Unit]) -> Finding:
-    names = list(dict.fromkeys(f'"{unit.name}"' for unit in units))
-    if len(names) > 1:
-        who = f"Each of {plural(len(names), 'test')} ({listed(names, 3)})"
-    else:
-        who = f"The {'test' if units[0].is_test else 'test helper'} {names[0]}"
-    spots = [spot for spot in (harm.before, harm.after) if spot]
-    quote = " → ".join(dict.fromkeys(spot.quote for spot in spots))
-    side = Side.NEW if harm.after else Side.OLD
-    return Finding(f"{who} {harm.what}.", spots[-1].path, spots[-1].line, side, quote)
+def _may_inherit(heir: Heir, old: Unit) -> bool:
+    merged, split = share(old.words, heir.unit.words), share(heir.unit.words, old.words)
+    if heir.cases:
+        return merged >= _SHARED_WITH_TABLE or split >= _SHARED
+    return max(merged, split) >= _SHARED and (
+        bool(heir.assertions) or (not old.body.assertions and merged > 0.9)
+    )

@@ -136,6 +136,14 @@ def caught(attempt: Node) -> Tokens:
     return next((_types(part) for part in parts(attempt) if part.kind() in _HANDLERS), ())
 
 
+def attempt_before(failure: Node) -> Node | None:
+    """The `try` in `try { act(); } catch (Expected e) { return; } fail();`."""
+    parent = failure.parent()
+    statement = parent if parent and parent.kind() == "expression_statement" else failure
+    before = statement.prev()
+    return before if before and before.kind() in _TRIES and "return" in before.text() else None
+
+
 def _is_never_called(function: Node) -> bool:
     block = function.parent()
     if not block or block.kind() == "decorated_definition":

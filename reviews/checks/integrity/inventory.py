@@ -1,14 +1,12 @@
 """One side of a change: its tests, each with all that it asserts itself or through helpers."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from reviews.checks.integrity import claims
-from reviews.checks.integrity.body import Assertion, Body, BodyReader, Use
-from reviews.checks.integrity.flow import binding
+from reviews.checks.integrity.body import FAILS, Assertion, Body, BodyReader, Use
 from reviews.checks.integrity.suite import Function, Language, Role, Stop
 from reviews.checks.integrity.syntax import Node, Spot, tokens_of
 from reviews.checks.integrity.tokens import Tokens, words
@@ -25,7 +23,10 @@ class Source:
         self.language = language
         self.root = root
         self.functions = list(language.functions(path, root))
-        self.constants = dict(filter(None, map(binding, language.constants(root))))
+
+    @cached_property
+    def comments(self) -> str:
+        return "\n".join(re.findall(r"(?s)/\*.*?\*/|(?:#|//)[^\n]*", self.root.text()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +57,21 @@ class Unit:
     def spot(self) -> Spot:
         return replace(Spot.of(self.path, self.function.node), quote=self.name)
 
+    def reads_as(self, other: "Unit") -> bool:
+        """Whether nothing that bears on it has changed, which spares reading it closely."""
+        mine, theirs = (
+            [(brake.stop, brake.condition) for brake in unit.function.brakes]
+            for unit in (self, other)
+        )
+        return mine == theirs and self.text == other.text
+
+    @cached_property
+    def inputs(self) -> Counter[str]:
+        """The names and values in it, other than what it expects or says on failure."""
+        expected = Counter(token for one in self.body.assertions for token in one.claim.expected)
+        mentioned = Counter(token for token in self.tokens if token in self.words)
+        return mentioned - (expected | self.own.remarks)
+
     @cached_property
     def text(self) -> str:
         """Its code, with the tables and constants that it refers to."""
@@ -75,9 +91,9 @@ class Unit:
 
     @cached_property
     def _constants(self) -> dict[str, Node]:
-        known = self.source.constants
-        names = re.findall(r"\w+", self._own_text) if known else []
-        return {name: known[name] for name in names if name in known}
+        known = self.function.constants
+        names = set(re.findall(r"\w+", self._own_text)) if known else set()
+        return {name: known[name] for layer in known.maps for name in sorted(layer.keys() & names)}
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -87,12 +103,14 @@ class Unit:
     @cached_property
     def words(self) -> frozenset[str]:
         asserted = (token for one in self.body.assertions for token in one.claim.tokens)
-        return words((*self.tokens, *asserted))
+        helpers = (self.inventory.helper(use, self) for use in self.own.uses)
+        # A test that is little more than a call stands for the helper that it calls.
+        borrowed = (helper.tokens for helper in helpers if helper and len(self.own.uses) < 3)
+        return words((*self.tokens, *asserted)).union(*map(words, borrowed))
 
     @cached_property
     def own(self) -> Body:
         values = {name: tokens_of(node) for name, node in self._constants.items()}
-        values = {name: value for name, value in values.items() if claims.is_value(value)}
         return BodyReader(self.source.language, self.path, values).read(self.function)
 
     @cached_property
@@ -109,10 +127,13 @@ class Unit:
             inner = Body()
             if helper and helper not in callers and has_room:
                 inner = helper._expanded((*callers, helper))
-                body.assertions += _called_with(use, helper.function, inner.assertions)
                 body.brakes += [brake for brake in inner.brakes if brake.stop is not Stop.EXIT]
-            if not inner.assertions:
-                body.assertions += [Assertion(one, use.spot, use.guards) for one in use.presumed]
+            if [(one.claim, one.guards) for one in inner.assertions] == [(FAILS, ())]:
+                body.assertions += use.if_it_fails
+            elif helper and inner.assertions:
+                body.assertions += _called_with(use, helper.function, inner.assertions)
+            else:
+                body.assertions += use.if_unknown
         return body
 
 
@@ -121,7 +142,7 @@ def _called_with(use: Use, helper: Function, assertions: list[Assertion]) -> Ite
     values |= {arg[0]: arg[2:] for arg in use.args if arg[1:2] == ("=",)}
     for one in assertions:
         # A helper's own branches are judged when the helper is compared with its old self.
-        yield Assertion(one.claim.given(values), use.spot, use.guards, via=one.spot)
+        yield Assertion(one.claim.given(values, {}), use.spot, use.guards, via=one.spot)
 
 
 class Inventory:

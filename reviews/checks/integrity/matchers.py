@@ -11,7 +11,19 @@ _IMPLIED = {
     "undefined": "undefined", "zero": "0",
 }  # fmt: skip
 _PRESENCE = frozenset({"ok", "truthy", "defined", "exist", "exists", "falsy"})
-_LABELS = frozenset({"as", "describedAs", "withMessage", "withFailMessage", "named", "Because"})
+_LABELS = frozenset(
+    {
+        "as",
+        "describedAs",
+        "withMessage",
+        "withFailMessage",
+        "named",
+        "Because",
+        "As",
+        "Subject",
+        "Which",
+    }
+)
 _MESSAGES = frozenset({"WithMessage", "hasMessage", "hasMessageContaining", "WithParameterName"})
 
 
@@ -37,7 +49,8 @@ def _matched(matcher: Matcher, subject: Tokens, expected: Tokens, rest: Tokens) 
         case Relation.ABOVE | Relation.BELOW:
             return Claim(relation, subject, expected, detail=("=",) * matcher.is_inclusive)
         case Relation.NEAR:
-            return Claim(relation, subject, expected, detail=rest)
+            counts_digits = matcher.core in ("almostequal", "close") and "delta" not in rest
+            return Claim(relation, subject, expected, detail=("digits",) * counts_digits + rest)
         case Relation.RAISES:
             return raises(expected + rest)
         case Relation.CONTAINS | Relation.IS_A:
@@ -60,6 +73,8 @@ def of_fluent(subject: Tokens, links: Chain) -> list[Claim]:
             negated = True
         elif link.name in ("rejects", "rejected"):
             found += [raises(())] * (Matcher.named(links[-1].name).relation is not Relation.RAISES)
+        elif link.name == "Should":
+            subject = link.receiver[-1:]
         elif link.name in _MESSAGES:
             found.append(Claim(Relation.CONTAINS, ("message",), sum(link.args[:1], ())))
         elif _asserts(link, is_last=link is links[-1]):
@@ -76,11 +91,10 @@ def _asserts(link: Link, is_last: bool) -> bool:
 def expected_first(name: str, operands: Sequence[Tokens]) -> list[Claim]:
     """A call in the xUnit tradition, such as `assertEquals(expected, actual, tolerance)`."""
     matcher = Matcher.named(name)
-    if matcher.relation not in (Relation.EQUALS, Relation.CONTAINS, Relation.IS_A):
-        return of_matcher(name, operands)
-    if len(operands) < 2:
+    is_ordered = matcher.relation in (Relation.EQUALS, Relation.CONTAINS, Relation.IS_A)
+    if not is_ordered or len(operands) < 2:
         return of_matcher(name, operands)
     expected, subject, *rest = operands
-    if rest and rest[0][0][0].isdigit() and rest[0] != ("0",):
+    if rest and rest[0][0][:1].isdigit() and rest[0] != ("0",):
         return [Claim(Relation.NEAR, subject, expected, matcher.negated, rest[0])]
     return of_matcher(name, [subject, expected])

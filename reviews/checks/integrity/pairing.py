@@ -2,12 +2,14 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from itertools import groupby
 
 from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.tokens import likeness
 from reviews.checks.integrity.vocabulary import name_words
 
 _ALIKE = 0.6
+_IN_ITS_PLACE = 0.15
 # Bounds on the search, which keep it linear in the size of the change.
 _COMMON_WORD = 40
 _CANDIDATES = 12
@@ -49,11 +51,12 @@ def pair(old: list[Unit], new: list[Unit], moved: Mapping[str, str]) -> dict[Uni
         lambda unit: (unit.tokens or unit, unit.is_test),
     ]
     pairs: dict[Unit, Unit] = {}
+    everything = [*old, *new]
     for key in keys:
         pairs |= _by_key(old, new, key)
         taken = set(pairs.values())
         old, new = [u for u in old if u not in pairs], [u for u in new if u not in taken]
-    return pairs | _by_likeness(old, new)
+    return pairs | _by_likeness(old, new, _gaps(everything, pairs))
 
 
 def _by_key(old: list[Unit], new: list[Unit], key: Callable[[Unit], Hashable]) -> dict[Unit, Unit]:
@@ -65,10 +68,24 @@ def _by_key(old: list[Unit], new: list[Unit], key: Callable[[Unit], Hashable]) -
     return {unit: same.popleft() for unit in old if (same := waiting.get(key(unit)))}
 
 
-def _by_likeness(old: list[Unit], new: list[Unit]) -> dict[Unit, Unit]:
+def _gaps(units: list[Unit], pairs: Mapping[Unit, Unit]) -> dict[Unit, Hashable]:
+    """Names the stretch that each unpaired function is in, by the paired test above it."""
+    anchors = {**pairs, **{after: after for after in pairs.values()}}
+    gaps: dict[Unit, Hashable] = {}
+    for source, neighbours in groupby(units, lambda unit: unit.source):
+        above: Hashable = source.path
+        for unit in neighbours:
+            above = anchors.get(unit, above) if unit.is_test else above
+            gaps[unit] = above
+    return gaps
+
+
+def _by_likeness(
+    old: list[Unit], new: list[Unit], gaps: Mapping[Unit, Hashable]
+) -> dict[Unit, Unit]:
     lookalikes = Lookalikes(new if old else ())
     scored = [
-        (_score(before, after), before, after)
+        (_score(before, after) + _IN_ITS_PLACE * (gaps[before] == gaps[after]), before, after)
         for before in (old if new else ())
         for after in lookalikes.of(before)
         if before.is_test == after.is_test

@@ -1,8 +1,7 @@
 """Reads both sides of a change and gives the result."""
 
 import re
-from collections import Counter
-from functools import cached_property
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from reviews import limits
@@ -10,6 +9,7 @@ from reviews.checks.integrity import snapshots, syntax
 from reviews.checks.integrity.compare import Comparison
 from reviews.checks.integrity.inventory import Inventory, Source
 from reviews.checks.integrity.languages import language_of
+from reviews.checks.integrity.names import Names
 from reviews.checks.integrity.runners import readers_of
 from reviews.checks.integrity.runners.compare import Configurations
 from reviews.checks.integrity.runners.settings import Document, Setting
@@ -34,7 +34,7 @@ def review(change: Change) -> Result:
     old, new = Inventory(reading.old), Inventory(reading.new)
     moved = {file.old_path: file.path for file in change.files}
     findings = [
-        *Comparison(old, new, moved, reading.renames).findings(),
+        *Comparison(old, new, moved, Names(reading.texts)).findings(),
         *Configurations(change, reading.old_settings, reading.new_settings).findings(),
         *reading.snapshots,
     ]
@@ -120,17 +120,7 @@ class _Reading:
     def _text(self, entry: Entry | None) -> str:
         return self._change.clone.content(entry).decode("utf-8-sig", errors="replace")
 
-    def renames(self, was: str, now: str) -> bool:
-        went, came = self._vocabulary
-        return was in went and now in came
-
-    @cached_property
-    def _vocabulary(self) -> tuple[set[str], set[str]]:
-        """The names that the product's changed files lose altogether, and those that they gain."""
-        before: Counter[str] = Counter()
-        after: Counter[str] = Counter()
+    def texts(self) -> Iterator[tuple[str, str]]:
         for file in self._change.files:
             if language_of(file.path) and file.size <= limits.SOURCE_FILE_BYTES:
-                before.update(re.findall(r"\w+", self._text(file.old)))
-                after.update(re.findall(r"\w+", self._text(file.new)))
-        return set(before - after), set(after) - set(before)
+                yield self._text(file.old), self._text(file.new)

@@ -1,10 +1,12 @@
 """What a language's reader hands to the shared comparison."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 
 from reviews.checks.integrity.claims import Claim
+from reviews.checks.integrity.flow import binding
 from reviews.checks.integrity.syntax import Node, Spot, tokens_of
 from reviews.checks.integrity.tokens import Chain, Tokens, negated, unwrapped
 
@@ -65,6 +67,8 @@ class Function:
     brakes: tuple[Brake, ...] = ()
     # Expressions whose elements it is run with.
     tables: tuple[Node, ...] = ()
+    # The named values that it can see.
+    constants: ChainMap[str, Node] = field(default_factory=ChainMap)
     cases: tuple[Case, ...] = ()
     # What its annotations claim, such as an expected exception.
     claims: tuple[Claim, ...] = ()
@@ -77,6 +81,7 @@ class Scope:
     names: tuple[str, ...] = ()
     brakes: tuple[Brake, ...] = ()
     tables: tuple[Node, ...] = ()
+    constants: ChainMap[str, Node] = field(default_factory=ChainMap)
 
     @classmethod
     def of_file(cls, path: str, is_collected: bool) -> "Scope":
@@ -91,6 +96,10 @@ class Scope:
 
     def braked(self, *brakes: Brake) -> "Scope":
         return replace(self, brakes=self.brakes + brakes) if brakes else self
+
+    def defining(self, declarations: Iterable[Node]) -> "Scope":
+        defined = dict(filter(None, map(binding, declarations)))
+        return replace(self, constants=self.constants.new_child(defined)) if defined else self
 
     def over(self, table: Node | None) -> "Scope":
         return replace(self, tables=(*self.tables, table)) if table else self
@@ -111,7 +120,9 @@ class Scope:
         self, role: Role, name: str, node: Node, body: Node | None, parameters: Iterable[str] = ()
     ) -> Function:
         brakes, tables = (self.brakes, self.tables) if role is Role.TEST else ((), ())
-        return Function(role, name, self.names, node, body, tuple(parameters), brakes, tables)
+        return Function(
+            role, name, self.names, node, body, tuple(parameters), brakes, tables, self.constants
+        )
 
 
 @dataclass(frozen=True)
@@ -139,7 +150,5 @@ class Language:
     functions: Callable[[str, Node], Iterable[Function]]
     # What a call or an assert statement means for the test that it is in.
     meaning: Callable[[Chain, Tokens], Meaning]
-    # The named values outside any function.
-    constants: Callable[[Node], Iterable[Node]] = lambda root: ()
     # Matchers that cannot fail the test unless their result is awaited.
     needs_await: frozenset[str] = frozenset()

@@ -19,6 +19,7 @@ _QUOTED = re.compile(r"""[\w@$]*#*("{3}|'{3}|["'`])(.*)\1#*\w*""", re.DOTALL)
 _NUMBER = re.compile(r"(\d[\d_]*\.?[\d_]*(?:e[-+]?\d+)?)(?:[lfdmu]{1,2}|[iuf](?:\d+|size))?", re.I)
 _SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "?.": "."}
 _OPERATORS = {"and": "&&", "or": "||", "not": "!", "===": "==", "!==": "!=", "::": "."}
+_HOLES = ("interpolation", "template_substitution")
 _NOISE = frozenset({"", ";", "await", "async", "\\"})
 _ANGLES = {"<": "⟨", ">": "⟩"}
 
@@ -87,17 +88,26 @@ def _leaves(root: Node) -> Iterator[str]:
         if kind.endswith("comment") or kind == "line_continuation":
             continue
         if kind != "concatenated_string" and _STRING.fullmatch(kind) and node.is_named():
-            yield _string(node.text())
+            yield from _string_tokens(node)
         elif children := node.children():
             stack += [(child, kind) for child in reversed(children)]
         elif kind in _ANGLES and parent.startswith("type_argument"):
             yield _ANGLES[kind]
         else:
-            yield (
-                _word(node.text().strip())
-                if node.is_named()
-                else _OPERATORS.get(kind) or _word(node.text())
-            )
+            yield (not node.is_named() and _OPERATORS.get(kind)) or _word(node.text().strip())
+
+
+def _string_tokens(string: Node) -> Iterator[str]:
+    """A template is read as the sum of its text and its expressions."""
+    text = string.text()
+    holes = [part for part in parts(string) if part.kind() in _HOLES] if "{" in text else []
+    for hole in holes:
+        text = text.replace(hole.text(), "\0", 1)
+    first, *pieces = _string(text).split("\0", len(holes))
+    yield first
+    for hole, piece in zip(holes, pieces, strict=False):
+        inner = (part for part in parts(hole) if not part.kind().startswith("interpolation_"))
+        yield from ("+", *tokens_of(next(inner, None)), "+", '"' + piece)
 
 
 def _string(text: str) -> str:
@@ -130,3 +140,9 @@ def _append(tokens: list[str], token: str) -> None:
 
 def _ends_value(token: str) -> bool:
     return token in CLOSERS or token[0].isdigit() or is_name(token)
+
+
+def spelled(tokens: Tokens) -> str:
+    """Tokens as a quotation."""
+    text = " ".join(token + '"' if is_string(token) else token for token in tokens)
+    return quoted(re.sub(r"(?<=[(\[{.]) | (?=[)\]},.:])", "", text))

@@ -1,17 +1,27 @@
 """Whether an assertion that took another's place checks less, or checks for something else."""
 
+import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
 from reviews.checks.integrity.claims import Claim, is_value
+from reviews.checks.integrity.expectations import (
+    is_respelled,
+    is_within,
+    number,
+    values_of,
+    vocabulary,
+)
 from reviews.checks.integrity.inventory import Unit
-from reviews.checks.integrity.tokens import Tokens, is_name, is_string, likeness, literals, words
+from reviews.checks.integrity.names import Names
+from reviews.checks.integrity.tokens import Tokens, is_name, likeness, literals, words
 from reviews.checks.integrity.vocabulary import Relation
 
-_BROAD_ERRORS = frozenset({"Exception", "BaseException", "Throwable", "Error", "RuntimeException"})
+_BROAD_TYPES = re.compile(r"(Base|Runtime)?Exception|Throwable|Error|Object")
+_BOUNDS = (Relation.ABOVE, Relation.BELOW)
+_PARTIAL = (Relation.CONTAINS, Relation.RAISES)
 
 
 class Loss(StrEnum):
@@ -22,6 +32,7 @@ class Loss(StrEnum):
     EXPECTATION = "now expects something else"
     CASE = "lost a case"
     CASE_CHANGED = "has a case with changed values"
+    EMPTIED = "no longer does anything"
 
 
 @dataclass(frozen=True)
@@ -30,162 +41,163 @@ class Edit:
 
     old: Unit
     new: Unit
-    # Whether the rest of the change retires the first name and brings in the second.
-    renames: Callable[[str, str], bool]
+    names: Names
 
     def loss(self, old: Claim, new: Claim) -> Loss | None:
         if not new.strength:
             return Loss.LOOSENED
-        if self._is_loosened(old, new):
+        if old.relation is new.relation is Relation.RAISES and old.negated == new.negated:
+            return self._error_loss(old, new)
+        if not is_about_the_same(old, new):
+            return self._unrelated_loss(old, new)
+        if self._accepts_more(old, new):
             return Loss.LOOSENED
         return Loss.EXPECTATION if self._expects_otherwise(old, new) else None
 
-    def _is_loosened(self, old: Claim, new: Claim) -> bool:
-        same_subject = words(old.subject) == words(new.subject)
-        if old.relation is new.relation is Relation.RAISES:
-            was, now = _error(old), _error(new)
-            is_broader = (
-                (not now or now[-1] in _BROAD_ERRORS) and was and was[-1] not in _BROAD_ERRORS
-            )
-            return bool(
-                is_broader
-                or (was and set(was) < set(now))
-                or (
-                    self._gone(old.detail + old.expected)
-                    and not literals(new.detail + new.expected)
-                )
-            )
+    def _error_loss(self, old: Claim, new: Claim) -> Loss | None:
+        was, now = (
+            {name for name in claim.expected if not _BROAD_TYPES.fullmatch(name)}
+            for claim in (old, new)
+        )
+        if (was and (not now or was < now)) or (not new.detail and self._gone(old.detail)):
+            return Loss.LOOSENED
+        is_other_type = was and was.isdisjoint(now) and not self.names.renames(min(was), min(now))
+        return Loss.EXPECTATION if is_other_type or self._values_differ(old, new) else None
+
+    def _unrelated_loss(self, old: Claim, new: Claim) -> Loss | None:
+        """With another subject, it is a rewrite as long as what was expected is still there."""
+        if old.relation is Relation.RAISES and not old.negated:
+            return None if words(old.expected) & words(new.tokens) else Loss.ASSERTION
+        was, now = values_of(old), values_of(new)
+        if not self._gone(was) or is_within(was, now) or is_respelled(was, now):
+            return None
+        if new.strength < old.strength and new.relation is not Relation.OTHER:
+            return Loss.ASSERTION
+        return Loss.ASSERTION if self._values_differ(old, new) else None
+
+    def _accepts_more(self, old: Claim, new: Claim) -> bool:
         if new.relation is Relation.EITHER:
             return old.relation is not Relation.EITHER or words(old.subject) < words(new.subject)
         if old.relation is new.relation and old.negated == new.negated:
-            return same_subject and old.relation is Relation.NEAR and _is_wider(old, new)
+            return _has_more_slack(old, new)
         if new.strength >= old.strength:
             return False
-        if Relation.OTHER in (old.relation, new.relation):
-            return (
-                same_subject
-                and not new.expected
-                and (new.negated or bool(self._gone(old.expected)))
-            )
-        return same_subject or bool(self._gone(old.expected))
-
-    def _expects_otherwise(self, old: Claim, new: Claim) -> bool:
-        same_subject = words(old.subject) == words(new.subject)
-        if old.relation is not new.relation:
-            if {old.relation, new.relation} == {Relation.ABOVE, Relation.BELOW}:
-                return same_subject
-            return (
-                same_subject
-                and bool(literals(new.expected))
-                and self._values_differ(old, new)
-                and new.strength <= old.strength
-            )
-        if old.negated != new.negated:
-            return same_subject and old.expected == new.expected
-        if (
-            likeness(words(old.subject), words(new.subject)) < 0.5
-            and old.relation is not Relation.RAISES
-        ):
-            return bool(self._gone(old.expected)) and self._values_differ(old, new)
-        if old.relation in (Relation.ABOVE, Relation.BELOW) and _is_tighter(old, new):
-            return False
-        if literals(old.expected + old.detail) != literals(new.expected + new.detail):
-            return self._values_differ(old, new) and (
-                same_subject or bool(self._gone(old.expected))
-            )
-        return (same_subject or old.relation is Relation.RAISES) and self._names_differ(old, new)
-
-    def _values_differ(self, old: Claim, new: Claim) -> bool:
-        was, now = literals(old.expected + old.detail), literals(new.expected + new.detail)
-        if not was:
-            return False
-        if not now:
-            # The value may have moved into a variable, a table or a named constant.
-            return bool(self._gone(was)) and not any(token[0].isupper() for token in new.expected)
-        dropped, added = Counter(was) - Counter(now), Counter(now) - Counter(was)
-        if old.relation in (Relation.CONTAINS, Relation.RAISES) and not old.negated:
-            if all(any(_within(value, other) for other in now) for value in dropped):
-                return False
-        if not dropped and not added:
-            return "{" not in old.expected and old.expected != new.expected and was != now
-        if not dropped and not (is_value(old.expected) and is_value(new.expected)):
-            return False
-        return not self.follows_inputs(tuple(dropped), tuple(added))
-
-    def _names_differ(self, old: Claim, new: Claim) -> bool:
-        was, now = _last_name(old.expected), _last_name(new.expected)
-        if not was or not now or was in new.expected or now in old.expected:
-            return False
-        if old.relation is Relation.RAISES and was in _BROAD_ERRORS:
-            return False
-        if was[0].isupper() and now[0].isupper() and len(old.expected) == len(new.expected):
-            return not self.renames(was, now)
+        if Relation.OTHER in (old.relation, new.relation) and not new.negated:
+            return not new.expected and bool(self._gone(old.expected))
         return (
-            len(old.expected) == len(new.expected) == 1
-            and was in self.new.words
-            and now in self.old.words
+            words(old.subject) == words(new.subject)
+            or not is_within(values_of(old), literals(new.tokens))
+            or (new.strength == 1 and old.expected != ("true",))
         )
 
-    def follows_inputs(self, dropped: Tokens, added: Tokens) -> bool:
-        """Whether the expected values only echo an edit of what the test feeds in."""
-        before, after = self._inputs
-        went, came = before - after, after - before
-        if dropped and not all(any(_echoes(value, other) for other in went) for value in dropped):
+    def _expects_otherwise(self, old: Claim, new: Claim) -> bool:
+        if old.relation in _BOUNDS and new.relation in _BOUNDS:
+            if old.relation is not new.relation:
+                return old.subject == new.subject
+            if _is_as_tight(old, new):
+                return False
+        if old.negated != new.negated:
+            return old.relation is new.relation and old.expected == new.expected
+        if old.relation is not new.relation and old.strength < 2:
             return False
-        return all(any(_echoes(value, other) for other in came) for value in added)
+        if values_of(old) == values_of(new):
+            return self._names_differ(old, new)
+        is_same_subject = words(old.subject) == words(new.subject)
+        is_comparable = old.relation is new.relation and (
+            is_same_subject or old.origin == new.origin
+        )
+        return self._values_differ(old, new) and (is_comparable or bool(self._gone(values_of(old))))
+
+    def _values_differ(self, old: Claim, new: Claim) -> bool:
+        was, now = values_of(old), values_of(new)
+        if not was or was == now or is_respelled(was, now):
+            return False
+        if not now:
+            return self._is_dropped(was, new)
+        if old.relation in _PARTIAL and not old.negated and is_within(was, now):
+            return False
+        if Counter(was) == Counter(now):
+            # Only the order changed, which means nothing between braces or among keywords.
+            return not {"{", "="}.intersection(old.expected)
+        is_spelled_out = is_value(old.expected or old.detail) and is_value(
+            new.expected or new.detail
+        )
+        if not is_spelled_out and (set(was) <= set(now) or set(now) <= set(was)):
+            return False
+        return not self.follows_inputs(was, now)
+
+    def _is_dropped(self, values: Tokens, new: Claim) -> bool:
+        """A value may also have moved into a variable, a parameter or a named constant."""
+        is_named = any(token[0].isupper() for token in new.expected)
+        is_passed_in = set(new.expected).intersection(self.new.function.parameters)
+        return bool(self._gone(values)) and not is_named and not is_passed_in
+
+    def _names_differ(self, old: Claim, new: Claim) -> bool:
+        """As from `Color.RED` to `Color.BLUE`, or from one of the test's variables to another."""
+        if len(old.expected) != len(new.expected) or words(old.subject) != words(new.subject):
+            return False
+        changed = [
+            pair for pair in zip(old.expected, new.expected, strict=True) if len(set(pair)) > 1
+        ]
+        if len(changed) != 1 or not all(map(is_name, changed[0])):
+            return False
+        was, now = changed[0]
+        if was[0].isupper() and now[0].isupper():
+            is_excused = _BROAD_TYPES.fullmatch(was) or self.names.renames(was, now)
+            return not is_excused and not self.follows_inputs((was,), (now,))
+        return len(old.expected) == 1 and was in self.new.words and now in self.old.words
+
+    def follows_inputs(self, was: Tokens, now: Tokens) -> bool:
+        """Whether the expected values only echo an edit of what the test feeds in."""
+        went, came = self._input_edit
+        dropped, added = vocabulary(was) - vocabulary(now), vocabulary(now) - vocabulary(was)
+        if dropped or added:
+            return dropped.keys() <= went.keys() and added.keys() <= came.keys()
+        before, after = self.old.inputs - self.new.inputs, self.new.inputs - self.old.inputs
+        return any(is_within((value,), was) for value in before) and any(
+            is_within((value,), now) for value in after
+        )
 
     @cached_property
-    def _inputs(self) -> tuple[Counter[str], Counter[str]]:
-        return _inputs(self.old), _inputs(self.new)
+    def _input_edit(self) -> tuple[Counter[str], Counter[str]]:
+        before, after = (
+            vocabulary(self.old.inputs.elements()),
+            vocabulary(self.new.inputs.elements()),
+        )
+        return before - after, after - before
 
     def _gone(self, tokens: Tokens) -> Tokens:
+        """The values among them that the test no longer mentions at all."""
         return tuple(
             value
             for value in literals(tokens)
-            if value not in self.new.words and value not in ("true", "false")
+            if value not in self.new.words and value not in ("true", "false", "null")
         )
 
 
-def _inputs(unit: Unit) -> Counter[str]:
-    expected = (
-        value
-        for one in unit.body.assertions
-        for value in literals(one.claim.expected + one.claim.detail)
-    )
-    return Counter(literals(unit.tokens)) - Counter(expected)
+def is_about_the_same(old: Claim, new: Claim) -> bool:
+    if new.relation is Relation.EITHER:
+        return words(old.subject) <= words(new.subject) or old.relation is Relation.EITHER
+    pairs = ((old.subject, new.subject), (old.origin, new.origin))
+    return any(one and likeness(words(one), words(other)) >= 0.6 for one, other in pairs)
 
 
-def _within(value: str, other: str) -> bool:
-    return value == other or (is_string(value) and is_string(other) and value[1:] in other[1:])
-
-
-def _echoes(value: str, other: str) -> bool:
-    one, two = value.removeprefix('"').lower(), other.removeprefix('"').lower()
-    return one == two or (min(len(one), len(two)) > 2 and (one in two or two in one))
-
-
-def _error(claim: Claim) -> Tokens:
-    return tuple(token for token in claim.expected if token[0].isupper())
-
-
-def _last_name(tokens: Tokens) -> str:
-    return next((token for token in reversed(tokens) if is_name(token) and token != "class"), "")
-
-
-def _number(tokens: Tokens) -> float | None:
-    try:
-        (value,) = literals(tokens)
-        return float(value)
-    except ValueError:
-        return None
-
-
-def _is_tighter(old: Claim, new: Claim) -> bool:
-    was, now = _number(old.expected), _number(new.expected)
+def _is_as_tight(old: Claim, new: Claim) -> bool:
+    was, now = number(old.expected), number(new.expected)
     if was is None or now is None:
         return False
-    return now > was if old.relation is Relation.ABOVE else now < was
+    gain = now - was if old.relation is Relation.ABOVE else was - now
+    # Among whole numbers, `>= 1` is `> 0`.
+    return gain >= 0 or (gain == -1 and bool(old.detail) and not new.detail)
 
 
-def _is_wider(old: Claim, new: Claim) -> bool:
-    return literals(old.detail) != literals(new.detail)
+def _has_more_slack(old: Claim, new: Claim) -> bool:
+    if old.relation in _BOUNDS:
+        return old.expected == new.expected and len(new.detail) > len(old.detail)
+    if old.relation is not Relation.NEAR or old.detail == new.detail:
+        return False
+    was, now = number(literals(old.detail)), number(literals(new.detail))
+    if was is None or now is None:
+        return True
+    counts_digits = "digits" in old.detail
+    return now < was if counts_digits else now > was

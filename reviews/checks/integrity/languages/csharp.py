@@ -34,6 +34,7 @@ _HOLDS_TESTS = re.compile(r"\[(\w*(Fact|Theory|TestMethod)|Test|TestCase)[\](,]"
 
 def _members(path: str, node: Node | None, scope: Scope) -> Iterator[Function]:
     providers = Providers(path, parts(node))
+    scope = scope.defining(_constants(node))
     for member in parts(node):
         kind = member.kind()
         if kind == "method_declaration":
@@ -139,9 +140,9 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     ):
         return Failure()
     if links[0].name.endswith("Assert") and len(links) > 1:
-        return _classic(links[1])
+        return _classic(links[1]) + _fluent(links)
     if links[0].name == "Should" and len(links) > 1:
-        return _errors(links[1])
+        return _errors(links[1]) + _fluent(links)
     return _fluent(links)
 
 
@@ -182,9 +183,12 @@ def _fluent(links: Chain) -> list[Claim]:
     return []
 
 
-def _constants(root: Node) -> Iterator[Node]:
-    for declaration in root.find_all(kind="field_declaration"):
-        if _modifiers(declaration) & {"const", "readonly"}:
+def _constants(block: Node | None) -> Iterator[Node]:
+    for declaration in parts(block):
+        if declaration.kind() == "field_declaration" and _modifiers(declaration) & {
+            "const",
+            "readonly",
+        }:
             yield from parts(parts(declaration)[-1])
 
 
@@ -197,6 +201,5 @@ LANGUAGE = Language(
     ),
     functions=lambda path, root: _members(path, root, Scope()),
     meaning=_meaning,
-    constants=_constants,
     needs_await=frozenset({"ThrowsAsync", "ThrowAsync", "ThrowsAnyAsync", "ShouldThrowAsync"}),
 )

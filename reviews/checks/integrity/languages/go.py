@@ -33,7 +33,7 @@ _OUTPUT = re.compile(r"(?is)// *(?:unordered )?output:(.*)}")
 
 
 def _functions(path: str, root: Node) -> Iterator[Function]:
-    scope = Scope().braked(*_file_brakes(path, root))
+    scope = Scope().braked(*_file_brakes(path, root)).defining(_constants(root))
     declarations = [
         node
         for node in parts(root)
@@ -61,6 +61,8 @@ def _functions(path: str, root: Node) -> Iterator[Function]:
             for group in parts(node.field("parameters"))
             for name in group.field_children("name")
         )
+        if name.startswith("Benchmark"):
+            continue
         function = scope.function(role, name, node, node.field("body"), parameters)
         if output:
             printed = '"' + " ".join(output[1].replace("//", " ").split())
@@ -131,5 +133,4 @@ LANGUAGE = Language(
     concerns=lambda path, text: path.endswith("_test.go"),
     functions=_functions,
     meaning=_meaning,
-    constants=_constants,
 )

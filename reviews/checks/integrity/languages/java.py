@@ -44,14 +44,23 @@ Annotations = list[tuple[Link, Spot]]
 
 def _classes(path: str, block: Node | None, scope: Scope) -> Iterator[Function]:
     for node in parts(block):
-        if node.kind() == "class_declaration":
-            inner = _class_scope(path, node, scope)
+        if node.kind() == "class_declaration" and not _is_fixture(node):
+            inner = _class_scope(path, node, scope).defining(_constants(node.field("body")))
             members = parts(node.field("body"))
             providers = Providers(path, members)
             for member in members:
                 if member.kind() == "method_declaration":
                     yield _method(path, member, inner, providers, bool(node.field("superclass")))
             yield from _classes(path, node.field("body"), inner)
+
+
+def _is_fixture(node: Node) -> bool:
+    """JUnit 4 runs a static nested class only if a test or an enclosing runner asks it to."""
+    *outer, root = node.ancestors()
+    if not outer or "static" not in _keywords(node):
+        return False
+    has_runner = any("RunWith" in modifier.text() for modifier in _modifiers(outer[1]))
+    return not has_runner and "junit.jupiter" not in root.text()
 
 
 def _modifiers(node: Node) -> list[Node]:
@@ -210,9 +219,9 @@ def _hamcrest(subject: Tokens, matcher: Tokens) -> list[Claim]:
     return matchers.of_matcher(link.name.removesuffix("Value"), [subject, *link.args], is_negated)
 
 
-def _constants(root: Node) -> Iterator[Node]:
-    for declaration in root.find_all(kind="field_declaration"):
-        if "final" in _keywords(declaration):
+def _constants(block: Node | None) -> Iterator[Node]:
+    for declaration in parts(block):
+        if declaration.kind() == "field_declaration" and "final" in _keywords(declaration):
             yield from declaration.field_children("declarator")
 
 
@@ -223,5 +232,4 @@ LANGUAGE = Language(
         path, root, Scope.of_file(path, bool(_COLLECTED.search(path)))
     ),
     meaning=_meaning,
-    constants=_constants,
 )

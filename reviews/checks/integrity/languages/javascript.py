@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from reviews.checks.integrity import matchers
 from reviews.checks.integrity.claims import Claim, of_condition
@@ -28,23 +28,26 @@ from reviews.checks.integrity.tokens import (
     dotted,
     is_string,
     negated,
+    split,
     unwrapped,
 )
 from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
-_TEST = re.compile(r"[xf]?(it|test|specify)")
-_GROUP = re.compile(r"[xf]?(describe|context|suite)")
+# Projects wrap these under names such as browserTest and itIfOnline.
+_TEST = re.compile(r"[xf]?(it|test|specify)|ava|[a-z]\w*Test|(it|test)(If|Skip|Unless|Only)\w*")
+_GROUP = re.compile(r"[xf]?(describe|context|suite)|describe(If|Skip|Unless|Only)\w*")
 _HOOK = re.compile(r"(before|after)(Each|All)?")
-_DECLARES = re.compile(r"\b[xf]?(it|test|specify|describe|context|suite|before\w*|after\w*)\b")
+_DECLARES = re.compile(rf"\b({_TEST.pattern}|{_GROUP.pattern}|{_HOOK.pattern})\b")
+_ALIAS = re.compile(r"^[^{]*\b((it|test|describe|ava)\.(skip|only)|x(it|describe))\b")
 _NOT_A_DECLARATION = frozenset(
     {"use", "extend", "step", "configure", "setTimeout", "slow", "macro"}
 )
 _CALLBACKS = ("arrow_function", "function_expression", "generator_function")
 _STOPS = {
-    "skip": Stop.SKIP, "todo": Stop.SKIP, "fixme": Stop.SKIP, "skipIf": Stop.SKIP, "x": Stop.SKIP,
+    "skip": Stop.SKIP, "todo": Stop.SKIP, "fixme": Stop.SKIP, "skipIf": Stop.SKIP,
     "failing": Stop.EXPECTED_FAILURE, "fails": Stop.EXPECTED_FAILURE, "fail": Stop.EXPECTED_FAILURE,
-    "only": Stop.FOCUS, "f": Stop.FOCUS,
+    "only": Stop.FOCUS,
 }  # fmt: skip
 _NAMED_AS_TEST = re.compile(r"[._-](test|spec|cy|e2e)\.\w+$|(^|/)test[^/]*$|(^|/)__tests__/")
 _HIDDEN_FROM_RUNNER = re.compile(r"(^|/)(_[^_/][^/]*$|(helpers?|fixtures?)/)")
@@ -54,6 +57,32 @@ _AVA_ASSERTION = re.compile(
     r"|(not)?(ok|(deep|strict)*equals?|same|regex|match|throws(async)?|rejects)",
     re.IGNORECASE,
 )
+
+
+@dataclass(frozen=True)
+class _Callee:
+    """Such as `it.concurrent.skip`."""
+
+    links: Chain
+    # Set where it is one branch of `slow ? it.skip : it`.
+    skipped_when: Tokens = ()
+
+    def has(self, name: re.Pattern[str]) -> bool:
+        return any(name.fullmatch(link.name) for link in self.links)
+
+    def brakes(self, spot: Spot) -> Iterator[Brake]:
+        first, *modifiers = self.links
+        if self.skipped_when:
+            yield Brake(Stop.SKIP, spot, self.skipped_when)
+        if re.fullmatch(r"[xf](it|test|specify|describe|context|suite)", first.name):
+            yield Brake(Stop.SKIP if first.name[0] == "x" else Stop.FOCUS, spot)
+        elif re.search(r"[sS]kip|If|Unless|Only", first.name):
+            yield Brake(Stop.SKIP, spot, (first.name, *sum(first.args, ())))
+        for link in modifiers:
+            if link.name in _STOPS:
+                yield Brake(_STOPS[link.name], spot, _when(link))
+            elif link.name in ("runIf", "if"):
+                yield Brake(Stop.SKIP, spot, negated(sum(link.args, ())))
 
 
 class _File:
@@ -73,6 +102,7 @@ class _File:
 
     def _within(self, node: Node | None, scope: Scope) -> Iterator[Function]:
         children = parts(node)
+        scope = scope.defining(_constants(children))
         scope = scope.braked(*(brake for child in children for brake in self._group_skip(child)))
         for child in children:
             yield from self._node(child, scope)
@@ -96,64 +126,57 @@ class _File:
 
     def _definition(self, node: Node, scope: Scope) -> Iterator[Function]:
         name, value = field_text(node, "name"), node.field("value") or node
+        if field_text(value, "function").endswith(".macro"):
+            value = next(iter(parts(value.field("arguments"))), value)
         if value.kind() in (*_CALLBACKS, "function_declaration"):
-            if not re.search(r"\b(it|test|describe)[.(]", value.text()):
+            if not re.search(r"(?<![.\w])(it|test|describe)[.(]", value.text()):
                 yield scope.function(
                     Role.HELPER, name, node, value.field("body"), _parameters(value)
                 )
-        elif value.kind() in ("ternary_expression", "member_expression", "identifier"):
-            if re.search(r"(^|[?:]\s*)x?(it|test|describe)\b", value.text()):
-                self._aliases[name] = value
+        elif value.kind() in ("ternary_expression", "member_expression") and _ALIAS.search(
+            value.text()
+        ):
+            self._aliases[name] = value
 
-    def _callee(self, call: Node) -> Tokens:
+    def _callee(self, call: Node) -> _Callee | None:
         """What is called, if that declares a test, a group or a hook."""
         function = call.field("function")
-        text = function.text() if function else ""
-        if text in self._aliases:
-            return tokens_of(self._aliases[text])
-        if not _DECLARES.match(text) and not (
-            text.startswith("(") and "?" in text[:200] and ".skip" in text[:200]
-        ):
-            return ()
+        name = function.text() if function else ""
+        function = self._aliases.get(name, function)
+        if not function or not (_DECLARES.match(name) or _ALIAS.search(function.text()[:200])):
+            return None
         tokens = unwrapped(tokens_of(function))
-        return tokens if _NOT_A_DECLARATION.isdisjoint(tokens[:5]) else ()
+        condition, *choices = split(tokens, ("?", ":"))
+        if len(choices) != 2:
+            links = chain(tokens)
+            is_declaration = _NOT_A_DECLARATION.isdisjoint(link.name for link in links)
+            return _Callee(links) if is_declaration else None
+        first, second = map(chain, choices)
+        if first[-1].name == "skip" or first[0].name.startswith("x"):
+            return _Callee(second, condition)
+        return _Callee(first, negated(condition))
 
-    def _declaration(self, call: Node, callee: Tokens, scope: Scope) -> Iterator[Function]:
+    def _declaration(self, call: Node, callee: _Callee, scope: Scope) -> Iterator[Function]:
         args = parts(call.field("arguments"))
         callback = next((arg for arg in args if arg.kind() in _CALLBACKS), None)
         body = callback.field("body") if callback else call.field("arguments")
-        names = [
-            link.name
-            for link in chain(
-                callee[callee.index("?") + 1 :]
-                if "?" in callee and "each" not in callee
-                else callee
-            )
-        ]
-        if any(map(_HOOK.fullmatch, names)):
-            yield scope.function(Role.SETUP, names[-1], call, body)
+        if callee.has(_HOOK):
+            yield scope.function(Role.SETUP, callee.links[-1].name, call, body)
             return
-        if (
-            not args
-            or (not callback and not is_string(tokens_of(args[0])[0]))
-            or self._is_group_skip(call)
-        ):
+        title = _title(args[0]) if args else ""
+        if not (callback or title) or self._is_group_skip(call):
             return
-        title = tokens_of(args[0])[0].removeprefix('"') if args[0] != callback else "(untitled)"
         spot = Spot.heading(self._path, call)
-        scope = scope.braked(*_brakes(callee, args, spot))
-        inner = call.field("function")
-        rows = inner.field("arguments") if inner and names[-1] in ("each", "for") else None
-        scope = scope.over(
-            next(iter(parts(rows)), None) if rows and rows.kind() == "arguments" else None
-        )
-        if any(map(_GROUP.fullmatch, names)):
+        rows = _rows(call)
+        scope = scope.braked(*callee.brakes(spot), *_option_brakes(args, spot))
+        scope = scope.over(rows) if rows and rows.kind() != "template_string" else scope
+        if callee.has(_GROUP):
             yield from self._within(body, scope.inside(title))
-        elif _TEST.fullmatch(names[0]):
-            scope = scope.braked(*[Brake(Stop.SKIP, spot)] * (len(args) == 1 and not callback))
-            yield replace(
-                scope.function(Role.TEST, title, call, body), cases=self._template_rows(rows)
-            )
+        elif callee.has(_TEST):
+            is_pending = len(args) == 1 and not callback
+            scope = scope.braked(Brake(Stop.SKIP, spot)) if is_pending else scope
+            test = scope.function(Role.TEST, title or "(untitled)", call, body)
+            yield replace(test, cases=self._template_rows(rows))
 
     def _template_rows(self, rows: Node | None) -> tuple[Case, ...]:
         if not rows or rows.kind() != "template_string":
@@ -203,26 +226,30 @@ def _when(link: Link) -> Tokens:
     return () if first == ("true",) or (first and is_string(first[0])) else first
 
 
-def _brakes(callee: Tokens, args: list[Node], spot: Spot) -> Iterator[Brake]:
-    if "?" in callee and "each" not in callee:
-        condition = callee[: callee.index("?")]
-        skips_first = "skip" in callee[len(condition) : len(condition) + 4]
-        yield Brake(Stop.SKIP, spot, condition if skips_first else negated(condition))
-        return
-    first, *modifiers = chain(callee)
-    for link in (Link(first.name[0]), *modifiers):
-        if link.name in _STOPS:
-            yield Brake(_STOPS[link.name], spot, _when(link))
-        elif link.name in ("runIf", "if"):
-            yield Brake(Stop.SKIP, spot, negated(sum(link.args, ())))
-    for option in (pair for arg in args[:2] if arg.kind() == "object" for pair in parts(arg)):
-        name, _, *value = (
-            (*tokens_of(option), ":", option.text())
-            if option.kind() != "pair"
-            else tokens_of(option)
+def _title(argument: Node) -> str:
+    if argument.kind() in (*_CALLBACKS, "identifier", "object"):
+        return (
+            argument.text() if argument.kind() == "identifier" and argument.next_all()[1:2] else ""
         )
-        if name in ("skip", "todo", "only", "fails") and value != ["false"]:
-            yield Brake(_STOPS[name], spot, _when(Link(name, (tuple(value),))))
+    return " ".join(argument.text().strip("\"'`").split())
+
+
+def _rows(call: Node) -> Node | None:
+    """The table in `it.each(table)(...)`."""
+    inner = call.field("function")
+    if not inner or not field_text(inner, "function").endswith((".each", ".for")):
+        return None
+    rows = inner.field("arguments")
+    return rows if rows and rows.kind() == "template_string" else next(iter(parts(rows)), None)
+
+
+def _option_brakes(args: list[Node], spot: Spot) -> Iterator[Brake]:
+    """As in `test("title", { skip: onWindows }, ...)`."""
+    for option in (part for arg in args[:2] if arg.kind() == "object" for part in parts(arg)):
+        name = field_text(option, "key") or option.text()
+        value = tokens_of(option.field("value") or option)
+        if name in ("skip", "todo", "only", "fails") and value != ("false",):
+            yield Brake(_STOPS[name], spot, _when(Link(name, (value,))))
 
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
@@ -277,8 +304,8 @@ def _called(link: Link) -> list[Claim]:
     return matchers.of_matcher(_AVA.get(link.name, link.name), operands)
 
 
-def _constants(root: Node) -> Iterator[Node]:
-    for statement in parts(root):
+def _constants(statements: list[Node]) -> Iterator[Node]:
+    for statement in statements:
         if statement.kind() in ("lexical_declaration", "variable_declaration"):
             yield from parts(statement)
 
@@ -292,6 +319,5 @@ LANGUAGE = Language(
     concerns=lambda path, text: paths.is_test(path) or bool(_NAMED_AS_TEST.search(path)),
     functions=lambda path, root: _File(path).functions(root),
     meaning=_meaning,
-    constants=_constants,
     needs_await=frozenset({"rejects", "resolves", "throwsAsync", "notThrowsAsync"}),
 )

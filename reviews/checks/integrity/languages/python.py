@@ -51,6 +51,7 @@ class _Module:
 
     def _block(self, block: Node | None, scope: Scope) -> Iterator[Function]:
         statements = parts(block)
+        scope = scope.defining(_assignments(block))
         scope = scope.braked(*(brake for node in statements for brake in self._switches(node)))
         found = [function for node in statements for function in self._statement(node, scope)]
         # A later definition of a name replaces the earlier one.
@@ -160,7 +161,7 @@ def _table(decorator: Node) -> Node | None:
     return (args[position].field("value") or args[position]) if position < len(args) else None
 
 
-def _assignments(root: Node) -> Iterator[Node]:
+def _assignments(root: Node | None) -> Iterator[Node]:
     for statement in parts(root):
         if statement.kind() == "expression_statement":
             yield from parts(statement)
@@ -183,6 +184,8 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
             return Failure()
         return claims.of_condition(condition, typed=False)
     last = links[-1]
+    if last.name == "warns" and last.args == (("null",),):
+        return ()
     if last.name == "fail" and links[0].name in ("self", "pytest"):
         return Failure()
     if re.fullmatch(
@@ -220,5 +223,4 @@ LANGUAGE = Language(
     ),
     functions=lambda path, root: _Module(path, root).functions(),
     meaning=_meaning,
-    constants=_assignments,
 )

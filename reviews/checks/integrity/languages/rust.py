@@ -29,6 +29,7 @@ _FAILURES = frozenset({"panic", "unreachable"})
 
 def _items(path: str, block: Node | None, scope: Scope, is_for_tests: bool) -> Iterator[Function]:
     attributes: list[tuple[Link, Spot]] = []
+    scope = scope.defining(parts(block))
     for item in parts(block):
         if item.kind() in ("attribute_item", "inner_attribute_item"):
             attribute = chain(tokens_of(parts(item)[0]))[-1], Spot.of(path, item)
@@ -143,5 +144,4 @@ LANGUAGE = Language(
         path, root, Scope(), paths.is_test(path) or path.endswith("tests.rs")
     ),
     meaning=_meaning,
-    constants=lambda root: root.find_all(kind="const_item"),
 )

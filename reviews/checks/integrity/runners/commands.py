@@ -48,7 +48,7 @@ _RUNNERS = (
     ),
     _Runner(
         "script",
-        r"(npm|yarn|pnpm|bun|make|just|grunt)( run)? (test|e2e)[\w:-]*",
+        r"(npm|yarn|pnpm|bun|make|just|grunt)( run)? [\w:-]*(test|e2e)[\w:-]*",
         _JS_FILTERS,
         _JS_SWITCHES,
     ),

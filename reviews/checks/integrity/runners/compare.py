@@ -133,7 +133,10 @@ class Configurations:
 
     def _reach(self, run: Run) -> set[str]:
         tests = self._under(run.spot) if run.script else self._tests
-        return _matching(run.targets, tests) or set(tests)
+        folders = tuple(target.removeprefix("./").rstrip("/") + "/" for target in run.targets)
+        from_root = {path for path in tests if f"{path}/".startswith(folders)}
+        is_plain = not any("*" in target for target in run.targets)
+        return (is_plain and from_root) or _matching(run.targets, tests) or set(tests)
 
 
 def _only(kind: type[_Kind], settings: Iterable[object]) -> list[_Kind]:

@@ -1,0 +1,51 @@
+"""What a function's variables hold, as far as reading it from top to bottom can tell."""
+
+import re
+from collections.abc import Mapping
+
+from reviews.checks.integrity.claims import Claim, is_value
+from reviews.checks.integrity.tokens import Tokens, last_group, substituted
+
+_EXPECTED_NAME = re.compile(r"expect|want", re.IGNORECASE)
+# What a flag, a counter or a log starts as, before the code under test changes it.
+_BLANKS = frozenset({("0",), ("false",), ("null",), ('"',)})
+_LONGEST_VALUE = 20_000
+_LONGEST_ORIGIN = 60
+
+
+class Variables:
+    def __init__(self, constants: Mapping[str, Tokens]) -> None:
+        self._values: dict[str, Tokens] = {}
+        self._origins: dict[str, Tokens] = {}
+        for name, value in constants.items():
+            self.set(name, value)
+
+    def set(self, names: str, written: Tokens) -> None:
+        """`names` may be several, as in `count, err := read()`."""
+        value = self.resolved(written)
+        for name in re.findall(r"\w+", names):
+            is_constant = name == names and self._is_constant(name, value)
+            self.forget(name)
+            if is_constant and len(value) < _LONGEST_VALUE:
+                self._values[name] = value
+            else:
+                self._origins[name] = (
+                    written[:_LONGEST_ORIGIN] if "(" in written or "." in written else (name,)
+                )
+
+    def _is_constant(self, name: str, value: Tokens) -> bool:
+        if _EXPECTED_NAME.search(name) or (name.isupper() and is_value(value)):
+            return True
+        is_blank = value in _BLANKS or (value[-1:] in (("]",), ("}",)) and not last_group(value))
+        # A second assignment may sit in a callback, and then there is no telling when it runs.
+        return is_value(value) and not is_blank and name not in self._origins
+
+    def forget(self, *names: str) -> None:
+        for name in names:
+            self._values.pop(name, None)
+
+    def resolved(self, tokens: Tokens) -> Tokens:
+        return substituted(tokens, self._values)
+
+    def applied(self, claim: Claim) -> Claim:
+        return claim.given(self._values, self._origins)
