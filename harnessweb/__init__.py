@@ -1,1 +1,1 @@
-"""The site: settings, routes, the Celery app and start-up."""
+"""Settings, the entry point, and the processes that make up a running install."""

@@ -1,6 +1,7 @@
 """The values that cross layers: what is asked for, what is checked and what was found."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -116,6 +117,9 @@ class Finding:
     def place(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
 
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.path else self.message
+
 
 @dataclass(frozen=True)
 class Result:
@@ -141,6 +145,11 @@ def listed(names: Sequence[str], most: int = 8) -> str:
 def storable(text: str) -> str:
     """Without what a database refuses: NUL, and the lone surrogates that JSON can spell."""
     return text.encode(errors="replace").decode().replace("\0", "\N{SYMBOL FOR NULL}")
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a candidate's text could redraw a terminal."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", storable(text))
 
 
 def clipped(text: str, most: int) -> str:

@@ -93,6 +93,5 @@ class Task:
 
 
 def _item(finding: Finding) -> str:
-    place = f"{finding.place}: " if finding.path else ""
     quote = f"\n{indent(finding.quote, '> ')}" if finding.quote else ""
-    return "- " + indent(f"{place}{finding.message}{quote}", "  ").lstrip()
+    return "- " + indent(f"{finding}{quote}", "  ").lstrip()

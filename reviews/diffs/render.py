@@ -1,11 +1,9 @@
 """One changed file as rows of HTML. Flags and findings are laid over these later."""
 
-import hashlib
 import html
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from reviews import limits
 from reviews.diffs.highlight import highlight

@@ -29,7 +29,7 @@ class Report:
             finding = next(iter(result.findings), None)
             if finding is None:
                 return f"“{line.text}” does not hold. {result.reason}"
-            return f"{finding.place}: {finding.message}" if finding.path else finding.message
+            return str(finding)
         return ""
 
     @property

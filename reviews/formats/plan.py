@@ -4,7 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reviews import limits
@@ -87,6 +87,11 @@ class Plan:
                 number += 1
                 ids.append(str(number))
         return ids
+
+    def features(self) -> dict[str, FeatureText]:
+        """By id, where nothing is known of the file's past."""
+        pairs = zip(self.ids(), self.entries, strict=True)
+        return {id_: replace(entry.text, id=id_) for id_, entry in pairs}
 
     def with_mark(self, entry: PlanEntry, done: bool = True) -> bytes:
         """The file with one entry's mark set, and every other byte as it was."""

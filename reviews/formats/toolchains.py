@@ -18,6 +18,11 @@ class Proposal:
     test: str
     e2e: str = ""
 
+    @property
+    def flags(self) -> str:
+        commands = {"--setup": self.setup, "--test": self.test, "--e2e": self.e2e}
+        return " ".join(f"{flag} {shlex.quote(text)}" for flag, text in commands.items() if text)
+
 
 @dataclass(frozen=True)
 class Tree:

@@ -68,7 +68,9 @@ class LineResult(models.Model):
 
     def value(self) -> Result:
         findings = tuple(finding.value() for finding in self.findings.all())
-        return Result(Status(self.status), self.reason, findings, self.log(), self.score, self.seconds)
+        return Result(
+            Status(self.status), self.reason, findings, self.log(), self.score, self.seconds
+        )
 
 
 class LineFinding(models.Model):

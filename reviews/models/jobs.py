@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
 from reviews import limits
@@ -67,6 +68,9 @@ class Job(models.Model):
                 name="one_running_job_a_lock",
             )
         ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("job", args=[self.project.name, self.pk])
 
     @property
     def is_active(self) -> bool:

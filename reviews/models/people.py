@@ -50,7 +50,9 @@ class Waiver(Statement):
 
     class Meta(Statement.Meta):
         constraints = [
-            models.UniqueConstraint("feature", "line_key", "fingerprint", name="one_waiver_a_finding")
+            models.UniqueConstraint(
+                "feature", "line_key", "fingerprint", name="one_waiver_a_finding"
+            )
         ]
 
 

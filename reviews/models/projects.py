@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from reviews import limits
 from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL
+from reviews.formats.toolchains import Proposal
 from reviews.git.origin import Origin
 from reviews.models.store import thaw
 from reviews.values import Line
@@ -17,6 +18,12 @@ from reviews.workspace.recipe import Recipe
 
 def _from_one_to(most: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(1), MaxValueValidator(most)]
+
+
+class ProjectQuerySet(models.QuerySet["Project"]):
+    def reached(self) -> "ProjectQuerySet":
+        """A project counts as added once a fetch has found its branch."""
+        return self.exclude(tip="")
 
 
 class Project(models.Model):
@@ -66,6 +73,8 @@ class Project(models.Model):
     fetch_error = models.TextField(blank=True)
     fetched_at = models.DateTimeField(null=True, blank=True)
 
+    objects = ProjectQuerySet.as_manager()
+
     class Meta:
         ordering = ["name"]
 
@@ -82,6 +91,10 @@ class Project(models.Model):
     @property
     def rubric(self) -> "Rubric":
         return self.rubrics.latest("version")
+
+    @property
+    def proposed(self) -> list[Proposal]:
+        return [Proposal(**fields) for fields in self.proposals]
 
     @property
     def recipe(self) -> Recipe:
@@ -118,7 +131,9 @@ class Rubric(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="rubrics")
     version = models.PositiveIntegerField()
     frozen_lines = models.JSONField()
-    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

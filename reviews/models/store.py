@@ -23,7 +23,7 @@ class Blob(models.Model):
     @classmethod
     def put(cls, data: bytes) -> str:
         key = hashlib.sha256(data).hexdigest()
-        cls.objects.bulk_create([cls(key, zlib.compress(data, 1))], ignore_conflicts=True)
+        Blob.objects.bulk_create([Blob(key, zlib.compress(data, 1))], ignore_conflicts=True)
         return key
 
     @classmethod
@@ -32,7 +32,9 @@ class Blob(models.Model):
 
     @classmethod
     def read_many(cls, keys: Iterable[str]) -> dict[str, bytes]:
-        return {key: zlib.decompress(blob.packed) for key, blob in cls.objects.in_bulk(keys).items()}
+        return {
+            key: zlib.decompress(blob.packed) for key, blob in cls.objects.in_bulk(keys).items()
+        }
 
 
 def thaw(kind: type[Value], data: object) -> Value:

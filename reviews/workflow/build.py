@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, replace
 
-from reviews.agents.session import NO_KEY, Session, Voice, has_key
+from reviews.agents.session import Session, Voice, has_key
 from reviews.agents.task import Task
 from reviews.errors import Problem
 from reviews.evaluator.case import Case
 from reviews.evaluator.evaluator import Evaluator
 from reviews.git.clone import Clone
-from reviews.models import Charge, Evaluation, Feature, Flag, Job, Remedy, Round
+from reviews.models import Charge, Evaluation, Feature, Flag, Remedy, Round
 from reviews.workflow import evaluate, plan, projects, repository, rounds, runs, states
 from reviews.workflow.lease import Lease, ShuttingDown, Stopped
 from reviews.workflow.recording import Ledger, Recorder
@@ -30,15 +30,14 @@ class _Start:
 def build(lease: Lease) -> None:
     project, recorder = lease.job.project, Recorder(lease)
     if not project.generator_command and not has_key():
-        raise Problem(
-            f"{NO_KEY} where the worker runs. Set it and start harnessweb again, "
-            "or give the project a generator command."
-        )
+        raise Problem(runs.NO_GENERATOR)
     with repository.open_clone(project) as clone:
         projects.catch_up(lease, clone)
         feature = Feature.objects.get(jobs=lease.job)
         start = _start(clone, feature, project.tip)
-        site = replace(repository.site(lease, clone, project.recipe), checkpoint=recorder.checkpoint)
+        site = replace(
+            repository.site(lease, clone, project.recipe), checkpoint=recorder.checkpoint
+        )
         session = Session(
             model=project.generator_model,
             meter=Ledger(lease, Charge.Role.GENERATOR, feature.next_round_number),
@@ -103,7 +102,9 @@ def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task
             unfinished=earlier.unfinished,
             conflicts=start.conflicts,
         )
-        judged = Evaluation.objects.filter(round__feature=feature, round__number__lte=earlier.number)
+        judged = Evaluation.objects.filter(
+            round__feature=feature, round__number__lte=earlier.number
+        )
         if evaluation := judged.exclude(verdict="").order_by("round__number", "pk").last():
             report = evaluation.report().without(evaluation.case.waived)
             task = replace(task, fix_first=report.fix_first, results=report.results)
@@ -148,7 +149,9 @@ def _keep_unfinished(
                 rounds.add(driven, candidate, *_maker(feature), notes="", unfinished=str(ending))
 
 
-def _hand_in(lease: Lease, feature: Feature, candidate: rounds.Candidate | None, notes: str) -> None:
+def _hand_in(
+    lease: Lease, feature: Feature, candidate: rounds.Candidate | None, notes: str
+) -> None:
     if candidate is None:
         said = f" Its notes:\n{notes}" if notes else ""
         raise states.Setback(f"The generator changed nothing.{said}", Remedy.BUILD)

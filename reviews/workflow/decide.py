@@ -9,7 +9,17 @@ from django.utils import timezone
 from reviews import limits
 from reviews.diffs.render import line_in
 from reviews.errors import Problem
-from reviews.models import Approval, Blob, Evaluation, Feature, Flag, LineFinding, Round, State, Step
+from reviews.models import (
+    Approval,
+    Blob,
+    Evaluation,
+    Feature,
+    Flag,
+    LineFinding,
+    Round,
+    State,
+    Step,
+)
 from reviews.values import Kind, Side, Verdict
 from reviews.workflow import evaluate, runs, states
 
@@ -17,7 +27,12 @@ UP_FOR_DECISION = (State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUEST
 
 
 def flag(
-    round: Round, by: User, text: str, path: str = "", line: int | None = None, side: Side = Side.NEW
+    round: Round,
+    by: User,
+    text: str,
+    path: str = "",
+    line: int | None = None,
+    side: Side = Side.NEW,
 ) -> Flag:
     quote = ""
     if path:
@@ -62,7 +77,9 @@ def waive(
     feature, evaluation = _under_evaluation(feature, number)
     if not any(line.key == key and line.kind.waivable for line in evaluation.case.lines):
         raise Problem("Only a finding of a built-in check or of the judge can be waived.")
-    findings = LineFinding.objects.filter(result__evaluation__round=feature.current, result__key=key)
+    findings = LineFinding.objects.filter(
+        result__evaluation__round=feature.current, result__key=key
+    )
     if not fingerprints or set(fingerprints) - set(findings.values_list("fingerprint", flat=True)):
         raise Problem(f"Round {number} has no such finding.")
     for fingerprint in fingerprints:
@@ -102,7 +119,10 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
                 "Merging it anyway needs a reason, and does not mark the feature as passing."
             )
         approval = Approval.objects.create(
-            round=round, evaluation=round.evaluation, author=by, anyway="" if passed else _said(anyway)
+            round=round,
+            evaluation=round.evaluation,
+            author=by,
+            anyway="" if passed else _said(anyway),
         )
     states.hand_to(feature, State.APPROVED, Step.MERGE, approval_id=approval.pk)
     return feature

@@ -5,7 +5,7 @@ from django.conf import settings
 from reviews import demo
 from reviews.agents.session import has_key
 from reviews.models import Project, Step
-from reviews.workflow import jobs, projects, runner
+from reviews.workflow import projects, runner, submit
 
 NAME = "demo"
 
@@ -15,7 +15,7 @@ def install() -> Project:
     folder = settings.DATA_FOLDER / "demo" / "taskboard"
     if not folder.exists():
         demo.create(folder)
-    project = Project.objects.filter(repository=folder).exclude(tip="").first()
+    project = Project.objects.reached().filter(repository=folder).first()
     if project is None:
         commands = {"test_command": demo.TEST_COMMAND, "e2e_command": demo.E2E_COMMAND}
         project = projects.add(Project(name=NAME, repository=str(folder), **commands))
@@ -25,5 +25,5 @@ def install() -> Project:
         projects.change(project, ["generator_command"])
     if not project.jobs.filter(step=Step.SUBMIT).exists():
         for branch in demo.BRANCHES:
-            jobs.enqueue(Step.SUBMIT, project, branch=branch.name)
+            submit.request(project, branch.name)
     return project

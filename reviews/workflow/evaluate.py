@@ -34,13 +34,20 @@ def reconsider(feature: Feature) -> None:
 
 
 def _queue(
-    feature: Feature, round: Round, rubric: Rubric | None, case: Case, purpose: Purpose, afresh: bool
+    feature: Feature,
+    round: Round,
+    rubric: Rubric | None,
+    case: Case,
+    purpose: Purpose,
+    afresh: bool,
 ) -> None:
     waived: dict[str, tuple[str, ...]] = {}
     for waiver in feature.waivers.all():
         waived[waiver.line_key] = (*waived.get(waiver.line_key, ()), waiver.fingerprint)
     asked = {(line.key, line.text) for line in case.lines}
-    answers = {a.line_key: a.holds for a in round.answers.all() if (a.line_key, a.line_text) in asked}
+    answers = {
+        a.line_key: a.holds for a in round.answers.all() if (a.line_key, a.line_text) in asked
+    }
     round.evaluation = Evaluation.objects.create(
         project=feature.project,
         round=round,
@@ -110,12 +117,16 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
 
 def _after_failure(feature: Feature) -> None:
     counted = feature.rounds.filter(number__gt=feature.counted_after)
-    failed = list(counted.filter(evaluation__verdict=Verdict.FAIL).exclude(maker=Round.Maker.BRANCH))
+    failed = list(
+        counted.filter(evaluation__verdict=Verdict.FAIL).exclude(maker=Round.Maker.BRANCH)
+    )
     if len(failed) < feature.round_cap:
         runs.start(feature)
         return
     best = feature.current = max(failed, key=_merit)
-    reason = f"No round passed within the cap of {feature.round_cap}. Round {best.number} came closest."
+    reason = (
+        f"No round passed within the cap of {feature.round_cap}. Round {best.number} came closest."
+    )
     states.move(feature, State.IN_REVIEW, reason)
     again_if_stale(feature)
 

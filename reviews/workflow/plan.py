@@ -65,7 +65,9 @@ def take_in(project: Project, reading: Reading) -> None:
             _update(rows[ident], entry, position)
         else:
             state = State.MERGED if entry.done else State.PLANNED
-            new.append(Feature(project=project, ident=ident, state=state, **_fields(entry, position)))
+            new.append(
+                Feature(project=project, ident=ident, state=state, **_fields(entry, position))
+            )
     Feature.objects.bulk_create(new)
     for feature in planned:
         if feature.ident not in entries and not feature.removed_from_plan:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
@@ -21,7 +22,6 @@ _NAMES_KEPT = 500
 
 @transaction.atomic
 def add(project: Project) -> Project:
-    """Save a new project. It counts as added once a fetch has reached its branch."""
     discard_unreached(project.name)
     if Project.objects.filter(name__iexact=project.name).exists():
         raise Problem(f"There is already a project called {project.name}.")
@@ -32,8 +32,20 @@ def add(project: Project) -> Project:
 
 def discard_unreached(name: str) -> None:
     for project in Project.objects.filter(name=name, tip=""):
-        remove_tree(repository.cache_folder(project))
-        project.delete()
+        _delete(project)
+
+
+@transaction.atomic
+def remove(project: Project) -> None:
+    """Forget a project and all its rounds. Its repository is not touched."""
+    if project.jobs.active().exists():
+        raise Problem(f"{project} has work under way. Stop it, or wait for it to end.")
+    _delete(project)
+
+
+def _delete(project: Project) -> None:
+    transaction.on_commit(partial(remove_tree, repository.cache_folder(project)))
+    project.delete()
 
 
 @transaction.atomic

@@ -21,7 +21,9 @@ def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
     case, recorder = evaluation.case, Recorder(lease)
     session = Session(
         model=case.judge_model,
-        meter=Ledger(lease, Charge.Role.JUDGE, evaluation.round.number if evaluation.round else None),
+        meter=Ledger(
+            lease, Charge.Role.JUDGE, evaluation.round.number if evaluation.round else None
+        ),
         turns=limits.JUDGE_TURNS,
         seconds=limits.JUDGE_SECONDS,
         transcript=recorder,

@@ -8,7 +8,19 @@ from django.db import transaction
 from reviews import limits
 from reviews.errors import Problem
 from reviews.models import Job, Project, Remedy, Step
-from reviews.workflow import build, evaluate, jobs, merge, projects, render, repository, runs, states, submit, trial
+from reviews.workflow import (
+    build,
+    evaluate,
+    jobs,
+    merge,
+    projects,
+    render,
+    repository,
+    runs,
+    states,
+    submit,
+    trial,
+)
 from reviews.workflow.lease import Lease, LeaseLost, ShuttingDown, Stopped
 from reviews.workspace.files import remove_tree
 
@@ -55,7 +67,9 @@ def _run(lease: Lease) -> None:
         logger.warning("Job %s is no longer this worker's", job.pk)
     finally:
         remove_tree(repository.scratch_folder() / str(job.lease))
-    if job.lock and (waiting := Job.objects.filter(lock=job.lock, status=Job.Status.QUEUED).first()):
+    if job.lock and (
+        waiting := Job.objects.filter(lock=job.lock, status=Job.Status.QUEUED).first()
+    ):
         jobs.nudge(waiting)
 
 

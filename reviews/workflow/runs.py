@@ -2,9 +2,15 @@
 
 from django.db import transaction
 
+from reviews.agents.session import NO_KEY
 from reviews.errors import Problem
-from reviews.models import Feature, Project, Remedy, State, Step
+from reviews.models import Feature, Project, Remedy, State, Step, Worker
 from reviews.workflow import jobs, states
+
+NO_GENERATOR = (
+    f"{NO_KEY} where the worker runs. Set it and start harnessweb again, "
+    "or give the project a generator command."
+)
 
 
 @transaction.atomic
@@ -49,6 +55,7 @@ def advance(project: Project) -> None:
         start(ready)
 
 
+@transaction.atomic
 def call_off(project: Project) -> None:
     project.features.filter(wanted=True).update(wanted=False)
 
@@ -64,6 +71,14 @@ def stop(feature: Feature) -> None:
     feature.job.refresh_from_db()
     if not feature.job.is_active:  # It never began, so no worker will report back.
         states.ask_for_attention(feature, feature.job.message, Remedy(feature.job.step))
+
+
+def obstacle(project: Project) -> str:
+    """Why a build would fail at once, as far as the running workers can tell."""
+    workers = Worker.alive()
+    if project.generator_command or not workers.exists() or workers.filter(has_key=True).exists():
+        return ""
+    return NO_GENERATOR
 
 
 def waits_for(feature: Feature) -> list[str]:

@@ -3,12 +3,16 @@
 from reviews import limits
 from reviews.errors import Problem
 from reviews.git.clone import Clone
-from reviews.models import Feature, Job, Project, Round, State
+from reviews.models import Feature, Job, Project, Round, State, Step
 from reviews.values import FeatureText
-from reviews.workflow import evaluate, features, projects, repository, rounds, states
+from reviews.workflow import evaluate, features, jobs, projects, repository, rounds, states
 from reviews.workflow.lease import Lease
 
 _OPEN_TO_SUBMITS = set(State) - {State.BUILDING, State.APPROVED, State.MERGING}
+
+
+def request(project: Project, branch: str, ident: str = "", description: str = "") -> Job:
+    return jobs.enqueue(Step.SUBMIT, project, branch=branch, ident=ident, description=description)
 
 
 def submit(lease: Lease, branch: str, ident: str = "", description: str = "") -> None:
@@ -20,7 +24,9 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
         known = project.features.filter(ident=ident).first()
         candidate = None
         if not (known and known.current and known.current.head == head):
-            candidate = rounds.Candidate.pack(clone, _base(clone, project, known, branch, head), head)
+            candidate = rounds.Candidate.pack(
+                clone, _base(clone, project, known, branch, head), head
+            )
         notes = "\n\n".join(clone.messages(candidate.base, head)) if candidate else ""
 
     with lease.finish():
@@ -47,7 +53,8 @@ def _base(clone: Clone, project: Project, known: Feature | None, branch: str, he
             base = landed.head
     if clone.tree(base) == clone.tree(head):
         raise Problem(
-            f"{branch} has no change that {project.branch} lacks. Uncommitted edits are not included."
+            f"{branch} has no change that {project.branch} lacks. "
+            "Uncommitted edits are not included."
         )
     return base
 

@@ -1,0 +1,3 @@
+from harnessweb.cli import main
+
+main()

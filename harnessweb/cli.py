@@ -1,0 +1,52 @@
+"""The `harnessweb` command, which is also `manage.py`."""
+
+import os
+import sys
+from contextlib import suppress
+
+from harnessweb import home
+from reviews.errors import Problem
+
+USAGE = """\
+Usage: harnessweb COMMAND [OPTIONS]
+
+  serve             Start the dashboard and its workers
+  login-link        Print a fresh sign-in link
+  evaluate          Check two commits of any repository; needs no server
+  project add       Add a repository as a project
+  submit            Hand in a branch for review
+  run               Have the generator build
+  status            List a project's features
+  request-changes   Send a round back
+  merge             Approve a round and merge it
+  worker            Run one more worker
+
+Each takes --help. Data lives in {folder} (HARNESSWEB_HOME).
+"""
+# Git sets these for its hooks. Left in place, they would turn our git calls on that repository.
+_GIT_PLACES = """
+    GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_PREFIX
+    GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_NAMESPACE
+"""
+
+
+def main() -> None:
+    # Not a default: the user's shell may name the settings of their own Django project.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "harnessweb.settings"
+    for name in _GIT_PLACES.split():
+        os.environ.pop(name, None)
+    command, *arguments = sys.argv[1:] or ["--help"]
+
+    if command in ("-h", "--help", "help") and not arguments:
+        print(USAGE.format(folder=home.FOLDER), end="")
+    elif command in ("--version", "version"):
+        from importlib.metadata import version
+
+        print(version("harnessweb"))
+    else:
+        from django.core.management import execute_from_command_line
+
+        if command != "evaluate":
+            with suppress(Problem):  # For Django's commands. Ours report it themselves.
+                home.make()
+        execute_from_command_line(["harnessweb", command.replace("-", "_"), *arguments])

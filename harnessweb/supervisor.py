@@ -1,0 +1,92 @@
+"""Keeps the web server and the workers running, and ends them together."""
+
+import errno
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from threading import Thread
+
+from reviews.errors import Problem
+
+logger = logging.getLogger(__name__)
+
+_SUPERVISED = "HARNESSWEB_SUPERVISED"
+_SECONDS_TO_END = 8
+# A child that dies this often, each time soon after its start, will not do better next time.
+_EARLY_DEATHS, _EARLY_SECONDS = 3, 5
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except (OSError, OverflowError) as error:
+        if getattr(error, "errno", None) == errno.EADDRINUSE:
+            raise Problem(f"Port {port} is already in use. Choose another with --port.") from None
+        raise Problem(f"Cannot listen on {host}, port {port}: {error}") from None
+
+
+class Child:
+    """A module of ours, run in a process of its own."""
+
+    def __init__(self, name: str, *arguments: str, keep: Sequence[int] = ()) -> None:
+        self.name, self._arguments, self._keep = name, arguments, keep
+        self._early_deaths = 0
+        self._start()
+
+    def _start(self) -> None:
+        self._started = time.monotonic()
+        self.process = subprocess.Popen(
+            # -P keeps the working folder, which may be a candidate's, off the import path.
+            [sys.executable, "-P", "-m", *self._arguments],
+            env={**os.environ, _SUPERVISED: "1"},
+            stdin=subprocess.PIPE,
+            pass_fds=self._keep,
+            # Ctrl-C reaches the supervisor alone, which then ends each child in good order.
+            start_new_session=True,
+        )
+
+    def revive(self) -> None:
+        if self.process.poll() is None:
+            return
+        early = time.monotonic() - self._started < _EARLY_SECONDS
+        self._early_deaths = self._early_deaths + 1 if early else 0
+        if self._early_deaths >= _EARLY_DEATHS:
+            raise Problem(f"The {self.name} does not stay up. Its own messages are above.")
+        logger.warning("The %s ended with %s; starting it again", self.name, self.process.poll())
+        self.kill()
+        self._start()
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.communicate()
+
+
+def end(children: Sequence[Child]) -> None:
+    deadline = time.monotonic() + _SECONDS_TO_END
+    for child in children:
+        child.process.terminate()
+    for child in children:
+        with suppress(subprocess.TimeoutExpired):
+            child.process.wait(max(deadline - time.monotonic(), 0))
+        child.kill()
+
+
+def end_with_supervisor() -> None:
+    """For a child to call. Its standard input closes however the supervisor dies."""
+
+    def watch() -> None:
+        os.read(0, 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(_SECONDS_TO_END)
+        os.killpg(0, signal.SIGKILL)
+
+    if os.environ.pop(_SUPERVISED, ""):
+        Thread(target=watch, daemon=True).start()

@@ -1,0 +1,35 @@
+"""The web server: gunicorn, on a socket that the supervisor has opened."""
+
+import sys
+from wsgiref.types import WSGIApplication
+
+from gunicorn.app.base import BaseApplication
+
+from harnessweb.supervisor import end_with_supervisor
+
+
+class Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, socket_number: int) -> None:
+        self._options = {
+            "bind": f"fd://{socket_number}",
+            "worker_class": "gthread",
+            "threads": 8,
+            "graceful_timeout": 1,
+            "loglevel": "warning",
+            "control_socket_disable": True,
+            "when_ready": lambda arbiter: end_with_supervisor(),
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> WSGIApplication:
+        from harnessweb.wsgi import application
+
+        return application
+
+
+if __name__ == "__main__":
+    Server(int(sys.argv[1])).run()

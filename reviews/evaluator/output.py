@@ -1,0 +1,69 @@
+"""A report as text for people, and as JSON for programs."""
+
+import json
+from collections.abc import Callable, Iterator
+from textwrap import indent
+
+from reviews.evaluator.report import Report
+from reviews.values import Line, Result, Status, printable
+
+_FINDINGS_SHOWN = 20
+_LOG_LINES_SHOWN = 20
+
+
+def as_json(report: Report) -> str:
+    document = {
+        "verdict": report.verdict,
+        "score": report.score,
+        "fix_first": report.fix_first,
+        "not_checked": report.not_checked,
+        "lines": [
+            {
+                "key": line.key,
+                "text": line.text,
+                "status": result.status,
+                "reason": result.reason,
+                "score": result.score,
+                "findings": [
+                    {
+                        "fingerprint": finding.fingerprint,
+                        "message": finding.message,
+                        "path": finding.path or None,
+                        "line": finding.line,
+                        "side": finding.side,
+                        "quote": finding.quote,
+                    }
+                    for finding in result.findings
+                ],
+                "log": result.log,
+            }
+            for line, result in report.results
+        ],
+    }
+    return json.dumps(document, indent=2)
+
+
+def as_text(report: Report) -> str:
+    lines = [text for line, result in report.results for text in _result(line, result)]
+    if report.not_checked:
+        lines += ["", "Not checked:", *(f"  {item}" for item in report.not_checked)]
+    score = "" if report.score is None else f" (score {report.score:g})"
+    lines += ["", f"Verdict: {report.verdict.upper()}{score}"]
+    if report.fix_first:
+        lines.append(f"Fix first: {report.fix_first}")
+    if report.obstacle:
+        lines.append(report.obstacle)
+    return printable("\n".join(lines).strip())
+
+
+def _result(line: Line, result: Result) -> Iterator[str]:
+    yield f"{result.status.replace('_', ' ').upper():8}{line.text}"
+    details = [result.reason, *(f"- {finding}" for finding in result.findings[:_FINDINGS_SHOWN])]
+    if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
+        details.append(f"- and {more:,} more")
+    if result.status in (Status.FAIL, Status.ERROR):
+        details += (f"| {text}" for text in result.log.splitlines()[-_LOG_LINES_SHOWN:])
+    yield indent("\n".join(details), " " * 8)
+
+
+FORMATS: dict[str, Callable[[Report], str]] = {"text": as_text, "json": as_json}

@@ -1,0 +1,126 @@
+import re
+from pathlib import PurePosixPath
+from typing import Any
+
+from django import forms
+from django.utils.text import slugify
+
+from reviews.forms.base import Text
+from reviews.git.origin import Origin
+from reviews.models import Project
+from reviews.models.projects import items
+from reviews.sandbox.base import Mount
+
+_NAME_CHARS = 50
+
+
+class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
+    repository = forms.CharField(
+        label="Repository",
+        max_length=1000,
+        help_text="A path on this machine, or a git URL. Git uses your own credentials.",
+    )
+    branch = forms.CharField(
+        label="Target branch",
+        required=False,
+        max_length=255,
+        help_text="Where merges land. Leave it empty for the repository's main branch.",
+    )
+
+    def clean_repository(self) -> str:
+        typed: str = self.cleaned_data["repository"]
+        # Pages show a URL without its credentials, so that is how an unchanged one comes back.
+        unchanged = typed == str(self.instance.origin)
+        return self.instance.repository if unchanged else Origin.parse(typed).location
+
+
+class NewProjectForm(_RepositoryForm):
+    name = forms.SlugField(
+        required=False,
+        max_length=_NAME_CHARS,
+        help_text="For links and commands. Leave it empty for the repository's name.",
+    )
+
+    class Meta:
+        model = Project
+        fields = ["repository", "branch", "name"]
+
+    def clean_name(self) -> str:
+        stem = PurePosixPath(self.cleaned_data.get("repository", "")).name.removesuffix(".git")
+        return self.cleaned_data["name"] or slugify(stem)[:_NAME_CHARS] or "project"
+
+    def validate_unique(self) -> None:
+        """The workflow does this, since it knows which names are really in use."""
+
+
+def _command(label: str, help_text: str) -> Text:
+    return Text(label=label, help_text=help_text, rows=1, code=True)
+
+
+class SettingsForm(_RepositoryForm):
+    setup_command = _command("Set-up", "Installs dependencies. It alone has the network.")
+    test_command = _command("Tests", "Exit code 0 is a pass.")
+    e2e_command = _command("End-to-end check", "Starts the app and uses it.")
+    service_command = _command("Service", "Runs in the sandbox beside each command: a database.")
+    service_ready_command = _command(
+        "Service is ready when", "A command that succeeds once it is up. Default: once it listens."
+    )
+    generator_command = _command(
+        "Generator command", "Builds in the model's place, with the task on standard input."
+    )
+    variables = _command(
+        "Environment variables", "One a line: NAME=value, or NAME for the worker's own value."
+    )
+    copy_files = _command(
+        "Files to copy in", "One a line: an untracked file such as .env, or PATH=/kept/elsewhere."
+    )
+    mounts = _command("Folders to mount", "One a line. Read-only, unless it ends in :rw.")
+
+    class Meta:
+        model = Project
+        fields = [
+            "repository", "branch", "merge_method",
+            "setup_command", "test_command", "e2e_command",
+            "service_command", "service_ready_command", "variables", "copy_files", "mounts",
+            "network", "no_sandbox",
+            "generator_command", "generator_model", "judge_model",
+            "max_rounds", "max_turns", "max_minutes", "command_seconds", "budget",
+        ]  # fmt: skip
+        labels = {
+            "network": "Leave the network on after set-up",
+            "no_sandbox": "No sandbox",
+            "max_rounds": "Rounds",
+            "max_turns": "Turns a round",
+            "max_minutes": "Minutes a round",
+            "command_seconds": "Seconds a command",
+            "budget": "Dollars a feature",
+        }
+        help_texts = {
+            "merge_method": "How an approved round lands: merge or squash.",
+            "network": "Candidate code can then reach all that this machine can.",
+            "no_sandbox": "Candidate code runs as you, and can read your files and keys.",
+        }
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.initial["repository"] = str(self.instance.origin)
+
+    def clean_variables(self) -> str:
+        return self._each("variables", r"[A-Za-z_]\w*(=.*)?", "is neither NAME nor NAME=value")
+
+    def clean_mounts(self) -> str:
+        for item in items(self.cleaned_data["mounts"]):
+            if not Mount.parse(item).path.is_absolute():
+                raise forms.ValidationError(f"“{item}” is not an absolute path.")
+        return str(self.cleaned_data["mounts"])
+
+    def clean_copy_files(self) -> str:
+        fault = "is not a path inside the repository. Write PATH=/kept/elsewhere for such a file"
+        return self._each("copy_files", r"(?![/~=]|\.\./).+", fault)
+
+    def _each(self, field: str, pattern: str, fault: str) -> str:
+        text: str = self.cleaned_data[field]
+        for item in items(text):
+            if not re.fullmatch(pattern, item):
+                raise forms.ValidationError(f"“{item}” {fault}.")
+        return text

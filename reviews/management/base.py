@@ -1,0 +1,97 @@
+"""What the commands share: their errors, finding things by name, and waiting for workers."""
+
+import time
+from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Callable
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from harnessweb import startup
+from reviews.errors import Problem
+from reviews.models import Feature, Project, Worker
+from reviews.values import listed, printable
+
+# Time for workers that were started a moment ago to report.
+_GRACE_SECONDS = 5
+
+
+class Command(BaseCommand):
+    requires_system_checks = ()
+    uses_database = True
+    exit_code_of_problems = 1
+
+    def create_parser(self, prog_name: str, subcommand: str, **options: Any) -> CommandParser:
+        return super().create_parser(prog_name, subcommand.replace("_", "-"), **options)
+
+    def add_base_argument(self, parser: ArgumentParser, *names: str, **options: Any) -> None:
+        parser.add_argument(*names, **{**options, "help": SUPPRESS})
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            if self.uses_database:
+                startup.migrate()
+            return super().execute(*args, **options)
+        except Problem as problem:
+            code = 2 if isinstance(problem, NoWorker) else self.exit_code_of_problems
+            self.stderr.write(printable(str(problem)))
+            raise SystemExit(code) from None
+        except KeyboardInterrupt:
+            raise SystemExit(130) from None
+
+    def say(self, text: str) -> None:
+        self.stdout.write(printable(text))
+
+    def warn(self, text: str) -> None:
+        self.stderr.write(printable(text), style_func=self.style.WARNING)
+
+    def warn_if_no_worker(self) -> None:
+        if not Worker.alive().exists():
+            self.warn("No worker is running yet. The work is queued for “harnessweb serve”.")
+
+
+class NoWorker(Problem):
+    def __init__(self) -> None:
+        super().__init__(
+            "No worker is alive, so the work stays queued. Start one with “harnessweb serve”."
+        )
+
+
+def wait_while(busy: Callable[[], bool]) -> None:
+    seen = time.monotonic()
+    while busy():
+        if Worker.alive().exists():
+            seen = time.monotonic()
+        elif time.monotonic() - seen > _GRACE_SECONDS:
+            raise NoWorker
+        time.sleep(0.1)
+
+
+def find_project(name: str) -> Project:
+    projects = Project.objects.reached()
+    if project := projects.filter(name__iexact=name).first():
+        return project
+    names = list(projects.values_list("name", flat=True))
+    hint = f"There is {listed(names)}." if names else "Add one with “harnessweb project add”."
+    raise Problem(f"There is no project “{name}”. {hint}")
+
+
+def find_feature(project: Project, ident: str) -> Feature:
+    if feature := project.features.filter(ident=ident).first():
+        return feature
+    idents = list(project.features.values_list("ident", flat=True))
+    raise Problem(f"{project} has no feature “{ident}”. It has {listed(idents) or 'none'}.")
+
+
+def round_meant(feature: Feature, number: int | None) -> int:
+    """A decision must name its round as soon as there is more than one that it could mean."""
+    if number is None and feature.current and (count := feature.rounds.count()) > 1:
+        raise Problem(
+            f"{feature} has {count} rounds, so say which you reviewed with --round. "
+            f"Round {feature.current.number} is up for review."
+        )
+    return 1 if number is None else number
+
+
+def link(thing: Project | Feature) -> str:
+    return startup.address() + thing.get_absolute_url()

@@ -1,0 +1,133 @@
+import logging
+import signal
+import sys
+from argparse import ArgumentParser
+from decimal import Decimal
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from django.conf import settings
+
+from reviews import limits
+from reviews.agents.session import JUDGE_MODEL, Session
+from reviews.agents.spending import Purse
+from reviews.errors import Problem
+from reviews.evaluator import output
+from reviews.evaluator.case import DEFAULT_LINES, Case
+from reviews.evaluator.evaluator import Evaluator
+from reviews.evaluator.report import Report
+from reviews.formats.plan import PLAN_FILE, parse_plan
+from reviews.formats.rubric import parse_rubric
+from reviews.git.clone import Clone
+from reviews.git.origin import Origin
+from reviews.management import base
+from reviews.values import FeatureText, Line, Verdict, listed
+from reviews.workspace.recipe import Recipe
+from reviews.workspace.workspace import Site
+
+logger = logging.getLogger(__name__)
+
+_EXIT_CODES = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 2}
+
+
+class Command(base.Command):
+    help = "Check the change between two commits. Exits with 0 for pass, 1 for fail, otherwise 2."
+    uses_database = False
+    exit_code_of_problems = 2
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("repository", help="a path or a git URL")
+        add("--base", required=True, metavar="REV", help="the change starts where head left this")
+        add("--head", required=True, metavar="REV")
+        add("--feature", metavar="ID", help=f"a feature in the base's {PLAN_FILE}")
+        add("--rubric", type=Path, metavar="FILE", help="a Markdown list or table of lines")
+        add("--setup", default="", metavar="CMD", help="runs first, with the network on")
+        add("--test", default="", metavar="CMD")
+        add("--e2e", default="", metavar="CMD")
+        add("--service", default="", metavar="CMD", help="runs beside the tests")
+        add("--service-ready", default="", metavar="CMD", help="succeeds once the service is up")
+        add("--env", action="append", default=[], metavar="NAME[=VALUE]")
+        add("--copy", action="append", default=[], metavar="FILE", help="an untracked file")
+        add("--mount", action="append", default=[], metavar="FOLDER[:rw]")
+        add("--network", action="store_true", help="leave the network on after set-up")
+        add("--timeout", type=int, default=limits.COMMAND_SECONDS, metavar="SECONDS")
+        add("--judge-model", default=JUDGE_MODEL, metavar="MODEL")
+        add("--static", action="store_true", help="execute nothing and call no model")
+        add("--no-sandbox", action="store_true", help="run the change's code unconfined")
+        add("--format", choices=list(output.FORMATS), default="text")
+
+    def handle(self, **options: Any) -> None:
+        # As for Ctrl-C, so that a cancelled CI job leaves no workspace behind.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            report = _evaluate(options)
+        except Problem:
+            raise
+        except Exception as error:  # Python's own exit code, 1, would read as a verdict.
+            logger.exception("The evaluation crashed")
+            raise Problem(f"The harness crashed: {error!r}") from error
+        self.stdout.write(output.FORMATS[options["format"]](report))
+        sys.exit(_EXIT_CODES[report.verdict])
+
+
+def _evaluate(options: dict[str, Any]) -> Report:
+    origin, recipe = Origin.parse(options["repository"]), _recipe(options)
+    lines = _rubric(options["rubric"]) if options["rubric"] else DEFAULT_LINES
+    with (
+        TemporaryDirectory(prefix="harnessweb-") as name,
+        Clone.create(Path(name, "clone")) as clone,
+    ):
+        target, head = origin.lend(clone, options["base"], options["head"])
+        start = clone.merge_base(target, head)
+        if start is None:
+            raise Problem(
+                f"{options['base']} and {options['head']} share no history. "
+                "In a shallow clone, run “git fetch --unshallow” first."
+            )
+        if start == head:
+            raise Problem(f"{options['head']} has no commit that {options['base']} lacks.")
+        feature = _feature(clone, target, options["feature"]) if options["feature"] else None
+        notes = "\n\n".join(clone.messages(start, head))
+        case = Case(
+            start, head, lines, recipe, feature, notes, options["judge_model"], options["static"]
+        )
+        site = Site(clone, recipe, Path(name), origin.path, settings.DATA_FOLDER, target=target)
+        purse = Purse(Decimal(limits.EVALUATE_DOLLARS))
+        session = Session(case.judge_model, purse, limits.JUDGE_TURNS, limits.JUDGE_SECONDS)
+        return Evaluator(case, site, session).report()
+
+
+def _recipe(options: dict[str, Any]) -> Recipe:
+    return Recipe(
+        setup=options["setup"],
+        test=options["test"],
+        e2e=options["e2e"],
+        service=options["service"],
+        service_ready=options["service_ready"],
+        variables=tuple(options["env"]),
+        copy_files=tuple(options["copy"]),
+        mounts=tuple(options["mount"]),
+        network=options["network"],
+        sandboxed=not options["no_sandbox"],
+        seconds=options["timeout"],
+    )
+
+
+def _rubric(file: Path) -> tuple[Line, ...]:
+    try:
+        with file.open("rb") as stream:
+            return parse_rubric(stream.read(limits.RUBRIC_BYTES + 1))
+    except OSError as error:
+        raise Problem(f"The rubric {file} cannot be read: {error.strerror}.") from None
+
+
+def _feature(clone: Clone, commit: str, ident: str) -> FeatureText:
+    data = clone.read(commit, PLAN_FILE)
+    if data is None:
+        raise Problem(f"The base has no {PLAN_FILE}, so there is no feature “{ident}”.")
+    features = parse_plan(data).features()
+    if ident not in features:
+        raise Problem(f"{PLAN_FILE} has no feature “{ident}”. It has {listed(list(features))}.")
+    return features[ident]

@@ -1,0 +1,12 @@
+from typing import Any
+
+from harnessweb import startup
+from reviews.management import base
+from reviews.workflow import accounts
+
+
+class Command(base.Command):
+    help = "Print a link that signs the owner in. It works for an hour."
+
+    def handle(self, **_: Any) -> None:
+        self.say(startup.sign_in_link(accounts.owner()))

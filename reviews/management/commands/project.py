@@ -1,0 +1,103 @@
+from argparse import ArgumentParser
+from typing import Any, TypeVar
+
+from django.forms import model_to_dict
+
+from reviews.errors import Problem
+from reviews.forms.base import complaint
+from reviews.forms.projects import NewProjectForm, SettingsForm
+from reviews.management import base
+from reviews.models import Project, Step
+from reviews.values import listed, plural
+from reviews.workflow import projects, runner
+
+Form = TypeVar("Form", NewProjectForm, SettingsForm)
+
+# Each flag, with the project's field that it sets.
+_SINGLE = {
+    "--branch": "branch",
+    "--setup": "setup_command",
+    "--test": "test_command",
+    "--e2e": "e2e_command",
+    "--generator-command": "generator_command",
+    "--service": "service_command",
+    "--service-ready": "service_ready_command",
+    "--merge-method": "merge_method",
+    "--generator-model": "generator_model",
+    "--judge-model": "judge_model",
+    "--max-rounds": "max_rounds",
+    "--max-turns": "max_turns",
+    "--max-minutes": "max_minutes",
+    "--timeout": "command_seconds",
+    "--budget": "budget",
+}
+_REPEATED = {"--env": "variables", "--copy": "copy_files", "--mount": "mounts"}
+_SWITCHES = {"--network": "network", "--no-sandbox": "no_sandbox"}
+
+
+class Command(base.Command):
+    help = "Add a project, or change one."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+        add = actions.add_parser("add", help="add a repository as a project")
+        change = actions.add_parser("set", help="change a project's settings")
+        for action in (add, change):
+            action.add_argument("name")
+            _add_settings(action)
+        add.add_argument("repository", help="a path or a git URL")
+
+    def handle(self, *, action: str, name: str, **options: Any) -> None:
+        if action == "set":
+            form = _filled(SettingsForm, base.find_project(name), options)
+            projects.change(form.instance, form.changed_data)
+            self.say(f"Saved {name}.")
+            return
+        project = _filled(NewProjectForm, Project(name=name), options).instance
+        projects.add(_filled(SettingsForm, project, options).instance)
+        try:
+            runner.run_here(Step.FETCH, project)
+        finally:
+            projects.discard_unreached(project.name)
+        self._describe(project)
+
+    def _describe(self, project: Project) -> None:
+        features = plural(project.features.count(), "feature")
+        self.say(f"Added {project}: {project.branch} of {project.origin}, with {features}.")
+        if project.plan_note:
+            self.warn(project.plan_note)
+        if project.uncommitted:
+            self.warn(f"Uncommitted edits are not included: {listed(project.uncommitted)}.")
+        if not project.test_command:
+            self.warn("It has no test command, so no verdict will rest on tests.")
+            for proposal in project.proposed[:1]:
+                self.warn(
+                    f"For {proposal.toolchain}: harnessweb project set {project} {proposal.flags}"
+                )
+        self.say(base.link(project))
+
+
+def _add_settings(parser: ArgumentParser) -> None:
+    def about(field: str) -> str:
+        known = SettingsForm.base_fields[field]
+        return f"{known.label}. {known.help_text}".replace("%", "%%")
+
+    for flag, field in _SINGLE.items():
+        parser.add_argument(flag, dest=field, metavar="VALUE", help=about(field))
+    for flag, field in _REPEATED.items():
+        parser.add_argument(flag, dest=field, metavar="ITEM", action="append", help=about(field))
+    for flag, field in _SWITCHES.items():
+        parser.add_argument(flag, dest=field, action="store_const", const=True, help=about(field))
+
+
+def _filled(kind: type[Form], project: Project, options: dict[str, Any]) -> Form:
+    """The web form, so that both ways in accept and refuse the same."""
+    given = {
+        field: "\n".join(value) if isinstance(value, list) else value
+        for field, value in options.items()
+        if value is not None
+    }
+    form = kind(model_to_dict(project) | given, instance=project)
+    if not form.is_valid():
+        raise Problem(complaint(form))
+    return form

@@ -1,0 +1,26 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from reviews.management import base
+from reviews.models import State
+from reviews.workflow import accounts, decide
+
+
+class Command(base.Command):
+    help = "Send a round back, with a message that stays open as a flag."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", help="the project")
+        parser.add_argument("id", help="the feature")
+        parser.add_argument("--round", type=int, help="required once the feature has several")
+        parser.add_argument("--message", required=True)
+
+    def handle(self, *, name: str, id: str, round: int | None, message: str, **_: Any) -> None:
+        feature = base.find_feature(base.find_project(name), id)
+        number = base.round_meant(feature, round)
+        feature = decide.request_changes(feature, number, accounts.owner(), message)
+        if feature.state == State.BUILDING:
+            self.say(f"The generator is building round {feature.next_round_number} of {feature}.")
+            self.warn_if_no_worker()
+        else:
+            self.say(f"Changes requested. {feature} waits for its next submit.")

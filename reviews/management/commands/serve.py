@@ -1,0 +1,61 @@
+import os
+import signal
+from argparse import ArgumentParser
+from threading import Event
+from typing import Any
+
+from harnessweb import startup, supervisor
+from harnessweb.supervisor import Child
+from reviews import limits
+from reviews.agents.session import NO_KEY, has_key
+from reviews.management import base
+from reviews.sandbox.bubblewrap import Bubblewrap
+from reviews.workflow import accounts
+from reviews.workflow.demo import install as install_demo
+
+
+class Command(base.Command):
+    help = "Migrate, then run the web server, the workers and the reconciler until Ctrl-C."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--demo", action="store_true", help="add the sample project")
+        parser.add_argument("--host", default=startup.DEFAULT_HOST, help="default: %(default)s")
+        parser.add_argument(
+            "--port", type=int, default=startup.DEFAULT_PORT, help="default: %(default)s"
+        )
+
+    def handle(self, *, demo: bool, host: str, port: int, **_: Any) -> None:
+        listener = supervisor.listen(host, port)
+        startup.remember_address(host, listener.getsockname()[1])
+        os.environ.setdefault("HARNESSWEB_HOSTS", "*" if host in ("0.0.0.0", "::") else host)
+        stop = Event()
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, lambda *_: stop.set())
+
+        socket = listener.fileno()
+        children = [Child("web server", "harnessweb.web", str(socket), keep=[socket])]
+        try:
+            children += (
+                Child(f"{queue} worker", "harnessweb", "worker", f"--queue={queue}")
+                for queue in limits.QUEUE_THREADS
+            )
+            if demo:
+                install_demo()
+            self._greet()
+            while not stop.wait(0.2):
+                for child in children:
+                    child.revive()
+        finally:
+            supervisor.end(children)
+
+    def _greet(self) -> None:
+        if obstacle := Bubblewrap().obstacle():
+            self.warn(
+                f"No sandbox works here: {obstacle}. "
+                "A project runs commands only once you choose “no sandbox” in its settings."
+            )
+        if not has_key():
+            self.say(f"{NO_KEY}, so no model will build or judge. Everything else works.")
+        self.say("harnessweb is running. Ctrl-C ends it. Sign in within an hour at")
+        self.say(startup.sign_in_link(accounts.owner()))
+        self.stdout.flush()

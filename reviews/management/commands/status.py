@@ -1,0 +1,61 @@
+import json
+from argparse import ArgumentParser
+from textwrap import indent
+from typing import Any
+
+from django.db.models import Count
+
+from reviews.management import base
+from reviews.models import Feature, Project
+
+
+class Command(base.Command):
+    help = "List a project's features, with their states and verdicts."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", help="the project")
+        parser.add_argument("--wait", action="store_true", help="until no job is queued or running")
+        parser.add_argument("--format", choices=["text", "json"], default="text")
+
+    def handle(self, *, name: str, wait: bool, format: str, **_: Any) -> None:
+        project = base.find_project(name)
+        if wait:
+            base.wait_while(project.jobs.active().exists)
+        features = project.features.select_related("current__evaluation")
+        counted = features.annotate(round_count=Count("rounds")).order_by(
+            *Feature._meta.ordering or ()
+        )
+        rows = [_row(feature, feature.round_count) for feature in counted]
+        if format == "json":
+            self.stdout.write(json.dumps({"features": rows}, indent=2))
+        else:
+            self._table(project, rows)
+
+    def _table(self, project: Project, rows: list[dict[str, Any]]) -> None:
+        if not rows:
+            self.say(
+                f"{project} has no features. Submit a branch, or add one at {base.link(project)}"
+            )
+        width = max((len(row["id"]) for row in rows), default=0)
+        for row in rows:
+            round = f"round {row['round']}" if row["round"] else ""
+            line = f"{row['id']:{width}}  {row['state']:17}  {round:8}  {row['verdict'] or '':10}"
+            self.say(f"{line}  {row['title']}")
+            if detail := row["reason"] or row["fix_first"]:
+                self.say(indent(detail, "    "))
+
+
+def _row(feature: Feature, rounds: int) -> dict[str, Any]:
+    round = feature.current
+    return {
+        "id": feature.ident,
+        "title": feature.text.headline,
+        "description": feature.description,
+        "state": feature.state,
+        "reason": feature.reason,
+        "rounds": rounds,
+        "round": round and round.number,
+        "verdict": (round and round.verdict) or None,
+        "fix_first": round.evaluation.fix_first if round and round.evaluation else "",
+        "url": feature.get_absolute_url(),
+    }

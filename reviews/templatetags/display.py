@@ -1,0 +1,99 @@
+"""Tags and filters that every template has."""
+
+import hashlib
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from typing import TYPE_CHECKING
+
+from django import template
+from django.contrib.auth.models import User
+from django.template import Context
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from reviews import values
+from reviews.formats import paths
+from reviews.models import Job, Worker
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+register = template.Library()
+
+_ICONS = {"pass": "✓", "fail": "✕", "waived": "~", "error": "!", "incomplete": "!", "pending": "?"}
+
+
+@register.simple_block_tag(takes_context=True)
+def live(context: Context, content: str, url: str, busy: object = False) -> SafeString:
+    """Has htmx keep its content current. The stamp lets the server answer "no change"."""
+    stable = content.replace(str(context["csrf_token"]), "") + url + str(bool(busy))
+    stamp = hashlib.sha256(stable.encode()).hexdigest()[:16]
+    return format_html(
+        '<div class="live" data-stamp="{stamp}" hx-get="{url}{joint}stamp={stamp}" '
+        'hx-trigger="every {pause}, changed from:body" hx-swap="outerHTML" '
+        'hx-sync="this:replace">{content}</div>',
+        url=url,
+        joint="&" if "?" in url else "?",
+        stamp=stamp,
+        pause="500ms" if busy else "3s",
+        content=content,
+    )
+
+
+@register.simple_tag
+def posts(url: str) -> SafeString:
+    """The attributes of a form that posts through htmx, and works without it."""
+    return format_html('method="post" action="{0}" hx-post="{0}"', url)
+
+
+@register.simple_tag
+def no_worker() -> bool:
+    return not Worker.alive().exists() and Job.objects.active().exists()
+
+
+@register.filter
+def status(name: str) -> SafeString:
+    """A status or verdict, in a sign and a word as well as a colour."""
+    return format_html(
+        '<span class="status {}"><span aria-hidden="true">{}</span> {}</span>',
+        name,
+        _ICONS.get(name, "\N{EN DASH}"),
+        name.replace("_", " "),
+    )
+
+
+@register.filter
+def when(moment: datetime) -> SafeString:
+    """In UTC, until the browser has put it in the reader's own time."""
+    return format_html(
+        '<time datetime="{}">{}</time>', moment.isoformat(), f"{moment:%d %b %H:%M} UTC"
+    )
+
+
+@register.filter
+def who(user: User) -> str:
+    return user.get_full_name() or user.username
+
+
+@register.filter
+def dollars(amount: Decimal) -> str:
+    return f"${amount:,.2f}" if amount >= Decimal("0.1") or not amount else f"${amount:.3f}"
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return SafeString(_markdown().render(text))
+
+
+@cache
+def _markdown() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # With HTML off, markup is escaped, and links to scripts are not made.
+    return MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
+
+
+register.filter("plural", values.plural)
+register.filter("listed", values.listed)
+register.filter("is_test", paths.is_test)

@@ -1,0 +1,1 @@
+"""The pages: parse, authorise, call the workflow, render. They never run git."""

@@ -1,0 +1,70 @@
+"""What a person can do on the review page. The URL names the round that they saw."""
+
+from django.shortcuts import get_object_or_404
+
+from reviews.forms.decisions import AnswerForm, FlagForm, WaiverForm, WordsForm
+from reviews.models import Flag
+from reviews.views.access import Request, find_feature, find_round
+from reviews.views.respond import action, valid
+from reviews.workflow import decide, evaluate, render
+
+
+@action
+def merge(request: Request, name: str, pk: int, number: int) -> str:
+    anyway = valid(WordsForm(request.POST)).cleaned_data["text"]
+    feature = decide.approve(find_feature(request, name, pk), number, request.user, anyway)
+    return feature.get_absolute_url()
+
+
+@action
+def request_changes(request: Request, name: str, pk: int, number: int) -> str:
+    message = valid(WordsForm(request.POST)).cleaned_data["text"]
+    feature = decide.request_changes(find_feature(request, name, pk), number, request.user, message)
+    return feature.get_absolute_url()
+
+
+@action
+def flag(request: Request, name: str, pk: int, number: int) -> str:
+    round = find_round(request, name, pk, number)
+    decide.flag(round, request.user, **valid(FlagForm(request.POST)).cleaned_data)
+    return round.get_absolute_url()
+
+
+@action
+def settle_flag(request: Request, name: str, pk: int, flag_id: int, closed: bool) -> str:
+    feature = find_feature(request, name, pk)
+    flag = get_object_or_404(Flag, round__feature=feature, pk=flag_id)
+    if closed:
+        decide.close_flag(flag, request.user)
+    else:
+        decide.reopen_flag(flag)
+    return feature.get_absolute_url()
+
+
+@action
+def waive(request: Request, name: str, pk: int, number: int) -> str:
+    feature, said = find_feature(request, name, pk), valid(WaiverForm(request.POST)).cleaned_data
+    fingerprints = said["fingerprints"].split()
+    decide.waive(feature, number, request.user, said["key"], fingerprints, said["text"])
+    return feature.get_absolute_url()
+
+
+@action
+def answer(request: Request, name: str, pk: int, number: int) -> str:
+    feature = find_feature(request, name, pk)
+    decide.answer(feature, number, request.user, **valid(AnswerForm(request.POST)).cleaned_data)
+    return feature.get_absolute_url()
+
+
+@action
+def evaluate_again(request: Request, name: str, pk: int, number: int) -> str:
+    feature = find_feature(request, name, pk)
+    evaluate.again(feature, number)
+    return feature.get_absolute_url()
+
+
+@action
+def render_again(request: Request, name: str, pk: int, number: int) -> str:
+    round = find_round(request, name, pk, number)
+    render.again(round)
+    return round.get_absolute_url()

@@ -1,0 +1,80 @@
+from urllib.parse import urlencode
+
+from django.db.models import Sum
+from django.http import HttpResponse
+from django.views.decorators.http import require_safe
+
+from reviews.errors import Problem
+from reviews.forms.features import SubmitForm
+from reviews.forms.projects import NewProjectForm
+from reviews.models import Charge, Job, State
+from reviews.views.access import Request, find_project
+from reviews.views.listing import grouped
+from reviews.views.respond import action, form_page, go, page, posted
+from reviews.workflow import projects, runs, submit
+
+
+def add(request: Request) -> HttpResponse:
+    form, job = NewProjectForm(posted(request)), None
+    if form.is_valid():
+        try:
+            job = projects.refresh(projects.add(form.instance))
+        except Problem as problem:
+            form.add_error("name", str(problem))
+    return _form_with_job(request, "project_new.html", {"form": form}, job)
+
+
+@require_safe
+def project(request: Request, name: str) -> HttpResponse:
+    project = find_project(request, name)
+    whole = request.GET.get("all", "")
+    groups = grouped(project.features.all(), whole)
+    context = {
+        "project": project,
+        "groups": groups,
+        "url": f"{request.path}?{urlencode({'all': whole})}",
+        "busy": project.jobs.active().exists(),
+        "has_planned": any(group.state == State.PLANNED for group in groups),
+        "queued": project.features.filter(wanted=True).count(),
+        "no_generator": runs.obstacle(project),
+        "spent": Charge.objects.filter(job__project=project).aggregate(all=Sum("dollars"))["all"],
+    }
+    return page(request, "project.html", context)
+
+
+def submit_branch(request: Request, name: str) -> HttpResponse:
+    project = find_project(request, name)
+    form, job = SubmitForm(posted(request), initial=request.GET.dict()), None
+    if form.is_valid():
+        job = submit.request(project, **form.cleaned_data)
+    open_features = project.features.exclude(state__in=[State.MERGED, State.CLOSED])
+    context = {"project": project, "form": form, "features": open_features}
+    return _form_with_job(request, "submit.html", context, job)
+
+
+def _form_with_job(
+    request: Request, template: str, context: dict[str, object], job: Job | None
+) -> HttpResponse:
+    """The form stays while its job runs, so that a failure leaves it filled in."""
+    if job and not request.htmx:
+        return go(request, job.get_absolute_url())
+    return form_page(request, template, {**context, "job": job})
+
+
+@action
+def refresh(request: Request, name: str) -> str:
+    return projects.refresh(find_project(request, name)).project.get_absolute_url()
+
+
+@action
+def build_all(request: Request, name: str) -> str:
+    project = find_project(request, name)
+    runs.build_all(project)
+    return project.get_absolute_url()
+
+
+@action
+def call_off(request: Request, name: str) -> str:
+    project = find_project(request, name)
+    runs.call_off(project)
+    return project.get_absolute_url()

@@ -1,0 +1,58 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from reviews.errors import Problem
+from reviews.forms.projects import SettingsForm
+from reviews.models import Project, Step
+from reviews.views.access import Request, find_project
+from reviews.views.activity import tail_of
+from reviews.views.respond import form_page, go, posted
+from reviews.workflow import projects, trial
+
+
+def settings(request: Request, name: str) -> HttpResponse:
+    project = find_project(request, name)
+    proposed = {} if request.method == "POST" else _proposed(project, request.GET.get("use", ""))
+    # A second copy, since a form writes what was typed into its instance even if it is invalid.
+    form = SettingsForm(posted(request), instance=find_project(request, name), initial=proposed)
+    if form.is_valid():
+        projects.change(form.instance, form.changed_data)
+        if "try" in request.POST:
+            trial.request(form.instance)
+            return go(request, f"{request.path}?tried")
+        messages.success(request, "The settings are saved. They apply to rounds from now on.")
+        return go(request, project.get_absolute_url())
+    last_trial = project.jobs.filter(step=Step.TRIAL).last()
+    context = {
+        "project": project,
+        "form": form,
+        "proposed": request.GET.get("use") if proposed else "",
+        "trial": last_trial and tail_of(last_trial),
+    }
+    return form_page(request, "settings.html", context)
+
+
+def _proposed(project: Project, toolchain: str) -> dict[str, str]:
+    for proposal in project.proposed:
+        if proposal.toolchain == toolchain:
+            return {
+                "setup_command": proposal.setup,
+                "test_command": proposal.test,
+                "e2e_command": proposal.e2e,
+            }
+    return {}
+
+
+@require_POST
+def remove(request: Request, name: str) -> HttpResponse:
+    project = find_project(request, name)
+    try:
+        if request.POST.get("name") != project.name:
+            raise Problem(f"Type “{project}” to remove it.")
+        projects.remove(project)
+    except Problem as problem:
+        return HttpResponse(str(problem), "text/plain; charset=utf-8", status=409)
+    messages.success(request, f"{name} is removed. Its repository was not touched.")
+    return go(request, reverse("inbox"))

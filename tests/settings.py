@@ -1,0 +1,19 @@
+"""The real settings, on a data folder that is thrown away."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_home = os.environ["HARNESSWEB_HOME"] = tempfile.mkdtemp(prefix="harnessweb-tests-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+for _name in list(os.environ):
+    if _name.startswith(("ANTHROPIC_", "REDIS_URL", "HARNESSWEB_")) and _name != "HARNESSWEB_HOME":
+        del os.environ[_name]
+
+from harnessweb.settings import *  # noqa: E402, F403
+from harnessweb.settings import DATA_FOLDER, DATABASES  # noqa: E402
+
+# A file, as in use: jobs reach the database from several threads.
+DATABASES["default"]["TEST"] = {"NAME": DATA_FOLDER / "test.sqlite3"}
+DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
