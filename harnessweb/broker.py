@@ -1,40 +1,50 @@
-"""The queue when there is no Redis: kombu's SQL transport, on a SQLite file of its own."""
+"""The queue when there is no Redis: a kombu transport on a SQLite file of its own.
 
+kombu's SQL transport would do, but it never deletes what it has delivered, polls once a second,
+and costs every process 18 MB and a third of a second for SQLAlchemy.
+"""
+
+import json
+import sqlite3
+from functools import cached_property
+from queue import Empty
 from typing import Any
 
-from filelock import FileLock
-from kombu.transport import sqlalchemy as sql
-from sqlalchemy import URL, Engine, create_engine, event
+from kombu.transport import virtual
 
 from harnessweb import home
 
+_TABLE = "CREATE TABLE IF NOT EXISTS message (id INTEGER PRIMARY KEY AUTOINCREMENT, queue, body)"
 
-class Channel(sql.Channel):
-    def _engine_from_config(self) -> Engine:
-        url = URL.create("sqlite", database=str(home.make() / "queue.sqlite3"))
-        engine = create_engine(url, connect_args={"timeout": 30})
+
+class Channel(virtual.Channel):
+    @cached_property
+    def _db(self) -> sqlite3.Connection:
+        # kombu's pool lends a channel to one thread at a time.
+        db = sqlite3.connect(
+            home.make() / "queue.sqlite3", timeout=30, isolation_level=None, check_same_thread=False
+        )
         # A lost message costs nothing, since the reconciler sends it again.
-        event.listen(engine, "connect", lambda db, _: db.execute("PRAGMA synchronous=OFF"))
-        return engine
+        db.execute("PRAGMA synchronous=OFF")
+        db.execute(_TABLE)
+        return db
 
-    def _open(self) -> Any:
-        # kombu guards the making of its tables and queues against threads, but not processes.
-        with FileLock(home.make() / "queue.lock"):
-            return super()._open()
-
-    def _new_queue(self, queue: str, **options: object) -> None:
-        self.session  # noqa: B018  Opened first, since that takes the same lock.
-        with FileLock(home.FOLDER / "queue.lock"):
-            super()._new_queue(queue, **options)
+    def _put(self, queue: str, message: Any, **options: object) -> None:
+        self._db.execute("INSERT INTO message VALUES (NULL, ?, ?)", [queue, json.dumps(message)])
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
-        message = super()._get(queue)
-        # kombu only hides what it has delivered.
-        self.session.query(self.message_cls).filter_by(visible=False).delete()
-        self.session.commit()
-        return message
+        oldest = "SELECT id, body FROM message WHERE queue = ? ORDER BY id LIMIT 1"
+        for number, body in self._db.execute(oldest, [queue]).fetchall():
+            if self._db.execute("DELETE FROM message WHERE id = ?", [number]).rowcount:
+                return json.loads(body)
+        raise Empty
+
+    def _purge(self, queue: str) -> int:
+        return self._db.execute("DELETE FROM message WHERE queue = ?", [queue]).rowcount
 
 
-class Transport(sql.Transport):
+class Transport(virtual.Transport):
     Channel = Channel
-    polling_interval = 0.1
+    driver_type = driver_name = "sqlite"
+    connection_errors = (sqlite3.OperationalError,)
+    polling_interval = 0.05

@@ -27,7 +27,7 @@ if settings.REDIS_URL:
     )
 else:
     app.conf.update(
-        broker_url="embedded://",
+        broker_url="embedded://localhost",
         broker_transport="harnessweb.broker:Transport",
         # A polling worker acknowledges only between polls, so a limit would stall it for seconds.
         worker_prefetch_multiplier=0,
