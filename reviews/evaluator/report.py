@@ -29,7 +29,8 @@ class Report:
             finding = next(iter(result.findings), None)
             if finding is None:
                 return f"“{line.text}” does not hold. {result.reason}"
-            return str(finding)
+            more = len(result.findings) - 1
+            return f"{finding} (and {more:,} more)" if more else str(finding)
         return ""
 
     @property

@@ -47,9 +47,8 @@ class LineForm(forms.Form):
     enabled = forms.BooleanField(label="On", required=False)
 
     def clean(self) -> None:
-        if self.cleaned_data.get("checker") == Kind.COMMAND and not self.cleaned_data.get(
-            "command"
-        ):
+        data = self.cleaned_data
+        if data.get("checker") == Kind.COMMAND and not data.get("command"):
             self.add_error("command", "Say which command checks this line.")
 
     def line(self, key: str) -> Line:

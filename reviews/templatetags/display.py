@@ -91,7 +91,7 @@ def _markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # With HTML off, markup is escaped, and links to scripts are not made.
-    return MarkdownIt("commonmark", {"html": False, "breaks": True}).disable("image")
+    return MarkdownIt("commonmark", {"html": False}).disable("image")
 
 
 register.filter("plural", values.plural)

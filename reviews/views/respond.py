@@ -48,6 +48,12 @@ def go(request: Request, url: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
+def refuse(request: Request, problem: Problem) -> HttpResponse:
+    if request.htmx:
+        return HttpResponse(str(problem), "text/plain; charset=utf-8", status=HTTPStatus.CONFLICT)
+    return render(request, "refused.html", {"problem": problem}, status=HTTPStatus.CONFLICT)
+
+
 def action(
     view: Callable[Concatenate[Request, Arguments], str],
 ) -> Callable[Concatenate[Request, Arguments], HttpResponse]:
@@ -63,9 +69,7 @@ def action(
         try:
             url = view(request, *args, **kwargs)
         except Problem as problem:
-            if not request.htmx:
-                return render(request, "refused.html", {"problem": problem}, status=409)
-            response = HttpResponse(str(problem), "text/plain; charset=utf-8", status=409)
+            response = refuse(request, problem)
         else:
             response = nothing() if request.htmx else redirect(url)
         return trigger_client_event(response, "changed")

@@ -8,7 +8,7 @@ from reviews.forms.projects import SettingsForm
 from reviews.models import Project, Step
 from reviews.views.access import Request, find_project
 from reviews.views.activity import tail_of
-from reviews.views.respond import form_page, go, posted
+from reviews.views.respond import form_page, go, posted, refuse
 from reviews.workflow import projects, trial
 
 
@@ -53,6 +53,6 @@ def remove(request: Request, name: str) -> HttpResponse:
             raise Problem(f"Type “{project}” to remove it.")
         projects.remove(project)
     except Problem as problem:
-        return HttpResponse(str(problem), "text/plain; charset=utf-8", status=409)
+        return refuse(request, problem)
     messages.success(request, f"{name} is removed. Its repository was not touched.")
     return go(request, reverse("inbox"))

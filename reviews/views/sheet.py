@@ -114,6 +114,12 @@ class Sheet:
     def rounds(self) -> list[Round]:
         return list(self.feature.rounds.select_related("evaluation"))
 
+    @property
+    def twin(self) -> Round | None:
+        """An earlier round with the very same commits."""
+        first = next((r for r in self.rounds if self.round and r.head == self.round.head), None)
+        return None if first == self.round else first
+
     @cached_property
     def lines(self) -> list[ShownLine]:
         return self._lines_of(self.evaluation) if self.evaluation else []

@@ -22,8 +22,6 @@ class _Start:
 
     base: str
     commit: str
-    # Starting on a newer target is a change in itself.
-    moved: bool = False
     conflicts: tuple[str, ...] = ()
 
 
@@ -72,7 +70,7 @@ def _start(clone: Clone, feature: Feature, tip: str) -> _Start:
         return _Start(tip, earlier.head)
     applied = plan.apply(clone, earlier.base, earlier.head, tip)
     commit = clone.commit(applied.tree, [tip], feature.text.headline)
-    return _Start(tip, commit, moved=True, conflicts=applied.conflicts)
+    return _Start(tip, commit, applied.conflicts)
 
 
 def _set_up(workspace: Workspace, start: _Start, recorder: Recorder) -> None:
@@ -125,17 +123,15 @@ def _generate(feature: Feature, session: Session, task: Task, workspace: Workspa
 def _freeze(
     workspace: Workspace, feature: Feature, start: _Start, notes: str, finished: bool
 ) -> rounds.Candidate | None:
-    """The work as a commit, or None if there is nothing new to look at."""
-    clone, earlier = workspace.site.clone, feature.current
-    tree = workspace.checkout.snapshot()
-    if tree == clone.tree(start.base):
+    """The work as a commit, or None if there is nothing to look at."""
+    clone, tree = workspace.site.clone, workspace.checkout.snapshot()
+    untouched = tree == clone.tree(start.commit)
+    if tree == clone.tree(start.base) or (untouched and (start.conflicts or not finished)):
         return None
-    if tree == clone.tree(start.commit):
-        completes = earlier is not None and bool(earlier.unfinished)
-        if not (finished and (completes or (start.moved and not start.conflicts))):
-            return None
-    # A moved start may hold conflict markers, which have no place in the history.
-    parent = start.base if start.moved else start.commit
+    if untouched:  # Standing by the last round is an answer too, and its notes may say why.
+        return rounds.Candidate.pack(clone, start.base, start.commit)
+    # Conflict markers have no place in the history.
+    parent = start.base if start.conflicts else start.commit
     head = clone.commit(tree, [parent], f"{feature.text.headline}\n\n{notes}")
     return rounds.Candidate.pack(clone, start.base, head)
 

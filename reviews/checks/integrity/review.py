@@ -50,7 +50,7 @@ def review(change: Change) -> Result:
 def _compared(old: Inventory) -> str:
     tests = [unit for unit in old.units if unit.is_test]
     if not tests:
-        return "no existing test was changed"
+        return "No existing test was changed"
     files = plural(len({test.path for test in tests}), "changed file")
     verbs = "runs and checks" if len(tests) == 1 else "run and check"
     return f"{plural(len(tests), 'test')} in {files} still {verbs} as much"

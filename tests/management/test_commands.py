@@ -1,0 +1,88 @@
+import json
+
+import pytest
+from django.core.management import call_command
+
+from reviews.management import base
+from reviews.models import Flag, Project
+from tests.support.sample import BROKEN, GOOD
+
+
+@pytest.fixture
+def command(harness, capsys):
+    def command(*arguments, expect=0):
+        try:
+            code = call_command(*map(str, arguments)) or 0
+        except SystemExit as ending:
+            code = ending.code
+        said = "".join(capsys.readouterr())
+        assert code == expect, said
+        return said
+
+    return command
+
+
+def test_project_add_takes_every_setting_and_set_changes_only_those_named(command, repo):
+    flags = ["--test=true", "--env=A=1", "--env=B=2", "--merge-method=squash", "--network"]
+    assert "with 2 features" in command("project", "add", "two", repo.path, *flags)
+    command("project", "set", "two", "--max-rounds=5")
+    project = Project.objects.get(name="two")
+    assert (project.branch, project.recipe.variables) == ("main", ("A=1", "B=2"))
+    assert (project.merge_method, project.network, project.max_rounds) == ("squash", True, 5)
+
+
+def test_project_add_without_a_test_command_proposes_one(command, repo):
+    assert "harnessweb project set two --setup" in command("project", "add", "two", repo.path)
+
+
+@pytest.mark.parametrize(
+    ("name", "folder", "cause"),
+    [("two", ".", "not a git repository"), ("APP", "repo", "already"), ("a b", "repo", "Name:")],
+)
+def test_project_add_refuses_with_the_cause_and_adds_nothing(
+    command, tmp_path, name, folder, cause
+):
+    assert cause in command("project", "add", name, tmp_path / folder, expect=1)
+    assert Project.objects.count() == 1
+
+
+def test_submit_and_status(command, harness):
+    harness.repo.branch("work", GOOD)
+    assert "work is round 1 of greet" in command("submit", "app", "work", "--feature=greet")
+    harness.work()
+    greet, part = json.loads(command("status", "app", "--wait", "--format=json"))["features"]
+    expected = {"id": "greet", "state": "in_review", "rounds": 1, "round": 1, "verdict": "pass"}
+    assert greet.items() >= {**expected, "url": harness.feature().get_absolute_url()}.items()
+    assert (part["rounds"], part["round"], part["verdict"]) == (0, None, None)
+
+
+def test_a_decision_names_its_round_once_there_are_several(command, harness):
+    harness.submit(BROKEN)
+    harness.submit(GOOD)
+    request = ("request_changes", "app", "greet", "--message=Shorter")
+    assert "say which you reviewed with --round" in command(*request, expect=1)
+    assert "Round 1 is not the one" in command("merge", "app", "greet", "--round=1", expect=1)
+    command(*request, "--round=2")
+    assert (harness.feature().state, Flag.objects.get().text) == ("changes_requested", "Shorter")
+
+
+def test_commands_that_wait_exit_with_2_when_no_worker_is_alive(command, harness, monkeypatch):
+    monkeypatch.setattr(base, "_GRACE_SECONDS", 0)
+    harness.submit(GOOD)
+    assert "No worker is alive" in command("merge", "app", "greet", expect=2)
+    assert "No worker is alive" in command("status", "app", "--wait", expect=2)
+
+
+def test_run_says_first_that_uncommitted_edits_are_left_out(command, harness):
+    harness.repo.write({"draft.py": ""})
+    assert "not included: draft.py" in command("run", "app", "--feature=part")
+    assert harness.feature("part").state == "building"
+
+
+def test_an_unknown_name_lists_the_known_ones(command):
+    assert "There is app." in command("status", "ap", expect=1)
+    assert "It has greet, part." in command("merge", "app", "wave", expect=1)
+
+
+def test_the_migrations_match_the_models(command):
+    assert "No changes" in command("makemigrations", "--check", "--dry-run")

@@ -1,0 +1,75 @@
+import json
+
+import pytest
+
+from tests.support import sample
+from tests.support.model import failure, report
+
+
+@pytest.fixture
+def evaluate(repo, install):
+    repo.commit(sample.FILES)
+
+    def evaluate(files, *flags, expect):
+        repo.branch("work", files)
+        return install.run(
+            "evaluate", repo.path, "--base=main", "--head=work", *flags, expect=expect
+        )
+
+    return evaluate
+
+
+def test_json_gives_each_line_its_findings_and_what_was_left_out(evaluate, install):
+    done = evaluate(sample.SKIPPING, "--test", sample.TEST, "--format=json", expect=1)
+    document = json.loads(done.stdout)
+    lines = {line["key"]: line for line in document["lines"]}
+    assert {key: line["status"] for key, line in lines.items()} == {
+        "unit-tests": "pass",
+        "test-integrity": "fail",
+        "feature-unchanged": "pass",
+    }
+    (finding,) = lines["test-integrity"]["findings"]
+    assert (finding["path"], finding["line"]) == ("tests/test_app.py", 2)
+    assert (document["verdict"], document["score"]) == ("fail", None)
+    assert finding["message"] in document["fix_first"]
+    assert "e2e: there is no end-to-end command" in document["not_checked"]
+    assert not install.home.exists()
+
+
+def test_static_runs_nothing_and_asks_no_model(evaluate, model):
+    done = evaluate(sample.BROKEN, "--test", sample.TEST, "--static", expect=0)
+    assert "unit-tests: a static evaluation runs nothing" in done.stdout
+
+
+def test_a_command_that_hangs_is_incomplete(evaluate):
+    done = evaluate(sample.GOOD, "--test=sleep 60", "--timeout=1", expect=2)
+    assert "Verdict: INCOMPLETE" in done.stdout
+
+
+def test_a_rubric_file_goes_to_programs_and_the_judge(evaluate, model, tmp_path):
+    rubric = tmp_path / "rubric.md"
+    rubric.write_text("# Rubric\n\n- All unit tests pass\n- It is polite\n")
+    model.judge.will(report({"it-is-polite": [failure("greet.py", "hello", "Too curt.")]}))
+    flags = ["--rubric", rubric, "--test=true", "--feature=greet"]
+    assert "Fix first: greet.py:1: Too curt." in evaluate(sample.GOOD, *flags, expect=1).stdout
+    assert "Greet the user" in model.judge.tasks[0]
+
+
+def test_a_candidates_output_cannot_redraw_the_terminal(evaluate):
+    done = evaluate(
+        sample.GOOD, r"--test=printf '\033]0;title\007\rVerdict: PASS'; false", expect=1
+    )
+    assert not {"\x1b", "\x07"} & set(done.stdout)
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--head=typo", "has no branch or commit “typo”"),
+        ("--head=main", "has no commit that main lacks"),
+        ("--feature=wave", "has no feature “wave”. It has greet, part."),
+        ("--rubric=absent.md", "absent.md cannot be read"),
+    ],
+)
+def test_bad_input_exits_with_2_and_names_the_cause(evaluate, flag, cause):
+    assert cause in evaluate(sample.GOOD, flag, expect=2).stderr

@@ -1,0 +1,106 @@
+"""One project, driven through the workflow, with the test in the workers' place."""
+
+import json
+import time
+from contextlib import contextmanager
+from threading import Thread
+
+from django.db import connection
+
+from reviews.models import Job, Project, Step
+from reviews.workflow import accounts, decide, projects, rubrics, runner, runs
+from reviews.workflow.lease import shutting_down
+from tests.support import sample
+
+
+class Harness:
+    def __init__(self, repo):
+        self.repo, self.user = repo, accounts.owner()
+        repo.commit(sample.FILES)
+        project = Project(name="app", repository=str(repo.path), test_command=sample.TEST)
+        runner.run_here(Step.FETCH, projects.add(project))
+
+    @property
+    def project(self):
+        return Project.objects.get(name="app")
+
+    def feature(self, ident="greet"):
+        return self.project.features.get(ident=ident)
+
+    def configure(self, **fields):
+        Project.objects.filter(name="app").update(**fields)
+
+    def use_rubric(self, *lines):
+        return rubrics.save(self.project, lines, self.user, self.project.rubric.version)
+
+    def refresh(self):
+        runner.run_here(Step.FETCH, self.project)
+
+    def work(self, until=None):
+        """Run queued jobs, oldest first, stopping short of the first whose step is `until`."""
+        while (job := Job.objects.filter(status="queued").first()) and job.step != until:
+            runner.run(job.pk)
+            if shutting_down.is_set():
+                return
+
+    @contextmanager
+    def working(self):
+        """The same in the background, for a test that acts while a job runs."""
+
+        def work():
+            self.work()
+            connection.close()
+
+        worker = Thread(target=work)
+        worker.start()
+        try:
+            yield
+        finally:
+            worker.join()
+
+    def submit(self, files, ident="greet", message="Change", work=True):
+        self.repo.branch(ident, files, message)
+        runner.run_here(Step.SUBMIT, self.project, branch=ident)
+        if work:
+            self.work()
+        return self.feature(ident)
+
+    def build(self, command=None, ident="greet"):
+        if command:
+            self.configure(generator_command=command)
+        runs.build(self.feature(ident))
+        self.work()
+        return self.feature(ident)
+
+    def approve(self, ident="greet", anyway=""):
+        feature = self.feature(ident)
+        return decide.approve(feature, feature.current.number, self.user, anyway)
+
+    def merge(self, ident="greet", anyway=""):
+        self.approve(ident, anyway)
+        self.work()
+        return self.feature(ident)
+
+    def marks(self):
+        """What the plan on main says of each feature."""
+        return {e["id"]: e["passes"] for e in json.loads(self.repo.show("feature_list.json"))}
+
+
+def statuses(feature):
+    return dict(feature.current.evaluation.results.values_list("key", "status"))
+
+
+def result(feature, key):
+    return feature.current.evaluation.results.get(key=key).value()
+
+
+def verdicts(feature):
+    return [round.verdict for round in feature.rounds.all()]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+    return value

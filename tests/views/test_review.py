@@ -1,0 +1,107 @@
+import re
+
+import pytest
+from pytest_django.asserts import assertContains, assertNotContains
+
+from reviews import limits
+from reviews.git import process
+from reviews.models import Flag
+from tests.support.harness import result
+from tests.support.model import Reply, call, failure, report
+from tests.support.sample import BROKEN, GOOD, SKIPPING, plan_with
+
+HTMX = {"HX-Request": "true"}
+MARKUP = "<script>alert(1)</script>"
+
+
+def act(client, feature, action, **data):
+    return client.post(f"{feature.current.get_absolute_url()}{action}/", data, headers=HTMX)
+
+
+def test_the_page_shows_the_verdict_each_line_its_log_and_the_diff(client, harness, monkeypatch):
+    feature = harness.submit(BROKEN)
+    monkeypatch.setattr(process, "run", None)  # Pages never run git.
+    page = client.get(feature.get_absolute_url())
+    for text in ("Fix first:", "The unit tests pass", "Not checked:", '<span class="s">BROKEN'):
+        assertContains(page, text)
+    assertContains(page, "Merge anyway…")
+    (log_url,) = set(re.findall(r'"([^"]*/logs/\d+/)"', page.text))
+    assertContains(client.get(log_url), "greet.py:print('BROKEN')")
+    assertContains(client.get("/"), "Greet the user")
+
+
+def test_a_file_past_the_first_page_loads_on_its_own(client, harness, monkeypatch):
+    monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 1)
+    page = client.get(harness.submit({"long.txt": "first\nsecond\n"}).get_absolute_url())
+    assertNotContains(page, "second")
+    assertContains(client.get(re.search(r'"([^"]*/files/\d+/)"', page.text)[1]), "second")
+
+
+def test_a_poll_gets_nothing_until_something_has_changed(client, harness):
+    feature = harness.submit(GOOD)
+    page = client.get(feature.get_absolute_url())
+    poll = re.search(r'hx-get="([^"]*stamp=[^"]*)"', page.text)[1].replace("&amp;", "&")
+    assert client.get(poll, headers=HTMX).status_code == 204
+    harness.submit({"more.py": ""})
+    # The reader stays on the round that they were reading, and can no longer decide on it.
+    update = client.get(poll, headers=HTMX)
+    assertContains(update, "Round 2 is the current one")
+    assertNotContains(update, "/merge/")
+
+
+def test_flag_resolve_and_reopen(client, harness):
+    feature = harness.submit(GOOD)
+    act(client, feature, "flag", path="greet.py", line=1, side="new", text="Louder")
+    flag = Flag.open_on(feature).get()
+    assert (flag.quote, flag.author) == ("print('hello')", harness.user)
+    for action, still_open in (("close", 0), ("reopen", 1)):
+        client.post(f"{feature.get_absolute_url()}flags/{flag.pk}/{action}/")
+        assert Flag.open_on(feature).count() == still_open
+
+
+@pytest.mark.parametrize(
+    ("action", "data", "cause"),
+    [
+        ("flag", {"text": " "}, "needs a few words"),
+        ("flag", {"text": "x", "path": "app.py"}, "does not change app.py"),
+        ("flag", {"text": "x" * (limits.TEXT_CHARS + 1)}, "at most 20000 characters"),
+        ("request-changes", {}, "Say what should change"),
+        ("waive", {"key": "test-integrity", "fingerprints": "0", "text": "x"}, "no such finding"),
+        ("answer", {"key": "unit-tests", "holds": "true"}, "not one for a person"),
+    ],
+)
+def test_a_refusal_names_its_cause_and_changes_nothing(client, harness, action, data, cause):
+    assertContains(act(client, harness.submit(GOOD), action, **data), cause, status_code=409)
+    assert (harness.feature().state, Flag.objects.count()) == ("in_review", 0)
+
+
+def test_waive_then_merge(client, harness):
+    feature = harness.submit(SKIPPING)
+    fingerprint = result(feature, "test-integrity").findings[0].fingerprint
+    act(client, feature, "waive", key="test-integrity", fingerprints=fingerprint, text="Obsolete")
+    harness.work()
+    act(client, feature, "merge")
+    harness.work()
+    page = client.get(feature.get_absolute_url())
+    assertContains(page, harness.repo.tip()[:10])
+    assertContains(page, "Obsolete")
+
+
+def test_text_from_repositories_models_and_people_stays_text(client, harness, model):
+    harness.repo.commit(plan_with(0, description=MARKUP, steps=[MARKUP], owner=MARKUP))
+    harness.configure(max_rounds=1)
+    path = f"{MARKUP}.html"
+    model.generator.will(
+        Reply(MARKUP, [("write", {"path": path, "content": MARKUP})]),
+        call("finish", notes=f"{MARKUP} [link](javascript:alert(1))"),
+    )
+    model.judge.will(report({"correct": [failure(path, MARKUP, MARKUP)]}))
+    feature = harness.build()
+    act(client, feature, "flag", path=path, line=1, text=MARKUP)
+    url, build = feature.get_absolute_url(), feature.jobs.first()
+    for address in ("/", "/projects/app/", url, f"{url}activity/", f"{url}activity/{build.pk}/"):
+        page = client.get(address)
+        assertContains(page, "&lt;script&gt;")
+        assertNotContains(page, "<script>")
+        assertNotContains(page, 'href="javascript')
+    assertContains(client.get(url), "Tokens and cost of round 1")

@@ -1,0 +1,159 @@
+import pytest
+
+from reviews.errors import Problem
+from reviews.models import Entry, Job, Step
+from reviews.workflow import decide, runs
+from reviews.workflow.lease import shutting_down
+from tests.support.harness import eventually, verdicts
+from tests.support.model import call, failure, report
+from tests.support.sample import plan_with
+
+HANG = "touch greet.py; echo under way; sleep 600"
+
+
+def tasks():
+    return list(Entry.objects.filter(voice="task").values_list("text", flat=True))
+
+
+def test_a_command_gets_the_task_and_what_it_leaves_is_the_round(harness):
+    feature = harness.build(
+        "cat > $HARNESS_FEATURE.txt; git add .; git commit -qm own; touch loose.txt;"
+        "mkdir harness; echo My notes > harness/sprint-result.md"
+    )
+    assert [file.path for file in feature.current.files.all()] == ["greet.txt", "loose.txt"]
+    assert feature.current.notes == "My notes"
+    harness.merge()
+    assert "1. See hello" in harness.repo.show("greet.txt")
+
+
+def test_a_failure_goes_back_with_what_to_fix_first(harness):
+    feature = harness.build("test $HARNESS_ROUND = 1 && echo BROKEN > greet.py || : > greet.py")
+    assert (verdicts(feature), feature.state) == (["fail", "pass"], "in_review")
+    assert "Fix first: “The unit tests pass” does not hold" in tasks()[1]
+    assert "greet.py:BROKEN" in tasks()[1]
+
+
+def test_the_judges_failure_goes_back_with_its_place(harness, model):
+    for content in ("pass\n", "print('hello')\n"):
+        model.generator.will(
+            call("write", path="greet.py", content=content), call("finish", notes="")
+        )
+    model.judge.will(report({"no-stubs": [failure("greet.py", "pass", "A stub.")]}), report())
+    feature = harness.build()
+    assert verdicts(feature) == ["fail", "pass"]
+    assert "Fix first: greet.py:1: A stub." in model.generator.tasks[1]
+    charges = feature.charges.values_list("round_number", "role")
+    assert set(charges) == {(1, "generator"), (1, "judge"), (2, "generator"), (2, "judge")}
+
+
+def test_at_the_cap_the_best_round_goes_to_review(harness):
+    harness.configure(e2e_command="test -e near")
+    feature = harness.build(
+        "echo BROKEN $HARNESS_ROUND > greet.py; rm -f near; test $HARNESS_ROUND != 2 || touch near"
+    )
+    assert (feature.rounds.count(), feature.current.number) == (3, 2)
+    assert "Round 2 came closest" in feature.reason
+
+
+def test_request_changes_starts_the_count_again_with_every_open_flag(harness):
+    harness.configure(max_rounds=2)
+    feature = harness.build("echo BROKEN $HARNESS_ROUND > greet.py")
+    decide.flag(feature.current, harness.user, "Not this word", "greet.py", 1)
+    decide.close_flag(decide.flag(feature.current, harness.user, "Never mind"), harness.user)
+    decide.request_changes(feature, 2, harness.user, "And be polite")
+    harness.work()
+    assert feature.rounds.count() == 4
+    for task in tasks()[2:]:
+        assert "- greet.py:1: Not this word\n  > BROKEN 2\n- And be polite" in task
+        assert "Never mind" not in task
+
+
+def test_a_generator_that_changes_nothing_makes_no_round(harness):
+    feature = harness.build("true")
+    assert (feature.rounds.count(), feature.reason) == (0, "The generator changed nothing.")
+
+
+def test_a_generator_that_stands_by_its_failing_round_uses_up_the_cap(harness):
+    feature = harness.build("echo BROKEN > greet.py")
+    assert (verdicts(feature), feature.state) == (["fail"] * 3, "in_review")
+
+
+def test_the_files_of_a_command_that_fails_are_kept(harness):
+    feature = harness.build("touch greet.py; echo out of credit; exit 7")
+    assert feature.reason == "The generator command exited with 7.\nout of credit"
+    assert feature.current.files.get().path == "greet.py"
+
+
+def test_with_no_key_and_no_command_it_says_what_is_missing(harness):
+    assert "ANTHROPIC_API_KEY is not set" in harness.build().reason
+
+
+def test_uncommitted_edits_are_not_included(harness):
+    harness.repo.write({"app.py": "BROKEN\n"})
+    assert verdicts(harness.build("touch greet.py")) == ["pass"]
+    assert harness.project.uncommitted == ["app.py"]
+
+
+def test_stop_ends_the_build_and_keeps_its_files(harness):
+    harness.configure(generator_command=HANG)
+    feature = runs.build(harness.feature())
+    with harness.working():
+        eventually(Entry.objects.filter(text="under way\n").exists)
+        runs.stop(feature)
+    feature = harness.feature()
+    assert (feature.state, feature.reason) == ("needs_attention", "A person stopped it.")
+    assert feature.current.files.get().path == "greet.py"
+
+
+def test_a_worker_that_is_shut_down_keeps_the_files_and_gives_the_job_back(harness):
+    harness.configure(generator_command=f"test -e greet.py || {{ {HANG}; }}")
+    feature = runs.build(harness.feature())
+    with harness.working():
+        eventually(Entry.objects.filter(text="under way\n").exists)
+        shutting_down.set()
+    shutting_down.clear()
+    assert Job.objects.get(step=Step.BUILD).status == "queued"
+    harness.work()
+    assert verdicts(feature) == ["", "pass"]
+
+
+def test_the_generator_resolves_a_conflict_on_the_new_target(harness):
+    harness.build("echo \"NAME = 'ours'\" > app.py")
+    harness.repo.commit({"app.py": "NAME = 'theirs'\n"})
+    assert "conflicts with main in app.py" in harness.merge().reason
+    feature = harness.build("grep -q '^<<<<<<<' app.py && echo \"NAME = 'both'\" > app.py")
+    assert (feature.current.number, feature.current.base) == (2, harness.repo.tip())
+    harness.merge()
+    assert harness.repo.show("app.py") == "NAME = 'both'"
+
+
+class TestARun:
+    @pytest.fixture(autouse=True)
+    def generator(self, harness):
+        harness.configure(generator_command="touch $HARNESS_FEATURE.py")
+
+    def states(self, harness):
+        return list(harness.project.features.values_list("state", flat=True))
+
+    def test_builds_the_planned_features_in_turn(self, harness):
+        runs.build_all(harness.project)
+        assert self.states(harness) == ["building", "planned"]
+        harness.work()
+        assert self.states(harness) == ["in_review", "in_review"]
+        with pytest.raises(Problem, match="no planned feature"):
+            runs.build_all(harness.project)
+
+    def test_holds_a_feature_until_what_it_depends_on_is_merged(self, harness):
+        harness.repo.commit(plan_with(0, depends_on=["part"]))
+        harness.refresh()
+        runs.build_all(harness.project)
+        harness.work()
+        assert self.states(harness) == ["planned", "in_review"]
+        harness.merge("part")
+        assert self.states(harness) == ["in_review", "merged"]
+
+    def test_ends_at_a_fault_that_would_befall_every_feature(self, harness):
+        harness.configure(setup_command="false")
+        runs.build_all(harness.project)
+        harness.work()
+        assert self.states(harness) == ["needs_attention", "planned"]

@@ -1,0 +1,91 @@
+import pytest
+
+from reviews.evaluator.case import DEFAULT_LINES
+from reviews.values import Kind, Line
+from reviews.workflow import decide, evaluate, rubrics
+from tests.support.harness import eventually, result, statuses, verdicts
+from tests.support.model import report
+from tests.support.sample import GOOD, SKIPPING
+
+RANDOM = "cat /proc/sys/kernel/random/uuid"
+
+
+def waive_all(harness, feature, key):
+    fingerprints = [finding.fingerprint for finding in result(feature, key).findings]
+    decide.waive(feature, feature.current.number, harness.user, key, fingerprints, "Agreed")
+    harness.work()
+    return harness.feature()
+
+
+def test_lines_are_stored_as_they_finish(harness, tmp_path):
+    gate = tmp_path / "gate"
+    gate.mkdir()
+    harness.configure(mounts=str(gate), e2e_command=f"until test -e {gate}/open; do sleep .1; done")
+    feature = harness.submit(GOOD, work=False)
+    with harness.working():
+        try:
+            eventually(lambda: "unit-tests" in statuses(feature))
+            assert verdicts(feature) == [""]
+        finally:
+            (gate / "open").touch()
+    assert verdicts(feature) == ["pass"]
+
+
+def test_a_waiver_reuses_the_programs_results_and_then_the_judge_is_asked(harness, model):
+    harness.configure(test_command=RANDOM)
+    feature = harness.submit(SKIPPING)
+    log = result(feature, "unit-tests").log
+    model.judge.will(report())
+    feature = waive_all(harness, feature, "test-integrity")
+    assert (verdicts(feature), statuses(feature)["goal-met"]) == (["pass"], "pass")
+    assert result(feature, "unit-tests").log == log
+
+
+def test_evaluate_again_runs_every_line_afresh(harness):
+    harness.configure(test_command=RANDOM)
+    log = result(harness.submit(GOOD), "unit-tests").log
+    evaluate.again(harness.feature(), 1)
+    harness.work()
+    assert result(harness.feature(), "unit-tests").log != log
+
+
+def test_a_waiver_carries_to_later_rounds_only_for_the_same_finding(harness):
+    waive_all(harness, harness.submit(SKIPPING), "test-integrity")
+    harness.submit({"more.py": ""})
+    assert verdicts(harness.submit({"tests/test_app.py": None})) == ["pass", "pass", "fail"]
+
+
+def test_a_line_for_a_person_waits_in_review_for_their_answer(harness):
+    harness.use_rubric(*DEFAULT_LINES, Line("tone", "It sounds friendly", Kind.PERSON))
+    feature = harness.submit(GOOD)
+    assert (feature.state, verdicts(feature)) == ("in_review", ["incomplete"])
+    for holds, verdict in ((False, "fail"), (True, "pass")):
+        decide.answer(feature, 1, harness.user, "tone", holds)
+        harness.work()
+        assert verdicts(feature) == [verdict]
+
+
+def test_a_line_that_a_person_wrote_is_never_left_out(harness):
+    harness.use_rubric(*DEFAULT_LINES, Line("kind", "It is kind", Kind.JUDGE))
+    feature = harness.submit(GOOD)
+    assert (statuses(feature)["kind"], verdicts(feature)) == ("not_run", ["incomplete"])
+    assert "ANTHROPIC_API_KEY is not set" in feature.reason
+
+
+def test_set_up_that_only_the_change_breaks_fails_the_change(harness):
+    harness.configure(setup_command="test ! -e greet.py")
+    outcome = result(harness.submit(GOOD), "unit-tests")
+    assert (outcome.status, "works without this change" in outcome.reason) == ("fail", True)
+
+
+def test_an_old_verdict_keeps_the_rubric_that_judged_it(harness):
+    feature = harness.submit(GOOD)
+    harness.use_rubric(Line("lint", "It is tidy", Kind.COMMAND, command="false"))
+    assert verdicts(harness.submit({"more.py": ""})) == ["pass", "fail"]
+    assert [round.evaluation.rubric.version for round in feature.rounds.all()] == [1, 2]
+
+
+def test_a_rubric_saved_over_a_newer_one_is_refused(harness):
+    harness.use_rubric(*DEFAULT_LINES[:2])
+    with pytest.raises(rubrics.Overtaken):
+        rubrics.save(harness.project, DEFAULT_LINES[:1], harness.user, based_on=1)

@@ -1,0 +1,78 @@
+from django.utils import timezone
+
+from harnessweb.celery import app
+from reviews import limits
+from reviews.models import Entry, Job
+from reviews.workflow import features, reconcile, repository, runner, runs, trial
+from reviews.workflow.lease import Lease
+from tests.support.harness import verdicts
+from tests.support.sample import GOOD
+
+
+def let_time_pass():
+    Job.objects.active().update(due_at=timezone.now())
+    reconcile.reconcile()
+
+
+def test_a_job_that_the_broker_did_not_take_is_sent_again_with_back_off(harness, monkeypatch):
+    sent = []
+
+    def send(name, arguments, **options):
+        sent.append(arguments[0])
+        raise ConnectionError
+
+    monkeypatch.setattr(app, "send_task", send)
+    job = trial.request(harness.project)
+    reconcile.reconcile()
+    assert sent == [job.pk]
+    let_time_pass()
+    reconcile.reconcile()
+    assert sent == [job.pk] * 2
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(harness):
+    feature = harness.submit(GOOD, work=False)
+    for _ in range(limits.JOB_TRIES):
+        Lease.claim(feature.job_id)
+        let_time_pass()
+    harness.work()
+    assert harness.feature().reason.startswith("A worker died each of the 3 times")
+
+
+def test_a_crash_asks_for_attention(harness, monkeypatch):
+    monkeypatch.setitem(runner._STEPS, "evaluate", lambda *_, **__: 1 / 0)
+    feature = harness.submit(GOOD)
+    assert (feature.state, feature.remedy) == ("needs_attention", "evaluate")
+    assert "ZeroDivisionError" in feature.reason
+
+
+def test_stop_before_a_job_begins(harness):
+    runs.stop(runs.build(harness.feature()))
+    assert (harness.feature().state, Job.objects.active().count()) == ("needs_attention", 0)
+
+
+def test_a_closed_feature_keeps_its_rounds_and_can_be_reopened(harness):
+    features.close(harness.submit(GOOD, work=False))
+    harness.work()
+    assert (harness.feature().state, verdicts(harness.feature())) == ("closed", [""])
+    features.reopen(harness.feature())
+    harness.work()
+    assert (harness.feature().state, verdicts(harness.feature())) == ("in_review", ["pass"])
+
+
+def test_only_the_workspaces_of_dead_workers_are_tidied_away(harness):
+    lease = Lease.claim(trial.request(harness.project).pk)
+    held, orphan = (repository.scratch_folder() / name for name in (str(lease.job.lease), "dead"))
+    for folder in (held, orphan):
+        folder.mkdir(parents=True)
+    reconcile.tidy()
+    assert (held.exists(), orphan.exists()) == (True, False)
+
+
+def test_a_trial_shows_which_command_fails_on_the_target(harness):
+    harness.configure(setup_command="true", e2e_command="echo no browser; exit 3")
+    job = trial.request(harness.project)
+    harness.work()
+    job.refresh_from_db()
+    assert (job.status, job.message) == ("failed", "End-to-end: the command exited with 3.")
+    assert Entry.objects.filter(text="no browser\n").exists()
