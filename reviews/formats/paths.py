@@ -1,16 +1,41 @@
 """What a path says about its file."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import islice
 
 from pathspec import GitIgnoreSpec
 
+# Each pair of braces multiplies them.
+_MOST_READINGS = 256
+
 
 def matcher(globs: Iterable[str]) -> Callable[[str], bool]:
-    """Globs work as in .gitignore, and may be typed with a leading ./ or with backslashes."""
+    """Globs work as in .gitignore, and may be typed with a leading ./, backslashes or {a,b}."""
     lines = (glob.strip().replace("\\", "/") for glob in globs)
-    spec = GitIgnoreSpec.from_lines(line[1:] if line.startswith("./") else line for line in lines)
-    return spec.match_file
+    anchored = (line[1:] if line.startswith("./") else line for line in lines)
+    readings = (reading for line in anchored for reading in islice(_readings(line), _MOST_READINGS))
+    return GitIgnoreSpec.from_lines(filter(_is_glob, readings)).match_file
+
+
+def _readings(glob: str) -> Iterator[str]:
+    if choices := re.search(r"\{([^{}]*,[^{}]*)\}", glob):
+        for choice in choices[1].split(","):
+            yield from _readings(glob[: choices.start()] + choice + glob[choices.end() :])
+        return
+    if "[[" not in glob:
+        yield glob
+    if "[" in glob:  # Web frameworks put brackets in names: app/[id]/page.tsx.
+        yield glob.replace("[", "\\[")
+
+
+def _is_glob(text: str) -> bool:
+    try:
+        GitIgnoreSpec.from_lines([text])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 @cache

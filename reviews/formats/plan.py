@@ -20,7 +20,7 @@ _TITLE = ("title", "feature", "name", "summary")
 _STEPS = ("steps", "acceptance", "acceptancecriteria", "teststeps", "criteria")
 _DEPENDENCIES = ("dependencies", "dependson")
 _MARKS = ("passes", "status")
-_DONE = {"true", "done", "complete", "completed", "pass", "passed", "passing"}
+_DONE = {"true", "yes", "done", "complete", "completed", "pass", "passed", "passing"}
 
 
 class NotAPlan(Problem):
@@ -118,7 +118,7 @@ def parse_plan(data: bytes) -> Plan:
     except UnicodeDecodeError:
         raise BrokenPlan(f"{PLAN_FILE} is not saved as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise BrokenPlan(f"{PLAN_FILE} is not valid JSON: {error}.") from None
+        raise BrokenPlan(f"{PLAN_FILE} is not valid JSON: {error}.{_hint(error)}") from None
 
     fields = _fields(source, top) if isinstance(top.value, dict) else {}
     items = next((fields.pop(key) for key in _LIST if key in fields), top)
@@ -135,6 +135,21 @@ def parse_plan(data: bytes) -> Plan:
     return Plan(source, entries, {key: span.value for key, span in fields.items()})
 
 
+def _hint(error: Exception) -> str:
+    """The parser says what it expected, not which habit got in the way."""
+    if not isinstance(error, json.JSONDecodeError):
+        return ""
+    if not error.doc.strip():
+        return " The file is empty."
+    if error.doc.startswith(("`", "/", "#"), error.pos):
+        return " Remove the comment or the ``` fence there."
+    if error.doc[: error.pos].rstrip().endswith(",") and error.doc.startswith(
+        ("]", "}"), error.pos
+    ):
+        return " Remove the comma after the last item."
+    return ""
+
+
 def _key(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
@@ -144,7 +159,8 @@ def _fields(source: str, span: Span) -> dict[str, Span]:
 
 
 def _entry(span: Span) -> PlanEntry:
-    fields = {_key(k): v for k, v in span.value.items()} if isinstance(span.value, dict) else {}
+    written = span.value if isinstance(span.value, dict) else {}
+    fields = {_key(name): value for name, value in written.items()}
 
     def first(*keys: str) -> Any:
         return next((fields[key] for key in keys if fields.get(key) not in (None, "", [])), None)
@@ -167,8 +183,8 @@ def _entry(span: Span) -> PlanEntry:
         text=text,
         owner=_text(first("owner")),
         dependencies=_texts(first(*_DEPENDENCIES)),
-        done=_text(first(*_MARKS)).lower() in _DONE,
-        content={key: value for key, value in fields.items() if key not in _MARKS},
+        done=_text(first(*_MARKS)).lower() in _DONE or _text(first("passes")) == "1",
+        content={name: value for name, value in written.items() if _key(name) not in _MARKS},
         span=span,
     )
 
@@ -176,8 +192,10 @@ def _entry(span: Span) -> PlanEntry:
 def _text(value: object) -> str:
     if value is None:
         return ""
+    if isinstance(value, float) and value.is_integer():  # Spreadsheets export the id 2 as 2.0.
+        value = int(value)
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return storable(text).strip()
+    return storable(text).replace("\N{NO-BREAK SPACE}", " ").strip()
 
 
 def _texts(value: object) -> tuple[str, ...]:

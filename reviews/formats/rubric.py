@@ -43,6 +43,9 @@ _PROGRAMS = (
 )
 _WEIGHTS = {"high": 3.0, "medium": 2.0, "low": 1.0}
 _NUMBER = r"\d+(?:[.,]\d+)?"
+_PASS_MARK = r"(?:pass(?:es)? at|pass mark|threshold)"
+# Word processors' bullets, which Markdown would take for prose.
+_BULLET = re.compile(r"^([ \t]*)[•◦▪●][ \t]*", re.MULTILINE)
 
 
 def parse_rubric(data: bytes) -> tuple[Line, ...]:
@@ -53,8 +56,10 @@ def parse_rubric(data: bytes) -> tuple[Line, ...]:
     except UnicodeDecodeError:
         raise Problem("The rubric is not saved as UTF-8.") from None
 
+    # Without code blocks, a list that is indented too far is still a list.
+    tokens = MarkdownIt().enable("table").disable("code").parse(_BULLET.sub(r"\1- ", source))
     lines: list[Line] = []
-    for line in _lines(SyntaxTreeNode(MarkdownIt().enable("table").parse(source)), source):
+    for line in _lines(SyntaxTreeNode(tokens)):
         lines.append(replace(line, key=free_key(line.key, [known.key for known in lines])))
         if len(lines) > limits.RUBRIC_LINES:
             raise Problem(f"The rubric has more than {limits.RUBRIC_LINES} lines.")
@@ -70,10 +75,12 @@ def free_key(text: str, taken: Sequence[str], fallback: str = "line") -> str:
     return next(key for key in keys if key not in taken)
 
 
-def _lines(document: SyntaxTreeNode, source: str) -> Iterator[Line]:
+def _lines(document: SyntaxTreeNode) -> Iterator[Line]:
+    prose = _plain("\n".join(_words(node) for node in document.walk() if _is_prose(node)))
+    stated = re.search(rf"\b{_PASS_MARK}(?: of| is)?\W*({_NUMBER})", prose)
     for node in document.walk():
         if node.type == "list_item":
-            words = " ".join(_words(part) for part in node.children if part.type == "paragraph")
+            words = " ".join(_words(part) for part in node.children if _is_prose(part))
             if text := re.sub(r"^\[[ xX]\]\s*", "", words):
                 yield _sentence(text)
         elif node.type == "table":
@@ -82,44 +89,70 @@ def _lines(document: SyntaxTreeNode, source: str) -> Iterator[Line]:
                 for part in node.children
                 for row in part.children
             )
-            yield from (_row(header, row, source) for row in rows if any(row))
+            threshold = stated[1] if stated else ""
+            yield from (_row(header, row, threshold) for row in rows if any(row))
+        elif node.type == "paragraph" and node.map and _words(node).startswith("|"):
+            raise Problem(
+                f"The rubric's table on line {node.map[0] + 1} needs a header, "
+                "then a row of dashes such as |---|---|, and no empty line."
+            )
+
+
+def _is_prose(node: SyntaxTreeNode) -> bool:
+    return node.type in ("paragraph", "heading")
 
 
 def _words(block: SyntaxTreeNode) -> str:
     return " ".join(block.children[0].content.split())
 
 
+def _plain(text: str) -> str:
+    return re.sub(r"[*`]", "", text).lower().rstrip(".!")
+
+
 def _sentence(text: str) -> Line:
-    plain = re.sub(r"[*`]", "", text).lower().rstrip(".!")
     for key, kind, pattern in _PROGRAMS:
-        if re.fullmatch(pattern, plain):
+        if re.fullmatch(pattern, _plain(text)):
             return Line(key, text, kind, check=key if kind is Kind.CHECK else "")
     return Line(text, text, Kind.JUDGE)
 
 
-def _row(header: list[str], row: list[str], source: str) -> Line:
-    name, *cells = (cell for cell in zip(header, row, strict=True) if cell[1])
-    weight = next((value for title, value in cells if title.lower() == "weight"), None)
-    details = [f"{title}: {value}." for title, value in cells if title.lower() != "weight"]
-    text = " ".join([f"{name[1]}.", *details]) if details else name[1]
-    if weight is None and not any(title[:1].isdigit() for title in header):
+def _row(header: list[str], row: list[str], threshold: str) -> Line:
+    weight, cells = "", []
+    scored = any(_plain(title)[:1].isdigit() for title in header)
+    for title, value in zip(header, row, strict=True):
+        if re.fullmatch(r"weight(?: ?\(.*\)| %)?", _plain(title)):
+            weight, scored = _plain(value), True
+        elif re.fullmatch(_PASS_MARK, _plain(title)):
+            threshold, scored = _plain(value) or threshold, True
+        elif value and (cells or not value.rstrip(".").isdigit()):  # A row's number is no name.
+            cells.append((title, value))
+    if not cells:
+        raise Problem(f"The rubric's row “{' | '.join(row)}” names nothing to check.")
+    name, details = cells[0][1], [f"{title}: {value}." for title, value in cells[1:]]
+    text = " ".join([f"{name}.", *details]) if details else name
+    if not scored:
         return _sentence(text)
-    line = Line(name[1], text, Kind.SCORED, weight=_weight(weight or "1", name[1]))
-    if stated := re.search(rf"\b(?:pass(?:es)? at|threshold\W*)\s*({_NUMBER})", source, re.I):
-        line = replace(line, threshold=_number(stated[1]))
-    if not 1 <= line.threshold <= 5:
-        raise Problem(f"The rubric passes at {line.threshold:g}, but scores go from 1 to 5.")
-    return line
+    line = Line(name, text, Kind.SCORED, weight=_weight(weight or "1", name))
+    return replace(line, threshold=_threshold(threshold, name)) if threshold else line
 
 
 def _weight(text: str, row: str) -> float:
-    if re.fullmatch(rf"{_NUMBER}%?", text) and (number := _number(text.rstrip("%"))):
+    if re.fullmatch(rf"{_NUMBER} ?%?", text) and (number := _number(text.rstrip("%"))):
         return number
-    if text.lower() not in _WEIGHTS:
+    if text not in _WEIGHTS:
         raise Problem(
             f"The weight of “{row}” is “{text}”. Use high, medium, low or a number above 0."
         )
-    return _WEIGHTS[text.lower()]
+    return _WEIGHTS[text]
+
+
+def _threshold(text: str, row: str) -> float:
+    if not re.fullmatch(_NUMBER, text):
+        raise Problem(f"The threshold of “{row}” is “{text}”. Use a number from 1 to 5.")
+    if not 1 <= _number(text) <= 5:
+        raise Problem(f"The rubric passes at {text}, but scores go from 1 to 5.")
+    return _number(text)
 
 
 def _number(text: str) -> float:

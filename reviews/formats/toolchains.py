@@ -7,6 +7,7 @@ import tomllib
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from typing import Any
 
 from reviews.formats.paths import is_test
 
@@ -72,9 +73,12 @@ def _python(tree: Tree) -> Proposal | None:
 def _python_package(tree: Tree) -> list[str]:
     """What pip needs to install the project itself, with its test dependencies."""
     try:
-        pyproject = tomllib.loads(tree.text("pyproject.toml"))
-    except tomllib.TOMLDecodeError:
-        pyproject = {}
+        return _python_wanted(tree, tomllib.loads(tree.text("pyproject.toml")))
+    except (tomllib.TOMLDecodeError, AttributeError, TypeError):  # Or TOML of the wrong shape.
+        return _python_wanted(tree, {})
+
+
+def _python_wanted(tree: Tree, pyproject: dict[str, Any]) -> list[str]:
     project, names = pyproject.get("project", {}), ("test", "tests", "testing", "dev")
     wanted = []
     if "setup.py" in tree.paths or "build-system" in pyproject:
@@ -92,7 +96,7 @@ def _node(tree: Tree) -> Proposal | None:
     if "package.json" not in tree.paths:
         return None
     try:
-        scripts = dict(json.loads(tree.text("package.json"))["scripts"])
+        scripts = {**json.loads(tree.text("package.json"))["scripts"]}
     except (ValueError, KeyError, TypeError):
         scripts = {}
     if "pnpm-lock.yaml" in tree.paths:

@@ -1,0 +1,126 @@
+import json
+
+import pytest
+
+from reviews import limits
+from reviews.formats.plan import BrokenPlan, NotAPlan, parse_plan
+from reviews.values import FeatureText
+
+
+def plan_of(*entries):
+    return parse_plan(json.dumps(entries).encode())
+
+
+def test_a_bare_array_is_numbered_by_position(sample):
+    plan = parse_plan(sample("feature-lists/bare-array.json"))
+
+    assert plan.ids() == ["1", "2"]
+    assert [entry.done for entry in plan.entries] == [True, False]
+    assert plan.features()["2"] == FeatureText(
+        "2",
+        "Overdue tasks are marked in the warning colour",
+        steps=("Add a task due yesterday", "See its date in the warning colour"),
+    )
+
+
+def test_a_wrapped_list_keeps_what_stands_beside_it(sample):
+    plan = parse_plan(sample("feature-lists/wrapped.json"))
+
+    first, second = plan.entries
+    assert plan.header == {"project": "Réservations", "verify": "make check"}
+    assert first.text == FeatureText(
+        "FEAT-001",
+        "An owner adds a bookable slot",
+        title="Créer un créneau",
+        files=("api/slots/**", "tests/slots/**"),
+    )
+    assert first.owner == "backend"
+    assert (second.text.title, second.dependencies) == ("预约", ("FEAT-001",))
+
+
+def test_a_list_with_statuses_and_other_names_for_its_fields(sample):
+    plan = parse_plan(sample("feature-lists/status.json"))
+
+    assert [(e.text.id, e.text.description, e.dependencies, e.done) for e in plan.entries] == [
+        ("1", "Import prices from a file", (), True),
+        ("2", "Round prices to the cent", ("1",), False),
+        ("3", "Volume discounts", ("1", "2"), False),
+    ]
+    assert plan.entries[0].text.steps == ("Ten rows give ten prices",)
+
+
+def test_a_file_of_the_same_name_that_holds_something_else_is_not_a_plan(sample):
+    with pytest.raises(NotAPlan, match="holds no list of features"):
+        parse_plan(sample("feature-lists/not-a-plan.json"))
+
+
+@pytest.mark.parametrize("source", [b"null", b'"text"', b"{}", b'{"features": {"a": 1}}'])
+def test_json_without_a_list_is_not_a_plan(source):
+    with pytest.raises(NotAPlan):
+        parse_plan(source)
+
+
+def test_an_empty_list_is_a_plan_with_nothing_to_do():
+    assert parse_plan(b'{"features": [ ]}').entries == ()
+
+
+def test_keys_may_be_spelled_in_any_case_and_a_single_value_needs_no_list():
+    (entry,) = plan_of({"Description": " A ", "Test Steps": "Look", "dependsOn": 7}).entries
+
+    assert entry.text == FeatureText("", "A", steps=("Look",))
+    assert entry.dependencies == ("7",)
+
+
+@pytest.mark.parametrize(
+    ("mark", "done"),
+    [
+        ({"passes": "True"}, True),
+        ({"passes": 1}, True),
+        ({"passes": "yes"}, True),
+        ({"status": "Completed"}, True),
+        ({"passes": "false"}, False),
+        ({"passes": 0}, False),
+        ({"passes": None}, False),
+        ({"passes": False, "status": "done"}, False),
+        ({"status": 1}, False),
+        ({}, False),
+    ],
+    ids=str,
+)
+def test_marks_are_read_as_people_type_them(mark, done):
+    assert plan_of({"description": "A", **mark}).entries[0].done is done
+
+
+def test_numbers_and_spaces_from_a_spreadsheet_read_as_plain_ones():
+    (entry,) = plan_of({"id": 2.0, "title": "Add\xa0a task", "depends_on": [1.0, 1.5]}).entries
+
+    assert (entry.text, entry.dependencies) == (FeatureText("2", "Add a task"), ("1", "1.5"))
+
+
+def test_text_that_a_database_would_refuse_is_made_storable():
+    assert plan_of({"description": "a\0b\ud800"}).entries[0].text.description == "a␀b?"
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (b'[\n{"description": "A"}\n{}]', "not valid JSON.*line 3"),
+        (b'[{"description": "A"},\n]', "not valid JSON.*comma"),
+        (b"// Plan\n[]", "line 1 .* Remove the comment"),
+        (b"```json\n[]\n```", "line 1 .* fence"),
+        (b"\n", "The file is empty"),
+        (b"[" * 100_000, "not valid JSON"),
+        ('[{"description": "é"}]'.encode("cp1252"), "not saved as UTF-8"),
+        ("[]".encode("utf-16"), "not saved as UTF-8"),
+        (b'[{"description": "A"},\n{"passes": false}]', "line 2 .* has no description"),
+        (b'[{"description": "A"},\n\n"B"]', "line 3 .* has no description"),
+        (b'[{"id": 1, "title": "A"},\n{"id": "1", "title": "B"}]', "“1” twice, on lines 1 and 2"),
+        (b'[{"title": "A", "id": "%s"}]' % (b"x" * 201), "id on line 1 .* over 200 characters"),
+        (b"[" + b" " * limits.PLAN_BYTES + b"]", "larger than 5 MB"),
+        (json.dumps([{"title": "A"}] * 5001).encode(), "more than 5,000 features"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_broken_plan_is_refused_with_the_cause(source, message):
+    with pytest.raises(BrokenPlan, match=message):
+        parse_plan(source)

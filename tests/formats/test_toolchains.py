@@ -1,0 +1,99 @@
+import json
+import shlex
+
+import pytest
+
+from reviews.formats.toolchains import Proposal, Tree, propose
+
+INSTALL = "python3 -m venv --clear .venv && .venv/bin/pip install"
+PYTEST = ".venv/bin/python -m pytest"
+
+
+def proposals(files):
+    return propose(Tree(files, lambda path: files.get(path, "")))
+
+
+def package(**scripts):
+    return {"package.json": json.dumps({"scripts": scripts})}
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            {"requirements.txt": "", "requirements-dev.txt": "", "tests/test_a.py": ""},
+            ("pytest", f"{INSTALL} -r requirements.txt -r requirements-dev.txt pytest", PYTEST),
+        ),
+        (
+            {"test_a.py": "", "tests/e2e/test_b.py": ""},
+            ("pytest", f"{INSTALL} pytest", f"{PYTEST} --ignore=tests/e2e", f"{PYTEST} tests/e2e"),
+        ),
+        (
+            {"manage.py": "", "shop/tests.py": ""},
+            ("Django", f"{INSTALL} django", ".venv/bin/python manage.py test --noinput"),
+        ),
+        (
+            {"manage.py": "", "requirements.txt": "pytest-django", "shop/tests.py": ""},
+            ("pytest", f"{INSTALL} -r requirements.txt pytest", PYTEST),
+        ),
+        (package(test="jest"), ("npm", "npm install", "npm test")),
+        (
+            package(test="jest", e2e="cypress run") | {"package-lock.json": ""},
+            ("npm", "npm ci", "npm test", "npm run e2e"),
+        ),
+        (
+            package(test="vitest", **{"test:e2e": "playwright test"}) | {"pnpm-lock.yaml": ""},
+            ("pnpm", "pnpm install --frozen-lockfile", "pnpm test", "pnpm run test:e2e"),
+        ),
+        (package(test='echo "Error: no test specified" && exit 1'), ("npm", "npm install", "")),
+        ({"App.sln": ""}, ("dotnet", "dotnet restore", "dotnet test --no-restore")),
+        ({"go.mod": ""}, ("go", "go mod download", "go test ./...")),
+        ({"Cargo.toml": ""}, ("cargo", "cargo fetch", "cargo test --offline")),
+    ],
+)
+def test_commands_are_proposed_from_the_files_that_are_there(files, expected):
+    assert proposals(files) == [Proposal(*expected)]
+
+
+@pytest.mark.parametrize(
+    ("pyproject", "wanted"),
+    [
+        ("[build-system]\n[project.optional-dependencies]\ntest = []", "-e '.[test]' pytest"),
+        ('[project]\ndependencies = ["flask>=3"]', "'flask>=3' pytest"),
+        ('[dependency-groups]\ndev = ["mock", {include-group = "a"}]', "mock pytest"),
+        ("not toml [", "pytest"),
+        ('project = "mine"', "pytest"),
+        ('[project.dependencies]\nflask = "^3"', "flask pytest"),
+        ("[project]\ndependencies = [3]", "pytest"),
+    ],
+)
+def test_set_up_installs_what_pyproject_names(pyproject, wanted):
+    assert proposals({"pyproject.toml": pyproject})[0].setup == f"{INSTALL} {wanted}"
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"scripts": null}', '{"scripts": [[1, 2]]}'])
+def test_a_broken_package_json_still_gets_a_set_up_command(text):
+    assert proposals({"package.json": text}) == [Proposal("npm", "npm install", "")]
+
+
+def test_dotnet_end_to_end_tests_are_run_apart():
+    (proposal,) = proposals({"App.csproj": "", "E2E/Login.cs": ""})
+
+    assert "Category!=E2E" in proposal.test
+    assert "Category=E2E" in proposal.e2e
+
+
+def test_the_toolchain_with_tests_comes_first():
+    found = proposals({"requirements.txt": ""} | package(test="jest"))
+
+    assert [proposal.toolchain for proposal in found] == ["npm", "pytest"]
+
+
+def test_manifests_below_the_top_propose_nothing():
+    assert proposals({"docs/requirements.txt": "", "a/package.json": "", "b/B.csproj": ""}) == []
+
+
+def test_a_proposal_can_be_pasted_into_a_shell():
+    flags = Proposal("pytest", "pip install -e '.[test]' && true", "pytest").flags
+
+    assert shlex.split(flags) == ["--setup", "pip install -e '.[test]' && true", "--test", "pytest"]
