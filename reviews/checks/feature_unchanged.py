@@ -51,7 +51,9 @@ def _compare(before: Plan, after: Plan, feature: FeatureText | None) -> Iterator
             yield Finding(message, PLAN_FILE, entry.span.line, digest=_json(entry.content))
     kept = {id_: after.entries[index] for index, id_ in pairs.items()}
     remarked = [id_ for id_, entry in kept.items() if entry.done != old[id_].done]
-    if feature:
+    if feature and before.features().get(feature.id) == feature:
+        own = [feature.id]  # Text alone cannot tell two copies apart.
+    elif feature:
         own = [before.ids()[index] for index in before.match([feature])]
     else:
         own = remarked if len(remarked) == 1 else []
@@ -98,11 +100,11 @@ def _edits(
 
 def _line_of(key: str, plan: Plan, start: int) -> int:
     lines = enumerate(plan.source.lower().split("\n")[start - 1 :], start)
-    return next((number for number, text in lines if f'"{key}"' in text), start)
+    return next((number for number, text in lines if f'"{key.lower()}"' in text), start)
 
 
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
-CHECK = Check("feature-unchanged", "The feature text is unchanged", 1, _run, _obstacle)
+CHECK = Check("feature-unchanged", "The feature text is unchanged", 2, _run, _obstacle)

@@ -45,4 +45,4 @@ def _finding(file: FileChange) -> Finding:
     )
 
 
-CHECK = Check("scope", "Only the feature's files are touched", 1, _run, _obstacle)
+CHECK = Check("scope", "Only the feature's files are touched", 2, _run, _obstacle)
