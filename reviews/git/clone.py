@@ -54,7 +54,10 @@ class Clone:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._objects = Git(path)
-        self._objects.update_environment(**process.NO_USER_CONFIG)
+        # Named outright, since a git hook that starts us has set both to its own repository.
+        self._objects.update_environment(
+            GIT_DIR=str(path), GIT_OBJECT_DIRECTORY=str(path / "objects"), **process.NO_USER_CONFIG
+        )
         self._trees: dict[str, dict[str, Entry]] = {}
 
     @classmethod
@@ -146,7 +149,8 @@ class Clone:
         kept = [record for record in records if not record.endswith(name)]
         if content is not None:
             blob = self.git("hash-object", "-w", "--stdin", stdin=content).text
-            kept.append(f"100644 blob {blob}".encode() + name)
+            executable = any(r.startswith(b"100755") and r.endswith(name) for r in records)
+            kept.append(f"{100755 if executable else 100644} blob {blob}".encode() + name)
         return self.git("mktree", "-z", stdin=b"".join(record + b"\0" for record in kept)).text
 
     def commit(

@@ -129,6 +129,8 @@ class Origin:
 
     def land(self, clone: Clone, branch: str, tip: str, commit: str) -> None:
         """Move the branch from `tip` to its descendant `commit`, only if it is still at `tip`."""
+        if not clone.is_ancestor(tip, commit):
+            raise GitError(f"{commit[:10]} does not follow from the tip of {branch}.")
         ref = f"refs/heads/{branch}"
         moved = (
             self._advance(clone, ref, tip, commit)
