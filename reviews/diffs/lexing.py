@@ -35,7 +35,7 @@ _CLASSES = {
 # Control, zero-width and direction-changing characters, which can make code read falsely.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2069"
-    "\u3164\ufeff\U000e0000-\U000e007f]"
+    "\u3164\ufeff\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
 )
 
 
