@@ -1,0 +1,32 @@
+# make run ARGS="--port 9000"    make test ARGS="-k merge"
+PYTHON ?= python3
+BIN := .venv/bin
+SYNC := $(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode
+
+.PHONY: run test lint dev
+
+run: $(BIN)/uv
+	@scripts/need bwrap || echo "Starting without a sandbox."
+	@$(SYNC) --no-dev
+	@exec $(BIN)/harnessweb serve --demo $(ARGS)
+
+test: dev
+	@scripts/need bwrap chromium redis-server
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/djlint --quiet templates
+
+dev: $(BIN)/uv
+	@$(SYNC)
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one with: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || scripts/need "$$($(PYTHON) -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')"
+	@echo "Setting up .venv"
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check uv

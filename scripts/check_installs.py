@@ -1,0 +1,54 @@
+"""Installs the wheel, and the last commit by its git URL, and sees that each serves the demo."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+UV = Path(sys.executable).with_name("uv")
+
+
+def check(requirement: str, folder: Path) -> None:
+    venv = folder / "venv"
+    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, venv], check=True)
+    install = [UV, "pip", "install", "--quiet", "--compile-bytecode", "--python", venv]
+    subprocess.run([*install, requirement], check=True, cwd=folder)
+    command, env = venv / "bin/harnessweb", {"HARNESSWEB_HOME": str(folder / "home")}
+    env = {"PATH": os.environ["PATH"], **env}
+    serve = [command, "serve", "--demo", "--port=0"]
+    with subprocess.Popen(serve, cwd=folder, env=env, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            link = next(line.strip() for line in server.stdout if "/sign-in/" in line)
+            status = [command, "status", "demo", "--wait", "--format=json"]
+            features = json.loads(subprocess.check_output(status, env=env, timeout=120))["features"]
+            verdicts = sorted(feature["verdict"] for feature in features if feature["verdict"])
+            assert verdicts == ["fail"] * 5 + ["pass"], features
+            visit(link, features[1]["url"])
+        finally:
+            server.terminate()
+    print(f"{requirement} serves the demo")
+
+
+def visit(link: str, path: str) -> None:
+    """Any answer but 200 raises."""
+    browser, site = build_opener(HTTPCookieProcessor, ProxyHandler({})), link.split("/sign-in/")[0]
+    browser.open(link)
+    page = browser.open(site + path).read().decode()
+    assets = re.findall(r'"(/static/[^"]+)"', page)
+    assert "Request changes" in page
+    assert assets
+    for asset in assets:
+        browser.open(site + asset)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as dist:
+        subprocess.run([UV, "build", "--quiet", "--out-dir", dist, CHECKOUT], check=True)
+        for source in (str(next(Path(dist).glob("*.whl"))), f"git+{CHECKOUT.as_uri()}"):
+            with TemporaryDirectory() as scratch:
+                check(source, Path(scratch))
