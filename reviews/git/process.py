@@ -20,7 +20,12 @@ _SAFE = {
     "submodule.recurse": "false",
 }
 # A candidate's .gitattributes can name any filter that the user's configuration defines.
-NO_USER_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+NO_USER_CONFIG = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    # Where git finds the user's ignore and attributes files, even with no configuration.
+    "XDG_CONFIG_HOME": os.devnull,
+}
 # Git sets these for its hooks. Inherited, they would turn every call on the hook's repository.
 _OF_ANOTHER_REPOSITORY = re.compile(
     r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|SHALLOW_FILE|QUARANTINE_PATH"

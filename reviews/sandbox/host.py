@@ -77,7 +77,8 @@ def network_variables() -> dict[str, str]:
     """Proxy, certificate and index settings. Set-up runs candidate code, so none has a password."""
     settings = {**dict(_client_settings()), **os.environ}
     return {
-        name: without_credentials(value)
+        # A proxy may be written with no scheme.
+        name: without_credentials(re.sub(r"^[^/\s]*@", "", value))
         for name, value in settings.items()
         if _NETWORK_VARIABLE.fullmatch(name)
     }

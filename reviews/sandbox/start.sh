@@ -1,13 +1,16 @@
 # Starts the project's service, if it has one, and then becomes the command.
-# Arguments: the command, the service, its readiness check, and the seconds to wait for it.
+# Arguments: the command, the service, its readiness check, the seconds to wait for it, and a
+# temporary folder. The project may have set TMPDIR and PATH to anything.
+
+temp=$5
 
 listening() {
     { grep -h ' 0A ' /proc/net/tcp /proc/net/tcp6; grep ' 00010000 ' /proc/net/unix; } 2>/dev/null | wc -l
 }
 
 give_up() {
-    cat "$TMPDIR/service.log"
-    echo "The service $1."
+    cat "$temp/service.log"
+    printf '\nThe service %s.\n' "$1"
     exit 1
 }
 
@@ -15,12 +18,12 @@ if [ -n "$2" ]; then
     before=$(listening)
     open=0
     deadline=$(($(date +%s) + $4))
-    { sh -c "$2"; echo $? >"$TMPDIR/.service-exit"; } </dev/null >"$TMPDIR/service.log" 2>&1 &
+    { /bin/sh -c "$2"; echo $? >"$temp/.service-exit"; } </dev/null >"$temp/service.log" 2>&1 &
     while :; do
-        code=$(cat "$TMPDIR/.service-exit" 2>/dev/null)
+        code=$(cat "$temp/.service-exit" 2>/dev/null)
         [ "${code:-0}" = 0 ] || give_up "exited with $code"
         if [ -n "$3" ]; then
-            sh -c "$3" </dev/null >/dev/null 2>&1 && break
+            /bin/sh -c "$3" </dev/null >/dev/null 2>&1 && break
         else
             # Ready once it has put itself in the background, or has listened for two seconds.
             [ "$(listening)" -gt "$before" ] && open=$((open + 1))
@@ -31,5 +34,5 @@ if [ -n "$2" ]; then
     done
 fi
 
-: >"$TMPDIR/.started"
-exec sh -c "$1"
+: >"$temp/.started"
+exec /bin/sh -c "$1"

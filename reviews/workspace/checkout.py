@@ -51,7 +51,9 @@ class Checkout:
         """New files, and the new folders that hold them."""
         with self.clone.private_index() as env:
             self.clone.git("read-tree", self.commit, env=env)
-            return {*self._others(env), *self._others(env, "--directory")}
+            # Ignored ones too, since .gitignore may be rewritten later.
+            outermost = self._git(env, "ls-files", "--others", "--directory", "-z").records
+            return {*self._others(env), *outermost}
 
     def snapshot(self) -> str:
         """The tree of what is there now. The workspace's own .git is never consulted."""
@@ -83,11 +85,9 @@ class Checkout:
             if not nested or any(state.exists() for state in nested):
                 return names
 
-    def _others(self, env: dict[str, str], *flags: str) -> list[bytes]:
+    def _others(self, env: dict[str, str]) -> list[bytes]:
         litter = [f"--exclude={pattern}" for pattern in _LITTER]
-        return self._git(
-            env, "ls-files", "--others", "--exclude-standard", "-z", *litter, *flags
-        ).records
+        return self._git(env, "ls-files", "--others", "--exclude-standard", "-z", *litter).records
 
     def _git(self, env: dict[str, str], *args: str, stdin: bytes = b"") -> process.Output:
         env = {**env, "GIT_DIR": str(self.clone.path), "GIT_WORK_TREE": str(self.folder)}

@@ -18,7 +18,8 @@ def inside(root: Path, name: str) -> Path:
     if given.is_relative_to(INSIDE.work):
         given = given.relative_to(INSIDE.work)
     path = Path(os.path.realpath(root / given))
-    if not path.is_relative_to(root):
+    # At a loop of links realpath gives up, and leaves the links after it unresolved.
+    if not path.is_relative_to(root) or Path(os.path.realpath(path)) != path:
         raise Problem(f"{name} is outside the workspace.")
     if ".git" in path.relative_to(root).parts:
         raise Problem(f"{name} is inside .git. Use git through the shell.")

@@ -91,11 +91,18 @@ class Workspace:
         files.remove_tree(self.folders.temp)
         self.folders.temp.mkdir()
         launch = self.site.backend.launch(self.folders, access)
-        command = command.replace("{report}", shlex.quote(str(launch.folders.temp / "report")))
-        beside = [recipe.service if service else "", recipe.service_ready]
+        # An agent is told the test commands, but may as well be writing a format string.
+        if not by_agent or "{report}" in recipe.test + recipe.e2e:
+            command = command.replace("{report}", shlex.quote(str(launch.folders.temp / "report")))
+        beside = [
+            recipe.service if service else "",
+            recipe.service_ready,
+            str(limits.SERVICE_SECONDS),
+        ]
         outcome = follow(
-            [*launch.prefix, *_START, command, *beside, str(limits.SERVICE_SECONDS)],
-            cwd=self.folders.work,
+            [*launch.prefix, *_START, command, *beside, str(launch.folders.temp)],
+            # Or a relative LD_LIBRARY_PATH would load the candidate's code into bwrap itself.
+            cwd=Path("/") if launch.prefix else self.folders.work,
             env={
                 **_basic_variables(launch.folders), **launch.env, **settings,
                 **recipe.environment(), **(env or {}),
@@ -114,6 +121,8 @@ class Workspace:
     def _access(self, command: str, network: bool, settings: Mapping[str, str]) -> Access:
         recipe = self.site.recipe
         named = tuple(map(Mount.parse, recipe.mounts))
+        if relative := [mount.path for mount in named if not mount.path.is_absolute()]:
+            raise Problem(f"The project mounts “{relative[0]}”. Give the folder's full path.")
         if missing := [mount.path for mount in named if not mount.path.exists()]:
             raise Problem(f"The project mounts {missing[0]}, but there is no such folder.")
         needed = [*host.paths_in(settings), *host.program(command), *host.program(recipe.service)]
