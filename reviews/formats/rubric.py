@@ -118,7 +118,8 @@ def _sentence(text: str) -> Line:
 
 
 def _row(header: list[str], row: list[str], threshold: str) -> Line:
-    weight, cells = "", []
+    weight = ""
+    cells: list[tuple[str, str]] = []
     scored = any(_plain(title)[:1].isdigit() for title in header)
     for title, value in zip(header, row, strict=True):
         if re.fullmatch(r"weight(?: ?\(.*\)| %)?", _plain(title)):
