@@ -48,3 +48,7 @@ class Transport(virtual.Transport):
     driver_type = driver_name = "sqlite"
     connection_errors = (sqlite3.OperationalError,)
     polling_interval = 0.05
+
+    def drain_events(self, connection: Any, timeout: float | None = None, **options: Any) -> None:
+        # Celery looks for a shutdown only between these calls, and would wait two seconds in each.
+        super().drain_events(connection, timeout=0.2)  # type: ignore[no-untyped-call]

@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import suppress
+from io import TextIOWrapper
 
 from harnessweb import home
 from reviews.errors import Problem
@@ -26,7 +27,7 @@ Each takes --help. Data lives in {folder} (HARNESSWEB_HOME).
 # Git sets these for its hooks. Left in place, they would turn our git calls on that repository.
 _GIT_PLACES = """
     GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_PREFIX
-    GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_NAMESPACE
+    GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_NAMESPACE GIT_SHALLOW_FILE GIT_QUARANTINE_PATH
 """
 
 
@@ -35,6 +36,8 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "harnessweb.settings"
     for name in _GIT_PLACES.split():
         os.environ.pop(name, None)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     command, *arguments = sys.argv[1:] or ["--help"]
 
     if command in ("-h", "--help", "help") and not arguments:

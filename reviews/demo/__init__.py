@@ -4,7 +4,6 @@
 `git format-patch -1 --stdout --zero-commit --no-signature` prints it.
 """
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,8 +40,6 @@ _GIT_ENV = {
     "GIT_AUTHOR_EMAIL": "demo@example.com",
     "GIT_COMMITTER_NAME": "Demo script",
     "GIT_COMMITTER_EMAIL": "demo@example.com",
-    # Git reads the user's ignore and attributes files even with their configuration off.
-    "XDG_CONFIG_HOME": os.devnull,
     "GIT_CONFIG_COUNT": "0",
 }
 

@@ -11,6 +11,13 @@ from typing import Any
 
 from reviews.formats.paths import is_test
 
+_PIP = "python3 -m venv --clear .venv && .venv/bin/pip install"
+# Poetry fills a .venv that it finds, and is itself kept with the package caches.
+_POETRY = (
+    "python3 -m venv --clear .venv && python3 -m venv ~/poetry && ~/poetry/bin/pip install poetry"
+    " && ~/poetry/bin/poetry install"
+)
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -56,15 +63,18 @@ def _python(tree: Tree) -> Proposal | None:
         return None
     wanted = [f"-r {shlex.quote(path)}" for path in requirements] + _python_package(tree)
     configuration = [*requirements, "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini"]
-    install = "python3 -m venv --clear .venv && .venv/bin/pip install"
-    if "manage.py" in tree.paths and not any("pytest" in tree.text(p) for p in configuration):
-        setup = " ".join([install, *(wanted or ["django"])])
+    is_django = "manage.py" in tree.paths and all(
+        "pytest" not in tree.text(p) for p in configuration
+    )
+    packages = (wanted or ["django"]) if is_django else dict.fromkeys([*wanted, "pytest"])
+    setup = _POETRY if "poetry.lock" in tree.paths else " ".join([_PIP, *packages])
+    if is_django:
         return Proposal("Django", setup, ".venv/bin/python manage.py test --noinput")
     pytest = ".venv/bin/python -m pytest"
     e2e = next((f for f in ("e2e", "tests/e2e") if any(t.startswith(f"{f}/") for t in tests)), "")
     return Proposal(
         "pytest",
-        " ".join([install, *wanted, "pytest"]),
+        setup,
         (f"{pytest} --ignore={e2e}" if e2e else pytest) if tests else "",
         f"{pytest} {e2e}" if e2e else "",
     )

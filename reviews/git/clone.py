@@ -54,10 +54,7 @@ class Clone:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._objects = Git(path)
-        # Named outright, since a git hook that starts us has set both to its own repository.
-        self._objects.update_environment(
-            GIT_DIR=str(path), GIT_OBJECT_DIRECTORY=str(path / "objects"), **process.NO_USER_CONFIG
-        )
+        self._objects.update_environment(**process.NO_USER_CONFIG)
         self._trees: dict[str, dict[str, Entry]] = {}
 
     @classmethod

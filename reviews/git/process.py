@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from git import Git
+
 from reviews import limits
 from reviews.errors import Problem
 
@@ -26,11 +28,6 @@ NO_USER_CONFIG = {
     # Where git finds the user's ignore and attributes files, even with no configuration.
     "XDG_CONFIG_HOME": os.devnull,
 }
-# Git sets these for its hooks. Inherited, they would turn every call on the hook's repository.
-_OF_ANOTHER_REPOSITORY = re.compile(
-    r"GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|SHALLOW_FILE|QUARANTINE_PATH"
-    r"|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)"
-)
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
 
@@ -72,23 +69,21 @@ def run(
 ) -> Output:
     """Run git in a folder. `as_user` brings in the user's configuration and credentials."""
     options = [part for key, value in _SAFE.items() for part in ("-c", f"{key}={value}")]
-    process = subprocess.Popen(
+    handle = Git().execute(
         ["git", "-C", str(folder), *options, *args],
         env={
-            **{k: v for k, v in os.environ.items() if not _OF_ANOTHER_REPOSITORY.fullmatch(k)},
-            # Some of its messages are read.
-            "LC_ALL": "C",
             "GIT_TERMINAL_PROMPT": "0",
             "GIT_OPTIONAL_LOCKS": "0",
             **({} if as_user else NO_USER_CONFIG),
             **(env or {}),
         },
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        istream=subprocess.PIPE,
+        as_process=True,
         # Without a terminal, ssh fails at once instead of waiting for a passphrase.
         start_new_session=True,
     )
+    process = handle.proc
+    assert process is not None
     try:
         data, error = process.communicate(stdin, timeout=limits.GIT_SECONDS)
     except subprocess.TimeoutExpired:

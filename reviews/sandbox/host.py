@@ -4,8 +4,9 @@ import configparser
 import os
 import re
 import shlex
+import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from reviews.git.process import without_credentials
@@ -25,6 +26,8 @@ _MANAGERS = {
 }
 # Where the links in ~/.local/bin lead. Their parents can hold credentials.
 _INSTALLED_TOOLS = (".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx/venvs")
+# On PATH these are often only links, into /opt or a package manager's own folders.
+_OFTEN_LINKED = "python3 node yarn pnpm bun deno go java mvn gradle ruby php"
 
 _NETWORK_VARIABLE = re.compile(
     r"(?i:(https?|all|no)_proxy)"
@@ -56,6 +59,12 @@ def toolchains() -> Iterator[Path]:
     yield from (Path(sys.prefix), Path(sys.base_prefix))
     for folder in search_path():
         yield from _installation(folder)
+    for found in filter(None, map(shutil.which, _OFTEN_LINKED.split())):
+        yield from _with_its_libraries(Path(found).resolve())
+
+
+def _with_its_libraries(program: Path) -> Iterable[Path]:
+    return _installation(program.parent) if program.parent.name == "bin" else [program]
 
 
 def _installation(bin_folder: Path) -> Iterator[Path]:
@@ -111,7 +120,6 @@ def program(command: str) -> Iterator[Path]:
     except ValueError:  # The shell will say what is wrong with it.
         return
     if first.startswith("/"):
-        folder = Path(first).parent
-        yield from _installation(folder) if folder.name == "bin" else [Path(first)]
+        yield from _with_its_libraries(Path(first))
     if second.startswith("/") and _INTERPRETER.fullmatch(Path(first).name):
         yield Path(second)

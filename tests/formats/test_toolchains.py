@@ -55,12 +55,18 @@ def test_commands_are_proposed_from_the_files_that_are_there(files, expected):
     assert proposals(files) == [Proposal(*expected)]
 
 
+def test_a_poetry_project_is_installed_from_its_lock():
+    (proposal,) = proposals({"poetry.lock": "", "pyproject.toml": "", "tests/test_a.py": ""})
+    assert (proposal.setup.endswith("poetry install"), proposal.test) == (True, PYTEST)
+
+
 @pytest.mark.parametrize(
     ("pyproject", "wanted"),
     [
         ("[build-system]\n[project.optional-dependencies]\ntest = []", "-e '.[test]' pytest"),
         ('[project]\ndependencies = ["flask>=3"]', "'flask>=3' pytest"),
         ('[dependency-groups]\ndev = ["mock", {include-group = "a"}]', "mock pytest"),
+        ('[dependency-groups]\ntest = ["pytest", "mock"]', "pytest mock"),
         ("not toml [", "pytest"),
         ('project = "mine"', "pytest"),
         ('[project.dependencies]\nflask = "^3"', "flask pytest"),

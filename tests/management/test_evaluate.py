@@ -62,6 +62,18 @@ def test_a_candidates_output_cannot_redraw_the_terminal(evaluate):
     assert not {"\x1b", "\x07"} & set(done.stdout)
 
 
+def test_a_terminal_that_knows_only_ascii_still_gets_the_verdict(evaluate, install):
+    install.env["PYTHONIOENCODING"] = "ascii"
+    assert "Verdict: FAIL" in evaluate(sample.GOOD, "--test=false", expect=1).stdout
+
+
+def test_started_from_a_git_hook_it_leaves_the_hooks_repository_alone(evaluate, install, tmp_path):
+    hooked = tmp_path / "hooked.git"
+    install.env |= {"GIT_DIR": str(hooked), "GIT_INDEX_FILE": str(hooked / "index")}
+    evaluate(sample.GOOD, "--test=true", expect=0)
+    assert not hooked.exists()
+
+
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [

@@ -57,6 +57,14 @@ def test_a_toolchain_under_home_works_and_the_credentials_beside_it_do_not_show(
     assert outcome.output == "hello\n"
 
 
+def test_a_toolchain_that_is_only_linked_from_the_path_works(opened, home, monkeypatch):
+    (home / "links").mkdir()
+    (home / "links/deno").symlink_to(put(home / "opt/deno/bin/deno", "#!/bin/sh\necho here\n"))
+    monkeypatch.setenv("PATH", f"{home}/links", prepend=os.pathsep)
+
+    assert opened().run("deno").output == "here\n"
+
+
 def test_a_program_named_by_the_project_comes_in_but_not_one_named_by_an_agent(opened, tmp_path):
     script, workspace = put(tmp_path / "check.sh", "#!/bin/sh\necho checked\n"), opened()
 
