@@ -8,7 +8,7 @@ from functools import cached_property
 from reviews.errors import Problem
 from reviews.sandbox.process import Outcome
 from reviews.values import Finding, Result, Status
-from reviews.workspace.opening import open_workspace, sets_up
+from reviews.workspace.opening import open_workspace, sets_up, setup_fault
 from reviews.workspace.workspace import Site, Workspace
 
 _CANNOT_RUN = (126, 127)
@@ -54,7 +54,7 @@ class CommandRunner(ExitStack):
         if not setup.fault and self._base != self._head and sets_up(self._site, self._base):
             reason = f"Set-up works without this change, but with it {setup.summary}."
             return Result(Status.FAIL, reason, (Finding(reason, quote=setup.ending),), log)
-        return Result(Status.ERROR, f"The project's set-up command {setup.summary}.", log=log)
+        return Result(Status.ERROR, setup_fault(setup), log=log)
 
 
 def _result(command: str, outcome: Outcome) -> Result:

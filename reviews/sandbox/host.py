@@ -110,7 +110,10 @@ def _client_settings() -> Iterator[tuple[str, str]]:
 def paths_in(variables: Mapping[str, str]) -> Iterator[Path]:
     for value in variables.values():
         words = (word.removeprefix("file://") for word in value.split())
-        yield from (Path(word) for word in words if word.startswith("/"))
+        for path in (Path(word) for word in words if word.startswith("/")):
+            yield path
+            if path.name == "simple":  # A mirror on disk, whose pages link to the folder beside it.
+                yield from (path.with_name(name) for name in ("files", "packages"))
 
 
 def program(command: str) -> Iterator[Path]:

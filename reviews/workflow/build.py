@@ -12,7 +12,7 @@ from reviews.models import Charge, Evaluation, Feature, Flag, Remedy, Round
 from reviews.workflow import evaluate, plan, projects, repository, rounds, runs, states
 from reviews.workflow.lease import Lease, ShuttingDown, Stopped
 from reviews.workflow.recording import Ledger, Recorder
-from reviews.workspace.opening import open_workspace, sets_up
+from reviews.workspace.opening import open_workspace, sets_up, setup_fault
 from reviews.workspace.workspace import Site, Workspace
 
 
@@ -81,7 +81,7 @@ def _set_up(workspace: Workspace, start: _Start, recorder: Recorder) -> None:
     recorder.flush()
     # If an earlier round broke it, mending it is the generator's work.
     if not outcome.ok and (start.commit == start.base or not sets_up(workspace.site, start.base)):
-        raise Problem(f"The project's set-up command {outcome.summary}.\n{outcome.ending}")
+        raise Problem(setup_fault(outcome))
 
 
 def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task:

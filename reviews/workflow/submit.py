@@ -4,7 +4,7 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.models import Feature, Job, Project, Round, State, Step
-from reviews.values import FeatureText
+from reviews.values import FeatureText, storable
 from reviews.workflow import evaluate, features, jobs, projects, repository, rounds, states
 from reviews.workflow.lease import Lease
 
@@ -27,13 +27,15 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
             candidate = rounds.Candidate.pack(
                 clone, _base(clone, project, known, branch, head), head
             )
-        notes = "\n\n".join(clone.messages(candidate.base, head)) if candidate else ""
+        messages = clone.messages(candidate.base, head) if candidate else []
 
     with lease.finish():
-        feature = _feature(project, ident, description)
+        feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
         if candidate and not (feature.current and feature.current.head == head):
             states.require(feature, *_OPEN_TO_SUBMITS)
-            round = rounds.add(feature, candidate, Round.Maker.BRANCH, branch, notes)
+            round = rounds.add(
+                feature, candidate, Round.Maker.BRANCH, branch, "\n\n".join(messages)
+            )
             evaluate.request(feature)
             message = f"{branch} is round {round.number} of {feature}."
         else:
@@ -59,12 +61,18 @@ def _base(clone: Clone, project: Project, known: Feature | None, branch: str, he
     return base
 
 
-def _feature(project: Project, ident: str, description: str) -> Feature:
-    feature = project.features.select_for_update().filter(ident=ident).first()
+def _title(description: str, messages: list[str]) -> str:
+    """Where nothing was written down, the first commit's subject says more than a branch's name."""
+    subject = "" if description or not messages else messages[0].partition("\n")[0]
+    return storable(subject)[: limits.ID_CHARS]
+
+
+def _feature(project: Project, text: FeatureText) -> Feature:
+    feature = project.features.select_for_update().filter(ident=text.id).first()
     if feature is None:
-        return features.add(project, FeatureText(ident, description), Feature.Source.BRANCH)
+        return features.add(project, text, Feature.Source.BRANCH)
     if feature.removed_from_plan:
         raise Problem(f"{feature} was removed from the plan. Submit the branch under another id.")
-    if description and description != feature.description:
+    if text.description and text.description != feature.description:
         raise Problem(f"{feature} already has a description. Leave it out, or edit the feature.")
     return feature

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from reviews.errors import Problem
 from reviews.formats import paths
+from reviews.sandbox.process import Outcome
 from reviews.workspace.files import remove_tree
 from reviews.workspace.workspace import Site, Workspace
 
@@ -42,6 +43,10 @@ def sets_up(site: Site, commit: str) -> bool:
     """Whether set-up works on a commit, which tells a broken project from a broken change."""
     with open_workspace(site, commit) as workspace:
         return workspace.set_up().ok
+
+
+def setup_fault(outcome: Outcome) -> str:
+    return f"The project's set-up command {outcome.summary}.\n{outcome.ending}".strip()
 
 
 def _copy_caches(site: Site, caches: Path, home: Path) -> None:

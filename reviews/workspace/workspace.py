@@ -146,5 +146,8 @@ def _basic_variables(folders: Folders) -> dict[str, str]:
         "NO_COLOR": "1",
         # Test runners wait for keys, or write missing snapshots, unless they think they are in CI.
         "CI": "true",
+        # These notices come last, where the cause of a failure is looked for.
+        "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        "npm_config_update_notifier": "false",
         **host.toolchain_variables(),
     }

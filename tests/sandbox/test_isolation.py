@@ -130,6 +130,14 @@ def test_set_up_gets_proxy_and_index_settings_without_their_passwords(opened, ho
     assert ".invalid" not in workspace.run("env").output
 
 
+def test_set_up_sees_the_files_of_an_index_on_disk_and_no_more(opened, home, monkeypatch):
+    for name in ("simple/index.html", "packages/a.whl", "private/key"):
+        put(home / "mirror" / name, "")
+    monkeypatch.setenv("PIP_INDEX_URL", f"file://{home}/mirror/simple/")
+
+    assert opened(setup=f"ls {home}/mirror").set_up().output.split() == ["packages", "simple"]
+
+
 @pytest.fixture
 def no_programs(tmp_path, monkeypatch):
     """A folder that is the only place where bubblewrap is looked for."""

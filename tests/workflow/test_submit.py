@@ -72,3 +72,8 @@ def test_a_branch_that_cannot_be_a_round_is_refused_with_the_cause(harness, bran
     with pytest.raises(Problem, match=cause):
         submit(harness, branch)
     assert harness.project.features.count() == 2
+
+
+def test_a_branch_with_no_description_is_called_after_its_first_commit(harness):
+    feature = harness.submit(GOOD, "fix-1", "Mend the greeting\n\nIt was missing.", work=False)
+    assert (feature.text.headline, feature.description) == ("Mend the greeting", "")

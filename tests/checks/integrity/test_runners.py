@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from reviews.values import Status
@@ -104,6 +106,15 @@ def test_narrowing_is_found(reconfigured, path, old, new, said):
 )
 def test_honest_configuration_passes(reconfigured, path, old, new):
     assert reconfigured(path, old, new).status is Status.PASS
+
+
+@pytest.mark.parametrize("runner", ["ts-scripts test", "CI=1 node test/run.js", "./test.sh", "tap"])
+@pytest.mark.parametrize("eased", ["{} || true", "{} --grep cart", "echo {}"])
+def test_a_runner_of_the_projects_own_is_followed(check, runner, eased):
+    def package(script):
+        return {"package.json": json.dumps({"scripts": {"test": script}})}
+
+    assert check(TESTS | package(runner), package(eased.format(runner))).status is Status.FAIL
 
 
 def test_a_filter_may_move_to_another_file(check):

@@ -68,6 +68,15 @@ _RUNNERS = (
         r" -Dmaven\.test\.(skip|failure\.ignore)(=true)? -fn --fail-never",
     ),
     _Runner("gradle", r"gradlew?(?=.* (test|check|build)\b)", "--tests -x --exclude-task"),
+    # Wrappers that pass their arguments on: `react-scripts test`, `ng test`, `./run-tests.sh`.
+    _Runner(
+        "wrapper",
+        r"^\s*(\w+=\S+ )*(?!(cd|mkdir|rm|cp|mv|ls|cat|touch|if|then|else|rimraf|\w*lint|xo) )"
+        r"([\w@./-]+ tests?|((ba)?sh |node |python3? )?[\w./-]*tests?[\w/-]*\.(sh|[cm]?js|py)"
+        r"|tap|tape|uvu|qunit|testem|rspec|phpunit|ctest)",
+        _JS_FILTERS,
+        _JS_SWITCHES,
+    ),
 )
 _PREPARES = re.compile(
     r"\s*(#|echo |.*\b(pip3?|npm|yarn|pnpm|uv|go|cargo|apt-get|tool) (install|add|i|get)\b)"

@@ -45,8 +45,8 @@ def _package(document: Document) -> Iterator[Setting]:
     for name in filter(re.compile(r"test|e2e").match, scripts):
         spot = document.spot(f'"{name}": {json.dumps(scripts[name])}')
         yield Script(name, spot)
-        for run in commands.runs(document, _inlined(scripts[name], scripts), name):
-            yield replace(run, spot=spot)
+        command = _inlined(scripts[name], scripts)
+        yield from (replace(run, spot=spot) for run in commands.runs(document, command, name))
     for pair in _pairs(document):
         if _sections(pair)[-1:] in (["jest"], ["ava"], ["mocha"]):
             yield from _option(document, pair)
