@@ -4,6 +4,7 @@ import itertools
 import logging
 import os
 import socket
+import time
 import warnings
 from collections.abc import Sequence
 from threading import Thread
@@ -14,6 +15,7 @@ from django.db import connection
 
 from harnessweb.celery import app
 from harnessweb.supervisor import end_with_supervisor
+from reviews import limits
 from reviews.workflow import reconcile
 from reviews.workflow.lease import shutting_down
 
@@ -47,10 +49,14 @@ def work(queues: Sequence[str], threads: int) -> None:
 
 
 def _pulse(name: str) -> None:
+    last = time.time()
     for count in itertools.count():
+        # After the machine has slept, living jobs get a moment to renew their leases.
+        has_slept, last = time.time() - last > limits.LEASE_SECONDS / 2, time.time()
         try:
             reconcile.report_alive(name)
-            reconcile.reconcile()
+            if not has_slept:
+                reconcile.reconcile()
             if count % _PULSES_BETWEEN_TIDYING == 0:
                 reconcile.tidy()
         except Exception:

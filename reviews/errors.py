@@ -1,8 +1,12 @@
-"""The two ways in which work ends early."""
+"""The ways in which work ends early."""
 
 
 class Problem(Exception):
     """Something that a person can act on. The message names the cause and is shown as it is."""
+
+
+class Impasse(Problem):
+    """An agent cannot go on with this piece of work, though it could with another."""
 
 
 class Interrupted(BaseException):

@@ -1,4 +1,4 @@
-"""The ten rules in docs/architecture.md. Each class holds the tests that fail if its rule is broken."""
+"""The ten rules in docs/architecture.md. A class's tests fail if its rule is broken."""
 
 from datetime import timedelta
 from decimal import Decimal

@@ -12,16 +12,12 @@ from reviews.agents.prompts import prompt
 from reviews.agents.session import Session, Voice
 from reviews.agents.task import Task
 from reviews.agents.tools import Tool, page
-from reviews.errors import Problem
+from reviews.errors import Impasse, Problem
 from reviews.sandbox.process import Outcome
 from reviews.values import clipped, storable
 from reviews.workspace import files
 from reviews.workspace.checkout import NOTES_FILE
 from reviews.workspace.workspace import Workspace
-
-
-class Blocked(Problem):
-    """The generator asks for a person."""
 
 
 class Shell(Tool[Workspace]):
@@ -131,7 +127,7 @@ def generate(session: Session, task: Task, workspace: Workspace) -> str:
     ending = run_agent(session, prompt("generator"), str(task), tools, workspace)
     said = _as_notes(ending.use(workspace))
     if isinstance(ending, AskForHelp):
-        raise Blocked(f"The generator is blocked, and asks: {said}")
+        raise Impasse(f"The generator is blocked, and asks: {said}")
     return said
 
 

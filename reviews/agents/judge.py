@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 from pydantic import BaseModel, Field
@@ -28,6 +28,8 @@ class Hearing:
     change: Change
     lines: Sequence[Line]
     sent_back: bool = False
+    # Once named, these stand, whatever a corrected report says.
+    critical: list[Finding] = field(default_factory=list)
     results: dict[str, Result] = field(default_factory=dict)
 
     def text(self, commit: str, path: str) -> str:
@@ -128,14 +130,23 @@ class Report(Tool[Hearing]):
     answers: list[Answer]
 
     def use(self, context: Hearing) -> str:
-        first, *others = context.lines
+        results = {line.key: _result(context, line, self.answers) for line in context.lines}
         # A critical fault belongs to no line, so the first one carries it.
-        results = {first.key: _result(context, first, self.answers, self.critical_faults)}
-        results |= {line.key: _result(context, line, self.answers, []) for line in others}
+        first = context.lines[0].key
+        for fault in self.critical_faults:
+            try:
+                context.critical.append(_finding(context, fault, "Critical: "))
+            except Problem as problem:
+                results[first] = _miscited(problem)
         faults = [f"{key}: {r.reason}" for key, r in results.items() if r.status is Status.ERROR]
         if faults and not context.sent_back:
             context.sent_back = True
             raise Problem("\n".join(["Correct these, and send the whole report again.", *faults]))
+        if context.critical:
+            findings = tuple(dict.fromkeys([*context.critical, *results[first].findings]))
+            results[first] = replace(
+                results[first], status=Status.FAIL, reason=findings[0].message, findings=findings
+            )
         context.results = results
         return "\n".join(f"{key}: {r.status}. {r.reason}" for key, r in results.items())
 
@@ -172,28 +183,30 @@ def _diff(change: Change) -> str:
     return f"<diff>\n{patch}</diff>"
 
 
-def _result(hearing: Hearing, line: Line, answers: list[Answer], critical: list[Failure]) -> Result:
+def _result(hearing: Hearing, line: Line, answers: list[Answer]) -> Result:
     """Code decides the status. The judge only supplies failures and scores."""
     given = [answer for answer in answers if answer.key == line.key]
     if len(given) != 1:
         return Result(Status.ERROR, f"The judge gave this line {len(given)} answers, not one.")
     (answer,) = given
     try:
-        findings = (
-            *(_finding(hearing, fault, "Critical: ") for fault in critical),
-            *(_finding(hearing, failure) for failure in answer.failures),
-        )
+        findings = tuple(_finding(hearing, failure) for failure in answer.failures)
     except Problem as problem:
-        return Result(Status.ERROR, storable(f"The judge's citation does not hold. {problem}"))
-    reason = findings[0].message if critical else storable(answer.reason)
+        return _miscited(problem)
+    reason = storable(answer.reason)
     if line.kind is not Kind.SCORED:
         return Result(Status.FAIL if findings else Status.PASS, reason, findings)
     if answer.score is None:
         return Result(Status.ERROR, "The judge gave this line no score.")
-    if answer.score < line.threshold:
-        findings = findings or (Finding(f"Scored {answer.score}, below {line.threshold:g}."),)
-    failed = critical or answer.score < line.threshold
-    return Result(Status.FAIL if failed else Status.PASS, reason, findings, score=answer.score)
+    if answer.score >= line.threshold:
+        return Result(Status.PASS, reason, findings, score=answer.score)
+    # With nothing cited, the evidence is the whole change, and a waiver holds for that alone.
+    low = Finding(f"Scored {answer.score}, below {line.threshold:g}.", digest=hearing.change.head)
+    return Result(Status.FAIL, reason, findings or (low,), score=answer.score)
+
+
+def _miscited(problem: Problem) -> Result:
+    return Result(Status.ERROR, storable(f"The judge's citation does not hold. {problem}"))
 
 
 def _finding(hearing: Hearing, failure: Failure, prefix: str = "") -> Finding:

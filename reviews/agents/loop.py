@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from reviews import limits
 from reviews.agents.session import Session, Voice
 from reviews.agents.tools import Context, Tool
-from reviews.errors import Problem
+from reviews.errors import Impasse, Problem
 from reviews.values import clipped, storable
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _UNUSABLE = {
 }
 
 
-class OutOfTime(Problem):
+class OutOfTime(Impasse):
     pass
 
 
@@ -48,7 +48,7 @@ def run_agent(
         session.checkpoint()
         reply = ask(session, request)
         if reply.stop_reason in _HOPELESS:
-            raise Problem(_HOPELESS[reply.stop_reason])
+            raise Impasse(_HOPELESS[reply.stop_reason])
         calls = [block for block in reply.content if block.type == "tool_use"]
         if reply.stop_reason not in _UNUSABLE:
             request.messages.extend(_as_history(reply))
@@ -57,7 +57,7 @@ def run_agent(
             fault, advice = _UNUSABLE.get(reply.stop_reason or "", idle)
             wasted += 1
             if wasted > _REMINDERS:
-                raise Problem(f"The model's reply {fault}, {wasted} times in a row.")
+                raise Impasse(f"The model's reply {fault}, {wasted} times in a row.")
             session.transcript.begin(Voice.HARNESS, f"The reply {fault}. The model was told so.")
             request.messages.append(_user(f"Your last reply {fault}, so nothing ran. {advice}"))
             continue
@@ -68,7 +68,7 @@ def run_agent(
                 return used
             results.append(result)
         request.messages.append({"role": "user", "content": results})
-    raise Problem(f"The model reached its cap of {session.turns} turns.")
+    raise Impasse(f"The model reached its cap of {session.turns} turns.")
 
 
 def within(seconds: float, checkpoint: Callable[[], None]) -> Callable[[], None]:

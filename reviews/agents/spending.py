@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Protocol
 
-from reviews.errors import Problem
+from reviews.errors import Impasse, Problem
 
 # Dollars for a million tokens in and out. Set above any list price, so that a model whose price
 # is unknown uses up a budget too early, never too late.
@@ -33,7 +33,7 @@ class Cost:
     estimated: bool = False
 
 
-class OverBudget(Problem):
+class OverBudget(Impasse):
     def __init__(self, budget: Decimal, spent: Decimal, wanted: Decimal) -> None:
         super().__init__(
             f"The budget of ${budget:.2f} is used up: ${spent:.2f} is spent, "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from textwrap import indent
 
 from reviews.agents.prompts import describe, prompt
@@ -18,6 +19,8 @@ class Task:
     lines: Sequence[Line]
     recipe: Recipe
     has_spec: bool = False
+    # Why the work had stopped, and what a person said to that.
+    advice: Sequence[tuple[str, str]] = ()
     # The rest is about the round that this one goes on from.
     earlier_notes: str | None = None
     unfinished: str = ""
@@ -34,7 +37,8 @@ class Task:
             rubric="\n".join(self._rubric()),
             facts="\n".join(self._facts()),
         )
-        return "\n\n".join([opening, *self._history(), *self._feedback(), *self._flags()]) + "\n"
+        sections = (self._history(), self._feedback(), self._flags(), self._advice())
+        return "\n\n".join(chain([opening], *sections)) + "\n"
 
     def _rubric(self) -> Iterator[str]:
         for line in self.lines:
@@ -90,6 +94,12 @@ class Task:
             yield "# What the reviewer asks for"
             yield "Deal with each of these, and say in your notes how."
             yield "\n".join(map(_item, self.flags))
+
+    def _advice(self) -> Iterator[str]:
+        if self.advice:
+            yield "# What a person has told you"
+        for about, said in self.advice:
+            yield f"{indent(about, '> ')}\n\n{said}".strip()
 
 
 def _item(finding: Finding) -> str:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -23,12 +24,29 @@ def _obstacle(subject: Subject) -> str:
     try:
         _plan(subject.change, subject.change.base)
     except Problem as problem:
-        return str(problem).rstrip(".").replace("There is", "there is")
+        if not _marks_brought(subject.change):
+            return str(problem).rstrip(".").replace("There is", "there is")
     return ""
+
+
+def _marks_brought(change: Change) -> tuple[Finding, ...]:
+    """Where the base has no readable plan, the candidate's lands as it is, marks and all."""
+    with suppress(Problem):
+        _plan(change, change.base)
+        return ()
+    with suppress(Problem):
+        return tuple(
+            Finding(f"The new plan marks “{e.text.headline}” as done.", PLAN_FILE, e.span.line)
+            for e in _plan(change, change.head).entries
+            if e.done
+        )
+    return ()
 
 
 def _run(subject: Subject) -> Result:
     change = subject.change
+    if marks := _marks_brought(change):
+        return Result(Status.FAIL, f"{plural(len(marks), 'mark')} that nothing has verified", marks)
     before = _plan(change, change.base)
     try:
         findings = tuple(_compare(before, _plan(change, change.head), subject.feature))

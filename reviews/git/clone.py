@@ -183,6 +183,12 @@ class Clone:
         # A conflict between directory renames names no file.
         return Applied(result, tuple(conflicts or (["."] if merged.status else [])))
 
+    def unresolved(self, base: str, head: str) -> tuple[str, ...]:
+        """The files in which a change still holds the markers that `apply` left."""
+        marker = "-G^(<{7}|>{7}) [0-9a-f]{40}"
+        found = self.git("diff-tree", "-r", "-z", "--name-only", marker, base, head)
+        return tuple(map(decode, found.records))
+
     # Keeping
 
     def keep(self, commit: str) -> str:

@@ -160,6 +160,11 @@ class Origin:
         # A fast-forward would succeed from an older tip too, and bring back what its owner removed.
         if self._git("rev-parse", ref).text != tip:
             raise TargetMoved(f"{ref} moved during the merge.")
+        # Git guards edited files, but would bring back one that its owner has deleted.
+        deleted = process.run(checkout, "ls-files", "--deleted", "-z", as_user=True).records
+        changed = clone.git("diff-tree", "-r", "-z", "--name-only", "--diff-filter=MT", tip, commit)
+        if both := sorted(map(decode, set(deleted) & set(changed.records))):
+            raise GitError(_overlap(both, str(checkout)))
         return process.run(
             checkout, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash",
             "--no-overwrite-ignore", commit,
@@ -168,6 +173,12 @@ class Origin:
 
     def _checkout_of(self, ref: str) -> Path | None:
         """The work tree that has the branch checked out, whose files must move with it."""
+        # Asked first, since the list below gives a separate git folder in its work tree's place.
+        here = self._git(
+            "rev-parse", "--is-inside-work-tree", "--symbolic-full-name", "HEAD", check=False
+        )
+        if here.text.split() == ["true", ref]:
+            return self.path
         listing = self._git("worktree", "list", "--porcelain", "-z").data
         for block in filter(None, listing.split(b"\0\0")):
             first, *facts = block.decode(errors="surrogateescape").split("\0")
@@ -187,7 +198,10 @@ def _is_rebasing(folder: Path, ref: str) -> bool:
 def _why_refused(error: str, target: str) -> str:
     if "would be overwritten" not in error and "would be removed" not in error:
         return f"Git would not move {target}.\n{error}"
-    files = [line.strip() for line in error.splitlines() if line.startswith("\t")]
+    return _overlap([line.strip() for line in error.splitlines() if line.startswith("\t")], target)
+
+
+def _overlap(files: list[str], target: str) -> str:
     return (
         f"Uncommitted edits to {listed(files)} overlap this merge into {target}. "
         "They were left alone. Commit them or move them aside, then try the merge again."

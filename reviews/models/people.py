@@ -40,6 +40,15 @@ class Flag(Statement):
         return Finding(self.text, self.path, self.line, Side(self.side), self.quote)
 
 
+class Advice(Statement):
+    """Said to the generator, and part of each of its later tasks for the feature."""
+
+    feature = models.ForeignKey(Feature, models.CASCADE, related_name="advice")
+    # Why the work had stopped: the generator's question, say.
+    about = models.TextField(blank=True)
+    text = models.TextField()
+
+
 class Waiver(Statement):
     """Holds in every round of the feature that has the same finding."""
 

@@ -18,12 +18,15 @@ class Blob(models.Model):
     """Bundles, logs and rendered diffs. They are here so that any host can reach them."""
 
     key = models.CharField(max_length=64, primary_key=True)
+    project = models.ForeignKey("Project", models.CASCADE, related_name="+")
     packed = models.BinaryField()
 
     @classmethod
-    def put(cls, data: bytes) -> str:
-        key = hashlib.sha256(data).hexdigest()
-        Blob.objects.bulk_create([Blob(key, zlib.compress(data, 1))], ignore_conflicts=True)
+    def put(cls, project_id: int, data: bytes) -> str:
+        # Projects share nothing, so that each can be removed whole.
+        key = hashlib.sha256(b"%d " % project_id + data).hexdigest()
+        blob = Blob(key=key, project_id=project_id, packed=zlib.compress(data, 1))
+        Blob.objects.bulk_create([blob], ignore_conflicts=True)
         return key
 
     @classmethod

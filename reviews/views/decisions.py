@@ -24,6 +24,13 @@ def request_changes(request: Request, name: str, pk: int, number: int) -> str:
 
 
 @action
+def build(request: Request, name: str, pk: int) -> str:
+    feature = find_feature(request, name, pk)
+    decide.advise(feature, request.user, valid(WordsForm(request.POST)).cleaned_data["text"])
+    return feature.get_absolute_url()
+
+
+@action
 def flag(request: Request, name: str, pk: int, number: int) -> str:
     round = find_round(request, name, pk, number)
     decide.flag(round, request.user, **valid(FlagForm(request.POST)).cleaned_data)

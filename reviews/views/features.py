@@ -30,7 +30,6 @@ def edit(request: Request, name: str, pk: int) -> HttpResponse:
 
 
 _STEPS = {
-    "build": runs.build,
     "stop": runs.stop,
     "close": features.close,
     "reopen": features.reopen,

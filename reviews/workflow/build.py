@@ -4,11 +4,12 @@ from dataclasses import dataclass, replace
 
 from reviews.agents.session import Session, Voice, has_key
 from reviews.agents.task import Task
-from reviews.errors import Problem
+from reviews.errors import Impasse, Problem
 from reviews.evaluator.case import Case
 from reviews.evaluator.evaluator import Evaluator
 from reviews.git.clone import Clone
-from reviews.models import Charge, Evaluation, Feature, Flag, Remedy, Round
+from reviews.models import Charge, Evaluation, Feature, Flag, Project, Remedy, Round, State
+from reviews.values import listed
 from reviews.workflow import evaluate, plan, projects, repository, rounds, runs, states
 from reviews.workflow.lease import Lease, ShuttingDown, Stopped
 from reviews.workflow.recording import Ledger, Recorder
@@ -53,11 +54,15 @@ def build(lease: Lease) -> None:
                 ending = error
             recorder.flush()
             candidate = _freeze(workspace, feature, start, notes, finished=ending is None)
+        if candidate and not ending and (left := clone.unresolved(start.base, candidate.head)):
+            ending = states.Setback(f"Conflict markers are left in {listed(left)}.", Remedy.BUILD)
 
     if ending:
-        _keep_unfinished(lease, feature, candidate, ending)
+        if candidate:
+            with lease.write():
+                _keep(lease, candidate, notes, unfinished=str(ending))
         raise ending
-    _hand_in(lease, feature, candidate, notes)
+    _hand_in(lease, candidate, notes)
 
 
 def _start(clone: Clone, feature: Feature, tip: str) -> _Start:
@@ -67,7 +72,7 @@ def _start(clone: Clone, feature: Feature, tip: str) -> _Start:
         return _Start(tip, tip)
     repository.restore(clone, earlier)
     if earlier.base == tip:
-        return _Start(tip, earlier.head)
+        return _Start(tip, earlier.head, clone.unresolved(tip, earlier.head))
     applied = plan.apply(clone, earlier.base, earlier.head, tip)
     commit = clone.commit(applied.tree, [tip], feature.text.headline)
     return _Start(tip, commit, applied.conflicts)
@@ -92,6 +97,7 @@ def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task
         site.recipe,
         has_spec="SPEC.md" in site.clone.files(start.base),
         flags=[flag.value() for flag in Flag.open_on(feature)],
+        advice=[(note.about, note.text) for note in feature.advice.all()],
     )
     if earlier := feature.current:
         task = replace(
@@ -116,8 +122,8 @@ def _generate(feature: Feature, session: Session, task: Task, workspace: Workspa
         return generator.generate_with(command, session, task, workspace, feature.next_round_number)
     try:
         return generator.generate(session, task, workspace)
-    except generator.Blocked as question:
-        raise states.Setback(str(question), Remedy.BUILD) from None
+    except Impasse as impasse:
+        raise states.Setback(str(impasse), Remedy.BUILD) from None
 
 
 def _freeze(
@@ -136,28 +142,30 @@ def _freeze(
     return rounds.Candidate.pack(clone, start.base, head)
 
 
-def _keep_unfinished(
-    lease: Lease, feature: Feature, candidate: rounds.Candidate | None, ending: BaseException
-) -> None:
-    if candidate:
-        with lease.write():
-            if driven := states.driven_by(lease.job):
-                rounds.add(driven, candidate, *_maker(feature), notes="", unfinished=str(ending))
+def _keep(lease: Lease, candidate: rounds.Candidate, notes: str, unfinished: str = "") -> None:
+    """No work is lost, even if the feature was closed or has moved on in the meantime."""
+    assert lease.job.feature_id
+    feature = states.locked(lease.job.feature_id)
+    round = rounds.add(feature, candidate, *_maker(lease.job.project), notes, unfinished)
+    if feature.job == lease.job or feature.state == State.CLOSED:
+        feature.current = round
+        feature.save(update_fields=["current"])
 
 
-def _hand_in(
-    lease: Lease, feature: Feature, candidate: rounds.Candidate | None, notes: str
-) -> None:
+def _hand_in(lease: Lease, candidate: rounds.Candidate | None, notes: str) -> None:
     if candidate is None:
         said = f" Its notes:\n{notes}" if notes else ""
         raise states.Setback(f"The generator changed nothing.{said}", Remedy.BUILD)
     with lease.finish():
-        if driven := states.driven_by(lease.job):
-            rounds.add(driven, candidate, *_maker(feature), notes=notes)
-            evaluate.request(driven, Evaluation.Purpose.LOOP)
+        _keep(lease, candidate, notes)
+        feature = states.driven_by(lease.job)
+        if feature and lease.is_unwanted():
+            states.ask_for_attention(feature, str(Stopped()), Remedy.EVALUATE)
+        elif feature:
+            evaluate.request(feature, Evaluation.Purpose.LOOP)
 
 
-def _maker(feature: Feature) -> tuple[Round.Maker, str]:
-    if command := feature.project.generator_command:
-        return Round.Maker.COMMAND, command
-    return Round.Maker.MODEL, feature.project.generator_model
+def _maker(project: Project) -> tuple[Round.Maker, str]:
+    if project.generator_command:
+        return Round.Maker.COMMAND, project.generator_command
+    return Round.Maker.MODEL, project.generator_model

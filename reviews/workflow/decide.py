@@ -71,6 +71,15 @@ def request_changes(feature: Feature, number: int, by: User, message: str) -> Fe
 
 
 @transaction.atomic
+def advise(feature: Feature, by: User, text: str) -> None:
+    """Have the generator go on, with an answer to whatever stopped it."""
+    feature = states.locked(feature.pk)
+    if text.strip():
+        feature.advice.create(author=by, about=feature.reason, text=_said(text))
+    runs.build(feature)
+
+
+@transaction.atomic
 def waive(
     feature: Feature, number: int, by: User, key: str, fingerprints: Collection[str], reason: str
 ) -> None:

@@ -103,12 +103,13 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
         feature = states.driven_by(lease.job)
         if feature is None:
             return
+        is_looping = evaluation.purpose == Purpose.LOOP and not lease.is_unwanted()
         if report.obstacle:
             states.ask_for_attention(feature, report.obstacle, Remedy.EVALUATE)
             # What stopped this one would stop the next, after it had spent its money.
-            if evaluation.purpose == Purpose.LOOP:
+            if is_looping:
                 runs.call_off(feature.project)
-        elif report.verdict is Verdict.FAIL and evaluation.purpose == Purpose.LOOP:
+        elif report.verdict is Verdict.FAIL and is_looping:
             _after_failure(feature)
         else:
             states.move(feature, State.IN_REVIEW)

@@ -67,6 +67,10 @@ class Lease:
         if shutting_down.is_set():
             raise ShuttingDown
 
+    def is_unwanted(self) -> bool:
+        """For a step's last transaction: a Stop may have come after its last checkpoint."""
+        return Job.objects.filter(pk=self.job.pk, stop_requested=True).exists()
+
     @contextmanager
     def write(self) -> Iterator[None]:
         """A transaction that happens only if the lease still holds."""
@@ -102,12 +106,13 @@ class Lease:
             heart.join()
 
     def _beat(self, done: Event) -> None:
-        renewed = time.monotonic()
+        # By the wall clock, as leases are: the monotonic one stands still while a laptop sleeps.
+        renewed = time.time()
         while not done.wait(0.25):
             try:
-                if time.monotonic() - renewed > limits.LEASE_SECONDS / 4:
+                if time.time() - renewed > limits.LEASE_SECONDS / 4:
                     self._held.update(due_at=_expiry())
-                    renewed = time.monotonic()
+                    renewed = time.time()
                 stop_requested = self._held.values_list("stop_requested", flat=True).first()
                 self._lost, self._stop_requested = stop_requested is None, bool(stop_requested)
             except DatabaseError:

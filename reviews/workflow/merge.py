@@ -106,10 +106,14 @@ def _person(user: User) -> Person:
 
 
 def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:
-    """The merged tree is one that nobody has tested. What passed before must pass on it."""
+    """The merged tree is one that nobody has tested. Only what failed before may fail on it."""
     judged, project = approval.evaluation, lease.job.project
-    passed = set(judged.results.filter(status=Status.PASS).values_list("key", flat=True))
-    lines = tuple(line for line in judged.lines if line.kind.runs_command and line.key in passed)
+    excused = set(judged.results.exclude(status=Status.PASS).values_list("key", flat=True))
+    lines = tuple(
+        line
+        for line in judged.case.lines
+        if line.enabled and project.recipe.command_for(line) and line.key not in excused
+    )
     if not lines:
         return
     # Today's commands, since the target that they were written for is today's.

@@ -6,7 +6,7 @@ from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE, BrokenPlan, NotAPlan, Plan, PlanEntry, parse_plan
 from reviews.git.clone import Applied, Clone
 from reviews.models import Feature, Project, State
-from reviews.workflow import evaluate, states
+from reviews.workflow import evaluate, runs, states
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,7 @@ def take_in(project: Project, reading: Reading) -> None:
     for feature in planned:
         if feature.ident not in entries and not feature.removed_from_plan:
             _remove(feature)
+    runs.advance(project)
 
 
 def _fields(entry: PlanEntry, position: int) -> dict[str, object]:

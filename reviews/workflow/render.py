@@ -24,7 +24,7 @@ def render(lease: Lease, round_id: int) -> None:
         for rendered in diffs.render(change):
             lease.checkpoint()
             with lease.write():
-                key = Blob.put("\n".join(rendered.rows).encode())
+                key = Blob.put(lease.job.project_id, "\n".join(rendered.rows).encode())
             files.append(
                 ChangedFile(
                     round=round,

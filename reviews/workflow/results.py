@@ -67,7 +67,7 @@ def _keep(lease: Lease, evaluation: Evaluation, checked: Checked) -> None:
             reason=storable(result.reason),
             score=result.score,
             seconds=result.seconds,
-            log_key=Blob.put(result.log.encode()) if result.log else "",
+            log_key=Blob.put(evaluation.project_id, result.log.encode()) if result.log else "",
             inputs=checked.inputs,
         )
         LineFinding.objects.bulk_create(

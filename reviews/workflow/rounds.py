@@ -32,18 +32,17 @@ def add(
     notes: str,
     unfinished: str = "",
 ) -> Round:
-    """Store the commits and make this the feature's current round."""
-    round = feature.current = Round.objects.create(
+    """Store the commits. The caller decides whether this becomes the current round."""
+    round = Round.objects.create(
         feature=feature,
         number=feature.next_round_number,
         base=candidate.base,
         head=candidate.head,
-        bundle_key=Blob.put(candidate.bundle),
+        bundle_key=Blob.put(feature.project_id, candidate.bundle),
         notes=clipped(storable(notes), limits.TEXT_CHARS),
         maker=maker,
         maker_name=maker_name,
         unfinished=storable(unfinished),
     )
-    feature.save(update_fields=["current"])
     jobs.enqueue(Step.RENDER, feature.project, feature, round_id=round.pk)
     return round

@@ -5,6 +5,7 @@ from django.db import transaction
 from reviews.agents.session import NO_KEY
 from reviews.errors import Problem
 from reviews.models import Feature, Project, Remedy, State, Step, Worker
+from reviews.values import Verdict
 from reviews.workflow import jobs, states
 
 NO_GENERATOR = (
@@ -27,7 +28,8 @@ def build(feature: Feature) -> Feature:
         feature.save(update_fields=["wanted"])
     else:
         # Going on after an interruption keeps the count, so that the cap still means something.
-        start(feature, count_again=feature.remedy != Remedy.BUILD)
+        has_passed = feature.current is not None and feature.current.verdict == Verdict.PASS
+        start(feature, count_again=has_passed or feature.remedy != Remedy.BUILD)
     return feature
 
 

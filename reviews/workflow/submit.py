@@ -24,16 +24,14 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
         known = project.features.filter(ident=ident).first()
         candidate = None
         if not (known and known.current and known.current.head == head):
-            candidate = rounds.Candidate.pack(
-                clone, _base(clone, project, known, branch, head), head
-            )
+            candidate = rounds.Candidate.pack(clone, _base(clone, project, branch, head), head)
         messages = clone.messages(candidate.base, head) if candidate else []
 
     with lease.finish():
         feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
         if candidate and not (feature.current and feature.current.head == head):
             states.require(feature, *_OPEN_TO_SUBMITS)
-            round = rounds.add(
+            round = feature.current = rounds.add(
                 feature, candidate, Round.Maker.BRANCH, branch, "\n\n".join(messages)
             )
             evaluate.request(feature)
@@ -44,15 +42,15 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
         Job.objects.filter(pk=lease.job.pk).update(feature=feature, message=message)
 
 
-def _base(clone: Clone, project: Project, known: Feature | None, branch: str, head: str) -> str:
+def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
     base = clone.merge_base(project.tip, head)
     if base is None:
         raise Problem(f"{branch} shares no history with {project.branch}.")
-    if known:
-        # A squash leaves no trace in the branch's history, but what it landed is not new.
-        landed = known.rounds.filter(approvals__landed_at__isnull=False).last()
-        if landed and clone.is_ancestor(base, landed.head) and clone.is_ancestor(landed.head, head):
-            base = landed.head
+    # A squash leaves no trace in the branch's history, but what it landed is not new.
+    landed = Round.objects.filter(feature__project=project, approvals__landed_at__isnull=False)
+    heads = set(landed.values_list("head", flat=True))
+    history = clone.git("rev-list", "--topo-order", "--ancestry-path", f"{base}..{head}").text
+    base = next((commit for commit in history.split() if commit in heads), base)
     if clone.tree(base) == clone.tree(head):
         raise Problem(
             f"{branch} has no change that {project.branch} lacks. "

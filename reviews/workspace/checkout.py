@@ -52,8 +52,8 @@ class Checkout:
         with self.clone.private_index() as env:
             self.clone.git("read-tree", self.commit, env=env)
             # Ignored ones too, since .gitignore may be rewritten later.
-            outermost = self._git(env, "ls-files", "--others", "--directory", "-z").records
-            return {*self._others(env), *outermost}
+            outermost = self._git(env, "ls-files", "-oz", "--directory", "--no-empty-directory")
+            return {*self._others(env), *outermost.records}
 
     def snapshot(self) -> str:
         """The tree of what is there now. The workspace's own .git is never consulted."""

@@ -75,3 +75,8 @@ def test_a_diff_too_long_to_show_is_said_to_be(model, hear, monkeypatch):
     hear(report(scores=FINE))
     assert "Read it file by file" in model.judge.tasks[0]
     assert "- a.py (modified)" in model.judge.tasks[0]
+
+
+def test_a_critical_fault_stands_when_the_report_is_sent_back_for_something_else(hear):
+    first = report({"works": [failure("a.py", "typo")]}, [failure("a.py", "force=True")], FINE)
+    assert hear(first, report(scores=FINE))["works"].status == "fail"

@@ -2,7 +2,7 @@ import pytest
 
 from reviews.errors import Problem
 from reviews.models import Entry, Job, Step
-from reviews.workflow import decide, runs
+from reviews.workflow import build, decide, features, results, runs
 from reviews.workflow.lease import shutting_down
 from tests.support.harness import eventually, verdicts
 from tests.support.model import call, failure, report
@@ -127,6 +127,50 @@ def test_the_generator_resolves_a_conflict_on_the_new_target(harness):
     assert harness.repo.show("app.py") == "NAME = 'both'"
 
 
+def test_conflict_markers_keep_a_round_from_being_finished(harness):
+    harness.build("echo ours > README")
+    harness.repo.commit({"README": "theirs\n"})
+    harness.merge()
+    for name in ("one", "two"):
+        assert harness.build(f"touch {name}").reason == "Conflict markers are left in README."
+    assert verdicts(harness.build("echo both > README")) == ["pass", "", "", "pass"]
+
+
+def test_rework_after_a_pass_starts_the_count_again(harness):
+    harness.build("echo BROKEN > greet.py; test $HARNESS_ROUND != 3 || echo ours > greet.py")
+    harness.repo.commit({"greet.py": "theirs\n"})
+    harness.merge()
+    assert verdicts(harness.build())[2:] == ["pass", "fail", "fail", "fail"]
+
+
+def test_closing_a_feature_keeps_what_was_being_built(harness):
+    harness.configure(generator_command=HANG)
+    feature = runs.build(harness.feature())
+    with harness.working():
+        eventually(Entry.objects.filter(text="under way\n").exists)
+        features.close(feature)
+    assert harness.feature().current.files.get().path == "greet.py"
+
+
+@pytest.mark.parametrize(("module", "name"), [(build, "_hand_in"), (results, "conclude")])
+def test_a_stop_at_the_last_moment_starts_no_other_round(harness, monkeypatch, module, name):
+    go_on = getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *args: (runs.stop(harness.feature()), go_on(*args)))
+    assert harness.build("echo BROKEN > greet.py").rounds.count() == 1
+
+
+def test_a_folder_that_set_up_left_empty_can_be_built_in(harness):
+    harness.configure(setup_command="mkdir migrations")
+    assert harness.build("touch migrations/1.sql").current.files.get().path == "migrations/1.sql"
+
+
+def test_a_blocked_generator_gets_a_persons_reply(harness, model):
+    model.generator.will(*[call("blocked", question="Which language?")] * 2)
+    decide.advise(harness.build(), harness.user, "French")
+    harness.work()
+    assert model.generator.tasks[1].endswith("Which language?\n\nFrench\n")
+
+
 class TestARun:
     @pytest.fixture(autouse=True)
     def generator(self, harness):
@@ -157,3 +201,18 @@ class TestARun:
         runs.build_all(harness.project)
         harness.work()
         assert self.states(harness) == ["needs_attention", "planned"]
+
+    def test_goes_on_past_a_feature_that_reaches_a_cap(self, harness, model):
+        harness.configure(generator_command="", max_turns=1)
+        model.generator.will(*[call("shell", command="true")] * 2)
+        runs.build_all(harness.project)
+        harness.work()
+        assert self.states(harness) == ["needs_attention"] * 2
+
+    def test_goes_on_once_the_plan_no_longer_holds_a_feature_back(self, harness):
+        harness.repo.commit(plan_with(0, depends_on=["part"]))
+        harness.refresh()
+        runs.build(harness.feature())
+        harness.repo.commit(plan_with(0))
+        harness.refresh()
+        assert self.states(harness) == ["building", "planned"]

@@ -5,7 +5,7 @@ from reviews.values import Kind, Line
 from reviews.workflow import decide, evaluate, rubrics
 from tests.support.harness import eventually, result, statuses, verdicts
 from tests.support.model import report
-from tests.support.sample import GOOD, SKIPPING
+from tests.support.sample import GOOD, SKIPPING, plan_with
 
 RANDOM = "cat /proc/sys/kernel/random/uuid"
 
@@ -89,3 +89,17 @@ def test_a_rubric_saved_over_a_newer_one_is_refused(harness):
     harness.use_rubric(*DEFAULT_LINES[:2])
     with pytest.raises(rubrics.Overtaken):
         rubrics.save(harness.project, DEFAULT_LINES[:1], harness.user, based_on=1)
+
+
+def test_a_waived_low_score_does_not_cover_other_code(harness, model):
+    harness.use_rubric(Line("looks", "One look throughout", Kind.SCORED))
+    model.judge.will(*[report(scores={"looks": 2})] * 2)
+    waive_all(harness, harness.submit(GOOD), "looks")
+    assert verdicts(harness.submit({"more.py": ""})) == ["pass", "fail"]
+
+
+@pytest.mark.parametrize("before", [None, "[{,"])
+def test_a_plan_that_the_candidate_brings_or_mends_cannot_carry_marks(harness, before):
+    harness.repo.commit({"feature_list.json": before})
+    feature = harness.submit(plan_with(1, passes=True), "plan")
+    assert "marks “Say goodbye” as done" in feature.current.evaluation.fix_first

@@ -2,8 +2,8 @@ from django.utils import timezone
 
 from harnessweb.celery import app
 from reviews import limits
-from reviews.models import Entry, Job
-from reviews.workflow import features, reconcile, repository, runner, runs, trial
+from reviews.models import Blob, Entry, Job
+from reviews.workflow import features, projects, reconcile, repository, runner, runs, trial
 from reviews.workflow.lease import Lease
 from tests.support.harness import verdicts
 from tests.support.sample import GOOD
@@ -76,3 +76,10 @@ def test_a_trial_shows_which_command_fails_on_the_target(harness):
     job.refresh_from_db()
     assert (job.status, job.message) == ("failed", "End-to-end: the command exited with 3.")
     assert Entry.objects.filter(text="no browser\n").exists()
+
+
+def test_removing_a_project_removes_its_code_and_logs(harness):
+    harness.submit(GOOD)
+    assert Blob.objects.exists()
+    projects.remove(harness.project)
+    assert not Blob.objects.exists()

@@ -111,3 +111,34 @@ def test_a_round_with_no_verdict_cannot_be_merged_even_with_a_reason(harness):
     harness.submit(GOOD, work=False)
     with pytest.raises(Problem, match="while it is evaluating"):
         harness.approve(anyway="I am in a hurry")
+
+
+def test_a_command_added_since_the_verdict_runs_on_the_merged_tree(harness):
+    harness.configure(test_command="")
+    harness.submit(GOOD)
+    harness.configure(test_command="false")
+    harness.repo.commit({"other.py": ""})
+    assert "the two together fail" in harness.merge().reason
+
+
+def test_a_branch_stacked_on_a_squashed_one_brings_only_its_own_change(harness):
+    harness.configure(merge_method="squash")
+    harness.submit({"app.py": "NAME = 'a'\n"})
+    harness.merge()
+    harness.repo.git("branch", "part", "greet")
+    harness.submit({"app.py": "NAME = 'b'\n"}, "part")
+    harness.merge("part")
+    assert harness.repo.show("app.py") == "NAME = 'b'"
+
+
+def test_a_checkout_whose_git_folder_is_elsewhere(harness, tmp_path):
+    harness.repo.git("init", "--separate-git-dir", str(tmp_path / "store"))
+    harness.submit(GOOD)
+    harness.merge()
+    assert (harness.repo.path / "greet.py").exists()
+
+
+def test_a_file_that_the_user_has_deleted_does_not_come_back(harness):
+    harness.submit({"app.py": "NAME = 'a'\n"})
+    harness.repo.write({"app.py": None})
+    assert "Uncommitted edits to app.py overlap" in harness.merge().reason
