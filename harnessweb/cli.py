@@ -14,7 +14,7 @@ Usage: harnessweb COMMAND [OPTIONS]
   serve             Start the dashboard and its workers
   login-link        Print a fresh sign-in link
   evaluate          Check two commits of any repository; needs no server
-  project add       Add a repository as a project
+  project           Add a repository as a project, change one, or list them
   submit            Hand in a branch for review
   run               Have the generator build
   status            List a project's features

@@ -1,6 +1,6 @@
 """What must be true before the database is used, and where the dashboard can be found."""
 
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -8,9 +8,10 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.urls import reverse
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from harnessweb import home
+from reviews.errors import Problem
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 
@@ -20,6 +21,17 @@ def migrate() -> None:
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0)
+
+
+def only_server() -> AbstractContextManager[object]:
+    """Held for as long as `serve` runs, since two would take each other's address."""
+    try:
+        return FileLock(home.FOLDER / "serve.lock").acquire(blocking=False)
+    except Timeout:
+        raise Problem(
+            f"harnessweb is already running at {address()}. For a second install, "
+            "set HARNESSWEB_HOME to another folder."
+        ) from None
 
 
 def remember_address(host: str, port: int) -> None:

@@ -121,6 +121,8 @@ class Evaluator:
     def _why_left_out(self, line: Line) -> str:
         if not line.enabled:
             return "it is switched off in the rubric"
+        if self.case.static and (line.kind.runs_command or line.kind.asks_judge):
+            return "a static evaluation runs nothing and asks no model"
         return self._obstacle(line) if line.default else ""
 
     def _obstacle(self, line: Line) -> str:
@@ -128,8 +130,6 @@ class Evaluator:
             return CHECKS[line.check].obstacle(self._subject)
         if line.kind.runs_command and not self.case.recipe.command_for(line):
             return f"there is no {'test' if line.kind is Kind.TEST else 'end-to-end'} command"
-        if line.kind is not Kind.PERSON and self.case.static:
-            return "a static evaluation runs nothing and asks no model"
         if line.kind.asks_judge and not has_key():
             return f"there is no model to judge it ({NO_KEY})"
         return ""

@@ -38,6 +38,7 @@ class NewProjectForm(_RepositoryForm):
     name = forms.SlugField(
         required=False,
         max_length=_NAME_CHARS,
+        error_messages={"invalid": "Use only letters, digits, hyphens and underscores."},
         help_text="For links and commands. Leave it empty for the repository's name.",
     )
 
@@ -63,7 +64,8 @@ class SettingsForm(_RepositoryForm):
     e2e_command = _command("End-to-end check", "Starts the app and uses it.")
     service_command = _command("Service", "Runs in the sandbox beside each command: a database.")
     service_ready_command = _command(
-        "Service is ready when", "A command that succeeds once it is up. Default: once it listens."
+        "Service is ready when",
+        "A command that succeeds once it is up. Default: two seconds after it listens.",
     )
     generator_command = _command(
         "Generator command", "Builds in the model's place, with the task on standard input."

@@ -194,7 +194,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("tip", models.CharField(blank=True, max_length=64)),
-                ("branches", models.JSONField(blank=True, default=list)),
+                ("branch_tips", models.JSONField(blank=True, default=dict)),
                 ("uncommitted", models.JSONField(blank=True, default=list)),
                 ("proposals", models.JSONField(blank=True, default=list)),
                 ("plan_note", models.TextField(blank=True)),
@@ -272,6 +272,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("arguments", models.JSONField(default=dict)),
+                ("round_number", models.PositiveIntegerField(null=True)),
                 (
                     "status",
                     models.CharField(

@@ -42,6 +42,8 @@ class Job(models.Model):
     feature = models.ForeignKey(Feature, models.CASCADE, null=True, related_name="jobs")
     step = models.CharField(max_length=10, choices=Step)
     arguments = models.JSONField(default=dict)
+    # The round that it builds or works on.
+    round_number = models.PositiveIntegerField(null=True)
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED, db_index=True)
     # How it ended, for a person to read.
     message = models.TextField(blank=True)

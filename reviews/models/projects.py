@@ -66,7 +66,7 @@ class Project(models.Model):
 
     # What the last fetch saw. Pages show this, since they never run git.
     tip = models.CharField(max_length=64, blank=True)
-    branches = models.JSONField(default=list, blank=True)
+    branch_tips = models.JSONField(default=dict, blank=True)
     uncommitted = models.JSONField(default=list, blank=True)
     proposals = models.JSONField(default=list, blank=True)
     plan_note = models.TextField(blank=True)

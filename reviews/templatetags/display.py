@@ -44,7 +44,7 @@ def live(context: Context, content: str, url: str, busy: object = False) -> Safe
 @register.simple_tag
 def posts(url: str) -> SafeString:
     """The attributes of a form that posts through htmx, and works without it."""
-    return format_html('method="post" action="{0}" hx-post="{0}"', url)
+    return format_html('method="post" action="{0}" hx-post="{0}" hx-sync="this:drop"', url)
 
 
 @register.simple_tag

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_safe
+from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.models import Entry, Job, Step
 from reviews.views.access import Request, find_feature, find_job
@@ -45,7 +47,11 @@ def activity(request: Request, name: str, pk: int, job_id: int | None = None) ->
     spoken = feature.jobs.filter(pk__in=Entry.objects.values("job"))
     jobs = spoken | feature.jobs.filter(step=Step.BUILD)
     shown = get_object_or_404(jobs, pk=job_id) if job_id else jobs.last()
+    newest = str(shown.pk if shown else 0)
+    if request.htmx and request.GET.get("shown", newest) != newest:
+        return HttpResponseClientRefresh()
     context = {
+        "poll_url": f"{request.path}?shown={newest}",
         "project": feature.project,
         "feature": feature,
         "jobs": jobs,
@@ -62,6 +68,7 @@ def outcome(request: Request, name: str, pk: int) -> HttpResponse:
     if job.status != Job.Status.DONE:
         return page(request, "job.html", {"job": job})
     if job.feature:
+        messages.success(request, job.message)
         return go(request, job.feature.get_absolute_url())
     use = [("use", proposal.toolchain) for proposal in job.project.proposed[:1]]
     return go(request, f"{reverse('settings', args=[name])}?{urlencode(use)}")

@@ -89,16 +89,31 @@ class Sheet:
 
     @property
     def merge_question(self) -> str:
-        count = self.open_flags
-        return f"Merge with {plural(count, 'flag')} still open?" if count else ""
+        flags = [f"{plural(self.open_flags, 'flag')} still open."] if self.open_flags else []
+        doubts = [*flags, *self.left_behind]
+        return "\n\n".join([*doubts, "Merge all the same?"]) if doubts else ""
+
+    @cached_property
+    def left_behind(self) -> list[str]:
+        if not (self.round and self.is_current):
+            return []
+        return decide.left_behind(self.feature, self.round)
+
+    @property
+    def rubric_has_changed(self) -> bool:
+        latest = self.feature.project.rubric
+        return bool(self.can_decide and self.evaluation and self.evaluation.rubric != latest)
 
     @property
     def left_out(self) -> dict[str, list[str]]:
-        """The keys of the lines that were not checked, by reason."""
+        """The lines that were not checked, by reason."""
+        if not self.evaluation:
+            return {}
+        texts = {line.key: line.text for line in self.evaluation.case.lines}
         reasons = defaultdict(list)
-        for item in self.evaluation.not_checked if self.evaluation else ():
+        for item in self.evaluation.not_checked:
             key, _, why = item.partition(": ")
-            reasons[why].append(key)
+            reasons[why].append(texts[key])
         return dict(reasons)
 
     @property

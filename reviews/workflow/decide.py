@@ -7,8 +7,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from reviews import limits
+from reviews.checks import feature_unchanged
 from reviews.diffs.render import line_in
 from reviews.errors import Problem
+from reviews.formats.plan import PLAN_FILE
 from reviews.models import (
     Approval,
     Blob,
@@ -145,6 +147,25 @@ def why_not_merge(feature: Feature, round: Round) -> str:
     if evaluate.is_stale(feature, round.evaluation):
         return "The feature's text has changed since this verdict. Have it evaluated again."
     return ""
+
+
+def left_behind(feature: Feature, round: Round) -> list[str]:
+    """What a person might take to be part of this merge, and is not."""
+    project, missed = feature.project, []
+    if round.is_submitted and project.branch_tips.get(round.maker_name) not in (None, round.head):
+        missed.append(
+            f"{round.maker_name} has moved on since round {round.number}. "
+            "Its newer commits are left out until it is submitted again."
+        )
+    edits_plan = LineFinding.objects.filter(
+        result__evaluation=round.evaluation_id, result__key=feature_unchanged.CHECK.key
+    )
+    if project.features.filter(source=Feature.Source.PLAN).exists() and edits_plan.exists():
+        missed.append(
+            f"A merge leaves out this round's edits to {PLAN_FILE}. "
+            f"To change the plan, commit to {project.branch}."
+        )
+    return missed
 
 
 def _under_evaluation(feature: Feature, number: int) -> tuple[Feature, Evaluation]:

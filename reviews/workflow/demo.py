@@ -5,7 +5,7 @@ from django.conf import settings
 from reviews import demo
 from reviews.agents.session import has_key
 from reviews.models import Project, Step
-from reviews.workflow import projects, runner, submit
+from reviews.workflow import projects, runner
 
 NAME = "demo"
 
@@ -23,7 +23,9 @@ def install() -> Project:
     if project.generator_command in ("", demo.GENERATOR_COMMAND):
         project.generator_command = "" if has_key() else demo.GENERATOR_COMMAND
         projects.change(project, ["generator_command"])
-    if not project.jobs.filter(step=Step.SUBMIT).exists():
-        for branch in demo.BRANCHES:
-            submit.request(project, branch.name)
+    # Here and now: while a branch only waited in the queue, a run could start building its feature.
+    submitted = project.jobs.filter(step=Step.SUBMIT).values_list("arguments__branch", flat=True)
+    for branch in demo.BRANCHES:
+        if branch.name not in submitted:
+            runner.run_here(Step.SUBMIT, project, branch=branch.name)
     return project

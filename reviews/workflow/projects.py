@@ -82,7 +82,7 @@ def catch_up(lease: Lease, clone: Clone) -> dict[str, str]:
         raise
     seen = {
         "tip": tip,
-        "branches": [name for name in tips if name != branch][:_NAMES_KEPT],
+        "branch_tips": {name: tips[name] for name in list(tips)[:_NAMES_KEPT] if name != branch},
         "uncommitted": origin.uncommitted()[:_NAMES_KEPT],
         "proposals": [asdict(proposal) for proposal in propose(_tree(clone, tip))],
         "fetch_error": "",

@@ -38,6 +38,9 @@ def hand_to(feature: Feature, state: State, step: Step, **arguments: str | int) 
     move(feature, state)
     job = feature.job = jobs.enqueue(step, feature.project, feature, **arguments)
     feature.save(update_fields=["job"])
+    existing = None if step is Step.BUILD else feature.current
+    job.round_number = existing.number if existing else feature.next_round_number
+    job.save(update_fields=["round_number"])
     return job
 
 

@@ -2,6 +2,7 @@
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
 from reviews.models import Feature, Job, Project, Round, State, Step
 from reviews.values import FeatureText, storable
@@ -36,6 +37,8 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
             )
             evaluate.request(feature)
             message = f"{branch} is round {round.number} of {feature}."
+            if not known and project.features.filter(source=Feature.Source.PLAN).exists():
+                message += f" That is a new feature: {PLAN_FILE} has no “{ident}”."
         else:
             assert feature.current
             message = f"{branch} has not changed since round {feature.current.number} of {feature}."

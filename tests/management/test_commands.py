@@ -86,3 +86,18 @@ def test_an_unknown_name_lists_the_known_ones(command):
 
 def test_the_migrations_match_the_models(command):
     assert "No changes" in command("makemigrations", "--check", "--dry-run")
+
+
+def test_a_mistyped_feature_is_called_new(command, harness):
+    harness.repo.branch("work", GOOD)
+    assert "has no “gret”" in command("submit", "app", "work", "--feature=gret")
+
+
+def test_status_names_a_plan_that_does_not_parse(command, harness):
+    harness.repo.commit({"feature_list.json": "[{"})
+    harness.refresh()
+    assert "Features stay as they were" in command("status", "app")
+
+
+def test_project_list(command, repo):
+    assert command("project", "list") == f"app\tmain\t{repo.path}\n"

@@ -41,6 +41,13 @@ def test_static_runs_nothing_and_asks_no_model(evaluate, model):
     assert "unit-tests: a static evaluation runs nothing" in done.stdout
 
 
+def test_static_keeps_only_the_static_lines_of_a_rubric_file(evaluate, tmp_path):
+    rubric = tmp_path / "rubric.md"
+    rubric.write_text("- No test is skipped\n- All tests pass\n- It is polite\n")
+    done = evaluate(sample.GOOD, "--rubric", rubric, "--static", expect=0)
+    assert "it-is-polite: a static evaluation" in done.stdout
+
+
 def test_a_command_that_hangs_is_incomplete(evaluate):
     done = evaluate(sample.GOOD, "--test=sleep 60", "--timeout=1", expect=2)
     assert "Verdict: INCOMPLETE" in done.stdout

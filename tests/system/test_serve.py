@@ -82,3 +82,8 @@ def test_a_port_in_use_is_named(install):
         port = taken.getsockname()[1]
         said = install.run("serve", f"--port={port}", expect=1).stderr
     assert said == f"Port {port} is already in use. Choose another with --port.\n"
+
+
+def test_a_second_serve_names_the_first(install):
+    with install.serving() as server:
+        assert f"already running at {server.url}." in install.run("serve", expect=1).stderr

@@ -105,3 +105,30 @@ def test_text_from_repositories_models_and_people_stays_text(client, harness, mo
         assertNotContains(page, "<script>")
         assertNotContains(page, 'href="javascript')
     assertContains(client.get(url), "Tokens and cost of round 1")
+
+
+def test_the_page_says_what_a_merge_would_leave_out(client, harness):
+    feature = harness.submit(plan_with(0, description="Wave"))
+    assertNotContains(client.get(feature.get_absolute_url()), "newer commits")
+    harness.repo.branch("greet", GOOD)
+    harness.refresh()
+    page = client.get(feature.get_absolute_url())
+    assertContains(page, "edits to feature_list.json. To change the plan")
+    assertContains(page, "Its newer commits are left out")
+
+
+def test_a_verdict_under_an_older_rubric_says_so(client, harness):
+    url = harness.submit(GOOD).get_absolute_url()
+    assertNotContains(client.get(url), "The rubric has changed")
+    harness.use_rubric(harness.project.rubric.lines[0])
+    assertContains(client.get(url), "The rubric has changed")
+
+
+def test_the_activity_page_moves_on_to_the_next_round(client, harness):
+    feature = harness.build("touch greet.py")
+    page = client.get(f"{feature.get_absolute_url()}activity/")
+    poll = re.search(r'hx-get="([^"]*shown=\d+)', page.text)[1]
+    assert "HX-Refresh" not in client.get(poll, headers=HTMX)
+    act(client, feature, "request-changes", text="Again")
+    assert "HX-Refresh" in client.get(poll, headers=HTMX)
+    assertContains(client.get(f"{feature.get_absolute_url()}activity/"), "Round 2: generator")

@@ -22,9 +22,11 @@ class Command(base.Command):
         decide.approve(feature, base.round_meant(feature, round), accounts.owner(), anyway)
         landing = Feature.objects.filter(pk=feature.pk, state__in=[State.APPROVED, State.MERGING])
         base.wait_while(landing.exists)
-        feature.refresh_from_db()
+        feature = Feature.objects.get(pk=feature.pk)
         if feature.state != State.MERGED:
             raise Problem(f"{feature} was not merged. {feature.reason}")
         approval = Approval.objects.filter(round=feature.current).exclude(landed_at=None).last()
         assert approval
         self.say(f"Merged {feature} into {project.branch} as {approval.commit[:10]}.")
+        for caution in decide.left_behind(feature, approval.round):
+            self.warn(caution)

@@ -36,18 +36,23 @@ _SWITCHES = {"--network": "network", "--no-sandbox": "no_sandbox"}
 
 
 class Command(base.Command):
-    help = "Add a project, or change one."
+    help = "Add a project, change one, or list them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         add = actions.add_parser("add", help="add a repository as a project")
         change = actions.add_parser("set", help="change a project's settings")
+        actions.add_parser("list", help="list the projects")
         for action in (add, change):
             action.add_argument("name")
             _add_settings(action)
         add.add_argument("repository", help="a path or a git URL")
 
-    def handle(self, *, action: str, name: str, **options: Any) -> None:
+    def handle(self, *, action: str, name: str = "", **options: Any) -> None:
+        if action == "list":
+            for each in Project.objects.reached():
+                self.say(f"{each}\t{each.branch}\t{each.origin}")
+            return
         if action == "set":
             form = _filled(SettingsForm, base.find_project(name), options)
             projects.change(form.instance, form.changed_data)

@@ -17,6 +17,8 @@ class Command(base.Command):
     def handle(self, *, name: str, feature: str | None, **_: Any) -> None:
         project = base.find_project(name)
         runner.run_here(Step.FETCH, project)
+        if project.plan_note:
+            self.warn(project.plan_note)
         if project.uncommitted:
             self.warn(f"Uncommitted edits are not included: {listed(project.uncommitted)}.")
         if feature is None:

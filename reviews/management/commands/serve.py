@@ -25,6 +25,10 @@ class Command(base.Command):
         )
 
     def handle(self, *, demo: bool, host: str, port: int, **_: Any) -> None:
+        with startup.only_server():
+            self._serve(demo, host, port)
+
+    def _serve(self, demo: bool, host: str, port: int) -> None:
         listener = supervisor.listen(host, port)
         startup.remember_address(host, listener.getsockname()[1])
         os.environ.setdefault("HARNESSWEB_HOSTS", "*" if host in ("0.0.0.0", "::") else host)

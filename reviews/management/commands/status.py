@@ -21,6 +21,9 @@ class Command(base.Command):
         project = base.find_project(name)
         if wait:
             base.wait_while(project.jobs.active().exists)
+            project.refresh_from_db()
+        for trouble in filter(None, (project.fetch_error, project.plan_note)):
+            self.warn(trouble)
         features = project.features.select_related("current__evaluation")
         counted = features.annotate(round_count=Count("rounds")).order_by(
             *Feature._meta.ordering or ()
@@ -41,7 +44,7 @@ class Command(base.Command):
             round = f"round {row['round']}" if row["round"] else ""
             line = f"{row['id']:{width}}  {row['state']:17}  {round:8}  {row['verdict'] or '':10}"
             self.say(f"{line}  {row['title']}")
-            if detail := row["reason"] or row["fix_first"]:
+            for detail in filter(None, (row["reason"], row["fix_first"])):
                 self.say(indent(detail, "    "))
 
 
