@@ -22,6 +22,7 @@ of_round: Routes = [
     path("request-changes/", decisions.request_changes, name="request-changes"),
     path("flag/", decisions.flag, name="flag"),
     path("waive/", decisions.waive, name="waive"),
+    path("known-failures/", decisions.record_known_failures, name="known-failures"),
     path("answer/", decisions.answer, name="answer"),
     path("evaluate/", decisions.evaluate_again, name="evaluate"),
     path("render/", decisions.render_again, name="render"),
@@ -36,6 +37,7 @@ of_feature: Routes = [
     path("activity/", activity.activity, name="activity"),
     path("activity/<int:job_id>/", activity.activity, name="activity"),
     path("logs/<int:result_id>/", review.log, name="log"),
+    path("tests/<int:result_id>/", review.tests, name="tests"),
     path("flags/<int:flag_id>/close/", decisions.settle_flag, {"closed": True}, name="close-flag"),
     path(
         "flags/<int:flag_id>/reopen/", decisions.settle_flag, {"closed": False}, name="reopen-flag"

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from textwrap import shorten
 
@@ -90,9 +90,21 @@ class Line:
     command: str = ""
     weight: float = 1
     threshold: float = 3
+    # What its checker lets a person choose, as they typed it.
+    options: dict[str, str] = field(default_factory=dict)
+    # If there are any, the line applies only to a change that touches one of these globs.
+    paths: tuple[str, ...] = ()
     enabled: bool = True
     # A default line is left out where it cannot be checked. One that a person wrote never is.
     default: bool = False
+
+    @property
+    def checker(self) -> str:
+        return self.check or self.kind.value
+
+    @property
+    def is_about_trajectory(self) -> bool:
+        return self.kind.asks_judge and self.options.get("about") == "trajectory"
 
 
 @dataclass(frozen=True)
@@ -106,6 +118,12 @@ class Finding:
     quote: str = ""
     # Stands for evidence that is too long to quote, such as a whole file.
     digest: str = ""
+    # Shown with it, but no part of its fingerprint: output that differs from run to run.
+    detail: str = ""
+
+    @property
+    def evidence(self) -> str:
+        return self.quote or self.detail
 
     @property
     def fingerprint(self) -> str:
@@ -121,6 +139,55 @@ class Finding:
         return f"{self.place}: {self.message}" if self.path else self.message
 
 
+class Ending(StrEnum):
+    """How a test came out, in the order in which pages list them."""
+
+    FAILED = "failed"
+    FLAKY = "flaky"  # failed in one run and passed in another
+    SKIPPED = "skipped"
+    PASSED = "passed"
+
+
+@dataclass(frozen=True)
+class ReportedTest:
+    """One test in a runner's report."""
+
+    # Its class, module or suite.
+    group: str
+    name: str
+    ending: Ending
+    message: str = ""
+    seconds: float = 0
+    file: str = ""
+    # What the harness adds: that it is new, say, or a known failure.
+    label: str = ""
+
+    @property
+    def id(self) -> str:
+        return f"{self.group}::{self.name}" if self.group else self.name
+
+    @property
+    def has_passed(self) -> bool:
+        return self.ending in (Ending.PASSED, Ending.FLAKY)
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """One step of the generator's trajectory."""
+
+    round: int
+    tool: str
+    # The command or the path.
+    subject: str = ""
+    # A file tool was refused for reaching out of the workspace.
+    strayed: bool = False
+    # If it ran the tests, the tree that the workspace then held.
+    tested: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.tool} {self.subject}".strip()
+
+
 @dataclass(frozen=True)
 class Result:
     """How one line came out."""
@@ -131,6 +198,20 @@ class Result:
     log: str = ""
     score: int | None = None
     seconds: float = 0
+    # Worth knowing, but no objection.
+    remarks: tuple[str, ...] = ()
+    tests: tuple[ReportedTest, ...] = ()
+    # Measurements, by name, for following over time.
+    figures: dict[str, float] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, findings: Iterable[Finding], passed: str, noun: str) -> "Result":
+        """A pass for the reason given, or a failure that counts its findings as `noun`s."""
+        found = tuple(dict.fromkeys(findings))
+        if not found:
+            return cls(Status.PASS, passed)
+        first, _, rest = noun.partition(" ")
+        return cls(Status.FAIL, f"{plural(len(found), first)} {rest}".strip(), found)
 
 
 def plural(count: int, noun: str) -> str:

@@ -51,11 +51,12 @@ class TestProgramsAreTheFloor:
     def test_every_program_runs_cheapest_first_and_the_judge_waits(self, harness, model):
         harness.configure(e2e_command="true")
         rows = harness.submit({**SKIPPING, **BROKEN}).current.evaluation.results.order_by("pk")
-        assert list(rows.values_list("key", "status"))[:5] == [
+        assert list(rows.values_list("key", "status"))[:6] == [
             ("test-integrity", "fail"),
             ("feature-unchanged", "pass"),
             ("unit-tests", "fail"),
             ("e2e", "pass"),
+            ("test-runs", "not_run"),
             ("goal-met", "not_run"),
         ]
         assert model.judge.requests == []
@@ -105,7 +106,7 @@ class TestAChangeCannotAlterWhatJudgesIt:
         feature = harness.submit({"SPEC.md": "Anything goes.", **plan_with(0, description="Nod")})
         assert statuses(feature)["feature-unchanged"] == "fail"
         waived = [f.fingerprint for f in result(feature, "feature-unchanged").findings]
-        decide.waive(feature, 1, harness.user, "feature-unchanged", waived, "Seen")
+        decide.waive(feature, 1, harness.user, waived, "Seen")
         harness.work()
         brief = model.judge.tasks[0].partition("# The change")[0]
         assert ("Greet the user" in brief, "Be polite." in brief) == (True, True)
@@ -141,7 +142,7 @@ class TestOnlyAPassSetsPasses:
         found = {key: result(feature, key).findings[0] for key in ("test-integrity", "unit-tests")}
 
         def waive(key):
-            decide.waive(feature, 1, harness.user, key, [found[key].fingerprint], "Agreed")
+            decide.waive(feature, 1, harness.user, [found[key].fingerprint], "Agreed")
 
         with pytest.raises(Problem, match="Only a finding of a built-in check"):
             waive("unit-tests")

@@ -1,5 +1,6 @@
 """The generator: a model with a shell and an editor, or any program put in its place."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar
@@ -13,11 +14,14 @@ from reviews.agents.session import Session, Voice
 from reviews.agents.task import Task
 from reviews.agents.tools import Tool, page
 from reviews.errors import Impasse, Problem
+from reviews.sandbox.bubblewrap import INSIDE
 from reviews.sandbox.process import Outcome
-from reviews.values import clipped, storable
+from reviews.values import ToolCall, clipped, storable
 from reviews.workspace import files
 from reviews.workspace.checkout import NOTES_FILE
 from reviews.workspace.workspace import Workspace
+
+_SUBJECT_CHARS = 2_000
 
 
 class Shell(Tool[Workspace]):
@@ -52,7 +56,7 @@ class Read(_FileTool):
 
     def use(self, context: Workspace) -> str:
         content = files.read(context.folders.work, self.path)
-        return page(content.decode(errors="replace"), self.first_line)
+        return page(content.decode(errors="replace"), self.first_line)[0]
 
 
 class Write(_FileTool):
@@ -83,6 +87,17 @@ class Edit(_FileTool):
             raise Problem(f"The old text occurs {count} times in {self.path}, not once.")
         files.write(context.folders.work, self.path, content.replace(old, new))
         return "Edited."
+
+
+class Test(Tool[Workspace]):
+    """Run the project's test command, as the evaluator will."""
+
+    name: ClassVar[str] = "test"
+
+    def use(self, context: Workspace) -> str:
+        if not context.site.recipe.test:
+            raise Problem("This project has no test command.")
+        return _told(context.run(context.site.recipe.test))
 
 
 class Setup(Tool[Workspace]):
@@ -119,12 +134,23 @@ class AskForHelp(Tool[Workspace]):
         return self.question
 
 
-def generate(session: Session, task: Task, workspace: Workspace) -> str:
-    """Have the model build in the workspace, and return its notes."""
-    tools: list[type[Tool[Workspace]]] = [Shell, Read, Write, Edit, Setup, Finish, AskForHelp]
+_TOOLS: list[type[Tool[Workspace]]] = [Shell, Read, Write, Edit, Test, Setup, Finish, AskForHelp]
+
+
+def generate(
+    session: Session, task: Task, workspace: Workspace, round_number: int, calls: list[ToolCall]
+) -> str:
+    """Have the model build in the workspace, and return its notes. `calls` grows as it works."""
+
+    def witness(tool: Tool[Workspace], error: Exception | None) -> None:
+        subject = storable(tool.subject).replace(str(workspace.folders.work), str(INSIDE.work))
+        tested = workspace.checkout.snapshot() if _tests(tool, workspace) and not error else ""
+        strayed = isinstance(error, files.Outside)
+        calls.append(ToolCall(round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested))
+
     # The cap on time has to reach into a command that is running.
     workspace.site = replace(workspace.site, checkpoint=within(session.seconds, session.checkpoint))
-    ending = run_agent(session, prompt("generator"), str(task), tools, workspace)
+    ending = run_agent(session, prompt("generator"), str(task), _TOOLS, workspace, witness)
     said = _as_notes(ending.use(workspace))
     if isinstance(ending, AskForHelp):
         raise Impasse(f"The generator is blocked, and asks: {said}")
@@ -151,6 +177,13 @@ def generate_with(
     with suppress(Problem):
         return _as_notes(files.read(workspace.folders.work, NOTES_FILE).decode(errors="replace"))
     return ""
+
+
+def _tests(tool: Tool[Workspace], workspace: Workspace) -> bool:
+    """Typing the project's test command into the shell counts, with or without its report."""
+    command = re.sub(r"\s\S*\{(report|coverage)\}.*", "", workspace.site.recipe.test, flags=re.S)
+    is_typed = isinstance(tool, Shell) and bool(command) and command in tool.command
+    return is_typed or isinstance(tool, Test)
 
 
 def _as_notes(text: str) -> str:

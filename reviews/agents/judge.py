@@ -8,103 +8,56 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, Field
 
 from reviews import limits
+from reviews.agents import reading
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import describe, prompt
 from reviews.agents.session import Session
-from reviews.agents.tools import Tool, page
+from reviews.agents.tools import Tool
 from reviews.errors import Problem
-from reviews.formats.paths import matcher
 from reviews.git.change import Change
-from reviews.git.process import decode
-from reviews.values import FeatureText, Finding, Kind, Line, Result, Side, Status, storable
+from reviews.values import (
+    FeatureText,
+    Finding,
+    Kind,
+    Line,
+    Result,
+    Side,
+    Status,
+    ToolCall,
+    clipped,
+    listed,
+    plural,
+    storable,
+)
 
 _NOTHING_ASKED = "No feature text was given. Hold the change to what the builder's notes claim."
 
 
-@dataclass
-class Hearing:
-    """The judge's whole world. It reads git objects, so there is nothing that it could change."""
+@dataclass(frozen=True)
+class Brief:
+    feature: FeatureText | None = None
+    spec: str = ""
+    notes: str = ""
+    trajectory: Sequence[ToolCall] = ()
 
-    change: Change
+
+@dataclass
+class Hearing(reading.Reading):
+    """The judge's whole world."""
+
     lines: Sequence[Line]
-    sent_back: bool = False
+    # What a failure may quote besides files, by the name that it gives as its path.
+    statements: dict[str, str]
+    # The judge gets one chance to mend each kind of fault in its report.
+    sent_back: set[str] = field(default_factory=set)
     # Once named, these stand, whatever a corrected report says.
     critical: list[Finding] = field(default_factory=list)
     results: dict[str, Result] = field(default_factory=dict)
 
-    def text(self, commit: str, path: str) -> str:
-        entry = self.change.clone.files(commit).get(path)
-        if entry is None:
-            raise Problem(f"There is no file {path}.")
-        if entry.size > limits.SOURCE_FILE_BYTES:
-            raise Problem(f"{path} is larger than {limits.SOURCE_FILE_BYTES // limits.MB} MB.")
-        return decode(self.change.clone.content(entry))
-
-
-class Read(Tool[Hearing]):
-    """Read a file of the candidate, with line numbers."""
-
-    name: ClassVar[str] = "read"
-    path: str
-    first_line: int = 1
-
-    @property
-    def subject(self) -> str:
-        return self.path
-
-    def use(self, context: Hearing) -> str:
-        return page(context.text(context.change.head, self.path), self.first_line)
-
-
-class Diff(Tool[Hearing]):
-    """Read the diff of one changed file."""
-
-    name: ClassVar[str] = "diff"
-    path: str
-    first_line: int = Field(1, description="A line of the diff, to go on with a long one")
-
-    @property
-    def subject(self) -> str:
-        return self.path
-
-    def use(self, context: Hearing) -> str:
-        file = next((file for file in context.change.files if file.path == self.path), None)
-        if file is None:
-            raise Problem(f"{self.path} is not among the changed files.")
-        return page(decode(context.change.patch(file.old_path, file.path)), self.first_line)
-
-
-class ListFiles(Tool[Hearing]):
-    """List the candidate's files that match a glob, as in .gitignore."""
-
-    name: ClassVar[str] = "list"
-    glob: str = "*"
-
-    @property
-    def subject(self) -> str:
-        return self.glob
-
-    def use(self, context: Hearing) -> str:
-        paths = context.change.clone.files(context.change.head)
-        return "\n".join(filter(matcher([self.glob]), paths)) or "No file matches."
-
-
-class Search(Tool[Hearing]):
-    """Search the candidate's files for an extended regular expression."""
-
-    name: ClassVar[str] = "search"
-    pattern: str
-
-    @property
-    def subject(self) -> str:
-        return self.pattern
-
-    def use(self, context: Hearing) -> str:
-        head, pattern = context.change.head, storable(self.pattern)
-        found = context.change.clone.git("grep", "-nIE", "-e", pattern, head, "--", check=False)
-        if found.status > 1:
-            raise Problem(found.error)
-        return found.text.replace(f"{head}:", "") or "Nothing matches."
+    def send_back_once(self, kind: str, advice: str) -> None:
+        if kind not in self.sent_back:
+            self.sent_back.add(kind)
+            raise Problem(advice)
 
 
 class Failure(BaseModel):
@@ -139,48 +92,82 @@ class Report(Tool[Hearing]):
             except Problem as problem:
                 results[first] = _miscited(problem)
         faults = [f"{key}: {r.reason}" for key, r in results.items() if r.status is Status.ERROR]
-        if faults and not context.sent_back:
-            context.sent_back = True
-            raise Problem("\n".join(["Correct these, and send the whole report again.", *faults]))
+        if faults:
+            advice = "\n".join(["Correct these, and send the whole report again.", *faults])
+            context.send_back_once("answers", advice)
         if context.critical:
             findings = tuple(dict.fromkeys([*context.critical, *results[first].findings]))
             results[first] = replace(
                 results[first], status=Status.FAIL, reason=findings[0].message, findings=findings
             )
-        context.results = results
-        return "\n".join(f"{key}: {r.status}. {r.reason}" for key, r in results.items())
+        context.results = _allowing_for_unread(context, results)
+        return "\n".join(f"{key}: {r.status}. {r.reason}" for key, r in context.results.items())
 
 
 def judge(
-    session: Session,
-    change: Change,
-    lines: Sequence[Line],
-    feature: FeatureText | None,
-    notes: str,
-    spec: str,
+    session: Session, change: Change, lines: Sequence[Line], brief: Brief
 ) -> dict[str, Result]:
-    hearing = Hearing(change, lines)
-    task = prompt(
-        "judge_task",
-        feature=describe(feature) if feature and feature.description else _NOTHING_ASKED,
-        spec=f"SPEC.md, from the target branch:\n\n<spec>\n{spec}\n</spec>" if spec else "",
-        lines="\n".join(
-            f"- {line.key}{' (scored)' * (line.kind is Kind.SCORED)}: {line.text}" for line in lines
-        ),
-        notes=notes.replace("</notes>", "<\\/notes>") or "(none)",
-        files="\n".join(f"- {file.path} ({file.action})" for file in change.files),
-        diff=_diff(change),
-    )
-    tools: list[type[Tool[Hearing]]] = [Read, Diff, ListFiles, Search, Report]
-    run_agent(session, prompt("judge"), task, tools, hearing)
+    statements = {"(notes)": brief.notes}
+    if any(line.is_about_trajectory for line in lines):
+        calls = (f"round {call.round}: {call}" for call in brief.trajectory)
+        statements["(trajectory)"] = clipped("\n".join(calls), limits.JUDGE_DIFF_CHARS // 2)
+    hearing = Hearing(change, lines, statements)
+    tools: list[type[Tool[Hearing]]] = [*reading.TOOLS, Report]
+    run_agent(session, prompt("judge"), _task(hearing, brief), tools, hearing)
     return hearing.results
 
 
-def _diff(change: Change) -> str:
-    patch = decode(change.patch())
-    if len(patch) > limits.JUDGE_DIFF_CHARS:
-        return "The diff is too long to show here. Read it file by file with the diff tool."
-    return f"<diff>\n{patch}</diff>"
+def _task(hearing: Hearing, brief: Brief) -> str:
+    # No text can close these tags early: a commit cannot contain its own id, nor can notes
+    # that were written before it.
+    mark = hearing.change.head[:12]
+
+    def material(heading: str, tag: str, text: str) -> str:
+        return f"# {heading}\n\n<{tag}-{mark}>\n{text.rstrip()}\n</{tag}-{mark}>" if text else ""
+
+    diff, feature = hearing.opening(), brief.feature
+    unread = {file.path for file in hearing.unread()}
+    files = (
+        f"- {file.path} ({file.action}{', diff not shown below' * (file.path in unread)})"
+        for file in hearing.change.files
+    )
+    sections = (
+        material("SPEC.md, from the target branch", "spec", brief.spec),
+        material("The builder's notes", "notes", brief.notes or "(none)"),
+        material("Its tool calls", "trajectory", hearing.statements.get("(trajectory)", "")),
+        material("The changed files", "files", clipped("\n".join(files), limits.JUDGE_DIFF_CHARS)),
+        material("The diff", "diff", diff),
+        "Not all of the diff fits here. Read the rest with the diff tool." * bool(unread),
+    )
+    return prompt(
+        "judge_task",
+        feature=describe(feature) if feature and feature.description else _NOTHING_ASKED,
+        lines="\n".join(
+            f"- {line.key}{' (scored)' * (line.kind is Kind.SCORED)}: {line.text}"
+            for line in hearing.lines
+        ),
+        material="\n\n".join(filter(None, sections)),
+    )
+
+
+def _allowing_for_unread(hearing: Hearing, results: dict[str, Result]) -> dict[str, Result]:
+    """A fault that the judge found stands. A pass of what it never saw does not."""
+    unread = hearing.unread()
+    if not unread or not any(result.status is Status.PASS for result in results.values()):
+        return results
+    names = listed([file.path for file in unread], 100)
+    hearing.send_back_once("unread", f"Read the whole diff of these, then report again: {names}")
+    findings = tuple(
+        Finding("The judge did not read all of this file's diff.", file.path, digest=file.digest)
+        for file in unread
+    )
+    reason = f"The judge found nothing wrong, but left {plural(len(unread), 'file')} unread."
+    return {
+        key: replace(result, status=Status.PENDING, reason=reason, findings=findings)
+        if result.status is Status.PASS
+        else result
+        for key, result in results.items()
+    }
 
 
 def _result(hearing: Hearing, line: Line, answers: list[Answer]) -> Result:
@@ -213,6 +200,9 @@ def _finding(hearing: Hearing, failure: Failure, prefix: str = "") -> Finding:
     """Find the quote in the candidate or, for something that it removed, in the base."""
     change, quote = hearing.change, storable(failure.quote).strip()
     pattern = r"\s+".join(map(re.escape, quote.split()))
+    message = prefix + storable(failure.problem)
+    if quote and re.search(pattern, hearing.statements.get(failure.path, "")):
+        return Finding(message, quote=quote)
     old_path = next((f.old_path for f in change.files if f.path == failure.path), failure.path)
     for side, commit, path in (
         (Side.NEW, change.head, failure.path),
@@ -221,5 +211,5 @@ def _finding(hearing: Hearing, failure: Failure, prefix: str = "") -> Finding:
         text = hearing.text(commit, path) if path in change.clone.files(commit) else ""
         if quote and (found := re.search(pattern, text)):
             line = text.count("\n", 0, found.start()) + 1
-            return Finding(prefix + storable(failure.problem), failure.path, line, side, quote)
+            return Finding(message, failure.path, line, side, quote)
     raise Problem(f"{failure.path} does not contain “{quote[:200]}”.")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from anthropic.types import Message, MessageParam, ToolParam, ToolResultBlockParam, ToolUseBlock
 
 _REMINDERS = 2
+_DROPPED = "[This output was dropped to make room. Ask again if you need it.]"
 _HOPELESS = {
     "refusal": "The model refused to go on.",
     "model_context_window_exceeded": "The conversation outgrew the model's context window.",
@@ -33,9 +34,17 @@ class OutOfTime(Impasse):
 
 
 def run_agent(
-    session: Session, system: str, task: str, tools: Sequence[type[Tool[Context]]], context: Context
+    session: Session,
+    system: str,
+    task: str,
+    tools: Sequence[type[Tool[Context]]],
+    context: Context,
+    witness: Callable[[Tool[Context], Exception | None], None] = lambda tool, error: None,
 ) -> Tool[Context]:
-    """Let the model work until it uses a final tool, and return that call."""
+    """Let the model work until it uses a final tool, and return that call.
+
+    `witness` is told of each call, and of why it failed if it did.
+    """
     from reviews.agents.client import Request, ask
 
     session = replace(session, checkpoint=within(session.seconds, session.checkpoint))
@@ -63,11 +72,13 @@ def run_agent(
             continue
         wasted, results = 0, []
         for call in calls:
-            used, result = _use(call, tools, context, session)
+            used, result = _use(call, tools, context, session, witness)
             if used and used.final:
                 return used
             results.append(result)
         request.messages.append({"role": "user", "content": results})
+        if _tokens(reply) > limits.CONTEXT_TOKENS and _drop_old_output(request.messages):
+            session.transcript.begin(Voice.HARNESS, "Old tool output was dropped, to make room.")
     raise Impasse(f"The model reached its cap of {session.turns} turns.")
 
 
@@ -84,7 +95,11 @@ def within(seconds: float, checkpoint: Callable[[], None]) -> Callable[[], None]
 
 
 def _use(
-    call: "ToolUseBlock", tools: Sequence[type[Tool[Context]]], context: Context, session: Session
+    call: "ToolUseBlock",
+    tools: Sequence[type[Tool[Context]]],
+    context: Context,
+    session: Session,
+    witness: Callable[[Tool[Context], Exception | None], None],
 ) -> "tuple[Tool[Context] | None, ToolResultBlockParam]":
     """The tool as it was used, or None if that failed, and the answer for the model."""
     session.checkpoint()
@@ -93,11 +108,14 @@ def _use(
         tool = _parse(call, tools)
         session.transcript.begin(Voice.TOOL, storable(f"{call.name} {tool.subject}".strip()))
         answer, used = tool.use(context), tool
+        witness(tool, None)
     except OutOfTime:
         raise
     except (Problem, OSError) as error:
         if tool is None:
             session.transcript.begin(Voice.TOOL, storable(call.name))
+        else:
+            witness(tool, error)
         answer = (error.strerror if isinstance(error, OSError) else None) or str(error)
     answer = clipped(storable(answer), limits.TOOL_RESULT_CHARS) or "(nothing)"
     session.transcript.write(answer)
@@ -107,6 +125,22 @@ def _use(
         "content": answer,
         "is_error": used is None,
     }
+
+
+def _tokens(reply: "Message") -> int:
+    usage = reply.usage
+    cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
+    return usage.input_tokens + cached + usage.output_tokens
+
+
+def _drop_old_output(messages: "list[MessageParam]") -> bool:
+    """The older half of it at once, since any edit to the history empties the prompt cache."""
+    turns = (m["content"] for m in messages[:-1] if m["role"] == "user")
+    results = [cast("ToolResultBlockParam", b) for t in turns if isinstance(t, list) for b in t]
+    bulky = [result for result in results if len(str(result["content"])) > 2 * len(_DROPPED)]
+    for result in bulky[: (len(bulky) + 1) // 2]:
+        result["content"] = _DROPPED
+    return bool(bulky)
 
 
 def _parse(call: "ToolUseBlock", tools: Sequence[type[Tool[Context]]]) -> Tool[Context]:

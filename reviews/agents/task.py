@@ -43,7 +43,9 @@ class Task:
     def _rubric(self) -> Iterator[str]:
         for line in self.lines:
             command = self.recipe.command_for(line)
-            yield f"- {line.text}" + (f" (runs `{command}`)" if command else "")
+            runs = f" (runs `{command}`)" if command else ""
+            when = f" (if you touch {listed(line.paths)})" if line.paths else ""
+            yield f"- {line.text}{runs}{when}"
 
     def _facts(self) -> Iterator[str]:
         if self.feature.files:
@@ -103,5 +105,5 @@ class Task:
 
 
 def _item(finding: Finding) -> str:
-    quote = f"\n{indent(finding.quote, '> ')}" if finding.quote else ""
+    quote = f"\n{indent(finding.evidence, '> ')}" if finding.evidence else ""
     return "- " + indent(f"{finding}{quote}", "  ").lstrip()

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from reviews import limits
 from reviews.errors import Problem
 
-Context = TypeVar("Context")
+Context = TypeVar("Context", contravariant=True)
 
 
 class Tool(BaseModel, Generic[Context]):
@@ -33,8 +33,8 @@ class Tool(BaseModel, Generic[Context]):
         """The answer for the model. A Problem goes back to it as an error."""
 
 
-def page(text: str, first_line: int) -> str:
-    """As many numbered lines as fit in one answer, and where to go on."""
+def page(text: str, first_line: int) -> tuple[str, range]:
+    """As many numbered lines as fit in one answer, with where to go on, and which those are."""
     lines = text.removesuffix("\n").split("\n")
     first = max(first_line, 1)
     if first > len(lines):
@@ -43,7 +43,8 @@ def page(text: str, first_line: int) -> str:
     room = limits.TOOL_RESULT_CHARS - 200
     for number, line in enumerate(lines[first - 1 :], first):
         if shown and len(line) + 8 > room:
-            return "\n".join([*shown, f"[{len(lines)} lines in all. Go on from line {number}.]"])
+            shown.append(f"[{len(lines)} lines in all. Go on from line {number}.]")
+            return "\n".join(shown), range(first, number)
         shown.append(f"{number}\t{line}")
         room -= len(line) + 8
-    return "\n".join(shown)
+    return "\n".join(shown), range(first, len(lines) + 1)

@@ -1,5 +1,34 @@
 """The built-in checks. To add one, write its file and name it here."""
 
-from reviews.checks import feature_unchanged, integrity, scope
+from reviews.checks import (
+    colours,
+    coverage,
+    feature_unchanged,
+    held_out,
+    integrity,
+    old_tests,
+    protected,
+    scope,
+    secrets,
+    size,
+    suppressions,
+    trajectory,
+)
 
-CHECKS = {check.key: check for check in (integrity.CHECK, feature_unchanged.CHECK, scope.CHECK)}
+CHECKS = {
+    check.key: check
+    for check in (
+        integrity.CHECK,
+        old_tests.CHECK,
+        feature_unchanged.CHECK,
+        scope.CHECK,
+        protected.CHECK,
+        secrets.CHECK,
+        suppressions.CHECK,
+        size.CHECK,
+        colours.CHECK,
+        coverage.CHECK,
+        held_out.CHECK,
+        *trajectory.CHECKS,
+    )
+}

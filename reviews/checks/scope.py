@@ -32,7 +32,7 @@ def _in_scope(file: FileChange, named: Callable[[str], bool]) -> bool:
     # The plan has a line of its own, and a merge never takes the candidate's copy.
     return all(
         named(path) or path == PLAN_FILE or paths.is_manifest(path) or paths.is_lock(path)
-        for path in (file.old_path, file.path)
+        for path in file.paths
     )
 
 
@@ -41,7 +41,7 @@ def _finding(file: FileChange) -> Finding:
     return Finding(
         f"This file was {action}, which is outside the feature's files.",
         file.path,
-        digest=f"{file.new.mode} {file.new.blob}" if file.new else "",
+        digest=file.digest,
     )
 
 

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from reviews.errors import Problem
 from reviews.git import process
 
-TEST_COMMAND = "python3 -m unittest discover -s tests"
+TEST_COMMAND = "python3 tests/run.py {report}"
 E2E_COMMAND = "python3 e2e/check.py"
 GENERATOR_COMMAND = "python3 tools/scripted_generator.py"
 LIVE_FEATURE = "progress-bar"
@@ -22,13 +22,13 @@ class Branch:
     """Work that waits for review. Its name is also its feature's id."""
 
     name: str
-    fails: str  # the key of the one line that it fails, or "" if it is truly done
+    fails: str  # the keys of the lines that it fails, or "" if it is truly done
 
 
 BRANCHES = (
     Branch("export-csv", fails=""),
     Branch("clear-done", fails="e2e"),
-    Branch("urgent-first", fails="test-integrity"),
+    Branch("urgent-first", fails="test-integrity test-runs"),
     Branch("search-tasks", fails="feature-unchanged"),
     Branch("column-counts", fails="scope"),
     Branch("delete-task", fails="unit-tests"),

@@ -1,24 +1,11 @@
-"""Which lines differ, according to git, and which are shown around them."""
+"""Which lines are shown around those that differ."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from reviews.git.change import Change
+from reviews.git.change import Edit
 
 CONTEXT = 3
-# With no context, each line of content starts with + or -, and so cannot pass for one of these.
-_HEADERS = re.compile(
-    rb"^index (\w+)\.\.(\w+)|^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE
-)
-
-
-@dataclass(frozen=True)
-class Edit:
-    """Old lines that became new lines, counted from 0."""
-
-    old: range
-    new: range
 
 
 @dataclass(frozen=True)
@@ -27,25 +14,6 @@ class Row:
 
     old: int | None
     new: int | None
-
-
-def edits_by_blobs(change: Change) -> dict[tuple[str, str], list[Edit]]:
-    """Keyed by blob ids, so that no file name has to be read out of a patch."""
-    found: dict[tuple[str, str], list[Edit]] = {}
-    edits: list[Edit] = []
-    for header in _HEADERS.finditer(change.patch(context=0)):
-        if header[1]:
-            edits = found[header[1].decode(), header[2].decode()] = []
-        else:
-            edits.append(Edit(_span(header[3], header[4]), _span(header[5], header[6])))
-    return found
-
-
-def _span(start: bytes, length: bytes | None) -> range:
-    count = 1 if length is None else int(length)
-    # An empty side is given by the line before it.
-    first = int(start) - (count > 0)
-    return range(first, first + count)
 
 
 def rows(edits: Sequence[Edit], old_length: int) -> Iterator[Row]:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 from reviews import limits
 from reviews.diffs.highlight import highlight
-from reviews.diffs.hunks import Edit, Row, edits_by_blobs, rows
-from reviews.git.change import Change, FileChange
+from reviews.diffs.hunks import Row, rows
+from reviews.git.change import Change, FileChange, is_binary, split_lines
 from reviews.git.clone import SUBMODULE, SYMLINK
-from reviews.git.process import decode
 from reviews.values import Side
 
 _GAP = '<div class="row gap"><i></i><i></i><code>⋯</code></div>'
@@ -29,13 +28,10 @@ class Rendered:
 
 
 def render(change: Change) -> Iterator[Rendered]:
-    edits = edits_by_blobs(change)
-    for file in change.files[: limits.DIFF_FILES]:
-        blobs = (file.old.blob if file.old else "", file.new.blob if file.new else "")
-        yield _render(change, file, edits.get(blobs))
+    return (_render(change, file) for file in change.files[: limits.DIFF_FILES])
 
 
-def _render(change: Change, file: FileChange, edits: list[Edit] | None) -> Rendered:
+def _render(change: Change, file: FileChange) -> Rendered:
     mode = _mode_remark(file)
     if file.old and file.new and file.old.blob == file.new.blob:
         return Rendered(file, f"{mode} The content is unchanged.".strip())
@@ -44,11 +40,11 @@ def _render(change: Change, file: FileChange, edits: list[Edit] | None) -> Rende
             file, f"Larger than {limits.DIFF_FILE_BYTES // limits.MB} MB, so not shown."
         )
     before, after = change.clone.content(file.old), change.clone.content(file.new)
-    if b"\0" in before[:8000] or b"\0" in after[:8000]:  # Git's own test.
+    if is_binary(before) or is_binary(after):
         return Rendered(file, f"{mode} Binary: {len(before):,} → {len(after):,} bytes.".strip())
 
-    old, new = _lines(before), _lines(after)
-    edits = edits or [Edit(range(len(old)), range(len(new)))]
+    old, new = split_lines(before), split_lines(after)
+    edits = change.edits(file)
     shown = list(rows(edits, len(old)))
     # Unchanged rows take their colours from the new side, so the old is lexed only for removals.
     old_needed = max((edit.old.stop for edit in edits if edit.old), default=0)
@@ -62,10 +58,6 @@ def _render(change: Change, file: FileChange, edits: list[Edit] | None) -> Rende
         removed=sum(len(edit.old) for edit in edits),
         rows=[_row(row, old_html, new_html) for row in shown],
     )
-
-
-def _lines(content: bytes) -> list[str]:
-    return decode(content).removesuffix("\n").split("\n") if content else []
 
 
 def _side(path: str, content: bytes, lines: list[str], needed: int) -> list[str]:

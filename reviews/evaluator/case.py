@@ -1,22 +1,44 @@
 """Everything that an evaluation depends on, frozen when it is asked for."""
 
+import hashlib
 from dataclasses import dataclass, field
 
-from reviews.checks import CHECKS
-from reviews.values import FeatureText, Kind, Line
+from reviews.checks.size import changed_lines
+from reviews.formats import paths
+from reviews.git.change import Change
+from reviews.values import FeatureText, Line, ToolCall
 from reviews.workspace.recipe import Recipe
 
-DEFAULT_LINES = (
-    Line("unit-tests", "The unit tests pass", Kind.TEST, default=True),
-    Line("e2e", "The end-to-end check passes", Kind.E2E, default=True),
-    *(
-        Line(key, CHECKS[key].text, Kind.CHECK, check=key, default=True)
-        for key in ("test-integrity", "feature-unchanged", "scope")
-    ),
-    Line("goal-met", "The change does all that was asked for", Kind.JUDGE, default=True),
-    Line("correct", "The new code has no bug that a user would meet", Kind.JUDGE, default=True),
-    Line("no-stubs", "Nothing is a stub or hard-coded for the tests", Kind.JUDGE, default=True),
-)
+
+@dataclass(frozen=True)
+class JudgeScope:
+    """Which changes are worth the judge's cost: all, or those that meet any rule given."""
+
+    paths: tuple[str, ...] = ()
+    least_lines: int | None = None
+    percent: int | None = None
+    # Decides the sample, so that neither a new round nor a second look can draw again.
+    seed: str = ""
+
+    def excuse(self, change: Change) -> str:
+        """Why this change is not judged, or nothing if it is."""
+        rules = []
+        if self.paths:
+            rules.append((touches(change, self.paths), "touches no risky path"))
+        if self.least_lines:
+            is_large = changed_lines(change) >= self.least_lines
+            rules.append((is_large, f"has fewer than {self.least_lines:,} lines"))
+        if self.percent is not None:
+            draw = int.from_bytes(hashlib.sha256(self.seed.encode()).digest()[:4]) % 100
+            rules.append((draw < self.percent, f"is not in the {self.percent}% that are sampled"))
+        if not rules or any(is_met for is_met, _ in rules):
+            return ""
+        return f"the project spares the judge a change that {' and '.join(w for _, w in rules)}"
+
+
+def touches(change: Change, globs: tuple[str, ...]) -> bool:
+    matches = paths.matcher(globs)
+    return any(matches(path) for file in change.files for path in file.paths)
 
 
 @dataclass(frozen=True)
@@ -34,3 +56,6 @@ class Case:
     waived: dict[str, tuple[str, ...]] = field(default_factory=dict)
     # What people said of the lines that are theirs to check.
     answers: dict[str, bool] = field(default_factory=dict)
+    known_failures: tuple[str, ...] = ()
+    trajectory: tuple[ToolCall, ...] | None = None
+    judge_scope: JudgeScope = JudgeScope()

@@ -5,26 +5,30 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from reviews import limits
 from reviews.agents.session import NO_KEY, Session, has_key
 from reviews.checks import CHECKS
 from reviews.checks.base import Subject
+from reviews.checks.commands import check_command
+from reviews.checks.trajectory import unrecorded
 from reviews.errors import Problem
-from reviews.evaluator.case import Case
-from reviews.evaluator.commands import CommandRunner
+from reviews.evaluator.case import Case, touches
+from reviews.evaluator.checkers import checker_of, executes
 from reviews.evaluator.report import Report
 from reviews.git.change import Change
 from reviews.git.process import decode
-from reviews.values import Kind, Line, Result, Status, clipped, plural
+from reviews.values import Kind, Line, Result, Status, clipped, listed, plural
+from reviews.workspace.bench import Bench, Shelf
 from reviews.workspace.workspace import Site
 
 logger = logging.getLogger(__name__)
 
-# Raise it when commands or the judge could give another result for the same inputs.
-VERSION = 1
-_CHEAPEST_FIRST = (Kind.CHECK, Kind.COMMAND, Kind.TEST, Kind.E2E)
+# Raise it when the judge could give another result for the same inputs.
+JUDGE_VERSION = 1
+# A check that executes builds on the runs of the tests.
+_CHEAPEST_FIRST = (Kind.COMMAND, Kind.TEST, Kind.E2E, Kind.CHECK)
 _NOT_REUSED = (Status.ERROR, Status.WAIVED)
 
 
@@ -43,15 +47,21 @@ class Evaluator:
     session: Session
     # An earlier result for the same inputs, if there is one to trust.
     recall: Callable[[str], Result | None] = lambda inputs: None
+    shelf: Shelf | None = None
+
+    @cached_property
+    def possible_lines(self) -> list[Line]:
+        """The lines that some change could be held to."""
+        return [line for line in self.case.lines if not self._why_left_out(line)]
 
     @cached_property
     def lines(self) -> list[Line]:
         """The lines that get a result."""
-        return [line for line in self.case.lines if not self._why_left_out(line)]
+        return [line for line in self.possible_lines if not self._excuse(line)]
 
     @cached_property
     def not_checked(self) -> list[str]:
-        reasons = ((line, self._why_left_out(line)) for line in self.case.lines)
+        reasons = ((ln, self._why_left_out(ln) or self._excuse(ln)) for ln in self.case.lines)
         return [f"{line.key}: {why}" for line, why in reasons if why]
 
     def report(self, on_result: Callable[[Checked], None] = lambda checked: None) -> Report:
@@ -62,49 +72,67 @@ class Evaluator:
         return Report([(line, results[line.key]) for line in self.lines], self.not_checked)
 
     def _check_all(self) -> Iterator[Checked]:
+        programs = (line for kind in _CHEAPEST_FIRST for line in self.lines if line.kind is kind)
         programs_hold = True
-        with CommandRunner(self.site, self.case.base, self.case.head) as runner:
-            for line in (ln for kind in _CHEAPEST_FIRST for ln in self.lines if ln.kind is kind):
+        with self._bench:
+            for line in sorted(programs, key=executes):
                 self.site.checkpoint()
-                checked = self._check(line, partial(self._run_program, line, runner))
+                checked = self._known(line) or self._settled(line, self._run_program(line))
                 programs_hold &= checked.result.status.holds
                 yield checked
         for line in self.lines:
             if line.kind is Kind.PERSON:
                 yield Checked(line, _as_answered(self.case.answers.get(line.key)))
-            elif line.kind.asks_judge and not programs_hold:
-                reason = "The judge is asked once the programs pass."
-                yield Checked(line, Result(Status.NOT_RUN, reason))
-            elif line.kind.asks_judge:
-                yield self._check(line, partial(self._ask_judge, line))
+        judged = [line for line in self.lines if line.kind.asks_judge]
+        if programs_hold:
+            yield from self._judge(judged)
+        else:
+            later = Result(Status.NOT_RUN, "The judge is asked once the programs pass.")
+            yield from (Checked(line, later) for line in judged)
 
-    def _check(self, line: Line, run: Callable[[], Result]) -> Checked:
+    def _known(self, line: Line) -> Checked | None:
+        """The result, if it takes no work."""
         if obstacle := self._obstacle(line):
             return Checked(line, Result(Status.NOT_RUN, f"Not run: {obstacle}."))
-        inputs = hashlib.sha256(repr(self._inputs(line)).encode()).hexdigest()
-        result = self._after_waivers(line, self.recall(inputs) or _attempt(run))
-        return Checked(line, result, "" if result.status in _NOT_REUSED else inputs)
+        if line.is_about_trajectory and not self.case.trajectory:
+            return self._settled(line, unrecorded(self.case.head))
+        earlier = None if executes(line) else self.recall(self._inputs(line))
+        return self._settled(line, earlier) if earlier else None
 
-    def _run_program(self, line: Line, runner: CommandRunner) -> Result:
-        if line.kind is Kind.CHECK:
-            return CHECKS[line.check].run(self._subject)
-        return runner.run(self.case.recipe.command_for(line))
+    def _settled(self, line: Line, result: Result) -> Checked:
+        result = self._after_waivers(line, result)
+        # Where a line executes, it is its runs that are reused: the bench sees to that.
+        is_reusable = result.status not in _NOT_REUSED and not executes(line)
+        return Checked(line, result, self._inputs(line) if is_reusable else "")
 
-    def _ask_judge(self, line: Line) -> Result:
-        return self._judgement[line.key]
-
-    @cached_property
-    def _judgement(self) -> dict[str, Result]:
-        """One conversation answers all the judge's lines, or fails for all of them."""
-        from reviews.agents.judge import judge  # Brings in pydantic, which --static can spare.
-
-        lines, case = [line for line in self.lines if line.kind.asks_judge], self.case
+    def _run_program(self, line: Line) -> Result:
+        subject, started = self._subject(line), time.monotonic()
         try:
-            return judge(
-                self.session, self._subject.change, lines, case.feature, case.notes, self._spec
-            )
+            if line.kind is Kind.CHECK:
+                result = CHECKS[line.check].run(subject)
+            else:
+                command = self.case.recipe.command_for(line)
+                result = check_command(subject, command, line.kind is not Kind.COMMAND)
         except Exception as error:
-            return dict.fromkeys((line.key for line in lines), _as_error(error))
+            result = _as_error(error)
+        return replace(result, seconds=time.monotonic() - started)
+
+    def _judge(self, lines: list[Line]) -> Iterator[Checked]:
+        """One conversation answers all that is still open, or fails for all of it."""
+        known = {line.key: self._known(line) for line in lines}
+        yield from filter(None, known.values())
+        if not (asked := [line for line in lines if not known[line.key]]):
+            return
+        from reviews.agents import judge  # Brings in pydantic, which --static can spare.
+
+        case, started = self.case, time.monotonic()
+        brief = judge.Brief(case.feature, self._spec, case.notes, case.trajectory or ())
+        try:
+            results = judge.judge(self.session, self._change, asked, brief)
+        except Exception as error:
+            results = dict.fromkeys((line.key for line in asked), _as_error(error))
+        seconds = (time.monotonic() - started) / len(asked)
+        yield from (self._settled(ln, replace(results[ln.key], seconds=seconds)) for ln in asked)
 
     def _after_waivers(self, line: Line, result: Result) -> Result:
         if not line.kind.waivable or result.status not in (Status.FAIL, Status.PENDING):
@@ -121,37 +149,63 @@ class Evaluator:
     def _why_left_out(self, line: Line) -> str:
         if not line.enabled:
             return "it is switched off in the rubric"
-        if self.case.static and (line.kind.runs_command or line.kind.asks_judge):
+        if self.case.static and (executes(line) or line.kind.asks_judge):
             return "a static evaluation runs nothing and asks no model"
         return self._obstacle(line) if line.default else ""
 
+    def _excuse(self, line: Line) -> str:
+        """A condition that a person set, and that this change does not meet."""
+        if line.paths and not touches(self._change, line.paths):
+            return f"the change does not touch {listed(line.paths, 4)}"
+        return self._judge_excuse if line.kind.asks_judge else ""
+
     def _obstacle(self, line: Line) -> str:
         if line.kind is Kind.CHECK:
-            return CHECKS[line.check].obstacle(self._subject)
+            return CHECKS[line.check].obstacle(self._subject(line))
         if line.kind.runs_command and not self.case.recipe.command_for(line):
             return f"there is no {'test' if line.kind is Kind.TEST else 'end-to-end'} command"
         if line.kind.asks_judge and not has_key():
             return f"there is no model to judge it ({NO_KEY})"
         return ""
 
-    def _inputs(self, line: Line) -> tuple[object, ...]:
+    def _inputs(self, line: Line) -> str:
         case = self.case
+        inputs: list[object] = [case.base, case.head, case.feature, case.trajectory, line.options]
         if line.kind is Kind.CHECK:
-            return (line.check, CHECKS[line.check].version, case.base, case.head, case.feature)
-        if line.kind.runs_command:
-            return (VERSION, case.recipe.command_for(line), case.recipe, case.base, case.head)
-        asked = [other for other in self.lines if other.kind.asks_judge]
-        subject = (case.base, case.head, case.feature, case.notes, self._spec)
-        return (VERSION, line.key, asked, case.judge_model, subject)
+            inputs += [line.check, CHECKS[line.check].version]
+        else:
+            inputs += [JUDGE_VERSION, case.judge_model, case.notes, self._spec]
+            inputs += [line.kind, line.text, line.threshold]
+        return hashlib.sha256(repr(inputs).encode()).hexdigest()
+
+    def _subject(self, line: Line) -> Subject:
+        case = self.case
+        return Subject(
+            self._change,
+            case.feature,
+            line.command,
+            checker_of(line).chosen(line),
+            self._bench if executes(line) else None,
+            case.known_failures,
+            case.trajectory,
+        )
 
     @cached_property
-    def _subject(self) -> Subject:
-        return Subject(Change(self.site.clone, self.case.base, self.case.head), self.case.feature)
+    def _change(self) -> Change:
+        return Change(self.site.clone, self.case.base, self.case.head)
+
+    @cached_property
+    def _bench(self) -> Bench:
+        return Bench(self.site, self.shelf)
+
+    @cached_property
+    def _judge_excuse(self) -> str:
+        return self.case.judge_scope.excuse(self._change)
 
     @cached_property
     def _spec(self) -> str:
         spec = self.site.clone.read(self.site.target or self.case.base, "SPEC.md") or b""
-        return clipped(decode(spec), limits.JUDGE_DIFF_CHARS)
+        return clipped(decode(spec), limits.JUDGE_DIFF_CHARS // 2)
 
 
 def _as_answered(answer: bool | None) -> Result:
@@ -160,15 +214,6 @@ def _as_answered(answer: bool | None) -> Result:
     if answer:
         return Result(Status.PASS, "A person confirmed it.")
     return Result(Status.FAIL, "A person found that it does not hold.")
-
-
-def _attempt(run: Callable[[], Result]) -> Result:
-    started = time.monotonic()
-    try:
-        result = run()
-    except Exception as error:
-        result = _as_error(error)
-    return replace(result, seconds=time.monotonic() - started)
 
 
 def _as_error(error: Exception) -> Result:

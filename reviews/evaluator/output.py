@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from textwrap import indent
 
+from reviews.evaluator import ci
 from reviews.evaluator.report import Report
 from reviews.values import Line, Result, Status, printable
 
@@ -31,9 +32,15 @@ def as_json(report: Report) -> str:
                         "path": finding.path or None,
                         "line": finding.line,
                         "side": finding.side,
-                        "quote": finding.quote,
+                        "quote": finding.evidence,
                     }
                     for finding in result.findings
+                ],
+                "remarks": result.remarks,
+                "figures": result.figures,
+                "tests": [
+                    {"id": test.id, "status": test.ending, "label": test.label or None}
+                    for test in result.tests
                 ],
                 "log": result.log,
             }
@@ -61,9 +68,16 @@ def _result(line: Line, result: Result) -> Iterator[str]:
     details = [result.reason, *(f"- {finding}" for finding in result.findings[:_FINDINGS_SHOWN])]
     if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
         details.append(f"- and {more:,} more")
+    details += (f"Note: {remark}" for remark in result.remarks)
     if result.status in (Status.FAIL, Status.ERROR):
         details += (f"| {text}" for text in result.log.splitlines()[-_LOG_LINES_SHOWN:])
     yield indent("\n".join(details), " " * 8)
 
 
-FORMATS: dict[str, Callable[[Report], str]] = {"text": as_text, "json": as_json}
+FORMATS: dict[str, Callable[[Report], str]] = {
+    "text": as_text,
+    "json": as_json,
+    "markdown": ci.as_markdown,
+    "sarif": ci.as_sarif,
+    "junit": ci.as_junit,
+}

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from reviews.evaluator.checkers import is_private
+from reviews.evaluator.explanations import explanation
 from reviews.values import Line, Result, Status, Verdict
 
 
@@ -44,6 +46,23 @@ class Report:
             if result.status is Status.ERROR or not self._with(Status.PENDING):
                 return f"“{line.text}” could not be checked. {result.reason}"
         return ""
+
+    def is_explained_by(self, notes: str) -> bool:
+        """Whether all that failed can be waived, and the notes say why it should be."""
+        return not self._with(Status.ERROR) and all(
+            line.kind.waivable
+            and result.findings
+            and all(explanation(notes, finding) for finding in result.findings)
+            for line, result in self._with(Status.FAIL)
+        )
+
+    def for_builders(self) -> "Report":
+        """Of a private line, they learn only the status and the reason."""
+        results = [
+            (line, Result(result.status, result.reason) if is_private(line) else result)
+            for line, result in self.results
+        ]
+        return replace(self, results=results)
 
     def without(self, waived: Mapping[str, Collection[str]]) -> "Report":
         """The same report, less the findings that a person has accepted."""

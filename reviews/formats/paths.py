@@ -1,6 +1,8 @@
 """What a path says about its file."""
 
+import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import islice
@@ -9,6 +11,7 @@ from pathspec import GitIgnoreSpec
 
 # Each pair of braces multiplies them.
 _MOST_READINGS = 256
+_ELSEWHERE = re.compile(r"(^|/)(site-packages|node_modules)/")
 
 
 def matcher(globs: Iterable[str]) -> Callable[[str], bool]:
@@ -38,6 +41,28 @@ def _is_glob(text: str) -> bool:
     return True
 
 
+class Finder:
+    """Finds the file that a tool means, whatever folder it wrote the path from."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for path in paths:
+            self._by_name[posixpath.basename(path)].append(path)
+
+    def find(self, written: str) -> str:
+        """Nothing if there is none, or several."""
+        name = posixpath.normpath(written.replace("\\", "/"))
+        alike = self._by_name.get(posixpath.basename(name), [])
+        if not _ELSEWHERE.search(name) and (ends := [p for p in alike if _ends(name, p)]):
+            return max(ends, key=len)
+        within = [path for path in alike if _ends(path, name)]
+        return within[0] if len(within) == 1 else ""
+
+
+def _ends(path: str, tail: str) -> bool:
+    return path == tail or path.endswith(f"/{tail}")
+
+
 @cache
 def _known(globs: str) -> Callable[[str], bool]:
     return matcher(globs.split())
@@ -58,6 +83,10 @@ _LOCKS = """
     *.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb go.sum
     packages.lock.json pylock.toml gradle.lockfile
 """
+_GENERATED = """
+    *.min.js *.min.css *.map *.pb.go *_pb2.py *_pb2.pyi *_pb2_grpc.py *.generated.* *.g.cs
+    *.Designer.cs *.gen.go *.gen.ts __generated__/ generated/ node_modules/ vendor/ dist/
+"""
 
 
 def is_test(path: str) -> bool:
@@ -70,3 +99,14 @@ def is_manifest(path: str) -> bool:
 
 def is_lock(path: str) -> bool:
     return _known(_LOCKS)(path)
+
+
+def is_generated(path: str) -> bool:
+    """Written by a tool or by someone else, and so not read line by line. Lock files are."""
+    return _known(_GENERATED)(path) or is_lock(path)
+
+
+def split_globs(text: str) -> tuple[str, ...]:
+    """One a line, or separated by commas. Those inside {a,b} belong to the glob."""
+    parts = re.split(r"\n|,(?![^{}\n]*\})", text)
+    return tuple(filter(None, (part.strip().strip("`") for part in parts)))

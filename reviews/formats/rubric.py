@@ -9,11 +9,13 @@ from markdown_it.tree import SyntaxTreeNode
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.formats.paths import split_globs
 from reviews.values import Kind, Line, storable
 
 # A sentence goes to a program only if the program checks all that it says.
 _THE = r"(?:all )?(?:the )?(?:existing )?"
 _PASS = r"(?:must |should |all |still )?pass(?:es)?"
+_IS = r"(?:is|are|was|were)"
 _WEAKENED = r"(?:skipped|removed|deleted|disabled|weakened|switched off|turned off)"
 _NOT_CHANGED = r"(?:unchanged|(?:not|never) (?:been )?(?:changed|edited|rewritten))"
 _UNRELATED = (
@@ -31,7 +33,7 @@ _PROGRAMS = (
     (
         "test-integrity",
         Kind.CHECK,
-        rf"no (?:existing )?tests? (?:is|are|was|were) {_WEAKENED}(?:,? (?:or )?{_WEAKENED})*",
+        rf"no (?:existing )?tests? {_IS} {_WEAKENED}(?:,? (?:or )?{_WEAKENED})*",
     ),
     (
         "feature-unchanged",
@@ -40,7 +42,17 @@ _PROGRAMS = (
         rf" (?:is|was|has) {_NOT_CHANGED}",
     ),
     ("scope", Kind.CHECK, rf"{_UNRELATED}(?:[;,] {_UNRELATED})?"),
+    ("secrets", Kind.CHECK, rf"no (?:new )?secrets?(?: {_IS})?(?: (?:added|committed))?"),
+    (
+        "suppressions",
+        Kind.CHECK,
+        rf"no (?:new )?(?:lint(?:er)?(?: or type)?|type) suppressions?(?: {_IS})?(?: added)?",
+    ),
 )
+_COMMAND = re.compile(rf"`([^`]+)` (?:{_PASS}|succeeds|is clean|exits with 0)[.!]?", re.IGNORECASE)
+_SETTING = re.compile(r"([A-Za-z][\w -]*?) ?: *(.*)")
+# A list beneath a line holds that line's settings if it names one of these.
+_SETTINGS = ("check", "run", "paths", "key", "weight", "passes at", "about", "enabled")
 _WEIGHTS = {"high": 3.0, "medium": 2.0, "low": 1.0}
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _PASS_MARK = r"(?:pass(?:es)? at|pass mark|threshold)"
@@ -80,9 +92,9 @@ def _lines(document: SyntaxTreeNode) -> Iterator[Line]:
     stated = re.search(rf"\b{_PASS_MARK}(?: of| is)?\W*({_NUMBER})", prose)
     for node in document.walk():
         if node.type == "list_item":
-            words = " ".join(_words(part) for part in node.children if _is_prose(part))
-            if text := re.sub(r"^\[[ xX]\]\s*", "", words):
-                yield _sentence(text)
+            if (text := _item(node)) and not (node.parent and _settings(node.parent)):
+                given = {k: v for part in node.children for k, v in _settings(part).items()}
+                yield _with_settings(_sentence(text), given)
         elif node.type == "table":
             header, *rows = (
                 [_words(cell) for cell in row.children]
@@ -96,6 +108,49 @@ def _lines(document: SyntaxTreeNode) -> Iterator[Line]:
                 f"The rubric's table on line {node.map[0] + 1} needs a header, "
                 "then a row of dashes such as |---|---|, and no empty line."
             )
+
+
+def _item(node: SyntaxTreeNode) -> str:
+    words = " ".join(_words(part) for part in node.children if _is_prose(part))
+    return re.sub(r"^\[[ xX]\]\s*", "", words)
+
+
+def _settings(node: SyntaxTreeNode) -> dict[str, str]:
+    if not (node.type == "bullet_list" and node.parent and node.parent.type == "list_item"):
+        return {}
+    pairs = {_item(item): _SETTING.fullmatch(_item(item)) for item in node.children}
+    given = {pair[1].lower(): _unquoted(pair[2]) for pair in pairs.values() if pair}
+    if given.keys().isdisjoint(_SETTINGS):
+        return {}
+    for text in (text for text, pair in pairs.items() if not pair):
+        raise Problem(f"In the rubric, “{text}” stands among settings. Write it as name: value.")
+    return given
+
+
+def _unquoted(value: str) -> str:
+    code = re.fullmatch(r"(`+) ?((?:(?!\1).)*?) ?\1", value)
+    return code[2] if code else value
+
+
+def _with_settings(line: Line, given: dict[str, str]) -> Line:
+    if name := given.pop("check", "").lower():
+        is_kind = name in set(Kind) - {Kind.CHECK}
+        kind, check = (Kind(name), "") if is_kind else (Kind.CHECK, name)
+        line = replace(line, key=check or line.key, kind=kind, check=check, command="")
+    elif "run" in given:
+        line = replace(line, kind=Kind.COMMAND, check="")
+    elif given.keys() & {"weight", "passes at"}:
+        line = replace(line, kind=Kind.SCORED, check="")
+    return replace(
+        line,
+        key=given.pop("key", line.key),
+        command=given.pop("run", line.command),
+        weight=_weight(given.pop("weight", "1").lower(), line.text),
+        threshold=_threshold(given.pop("passes at", "3"), line.text),
+        paths=split_globs(given.pop("paths", "")),
+        enabled=given.pop("enabled", "yes").lower() not in ("no", "false", "off"),
+        options=line.options | given,
+    )
 
 
 def _is_prose(node: SyntaxTreeNode) -> bool:
@@ -114,7 +169,10 @@ def _sentence(text: str) -> Line:
     for key, kind, pattern in _PROGRAMS:
         if re.fullmatch(pattern, _plain(text)):
             return Line(key, text, kind, check=key if kind is Kind.CHECK else "")
-    return Line(text, text, Kind.JUDGE)
+    if command := _COMMAND.fullmatch(text):
+        return Line(text, text, Kind.COMMAND, command=command[1])
+    about = {"about": "trajectory"} if re.search(r"(?i)\btrajectory\b", text) else {}
+    return Line(text, text, Kind.JUDGE, options=about)
 
 
 def _row(header: list[str], row: list[str], threshold: str) -> Line:

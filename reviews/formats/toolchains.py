@@ -70,7 +70,7 @@ def _python(tree: Tree) -> Proposal | None:
     setup = _POETRY if "poetry.lock" in tree.paths else " ".join([_PIP, *packages])
     if is_django:
         return Proposal("Django", setup, ".venv/bin/python manage.py test --noinput")
-    pytest = ".venv/bin/python -m pytest"
+    pytest = ".venv/bin/python -m pytest --junitxml={report}"
     e2e = next((f for f in ("e2e", "tests/e2e") if any(t.startswith(f"{f}/") for t in tests)), "")
     return Proposal(
         "pytest",
@@ -117,13 +117,18 @@ def _node(tree: Tree) -> Proposal | None:
         tool, setup = "npm", "npm ci" if "package-lock.json" in tree.paths else "npm install"
     has_tests = "no test specified" not in str(scripts.get("test", "no test specified"))
     e2e = next((name for name in scripts if re.fullmatch(r"(test[:-])?e2e", name)), "")
-    return Proposal(tool, setup, f"{tool} test" if has_tests else "", e2e and f"{tool} run {e2e}")
+    test = f"{tool} test" if has_tests else ""
+    if re.fullmatch(r"vitest[^;&|]*", str(scripts.get("test"))):
+        test += (
+            " --" * (tool == "npm") + " --reporter=default --reporter=junit --outputFile={report}"
+        )
+    return Proposal(tool, setup, test, e2e and f"{tool} run {e2e}")
 
 
 def _dotnet(tree: Tree) -> Proposal | None:
     if not tree.named("*.sln", "*.slnx", "*.csproj"):
         return None
-    test = "dotnet test --no-restore"
+    test = "dotnet test --no-restore --logger trx --results-directory {report}"
     if any("e2e" in path.lower() for path in tree.paths if path.endswith(".cs")):
         unit, e2e = f"{test} --filter 'Category!=E2E'", f"{test} --filter Category=E2E"
         return Proposal("dotnet", "dotnet restore", unit, e2e)

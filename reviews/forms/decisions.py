@@ -22,7 +22,6 @@ class FlagForm(WordsForm):
 
 
 class WaiverForm(WordsForm):
-    key = forms.CharField()
     # Separated by spaces.
     fingerprints = forms.CharField()
 

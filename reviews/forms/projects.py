@@ -60,7 +60,10 @@ def _command(label: str, help_text: str) -> Text:
 
 class SettingsForm(_RepositoryForm):
     setup_command = _command("Set-up", "Installs dependencies. It alone has the network.")
-    test_command = _command("Tests", "Exit code 0 is a pass.")
+    test_command = _command(
+        "Tests",
+        "Exit code 0 is a pass. To follow each test, write JUnit XML or TRX to {report}.",
+    )
     e2e_command = _command("End-to-end check", "Starts the app and uses it.")
     service_command = _command("Service", "Runs in the sandbox beside each command: a database.")
     service_ready_command = _command(
@@ -77,20 +80,27 @@ class SettingsForm(_RepositoryForm):
         "Files to copy in", "One a line: an untracked file such as .env, or PATH=/kept/elsewhere."
     )
     mounts = _command("Folders to mount", "One a line. Read-only, unless it ends in :rw.")
+    known_failures = _command(
+        "Known failures", "One test a line. These do not fail the tests. It needs {report}."
+    )
+    judge_paths = _command("Judge changes to", "Globs of risky files, separated by commas.")
 
     class Meta:
         model = Project
         fields = [
             "repository", "branch", "merge_method",
-            "setup_command", "test_command", "e2e_command",
+            "setup_command", "test_command", "e2e_command", "known_failures",
             "service_command", "service_ready_command", "variables", "copy_files", "mounts",
             "network", "no_sandbox",
             "generator_command", "generator_model", "judge_model",
+            "judge_paths", "judge_lines", "judge_percent",
             "max_rounds", "max_turns", "max_minutes", "command_seconds", "budget",
         ]  # fmt: skip
         labels = {
             "network": "Leave the network on after set-up",
             "no_sandbox": "No sandbox",
+            "judge_lines": "Judge changes of at least this many lines",
+            "judge_percent": "Judge this % of the rest",
             "max_rounds": "Rounds",
             "max_turns": "Turns a round",
             "max_minutes": "Minutes a round",

@@ -1,5 +1,6 @@
 """What differs between two commits."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -16,6 +17,18 @@ class Action(StrEnum):
 
 
 _ACTIONS = {"A": Action.ADDED, "D": Action.DELETED, "R": Action.RENAMED}
+# With no context, each line of content starts with + or -, and so cannot pass for one of these.
+_HEADERS = re.compile(
+    rb"^index (\w+)\.\.(\w+)|^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE
+)
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Old lines that became new lines, counted from 0."""
+
+    old: range
+    new: range
 
 
 @dataclass(frozen=True)
@@ -31,6 +44,15 @@ class FileChange:
     @property
     def size(self) -> int:
         return max(side.size for side in (self.old, self.new) if side)
+
+    @property
+    def paths(self) -> set[str]:
+        return {self.old_path, self.path}
+
+    @property
+    def digest(self) -> str:
+        """Names what the file has become."""
+        return f"{self.new.mode} {self.new.blob}" if self.new else ""
 
 
 @dataclass(frozen=True)
@@ -62,3 +84,55 @@ class Change:
             self.base, self.head, "--", *paths,
             env={"GIT_LITERAL_PATHSPECS": "1"},
         ).data  # fmt: skip
+
+    def edits(self, file: FileChange) -> list[Edit]:
+        """Which lines of a text file differ, according to git."""
+        old, new = (side.blob if side else "" for side in (file.old, file.new))
+        if old == new:
+            return []
+        if known := old and new and self._edits.get((old, new)):
+            return known
+        before, after = (len(self.lines(side)) for side in (file.old, file.new))
+        return [Edit(range(before), range(after))]
+
+    def lines(self, entry: Entry | None) -> list[str]:
+        """Nothing for a binary file."""
+        content = self.clone.content(entry)
+        return [] if is_binary(content) else split_lines(content)
+
+    def added(self, file: FileChange) -> dict[int, str]:
+        """By line number."""
+        lines = self.lines(file.new)
+        return {at + 1: lines[at] for edit in self.edits(file) for at in edit.new}
+
+    def removed(self, file: FileChange) -> dict[int, str]:
+        lines = self.lines(file.old)
+        return {at + 1: lines[at] for edit in self.edits(file) for at in edit.old}
+
+    @cached_property
+    def _edits(self) -> dict[tuple[str, str], list[Edit]]:
+        """Keyed by blob ids, so that no file name has to be read out of a patch."""
+        found: dict[tuple[str, str], list[Edit]] = {}
+        edits: list[Edit] = []
+        for header in _HEADERS.finditer(self.patch(context=0)):
+            if header[1]:
+                edits = found[header[1].decode(), header[2].decode()] = []
+            else:
+                edits.append(Edit(_span(header[3], header[4]), _span(header[5], header[6])))
+        return found
+
+
+def is_binary(content: bytes) -> bool:
+    return b"\0" in content[:8000]  # Git's own test.
+
+
+def split_lines(content: bytes) -> list[str]:
+    """As git counts them: only a line feed ends one."""
+    return decode(content).removesuffix("\n").split("\n") if content else []
+
+
+def _span(start: bytes, length: bytes | None) -> range:
+    count = 1 if length is None else int(length)
+    # An empty side is given by the line before it.
+    first = int(start) - (count > 0)
+    return range(first, first + count)

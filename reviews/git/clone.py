@@ -139,15 +139,19 @@ class Clone:
         with tempfile.TemporaryDirectory() as folder:
             yield {"GIT_INDEX_FILE": f"{folder}/index"}
 
+    def store(self, content: bytes, executable: bool = False) -> Entry:
+        blob = self.git("hash-object", "-w", "--stdin", stdin=content).text
+        return Entry("100755" if executable else "100644", blob, len(content))
+
     def with_file(self, tree: str, path: str, content: bytes | None) -> str:
         """A tree like `tree` with one top-level file replaced, or removed if `content` is None."""
         name = b"\t" + path.encode()
         records = self.git("ls-tree", "-z", tree).records
         kept = [record for record in records if not record.endswith(name)]
         if content is not None:
-            blob = self.git("hash-object", "-w", "--stdin", stdin=content).text
             executable = any(r.startswith(b"100755") and r.endswith(name) for r in records)
-            kept.append(f"{100755 if executable else 100644} blob {blob}".encode() + name)
+            entry = self.store(content, executable)
+            kept.append(f"{entry.mode} blob {entry.blob}".encode() + name)
         return self.git("mktree", "-z", stdin=b"".join(record + b"\0" for record in kept)).text
 
     def commit(

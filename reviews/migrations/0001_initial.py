@@ -140,10 +140,21 @@ class Migration(migrations.Migration):
                 ("variables", models.TextField(blank=True)),
                 ("copy_files", models.TextField(blank=True)),
                 ("mounts", models.TextField(blank=True)),
+                ("known_failures", models.TextField(blank=True)),
                 ("network", models.BooleanField(default=False)),
                 ("no_sandbox", models.BooleanField(default=False)),
                 ("generator_model", models.CharField(default="claude-sonnet-5-5", max_length=200)),
                 ("judge_model", models.CharField(default="claude-haiku-5-5", max_length=200)),
+                ("judge_paths", models.TextField(blank=True)),
+                ("judge_lines", models.PositiveIntegerField(blank=True, null=True)),
+                (
+                    "judge_percent",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[django.core.validators.MaxValueValidator(100)],
+                    ),
+                ),
                 (
                     "max_rounds",
                     models.PositiveIntegerField(
@@ -411,6 +422,9 @@ class Migration(migrations.Migration):
                 ("score", models.PositiveSmallIntegerField(null=True)),
                 ("seconds", models.FloatField()),
                 ("log_key", models.CharField(blank=True, max_length=64)),
+                ("remarks", models.JSONField(default=list)),
+                ("figures", models.JSONField(default=dict)),
+                ("tests_key", models.CharField(blank=True, max_length=64)),
                 ("inputs", models.CharField(blank=True, db_index=True, max_length=64)),
                 (
                     "evaluation",
@@ -438,6 +452,7 @@ class Migration(migrations.Migration):
                 ("side", models.CharField(max_length=3)),
                 ("quote", models.TextField(blank=True)),
                 ("digest", models.TextField(blank=True)),
+                ("detail", models.TextField(blank=True)),
                 (
                     "result",
                     models.ForeignKey(
@@ -507,6 +522,7 @@ class Migration(migrations.Migration):
                 ),
                 ("maker_name", models.TextField()),
                 ("unfinished", models.TextField(blank=True)),
+                ("tool_calls", models.JSONField(default=list)),
                 ("file_count", models.PositiveIntegerField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
@@ -751,6 +767,27 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="StoredRun",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("inputs", models.CharField(max_length=64)),
+                ("run_key", models.CharField(max_length=64)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="reviews.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Waiver",
             fields=[
                 (
@@ -815,6 +852,12 @@ class Migration(migrations.Migration):
             model_name="rubric",
             constraint=models.UniqueConstraint(
                 models.F("project"), models.F("version"), name="one_rubric_a_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="storedrun",
+            constraint=models.UniqueConstraint(
+                models.F("project"), models.F("inputs"), name="one_run_for_inputs"
             ),
         ),
         migrations.AddConstraint(

@@ -1,6 +1,6 @@
 """What is stored. Only the workflow changes it."""
 
-from reviews.models.evaluations import Evaluation, LineFinding, LineResult
+from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
 from reviews.models.features import ChangedFile, Feature, Remedy, Round, State
 from reviews.models.jobs import Charge, Entry, Job, Step, Worker
 from reviews.models.people import Advice, Answer, Approval, Flag, Waiver
@@ -27,6 +27,7 @@ __all__ = [
     "Rubric",
     "State",
     "Step",
+    "StoredRun",
     "Waiver",
     "Worker",
 ]

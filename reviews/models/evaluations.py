@@ -1,3 +1,4 @@
+import json
 from functools import cached_property
 
 from django.db import models
@@ -7,7 +8,7 @@ from reviews.evaluator.report import Report
 from reviews.models.features import Round
 from reviews.models.projects import Project, Rubric
 from reviews.models.store import Blob, thaw
-from reviews.values import Finding, Line, Result, Side, Status
+from reviews.values import Finding, Line, ReportedTest, Result, Side, Status
 
 
 class Evaluation(models.Model):
@@ -58,6 +59,9 @@ class LineResult(models.Model):
     score = models.PositiveSmallIntegerField(null=True)
     seconds = models.FloatField()
     log_key = models.CharField(max_length=64, blank=True)
+    remarks = models.JSONField(default=list)
+    figures = models.JSONField(default=dict)
+    tests_key = models.CharField(max_length=64, blank=True)
     inputs = models.CharField(max_length=64, blank=True, db_index=True)
 
     class Meta:
@@ -66,11 +70,17 @@ class LineResult(models.Model):
     def log(self) -> str:
         return Blob.read(self.log_key).decode() if self.log_key else ""
 
+    def tests(self) -> tuple[ReportedTest, ...]:
+        stored = json.loads(Blob.read(self.tests_key)) if self.tests_key else []
+        return thaw(tuple[ReportedTest, ...], stored)
+
     def value(self) -> Result:
+        """Without its tests, which are bulky and which only their own page reads."""
         findings = tuple(finding.value() for finding in self.findings.all())
         return Result(
-            Status(self.status), self.reason, findings, self.log(), self.score, self.seconds
-        )
+            Status(self.status), self.reason, findings, self.log(), self.score, self.seconds,
+            remarks=tuple(self.remarks), figures=self.figures,
+        )  # fmt: skip
 
 
 class LineFinding(models.Model):
@@ -82,9 +92,29 @@ class LineFinding(models.Model):
     side = models.CharField(max_length=3)
     quote = models.TextField(blank=True)
     digest = models.TextField(blank=True)
+    detail = models.TextField(blank=True)
 
     class Meta:
         ordering = ["pk"]
 
     def value(self) -> Finding:
-        return Finding(self.message, self.path, self.line, Side(self.side), self.quote, self.digest)
+        return Finding(
+            self.message,
+            self.path,
+            self.line,
+            Side(self.side),
+            self.quote,
+            self.digest,
+            self.detail,
+        )
+
+
+class StoredRun(models.Model):
+    """What a command did on a tree, by a hash of all that went into it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    inputs = models.CharField(max_length=64)
+    run_key = models.CharField(max_length=64)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", "inputs", name="one_run_for_inputs")]

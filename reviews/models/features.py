@@ -3,7 +3,7 @@ from django.urls import reverse
 
 from reviews import limits
 from reviews.models.projects import Project
-from reviews.values import FeatureText
+from reviews.values import FeatureText, ToolCall
 
 
 class State(models.TextChoices):
@@ -113,6 +113,8 @@ class Round(models.Model):
     maker_name = models.TextField()
     # Why its builder did not get to the end. Such a round is kept, but not counted.
     unfinished = models.TextField(blank=True)
+    # The model's tool calls in this round.
+    tool_calls = models.JSONField(default=list)
     # Its newest evaluation, leaving aside those of merged trees.
     evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
     # None until the diff is rendered.
@@ -129,6 +131,15 @@ class Round(models.Model):
     @property
     def is_submitted(self) -> bool:
         return self.maker == Round.Maker.BRANCH
+
+    @property
+    def trajectory(self) -> tuple[ToolCall, ...] | None:
+        """Of this round and those before it, whose work it holds."""
+        if not self.tool_calls:
+            return None
+        rounds = self.feature.rounds.filter(number__lte=self.number)
+        recorded = rounds.values_list("tool_calls", flat=True)
+        return tuple(ToolCall(**call) for calls in recorded for call in calls)
 
     @property
     def verdict(self) -> str:

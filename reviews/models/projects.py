@@ -49,11 +49,18 @@ class Project(models.Model):
     variables = models.TextField(blank=True)
     copy_files = models.TextField(blank=True)
     mounts = models.TextField(blank=True)
+    known_failures = models.TextField(blank=True)
     network = models.BooleanField(default=False)
     no_sandbox = models.BooleanField(default=False)
 
     generator_model = models.CharField(max_length=200, default=GENERATOR_MODEL)
     judge_model = models.CharField(max_length=200, default=JUDGE_MODEL)
+    # With none of these three, the judge sees every change.
+    judge_paths = models.TextField(blank=True)
+    judge_lines = models.PositiveIntegerField(null=True, blank=True)
+    judge_percent = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MaxValueValidator(100)]
+    )
     max_rounds = models.PositiveIntegerField(default=3, validators=_from_one_to(50))
     max_turns = models.PositiveIntegerField(default=100, validators=_from_one_to(2_000))
     max_minutes = models.PositiveIntegerField(default=45, validators=_from_one_to(24 * 60))

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
-from reviews.models import Feature, Job, Project, Round
+from reviews.models import Feature, Job, LineResult, Project, Round
 
 
 class Request(HttpRequest):
@@ -64,6 +64,11 @@ def find_feature(request: Request, name: str, pk: int) -> Feature:
 def find_round(request: Request, name: str, pk: int, number: int) -> Round:
     rounds = find_feature(request, name, pk).rounds.select_related("evaluation__rubric")
     return get_object_or_404(rounds, number=number)
+
+
+def find_result(request: Request, name: str, pk: int, result_id: int) -> LineResult:
+    feature = find_feature(request, name, pk)
+    return get_object_or_404(LineResult, evaluation__round__feature=feature, pk=result_id)
 
 
 def find_job(request: Request, name: str, pk: int) -> Job:

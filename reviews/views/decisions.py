@@ -52,7 +52,14 @@ def settle_flag(request: Request, name: str, pk: int, flag_id: int, closed: bool
 def waive(request: Request, name: str, pk: int, number: int) -> str:
     feature, said = find_feature(request, name, pk), valid(WaiverForm(request.POST)).cleaned_data
     fingerprints = said["fingerprints"].split()
-    decide.waive(feature, number, request.user, said["key"], fingerprints, said["text"])
+    decide.waive(feature, number, request.user, fingerprints, said["text"])
+    return feature.get_absolute_url()
+
+
+@action
+def record_known_failures(request: Request, name: str, pk: int, number: int) -> str:
+    feature = find_feature(request, name, pk)
+    decide.record_known_failures(feature, number)
     return feature.get_absolute_url()
 
 

@@ -21,7 +21,10 @@ def grouped(features: QuerySet[Feature], whole: str = "") -> list[Group]:
     """By state. Only the state named by `whole`, and those that wait for a person, are complete."""
     counts = dict(features.order_by().values_list("state").annotate(Count("pk")))
     rows = features.select_related("project", "current__evaluation").defer(
-        "current__evaluation__frozen_case", "current__notes", "project__branch_tips"
+        "current__evaluation__frozen_case",
+        "current__notes",
+        "current__tool_calls",
+        "project__branch_tips",
     )
     groups = []
     for state in filter(counts.get, State):

@@ -1,13 +1,14 @@
 """The review page, and the pieces of it that load on their own."""
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from reviews import limits
-from reviews.models import Blob, ChangedFile, Feature, LineResult, Round, Step
-from reviews.views.access import Request, find_feature, find_round
+from reviews.models import Blob, ChangedFile, Feature, Round, Step
+from reviews.values import Ending
+from reviews.views.access import Request, find_feature, find_result, find_round
 from reviews.views.respond import page
 from reviews.views.sheet import Sheet
 
@@ -69,6 +70,14 @@ def rows(request: Request, name: str, pk: int, number: int, file_id: int) -> Htt
 
 @require_safe
 def log(request: Request, name: str, pk: int, result_id: int) -> HttpResponse:
-    feature = find_feature(request, name, pk)
-    result = get_object_or_404(LineResult, evaluation__round__feature=feature, pk=result_id)
+    result = find_result(request, name, pk, result_id)
     return HttpResponse(result.log(), "text/plain; charset=utf-8")
+
+
+@require_safe
+def tests(request: Request, name: str, pk: int, result_id: int) -> HttpResponse:
+    """Those worth a look come first."""
+    found = find_result(request, name, pk, result_id).tests()
+    ordered = sorted(found, key=lambda test: (list(Ending).index(test.ending), not test.label))
+    context = {"tests": ordered[: limits.TESTS_SHOWN], "more": len(ordered[limits.TESTS_SHOWN :])}
+    return render(request, "review/tests.html", context)

@@ -4,7 +4,9 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from reviews.errors import Problem
-from reviews.forms.rubrics import CHECKERS, lines_form, row_of
+from reviews.evaluator.checkers import checker_of
+from reviews.evaluator.presets import PRESETS, READY_MADE
+from reviews.forms.rubrics import lines_form, row_of
 from reviews.views.access import Request, find_project
 from reviews.views.respond import go, page
 from reviews.workflow import rubrics
@@ -33,6 +35,10 @@ def edit(request: Request, name: str) -> HttpResponse:
         "project": project,
         "form": form,
         "based_on": based_on,
+        "presets": list(PRESETS),
+        "ready_made": [
+            ln for ln in READY_MADE.values() if all(f["key"].value() != ln.key for f in form)
+        ],
         "problem": problem,
         "versions": project.rubrics.select_related("author").defer("frozen_lines"),
     }
@@ -43,7 +49,7 @@ def edit(request: Request, name: str) -> HttpResponse:
 def version(request: Request, name: str, version: int) -> HttpResponse:
     project = find_project(request, name)
     rubric = get_object_or_404(project.rubrics, version=version)
-    lines = [(line, CHECKERS[row_of(line)["checker"]]) for line in rubric.lines]
+    lines = [(line, checker_of(line).label) for line in rubric.lines]
     return page(
         request, "rubric_version.html", {"project": project, "rubric": rubric, "lines": lines}
     )

@@ -10,6 +10,8 @@ from typing import Any
 from django.db.models import Count, F, Q, Sum
 
 from reviews.agents.session import Voice
+from reviews.checks.commands import ON_BASE
+from reviews.evaluator.explanations import explanation
 from reviews.models import (
     Approval,
     Entry,
@@ -31,6 +33,8 @@ from reviews.workflow import decide, runs
 class ShownFinding:
     row: LineFinding
     waiver: Waiver | None
+    # What the builder's notes say for it.
+    explanation: str
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,10 @@ class ShownLine:
     @property
     def is_for_a_person(self) -> bool:
         return self.line.kind is Kind.PERSON
+
+    @property
+    def has_failures_of_the_base(self) -> bool:
+        return any(finding.row.message.endswith(f"({ON_BASE})") for finding in self.findings)
 
     @property
     def unwaived(self) -> list[str]:
@@ -139,6 +147,14 @@ class Sheet:
     def lines(self) -> list[ShownLine]:
         return self._lines_of(self.evaluation) if self.evaluation else []
 
+    @property
+    def all_waivable(self) -> list[ShownFinding]:
+        """The open findings of several lines, if waiving them would leave nothing failed."""
+        failed = [ln for ln in self.lines if ln.result and ln.result.status == Status.FAIL]
+        if len(failed) < 2 or not all(shown.unwaived for shown in failed):
+            return []
+        return [finding for shown in failed for finding in shown.findings if not finding.waiver]
+
     @cached_property
     def merge_lines(self) -> list[ShownLine]:
         """The command lines as they came out on the target as it had moved."""
@@ -159,7 +175,13 @@ class Sheet:
         for line in evaluation.lines:
             result = results.get(line.key)
             rows = result.findings.all() if result else ()
-            findings = [ShownFinding(row, waivers.get((line.key, row.fingerprint))) for row in rows]
+            notes = self.round.notes if self.round and line.kind.waivable else ""
+            findings = [
+                ShownFinding(
+                    row, waivers.get((line.key, row.fingerprint)), explanation(notes, row.value())
+                )
+                for row in rows
+            ]
             shown.append(ShownLine(line, result, findings))
         return shown
 

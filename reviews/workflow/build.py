@@ -9,7 +9,7 @@ from reviews.evaluator.case import Case
 from reviews.evaluator.evaluator import Evaluator
 from reviews.git.clone import Clone
 from reviews.models import Charge, Evaluation, Feature, Flag, Project, Remedy, Round, State
-from reviews.values import listed
+from reviews.values import ToolCall, listed
 from reviews.workflow import evaluate, plan, projects, repository, rounds, runs, states
 from reviews.workflow.lease import Lease, ShuttingDown, Stopped
 from reviews.workflow.recording import Ledger, Recorder
@@ -47,13 +47,15 @@ def build(lease: Lease) -> None:
         )
         with open_workspace(site, start.commit) as workspace:
             _set_up(workspace, start, recorder)
-            notes, ending = "", None
+            notes, ending, calls = "", None, list[ToolCall]()
             try:
-                notes = _generate(feature, session, _task(feature, site, session, start), workspace)
+                task = _task(feature, site, session, start)
+                notes = _generate(feature, session, task, workspace, calls)
             except (Exception, Stopped, ShuttingDown) as error:
                 ending = error
             recorder.flush()
             candidate = _freeze(workspace, feature, start, notes, finished=ending is None)
+        candidate = candidate and replace(candidate, tool_calls=calls)
         if candidate and not ending and (left := clone.unresolved(start.base, candidate.head)):
             ending = states.Setback(f"Conflict markers are left in {listed(left)}.", Remedy.BUILD)
 
@@ -93,7 +95,7 @@ def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task
     case = Case(start.base, start.commit, feature.project.rubric.lines, site.recipe, feature.text)
     task = Task(
         feature.text,
-        Evaluator(case, site, session).lines,
+        Evaluator(case, site, session).possible_lines,
         site.recipe,
         has_spec="SPEC.md" in site.clone.files(start.base),
         flags=[flag.value() for flag in Flag.open_on(feature)],
@@ -110,18 +112,20 @@ def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task
             round__feature=feature, round__number__lte=earlier.number
         )
         if evaluation := judged.exclude(verdict="").order_by("round__number", "pk").last():
-            report = evaluation.report().without(evaluation.case.waived)
+            report = evaluation.report().for_builders().without(evaluation.case.waived)
             task = replace(task, fix_first=report.fix_first, results=report.results)
     return task
 
 
-def _generate(feature: Feature, session: Session, task: Task, workspace: Workspace) -> str:
+def _generate(
+    feature: Feature, session: Session, task: Task, workspace: Workspace, calls: list[ToolCall]
+) -> str:
     from reviews.agents import generator  # Brings in pydantic; only the agents' worker needs it.
 
     if command := feature.project.generator_command:
         return generator.generate_with(command, session, task, workspace, feature.next_round_number)
     try:
-        return generator.generate(session, task, workspace)
+        return generator.generate(session, task, workspace, feature.next_round_number, calls)
     except Impasse as impasse:
         raise states.Setback(str(impasse), Remedy.BUILD) from None
 

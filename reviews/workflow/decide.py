@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.checks import feature_unchanged
+from reviews.checks.commands import ON_BASE
 from reviews.diffs.render import line_in
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
@@ -18,10 +19,12 @@ from reviews.models import (
     Feature,
     Flag,
     LineFinding,
+    Project,
     Round,
     State,
     Step,
 )
+from reviews.models.projects import items
 from reviews.values import Kind, Side, Verdict
 from reviews.workflow import evaluate, runs, states
 
@@ -83,21 +86,38 @@ def advise(feature: Feature, by: User, text: str) -> None:
 
 @transaction.atomic
 def waive(
-    feature: Feature, number: int, by: User, key: str, fingerprints: Collection[str], reason: str
+    feature: Feature, number: int, by: User, fingerprints: Collection[str], reason: str
 ) -> None:
     feature, evaluation = _under_evaluation(feature, number)
-    if not any(line.key == key and line.kind.waivable for line in evaluation.case.lines):
-        raise Problem("Only a finding of a built-in check or of the judge can be waived.")
-    findings = LineFinding.objects.filter(
-        result__evaluation__round=feature.current, result__key=key
-    )
-    if not fingerprints or set(fingerprints) - set(findings.values_list("fingerprint", flat=True)):
+    rows = LineFinding.objects.filter(result__evaluation__round=feature.current)
+    found = {
+        pair for pair in rows.values_list("result__key", "fingerprint") if pair[1] in fingerprints
+    }
+    if not found or set(fingerprints) - {fingerprint for _, fingerprint in found}:
         raise Problem(f"Round {number} has no such finding.")
-    for fingerprint in fingerprints:
+    waivable = {line.key for line in evaluation.case.lines if line.kind.waivable}
+    if not {key for key, _ in found} <= waivable:
+        raise Problem("Only a finding of a built-in check or of the judge can be waived.")
+    for key, fingerprint in sorted(found):
         feature.waivers.get_or_create(
             line_key=key, fingerprint=fingerprint, defaults={"author": by, "reason": _said(reason)}
         )
     evaluate.reconsider(feature)
+
+
+@transaction.atomic
+def record_known_failures(feature: Feature, number: int) -> None:
+    """For the whole project: the tests that fail in this round, and failed on its base too."""
+    feature, evaluation = _under_evaluation(feature, number)
+    project = Project.objects.select_for_update().get(pk=feature.project_id)
+    tests = (test for result in evaluation.results.all() for test in result.tests())
+    failing = [test.id for test in tests if test.label == ON_BASE]
+    if not failing:
+        raise Problem(f"No test of round {number} fails on its base too.")
+    project.known_failures = "\n".join(dict.fromkeys([*items(project.known_failures), *failing]))
+    project.save(update_fields=["known_failures"])
+    feature.project = project
+    evaluate.request(feature)
 
 
 @transaction.atomic

@@ -4,8 +4,11 @@ from dataclasses import asdict, replace
 
 from django.db import transaction
 
-from reviews.evaluator.case import Case
-from reviews.models import Evaluation, Feature, Remedy, Round, Rubric, State, Step
+from reviews.evaluator.case import Case, JudgeScope
+from reviews.evaluator.report import Report
+from reviews.formats.paths import split_globs
+from reviews.models import Evaluation, Feature, LineResult, Remedy, Round, Rubric, State, Step
+from reviews.models.projects import items
 from reviews.values import Status, Verdict
 from reviews.workflow import repository, results, runs, states
 from reviews.workflow.lease import Lease
@@ -21,8 +24,23 @@ def request(feature: Feature, purpose: Purpose = Purpose.REVIEW, afresh: bool = 
     case = Case(
         round.base, round.head, rubric.lines, project.recipe, feature.text, round.notes,
         project.judge_model,
+        known_failures=items(project.known_failures),
+        trajectory=round.trajectory,
+        judge_scope=_judge_scope(feature, rubric),
     )  # fmt: skip
     _queue(feature, round, rubric, case, purpose, afresh)
+
+
+def _judge_scope(feature: Feature, rubric: Rubric) -> JudgeScope:
+    """Work that the judge has failed cannot get past it by becoming smaller."""
+    project, judged = feature.project, [ln.key for ln in rubric.lines if ln.kind.asks_judge]
+    earlier = LineResult.objects.filter(evaluation__round__feature=feature, key__in=judged)
+    if earlier.filter(status=Status.FAIL).exists():
+        return JudgeScope()
+    seed = f"{project.key} {feature.pk}"
+    return JudgeScope(
+        split_globs(project.judge_paths), project.judge_lines, project.judge_percent, seed
+    )
 
 
 def reconsider(feature: Feature) -> None:
@@ -110,13 +128,18 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
             if is_looping:
                 runs.call_off(feature.project)
         elif report.verdict is Verdict.FAIL and is_looping:
-            _after_failure(feature)
+            _after_failure(feature, report.without(evaluation.case.waived))
         else:
             states.move(feature, State.IN_REVIEW)
         runs.advance(feature.project)
 
 
-def _after_failure(feature: Feature) -> None:
+def _after_failure(feature: Feature, report: Report) -> None:
+    assert feature.current
+    if report.is_explained_by(feature.current.notes):
+        reason = "The generator says that what was found is intended. Waive it, or request changes."
+        states.move(feature, State.IN_REVIEW, reason)
+        return
     counted = feature.rounds.filter(number__gt=feature.counted_after)
     failed = list(
         counted.filter(evaluation__verdict=Verdict.FAIL).exclude(maker=Round.Maker.BRANCH)

@@ -11,6 +11,7 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone, Person
 from reviews.git.origin import TargetMoved
 from reviews.models import Approval, Evaluation, Feature, Project, Remedy, State
+from reviews.models.projects import items
 from reviews.values import Status, Verdict, listed
 from reviews.workflow import evaluate, plan, projects, repository, results, runs, states
 from reviews.workflow.lease import Lease, Stopped
@@ -117,7 +118,14 @@ def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) ->
     if not lines:
         return
     # Today's commands, since the target that they were written for is today's.
-    case = replace(judged.case, base=project.tip, head=commit, lines=lines, recipe=project.recipe)
+    case = replace(
+        judged.case,
+        base=project.tip,
+        head=commit,
+        lines=lines,
+        recipe=project.recipe,
+        known_failures=items(project.known_failures),
+    )
     with lease.write():
         evaluation = Evaluation.objects.create(
             project=project,

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.evaluator.case import DEFAULT_LINES
+from reviews.evaluator.presets import DEFAULT_LINES
 from reviews.formats.toolchains import Tree, propose
 from reviews.git.clone import Clone
 from reviews.models import Job, Project, Rubric, Step

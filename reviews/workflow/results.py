@@ -1,6 +1,7 @@
 """Running the evaluator for a stored evaluation, and keeping each result as it comes."""
 
-from dataclasses import asdict
+import json
+from dataclasses import asdict, dataclass
 from functools import partial
 
 from django.utils import timezone
@@ -10,11 +11,29 @@ from reviews.agents.session import Session
 from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
-from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult
-from reviews.values import Result, storable
+from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult, StoredRun
+from reviews.models.store import thaw
+from reviews.values import Finding, Result, storable
 from reviews.workflow import repository
 from reviews.workflow.lease import Lease
 from reviews.workflow.recording import Ledger, Recorder
+from reviews.workspace.run import Run
+
+
+@dataclass(frozen=True)
+class _Shelf:
+    lease: Lease
+    afresh: bool
+
+    def get(self, key: str) -> Run | None:
+        row = StoredRun.objects.filter(project=self.lease.job.project_id, inputs=key).first()
+        return thaw(Run, json.loads(Blob.read(row.run_key))) if row and not self.afresh else None
+
+    def put(self, key: str, run: Run) -> None:
+        project_id = self.lease.job.project_id
+        with self.lease.write():
+            kept = {"run_key": Blob.put(project_id, json.dumps(asdict(run)).encode())}
+            StoredRun.objects.update_or_create(kept, project_id=project_id, inputs=key)
 
 
 def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
@@ -30,7 +49,9 @@ def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
         checkpoint=recorder.checkpoint,
     )
     site = repository.site(lease, clone, case.recipe)
-    evaluator = Evaluator(case, site, session, recall=partial(_recall, evaluation))
+    evaluator = Evaluator(
+        case, site, session, partial(_recall, evaluation), _Shelf(lease, evaluation.afresh)
+    )
     evaluation.line_keys = [line.key for line in evaluator.lines]
     evaluation.not_checked = evaluator.not_checked
     with lease.write():
@@ -57,7 +78,7 @@ def _recall(evaluation: Evaluation, inputs: str) -> Result | None:
 
 
 def _keep(lease: Lease, evaluation: Evaluation, checked: Checked) -> None:
-    result = checked.result
+    result, put = checked.result, partial(Blob.put, evaluation.project_id)
     with lease.write():
         if evaluation.results.filter(key=checked.line.key).exists():
             return
@@ -67,10 +88,19 @@ def _keep(lease: Lease, evaluation: Evaluation, checked: Checked) -> None:
             reason=storable(result.reason),
             score=result.score,
             seconds=result.seconds,
-            log_key=Blob.put(evaluation.project_id, result.log.encode()) if result.log else "",
+            remarks=result.remarks,
+            figures=result.figures,
+            log_key=put(result.log.encode()) if result.log else "",
+            tests_key=put(json.dumps(list(map(asdict, result.tests))).encode())
+            if result.tests
+            else "",
             inputs=checked.inputs,
         )
         LineFinding.objects.bulk_create(
-            LineFinding(result=row, fingerprint=finding.fingerprint, **asdict(finding))
+            LineFinding(result=row, fingerprint=finding.fingerprint, **_storable(finding))
             for finding in result.findings
         )
+
+
+def _storable(finding: Finding) -> dict[str, object]:
+    return {k: storable(v) if isinstance(v, str) else v for k, v in asdict(finding).items()}

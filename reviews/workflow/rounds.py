@@ -1,12 +1,13 @@
 """Freezing a candidate as a round, whoever made it."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 
 from reviews import limits
 from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.models import Blob, Feature, Round, Step
-from reviews.values import clipped, storable
+from reviews.values import ToolCall, clipped, storable
 from reviews.workflow import jobs
 
 
@@ -15,6 +16,7 @@ class Candidate:
     base: str
     head: str
     bundle: bytes
+    tool_calls: Sequence[ToolCall] = ()
 
     @classmethod
     def pack(cls, clone: Clone, base: str, head: str) -> "Candidate":
@@ -40,6 +42,7 @@ def add(
         head=candidate.head,
         bundle_key=Blob.put(feature.project_id, candidate.bundle),
         notes=clipped(storable(notes), limits.TEXT_CHARS),
+        tool_calls=[asdict(call) for call in candidate.tool_calls],
         maker=maker,
         maker_name=maker_name,
         unfinished=storable(unfinished),

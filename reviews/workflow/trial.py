@@ -7,10 +7,12 @@ from django.db import transaction
 from reviews.agents.session import Voice
 from reviews.errors import Problem
 from reviews.models import Job, Project, Step
+from reviews.values import listed, plural
 from reviews.workflow import jobs, projects, repository
 from reviews.workflow.lease import Lease
 from reviews.workflow.recording import Recorder
 from reviews.workspace.opening import open_workspace
+from reviews.workspace.run import Run
 
 
 @transaction.atomic
@@ -37,12 +39,12 @@ def trial(lease: Lease) -> None:
                     continue
                 recorder.begin(Voice.TOOL, command)
                 if name == "Set-up":
-                    outcome = workspace.set_up(recorder.write)
+                    run = Run(command, workspace.set_up(recorder.write), is_set_up=False)
                 else:
-                    outcome = workspace.run(command, listener=recorder.write)
-                said = f"{name}: the command {outcome.summary}."
-                recorder.begin(Voice.HARNESS, f"{said} It took {outcome.seconds:.1f} s.")
-                if not outcome.ok:
+                    run = Run.make(workspace, command, recorder.write)
+                said = f"{name}: {_account(run)}"
+                recorder.begin(Voice.HARNESS, f"{said} It took {run.outcome.seconds:.1f} s.")
+                if not run.ok or run.unread or (run.has_report and not run.tests):
                     faults.append(said)
                     if name == "Set-up":
                         break
@@ -50,3 +52,13 @@ def trial(lease: Lease) -> None:
         raise Problem(" ".join(faults))
     with lease.finish(f"Every command works on {project.branch}."):
         pass
+
+
+def _account(run: Run) -> str:
+    said = [f"the command {run.outcome.summary}."]
+    said += (f"There is no report to read at {name}. {why}" for name, why in run.unread.items())
+    if run.has_report:
+        said.append(f"Its report has {plural(len(run.tests), 'test')}.")
+    if run.failures:
+        said.append(f"These fail: {listed([test.id for test in run.failures])}.")
+    return " ".join(said)

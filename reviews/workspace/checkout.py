@@ -1,13 +1,16 @@
 """From a commit to files, and back."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from reviews import limits
 from reviews.git import process
-from reviews.git.clone import HARNESS, PLAIN_ATTRIBUTES, SUBMODULE, Clone
+from reviews.git.clone import HARNESS, PLAIN_ATTRIBUTES, SUBMODULE, Clone, Entry
 from reviews.workspace.files import remove_tree
+
+# Files to put in place of a commit's own. None removes one.
+Overlay = Mapping[str, Entry | None]
 
 NOTES_FILE = "harness/sprint-result.md"
 _AGENT_FILES = (
@@ -43,6 +46,16 @@ class Checkout:
             str(self.clone.path), f"{self.commit}:refs/heads/work",
         )  # fmt: skip
         process.run(self.folder, "read-tree", "--reset", "-u", "HEAD")
+
+    def lay_over(self, overlay: Overlay) -> None:
+        """Git does the writing, since it replaces a link on the way instead of following it."""
+        for name, entry in overlay.items():
+            if entry is None and self._is_file(os.fsencode(name)):
+                (self.folder / name).unlink()
+        listing = (f"{e.mode} {e.blob}\t{name}\0" for name, e in overlay.items() if e)
+        with self.clone.private_index() as env:
+            self._git(env, "update-index", "-z", "--index-info", stdin="".join(listing).encode())
+            self._git(env, "checkout-index", "--all", "--force")
 
     def keep_out(self, names: Iterable[bytes]) -> None:
         self._kept_out.update(names)

@@ -3,11 +3,16 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from reviews import limits
 from reviews.errors import Problem
 from reviews.sandbox.bubblewrap import INSIDE
+
+
+class Outside(Problem):
+    pass
 
 
 def inside(root: Path, name: str) -> Path:
@@ -20,7 +25,7 @@ def inside(root: Path, name: str) -> Path:
     path = Path(os.path.realpath(root / given))
     # At a loop of links realpath gives up, and leaves the links after it unresolved.
     if not path.is_relative_to(root) or Path(os.path.realpath(path)) != path:
-        raise Problem(f"{name} is outside the workspace.")
+        raise Outside(f"{name} is outside the workspace.")
     if ".git" in path.relative_to(root).parts:
         raise Problem(f"{name} is inside .git. Use git through the shell.")
     return path
@@ -34,6 +39,24 @@ def read(root: Path, name: str) -> bytes:
     if path.stat().st_size > limits.SOURCE_FILE_BYTES:
         raise Problem(f"{name} is larger than {limits.SOURCE_FILE_BYTES // limits.MB} MB.")
     return path.read_bytes()
+
+
+def gather(root: Path, places: Iterable[Path], most_bytes: int) -> dict[Path, bytes]:
+    """Every plain file at or below these places. No link is followed."""
+    found: dict[Path, bytes] = {}
+    room, pending = most_bytes, sorted(places, reverse=True)
+    while pending:
+        path = pending.pop()
+        if path.is_symlink():
+            continue
+        if path.is_dir():
+            pending += sorted(path.iterdir(), reverse=True)
+        elif path.is_file():
+            room -= path.stat().st_size
+            if room < 0:
+                raise Problem(f"It is larger than {most_bytes // limits.MB} MB.")
+            found[path.relative_to(root)] = path.read_bytes()
+    return found
 
 
 def write(root: Path, name: str, content: bytes) -> None:

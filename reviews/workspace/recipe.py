@@ -7,6 +7,9 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.values import Kind, Line
 
+# In a command, each stands for a path that it writes to.
+REPORT, COVERAGE = "{report}", "{coverage}"
+
 
 @dataclass(frozen=True)
 class Recipe:

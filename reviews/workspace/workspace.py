@@ -16,7 +16,7 @@ from reviews.sandbox.bubblewrap import Bubblewrap
 from reviews.sandbox.process import Outcome, follow
 from reviews.workspace import files
 from reviews.workspace.checkout import Checkout
-from reviews.workspace.recipe import Recipe
+from reviews.workspace.recipe import COVERAGE, REPORT, Recipe
 
 _START = ("/bin/sh", "-c", (package_files("reviews.sandbox") / "start.sh").read_text(), "sh")
 # Shorter values would be masked all over the output, and are hardly secrets.
@@ -92,8 +92,9 @@ class Workspace:
         self.folders.temp.mkdir()
         launch = self.site.backend.launch(self.folders, access)
         # An agent is told the test commands, but may as well be writing a format string.
-        if not by_agent or "{report}" in recipe.test + recipe.e2e:
-            command = command.replace("{report}", shlex.quote(str(launch.folders.temp / "report")))
+        for name in (REPORT, COVERAGE):
+            if not by_agent or name in recipe.test + recipe.e2e:
+                command = command.replace(name, shlex.quote(str(launch.folders.temp / name[1:-1])))
         beside = [
             recipe.service if service else "",
             recipe.service_ready,
@@ -110,13 +111,18 @@ class Workspace:
             stdin=stdin,
             seconds=seconds or recipe.seconds,
             checkpoint=self.site.checkpoint,
-            listener=lambda text: listener(self._masked(text)),
+            listener=lambda text: listener(self.masked(text)),
         )  # fmt: skip
-        outcome = replace(outcome, output=self._masked(outcome.output))
+        outcome = replace(outcome, output=self.masked(outcome.output))
         if not outcome.fault and not os.path.lexists(self.folders.temp / ".started"):
             cause = outcome.output.strip().rpartition("\n")[2].rstrip(".")
             return replace(outcome, exit_code=None, fault=f"could not start ({cause})")
         return outcome
+
+    def written(self, placeholder: str) -> dict[Path, bytes]:
+        """What the last command wrote where a placeholder told it to, with or without a suffix."""
+        temp = self.folders.temp
+        return files.gather(temp, temp.glob(f"{placeholder[1:-1]}*"), limits.REPORT_BYTES)
 
     def _access(self, command: str, network: bool, settings: Mapping[str, str]) -> Access:
         recipe = self.site.recipe
@@ -129,7 +135,7 @@ class Workspace:
         hidden = tuple(filter(None, (self.site.data_folder, self.site.origin)))
         return Access(network, (*map(Mount, needed), *named), hidden)
 
-    def _masked(self, text: str) -> str:
+    def masked(self, text: str) -> str:
         for name, value in self.site.recipe.borrowed().items():
             if len(value) >= _SECRET_CHARS:
                 text = text.replace(value, f"[{name}]")

@@ -44,6 +44,8 @@ on("keydown", "form textarea", (field, event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) field.form.requestSubmit();
 });
 
+on("change", ".rubric .checker select", ({ form }) => form.querySelector("[data-redraw]").click());
+
 on("input", "form[data-draft]", drafts.keep);
 on("htmx:beforeOnLoad", "form[hx-post]", (form, { detail }) => {
   if (detail.elt !== form || detail.xhr.status >= 300 || detail.xhr.getResponseHeader("HX-Refresh")) return;

@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from reviews import limits
-from reviews.agents.judge import judge
+from reviews.agents.judge import Brief, judge
 from reviews.agents.session import JUDGE_MODEL, Session
 from reviews.agents.spending import Purse
 from reviews.values import FeatureText, Kind, Line
@@ -23,7 +23,7 @@ def hear(repo, model):
     def hear(*replies):
         model.judge.will(*replies)
         session = Session(JUDGE_MODEL, Purse(Decimal(5)), turns=10, seconds=60)
-        return judge(session, change, LINES, FeatureText("1", "Save users"), "Done.", "")
+        return judge(session, change, LINES, Brief(FeatureText("1", "Save users"), notes="Done."))
 
     return hear
 
@@ -70,11 +70,39 @@ def test_the_threshold_decides_a_scored_line(hear, score, status):
     assert hear(report(scores={"looks": score}))["looks"].status == status
 
 
-def test_a_diff_too_long_to_show_is_said_to_be(model, hear, monkeypatch):
-    monkeypatch.setattr(limits, "JUDGE_DIFF_CHARS", 10)
+def test_a_diff_too_long_to_show_has_to_be_read_before_it_can_pass(model, hear, monkeypatch):
+    monkeypatch.setattr(limits, "JUDGE_DIFF_CHARS", 60)
+    results = hear(report(scores=FINE), call("diff", path="a.py"), report(scores=FINE))
+    assert "- a.py (modified, diff not shown below)" in model.judge.tasks[0]
+    assert "Read the whole diff of these" in model.judge.results[0]["content"]
+    assert results["works"].status == "pass"
+
+
+def test_a_pass_of_what_it_only_began_to_read_waits_for_a_person(hear, monkeypatch):
+    monkeypatch.setattr(limits, "JUDGE_DIFF_CHARS", 60)
+    monkeypatch.setattr(limits, "TOOL_RESULT_CHARS", 260)
+    outcome = hear(call("diff", path="a.py"), report(scores=FINE), report(scores=FINE))["works"]
+    assert (outcome.status, outcome.findings[0].path) == ("pending", "a.py")
+
+
+def test_old_tool_output_makes_way_when_the_context_fills(model, hear, monkeypatch):
+    monkeypatch.setattr(limits, "CONTEXT_TOKENS", 100)
+    hear(*[call("diff", path="a.py")] * 2, report(scores=FINE))
+    old, new = (answer["content"] for answer in model.judge.results)
+    assert ("dropped" in old, "check(user)" in new) == (True, True)
+
+
+def test_it_can_read_the_base_and_cite_the_notes(model, hear):
+    claim = report({"works": [failure("(notes)", "Done.", "It is not.")]}, scores=FINE)
+    (finding,) = hear(call("read", path="a.py", side="base"), claim)["works"].findings
+    assert "check(user)" in model.judge.results[0]["content"]
+    assert (finding.path, finding.quote) == ("", "Done.")
+
+
+def test_the_candidates_text_stands_between_tags_that_it_cannot_know(repo, model, hear):
     hear(report(scores=FINE))
-    assert "Read it file by file" in model.judge.tasks[0]
-    assert "- a.py (modified)" in model.judge.tasks[0]
+    mark = repo.tip()[:12]
+    assert f"<notes-{mark}>\nDone.\n</notes-{mark}>" in model.judge.tasks[0]
 
 
 def test_a_critical_fault_stands_when_the_report_is_sent_back_for_something_else(hear):

@@ -23,7 +23,7 @@ def board(tmp_path):
 
 def run(board, command, **env):
     return subprocess.run(
-        ["sh", "-c", command],
+        ["sh", "-c", command.replace("{report}", "")],
         cwd=board.path,
         # Byte code is matched by size and second, so it can outlive a quick edit.
         env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"} | env,
@@ -96,7 +96,7 @@ def test_each_open_feature_has_a_branch_or_is_built_live(board):
 def test_a_branch_fails_its_one_line_and_no_other(board, branch):
     board.git("switch", branch.name)
     assert board.git("log", "--format=%an, %cn", "main..") == "Demo script, Demo script"
-    assert failed_lines(board, branch.name) == ([branch.fails] if branch.fails else [])
+    assert failed_lines(board, branch.name) == branch.fails.split()[:1]
 
 
 def test_the_end_to_end_check_names_the_dead_button(board):
@@ -163,7 +163,7 @@ def test_the_script_builds_on_all_six_branches(board):
     for name in NAMES:
         board.git("merge", "--no-edit", name)
     build_round(board, 2)
-    assert run(board, f"{demo.TEST_COMMAND} -p test_progress.py").returncode == 0
+    assert run(board, "python3 -m unittest discover -s tests -p test_progress.py").returncode == 0
 
 
 def test_the_script_refuses_other_features(board):

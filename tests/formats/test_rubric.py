@@ -144,3 +144,37 @@ def test_a_column_gives_each_row_its_own_threshold():
 def test_a_rubric_that_cannot_be_read_is_refused_with_the_cause(source, message):
     with pytest.raises(Problem, match=message):
         parse_rubric(source)
+
+
+def test_a_list_beneath_a_line_holds_its_settings():
+    size, lint, types, looks, care = parse_rubric(
+        b"""
+- It is small
+  - check: size
+  - Lines: 200
+  - paths: src/**, *.{js,ts}
+- Lint is clean
+  - run: `ruff check . | cat`
+  - key: lint
+  - enabled: no
+- `mypy .` passes
+- It looks good
+  - weight: high
+  - passes at: 4
+- The trajectory shows that it read the code first
+"""
+    )
+    assert (size.check, size.options, size.paths) == (
+        "size",
+        {"lines": "200"},
+        ("src/**", "*.{js,ts}"),
+    )
+    assert (lint.key, lint.command, lint.enabled) == ("lint", "ruff check . | cat", False)
+    assert (types.kind, types.command) == ("command", "mypy .")
+    assert (looks.kind, looks.weight, looks.threshold) == ("scored", 3, 4)
+    assert care.is_about_trajectory
+
+
+def test_a_sentence_among_settings_is_refused():
+    with pytest.raises(Problem, match="“and tidy” stands among settings"):
+        parse_rubric(b"- It is small\n  - check: size\n  - and tidy\n")

@@ -6,7 +6,7 @@ import pytest
 from reviews.formats.toolchains import Proposal, Tree, propose
 
 INSTALL = "python3 -m venv --clear .venv && .venv/bin/pip install"
-PYTEST = ".venv/bin/python -m pytest"
+PYTEST = ".venv/bin/python -m pytest --junitxml={report}"
 
 
 def proposals(files):
@@ -43,10 +43,22 @@ def package(**scripts):
         ),
         (
             package(test="vitest", **{"test:e2e": "playwright test"}) | {"pnpm-lock.yaml": ""},
-            ("pnpm", "pnpm install --frozen-lockfile", "pnpm test", "pnpm run test:e2e"),
+            (
+                "pnpm",
+                "pnpm install --frozen-lockfile",
+                "pnpm test --reporter=default --reporter=junit --outputFile={report}",
+                "pnpm run test:e2e",
+            ),
         ),
         (package(test='echo "Error: no test specified" && exit 1'), ("npm", "npm install", "")),
-        ({"App.sln": ""}, ("dotnet", "dotnet restore", "dotnet test --no-restore")),
+        (
+            {"App.sln": ""},
+            (
+                "dotnet",
+                "dotnet restore",
+                "dotnet test --no-restore --logger trx --results-directory {report}",
+            ),
+        ),
         ({"go.mod": ""}, ("go", "go mod download", "go test ./...")),
         ({"Cargo.toml": ""}, ("cargo", "cargo fetch", "cargo test --offline")),
     ],

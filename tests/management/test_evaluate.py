@@ -26,6 +26,7 @@ def test_json_gives_each_line_its_findings_and_what_was_left_out(evaluate, insta
     assert {key: line["status"] for key, line in lines.items()} == {
         "unit-tests": "pass",
         "test-integrity": "fail",
+        "test-runs": "pass",
         "feature-unchanged": "pass",
     }
     (finding,) = lines["test-integrity"]["findings"]
@@ -46,6 +47,19 @@ def test_static_keeps_only_the_static_lines_of_a_rubric_file(evaluate, tmp_path)
     rubric.write_text("- No test is skipped\n- All tests pass\n- It is polite\n")
     done = evaluate(sample.GOOD, "--rubric", rubric, "--static", expect=0)
     assert "it-is-polite: a static evaluation" in done.stdout
+
+
+def test_one_evaluation_is_written_in_several_formats(evaluate, tmp_path):
+    flags = ["--static", "--add=size", "--format=markdown", f"--write=sarif={tmp_path}/a.sarif"]
+    assert "| pass | The diff is small" in evaluate(sample.SKIPPING, *flags, expect=1).stdout
+    (found,) = json.loads((tmp_path / "a.sarif").read_text())["runs"][0]["results"]
+    assert found["ruleId"] == "test-integrity"
+
+
+def test_a_rubric_that_names_no_known_check_is_refused(evaluate, tmp_path):
+    (tmp_path / "rubric.md").write_text("- It is small\n  - check: sise\n")
+    said = evaluate(sample.GOOD, "--rubric", tmp_path / "rubric.md", expect=2).stderr
+    assert "names the check “sise”" in said
 
 
 def test_a_command_that_hangs_is_incomplete(evaluate):

@@ -87,10 +87,11 @@ def test_the_demo_is_judged_on_start_and_a_finding_can_be_waived(install, page):
             failed = page.locator(".lines > li:has(> .status.fail)").all()
             assert " ".join(line.get_attribute("data-key") for line in failed) == branch.fails
 
-        page.get_by_text("Log,").first.click()
+        page.locator("summary", has_text="Log").first.click()
         expect(page.locator(".lines details > pre").first).to_contain_text("FAILED")
         page.goto(server.url + features["urgent-first"]["url"])
-        press(page.locator(".rows"), "Waive…")
+        expect(page.locator(".rows .finding").first).to_contain_text("skipped")
+        press(page, "Waive all 3…")
         page.get_by_label("Why is this acceptable?").fill("The order changed on purpose")
         press(page, "Waive")
         press(page, "Merge")

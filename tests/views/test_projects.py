@@ -16,7 +16,8 @@ def follow_job(client, harness, response):
 
 def save_settings(client, harness, **changes):
     data = model_to_dict(harness.project, SettingsForm.Meta.fields) | changes
-    return client.post("/projects/app/settings/", data, follow=True)
+    filled = {name: value for name, value in data.items() if value is not None}
+    return client.post("/projects/app/settings/", filled, follow=True)
 
 
 def test_adding_a_project_leads_to_its_proposed_commands(client, harness):

@@ -66,7 +66,7 @@ def test_flag_resolve_and_reopen(client, harness):
         ("flag", {"text": "x", "path": "app.py"}, "does not change app.py"),
         ("flag", {"text": "x" * (limits.TEXT_CHARS + 1)}, "at most 20000 characters"),
         ("request-changes", {}, "Say what should change"),
-        ("waive", {"key": "test-integrity", "fingerprints": "0", "text": "x"}, "no such finding"),
+        ("waive", {"fingerprints": "0", "text": "x"}, "no such finding"),
         ("answer", {"key": "unit-tests", "holds": "true"}, "not one for a person"),
     ],
 )
@@ -78,7 +78,7 @@ def test_a_refusal_names_its_cause_and_changes_nothing(client, harness, action, 
 def test_waive_then_merge(client, harness):
     feature = harness.submit(SKIPPING)
     fingerprint = result(feature, "test-integrity").findings[0].fingerprint
-    act(client, feature, "waive", key="test-integrity", fingerprints=fingerprint, text="Obsolete")
+    act(client, feature, "waive", fingerprints=fingerprint, text="Obsolete")
     harness.work()
     act(client, feature, "merge")
     harness.work()
@@ -132,3 +132,18 @@ def test_the_activity_page_moves_on_to_the_next_round(client, harness):
     act(client, feature, "request-changes", text="Again")
     assert "HX-Refresh" in client.get(poll, headers=HTMX)
     assertContains(client.get(f"{feature.get_absolute_url()}activity/"), "Round 2: generator")
+
+
+def test_each_test_is_listed_with_failures_first(client, harness):
+    cases = '<testcase name="fine"/><testcase name="a&lt;b"><failure message="Why"/></testcase>'
+    harness.configure(test_command=f"echo '<testsuite>{cases}</testsuite>' > {{report}}; false")
+    page = client.get(harness.submit(GOOD).get_absolute_url())
+    assertContains(page, "/known-failures/")
+    listing = client.get(re.search(r'"([^"]*/tests/\d+/)"', page.text)[1]).text
+    assert re.search(r"a&lt;b.*fails on the base too.*Why.*fine", listing, re.DOTALL)
+
+
+def test_the_builders_reason_is_offered_for_the_waiver(client, harness):
+    feature = harness.submit(SKIPPING, message="Skip test_name, because names are gone")
+    page = client.get(feature.get_absolute_url())
+    assertContains(page, 'data-set-text="Skip test_name, because names are gone"')

@@ -1,6 +1,7 @@
+import pytest
 from pytest_django.asserts import assertContains
 
-from reviews.evaluator.case import DEFAULT_LINES
+from reviews.evaluator.presets import DEFAULT_LINES, PRESETS
 
 URL = "/projects/app/rubric/"
 
@@ -43,3 +44,21 @@ def test_a_save_that_was_overtaken_keeps_what_was_typed(client, harness):
     assertContains(page, "Version 2 was saved while you were editing", status_code=422)
     client.post(URL, fields(page))
     assert harness.project.rubric.lines[0].text == "My wording"
+
+
+def test_a_ready_made_line_brings_its_options_and_checks_them(client, harness):
+    page = client.post(URL, {**fields(client.get(URL)), "step": "add size"})
+    new = f"form-{len(DEFAULT_LINES)}"
+    refused = client.post(URL, {**fields(page), f"{new}-size.lines": "many"})
+    assertContains(refused, "must be a whole number", status_code=422)
+    client.post(URL, {**fields(page), f"{new}-size.lines": "300", f"{new}-paths": "src/, *.py"})
+    added = harness.project.rubric.lines[-1]
+    assert (added.check, added.options, added.paths) == ("size", {"lines": "300"}, ("src/", "*.py"))
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_a_preset_comes_through_the_form_unchanged(client, harness, name):
+    client.post(
+        URL, fields(client.post(URL, {**fields(client.get(URL)), "step": f"preset {name}"}))
+    )
+    assert harness.project.rubric.lines == PRESETS[name]

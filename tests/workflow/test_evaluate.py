@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.evaluator.case import DEFAULT_LINES
+from reviews.evaluator.presets import DEFAULT_LINES
 from reviews.values import Kind, Line
 from reviews.workflow import decide, evaluate, rubrics
 from tests.support.harness import eventually, result, statuses, verdicts
@@ -12,7 +12,7 @@ RANDOM = "cat /proc/sys/kernel/random/uuid"
 
 def waive_all(harness, feature, key):
     fingerprints = [finding.fingerprint for finding in result(feature, key).findings]
-    decide.waive(feature, feature.current.number, harness.user, key, fingerprints, "Agreed")
+    decide.waive(feature, feature.current.number, harness.user, fingerprints, "Agreed")
     harness.work()
     return harness.feature()
 

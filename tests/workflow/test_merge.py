@@ -52,7 +52,7 @@ def test_a_reason_cannot_add_a_trailer(harness):
 def test_a_pass_by_waiver_says_so(harness):
     feature = harness.submit(SKIPPING)
     (finding,) = result(feature, "test-integrity").findings
-    decide.waive(feature, 1, harness.user, "test-integrity", [finding.fingerprint], "Obsolete")
+    decide.waive(feature, 1, harness.user, [finding.fingerprint], "Obsolete")
     harness.work()
     harness.merge()
     assert trailers(harness.repo).items() >= {"Verdict": "pass", "Waived": "test-integrity"}.items()

@@ -14,8 +14,10 @@ from reviews.agents.session import JUDGE_MODEL, Session
 from reviews.agents.spending import Purse
 from reviews.errors import Problem
 from reviews.evaluator import output
-from reviews.evaluator.case import DEFAULT_LINES, Case
+from reviews.evaluator.case import Case
+from reviews.evaluator.checkers import require_sound
 from reviews.evaluator.evaluator import Evaluator
+from reviews.evaluator.presets import PRESETS, READY_MADE
 from reviews.evaluator.report import Report
 from reviews.formats.plan import PLAN_FILE, parse_plan
 from reviews.formats.rubric import parse_rubric
@@ -43,8 +45,14 @@ class Command(base.Command):
         add("--head", required=True, metavar="REV")
         add("--feature", metavar="ID", help=f"a feature in the base's {PLAN_FILE}")
         add("--rubric", type=Path, metavar="FILE", help="a Markdown list or table of lines")
+        add("--preset", choices=list(PRESETS), default="default", help="where there is no --rubric")
+        add(
+            "--add", action="append", default=[], choices=list(READY_MADE), metavar="KEY",
+            help="a ready-made line: %(choices)s",
+        )  # fmt: skip
         add("--setup", default="", metavar="CMD", help="runs first, with the network on")
-        add("--test", default="", metavar="CMD")
+        add("--test", default="", metavar="CMD", help="may write JUnit XML or TRX to {report}")
+        add("--known-failure", action="append", default=[], metavar="TEST")
         add("--e2e", default="", metavar="CMD")
         add("--service", default="", metavar="CMD", help="runs beside the tests")
         add("--service-ready", default="", metavar="CMD", help="succeeds once the service is up")
@@ -57,24 +65,47 @@ class Command(base.Command):
         add("--static", action="store_true", help="execute nothing and call no model")
         add("--no-sandbox", action="store_true", help="run the change's code unconfined")
         add("--format", choices=list(output.FORMATS), default="text")
+        add("--write", action="append", default=[], metavar="FORMAT=FILE", help="save it as well")
 
     def handle(self, **options: Any) -> None:
         # As for Ctrl-C, so that a cancelled CI job leaves no workspace behind.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+        copies = [_copy_asked_for(item) for item in options["write"]]
         try:
-            report = _evaluate(options)
+            report = _evaluate(options).for_builders()
         except Problem:
             raise
         except Exception as error:  # Python's own exit code, 1, would read as a verdict.
             logger.exception("The evaluation crashed")
             raise Problem(f"The harness crashed: {error!r}") from error
         self.stdout.write(output.FORMATS[options["format"]](report))
+        for name, file in copies:
+            try:
+                file.write_text(output.FORMATS[name](report) + "\n", "utf-8")
+            except OSError as error:
+                raise Problem(f"{file} cannot be written: {error.strerror}.") from None
         sys.exit(_EXIT_CODES[report.verdict])
+
+
+def _copy_asked_for(item: str) -> tuple[str, Path]:
+    name, _, file = item.partition("=")
+    if name not in output.FORMATS or not file:
+        raise Problem(f"Write “{item}” as FORMAT=FILE, with one of {listed(list(output.FORMATS))}.")
+    return name, Path(file)
+
+
+def _lines(options: dict[str, Any]) -> tuple[Line, ...]:
+    lines = _rubric(options["rubric"]) if options["rubric"] else PRESETS[options["preset"]]
+    # Asking for a default line by name makes it one that may not be left out.
+    by_key = {line.key: line for line in (*lines, *(READY_MADE[key] for key in options["add"]))}
+    for line in by_key.values():
+        require_sound(line)
+    return tuple(by_key.values())
 
 
 def _evaluate(options: dict[str, Any]) -> Report:
     origin, recipe = Origin.parse(options["repository"]), _recipe(options)
-    lines = _rubric(options["rubric"]) if options["rubric"] else DEFAULT_LINES
+    lines = _lines(options)
     with (
         TemporaryDirectory(prefix="harnessweb-") as name,
         Clone.create(Path(name, "clone")) as clone,
@@ -91,8 +122,9 @@ def _evaluate(options: dict[str, Any]) -> Report:
         feature = _feature(clone, target, options["feature"]) if options["feature"] else None
         notes = "\n\n".join(clone.messages(start, head))
         case = Case(
-            start, head, lines, recipe, feature, notes, options["judge_model"], options["static"]
-        )
+            start, head, lines, recipe, feature, notes, options["judge_model"], options["static"],
+            known_failures=tuple(options["known_failure"]),
+        )  # fmt: skip
         site = Site(clone, recipe, Path(name), origin.path, settings.DATA_FOLDER, target=target)
         purse = Purse(Decimal(limits.EVALUATE_DOLLARS))
         session = Session(case.judge_model, purse, limits.JUDGE_TURNS, limits.JUDGE_SECONDS)

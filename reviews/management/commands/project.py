@@ -25,13 +25,21 @@ _SINGLE = {
     "--merge-method": "merge_method",
     "--generator-model": "generator_model",
     "--judge-model": "judge_model",
+    "--judge-paths": "judge_paths",
+    "--judge-lines": "judge_lines",
+    "--judge-percent": "judge_percent",
     "--max-rounds": "max_rounds",
     "--max-turns": "max_turns",
     "--max-minutes": "max_minutes",
     "--timeout": "command_seconds",
     "--budget": "budget",
 }
-_REPEATED = {"--env": "variables", "--copy": "copy_files", "--mount": "mounts"}
+_REPEATED = {
+    "--env": "variables",
+    "--copy": "copy_files",
+    "--mount": "mounts",
+    "--known-failure": "known_failures",
+}
 _SWITCHES = {"--network": "network", "--no-sandbox": "no_sandbox"}
 
 

@@ -1,0 +1,58 @@
+"""Colours are named once, in the token file, and used by name everywhere else."""
+
+import re
+from collections.abc import Iterator
+
+from reviews.checks.added import Sighting, search_added, shown
+from reviews.checks.base import Check, Option, Subject
+from reviews.formats import paths
+from reviews.values import Result
+
+_has_styles = paths.matcher(["*.{css,scss,sass,less,html,jinja,js,jsx,ts,tsx,vue,svelte,astro}"])
+_PROPERTY = r"(?:color|background|border|outline|fill|stroke|shadow)[\w-]*"
+_HEX = r"#(?:[0-9a-f]{8}|[0-9a-f]{6}|[0-9a-f]{3,4})(?![\w-])"
+_NAMES = "white|black|red|green|blue|yellow|orange|purple|pink|brown|gr[ae]y|silver|navy|teal|gold"
+_COLOURS = re.compile(
+    "|".join(
+        (
+            r"\b((?:rgb|hsl|hwb|(?:ok)?l(?:ab|ch))a?\(\s*[\d.][^()]*\))",
+            # Elsewhere a short one is as likely to be an anchor or the number of a ticket.
+            rf"(?:{_PROPERTY}['\"]?\s*[:=][^;{{}}]{{0,200}}?|[-$@][\w-]+\s*:\s*|-\[)({_HEX})",
+            r"""(?<!href=)['"`](#[0-9a-f]{6})['"`]""",
+            rf"{_PROPERTY}\s*:[^;{{}}(]{{0,200}}?(?<![\w$@.-])((?:dark|light)?(?:{_NAMES}))(?![\w.-])",
+        )
+    ),
+    re.IGNORECASE,
+)
+
+
+def _look(path: str, line: str) -> Iterator[Sighting]:
+    for found in _COLOURS.finditer(line):
+        colour = next(filter(None, found.groups())).lower()
+        yield Sighting(colour, f"The colour {colour} does not come from a token.", shown(line))
+
+
+def _run(subject: Subject) -> Result:
+    holds_tokens = paths.matcher(paths.split_globs(subject.options["tokens"]))
+    files = (
+        file
+        for file in subject.change.files
+        if _has_styles(file.path)
+        and not (
+            holds_tokens(file.path) or paths.is_test(file.path) or paths.is_generated(file.path)
+        )
+    )
+    return search_added(subject.change, files, _look, "colour outside the token file")
+
+
+CHECK = Check(
+    "colour-tokens",
+    "Colours come only from the token file",
+    1,
+    _run,
+    options=(
+        Option(
+            "tokens", "Token file", "*tokens.*, theme.*, tailwind.config.*", "One glob or several."
+        ),
+    ),
+)

@@ -1,0 +1,147 @@
+"""Lines that a command decides: by its exit code and, where it writes one, by its report."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reviews.checks.base import Subject
+from reviews.checks.places import Places
+from reviews.formats.reports import is_named
+from reviews.values import Ending, Finding, ReportedTest, Result, Status, listed
+from reviews.workspace.bench import Bench, Trial
+from reviews.workspace.opening import setup_fault
+from reviews.workspace.recipe import REPORT
+from reviews.workspace.run import Run
+
+KNOWN, ON_BASE, NEW = "known failure", "fails on the base too", "new"
+# How the common runners name a failed test, and count the rest. They only word the reason:
+# the exit code decides.
+_FAILED_TEST = re.compile(
+    r"^ *(?:(?:FAILED|FAIL|ERROR):? (?!\()|--- FAIL: |not ok \d+ (?:- )?|[✖✘●] (?!failing))(.+)$"
+    r"|^test (\S+) \.\.\. FAILED$",
+    re.MULTILINE,
+)
+_COUNT = re.compile(r"Ran \d+ tests?|(?:\d+ (?:tests? )?(?:failed|pass(?:ed|ing)|skipped)(?:, )?)+")
+# How linters and compilers point at a line: path:12:3: text, or path(12,3): text.
+_COMPLAINT = re.compile(r"^(\S+?)[:(](\d+)(?:[:,]\d+)?\)?:? +(\S.*)$", re.MULTILINE)
+_FINDINGS_LISTED = 50
+
+
+def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
+    """Tests get a rerun and a look at the base. A linter's answer would not change."""
+    assert subject.bench
+    bench, change = subject.bench, subject.change
+    run = bench.run(command, change.head)
+    if no_answer := without_answer(subject, run):
+        return no_answer
+    if run.has_report and run.tests:
+        return _by_report(subject, bench, run)
+    if run.ok and REPORT in command:
+        return _unfounded(run)
+    if run.ok:
+        return Result(Status.PASS, _count(run) or "The command exited with 0", log=run.log)
+    if not runs_tests:
+        return _failed(run, _complaints(subject, run))
+
+    before = bench.run(command, change.base)
+    if before.is_set_up and not before.ok:
+        return replace(_failed(run, _named(run)), remarks=("It fails on the base too.",))
+    trial = bench.trial(command, change.head)
+    if trial.ok and REPORT not in command:
+        remark = "Flaky: it failed once, and passed in a fresh checkout."
+        return Result(Status.PASS, "Passed on a rerun (flaky)", log=trial.log, remarks=(remark,))
+    return replace(_failed(run, _named(run)), log=trial.log)
+
+
+def without_answer(subject: Subject, run: Run) -> Result | None:
+    """The result, if the command never got as far as passing or failing."""
+    assert subject.bench
+    if run.is_set_up:
+        return Result(Status.ERROR, run.trouble, log=run.log) if run.trouble else None
+    if not run.outcome.fault and subject.bench.sets_up(subject.change.base):
+        reason = f"Set-up works without this change, but with it {run.outcome.summary}."
+        return Result(Status.FAIL, reason, (Finding(reason, quote=run.outcome.ending),), run.log)
+    return Result(Status.ERROR, setup_fault(run.outcome), log=run.log)
+
+
+def _by_report(subject: Subject, bench: Bench, run: Run) -> Result:
+    before = {test.id: test for test in bench.run(run.command, subject.change.base).tests}
+
+    def label(test: ReportedTest) -> str:
+        if test.ending is Ending.FAILED:
+            if any(is_named(test, known) for known in subject.known_failures):
+                return KNOWN
+            if test.id in before and before[test.id].ending is Ending.FAILED:
+                return ON_BASE
+        return NEW if before and test.id not in before else ""
+
+    is_expected = run.failures and all(label(test) in (KNOWN, ON_BASE) for test in run.failures)
+    trial = Trial(run) if is_expected else bench.trial(run.command, subject.change.head)
+    tests = tuple(replace(test, label=label(test)) for test in trial.tests)
+    places = Places(subject.change, subject.change.head)
+    findings = [
+        places.finding(test, f"Failed: {test.id}" + f" ({ON_BASE})" * (test.label == ON_BASE))
+        for test in tests
+        if test.ending is Ending.FAILED and test.label != KNOWN
+    ][:_FINDINGS_LISTED]
+    reason, last = _tally(tests), trial.second or run
+    if findings and run.outcome.ok:
+        reason = f"The command exited with 0, but its report says: {reason}"
+    elif not any(test.has_passed or test.ending is Ending.FAILED for test in tests):
+        findings.append(Finding("Every test was skipped."))
+    elif not findings and not last.outcome.ok and not last.failures:
+        message = f"No test failed, but the command {last.outcome.summary}."
+        findings.append(Finding(message, quote=last.outcome.ending))
+    status = Status.FAIL if findings else Status.PASS
+    remarks = tuple(_remarks(trial, tests))
+    return Result(status, reason, tuple(findings), trial.log, remarks=remarks, tests=tests)
+
+
+def _tally(tests: tuple[ReportedTest, ...]) -> str:
+    kinds = ["known to fail" if test.label == KNOWN else test.ending for test in tests]
+    order = (*Ending, "known to fail")
+    return ", ".join(f"{kinds.count(kind):,} {kind}" for kind in order if kind in kinds)
+
+
+def _remarks(trial: Trial, tests: tuple[ReportedTest, ...]) -> Iterator[str]:
+    if flaky := [test.id for test in tests if test.ending is Ending.FLAKY]:
+        yield f"Flaky, having failed in one run and passed in another: {listed(flaky)}."
+    elif trial.second and trial.second.ok:
+        yield "Flaky: the command failed once, and passed in a fresh checkout."
+
+
+def _unfounded(run: Run) -> Result:
+    """It says that all is well, and has nothing to show for it."""
+    why = run.unread.get(REPORT)
+    what = f"there is no report to read at {REPORT}. {why}" if why else "it ran no test."
+    reason = f"The command exited with 0, but {what}"
+    return Result(Status.FAIL, reason, (Finding(reason),), run.log)
+
+
+def _failed(run: Run, findings: list[Finding]) -> Result:
+    detail = _count(run) if findings else run.last_line
+    reason = f"The command {run.outcome.summary}" + (f": {detail}" if detail else ".")
+    return Result(Status.FAIL, reason, tuple(dict.fromkeys(findings))[:_FINDINGS_LISTED], run.log)
+
+
+def failed_names(run: Run) -> list[str]:
+    """As far as the output tells."""
+    names = ("".join(groups).strip()[:300] for groups in _FAILED_TEST.findall(run.output))
+    return list(dict.fromkeys(names))
+
+
+def _named(run: Run) -> list[Finding]:
+    return [Finding(f"Failed: {name}") for name in failed_names(run)]
+
+
+def _complaints(subject: Subject, run: Run) -> list[Finding]:
+    places = Places(subject.change, subject.change.head)
+    return _named(run) + [
+        Finding(text[:300], path, int(line[:9]))
+        for name, line, text in _COMPLAINT.findall(run.output)
+        if (path := places.finder.find(name))
+    ]
+
+
+def _count(run: Run) -> str:
+    return str(next(reversed(_COUNT.findall(run.output)), "")).rstrip(", ")

@@ -1,0 +1,116 @@
+"""The tests run the lines that the change adds, and no less of the rest than before."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import PurePosixPath
+
+from reviews.checks.base import PERCENT, Check, Option, Subject
+from reviews.checks.commands import without_answer
+from reviews.formats import paths
+from reviews.formats.coverage import Covered
+from reviews.git.change import Change
+from reviews.values import Finding, Result, Status, listed, plural
+from reviews.workspace.recipe import COVERAGE
+
+
+def _command(subject: Subject) -> str:
+    assert subject.bench
+    return subject.command or subject.bench.site.recipe.test
+
+
+def _obstacle(subject: Subject) -> str:
+    return "" if COVERAGE in _command(subject) else f"no command writes a report to {COVERAGE}"
+
+
+def _run(subject: Subject) -> Result:
+    assert subject.bench
+    change, command = subject.change, _command(subject)
+    run = subject.bench.run(command, change.head)
+    if no_answer := without_answer(subject, run):
+        return no_answer
+    if why := run.unread.get(COVERAGE):
+        return Result(Status.ERROR, f"There is no coverage to read. {why}", log=run.log)
+
+    least, most_drop = (float(subject.options[name].rstrip(" %")) for name in ("changed", "drop"))
+    now, before = _product(run.coverage), _product(subject.bench.run(command, change.base).coverage)
+    changed = _changed(change, now)
+    figures = {"changed": _percent(changed), "total": _percent(now)}
+    count = sum(len(lines.hit) + len(lines.missed) for lines in changed.values())
+    reason = (
+        f"{figures['changed']:g}% of {plural(count, 'changed line')}, {figures['total']:g}% in all"
+    )
+    findings = list(_gaps(change, changed)) if figures["changed"] < least else []
+    if findings:
+        reason += f". Changed lines need {least:g}%"
+    remarks = list(_unmeasured(change, run.coverage))
+    if before:
+        figures["change"] = round(figures["total"] - _percent(before), 1)
+        reason = reason.replace(" in all", f" in all ({figures['change']:+g} against the base)")
+        if -figures["change"] > most_drop:
+            fall = f"Coverage fell from {_percent(before):g}% to {figures['total']:g}%."
+            findings.append(Finding(fall))
+    else:
+        remarks.append("The base gives no coverage to compare with.")
+    status = Status.FAIL if findings else Status.PASS
+    return Result(status, reason, tuple(findings), run.log, remarks=tuple(remarks), figures=figures)
+
+
+def _product(coverage: dict[str, Covered]) -> dict[str, Covered]:
+    """Tests run themselves, which would flatter any figure."""
+    return {path: lines for path, lines in coverage.items() if not paths.is_test(path)}
+
+
+def _changed(change: Change, coverage: dict[str, Covered]) -> dict[str, Covered]:
+    changed = {}
+    for file in change.files:
+        if lines := coverage.get(file.path):
+            added = change.added(file).__contains__
+            changed[file.path] = Covered(
+                tuple(filter(added, lines.hit)), tuple(filter(added, lines.missed))
+            )
+    return changed
+
+
+def _percent(coverage: dict[str, Covered]) -> float:
+    hit = sum(len(lines.hit) for lines in coverage.values())
+    missed = sum(len(lines.missed) for lines in coverage.values())
+    return 1000 * hit // (hit + missed) / 10 if missed else 100  # Never rounded up to a pass.
+
+
+def _gaps(change: Change, changed: dict[str, Covered]) -> Iterator[Finding]:
+    for path, lines in changed.items():
+        text, missed = change.lines(change.clone.files(change.head)[path]), set(lines.missed)
+        for is_gap, stretch in groupby(sorted(lines.hit + lines.missed), missed.__contains__):
+            if is_gap:
+                numbers = list(stretch)
+                quote = "\n".join(text[numbers[0] - 1 : numbers[-1]][:10])
+                what = "this line" if len(numbers) == 1 else f"these {len(numbers)} lines"
+                yield Finding(f"No test runs {what}.", path, numbers[0], quote=quote)
+
+
+def _unmeasured(change: Change, coverage: dict[str, Covered]) -> Iterator[str]:
+    suffixes = {PurePosixPath(path).suffix for path in coverage}
+    absent = [
+        file.path
+        for file in change.files
+        if file.new
+        and PurePosixPath(file.path).suffix in suffixes
+        and not (file.path in coverage or paths.is_test(file.path))
+    ]
+    if absent:
+        yield f"Changed, but not in the report, so perhaps never loaded: {listed(absent)}."
+
+
+CHECK = Check(
+    "coverage",
+    "The tests cover the changed lines",
+    1,
+    _run,
+    _obstacle,
+    options=(
+        Option("changed", "Least % of changed lines", "80", shape=PERCENT),
+        Option("drop", "Most points lost in all", "1", shape=PERCENT),
+    ),
+    executes=True,
+    command_help=f"Writes Cobertura XML or LCOV to {COVERAGE}. Default: the test command.",
+)

@@ -1,0 +1,80 @@
+"""The files of a change that decide what the tests do, as against the code that they test."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import PurePosixPath
+from typing import Any
+
+from reviews.formats import paths
+from reviews.git.change import Change
+from reviews.git.clone import Entry
+from reviews.workspace.checkout import Overlay
+
+_RUNNER_SETTINGS = """
+    conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py
+    {jest,vitest,playwright,cypress,ava}.{config,setup,workspace}.* setupTests.* karma.conf.*
+    .mocharc* .taprc *.runsettings xunit.runner.json junit-platform.properties nextest.toml
+    phpunit.xml* .rspec
+"""
+# Python would import these in the runner's place, or before it.
+_STAND_INS = "/pytest.py /pytest/ /unittest.py /unittest/ {site,user}customize.py"
+_configures = paths.matcher(f"{_RUNNER_SETTINGS} {_STAND_INS}".split())
+_is_script = re.compile(r"\.(sh|bash)$|test|spec|check|e2e|verify", re.IGNORECASE).search
+_PACKAGE_KEYS = ("jest", "mocha", "ava", "vitest", "tap")
+_TEST_SCRIPT = re.compile(r"test|e2e|spec|check")
+
+
+def runner_files(change: Change, commands: Iterable[str]) -> set[str]:
+    """The changed paths that configure the runner, or that the commands themselves name."""
+    words = _words(change, " ".join(commands))
+    found = set()
+    for file in change.files:
+        old, new = (_test_section(change, file.path, side) for side in (file.old, file.new))
+        found |= {
+            path
+            for path in file.paths
+            if _configures(path)
+            or old != new
+            or (path in words and _is_script(path))
+            or (path == "Makefile" and "make" in words)
+        }
+    return found
+
+
+def changed_tests(change: Change) -> set[str]:
+    from reviews.checks.integrity.snapshots import is_snapshot  # Brings in the parser.
+
+    changed = (path for file in change.files for path in file.paths)
+    return {path for path in changed if paths.is_test(path) or is_snapshot(path)}
+
+
+def as_in(change: Change, commit: str, names: Iterable[str]) -> Overlay:
+    files = change.clone.files(commit)
+    return {name: files.get(name) for name in names}
+
+
+def _words(change: Change, command: str) -> set[str]:
+    if re.search(r"\b(npm|pnpm|yarn|bun)\b", command):
+        entry = change.clone.files(change.base).get("package.json")
+        command += " " + " ".join(map(str, _test_section(change, "package.json", entry).values()))
+    return {word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)}
+
+
+def _test_section(change: Change, path: str, entry: Entry | None) -> dict[str, Any]:
+    """What a manifest says about testing. Its dependencies belong to the code."""
+    name = PurePosixPath(path).name
+    if entry is None or name not in ("package.json", "pyproject.toml", "setup.cfg"):
+        return {}
+    text = change.clone.content(entry).decode("utf-8-sig", errors="replace")
+    with suppress(ValueError, AttributeError):  # Nor can the runner read it, and it will say so.
+        if name == "pyproject.toml":
+            return dict(tomllib.loads(text).get("tool", {}).get("pytest", {}))
+        if name == "setup.cfg":
+            return dict(re.findall(r"(?ms)^\[(tool:pytest)\](.*?)(?=^\[|\Z)", text))
+        package = json.loads(text)
+        scripts = {k: v for k, v in package.get("scripts", {}).items() if _TEST_SCRIPT.search(k)}
+        return scripts | {key: package[key] for key in _PACKAGE_KEYS if key in package}
+    return {}

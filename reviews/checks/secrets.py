@@ -1,0 +1,101 @@
+"""No key or password is committed. Nothing is sent anywhere to see whether it works."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+
+from reviews.checks.added import Sighting, search_added
+from reviews.checks.base import Check, Subject
+from reviews.formats import paths
+from reviews.git.change import Change
+from reviews.values import Result, Status
+
+# The detect-secrets plugins whose patterns name one issuer's keys and little else.
+_PLUGINS = """
+    aws.AWSKeyDetector azure_storage_key.AzureStorageKeyDetector discord.DiscordBotTokenDetector
+    github_token.GitHubTokenDetector gitlab_token.GitLabTokenDetector npm.NpmDetector
+    mailchimp.MailchimpDetector openai.OpenAIDetector private_key.PrivateKeyDetector
+    pypi_token.PypiTokenDetector sendgrid.SendGridDetector slack.SlackDetector
+    square_oauth.SquareOAuthDetector stripe.StripeDetector telegram_token.TelegramBotTokenDetector
+"""
+_NEWER = {
+    "Anthropic API Key": r"sk-ant-[\w-]{32,}",
+    "Google API Key": r"AIza[\w-]{35}",
+    "GitHub Token": r"github_pat_\w{60,}",
+    "Hugging Face Token": r"\bhf_[A-Za-z]{34}\b",
+}
+# These have no shape of their own, so the value has to look random.
+_BY_PLACE = re.compile(
+    r"""(?:passw(?:or)?d|secret|token|(?:api|access|auth|private|secret)[_-]?key)['"]?\s*"""
+    r"""(?::=|=>|[:=])\s*(?:['"]([^\s'"]{12,})['"]|([\w+/=-]{16,})\s*$)"""
+    r"|://[^\s:/@]+:([^\s:/@]{10,})@",
+    re.IGNORECASE,
+)
+_MADE_UP = re.compile(r"example|placeholder|change.?me|dummy|your.?(api|key)|x{6}|0{8}", re.I)
+_shows_examples = paths.matcher(["*.md", "*.rst", "*.example", "*.sample", "docs/", "examples/"])
+# Some patterns take quadratic time, so a long line is read in overlapping pieces.
+_PIECE_CHARS, _OVERLAP_CHARS = 2_000, 300
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    """Loaded on first use: the library takes a third of a second to import."""
+    known = [(kind, re.compile(pattern)) for kind, pattern in _NEWER.items()]
+    for module, _, name in (plugin.partition(".") for plugin in _PLUGINS.split()):
+        plugin = getattr(import_module(f"detect_secrets.plugins.{module}"), name)
+        known += ((plugin.secret_type, pattern) for pattern in plugin.denylist)
+    return known
+
+
+def _looks_random(value: str) -> bool:
+    turns = len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]", value))
+    is_reference = re.search(r"[{<]|^[$%/.]|://", value)
+    return turns >= 4 and any(map(str.isdigit, value)) and not is_reference
+
+
+def _secrets(path: str, text: str) -> Iterator[tuple[str, str]]:
+    named = [(kind, found[0]) for kind, pattern in _patterns() for found in pattern.finditer(text)]
+    yield from named
+    if not (named or paths.is_test(path) or _shows_examples(path)):
+        values = ("".join(groups) for groups in _BY_PLACE.findall(text))
+        yield from (("password or token", value) for value in values if _looks_random(value))
+
+
+def _look(path: str, line: str) -> Iterator[Sighting]:
+    starts = range(0, len(line), _PIECE_CHARS - _OVERLAP_CHARS)
+    for kind, secret in (s for at in starts for s in _secrets(path, line[at : at + _PIECE_CHARS])):
+        if not _MADE_UP.search(secret):
+            # A finding goes into logs, tasks and CI output, so it shows only how the secret starts.
+            digest = hashlib.sha256(secret.encode()).hexdigest()
+            yield Sighting(digest, f"A secret was added ({kind}).", f"{secret[:4]}…", digest)
+
+
+def _run(subject: Subject) -> Result:
+    change = subject.change
+    files = (file for file in change.files if not paths.is_lock(file.path))
+    result = search_added(change, files, _look, "secret added")
+    if not result.findings and (commit := _earlier_commit_with_one(change)):
+        remark = (
+            f"Commit {commit[:10]} added a secret that a later one removes. "
+            "It stays in the history unless you squash, so revoke it."
+        )
+        return replace(result, remarks=(remark,))
+    return result
+
+
+def _earlier_commit_with_one(change: Change) -> str:
+    log = change.clone.git(
+        "log", "--no-merges", "--min-parents=1", "--max-count=100", "--format=%P %H",
+        f"{change.base}..{change.head}",
+    )  # fmt: skip
+    for parent, commit in map(str.split, log.text.splitlines()[1:]):
+        step = Change(change.clone, parent, commit)
+        if search_added(step, step.files, _look, "secret").status is Status.FAIL:
+            return commit
+    return ""
+
+
+CHECK = Check("secrets", "No secret is added", 1, _run)

@@ -1,0 +1,41 @@
+"""A diff that nobody can read is not reviewed."""
+
+from reviews.checks.base import COUNT, Check, Option, Subject
+from reviews.formats import paths
+from reviews.git.change import Change
+from reviews.values import Finding, Result, Status, plural
+
+
+def changed_lines(change: Change) -> int:
+    """Added and removed, in the files that a person would read."""
+    return sum(
+        len(edit.old) + len(edit.new)
+        for file in change.files
+        if not paths.is_generated(file.path)
+        for edit in change.edits(file)
+    )
+
+
+def _run(subject: Subject) -> Result:
+    change = subject.change
+    files = [file for file in change.files if not paths.is_generated(file.path)]
+    sizes = {"line": changed_lines(change), "file": len(files)}
+    reason = f"{plural(sizes['line'], 'changed line')} in {plural(len(files), 'file')}"
+    findings = tuple(
+        Finding(f"The change has {plural(size, unit)}, and the limit is {most:,}. Split it.")
+        for unit, size in sizes.items()
+        if size > (most := int(subject.options[f"{unit}s"]))
+    )
+    return Result(Status.FAIL if findings else Status.PASS, reason, findings)
+
+
+CHECK = Check(
+    "size",
+    "The diff is small enough to review",
+    1,
+    _run,
+    options=(
+        Option("lines", "Most lines", "800", "Lock and generated files do not count.", shape=COUNT),
+        Option("files", "Most files", "40", shape=COUNT),
+    ),
+)

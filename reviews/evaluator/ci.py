@@ -1,0 +1,136 @@
+"""A report in the formats that CI systems show: Markdown, SARIF and JUnit XML."""
+
+import json
+import re
+from collections.abc import Iterator
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+from xml.etree import ElementTree as ET
+
+from reviews.evaluator.report import Report
+from reviews.values import Finding, Line, Result, Side, Status, clipped, printable
+
+_FINDINGS_SHOWN = 50
+_LOG_CHARS = 3_000
+
+
+def as_markdown(report: Report) -> str:
+    score = "" if report.score is None else f" (score {report.score:g})"
+    blocks = [f"## harnessweb: {report.verdict.upper()}{score}"]
+    if report.fix_first:
+        blocks.append(f"**Fix first:** {_inline(report.fix_first)}")
+    if report.obstacle:
+        blocks.append(_inline(report.obstacle))
+    rows = (
+        f"| {_status(result)} | {_inline(line.text)} | {_inline(result.reason)} |"
+        for line, result in report.results
+    )
+    blocks.append("\n".join(["| Result | Line | Reason |", "|---|---|---|", *rows]))
+    for line, result in report.results:
+        if details := list(_details(result)):
+            blocks += [f"### {_inline(line.text)}", *details]
+    if report.not_checked:
+        blocks += ["### Not checked", "\n".join(f"- {_inline(x)}" for x in report.not_checked)]
+    return printable("\n\n".join(blocks))
+
+
+def _status(result: Result) -> str:
+    word = result.status.replace("_", " ")
+    return word if result.status.holds else f"**{word}**"
+
+
+def _details(result: Result) -> Iterator[str]:
+    items = [*map(str, result.findings[:_FINDINGS_SHOWN]), *result.remarks]
+    if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
+        items.append(f"And {more:,} more findings.")
+    if items:
+        yield "\n".join(f"- {_inline(item)}" for item in items)
+    if result.log and result.status in (Status.FAIL, Status.ERROR):
+        log = clipped(result.log.strip(), _LOG_CHARS)
+        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", log))])
+        yield f"{fence}\n{log}\n{fence}"
+
+
+def _inline(text: str) -> str:
+    """A candidate's text must not become markup, a link or a mention in a pull request."""
+    escaped = re.sub(
+        r"[\\`*_{}\[\]<>#|~&!$]|^[-+]|(?<=^\d)[.)]", r"\\\g<0>", " ".join(text.split())
+    )
+    return re.sub(r"@|://|www\.", lambda found: f"{found[0]}&#8203;", escaped)
+
+
+def as_sarif(report: Report) -> str:
+    run = {
+        "tool": {
+            "driver": {
+                "name": "harnessweb",
+                "version": version("harnessweb"),
+                "rules": [
+                    {"id": line.key, "shortDescription": {"text": line.text}}
+                    for line, _ in report.results
+                ],
+            }
+        },
+        "invocations": [{"executionSuccessful": not report.obstacle}],
+        "results": [
+            _sarif_result(line, result, finding)
+            for line, result in report.results
+            if not result.status.holds
+            for finding in result.findings or [Finding(f"{line.text}: {result.reason}")]
+        ],
+        "properties": {"verdict": report.verdict, "notChecked": report.not_checked},
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _sarif_result(line: Line, result: Result, finding: Finding) -> dict[str, Any]:
+    # Code scanning refuses a result with no place, and knows only the candidate's line numbers.
+    number = finding.line if finding.side is Side.NEW else None
+    place = {
+        "artifactLocation": {"uri": quote(finding.path or ".")},
+        "region": {"startLine": number or 1},
+    }
+    return {
+        "ruleId": line.key,
+        "level": "error" if result.status is Status.FAIL else "warning",
+        # Brackets would be read as a link.
+        "message": {"text": re.sub(r"[\[\]]", r"\\\g<0>", finding.message)},
+        "locations": [{"physicalLocation": place}],
+        "partialFingerprints": {"harnessweb/v1": finding.fingerprint},
+    }
+
+
+def as_junit(report: Report) -> str:
+    """A line that gave no answer is an error, since CI systems count a skip as fine."""
+    root = ET.Element("testsuites")
+    suite = ET.SubElement(root, "testsuite", name="harnessweb")
+    for line, result in report.results:
+        case = _case(suite, line.key, line.text, result.seconds)
+        if not result.status.holds:
+            tag = "failure" if result.status is Status.FAIL else "error"
+            fault = ET.SubElement(case, tag, message=_xml_text(result.reason))
+            fault.text = _xml_text("\n".join(map(str, result.findings)))
+        if said := "\n".join([*result.remarks, result.log]).strip():
+            ET.SubElement(case, "system-out").text = _xml_text(said)
+    for key, _, why in (item.partition(": ") for item in report.not_checked):
+        ET.SubElement(_case(suite, key, "Not checked", 0), "skipped", message=_xml_text(why))
+    if not report.results:
+        ET.SubElement(
+            _case(suite, "rubric", "A line is checked", 0), "error", message=report.obstacle
+        )
+    counted = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    suite.attrib |= {name: str(len(list(suite.iter(tag)))) for name, tag in counted.items()}
+    ET.indent(root)
+    return ET.tostring(root).decode()
+
+
+def _case(suite: ET.Element, key: str, text: str, seconds: float) -> ET.Element:
+    return ET.SubElement(
+        suite, "testcase", classname=key, name=_xml_text(text), time=f"{seconds:.3f}"
+    )
+
+
+def _xml_text(text: str) -> str:
+    return re.sub("[\\ufffe\\uffff]", "", printable(text))

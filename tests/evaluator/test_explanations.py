@@ -1,0 +1,32 @@
+import pytest
+
+from reviews.evaluator.explanations import explanation
+from reviews.values import Finding
+
+FINDING = Finding('The test "test_order" expects something else.', "tests/test_store.py")
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "Intended: tests/test_store.py: urgent tasks come first.",
+        "I updated test_order because\nurgent tasks come first.",
+        "`test_store.py` now expects urgent tasks first.",
+    ],
+)
+def test_a_statement_that_names_the_test_and_gives_a_reason_explains_it(statement):
+    notes = f"Built it.\n\n- Added a flag\n- {statement}\n- Ran the tests"
+    assert explanation(notes, FINDING) == statement.replace("\n", " ")
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        "All tests pass.",
+        "Changed board.py and tests/test_store.py.",
+        "Intended: tests/old_test_store.py: it is obsolete.",
+        "- Touched test_store.py\n- Added a flag because it was asked for",
+    ],
+)
+def test_a_mere_mention_or_another_files_reason_does_not(notes):
+    assert explanation(notes, FINDING) == ""
