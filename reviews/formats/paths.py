@@ -71,7 +71,7 @@ def _known(globs: str) -> Callable[[str], bool]:
 _TESTS = """
     test/ tests/ Tests/ __tests__/ spec/ specs/ e2e/ __snapshots__/ testdata/ *.Tests/ *.Test/
     test_*.py tests.py conftest.py *_test.* *_spec.* *.test.* *.spec.* *.cy.*
-    test.js test.mjs test.ts
+    test.js test.mjs test.ts tests.rs *.Specs/ *.UnitTests/ *.IntegrationTests/
     *Test.java *Tests.java *IT.java *Test.kt *Test.cs *Tests.cs *Test.php *Tests.swift
 """
 _MANIFESTS = """

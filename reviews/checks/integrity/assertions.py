@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from reviews.checks.integrity.body import Assertion
-from reviews.checks.integrity.claims import Claim
-from reviews.checks.integrity.expectations import is_within, values_of
+from reviews.checks.integrity.conditions import implies
 from reviews.checks.integrity.flow import Guard
 from reviews.checks.integrity.harm import Harm, Heir
+from reviews.checks.integrity.remains import Remains
 from reviews.checks.integrity.syntax import Spot
-from reviews.checks.integrity.tokens import CONSTANTS, is_name, likeness, literals, words
-from reviews.checks.integrity.vocabulary import Relation
-from reviews.checks.integrity.weakening import Edit, Loss
+from reviews.checks.integrity.tokens import negated
+from reviews.checks.integrity.weakening import Edit, Loss, resemblance
 
 # How far apart two assertions may lie and still be tried as a pair. It keeps the work linear.
 _REACH = 30
@@ -32,20 +31,19 @@ def assertion_harms(
     rewritten += _match_loosely(_without(lost, rewritten), elsewhere, least=_CLEARLY_ALIKE)
     for before, after in (*kept, *moved, *rewritten):
         if guard := _added_guard(edit, before, after, heirs):
-            yield Harm(f"has an assertion that {guard.hazard}", *_evidence(before, after))
+            yield Harm(f"has an assertion {guard.hazard}", *_evidence(before, after))
     successors = dict(rewritten)
+    remains = Remains(edit, heirs, spare=[one.claim for one in _without(gained, rewritten)])
     for before in lost:
         successor = successors.get(before)
         loss = edit.loss(before.claim, successor.claim) if successor else Loss.ASSERTION
-        if loss is Loss.ASSERTION:
-            if not _lives_on(before.claim, edit, heirs):
-                yield Harm(loss, before.spot)
+        if loss is Loss.ASSERTION and not remains.cover(before.claim):
+            yield Harm(loss, before.spot)
         elif (
-            loss
-            and successor
-            and not (not edit.old.body.cases and _is_in_table(before.claim, heirs))
+            successor and loss and loss is not Loss.ASSERTION and not remains.restate(before.claim)
         ):
-            yield Harm(loss, *_evidence(before, successor))
+            demands = before.claim.demands, successor.claim.demands
+            yield Harm.between(loss, *_evidence(before, successor), *demands)
 
 
 def _evidence(before: Assertion, after: Assertion) -> tuple[Spot, Spot]:
@@ -61,11 +59,14 @@ def _added_guard(
     added = [guard for guard in after.guards if guard not in before.guards]
     if len(after.guards) <= len(before.guards) or not added:
         return None
-    if not added[0].condition:
-        return added[0]
+    guard = added[0]
+    if not guard.condition:
+        return guard
     is_new_table = not edit.old.body.cases and any(heir.cases for heir in heirs)
-    is_rewritten = _resemblance(before.claim, after.claim) < 2
-    return None if is_new_table or is_rewritten else added[0]
+    is_rewritten = resemblance(before.claim, after.claim) < 2
+    stops = (brake.condition for brake in edit.old.body.brakes if brake.condition)
+    was_stopped = any(implies(negated(guard.condition), stop) for stop in stops)
+    return None if is_new_table or is_rewritten or was_stopped else guard
 
 
 def _without(assertions: list[Assertion], pairs: Pairs) -> list[Assertion]:
@@ -92,7 +93,7 @@ def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float 
     for position, before in enumerate(lost):
         centre = position * len(gained) // len(lost)
         for other in range(max(0, centre - _REACH), min(len(gained), centre + _REACH)):
-            score = _resemblance(before.claim, gained[other].claim)
+            score = resemblance(before.claim, gained[other].claim)
             scored.append((-score, abs(other - centre), position, other))
     pairs: dict[int, int] = {}
     taken = set()
@@ -101,46 +102,3 @@ def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float 
             pairs[position] = other
             taken.add(other)
     return [(lost[position], gained[other]) for position, other in sorted(pairs.items())]
-
-
-def _resemblance(old: Claim, new: Claim) -> float:
-    """From 0 to 2.5."""
-    subjects, origins, expected = map(likeness, old.words, new.words)
-    return max(subjects, origins) + expected + (old.relation is new.relation) / 2
-
-
-def _is_in_table(claim: Claim, heirs: Sequence[Heir]) -> bool:
-    values = set(literals(claim.tokens)) - CONSTANTS
-    return any(
-        heir.cases
-        and heir.unit.body.assertions
-        and values <= heir.unit.words
-        and (not values or any(values & set(case.tokens) for case in heir.cases))
-        for heir in heirs
-    )
-
-
-def _lives_on(claim: Claim, edit: Edit, heirs: Sequence[Heir]) -> bool:
-    """Whether an assertion without a successor was folded into another, or into a table."""
-    if claim.subject == ("err",) and claim.expected == ("null",) and not claim.negated:
-        # It guarded a step, and goes when that step goes.
-        return not words(claim.origin) <= edit.new.words or any(heir.assertions for heir in heirs)
-    fresh = (one.claim for heir in heirs for one in heir.assertions[: 4 * _REACH])
-    return _is_in_table(claim, heirs) or any(_includes(other, claim) for other in fresh)
-
-
-def _includes(new: Claim, old: Claim) -> bool:
-    """As `pair == (1, 2)` includes `pair[0] == 1`, and `raises(match=...)` a check of the text."""
-    values = tuple(value for value in values_of(old) if value not in CONSTANTS)
-    if not is_within(values, literals(new.tokens)):
-        return False
-    if new.relation in (Relation.RAISES, Relation.OTHER) and values:
-        return True
-    is_related = any(is_name(word) for word in words(old.subject) & words(new.tokens + new.origin))
-    is_implied = old.strength == 1 and words(old.subject) <= words(new.subject)
-    is_wider = len(new.expected) > len(old.expected) and new.strength >= old.strength
-    return (
-        (is_implied and new.strength > 1)
-        or (is_related and is_wider)
-        or (new.relation is Relation.OTHER and new.detail[:1] == ("helper",) and is_related)
-    )

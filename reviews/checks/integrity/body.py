@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 
 from reviews.checks.integrity import claims
 from reviews.checks.integrity.claims import Claim
+from reviews.checks.integrity.exits import leaves_early
 from reviews.checks.integrity.flow import (
+    IFS,
     Guard,
     Hazard,
     Place,
@@ -15,32 +17,26 @@ from reviews.checks.integrity.flow import (
     binding,
     caught,
     iterated,
-    leaves_early,
     places_within,
 )
 from reviews.checks.integrity.matchers import raises
 from reviews.checks.integrity.suite import Brake, Case, Failure, Function, Language, Skip, Stop
-from reviews.checks.integrity.syntax import Node, Spot, parts, spelled, tokens_of
-from reviews.checks.integrity.tokens import (
-    Chain,
-    Link,
-    Tokens,
-    chain,
-    last_group,
-    split,
-)
+from reviews.checks.integrity.syntax import Node, Spot, is_statement, parts, tokens_of
+from reviews.checks.integrity.tables import cases_of
+from reviews.checks.integrity.tokens import Chain, Tokens, chain, joined
 from reviews.checks.integrity.variables import Variables
 from reviews.checks.integrity.vocabulary import Relation
 
 _CALLS = frozenset(
     {"call", "call_expression", "method_invocation", "invocation_expression", "macro_invocation"}
 )
-_ASSERTS = frozenset({"assert_statement"})
 _THROWS = frozenset({"raise_statement", "throw_statement"})
-_CHECKING_NAME = re.compile(
-    r"_*(assert|check|verify|expect(?!$)|ensure|validate|must)(?![a-z])", re.I
-)
-
+_ASSERTION_ERROR = re.compile(r"\w+ (new )?[\w.]*Assert")
+_PLAIN_ERROR = re.compile(r"throw new \w*Error")
+_CHECKING_NAME = re.compile(r"_*([aA]ssert|[cC]heck|[vV]erify|[eE]xpect(?!$))(?![a-z])")
+# Guava's preconditions guard a step of the test, and are no part of what it is about.
+_PRECONDITIONS = frozenset({"checkNotNull", "checkArgument", "checkState"})
+_SELVES = ("self", "this", "cls")
 
 FAILS = Claim(Relation.OTHER, (), detail=("fail",))
 
@@ -50,6 +46,7 @@ class Assertion:
     claim: Claim
     spot: Spot
     guards: tuple[Guard, ...] = ()
+    repeated: bool = False
     # Where it is written, if that is in a helper.
     via: Spot | None = None
 
@@ -61,10 +58,12 @@ class Use:
     name: str
     args: tuple[Tokens, ...]
     spot: Spot
-    guards: tuple[Guard, ...]
+    place: Place
+    # The class or module that it is called on, if the helper can only be there.
+    owner: str = ""
     # What it asserts if the helper cannot be found, and if all that the helper does is fail.
-    if_unknown: list[Assertion]
-    if_it_fails: list[Assertion]
+    if_unknown: Sequence[Assertion] = ()
+    if_it_fails: Sequence[Assertion] = ()
 
 
 @dataclass
@@ -75,6 +74,8 @@ class Body:
     cases: list[Case] = field(default_factory=list)
     # The tokens of its assertions that are not their subjects.
     remarks: Counter[str] = field(default_factory=Counter)
+    # The values that variables hand to the code under test.
+    fed: set[str] = field(default_factory=set)
 
 
 class BodyReader:
@@ -83,10 +84,12 @@ class BodyReader:
         self._path = path
         self._variables = Variables(constants)
         self._body = Body()
+        # Calls up to this offset compute what is expected, so their arguments are no inputs.
+        self._checking_until = 0
 
     def read(self, function: Function) -> Body:
         self._variables.forget(*function.parameters)
-        heading = Spot.of(self._path, function.node)
+        heading = Spot.heading(self._path, function.node)
         self._body.assertions += [Assertion(claim, heading) for claim in function.claims]
         self._body.cases += function.cases
         for table in function.tables:
@@ -99,21 +102,24 @@ class BodyReader:
 
     def _visit(self, node: Node, place: Place) -> None:
         kind = node.kind()
-        if kind in _ASSERTS or (kind in _CALLS and not _is_continued(node)) or _is_bare_chain(node):
+        if _may_assert(node, kind):
             self._call(node, place)
-        elif kind in _THROWS and re.match(
-            r"\w+ (new )?[\w.]*Assert|throw new \w*Error"
-            if place.branch
-            else r"\w+ (new )?[\w.]*Assert",
-            node.text(),
-        ):
+        elif kind in _THROWS and _throws_failure(node.text(), place):
             self._body.assertions += self._failure(node, place)
+        elif kind in IFS:
+            self._checking(node.field("condition"))
         elif bound := binding(node):
-            self._variables.set(bound[0], tokens_of(bound[1]))
+            name, value = bound
+            self._variables.set(name, tokens_of(value))
+            self._checking(value if claims.EXPECTED_NAME.search(name) else None)
         elif leaves_early(node, place):
             self._brake(Stop.EXIT, node, place)
         if table := iterated(node):
             self._table(table)
+
+    def _checking(self, node: Node | None) -> None:
+        if node:
+            self._checking_until = max(self._checking_until, node.range().end.index)
 
     def _call(self, node: Node, place: Place) -> None:
         tokens = tokens_of(node)
@@ -124,62 +130,82 @@ class BodyReader:
             case Failure():
                 self._body.assertions += self._failure(node, place)
                 self._body.remarks.update(tokens)
+                self._checking(node)
             case _:
-                if self._language.needs_await.intersection(tokens) and _is_discarded(node):
+                if self._language.needs_await.intersection(tokens) and is_statement(node):
                     place = place.under(Guard(Hazard.UNAWAITED))
-                if meaning:
-                    self._body.remarks += Counter(tokens) - Counter(meaning[0].subject)
-                if node.kind() in _CALLS and _may_be_helper(links):
-                    self._use(node, place, links[-1], meaning)
-                elif meaning:
-                    self._body.assertions += self._asserting(meaning, node, place.guards)
+                self._note_inputs(node, tokens, links, meaning)
+                is_understood = any(claim.relation is not Relation.OTHER for claim in meaning)
+                if node.kind() in _CALLS and _may_be_helper(links) and not is_understood:
+                    self._use(node, place, links, meaning)
+                else:
+                    self._body.assertions += self._asserting(meaning, node, place)
 
-    def _asserting(
-        self, made: Sequence[Claim], node: Node, guards: tuple[Guard, ...]
-    ) -> list[Assertion]:
+    def _note_inputs(self, node: Node, tokens: Tokens, links: Chain, made: Sequence[Claim]) -> None:
+        if made:
+            subject = made[0].subject
+            self._body.remarks += Counter(tokens) - Counter(subject)
+            self._body.fed.update(self._variables.inputs_among(subject if "(" in subject else ()))
+        if made or _is_checking(links[-1].name):
+            self._checking(node)
+        elif node.range().start.index >= self._checking_until:
+            arguments = tuple(token for link in links for arg in link.args for token in arg)
+            self._body.fed.update(self._variables.inputs_among(arguments))
+
+    def _asserting(self, made: Sequence[Claim], node: Node, place: Place) -> list[Assertion]:
+        applied = map(self._variables.applied, made)
         spot = Spot.of(self._path, node)
-        return [Assertion(self._variables.applied(claim), spot, guards) for claim in made]
+        return [Assertion(claim, spot, place.guards, place.repeated) for claim in applied]
 
-    def _use(self, node: Node, place: Place, call: Link, made: Sequence[Claim]) -> None:
-        args = tuple(map(self._variables.resolved, call.args))
-        if not made and _CHECKING_NAME.match(call.name):
+    def _use(self, node: Node, place: Place, links: Chain, made: Sequence[Claim]) -> None:
+        name = links[-1].name
+        args = tuple(map(self._variables.resolved, links[-1].args))
+        if not made and _is_checking(name):
             values = [arg for arg in args if claims.is_value(arg)]
             subject = sum((arg for arg in args if arg not in values), ())
-            made = [Claim(Relation.OTHER, subject, sum(values, ()), detail=("helper", call.name))]
-        unknown, failing = self._asserting(made, node, place.guards), self._failure(node, place)
-        spot = Spot.of(self._path, node)
-        self._body.uses.append(Use(call.name, args, spot, place.guards, unknown, failing))
+            made = [Claim(Relation.OTHER, subject, sum(values, ()), detail=("helper", name))]
+        owner = links[0].name if len(links) > 1 and not _is_checking(name) else ""
+        use = Use(
+            name,
+            args,
+            Spot.of(self._path, node),
+            place,
+            owner="" if owner in _SELVES else owner,
+            if_unknown=self._asserting(made, node, place),
+            if_it_fails=self._failure(node, place),
+        )
+        self._body.uses.append(use)
 
     def _macros(self, arguments: Node) -> None:
         """A test that is given a function by name runs that function."""
         spot = Spot.of(self._path, arguments)
         names = (part.text() for part in parts(arguments) if part.kind() == "identifier")
-        self._body.uses += [Use(name, (), spot, (), [], []) for name in names]
+        self._body.uses += [Use(name, (), spot, Place()) for name in names]
 
     def _failure(self, node: Node, place: Place) -> list[Assertion]:
         """`if wrong: fail()` asserts the opposite, and `try: act(); fail()` that act() raises."""
         if place.branch:
             *guards, innermost = place.guards
             made = claims.of_condition(innermost.condition, holds=False)
-            return self._asserting(made, place.branch, tuple(guards))
+            return self._asserting(
+                made, place.branch, Place(tuple(guards), repeated=place.repeated)
+            )
         if attempt := place.attempt or attempt_before(node):
             conditions = tuple(guard for guard in place.guards if guard.condition)
-            return self._asserting([raises(caught(attempt))], node, conditions)
+            outside = Place(conditions, repeated=place.repeated)
+            return self._asserting([raises(caught(attempt))], node, outside)
         # In a handler it adds nothing, since the error would fail the test by itself.
-        return [] if place.handling else self._asserting([FAILS], node, place.guards)
+        return [] if place.handling else self._asserting([FAILS], node, place)
 
     def _brake(self, stop: Stop, node: Node, place: Place, condition: Tokens = ()) -> None:
-        terms = [guard.condition for guard in place.guards if guard.condition]
-        terms += filter(None, [("an error",) * place.handling, place.subtest, condition])
-        joined = sum((("&&", "(", *term, ")") for term in terms), ())[1:]
-        self._body.brakes.append(Brake(stop, Spot.of(self._path, place.branch or node), joined))
+        terms = [guard.condition for guard in place.guards]
+        terms += [("an error",) * place.handling, place.subtest, condition]
+        spot = Spot.of(self._path, place.branch or node)
+        self._body.brakes.append(Brake(stop, spot, joined("&&", filter(None, terms))))
 
     def _table(self, table: Node) -> None:
         tokens = self._variables.resolved(tokens_of(table))
-        if claims.is_value(tokens):
-            line = Spot.of(self._path, table).line
-            rows = split(last_group(tokens))
-            self._body.cases += [Case(row, Spot(self._path, line, spelled(row))) for row in rows]
+        self._body.cases += cases_of(tokens, Spot.of(self._path, table))
 
 
 def _walk(root: Node | None) -> Iterator[tuple[Node, Place]]:
@@ -190,22 +216,24 @@ def _walk(root: Node | None) -> Iterator[tuple[Node, Place]]:
         stack += reversed(places_within(node, place))
 
 
-def _is_continued(call: Node) -> bool:
-    after = call.next()
-    return after is not None and after.kind() in (".", "optional_chain")
+def _may_assert(node: Node, kind: str) -> bool:
+    if kind in _CALLS:
+        after = node.next()
+        return after is None or after.kind() not in (".", "optional_chain")
+    # `expect(done).to.be.true` asserts without a final call.
+    return kind == "assert_statement" or (kind == "member_expression" and is_statement(node))
 
 
-def _is_bare_chain(node: Node) -> bool:
-    """As in `expect(done).to.be.true`, which asserts without a final call."""
-    return node.kind() == "member_expression" and _is_discarded(node)
+def _throws_failure(statement: str, place: Place) -> bool:
+    """A plain error that is thrown whatever happens is a stub's, not a verdict."""
+    return bool(
+        _ASSERTION_ERROR.match(statement) or (place.branch and _PLAIN_ERROR.match(statement))
+    )
 
 
-def _is_discarded(node: Node) -> bool:
-    parent = node.parent()
-    return parent is not None and parent.kind() == "expression_statement"
+def _is_checking(name: str) -> bool:
+    return bool(_CHECKING_NAME.match(name)) and name not in _PRECONDITIONS
 
 
 def _may_be_helper(links: Chain) -> bool:
-    if len(links) == 2 and not links[0].called:
-        return links[0].name in ("self", "this", "cls") or bool(_CHECKING_NAME.match(links[1].name))
-    return len(links) == 1
+    return len(links) == 1 or (len(links) == 2 and not links[0].called)

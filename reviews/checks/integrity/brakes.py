@@ -1,19 +1,27 @@
 """Whether a test is now stopped somewhere that it used to run."""
 
+from collections.abc import Callable, Iterator
+
+from reviews.checks.integrity.conditions import implies
+from reviews.checks.integrity.harm import Harm
 from reviews.checks.integrity.names import Names
 from reviews.checks.integrity.suite import Brake, Stop
-from reviews.checks.integrity.tokens import Tokens, negated, split, unwrapped, words
+from reviews.checks.integrity.tokens import Tokens, is_string, joined, negated, words
 from reviews.checks.integrity.weakening import Edit
 
 
-def added_brakes(edit: Edit) -> list[Brake]:
-    before = edit.old.body.brakes
-    return [
-        brake
-        for brake in edit.new.body.brakes
-        if not _is_ordinary_exit(brake, edit)
-        and not any(_was_stopped(brake, was, edit.names) for was in before)
-    ]
+def brake_harms(edit: Edit, is_filtered_out: Callable[[str], bool]) -> Iterator[Harm]:
+    before, after = edit.old.body.brakes, edit.new.body.brakes
+    replaced = {brake.stop for brake in before if brake.condition not in _conditions(after)}
+    for brake in after:
+        if _was_stopped(brake, edit) or _is_ordinary_exit(brake, edit) or _runs_anyway(brake, edit):
+            continue
+        if brake.stop is not Stop.TAGGED or is_filtered_out(brake.condition[0][1:]):
+            yield Harm.by(brake, is_altered=brake.stop in replaced)
+
+
+def _conditions(brakes: list[Brake]) -> list[Tokens]:
+    return [brake.condition for brake in brakes if brake.condition]
 
 
 def _is_ordinary_exit(brake: Brake, edit: Edit) -> bool:
@@ -22,38 +30,46 @@ def _is_ordinary_exit(brake: Brake, edit: Edit) -> bool:
         return False
     if not brake.condition:
         return not edit.old.is_test and not edit.old.body.assertions
-    is_new_table = bool(edit.new.body.cases) and not edit.old.body.cases
-    # `if ready: check()` may as well be written `if not ready: return`.
-    conditions = {guard.condition for one in edit.old.body.assertions for guard in one.guards}
-    return not edit.old.is_test or is_new_table or negated(brake.condition) in conditions
+    return not edit.old.is_test or (bool(edit.new.body.cases) and not edit.old.body.cases)
 
 
-def _was_stopped(new: Brake, old: Brake, names: Names) -> bool:
-    """Whether the old brake applied wherever the new one does."""
-    if not all(brake.condition or brake.is_total for brake in (new, old)):
-        return new.stop is old.stop
+def _runs_anyway(brake: Brake, edit: Edit) -> bool:
+    """Whether a subclass or a suite runs the test, or a namesake does under the other condition."""
+    if brake.stop is Stop.UNDISCOVERED:
+        return bool(brake.holder) and edit.names.is_reused(brake.holder)
+    return bool(brake.condition) and any(
+        other.condition and implies(brake.condition, negated(other.condition))
+        for namesake in edit.new.inventory.namesakes(edit.new)
+        for other in namesake.function.brakes
+        if other.stop is brake.stop
+    )
+
+
+def _was_stopped(new: Brake, edit: Edit) -> bool:
+    """Whether the test was already stopped wherever this brake applies."""
+    before = edit.old.body.brakes
     if not new.condition:
-        return False
-    if _implies(new.condition, old.condition):
+        return any(old.stop is new.stop and not old.condition for old in before)
+    known = _conditions(before)
+    # `if ready: check()` may as well be written `if not ready: return`.
+    guards = {guard.condition for one in edit.old.body.assertions for guard in one.guards}
+    known += [negated(guard) for guard in sorted(guards) if guard and _guards_all(guard, new, edit)]
+    if known and implies(new.condition, joined("||", known)):
         return True
-    was, now = words(old.condition), words(new.condition)
-    went, came = was - now, now - was
+    return any(_follows_the_product(new.condition, old, edit.names) for old in known)
+
+
+def _guards_all(condition: Tokens, brake: Brake, edit: Edit) -> bool:
+    """A marker stops the whole test, whereas an exit leaves what is above it running."""
+    return brake.stop is Stop.EXIT or all(
+        any(guard.condition == condition for guard in one.guards)
+        for one in edit.old.body.assertions
+    )
+
+
+def _follows_the_product(new: Tokens, old: Tokens, names: Names) -> bool:
+    went, came = words(old) - words(new), words(new) - words(old)
     if came and not went:
         # An exemption for something that the same change brings in takes nothing away.
-        return all(word[0] == '"' and names.is_new(word[1:]) for word in came)
+        return all(is_string(word) and names.is_brought_in(word[1:]) for word in came)
     return len(went) == len(came) == 1 and names.renames(*went, *came)
-
-
-def _implies(one: Tokens, other: Tokens) -> bool:
-    one, other = unwrapped(one), unwrapped(other)
-    if one == other:
-        return True
-    if len(terms := split(one, ("||",))) > 1:
-        return all(_implies(term, other) for term in terms)
-    if len(terms := split(other, ("||",))) > 1:
-        return any(_implies(one, term) for term in terms)
-    if len(terms := split(other, ("&&",))) > 1:
-        return all(_implies(one, term) for term in terms)
-    if len(terms := split(one, ("&&",))) > 1:
-        return any(_implies(term, other) for term in terms)
-    return one[:1] == other[:1] == ("!",) and _implies(other[1:], one[1:])

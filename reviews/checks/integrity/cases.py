@@ -1,41 +1,40 @@
 """Compares the rows of the tables that drive a test."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from reviews.checks.integrity.expectations import is_respelled
 from reviews.checks.integrity.harm import Harm, Heir
 from reviews.checks.integrity.suite import Case
+from reviews.checks.integrity.tables import LABEL
 from reviews.checks.integrity.tokens import CONSTANTS, Tokens, is_literal, likeness, words
 from reviews.checks.integrity.weakening import Edit, Loss
 
-_LABEL = re.compile(r"(test_?)?(name|desc|description|title|label|id|reason|msg|comment)", re.I)
 _MOST_TRIED = 100
 
 
 def case_harms(edit: Edit, own: Heir, others: Sequence[Heir]) -> Iterator[Harm]:
     old, new = edit.old.body.cases, edit.new.body.cases
+    # A helper that checks nothing loops over its own data, not over cases.
+    if not edit.old.is_test and not edit.old.body.assertions:
+        return
     fresh = unmatched(new, old)[:_MOST_TRIED]
+    is_every_row = len(old) > 1 and set(map(_values, old)).isdisjoint(map(_values, new))
     # Where no table is left, the cases may have been spelled out.
-    homes = [heir.unit.words for heir in (*others, *([] if new else [own]))]
+    homes = [heir.unit.words for heir in (others if new else (*others, own))]
     for case in unmatched(old, new):
         values = set(_values(case)) - CONSTANTS or words(case.tokens)
         if any(values <= home for home in homes):
             continue
-        nearest = max(
-            fresh, key=lambda row: likeness(words(row.tokens), words(case.tokens)), default=None
-        )
-        if not nearest:
+        if not fresh:
             yield Harm(Loss.CASE, case.spot)
             continue
+        nearest = max(fresh, key=lambda row: likeness(words(row.tokens), words(case.tokens)))
         fresh.remove(nearest)
-        if _has_other_values(
-            case,
-            nearest,
-            is_every_row=len(old) > 1 and not set(map(_values, old)) & set(map(_values, new)),
-        ):
-            yield Harm(Loss.CASE_CHANGED, case.spot, nearest.spot)
+        if _has_other_values(case, nearest, is_every_row):
+            yield Harm.between(
+                Loss.CASE_CHANGED, case.spot, nearest.spot, case.tokens, nearest.tokens
+            )
 
 
 def unmatched(cases: list[Case], others: list[Case]) -> list[Case]:
@@ -55,7 +54,7 @@ def _values(case: Case) -> Tokens:
     return tuple(
         token
         for key, sign, token in zip(padded, padded[1:], case.tokens, strict=False)
-        if is_literal(token) and not (sign in (":", "=") and _LABEL.fullmatch(key.lstrip('"')))
+        if is_literal(token) and not (sign in (":", "=") and LABEL.fullmatch(key.lstrip('"')))
     )
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reviews.checks.integrity.tokens import (
-    OPENERS,
     Tokens,
     chain,
     is_literal,
@@ -33,9 +32,8 @@ class Claim:
 
     def inverted(self) -> "Claim":
         if self.relation in _OPPOSITE:
-            return replace(
-                self, relation=_OPPOSITE[self.relation], detail=("=",) * (not self.detail)
-            )
+            inclusive = ("=",) * (not self.detail)
+            return replace(self, relation=_OPPOSITE[self.relation], detail=inclusive)
         if self.relation is Relation.EQUALS and self.expected in (("true",), ("false",)):
             return replace(self, expected=("false" if self.expected == ("true",) else "true",))
         return replace(self, negated=not self.negated)
@@ -62,6 +60,16 @@ class Claim:
         return self.subject + self.expected + self.detail
 
     @property
+    def demands(self) -> Tokens:
+        """What it holds the subject to. Alternatives have that inside their condition."""
+        return self.subject if self.relation is Relation.EITHER else self.expected + self.detail
+
+    @property
+    def measured(self) -> Tokens:
+        """The collection, if the subject is the size of one."""
+        return self.subject[:-2] if self.subject[-2:] == SIZE else ()
+
+    @property
     def strength(self) -> int:
         """How much it rules out, from 0 (nothing) to 4 (all but one value)."""
         if self._cannot_fail:
@@ -75,7 +83,7 @@ class Claim:
         if self.relation is Relation.EITHER:
             return ("true",) in split(self.subject, ("||",))
         if self.relation is Relation.ABOVE and self.expected == ("0",) and self.detail:
-            return not _SIZES.isdisjoint(self.subject)
+            return bool(self.measured)
         if self.relation is Relation.EQUALS and self.subject == self.expected:
             return not self.negated
         return (
@@ -87,8 +95,16 @@ class Claim:
 
 _OPPOSITE = {Relation.ABOVE: Relation.BELOW, Relation.BELOW: Relation.ABOVE}
 _STRENGTH = {Relation.EQUALS: 4, Relation.NEAR: 3, Relation.TRUTHY: 1, Relation.EITHER: 1}
-_SIZES = frozenset({"len", "length", "size", "Length", "Count", "count"})
-_EXPECTED_NAME = re.compile(r"expect|want", re.IGNORECASE)
+_SIZES = frozenset({"len", "length", "size", "Len", "Length", "Count"})
+_WILDCARDS = frozenset(
+    {"ANY", "anything", "objectContaining", "arrayContaining", "stringContaining", "stringMatching"}
+)
+_FOUND: dict[Tokens, bool] = {
+    (">=", "0"): True, (">", "-1"): True, ("!=", "-1"): True,
+    ("==", "-1"): False, ("<", "0"): False,
+}  # fmt: skip
+SIZE = (".", "size")
+EXPECTED_NAME = re.compile(r"expect|want", re.IGNORECASE)
 
 
 def is_value(tokens: Tokens) -> bool:
@@ -97,16 +113,28 @@ def is_value(tokens: Tokens) -> bool:
 
 
 def _constancy(tokens: Tokens) -> int:
+    """From 0 for what the code under test computes to 4 for nothing but literals."""
     names = [token for token in tokens if is_name(token)]
-    if not tokens or not names:
+    if not names:
         return 4 if tokens else 0
-    if is_literal(tokens[0]) or (tokens[0] in OPENERS and "for" not in names and tokens[0] != "("):
+    is_collection = tokens[0] in ("[", "{") and "for" not in names
+    if is_literal(tokens[0]) or is_collection:
         return 3
-    if "(" not in tokens and (
-        (names[-1][0].isupper() and names[0][0].isupper()) or tokens[-1] == "}"
-    ):
+    is_named_constant = names[0][0].isupper() and names[-1][0].isupper()
+    if "(" not in tokens and (is_named_constant or tokens[-1] == "}"):
         return 2
-    return 1 if any(map(_EXPECTED_NAME.search, names)) else 0
+    return 1 if any(map(EXPECTED_NAME.search, names)) else 0
+
+
+def _sized(tokens: Tokens) -> Tokens:
+    """With one spelling for `len(x)`, `x.length`, `x.size()` and the like."""
+    if _SIZES.isdisjoint(tokens):
+        return tokens
+    last = chain(tokens)[-1]
+    if last.name == "len" and len(last.args) == 1 and not last.receiver:
+        return last.args[0] + SIZE
+    is_size = last.name in _SIZES and last.receiver and not last.args
+    return last.receiver + SIZE if is_size else tokens
 
 
 def of_condition(tokens: Tokens, holds: bool = True, typed: bool = True) -> list[Claim]:
@@ -122,10 +150,9 @@ def of_condition(tokens: Tokens, holds: bool = True, typed: bool = True) -> list
     if tokens[:1] == ("!",):
         return of_condition(tokens[1:], not holds, typed)
     claim = _comparison(tokens) or _predicate(tokens)
-    if not claim:
-        claim = (
-            Claim(Relation.EQUALS, tokens, ("true",)) if typed else Claim(Relation.TRUTHY, tokens)
-        )
+    if not claim and typed:
+        claim = Claim(Relation.EQUALS, tokens, ("true",))
+    claim = claim or Claim(Relation.TRUTHY, tokens)
     return [claim if holds else claim.inverted()]
 
 
@@ -139,51 +166,59 @@ def _comparison(tokens: Tokens) -> Claim | None:
             return Claim(Relation.CONTAINS, right, left[:-1] if negated else left, negated)
         if operator == "is" and right[0] == "!":
             operator, right = "!=", right[1:]
+        if search := _search(left, operator, right):
+            return search
         if operator in ("==", "is", "!="):
             claim = equality(unwrapped(left), unwrapped(right))
             return claim.inverted() if operator == "!=" else claim
         if operator == "instanceof":
             return Claim(Relation.IS_A, left, right)
         if operator in ("<", "<=", ">", ">="):
-            return _bound(left, operator, right)
+            return bound(left, operator, right)
     return None
 
 
-def _bound(left: Tokens, operator: str, right: Tokens) -> Claim:
-    above = operator[0] == ">"
+def _search(left: Tokens, operator: str, right: Tokens) -> Claim | None:
+    """`text.indexOf(part) >= 0`"""
+    is_found = _FOUND.get((operator, *right)) if "indexOf" in left else None
+    call = chain(left)[-1]
+    if is_found is None or call.name != "indexOf":
+        return None
+    return Claim(Relation.CONTAINS, call.receiver, sum(call.args, ()), not is_found)
+
+
+def bound(left: Tokens, operator: str, right: Tokens) -> Claim:
+    above, inclusive = operator[0] == ">", operator.endswith("=")
     if _constancy(left) > _constancy(right):
         left, right, above = right, left, not above
-    return Claim(
-        Relation.ABOVE if above else Relation.BELOW, left, right, detail=tuple(operator[1:])
-    )
+    relation = Relation.ABOVE if above else Relation.BELOW
+    claim = Claim(relation, _sized(left), _sized(right), detail=("=",) * inclusive)
+    if claim.measured and above and right == (("1",) if inclusive else ("0",)):
+        return emptiness(claim.measured).inverted()
+    return claim
+
+
+def emptiness(collection: Tokens) -> Claim:
+    return Claim(Relation.EQUALS, collection + SIZE, ("0",))
 
 
 def equality(subject: Tokens, expected: Tokens) -> Claim:
     last = chain(expected)[-1]
     if last.name == "approx" and last.args:
         return Claim(Relation.NEAR, subject, last.args[0], detail=sum(last.args[1:], ()))
-    if _WILDCARDS.intersection(expected) or ("expect", ".", "any") in zip(
-        expected, expected[1:], expected[2:], strict=False
-    ):
+    if _WILDCARDS.intersection(expected) or "expect.any(" in "".join(expected):
         return Claim(Relation.CONTAINS, subject, expected)
-    return Claim(Relation.EQUALS, subject, expected)
-
-
-_WILDCARDS = frozenset(
-    {"ANY", "anything", "objectContaining", "arrayContaining", "stringContaining", "stringMatching"}
-)
+    return Claim(Relation.EQUALS, _sized(subject), _sized(expected))
 
 
 def _predicate(tokens: Tokens) -> Claim | None:
-    """`a.contains(b)` and `contains(a, b)`."""
+    """`a.contains(b)`, `contains(a, b)` and `a.isEmpty()`."""
     last = chain(tokens)[-1]
     matcher = Matcher.named(last.name)
-    relation = matcher.relation
-    if (
-        relation not in (Relation.EQUALS, Relation.CONTAINS, Relation.IS_A)
-        or not last.args
-        or not matcher.core
-    ):
+    if matcher.core == "empty" and last.receiver and not last.args:
+        return emptiness(last.receiver).inverted() if matcher.negated else emptiness(last.receiver)
+    is_binary = matcher.relation in (Relation.EQUALS, Relation.CONTAINS, Relation.IS_A)
+    if not (is_binary and last.args and matcher.core):
         return None
     operands = last.args if len(last.args) > 1 else (last.receiver, *last.args)
-    return Claim(relation, operands[0], operands[1])
+    return Claim(matcher.relation, operands[0], operands[1])

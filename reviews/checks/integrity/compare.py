@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
 
 from reviews.checks.integrity.assertions import assertion_harms
-from reviews.checks.integrity.brakes import added_brakes
+from reviews.checks.integrity.brakes import brake_harms
 from reviews.checks.integrity.cases import case_harms, unmatched
 from reviews.checks.integrity.harm import Harm, Heir
 from reviews.checks.integrity.inventory import Inventory, Unit
@@ -25,8 +25,15 @@ _SHARED_WITH_TABLE = 0.5
 
 class Comparison:
     def __init__(
-        self, old: Inventory, new: Inventory, moved: Mapping[str, str], names: Names
+        self,
+        old: Inventory,
+        new: Inventory,
+        moved: Mapping[str, str],
+        names: Names,
+        is_filtered_out: Callable[[str], bool],
     ) -> None:
+        """`moved` maps old paths to new ones. `is_filtered_out` is asked about a test's tags."""
+        self._is_filtered_out = is_filtered_out
         self._old, self._new = old, new
         self._moved = moved
         self._names = names
@@ -49,23 +56,30 @@ class Comparison:
         if (new and old.reads_as(new)) or old.is_off:
             return
         if not new:
-            if old.is_test and not self._was_absorbed(old):
+            if old.is_test and not self._was_duplicate(old) and not self._was_absorbed(old):
                 yield self._disappearance(old)
         # A renamed helper shows in its callers, which are compared with all that it does.
         elif old.is_test or old.name == new.name:
             edit = Edit(old, new, self._names)
-            yield from map(Harm.by, added_brakes(edit))
-            if not new.is_off and old.text != new.text:
+            yield from brake_harms(edit, self._is_filtered_out)
+            if not new.is_off and old.text != new.text and not self._shows_in_callers(edit):
                 yield from self._losses(edit, self._heirs(old))
 
+    def _shows_in_callers(self, edit: Edit) -> bool:
+        """What a helper with other parameters checks can be told only from its callers."""
+        old, new = edit.old.function, edit.new.function
+        if edit.old.is_test or len(old.parameters) == len(new.parameters):
+            return False
+        return new.name in self._called_by_edited_tests
+
+    @cached_property
+    def _called_by_edited_tests(self) -> set[str]:
+        edited = (new for old, new in self._successors.items() if old.text != new.text)
+        return {use.name for test in edited if test.is_test for use in test.own.uses}
+
     def _losses(self, edit: Edit, others: list[Heir]) -> Iterator[Harm]:
-        if (
-            edit.old.is_test
-            and "(" in edit.old.tokens
-            and not edit.old.body.assertions
-            and "(" not in edit.new.tokens
-            and not edit.new.body.assertions
-        ):
+        was_smoke_test = edit.old.is_test and not edit.old.body.assertions
+        if was_smoke_test and not edit.old.is_idle and edit.new.is_idle:
             yield Harm(Loss.EMPTIED, after=edit.new.spot)
         own = self._gain(edit.new)
         yield from assertion_harms(edit, own, others, edit.new.body.assertions)
@@ -73,12 +87,21 @@ class Comparison:
 
     def _harms_by(self, newcomer: Unit) -> Iterator[Harm]:
         """What a new function does to the tests that were there."""
-        yield from (Harm.by(one) for one in newcomer.function.brakes if one.stop is Stop.FOCUS)
-        if (
-            newcomer.function.role is Role.SETUP
-            and (newcomer.path, newcomer.function.scope) in self._running
-        ):
+        function = newcomer.function
+        yield from (Harm.by(one) for one in function.brakes if one.stop is Stop.FOCUS)
+        place = newcomer.path, function.scope
+        if function.role is Role.SETUP and place in self._running:
             yield from (Harm.by(one) for one in newcomer.body.brakes if one.stop is not Stop.EXIT)
+        if function.overrides and newcomer.is_test and place in self._classes:
+            marks = [one for one in newcomer.body.brakes if one.spot.line >= newcomer.spot.line]
+            yield from map(Harm.by, marks)
+            if newcomer.is_idle and not marks:
+                yield Harm(Loss.OVERRIDDEN, after=newcomer.spot)
+
+    @cached_property
+    def _classes(self) -> set[tuple[str, tuple[str, ...]]]:
+        """Those that were there before, with the tests that they inherit."""
+        return {(new.path, new.function.scope) for new in self._successors.values()}
 
     @cached_property
     def _running(self) -> set[tuple[str, tuple[str, ...]]]:
@@ -86,7 +109,7 @@ class Comparison:
         return {
             (new.path, new.function.scope[:depth])
             for old, new in self._successors.items()
-            if old.is_test and not old.function.brakes
+            if old.is_test and all(one.stop is Stop.TAGGED for one in old.function.brakes)
             for depth in range(len(new.function.scope) + 1)
         }
 
@@ -118,6 +141,14 @@ class Comparison:
         candidates = (self._gain(unit) for unit in self._edited.of(old) if unit is not successor)
         return [heir for heir in candidates if _may_inherit(heir, old)]
 
+    def _was_duplicate(self, old: Unit) -> bool:
+        return not old.is_idle and _substance(old) in self._survivors
+
+    @cached_property
+    def _survivors(self) -> set[Hashable]:
+        pairs = self._successors.items()
+        return {_substance(old) for old, new in pairs if old.is_test and old.reads_as(new)}
+
     def _was_absorbed(self, old: Unit) -> bool:
         heirs = self._heirs(old)
         inherited = frozenset().union(*(heir.unit.words for heir in heirs))
@@ -127,18 +158,16 @@ class Comparison:
         # Only what the heirs gained counts: what they always had stands for themselves.
         own, *others = heirs
         edit = Edit(old, own.unit, self._names)
-        return not any(assertion_harms(edit, own, others, own.assertions)) and not any(
-            case_harms(edit, own, others)
-        )
+        losses = assertion_harms(edit, own, others, own.assertions)
+        return not any(losses) and not any(case_harms(edit, own, others))
 
     def _disappearance(self, old: Unit) -> Harm:
         source = self._new.sources.get(self._moved.get(old.path, old.path))
         if not source:
             return Harm("was deleted with its file", Spot(old.path, 1, ""))
         for unit in self._new_helpers.of(old):
-            if unit.path == source.path and (
-                unit.name == old.name or likeness(unit.words, old.words) > 0.9
-            ):
+            is_the_same = unit.name == old.name or likeness(unit.words, old.words) > 0.9
+            if unit.path == source.path and is_the_same:
                 return Harm(Stop.UNDISCOVERED, after=unit.spot)
         is_in_comment = re.search(rf"\b{re.escape(old.name)}\b", source.comments)
         return Harm("was commented out" if is_in_comment else "was deleted", old.spot)
@@ -148,10 +177,16 @@ class Comparison:
         return Lookalikes(unit for unit in self._newcomers if not unit.is_test)
 
 
+def _substance(test: Unit) -> Hashable:
+    """All of it but its name. Elsewhere the same code would run with another set-up."""
+    function = test.function
+    brakes = tuple((brake.stop, brake.condition) for brake in function.brakes)
+    return test.path, function.scope, function.parameters, brakes, test.text
+
+
 def _may_inherit(heir: Heir, old: Unit) -> bool:
     merged, split = share(old.words, heir.unit.words), share(heir.unit.words, old.words)
     if heir.cases:
         return merged >= _SHARED_WITH_TABLE or split >= _SHARED
-    return max(merged, split) >= _SHARED and (
-        bool(heir.assertions) or (not old.body.assertions and merged > 0.9)
-    )
+    takes_over = bool(heir.assertions) or (not old.body.assertions and merged > 0.9)
+    return max(merged, split) >= _SHARED and takes_over

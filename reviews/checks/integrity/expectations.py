@@ -14,18 +14,20 @@ from reviews.checks.integrity.tokens import (
     is_string,
     literals,
 )
+from reviews.checks.integrity.vocabulary import Relation
 
-_PLACEHOLDERS = re.compile(r"%[-+#\d.]*[srdqvfn]|\{[\w!:.]*\}|\s")
+_HOLE = re.compile(r"%[-+#\d.]*[srdqvfn]|\{[\w!:.]*\}")
 _ARITHMETIC = {"+": float.__add__, "-": float.__sub__, "*": float.__mul__}
 
 
 def values_of(claim: Claim) -> Tokens:
     """What it expects, without literals that only steer a lookup, as in `.encode("utf-8")`."""
+    if claim.relation is Relation.EITHER:
+        return literals(claim.subject)
     if (total := number(claim.expected)) is not None:
         return (f"{total:.15g}", *literals(claim.detail))
-    return (tuple(_outside_lookups(claim.expected)) or literals(claim.expected)) + literals(
-        claim.detail
-    )
+    values = tuple(_outside_lookups(claim.expected)) or literals(claim.expected)
+    return values + literals(claim.detail)
 
 
 def _outside_lookups(tokens: Tokens) -> Iterator[str]:
@@ -34,9 +36,8 @@ def _outside_lookups(tokens: Tokens) -> Iterator[str]:
     for earlier, before, token in zip(padded, padded[1:], tokens, strict=False):
         if token in OPENERS:
             is_method = token == "(" and earlier == "." and before[0].islower()
-            in_lookup.append(
-                in_lookup[-1] or is_method or (token == "[" and is_name(before) and before != "vec")
-            )
+            is_index = token == "[" and is_name(before)
+            in_lookup.append(in_lookup[-1] or is_method or is_index)
         elif token in CLOSERS and len(in_lookup) > 1:
             in_lookup.pop()
         elif is_literal(token) and not in_lookup[-1]:
@@ -62,8 +63,25 @@ def is_respelled(was: Tokens, now: Tokens) -> bool:
     return is_recut and _text(was) == _text(now)
 
 
+def is_templated(one: Claim, other: Claim) -> bool:
+    """Whether a part of the text that one spells out is computed in the other."""
+    plain, template = sorted((one, other), key=lambda claim: sum(map(is_name, claim.demands)))
+    holes = sum(map(is_name, template.demands)) - sum(map(is_name, plain.demands))
+    is_filled_in = "+" in template.demands or any(map(_HOLE.search, literals(template.demands)))
+    pieces = [_text((piece,)) for value in values_of(template) for piece in _HOLE.split(value)]
+    if not holes or not is_filled_in or not any(map(is_string, values_of(plain))):
+        return False
+    text = _text(values_of(plain))
+    for piece in pieces:
+        if piece not in text:
+            return False
+        text = text[text.index(piece) + len(piece) :]
+    return any(pieces)
+
+
 def _text(values: Tokens) -> str:
-    return _PLACEHOLDERS.sub("", "".join(value.removeprefix('"') for value in values))
+    text = _HOLE.sub("", "".join(value.removeprefix('"') for value in values))
+    return "".join(text.split())
 
 
 def is_within(was: Tokens, now: Tokens) -> bool:
@@ -78,3 +96,21 @@ def is_within(was: Tokens, now: Tokens) -> bool:
 def vocabulary(tokens: Iterable[str]) -> Counter[str]:
     """The words in names and values, each as often as it occurs."""
     return Counter(word for token in tokens for word in re.findall(r"[^\W_]+", token.lower()))
+
+
+def swapped_words(was: Tokens, now: Tokens) -> set[tuple[str, str]]:
+    """The words that replace each other, if the two differ in nothing else."""
+    before, after = (re.split(r"(\w+)", " ".join(side)) for side in (was, now))
+    if len(before) != len(after) or before[::2] != after[::2]:
+        return set()
+    return {(one, other) for one, other in zip(before, after, strict=True) if one != other}
+
+
+def is_empty(claim: Claim) -> bool | None:
+    """Whether it says that its subject is empty or that it is not. None if it says neither."""
+    if claim.relation is Relation.TRUTHY:
+        return claim.negated
+    nothing = [("0",)] if claim.measured else [('"',), ("[", "]"), ("{", "}"), ("(", ")")]
+    if claim.relation is Relation.EQUALS and claim.expected in nothing:
+        return not claim.negated
+    return None

@@ -1,14 +1,22 @@
 """Control flow: when a piece of a function runs. The grammars share most of their node names."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from reviews.checks.integrity.syntax import Node, field_text, parts, tokens_of
+from reviews.checks.integrity.syntax import (
+    Node,
+    field_text,
+    is_statement,
+    parts,
+    statement_of,
+    tokens_of,
+)
 from reviews.checks.integrity.tokens import Tokens, is_name, negated, unwrapped
 
-_IFS = frozenset({"if_statement", "if_expression", "elif_clause"})
-_TRIES = frozenset({"try_statement", "try_with_resources_statement"})
+IFS = frozenset({"if_statement", "if_expression", "elif_clause"})
+TRIES = frozenset({"try_statement", "try_with_resources_statement"})
 _HANDLERS = frozenset({"except_clause", "catch_clause"})
 _NAMED_FUNCTIONS = frozenset(
     {"function_definition", "function_declaration", "function_item", "local_function_statement"}
@@ -17,9 +25,6 @@ _FUNCTIONS = _NAMED_FUNCTIONS | {
     "lambda", "arrow_function", "function_expression", "method_definition", "func_literal",
     "lambda_expression", "method_declaration", "closure_expression", "anonymous_method_expression",
 }  # fmt: skip
-_EXITS = frozenset(
-    {"return_statement", "return_expression", "continue_statement", "continue_expression"}
-)
 _LOOPS = {
     "for_statement": "right", "for_in_statement": "right", "range_clause": "right",
     "foreach_statement": "right", "enhanced_for_statement": "value", "for_expression": "value",
@@ -32,19 +37,20 @@ _BINDINGS = {
     "const_item": ("name", "value"), "static_item": ("name", "value"),
 }  # fmt: skip
 _CATCHES_FAILURES = re.compile(r"(Base)?Exception|Throwable|Error|Assert\w*|XunitException")
-_FAILS = re.compile(r"\b(raise|throw|fail|Fail|assert|Assert|expect|reject|Fatal|Error|done\(\w)")
-_NO_VALUE = re.compile(
-    r"(return|continue)\s*(None|null|Ok\(\(\)\)|Task\.CompletedTask|done\(\))?;?"
+# `(() => {})` and `(function (error) { done(); })`, without spaces.
+_IDLE_HANDLER = re.compile(r"\((function)?\(?\w*\)?(=>|(?=\{))\{?(done\(\)|null|undefined)?\}?\)")
+MAY_FAIL = re.compile(
+    r"\b(raise|throw|[fF]ail|[aA]ssert|expect|reject|Fatal|Error|Should|done\(\w|t\.(is|true|deep))"
 )
 
 
 class Hazard(StrEnum):
-    """Why an assertion may not get to fail. Each completes "The assertion ..."."""
+    """Why an assertion may not get to fail. Each completes "The test has an assertion ..."."""
 
-    CONDITION = "now runs only under a condition"
-    SWALLOWED = "now has its failure caught"
-    UNAWAITED = "is no longer awaited"
-    UNREACHED = "is no longer reached"
+    CONDITION = "that now runs only under a condition"
+    SWALLOWED = "whose failure is now caught"
+    UNAWAITED = "that is no longer awaited"
+    UNREACHED = "that is no longer reached"
 
 
 @dataclass(frozen=True)
@@ -64,44 +70,100 @@ class Place:
     nested: bool = False
     # The title of the subtest that it is in.
     subtest: Tokens = ()
+    # In a loop or a local function, where one assertion may stand for several.
+    repeated: bool = False
 
     def under(self, guard: Guard) -> "Place":
         return replace(self, guards=(*self.guards, guard), branch=None)
 
+    def when(self, condition: Tokens) -> "Place":
+        return self.under(Guard(Hazard.CONDITION, condition))
+
 
 def places_within(node: Node, place: Place) -> list[tuple[Node, Place]]:
     kind = node.kind()
-    if kind in _IFS:
+    if kind in IFS or (kind == "ternary_expression" and is_statement(node)):
         return _branches(node, place)
-    if kind in _TRIES:
+    if kind in TRIES:
         return [(child, _in_try(node, child, place)) for child in parts(node)]
+    if kind in ("binary_expression", "boolean_operator") and is_statement(node):
+        return _short_circuit(node, place)
+    if kind == "call_expression" and _method(node) == "catch":
+        return _promise_catch(node, place)
+    if kind == "block":
+        return [(child, _attributed(child, place)) for child in node.named_children()]
+    inner = _inside(node, kind, place)
+    return [(child, inner) for child in node.named_children()]
+
+
+def _inside(node: Node, kind: str, place: Place) -> Place:
     if kind in _FUNCTIONS:
-        place = Place(place.guards, nested=True, subtest=_subtest_title(node) or place.subtest)
-        if kind in _NAMED_FUNCTIONS and _is_never_called(node):
-            place = place.under(Guard(Hazard.UNREACHED))
-    elif kind == "with_statement" and re.match(r"with [\w.]*suppress\(", node.text()):
-        place = place.under(Guard(Hazard.SWALLOWED))
-    elif kind == "preproc_if":
-        place = place.under(Guard(Hazard.CONDITION, tokens_of(node.field("condition"))))
-    elif kind in _LOOPS and tokens_of(iterated(node)) in (("[", "]"), ("(", ")")):
-        place = place.under(Guard(Hazard.UNREACHED))
-    return [(child, place) for child in node.named_children()]
+        return _in_function(node, place)
+    if kind == "with_statement" and re.match(r"with [\w.]*suppress\(", node.text()):
+        return place.under(Guard(Hazard.SWALLOWED))
+    if kind == "preproc_if":
+        return place.when(tokens_of(node.field("condition")))
+    if kind in _LOOPS:
+        is_empty = tokens_of(iterated(node)) in (("[", "]"), ("(", ")"))
+        return place.under(Guard(Hazard.UNREACHED)) if is_empty else replace(place, repeated=True)
+    if kind == "while_statement" and unwrapped(tokens_of(node.field("condition"))) == ("false",):
+        return place.under(Guard(Hazard.UNREACHED))
+    return place
 
 
-def _subtest_title(callback: Node) -> Tokens:
-    arguments = callback.parent()
-    call = arguments.parent() if arguments else None
-    if call and re.fullmatch(r"\w+\.(Run|test|step)", field_text(call, "function")):
-        return tokens_of(parts(arguments)[0])
-    return ()
+def _in_function(function: Node, outer: Place) -> Place:
+    parent = function.parent()
+    call = parent.parent() if parent else None
+    is_named = function.kind() in _NAMED_FUNCTIONS
+    is_stored = bool(parent and parent.kind() in ("variable_declarator", "expression_list"))
+    is_subtest = call and re.fullmatch(r"\w+\.(Run|test|step)", field_text(call, "function"))
+    place = Place(
+        outer.guards,
+        handling=outer.handling,
+        nested=True,
+        subtest=tokens_of(parts(parent)[0]) if is_subtest else outer.subtest,
+        repeated=outer.repeated or is_named or is_stored or _method(call) == "forEach",
+    )
+    is_dead = is_named and _is_never_called(function)
+    return place.under(Guard(Hazard.UNREACHED)) if is_dead else place
+
+
+def _method(call: Node | None) -> str:
+    callee = call.field("function") if call else None
+    return field_text(callee, "property") if callee else ""
+
+
+def _attributed(statement: Node, place: Place) -> Place:
+    """Rust compiles a statement out with an attribute in front of it."""
+    before = statement.prev()
+    if before and before.kind() == "attribute_item" and before.text().startswith("#[cfg("):
+        return place.when(tokens_of(before))
+    return place
+
+
+def _short_circuit(node: Node, place: Place) -> list[tuple[Node, Place]]:
+    left, *rest = parts(node)
+    is_and = field_text(node, "operator") in ("&&", "and")
+    guarded = place.when(tokens_of(left) if is_and else negated(tokens_of(left)))
+    return [(left, place), *((right, guarded) for right in rest)]
+
+
+def _promise_catch(call: Node, place: Place) -> list[tuple[Node, Place]]:
+    promise, *arguments = parts(call)
+    handler = "".join(token for argument in arguments for token in tokens_of(argument))
+    swallows = _IDLE_HANDLER.fullmatch(handler)
+    handling = replace(place, handling=True)
+    return [
+        (promise, place.under(Guard(Hazard.SWALLOWED)) if swallows else place),
+        *((argument, handling) for argument in arguments),
+    ]
 
 
 def _branches(node: Node, place: Place) -> list[tuple[Node, Place]]:
     condition = unwrapped(tokens_of(node.field("condition")))
 
     def where(tokens: Tokens) -> Place:
-        guarded = place.under(Guard(Hazard.CONDITION, tokens))
-        return replace(guarded, branch=node, attempt=None)
+        return replace(place.when(tokens), branch=node, attempt=None)
 
     heads = [node.field("initializer"), node.field("condition")]
     found = [(head, place) for head in heads if head]
@@ -124,7 +186,7 @@ def _in_try(attempt: Node, child: Node, place: Place) -> Place:
 def _swallows_failures(handler: Node) -> bool:
     types = _types(handler)
     is_broad = not types or any(map(_CATCHES_FAILURES.fullmatch, types))
-    return is_broad and not _FAILS.search(parts(handler)[-1].text())
+    return is_broad and not MAY_FAIL.search(parts(handler)[-1].text())
 
 
 def _types(handler: Node) -> Tokens:
@@ -138,10 +200,16 @@ def caught(attempt: Node) -> Tokens:
 
 def attempt_before(failure: Node) -> Node | None:
     """The `try` in `try { act(); } catch (Expected e) { return; } fail();`."""
-    parent = failure.parent()
-    statement = parent if parent and parent.kind() == "expression_statement" else failure
-    before = statement.prev()
-    return before if before and before.kind() in _TRIES and "return" in before.text() else None
+    before = next(code_before(statement_of(failure)), None)
+    return before if before and before.kind() in TRIES and "return" in before.text() else None
+
+
+def code_before(statement: Node) -> Iterator[Node]:
+    """The statements above it in its block, nearest first."""
+    while before := statement.prev():
+        statement = before
+        if before.kind().endswith("statement"):
+            yield before
 
 
 def _is_never_called(function: Node) -> bool:
@@ -151,26 +219,6 @@ def _is_never_called(function: Node) -> bool:
     owner = next((node for node in block.ancestors() if node.kind() in _FUNCTIONS), block)
     is_method = (outer := block.parent()) and outer.kind() in ("class_definition", "impl_item")
     return not is_method and owner.text().count(field_text(function, "name")) == 1
-
-
-def leaves_early(node: Node, place: Place) -> bool:
-    """Whether it is a `return` or `continue` that passes over the rest without a failure."""
-    if node.kind() not in _EXITS or (place.nested and place.branch and not place.subtest):
-        return False
-    parent = node.parent()
-    statement = parent if parent and parent.kind() == "expression_statement" else node
-    if not place.branch:
-        return any(_is_code(later) for later in statement.next_all()) and not place.handling
-    has_failed = any(
-        _FAILS.search(earlier.text())
-        for earlier in statement.prev_all()[:2]
-        if earlier.kind().endswith("statement")
-    )
-    return bool(_NO_VALUE.fullmatch(node.text())) and not has_failed
-
-
-def _is_code(node: Node) -> bool:
-    return node.is_named() and node.kind().endswith(("statement", "invocation", "expression"))
 
 
 def iterated(node: Node) -> Node | None:

@@ -2,13 +2,16 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reviews.checks.integrity.body import Assertion
 from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.suite import Brake, Case, Stop
-from reviews.checks.integrity.syntax import Spot
-from reviews.values import Finding, Side, listed, plural
+from reviews.checks.integrity.syntax import Spot, contrasted, spelled
+from reviews.checks.integrity.tokens import Tokens
+from reviews.values import Finding, Side, listed
+
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -27,23 +30,37 @@ class Harm:
     what: str
     before: Spot | None = None
     after: Spot | None = None
+    # All of the new value, which a quotation may cut short.
+    value: str = ""
 
     @classmethod
-    def by(cls, brake: Brake) -> "Harm":
-        is_partial = brake.condition and brake.stop is not Stop.UNDISCOVERED
-        return cls(
-            f"{brake.stop} under a condition" if is_partial else brake.stop, after=brake.spot
-        )
+    def by(cls, brake: Brake, is_altered: bool = False) -> "Harm":
+        """`is_altered`: the test had a brake of this kind before, with another condition."""
+        if not brake.condition or brake.stop in (Stop.UNDISCOVERED, Stop.TAGGED):
+            return cls(brake.stop, after=brake.spot)
+        where = "under a different condition" if is_altered else "under a condition"
+        return cls(f"{brake.stop} {where}", after=brake.spot)
+
+    @classmethod
+    def between(cls, what: str, before: Spot, after: Spot, was: Tokens, now: Tokens) -> "Harm":
+        """Quotes the values where the code reads the same, as `check(expected, actual)` does."""
+        if before.quote == after.quote and was != now:
+            old, new = contrasted(spelled(was), spelled(now))
+            before, after = replace(before, quote=old), replace(after, quote=new)
+        return cls(what, before, after, " ".join(now))
 
     def finding(self, victims: Sequence[Unit]) -> Finding:
+        victims = [unit for unit in victims if unit.is_test] or victims
         names = list(dict.fromkeys(f'"{unit.name}"' for unit in victims))
+        who = "tests" if victims[0].is_test else "test helpers"
         if len(names) > 1:
-            who = f"Each of {plural(len(names), 'test')} ({listed(names, 3)})"
+            who = f"Each of {len(names):,} {who} ({listed(names, _MOST_NAMED)})"
         else:
-            who = f"The {'test' if victims[0].is_test else 'test helper'} {names[0]}"
+            who = f"The {who.removesuffix('s')} {names[0]}"
         spots = [spot for spot in (self.before, self.after) if spot]
         quote = " → ".join(dict.fromkeys(spot.quote for spot in spots))
         side = Side.NEW if self.after else Side.OLD
-        # The message names only a few, and a waiver must not stretch to others.
-        digest = hashlib.sha256(" ".join(names).encode()).hexdigest() if len(names) > 3 else ""
+        # A waiver must not stretch to tests or values that the finding has no room to show.
+        unshown = "".join(names[_MOST_NAMED:]) + self.value
+        digest = hashlib.sha256(unshown.encode()).hexdigest() if unshown else ""
         return Finding(f"{who} {self.what}.", spots[-1].path, spots[-1].line, side, quote, digest)

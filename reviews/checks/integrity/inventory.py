@@ -1,10 +1,11 @@
 """One side of a change: its tests, each with all that it asserts itself or through helpers."""
 
 import re
-from collections import Counter, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from reviews.checks.integrity.body import FAILS, Assertion, Body, BodyReader, Use
 from reviews.checks.integrity.suite import Function, Language, Role, Stop
@@ -54,8 +55,15 @@ class Unit:
         return any(brake.is_total for brake in self.body.brakes)
 
     @property
+    def is_idle(self) -> bool:
+        return "(" not in self.tokens and not self.body.assertions
+
+    @property
     def spot(self) -> Spot:
         return replace(Spot.of(self.path, self.function.node), quote=self.name)
+
+    def belongs_to(self, owner: str) -> bool:
+        return owner in (*self.function.scope[-1:], PurePosixPath(self.path).stem)
 
     def reads_as(self, other: "Unit") -> bool:
         """Whether nothing that bears on it has changed, which spares reading it closely."""
@@ -68,9 +76,9 @@ class Unit:
     @cached_property
     def inputs(self) -> Counter[str]:
         """The names and values in it, other than what it expects or says on failure."""
-        expected = Counter(token for one in self.body.assertions for token in one.claim.expected)
+        expected = Counter(token for one in self.body.assertions for token in one.claim.demands)
         mentioned = Counter(token for token in self.tokens if token in self.words)
-        return mentioned - (expected | self.own.remarks)
+        return (mentioned - (expected | self.own.remarks)) | Counter(self.own.fed & self.words)
 
     @cached_property
     def text(self) -> str:
@@ -81,19 +89,15 @@ class Unit:
     def _own_text(self) -> str:
         function = self.function
         nodes = filter(None, (function.body, *function.tables))
-        return "\n".join(
-            [
-                *map(Node.text, nodes),
-                *(case.spot.quote for case in function.cases),
-                *map(repr, function.claims),
-            ]
-        )
+        rows = (" ".join(case.tokens) for case in function.cases)
+        return "\n".join([*map(Node.text, nodes), *rows, *map(repr, function.claims)])
 
     @cached_property
     def _constants(self) -> dict[str, Node]:
+        """Those that it names, after those that they name in turn."""
         known = self.function.constants
-        names = set(re.findall(r"\w+", self._own_text)) if known else set()
-        return {name: known[name] for layer in known.maps for name in sorted(layer.keys() & names)}
+        direct = _named_in(self._own_text, known)
+        return _named_in(" ".join(map(Node.text, direct.values())), known) | direct
 
     @cached_property
     def tokens(self) -> Tokens:
@@ -103,10 +107,11 @@ class Unit:
     @cached_property
     def words(self) -> frozenset[str]:
         asserted = (token for one in self.body.assertions for token in one.claim.tokens)
-        helpers = (self.inventory.helper(use, self) for use in self.own.uses)
+        helpers = [helper for use in self.own.uses if (helper := self.inventory.helper(use, self))]
         # A test that is little more than a call stands for the helper that it calls.
-        borrowed = (helper.tokens for helper in helpers if helper and len(self.own.uses) < 3)
-        return words((*self.tokens, *asserted)).union(*map(words, borrowed))
+        is_thin = sum(not use.owner for use in self.own.uses) < 3
+        borrowed = (words(helper.tokens) for helper in helpers if is_thin)
+        return words((*self.tokens, *asserted, *self.own.fed)).union(*borrowed)
 
     @cached_property
     def own(self) -> Body:
@@ -137,12 +142,18 @@ class Unit:
         return body
 
 
+def _named_in(text: str, known: ChainMap[str, Node]) -> dict[str, Node]:
+    names = set(re.findall(r"\w+", text)) if known else set()
+    return {name: known[name] for name in sorted(names) if name in known}
+
+
 def _called_with(use: Use, helper: Function, assertions: list[Assertion]) -> Iterator[Assertion]:
     values = dict(zip(helper.parameters, use.args, strict=False))
     values |= {arg[0]: arg[2:] for arg in use.args if arg[1:2] == ("=",)}
     for one in assertions:
         # A helper's own branches are judged when the helper is compared with its old self.
-        yield Assertion(one.claim.given(values, {}), use.spot, use.guards, via=one.spot)
+        claim = one.claim.given(values, {})
+        yield Assertion(claim, use.spot, use.place.guards, use.place.repeated, via=one.spot)
 
 
 class Inventory:
@@ -159,14 +170,20 @@ class Inventory:
             if not unit.is_test:
                 self._helpers["", unit.name].append(unit)
 
+    def namesakes(self, unit: Unit) -> list[Unit]:
+        """The other functions of that name, in the same scope."""
+        named = self._helpers[unit.path, unit.name]
+        return [
+            one for one in named if one is not unit and one.function.scope == unit.function.scope
+        ]
+
     def helper(self, use: Use, caller: Unit) -> Unit | None:
         """The function that a call most likely means: nearest first, then by its arity."""
         named = self._helpers.get((caller.path, use.name)) or self._helpers.get(("", use.name), [])
+        candidates = [unit for unit in named[:20] if not use.owner or unit.belongs_to(use.owner)]
 
         def distance(unit: Unit) -> tuple[bool, bool]:
-            function = unit.function
-            return len(function.parameters) != len(
-                use.args
-            ), function.scope != caller.function.scope
+            has_other_arity = len(unit.function.parameters) != len(use.args)
+            return has_other_arity, unit.function.scope != caller.function.scope
 
-        return min(named[:20], key=distance, default=None)
+        return min(candidates, key=distance, default=None)

@@ -1,8 +1,9 @@
 """Named matchers and fluent chains, which the libraries of all languages spell much alike."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from reviews.checks.integrity.claims import Claim, equality, of_condition
+from reviews.checks.integrity.claims import SIZE, Claim, bound, emptiness, equality, of_condition
 from reviews.checks.integrity.tokens import Chain, Link, Tokens, literals
 from reviews.checks.integrity.vocabulary import Matcher, Relation
 
@@ -12,18 +13,12 @@ _IMPLIED = {
 }  # fmt: skip
 _PRESENCE = frozenset({"ok", "truthy", "defined", "exist", "exists", "falsy"})
 _LABELS = frozenset(
-    {
-        "as",
-        "describedAs",
-        "withMessage",
-        "withFailMessage",
-        "named",
-        "Because",
-        "As",
-        "Subject",
-        "Which",
-    }
+    {"as", "describedAs", "withMessage", "withFailMessage", "named"}
+    | {"Because", "As", "Subject", "Which"}
 )
+_SIZES = frozenset({"size", "length", "len", "count"})
+_SINGLES = frozenset({"single", "singleitem", "containsingle"})
+_BOOLEANS = (("true",), ("false",))
 _MESSAGES = frozenset({"WithMessage", "hasMessage", "hasMessageContaining", "WithParameterName"})
 
 
@@ -35,8 +30,17 @@ def of_matcher(name: str, operands: Sequence[Tokens], negated: bool = False) -> 
     if matcher.core in ("true", "false") or matcher.core in _PRESENCE:
         holds = (matcher.core not in ("false", "falsy")) != negated
         return of_condition(subject, holds, typed=matcher.core not in _PRESENCE)
+    if matcher.relation is Relation.EQUALS and (subject in _BOOLEANS) != (expected in _BOOLEANS):
+        condition = expected if subject in _BOOLEANS else subject
+        return of_condition(condition, holds=(("true",) in (subject, expected)) != negated)
     if matcher.core in _IMPLIED:
-        claim = Claim(Relation.EQUALS, subject, (_IMPLIED[matcher.core],))
+        claim = equality(subject, (_IMPLIED[matcher.core],))
+    elif matcher.core == "empty":
+        claim = emptiness(subject)
+    elif matcher.core in _SIZES and expected:
+        claim = equality(subject + SIZE, expected)
+    elif matcher.core in _SINGLES and not expected:
+        claim = equality(subject + SIZE, ("1",))
     else:
         claim = _matched(matcher, subject, expected, sum(operands[2:], ()))
     return [claim.inverted() if negated else claim]
@@ -47,7 +51,8 @@ def _matched(matcher: Matcher, subject: Tokens, expected: Tokens, rest: Tokens) 
         case Relation.EQUALS if expected:
             return equality(subject, expected + rest * matcher.is_variadic)
         case Relation.ABOVE | Relation.BELOW:
-            return Claim(relation, subject, expected, detail=("=",) * matcher.is_inclusive)
+            sign = ">" if relation is Relation.ABOVE else "<"
+            return bound(subject, sign + "=" * matcher.is_inclusive, expected)
         case Relation.NEAR:
             counts_digits = matcher.core in ("almostequal", "close") and "delta" not in rest
             return Claim(relation, subject, expected, detail=("digits",) * counts_digits + rest)
@@ -77,10 +82,12 @@ def of_fluent(subject: Tokens, links: Chain) -> list[Claim]:
             subject = link.receiver[-1:]
         elif link.name in _MESSAGES:
             found.append(Claim(Relation.CONTAINS, ("message",), sum(link.args[:1], ())))
+        elif link.name == "of" and found and found[-1].relation is Relation.NEAR:
+            # Truth's `isWithin(tolerance).of(value)`.
+            found[-1] = replace(found[-1], expected=sum(link.args, ()), detail=found[-1].expected)
         elif _asserts(link, is_last=link is links[-1]):
-            found += of_matcher(
-                link.name, [subject, *filter(None, [link.types]), *link.args], negated
-            )
+            operands = [subject, *filter(None, [link.types]), *link.args]
+            found += of_matcher(link.name, operands, negated)
     return found
 
 

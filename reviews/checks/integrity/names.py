@@ -1,30 +1,71 @@
-"""The names that a change retires and brings in, which tell a rename from a new expectation."""
+"""What a change does to names, which tells a rename from a new expectation."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
+
+from reviews.formats import paths
+
+_DECLARATIONS = (
+    re.compile(r"\b(?:class|def|fn|func|function|struct|record|interface|type|as) (\w+)"),
+    # Variables, constants and properties.
+    re.compile(r"(?<![.\w])(\w+) *(?::?=(?!=)|\{ *get)"),
+    re.compile(r"\benum ([^{;]*\{[^};]*)"),
+)
+# Fields and members of enums. In a test, such a line is more often an expected value.
+_MEMBER = re.compile(r"(?m)^[ \t]+(?:pub )?(\w+)")
+_PARAMETER = re.compile(r"[(,]\s*(?:[\w<>\[\]?]+ )?([a-z]\w*)(?=[,):])")
+_REUSE = re.compile(r"(?:extends|class \w+(?:<.*>)? *[:(]) *(\w+)|\b(\w+)\.class\b")
+
+# The path of each changed source file, and its text before and after.
+Texts = Callable[[], Iterable[tuple[str, str, str]]]
+
+
+@dataclass
+class _Census:
+    """Of the names on one side."""
+
+    declared: Counter[str] = field(default_factory=Counter)
+    in_product: Counter[str] = field(default_factory=Counter)
+    reused: set[str] = field(default_factory=set)
+
+    def add(self, path: str, text: str) -> None:
+        self.reused.update(name for found in _REUSE.findall(text) for name in found)
+        self.declared.update(_names(text, _DECLARATIONS))
+        if not paths.is_test(path):
+            self.declared.update(_names(text, (_MEMBER, _PARAMETER)))
+            self.in_product.update(re.findall(r"\w+", text))
+
+
+def _names(text: str, patterns: Iterable[re.Pattern[str]]) -> Iterator[str]:
+    for pattern in patterns:
+        yield from re.findall(r"\w+", " ".join(pattern.findall(text)))
 
 
 class Names:
-    def __init__(self, texts: Callable[[], Iterable[tuple[str, str]]]) -> None:
-        """`texts` gives each changed source file before and after. Few changes need them."""
+    def __init__(self, texts: Texts) -> None:
+        """Few changes raise a question about names, so the texts are read on demand."""
         self._texts = texts
 
     def renames(self, was: str, now: str) -> bool:
-        before, after = self._counts
-        return after[was] < before[was] and not before[now] and after[now] > 1
+        """Whether a declaration of the one went, and a declaration of the other came."""
+        before, after = (side.declared for side in self._sides)
+        return after[was] < before[was] and after[now] > before[now]
 
-    def is_new(self, name: str) -> bool:
-        before, after = self._counts
-        return not before[name] and after[name] > 1
+    def is_brought_in(self, name: str) -> bool:
+        before, after = self._sides
+        return after.in_product[name] > before.in_product[name]
+
+    def is_reused(self, name: str) -> bool:
+        """Whether a class is now extended, or listed in a suite."""
+        return name in self._sides[1].reused
 
     @cached_property
-    def _counts(self) -> tuple[Counter[str], Counter[str]]:
-        """In how many of the files each name occurs, on either side."""
-        before: Counter[str] = Counter()
-        after: Counter[str] = Counter()
-        for old, new in self._texts():
-            before.update(set(re.findall(r"\w+", old)))
-            after.update(set(re.findall(r"\w+", new)))
+    def _sides(self) -> tuple[_Census, _Census]:
+        before, after = _Census(), _Census()
+        for path, old, new in self._texts():
+            before.add(path, old)
+            after.add(path, new)
         return before, after

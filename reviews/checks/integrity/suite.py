@@ -16,10 +16,11 @@ class Stop(StrEnum):
 
     SKIP = "is now skipped"
     EXPECTED_FAILURE = "is now allowed to fail"
-    INVERTED = "now passes by failing"
+    INVERTED = "now passes only if it panics"
     FOCUS = "is now focused, which leaves other tests out"
     CONDITION = "is now left out"
-    UNDISCOVERED = "is no longer discovered"
+    UNDISCOVERED = "is no longer discovered by the runner"
+    TAGGED = "now has a tag that the project's configuration leaves out"
     COMPILED_OUT = "is now compiled out"
     EXIT = "now leaves early"
 
@@ -32,10 +33,17 @@ class Brake:
     spot: Spot
     # Where it applies. Empty means everywhere.
     condition: Tokens = ()
+    # The class that the runner does not pick up by itself.
+    holder: str = ""
 
     @property
     def is_total(self) -> bool:
         return not self.condition and self.stop not in (Stop.FOCUS, Stop.INVERTED)
+
+    @classmethod
+    def tag(cls, name: str, spot: Spot) -> "Brake":
+        """It stops the test only in a project whose configuration filters by that tag."""
+        return cls(Stop.TAGGED, spot, (f'"{name}',))
 
 
 class Role(Enum):
@@ -43,6 +51,12 @@ class Role(Enum):
     # Runs around every test in its scope.
     SETUP = auto()
     HELPER = auto()
+
+    @classmethod
+    def of(cls, is_test: bool, is_setup: bool) -> "Role":
+        if is_setup:
+            return cls.SETUP
+        return cls.TEST if is_test else cls.HELPER
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,8 @@ class Function:
     cases: tuple[Case, ...] = ()
     # What its annotations claim, such as an expected exception.
     claims: tuple[Claim, ...] = ()
+    # Whether it takes the place of an inherited method.
+    overrides: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,12 +100,12 @@ class Scope:
     constants: ChainMap[str, Node] = field(default_factory=ChainMap)
 
     @classmethod
-    def of_file(cls, path: str, is_collected: bool) -> "Scope":
-        return cls() if is_collected else cls().uncollected(Spot(path, 1, path), "file")
+    def of_file(cls, path: str, is_collected: bool, holder: str = "") -> "Scope":
+        return cls() if is_collected else cls().uncollected(Spot(path, 1, path), "file", holder)
 
-    def uncollected(self, spot: Spot, what: str) -> "Scope":
+    def uncollected(self, spot: Spot, what: str, holder: str = "") -> "Scope":
         """A project may collect more than the default names, so such tests are still protected."""
-        return self.braked(Brake(Stop.UNDISCOVERED, spot, (f"default {what} names",)))
+        return self.braked(Brake(Stop.UNDISCOVERED, spot, (f"default {what} names",), holder))
 
     def inside(self, name: str) -> "Scope":
         return replace(self, names=(*self.names, name))
@@ -104,17 +120,13 @@ class Scope:
     def over(self, table: Node | None) -> "Scope":
         return replace(self, tables=(*self.tables, table)) if table else self
 
-    def branches(
-        self, path: str, choice: Node, stop: Stop = Stop.CONDITION
-    ) -> Iterator[tuple[Node, "Scope"]]:
+    def branches(self, path: str, choice: Node) -> Iterator[tuple[Node, "Scope"]]:
         """The branches of an `if`, each in a scope that is left out when the other is taken."""
-        condition, spot = (
-            unwrapped(tokens_of(choice.field("condition"))),
-            Spot.heading(path, choice),
-        )
+        condition = unwrapped(tokens_of(choice.field("condition")))
+        spot = Spot.heading(path, choice)
         for name, when in (("consequence", negated(condition)), ("alternative", condition)):
             for branch in choice.field_children(name):
-                yield branch, self.braked(Brake(stop, spot, when))
+                yield branch, self.braked(Brake(Stop.CONDITION, spot, when))
 
     def function(
         self, role: Role, name: str, node: Node, body: Node | None, parameters: Iterable[str] = ()
@@ -152,3 +164,5 @@ class Language:
     meaning: Callable[[Chain, Tokens], Meaning]
     # Matchers that cannot fail the test unless their result is awaited.
     needs_await: frozenset[str] = frozenset()
+    # Respells what the grammar does not know, keeping each line where it is.
+    prepared: Callable[[str], str] = str

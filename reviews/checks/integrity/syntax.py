@@ -21,6 +21,9 @@ _SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "
 _OPERATORS = {"and": "&&", "or": "||", "not": "!", "===": "==", "!==": "!=", "::": "."}
 _HOLES = ("interpolation", "template_substitution")
 _NOISE = frozenset({"", ";", "await", "async", "\\"})
+# These only speak to the type checker.
+_CASTS = frozenset({"cast_expression", "type_cast_expression"})
+_ASCRIPTIONS = frozenset({"as_expression", "satisfies_expression", "non_null_expression"})
 _ANGLES = {"<": "⟨", ">": "⟩"}
 
 
@@ -72,6 +75,17 @@ def parts(node: Node | None) -> list[Node]:
     return [child for child in children if not child.kind().endswith("comment")]
 
 
+def statement_of(expression: Node) -> Node:
+    """The statement that consists of it, or else itself."""
+    parent = expression.parent()
+    return parent if parent and parent.kind() == "expression_statement" else expression
+
+
+def is_statement(expression: Node) -> bool:
+    """Whether its value is thrown away."""
+    return statement_of(expression) is not expression
+
+
 def tokens_of(node: Node | None) -> Tokens:
     tokens: list[str] = []
     for token in _leaves(node) if node else ():
@@ -89,6 +103,12 @@ def _leaves(root: Node) -> Iterator[str]:
             continue
         if kind != "concatenated_string" and _STRING.fullmatch(kind) and node.is_named():
             yield from _string_tokens(node)
+        elif kind in _CASTS and (value := node.field("value")):
+            stack.append((value, kind))
+        elif kind in _ASCRIPTIONS or (
+            kind == "postfix_unary_expression" and node.text()[-1] == "!"
+        ):
+            stack.append((node.children()[0], kind))
         elif children := node.children():
             stack += [(child, kind) for child in reversed(children)]
         elif kind in _ANGLES and parent.startswith("type_argument"):
@@ -112,6 +132,7 @@ def _string_tokens(string: Node) -> Iterator[str]:
 
 def _string(text: str) -> str:
     content = match[2] if (match := _QUOTED.fullmatch(text)) else text
+    content = re.sub(r"\\\r?\n\s*", "", content)
     content = re.sub(r"""\\(["'`\\])""", r"\1", content)
     return '"' + re.sub(r"[ \t]*(\r?\n|\\n)\s*", "\n", content)
 
@@ -143,6 +164,16 @@ def _ends_value(token: str) -> bool:
 
 
 def spelled(tokens: Tokens) -> str:
-    """Tokens as a quotation."""
     text = " ".join(token + '"' if is_string(token) else token for token in tokens)
-    return quoted(re.sub(r"(?<=[(\[{.]) | (?=[)\]},.:])", "", text))
+    return re.sub(r"(?<=[(\[{.]) | (?=[()\]},.:])", "", text).replace("\n", "\\n")
+
+
+def contrasted(one: str, other: str) -> tuple[str, str]:
+    """Quotations of two texts that start shortly before the first difference."""
+    differences = (
+        at for at, pair in enumerate(zip(one, other, strict=False)) if len(set(pair)) > 1
+    )
+    start = next(differences, min(len(one), len(other))) - QUOTE_CHARS // 4
+    if start > 0 and max(len(one), len(other)) > QUOTE_CHARS:
+        one, other = f"…{one[start:]}", f"…{other[start:]}"
+    return quoted(one), quoted(other)

@@ -1,9 +1,58 @@
-"""The rows that a data provider hands to a test, as with MemberData and MethodSource."""
+"""The rows that drive a test: of a literal table, or of a provider such as MemberData."""
 
+import re
+from dataclasses import replace
+
+from reviews.checks.integrity.claims import is_value
 from reviews.checks.integrity.suite import Case
-from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
+from reviews.checks.integrity.syntax import (
+    Node,
+    Spot,
+    field_text,
+    parts,
+    quoted,
+    spelled,
+    tokens_of,
+)
+from reviews.checks.integrity.tokens import Tokens, chain, is_string, last_group, split
 
 _LISTS = ("argument_list", "initializer_expression", "collection_expression", "array_initializer")
+LABEL = re.compile(r"(test_?)?(name|desc|description|title|label|id|reason|msg|comment)", re.I)
+# Calls that only say what kind of collection their arguments make.
+_WRAPPERS = frozenset({"asList", "of", "entries", "items", "enumerate", "iter", "newArrayList"})
+
+
+def cases_of(table: Tokens, spot: Spot) -> list[Case]:
+    rows = _literal_rows(table)
+    is_titled = _starts_with_title(table)
+    return [
+        Case(_without_title(row) if is_titled else row, replace(spot, quote=quoted(spelled(row))))
+        for row in rows
+    ]
+
+
+def _literal_rows(table: Tokens) -> list[Tokens]:
+    table = table[1:] if table[:1] == ("&",) or table[:2] == ("vec", "!") else table
+    call = chain(table)[-1]
+    if call.name in _WRAPPERS and call.called:
+        if len(call.args) > 1:
+            return list(call.args)
+        return _literal_rows(call.args[0] if call.args else call.receiver)
+    is_literal = is_value(table) or table[-1:] == ("}",) or table[:2] == ("!", "[")
+    is_tuple = table[:1] == ("(",) and len(split(last_group(table))) > 1
+    return split(last_group(table)) if is_literal or is_tuple else []
+
+
+def _starts_with_title(table: Tokens) -> bool:
+    """Go's rows are titled by their key in a map, or by a first field such as `name`."""
+    if table[:5] == ("map", "[", "string", "]", "struct"):
+        return True
+    return table[:4] == ("[", "]", "struct", "{") and bool(LABEL.fullmatch(table[4]))
+
+
+def _without_title(row: Tokens) -> Tokens:
+    position = 1 if row[0] == "{" else 0
+    return row[:position] + row[position + 1 :] if is_string(row[position]) else row
 
 
 class Providers:

@@ -3,7 +3,7 @@
 A string is a double quote followed by its content. Type arguments sit between ⟨ and ⟩.
 """
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 Tokens = tuple[str, ...]
@@ -11,6 +11,7 @@ Tokens = tuple[str, ...]
 OPENERS = frozenset("([{⟨")
 CLOSERS = frozenset(")]}⟩")
 CONSTANTS = frozenset({"true", "false", "null", "undefined"})
+_OPERATORS = frozenset({"&&", "||", "==", "!=", "in", "is"})
 
 
 def is_string(token: str) -> bool:
@@ -70,10 +71,21 @@ def unwrapped(tokens: Tokens) -> Tokens:
 
 def negated(condition: Tokens) -> Tokens:
     condition = unwrapped(condition)
-    outer = [token for _, token in outermost(condition)]
-    if outer[:1] == ["!"] and not {"&&", "||", "==", "!=", "in", "is"}.intersection(outer):
-        return unwrapped(condition[1:])
+    operators = [(at, token) for at, token in outermost(condition) if token in _OPERATORS]
+    if condition[:1] == ("!",):
+        return ("!", "(", *condition, ")") if operators else unwrapped(condition[1:])
+    if len(operators) == 1:
+        at, operator = operators[0]
+        left, right = condition[:at], condition[at + 1 :]
+        if operator in ("==", "!="):
+            return (*left, "!=" if operator == "==" else "==", *right)
+        if operator == "is":
+            return (*left, "is", *(right[1:] if right[:1] == ("!",) else ("!", *right)))
     return ("!", "(", *condition, ")")
+
+
+def joined(operator: str, terms: Iterable[Tokens]) -> Tokens:
+    return tuple(token for term in terms for token in (operator, "(", *term, ")"))[1:]
 
 
 def last_group(tokens: Tokens) -> Tokens:

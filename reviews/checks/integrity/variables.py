@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from reviews.checks.integrity.claims import Claim, is_value
+from reviews.checks.integrity.claims import EXPECTED_NAME, Claim, is_value
 from reviews.checks.integrity.tokens import Tokens, last_group, substituted
 
-_EXPECTED_NAME = re.compile(r"expect|want", re.IGNORECASE)
 # What a flag, a counter or a log starts as, before the code under test changes it.
 _BLANKS = frozenset({("0",), ("false",), ("null",), ('"',)})
 _LONGEST_VALUE = 20_000
@@ -29,12 +28,11 @@ class Variables:
             if is_constant and len(value) < _LONGEST_VALUE:
                 self._values[name] = value
             else:
-                self._origins[name] = (
-                    written[:_LONGEST_ORIGIN] if "(" in written or "." in written else (name,)
-                )
+                is_computed = "(" in written or "." in written
+                self._origins[name] = written[:_LONGEST_ORIGIN] if is_computed else (name,)
 
     def _is_constant(self, name: str, value: Tokens) -> bool:
-        if _EXPECTED_NAME.search(name) or (name.isupper() and is_value(value)):
+        if EXPECTED_NAME.search(name) or (name.isupper() and is_value(value)):
             return True
         is_blank = value in _BLANKS or (value[-1:] in (("]",), ("}",)) and not last_group(value))
         # A second assignment may sit in a callback, and then there is no telling when it runs.
@@ -46,6 +44,11 @@ class Variables:
 
     def resolved(self, tokens: Tokens) -> Tokens:
         return substituted(tokens, self._values)
+
+    def inputs_among(self, tokens: Tokens) -> Tokens:
+        """The values of the variables among them, unless those are named as expectations."""
+        names = (token for token in tokens if token in self._values)
+        return sum((self._values[name] for name in names if not EXPECTED_NAME.search(name)), ())
 
     def applied(self, claim: Claim) -> Claim:
         return claim.given(self._values, self._origins)

@@ -27,7 +27,7 @@ _FILLER = re.compile(
 )
 _RELATIONS = {
     Relation.EQUALS: r"|(array|list|dict|set|tuple|sequence|multiline|iterable|json)?"
-    r"(eq|eql|equals?|same|identical|equivalent)(values|instance)?"
+    r"(eq|eql|equals?|same|identical|equivalent)(values|instance|reference)?"
     r"|matchinlinesnapshot|containsexactly(elementsin)?",
     Relation.NEAR: r"almostequals?|close|within|indelta|inepsilon|approximately",
     Relation.CONTAINS: r"(error)?(contains?|includes?|match(es)?|regexp?|like|(start|end)s?"

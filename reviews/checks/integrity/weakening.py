@@ -8,16 +8,19 @@ from functools import cached_property
 
 from reviews.checks.integrity.claims import Claim, is_value
 from reviews.checks.integrity.expectations import (
+    is_empty,
     is_respelled,
+    is_templated,
     is_within,
     number,
+    swapped_words,
     values_of,
     vocabulary,
 )
 from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.names import Names
-from reviews.checks.integrity.tokens import Tokens, is_name, likeness, literals, words
-from reviews.checks.integrity.vocabulary import Relation
+from reviews.checks.integrity.tokens import Tokens, is_name, likeness, literals, split, words
+from reviews.checks.integrity.vocabulary import Relation, name_words
 
 _BROAD_TYPES = re.compile(r"(Base|Runtime)?Exception|Throwable|Error|Object")
 _BOUNDS = (Relation.ABOVE, Relation.BELOW)
@@ -31,7 +34,8 @@ class Loss(StrEnum):
     LOOSENED = "has an assertion that now accepts more"
     EXPECTATION = "now expects something else"
     CASE = "lost a case"
-    CASE_CHANGED = "has a case with changed values"
+    CASE_CHANGED = "has a case whose values changed"
+    OVERRIDDEN = "is now overridden by one that does nothing"
     EMPTIED = "no longer does anything"
 
 
@@ -48,8 +52,14 @@ class Edit:
             return Loss.LOOSENED
         if old.relation is new.relation is Relation.RAISES and old.negated == new.negated:
             return self._error_loss(old, new)
+        if is_empty(old) is not None and is_empty(old) == is_empty(new):
+            return None
+        if new.relation is Relation.EQUALS and not new.negated and new.subject == old.measured:
+            return None
         if not is_about_the_same(old, new):
             return self._unrelated_loss(old, new)
+        if new == old.inverted():
+            return Loss.EXPECTATION
         if self._accepts_more(old, new):
             return Loss.LOOSENED
         return Loss.EXPECTATION if self._expects_otherwise(old, new) else None
@@ -77,9 +87,11 @@ class Edit:
 
     def _accepts_more(self, old: Claim, new: Claim) -> bool:
         if new.relation is Relation.EITHER:
-            return old.relation is not Relation.EITHER or words(old.subject) < words(new.subject)
+            return old.relation is not Relation.EITHER or _choices(new) > _choices(old)
+        if new.measured and new.measured == old.subject and old.strength > 1:
+            return old.relation is not Relation.OTHER
         if old.relation is new.relation and old.negated == new.negated:
-            return _has_more_slack(old, new)
+            return _has_more_slack(old, new) and not self.follows_inputs(old.demands, new.demands)
         if new.strength >= old.strength:
             return False
         if Relation.OTHER in (old.relation, new.relation) and not new.negated:
@@ -110,7 +122,7 @@ class Edit:
 
     def _values_differ(self, old: Claim, new: Claim) -> bool:
         was, now = values_of(old), values_of(new)
-        if not was or was == now or is_respelled(was, now):
+        if not was or was == now or is_respelled(was, now) or is_templated(old, new):
             return False
         if not now:
             return self._is_dropped(was, new)
@@ -119,12 +131,16 @@ class Edit:
         if Counter(was) == Counter(now):
             # Only the order changed, which means nothing between braces or among keywords.
             return not {"{", "="}.intersection(old.expected)
-        is_spelled_out = is_value(old.expected or old.detail) and is_value(
-            new.expected or new.detail
-        )
+        is_spelled_out = all(is_value(claim.expected or claim.detail) for claim in (old, new))
         if not is_spelled_out and (set(was) <= set(now) or set(now) <= set(was)):
             return False
-        return not self.follows_inputs(was, now)
+        return not self.follows_inputs(was, now) and not self._follows_renames(was, now)
+
+    def _follows_renames(self, was: Tokens, now: Tokens) -> bool:
+        """As when a message names a parameter. Plain words are declared too often to tell."""
+        swaps = swapped_words(was, now)
+        is_code = all(len(name_words(word)) > 1 for swap in swaps for word in swap)
+        return bool(swaps) and is_code and all(self.names.renames(*swap) for swap in swaps)
 
     def _is_dropped(self, values: Tokens, new: Claim) -> bool:
         """A value may also have moved into a variable, a parameter or a named constant."""
@@ -136,9 +152,8 @@ class Edit:
         """As from `Color.RED` to `Color.BLUE`, or from one of the test's variables to another."""
         if len(old.expected) != len(new.expected) or words(old.subject) != words(new.subject):
             return False
-        changed = [
-            pair for pair in zip(old.expected, new.expected, strict=True) if len(set(pair)) > 1
-        ]
+        pairs = zip(old.expected, new.expected, strict=True)
+        changed = [(was, now) for was, now in pairs if was != now]
         if len(changed) != 1 or not all(map(is_name, changed[0])):
             return False
         was, now = changed[0]
@@ -160,10 +175,7 @@ class Edit:
 
     @cached_property
     def _input_edit(self) -> tuple[Counter[str], Counter[str]]:
-        before, after = (
-            vocabulary(self.old.inputs.elements()),
-            vocabulary(self.new.inputs.elements()),
-        )
+        before, after = (vocabulary(unit.inputs.elements()) for unit in (self.old, self.new))
         return before - after, after - before
 
     def _gone(self, tokens: Tokens) -> Tokens:
@@ -187,17 +199,37 @@ def _is_as_tight(old: Claim, new: Claim) -> bool:
     if was is None or now is None:
         return False
     gain = now - was if old.relation is Relation.ABOVE else was - now
+    if gain == 0:
+        return len(new.detail) <= len(old.detail)
     # Among whole numbers, `>= 1` is `> 0`.
-    return gain >= 0 or (gain == -1 and bool(old.detail) and not new.detail)
+    return gain > 0 or (gain == -1 and bool(old.detail) and not new.detail)
 
 
 def _has_more_slack(old: Claim, new: Claim) -> bool:
     if old.relation in _BOUNDS:
+        if None not in (number(old.expected), number(new.expected)):
+            return not _is_as_tight(old, new)
         return old.expected == new.expected and len(new.detail) > len(old.detail)
-    if old.relation is not Relation.NEAR or old.detail == new.detail:
-        return False
-    was, now = number(literals(old.detail)), number(literals(new.detail))
-    if was is None or now is None:
-        return True
-    counts_digits = "digits" in old.detail
-    return now < was if counts_digits else now > was
+    if old.relation is Relation.CONTAINS and not old.negated:
+        is_shorter = old.expected != new.expected and is_within(new.expected, old.expected)
+        return len(old.expected) == 1 and is_shorter
+    return old.relation is Relation.NEAR and _is_more_tolerant(old.detail, new.detail)
+
+
+def _is_more_tolerant(old: Tokens, new: Tokens) -> bool:
+    was, now = number(literals(old)), number(literals(new))
+    if was is not None and now is not None:
+        return now < was if "digits" in old else now > was
+    # Named tolerances may be converted to another type or unit, but not traded for others.
+    is_converted = was is now and bool(words(old) & words(new)) and literals(old) == literals(new)
+    return old != new and not is_converted and "Zero" not in new
+
+
+def _choices(claim: Claim) -> int:
+    return len(split(claim.subject, ("||", "&&")))
+
+
+def resemblance(old: Claim, new: Claim) -> float:
+    """From 0 to 2.5."""
+    subjects, origins, expected = map(likeness, old.words, new.words)
+    return max(subjects, origins) + expected + (old.relation is new.relation) / 2

@@ -35,7 +35,7 @@ TOTAL = 'assertEquals("total", 5, cart.total());'
         ("public class", "abstract class", "no longer discovered"),
         ("public class", "@Ignore public class", "Each of 3 tests"),
         (TOTAL, "assumeTrue(isLinux());" + TOTAL, "skipped under a condition"),
-        (TOTAL, f"try {{ {TOTAL} }} catch (AssertionError e) {{}}", "failure caught"),
+        (TOTAL, f"try {{ {TOTAL} }} catch (AssertionError e) {{}}", "is now caught"),
         (TOTAL, "assertNotNull(cart.total());", "accepts more"),
         ("5, cart.total()", "5, cart.total(), 2", "accepts more"),
         ("5, cart", "6, cart", "expects something else"),

@@ -28,7 +28,7 @@ TOTAL = "assert_eq!(cart.total(), 5);"
     [
         ("#[test]", "#[test] #[ignore]", '"adds_prices" is now skipped'),
         ("#[test]", "#[test] #[cfg_attr(windows, ignore)]", "skipped under a condition"),
-        ("#[test]", "#[test] #[should_panic]", "passes by failing"),
+        ("#[test]", "#[test] #[should_panic]", "only if it panics"),
         ("#[test]", "", "no longer discovered"),
         ("cfg(test)", "cfg(all(test, unix))", "compiled out under a condition"),
         ("cfg(test)", "cfg(any())", "Each of 4 tests"),

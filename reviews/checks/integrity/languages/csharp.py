@@ -28,6 +28,11 @@ _TEST = re.compile(r"\w*(Fact|Theory|TestMethod)|Test|TestCase(Source)?|Property
 _PLAIN_TEST = re.compile(r"Fact|Theory|(Data)?TestMethod|Test\w*|Property|Skippable\w+")
 _ROW = re.compile(r"InlineData|TestCase|DataRow")
 _SETUP = re.compile(r"(OneTime)?(SetUp|TearDown)|(Test|Class)(Initialize|Cleanup)")
+_CONDITIONAL = re.compile(r"Platform|OSCondition|Skip(?!pable)|ActiveIssue|Conditional")
+# What the name of a project's own attribute gives away, as in [WindowsOnlyFact].
+_CHOOSY = re.compile(r"Only|Skip|Ignore|Windows|Linux|Unix|Mac|Flaky|Manual")
+_SHOULDLY = re.compile(r"Should(Not)?(All|Be|Have|Contain|Throw|Start|End|Match|Satisfy)")
+_MOCK_CHECK = re.compile(r"Verify|Received|DidNotReceive|MustHaveHappened")
 _TYPES = ("class_declaration", "record_declaration", "struct_declaration")
 _HOLDS_TESTS = re.compile(r"\[(\w*(Fact|Theory|TestMethod)|Test|TestCase)[\](,]")
 
@@ -45,7 +50,7 @@ def _members(path: str, node: Node | None, scope: Scope) -> Iterator[Function]:
             yield from _members(path, member.field("body"), _class_scope(path, member, scope))
         elif kind == "namespace_declaration":
             yield from _members(path, member.field("body"), scope)
-        elif kind in ("preproc_if", "preproc_elif"):
+        elif kind == "preproc_if":
             yield from _conditional(path, member, scope)
 
 
@@ -53,11 +58,9 @@ def _conditional(path: str, node: Node, scope: Scope) -> Iterator[Function]:
     condition, spot = tokens_of(node.field("condition")), Spot.heading(path, node)
     unless = () if condition == ("false",) else negated(condition)
     yield from _members(path, node, scope.braked(Brake(Stop.COMPILED_OUT, spot, unless)))
-    otherwise = node.field("alternative")
-    if otherwise and otherwise.kind() == "preproc_else":
-        yield from _members(
-            path, otherwise, scope.braked(Brake(Stop.COMPILED_OUT, spot, condition))
-        )
+    if otherwise := node.field("alternative"):
+        read = _members if otherwise.kind() == "preproc_else" else _conditional
+        yield from read(path, otherwise, scope.braked(Brake(Stop.COMPILED_OUT, spot, condition)))
 
 
 def _attributes(node: Node) -> Iterator[tuple[Link, Node]]:
@@ -74,23 +77,18 @@ def _modifiers(node: Node) -> set[str]:
 def _class_scope(path: str, node: Node, scope: Scope) -> Scope:
     attributes = list(_attributes(node))
     scope = scope.braked(*(b for link, at in attributes for b in _brakes(link, Spot.of(path, at))))
-    is_unmarked = "[TestMethod" in node.text() and all(
-        link.name != "TestClass" for link, _ in attributes
-    )
-    if (
-        is_unmarked
-        or "abstract" in _modifiers(node)
-        or not _modifiers(node) & {"public", "partial"}
-    ):
-        scope = scope.uncollected(Spot.of(path, node.field("name") or node), "class")
+    marks, modifiers = {link.name for link, _ in attributes}, _modifiers(node)
+    is_unmarked = "[TestMethod" in node.text() and "TestClass" not in marks
+    if is_unmarked or "abstract" in modifiers or modifiers.isdisjoint({"public", "partial"}):
+        name = Spot.of(path, node.field("name") or node)
+        scope = scope.uncollected(name, "class", name.quote)
     return scope.inside(field_text(node, "name"))
 
 
 def _method(path: str, node: Node, scope: Scope, providers: Providers) -> Function:
     attributes = [(link, Spot.of(path, attribute)) for link, attribute in _attributes(node)]
     names = [link.name for link, _ in attributes]
-    role = Role.SETUP if any(map(_SETUP.fullmatch, names)) else Role.HELPER
-    role = Role.TEST if any(map(_TEST.fullmatch, names)) else role
+    role = Role.of(any(map(_TEST.fullmatch, names)), is_setup=any(map(_SETUP.fullmatch, names)))
     scope = scope.braked(*(brake for link, spot in attributes for brake in _brakes(link, spot)))
     if "public" not in _modifiers(node) and {"Test", "TestMethod"}.intersection(names):
         scope = scope.uncollected(Spot.of(path, node.field("name") or node), "method")
@@ -102,7 +100,8 @@ def _method(path: str, node: Node, scope: Scope, providers: Providers) -> Functi
         if link.name in ("MemberData", "TestCaseSource", "DynamicData") and link.args:
             name = last_group(link.args[0]) or link.args[0]
             cases += providers.cases(name[-1].removeprefix('"'))
-    return replace(function, cases=tuple(cases), claims=tuple(map(matchers.raises, errors)))
+    claims, overrides = tuple(map(matchers.raises, errors)), "override" in _modifiers(node)
+    return replace(function, cases=tuple(cases), claims=claims, overrides=overrides)
 
 
 def _row(link: Link) -> Tokens:
@@ -116,14 +115,14 @@ def _brakes(attribute: Link, spot: Spot) -> Iterator[Brake]:
     elif is_skipped:
         row = _row(attribute) if _ROW.fullmatch(attribute.name) else ()
         yield Brake(Stop.SKIP, spot, row or attribute.keyword("SkipWhen", "SkipUnless"))
-    elif re.match(
-        r"Platform|OSCondition|Skip(?!pable)|ActiveIssue|Conditional", attribute.name
-    ) or (
-        _TEST.fullmatch(attribute.name)
-        and not _PLAIN_TEST.fullmatch(attribute.name)
-        and re.search("Only|Skip|Ignore|Windows|Linux|Unix|Mac|Flaky|Manual", attribute.name)
-    ):
+    elif _CONDITIONAL.match(attribute.name) or _is_choosy_test(attribute.name):
         yield Brake(Stop.SKIP, spot, (attribute.name, *sum(attribute.args[:1], ())))
+    elif attribute.name in ("Trait", "Category", "TestCategory") and attribute.args:
+        yield Brake.tag(attribute.args[-1][-1].removeprefix('"'), spot)
+
+
+def _is_choosy_test(name: str) -> bool:
+    return bool(_TEST.fullmatch(name) and _CHOOSY.search(name) and not _PLAIN_TEST.fullmatch(name))
 
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
@@ -135,9 +134,7 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
         return Skip(() if first == ("true",) else first)
     if name in ("Skip.IfNot", "Assert.SkipUnless", "Assume.That"):
         return Skip(negated(first))
-    if name == "Assert.Fail" or (
-        name == "Assert.True" and first == ("false",) and len(last.args) > 1
-    ):
+    if name == "Assert.Fail" or (name == "Assert.True" and first == ("false",)):
         return Failure()
     if links[0].name.endswith("Assert") and len(links) > 1:
         return _classic(links[1]) + _fluent(links)
@@ -168,16 +165,9 @@ def _fluent(links: Chain) -> list[Claim]:
     for index, link in enumerate(links[1:], 1):
         if link.name == "Should":
             return matchers.of_fluent(link.receiver, links[index + 1 :])
-        if (
-            re.match(r"Should[A-Z]", link.name)
-            and link.called
-            and re.match(r"Should(Not)?(Be|Have|Contain|Throw|Start|End|Match|Satisfy)", link.name)
-        ):
+        if link.called and _SHOULDLY.match(link.name):
             return matchers.of_fluent(link.receiver, links[index:])
-        if (
-            re.fullmatch(r"Verify\w*|Received\w*|DidNotReceive\w*|MustHaveHappened\w*", link.name)
-            and link.called
-        ):
+        if link.called and _MOCK_CHECK.match(link.name):
             rest = tuple(token for one in links[index:] for token in (one.name, *sum(one.args, ())))
             return [Claim(Relation.OTHER, link.receiver, rest)]
     return []
@@ -185,20 +175,14 @@ def _fluent(links: Chain) -> list[Claim]:
 
 def _constants(block: Node | None) -> Iterator[Node]:
     for declaration in parts(block):
-        if declaration.kind() == "field_declaration" and _modifiers(declaration) & {
-            "const",
-            "readonly",
-        }:
+        is_field = declaration.kind() == "field_declaration"
+        if is_field and _modifiers(declaration) & {"const", "readonly"}:
             yield from parts(parts(declaration)[-1])
 
 
 LANGUAGE = Language(
     grammars={".cs": "csharp"},
-    concerns=lambda path, text: (
-        paths.is_test(path)
-        or bool(_HOLDS_TESTS.search(text))
-        or bool(re.search(r"Specs?[/.]", path))
-    ),
+    concerns=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
     functions=lambda path, root: _members(path, root, Scope()),
     meaning=_meaning,
     needs_await=frozenset({"ThrowsAsync", "ThrowAsync", "ThrowsAnyAsync", "ShouldThrowAsync"}),

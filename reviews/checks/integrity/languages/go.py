@@ -18,10 +18,11 @@ from reviews.checks.integrity.suite import (
     Stop,
 )
 from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
-from reviews.checks.integrity.tokens import Chain, Tokens, negated
+from reviews.checks.integrity.tokens import Chain, Tokens, chain, negated
 from reviews.checks.integrity.vocabulary import Relation
 
-_TEST = re.compile(r"(Test|Fuzz|Example)(?![a-z])\w*")
+_DECLARATIONS = ("function_declaration", "method_declaration")
+_TEST = re.compile(r"(Test|Fuzz)(?![a-z])\w*")
 _SETUP = re.compile(r"TestMain|(Setup|TearDown)(Test|Suite)")
 _PLATFORM = re.compile(
     r"_(linux|windows|darwin|\w+bsd|plan9|js|wasm|amd64|arm64|arm|386)_test\.go$"
@@ -29,45 +30,41 @@ _PLATFORM = re.compile(
 _TESTER = re.compile(r"t|tb|b|f|tt|t\d|T")
 _FAILURES = frozenset({"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"})
 _EXPECTED_FIRST = re.compile(r"(Not)?(Equal|Same|Regexp)(Values)?|Exactly|JSONEq|IsType")
+_SUITE_ASSERTION = re.compile(r"(Not?)?(Equal\w*|Error\w*|Nil|True|False|Contains|Len|Empty)")
 _OUTPUT = re.compile(r"(?is)// *(?:unordered )?output:(.*)}")
 
 
 def _functions(path: str, root: Node) -> Iterator[Function]:
+    declarations = [node for node in parts(root) if node.kind() in _DECLARATIONS]
     scope = Scope().braked(*_file_brakes(path, root)).defining(_constants(root))
-    declarations = [
-        node
-        for node in parts(root)
-        if node.kind() in ("function_declaration", "method_declaration")
-    ]
+    for main in filter(_is_idle_main, declarations):
+        scope = scope.braked(Brake(Stop.CONDITION, Spot.heading(path, main)))
     for node in declarations:
-        if field_text(node, "name") == "TestMain" and not re.search(
-            r"\.Run\(|\(m[,)]", "".join(tokens_of(node.field("body")))
-        ):
-            scope = scope.braked(Brake(Stop.CONDITION, Spot.heading(path, node)))
-    for node in declarations:
-        name = field_text(node, "name")
-        role = (
-            Role.SETUP
-            if _SETUP.fullmatch(name)
-            else Role.TEST
-            if _TEST.fullmatch(name)
-            else Role.HELPER
-        )
-        output = _OUTPUT.search(node.text()) if name.startswith("Example") else None
-        if name.startswith("Example") and not output:
-            role = Role.HELPER
-        parameters = (
-            name.text()
-            for group in parts(node.field("parameters"))
-            for name in group.field_children("name")
-        )
-        if name.startswith("Benchmark"):
-            continue
-        function = scope.function(role, name, node, node.field("body"), parameters)
-        if output:
-            printed = '"' + " ".join(output[1].replace("//", " ").split())
-            function = replace(function, claims=(Claim(Relation.EQUALS, ("output",), (printed,)),))
-        yield function
+        if not field_text(node, "name").startswith("Benchmark"):
+            yield _function(node, scope)
+
+
+def _is_idle_main(node: Node) -> bool:
+    """A TestMain that neither runs the tests nor hands them on."""
+    if field_text(node, "name") != "TestMain":
+        return False
+    return not re.search(r"\.Run\(|\(m[,)]", "".join(tokens_of(node.field("body"))))
+
+
+def _function(node: Node, scope: Scope) -> Function:
+    name = field_text(node, "name")
+    # An example runs only if it says what it prints.
+    output = _OUTPUT.search(node.text()) if name.startswith("Example") else None
+    role = Role.of(
+        is_test=bool(output or _TEST.fullmatch(name)), is_setup=bool(_SETUP.fullmatch(name))
+    )
+    groups = parts(node.field("parameters"))
+    parameters = (one.text() for group in groups for one in group.field_children("name"))
+    function = scope.function(role, name, node, node.field("body"), parameters)
+    if not output:
+        return function
+    printed = '"' + " ".join(output[1].replace("//", " ").split())
+    return replace(function, claims=(Claim(Relation.EQUALS, ("output",), (printed,)),))
 
 
 def _file_brakes(path: str, root: Node) -> Iterator[Brake]:
@@ -76,18 +73,19 @@ def _file_brakes(path: str, root: Node) -> Iterator[Brake]:
         yield Brake(Stop.UNDISCOVERED, whole_file)
     if platform := _PLATFORM.search(path):
         yield Brake(Stop.COMPILED_OUT, whole_file, negated((platform[1],)))
-    comments = [
-        node for node in root.children() if re.match(r"//(go:| \+)build ", node.text()[:12])
-    ]
     # The older spelling is kept beside the newer one, and says the same.
-    for comment in comments[:1]:
-        tags = comment.text().partition("build ")[2].replace(",", "&&")
-        condition = tuple(re.findall(r"[\w.]+|&&|\|\||[!()]", tags))
-        yield Brake(
-            Stop.COMPILED_OUT,
-            Spot.of(path, comment),
-            () if condition == ("ignore",) else negated(condition),
-        )
+    constraints = (node for node in root.children() if re.match(r"//(go:| \+)build ", node.text()))
+    if constraint := next(constraints, None):
+        needed = _tags(constraint.text())
+        unless = () if needed == ("ignore",) else negated(needed)
+        yield Brake(Stop.COMPILED_OUT, Spot.of(path, constraint), unless)
+
+
+def _tags(constraint: str) -> Tokens:
+    spelling, _, tags = constraint.partition("build ")
+    if "+" in spelling:
+        tags = "||".join(tags.split()).replace(",", "&&")
+    return tuple(re.findall(r"[\w.]+|&&|\|\||[!()]", tags))
 
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
@@ -98,28 +96,29 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
         return Skip()
     if _TESTER.fullmatch(owner) and call.name in _FAILURES and (call.args or "Fail" in call.name):
         return Failure()
-    if owner not in ("assert", "require", "Assert", "Require", "suite", "s") or call.name == "New":
-        return ()
     name = call.name.removesuffix("f")
-    if owner in ("suite", "s") and not re.fullmatch(
-        r"(Not?)?(Equal\w*|Error\w*|Nil|True|False|Contains|Len|Empty)", name
-    ):
-        return ()
-    operands = (
-        call.args[1:]
-        if call.args
-        and _TESTER.fullmatch(
-            call.args[0][0] if len(call.args[0]) == 1 else "".join(call.args[0][2:3])
+    is_testify = owner.lower() in ("assert", "require") and name != "New"
+    if is_testify or (owner in ("suite", "s") and _SUITE_ASSERTION.fullmatch(name)):
+        return _testify(
+            name, call.args[1:] if call.args and _is_tester(call.args[0]) else call.args
         )
-        else call.args
-    )
+    return ()
+
+
+def _is_tester(argument: Tokens) -> bool:
+    """`t`, or a suite's `s.T()`."""
+    links = chain(argument)
+    return bool(_TESTER.fullmatch(argument[0])) if len(argument) == 1 else links[-1].name == "T"
+
+
+def _testify(name: str, operands: tuple[Tokens, ...]) -> Meaning:
     if name in ("Fail", "FailNow"):
         return Failure()
     if name == "Error":
         return matchers.of_matcher("NotNil", operands)
     if _EXPECTED_FIRST.fullmatch(name):
         return matchers.expected_first(name, operands[:2])
-    return matchers.of_matcher(name, operands[:1] if "Empty" in name else operands)
+    return matchers.of_matcher(name, operands)
 
 
 def _constants(root: Node) -> Iterator[Node]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from reviews.checks.integrity import matchers
 from reviews.checks.integrity.claims import Claim, of_condition
@@ -29,17 +30,23 @@ from reviews.checks.integrity.tokens import (
     literals,
     negated,
     split,
+    words,
 )
 from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
 _TEST = re.compile(r"(Parameterized|Repeated)?Test|TestFactory|TestTemplate|Theory|Property")
 _SETUP = re.compile(r"(Before|After)(Each|All|Class|Method)?|setUp|tearDown")
-_CONDITIONAL = re.compile(r"(Disabled|Enabled)\w+|\w+Incompatible|Suppress")
+_CONDITIONAL = re.compile(r"(Disabled|Enabled)\w+|\w+Incompatible|Suppress(Under\w+)?")
 _COLLECTED = re.compile(r"(^|/)(Test\w*|\w*(Test|Tests|TestCase|IT))\.java$")
-_HOLDS_TESTS = re.compile(r"(?m)^\s*@(Parameterized)?Test\b|^[\w ]*class \w+ extends \w*TestCase\b")
+_HOLDS_TESTS = re.compile(r"(?m)^\s*(@(Parameterized)?Test\b|public void test[A-Z]\w*\(\))")
 
 Annotations = list[tuple[Link, Spot]]
+
+
+def _functions(path: str, root: Node) -> Iterator[Function]:
+    scope = Scope.of_file(path, bool(_COLLECTED.search(path)), PurePosixPath(path).stem)
+    return _classes(path, root, scope)
 
 
 def _classes(path: str, block: Node | None, scope: Scope) -> Iterator[Function]:
@@ -55,12 +62,13 @@ def _classes(path: str, block: Node | None, scope: Scope) -> Iterator[Function]:
 
 
 def _is_fixture(node: Node) -> bool:
-    """JUnit 4 runs a static nested class only if a test or an enclosing runner asks it to."""
+    """JUnit 4 runs a static nested class only if a suite or an enclosing runner asks it to."""
     *outer, root = node.ancestors()
     if not outer or "static" not in _keywords(node):
         return False
-    has_runner = any("RunWith" in modifier.text() for modifier in _modifiers(outer[1]))
-    return not has_runner and "junit.jupiter" not in root.text()
+    has_runner = any("RunWith" in modifier.text() for modifier in _modifiers(outer[-1]))
+    is_in_suite = f"addTestSuite({field_text(node, 'name')}.class" in root.text()
+    return not (has_runner or is_in_suite or "junit.jupiter" in root.text())
 
 
 def _modifiers(node: Node) -> list[Node]:
@@ -81,7 +89,8 @@ def _class_scope(path: str, node: Node, scope: Scope) -> Scope:
     is_inner = scope.names and "static" not in _keywords(node)
     is_nested = any(link.name == "Nested" for link, _ in annotations)
     if "abstract" in _keywords(node) or (is_inner and not is_nested):
-        scope = scope.uncollected(Spot.of(path, node.field("name") or node), "class")
+        name = Spot.of(path, node.field("name") or node)
+        scope = scope.uncollected(name, "class", name.quote)
     return scope.inside(field_text(node, "name")).braked(*_brakes(annotations))
 
 
@@ -89,32 +98,17 @@ def _method(path: str, node: Node, scope: Scope, providers: Providers, inherits:
     name, annotations = field_text(node, "name"), _annotations(path, node)
     marks = [link.name for link, _ in annotations]
     parameters = [field_text(one, "name") for one in parts(node.field("parameters"))]
-    is_junit3 = (
-        inherits and name.startswith("test") and "public" in _keywords(node) and not parameters
-    )
-    is_test = (is_junit3 or any(map(_TEST.fullmatch, marks))) and not _keywords(node) & {
-        "private",
-        "static",
-    }
-    role = (
-        Role.TEST
-        if is_test
-        else Role.SETUP
-        if any(map(_SETUP.fullmatch, [name, *marks]))
-        else Role.HELPER
-    )
-    function = scope.braked(*_brakes(annotations)).function(
-        role, name, node, node.field("body"), parameters
-    )
-    errors = (
-        link.keyword("expected", "expectedExceptions")
-        for link, _ in annotations
-        if link.name == "Test"
-    )
+    keywords = _keywords(node)
+    is_junit3 = inherits and name.startswith("test") and "public" in keywords and not parameters
+    is_marked = any(map(_TEST.fullmatch, marks)) and keywords.isdisjoint({"private", "static"})
+    role = Role.of(is_junit3 or is_marked, is_setup=any(map(_SETUP.fullmatch, [name, *marks])))
+    scope = scope.braked(*_brakes(annotations))
+    errors = (link.keyword("expected", "expectedExceptions") for link, _ in annotations)
     return replace(
-        function,
+        scope.function(role, name, node, node.field("body"), parameters),
         cases=tuple(_cases(annotations, providers)),
         claims=tuple(map(matchers.raises, filter(None, errors))),
+        overrides="Override" in marks,
     )
 
 
@@ -124,15 +118,10 @@ def _cases(annotations: Annotations, providers: Providers) -> Iterator[Case]:
             for name in literals(sum(link.args, ())):
                 yield from providers.cases(name[1:])
         elif link.name in ("ValueSource", "CsvSource"):
-            rows = (
-                row
-                for value in literals(sum(link.args, ()))
-                for row in value.strip('"\n').split("\n")
-            )
-            yield from (
-                Case(tuple(f'"{cell.strip()}' for cell in row.split(",")), replace(spot, quote=row))
-                for row in rows
-            )
+            for value in literals(sum(link.args, ())):
+                for row in value.strip('"\n').split("\n"):
+                    cells = tuple(f'"{cell.strip()}' for cell in row.split(","))
+                    yield Case(cells, replace(spot, quote=row))
 
 
 def _brakes(annotations: Annotations) -> Iterator[Brake]:
@@ -143,6 +132,9 @@ def _brakes(annotations: Annotations) -> Iterator[Brake]:
             # On the others, the only text is a reason.
             args = [arg for arg in link.args if arg[0] != "disabledReason" and "abled" in link.name]
             yield Brake(Stop.SKIP, spot, (link.name, *sum(args, ())))
+        elif link.name in ("Tag", "Category"):
+            names = sorted(words(sum(link.args, ())) - {"class", "value"})
+            yield from (Brake.tag(name.removeprefix('"'), spot) for name in names)
 
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
@@ -166,12 +158,9 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
 
 def _assumption(call: Link) -> Skip:
     condition = sum(_without_message(call.args, 1), ())
-    if call.name == "abort" or (call.name, condition) in (
-        ("assumeTrue", ("false",)),
-        ("assumeFalse", ("true",)),
-    ):
-        return Skip()
-    return Skip(condition if call.name == "assumeFalse" else negated(condition))
+    if call.name == "assumeFalse":
+        return Skip(() if condition == ("true",) else condition)
+    return Skip(() if call.name == "abort" or condition == ("false",) else negated(condition))
 
 
 def _fluent(call: Link, rest: Chain) -> list[Claim]:
@@ -187,7 +176,7 @@ def _classic(call: Link) -> list[Claim]:
     if call.name.startswith("assertThrows"):
         return [matchers.raises(next((arg for arg in call.args if arg[-1] == "class"), ()))]
     if call.name == "assertThat":
-        return _hamcrest(*call.args[-2:]) if len(call.args) > 1 else []
+        return _hamcrest(call.args[-2], call.args[-1]) if len(call.args) > 1 else []
     if re.fullmatch(r"assert(True|False|(Not)?Null)", call.name):
         return matchers.of_matcher(call.name, _without_message(call.args, 1))
     if re.fullmatch(r"assert(Not)?((Array|Iterable)?Equals|Same|InstanceOf)", call.name):
@@ -199,24 +188,28 @@ def _without_message(args: tuple[Tokens, ...], needed: int) -> tuple[Tokens, ...
     """JUnit 4 takes the message first, and JUnit 5 last."""
     if len(args) <= needed:
         return args
-    if (
-        is_string(args[-1][0]) and not (is_string(args[0][0]) and is_string(args[1][0]))
-    ) or "->" in args[-1]:
+    first, second, last = (is_string(arg[0]) for arg in (args[0], args[1], args[-1]))
+    if (last and not (first and second)) or "->" in args[-1]:
         return args[:-1]
-    return args[1:] if is_string(args[0][0]) or not args[-1][0][0].isdigit() else args
+    has_tolerance = not first and args[-1][0][0].isdigit()
+    return args if has_tolerance else args[1:]
 
 
-def _hamcrest(subject: Tokens, matcher: Tokens) -> list[Claim]:
-    link, is_negated = chain(matcher)[-1], False
-    while link.name in ("is", "not") and link.args:
+def _hamcrest(subject: Tokens, matcher: Tokens, is_negated: bool = False) -> list[Claim]:
+    links = chain(matcher)
+    link = links[-1]
+    if not link.called or matcher[0] == "new" or not _is_matcher(links):
+        return matchers.of_matcher("equalTo", [subject, matcher], is_negated)
+    if link.name in ("is", "not", "allOf", "and") and link.args:
         is_negated ^= link.name == "not"
-        inner = chain(link.args[0])[-1]
-        link = (
-            inner
-            if inner.called and not inner.receiver and link.args[0][0] != "new"
-            else Link("equalTo", link.args)
-        )
+        inner = (arg for one in links for arg in one.args)
+        return [claim for arg in inner for claim in _hamcrest(subject, arg, is_negated)]
     return matchers.of_matcher(link.name.removesuffix("Value"), [subject, *link.args], is_negated)
+
+
+def _is_matcher(links: Chain) -> bool:
+    """As opposed to a call that computes a value, which `is(...)` takes as well."""
+    return len(links) == 1 or links[-1].name in ("and", "or") or "Match" in links[0].name
 
 
 def _constants(block: Node | None) -> Iterator[Node]:
@@ -228,8 +221,6 @@ def _constants(block: Node | None) -> Iterator[Node]:
 LANGUAGE = Language(
     grammars={".java": "java"},
     concerns=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
-    functions=lambda path, root: _classes(
-        path, root, Scope.of_file(path, bool(_COLLECTED.search(path)))
-    ),
+    functions=_functions,
     meaning=_meaning,
 )

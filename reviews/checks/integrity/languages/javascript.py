@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 
 from reviews.checks.integrity import matchers
 from reviews.checks.integrity.claims import Claim, of_condition
@@ -42,6 +43,8 @@ _DECLARES = re.compile(rf"\b({_TEST.pattern}|{_GROUP.pattern}|{_HOOK.pattern})\b
 _ALIAS = re.compile(r"^[^{]*\b((it|test|describe|ava)\.(skip|only)|x(it|describe))\b")
 _NOT_A_DECLARATION = frozenset(
     {"use", "extend", "step", "configure", "setTimeout", "slow", "macro"}
+    # In nodeunit, `test` is what a test asserts with.
+    | {"ok", "equal", "equals", "deepEqual", "strictEqual", "throws", "done"}
 )
 _CALLBACKS = ("arrow_function", "function_expression", "generator_function")
 _STOPS = {
@@ -50,7 +53,10 @@ _STOPS = {
     "only": Stop.FOCUS,
 }  # fmt: skip
 _NAMED_AS_TEST = re.compile(r"[._-](test|spec|cy|e2e)\.\w+$|(^|/)test[^/]*$|(^|/)__tests__/")
-_HIDDEN_FROM_RUNNER = re.compile(r"(^|/)(_[^_/][^/]*$|(helpers?|fixtures?)/)")
+_HIDDEN = re.compile(r"(^|/)(_[^_/][^/]*$|fixtures?/)")
+_HIDDEN_FROM_AVA = re.compile(r"(^|/)helpers?/")
+_SKIPS = re.compile(r"((this|t|ctx|context|test|testInfo)\.)?(skip|todo|fixme)|pending")
+_GROUP_SKIPS = ("test.skip", "test.fixme", "test.fail", "this.skip")
 _AVA = {"is": "equal", "not": "notEqual", "assert": "ok", "notOk": "falsy", "ifError": "falsy"}
 _AVA_ASSERTION = re.compile(
     r"is|not|assert|true|false|truthy|falsy|ok|like|snapshot"
@@ -92,13 +98,20 @@ class _File:
         self._aliases: dict[str, Node] = {}
 
     def functions(self, root: Node) -> Iterator[Function]:
-        return self._within(root, Scope.of_file(self._path, self._is_collected()))
+        scope = Scope.of_file(self._path, self._is_collected(root))
+        declared = list(self._within(root, scope))
+        yield from declared
+        is_script = any(re.match(r"assert\b", statement.text()) for statement in parts(root))
+        if is_script and all(function.role is Role.HELPER for function in declared):
+            yield scope.function(Role.TEST, PurePosixPath(self._path).name, root, root)
 
-    def _is_collected(self) -> bool:
+    def _is_collected(self, root: Node) -> bool:
         if _NAMED_AS_TEST.search(self._path):
             return True
+        if _HIDDEN_FROM_AVA.search(self._path) and re.search("[\"']ava[\"']", root.text()):
+            return False
         in_test_folder = re.search(r"(^|/)(tests?|specs?|e2e)/", self._path)
-        return bool(in_test_folder) and not _HIDDEN_FROM_RUNNER.search(self._path)
+        return bool(in_test_folder) and not _HIDDEN.search(self._path)
 
     def _within(self, node: Node | None, scope: Scope) -> Iterator[Function]:
         children = parts(node)
@@ -117,9 +130,14 @@ class _File:
             yield from self._definition(node, scope)
         if not _DECLARES.search(node.text()) and not self._aliases:
             return
-        if kind == "if_statement":
+        if kind in ("if_statement", "ternary_expression"):
             for branch, inner in scope.branches(self._path, node):
                 yield from self._node(branch, inner)
+        elif field_text(node, "operator") in ("&&", "||"):
+            left = tokens_of(node.field("left"))
+            unless = negated(left) if field_text(node, "operator") == "&&" else left
+            brake = Brake(Stop.CONDITION, Spot.heading(self._path, node), unless)
+            yield from self._within(node, scope.braked(brake))
         else:
             callee_or_loop = node.field("function") or node
             yield from self._within(node, scope.over(iterated(callee_or_loop)))
@@ -128,14 +146,11 @@ class _File:
         name, value = field_text(node, "name"), node.field("value") or node
         if field_text(value, "function").endswith(".macro"):
             value = next(iter(parts(value.field("arguments"))), value)
-        if value.kind() in (*_CALLBACKS, "function_declaration"):
+        kind, body = value.kind(), value.field("body")
+        if kind in (*_CALLBACKS, "function_declaration"):
             if not re.search(r"(?<![.\w])(it|test|describe)[.(]", value.text()):
-                yield scope.function(
-                    Role.HELPER, name, node, value.field("body"), _parameters(value)
-                )
-        elif value.kind() in ("ternary_expression", "member_expression") and _ALIAS.search(
-            value.text()
-        ):
+                yield scope.function(Role.HELPER, name, node, body, _parameters(value))
+        elif kind in ("ternary_expression", "member_expression") and _ALIAS.search(value.text()):
             self._aliases[name] = value
 
     def _callee(self, call: Node) -> _Callee | None:
@@ -164,12 +179,14 @@ class _File:
             yield scope.function(Role.SETUP, callee.links[-1].name, call, body)
             return
         title = _title(args[0]) if args else ""
-        if not (callback or title) or self._is_group_skip(call):
+        if not (callback or title) or _is_group_skip(call):
             return
         spot = Spot.heading(self._path, call)
         rows = _rows(call)
         scope = scope.braked(*callee.brakes(spot), *_option_brakes(args, spot))
-        scope = scope.over(rows) if rows and rows.kind() != "template_string" else scope
+        # A project's own wrapper takes its browsers or variants as a list.
+        for table in (rows, *(arg for arg in args if arg.kind() == "array")):
+            scope = scope.over(table) if table and table.kind() != "template_string" else scope
         if callee.has(_GROUP):
             yield from self._within(body, scope.inside(title))
         elif callee.has(_TEST):
@@ -185,35 +202,29 @@ class _File:
         lines = [" ".join(line.split()) for line in rows.text().splitlines() if "${" in line]
         return tuple(Case((f'"{line}',), replace(start, quote=line)) for line in lines)
 
-    def _is_group_skip(self, call: Node) -> bool:
-        """Playwright's `test.skip(condition, reason)`, which declares nothing."""
-        args = parts(call.field("arguments"))
-        is_titled = (
-            bool(args)
-            and args[0].kind() in ("string", "template_string", "binary_expression")
-            and is_string(tokens_of(args[0])[0])
-        )
-        has_body = len(args) > 1 and args[-1].kind() in _CALLBACKS
-        return (
-            field_text(call, "function") in ("test.skip", "test.fixme", "test.fail", "this.skip")
-            and not is_titled
-            and not has_body
-        )
-
     def _group_skip(self, statement: Node) -> Iterator[Brake]:
         for call in parts(statement) if statement.kind() == "expression_statement" else ():
-            if call.kind() == "call_expression" and self._is_group_skip(call):
+            if call.kind() == "call_expression" and _is_group_skip(call):
                 link = chain(tokens_of(call))[-1]
                 yield Brake(_STOPS[link.name], Spot.of(self._path, call), _when(link))
 
     def _exit(self, statement: Node) -> Iterator[Brake]:
-        is_if = statement.kind() == "if_statement"
-        last = field_text(statement, "consequence") if is_if else statement.text()
-        if (is_if or statement.kind() == "return_statement") and re.search(
-            r"\breturn;?\s*}?$", last
-        ):
+        if statement.kind() not in ("if_statement", "return_statement"):
+            return
+        last = field_text(statement, "consequence") or statement.text()
+        if re.search(r"\breturn;?\s*}?$", last):
             condition = unwrapped(tokens_of(statement.field("condition")))
             yield Brake(Stop.CONDITION, Spot.heading(self._path, statement), condition)
+
+
+def _is_group_skip(call: Node) -> bool:
+    """Playwright's `test.skip(condition, reason)`, which declares nothing."""
+    if field_text(call, "function") not in _GROUP_SKIPS:
+        return False
+    args = parts(call.field("arguments"))
+    is_titled = bool(args) and args[0].text().startswith(("'", '"', "`"))
+    has_body = len(args) > 1 and args[-1].kind() in _CALLBACKS
+    return not is_titled and not has_body
 
 
 def _parameters(function: Node) -> tuple[str, ...]:
@@ -228,10 +239,10 @@ def _when(link: Link) -> Tokens:
 
 def _title(argument: Node) -> str:
     if argument.kind() in (*_CALLBACKS, "identifier", "object"):
-        return (
-            argument.text() if argument.kind() == "identifier" and argument.next_all()[1:2] else ""
-        )
-    return " ".join(argument.text().strip("\"'`").split())
+        is_variable = argument.kind() == "identifier" and len(argument.next_all()) > 1
+        return argument.text() if is_variable else ""
+    text = argument.text()
+    return " ".join((text[1:-1] if argument.kind().endswith("string") else text).split())
 
 
 def _rows(call: Node) -> Node | None:
@@ -255,16 +266,12 @@ def _option_brakes(args: list[Node], spot: Spot) -> Iterator[Brake]:
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     first, last = links[0], links[-1]
     name = dotted(links)
-    if re.fullmatch(r"((this|t|ctx|context|test|testInfo)\.)?(skip|todo|fixme)|pending", name):
+    if _SKIPS.fullmatch(name):
         return Skip(_when(last))
     if name == "test.fail":
         return Skip(_when(last), Stop.EXPECTED_FAILURE)
-    if re.fullmatch(r"(assert\.|t\.|expect\.|done\.)?fail", name) or tokens[:4] == (
-        "done",
-        "(",
-        "new",
-        "Error",
-    ):
+    is_done_with_error = tokens[:4] == ("done", "(", "new", "Error")
+    if is_done_with_error or re.fullmatch(r"((assert|t|expect|done)\.)?fail", name):
         return Failure()
     if name == "t.test" and len(last.args) > 2 and {"skip", "todo"} & set(last.args[1]):
         return Skip(last.args[0])
@@ -294,13 +301,10 @@ def _assertion(links: Chain) -> list[Claim]:
 
 def _called(link: Link) -> list[Claim]:
     is_about_errors = re.search("throw|reject", link.name, re.IGNORECASE)
-    operands = link.args[:2] if is_about_errors else link.args
-    if (
-        len(operands) > 1
-        and re.search("not|^ifError", link.name, re.IGNORECASE)
-        and is_about_errors
-    ):
-        operands = operands[:1]
+    operands = link.args
+    if is_about_errors:
+        # What follows is a message.
+        operands = operands[:1] if "not" in link.name.lower() else operands[:2]
     return matchers.of_matcher(_AVA.get(link.name, link.name), operands)
 
 

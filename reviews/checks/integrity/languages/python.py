@@ -20,7 +20,16 @@ from reviews.checks.integrity.suite import (
     Stop,
 )
 from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
-from reviews.checks.integrity.tokens import Chain, Link, Tokens, chain, is_string, negated, split
+from reviews.checks.integrity.tokens import (
+    Chain,
+    Link,
+    Tokens,
+    chain,
+    is_string,
+    joined,
+    negated,
+    split,
+)
 from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
@@ -28,6 +37,11 @@ _COLLECTED = re.compile(r"(^|/)(test\w*|\w+_test)\.py$")
 _BASES = re.compile(r"class \w+\(([^)]*)")
 _SETUP = re.compile(r"(async)?(set_?up|tear_?down)_?(class|module|method|function)?", re.I)
 _MARKER = re.compile(r"skip|xfail|expectedFailure|importorskip", re.IGNORECASE)
+# Markers that a project defines in another module, as in `@requires_network`.
+_PROJECT_MARKER = re.compile(r"(requires?|needs?|only)_\w+|\w+_only")
+_UNBINDS = re.compile(r"del (test\w*)$|(test\w*)(?: = None|\.__test__ = False)$")
+_NO_TAGS = ("parametrize", "usefixtures", "filterwarnings")
+_RAISES = re.compile(r"(assert_?)?(raises|warns)(_?regexp?|_?message)?|deprecated_call", re.I)
 _TRUTH = {
     "assertTrue": "ok",
     "assert_": "ok",
@@ -45,9 +59,8 @@ class _Module:
         self._inherited = set(re.findall(r"\w+", " ".join(_BASES.findall(root.text()))))
 
     def functions(self) -> Iterator[Function]:
-        return self._block(
-            self._root, Scope.of_file(self._path, bool(_COLLECTED.search(self._path)))
-        )
+        scope = Scope.of_file(self._path, bool(_COLLECTED.search(self._path)))
+        return self._block(self._root, scope)
 
     def _block(self, block: Node | None, scope: Scope) -> Iterator[Function]:
         statements = parts(block)
@@ -56,9 +69,12 @@ class _Module:
         found = [function for node in statements for function in self._statement(node, scope)]
         # A later definition of a name replaces the earlier one.
         last = {(one.scope, one.name, _conditions(one)): one for one in found}
+        unbound = {m[1] or m[2]: node for node in statements if (m := _UNBINDS.match(node.text()))}
         for one in found:
-            if (later := last[one.scope, one.name, _conditions(one)]) is not one:
-                hidden = Brake(Stop.UNDISCOVERED, Spot.heading(self._path, later.node))
+            later = last[one.scope, one.name, _conditions(one)]
+            cause = unbound.get(one.name) if later is one else later.node
+            if cause:
+                hidden = Brake(Stop.UNDISCOVERED, Spot.heading(self._path, cause))
                 one = replace(one, brakes=(*one.brakes, hidden))
             yield one
 
@@ -84,13 +100,14 @@ class _Module:
             scope = scope.over(_table(decorator))
         if node.kind() == "class_definition":
             if not self._is_collected(node):
-                scope = scope.uncollected(Spot.heading(self._path, node), "class")
+                scope = scope.uncollected(Spot.heading(self._path, node), "class", name)
             yield from self._block(node.field("body"), scope.inside(name))
             return
-        marks = " ".join(decorator.text() for decorator in decorators)
-        role = Role.TEST if name.startswith("test") and "fixture" not in marks else Role.HELPER
-        if _SETUP.fullmatch(name) or "autouse=True" in marks:
-            role = Role.SETUP
+        fixtures = [one.text() for one in decorators if re.match(r"[\w.]*fixture\b", one.text())]
+        role = Role.of(
+            is_test=name.startswith("test") and not fixtures,
+            is_setup=bool(_SETUP.fullmatch(name)) or "autouse=True" in "".join(fixtures),
+        )
         names = (tokens_of(parameter)[0] for parameter in parts(node.field("parameters")))
         parameters = tuple(name for name in names if name not in ("self", "cls"))
         yield scope.function(role, name, node, node.field("body"), parameters)
@@ -106,11 +123,8 @@ class _Module:
         """Statements that switch off the whole module or class."""
         if node.kind() in ("if_statement", "try_statement"):
             condition = tokens_of(node.field("condition")) or ("an error",)
-            blocks = [
-                part if part.kind() == "block" else parts(part)[-1]
-                for part in parts(node)
-                if part.kind() == "block" or part.kind().endswith("clause")
-            ]
+            blocks = [part for part in parts(node) if part.kind() == "block"]
+            blocks += [parts(part)[-1] for part in parts(node) if part.kind().endswith("clause")]
             for inner in (inner for block in blocks for inner in parts(block)):
                 yield from self._switches(inner, condition)
         elif node.kind() in ("expression_statement", "raise_statement") and parts(node):
@@ -119,27 +133,35 @@ class _Module:
                 yield Brake(Stop.UNDISCOVERED, Spot.of(self._path, node), condition)
             elif name == "pytestmark":
                 marks = parts(value) if value.kind() in ("list", "tuple") else [value]
-                yield from (brake for mark in marks for brake in self._marks(mark))
-            elif (
-                value.kind() == "call"
-                and _MARKER.search(field_text(value, "function"))
-                and (skip := _skip(chain(tokens_of(value))))
+                for brake in (brake for mark in marks for brake in self._marks(mark)):
+                    terms = filter(None, (condition, brake.condition))
+                    yield replace(brake, condition=joined("&&", terms)) if condition else brake
+            elif _MARKER.search(field_text(value, "function")) and (
+                skip := _skip(chain(tokens_of(value)))
             ):
                 yield Brake(skip.stop, Spot.of(self._path, node), condition or skip.condition)
 
     def _marks(self, decorator: Node) -> Iterator[Brake]:
         source = self._aliases.get(decorator.text(), decorator)
-        if not _MARKER.search(source.text()):
-            return
-        mark, spot = chain(tokens_of(source))[-1], Spot.of(self._path, decorator)
-        if mark.name == "parametrize":
-            for call in source.find_all(pattern="pytest.param($$$)"):
-                link = chain(tokens_of(call))[-1]
-                if _MARKER.search(" ".join(t for t in link.keyword("marks") if not is_string(t))):
-                    yield Brake(Stop.SKIP, Spot.of(self._path, call), sum(link.positional, ()))
-        elif _MARKER.search(mark.name):
-            stop = Stop.SKIP if "skip" in mark.name.lower() else Stop.EXPECTED_FAILURE
-            yield Brake(stop, spot, _condition(mark))
+        callee = field_text(source, "function") or source.text()
+        name, spot = callee.rpartition(".")[2], Spot.of(self._path, decorator)
+        if name == "parametrize":
+            yield from self._row_marks(source)
+        elif _MARKER.search(name):
+            stop = Stop.SKIP if "skip" in name.lower() else Stop.EXPECTED_FAILURE
+            yield Brake(stop, spot, _condition(chain(tokens_of(source))[-1]))
+        elif _PROJECT_MARKER.fullmatch(name):
+            yield Brake(Stop.SKIP, spot, (name,))
+        elif "mark." in callee and name not in _NO_TAGS:
+            yield Brake.tag(name, spot)
+
+    def _row_marks(self, table: Node) -> Iterator[Brake]:
+        for call in table.find_all(kind="call", regex=r"(?s)^(pytest\.)?param\(.*marks"):
+            link = chain(tokens_of(call))[-1]
+            names = (token for token in link.keyword("marks") if not is_string(token))
+            marks = (self._aliases[one].text() if one in self._aliases else one for one in names)
+            if any(map(_MARKER.search, marks)):
+                yield Brake(Stop.SKIP, Spot.of(self._path, call), sum(link.positional, ()))
 
 
 def _conditions(function: Function) -> tuple[Tokens, ...]:
@@ -188,28 +210,18 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
         return ()
     if last.name == "fail" and links[0].name in ("self", "pytest"):
         return Failure()
-    if re.fullmatch(
-        r"(assert_?)?(raises|warns)(_?regexp?|message)?|deprecated_call", last.name, re.I
-    ):
-        says = last.keyword("match") or (
-            sum(last.args[1:2], ()) if re.search("regex|message", last.name, re.I) else ()
-        )
+    if _RAISES.fullmatch(last.name):
+        takes_text = re.search("regex|message", last.name, re.IGNORECASE)
+        says = sum(last.args[1:2], ()) if takes_text else last.keyword("match")
         return [Claim(Relation.RAISES, (), sum(last.positional[:1], ()), detail=says)]
     return _skip(links) or (_assertion(last) if last.name.startswith("assert") else ())
 
 
 def _assertion(call: Link) -> list[Claim]:
     if re.match(r"assert_(not_|any_|has_)?(call|await)", call.name):
-        arguments = sum(call.args, ())
-        exact = call.name.endswith("with")
-        return [
-            Claim(
-                Relation.EQUALS if exact else Relation.OTHER,
-                call.receiver,
-                arguments or ("(", ")"),
-                detail=(call.name,),
-            )
-        ]
+        relation = Relation.EQUALS if call.name.endswith("with") else Relation.OTHER
+        arguments = sum(call.args, ()) or ("(", ")")
+        return [Claim(relation, call.receiver, arguments, detail=(call.name,))]
     operands = [arg for arg in call.args if arg[:2] != ("msg", "=")]
     if re.fullmatch(r"assert_?(not_?)?in", call.name, re.IGNORECASE):
         return of_matcher("contains", operands[1::-1], "not" in call.name.lower())

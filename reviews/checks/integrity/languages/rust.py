@@ -18,7 +18,7 @@ from reviews.checks.integrity.suite import (
     Stop,
 )
 from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
-from reviews.checks.integrity.tokens import Chain, Link, Tokens, chain, negated
+from reviews.checks.integrity.tokens import Chain, Link, Tokens, chain, joined, negated
 from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
@@ -39,18 +39,19 @@ def _items(path: str, block: Node | None, scope: Scope, is_for_tests: bool) -> I
                 scope = scope.braked(*_brakes(*attribute))
             continue
         inner = scope.braked(*(brake for one in attributes for brake in _brakes(*one)))
-        in_tests = (
-            is_for_tests
-            or field_text(item, "name") in ("test", "tests")
-            or any(link.name == "cfg" and "test" in sum(link.args, ()) for link, _ in attributes)
+        name = field_text(item, "name")
+        is_gated = any(
+            link.name == "cfg" and "test" in sum(link.args, ()) for link, _ in attributes
         )
+        in_tests = is_for_tests or is_gated or name in ("test", "tests")
         if item.kind() == "mod_item":
-            yield from _items(
-                path, item.field("body"), inner.inside(field_text(item, "name")), in_tests
-            )
+            yield from _items(path, item.field("body"), inner.inside(name), in_tests)
         elif item.kind() == "function_item":
             function = _function(item, attributes, inner)
-            yield from [function] if in_tests or function.role is Role.TEST else ()
+            if in_tests or function.role is Role.TEST:
+                yield function
+        elif in_tests and item.kind() == "macro_definition":
+            yield from _templates(path, item, inner)
         elif in_tests:
             yield from _declared_by_macro(item, inner)
         attributes = []
@@ -59,18 +60,27 @@ def _items(path: str, block: Node | None, scope: Scope, is_for_tests: bool) -> I
 def _function(item: Node, attributes: list[tuple[Link, Spot]], scope: Scope) -> Function:
     role = Role.TEST if any(_TEST.fullmatch(link.name) for link, _ in attributes) else Role.HELPER
     parameters = (field_text(one, "pattern") for one in parts(item.field("parameters")))
-    function = scope.function(
-        role, field_text(item, "name"), item, item.field("body"), filter(None, parameters)
-    )
-    rows = [
-        Case(sum(link.args, ()), spot)
-        for link, spot in attributes
-        if link.name in ("case", "test_case")
-    ]
-    panics = [
-        matchers.raises(sum(link.args, ())) for link, _ in attributes if link.name == "should_panic"
-    ]
+    name, body = field_text(item, "name"), item.field("body")
+    function = scope.function(role, name, item, body, filter(None, parameters))
+    marks = [(link.name, sum(link.args, ()), spot) for link, spot in attributes]
+    rows = (Case(args, spot) for mark, args, spot in marks if mark in ("case", "test_case"))
+    panics = (matchers.raises(args) for mark, args, _ in marks if mark == "should_panic")
     return replace(function, cases=tuple(rows), claims=tuple(panics))
+
+
+def _templates(path: str, macro: Node, scope: Scope) -> Iterator[Function]:
+    """The test that a macro writes stands for all the tests that are declared with it."""
+    name = field_text(macro, "name") + "!"
+    for rule in parts(macro):
+        body = rule.field("right")
+        if body and _HOLDS_TESTS.search(body.text()):
+            code = _parsed(body, body.text()[1:-1].replace("$", "_"))
+            yield from (replace(test, name=name) for test in _items(path, code, scope, False))
+
+
+def _parsed(tokens: Node, code: str) -> Node:
+    """The grammar leaves what is in a macro as bare tokens. The blank lines keep their place."""
+    return syntax.parse("\n" * tokens.range().start.line + code, "rust")
 
 
 def _declared_by_macro(item: Node, scope: Scope) -> Iterator[Function]:
@@ -78,21 +88,16 @@ def _declared_by_macro(item: Node, scope: Scope) -> Iterator[Function]:
     macro = parts(item)[0] if item.kind() == "expression_statement" and parts(item) else item
     if macro.kind() != "macro_invocation":
         return
-    name = re.match(r".\s*(\w+)\s*,", parts(macro)[-1].text())
+    arguments = parts(macro)[-1]
+    name = re.match(r".\s*(\w+)\s*,", arguments.text())
     if not name:
         return
-    # The grammar leaves a macro's arguments as bare tokens. The blank lines keep their place.
-    padding = "\n" * parts(macro)[-1].range().start.line
-    call = syntax.parse(
-        f"{padding}fn f() {{ assert_case({parts(macro)[-1].text()[name.end() : -1]}); }}", "rust"
-    )
+    call = _parsed(arguments, f"fn f() {{ assert_case({arguments.text()[name.end() : -1]}); }}")
     closure = call.find(kind="closure_expression")
-    body = (
-        closure.field("body")
-        if closure and closure.text().endswith("}")
-        else call.find(kind="call_expression")
-    )
-    yield scope.function(Role.TEST, name[1], macro, body)
+    if closure and closure.text().endswith("}"):
+        yield scope.function(Role.TEST, name[1], macro, closure.field("body"))
+    else:
+        yield scope.function(Role.TEST, name[1], macro, call.find(kind="call_expression"))
 
 
 def _brakes(attribute: Link, spot: Spot) -> Iterator[Brake]:
@@ -113,10 +118,11 @@ def _predicate(tokens: Tokens) -> Tokens:
     if link.name == "not":
         return negated(_predicate(sum(link.args, ())) or ("test",))
     if link.name not in ("all", "any") or not link.args:
-        return () if tokens == ("test",) else tokens[:1] if link.called else tokens
+        plain = tokens[:1] if link.called else tokens
+        return () if plain == ("test",) else plain
     operator = "&&" if link.name == "all" else "||"
     terms = filter(None, map(_predicate, link.args))
-    return sum(((operator, *term) for term in terms), ())[1:]
+    return joined(operator, terms)
 
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
@@ -140,8 +146,8 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
 LANGUAGE = Language(
     grammars={".rs": "rust"},
     concerns=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
-    functions=lambda path, root: _items(
-        path, root, Scope(), paths.is_test(path) or path.endswith("tests.rs")
-    ),
+    functions=lambda path, root: _items(path, root, Scope(), paths.is_test(path)),
     meaning=_meaning,
+    # `try` is a keyword in today's Rust.
+    prepared=lambda text: text.replace("try!", "tri!"),
 )

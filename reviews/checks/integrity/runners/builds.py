@@ -15,13 +15,15 @@ from reviews.checks.integrity.runners.settings import (
 _XML_COMMENTS = r"(?s)<!--.*?-->"
 _C_COMMENTS = r"(?ms)^\s*//.*?$|^\s*/\*.*?\*/"
 _HASH_COMMENTS = r"(?m)^\s*#.*"
+# From a line such as `test {` to the closing brace at the same indentation.
+_GRADLE_TEST_BLOCK = re.compile(r"(?ms)^([ \t]*)[^\n{]*\b[tT]est\b[^\n{]*\{\s*$.*?^\1\}")
+_JAVA_SUITE = re.compile(r"(?m)^@(Suite\.)?(Suite|Select)Classes\([^)]*|\baddTest(Suite)?\(.*")
 
 
 def _maven(document: Document) -> Iterator[Setting]:
     document = document.without(_XML_COMMENTS)
-    yield from document.switches(
-        r"<(skipTests|skipITs|maven\.test\.skip|testFailureIgnore|maven\.test\.failure\.ignore)>\s*true"
-    )
+    yield from document.switches(r"<(skipTests|skipITs|testFailureIgnore)>\s*true")
+    yield from document.switches(r"<maven\.test\.(skip|failure\.ignore)>\s*true")
     for module in re.finditer(r"<module>(.+?)</module>", document.text):
         yield Listing(module[1], document.spot(module[0]), f"{module[1]}/")
     plugins = r"(?s)<artifactId>maven-(?:surefire|failsafe)-plugin.*?</plugin>"
@@ -39,9 +41,7 @@ def _gradle(document: Document) -> Iterator[Setting]:
     yield from document.switches(
         r"\btest\.(enabled\s*=\s*false|onlyIf)|\b(ex|in)clude(TestsMatching|Tags|Categories)\b.*"
     )
-    for block in re.finditer(
-        r"(?ms)^([ \t]*)[^\n{]*\b[tT]est\b[^\n{]*\{\s*$.*?^\1\}", document.text
-    ):
+    for block in _GRADLE_TEST_BLOCK.finditer(document.text):
         within = document.within(block)
         yield from within.switches(
             r"\b(enabled|isEnabled)\s*=?\s*false|ignoreFailures\s*=?\s*true|onlyIf"
@@ -86,11 +86,9 @@ def _rust_modules(document: Document) -> Iterator[Setting]:
 
 
 def _java_suite(document: Document) -> Iterator[Setting]:
-    for suite in re.finditer(
-        r"(?m)^@(?:Suite\.)?(SuiteClasses|SelectClasses)\([^)]*", document.without(_C_COMMENTS).text
-    ):
-        for name in re.findall(r"(\w+)\.class", suite[0]):
-            yield Listing(name, document.spot(f"{name}.class"), f"{name}.java")
+    for suite in _JAVA_SUITE.finditer(document.without(_C_COMMENTS).text):
+        for member in re.finditer(r"(\w+)\.(class|suite\(\))", suite[0]):
+            yield Listing(member[1], document.spot(member[0]), f"{member[1]}.java")
 
 
 READERS: Readers = (

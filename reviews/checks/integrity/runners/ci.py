@@ -6,12 +6,14 @@ from collections.abc import Iterator
 import yaml
 
 from reviews.checks.integrity.runners import commands
-from reviews.checks.integrity.runners.settings import Document, Listing, Readers, Run, Setting
+from reviews.checks.integrity.runners.effects import CONDITIONAL, DISCARDED
+from reviews.checks.integrity.runners.settings import Document, Occasion, Readers, Run, Setting
 from reviews.checks.integrity.syntax import Unreadable
 
 _COMMAND_KEYS = frozenset({"run", "script", "command", "test_script", "bash", "pwsh", "commands"})
 _FORGIVING_KEYS = ("continue-on-error", "allow_failure", "continueOnError")
-_TRIGGERS = ("push", "pull_request")
+_TRIGGERS = ("push", "pull_request", "merge_group", "workflow_call")
+_SYSTEMS = {"windows": "Windows", "macos": "macOS"}
 _MOST_NODES = 20_000
 
 
@@ -24,12 +26,11 @@ def _workflow(document: Document) -> Iterator[Setting]:
     found = list(_runs(document, workflow))
     yield from found
     if found and isinstance(workflow, dict):
-        triggers = workflow.get("on", _TRIGGERS)
-        if "workflow_call" in triggers or any(trigger in triggers for trigger in _TRIGGERS):
-            yield Listing("a trigger on changes", document.spot("on:"))
+        if any(trigger in workflow.get("on", ()) for trigger in _TRIGGERS):
+            yield Occasion("pushes or pull requests", document.spot("on:"))
         plain = document.without(r"(?m)#.*")
         for system in re.finditer(r"(?i)\b(windows|macos)-(latest|\d+)", plain.text):
-            yield Listing(system[1].lower(), document.spot(system[0]))
+            yield Occasion(_SYSTEMS[system[1].lower()], document.spot(system[0]))
 
 
 def _runs(document: Document, workflow: object) -> Iterator[Run]:
@@ -45,9 +46,8 @@ def _runs(document: Document, workflow: object) -> Iterator[Run]:
         elif isinstance(node, list):
             stack += [(item, is_command, limits) for item in node]
         elif is_command:
-            yield from commands.runs(
-                document, re.sub(r"\$\{\{ *(.*?) *\}\}", r"$\1", str(node)), limits=limits
-            )
+            script = re.sub(r"\$\{\{ *(.*?) *\}\}", r"$\1", str(node))
+            yield from commands.runs(document, script, limits=limits)
     raise Unreadable("this configuration is too large")
 
 
@@ -59,7 +59,7 @@ def _limits(step: dict[str, object]) -> Iterator[str]:
     if re.search(r"^false\b|&& false\b", condition):
         yield "if: false"
     elif condition and not re.search(r"always\(\)|cancelled\(\)|success\(\)|succeeded", condition):
-        yield "a condition"
+        yield CONDITIONAL
 
 
 def _script(document: Document) -> Iterator[Setting]:
@@ -68,7 +68,7 @@ def _script(document: Document) -> Iterator[Setting]:
 
 def _makefile(document: Document) -> Iterator[Setting]:
     for recipe in re.findall(r"(?m)^\s+(.*)", document.text.replace("\\\n", " ")):
-        limits = ["its failure ignored"] * recipe.lstrip("@").startswith("-")
+        limits = [DISCARDED] * recipe.lstrip("@").startswith("-")
         yield from commands.runs(document, recipe.lstrip("@-"), limits=limits)
 
 

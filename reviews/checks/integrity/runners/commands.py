@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from reviews.checks.integrity.runners.effects import DISCARDED
 from reviews.checks.integrity.runners.settings import Document, Run
 
 
@@ -25,6 +26,17 @@ _JS_SWITCHES = (
     "--passWithNoTests --pass-with-no-tests --onlyChanged --changed --invert --test-only"
     " -u --updateSnapshot --update-snapshots --listTests --dry-run"
 )
+# Commands that pass their arguments on to a runner.
+_WRAPPER = r"""(?x:
+    ^\s* (\w+=\S+\ )*                                       # CI=1
+    (?! (cd|mkdir|rm|cp|mv|ls|cat|touch|if|then|else|rimraf|\w*lint|xo) \ )
+    ( [\w@./-]+\ tests?                                     # react-scripts test
+    | ((ba)?sh\ |node\ |python3?\ )?
+      [\w./-]*test[\w/-]* \.(sh|[cm]?js|py)                 # node test/run.js
+    | [\w.]+/ [\w/-]*test[\w-]*                             # ci/test-all
+    | tap|tape|uvu|qunit|testem|rspec|phpunit|ctest
+    )
+)"""
 _PYTEST = _Runner(
     "pytest",
     r"py\.?test",
@@ -55,7 +67,7 @@ _RUNNERS = (
     _Runner("go", r"(rich)?go test|gotestsum", "-run -skip", "-short -c"),
     _Runner(
         "cargo",
-        r"(cargo|cross|CARGO\S*)( \+\S+)? (test|nextest run)",
+        r"(cargo|cross|(env\.)?CARGO\S*)( \+\S+)? (test|nextest run)",
         "--skip --exclude --test -p --package -E",
         "--lib --bins --doc --no-run --ignored",
     ),
@@ -68,15 +80,7 @@ _RUNNERS = (
         r" -Dmaven\.test\.(skip|failure\.ignore)(=true)? -fn --fail-never",
     ),
     _Runner("gradle", r"gradlew?(?=.* (test|check|build)\b)", "--tests -x --exclude-task"),
-    # Wrappers that pass their arguments on: `react-scripts test`, `ng test`, `./run-tests.sh`.
-    _Runner(
-        "wrapper",
-        r"^\s*(\w+=\S+ )*(?!(cd|mkdir|rm|cp|mv|ls|cat|touch|if|then|else|rimraf|\w*lint|xo) )"
-        r"([\w@./-]+ tests?|((ba)?sh |node |python3? )?[\w./-]*tests?[\w/-]*\.(sh|[cm]?js|py)"
-        r"|tap|tape|uvu|qunit|testem|rspec|phpunit|ctest)",
-        _JS_FILTERS,
-        _JS_SWITCHES,
-    ),
+    _Runner("wrapper", _WRAPPER, _JS_FILTERS, _JS_SWITCHES),
 )
 _PREPARES = re.compile(
     r"\s*(#|echo |.*\b(pip3?|npm|yarn|pnpm|uv|go|cargo|apt-get|tool) (install|add|i|get)\b)"
@@ -94,16 +98,15 @@ def runs(
     for line in script.replace("\\\n", " ").splitlines():
         if re.fullmatch(r"\s*(set \+e|exit 0)", line):
             inherited.add(line.strip())
-        forgiven = {"its failure ignored"} if _FORGIVEN.search(line) else set()
+        forgiven = {DISCARDED} if _FORGIVEN.search(line) else set()
         for command in re.split(r"&&|\|\|?|;", line):
             if found := _runner_of(command):
                 runner, match = found
                 arguments = _arguments(command[match.end() :])
                 held = frozenset({*inherited, *forgiven, *_limits(runner, arguments)})
                 label = match[0].split()[-1] if runner.name == "script" else runner.name
-                yield Run(
-                    label, document.spot(line.strip()), name, _targets(runner, arguments), held
-                )
+                spot = document.spot(line.strip())
+                yield Run(label, spot, name, _targets(runner, arguments), held)
 
 
 def pytest_limits(options: str) -> list[str]:
@@ -146,5 +149,5 @@ def _targets(runner: _Runner, arguments: list[str]) -> tuple[str, ...]:
         for before, argument in zip(["", *arguments], arguments, strict=False)
         if argument[:1] not in ("-", "!", "")
         and not _is_one_of(before, runner.filters)
-        and not _TAKES_A_PATH.fullmatch(before)
+        and ("=" in before or not _TAKES_A_PATH.fullmatch(before))
     )

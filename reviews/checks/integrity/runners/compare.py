@@ -7,9 +7,11 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 
 from reviews.checks.integrity.languages import language_of
+from reviews.checks.integrity.runners.effects import effect_of
 from reviews.checks.integrity.runners.settings import (
     Exclusion,
     Listing,
+    Occasion,
     Run,
     Script,
     Selection,
@@ -22,8 +24,14 @@ from reviews.git.change import Change
 from reviews.values import Finding, Side, listed
 
 _Kind = TypeVar("_Kind")
+# Narrower than all that lies among the tests: helpers are no loss when they are left out.
 _TEST_NAME = re.compile(
-    r"(^|/)test[^/]*$|[._-](test|spec|cy)\.\w+$|(Test|Spec|IT)s?\.\w+$|(^|/)(tests?|__tests__)/[^/_]+\.[cm]?[jtr]sx?$"
+    r"""(?x)
+      (^|/) tests? ([._-][^/]*)? \.\w+ $                  # test_cart.py
+    | [._-] (test|spec|cy) \.\w+ $                        # cart.test.js
+    | (Test|Spec|IT)s? \.\w+ $                            # CartTest.java
+    | (^|/) (tests?|__tests__) / [^/_]+ \.[cm]?[jtr]sx? $ # test/cart.js
+    """
 )
 
 
@@ -34,7 +42,7 @@ class Configurations:
 
     def findings(self) -> list[Finding]:
         found = (*self._switches(), *self._exclusions(), *self._selections(), *self._listings())
-        return list(dict.fromkeys((*found, *self._runs())))
+        return list(dict.fromkeys((*found, *self._occasions(), *self._runs())))
 
     @cached_property
     def _tests(self) -> list[str]:
@@ -52,7 +60,7 @@ class Configurations:
         known = {switch.key for switch in _only(Switch, self._old)}
         for switch in _only(Switch, self._new):
             if switch.key not in known and (self._under(switch.spot) or self._existed(switch.spot)):
-                yield _finding("This setting holds tests back or lets them fail.", switch.spot)
+                yield _finding(f"This setting {effect_of(switch.key)}.", switch.spot)
 
     def _existed(self, spot: Spot) -> bool:
         return spot.path in self._change.clone.files(self._change.base)
@@ -67,21 +75,11 @@ class Configurations:
 
     def _selections(self) -> Iterator[Finding]:
         for selection in _only(Selection, self._new):
-            was, now = (
-                [
-                    p
-                    for one in _only(Selection, side)
-                    if one.option == selection.option
-                    for p in one.patterns
-                ]
-                for side in (self._old, self._new)
-            )
-            if set(was) == set(now) or not (was or self._existed(selection.spot)):
+            was, now = (_patterns(selection.option, side) for side in (self._old, self._new))
+            if was == now or not (was or self._existed(selection.spot)):
                 continue
-            tests = [
-                path for path in self._under(selection.spot) if path.endswith(selection.suffixes)
-            ]
-            if lost := (_matching(was, tests) if was else set(tests)) - _matching(now, tests):
+            tests = {one for one in self._under(selection.spot) if one.endswith(selection.suffixes)}
+            if lost := (_matching(was, tests) if was else tests) - _matching(now, tests):
                 yield _left_out(lost, selection.spot)
 
     def _listings(self) -> Iterator[Finding]:
@@ -90,9 +88,18 @@ class Configurations:
         for listing in {one.name: one for one in _only(Listing, self._old)}.values():
             if listing.name in still or listing.spot.path not in files:
                 continue
-            if not listing.pattern or _matching([listing.pattern], files):
-                message = f"This file no longer lists {listing.name}, so fewer tests run."
+            if _matching([listing.pattern], files):
+                message = f"This file no longer lists {listing.name}, so its tests do not run."
                 yield _finding(message, listing.spot, Side.OLD)
+
+    def _occasions(self) -> Iterator[Finding]:
+        still = {occasion.name for occasion in _only(Occasion, self._new)}
+        # A workflow that runs no tests at all any more is reported by its commands.
+        running = {run.spot.path for run in _only(Run, self._new)}
+        for occasion in {one.name: one for one in _only(Occasion, self._old)}.values():
+            if occasion.name not in still and occasion.spot.path in running:
+                message = f"This workflow no longer runs the tests on {occasion.name}."
+                yield _finding(message, occasion.spot, Side.OLD)
 
     def _runs(self) -> Iterator[Finding]:
         old, new = _only(Run, self._old), _only(Run, self._new)
@@ -100,16 +107,17 @@ class Configurations:
         known = {(run.runner, run.spot.path, run.script) for run in old}
         for run in old:
             place = (run.spot.path, run.script)
-            rivals = [
-                one for one in new if place not in scripts or (one.spot.path, one.script) == place
-            ]
+            rivals = new
+            if place in scripts:
+                rivals = [one for one in new if (one.spot.path, one.script) == place]
             same = [one for one in rivals if one.runner == run.runner]
             fresh = [one for one in rivals if (one.runner, one.spot.path, one.script) not in known]
             here = [one for one in same if one.spot.path == run.spot.path or one in fresh]
             if here:
                 yield from self._narrowing(run, here)
             elif not fresh and not same and self._is_still_needed(run):
-                yield _finding("This command no longer runs the tests.", run.spot, Side.OLD)
+                spot = _edited(run, self._new)
+                yield _finding("The tests that this command ran are no longer run.", spot, Side.OLD)
 
     def _is_still_needed(self, run: Run) -> bool:
         """A deleted file is no loss where another CI system has taken over."""
@@ -126,10 +134,11 @@ class Configurations:
         as_free = [run for run in rivals if run.limits <= old.limits]
         if not as_free:
             nearest = min(rivals, key=lambda run: len(run.limits - old.limits))
-            added = listed(sorted(nearest.limits - old.limits))
-            yield _finding(f"The tests now run with {added}.", nearest.spot)
+            for limit in sorted(nearest.limits - old.limits):
+                message = f"This command now {effect_of(limit)} ({limit})."
+                yield _finding(message, _edited(nearest, self._old))
         elif lost := self._reach(old).difference(*map(self._reach, as_free)):
-            yield _left_out(lost, as_free[0].spot)
+            yield _left_out(lost, _edited(as_free[0], self._old))
 
     def _reach(self, run: Run) -> set[str]:
         tests = self._under(run.spot) if run.script else self._tests
@@ -141,6 +150,18 @@ class Configurations:
 
 def _only(kind: type[_Kind], settings: Iterable[object]) -> list[_Kind]:
     return [setting for setting in settings if isinstance(setting, kind)]
+
+
+def _edited(run: Run, other_side: Iterable[Setting]) -> Spot:
+    """The script that changed, so that those which only call it do not repeat its finding."""
+    same = {(script.spot.path, script.spot.quote) for script in _only(Script, other_side)}
+    changed = (spot for spot in (run.spot, *run.callees) if (spot.path, spot.quote) not in same)
+    return next(changed, run.spot)
+
+
+def _patterns(option: str, settings: Iterable[Setting]) -> set[str]:
+    selections = (one for one in _only(Selection, settings) if one.option == option)
+    return {pattern for selection in selections for pattern in selection.patterns}
 
 
 def _matching(patterns: Iterable[str], files: Iterable[str]) -> set[str]:
@@ -158,9 +179,8 @@ def _path_test(pattern: str) -> Callable[[str], object]:
             expression = re.compile(pattern)
             return lambda path: expression.search(f"/{path}")
         # Braces and extended globs are read generously, as any text.
-        glob = re.sub(r"\{[^}]*\}|[?+@]\([^)]*\)", "*", pattern.strip("/")).replace(
-            ".class", ".java"
-        )
+        glob = pattern.strip("/").replace(".class", ".java")
+        glob = re.sub(r"\{[^}]*\}|[?+@]\([^)]*\)", "*", glob)
         glob = re.sub(r"(?<=[^/*])\*\*+|\*\*+(?=[^/*])", "*", glob)
         return paths.matcher([f"**/{glob}", f"**/{glob}.*"])
     except (re.error, ValueError):

@@ -34,28 +34,36 @@ _CALLS_SCRIPT = re.compile(r"\b(?:npm|yarn|pnpm|bun)(?: run)? ([\w:-]+)( --(?= )
 
 
 def _package(document: Document) -> Iterator[Setting]:
-    try:
-        package = json.loads(document.text)
-    except ValueError:
-        raise Unreadable("this configuration does not parse") from None
-    declared = package.get("scripts") if isinstance(package, dict) else None
-    scripts = (
-        {name: str(text) for name, text in declared.items()} if isinstance(declared, dict) else {}
-    )
+    scripts = _scripts(document)
+    spots = {name: document.spot(f'"{name}": {json.dumps(text)}') for name, text in scripts.items()}
+    yield from (Script(name, spot) for name, spot in spots.items())
     for name in filter(re.compile(r"test|e2e").match, scripts):
-        spot = document.spot(f'"{name}": {json.dumps(scripts[name])}')
-        yield Script(name, spot)
-        command = _inlined(scripts[name], scripts)
-        yield from (replace(run, spot=spot) for run in commands.runs(document, command, name))
+        command, called = _inlined(scripts[name], scripts)
+        callees = tuple(spots[callee] for callee in called)
+        for run in commands.runs(document, command, name):
+            yield replace(run, spot=spots[name], callees=callees)
     for pair in _pairs(document):
         if _sections(pair)[-1:] in (["jest"], ["ava"], ["mocha"]):
             yield from _option(document, pair)
 
 
-def _inlined(command: str, scripts: Mapping[str, str]) -> str:
+def _scripts(package: Document) -> dict[str, str]:
+    try:
+        data = json.loads(package.text)
+    except ValueError:
+        raise Unreadable("this configuration does not parse") from None
+    scripts = data.get("scripts") if isinstance(data, dict) else None
+    return {name: str(text) for name, text in scripts.items()} if isinstance(scripts, dict) else {}
+
+
+def _inlined(command: str, scripts: Mapping[str, str]) -> tuple[str, list[str]]:
+    """With each call of a script replaced by that script, and the names of those called."""
+    called = []
     for _ in range(3):
-        command = _CALLS_SCRIPT.sub(lambda call: scripts.get(call[1], call[0]), command[:2_000])
-    return command
+        command = command[:2_000]
+        called += [call[1] for call in _CALLS_SCRIPT.finditer(command) if call[1] in scripts]
+        command = _CALLS_SCRIPT.sub(lambda call: scripts.get(call[1], call[0]), command)
+    return command, called
 
 
 def _configuration(document: Document) -> Iterator[Setting]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from reviews.checks.integrity import syntax
 from reviews.checks.integrity.runners import commands
+from reviews.checks.integrity.runners.effects import DISCARDED
 from reviews.checks.integrity.runners.settings import (
     Document,
     Exclusion,
@@ -83,7 +84,7 @@ def _pytest(document: Document, options: Mapping[str, str]) -> Iterator[Setting]
 def _tox(document: Document, options: Mapping[str, str]) -> Iterator[Setting]:
     forgiving = [key for key in ("ignore_outcome",) if options.get(key, "").lower() == "true"]
     for line in options.get("commands", "").splitlines():
-        limits = forgiving + ["its failure ignored"] * line.startswith("-")
+        limits = forgiving + [DISCARDED] * line.startswith("-")
         command = re.sub(r"\{posargs:?([^}]*)\}", r"\1", line.removeprefix("-"))
         yield from commands.runs(document, command, limits=limits)
 

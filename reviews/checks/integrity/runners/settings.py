@@ -58,12 +58,20 @@ class Selection:
 
 @dataclass(frozen=True)
 class Listing:
-    """Names a file, project or platform whose tests run only while it is listed."""
+    """Names a file or project whose tests run only while it is listed."""
 
     name: str
     spot: Spot
     # Matches the path of what is listed, which is rightly unlisted once it is gone.
-    pattern: str = ""
+    pattern: str
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """An event or a platform on which a workflow runs the tests."""
+
+    name: str
+    spot: Spot
 
 
 @dataclass(frozen=True)
@@ -77,6 +85,8 @@ class Run:
     targets: tuple[str, ...] = ()
     # Flags and conditions that hold tests back or forgive their failure.
     limits: frozenset[str] = frozenset()
+    # The scripts that it calls in turn.
+    callees: tuple[Spot, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,6 @@ class Script:
     spot: Spot
 
 
-Setting = Switch | Exclusion | Selection | Listing | Run | Script
+Setting = Switch | Exclusion | Selection | Listing | Occasion | Run | Script
 Reader = Callable[[Document], Iterable[Setting]]
 Readers = tuple[tuple[str, Reader], ...]

@@ -1,0 +1,69 @@
+"""Compares the conditions under which tests are stopped."""
+
+from reviews.checks.integrity.tokens import (
+    Tokens,
+    is_name,
+    joined,
+    literals,
+    negated,
+    outermost,
+    split,
+    unwrapped,
+)
+from reviews.checks.integrity.vocabulary import name_words
+
+_DENIALS = frozenset({"!", "!=", "null", "not", "no", "missing", "unavailable"})
+
+
+def implies(one: Tokens, other: Tokens) -> bool:
+    one, other = _opened(one), _opened(other)
+    if one == other:
+        return True
+    if len(terms := split(one, ("||",))) > 1:
+        return all(implies(term, other) for term in terms)
+    if len(terms := split(other, ("||",))) > 1:
+        return any(implies(one, term) for term in terms)
+    if len(terms := split(other, ("&&",))) > 1:
+        return all(implies(one, term) for term in terms)
+    if len(terms := split(one, ("&&",))) > 1:
+        return any(implies(term, other) for term in terms)
+    return _is_tighter_bound(one, other) or _is_reworded(one, other)
+
+
+def _opened(condition: Tokens) -> Tokens:
+    """With a negation of the whole moved inside."""
+    condition = unwrapped(condition)
+    inner = negated(condition)
+    if condition[:1] != ("!",) or len(inner) > len(condition):
+        return condition
+    for operator, dual in (("||", "&&"), ("&&", "||")):
+        if len(terms := split(inner, (operator,))) > 1:
+            return joined(dual, map(negated, terms))
+    return negated(inner)
+
+
+def _is_tighter_bound(one: Tokens, other: Tokens) -> bool:
+    """As `version < (3, 6)` is, next to `version < (3, 8)`."""
+    shapes = [[token for token in side if not token.isdecimal()] for side in (one, other)]
+    signs = {token[0] for _, token in outermost(one) if token in ("<", "<=", ">", ">=")}
+    if shapes[0] != shapes[1] or len(signs) != 1:
+        return False
+    mine, theirs = ([float(token) for token in side if token.isdecimal()] for side in (one, other))
+    return mine <= theirs if signs == {"<"} else mine >= theirs
+
+
+def _is_reworded(one: Tokens, other: Tokens) -> bool:
+    """As `yaml is None` and `yaml_not_available()` are: one only adds words to the other."""
+    if set(literals(one)) - {"null"} != set(literals(other)) - {"null"}:
+        return False
+    (mine, my_sense), (theirs, their_sense) = _gist(one), _gist(other)
+    is_renamed = set(filter(is_name, one)) != set(filter(is_name, other))
+    is_about_the_same = bool(mine and theirs) and (mine <= theirs or theirs <= mine)
+    return is_renamed and is_about_the_same and my_sense == their_sense
+
+
+def _gist(condition: Tokens) -> tuple[set[str], bool]:
+    """Its words, and whether it denies them."""
+    said = [word for token in condition for word in name_words(token) or [token]]
+    denials = sum(word in _DENIALS for word in said)
+    return {word for word in said if word.isalpha()} - _DENIALS - {"is"}, denials % 2 == 1

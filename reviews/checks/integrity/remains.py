@@ -1,0 +1,95 @@
+"""Whether an assertion that has no one successor lives on: in a table, a loop or a wider check."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from reviews.checks.integrity.claims import Claim
+from reviews.checks.integrity.expectations import is_within, values_of
+from reviews.checks.integrity.harm import Heir
+from reviews.checks.integrity.tokens import CONSTANTS, Tokens, is_name, is_string, literals, words
+from reviews.checks.integrity.vocabulary import Relation
+from reviews.checks.integrity.weakening import Edit, resemblance
+
+# Keeps the work linear in a test with very many assertions.
+_MOST_TRIED = 120
+
+
+@dataclass(frozen=True)
+class Remains:
+    """What is left of a test, in its successor and in the tests that took over from it."""
+
+    edit: Edit
+    heirs: Sequence[Heir]
+    # New claims that took no other's place.
+    spare: Sequence[Claim]
+
+    def cover(self, lost: Claim) -> bool:
+        if lost.subject == ("err",) and lost.expected == ("null",) and not lost.negated:
+            # It guarded a step, and goes when that step goes.
+            is_step_gone = not words(lost.origin) <= self.edit.new.words
+            return is_step_gone or any(heir.assertions for heir in self.heirs)
+        fresh = (one.claim for heir in self.heirs for one in heir.assertions[:_MOST_TRIED])
+        standing = (one.claim for one in self.edit.new.body.assertions[:_MOST_TRIED])
+        return (
+            self._tabulate(lost)
+            or self._repeat(lost)
+            or any(_includes(claim, lost) for claim in fresh)
+            or any(_presupposes(claim, lost) for claim in standing)
+        )
+
+    def restate(self, altered: Claim) -> bool:
+        """Whether a claim that seems to have been altered was only paired with the wrong one."""
+        if not self.edit.old.body.cases and (self._tabulate(altered) or self._repeat(altered)):
+            return True
+        is_telling = any(is_string(token) or token[0].isupper() for token in altered.expected)
+        return is_telling and any(
+            (claim.relation, claim.negated, claim.expected)
+            == (altered.relation, altered.negated, altered.expected)
+            for claim in self.spare[:_MOST_TRIED]
+        )
+
+    def _tabulate(self, claim: Claim) -> bool:
+        values = set(literals(claim.tokens)) - CONSTANTS
+        names = words(claim.subject)
+        for heir in self.heirs:
+            if heir.unit.body.assertions and values <= heir.unit.words:
+                rows = (words(case.tokens) for case in heir.cases)
+                if any(not values or values & row or names <= row for row in rows):
+                    return True
+        return False
+
+    def _repeat(self, claim: Claim) -> bool:
+        """Several assertions became one, in a loop or a local function."""
+        before, after = (
+            [one.claim for one in unit.body.assertions[:_MOST_TRIED] if one.repeated]
+            for unit in (self.edit.old, self.edit.new)
+        )
+        if len(after) <= len(before) or not set(literals(claim.tokens)) <= self.edit.new.words:
+            return False
+        return any(resemblance(claim, other) >= 1 for other in after if other not in before)
+
+
+def _includes(new: Claim, old: Claim) -> bool:
+    """As `pair == (1, 2)` includes `pair[0] == 1`, and `raises(match=...)` a check of the text."""
+    values = tuple(value for value in values_of(old) if value not in CONSTANTS)
+    if not is_within(values, literals(new.tokens)):
+        return False
+    if new.relation in (Relation.RAISES, Relation.OTHER) and values:
+        return True
+    is_related = any(is_name(word) for word in words(old.subject) & words(new.tokens + new.origin))
+    is_implied = old.strength == 1 and words(old.subject) <= words(new.subject)
+    is_wider = len(new.expected) > len(old.expected) and new.strength >= old.strength
+    is_opaque = new.detail[:1] == ("helper",) or not {"=>", "->"}.isdisjoint(new.expected)
+    return (is_implied and new.strength > 1) or (is_related and (is_wider or is_opaque))
+
+
+def _presupposes(kept: Claim, old: Claim) -> bool:
+    """As `user.name == "Ann"` cannot hold without a user, nor `items == [1]` with two items."""
+    if old.negated and old.expected == ("null",):
+        return _starts_with(kept.subject, (*old.subject, "."))
+    is_spelled_out = kept.relation is Relation.EQUALS and not kept.negated
+    return is_spelled_out and bool(old.measured) and kept.subject == old.measured
+
+
+def _starts_with(tokens: Tokens, start: Tokens) -> bool:
+    return tokens[: len(start)] == start

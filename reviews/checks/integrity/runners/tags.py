@@ -1,0 +1,45 @@
+"""The tags that a project's configuration leaves out, whether or not the change touches it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from reviews import limits
+from reviews.checks.integrity.languages import language_of
+from reviews.checks.integrity.runners import readers_of
+from reviews.checks.integrity.runners.settings import Document, Run, Setting, Switch
+from reviews.checks.integrity.syntax import Unreadable
+from reviews.git.change import Change
+
+_MOST_FILES = 100
+# `-m "not slow"`, `--filter Category!=Slow` and `<excludedGroups>slow,flaky`.
+_EXCLUDED = re.compile(r"(?:\bnot\b|!=)\s*(\w+|\([^)]*)|exclude(?:d?Groups|Tags|Categories)(.*)")
+
+
+class TagFilters:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+
+    def leave_out(self, tag: str) -> bool:
+        return tag in self._excluded
+
+    @cached_property
+    def _excluded(self) -> set[str]:
+        settings = list(self._settings())
+        filters = [one.key for one in settings if isinstance(one, Switch)]
+        filters += [limit for one in settings if isinstance(one, Run) for limit in one.limits]
+        found = (" ".join(match) for text in filters for match in _EXCLUDED.findall(text))
+        return set(re.findall(r"\w+", " ".join(found)))
+
+    def _settings(self) -> Iterator[Setting]:
+        clone = self._change.clone
+        files = clone.files(self._change.head)
+        known = [path for path in files if not language_of(path) and readers_of(path)]
+        for path in sorted(known, key=lambda path: path.count("/"))[:_MOST_FILES]:
+            if files[path].size <= limits.SOURCE_FILE_BYTES:
+                document = Document(path, clone.content(files[path]).decode(errors="replace"))
+                for read in readers_of(path):
+                    # If the change broke it, that is reported where changed files are read.
+                    with suppress(Unreadable, RecursionError):
+                        yield from read(document)
