@@ -6,9 +6,10 @@ from textwrap import indent
 
 from reviews.evaluator import ci
 from reviews.evaluator.report import Report
-from reviews.values import Line, Result, Status, printable
+from reviews.values import Finding, Line, Result, Status, clipped, printable
 
 _FINDINGS_SHOWN = 20
+_EVIDENCE_CHARS = 400
 _LOG_LINES_SHOWN = 20
 
 
@@ -65,13 +66,17 @@ def as_text(report: Report) -> str:
 
 def _result(line: Line, result: Result) -> Iterator[str]:
     yield f"{result.status.replace('_', ' ').upper():8}{line.text}"
-    details = [result.reason, *(f"- {finding}" for finding in result.findings[:_FINDINGS_SHOWN])]
+    details = [result.reason, *map(_finding, result.findings[:_FINDINGS_SHOWN])]
     if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
         details.append(f"- and {more:,} more")
     details += (f"Note: {remark}" for remark in result.remarks)
     if result.status in (Status.FAIL, Status.ERROR):
         details += (f"| {text}" for text in result.log.splitlines()[-_LOG_LINES_SHOWN:])
     yield indent("\n".join(details), " " * 8)
+
+
+def _finding(finding: Finding) -> str:
+    return f"- {finding}\n{indent(clipped(finding.evidence, _EVIDENCE_CHARS), '    ')}".rstrip()
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {
