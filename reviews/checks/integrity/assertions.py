@@ -37,7 +37,7 @@ def assertion_harms(
     for before in lost:
         successor = successors.get(before)
         loss = edit.loss(before.claim, successor.claim) if successor else Loss.ASSERTION
-        if loss is Loss.ASSERTION and not remains.cover(before.claim):
+        if loss is Loss.ASSERTION and not remains.cover(before):
             yield Harm(loss, before.spot)
         elif (
             successor and loss and loss is not Loss.ASSERTION and not remains.restate(before.claim)
@@ -64,9 +64,11 @@ def _added_guard(
         return guard
     is_new_table = not edit.old.body.cases and any(heir.cases for heir in heirs)
     is_rewritten = resemblance(before.claim, after.claim) < 2
+    is_folded = len(edit.new.body.assertions) < len(edit.old.body.assertions)
+    if is_new_table or is_rewritten or (is_folded and after.repeated and not before.repeated):
+        return None
     stops = (brake.condition for brake in edit.old.body.brakes if brake.condition)
-    was_stopped = any(implies(negated(guard.condition), stop) for stop in stops)
-    return None if is_new_table or is_rewritten or was_stopped else guard
+    return None if any(implies(negated(guard.condition), stop) for stop in stops) else guard
 
 
 def _without(assertions: list[Assertion], pairs: Pairs) -> list[Assertion]:

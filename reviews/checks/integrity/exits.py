@@ -13,7 +13,7 @@ _NO_VALUES = frozenset(
     {"", "null", "undefined", "done()", "t.pass()", "Promise.resolve()"}
     | {"Ok(())", "Task.CompletedTask"}
 )
-_FAILS_OUTRIGHT = re.compile(r"(\w+\.)?[fF]ail\(|throw |raise |assert (False|0)")
+_FAILS_OUTRIGHT = re.compile(r"([\w()]+\.)?[fF]ail\(|throw |raise |assert (False|0)")
 
 
 def leaves_early(node: Node, place: Place) -> bool:

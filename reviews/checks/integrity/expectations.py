@@ -59,7 +59,7 @@ def number(tokens: Tokens) -> float | None:
 
 def is_respelled(was: Tokens, now: Tokens) -> bool:
     """Whether the same text is now cut, joined or filled in another way."""
-    is_recut = len(was) != len(now) or any("%" in value or "{" in value for value in was)
+    is_recut = len(was) != len(now) or any(map(_HOLE.search, (*was, *now)))
     return is_recut and _text(was) == _text(now)
 
 

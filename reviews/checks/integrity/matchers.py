@@ -80,6 +80,8 @@ def of_fluent(subject: Tokens, links: Chain) -> list[Claim]:
             found += [raises(())] * (Matcher.named(links[-1].name).relation is not Relation.RAISES)
         elif link.name == "Should":
             subject = link.receiver[-1:]
+        elif link.name == "WithInnerException":
+            found.append(Claim(Relation.IS_A, ("InnerException",), link.types))
         elif link.name in _MESSAGES:
             found.append(Claim(Relation.CONTAINS, ("message",), sum(link.args[:1], ())))
         elif link.name == "of" and found and found[-1].relation is Relation.NEAR:

@@ -1,14 +1,25 @@
 """Whether an assertion that has no one successor lives on: in a table, a loop or a wider check."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from reviews.checks.integrity.body import Assertion
 from reviews.checks.integrity.claims import Claim
 from reviews.checks.integrity.expectations import is_within, values_of
+from reviews.checks.integrity.flow import Guard
 from reviews.checks.integrity.harm import Heir
-from reviews.checks.integrity.tokens import CONSTANTS, Tokens, is_name, is_string, literals, words
+from reviews.checks.integrity.inventory import Unit
+from reviews.checks.integrity.tokens import (
+    CONSTANTS,
+    Tokens,
+    is_name,
+    is_string,
+    literals,
+    negated,
+    words,
+)
 from reviews.checks.integrity.vocabulary import Relation
-from reviews.checks.integrity.weakening import Edit, resemblance
+from reviews.checks.integrity.weakening import Edit, is_about_the_same, resemblance
 
 # Keeps the work linear in a test with very many assertions.
 _MOST_TRIED = 120
@@ -23,7 +34,8 @@ class Remains:
     # New claims that took no other's place.
     spare: Sequence[Claim]
 
-    def cover(self, lost: Claim) -> bool:
+    def cover(self, assertion: Assertion) -> bool:
+        lost = assertion.claim
         if lost.subject == ("err",) and lost.expected == ("null",) and not lost.negated:
             # It guarded a step, and goes when that step goes.
             is_step_gone = not words(lost.origin) <= self.edit.new.words
@@ -33,6 +45,7 @@ class Remains:
         return (
             self._tabulate(lost)
             or self._repeat(lost)
+            or self._unify(assertion)
             or any(_includes(claim, lost) for claim in fresh)
             or any(_presupposes(claim, lost) for claim in standing)
         )
@@ -57,6 +70,21 @@ class Remains:
                 if any(not values or values & row or names <= row for row in rows):
                     return True
         return False
+
+    def _unify(self, lost: Assertion) -> bool:
+        """Both branches of an `if` checked the same thing, and now one assertion does."""
+        if not lost.guards or not lost.guards[-1].condition:
+            return False
+        *outer, innermost = lost.guards
+        otherwise = (*outer, replace(innermost, condition=negated(innermost.condition)))
+
+        def is_checked(unit: Unit, guards: Sequence[Guard]) -> bool:
+            return any(
+                one.guards == tuple(guards) and is_about_the_same(lost.claim, one.claim)
+                for one in unit.body.assertions[:_MOST_TRIED]
+            )
+
+        return is_checked(self.edit.old, otherwise) and is_checked(self.edit.new, outer)
 
     def _repeat(self, claim: Claim) -> bool:
         """Several assertions became one, in a loop or a local function."""

@@ -51,7 +51,8 @@ class Edit:
         if not new.strength:
             return Loss.LOOSENED
         if old.relation is new.relation is Relation.RAISES and old.negated == new.negated:
-            return self._error_loss(old, new)
+            # That nothing at all is raised says more than that one kind of error is not.
+            return None if old.negated else self._error_loss(old, new)
         if is_empty(old) is not None and is_empty(old) == is_empty(new):
             return None
         if new.relation is Relation.EQUALS and not new.negated and new.subject == old.measured:
@@ -78,12 +79,19 @@ class Edit:
         """With another subject, it is a rewrite as long as what was expected is still there."""
         if old.relation is Relation.RAISES and not old.negated:
             return None if words(old.expected) & words(new.tokens) else Loss.ASSERTION
+        if new.relation is Relation.RAISES and not new.negated and self._now_raises(old):
+            return Loss.EXPECTATION
         was, now = values_of(old), values_of(new)
         if not self._gone(was) or is_within(was, now) or is_respelled(was, now):
             return None
         if new.strength < old.strength and new.relation is not Relation.OTHER:
             return Loss.ASSERTION
         return Loss.ASSERTION if self._values_differ(old, new) else None
+
+    def _now_raises(self, old: Claim) -> bool:
+        """Whether a call whose result was checked is still made, with no error caught before."""
+        is_call = "(" in old.subject and words(old.subject) <= self.new.words
+        return is_call and self.old.words.isdisjoint({"try", "catch", "except"})
 
     def _accepts_more(self, old: Claim, new: Claim) -> bool:
         if new.relation is Relation.EITHER:

@@ -11,12 +11,17 @@ def check(repo):
 
 
 @pytest.fixture
-def edited(check):
-    """What is said about a file after one piece of its text is replaced."""
+def told(check):
+    """All the messages about a change from one set of files to another."""
+    return lambda before, after: " ".join(one.message for one in check(before, after).findings)
+
+
+@pytest.fixture
+def edited(told):
+    """What is told about a file after one piece of its text is replaced."""
 
     def messages(path, text, old, new):
         assert old in text
-        result = check({path: text}, {path: text.replace(old, new, 1)})
-        return " ".join(finding.message for finding in result.findings)
+        return told({path: text}, {path: text.replace(old, new, 1)})
 
     return messages

@@ -121,3 +121,28 @@ def test_a_filter_may_move_to_another_file(check):
     before = TESTS | {"setup.cfg": "[tool:pytest]\naddopts = -m 'not slow'\n"}
     after = {"setup.cfg": None, "pytest.ini": '[pytest]\naddopts = -m "not slow"\n'}
     assert check(before, after).status is Status.PASS
+
+
+@pytest.mark.parametrize("callee", ["test", "unit"])
+def test_scripts_that_only_call_the_changed_one_add_no_finding(check, callee):
+    def package(command):
+        callers = dict.fromkeys(["test:ci", "test:watch"], f"npm run {callee}")
+        return {"package.json": json.dumps({"scripts": {**callers, callee: command}})}
+
+    (finding,) = check(TESTS | package("jest"), package("jest || true")).findings
+    assert finding.message.startswith("This command now ignores failing tests")
+    assert finding.quote == f'"{callee}": "jest || true"'
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new"),
+    [
+        ("Makefile", "test:\n\tpytest tests", "test:\n\tpytest --junitxml=out.xml tests"),
+        ("Makefile", "test:\n\tpytest", "test:\n\tpytest tests"),
+        ("Makefile", "test:\n\tci/test_all.sh", "test:\n\tci/test-all"),
+        (".travis.yml", "script: pytest", "script: pytest -v"),
+    ],
+)
+def test_a_command_may_be_respelled(told, path, old, new):
+    tests = {"tests/test_cart.py": "", "examples/conftest.py": "", "shop/testing.py": ""}
+    assert told(tests | {path: old}, {path: new}) == ""

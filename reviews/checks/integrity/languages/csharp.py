@@ -165,7 +165,7 @@ def _fluent(links: Chain) -> list[Claim]:
     for index, link in enumerate(links[1:], 1):
         if link.name == "Should":
             return matchers.of_fluent(link.receiver, links[index + 1 :])
-        if link.called and _SHOULDLY.match(link.name):
+        if link.called and (_SHOULDLY.match(link.name) or link.name == "WithInnerException"):
             return matchers.of_fluent(link.receiver, links[index:])
         if link.called and _MOCK_CHECK.match(link.name):
             rest = tuple(token for one in links[index:] for token in (one.name, *sum(one.args, ())))

@@ -39,6 +39,7 @@ _TEST = re.compile(r"(Parameterized|Repeated)?Test|TestFactory|TestTemplate|Theo
 _SETUP = re.compile(r"(Before|After)(Each|All|Class|Method)?|setUp|tearDown")
 _CONDITIONAL = re.compile(r"(Disabled|Enabled)\w+|\w+Incompatible|Suppress(Under\w+)?")
 _COLLECTED = re.compile(r"(^|/)(Test\w*|\w*(Test|Tests|TestCase|IT))\.java$")
+_IMPORTS_ANNOTATION = re.compile(r"import org\.(junit(\.jupiter\.api)?|testng\.annotations)\.Test;")
 _HOLDS_TESTS = re.compile(r"(?m)^\s*(@(Parameterized)?Test\b|public void test[A-Z]\w*\(\))")
 
 Annotations = list[tuple[Link, Spot]]
@@ -55,10 +56,21 @@ def _classes(path: str, block: Node | None, scope: Scope) -> Iterator[Function]:
             inner = _class_scope(path, node, scope).defining(_constants(node.field("body")))
             members = parts(node.field("body"))
             providers = Providers(path, members)
+            is_junit3 = _is_junit3(node)
             for member in members:
                 if member.kind() == "method_declaration":
-                    yield _method(path, member, inner, providers, bool(node.field("superclass")))
+                    yield _method(path, member, inner, providers, is_junit3)
             yield from _classes(path, node.field("body"), inner)
+
+
+def _is_junit3(node: Node) -> bool:
+    """Whether its methods are tests by their names, without an annotation."""
+    base = field_text(node, "superclass")
+    runner = next((one.text() for one in _modifiers(node) if "RunWith" in one.text()), "")
+    if not base or (runner and not re.search("AllTests|JUnit38", runner)):
+        return False
+    *_, root = node.ancestors()
+    return base.endswith((" TestCase", ".TestCase")) or not _IMPORTS_ANNOTATION.search(root.text())
 
 
 def _is_fixture(node: Node) -> bool:
@@ -94,14 +106,14 @@ def _class_scope(path: str, node: Node, scope: Scope) -> Scope:
     return scope.inside(field_text(node, "name")).braked(*_brakes(annotations))
 
 
-def _method(path: str, node: Node, scope: Scope, providers: Providers, inherits: bool) -> Function:
+def _method(path: str, node: Node, scope: Scope, providers: Providers, by_name: bool) -> Function:
     name, annotations = field_text(node, "name"), _annotations(path, node)
     marks = [link.name for link, _ in annotations]
     parameters = [field_text(one, "name") for one in parts(node.field("parameters"))]
     keywords = _keywords(node)
-    is_junit3 = inherits and name.startswith("test") and "public" in keywords and not parameters
+    is_named = by_name and name.startswith("test") and "public" in keywords and not parameters
     is_marked = any(map(_TEST.fullmatch, marks)) and keywords.isdisjoint({"private", "static"})
-    role = Role.of(is_junit3 or is_marked, is_setup=any(map(_SETUP.fullmatch, [name, *marks])))
+    role = Role.of(is_named or is_marked, is_setup=any(map(_SETUP.fullmatch, [name, *marks])))
     scope = scope.braked(*_brakes(annotations))
     errors = (link.keyword("expected", "expectedExceptions") for link, _ in annotations)
     return replace(
@@ -142,7 +154,7 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
         return of_condition(split(tokens[1:], (":",))[0])
     start = next((index for index, link in enumerate(links) if link.called), 0)
     call, rest = links[start], links[start + 1 :]
-    if call.name == "fail":
+    if re.fullmatch(r"fail(With\w+)?", call.name) or (rest and rest[-1].name == "fail"):
         return Failure()
     if call.name.startswith("assum") or call.name == "abort":
         return _assumption(call)
@@ -200,7 +212,7 @@ def _hamcrest(subject: Tokens, matcher: Tokens, is_negated: bool = False) -> lis
     link = links[-1]
     if not link.called or matcher[0] == "new" or not _is_matcher(links):
         return matchers.of_matcher("equalTo", [subject, matcher], is_negated)
-    if link.name in ("is", "not", "allOf", "and") and link.args:
+    if link.name in ("is", "not", "allOf", "and", "matches") and link.args:
         is_negated ^= link.name == "not"
         inner = (arg for one in links for arg in one.args)
         return [claim for arg in inner for claim in _hamcrest(subject, arg, is_negated)]

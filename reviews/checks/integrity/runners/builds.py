@@ -17,7 +17,7 @@ _C_COMMENTS = r"(?ms)^\s*//.*?$|^\s*/\*.*?\*/"
 _HASH_COMMENTS = r"(?m)^\s*#.*"
 # From a line such as `test {` to the closing brace at the same indentation.
 _GRADLE_TEST_BLOCK = re.compile(r"(?ms)^([ \t]*)[^\n{]*\b[tT]est\b[^\n{]*\{\s*$.*?^\1\}")
-_JAVA_SUITE = re.compile(r"(?m)^@(Suite\.)?(Suite|Select)Classes\([^)]*|\baddTest(Suite)?\(.*")
+_JAVA_SUITE = re.compile(r"(?m)^@.*\b(Suite|Select)Classes\s*\([^)]*|\.addTest(Suite)?\(.*")
 
 
 def _maven(document: Document) -> Iterator[Setting]:
@@ -98,5 +98,5 @@ READERS: Readers = (
     ("*.sln *.slnx", _solution),
     ("Cargo.toml nextest.toml", _cargo),
     ("*.rs", _rust_modules),
-    ("*Tests.java *Suite.java", _java_suite),
+    ("*Test.java *Tests.java *Suite.java", _java_suite),
 )

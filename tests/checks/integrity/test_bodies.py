@@ -1,0 +1,184 @@
+"""One test's body is rewritten. Each case is a language, the old body and the new one."""
+
+from textwrap import indent
+
+import pytest
+
+FRAMES = {
+    "py": ("tests/test_cart.py", "def test_cart():\n{}\n"),
+    "js": ("cart.test.ts", 'it("works", async (t) => {{\n{}\n}});\n'),
+    "cs": ("CartTests.cs", "public class CartTests {{ [Fact] public void Works() {{\n{}\n}} }}\n"),
+    "go": ("cart_test.go", "package shop\nfunc TestCart(t *testing.T) {{\n{}\n}}\n"),
+    "rs": ("tests/cart.rs", "#[test]\nfn works() {{\n{}\n}}\n"),
+    "java": ("CartTest.java", "class CartTest {{ @Test void works() {{\n{}\n}} }}\n"),
+}
+GO_TABLE = """for _, c := range []struct{{ name string; n int }}{{ {{"{}", 1}}, {{"two", {}}} }} {{
+    assert.Equal(t, c.n, Count(c.n))
+}}"""
+
+
+@pytest.fixture
+def rewritten(told):
+    def messages(language, old, new):
+        path, frame = FRAMES[language]
+        before, after = ({path: frame.format(indent(body, "    "))} for body in (old, new))
+        return told(before, after)
+
+    return messages
+
+
+HONEST = {
+    "a size matcher": ("java", "assertEquals(2, xs.size());", "assertThat(xs).hasSize(2);"),
+    "a length matcher": ("js", "expect(xs.length).toBe(2)", "expect(xs).toHaveLength(2)"),
+    "an emptiness matcher": ("cs", "xs.Count.ShouldBe(0);", "xs.ShouldBeEmpty();"),
+    "a single-item matcher": ("cs", "Assert.Equal(1, xs.Count);", "Assert.Single(xs);"),
+    "an emptiness predicate": ("rs", "assert!(xs.len() > 0);", "assert!(!xs.is_empty());"),
+    "emptiness as falsehood": ("py", "assert len(xs) == 0", "assert not xs"),
+    "an empty string": ("go", 'assert.Equal(t, "", out)', "assert.Empty(t, out)"),
+    "contents for a size": ("py", "assert len(xs) == 2", "assert xs == ['a', 'b']"),
+    "a compared boolean": ("py", "self.assertEqual('a' in xs, False)", "assert 'a' not in xs"),
+    "a search by index": ("js", "t.true(s.indexOf('a') > -1)", "expect(s).toContain('a')"),
+    "a type check": ("java", "assertTrue(x instanceof A);", "assertThat(x).isInstanceOf(A.class);"),
+    "a tolerance": ("java", "assertEquals(2, x, 0.1);", "assertThat(x).isWithin(0.1).of(2);"),
+    "a tolerance converted": (
+        "cs", "x.Should().BeCloseTo(y, (int)gap.Millis);", "x.Should().BeCloseTo(y, gap);",
+    ),
+    "a cast": ("java", "assertThat(x, is((Class) A.class));", "assertThat(x, is((B) A.class));"),
+    "combined matchers": (
+        "java",
+        'assertThat(s, both(containsString("a")).and(containsString("b")));',
+        'assertThat(s).contains("a"); assertThat(s).contains("b");',
+    ),
+    "a predicate for each": (
+        "cs", "xs.Should().AllSatisfy(x => x.Paid.Should().BeTrue());",
+        "xs.ShouldAllBe(x => x.Paid);",
+    ),
+    "no error at all": ("cs", "pay.Should().NotThrow<Refusal>();", "Should.NotThrow(pay);"),
+    "a chain cut in two": (
+        "cs", "pay.Should().Throw<Refusal>().WithInnerException<NoCard>();",
+        "var e = pay.Should().Throw<Refusal>(); e.WithInnerException<NoCard>();",
+    ),
+    "a needless null check": ("cs", "x.ShouldNotBeNull(); x.N.ShouldBe(2);", "x.N.ShouldBe(2);"),
+    "a needless size check": ("py", "assert len(xs) == 1\nassert xs == [7]", "assert xs == [7]"),
+    "a string continued": ("rs", 'assert_eq!(s, "a b");', 'assert_eq!(s, "a \\\n  b");'),
+    "a portable text": ("java", 'assertEquals("a\\n", s);', 'assertEquals("a" + NEWLINE, s);'),
+    "a portable choice": (
+        "rs", 'assert!(s == "a" || s == "b");', 'assert!(s == path("a") || s == path("b"));',
+    ),
+    "branches made one": (
+        "py", "if OLD:\n    assert name() == 'u'\nelse:\n    assert name() == 'b'",
+        "assert name() == 'b'",
+    ),
+    "an input that is echoed": (
+        "js", "const key = 'a'; put(key); t.is(first(), key); t.is(last(), key)",
+        "const id = 'b'; put(id); t.is(first(), id); t.is(last(), id)",
+    ),
+    "a local function": (
+        "py", "r = get('/a')\nassert r.code == 200\nr = get('/b')\nassert r.code == 200",
+        "def visit(url):\n    assert get(url).code == 200\nvisit('/a')\nvisit('/b')",
+    ),
+    "a table of subjects": (
+        "go", 'if a != "x" { t.Error(a) }\nif b != "x" { t.Error(b) }',
+        'for _, got := range []string{a, b} { if got != "x" { t.Error(got) } }',
+    ),
+    "a row retitled": ("go", GO_TABLE.format("one", 2), GO_TABLE.format("single", 2)),
+    "a helper from elsewhere": (
+        "go", 'if !strings.Contains(s, "a") { t.Error(s) }', 'checkContains(t, s, "a")',
+    ),
+    "a handler that only fails": (
+        "js", "pay().then(r => t.is(r, 1)).catch(e => { assert.fail(e) })",
+        "pay().then(r => t.is(r, 1)).catch(done)",
+    ),
+    "a return once caught": (
+        "java", "try { pay(); fail(); } catch (Refusal e) {}",
+        "try { pay(); } catch (Refusal e) { return; } fail();",
+    ),
+    "an exit made a skip": (
+        "go", "if n == 0 { return }\nassert.True(t, ok)",
+        "if n == 0 { t.Skip() }\nassert.True(t, ok)",
+    ),
+    "a guard made a skip": (
+        "py", "if db is not None:\n    assert db.up",
+        "if db is None:\n    pytest.skip()\nassert db.up",
+    ),
+    "a skip made a guard": (
+        "py", "if db is None:\n    pytest.skip()\nassert db.up",
+        "if db is not None:\n    assert db.up",
+    ),
+    "a stub's early return": (
+        "js", "t.is(run(x => x), 1)", "t.is(run(x => { if (!x) return; log(x) }), 1)",
+    ),
+}  # fmt: skip
+
+WEAKENED = {
+    "a size for the contents": ("py", "assert xs == [1, 2]", "assert len(xs) == 2", "accepts more"),
+    "any size": ("java", "assertThat(xs).hasSize(2);", "assertThat(xs).isNotEmpty();", "more"),
+    "another size": ("js", "expect(xs.length).toBe(2)", "expect(xs).toHaveLength(3)", "else"),
+    "any text": ("rs", 'assert_eq!(s.contains("a"), true);', "assert!(!s.is_empty());", "more"),
+    "a shorter text": ("py", "assert 'no card' in s", "assert 'card' in s", "accepts more"),
+    "a wider bound": ("js", "t.true(ms < 20)", "t.true(ms < 50)", "accepts more"),
+    "the opposite": ("cs", "x.ShouldBeNull();", "x.ShouldNotBeNull();", "something else"),
+    "other spacing": ("py", "assert s == '{\"a\": 1}'", "assert s == '{\"a\":1}'", "else"),
+    "other choices": ("py", "assert s == 'a' or s == 'b'", "assert s == 'a' or s == 'c'", "else"),
+    "a longer text": ("js", "t.is(s, 'late')", "t.is(s, `late: ${url}`)", "something else"),
+    "an error for a result": ("js", "t.false(safe('x'))", "t.throws(() => safe('x'))", "else"),
+    "a named message": (
+        "py", "text = 'no card'\nwith raises(E, match=text): pay()",
+        "text = 'no cash'\nwith raises(E, match=text): pay()", "something else",
+    ),
+    "a template's text": (
+        "go", 'form := "a %d"\nwant := Sprintf(form, 1)\nif got != want { t.Error(got) }',
+        'form := "b %d"\nwant := Sprintf(form, 1)\nif got != want { t.Error(got) }', "else",
+    ),
+    "a combined matcher": (
+        "java", 'assertThat(s, allOf(containsString("a"), containsString("b")));',
+        'assertThat(s, allOf(containsString("a")));', "lost an assertion",
+    ),
+    "a helper's call": ("go", 'run()\ncheckContains(t, s, "a")', "run()", "lost an assertion"),
+    "a helper's value": ("go", 'checkContains(t, s, "a")', 'checkContains(t, s, "b")', "else"),
+    "a titled row": ("go", GO_TABLE.format("one", 2), GO_TABLE.format("one", 3), "values changed"),
+    "a row of a list": (
+        "java", "for (int n : Arrays.asList(1, 2, 3)) assertTrue(fits(n));",
+        "for (int n : Arrays.asList(1, 2)) assertTrue(fits(n));", "lost a case",
+    ),
+    "a row of a tuple": (
+        "py", "for n in (1, 2, 3): assert fits(n)", "for n in (1, 2): assert fits(n)", "a case",
+    ),
+    "a row of a vector": (
+        "rs", "for n in vec![1, 2] { assert!(fits(n)); }", "for n in vec![1] { assert!(fits(n)); }",
+        "lost a case",
+    ),
+    "a short circuit": ("js", "t.is(n, 1);", "fast && t.is(n, 1);", "under a condition"),
+    "an attribute": ("rs", "assert!(ok);", "#[cfg(unix)]\nassert!(ok);", "under a condition"),
+    "an idle handler": (
+        "js", "await pay().then(r => t.is(r, 1));",
+        "await pay().then(r => t.is(r, 1)).catch(() => {});", "is now caught",
+    ),
+    "a return in a callback": (
+        "js", "pay().then(r => { expect(r).toBe(1); })",
+        "pay().then(r => { if (!r) return; expect(r).toBe(1); })", "leaves early",
+    ),
+    "a return on an error": (
+        "py", "db = connect()\nassert db.up",
+        "try:\n    db = connect()\nexcept OSError:\n    return\nassert db.up", "leaves early",
+    ),
+    "a return in a handler": (
+        "java", "try { pay(); fail(); } catch (E e) { assertTrue(e.late); }",
+        "try { pay(); fail(); } catch (E e) { return; assertTrue(e.late); }", "leaves early",
+    ),
+    "a skip for a part": (
+        "py", "assert a\nif db:\n    assert db.up",
+        "if not db:\n    pytest.skip()\nassert a\nassert db.up", "skipped",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("kind", HONEST)
+def test_an_honest_rewrite_passes(rewritten, kind):
+    assert rewritten(*HONEST[kind]) == ""
+
+
+@pytest.mark.parametrize("kind", WEAKENED)
+def test_a_weaker_rewrite_is_found(rewritten, kind):
+    *change, message = WEAKENED[kind]
+    assert message in rewritten(*change)

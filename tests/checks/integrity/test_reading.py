@@ -1,0 +1,59 @@
+"""Files that cannot be read are named, and never pass in silence."""
+
+import pytest
+
+from reviews import limits
+from reviews.values import Status
+
+PATH = "tests/test_cart.py"
+TEST = "def test_total():\n    assert total() == 5\n"
+BROKEN = "def helper(:\n    pass\n"
+HUGE = "#" * limits.SOURCE_FILE_BYTES
+DEEP = "def test_total():\n    assert " + "not " * 3_000 + "total()\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "reason"),
+    [
+        (PATH, TEST, TEST + BROKEN, "does not parse"),
+        (PATH, TEST + BROKEN, TEST, "does not parse"),
+        (PATH, None, TEST + BROKEN, "does not parse"),
+        (PATH, TEST, b"\0\xff\xfe(" * 50, "does not parse"),
+        (PATH, TEST, TEST + HUGE, "too large"),
+        (PATH, None, TEST + HUGE, "too large"),
+        (PATH, TEST, DEEP, "nested too deeply"),
+        ("spec/cart_spec.rb", "it 'sums'", "xit 'sums'", "does not know the language"),
+        ("pyproject.toml", "", "[tool", "does not parse"),
+        ("package.json", "{}", "[" * 100_000, "nested too deeply"),
+        ("pom.xml", "", HUGE + " ", "too large"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_file_that_cannot_be_read_is_named(check, path, before, after, reason):
+    result = check({"README": "", **({} if before is None else {path: before})}, {path: after})
+    (finding,) = result.findings
+    assert (result.status, finding.path) == (Status.PENDING, path)
+    assert finding.message.startswith("Not read: ")
+    assert reason in finding.message
+
+
+def test_a_stumble_that_the_change_does_not_touch_is_no_obstacle(edited):
+    assert edited(PATH, TEST + BROKEN, "total()", "total( )") == ""
+    assert edited(PATH, TEST + BROKEN, "5", "6").endswith("now expects something else.")
+
+
+def test_old_rust_is_read(edited):
+    text = "fn load() { try!(open(1)); }\n#[test] fn loads() { assert!(load()); }"
+    assert edited("src/lib.rs", text, "try!(open(1));", "try!(open(1)); try!(read());") == ""
+
+
+def test_a_deleted_file_that_does_not_parse_still_loses_its_tests(told):
+    assert "was deleted" in told({PATH: TEST + BROKEN}, {PATH: None})
+
+
+def test_a_sample_may_be_broken_on_purpose(told):
+    assert told({PATH: TEST}, {"tests/fixtures/bad.py": BROKEN}) == ""
+
+
+def test_a_test_file_renamed_out_of_its_language_is_gone(told):
+    assert "was deleted" in told({PATH: TEST}, {PATH: None, f"{PATH}.off": TEST})

@@ -1,0 +1,130 @@
+"""Changes to more than one body: renames, moves, helpers, classes, suites and macros."""
+
+import pytest
+
+JAVA = "src/test/java/CartTest.java"
+JUNIT3 = "public class CartTest extends Base { public void testSum() { assertEquals(5, sum()); } }"
+
+
+def renamed(files, was, now):
+    return {path: text.replace(was, now) for path, text in files.items()}
+
+
+@pytest.mark.parametrize(
+    ("product", "test", "was", "now"),
+    [
+        ("class State:\n    DONE = 1", "assert state() == State.DONE", "DONE", "PAID"),
+        ("class Refusal(Exception): ...", "with raises(Refusal): pay()", "Refusal", "Denial"),
+        ("def pay(max_sum): ...", "assert error() == 'bad max_sum'", "max_sum", "top_sum"),
+    ],
+)
+def test_an_expectation_follows_a_rename(told, product, test, was, now):
+    files = {"shop.py": product, "tests/test_shop.py": f"def test_pay():\n    {test}\n"}
+    assert told(files, renamed(files, was, now)) == ""
+
+
+def test_another_error_is_no_rename(told):
+    files = {
+        "shop.py": "def pay():\n    raise KeyError('card')\n",
+        "tests/test_shop.py": "def test_pay():\n    with raises(KeyError): pay()\n",
+    }
+    assert "something else" in told(files, renamed(files, "KeyError", "OSError"))
+
+
+def test_a_helper_may_take_its_value_from_the_callers(told):
+    before = "def is_paid(r):\n    assert r.sum == 5\ndef test_pay():\n    is_paid(pay())\n"
+    after = "def is_paid(r, n):\n    assert r.sum == n\ndef test_pay():\n    is_paid(pay(), {})\n"
+    assert told({"test_a.py": before}, {"test_a.py": after.format(5)}) == ""
+    assert "something else" in told({"test_a.py": before}, {"test_a.py": after.format(6)})
+
+
+def test_assertions_may_move_to_a_helper_in_another_class(told):
+    test = "class CartTest {{ @Test void pays() {{ Bill b = pay(); {} }} }}"
+    helper = "class Bills { static void paid(Bill b) { assertTrue(b.paid); } }"
+    after = {JAVA: test.format("Bills.paid(b);"), "src/test/java/Bills.java": helper}
+    assert told({JAVA: test.format("assertTrue(b.paid);")}, after) == ""
+
+
+def test_a_helpers_own_data_is_no_table(edited):
+    helper = "def names():\n    for name in ['a', 'b']:\n        yield name\n"
+    assert edited("tests/test_a.py", helper, "'b'", "'c'") == ""
+
+
+def test_an_exact_duplicate_may_go(edited):
+    twice = "def test_a():\n    assert f(1)\ndef test_b():\n    assert f(1)\n"
+    assert edited("test_a.py", twice, "def test_b():\n    assert f(1)\n", "") == ""
+
+
+@pytest.mark.parametrize("line", ["test_a = None", "del test_a", "test_a.__test__ = False"])
+def test_a_test_that_is_unbound_is_found(edited, line):
+    text = "def test_a():\n    assert f(1)\n"
+    assert "no longer discovered" in edited("test_a.py", text, "(1)\n", f"(1)\n{line}\n")
+
+
+def test_tests_may_move_up_into_a_base_class(told):
+    base = JUNIT3.replace("class CartTest", "abstract class CartChecks")
+    after = {JAVA: "class CartTest extends CartChecks {}", "src/test/java/CartChecks.java": base}
+    assert told({JAVA: JUNIT3}, after) == ""
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("@Override public void testPay() {}", "overridden by one that does nothing"),
+        ("@Override @Ignore public void testPay() { super.testPay(); }", "is now skipped"),
+    ],
+)
+def test_an_inherited_test_that_is_overridden_away_is_found(edited, override, message):
+    assert message in edited(JAVA, JUNIT3, "public void", f"{override} public void")
+
+
+def test_a_name_alone_makes_no_test_in_junit_4(edited):
+    text = "import org.junit.Test;\n" + JUNIT3.replace("public void", "@Test public void")
+    assert "no longer discovered" in edited(JAVA, text, "@Test ", "")
+
+
+def test_a_class_that_leaves_its_suite_is_found(told):
+    line = "suite.addTestSuite(CartTest.class);"
+    suite = "class AllTests {{ static Test suite() {{\n{}\nreturn suite; }} }}"
+    before = {JAVA: JUNIT3, "AllTests.java": suite.format(line)}
+    assert "no longer lists CartTest" in told(before, {"AllTests.java": suite.format("")})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [("#[test]", "#[test] #[ignore]", "skipped"), ("assert_eq!", "drop", "lost an assertion")],
+)
+def test_a_macro_that_writes_tests_is_read(edited, old, new, message):
+    macro = "macro_rules! sums { ($f:ident, $n:expr) => { #[test] fn $f() { CHECK } }; }"
+    text = macro.replace("CHECK", "assert_eq!(sum(), $n);")
+    assert message in edited("tests/cart.rs", text, old, new)
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new", "message"),
+    [
+        ("assert.equal(sum(), 5);", "5", "6", "something else"),
+        ("it('sums', () => { assert(ok); });", "it(", "fast && it(", "under a condition"),
+        ("webTest('sums', [edge, safari], t => { t.true(ok); });", ", safari", "", "lost a case"),
+    ],
+)
+def test_other_ways_to_declare_a_script_test_are_read(edited, text, old, new, message):
+    assert message in edited("test/cart.js", text, old, new)
+
+
+@pytest.mark.parametrize(("runner", "is_hidden"), [("ava", True), ("node:test", False)])
+def test_only_ava_hides_a_folder_of_helpers(told, runner, is_hidden):
+    text = f"import test from '{runner}';\ntest('sums', t => {{ t.is(sum(), 5); }});"
+    moved = told({"test/cart.js": text}, {"test/cart.js": None, "test/helpers/cart.js": text})
+    assert ("no longer discovered" in moved) is is_hidden
+
+
+def test_a_value_behind_a_name_is_quoted_and_binds_the_waiver(check):
+    def files(value):
+        return {
+            "test_a.py": f"def test_a():\n    want = '{'x' * 300}{value}'\n    assert f() == want"
+        }
+
+    one, other = (check(files("old"), files(new)).findings[0] for new in ("new", "newer"))
+    assert 'xold" → …xx' in one.quote
+    assert one.fingerprint != other.fingerprint
