@@ -19,6 +19,7 @@ Usage: harnessweb COMMAND [OPTIONS]
   run               Have the generator build
   status            List a project's features
   request-changes   Send a round back
+  feedback          Print what to change, for any agent
   merge             Approve a round and merge it
   worker            Run one more worker
 

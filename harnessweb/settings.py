@@ -57,6 +57,7 @@ DATABASES = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_FOLDER / "harnessweb.sqlite3",
+        "CONN_MAX_AGE": None,
         "OPTIONS": {
             # A transaction that starts as a read cannot wait for its turn to write.
             "transaction_mode": "IMMEDIATE",
@@ -79,6 +80,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "reviews.views.inbox.context_processor",
             ],
             "builtins": [
                 "django.templatetags.static",

@@ -4,7 +4,9 @@ from reviews.views import (
     access,
     activity,
     decisions,
+    diffs,
     features,
+    handover,
     inbox,
     projects,
     review,
@@ -16,8 +18,18 @@ Routes = list[URLPattern | URLResolver]
 
 of_round: Routes = [
     path("", review.round, name="round"),
-    path("diff/", review.diff, name="diff"),
-    path("files/<int:file_id>/", review.rows, name="rows"),
+    path("diff/", diffs.diff, name="diff"),
+    path("files/<slug:key>/", diffs.rows, name="rows"),
+    path("files/<slug:key>/context/", diffs.context, name="context"),
+    path("files/<slug:key>/old/", diffs.image, {"side": "old"}, name="old-image"),
+    path("files/<slug:key>/new/", diffs.image, {"side": "new"}, name="new-image"),
+    path("files/<slug:key>/viewed/", diffs.viewed, name="viewed"),
+    path("feedback/", handover.feedback_text, name="feedback"),
+    path("drop/", decisions.drop_part, name="drop"),
+    path("go-on/", decisions.go_on, name="go-on"),
+    path("merge-when-it-passes/", decisions.merge_later, name="merge-later"),
+    path("withdraw/", decisions.withdraw, name="withdraw"),
+    path("revert/", decisions.revert_merge, name="revert"),
     path("merge/", decisions.merge, name="merge"),
     path("request-changes/", decisions.request_changes, name="request-changes"),
     path("flag/", decisions.flag, name="flag"),
@@ -25,7 +37,7 @@ of_round: Routes = [
     path("known-failures/", decisions.record_known_failures, name="known-failures"),
     path("answer/", decisions.answer, name="answer"),
     path("evaluate/", decisions.evaluate_again, name="evaluate"),
-    path("render/", decisions.render_again, name="render"),
+    path("render/", diffs.render_again, name="render"),
 ]
 of_feature: Routes = [
     path("", review.feature, name="feature"),
@@ -37,7 +49,7 @@ of_feature: Routes = [
     path("activity/", activity.activity, name="activity"),
     path("activity/<int:job_id>/", activity.activity, name="activity"),
     path("logs/<int:result_id>/", review.log, name="log"),
-    path("tests/<int:result_id>/", review.tests, name="tests"),
+    path("results/<int:result_id>/", review.evidence, name="evidence"),
     path("flags/<int:flag_id>/close/", decisions.settle_flag, {"closed": True}, name="close-flag"),
     path(
         "flags/<int:flag_id>/reopen/", decisions.settle_flag, {"closed": False}, name="reopen-flag"
@@ -61,6 +73,9 @@ of_project: Routes = [
 ]
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
+    path("waiting/", inbox.count, name="waiting"),
+    path("next/", inbox.next_item, name="next"),
+    path("bundles/<str:token>/", handover.bundle, name="bundle"),
     path("sign-in/", access.sign_in, name="sign-in"),
     path("sign-out/", access.sign_out, name="sign-out"),
     path("new-project/", projects.add, name="add-project"),

@@ -21,7 +21,7 @@ from reviews.workflow.lease import shutting_down
 
 logger = logging.getLogger(__name__)
 
-_PULSES_BETWEEN_TIDYING = 60
+_PULSES_BETWEEN_WATCHING, _PULSES_BETWEEN_TIDYING = 5, 60
 
 
 def work(queues: Sequence[str], threads: int) -> None:
@@ -57,6 +57,8 @@ def _pulse(name: str) -> None:
             reconcile.report_alive(name)
             if not has_slept:
                 reconcile.reconcile()
+            if count % _PULSES_BETWEEN_WATCHING == 0:
+                reconcile.watch_targets()
             if count % _PULSES_BETWEEN_TIDYING == 0:
                 reconcile.tidy()
         except Exception:

@@ -1,6 +1,8 @@
 import pytest
+from playwright.sync_api import sync_playwright
 
 from reviews import limits
+from tests.support.browser import launch
 from tests.support.cli import Install
 from tests.support.harness import Harness
 from tests.support.model import ScriptedModel
@@ -32,3 +34,17 @@ def model(monkeypatch):
 @pytest.fixture
 def install(tmp_path):
     return Install(tmp_path / "home")
+
+
+@pytest.fixture
+def page():
+    """A page in the system's Chromium. A script error or a blocked resource fails the test."""
+    faults = []
+    with sync_playwright() as playwright:
+        page = launch(playwright).new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on(
+            "console", lambda said: "Content Security" in said.text and faults.append(said.text)
+        )
+        yield page
+    assert faults == []

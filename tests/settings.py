@@ -10,6 +10,8 @@ atexit.register(shutil.rmtree, _home, ignore_errors=True)
 for _name in list(os.environ):
     if _name.startswith(("ANTHROPIC_", "REDIS_URL", "HARNESSWEB_")) and _name != "HARNESSWEB_HOME":
         del os.environ[_name]
+# Playwright keeps an event loop on the test's thread, which Django takes for async code.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 
 from harnessweb.settings import *  # noqa: E402, F403
 from harnessweb.settings import DATA_FOLDER, DATABASES  # noqa: E402

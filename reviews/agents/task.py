@@ -6,11 +6,21 @@ from itertools import chain
 from textwrap import indent
 
 from reviews.agents.prompts import describe, prompt
-from reviews.values import FeatureText, Finding, Line, Result, Status, clipped, listed
+from reviews.values import FeatureText, Line, Result, Status, clipped, listed
 from reviews.workspace.recipe import Recipe
 
 _LOG_CHARS = 6_000
 _FINDINGS_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Objection:
+    """A reviewer's flag."""
+
+    number: int
+    place: str
+    text: str
+    quote: str
 
 
 @dataclass(frozen=True)
@@ -27,7 +37,7 @@ class Task:
     conflicts: Sequence[str] = ()
     fix_first: str = ""
     results: Sequence[tuple[Line, Result]] = ()
-    flags: Sequence[Finding] = ()
+    flags: Sequence[Objection] = ()
 
     def __str__(self) -> str:
         opening = prompt(
@@ -37,7 +47,15 @@ class Task:
             rubric="\n".join(self._rubric()),
             facts="\n".join(self._facts()),
         )
-        sections = (self._history(), self._feedback(), self._flags(), self._advice())
+        sections = (self._history(), self._feedback(), self._flags("notes"), self._advice())
+        return "\n\n".join(chain([opening], *sections)) + "\n"
+
+    def as_feedback(self, branch: str) -> str:
+        """For an agent that works elsewhere, and knows what it built."""
+        opening = prompt(
+            "feedback", id=self.feature.id, branch=branch, feature=describe(self.feature)
+        )
+        sections = (self._flags("commit message"), self._feedback(), self._advice())
         return "\n\n".join(chain([opening], *sections)) + "\n"
 
     def _rubric(self) -> Iterator[str]:
@@ -85,17 +103,29 @@ class Task:
             outcome = "Failed" if result.status is Status.FAIL else "Could not be checked"
             yield f"## {outcome}: {line.text}\n\n{result.reason}"
             if result.findings:
-                yield "\n".join(map(_item, result.findings[:_FINDINGS_SHOWN]))
+                yield "\n".join(
+                    _item(str(f), f.evidence) for f in result.findings[:_FINDINGS_SHOWN]
+                )
             if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
                 yield f"And {more} more."
             if line.kind.runs_command and result.log:
                 yield indent(clipped(result.log.strip(), _LOG_CHARS), "    ")
 
-    def _flags(self) -> Iterator[str]:
+    def _flags(self, answer_in: str) -> Iterator[str]:
         if self.flags:
             yield "# What the reviewer asks for"
-            yield "Deal with each of these, and say in your notes how."
-            yield "\n".join(map(_item, self.flags))
+            yield (
+                f"Deal with each of these. Answer each in your {answer_in}, on a line of its own: "
+                f'"Flag {self.flags[0].number}: what you did, or why not". The reviewer sees that '
+                "beside the flag."
+            )
+            yield "\n".join(
+                _item(
+                    f"Flag {flag.number}, on {flag.place or 'the whole change'}: {flag.text}",
+                    flag.quote,
+                )
+                for flag in self.flags
+            )
 
     def _advice(self) -> Iterator[str]:
         if self.advice:
@@ -104,6 +134,5 @@ class Task:
             yield f"{indent(about, '> ')}\n\n{said}".strip()
 
 
-def _item(finding: Finding) -> str:
-    quote = f"\n{indent(finding.evidence, '> ')}" if finding.evidence else ""
-    return "- " + indent(f"{finding}{quote}", "  ").lstrip()
+def _item(words: str, quote: str) -> str:
+    return "- " + indent(f"{words}\n{indent(quote, '> ')}".rstrip(), "  ").lstrip()

@@ -4,7 +4,7 @@ from reviews.checks.base import Check, Option, Subject
 from reviews.formats import paths
 from reviews.values import Finding, Result
 
-_USUAL = ".github/workflows/, .gitlab-ci.yml, .circleci/, CODEOWNERS, /SPEC.md, /evaluator/"
+USUAL = ".github/workflows/, .gitlab-ci.yml, .circleci/, CODEOWNERS, /SPEC.md, /evaluator/"
 
 
 def _run(subject: Subject) -> Result:
@@ -22,5 +22,5 @@ CHECK = Check(
     "No protected file is changed",
     1,
     _run,
-    options=(Option("files", "Protected files", _USUAL, "Globs, separated by commas."),),
+    options=(Option("files", "Protected files", USUAL, "Globs, separated by commas."),),
 )

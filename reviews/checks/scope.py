@@ -29,11 +29,12 @@ def _run(subject: Subject) -> Result:
 def _in_scope(file: FileChange, named: Callable[[str], bool]) -> bool:
     if file.action is Action.ADDED and paths.is_test(file.path):
         return True
+    return all(named(path) or is_in_any_scope(path) for path in file.paths)
+
+
+def is_in_any_scope(path: str) -> bool:
     # The plan has a line of its own, and a merge never takes the candidate's copy.
-    return all(
-        named(path) or path == PLAN_FILE or paths.is_manifest(path) or paths.is_lock(path)
-        for path in file.paths
-    )
+    return path == PLAN_FILE or paths.is_manifest(path) or paths.is_lock(path)
 
 
 def _finding(file: FileChange) -> Finding:

@@ -19,13 +19,13 @@ class _Lexer:
         self._turn = Lock()
         atexit.register(self._stop)
 
-    def ask(self, path: str, text: str) -> list[str] | None:
+    def ask(self, path: str, text: str, seconds: float) -> list[str] | None:
         with self._turn:
             process = self._process = self._process or _start()
             assert process.stdin
             assert process.stdout
             try:
-                request = json.dumps([path, text, limits.HIGHLIGHT_SECONDS])
+                request = json.dumps([path, text, seconds])
                 print(request, file=process.stdin, flush=True)
                 lines: list[str] | None = json.loads(process.stdout.readline())
             except (OSError, ValueError):
@@ -53,9 +53,14 @@ def _start() -> subprocess.Popen[str]:
 _lexer = _Lexer()
 
 
-def highlight(path: str, lines: list[str]) -> list[str]:
-    """HTML for each line, given from the top of the file: coloured if that is quick, else plain."""
+def highlight(path: str, lines: list[str], share: float = 1) -> list[str]:
+    """HTML for each line, given from the top of the file: coloured if that is quick, else plain.
+
+    `share` is how much of the file's time these lines may take.
+    """
     if not lines:
         return []
     text = "\n".join(lines)
-    return _lexer.ask(path, text) or lexing.plain(text)
+    if len(text) > limits.HIGHLIGHT_CHARS:
+        return lexing.plain(text)
+    return _lexer.ask(path, text, limits.HIGHLIGHT_SECONDS * share) or lexing.plain(text)

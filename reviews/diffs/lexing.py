@@ -5,14 +5,15 @@ import json
 import re
 import signal
 import sys
-from collections.abc import Iterable
 from contextlib import suppress
+from fnmatch import translate
 from functools import cache
+from itertools import groupby, starmap
 from pathlib import PurePosixPath
 from types import FrameType
 
 from pygments.lexer import Lexer
-from pygments.lexers import find_lexer_class_for_filename
+from pygments.lexers import find_lexer_class_for_filename, get_all_lexers
 from pygments.token import Token, _TokenType
 
 # The most specific type that a token belongs to gives its class.
@@ -32,16 +33,17 @@ _CLASSES = {
     Token.Generic.Heading: "t",
     Token.Generic.Subheading: "t",
 }
-# Control, zero-width and direction-changing characters, which can make code read falsely.
+# Control, zero-width and direction-changing characters, which can make code read falsely, and
+# the surrogates that stand for bytes that are not UTF-8.
 _INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u061c\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2069"
-    "\u3164\ufeff\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
+    "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2069"
+    "\u3164\udc80-\udcff\ufeff\uffa0\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
 )
 
 
 def plain(text: str) -> list[str]:
     """One piece of HTML for each line."""
-    return _escape(text).split("\n")
+    return escape(text).split("\n")
 
 
 def coloured(path: str, text: str) -> list[str] | None:
@@ -49,33 +51,47 @@ def coloured(path: str, text: str) -> list[str] | None:
     if lexer is None:
         return None
     # Unlike get_tokens, this leaves line ends and a byte-order mark as they are.
-    tokens = [(_class(kind), value) for _, kind, value in lexer.get_tokens_unprocessed(text + "\n")]
-    if "".join(value for _, value in tokens) != text + "\n":
+    tokens = lexer.get_tokens_unprocessed(text + "\n")
+    runs = [
+        (name, "".join([value for _, _, value in run]))
+        for name, run in groupby(tokens, lambda token: _class(token[1]))
+    ]
+    if "".join(value for _, value in runs) != text + "\n":
         return None
-    return _join(tokens).split("\n")[:-1]
+    return "".join(starmap(_span, runs)).split("\n")[:-1]
 
 
-def _join(tokens: Iterable[tuple[str, str]]) -> str:
-    pieces = []
-    for name, value in tokens:
-        lines = plain(value)
-        if name:
-            lines = [line and f'<span class="{name}">{line}</span>' for line in lines]
-        pieces.append("\n".join(lines))
-    return "".join(pieces)
+def _span(name: str, text: str) -> str:
+    if not name:
+        return escape(text)
+    return "\n".join([line and f'<span class="{name}">{line}</span>' for line in plain(text)])
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     return _INVISIBLE.sub(_marker, html.escape(text, quote=False))
 
 
 def _marker(found: re.Match[str]) -> str:
-    name = "CR" if found[0] == "\r" else f"U+{ord(found[0]):04X}"
+    code = ord(found[0])
+    name = f"0x{code & 0xFF:X}" if 0xDC80 <= code <= 0xDCFF else f"U+{code:04X}"
+    name = "CR" if found[0] == "\r" else name
     return f'<span class="unseen" data-char="{name}"></span>'
 
 
-@cache
 def _lexer(name: str) -> Lexer | None:
+    """Pygments takes milliseconds to look a name up, so names that it treats alike share one."""
+    suffix = PurePosixPath(name).suffix
+    return _lexer_for(name if _special_names().match(name) else f"file{suffix}")
+
+
+@cache
+def _special_names() -> re.Pattern[str]:
+    globs = (glob for _, _, globs, _ in get_all_lexers(plugins=False) for glob in globs)
+    return re.compile("|".join(translate(g) for g in globs if not re.fullmatch(r"\*\.[^.*]+", g)))
+
+
+@cache
+def _lexer_for(name: str) -> Lexer | None:
     kind = find_lexer_class_for_filename(name)
     return kind() if kind else None
 

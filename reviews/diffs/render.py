@@ -1,84 +1,149 @@
-"""One changed file as rows of HTML. Flags and findings are laid over these later."""
+"""One changed file as rows of coloured code. Flags and findings are laid over these later."""
 
-import html
+import hashlib
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from reviews import limits
+from reviews.diffs import lexing
+from reviews.diffs.files import ShownFile, image_type, key_of
 from reviews.diffs.highlight import highlight
-from reviews.diffs.hunks import Row, rows
-from reviews.git.change import Change, FileChange, is_binary, split_lines
+from reviews.diffs.rows import DEL, GAP, Row, outline, pack
+from reviews.diffs.words import marked_pairs
+from reviews.formats import paths
+from reviews.git.change import Change, Edit, FileChange, is_binary
 from reviews.git.clone import SUBMODULE, SYMLINK
-from reviews.values import Side
 
-_GAP = '<div class="row gap"><i></i><i></i><code>⋯</code></div>'
+# Raise it when rows would come out otherwise: each diff is then rendered again when next opened.
+VERSION = 1
 _NO_NEWLINE = '<span class="unseen" data-char="no newline at end"></span>'
 _MODES = {SYMLINK: "symbolic link", SUBMODULE: "submodule", "100755": "executable"}
+_HEADING = re.compile(
+    r"[A-Za-z_$].*[{:(]\s*$"
+    r"|\s*(?:(?:export|pub|async|public|private|protected) )*(?:def|class|fn|func|function) "
+)
+_HEADING_REACH = 300
+
+# Keeps bytes, and gives the key by which to find them.
+Store = Callable[[bytes], str]
 
 
-@dataclass(frozen=True)
-class Rendered:
-    file: FileChange
-    # What the rows cannot show: a change of mode, or why there are none.
-    remark: str
-    added: int = 0
-    removed: int = 0
-    rows: Sequence[str] = ()
+def describe(file: FileChange) -> ShownFile:
+    """All that can be said without reading the file."""
+    return ShownFile(
+        key=key_of(file.path),
+        action=file.action.value,
+        old_path=file.old_path,
+        path=file.path,
+        inputs=_short_hash(VERSION, file),
+        digest=_short_hash(file.new),
+        is_test=paths.is_test(file.path),
+        is_generated=paths.is_generated(file.path),
+        remark=_mode_remark(file),
+    )
 
 
-def render(change: Change) -> Iterator[Rendered]:
-    return (_render(change, file) for file in change.files[: limits.DIFF_FILES])
-
-
-def _render(change: Change, file: FileChange) -> Rendered:
-    mode = _mode_remark(file)
+def render(change: Change, file: FileChange, store: Store) -> ShownFile:
+    shown = describe(file)
     if file.old and file.new and file.old.blob == file.new.blob:
-        return Rendered(file, f"{mode} The content is unchanged.".strip())
+        return _saying(shown, "The content is unchanged.")
     if file.size > limits.DIFF_FILE_BYTES:
-        return Rendered(
-            file, f"Larger than {limits.DIFF_FILE_BYTES // limits.MB} MB, so not shown."
-        )
+        too_large = f"Larger than {limits.DIFF_FILE_BYTES // limits.MB} MB, so not shown."
+        return _saying(replace(shown, is_too_large=True), too_large)
     before, after = change.clone.content(file.old), change.clone.content(file.new)
+    if image_type(file.path) and all(side.mode != SYMLINK for side in (file.old, file.new) if side):
+        kept = [store(content) if content else "" for content in (before, after)]
+        shown = replace(shown, old_content=kept[0], new_content=kept[1])
     if is_binary(before) or is_binary(after):
-        return Rendered(file, f"{mode} Binary: {len(before):,} → {len(after):,} bytes.".strip())
+        return _saying(shown, f"Binary: {len(before):,} → {len(after):,} bytes.")
+    if not (before or after):
+        return _saying(shown, "The file is empty.")
 
-    old, new = split_lines(before), split_lines(after)
-    edits = change.edits(file)
-    shown = list(rows(edits, len(old)))
+    old, new = _Side(file.old_path, before), _Side(file.path, after)
+    edits, loose = change.edits(file), change.edits(file, ignore_space=True)
+    outlines = [list(outline(each, len(old.lines))) for each in _distinct(edits, loose)]
     # Unchanged rows take their colours from the new side, so the old is lexed only for removals.
-    old_needed = max((edit.old.stop for edit in edits if edit.old), default=0)
-    new_needed = max((row.new + 1 for row in shown if row.new is not None), default=0)
-    old_html = _side(file.old_path, before, old, old_needed)
-    new_html = _side(file.path, after, new, new_needed)
-    return Rendered(
-        file,
-        mode if shown else f"{mode} The file is empty.".strip(),
+    old_needed = max((edit.old.stop for edit in (*edits, *loose) if edit.old), default=0)
+    new_needed = max((r.new for rows in outlines for r in rows if r.kind != GAP), default=0)
+    old.colour(old_needed, old_needed / (old_needed + new_needed))
+    new.colour(new_needed, new_needed / (old_needed + new_needed))
+    deadline = time.monotonic() + limits.WORD_SECONDS
+    packed = [
+        pack(_filled(rows, each, old, new, deadline))
+        for rows, each in zip(outlines, _distinct(edits, loose), strict=True)
+    ]
+    keys = list(map(store, packed))
+    has_gaps = any(row.kind == GAP for rows in outlines for row in rows)
+    return replace(
+        shown,
         added=sum(len(edit.new) for edit in edits),
         removed=sum(len(edit.old) for edit in edits),
-        rows=[_row(row, old_html, new_html) for row in shown],
+        weight=max(len(outlines[0]), len(packed[0]) // 400),
+        rows=keys[0],
+        loose_rows=keys[-1],
+        new_content=store(after) if has_gaps else shown.new_content,
     )
 
 
-def _side(path: str, content: bytes, lines: list[str], needed: int) -> list[str]:
-    coloured = highlight(path, lines[:needed])
-    if coloured and needed == len(lines) and not content.endswith(b"\n"):
-        coloured[-1] += _NO_NEWLINE
-    return coloured
+def in_context(path: str, content: bytes, rows: Sequence[Row]) -> list[Row]:
+    """Unchanged rows that a reader has asked to see, from the new side's content."""
+    side = _Side(path, content)
+    rows = [row for row in rows if row.new <= len(side.lines)]
+    side.colour(max((row.new for row in rows if row.kind != GAP), default=0), 1)
+    return [row._replace(html=side.shown(row)) for row in rows]
 
 
-def _row(row: Row, old_html: list[str], new_html: list[str]) -> str:
-    if row.new is not None:
-        kind, code = "add" if row.old is None else "same", new_html[row.new]
-    elif row.old is not None:
-        kind, code = "del", old_html[row.old]
-    else:
-        return _GAP
-    old, new = ("" if index is None else index + 1 for index in (row.old, row.new))
-    return (
-        f'<div class="row {kind}" data-old="{old}" data-new="{new}">'
-        f"<i>{old}</i><i>{new}</i><code>{code}</code></div>"
-    )
+def text_lines(content: bytes) -> list[str]:
+    """A byte that is not UTF-8 survives as a surrogate, and is shown as what it is."""
+    text = content.decode(errors="surrogateescape")
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+class _Side:
+    def __init__(self, path: str, content: bytes) -> None:
+        self._path, self._ends_well = path, content.endswith(b"\n")
+        self.lines = text_lines(content)
+        self.html: list[str] = []
+
+    def colour(self, needed: int, share: float) -> None:
+        self.html = highlight(self._path, self.lines[:needed], share)
+        if self.html and needed == len(self.lines) and not self._ends_well:
+            self.html[-1] += _NO_NEWLINE
+
+    def shown(self, row: Row) -> str:
+        if row.kind != GAP:
+            return self.html[row.new - 1]
+        end = row.new - 1 + row.hidden
+        above = self.lines[max(row.new - 1, end - _HEADING_REACH) : end]
+        headings = (line[:120] for line in reversed(above) if _HEADING.match(line[:300]))
+        return lexing.escape(next(headings, "").strip()) if end < len(self.lines) else ""
+
+
+def _filled(
+    rows: list[Row], edits: list[Edit], old: _Side, new: _Side, deadline: float
+) -> Iterable[Row]:
+    gone: dict[int, str] = {}
+    come: dict[int, str] = {}
+    for edit in (edit for edit in edits if edit.old and edit.new):
+        sides = old.html[edit.old.start : edit.old.stop], new.html[edit.new.start : edit.new.stop]
+        for at, partner, was, now in marked_pairs(*sides, deadline):
+            gone[edit.old[at] + 1], come[edit.new[partner] + 1] = was, now
+    for row in rows:
+        if row.kind == DEL:
+            html = gone.get(row.old) or old.html[row.old - 1]
+        else:
+            html = come.get(row.new) or new.shown(row)
+        yield Row(row.kind, row.old, row.new, row.hidden, html)
+
+
+def _distinct(edits: list[Edit], loose: list[Edit]) -> list[list[Edit]]:
+    return [edits] if edits == loose else [edits, loose]
+
+
+def _saying(shown: ShownFile, remark: str) -> ShownFile:
+    return replace(shown, remark=f"{shown.remark} {remark}".strip())
 
 
 def _mode_remark(file: FileChange) -> str:
@@ -88,7 +153,5 @@ def _mode_remark(file: FileChange) -> str:
     return "" if (new or old) == "file" else f"{(new or old).capitalize()}."
 
 
-def line_in(rendered: str, side: Side, number: int) -> str | None:
-    """The code on one line of rendered rows, if it is among them."""
-    found = re.search(rf'^<div [^>]*data-{side}="{number}".*?<code>(.*)</code>', rendered, re.M)
-    return html.unescape(re.sub(r"<[^>]*>", "", found[1])) if found else None
+def _short_hash(*values: object) -> str:
+    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]

@@ -40,6 +40,9 @@ class FileChange:
     path: str
     old: Entry | None
     new: Entry | None
+    # The paths as git holds them, which need not be UTF-8.
+    old_name: bytes = b""
+    name: bytes = b""
 
     @property
     def size(self) -> int:
@@ -57,7 +60,7 @@ class FileChange:
 
 @dataclass(frozen=True)
 class Change:
-    """base..head in a clone. Both are full commit ids."""
+    """base..head in a clone. Both are full ids of commits or trees."""
 
     clone: Clone
     base: str
@@ -65,33 +68,31 @@ class Change:
 
     @cached_property
     def files(self) -> tuple[FileChange, ...]:
-        before, after = self.clone.files(self.base), self.clone.files(self.head)
-        listing = self.clone.git(
-            "diff-tree", "-r", "-M", "-z", "--name-status", self.base, self.head
-        )
-        records = map(decode, listing.records)
-        found = []
-        for letter in records:
+        listing = self.clone.git("diff-tree", "-r", "-M", "-z", "--raw", self.base, self.head)
+        records, found = iter(listing.records), []
+        for record in records:
+            old_mode, mode, old_blob, blob, letter = record.decode().removeprefix(":").split()
             action = _ACTIONS.get(letter[0], Action.MODIFIED)
-            old_path = next(records)
-            path = next(records) if action is Action.RENAMED else old_path
-            found.append(FileChange(action, old_path, path, before.get(old_path), after.get(path)))
+            old_name = next(records)
+            name = next(records) if action is Action.RENAMED else old_name
+            sides = self.clone.entry(old_mode, old_blob), self.clone.entry(mode, blob)
+            found.append(FileChange(action, decode(old_name), decode(name), *sides, old_name, name))
         return tuple(found)
 
-    def patch(self, *paths: str, context: int = 3) -> bytes:
+    def patch(self, *paths: str, context: int = 3, ignore_space: bool = False) -> bytes:
         return self.clone.git(
-            "diff-tree", "-r", "-M", "-p", "--full-index", f"-U{context}",
+            "diff-tree", "-r", "-M", "-p", "--full-index", f"-U{context}", *["-w"] * ignore_space,
             self.base, self.head, "--", *paths,
             env={"GIT_LITERAL_PATHSPECS": "1"},
         ).data  # fmt: skip
 
-    def edits(self, file: FileChange) -> list[Edit]:
+    def edits(self, file: FileChange, ignore_space: bool = False) -> list[Edit]:
         """Which lines of a text file differ, according to git."""
         old, new = (side.blob if side else "" for side in (file.old, file.new))
         if old == new:
             return []
-        if known := old and new and self._edits.get((old, new)):
-            return known
+        if old and new and self._edits.get((old, new)):
+            return (self._loose_edits if ignore_space else self._edits).get((old, new), [])
         before, after = (len(self.lines(side)) for side in (file.old, file.new))
         return [Edit(range(before), range(after))]
 
@@ -111,10 +112,17 @@ class Change:
 
     @cached_property
     def _edits(self) -> dict[tuple[str, str], list[Edit]]:
+        return self._read_edits(ignore_space=False)
+
+    @cached_property
+    def _loose_edits(self) -> dict[tuple[str, str], list[Edit]]:
+        return self._read_edits(ignore_space=True)
+
+    def _read_edits(self, ignore_space: bool) -> dict[tuple[str, str], list[Edit]]:
         """Keyed by blob ids, so that no file name has to be read out of a patch."""
         found: dict[tuple[str, str], list[Edit]] = {}
         edits: list[Edit] = []
-        for header in _HEADERS.finditer(self.patch(context=0)):
+        for header in _HEADERS.finditer(self.patch(context=0, ignore_space=ignore_space)):
             if header[1]:
                 edits = found[header[1].decode(), header[2].decode()] = []
             else:

@@ -111,6 +111,14 @@ class Clone:
             self._trees[commit] = entries
         return self._trees[commit]
 
+    def entry(self, mode: str, blob: str) -> Entry | None:
+        """From a line of a raw diff, where a missing side has a mode of zeros."""
+        if not int(mode):
+            return None
+        return Entry(
+            mode, blob, 0 if mode == SUBMODULE else self._objects.get_object_header(blob)[2]
+        )
+
     def content(self, entry: Entry | None) -> bytes:
         if entry is None:
             return b""
@@ -153,6 +161,18 @@ class Clone:
             entry = self.store(content, executable)
             kept.append(f"{entry.mode} blob {entry.blob}".encode() + name)
         return self.git("mktree", "-z", stdin=b"".join(record + b"\0" for record in kept)).text
+
+    def with_entries(self, commit: str, entries: Mapping[bytes, Entry | None]) -> str:
+        """A commit's tree with some files replaced, or removed where there is no entry."""
+        gone = Entry("0", "0" * len(commit), 0)
+        listing = b"".join(
+            f"{(entry or gone).mode} {(entry or gone).blob}\t".encode() + name + b"\0"
+            for name, entry in entries.items()
+        )
+        with self.private_index() as env:
+            self.git("read-tree", commit, env=env)
+            self.git("update-index", "-z", "--index-info", stdin=listing, env=env)
+            return self.git("write-tree", env=env).text
 
     def commit(
         self,

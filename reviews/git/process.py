@@ -15,6 +15,8 @@ from reviews.errors import Problem
 
 _SAFE = {
     "core.hooksPath": os.devnull,
+    # Past this, git takes a file for binary, and spends no time on comparing it.
+    "core.bigFileThreshold": str(limits.DIFF_FILE_BYTES),
     "core.fsmonitor": "false",
     "core.quotePath": "false",
     "gc.auto": "0",

@@ -209,6 +209,7 @@ class Migration(migrations.Migration):
                 ("uncommitted", models.JSONField(blank=True, default=list)),
                 ("proposals", models.JSONField(blank=True, default=list)),
                 ("plan_note", models.TextField(blank=True)),
+                ("watched_tip", models.CharField(blank=True, max_length=64)),
                 ("fetch_error", models.TextField(blank=True)),
                 ("fetched_at", models.DateTimeField(blank=True, null=True)),
             ],
@@ -223,6 +224,42 @@ class Migration(migrations.Migration):
                 ("has_key", models.BooleanField()),
                 ("seen_at", models.DateTimeField()),
             ],
+        ),
+        migrations.CreateModel(
+            name="Approval",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("anyway", models.TextField(blank=True)),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                ("landed_at", models.DateTimeField(null=True)),
+                ("undone_at", models.DateTimeField(null=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "evaluation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="reviews.evaluation",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="Advice",
@@ -259,6 +296,47 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Flag",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("path", models.TextField(blank=True)),
+                ("line", models.PositiveIntegerField(null=True)),
+                ("last_line", models.PositiveIntegerField(null=True)),
+                ("side", models.CharField(default="new", max_length=3)),
+                ("number", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                ("quote", models.TextField(blank=True)),
+                ("closed_at", models.DateTimeField(null=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "closed_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Job",
             fields=[
                 (
@@ -276,8 +354,11 @@ class Migration(migrations.Migration):
                             ("trial", "Trial"),
                             ("build", "Build"),
                             ("render", "Render"),
+                            ("follow", "Follow"),
                             ("evaluate", "Evaluate"),
+                            ("drop", "Drop"),
                             ("merge", "Merge"),
+                            ("revert", "Revert"),
                         ],
                         max_length=10,
                     ),
@@ -500,6 +581,40 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Revert",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("reason", models.TextField()),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                (
+                    "approval",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="reverts",
+                        to="reviews.approval",
+                    ),
+                ),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Round",
             fields=[
                 (
@@ -516,15 +631,32 @@ class Migration(migrations.Migration):
                 (
                     "maker",
                     models.CharField(
-                        choices=[("model", "Model"), ("command", "Command"), ("branch", "Branch")],
+                        choices=[
+                            ("model", "Model"),
+                            ("command", "Command"),
+                            ("branch", "Branch"),
+                            ("person", "Person"),
+                        ],
                         max_length=10,
                     ),
                 ),
                 ("maker_name", models.TextField()),
+                ("branch", models.TextField(blank=True)),
+                ("branch_tip", models.CharField(blank=True, max_length=64)),
                 ("unfinished", models.TextField(blank=True)),
                 ("tool_calls", models.JSONField(default=list)),
-                ("file_count", models.PositiveIntegerField(null=True)),
+                ("conflicts", models.JSONField(default=list)),
+                ("compared_with", models.CharField(blank=True, max_length=64)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 (
                     "evaluation",
                     models.ForeignKey(
@@ -548,7 +680,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="Flag",
+            name="Reviewed",
             fields=[
                 (
                     "id",
@@ -556,26 +688,10 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("text", models.TextField()),
-                ("path", models.TextField(blank=True)),
-                ("line", models.PositiveIntegerField(null=True)),
-                ("side", models.CharField(default="new", max_length=3)),
-                ("quote", models.TextField(blank=True)),
-                ("closed_at", models.DateTimeField(null=True)),
                 (
-                    "author",
+                    "user",
                     models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "closed_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
+                        on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
                     ),
@@ -584,15 +700,52 @@ class Migration(migrations.Migration):
                     "round",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="flags",
+                        related_name="reviewed",
                         to="reviews.round",
                     ),
                 ),
             ],
-            options={
-                "ordering": ["pk"],
-                "abstract": False,
-            },
+        ),
+        migrations.CreateModel(
+            name="FlagPlace",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("path", models.TextField(blank=True)),
+                ("line", models.PositiveIntegerField(null=True)),
+                ("last_line", models.PositiveIntegerField(null=True)),
+                ("side", models.CharField(default="new", max_length=3)),
+                ("has_changed", models.BooleanField()),
+                (
+                    "flag",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="places",
+                        to="reviews.flag",
+                    ),
+                ),
+                (
+                    "round",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="flag_places",
+                        to="reviews.round",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="flag",
+            name="round",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="flags",
+                to="reviews.round",
+            ),
         ),
         migrations.AddField(
             model_name="feature",
@@ -615,7 +768,7 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="ChangedFile",
+            name="Diff",
             fields=[
                 (
                     "id",
@@ -623,69 +776,38 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("action", models.CharField(max_length=10)),
-                ("old_path", models.TextField()),
-                ("path", models.TextField()),
-                ("remark", models.TextField(blank=True)),
-                ("added", models.PositiveIntegerField()),
-                ("removed", models.PositiveIntegerField()),
-                ("row_count", models.PositiveIntegerField()),
-                ("rows_key", models.CharField(max_length=64)),
+                ("since", models.PositiveIntegerField(default=0)),
+                ("version", models.PositiveIntegerField()),
+                ("file_count", models.PositiveIntegerField(null=True)),
+                ("shown", models.JSONField(default=list)),
+                ("conflicts", models.JSONField(default=list)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.job",
+                    ),
+                ),
                 (
                     "round",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="files",
+                        related_name="diffs",
                         to="reviews.round",
                     ),
                 ),
             ],
-            options={
-                "ordering": ["pk"],
-            },
         ),
-        migrations.CreateModel(
-            name="Approval",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("anyway", models.TextField(blank=True)),
-                ("commit", models.CharField(blank=True, max_length=64)),
-                ("landed_at", models.DateTimeField(null=True)),
-                (
-                    "author",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "evaluation",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="reviews.evaluation",
-                    ),
-                ),
-                (
-                    "round",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="approvals",
-                        to="reviews.round",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-                "abstract": False,
-            },
+        migrations.AddField(
+            model_name="approval",
+            name="round",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="approvals",
+                to="reviews.round",
+            ),
         ),
         migrations.CreateModel(
             name="Answer",
@@ -788,6 +910,35 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Viewed",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("file_key", models.CharField(max_length=10)),
+                ("digest", models.CharField(max_length=16)),
+                (
+                    "feature",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="viewed",
+                        to="reviews.feature",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Waiver",
             fields=[
                 (
@@ -843,9 +994,27 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
+            model_name="reviewed",
+            constraint=models.UniqueConstraint(
+                models.F("round"), models.F("user"), name="one_reviewed_mark"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="flagplace",
+            constraint=models.UniqueConstraint(
+                models.F("round"), models.F("flag"), name="one_place_a_round"
+            ),
+        ),
+        migrations.AddConstraint(
             model_name="feature",
             constraint=models.UniqueConstraint(
                 models.F("project"), models.F("ident"), name="one_feature_an_id"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="diff",
+            constraint=models.UniqueConstraint(
+                models.F("round"), models.F("since"), models.F("version"), name="one_diff"
             ),
         ),
         migrations.AddConstraint(
@@ -858,6 +1027,16 @@ class Migration(migrations.Migration):
             model_name="storedrun",
             constraint=models.UniqueConstraint(
                 models.F("project"), models.F("inputs"), name="one_run_for_inputs"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="viewed",
+            constraint=models.UniqueConstraint(
+                models.F("feature"),
+                models.F("user"),
+                models.F("file_key"),
+                models.F("digest"),
+                name="one_viewed_mark",
             ),
         ),
         migrations.AddConstraint(

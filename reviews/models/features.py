@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 from django.urls import reverse
 
@@ -101,6 +102,8 @@ class Round(models.Model):
         MODEL = "model"
         COMMAND = "command"
         BRANCH = "branch"
+        # A reviewer dropped part of an earlier round.
+        PERSON = "person"
 
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="rounds")
     number = models.PositiveIntegerField()
@@ -109,16 +112,23 @@ class Round(models.Model):
     bundle_key = models.CharField(max_length=64)
     notes = models.TextField(blank=True)
     maker = models.CharField(max_length=10, choices=Maker)
-    # The model's id, the command, or the branch.
+    # The model's id, the command, the branch, or what a person did.
     maker_name = models.TextField()
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    # For submitted work: its branch, and where that stood.
+    branch = models.TextField(blank=True)
+    branch_tip = models.CharField(max_length=64, blank=True)
     # Why its builder did not get to the end. Such a round is kept, but not counted.
     unfinished = models.TextField(blank=True)
     # The model's tool calls in this round.
     tool_calls = models.JSONField(default=list)
     # Its newest evaluation, leaving aside those of merged trees.
     evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
-    # None until the diff is rendered.
-    file_count = models.PositiveIntegerField(null=True)
+    # The files in which it conflicts with the target, when that was last at `compared_with`.
+    conflicts = models.JSONField(default=list)
+    compared_with = models.CharField(max_length=64, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -130,32 +140,22 @@ class Round(models.Model):
 
     @property
     def is_submitted(self) -> bool:
-        return self.maker == Round.Maker.BRANCH
+        return bool(self.branch)
 
     @property
     def trajectory(self) -> tuple[ToolCall, ...] | None:
         """Of this round and those before it, whose work it holds."""
-        if not self.tool_calls:
+        if self.is_submitted or self.maker == Round.Maker.COMMAND:
             return None
         rounds = self.feature.rounds.filter(number__lte=self.number)
         recorded = rounds.values_list("tool_calls", flat=True)
         return tuple(ToolCall(**call) for calls in recorded for call in calls)
 
     @property
+    def known_conflicts(self) -> list[str]:
+        """With the target as it was last seen."""
+        return self.conflicts if self.compared_with == self.feature.project.tip else []
+
+    @property
     def verdict(self) -> str:
         return self.evaluation.verdict if self.evaluation else ""
-
-
-class ChangedFile(models.Model):
-    round = models.ForeignKey(Round, models.CASCADE, related_name="files")
-    action = models.CharField(max_length=10)
-    old_path = models.TextField()
-    path = models.TextField()
-    remark = models.TextField(blank=True)
-    added = models.PositiveIntegerField()
-    removed = models.PositiveIntegerField()
-    row_count = models.PositiveIntegerField()
-    rows_key = models.CharField(max_length=64)
-
-    class Meta:
-        ordering = ["pk"]

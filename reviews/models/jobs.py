@@ -17,8 +17,11 @@ class Step(models.TextChoices):
     TRIAL = "trial"
     BUILD = "build"
     RENDER = "render"
+    FOLLOW = "follow"
     EVALUATE = "evaluate"
+    DROP = "drop"
     MERGE = "merge"
+    REVERT = "revert"
 
     @property
     def queue(self) -> str:

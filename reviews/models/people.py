@@ -1,11 +1,13 @@
 """What people said."""
 
+import re
+
 from django.conf import settings
 from django.db import models
 
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Feature, Round
-from reviews.values import Finding, Side
+from reviews.values import Side
 
 
 class Statement(models.Model):
@@ -17,15 +19,35 @@ class Statement(models.Model):
         ordering = ["pk"]
 
 
-class Flag(Statement):
-    """On a line, on a file (no line), or on the whole round (no path)."""
+class Place(models.Model):
+    """Some lines, a file (no line), or the whole round (no path)."""
 
-    round = models.ForeignKey(Round, models.CASCADE, related_name="flags")
-    text = models.TextField()
     path = models.TextField(blank=True)
     line = models.PositiveIntegerField(null=True)
+    last_line = models.PositiveIntegerField(null=True)
     side = models.CharField(max_length=3, default=Side.NEW.value)
-    # The line as it read, since later rounds renumber it.
+
+    class Meta:
+        abstract = True
+
+    @property
+    def lines(self) -> range | None:
+        return range(self.line, (self.last_line or self.line) + 1) if self.line else None
+
+    @property
+    def place(self) -> str:
+        lines = self.lines
+        if lines is None:
+            return self.path
+        return f"{self.path}:{lines[0]}" + (f"-{lines[-1]}" if len(lines) > 1 else "")
+
+
+class Flag(Statement, Place):
+    round = models.ForeignKey(Round, models.CASCADE, related_name="flags")
+    # Counted within the feature. Builders answer a flag by this.
+    number = models.PositiveIntegerField()
+    text = models.TextField()
+    # The lines as they read, since later rounds may change them.
     quote = models.TextField(blank=True)
     closed_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
@@ -36,8 +58,22 @@ class Flag(Statement):
     def open_on(cls, feature: Feature) -> "models.QuerySet[Flag]":
         return cls.objects.filter(round__feature=feature, closed_at=None)
 
-    def value(self) -> Finding:
-        return Finding(self.text, self.path, self.line, Side(self.side), self.quote)
+    def answer_in(self, round: Round) -> str:
+        """What a later round's notes say after "Flag N:"."""
+        pattern = rf"^\W*flag {self.number}\b\W*(\S.*?)(?=\n\s*\n|\n\W*flag \d|\Z)"
+        said = re.findall(pattern, round.notes, re.IGNORECASE | re.MULTILINE | re.DOTALL)
+        return said[-1].strip() if said and round.number > self.round.number else ""
+
+
+class FlagPlace(Place):
+    """Where a flag's lines stand in a later round."""
+
+    flag = models.ForeignKey(Flag, models.CASCADE, related_name="places")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="flag_places")
+    has_changed = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("round", "flag", name="one_place_a_round")]
 
 
 class Advice(Statement):
@@ -75,7 +111,10 @@ class Answer(Statement):
 
 
 class Approval(Statement):
-    """A decision to merge a round, on the strength of one evaluation."""
+    """A decision to merge a round, on the strength of one evaluation.
+
+    If that has no verdict yet, the approval waits for it, and lapses unless it is a pass.
+    """
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="approvals")
     evaluation = models.ForeignKey(Evaluation, models.RESTRICT, related_name="+")
@@ -84,3 +123,12 @@ class Approval(Statement):
     # Stored before the branch moves, so that a retry can see whether it landed.
     commit = models.CharField(max_length=64, blank=True)
     landed_at = models.DateTimeField(null=True)
+    # When the target was found to have lost it again, by a revert or a reset.
+    undone_at = models.DateTimeField(null=True)
+
+
+class Revert(Statement):
+    approval = models.ForeignKey(Approval, models.CASCADE, related_name="reverts")
+    reason = models.TextField()
+    # As for an approval.
+    commit = models.CharField(max_length=64, blank=True)

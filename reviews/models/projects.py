@@ -77,6 +77,8 @@ class Project(models.Model):
     uncommitted = models.JSONField(default=list, blank=True)
     proposals = models.JSONField(default=list, blank=True)
     plan_note = models.TextField(blank=True)
+    # The tip up to which merges and reverts made by hand have been noticed.
+    watched_tip = models.CharField(max_length=64, blank=True)
     fetch_error = models.TextField(blank=True)
     fetched_at = models.DateTimeField(null=True, blank=True)
 

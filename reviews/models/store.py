@@ -23,11 +23,15 @@ class Blob(models.Model):
 
     @classmethod
     def put(cls, project_id: int, data: bytes) -> str:
+        blob = cls.of(project_id, data)
+        Blob.objects.bulk_create([blob], ignore_conflicts=True)
+        return blob.key
+
+    @classmethod
+    def of(cls, project_id: int, data: bytes) -> "Blob":
         # Projects share nothing, so that each can be removed whole.
         key = hashlib.sha256(b"%d " % project_id + data).hexdigest()
-        blob = Blob(key=key, project_id=project_id, packed=zlib.compress(data, 1))
-        Blob.objects.bulk_create([blob], ignore_conflicts=True)
-        return key
+        return Blob(key=key, project_id=project_id, packed=zlib.compress(data, 1))
 
     @classmethod
     def read(cls, key: str) -> bytes:
@@ -35,9 +39,8 @@ class Blob(models.Model):
 
     @classmethod
     def read_many(cls, keys: Iterable[str]) -> dict[str, bytes]:
-        return {
-            key: zlib.decompress(blob.packed) for key, blob in cls.objects.in_bulk(keys).items()
-        }
+        rows = cls.objects.filter(key__in=keys).values_list("key", "packed")
+        return {key: zlib.decompress(packed) for key, packed in rows}
 
 
 def thaw(kind: type[Value], data: object) -> Value:

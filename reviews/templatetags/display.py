@@ -3,7 +3,7 @@
 import hashlib
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from django import template
@@ -13,7 +13,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from reviews import values
-from reviews.formats import paths
+from reviews.diffs.files import key_of
 from reviews.models import Job, Worker
 
 if TYPE_CHECKING:
@@ -25,9 +25,14 @@ _ICONS = {"pass": "✓", "fail": "✕", "waived": "~", "error": "!", "incomplete
 
 
 @register.simple_block_tag(takes_context=True)
-def live(context: Context, content: str, url: str, busy: object = False) -> SafeString:
-    """Has htmx keep its content current. The stamp lets the server answer "no change"."""
-    stable = content.replace(str(context["csrf_token"]), "") + url + str(bool(busy))
+def live(
+    context: Context, content: str, url: str, busy: object = False, also: str = ""
+) -> SafeString:
+    """Has htmx keep its content current. The stamp lets the server answer "no change".
+
+    `also` is what the same answer updates elsewhere on the page.
+    """
+    stable = (content + also).replace(str(context["csrf_token"]), "") + url + str(bool(busy))
     stamp = hashlib.sha256(stable.encode()).hexdigest()[:16]
     return format_html(
         '<div class="live" data-stamp="{stamp}" hx-get="{url}{joint}stamp={stamp}" '
@@ -42,14 +47,16 @@ def live(context: Context, content: str, url: str, busy: object = False) -> Safe
 
 
 @register.simple_tag
-def posts(url: str) -> SafeString:
+def posts(*parts: object) -> SafeString:
     """The attributes of a form that posts through htmx, and works without it."""
-    return format_html('method="post" action="{0}" hx-post="{0}" hx-sync="this:drop"', url)
+    return format_html(
+        'method="post" action="{0}" hx-post="{0}" hx-sync="this:drop"', "".join(map(str, parts))
+    )
 
 
 @register.simple_tag
 def no_worker() -> bool:
-    return not Worker.alive().exists() and Job.objects.active().exists()
+    return Job.objects.active().exists() and not Worker.alive().exists()
 
 
 @register.filter
@@ -60,6 +67,17 @@ def status(name: str) -> SafeString:
         name,
         _ICONS.get(name, "\N{EN DASH}"),
         name.replace("_", " "),
+    )
+
+
+@register.filter
+def sign(name: str) -> SafeString:
+    """The same where there is room for the sign alone."""
+    return format_html(
+        '<span class="status sign {}" role="img" aria-label="{}">{}</span>',
+        name,
+        name.replace("_", " "),
+        _ICONS.get(name, "\N{EN DASH}"),
     )
 
 
@@ -83,6 +101,11 @@ def dollars(amount: Decimal) -> str:
 
 @register.filter
 def markdown(text: str) -> SafeString:
+    return _rendered(str(text))
+
+
+@lru_cache(maxsize=1024)
+def _rendered(text: str) -> SafeString:
     return SafeString(_markdown().render(text))
 
 
@@ -91,9 +114,9 @@ def _markdown() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     # With HTML off, markup is escaped, and links to scripts are not made.
-    return MarkdownIt("commonmark", {"html": False}).disable("image")
+    return MarkdownIt("commonmark", {"html": False}).enable("strikethrough").disable("image")
 
 
 register.filter("plural", values.plural)
 register.filter("listed", values.listed)
-register.filter("is_test", paths.is_test)
+register.filter("file_key", key_of)

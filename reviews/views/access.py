@@ -58,12 +58,17 @@ def find_project(request: Request, name: str) -> Project:
 
 def find_feature(request: Request, name: str, pk: int) -> Feature:
     features = find_project(request, name).features.select_related("current__evaluation", "job")
-    return get_object_or_404(features, pk=pk)
+    feature = get_object_or_404(features, pk=pk)
+    if feature.current:
+        feature.current.feature = feature
+    return feature
 
 
 def find_round(request: Request, name: str, pk: int, number: int) -> Round:
-    rounds = find_feature(request, name, pk).rounds.select_related("evaluation__rubric")
-    return get_object_or_404(rounds, number=number)
+    feature = find_feature(request, name, pk)
+    if feature.current and feature.current.number == number:
+        return feature.current
+    return get_object_or_404(feature.rounds.select_related("evaluation"), number=number)
 
 
 def find_result(request: Request, name: str, pk: int, result_id: int) -> LineResult:

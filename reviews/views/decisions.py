@@ -2,11 +2,11 @@
 
 from django.shortcuts import get_object_or_404
 
-from reviews.forms.decisions import AnswerForm, FlagForm, WaiverForm, WordsForm
+from reviews.forms.decisions import AnswerForm, DropForm, FlagForm, WaiverForm, WordsForm
 from reviews.models import Flag
 from reviews.views.access import Request, find_feature, find_round
 from reviews.views.respond import action, valid
-from reviews.workflow import decide, evaluate, render
+from reviews.workflow import decide, drop, evaluate, flags, revert
 
 
 @action
@@ -32,8 +32,8 @@ def build(request: Request, name: str, pk: int) -> str:
 
 @action
 def flag(request: Request, name: str, pk: int, number: int) -> str:
-    round = find_round(request, name, pk, number)
-    decide.flag(round, request.user, **valid(FlagForm(request.POST)).cleaned_data)
+    round, form = find_round(request, name, pk, number), valid(FlagForm(request.POST))
+    flags.add(round, request.user, form.cleaned_data["text"], form.selection)
     return round.get_absolute_url()
 
 
@@ -42,9 +42,9 @@ def settle_flag(request: Request, name: str, pk: int, flag_id: int, closed: bool
     feature = find_feature(request, name, pk)
     flag = get_object_or_404(Flag, round__feature=feature, pk=flag_id)
     if closed:
-        decide.close_flag(flag, request.user)
+        flags.close(flag, request.user)
     else:
-        decide.reopen_flag(flag)
+        flags.reopen(flag)
     return feature.get_absolute_url()
 
 
@@ -78,7 +78,35 @@ def evaluate_again(request: Request, name: str, pk: int, number: int) -> str:
 
 
 @action
-def render_again(request: Request, name: str, pk: int, number: int) -> str:
-    round = find_round(request, name, pk, number)
-    render.again(round)
-    return round.get_absolute_url()
+def drop_part(request: Request, name: str, pk: int, number: int) -> str:
+    feature, part = find_feature(request, name, pk), valid(DropForm(request.POST)).cleaned_data
+    drop.request(feature, number, request.user, part["file"].split(), part["old"], part["new"])
+    return feature.get_absolute_url()
+
+
+@action
+def go_on(request: Request, name: str, pk: int, number: int) -> str:
+    feature = find_round(request, name, pk, number).feature
+    decide.go_on_from(feature, number, request.user)
+    return feature.get_absolute_url()
+
+
+@action
+def merge_later(request: Request, name: str, pk: int, number: int) -> str:
+    feature = find_feature(request, name, pk)
+    decide.approve_if_it_passes(feature, number, request.user)
+    return feature.get_absolute_url()
+
+
+@action
+def withdraw(request: Request, name: str, pk: int, number: int) -> str:
+    feature = find_feature(request, name, pk)
+    decide.withdraw_approval(feature, number)
+    return feature.get_absolute_url()
+
+
+@action
+def revert_merge(request: Request, name: str, pk: int, number: int) -> str:
+    feature, reason = find_feature(request, name, pk), valid(WordsForm(request.POST))
+    revert.request(feature, number, request.user, reason.cleaned_data["text"])
+    return feature.get_absolute_url()

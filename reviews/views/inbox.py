@@ -1,28 +1,54 @@
-from django.db.models import Count, Q
+from functools import cache
+
+from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
+from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from reviews.models import Feature, State
 from reviews.views.access import Request, visible_projects
-from reviews.views.listing import WORKING, grouped
-from reviews.views.respond import page
-
-_WAITING = (State.NEEDS_ATTENTION, State.IN_REVIEW)
+from reviews.views.listing import WAITING, WORKING, grouped
+from reviews.views.respond import page, whole_number
 
 
 @require_safe
 def inbox(request: Request) -> HttpResponse:
     projects = visible_projects(request)
-    features = Feature.objects.filter(project__in=projects, state__in=[*_WAITING, *WORKING])
+    features = Feature.objects.filter(project__in=projects, state__in=[*WAITING, *WORKING])
     groups = grouped(features.order_by("project__name", "position", "pk"))
     counted = projects.annotate(
-        waiting=Count("features", filter=Q(features__state__in=_WAITING)),
+        waiting=Count("features", filter=Q(features__state__in=WAITING)),
         planned=Count("features", filter=Q(features__state=State.PLANNED)),
     )
     context = {
         "groups": groups,
         "projects": counted.order_by("name"),
-        "waiting": any(group.state in _WAITING for group in groups),
+        "waiting": any(group.state in WAITING for group in groups),
         "busy": any(group.state in WORKING for group in groups),
     }
     return page(request, "inbox.html", context)
+
+
+def waiting_for(request: Request) -> QuerySet[Feature]:
+    features = Feature.objects.filter(project__in=visible_projects(request), state__in=WAITING)
+    return features.order_by("-state", "project__name", "position", "pk")
+
+
+@require_safe
+def count(request: Request) -> HttpResponse:
+    return HttpResponse(str(waiting_for(request).count() or ""), "text/plain")
+
+
+@require_safe
+def next_item(request: Request) -> HttpResponse:
+    """The one below a feature in the inbox, or else the first."""
+    keys = list(waiting_for(request).values_list("pk", flat=True))
+    after = whole_number(request.GET.get("after", ""))
+    at = keys.index(after) if after in keys else -1
+    others = keys[at + 1 :] + keys[: max(at, 0)]
+    return redirect(Feature.objects.get(pk=others[0]) if others else "inbox")
+
+
+def context_processor(request: Request) -> dict[str, object]:
+    """Counted only by a page that shows it."""
+    return {"waiting_count": cache(lambda: waiting_for(request).count())}

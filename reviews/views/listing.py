@@ -6,6 +6,7 @@ from django.db.models import Count, QuerySet
 
 from reviews.models import Feature, State
 
+WAITING = (State.NEEDS_ATTENTION, State.IN_REVIEW)
 WORKING = (State.BUILDING, State.EVALUATING, State.APPROVED, State.MERGING)
 _SHOWN_AT_FIRST = 50
 

@@ -85,3 +85,8 @@ def valid(form: Form) -> Form:
 
 def posted(request: Request) -> Any:
     return request.POST if request.method == "POST" else None
+
+
+def whole_number(text: str) -> int:
+    """0 for anything else."""
+    return int(text[:9]) if text.isascii() and text.isdecimal() else 0

@@ -1,83 +1,89 @@
-"""The review page, and the pieces of it that load on their own."""
+"""The review page, and the evidence behind its lines."""
+
+from typing import Any
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.middleware.csrf import get_token
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 from django_htmx.http import HttpResponseClientRefresh
 
 from reviews import limits
-from reviews.models import Blob, ChangedFile, Feature, Round, Step
+from reviews.models import Feature, Round
 from reviews.values import Ending
+from reviews.views import handover
 from reviews.views.access import Request, find_feature, find_result, find_round
-from reviews.views.respond import page
+from reviews.views.reader import Reader
+from reviews.views.respond import go, page, whole_number
 from reviews.views.sheet import Sheet
+
+# The parts of the page that keep themselves current. The diff between them is left alone.
+_LIVE_PARTS = ("heading", "standing", "lines")
 
 
 @require_safe
 def feature(request: Request, name: str, pk: int) -> HttpResponse:
-    """Shows the current round, and moves on to the next only while the generator is at work."""
+    """Shows the current round, and moves on to the next only if the reader is waiting for it."""
     feature = find_feature(request, name, pk)
-    round = feature.current
-    seen = request.GET.get("round", "")[:9]
-    if request.htmx and seen.isdecimal() and round and round.number != int(seen):
-        if "follow" in request.GET or int(seen) == 0:
+    round, seen = feature.current, whole_number(request.GET.get("round", ""))
+    if request.htmx and "round" in request.GET and round and round.number != seen:
+        if "follow" in request.GET or not seen:
             return HttpResponseClientRefresh()
-        round = find_round(request, name, pk, int(seen))
+        round = find_round(request, name, pk, seen)
     return _review(request, feature, round)
 
 
 @require_safe
 def round(request: Request, name: str, pk: int, number: int) -> HttpResponse:
     round = find_round(request, name, pk, number)
+    if request.htmx and "follow" in request.GET and round.feature.current_id != round.pk:
+        return go(request, round.feature.get_absolute_url())
     return _review(request, round.feature, round)
 
 
 def _review(request: Request, feature: Feature, round: Round | None) -> HttpResponse:
-    context = {"project": feature.project, "feature": feature, "round": round}
-    diff = _diff(round) if round and not request.htmx else {}
-    return page(request, "review.html", {**context, **diff, "sheet": Sheet(feature, round)})
+    context = _context(request, feature, round)
+    parts = {name: render_to_string(f"review/{name}.html", context) for name in _LIVE_PARTS}
+    context |= {"parts": parts, "watched": "".join(parts.values())}
+    if round and not request.htmx:
+        context["reader"] = Reader(request, round, context["sheet"])
+        context["checkout_command"] = handover.checkout_command(request, round)
+    return page(request, "review.html", context)
 
 
-@require_safe
-def diff(request: Request, name: str, pk: int, number: int) -> HttpResponse:
-    round = find_round(request, name, pk, number)
-    return page(request, "review/diff.html", {"round": round, **_diff(round)}, "diff")
-
-
-def _diff(round: Round) -> dict[str, object]:
-    if round.file_count is None:
-        renders = round.feature.jobs.filter(step=Step.RENDER, arguments__round_id=round.pk)
-        return {"render_job": renders.last()}
-    files, room = list(round.files.all()), limits.FIRST_PAGE_ROWS
-    at_once: list[ChangedFile] = []
-    for file in files:
-        if file.row_count <= room:
-            at_once.append(file)
-            room -= file.row_count
-    rows = Blob.read_many({file.rows_key for file in at_once})
+def _context(request: Request, feature: Feature, round: Round | None) -> dict[str, Any]:
     return {
-        "files": [(file, rows.get(file.rows_key, b"").decode()) for file in files],
-        "added": sum(file.added for file in files),
-        "removed": sum(file.removed for file in files),
+        "project": feature.project,
+        "feature": feature,
+        "round": round,
+        "sheet": Sheet(feature, round),
+        # Every action's address is one of these, and a word. Reversing each would cost more.
+        "feature_url": feature.get_absolute_url(),
+        "round_url": round and round.get_absolute_url(),
+        "csrf_token": get_token(request),
     }
 
 
 @require_safe
-def rows(request: Request, name: str, pk: int, number: int, file_id: int) -> HttpResponse:
-    file = get_object_or_404(find_round(request, name, pk, number).files, pk=file_id)
-    return HttpResponse(Blob.read(file.rows_key))
+def evidence(request: Request, name: str, pk: int, result_id: int) -> HttpResponse:
+    result = find_result(request, name, pk, result_id)
+    assert result.evaluation.round
+    round = find_round(request, name, pk, result.evaluation.round.number)
+    context = _context(request, round.feature, round)
+    lines = context["sheet"].lines_of(result.evaluation)
+    # Those worth a look come first.
+    tests = sorted(
+        result.tests(), key=lambda test: (list(Ending).index(test.ending), not test.label)
+    )
+    context |= {
+        "shown": next(shown for shown in lines if shown.result == result),
+        "tests": tests[: limits.TESTS_SHOWN],
+        "more_tests": len(tests[limits.TESTS_SHOWN :]),
+    }
+    return page(request, "review/evidence.html", context, "evidence")
 
 
 @require_safe
 def log(request: Request, name: str, pk: int, result_id: int) -> HttpResponse:
     result = find_result(request, name, pk, result_id)
     return HttpResponse(result.log(), "text/plain; charset=utf-8")
-
-
-@require_safe
-def tests(request: Request, name: str, pk: int, result_id: int) -> HttpResponse:
-    """Those worth a look come first."""
-    found = find_result(request, name, pk, result_id).tests()
-    ordered = sorted(found, key=lambda test: (list(Ending).index(test.ending), not test.label))
-    context = {"tests": ordered[: limits.TESTS_SHOWN], "more": len(ordered[limits.TESTS_SHOWN :])}
-    return render(request, "review/tests.html", context)

@@ -7,8 +7,9 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, F, Q, Sum, prefetch_related_objects
 
+from reviews import limits
 from reviews.agents.session import Voice
 from reviews.checks.commands import ON_BASE
 from reviews.evaluator.explanations import explanation
@@ -18,15 +19,15 @@ from reviews.models import (
     Evaluation,
     Feature,
     Flag,
+    FlagPlace,
     LineFinding,
     LineResult,
     Round,
-    State,
+    Step,
     Waiver,
 )
-from reviews.values import Kind, Line, Status, plural
-from reviews.views.listing import WORKING
-from reviews.workflow import decide, runs
+from reviews.values import Kind, Line, Status, Verdict, listed, plural
+from reviews.workflow import decide, runs, states
 
 
 @dataclass(frozen=True)
@@ -49,16 +50,33 @@ class ShownLine:
         return self.line.kind is Kind.PERSON
 
     @property
+    def first_findings(self) -> list[ShownFinding]:
+        """The page lays these over the diff. The line's evidence has them all."""
+        return self.findings[: limits.NOTES_SHOWN_A_LINE]
+
+    @property
     def has_failures_of_the_base(self) -> bool:
         return any(finding.row.message.endswith(f"({ON_BASE})") for finding in self.findings)
 
     @property
+    def is_waivable(self) -> bool:
+        objects = self.result is not None and self.result.status in (Status.FAIL, Status.PENDING)
+        return objects and self.line.kind.waivable
+
+    @property
     def unwaived(self) -> list[str]:
         """The fingerprints that a person could still waive."""
-        objects = self.result and self.result.status in (Status.FAIL, Status.PENDING)
-        if not (objects and self.line.kind.waivable):
-            return []
-        return [finding.row.fingerprint for finding in self.findings if not finding.waiver]
+        return [f.row.fingerprint for f in self.findings if self.is_waivable and not f.waiver]
+
+
+@dataclass(frozen=True)
+class ShownFlag:
+    flag: Flag
+    # Where it stands in the round that is shown, if that is known.
+    place: Flag | FlagPlace | None
+    # What builders have said to it, by round.
+    answers: list[tuple[int, str]]
+    has_later_round: bool
 
 
 @dataclass
@@ -68,14 +86,15 @@ class Sheet:
 
     @property
     def busy(self) -> bool:
-        return self.feature.state in WORKING
+        return self.feature.job_id is not None
 
     @property
     def poll_query(self) -> str:
         """A round that a person may be deciding on is never swapped for another."""
         looping = self.evaluation and self.evaluation.purpose == Evaluation.Purpose.LOOP
-        at_work = self.feature.state == State.BUILDING or (self.busy and looping)
-        follow = "&follow" if at_work and self.is_current else ""
+        job = self.feature.job
+        makes_a_round = job and (job.step in (Step.BUILD, Step.DROP) or looping)
+        follow = "&follow" if makes_a_round and self.is_current else ""
         return f"?round={self.round.number if self.round else 0}{follow}"
 
     @property
@@ -84,21 +103,45 @@ class Sheet:
 
     @property
     def can_decide(self) -> bool:
-        return bool(self.round) and self.is_current and self.feature.state in decide.UP_FOR_DECISION
+        return bool(self.round) and self.is_current and self.feature.state in states.UP_FOR_DECISION
 
     @cached_property
     def why_not_merge(self) -> str:
+        if self.round and self.round.known_conflicts:
+            files = listed(self.round.known_conflicts)
+            return f"It conflicts with {self.feature.project.branch} in {files}."
         return decide.why_not_merge(self.feature, self.round) if self.round else ""
 
     @property
-    def merge_hint(self) -> str:
-        project = self.feature.project
-        return f"Lands on {project.branch}: {project.get_merge_method_display().lower()}"
+    def can_drop(self) -> bool:
+        return self.can_decide or self.is_being_checked
+
+    @property
+    def is_being_checked(self) -> bool:
+        job = self.feature.job
+        return self.is_current and job is not None and job.step == Step.EVALUATE
+
+    @property
+    def merge_forecast(self) -> str:
+        """What the Merge button will do."""
+        assert self.round
+        project, passed = self.feature.project, self.round.verdict == Verdict.PASS
+        how = "squashed" if project.merge_method == "squash" else "as a merge commit"
+        said = f"Lands round {self.round.number} on {project.branch}, {how}"
+        if self.feature.source == Feature.Source.PLAN:
+            said += ", and marks it as passing" if passed else ", but does not mark it as passing"
+        if project.tip != self.round.base:
+            said += f". {project.branch} has moved, so the tests run again first"
+        return f"{said}."
+
+    @property
+    def merge_doubts(self) -> list[str]:
+        flags = [f"{plural(self.open_flags, 'flag')} still open."] if self.open_flags else []
+        return [*flags, *self.left_behind]
 
     @property
     def merge_question(self) -> str:
-        flags = [f"{plural(self.open_flags, 'flag')} still open."] if self.open_flags else []
-        doubts = [*flags, *self.left_behind]
+        doubts = self.merge_doubts
         return "\n\n".join([*doubts, "Merge all the same?"]) if doubts else ""
 
     @cached_property
@@ -109,8 +152,15 @@ class Sheet:
 
     @property
     def rubric_has_changed(self) -> bool:
-        latest = self.feature.project.rubric
-        return bool(self.can_decide and self.evaluation and self.evaluation.rubric != latest)
+        return self.can_decide and self.rubric_version not in (None, max(self._versions.values()))
+
+    @property
+    def rubric_version(self) -> int | None:
+        return self._versions.get(self.evaluation.rubric_id or 0) if self.evaluation else None
+
+    @cached_property
+    def _versions(self) -> dict[int, int]:
+        return dict(self.feature.project.rubrics.values_list("pk", "version"))
 
     @property
     def left_out(self) -> dict[str, list[str]]:
@@ -135,7 +185,8 @@ class Sheet:
 
     @cached_property
     def rounds(self) -> list[Round]:
-        return list(self.feature.rounds.select_related("evaluation"))
+        rounds = self.feature.rounds.select_related("evaluation")
+        return list(rounds.only("feature", "number", "head", "unfinished", "evaluation__verdict"))
 
     @property
     def twin(self) -> Round | None:
@@ -145,30 +196,29 @@ class Sheet:
 
     @cached_property
     def lines(self) -> list[ShownLine]:
-        return self._lines_of(self.evaluation) if self.evaluation else []
+        return self.lines_of(self.evaluation) if self.evaluation else []
 
     @property
     def all_waivable(self) -> list[ShownFinding]:
-        """The open findings of several lines, if waiving them would leave nothing failed."""
+        """The open findings, if there are several and waiving them would leave nothing failed."""
         failed = [ln for ln in self.lines if ln.result and ln.result.status == Status.FAIL]
-        if len(failed) < 2 or not all(shown.unwaived for shown in failed):
-            return []
-        return [finding for shown in failed for finding in shown.findings if not finding.waiver]
+        findings = [finding for shown in failed for finding in shown.findings if not finding.waiver]
+        return findings if len(findings) > 1 and all(shown.unwaived for shown in failed) else []
 
     @cached_property
     def merge_lines(self) -> list[ShownLine]:
         """The command lines as they came out on the target as it had moved."""
-        if not self.round:
+        if not self.round or self.round.base == self.feature.project.tip:
             return []
         latest = self.round.evaluations.order_by("pk").last()
-        return self._lines_of(latest) if latest and latest != self.evaluation else []
+        return self.lines_of(latest) if latest and latest != self.evaluation else []
 
-    def _lines_of(self, evaluation: Evaluation) -> list[ShownLine]:
+    def lines_of(self, evaluation: Evaluation) -> list[ShownLine]:
         results = {row.key: row for row in evaluation.results.prefetch_related("findings")}
         waived = evaluation.case.waived
         waivers = {
             (waiver.line_key, waiver.fingerprint): waiver
-            for waiver in self.feature.waivers.select_related("author")
+            for waiver in (self.feature.waivers.select_related("author") if waived else ())
             if waiver.fingerprint in waived.get(waiver.line_key, ())
         }
         shown = []
@@ -186,22 +236,53 @@ class Sheet:
         return shown
 
     @cached_property
-    def flags(self) -> list[Flag]:
+    def flags(self) -> list[ShownFlag]:
         """This round's flags, and every open one of the others."""
         flags = Flag.objects.filter(round__feature=self.feature)
-        wanted = flags.filter(Q(round=self.round) | Q(closed_at=None))
-        return list(wanted.select_related("author", "closed_by", "round"))
+        wanted = list(flags.filter(Q(round=self.round) | Q(closed_at=None)))
+        if not (wanted and self.round):
+            return []
+        prefetch_related_objects(wanted, "author", "closed_by", "round")
+        places = {place.flag_id: place for place in self.round.flag_places.all()}
+        answering = list(
+            self.feature.rounds.filter(number__lte=self.round.number).exclude(maker="person")
+        )
+        return [
+            ShownFlag(
+                flag,
+                flag if flag.round_id == self.round.pk else places.get(flag.pk),
+                [(r.number, said) for r in answering if (said := flag.answer_in(r))],
+                has_later_round=any(r.number > flag.round.number for r in answering),
+            )
+            for flag in wanted
+        ]
 
     @property
     def open_flags(self) -> int:
-        return sum(flag.closed_at is None for flag in self.flags)
+        return sum(shown.flag.closed_at is None for shown in self.flags)
+
+    @property
+    def noted_paths(self) -> list[str]:
+        """A file's path for each open finding and flag in it."""
+        objecting = (ln for ln in self.lines if ln.result and not Status(ln.result.status).holds)
+        return [
+            *(f.row.path for shown in objecting for f in shown.findings if not f.waiver),
+            *(shown.place.path for shown in self.flags if shown.place and not shown.flag.closed_at),
+        ]
+
+    @property
+    def first_fault(self) -> LineFinding | None:
+        """The finding that "Fix first" speaks of."""
+        failed = (ln for ln in self.lines if ln.result and ln.result.status == Status.FAIL)
+        shown = next(failed, None)
+        return shown.findings[0].row if shown and shown.findings else None
 
     @cached_property
     def approval(self) -> Approval | None:
         """The approval that has landed, or that still stands for a retry."""
         if not self.round:
             return None
-        standing = self.round.approvals.filter(evaluation=self.round.evaluation_id)
+        standing = self.round.approvals.filter(evaluation=self.round.evaluation_id, undone_at=None)
         return standing.select_related("author").last()
 
     @cached_property

@@ -4,8 +4,10 @@ projects, plan, features   where features come from
 build, submit              the two ways to a round
 rounds, render             freezing it, and its diff
 evaluate                   its verdict, and what follows from that
-decide                     what people do with it
-merge                      landing it
+decide, flags, drop        what people do with it
+feedback                   what the next round is told
+merge, revert, landing     moving the target branch
+watch                      noticing what was done to it by hand
 
 Beneath them, `jobs`, `lease`, `runner` and `reconcile` see that every step gets done, once.
 """

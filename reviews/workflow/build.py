@@ -8,9 +8,9 @@ from reviews.errors import Impasse, Problem
 from reviews.evaluator.case import Case
 from reviews.evaluator.evaluator import Evaluator
 from reviews.git.clone import Clone
-from reviews.models import Charge, Evaluation, Feature, Flag, Project, Remedy, Round, State
-from reviews.values import ToolCall, listed
-from reviews.workflow import evaluate, plan, projects, repository, rounds, runs, states
+from reviews.models import Charge, Evaluation, Feature, Project, Remedy, Round, State
+from reviews.values import ToolCall, listed, storable
+from reviews.workflow import evaluate, feedback, plan, projects, repository, rounds, runs, states
 from reviews.workflow.lease import Lease, ShuttingDown, Stopped
 from reviews.workflow.recording import Ledger, Recorder
 from reviews.workspace.opening import open_workspace, sets_up, setup_fault
@@ -98,8 +98,6 @@ def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task
         Evaluator(case, site, session).possible_lines,
         site.recipe,
         has_spec="SPEC.md" in site.clone.files(start.base),
-        flags=[flag.value() for flag in Flag.open_on(feature)],
-        advice=[(note.about, note.text) for note in feature.advice.all()],
     )
     if earlier := feature.current:
         task = replace(
@@ -108,13 +106,7 @@ def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task
             unfinished=earlier.unfinished,
             conflicts=start.conflicts,
         )
-        judged = Evaluation.objects.filter(
-            round__feature=feature, round__number__lte=earlier.number
-        )
-        if evaluation := judged.exclude(verdict="").order_by("round__number", "pk").last():
-            report = evaluation.report().for_builders().without(evaluation.case.waived)
-            task = replace(task, fix_first=report.fix_first, results=report.results)
-    return task
+    return feedback.added_to(task, feature, earlier)
 
 
 def _generate(
@@ -150,7 +142,9 @@ def _keep(lease: Lease, candidate: rounds.Candidate, notes: str, unfinished: str
     """No work is lost, even if the feature was closed or has moved on in the meantime."""
     assert lease.job.feature_id
     feature = states.locked(lease.job.feature_id)
-    round = rounds.add(feature, candidate, *_maker(lease.job.project), notes, unfinished)
+    round = rounds.add(
+        feature, candidate, *_maker(lease.job.project), notes, unfinished=storable(unfinished)
+    )
     if feature.job == lease.job or feature.state == State.CLOSED:
         feature.current = round
         feature.save(update_fields=["current"])

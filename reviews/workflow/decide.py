@@ -4,17 +4,13 @@ from collections.abc import Collection
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils import timezone
 
-from reviews import limits
 from reviews.checks import feature_unchanged
 from reviews.checks.commands import ON_BASE
-from reviews.diffs.render import line_in
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.models import (
     Approval,
-    Blob,
     Evaluation,
     Feature,
     Flag,
@@ -25,38 +21,10 @@ from reviews.models import (
     Step,
 )
 from reviews.models.projects import items
-from reviews.values import Kind, Side, Verdict
-from reviews.workflow import evaluate, runs, states
-
-UP_FOR_DECISION = (State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
-
-
-def flag(
-    round: Round,
-    by: User,
-    text: str,
-    path: str = "",
-    line: int | None = None,
-    side: Side = Side.NEW,
-) -> Flag:
-    quote = ""
-    if path:
-        file = round.files.filter(path=path).first()
-        if file is None:
-            raise Problem(f"Round {round.number} does not change {path}.")
-        if line:
-            quote = line_in(Blob.read(file.rows_key).decode(), side, line) or ""
-    return round.flags.create(
-        author=by, text=_said(text), path=path, line=line if path else None, side=side, quote=quote
-    )
-
-
-def close_flag(flag: Flag, by: User) -> None:
-    Flag.objects.filter(pk=flag.pk, closed_at=None).update(closed_by=by, closed_at=timezone.now())
-
-
-def reopen_flag(flag: Flag) -> None:
-    Flag.objects.filter(pk=flag.pk).update(closed_by=None, closed_at=None)
+from reviews.values import Kind, Verdict
+from reviews.workflow import evaluate, flags, progress, projects, runs, states
+from reviews.workflow.states import UP_FOR_DECISION
+from reviews.workflow.words import said
 
 
 @transaction.atomic
@@ -65,9 +33,10 @@ def request_changes(feature: Feature, number: int, by: User, message: str) -> Fe
     round = states.current_round(feature, number)
     states.require(feature, *UP_FOR_DECISION)
     if message.strip():
-        flag(round, by, message)
+        flags.add(round, by, message)
     elif not Flag.open_on(feature).exists() and round.verdict != Verdict.FAIL:
         raise Problem("Say what should change, or flag it in the diff.")
+    progress.note_reviewed(round, by)
     if round.is_submitted:
         states.move(feature, State.CHANGES_REQUESTED)
     else:
@@ -80,7 +49,7 @@ def advise(feature: Feature, by: User, text: str) -> None:
     """Have the generator go on, with an answer to whatever stopped it."""
     feature = states.locked(feature.pk)
     if text.strip():
-        feature.advice.create(author=by, about=feature.reason, text=_said(text))
+        feature.advice.create(author=by, about=feature.reason, text=said(text))
     runs.build(feature)
 
 
@@ -100,7 +69,7 @@ def waive(
         raise Problem("Only a finding of a built-in check or of the judge can be waived.")
     for key, fingerprint in sorted(found):
         feature.waivers.get_or_create(
-            line_key=key, fingerprint=fingerprint, defaults={"author": by, "reason": _said(reason)}
+            line_key=key, fingerprint=fingerprint, defaults={"author": by, "reason": said(reason)}
         )
     evaluate.reconsider(feature)
 
@@ -141,7 +110,7 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
     if obstacle := why_not_merge(feature, round):
         raise Problem(obstacle)
     assert round.evaluation
-    approval = round.approvals.filter(evaluation=round.evaluation).last()
+    approval = round.approvals.filter(evaluation=round.evaluation, undone_at=None).last()
     if approval is None:
         passed = round.verdict == Verdict.PASS
         if not passed and not anyway.strip():
@@ -153,10 +122,42 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
             round=round,
             evaluation=round.evaluation,
             author=by,
-            anyway="" if passed else _said(anyway),
+            anyway="" if passed else said(anyway),
         )
     states.hand_to(feature, State.APPROVED, Step.MERGE, approval_id=approval.pk)
     return feature
+
+
+@transaction.atomic
+def approve_if_it_passes(feature: Feature, number: int, by: User) -> None:
+    feature = states.locked(feature.pk)
+    round = states.current_round(feature, number)
+    if not (feature.job and feature.job.step == Step.EVALUATE):
+        approve(feature, number, by)  # The verdict came first.
+    elif not round.approvals.filter(evaluation=round.evaluation).exists():
+        assert round.evaluation
+        round.approvals.create(evaluation=round.evaluation, author=by)
+
+
+@transaction.atomic
+def withdraw_approval(feature: Feature, number: int) -> None:
+    feature = states.locked(feature.pk)
+    states.require(feature, State.EVALUATING)
+    states.current_round(feature, number).approvals.filter(evaluation__verdict="").delete()
+
+
+@transaction.atomic
+def go_on_from(feature: Feature, number: int, by: User) -> None:
+    """Put another round up for review. Whatever is built next starts from it; none is lost."""
+    feature = states.locked(feature.pk)
+    states.require(feature, *UP_FOR_DECISION, State.EVALUATING)
+    round = feature.current = feature.rounds.get(number=number)
+    if round.evaluation and round.verdict and not evaluate.is_stale(feature, round.evaluation):
+        who = by.get_full_name() or by.username
+        states.move(feature, State.IN_REVIEW, f"{who} chose to go on from round {number}.")
+    else:
+        evaluate.request(feature)
+    projects.refresh(feature.project)
 
 
 def why_not_merge(feature: Feature, round: Round) -> str:
@@ -172,9 +173,9 @@ def why_not_merge(feature: Feature, round: Round) -> str:
 def left_behind(feature: Feature, round: Round) -> list[str]:
     """What a person might take to be part of this merge, and is not."""
     project, missed = feature.project, []
-    if round.is_submitted and project.branch_tips.get(round.maker_name) not in (None, round.head):
+    if round.is_submitted and project.branch_tips.get(round.branch) not in (None, round.branch_tip):
         missed.append(
-            f"{round.maker_name} has moved on since round {round.number}. "
+            f"{round.branch} has moved on since round {round.number}. "
             "Its newer commits are left out until it is submitted again."
         )
     edits_plan = LineFinding.objects.filter(
@@ -195,11 +196,3 @@ def _under_evaluation(feature: Feature, number: int) -> tuple[Feature, Evaluatio
     if round.evaluation is None:
         raise Problem(f"Round {number} has not been evaluated.")
     return feature, round.evaluation
-
-
-def _said(text: str) -> str:
-    if not text.strip():
-        raise Problem("This needs a few words.")
-    if len(text) > limits.TEXT_CHARS:
-        raise Problem(f"That is longer than {limits.TEXT_CHARS:,} characters.")
-    return text.strip().replace("\r\n", "\n")

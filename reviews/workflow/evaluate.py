@@ -119,10 +119,15 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
     with lease.finish():
         results.conclude(evaluation, report)
         feature = states.driven_by(lease.job)
+        waiting = evaluation.round.approvals.filter(evaluation=evaluation)
+        if feature is None or report.verdict is not Verdict.PASS or lease.is_unwanted():
+            waiting.delete()
         if feature is None:
             return
         is_looping = evaluation.purpose == Purpose.LOOP and not lease.is_unwanted()
-        if report.obstacle:
+        if approval := waiting.first():
+            states.hand_to(feature, State.APPROVED, Step.MERGE, approval_id=approval.pk)
+        elif report.obstacle:
             states.ask_for_attention(feature, report.obstacle, Remedy.EVALUATE)
             # What stopped this one would stop the next, after it had spent its money.
             if is_looping:
@@ -141,9 +146,8 @@ def _after_failure(feature: Feature, report: Report) -> None:
         states.move(feature, State.IN_REVIEW, reason)
         return
     counted = feature.rounds.filter(number__gt=feature.counted_after)
-    failed = list(
-        counted.filter(evaluation__verdict=Verdict.FAIL).exclude(maker=Round.Maker.BRANCH)
-    )
+    by_generator = counted.filter(maker__in=[Round.Maker.MODEL, Round.Maker.COMMAND])
+    failed = list(by_generator.filter(evaluation__verdict=Verdict.FAIL))
     if len(failed) < feature.round_cap:
         runs.start(feature)
         return

@@ -14,7 +14,7 @@ _LONGEST_BACK_OFF_SECONDS = 30
 
 
 def enqueue(
-    step: Step, project: Project, feature: Feature | None = None, **arguments: str | int
+    step: Step, project: Project, feature: Feature | None = None, **arguments: object
 ) -> Job:
     """`arguments` are passed to the step's function."""
     job = Job.objects.create(
@@ -22,7 +22,7 @@ def enqueue(
         project=project,
         feature=feature,
         arguments=arguments,
-        lock=f"merge-{project.pk}" if step is Step.MERGE else "",
+        lock=f"merge-{project.pk}" if step in (Step.MERGE, Step.REVERT) else "",
         due_at=timezone.now() + _back_off(0),
     )
     transaction.on_commit(lambda: nudge(job))

@@ -1,19 +1,13 @@
 """Landing an approved round on the target branch."""
 
-from dataclasses import asdict, replace
-
-from django.contrib.auth.models import User
 from django.utils import timezone
 
-from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone, Person
-from reviews.git.origin import TargetMoved
-from reviews.models import Approval, Evaluation, Feature, Project, Remedy, State
-from reviews.models.projects import items
+from reviews.models import Approval, Feature, Project, Remedy, State
 from reviews.values import Status, Verdict, listed
-from reviews.workflow import evaluate, plan, projects, repository, results, runs, states
+from reviews.workflow import evaluate, landing, plan, projects, repository, runs, states
 from reviews.workflow.lease import Lease, Stopped
 
 
@@ -26,34 +20,24 @@ def merge(lease: Lease, approval_id: int) -> None:
         feature.state = State.MERGING
         feature.save()
     with repository.open_clone(project) as clone:
-        _land(lease, clone, approval)
+
+        def make() -> str:
+            repository.restore(clone, approval.round)
+            commit = _commit(clone, project, approval)
+            if project.tip != approval.round.base:
+                _check_again(lease, clone, approval, commit)
+            return commit
+
+        landing.land(lease, clone, approval, make)
     with lease.finish():
         approval.landed_at = timezone.now()
         approval.save(update_fields=["landed_at"])
         states.move(states.locked(feature.pk), State.MERGED)
+        Project.objects.filter(pk=project.pk, watched_tip=project.tip).update(
+            watched_tip=approval.commit
+        )
         projects.refresh(project)
         runs.advance(project)
-
-
-def _land(lease: Lease, clone: Clone, approval: Approval) -> None:
-    project = lease.job.project
-    for _ in range(limits.MERGE_TRIES):
-        projects.catch_up(lease, clone)
-        if approval.commit and clone.is_ancestor(approval.commit, project.tip):
-            return  # An earlier try moved the branch, and died before it could say so.
-        repository.restore(clone, approval.round)
-        commit = _commit(clone, project, approval)
-        if project.tip != approval.round.base:
-            _check_again(lease, clone, approval, commit)
-        with lease.write():
-            approval.commit = commit
-            approval.save(update_fields=["commit"])
-        try:
-            project.origin.land(clone, project.branch, project.tip, commit)
-        except TargetMoved:
-            continue
-        return
-    raise Problem(f"{project.branch} moved during each of {limits.MERGE_TRIES} tries to merge.")
 
 
 def _commit(clone: Clone, project: Project, approval: Approval) -> str:
@@ -73,7 +57,7 @@ def _commit(clone: Clone, project: Project, approval: Approval) -> str:
         marked = plan.marked(clone, tip, feature, done=approval.evaluation.verdict == Verdict.PASS)
         tree = clone.with_file(tree, PLAN_FILE, marked)
 
-    approver, author = _person(approval.author), clone.author(round.head)
+    approver, author = landing.person(approval.author), clone.author(round.head)
     message = _message(feature, approval, approver, project)
     if project.merge_method == Project.MergeMethod.SQUASH:
         return clone.commit(tree, [tip], message, author, approver)
@@ -102,41 +86,10 @@ def _message(feature: Feature, approval: Approval, approver: Person, project: Pr
     return "\n".join([subject if squash else f"Merge: {subject}", "", *lines])
 
 
-def _person(user: User) -> Person:
-    return Person(user.get_full_name() or user.username, user.email or f"{user.username}@localhost")
-
-
 def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:
-    """The merged tree is one that nobody has tested. Only what failed before may fail on it."""
-    judged, project = approval.evaluation, lease.job.project
-    excused = set(judged.results.exclude(status=Status.PASS).values_list("key", flat=True))
-    lines = tuple(
-        line
-        for line in judged.case.lines
-        if line.enabled and project.recipe.command_for(line) and line.key not in excused
-    )
-    if not lines:
+    project, report = lease.job.project, landing.run_commands(lease, clone, approval, commit)
+    if report is None:
         return
-    # Today's commands, since the target that they were written for is today's.
-    case = replace(
-        judged.case,
-        base=project.tip,
-        head=commit,
-        lines=lines,
-        recipe=project.recipe,
-        known_failures=items(project.known_failures),
-    )
-    with lease.write():
-        evaluation = Evaluation.objects.create(
-            project=project,
-            round=approval.round,
-            rubric=judged.rubric,
-            purpose=Evaluation.Purpose.MERGE,
-            frozen_case=asdict(case),
-        )
-    report = results.check_lines(lease, clone, evaluation)
-    with lease.write():
-        results.conclude(evaluation, report)
     moved = f"{project.branch} has moved since round {approval.round.number}"
     if report.verdict is Verdict.FAIL:
         raise states.Setback(
@@ -150,4 +103,4 @@ def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) ->
 def _or_resubmit(approval: Approval) -> str:
     if not approval.round.is_submitted:
         return ""
-    return f"\nBring {approval.round.maker_name} up to date and submit it again."
+    return f"\nBring {approval.round.branch} up to date and submit it again."

@@ -38,7 +38,7 @@ def discard_unreached(name: str) -> None:
 @transaction.atomic
 def remove(project: Project) -> None:
     """Forget a project and all its rounds. Its repository is not touched."""
-    if project.jobs.active().exists():
+    if project.jobs.active().exclude(step=Step.FETCH).exists():
         raise Problem(f"{project} has work under way. Stop it, or wait for it to end.")
     _delete(project)
 
@@ -57,15 +57,9 @@ def change(project: Project, fields: Sequence[str]) -> None:
 
 @transaction.atomic
 def refresh(project: Project) -> Job:
-    under_way = project.jobs.active().filter(step=Step.FETCH).first()
-    return under_way or jobs.enqueue(Step.FETCH, project)
-
-
-def fetch(lease: Lease) -> None:
-    with repository.open_clone(lease.job.project) as clone:
-        catch_up(lease, clone)
-    with lease.finish():
-        pass
+    # One that is running may have looked before whatever prompts this.
+    waiting = project.jobs.filter(step=Step.FETCH, status=Job.Status.QUEUED).first()
+    return waiting or jobs.enqueue(Step.FETCH, project)
 
 
 def catch_up(lease: Lease, clone: Clone) -> dict[str, str]:

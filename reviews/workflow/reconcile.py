@@ -4,9 +4,10 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from reviews import limits
 from reviews.agents.session import has_key
-from reviews.models import Job, Step, Worker
-from reviews.workflow import jobs, repository
+from reviews.models import Feature, Job, Project, Step, Worker
+from reviews.workflow import jobs, projects, repository, states
 from reviews.workspace.files import remove_tree
 
 
@@ -16,6 +17,17 @@ def reconcile() -> None:
     due.filter(status=Job.Status.RUNNING).update(status=Job.Status.QUEUED, lease=None, nudges=0)
     for job in due.filter(status=Job.Status.QUEUED):
         jobs.nudge_again(job)
+
+
+def watch_targets() -> None:
+    """Fetch the projects that have something under review, so that pages tell of today's target."""
+    now = timezone.now()
+    reviewing = Feature.objects.filter(state__in=states.UP_FOR_DECISION).values("project")
+    fetching = Job.objects.active().filter(step=Step.FETCH).values("project")
+    for project in Project.objects.filter(pk__in=reviewing).exclude(pk__in=fetching):
+        pause = limits.WATCH_PATH_SECONDS if project.origin.path else limits.WATCH_URL_SECONDS
+        if project.fetched_at and (now - project.fetched_at).total_seconds() > pause:
+            projects.refresh(project)
 
 
 def tidy() -> None:

@@ -1,44 +1,93 @@
-"""Rendering a round's diff once, so that pages only have to read it."""
+"""Rendering a diff once, so that pages only have to read it."""
+
+from dataclasses import asdict
 
 from django.db import transaction
 
-from reviews.diffs import render as diffs
+from reviews import limits
+from reviews.diffs import render as renderer
+from reviews.diffs.files import ShownFile
 from reviews.git.change import Change
-from reviews.models import Blob, ChangedFile, Round, Step
+from reviews.git.clone import Clone
+from reviews.models import Blob, Diff, Job, Round, Step
 from reviews.workflow import jobs, repository
 from reviews.workflow.lease import Lease
 
+_BYTES_A_WRITE = 2 * limits.MB
+
+
+def diff_of(round: Round, since: int = 0) -> Diff:
+    """Asks for it to be rendered, if nobody has yet."""
+    wanted = round.diffs.filter(since=since, version=renderer.VERSION)
+    if diff := wanted.first():
+        return diff
+    with transaction.atomic():
+        diff, is_new = wanted.get_or_create(round=round, since=since, version=renderer.VERSION)
+        if is_new:
+            _request(diff)
+    return diff
+
 
 @transaction.atomic
-def again(round: Round) -> None:
-    if round.file_count is None:
-        jobs.enqueue(Step.RENDER, round.feature.project, round.feature, round_id=round.pk)
+def again(diff: Diff) -> None:
+    if diff.file_count is None and not (diff.job and diff.job.status != Job.Status.FAILED):
+        _request(diff)
 
 
-def render(lease: Lease, round_id: int) -> None:
-    round = Round.objects.get(pk=round_id)
-    files = []
+def _request(diff: Diff) -> None:
+    feature = diff.round.feature
+    diff.job = jobs.enqueue(Step.RENDER, feature.project, feature, diff_id=diff.pk)
+    diff.save(update_fields=["job"])
+
+
+def render(lease: Lease, diff_id: int) -> None:
+    diff, store = Diff.objects.select_related("round").get(pk=diff_id), _Store(lease)
+    earlier = Diff.objects.filter(round__feature=diff.round.feature_id).order_by("-pk")[:4]
+    known = {file.inputs: file for other in earlier for file in other.files}
+    files: list[ShownFile] = []
     with repository.open_clone(lease.job.project) as clone:
-        repository.restore(clone, round)
-        change = Change(clone, round.base, round.head)
-        for rendered in diffs.render(change):
+        change = _change(clone, diff)
+        for file in change.files[: limits.DIFF_FILES]:
             lease.checkpoint()
-            with lease.write():
-                key = Blob.put(lease.job.project_id, "\n".join(rendered.rows).encode())
-            files.append(
-                ChangedFile(
-                    round=round,
-                    action=rendered.file.action,
-                    old_path=rendered.file.old_path,
-                    path=rendered.file.path,
-                    remark=rendered.remark,
-                    added=rendered.added,
-                    removed=rendered.removed,
-                    row_count=len(rendered.rows),
-                    rows_key=key,
-                )
-            )
-        file_count = len(change.files)
+            rendered = known.get(renderer.describe(file).inputs) if known else None
+            files.append(rendered or renderer.render(change, file, store.add))
+        diff.file_count, diff.shown = len(change.files), list(map(asdict, files))
     with lease.finish():
-        if Round.objects.filter(pk=round_id, file_count=None).update(file_count=file_count):
-            ChangedFile.objects.bulk_create(files)
+        store.write()
+        diff.save(update_fields=["file_count", "shown", "conflicts"])
+
+
+def _change(clone: Clone, diff: Diff) -> Change:
+    """The other round is first moved onto this one's base, to leave out what that brought."""
+    round = diff.round
+    repository.restore(clone, round)
+    if not diff.since:
+        return Change(clone, round.base, round.head)
+    other = round.feature.rounds.get(number=diff.since)
+    repository.restore(clone, other)
+    if other.base == round.base:
+        return Change(clone, other.head, round.head)
+    moved = clone.apply(other.base, clone.tree(other.head), round.base)
+    diff.conflicts = list(moved.conflicts)
+    return Change(clone, moved.tree, round.head)
+
+
+class _Store:
+    """Writes in batches, since each transaction waits for the disk."""
+
+    def __init__(self, lease: Lease) -> None:
+        self._lease = lease
+        self._waiting: list[Blob] = []
+        self._size = 0
+
+    def add(self, data: bytes) -> str:
+        self._waiting.append(blob := Blob.of(self._lease.job.project_id, data))
+        self._size += len(blob.packed)
+        if self._size > _BYTES_A_WRITE:
+            with self._lease.write():
+                self.write()
+        return blob.key
+
+    def write(self) -> None:
+        Blob.objects.bulk_create(self._waiting, ignore_conflicts=True)
+        self._waiting, self._size = [], 0

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+from django.db.models import Max
+
 from reviews import limits
 from reviews.errors import Problem
 from reviews.git.clone import Clone
-from reviews.models import Blob, Feature, Round, Step
+from reviews.models import Blob, Feature, Reviewed, Round
 from reviews.values import ToolCall, clipped, storable
-from reviews.workflow import jobs
+from reviews.workflow import flags, render
 
 
 @dataclass(frozen=True)
@@ -32,9 +34,9 @@ def add(
     maker: Round.Maker,
     maker_name: str,
     notes: str,
-    unfinished: str = "",
+    **more: object,
 ) -> Round:
-    """Store the commits. The caller decides whether this becomes the current round."""
+    """Store the commits. `more` fills its other fields. The caller makes it the current round."""
     round = Round.objects.create(
         feature=feature,
         number=feature.next_round_number,
@@ -45,7 +47,12 @@ def add(
         tool_calls=[asdict(call) for call in candidate.tool_calls],
         maker=maker,
         maker_name=maker_name,
-        unfinished=storable(unfinished),
+        **more,
     )
-    jobs.enqueue(Step.RENDER, feature.project, feature, round_id=round.pk)
+    render.diff_of(round)
+    # These are the rounds from which somebody will ask what has changed.
+    reviewed = Reviewed.objects.filter(round__feature=feature).values("user")
+    for since in {row["last"] for row in reviewed.annotate(last=Max("round__number"))}:
+        render.diff_of(round, since)
+    flags.follow_into_later_rounds(feature)
     return round

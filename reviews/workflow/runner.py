@@ -10,16 +10,19 @@ from reviews.errors import Problem
 from reviews.models import Job, Project, Remedy, Step
 from reviews.workflow import (
     build,
+    drop,
     evaluate,
+    flags,
     jobs,
     merge,
-    projects,
     render,
     repository,
+    revert,
     runs,
     states,
     submit,
     trial,
+    watch,
 )
 from reviews.workflow.lease import Lease, LeaseLost, ShuttingDown, Stopped
 from reviews.workspace.files import remove_tree
@@ -27,13 +30,16 @@ from reviews.workspace.files import remove_tree
 logger = logging.getLogger(__name__)
 
 _STEPS: dict[str, Callable[..., None]] = {
-    Step.FETCH: projects.fetch,
+    Step.FETCH: watch.fetch,
     Step.SUBMIT: submit.submit,
     Step.TRIAL: trial.trial,
     Step.BUILD: build.build,
     Step.RENDER: render.render,
     Step.EVALUATE: evaluate.evaluate,
+    Step.FOLLOW: flags.follow,
+    Step.DROP: drop.drop,
     Step.MERGE: merge.merge,
+    Step.REVERT: revert.revert,
 }
 
 
@@ -43,7 +49,7 @@ def run(job_id: int) -> None:
         _run(lease)
 
 
-def run_here(step: Step, project: Project, **arguments: str | int) -> Job:
+def run_here(step: Step, project: Project, **arguments: object) -> Job:
     """Do a step in this process, for a command that must answer whether or not a worker is up."""
     with transaction.atomic():
         lease = Lease.claim(Job.objects.create(step=step, project=project, arguments=arguments).pk)
@@ -90,7 +96,7 @@ def _attempt(lease: Lease) -> None:
 def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
     with lease.finish(reason, Job.Status.FAILED):
         if feature := states.driven_by(lease.job):
-            states.ask_for_attention(feature, reason, remedy or Remedy(lease.job.step))
+            states.give_up(feature, Step(lease.job.step), reason, remedy)
             # A fault with no remedy of its own would befall the run's other features too.
             if remedy is None and lease.job.step == Step.BUILD:
                 runs.call_off(feature.project)

@@ -72,7 +72,7 @@ def stop(feature: Feature) -> None:
     jobs.stop(feature.job)
     feature.job.refresh_from_db()
     if not feature.job.is_active:  # It never began, so no worker will report back.
-        states.ask_for_attention(feature, feature.job.message, Remedy(feature.job.step))
+        states.give_up(feature, Step(feature.job.step), feature.job.message)
 
 
 def obstacle(project: Project) -> str:

@@ -5,6 +5,8 @@ from reviews.models import Feature, Job, Remedy, Round, State, Step
 from reviews.values import storable
 from reviews.workflow import jobs
 
+UP_FOR_DECISION = (State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
+
 
 class Setback(Problem):
     """A problem of this feature alone, which knows what a person can do about it."""
@@ -33,7 +35,7 @@ def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None
     feature.save()
 
 
-def hand_to(feature: Feature, state: State, step: Step, **arguments: str | int) -> Job:
+def hand_to(feature: Feature, state: State, step: Step, **arguments: object) -> Job:
     """Enter a state that a new job will lead out of."""
     move(feature, state)
     job = feature.job = jobs.enqueue(step, feature.project, feature, **arguments)
@@ -46,6 +48,18 @@ def hand_to(feature: Feature, state: State, step: Step, **arguments: str | int) 
 
 def ask_for_attention(feature: Feature, reason: str, remedy: Remedy) -> None:
     move(feature, State.NEEDS_ATTENTION, reason, remedy)
+
+
+def give_up(feature: Feature, step: Step, reason: str, remedy: Remedy | None = None) -> None:
+    """The feature's job has ended without doing its work."""
+    if step is Step.REVERT:
+        move(feature, State.MERGED, f"It was not reverted. {reason}")
+    elif step is Step.DROP:
+        is_judged = feature.current is not None and feature.current.verdict
+        rest = (State.IN_REVIEW, None) if is_judged else (State.NEEDS_ATTENTION, Remedy.EVALUATE)
+        move(feature, rest[0], f"Nothing was dropped. {reason}", rest[1])
+    else:
+        ask_for_attention(feature, reason, remedy or Remedy(step))
 
 
 def current_round(feature: Feature, number: int) -> Round:

@@ -4,7 +4,7 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
-from reviews.models import Feature, Job, Project, Round, State, Step
+from reviews.models import Approval, Feature, Job, Project, Round, State, Step
 from reviews.values import FeatureText, storable
 from reviews.workflow import evaluate, features, jobs, projects, repository, rounds, states
 from reviews.workflow.lease import Lease
@@ -24,16 +24,22 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
         head = project.origin.tip(projects.catch_up(lease, clone), branch)
         known = project.features.filter(ident=ident).first()
         candidate = None
-        if not (known and known.current and known.current.head == head):
+        if not (known and known.current and known.current.branch_tip == head):
             candidate = rounds.Candidate.pack(clone, _base(clone, project, branch, head), head)
         messages = clone.messages(candidate.base, head) if candidate else []
 
     with lease.finish():
         feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
-        if candidate and not (feature.current and feature.current.head == head):
+        if candidate and not (feature.current and feature.current.branch_tip == head):
             states.require(feature, *_OPEN_TO_SUBMITS)
             round = feature.current = rounds.add(
-                feature, candidate, Round.Maker.BRANCH, branch, "\n\n".join(messages)
+                feature,
+                candidate,
+                Round.Maker.BRANCH,
+                branch,
+                "\n\n".join(messages),
+                branch=branch,
+                branch_tip=head,
             )
             evaluate.request(feature)
             message = f"{branch} is round {round.number} of {feature}."
@@ -50,10 +56,13 @@ def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
     if base is None:
         raise Problem(f"{branch} shares no history with {project.branch}.")
     # A squash leaves no trace in the branch's history, but what it landed is not new.
-    landed = Round.objects.filter(feature__project=project, approvals__landed_at__isnull=False)
-    heads = set(landed.values_list("head", flat=True))
+    landed = Approval.objects.filter(round__feature__project=project).exclude(landed_at=None)
+    heads = set(landed.filter(undone_at=None).values_list("round__head", flat=True))
     history = clone.git("rev-list", "--topo-order", "--ancestry-path", f"{base}..{head}").text
     base = next((commit for commit in history.split() if commit in heads), base)
+    # A revert leaves the commits in the target's history, but what they did is new again.
+    undone = landed.exclude(undone_at=None).exclude(round__head__in=heads)
+    base = dict(undone.values_list("round__head", "round__base")).get(base, base)
     if clone.tree(base) == clone.tree(head):
         raise Problem(
             f"{branch} has no change that {project.branch} lacks. "

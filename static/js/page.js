@@ -20,20 +20,49 @@ function localiseTimes() {
   }
 }
 
+export function tell(message, look = "bad") {
+  toast.className = `notice ${look}`;
+  toast.firstElementChild.textContent = message;
+  toast.hidden = false;
+}
+
 function complain(element, message) {
   const slot = element.querySelector(":scope > [data-refusal]");
-  (slot ?? toast.firstElementChild).textContent = message;
-  (slot ?? toast).hidden = false;
+  if (!slot) return tell(message);
+  slot.textContent = message;
+  slot.hidden = false;
 }
+
+function countInTitle() {
+  const count = document.getElementById("waiting")?.textContent;
+  document.title = document.title.replace(/^(\(\d+\) )?/, count ? `(${count}) ` : "");
+}
+
+// For the next page, which this one is about to open.
+export const leaveWord = (message) => sessionStorage.setItem("word", message);
 
 on("click", "[data-open]", (button) => {
   const dialog = document.getElementById(button.dataset.open);
+  if (!dialog) return;
+  document.querySelector("dialog[open]")?.close();
   for (const [name, value] of Object.entries(button.dataset)) {
     if (name.startsWith("set")) dialog.querySelector(`[name=${name.slice(3).toLowerCase()}]`).value = value;
   }
   dialog.showModal();
 });
 on("click", "dialog [data-dismiss]", (button) => button.closest("dialog").close());
+on("mousedown", "dialog", (dialog, { clientX: x, clientY: y, target }) => {
+  const box = dialog.getBoundingClientRect();
+  if (target === dialog && (x < box.left || x > box.right || y < box.top || y > box.bottom)) dialog.close();
+});
+on("click", "[data-copy]", async (button) => {
+  const text = button.closest("dialog").querySelector("pre");
+  getSelection().selectAllChildren(text);
+  // There is no clipboard API on a plain http address other than localhost.
+  await (navigator.clipboard?.writeText(text.textContent) ?? document.execCommand("copy"));
+  button.textContent = "Copied";
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+});
 on("click", "#toast [data-dismiss]", () => (toast.hidden = true));
 document.addEventListener("click", (event) => {
   for (const menu of document.querySelectorAll(".menu[open]")) {
@@ -71,12 +100,13 @@ on("click", "details[id]:not(.menu) > summary", ({ parentElement: details }) => 
 let wasAtEnd = false;
 let menuWasOpen = null;
 document.addEventListener("htmx:beforeSwap", () => {
-  wasAtEnd = scrollY + innerHeight > document.body.scrollHeight - 60;
+  wasAtEnd = document.querySelector("main > .transcript") && scrollY + innerHeight > document.body.scrollHeight - 60;
   menuWasOpen = document.querySelector(".menu[open]")?.id;
 });
 document.addEventListener("htmx:afterSwap", () => {
   for (const [id, open] of [...toggled, [menuWasOpen, true]]) document.getElementById(id)?.toggleAttribute("open", open);
   localiseTimes();
+  countInTitle();
   if (wasAtEnd && document.querySelector("main > .transcript .live")) scrollTo(0, document.body.scrollHeight);
   document.querySelector("form[hx-swap] [aria-invalid=true]:not([data-seen])")?.focus();
   for (const field of document.querySelectorAll("[aria-invalid=true]")) field.dataset.seen = "";
@@ -84,3 +114,5 @@ document.addEventListener("htmx:afterSwap", () => {
 
 localiseTimes();
 document.querySelectorAll("form[data-draft]").forEach(drafts.restore);
+if (sessionStorage.getItem("word")) tell(sessionStorage.getItem("word"), "good");
+sessionStorage.removeItem("word");

@@ -4,7 +4,7 @@ import pytest
 
 from reviews.agents.generator import generate
 from reviews.models import Entry
-from tests.support.harness import verdicts
+from tests.support.harness import paths, verdicts
 from tests.support.model import Reply, call, report
 
 WRITE = call("write", path="greet.py", content="print('hello')\n")
@@ -37,7 +37,7 @@ def test_its_tools_make_the_round_and_its_transcript_is_kept(harness, build):
         "print('hi')\n[The command exited with 3.]",
     ]
     round = harness.feature().current
-    assert ([file.path for file in round.files.all()], round.notes) == (["greet.py"], "It greets.")
+    assert (paths(round), round.notes) == (["greet.py"], "It greets.")
     assert (round.maker, round.verdict) == ("model", "pass")
     assert Entry.objects.get(voice="model").text == "I will look first."
 
@@ -74,7 +74,7 @@ def test_set_up_can_be_run_again_and_its_output_stays_out_of_the_round(harness, 
         call("shell", command="cat installed"),
     )
     assert answers[-1].startswith("a library")
-    assert [file.path for file in harness.feature().current.files.all()] == ["needs.txt"]
+    assert paths(harness.feature().current) == ["needs.txt"]
 
 
 @pytest.mark.parametrize("stop_reason", ["max_tokens", "schema_enforcement_failed"])
@@ -82,7 +82,7 @@ def test_the_calls_of_an_unusable_reply_are_not_run(harness, build, stop_reason)
     build(
         Reply(calls=[("write", {"path": "half.py", "content": ""})], stop_reason=stop_reason), WRITE
     )
-    assert [file.path for file in harness.feature().current.files.all()] == ["greet.py"]
+    assert paths(harness.feature().current) == ["greet.py"]
 
 
 def test_a_model_that_only_talks_is_reminded(model, build):

@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.diffs.render import render
+from tests.support.diffs import rendered
 
 
 @pytest.fixture
@@ -8,7 +8,7 @@ def diff(repo):
     """Renders a change to one file. None stands for a side on which it does not exist."""
 
     def render_one(before, after, name="notes.txt"):
-        (rendered,) = render(repo.change({} if before is None else {name: before}, {name: after}))
-        return rendered
+        (file,) = rendered(repo.change({} if before is None else {name: before}, {name: after}))
+        return file
 
     return render_one

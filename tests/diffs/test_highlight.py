@@ -1,3 +1,4 @@
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 from reviews import limits
@@ -10,6 +11,7 @@ KEYWORD = ['<span class="k">pass</span>']
 def test_code_is_coloured_by_its_file_name():
     assert highlight("src/app.py", ["pass"]) == KEYWORD
     assert highlight("src/app.unknown", ["pass"]) == ["pass"]
+    assert "<span" in highlight("CMakeLists.txt", ["project(a) # b"])[0]
 
 
 def test_an_edit_far_into_a_string_is_coloured_as_a_string(diff):
@@ -17,7 +19,7 @@ def test_an_edit_far_into_a_string_is_coloured_as_a_string(diff):
 
     rendered = diff(f'{opening}pass\n"""\n', f'{opening}return\n"""\n', "app.py")
 
-    rows = "".join(rendered.rows)
+    rows = re.sub("</?mark>", "", rendered.html())
     assert '<span class="s">pass</span>' in rows
     assert '<span class="s">return</span>' in rows
 

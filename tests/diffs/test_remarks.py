@@ -1,8 +1,8 @@
 import pytest
 
 from reviews import limits
-from reviews.diffs.render import render
 from reviews.git.change import Change
+from tests.support.diffs import rendered
 
 
 @pytest.mark.parametrize(
@@ -11,20 +11,20 @@ from reviews.git.change import Change
         (None, b"", "The file is empty."),
         (b"text\n", b"\x89PNG\0" * 300, "Binary: 5 → 1,500 bytes."),
         (b"\0", None, "Binary: 1 → 0 bytes."),
-        (None, b"x" * (limits.DIFF_FILE_BYTES + 1), "Larger than 4 MB, so not shown."),
+        (None, b"x" * (limits.DIFF_FILE_BYTES + 1), "Larger than 16 MB, so not shown."),
     ],
     ids=["empty", "binary", "binary deleted", "huge"],
 )
 def test_a_file_with_no_rows_says_why(diff, before, after, remark):
-    rendered = diff(before, after)
+    shown = diff(before, after)
 
-    assert (rendered.remark, list(rendered.rows)) == (remark, [])
+    assert (shown.file.remark, shown.read()) == (remark, [])
 
 
 def test_a_plain_rename_says_that_nothing_else_changed(repo):
-    (rendered,) = render(repo.change({"a": "same\n"}, {"a": None, "b": "same\n"}))
+    (shown,) = rendered(repo.change({"a": "same\n"}, {"a": None, "b": "same\n"}))
 
-    assert (rendered.remark, list(rendered.rows)) == ("The content is unchanged.", [])
+    assert (shown.file.remark, shown.read()) == ("The content is unchanged.", [])
 
 
 def test_modes_links_and_submodules_are_pointed_out(repo):
@@ -35,18 +35,10 @@ def test_modes_links_and_submodules_are_pointed_out(repo):
     (repo.path / "vendor").mkdir()
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{base},vendor")
 
-    link, script, submodule = render(Change(repo.clone(), base, repo.commit({})))
+    link, script, submodule = rendered(Change(repo.clone(), base, repo.commit({})))
 
-    assert script.remark == "Mode changed: file → executable. The content is unchanged."
-    assert link.remark == "Mode changed: file → symbolic link."
-    assert "../elsewhere" in link.rows[1]
-    assert submodule.remark == "Submodule."
-    assert base in submodule.rows[0]
-
-
-def test_the_number_of_files_is_bounded(repo, monkeypatch):
-    monkeypatch.setattr(limits, "DIFF_FILES", 2)
-
-    files = render(repo.change({}, dict.fromkeys("abc", "new\n")))
-
-    assert [rendered.file.path for rendered in files] == ["a", "b"]
+    assert script.file.remark == "Mode changed: file → executable. The content is unchanged."
+    assert link.file.remark == "Mode changed: file → symbolic link."
+    assert "../elsewhere" in link.html()
+    assert submodule.file.remark == "Submodule."
+    assert base in submodule.html()

@@ -101,3 +101,10 @@ def test_status_names_a_plan_that_does_not_parse(command, harness):
 
 def test_project_list(command, repo):
     assert command("project", "list") == f"app\tmain\t{repo.path}\n"
+
+
+def test_feedback_prints_the_open_flags(command, harness):
+    harness.submit(GOOD)
+    said = command("request_changes", "app", "greet", "--message=Shorter")
+    assert "harnessweb feedback app greet" in said
+    assert "Flag 1, on the whole change: Shorter" in command("feedback", "app", "greet")

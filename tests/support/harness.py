@@ -7,8 +7,10 @@ from threading import Thread
 
 from django.db import connection
 
+from reviews.diffs.files import key_of
 from reviews.models import Job, Project, Step
-from reviews.workflow import accounts, decide, projects, rubrics, runner, runs
+from reviews.values import Side
+from reviews.workflow import accounts, decide, flags, projects, rubrics, runner, runs
 from reviews.workflow.lease import shutting_down
 from tests.support import sample
 
@@ -81,6 +83,11 @@ class Harness:
         self.work()
         return self.feature(ident)
 
+    def flag(self, text, path="", first=None, last=None, side=Side.NEW):
+        lines = range(first, (last or first) + 1) if first else None
+        selection = flags.Selection(path and key_of(path), side, lines)
+        return flags.add(self.feature().current, self.user, text, selection)
+
     def marks(self):
         """What the plan on main says of each feature."""
         return {e["id"]: e["passes"] for e in json.loads(self.repo.show("feature_list.json"))}
@@ -92,6 +99,10 @@ def statuses(feature):
 
 def result(feature, key):
     return feature.current.evaluation.results.get(key=key).value()
+
+
+def paths(round):
+    return [file.path for file in round.diffs.get(since=0).files]
 
 
 def verdicts(feature):

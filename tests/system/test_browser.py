@@ -6,16 +6,9 @@ from playwright.sync_api import expect
 
 from reviews import demo
 from tests.support import sample
+from tests.support.browser import follow, press
 from tests.support.model import Reply, call, report
 from tests.support.repo import Repo
-
-
-def press(place, name):
-    place.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name).click()
 
 
 def writes(content):
@@ -55,11 +48,12 @@ def test_from_a_feature_to_a_merge_commit(install, repo, model, page):
         follow(page, "Review")
         press(page, "Have the generator go on")
         expect(page.locator("#verdict")).to_contain_text("pass")
-        page.locator(".row.add i").last.click()
+        page.locator(".row.add").hover()
+        press(page, "Flag this line")
         page.get_by_label("What should change here?").fill("Use words")
         page.reload()
         expect(page.get_by_label("What should change here?")).to_have_value("Use words")
-        press(page, "Add flag")
+        press(page.locator(".rows"), "Add flag")
         expect(page.locator(".rows .flag")).to_contain_text("Use words")
         press(page, "Request changes (1)")
         press(page.get_by_role("dialog"), "Request changes")
@@ -68,7 +62,7 @@ def test_from_a_feature_to_a_merge_commit(install, repo, model, page):
         assert "wave.py:1: Use words" in model.generator.tasks[-1]
         expect(page.locator("#verdict")).to_contain_text("pass")
         press(page, "Resolve")
-        expect(page.get_by_text("Use words")).to_be_hidden()
+        expect(page.locator(".flag")).to_have_count(0)
         page.get_by_role("button", name="Merge", exact=True).dblclick()
         expect(page.get_by_text("Merged into main")).to_be_visible()
 
@@ -87,8 +81,8 @@ def test_the_demo_is_judged_on_start_and_a_finding_can_be_waived(install, page):
             failed = page.locator(".lines > li:has(> .status.fail)").all()
             assert " ".join(line.get_attribute("data-key") for line in failed) == branch.fails
 
-        page.locator("summary", has_text="Log").first.click()
-        expect(page.locator(".lines details > pre").first).to_contain_text("FAILED")
+        follow(page, "The unit tests pass")
+        expect(page.locator("#evidence .log")).to_contain_text("FAILED")
         page.goto(server.url + features["urgent-first"]["url"])
         expect(page.locator(".rows .finding").first).to_contain_text("skipped")
         press(page, "Waive all 3…")

@@ -11,13 +11,13 @@ from tests.support.sample import GOOD
 
 def routes(patterns=None, prefix="/"):
     for entry in get_resolver().url_patterns if patterns is None else patterns:
-        path = prefix + re.sub("<int:.*?>", "1", str(entry.pattern).replace("<slug:name>", "app"))
+        path = prefix + re.sub("<.*?>", "1", str(entry.pattern).replace("<slug:name>", "app"))
         yield from routes(entry.url_patterns, path) if hasattr(entry, "url_patterns") else [path]
 
 
-def test_every_route_but_sign_in_needs_a_signed_in_person(harness):
+def test_every_route_needs_a_signed_in_person_or_a_token(harness):
     stranger = Client()
-    for path in set(routes()) - {"/sign-in/"}:
+    for path in set(routes()) - {"/sign-in/", "/bundles/1/"}:
         for response in (stranger.get(path), stranger.post(path)):
             assert response.headers.get("Location", "").startswith("/sign-in/"), path
 

@@ -4,6 +4,7 @@ import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
 from reviews import limits
+from reviews.diffs.files import key_of
 from reviews.git import process
 from reviews.models import Flag
 from tests.support.harness import result
@@ -18,23 +19,21 @@ def act(client, feature, action, **data):
     return client.post(f"{feature.current.get_absolute_url()}{action}/", data, headers=HTMX)
 
 
+def evidence(client, feature, key):
+    row = feature.current.evaluation.results.get(key=key)
+    return client.get(f"{feature.get_absolute_url()}results/{row.pk}/")
+
+
 def test_the_page_shows_the_verdict_each_line_its_log_and_the_diff(client, harness, monkeypatch):
     feature = harness.submit(BROKEN)
     monkeypatch.setattr(process, "run", None)  # Pages never run git.
     page = client.get(feature.get_absolute_url())
-    for text in ("Fix first:", "The unit tests pass", "Not checked:", '<span class="s">BROKEN'):
+    for text in ("Fix first:", "The unit tests pass", "Not checked:", '<span class="s">\'BROKEN'):
         assertContains(page, text)
     assertContains(page, "Merge anyway…")
-    (log_url,) = set(re.findall(r'"([^"]*/logs/\d+/)"', page.text))
+    (log_url,) = re.findall(r'"([^"]*/logs/\d+/)"', evidence(client, feature, "unit-tests").text)
     assertContains(client.get(log_url), "greet.py:print('BROKEN')")
     assertContains(client.get("/"), "Greet the user")
-
-
-def test_a_file_past_the_first_page_loads_on_its_own(client, harness, monkeypatch):
-    monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 1)
-    page = client.get(harness.submit({"long.txt": "first\nsecond\n"}).get_absolute_url())
-    assertNotContains(page, "second")
-    assertContains(client.get(re.search(r'"([^"]*/files/\d+/)"', page.text)[1]), "second")
 
 
 def test_a_poll_gets_nothing_until_something_has_changed(client, harness):
@@ -51,7 +50,7 @@ def test_a_poll_gets_nothing_until_something_has_changed(client, harness):
 
 def test_flag_resolve_and_reopen(client, harness):
     feature = harness.submit(GOOD)
-    act(client, feature, "flag", path="greet.py", line=1, side="new", text="Louder")
+    act(client, feature, "flag", file=key_of("greet.py"), lines="1", side="new", text="Louder")
     flag = Flag.open_on(feature).get()
     assert (flag.quote, flag.author) == ("print('hello')", harness.user)
     for action, still_open in (("close", 0), ("reopen", 1)):
@@ -63,7 +62,11 @@ def test_flag_resolve_and_reopen(client, harness):
     ("action", "data", "cause"),
     [
         ("flag", {"text": " "}, "needs a few words"),
-        ("flag", {"text": "x", "path": "app.py"}, "does not change app.py"),
+        ("flag", {"text": "x", "file": key_of("app.py")}, "does not change that file"),
+        ("flag", {"text": "x", "file": key_of("greet.py"), "lines": "9"}, "has no line 9"),
+        ("flag", {"text": "x", "lines": "one"}, "Give a line"),
+        ("drop", {"file": key_of("greet.py")}, "would leave nothing"),
+        ("revert", {"text": "x"}, "while greet is in review"),
         ("flag", {"text": "x" * (limits.TEXT_CHARS + 1)}, "at most 20000 characters"),
         ("request-changes", {}, "Say what should change"),
         ("waive", {"fingerprints": "0", "text": "x"}, "no such finding"),
@@ -97,14 +100,14 @@ def test_text_from_repositories_models_and_people_stays_text(client, harness, mo
     )
     model.judge.will(report({"correct": [failure(path, MARKUP, MARKUP)]}))
     feature = harness.build()
-    act(client, feature, "flag", path=path, line=1, text=MARKUP)
+    act(client, feature, "flag", file=key_of(path), lines="1", text=MARKUP)
     url, build = feature.get_absolute_url(), feature.jobs.first()
     for address in ("/", "/projects/app/", url, f"{url}activity/", f"{url}activity/{build.pk}/"):
         page = client.get(address)
         assertContains(page, "&lt;script&gt;")
         assertNotContains(page, "<script>")
         assertNotContains(page, 'href="javascript')
-    assertContains(client.get(url), "Tokens and cost of round 1")
+    assertContains(client.get(url), "Round 1 cost")
 
 
 def test_the_page_says_what_a_merge_would_leave_out(client, harness):
@@ -137,10 +140,10 @@ def test_the_activity_page_moves_on_to_the_next_round(client, harness):
 def test_each_test_is_listed_with_failures_first(client, harness):
     cases = '<testcase name="fine"/><testcase name="a&lt;b"><failure message="Why"/></testcase>'
     harness.configure(test_command=f"echo '<testsuite>{cases}</testsuite>' > {{report}}; false")
-    page = client.get(harness.submit(GOOD).get_absolute_url())
-    assertContains(page, "/known-failures/")
-    listing = client.get(re.search(r'"([^"]*/tests/\d+/)"', page.text)[1]).text
-    assert re.search(r"a&lt;b.*fails on the base too.*Why.*fine", listing, re.DOTALL)
+    feature = harness.submit(GOOD)
+    assertContains(client.get(feature.get_absolute_url()), "/known-failures/")
+    listing = evidence(client, feature, "unit-tests").text.partition("Each test")[2]
+    assert re.search(r"a&lt;b.*fails on the base too.*fine", listing, re.DOTALL)
 
 
 def test_the_builders_reason_is_offered_for_the_waiver(client, harness):

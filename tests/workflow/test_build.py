@@ -2,9 +2,9 @@ import pytest
 
 from reviews.errors import Problem
 from reviews.models import Entry, Job, Step
-from reviews.workflow import build, decide, features, results, runs
+from reviews.workflow import build, decide, features, flags, results, runs
 from reviews.workflow.lease import shutting_down
-from tests.support.harness import eventually, verdicts
+from tests.support.harness import eventually, paths, verdicts
 from tests.support.model import call, failure, report
 from tests.support.sample import plan_with
 
@@ -20,7 +20,7 @@ def test_a_command_gets_the_task_and_what_it_leaves_is_the_round(harness):
         "cat > $HARNESS_FEATURE.txt; git add .; git commit -qm own; touch loose.txt;"
         "mkdir harness; echo My notes > harness/sprint-result.md"
     )
-    assert [file.path for file in feature.current.files.all()] == ["greet.txt", "loose.txt"]
+    assert paths(feature.current) == ["greet.txt", "loose.txt"]
     assert feature.current.notes == "My notes"
     harness.merge()
     assert "1. See hello" in harness.repo.show("greet.txt")
@@ -58,8 +58,8 @@ def test_at_the_cap_the_best_round_goes_to_review(harness):
 def test_request_changes_starts_the_count_again_with_every_open_flag(harness):
     harness.configure(max_rounds=2)
     feature = harness.build("echo BROKEN $HARNESS_ROUND > greet.py")
-    decide.flag(feature.current, harness.user, "Not this word", "greet.py", 1)
-    decide.close_flag(decide.flag(feature.current, harness.user, "Never mind"), harness.user)
+    harness.flag("Not this word", "greet.py", 1)
+    flags.close(harness.flag("Never mind"), harness.user)
     decide.request_changes(feature, 2, harness.user, "And be polite")
     harness.work()
     assert feature.rounds.count() == 4
@@ -81,7 +81,7 @@ def test_a_generator_that_stands_by_its_failing_round_uses_up_the_cap(harness):
 def test_the_files_of_a_command_that_fails_are_kept(harness):
     feature = harness.build("touch greet.py; echo out of credit; exit 7")
     assert feature.reason == "The generator command exited with 7.\nout of credit"
-    assert feature.current.files.get().path == "greet.py"
+    assert paths(feature.current) == ["greet.py"]
 
 
 def test_with_no_key_and_no_command_it_says_what_is_missing(harness):
@@ -102,7 +102,7 @@ def test_stop_ends_the_build_and_keeps_its_files(harness):
         runs.stop(feature)
     feature = harness.feature()
     assert (feature.state, feature.reason) == ("needs_attention", "A person stopped it.")
-    assert feature.current.files.get().path == "greet.py"
+    assert paths(feature.current) == ["greet.py"]
 
 
 def test_a_worker_that_is_shut_down_keeps_the_files_and_gives_the_job_back(harness):
@@ -149,7 +149,7 @@ def test_closing_a_feature_keeps_what_was_being_built(harness):
     with harness.working():
         eventually(Entry.objects.filter(text="under way\n").exists)
         features.close(feature)
-    assert harness.feature().current.files.get().path == "greet.py"
+    assert paths(harness.feature().current) == ["greet.py"]
 
 
 @pytest.mark.parametrize(("module", "name"), [(build, "_hand_in"), (results, "conclude")])
@@ -161,7 +161,7 @@ def test_a_stop_at_the_last_moment_starts_no_other_round(harness, monkeypatch, m
 
 def test_a_folder_that_set_up_left_empty_can_be_built_in(harness):
     harness.configure(setup_command="mkdir migrations")
-    assert harness.build("touch migrations/1.sql").current.files.get().path == "migrations/1.sql"
+    assert paths(harness.build("touch migrations/1.sql").current) == ["migrations/1.sql"]
 
 
 def test_a_blocked_generator_gets_a_persons_reply(harness, model):

@@ -3,7 +3,7 @@ import pytest
 from reviews.errors import Problem
 from reviews.models import Step
 from reviews.workflow import decide, runner
-from tests.support.harness import statuses, verdicts
+from tests.support.harness import paths, statuses, verdicts
 from tests.support.sample import BROKEN, GOOD
 
 
@@ -15,7 +15,7 @@ def test_the_diff_is_ready_before_the_verdict(harness):
     harness.submit(GOOD, work=False)
     harness.work(until=Step.EVALUATE)
     round = harness.feature().current
-    assert (round.file_count, round.verdict) == (1, "")
+    assert (round.diffs.get().file_count, round.verdict) == (1, "")
 
 
 def test_a_failing_branch_goes_to_review_and_not_to_the_generator(harness):
@@ -49,14 +49,17 @@ def test_the_change_starts_where_the_branch_left_the_target(harness):
     harness.repo.commit({"later.py": ""})
     submit(harness, "greet")
     harness.work()
-    assert harness.feature().current.files.get().path == "greet.py"
+    assert paths(harness.feature().current) == ["greet.py"]
 
 
 def test_after_a_squash_only_what_is_new_on_the_branch_is_the_next_round(harness):
     harness.configure(merge_method="squash")
     harness.submit(GOOD)
     harness.merge()
-    assert harness.submit({"greet.py": "print('hi')\n"}).current.files.get().action == "modified"
+    assert (
+        harness.submit({"greet.py": "print('hi')\n"}).current.diffs.get(since=0).files[0].action
+        == "modified"
+    )
     harness.merge()
     assert harness.repo.show("greet.py") == "print('hi')"
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from reviews.errors import Problem
 from reviews.management import base
-from reviews.models import Approval, Feature, State
+from reviews.models import Feature, State
 from reviews.workflow import accounts, decide
 
 
@@ -15,18 +15,31 @@ class Command(base.Command):
         parser.add_argument("id", help="the feature")
         parser.add_argument("--round", type=int, help="required once the feature has several")
         parser.add_argument("--anyway", default="", metavar="REASON", help="merge without a pass")
+        parser.add_argument("--when-it-passes", action="store_true", help="wait for its verdict")
 
-    def handle(self, *, name: str, id: str, round: int | None, anyway: str, **_: Any) -> None:
+    def handle(self, *, name: str, id: str, round: int | None, anyway: str, **options: Any) -> None:
         project = base.find_project(name)
-        feature = base.find_feature(project, id)
-        decide.approve(feature, base.round_meant(feature, round), accounts.owner(), anyway)
-        landing = Feature.objects.filter(pk=feature.pk, state__in=[State.APPROVED, State.MERGING])
-        base.wait_while(landing.exists)
+        feature, owner = base.find_feature(project, id), accounts.owner()
+        number = base.round_meant(feature, round)
+        if options["when_it_passes"]:
+            decide.approve_if_it_passes(feature, number, owner)
+        else:
+            decide.approve(feature, number, owner, anyway)
+        on_its_way = Feature.objects.filter(
+            pk=feature.pk,
+            current__number=number,
+            state__in=[State.EVALUATING, State.APPROVED, State.MERGING],
+        )
+        base.wait_while(on_its_way.exists)
         feature = Feature.objects.get(pk=feature.pk)
+        merged = feature.rounds.get(number=number)
         if feature.state != State.MERGED:
-            raise Problem(f"{feature} was not merged. {feature.reason}")
-        approval = Approval.objects.filter(round=feature.current).exclude(landed_at=None).last()
-        assert approval
+            why = feature.reason or f"The verdict on round {number} is {merged.verdict}."
+            raise Problem(f"{feature} was not merged. {why}")
+        approval = merged.approvals.filter(undone_at=None).exclude(landed_at=None).last()
+        if approval is None:
+            self.say(feature.reason)
+            return
         self.say(f"Merged {feature} into {project.branch} as {approval.commit[:10]}.")
-        for caution in decide.left_behind(feature, approval.round):
+        for caution in decide.left_behind(feature, merged):
             self.warn(caution)

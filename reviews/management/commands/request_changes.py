@@ -1,3 +1,4 @@
+import shlex
 from argparse import ArgumentParser
 from typing import Any
 
@@ -24,3 +25,4 @@ class Command(base.Command):
             self.warn_if_no_worker()
         else:
             self.say(f"Changes requested. {feature} waits for its next submit.")
+            self.say(f"For its builder: harnessweb feedback {shlex.join([name, id])}")

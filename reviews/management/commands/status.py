@@ -1,12 +1,15 @@
 import json
 from argparse import ArgumentParser
+from contextlib import suppress
 from textwrap import indent
 from typing import Any
 
 from django.db.models import Count
 
+from reviews.errors import Problem
 from reviews.management import base
-from reviews.models import Feature, Project
+from reviews.models import Feature, Project, Step
+from reviews.workflow import runner
 
 
 class Command(base.Command):
@@ -19,9 +22,12 @@ class Command(base.Command):
 
     def handle(self, *, name: str, wait: bool, format: str, **_: Any) -> None:
         project = base.find_project(name)
+        if project.origin.path:
+            with suppress(Problem):  # It is kept as the project's fetch_error.
+                runner.run_here(Step.FETCH, project)
         if wait:
             base.wait_while(project.jobs.active().exists)
-            project.refresh_from_db()
+        project.refresh_from_db()
         for trouble in filter(None, (project.fetch_error, project.plan_note)):
             self.warn(trouble)
         features = project.features.select_related("current__evaluation")

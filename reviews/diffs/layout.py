@@ -1,0 +1,74 @@
+"""Rows as HTML, unified or side by side. Joined by hand: a template takes fifty times as long."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, zip_longest
+
+from reviews.diffs.rows import ADD, DEL, GAP, SAME, Row
+from reviews.values import plural
+
+_STEP = 20
+
+
+def as_html(rows: Sequence[Row], split: bool) -> str:
+    return "".join(_side_by_side(rows) if split else map(_unified, rows))
+
+
+def as_text(row: Row) -> str:
+    marked = re.sub(r'<span class="unseen" data-char="(U\+\w+|0x\w+)">', r"[\1]", row.html)
+    return html.unescape(re.sub(r"<[^>]*>", "", marked))
+
+
+def _unified(row: Row) -> str:
+    kind, old, new, _, code = row
+    if kind == SAME:
+        return (
+            f'<div class="row" data-old="{old}" data-new="{new}">'
+            f"<i>{old}</i><i>{new}</i><code>{code}</code></div>"
+        )
+    if kind == ADD:
+        return f'<div class="row add" data-new="{new}"><i></i><i>{new}</i><code>{code}</code></div>'
+    if kind == DEL:
+        return f'<div class="row del" data-old="{old}"><i>{old}</i><i></i><code>{code}</code></div>'
+    return _gap(row)
+
+
+def _side_by_side(rows: Sequence[Row]) -> Iterator[str]:
+    for is_edit, run in groupby(rows, lambda row: row.kind in (ADD, DEL)):
+        if not is_edit:
+            yield from (_gap(row) if row.kind == GAP else _pair(row, row) for row in run)
+            continue
+        edit = list(run)
+        sides = ([row for row in edit if row.kind == kind] for kind in (DEL, ADD))
+        yield from (_pair(left, right) for left, right in zip_longest(*sides))
+
+
+def _pair(left: Row | None, right: Row | None) -> str:
+    return f'<div class="pair">{_half(left, "old")}{_half(right, "new")}</div>'
+
+
+def _half(row: Row | None, side: str) -> str:
+    if row is None:
+        return '<div class="blank"></div>'
+    number = row.old if side == "old" else row.new
+    if row.kind == SAME:
+        opening = f'<div class="row" data-old="{row.old}" data-new="{row.new}">'
+    else:
+        opening = f'<div class="row {row.kind}" data-{side}="{number}">'
+    return f"{opening}<i>{number}</i><code>{row.html}</code></div>"
+
+
+def _gap(row: Row) -> str:
+    def button(first: int, count: int, label: str, text: str) -> str:
+        return f'<button type="button" value="{first}-{count}" title="{label}">{text}</button>'
+
+    buttons = button(row.new, row.hidden, "Show them all", plural(row.hidden, "unchanged line"))
+    if row.hidden > _STEP * 1.5:
+        last = row.new + row.hidden - _STEP
+        down = button(row.new, _STEP, f"Show the first {_STEP}", f"↓ {_STEP}") * (row.new > 1)
+        buttons = down + button(last, _STEP, f"Show the last {_STEP}", f"↑ {_STEP}") + buttons
+    return (
+        f'<div class="gap" data-gap="{row.old}-{row.new}-{row.hidden}">'
+        f"{buttons}<code>{row.html}</code></div>"
+    )

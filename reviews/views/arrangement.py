@@ -1,0 +1,117 @@
+"""The order in which a round's files are read, and what is said of each: riskiest first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from functools import lru_cache
+
+from reviews.checks import protected
+from reviews.checks.scope import is_in_any_scope
+from reviews.diffs.files import ShownFile
+from reviews.evaluator.checkers import checker_of
+from reviews.formats import paths
+from reviews.values import Line
+
+_DEEPEST = 20
+_matcher = lru_cache(maxsize=64)(paths.matcher)
+
+
+class Tier(Enum):
+    FIRST = "Look here first"
+    REST = "Changes"
+    GENERATED = "Generated"
+
+
+@dataclass(frozen=True)
+class Item:
+    file: ShownFile
+    badges: tuple[str, ...]
+    # Open findings and flags.
+    notes: int
+    is_viewed: bool
+
+    @property
+    def tier(self) -> Tier:
+        weakens = self.file.is_test and self.file.removed
+        if self.notes or weakens or {"protected", "unexpected"} & set(self.badges):
+            return Tier.FIRST
+        return Tier.GENERATED if self.file.is_generated else Tier.REST
+
+    @property
+    def risk(self) -> tuple[int, bool, bool, bool, int]:
+        file = self.file
+        is_new_test = file.is_test and not file.removed
+        flagged = ("protected" in self.badges, "unexpected" in self.badges)
+        return self.notes, *flagged, not is_new_test, file.added + file.removed
+
+    @property
+    def is_folded(self) -> bool:
+        return self.is_viewed or (self.file.is_generated and not self.notes)
+
+
+@dataclass
+class Folder:
+    name: str
+    children: "list[Folder | Item]" = field(default_factory=list)
+
+    def items(self) -> Iterator[Item]:
+        for child in self.children:
+            yield from child.items() if isinstance(child, Folder) else [child]
+
+
+def arrange(
+    files: Sequence[ShownFile],
+    lines: Sequence[Line],
+    scope: tuple[str, ...],
+    noted_paths: Iterable[str],
+    viewed: set[tuple[str, str]],
+) -> list[Folder]:
+    """A tree for each tier that has files."""
+    notes, badges = Counter(noted_paths), _badges(lines, scope)
+    items = [Item(f, badges(f), notes[f.path], (f.key, f.digest) in viewed) for f in files]
+    tiers = defaultdict(list)
+    for item in sorted(items, key=lambda item: item.risk, reverse=True):
+        tiers[item.tier].append((item.file.path.split("/", _DEEPEST), item))
+    return [Folder(tier.value, _nested(tiers[tier])) for tier in Tier if tier in tiers]
+
+
+def _badges(
+    lines: Sequence[Line], scope: tuple[str, ...]
+) -> Callable[[ShownFile], tuple[str, ...]]:
+    stated = [checker_of(ln).chosen(ln)["files"] for ln in lines if ln.check == protected.CHECK.key]
+    is_protected = _matcher(paths.split_globs("\n".join(stated) or protected.USUAL))
+    is_named = _matcher(scope)
+
+    def badges(file: ShownFile) -> tuple[str, ...]:
+        names = {file.old_path, file.path}
+        is_new_test = file.is_test and file.action == "added"
+        strays = (
+            scope and not is_new_test and not all(is_named(n) or is_in_any_scope(n) for n in names)
+        )
+        holds = {
+            "protected": any(map(is_protected, names)),
+            "unexpected": strays,
+            "test": file.is_test,
+            "generated": file.is_generated,
+        }
+        return tuple(badge for badge, is_so in holds.items() if is_so)
+
+    return badges
+
+
+def _nested(entries: list[tuple[list[str], Item]]) -> list[Folder | Item]:
+    """Each folder stands where its riskiest file would. One with a lone folder in it joins that."""
+    groups: dict[tuple[str, bool], list[tuple[list[str], Item]]] = defaultdict(list)
+    for (name, *rest), item in entries:
+        groups[name, bool(rest)].append((rest, item))
+    children: list[Folder | Item] = []
+    for (name, is_folder), inside in groups.items():
+        if not is_folder:
+            children.append(inside[0][1])
+            continue
+        folder = Folder(name, _nested(inside))
+        if len(folder.children) == 1 and isinstance(only := folder.children[0], Folder):
+            folder = Folder(f"{name}/{only.name}", only.children)
+        children.append(folder)
+    return children

@@ -1,0 +1,77 @@
+"""Moving the target branch, for a merge or for its revert."""
+
+from collections.abc import Callable
+from dataclasses import asdict, replace
+
+from django.contrib.auth.models import User
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.evaluator.report import Report
+from reviews.git.clone import Clone, Person
+from reviews.git.origin import TargetMoved
+from reviews.models import Approval, Evaluation, Revert
+from reviews.models.projects import items
+from reviews.values import Status
+from reviews.workflow import projects, results
+from reviews.workflow.lease import Lease
+
+
+def land(lease: Lease, clone: Clone, decision: Approval | Revert, make: Callable[[], str]) -> None:
+    """`make` gives a commit on the project's tip, and is asked again if that moves."""
+    project = lease.job.project
+    for _ in range(limits.MERGE_TRIES):
+        projects.catch_up(lease, clone)
+        if decision.commit and clone.is_ancestor(decision.commit, project.tip):
+            return  # An earlier try moved the branch, and died before it could say so.
+        commit = make()
+        with lease.write():
+            decision.commit = commit
+            decision.save(update_fields=["commit"])
+        try:
+            project.origin.land(clone, project.branch, project.tip, commit)
+        except TargetMoved:
+            continue
+        return
+    raise Problem(f"{project.branch} moved during each of {limits.MERGE_TRIES} tries to land.")
+
+
+def run_commands(lease: Lease, clone: Clone, approval: Approval, commit: str) -> Report | None:
+    """Test a tree that nobody has tested, on the command lines that the round passed."""
+    judged, project = approval.evaluation, lease.job.project
+    excused = set(judged.results.exclude(status=Status.PASS).values_list("key", flat=True))
+    lines = tuple(
+        replace(line, paths=())
+        for line in judged.case.lines
+        if line.enabled
+        and project.recipe.command_for(line)
+        and line.key not in excused
+        and (line.key in judged.line_keys or not line.paths)
+    )
+    if not lines:
+        return None
+    # Today's commands, since the target that they were written for is today's.
+    case = replace(
+        judged.case,
+        base=project.tip,
+        head=commit,
+        lines=lines,
+        recipe=project.recipe,
+        known_failures=items(project.known_failures),
+    )
+    with lease.write():
+        evaluation = Evaluation.objects.create(
+            project=project,
+            round=approval.round,
+            rubric=judged.rubric,
+            purpose=Evaluation.Purpose.MERGE,
+            frozen_case=asdict(case),
+        )
+    report = results.check_lines(lease, clone, evaluation)
+    with lease.write():
+        results.conclude(evaluation, report)
+    return report
+
+
+def person(user: User) -> Person:
+    return Person(user.get_full_name() or user.username, user.email or f"{user.username}@localhost")

@@ -1,0 +1,79 @@
+"""Taking a merge back with a new commit. The feature then waits to be reworked."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.errors import Problem
+from reviews.formats.plan import PLAN_FILE
+from reviews.git.clone import Clone
+from reviews.models import Approval, Feature, Project, Revert, State, Step
+from reviews.values import Verdict, listed
+from reviews.workflow import flags, landing, plan, projects, repository, states
+from reviews.workflow.lease import Lease
+from reviews.workflow.words import said
+
+
+@transaction.atomic
+def request(feature: Feature, number: int, by: User, reason: str) -> None:
+    feature = states.locked(feature.pk)
+    round = states.current_round(feature, number)
+    states.require(feature, State.MERGED)
+    approval = round.approvals.filter(undone_at=None).exclude(landed_at=None).last()
+    if approval is None:
+        raise Problem(
+            f"harnessweb did not merge {feature}, so it cannot revert it. Use git revert."
+        )
+    if feature.job is None:
+        revert = approval.reverts.create(author=by, reason=said(reason))
+        states.hand_to(feature, State.MERGED, Step.REVERT, revert_id=revert.pk)
+
+
+def revert(lease: Lease, revert_id: int) -> None:
+    project, decision = lease.job.project, Revert.objects.get(pk=revert_id)
+    approval = decision.approval
+    with repository.open_clone(project) as clone:
+
+        def make() -> str:
+            commit = _commit(clone, project, decision)
+            if project.tip != approval.commit:
+                _check(lease, clone, approval, commit)
+            return commit
+
+        landing.land(lease, clone, decision, make)
+    with lease.finish():
+        Approval.objects.filter(pk=approval.pk).update(undone_at=timezone.now())
+        flags.add(approval.round, decision.author, decision.reason)
+        reason = f"Its merge was reverted by {decision.commit[:10]}."
+        states.move(states.locked(approval.round.feature_id), State.CHANGES_REQUESTED, reason)
+        projects.refresh(project)
+
+
+def _commit(clone: Clone, project: Project, decision: Revert) -> str:
+    merged, feature = decision.approval.commit, decision.approval.round.feature
+    if not clone.is_ancestor(merged, project.tip):
+        raise Problem(f"{project.branch} no longer has the commit {merged[:10]}.")
+    undone = plan.apply(clone, merged, clone.git("rev-parse", f"{merged}^").text, project.tip)
+    if undone.conflicts:
+        raise Problem(f"Later commits have changed the same lines of {listed(undone.conflicts)}.")
+    tree = undone.tree
+    if feature.source == Feature.Source.PLAN and not feature.removed_from_plan:
+        tree = clone.with_file(
+            tree, PLAN_FILE, plan.marked(clone, project.tip, feature, done=False)
+        )
+    author = landing.person(decision.author)
+    subject, ident = (" ".join(text.split()) for text in (feature.text.headline, feature.ident))
+    message = (
+        f"Revert: {subject}\n\n{decision.reason}\n\nThis reverts commit {merged}.\n\n"
+        f"Feature: {ident}"
+    )
+    return clone.commit(tree, [project.tip], message, author, author)
+
+
+def _check(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:
+    report = landing.run_commands(lease, clone, approval, commit)
+    if report and report.verdict is not Verdict.PASS:
+        raise Problem(
+            f"{lease.job.project.branch} has moved on, and does not pass without it. "
+            f"{report.fix_first or report.obstacle}"
+        )

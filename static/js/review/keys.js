@@ -1,0 +1,132 @@
+// The whole review from the keyboard. templates/review/keys.html lists these.
+
+import { leaveWord, on } from "../page.js";
+import { diff, fold, loadMore, openGap } from "./files.js";
+import { act, drop, flagFile } from "./notes.js";
+import { isChanged, select, state, unitOf } from "./selection.js";
+
+const OPEN = ".file:not([hidden], .folded)";
+const HEADERS = ".file:not([hidden]) > header";
+const LINES = `${HEADERS}, ${OPEN} :is(.gap, .more, .rows > .row, .pair > .row:last-child, .pair > .del)`;
+const HUNKS = `${OPEN} :is(.more, .add, .del)`;
+const NOTES = "#notes > :is(.unplaced, :not([data-file])), .file:not([hidden], .folded) .note, .file:not([hidden]) .notes > .note";
+
+const click = (selector) => document.querySelector(selector)?.click();
+
+// The cursor if it is in sight, or else whatever the reader has scrolled to.
+function here() {
+  const box = state.cursor?.isConnected && state.cursor.getBoundingClientRect();
+  if (box && box.bottom > 0 && box.top < innerHeight) return state.cursor;
+  const { left, width, top } = diff().getBoundingClientRect();
+  return top < 100 ? document.elementFromPoint(left + width / 2, 140)?.closest(".row, .gap, .file > header") : null;
+}
+
+function startsHunk(row) {
+  let before = unitOf(row).previousElementSibling;
+  while (before?.matches(".note")) before = before.previousElementSibling;
+  return !(before && isChanged(before)) && !row.matches(".del + .add");
+}
+
+async function move(selector, way, { extend = false, block = "nearest", accepts = () => true } = {}) {
+  const from = here();
+  const beyond = way > 0 ? Node.DOCUMENT_POSITION_FOLLOWING : Node.DOCUMENT_POSITION_PRECEDING;
+  const isNext = (each) => (!from || from.compareDocumentPosition(each) & beyond) && (each.matches(".more") || accepts(each));
+  const next = [...document.querySelectorAll(selector)][way > 0 ? "find" : "findLast"](isNext);
+  if (!next) return;
+  if (next.matches(".more")) return loadMore(next).then(() => move(selector, way, { extend, block, accepts }));
+  select(next, extend);
+  // A header sticks to the top of the window, so it is its file that has to be scrolled to.
+  if (next.matches("header")) next.parentElement.scrollIntoView({ block: block === "start" ? block : "nearest" });
+  else next.scrollIntoView({ block });
+}
+
+const current = () => here() ?? document.querySelector(HEADERS);
+const onRowOrFile = (onRow, onFile) => () => {
+  const at = current();
+  if (at?.matches(".row")) onRow(at);
+  else if (at?.closest(".file")) onFile(at);
+};
+
+function open() {
+  const at = current();
+  if (!at?.matches(".gap")) return at?.closest(".file") && fold(at.closest(".file"));
+  const before = at.previousElementSibling ?? at.closest(".file").firstElementChild;
+  openGap(at, at.querySelector("button").value).then(() => select(before.querySelector(".row") ?? before));
+}
+
+function markViewed() {
+  const header = current()?.closest(".file")?.firstElementChild;
+  if (!header) return;
+  const box = header.querySelector("input");
+  box.click();
+  select(header);
+  if (box.checked) move(HEADERS, 1, { block: "start" });
+}
+
+// After a decision made by key, the next item opens once this one has no more to say.
+let isMovingOn = false;
+
+function decide(selector) {
+  const button = document.querySelector(selector);
+  // One key is too little for a merge, unless something else is about to ask.
+  if (!button || (button.title && !button.form.matches("[hx-confirm]") && !confirm(button.title))) return;
+  button.click();
+  isMovingOn = true;
+}
+
+document.addEventListener("mousedown", () => (isMovingOn = false));
+on("htmx:afterSettle", "main > .live", () => {
+  const outcome = document.querySelector("[data-decided] > p");
+  if (!isMovingOn) return;
+  if (outcome) {
+    leaveWord(`${document.querySelector("h1").textContent}: ${outcome.innerText}`);
+    click("#next");
+  } else if (document.querySelector("#feedback-button")) {
+    click("#feedback-button");
+    document.getElementById("feedback").addEventListener("close", () => isMovingOn && click("#next"), { once: true });
+  }
+});
+
+const switchTo = (selector) => () => {
+  const link = document.querySelector(selector);
+  if (link) location.assign(link.href + location.hash);
+};
+
+const KEYS = {
+  j: () => move(LINES, 1),
+  k: () => move(LINES, -1),
+  J: () => move(LINES, 1, { extend: true }),
+  K: () => move(LINES, -1, { extend: true }),
+  n: () => move(HUNKS, 1, { block: "center", accepts: startsHunk }),
+  p: () => move(HUNKS, -1, { block: "center", accepts: startsHunk }),
+  "]": () => move(HEADERS, 1, { block: "start" }),
+  "[": () => move(HEADERS, -1, { block: "start" }),
+  f: () => move(NOTES, 1, { block: "center" }),
+  F: () => move(NOTES, -1, { block: "center" }),
+  o: open,
+  "/": () => document.getElementById("filter")?.select(),
+  v: markViewed,
+  s: switchTo("#layout > :not([aria-current])"),
+  w: switchTo("#space"),
+  a: switchTo("#whole"),
+  e: () => click(".lines .sign:not(.pass) + a"),
+  c: onRowOrFile((row) => act("flag", row), flagFile),
+  h: onRowOrFile((row) => isChanged(row) && act("flag-hunk", row), flagFile),
+  C: () => click("#flag-round"),
+  d: onRowOrFile((row) => act("drop", row), (at) => at === state.cursor && at.matches("header") && drop(at)),
+  r: () => decide("#request-changes-button"),
+  m: () => decide("#merge-button"),
+  g: () => click("#next"),
+  "?": () => click("[data-open=keys]"),
+};
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (target.id === "filter" && (key === "Enter" || key === "Escape")) return select(document.querySelector(HEADERS) ?? diff());
+  const isTyping = target.matches("textarea, select, input:not([type=checkbox])") || document.querySelector("dialog[open]");
+  // Some layouts type a bracket with AltGr, which browsers report as Ctrl and Alt together.
+  const isChord = event.metaKey || event.ctrlKey !== event.altKey;
+  if (isTyping || isChord || !diff() || !Object.hasOwn(KEYS, key)) return;
+  event.preventDefault();
+  KEYS[key]();
+});

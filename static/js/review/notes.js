@@ -1,0 +1,147 @@
+// Lays findings and flags over the diff, whose rows are stored without them.
+
+import * as drafts from "../drafts.js";
+import { on } from "../page.js";
+import { diff, fileOf, fold, keyOf, post, reveal, rowAt, watchFiles } from "./files.js";
+import { goToLink, hunkOf, isChanged, linesOf, placeOf, state, unitOf } from "./selection.js";
+
+const template = (id) => document.importNode(document.getElementById(id).content.firstElementChild, true);
+const tools = template("line-tools");
+const lastOf = (lines) => +lines.split("-").at(-1);
+const MOST_REVEALED = 30;
+
+// Between two rounds, the old side is not the base that findings and flags speak of.
+const hasLine = ({ side, lines }, isDraft) => lines && (side === "new" || isDraft || diff().dataset.since === "0");
+
+// Below its last line and what is already there, or at the top of its file if that is not shown.
+function put(element, place, isDraft = false) {
+  const file = fileOf(place.file);
+  const row = hasLine(place, isDraft) && rowAt(file, place.side, lastOf(place.lines));
+  if (!row) return file.querySelector(".notes").append(element);
+  let above = unitOf(row);
+  while (above.nextElementSibling?.matches("div.note")) above = above.nextElementSibling;
+  above.after(element);
+}
+
+function layNotes(within = diff()) {
+  for (const copy of within.querySelectorAll("div.note")) copy.remove();
+  for (const note of document.querySelectorAll("#notes > [data-file]")) {
+    const file = fileOf(note.dataset.file);
+    note.classList.toggle("unplaced", !file);
+    if (!within.contains(file)) continue;
+    const copy = note.cloneNode(true);
+    put(copy, note.dataset);
+    htmx.process(copy);
+  }
+}
+
+async function revealNotes() {
+  for (const { dataset: place } of [...document.querySelectorAll(".notes > .note[data-lines]")].slice(0, MOST_REVEALED)) {
+    if (hasLine(place)) await reveal(fileOf(place.file), place.side, lastOf(place.lines));
+  }
+}
+
+export function openFlagForm(place) {
+  const fields = { ...place, since: diff().dataset.since };
+  const isHere = (form) => Object.entries(fields).every(([name, value]) => form.elements[name].value === value);
+  let form = [...document.querySelectorAll("form.note")].find(isHere);
+  if (!form) {
+    form = template("flag-form");
+    for (const [name, value] of Object.entries(fields)) form.elements[name].value = value;
+    const what = place.lines ? `${place.lines.includes("-") ? "lines" : "line"} ${place.lines}` : "this file";
+    form.querySelector("output").value = `Flag ${place.side === "old" ? "removed " : ""}${what}`;
+    drafts.restore(form);
+    put(form, place, true);
+    htmx.process(form);
+  }
+  return form.elements.text;
+}
+
+export const flagFile = (element) => openFlagForm({ file: keyOf(element), side: "new", lines: "" }).focus();
+export const flagRows = (rows) => openFlagForm(placeOf(rows)).focus();
+
+// With no rows, the whole file.
+export function drop(element, rows = []) {
+  if (!diff().matches(".can-drop")) return;
+  const changed = rows.filter((row) => row.matches(".add, .del"));
+  if (rows.length && !changed.length) return;
+  post("drop/", { file: element.dataset.drop || keyOf(element), old: linesOf(changed, "old"), new: linesOf(changed, "new") });
+}
+
+async function restoreDrafts() {
+  for (const { since, ...place } of drafts.placesOf(`${diff().dataset.url}flag/`)) {
+    const file = since === diff().dataset.since && fileOf(place.file);
+    if (!file) continue;
+    fold(file, false);
+    if (place.lines) await reveal(file, place.side, lastOf(place.lines));
+    openFlagForm(place);
+  }
+}
+
+let watched = null;
+
+async function refresh() {
+  if (!diff()) return;
+  diff().classList.toggle("can-drop", "droppable" in diff().dataset && !!document.querySelector("[data-can-drop]"));
+  layNotes();
+  if (watched !== diff()) {
+    watched = diff();
+    watchFiles();
+    await goToLink();
+    await restoreDrafts();
+  }
+  await revealNotes();
+}
+
+// One set of buttons follows the pointer and the cursor.
+function offerTools(row) {
+  tools.classList.toggle("on-change", isChanged(row));
+  if (tools.parentElement !== row) row.append(tools);
+}
+
+const chosen = (row) => (state.rows.includes(row) ? state.rows : [row]);
+const hunks = (row) => (state.rows.length > 1 && state.rows.includes(row) ? state.rows : hunkOf(row));
+const ACTS = {
+  flag: (row) => flagRows(chosen(row)),
+  "flag-hunk": (row) => flagRows(hunkOf(row)),
+  drop: (row) => drop(row, hunks(row)),
+};
+export const act = (name, row) => ACTS[name](row);
+
+on("mouseover", ".row", offerTools);
+on("selected", ".row", offerTools);
+on("click", "[data-act]", (button) => act(button.dataset.act, button.closest(".row")));
+for (const type of ["mouseover", "mouseout"]) {
+  on(type, ".line-tools > span", (buttons) => {
+    for (const row of hunkOf(buttons.closest(".row"))) row.classList.toggle("meant", type === "mouseover");
+  });
+}
+on("click", "[data-flag]", flagFile);
+on("click", "[data-drop]", (button) => drop(button));
+on("click", "[data-flag-finding]", (button) => {
+  const { file, side, lines } = button.closest(".note").dataset;
+  const text = openFlagForm({ file, side, lines: hasLine({ side, lines }) ? lines : "" });
+  text.value ||= button.dataset.flagFinding;
+  text.focus();
+});
+
+function closeForm(form) {
+  form.remove();
+  state.cursor?.focus({ preventScroll: true });
+}
+on("sent", "form.note", closeForm);
+on("click", "form.note [data-dismiss]", ({ form }) => {
+  drafts.forget(form);
+  closeForm(form);
+});
+// Escape never throws words away.
+on("keydown", "form.note", (form, { key }) => {
+  if (key !== "Escape") return;
+  if (form.elements.text.value) (state.cursor ?? form.querySelector("button")).focus();
+  else closeForm(form);
+});
+
+on("rows", ".file", layNotes);
+// Once for each answer, and after all of its parts are in place.
+document.addEventListener("htmx:afterSettle", ({ target }) => target.matches("#diff, main > .live") && refresh());
+refresh();

@@ -1,0 +1,100 @@
+// The selected lines, and the address that links to them.
+
+import { on } from "../page.js";
+import { fileOf, fold, keyOf, reveal } from "./files.js";
+
+// The cursor may also rest on a gap, a note or a file's header. Only rows are selected.
+export const state = { cursor: null, anchor: null, rows: [] };
+
+export const unitOf = (row) => row.closest(".pair") ?? row;
+const rowsIn = (unit) => (unit.matches(".pair") ? [...unit.querySelectorAll(".row")] : [unit]);
+export const isChanged = (unit) => unit.matches(".add, .del, .pair:has(> .add, > .del)");
+
+export function hunkOf(row) {
+  const units = [unitOf(row)];
+  for (const [way, put] of [["previousElementSibling", "unshift"], ["nextElementSibling", "push"]]) {
+    for (let unit = unitOf(row)[way]; unit && (isChanged(unit) || unit.matches(".note")); unit = unit[way]) {
+      if (isChanged(unit)) units[put](unit);
+    }
+  }
+  return units.flatMap(rowsIn);
+}
+
+// As "12" or "12-20", or nothing if no row has a line on that side.
+export function linesOf(rows, side) {
+  const numbers = rows.map((row) => row.dataset[side]).filter(Boolean);
+  return numbers.length > 1 ? `${numbers[0]}-${numbers.at(-1)}` : (numbers[0] ?? "");
+}
+
+export function placeOf(rows) {
+  const side = rows.some((row) => row.matches(".add")) || !rows.some((row) => row.matches(".del")) ? "new" : "old";
+  return { file: keyOf(rows[0]), side, lines: linesOf(rows, side) };
+}
+
+function between(one, other) {
+  const column = one.parentElement.matches(".pair") ? (one.previousElementSibling ? ":last-child" : ":first-child") : "";
+  const units = [...one.closest(".rows").querySelectorAll(":scope > :is(.row, .pair)")];
+  const [from, to] = [one, other].map((row) => units.indexOf(unitOf(row))).sort((a, b) => a - b);
+  return units.slice(from, to + 1).flatMap(rowsIn).filter((row) => row.matches(`.row${column}`));
+}
+
+export function select(element, extend = false) {
+  const isRow = element.matches(".row");
+  const extends_ = extend && isRow && state.anchor?.closest(".rows") === element.closest(".rows");
+  for (const row of state.rows) row.classList.remove("selected");
+  state.cursor = element;
+  state.anchor = extends_ ? state.anchor : isRow ? element : null;
+  state.rows = extends_ ? between(state.anchor, element) : isRow ? [element] : [];
+  for (const row of state.rows) row.classList.add("selected");
+  element.tabIndex = -1;
+  element.focus({ preventScroll: true });
+  element.dispatchEvent(new Event("selected", { bubbles: true }));
+  if (!state.rows.length) return;
+  const { file, side, lines } = placeOf(state.rows);
+  history.replaceState(null, "", `#f-${file}-${side}${lines}`);
+}
+
+export async function goToLink(hash = location.hash) {
+  const [, key, side, first, last] = hash.match(/^#f-(\w+)(?:-(old|new)(\d+)(?:-(\d+))?)?$/) ?? [];
+  const file = key && fileOf(key);
+  if (!file) return false;
+  file.hidden = false;
+  fold(file, false);
+  const [start, end] = side ? [await reveal(file, side, +first), await reveal(file, side, +(last ?? first))] : [];
+  if (!start) {
+    select(file.firstElementChild);
+    history.replaceState(null, "", `#f-${key}`);
+    file.scrollIntoView();
+    return true;
+  }
+  const own = (row) => (side === "new" && row.nextElementSibling?.matches(".pair > .row") ? row.nextElementSibling : row);
+  select(own(start));
+  if (last && end) select(own(end), true);
+  start.scrollIntoView({ block: "center" });
+  return true;
+}
+
+let isDragging = false;
+on("mousedown", ".row > i", ({ parentElement: row }, event) => {
+  event.preventDefault();
+  isDragging = true;
+  select(row, event.shiftKey);
+});
+on("mouseover", ".row", (row) => isDragging && row !== state.cursor && select(row, true));
+document.addEventListener("mouseup", () => (isDragging = false));
+
+// Side by side, dragging over text takes from one column only.
+on("mousedown", ".pair code", ({ parentElement: row }) => {
+  row.closest(".rows").dataset.copying = row.previousElementSibling ? "new" : "old";
+});
+
+on("click", 'a[href*="#f-"]', async (link, event) => {
+  if (event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  link.closest("dialog")?.close();
+  // What this comparison leaves out may be in the whole change.
+  if (!(await goToLink(link.hash)) && document.querySelector("#whole:not([aria-current])")) {
+    location.assign(document.getElementById("whole").href + link.hash);
+  }
+});
+addEventListener("hashchange", () => goToLink());

@@ -1,0 +1,49 @@
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+
+from tests.support.sample import SKIPPING, plan_with
+
+LONG = "a_very_long_name_" * 8
+CODE = '# Says {0}.\nclass A:\n    def {0}(self):\n        return "{0}", len({0}), {1}\n'
+
+
+@pytest.fixture
+def addresses(harness):
+    harness.repo.commit({**plan_with(0, files=["*.py"]), "b.py": CODE.format("old", 1) + "\n" * 50})
+    changed = {"b.py": CODE.format("new", 2) + "\n" * 50, f"{LONG}/{LONG}.txt": f"{LONG}\u200b"}
+    harness.submit({**SKIPPING, **changed, "a.svg": "<svg xmlns='http://www.w3.org/2000/svg'/>"})
+    harness.flag(f"See [this](/) {LONG}", "b.py", 3)
+    feature = harness.submit({"uv.lock": "x"})
+    built = harness.build("touch part.py", "part")
+    project, review = "/projects/app/", feature.get_absolute_url()
+    result = feature.current.evaluation.results.get(key="test-integrity")
+    return [
+        "/",
+        "/new-project/",
+        *(project + page for page in ("", "settings/", "rubric/", "rubric/1/", "submit/")),
+        f"{project}features/new/",
+        f"{built.get_absolute_url()}activity/",
+        f"{review}results/{result.pk}/",
+        review,
+        f"{review}?since=0&view=split",
+        f"{review}?since=0&view=unified",
+    ]
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 375), ("dark", 1280)])
+def test_no_page_has_a_serious_fault_or_scrolls_sideways(addresses, visit, page, scheme, width):
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 2400})
+    faults = []
+    for address in addresses:
+        visit(address)
+        if page.evaluate("document.documentElement.scrollWidth") > width:
+            faults.append(f"{address} scrolls sideways")
+        found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+        faults += (
+            f"{address} {violation['id']} {node['target']} {node['failureSummary']}"
+            for violation in found.response["violations"]
+            if violation["impact"] in ("serious", "critical")
+            for node in violation["nodes"]
+        )
+    assert not faults, "\n".join(faults)

@@ -1,0 +1,50 @@
+"""A rendered diff, read back from its HTML as a person sees it."""
+
+import html
+import re
+from dataclasses import dataclass
+
+from reviews.diffs.files import ShownFile
+from reviews.diffs.layout import as_html
+from reviews.diffs.render import in_context, render
+from reviews.diffs.rows import GAP, opened, unpack
+
+ROW = re.compile(r'<div class="row ?(\w*)"([^>]*)>.*?<code>(.*?)</code>|<div class="(gap)"')
+
+
+@dataclass
+class Rendered:
+    file: ShownFile
+    store: dict
+
+    def html(self, split=False, loose=False, whole=False):
+        rows = unpack(self.store.get(self.file.loose_rows if loose else self.file.rows, b""))
+        if whole:
+            rows = [
+                each for row in rows for each in (self._open(row) if row.kind == GAP else [row])
+            ]
+        return as_html(rows, split)
+
+    def read(self, **options):
+        """Each row's kind, old and new number, and code with [markers]."""
+        rows = []
+        for kind, numbers, code, gap in ROW.findall(self.html(**options)):
+            at = dict(re.findall(r'data-(\w+)="(\d+)"', numbers))
+            code = re.sub(r'<span class="unseen" data-char="(.*?)">', r"[\1]", code)
+            code = html.unescape(re.sub(r'<span class="\w">|</span>|</?mark>', "", code))
+            rows.append((gap or kind or "same", int(at.get("old", 0)), int(at.get("new", 0)), code))
+        return rows
+
+    def _open(self, gap):
+        wanted = list(opened(gap, gap.new, gap.hidden))
+        return in_context(self.file.path, self.store[self.file.new_content], wanted)
+
+
+def rendered(change):
+    store = {}
+
+    def keep(data):
+        store[key := str(len(store))] = data
+        return key
+
+    return [Rendered(render(change, file, keep), store) for file in change.files]

@@ -1,0 +1,167 @@
+import html
+import re
+import subprocess
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from pytest_django.asserts import assertContains, assertNotContains
+
+from reviews import limits
+from reviews.diffs.files import key_of
+from reviews.workflow import decide
+from tests.support.sample import GOOD, SKIPPING, plan_with
+
+NUMBERS = "".join(f"line {number}\n" for number in range(1, 101))
+
+
+def files_on(page):
+    return re.findall(r'class="file( folded)?" id="[\w-]+" data-path="([^"]*)"', page.text)
+
+
+def paths_on(page):
+    return [path for _, path in files_on(page)]
+
+
+def more(client, page):
+    return client.get(html.unescape(re.search(r'class="more" href="([^"]*)"', page.text)[1]))
+
+
+def test_the_riskiest_files_come_first_and_generated_ones_last_and_folded(client, harness):
+    harness.repo.commit(plan_with(0, files=["*.py"]))
+    files = {
+        **SKIPPING,
+        "big.py": NUMBERS,
+        "uv.lock": "x\n",
+        "SPEC.md": "y\n",
+        "tests/test_new.py": "pass\n" * 200,
+    }
+    page = client.get(harness.submit(files).get_absolute_url())
+    assert files_on(page) == [
+        ("", "SPEC.md"),
+        ("", "tests/test_app.py"),
+        ("", "big.py"),
+        ("", "greet.py"),
+        ("", "tests/test_new.py"),
+        (" folded", "uv.lock"),
+    ]
+    for badge, count in (("protected", 1), ("unexpected", 1), ("test", 2), ("generated", 1)):
+        assertContains(page, f'class="badge {badge}"', count=2 * count)
+
+
+def test_a_long_file_loads_piece_by_piece(client, harness, monkeypatch):
+    monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 1)
+    monkeypatch.setattr(limits, "ROWS_AT_ONCE", 60)
+    page = client.get(harness.submit({"long.txt": NUMBERS}).get_absolute_url())
+    assertNotContains(page, "line 1<")
+    first = more(client, page)
+    rest = more(client, first)
+    assert re.findall(r"line \d+", first.text + rest.text) == NUMBERS.splitlines()
+    assertNotContains(rest, 'class="more"')
+
+
+def test_past_a_limit_the_page_says_so_and_gives_the_git_command(client, harness, monkeypatch):
+    monkeypatch.setattr(limits, "DIFF_FILES", 1)
+    monkeypatch.setattr(limits, "DIFF_FILE_BYTES", 5)
+    round = harness.submit({"a b.txt": NUMBERS, "c.txt": ""}).current
+    page = client.get(round.get_absolute_url())
+    command = f"git diff {round.base[:12]} {round.head[:12]}"
+    assertContains(page, "Only the first 1 file of 2")
+    assertContains(page, html.escape(f"{command} -- 'a b.txt'"))
+
+
+def test_a_gap_opens_in_part_and_leaves_gaps_for_the_rest(client, harness):
+    harness.repo.commit({"a.txt": NUMBERS})
+    url = harness.submit({"a.txt": f"top\n{NUMBERS}"}).current.get_absolute_url()
+    assertContains(client.get(url), 'data-gap="4-5-97"')
+    opened = client.get(f"{url}files/{key_of('a.txt')}/context/?gap=4-5-97&show=11-2").text
+    assert re.findall(r'data-gap="([\d-]+)"|(line \d+)', opened) == [
+        ("4-5-6", ""),
+        ("", "line 10"),
+        ("", "line 11"),
+        ("12-13-89", ""),
+    ]
+
+
+def test_white_space_is_ignored_on_request_and_the_layout_is_remembered(client, harness):
+    url = harness.submit({"app.py": "NAME  =  'app'\n"}).get_absolute_url()
+    assertContains(client.get(f"{url}?w=1"), "Only white space has changed")
+    assertContains(client.get(f"{url}?view=split"), 'class="pair"')
+    assertContains(client.get(url), 'class="pair"')
+
+
+def test_an_image_is_shown_before_and_after_and_can_run_no_script(client, harness):
+    harness.repo.commit({"a.svg": "<svg/>"})
+    page = client.get(harness.submit({"a.svg": "<svg><script/></svg>"}).get_absolute_url())
+    urls = re.findall(r'<img src="(/projects[^"]*)"', page.text)
+    before, after = (client.get(html.unescape(url)) for url in urls)
+    assert (before.content, after["Content-Type"]) == (b"<svg/>", "image/svg+xml")
+    assert after["Content-Security-Policy"].startswith("sandbox;")
+
+
+def test_a_viewed_mark_lasts_while_the_file_stays_the_same(client, harness):
+    round = harness.submit({"a.txt": "1\n", "b.txt": "2\n"}).current
+    for name in ("a.txt", "b.txt"):
+        client.post(f"{round.get_absolute_url()}files/{key_of(name)}/viewed/", {"viewed": "true"})
+    url = harness.submit({"b.txt": "3\n"}).get_absolute_url()
+    assert files_on(client.get(f"{url}?since=0")) == [(" folded", "a.txt"), ("", "b.txt")]
+
+
+def test_a_later_round_shows_what_is_new_since_my_review_but_not_the_newer_base(client, harness):
+    feature = harness.submit({"a.txt": "1\n"})
+    decide.request_changes(feature, 1, harness.user, "More")
+    harness.repo.commit({"from-main.txt": ""})
+    harness.repo.git("rebase", "main", "greet")
+    harness.repo.git("switch", "main")
+    url = harness.submit({"b.txt": "2\n"}).get_absolute_url()
+    assertContains(page := client.get(url), "which you last reviewed")
+    assert paths_on(page) == ["b.txt"]
+    assert paths_on(client.get(f"{url}?since=0")) == ["a.txt", "b.txt"]
+
+
+def test_any_two_rounds_are_compared_on_request(client, harness):
+    first = harness.submit({"a.txt": "1\n"}).current
+    harness.submit({"b.txt": "2\n"})
+    assertContains(client.get(f"{first.get_absolute_url()}?since=2"), "Making the diff")
+    harness.work()
+    assert paths_on(client.get(f"{first.get_absolute_url()}?since=2")) == ["b.txt"]
+    assert client.get(f"{first.get_absolute_url()}?since=9").status_code == 404
+
+
+def test_queries_do_not_grow_with_files_or_flags(client, harness):
+    def queries(count):
+        feature = harness.submit({f"{n}.txt": f"{n} of {count}\n" for n in range(count)})
+        for number in range(count):
+            harness.flag("No", f"{number}.txt", 1)
+        with CaptureQueriesContext(connection) as made:
+            client.get(f"{feature.get_absolute_url()}?since=0")
+        return len(made)
+
+    client.get("/")  # The first page of a session writes to it.
+    assert queries(1) == queries(30)
+
+
+@pytest.mark.parametrize("name", ["a\n<b>.txt", "\u202egpj.exe"])
+def test_an_odd_name_shows_what_it_hides(client, harness, name):
+    page = client.get(harness.submit({name: "x\n"}).get_absolute_url())
+    assert re.search(r'<h3><a [^>]*>a?<span class="unseen" data-char="(LF|U\+202E)"', page.text)
+    assertNotContains(page, "<b>.txt")
+
+
+def test_one_command_checks_the_round_out(client, harness, live_server, tmp_path):
+    round = harness.build("echo hello > greet.py").current
+    host = live_server.url.removeprefix("http://")
+    command = client.get(round.get_absolute_url(), HTTP_HOST=host).context["checkout_command"]
+    subprocess.run(["sh", "-c", command], cwd=harness.repo.path, check=True, capture_output=True)
+    assert (tmp_path / "app-greet-1/greet.py").read_text() == "hello\n"
+    assert Client().get("/bundles/forged/").status_code == 403
+
+
+def test_the_title_counts_what_waits_and_next_goes_round_the_inbox(client, harness):
+    greet, part = harness.submit(GOOD), harness.submit({"part.py": ""}, "part")
+    assertContains(client.get("/"), "<title>(2) Inbox")
+    assert client.get(f"/next/?after={greet.pk}").url == part.get_absolute_url()
+    assert client.get(f"/next/?after={part.pk}").url == greet.get_absolute_url()
+    harness.merge("part")
+    assert client.get(f"/next/?after={greet.pk}").url == "/"

@@ -1,0 +1,112 @@
+"""Merging later, reverting, and what people do to the target by hand."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from reviews.errors import Problem
+from reviews.models import Flag, Job
+from reviews.workflow import decide, reconcile, revert
+from tests.support.harness import paths
+from tests.support.sample import BROKEN, GOOD
+
+
+def reverted(harness):
+    feature = harness.feature()
+    revert.request(feature, feature.current.number, harness.user, "It broke the build")
+    harness.work()
+    return harness.feature()
+
+
+def test_merge_when_it_passes(harness):
+    decide.approve_if_it_passes(harness.submit(GOOD, work=False), 1, harness.user)
+    harness.work()
+    assert (harness.feature().state, harness.marks()["greet"]) == ("merged", True)
+
+
+def test_that_approval_lapses_with_any_other_verdict(harness):
+    decide.approve_if_it_passes(harness.submit(BROKEN, work=False), 1, harness.user)
+    harness.work()
+    assert harness.feature().state == "in_review"
+    with pytest.raises(Problem, match="needs a reason"):
+        harness.approve()
+
+
+@pytest.mark.parametrize("how", ["withdrawn", "overtaken"])
+def test_nor_does_it_hold_once_withdrawn_or_for_a_later_round(harness, how):
+    feature = harness.submit(GOOD, work=False)
+    decide.approve_if_it_passes(feature, 1, harness.user)
+    if how == "withdrawn":
+        decide.withdraw_approval(feature, 1)
+    else:
+        harness.submit({"more.py": ""})
+    harness.work()
+    assert harness.feature().state == "in_review"
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_a_revert_resets_the_mark_and_the_rework_brings_the_whole_change_back(harness, method):
+    harness.configure(merge_method=method)
+    harness.submit(GOOD)
+    harness.merge()
+    harness.submit({"part.py": ""}, "part")
+    harness.merge("part")
+    feature = reverted(harness)
+    assert (feature.state, Flag.open_on(feature).get().text) == (
+        "changes_requested",
+        "It broke the build",
+    )
+    assert harness.marks() == {"greet": False, "part": True}
+    assert not (harness.repo.path / "greet.py").exists()
+    assert paths(harness.submit({"fix.py": ""}).current) == ["fix.py", "greet.py"]
+    assert harness.merge().state == "merged"
+    assert (harness.repo.path / "greet.py").exists()
+
+
+@pytest.mark.parametrize(
+    ("later", "cause"),
+    [
+        ({"greet.py": "print('hi')\n"}, "same lines of greet.py"),
+        ({"check.sh": "test -e greet.py"}, "does not pass without it"),
+    ],
+)
+def test_a_revert_that_later_work_stands_in_the_way_of_changes_nothing(harness, later, cause):
+    harness.submit(GOOD)
+    harness.merge()
+    tip = harness.repo.commit(later)
+    feature = reverted(harness)
+    assert (feature.state, harness.repo.tip()) == ("merged", tip)
+    assert cause in feature.reason
+
+
+@pytest.mark.parametrize("flags", [["--no-ff", "--no-commit"], ["--squash"]])
+def test_a_merge_by_hand_is_noticed_and_sets_no_mark(harness, flags):
+    harness.submit(GOOD)
+    harness.repo.git("merge", *flags, "greet")
+    harness.repo.commit({"other.txt": ""})
+    harness.refresh()
+    assert (harness.feature().state, harness.marks()["greet"]) == ("merged", False)
+    assert "by hand" in harness.feature().reason
+
+
+@pytest.mark.parametrize("undo", ["reset --hard HEAD^", "revert -m1 --no-edit HEAD"])
+def test_a_merge_that_is_undone_by_hand_can_be_made_again(harness, undo):
+    harness.submit(GOOD)
+    harness.merge()
+    harness.repo.git(*undo.split())
+    harness.refresh()
+    assert harness.feature().state == "in_review"
+    assert (harness.merge().state, harness.marks()["greet"]) == ("merged", True)
+    assert (harness.repo.path / "greet.py").exists()
+
+
+def test_a_conflict_is_known_before_anyone_presses_merge(harness):
+    harness.submit(GOOD)
+    harness.repo.commit({"greet.py": "print('hi')\n"})
+    reconcile.watch_targets()
+    assert not Job.objects.active().exists()
+    harness.configure(fetched_at=timezone.now() - timedelta(hours=1))
+    reconcile.watch_targets()
+    harness.work()
+    assert harness.feature().current.known_conflicts == ["greet.py"]
