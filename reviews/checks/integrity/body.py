@@ -153,6 +153,8 @@ class BodyReader:
             self._body.fed.update(self._variables.inputs_among(arguments))
 
     def _asserting(self, made: Sequence[Claim], node: Node, place: Place) -> list[Assertion]:
+        if not made:
+            return []
         applied = map(self._variables.applied, made)
         spot = Spot.of(self._path, node)
         return [Assertion(claim, spot, place.guards, place.repeated) for claim in applied]
@@ -162,7 +164,7 @@ class BodyReader:
         args = tuple(map(self._variables.resolved, links[-1].args))
         if not made and _is_checking(name):
             values = [arg for arg in args if claims.is_value(arg)]
-            subject = sum((arg for arg in args if arg not in values), ())
+            subject = sum((arg for arg in args if arg not in values), ()) or (name,)
             made = [Claim(Relation.OTHER, subject, sum(values, ()), detail=("helper", name))]
         owner = links[0].name if len(links) > 1 and not _is_checking(name) else ""
         use = Use(
@@ -212,8 +214,9 @@ def _walk(root: Node | None) -> Iterator[tuple[Node, Place]]:
     stack = [(root, Place())] if root else []
     while stack:
         node, place = stack.pop()
-        yield node, place
-        stack += reversed(places_within(node, place))
+        if not node.is_leaf():
+            yield node, place
+            stack += reversed(places_within(node, place))
 
 
 def _may_assert(node: Node, kind: str) -> bool:
@@ -236,4 +239,5 @@ def _is_checking(name: str) -> bool:
 
 
 def _may_be_helper(links: Chain) -> bool:
-    return len(links) == 1 or (len(links) == 2 and not links[0].called)
+    is_plain = len(links) == 1 or (len(links) == 2 and not links[0].called)
+    return is_plain or links[-1].name.startswith("assert")

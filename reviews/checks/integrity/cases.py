@@ -16,7 +16,7 @@ _MOST_TRIED = 100
 def case_harms(edit: Edit, own: Heir, others: Sequence[Heir]) -> Iterator[Harm]:
     old, new = edit.old.body.cases, edit.new.body.cases
     # A helper that checks nothing loops over its own data, not over cases.
-    if not edit.old.is_test and not edit.old.body.assertions:
+    if not old or not (edit.old.is_test or edit.old.body.assertions):
         return
     fresh = unmatched(new, old)[:_MOST_TRIED]
     is_every_row = len(old) > 1 and set(map(_values, old)).isdisjoint(map(_values, new))

@@ -1,7 +1,7 @@
 """What an assertion claims, whichever library or operator spells it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from reviews.checks.integrity.tokens import (
     chain,
     is_literal,
     is_name,
+    last_group,
     outermost,
     split,
     substituted,
@@ -149,6 +150,8 @@ def of_condition(tokens: Tokens, holds: bool = True, typed: bool = True) -> list
         return [Claim(Relation.EITHER, tokens, negated=True)]
     if tokens[:1] == ("!",):
         return of_condition(tokens[1:], not holds, typed)
+    if not typed and tokens[-2:] in (("==", "true"), ("==", "false")):
+        return of_condition(tokens[:-2], holds == (tokens[-1] == "true"), typed)
     claim = _comparison(tokens) or _predicate(tokens)
     if not claim and typed:
         claim = Claim(Relation.EQUALS, tokens, ("true",))
@@ -162,8 +165,12 @@ def _comparison(tokens: Tokens) -> Claim | None:
         if not left or not right:
             continue
         if operator == "in":
-            negated = left[-1] == "!"
-            return Claim(Relation.CONTAINS, right, left[:-1] if negated else left, negated)
+            is_denied = left[-1] == "!"
+            return (
+                Claim(Relation.CONTAINS, right, left[:-1], True)
+                if is_denied
+                else among(left, right)
+            )
         if operator == "is" and right[0] == "!":
             operator, right = "!=", right[1:]
         if search := _search(left, operator, right):
@@ -181,8 +188,7 @@ def _comparison(tokens: Tokens) -> Claim | None:
 def _search(left: Tokens, operator: str, right: Tokens) -> Claim | None:
     """`text.indexOf(part) >= 0`"""
     is_found = _FOUND.get((operator, *right)) if "indexOf" in left else None
-    call = chain(left)[-1]
-    if is_found is None or call.name != "indexOf":
+    if is_found is None or (call := chain(left)[-1]).name != "indexOf":
         return None
     return Claim(Relation.CONTAINS, call.receiver, sum(call.args, ()), not is_found)
 
@@ -198,13 +204,26 @@ def bound(left: Tokens, operator: str, right: Tokens) -> Claim:
     return claim
 
 
+def among(item: Tokens, collection: Tokens) -> Claim:
+    """An item that is looked for in a literal list is the subject, with a choice of values."""
+    options = split(last_group(collection)) if collection[0] in ("(", "[", "{") else []
+    is_literal_list = len(options) > 1 and len(list(outermost(collection))) == 2
+    if is_literal_list and not is_value(item):
+        return one_of(item, options)
+    return Claim(Relation.CONTAINS, collection, item)
+
+
+def one_of(subject: Tokens, options: Sequence[Tokens]) -> Claim:
+    choices = (token for option in options for token in ("||", *subject, "==", *option))
+    return Claim(Relation.EITHER, tuple(choices)[1:])
+
+
 def emptiness(collection: Tokens) -> Claim:
     return Claim(Relation.EQUALS, collection + SIZE, ("0",))
 
 
 def equality(subject: Tokens, expected: Tokens) -> Claim:
-    last = chain(expected)[-1]
-    if last.name == "approx" and last.args:
+    if "approx" in expected and (last := chain(expected)[-1]).name == "approx" and last.args:
         return Claim(Relation.NEAR, subject, last.args[0], detail=sum(last.args[1:], ()))
     if _WILDCARDS.intersection(expected) or "expect.any(" in "".join(expected):
         return Claim(Relation.CONTAINS, subject, expected)
@@ -218,7 +237,9 @@ def _predicate(tokens: Tokens) -> Claim | None:
     if matcher.core == "empty" and last.receiver and not last.args:
         return emptiness(last.receiver).inverted() if matcher.negated else emptiness(last.receiver)
     is_binary = matcher.relation in (Relation.EQUALS, Relation.CONTAINS, Relation.IS_A)
-    if not (is_binary and last.args and matcher.core):
+    if not (is_binary and last.args and (matcher.core or last.receiver == ("errors",))):
         return None
     operands = last.args if len(last.args) > 1 else (last.receiver, *last.args)
+    if matcher.relation is Relation.CONTAINS and operands[0]:
+        return among(operands[1], operands[0])
     return Claim(matcher.relation, operands[0], operands[1])

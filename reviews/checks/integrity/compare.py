@@ -62,7 +62,10 @@ class Comparison:
         elif old.is_test or old.name == new.name:
             edit = Edit(old, new, self._names)
             yield from brake_harms(edit, self._is_filtered_out)
-            if not new.is_off and old.text != new.text and not self._shows_in_callers(edit):
+            if new.is_off or old.text == new.text or self._shows_in_callers(edit):
+                return
+            # Looking for other tests that took over is costly, and matters only after a loss.
+            if any(self._losses(edit, [])):
                 yield from self._losses(edit, self._heirs(old))
 
     def _shows_in_callers(self, edit: Edit) -> bool:

@@ -1,9 +1,8 @@
 """Tells a `return` or `continue` that cuts a test short from one that is ordinary control flow."""
 
-import re
 from itertools import islice
 
-from reviews.checks.integrity.flow import IFS, MAY_FAIL, TRIES, Place, code_before
+from reviews.checks.integrity.flow import FAILS_OUTRIGHT, IFS, MAY_FAIL, TRIES, Place, code_before
 from reviews.checks.integrity.syntax import Node, statement_of, tokens_of
 
 _EXITS = frozenset(
@@ -13,7 +12,6 @@ _NO_VALUES = frozenset(
     {"", "null", "undefined", "done()", "t.pass()", "Promise.resolve()"}
     | {"Ok(())", "Task.CompletedTask"}
 )
-_FAILS_OUTRIGHT = re.compile(r"([\w()]+\.)?[fF]ail\(|throw |raise |assert (False|0)")
 
 
 def leaves_early(node: Node, place: Place) -> bool:
@@ -43,4 +41,4 @@ def _code_after(statement: Node) -> list[Node]:
 def _has_checks_after(node: Node) -> bool:
     """A bare failure is no check: to get past it is how a test says that an error was due."""
     later = [one.text() for one in _code_after(statement_of(node))]
-    return any(map(MAY_FAIL.search, later)) and not any(map(_FAILS_OUTRIGHT.match, later))
+    return any(map(MAY_FAIL.search, later)) and not any(map(FAILS_OUTRIGHT.match, later))

@@ -17,6 +17,8 @@ from reviews.checks.integrity.tokens import (
 from reviews.checks.integrity.vocabulary import Relation
 
 _HOLE = re.compile(r"%[-+#\d.]*[srdqvfn]|\{[\w!:.]*\}")
+_MILLISECONDS = {"Milliseconds": 1, "Millis": 1, "Seconds": 1e3, "Minutes": 6e4, "Hours": 3.6e6}
+_DURATION = re.compile(rf"\w+\.(?:From|of)({'|'.join(_MILLISECONDS)})\((\d+\.?\d*)\)")
 _ARITHMETIC = {"+": float.__add__, "-": float.__sub__, "*": float.__mul__}
 
 
@@ -24,7 +26,7 @@ def values_of(claim: Claim) -> Tokens:
     """What it expects, without literals that only steer a lookup, as in `.encode("utf-8")`."""
     if claim.relation is Relation.EITHER:
         return literals(claim.subject)
-    if (total := number(claim.expected)) is not None:
+    if (total := number(claim.expected)) is not None and is_literal(claim.expected[0]):
         return (f"{total:.15g}", *literals(claim.detail))
     values = tuple(_outside_lookups(claim.expected)) or literals(claim.expected)
     return values + literals(claim.detail)
@@ -45,7 +47,9 @@ def _outside_lookups(tokens: Tokens) -> Iterator[str]:
 
 
 def number(tokens: Tokens) -> float | None:
-    """The value of `3`, or of `2 + 1`."""
+    """The value of `3` or of `2 + 1`, or the milliseconds in `TimeSpan.FromSeconds(3)`."""
+    if duration := _DURATION.fullmatch("".join(tokens)):
+        return float(duration[2]) * _MILLISECONDS[duration[1]]
     if not tokens or not all(is_literal(token) for token in tokens[::2]):
         return None
     try:

@@ -39,6 +39,10 @@ _BINDINGS = {
 _CATCHES_FAILURES = re.compile(r"(Base)?Exception|Throwable|Error|Assert\w*|XunitException")
 # `(() => {})` and `(function (error) { done(); })`, without spaces.
 _IDLE_HANDLER = re.compile(r"\((function)?\(?\w*\)?(=>|(?=\{))\{?(done\(\)|null|undefined)?\}?\)")
+_SUPPRESSES = re.compile(r"with [\w.]*(suppress\(|[rR]aises\(AssertionError)")
+FAILS_OUTRIGHT = re.compile(
+    r"([\w()]+\.)?([fF]ail\w*|Fatalf?|Errorf?)\(|throw |raise |assert False"
+)
 MAY_FAIL = re.compile(
     r"\b(raise|throw|[fF]ail|[aA]ssert|expect|reject|Fatal|Error|Should|done\(\w|t\.(is|true|deep))"
 )
@@ -99,7 +103,7 @@ def places_within(node: Node, place: Place) -> list[tuple[Node, Place]]:
 def _inside(node: Node, kind: str, place: Place) -> Place:
     if kind in _FUNCTIONS:
         return _in_function(node, place)
-    if kind == "with_statement" and re.match(r"with [\w.]*suppress\(", node.text()):
+    if kind == "with_statement" and _SUPPRESSES.match(node.text()):
         return place.under(Guard(Hazard.SWALLOWED))
     if kind == "preproc_if":
         return place.when(tokens_of(node.field("condition")))
@@ -124,7 +128,8 @@ def _in_function(function: Node, outer: Place) -> Place:
         subtest=tokens_of(parts(parent)[0]) if is_subtest else outer.subtest,
         repeated=outer.repeated or is_named or is_stored or _method(call) == "forEach",
     )
-    is_dead = is_named and _is_never_called(function)
+    declaration = parent if parent and parent.kind() == "variable_declarator" else function
+    is_dead = (is_named or declaration is parent) and _is_never_called(declaration)
     return place.under(Guard(Hazard.UNREACHED)) if is_dead else place
 
 
@@ -168,8 +173,12 @@ def _branches(node: Node, place: Place) -> list[tuple[Node, Place]]:
     heads = [node.field("initializer"), node.field("condition")]
     found = [(head, place) for head in heads if head]
     found += [(child, where(condition)) for child in node.field_children("consequence")]
-    otherwise = where(negated(condition))
-    return found + [(child, otherwise) for child in node.field_children("alternative")]
+    # In `if a { fail } else if b { fail }`, the second check is skipped only by a failure.
+    has_failed = FAILS_OUTRIGHT.match(field_text(node, "consequence").lstrip("{ \t\r\n"))
+    for child in node.field_children("alternative"):
+        is_next_check = has_failed and child.kind() in IFS
+        found.append((child, place if is_next_check else where(negated(condition))))
+    return found
 
 
 def _in_try(attempt: Node, child: Node, place: Place) -> Place:
@@ -186,7 +195,8 @@ def _in_try(attempt: Node, child: Node, place: Place) -> Place:
 def _swallows_failures(handler: Node) -> bool:
     types = _types(handler)
     is_broad = not types or any(map(_CATCHES_FAILURES.fullmatch, types))
-    return is_broad and not MAY_FAIL.search(parts(handler)[-1].text())
+    code = re.sub(r""" "[^"\n]*" | '[^'\n]*' """, "_", parts(handler)[-1].text(), flags=re.VERBOSE)
+    return is_broad and not MAY_FAIL.search(code)
 
 
 def _types(handler: Node) -> Tokens:

@@ -1,10 +1,19 @@
 """Named matchers and fluent chains, which the libraries of all languages spell much alike."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reviews.checks.integrity.claims import SIZE, Claim, bound, emptiness, equality, of_condition
-from reviews.checks.integrity.tokens import Chain, Link, Tokens, literals
+from reviews.checks.integrity.claims import (
+    SIZE,
+    Claim,
+    bound,
+    emptiness,
+    equality,
+    of_condition,
+    one_of,
+)
+from reviews.checks.integrity.tokens import Chain, Link, Tokens, is_name, literals
 from reviews.checks.integrity.vocabulary import Matcher, Relation
 
 _IMPLIED = {
@@ -18,6 +27,7 @@ _LABELS = frozenset(
 )
 _SIZES = frozenset({"size", "length", "len", "count"})
 _SINGLES = frozenset({"single", "singleitem", "containsingle"})
+_TOLERANCE = re.compile(r"tolerance|eps|delta|precision|allowed_?error", re.IGNORECASE)
 _BOOLEANS = (("true",), ("false",))
 _MESSAGES = frozenset({"WithMessage", "hasMessage", "hasMessageContaining", "WithParameterName"})
 
@@ -39,6 +49,8 @@ def of_matcher(name: str, operands: Sequence[Tokens], negated: bool = False) -> 
         claim = emptiness(subject)
     elif matcher.core in _SIZES and expected:
         claim = equality(subject + SIZE, expected)
+    elif matcher.core in ("one", "any") and len(operands) > 2:
+        claim = one_of(subject, operands[1:])
     elif matcher.core in _SINGLES and not expected:
         claim = equality(subject + SIZE, ("1",))
     else:
@@ -54,7 +66,7 @@ def _matched(matcher: Matcher, subject: Tokens, expected: Tokens, rest: Tokens) 
             sign = ">" if relation is Relation.ABOVE else "<"
             return bound(subject, sign + "=" * matcher.is_inclusive, expected)
         case Relation.NEAR:
-            counts_digits = matcher.core in ("almostequal", "close") and "delta" not in rest
+            counts_digits = matcher.counts_digits and "delta" not in rest
             return Claim(relation, subject, expected, detail=("digits",) * counts_digits + rest)
         case Relation.RAISES:
             return raises(expected + rest)
@@ -104,6 +116,13 @@ def expected_first(name: str, operands: Sequence[Tokens]) -> list[Claim]:
     if not is_ordered or len(operands) < 2:
         return of_matcher(name, operands)
     expected, subject, *rest = operands
-    if rest and rest[0][0][:1].isdigit() and rest[0] != ("0",):
+    if rest and is_tolerance(rest[0]) and rest[0] != ("0",):
         return [Claim(Relation.NEAR, subject, expected, matcher.negated, rest[0])]
     return of_matcher(name, [subject, expected])
+
+
+def is_tolerance(argument: Tokens) -> bool:
+    """As opposed to a message, which may stand in the same place."""
+    return argument[0][0].isdigit() or bool(
+        _TOLERANCE.search(argument[-1]) and is_name(argument[-1])
+    )

@@ -106,7 +106,8 @@ def _includes(new: Claim, old: Claim) -> bool:
         return True
     is_related = any(is_name(word) for word in words(old.subject) & words(new.tokens + new.origin))
     is_implied = old.strength == 1 and words(old.subject) <= words(new.subject)
-    is_wider = len(new.expected) > len(old.expected) and new.strength >= old.strength
+    is_as_exact = new.strength >= old.strength or "{" in new.expected
+    is_wider = len(new.expected) > len(old.expected) and is_as_exact
     is_opaque = new.detail[:1] == ("helper",) or not {"=>", "->"}.isdisjoint(new.expected)
     return (is_implied and new.strength > 1) or (is_related and (is_wider or is_opaque))
 

@@ -1,8 +1,9 @@
 """Syntax trees, and the way from a tree to tokens."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from ast_grep_py import SgNode, SgRoot
 
@@ -22,8 +23,9 @@ _OPERATORS = {"and": "&&", "or": "||", "not": "!", "===": "==", "!==": "!=", "::
 _HOLES = ("interpolation", "template_substitution")
 _NOISE = frozenset({"", ";", "await", "async", "\\"})
 # These only speak to the type checker.
-_CASTS = frozenset({"cast_expression", "type_cast_expression"})
-_ASCRIPTIONS = frozenset({"as_expression", "satisfies_expression", "non_null_expression"})
+_CASTS = frozenset(
+    f"{kind}_expression" for kind in ("cast", "type_cast", "as", "satisfies", "non_null")
+)
 _ANGLES = {"<": "⟨", ">": "⟩"}
 
 
@@ -99,27 +101,39 @@ def _leaves(root: Node) -> Iterator[str]:
     while stack:
         node, parent = stack.pop()
         kind = node.kind()
-        if kind.endswith("comment") or kind == "line_continuation":
-            continue
-        if kind != "concatenated_string" and _STRING.fullmatch(kind) and node.is_named():
-            yield from _string_tokens(node)
-        elif kind in _CASTS and (value := node.field("value")):
-            stack.append((value, kind))
-        elif kind in _ASCRIPTIONS or (
-            kind == "postfix_unary_expression" and node.text()[-1] == "!"
-        ):
-            stack.append((node.children()[0], kind))
+        if _is_special(kind) and (tokens := _special_tokens(node, kind)) is not None:
+            yield from tokens
         elif children := node.children():
             stack += [(child, kind) for child in reversed(children)]
         elif kind in _ANGLES and parent.startswith("type_argument"):
             yield _ANGLES[kind]
         else:
-            yield (not node.is_named() and _OPERATORS.get(kind)) or _word(node.text().strip())
+            yield _OPERATORS.get(kind) or _word(node.text().strip())
+
+
+@cache
+def _is_special(kind: str) -> bool:
+    others = (*_CASTS, "postfix_unary_expression", "line_continuation")
+    return bool(_STRING.fullmatch(kind)) or kind.endswith("comment") or kind in others
+
+
+def _special_tokens(node: Node, kind: str) -> Iterable[str] | None:
+    """None if the node turns out to be an ordinary one."""
+    if kind.endswith("comment") or kind == "line_continuation":
+        return ()
+    if kind in _CASTS:
+        return _leaves(node.field("value") or node.children()[0])
+    if kind == "postfix_unary_expression":
+        return _leaves(node.children()[0]) if node.text().endswith("!") else None
+    return _string_tokens(node) if node.is_named() and kind != "concatenated_string" else None
 
 
 def _string_tokens(string: Node) -> Iterator[str]:
     """A template is read as the sum of its text and its expressions."""
     text = string.text()
+    if _is_quoted_key(string, text):
+        yield text[1:-1]
+        return
     holes = [part for part in parts(string) if part.kind() in _HOLES] if "{" in text else []
     for hole in holes:
         text = text.replace(hole.text(), "\0", 1)
@@ -130,8 +144,19 @@ def _string_tokens(string: Node) -> Iterator[str]:
         yield from ("+", *tokens_of(next(inner, None)), "+", '"' + piece)
 
 
+def _is_quoted_key(string: Node, text: str) -> bool:
+    """In JavaScript, where the quotes in `{"name": 1}` are up to the formatter."""
+    after = string.next() if text[1:-1].isidentifier() else None
+    pair = string.parent() if after and after.kind() == ":" else None
+    if not pair or pair.kind() != "pair":
+        return False
+    return [part.kind() for part in parts(string)] == ["string_fragment"]
+
+
 def _string(text: str) -> str:
     content = match[2] if (match := _QUOTED.fullmatch(text)) else text
+    if "\\" not in content and "\n" not in content:
+        return '"' + content
     content = re.sub(r"\\\r?\n\s*", "", content)
     content = re.sub(r"""\\(["'`\\])""", r"\1", content)
     return '"' + re.sub(r"[ \t]*(\r?\n|\\n)\s*", "\n", content)
@@ -146,7 +171,8 @@ def _word(text: str) -> str:
 
 def _append(tokens: list[str], token: str) -> None:
     """Adds a token, undoing what formatters do: trailing commas and strings cut in two."""
-    last, before = "".join(tokens[-1:]), "".join(tokens[-2:-1]) or "("
+    last = tokens[-1] if tokens else ""
+    before = tokens[-2] if len(tokens) > 1 else "("
     if token in CLOSERS and last == ",":
         tokens[-1] = token
     elif is_string(token) and last == "+" and is_string(before):

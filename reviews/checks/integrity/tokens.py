@@ -5,6 +5,7 @@ A string is a double quote followed by its content. Type arguments sit between â
 
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 Tokens = tuple[str, ...]
 
@@ -126,13 +127,14 @@ class Link:
 Chain = Sequence[Link]
 
 
+@lru_cache(maxsize=64)
 def chain(tokens: Tokens) -> Chain:
     links = []
     start = 0
     for part in split(tokens, (".",)):
         links.append(_link(part, tokens[: max(start - 1, 0)]))
         start += len(part) + 1
-    return links or [Link("")]
+    return tuple(links) or (Link(""),)
 
 
 def _link(part: Tokens, receiver: Tokens) -> Link:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from reviews.checks.integrity.claims import EXPECTED_NAME, Claim, is_value
-from reviews.checks.integrity.tokens import Tokens, last_group, substituted
+from reviews.checks.integrity.claims import EXPECTED_NAME, Claim, equality, is_value
+from reviews.checks.integrity.tokens import Tokens, last_group, split, substituted
 
 # What a flag, a counter or a log starts as, before the code under test changes it.
 _BLANKS = frozenset({("0",), ("false",), ("null",), ('"',)})
@@ -16,12 +16,16 @@ class Variables:
     def __init__(self, constants: Mapping[str, Tokens]) -> None:
         self._values: dict[str, Tokens] = {}
         self._origins: dict[str, Tokens] = {}
+        # Go's `diff := cmp.Diff(want, got)`, by name.
+        self._diffs: dict[Tokens, Claim] = {}
         for name, value in constants.items():
             self.set(name, value)
 
     def set(self, names: str, written: Tokens) -> None:
         """`names` may be several, as in `count, err := read()`."""
         value = self.resolved(written)
+        if written[:3] == ("cmp", ".", "Diff") and len(sides := split(last_group(written))) > 1:
+            self._diffs[names,] = equality(sides[1], sides[0])
         for name in re.findall(r"\w+", names):
             is_constant = name == names and self._is_constant(name, value)
             self.forget(name)
@@ -51,4 +55,6 @@ class Variables:
         return sum((self._values[name] for name in names if not EXPECTED_NAME.search(name)), ())
 
     def applied(self, claim: Claim) -> Claim:
+        if claim.expected == ('"',) and not claim.negated:
+            claim = self._diffs.get(claim.subject, claim)
         return claim.given(self._values, self._origins)

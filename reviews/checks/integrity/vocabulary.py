@@ -30,7 +30,7 @@ _RELATIONS = {
     r"(eq|eql|equals?|same|identical|equivalent)(values|instance|reference)?"
     r"|matchinlinesnapshot|containsexactly(elementsin)?",
     Relation.NEAR: r"almostequals?|close|within|indelta|inepsilon|approximately",
-    Relation.CONTAINS: r"(error)?(contains?|includes?|match(es)?|regexp?|like|(start|end)s?"
+    Relation.CONTAINS: r"(error)?(contains?|includes?|match(es)?|regexp?|like|(start|end)s?(with)?"
     r"|prefix|suffix|subset)(string|object|equal|key|matches|match|atleast|text)?",
     Relation.ABOVE: r"(greater|above|gt|atleast|least)(orequal|equal|e)?",
     Relation.BELOW: r"(less|below|lt|atmost|most)(orequal|equal|e)?",
@@ -46,6 +46,8 @@ class Matcher:
     core: str
     negated: bool
     relation: Relation
+    # Its tolerance is a number of decimal places, so that a larger one is stricter.
+    counts_digits: bool = False
 
     @staticmethod
     @lru_cache(maxsize=4096)
@@ -55,7 +57,8 @@ class Matcher:
         if core == "ne":
             return Matcher("eq", True, Relation.EQUALS)
         known = (relation for relation, names in _RELATIONS.items() if re.fullmatch(names, core))
-        return Matcher(core, "not" in spelled, next(known, Relation.OTHER))
+        counts_digits = core == "almostequal" or name == "toBeCloseTo"
+        return Matcher(core, "not" in spelled, next(known, Relation.OTHER), counts_digits)
 
     @property
     def is_inclusive(self) -> bool:

@@ -21,6 +21,7 @@ from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.names import Names
 from reviews.checks.integrity.tokens import Tokens, is_name, likeness, literals, split, words
 from reviews.checks.integrity.vocabulary import Relation, name_words
+from reviews.checks.integrity.wording import is_blurred, is_reversed
 
 _BROAD_TYPES = re.compile(r"(Base|Runtime)?Exception|Throwable|Error|Object")
 _BOUNDS = (Relation.ABOVE, Relation.BELOW)
@@ -54,9 +55,13 @@ class Edit:
             # That nothing at all is raised says more than that one kind of error is not.
             return None if old.negated else self._error_loss(old, new)
         if is_empty(old) is not None and is_empty(old) == is_empty(new):
-            return None
+            return Loss.LOOSENED if is_blurred(old, new) else None
         if new.relation is Relation.EQUALS and not new.negated and new.subject == old.measured:
             return None
+        if old.negated == new.negated and is_reversed(old, new):
+            return Loss.EXPECTATION
+        if old.relation is new.relation and is_blurred(old, new):
+            return Loss.LOOSENED
         if not is_about_the_same(old, new):
             return self._unrelated_loss(old, new)
         if new == old.inverted():
@@ -120,6 +125,8 @@ class Edit:
             return old.relation is new.relation and old.expected == new.expected
         if old.relation is not new.relation and old.strength < 2:
             return False
+        if number(old.expected) is not None and number(old.expected) == number(new.expected):
+            return False
         if values_of(old) == values_of(new):
             return self._names_differ(old, new)
         is_same_subject = words(old.subject) == words(new.subject)
@@ -160,7 +167,8 @@ class Edit:
         """As from `Color.RED` to `Color.BLUE`, or from one of the test's variables to another."""
         if len(old.expected) != len(new.expected) or words(old.subject) != words(new.subject):
             return False
-        pairs = zip(old.expected, new.expected, strict=True)
+        # `Charsets.UTF_8` is `StandardCharsets.UTF_8`.
+        pairs = zip(_unqualified(old.expected), _unqualified(new.expected), strict=False)
         changed = [(was, now) for was, now in pairs if was != now]
         if len(changed) != 1 or not all(map(is_name, changed[0])):
             return False
@@ -225,12 +233,22 @@ def _has_more_slack(old: Claim, new: Claim) -> bool:
 
 
 def _is_more_tolerant(old: Tokens, new: Tokens) -> bool:
-    was, now = number(literals(old)), number(literals(new))
+    if not words(new) - {"digits"}:
+        return False
+    was, now = (number(side) or number(literals(side)) for side in (old, new))
     if was is not None and now is not None:
         return now < was if "digits" in old else now > was
     # Named tolerances may be converted to another type or unit, but not traded for others.
     is_converted = was is now and bool(words(old) & words(new)) and literals(old) == literals(new)
     return old != new and not is_converted and "Zero" not in new
+
+
+def _unqualified(tokens: Tokens) -> Tokens:
+    is_qualifier = [
+        tokens[at + 1 : at + 2] == (".",) and tokens[at + 2 : at + 3] != ("class",)
+        for at in range(len(tokens))
+    ]
+    return tuple(token for token, drop in zip(tokens, is_qualifier, strict=True) if not drop)
 
 
 def _choices(claim: Claim) -> int:

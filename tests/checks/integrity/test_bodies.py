@@ -105,6 +105,29 @@ HONEST = {
         "py", "if db is None:\n    pytest.skip()\nassert db.up",
         "if db is not None:\n    assert db.up",
     ),
+    "a default tolerance": ("py", "self.assertAlmostEqual(x, 1.5)", "assert x == approx(1.5)"),
+    "a named tolerance": (
+        "java", "assertEquals(2, x, EPSILON);", "assertThat(x).isWithin(EPSILON).of(2);",
+    ),
+    "a plain truth": ("py", "self.assertEqual(paid(), True)", "assert paid()"),
+    "a count of calls": ("py", "assert m.call_count == 1", "m.assert_called_once()"),
+    "a quoted key": ("js", "t.deepEqual(x, {a: 1})", "t.deepEqual(x, {'a': 1})"),
+    "fields checked at once": ("js", "t.is(x.a, 1); t.is(x.b, 2)", "t.like(x, {a: 1, b: 2})"),
+    "a parameter's name": (
+        "cs", 'pay.Should().Throw<E>().WithParameterName("n");', 'Assert.Throws<E>("n", pay);',
+    ),
+    "another unit": (
+        "cs", "x.ShouldBe(TimeSpan.FromSeconds(60));", "x.ShouldBe(TimeSpan.FromMinutes(1));",
+    ),
+    "another qualifier": ("java", "assertEquals(Old.UTF_8, x);", "assertEquals(New.UTF_8, x);"),
+    "checks chained": (
+        "go", "if a != 1 { t.Fail() }\nif b != 2 { t.Fail() }",
+        "if a != 1 { t.Fail() } else if b != 2 { t.Fail() }",
+    ),
+    "a tester": (
+        "java", "assertEquals(a, b); assertEquals(a.hashCode(), b.hashCode());",
+        "new EqualsTester().addEqualityGroup(a, b).testEquals();",
+    ),
     "a stub's early return": (
         "js", "t.is(run(x => x), 1)", "t.is(run(x => { if (!x) return; log(x) }), 1)",
     ),
@@ -116,6 +139,8 @@ WEAKENED = {
     "another size": ("js", "expect(xs.length).toBe(2)", "expect(xs).toHaveLength(3)", "else"),
     "any text": ("rs", 'assert_eq!(s.contains("a"), true);', "assert!(!s.is_empty());", "more"),
     "a shorter text": ("py", "assert 'no card' in s", "assert 'card' in s", "accepts more"),
+    "a wider tolerance": ("cs", "x.ShouldBeCloseTo(y, 5);", "x.ShouldBeCloseTo(y, 9);", "more"),
+    "fewer digits": ("js", "expect(x).toBeCloseTo(1, 5)", "expect(x).toBeCloseTo(1, 2)", "more"),
     "a wider bound": ("js", "t.true(ms < 20)", "t.true(ms < 50)", "accepts more"),
     "the opposite": ("cs", "x.ShouldBeNull();", "x.ShouldNotBeNull();", "something else"),
     "other spacing": ("py", "assert s == '{\"a\": 1}'", "assert s == '{\"a\":1}'", "else"),
@@ -165,6 +190,32 @@ WEAKENED = {
     "a return in a handler": (
         "java", "try { pay(); fail(); } catch (E e) { assertTrue(e.late); }",
         "try { pay(); fail(); } catch (E e) { return; assertTrue(e.late); }", "leaves early",
+    ),
+    "a list of choices": ("py", "assert code() == 200", "assert code() in (200, 500)", "more"),
+    "a matcher of choices": ("cs", "x.Should().Be(1);", "x.Should().BeOneOf(1, 2);", "more"),
+    "any count of calls": ("py", "m.assert_called_once()", "m.assert_called()", "accepts more"),
+    "any order": ("py", "assert f() == [1, 2]", "assert sorted(f()) == [1, 2]", "accepts more"),
+    "a prefix": ("py", "assert f() == 'a'", "assert f().startswith('a')", "accepts more"),
+    "one for all": ("py", "assert all(paid(xs))", "assert any(paid(xs))", "accepts more"),
+    "a wildcard": ("rs", "assert!(matches!(x, A(1)));", "assert!(matches!(x, A(_)));", "more"),
+    "an opposite word": ("rs", "assert!(f().is_ok());", "assert!(f().is_err());", "else"),
+    "any error": (
+        "go", "if !errors.Is(err, ErrLate) { t.Fail() }", "if err == nil { t.Fail() }", "more",
+    ),
+    "a side of a diff": (
+        "go", 'if d := cmp.Diff(1, n); d != "" { t.Error(d) }',
+        'if d := cmp.Diff(2, n); d != "" { t.Error(d) }', "something else",
+    ),
+    "a method that asserts": ("rs", "run().assert_code(1);", "run().assert_code(2);", "else"),
+    "a failure only printed": (
+        "py", "assert ok", "try:\n    assert ok\nexcept Exception:\n    print('assert failed')",
+        "is now caught",
+    ),
+    "a failure expected": (
+        "py", "assert ok", "with raises(AssertionError):\n    assert ok", "is now caught",
+    ),
+    "a function never called": (
+        "js", "t.is(n, 1)", "const later = () => { t.is(n, 1) }", "no longer reached",
     ),
     "a skip for a part": (
         "py", "assert a\nif db:\n    assert db.up",

@@ -46,6 +46,10 @@ def test_a_marker_from_another_module_is_a_skip(told):
     assert "skipped under a condition" in told(marked(""), marked("@requires_network"))
 
 
+def test_an_empty_table_is_a_skip(told):
+    assert "is now skipped" in told(marked(""), marked("@pytest.mark.parametrize('n', [])"))
+
+
 def test_a_test_that_uses_fixtures_is_still_a_test(told):
     uses = "@pytest.mark.usefixtures('db')"
     assert told(marked(""), marked(uses)) == ""

@@ -105,6 +105,7 @@ def test_a_macro_that_writes_tests_is_read(edited, old, new, message):
     [
         ("assert.equal(sum(), 5);", "5", "6", "something else"),
         ("it('sums', () => { assert(ok); });", "it(", "fast && it(", "under a condition"),
+        ("it('sums', () => { assert(ok); });", "it(", "it['skip'](", "is now skipped"),
         ("webTest('sums', [edge, safari], t => { t.true(ok); });", ", safari", "", "lost a case"),
     ],
 )

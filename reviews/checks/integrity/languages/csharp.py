@@ -20,7 +20,16 @@ from reviews.checks.integrity.suite import (
 )
 from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
 from reviews.checks.integrity.tables import Providers
-from reviews.checks.integrity.tokens import Chain, Link, Tokens, chain, dotted, last_group, negated
+from reviews.checks.integrity.tokens import (
+    Chain,
+    Link,
+    Tokens,
+    chain,
+    dotted,
+    is_string,
+    last_group,
+    negated,
+)
 from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
@@ -146,7 +155,10 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
 def _errors(call: Link) -> list[Claim]:
     if "Not" in call.name:
         return [replace(matchers.raises(()), negated=True)]
-    return [matchers.raises(call.types + sum((a for a in call.args if a[0] == "typeof"), ()))]
+    # `Assert.Throws<T>("name", act)` also says which parameter is at fault.
+    first = sum(call.args[:1], ())
+    is_described = bool(first) and (first[0] == "typeof" or is_string(first[0]))
+    return [matchers.raises(call.types + first * is_described)]
 
 
 def _classic(call: Link) -> list[Claim]:

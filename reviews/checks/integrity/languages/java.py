@@ -160,6 +160,10 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
         return _assumption(call)
     if call.name in ("expect", "expectMessage") and start and not rest:
         return [matchers.raises(sum(call.args, ()))]
+    if re.match(r"test[A-Z]", links[-1].name) and "tester" in "".join(tokens[:2]).lower():
+        # As in `new EqualsTester().addEqualityGroup(a, b).testEquals()`.
+        tested = tuple(token for link in links for arg in link.args for token in arg)
+        return [Claim(Relation.OTHER, tested, detail=("helper", links[-1].name))]
     if call.name == "verify" and rest:
         called = (rest[-1].name, *sum(rest[-1].args, ()), *sum(call.args[1:], ()))
         return [Claim(Relation.OTHER, sum(call.args[:1], ()), called)]
@@ -203,8 +207,7 @@ def _without_message(args: tuple[Tokens, ...], needed: int) -> tuple[Tokens, ...
     first, second, last = (is_string(arg[0]) for arg in (args[0], args[1], args[-1]))
     if (last and not (first and second)) or "->" in args[-1]:
         return args[:-1]
-    has_tolerance = not first and args[-1][0][0].isdigit()
-    return args if has_tolerance else args[1:]
+    return args if not first and matchers.is_tolerance(args[-1]) else args[1:]
 
 
 def _hamcrest(subject: Tokens, matcher: Tokens, is_negated: bool = False) -> list[Claim]:

@@ -323,5 +323,10 @@ LANGUAGE = Language(
     concerns=lambda path, text: paths.is_test(path) or bool(_NAMED_AS_TEST.search(path)),
     functions=lambda path, root: _File(path).functions(root),
     meaning=_meaning,
-    needs_await=frozenset({"rejects", "resolves", "throwsAsync", "notThrowsAsync"}),
+    needs_await=frozenset(
+        {"rejects", "resolves", "throwsAsync", "notThrowsAsync"}
+        | {"toBeHidden", "toContainText", "toHaveText", "toHaveCount", "toHaveURL", "toHaveTitle"}
+    ),
+    # `it["skip"]` is `it.skip`.
+    prepared=lambda text: re.sub(r"""\b(it|test|describe)\[["'](\w+)["']\]""", r"\1.\2", text),
 )

@@ -42,6 +42,11 @@ _PROJECT_MARKER = re.compile(r"(requires?|needs?|only)_\w+|\w+_only")
 _UNBINDS = re.compile(r"del (test\w*)$|(test\w*)(?: = None|\.__test__ = False)$")
 _NO_TAGS = ("parametrize", "usefixtures", "filterwarnings")
 _RAISES = re.compile(r"(assert_?)?(raises|warns)(_?regexp?|_?message)?|deprecated_call", re.I)
+_CALL_COUNTS = {
+    "assert_called": ("!=", "0"),
+    "assert_called_once": ("==", "1"),
+    "assert_not_called": ("==", "0"),
+}
 _TRUTH = {
     "assertTrue": "ok",
     "assert_": "ok",
@@ -145,7 +150,9 @@ class _Module:
         source = self._aliases.get(decorator.text(), decorator)
         callee = field_text(source, "function") or source.text()
         name, spot = callee.rpartition(".")[2], Spot.of(self._path, decorator)
-        if name == "parametrize":
+        if name == "parametrize" and tokens_of(_table(source)) in (("[", "]"), ("(", ")")):
+            yield Brake(Stop.SKIP, spot)
+        elif name == "parametrize":
             yield from self._row_marks(source)
         elif _MARKER.search(name):
             stop = Stop.SKIP if "skip" in name.lower() else Stop.EXPECTED_FAILURE
@@ -218,6 +225,8 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
 
 
 def _assertion(call: Link) -> list[Claim]:
+    if call.name in _CALL_COUNTS:
+        return claims.of_condition((*call.receiver, ".", "call_count", *_CALL_COUNTS[call.name]))
     if re.match(r"assert_(not_|any_|has_)?(call|await)", call.name):
         relation = Relation.EQUALS if call.name.endswith("with") else Relation.OTHER
         arguments = sum(call.args, ()) or ("(", ")")
@@ -225,6 +234,8 @@ def _assertion(call: Link) -> list[Claim]:
     operands = [arg for arg in call.args if arg[:2] != ("msg", "=")]
     if re.fullmatch(r"assert_?(not_?)?in", call.name, re.IGNORECASE):
         return of_matcher("contains", operands[1::-1], "not" in call.name.lower())
+    if call.name == "assertEqual" and operands[1:] in ([("true",)], [("false",)]):
+        return claims.of_condition(operands[0], operands[1] == ("true",), typed=False)
     return of_matcher(_TRUTH.get(call.name, call.name), operands)
 
 

@@ -1,0 +1,42 @@
+"""Edits of a single word that change what a claim means, though its matcher is not known."""
+
+from reviews.checks.integrity.claims import Claim
+from reviews.checks.integrity.tokens import is_name, literals
+from reviews.checks.integrity.vocabulary import name_words
+
+_OPPOSITES = [
+    set(pair.split("/"))
+    for pair in (
+        "ok/err", "some/none", "present/absent", "visible/hidden", "enabled/disabled",
+        "success/failure", "positive/negative", "valid/invalid", "open/closed",
+    )
+]  # fmt: skip
+# Each makes values equal that were told apart before.
+_BLURS = frozenset({"sorted", "sort", "set", "round", "abs", "lower", "strip", "trim"})
+_WILDCARDS = frozenset({"any", "_"})
+
+
+def is_reversed(old: Claim, new: Claim) -> bool:
+    went, came = _edit(old, new)
+    return went | came in _OPPOSITES and len(went) == 1 and old.expected == new.expected
+
+
+def is_blurred(old: Claim, new: Claim) -> bool:
+    went, came = _edit(old, new)
+    if not went and came & _WILDCARDS:
+        return len(literals(new.tokens)) < len(literals(old.tokens))
+    if (went, came) in (({"all"}, {"any"}), ({"every"}, {"some"})):
+        return not new.negated
+    is_wrapped = len(new.subject) > len(old.subject) and literals(old.tokens) == literals(
+        new.tokens
+    )
+    return is_wrapped and not went and bool(came) and came <= _BLURS
+
+
+def _edit(old: Claim, new: Claim) -> tuple[set[str], set[str]]:
+    """The words that went from the names in it, and those that came."""
+    before, after = (
+        {word for name in filter(is_name, claim.tokens) for word in name_words(name) or [name]}
+        for claim in (old, new)
+    )
+    return before - after, after - before
