@@ -120,6 +120,8 @@ class Finding:
     digest: str = ""
     # Shown with it, but no part of its fingerprint: output that differs from run to run.
     detail: str = ""
+    # Takes the message's place in the fingerprint, where that is a model's ever-changing prose.
+    topic: str = ""
 
     @property
     def evidence(self) -> str:
@@ -128,8 +130,7 @@ class Finding:
     @property
     def fingerprint(self) -> str:
         """Names the content but not its line, so a waiver follows code that only moved."""
-        content = "\0".join((self.path, self.message, self.quote, self.digest))
-        return hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16]
+        return fingerprint(self.path, self.topic or self.message, self.quote, self.digest)
 
     @property
     def place(self) -> str:
@@ -203,6 +204,8 @@ class Result:
     tests: tuple[ReportedTest, ...] = ()
     # Measurements, by name, for following over time.
     figures: dict[str, float] = field(default_factory=dict)
+    # It fails for the way in which the project is set up, which no new round would mend.
+    blames_project: bool = False
 
     @classmethod
     def of(cls, findings: Iterable[Finding], passed: str, noun: str) -> "Result":
@@ -212,6 +215,10 @@ class Result:
             return cls(Status.PASS, passed)
         first, _, rest = noun.partition(" ")
         return cls(Status.FAIL, f"{plural(len(found), first)} {rest}".strip(), found)
+
+
+def fingerprint(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
 
 
 def plural(count: int, noun: str) -> str:

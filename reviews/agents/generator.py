@@ -182,7 +182,9 @@ def generate_with(
 def _tests(tool: Tool[Workspace], workspace: Workspace) -> bool:
     """Typing the project's test command into the shell counts, with or without its report."""
     command = re.sub(r"\s\S*\{(report|coverage)\}.*", "", workspace.site.recipe.test, flags=re.S)
-    is_typed = isinstance(tool, Shell) and bool(command) and command in tool.command
+    # It has to come last, or something after it may have edited the files.
+    last = rf"(^|[;&\n])\s*{re.escape(command)}(\s[^;&\n]*(2>&1[^;&\n]*)?)?\s*$"
+    is_typed = isinstance(tool, Shell) and bool(command and re.search(last, tool.command))
     return is_typed or isinstance(tool, Test)
 
 

@@ -1,7 +1,8 @@
 """The judge: a model that reads the frozen commit and answers the lines that no program can."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
@@ -39,6 +40,7 @@ class Brief:
     spec: str = ""
     notes: str = ""
     trajectory: Sequence[ToolCall] = ()
+    programs: Sequence[tuple[Line, Result]] = ()
 
 
 @dataclass
@@ -52,6 +54,8 @@ class Hearing(reading.Reading):
     sent_back: set[str] = field(default_factory=set)
     # Once named, these stand, whatever a corrected report says.
     critical: list[Finding] = field(default_factory=list)
+    failures: dict[str, list[Finding]] = field(default_factory=lambda: defaultdict(list))
+    unproven: Result | None = None
     results: dict[str, Result] = field(default_factory=dict)
 
     def send_back_once(self, kind: str, advice: str) -> None:
@@ -86,19 +90,24 @@ class Report(Tool[Hearing]):
         results = {line.key: _result(context, line, self.answers) for line in context.lines}
         # A critical fault belongs to no line, so the first one carries it.
         first = context.lines[0].key
+        if self.critical_faults:
+            context.unproven = None
         for fault in self.critical_faults:
             try:
                 context.critical.append(_finding(context, fault, "Critical: "))
             except Problem as problem:
-                results[first] = _miscited(problem)
+                context.unproven = _miscited(problem)
+        results[first] = context.unproven or results[first]
         faults = [f"{key}: {r.reason}" for key, r in results.items() if r.status is Status.ERROR]
         if faults:
             advice = "\n".join(["Correct these, and send the whole report again.", *faults])
             context.send_back_once("answers", advice)
         if context.critical:
-            findings = tuple(dict.fromkeys([*context.critical, *results[first].findings]))
+            own = results[first]
+            unanswered = [Finding(own.reason)] if own.status is Status.ERROR else []
+            findings = _distinct([*context.critical, *own.findings, *unanswered])
             results[first] = replace(
-                results[first], status=Status.FAIL, reason=findings[0].message, findings=findings
+                own, status=Status.FAIL, reason=findings[0].message, findings=findings
             )
         context.results = _allowing_for_unread(context, results)
         return "\n".join(f"{key}: {r.status}. {r.reason}" for key, r in context.results.items())
@@ -107,7 +116,8 @@ class Report(Tool[Hearing]):
 def judge(
     session: Session, change: Change, lines: Sequence[Line], brief: Brief
 ) -> dict[str, Result]:
-    statements = {"(notes)": brief.notes}
+    files = "\n".join(f"{file.path} ({file.action})" for file in change.files)
+    statements = {"(notes)": brief.notes or "(none)", "(spec)": brief.spec, "(files)": files}
     if any(line.is_about_trajectory for line in lines):
         calls = (f"round {call.round}: {call}" for call in brief.trajectory)
         statements["(trajectory)"] = clipped("\n".join(calls), limits.JUDGE_DIFF_CHARS // 2)
@@ -126,28 +136,43 @@ def _task(hearing: Hearing, brief: Brief) -> str:
         return f"# {heading}\n\n<{tag}-{mark}>\n{text.rstrip()}\n</{tag}-{mark}>" if text else ""
 
     diff, feature = hearing.opening(), brief.feature
-    unread = {file.path for file in hearing.unread()}
-    files = (
-        f"- {file.path} ({file.action}{', diff not shown below' * (file.path in unread)})"
-        for file in hearing.change.files
-    )
+    unseen = [file.path for file in hearing.change.files if not hearing.has_seen(file)]
+    statements = hearing.statements
     sections = (
         material("SPEC.md, from the target branch", "spec", brief.spec),
-        material("The builder's notes", "notes", brief.notes or "(none)"),
-        material("Its tool calls", "trajectory", hearing.statements.get("(trajectory)", "")),
-        material("The changed files", "files", clipped("\n".join(files), limits.JUDGE_DIFF_CHARS)),
+        material("What the programs found", "programs", "\n".join(_programs(brief))),
+        material("The builder's notes", "notes", statements["(notes)"]),
+        material("Its tool calls", "trajectory", statements.get("(trajectory)", "")),
+        material(
+            "The changed files", "files", clipped(statements["(files)"], limits.JUDGE_DIFF_CHARS)
+        ),
         material("The diff", "diff", diff),
-        "Not all of the diff fits here. Read the rest with the diff tool." * bool(unread),
+        material("Left out above, to read with the diff tool", "unseen", listed(unseen, 500)),
     )
     return prompt(
         "judge_task",
         feature=describe(feature) if feature and feature.description else _NOTHING_ASKED,
-        lines="\n".join(
-            f"- {line.key}{' (scored)' * (line.kind is Kind.SCORED)}: {line.text}"
-            for line in hearing.lines
-        ),
+        lines="\n".join(f"- {line.key}{_remark(line)}: {line.text}" for line in hearing.lines),
         material="\n\n".join(filter(None, sections)),
     )
+
+
+def _remark(line: Line) -> str:
+    if line.is_about_trajectory:
+        return " (about the tool calls)"
+    return " (scored)" if line.kind is Kind.SCORED else ""
+
+
+def _programs(brief: Brief) -> Iterator[str]:
+    for line, result in brief.programs:
+        yield f"- {line.text}: {result.status}. {result.reason}"
+        yield from (f"  - {remark}" for remark in result.remarks)
+        if result.status is Status.WAIVED:
+            yield from (f"  - A person accepted: {finding}" for finding in result.findings[:20])
+
+
+def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    return tuple({finding.fingerprint: finding for finding in findings}.values())
 
 
 def _allowing_for_unread(hearing: Hearing, results: dict[str, Result]) -> dict[str, Result]:
@@ -176,10 +201,15 @@ def _result(hearing: Hearing, line: Line, answers: list[Answer]) -> Result:
     if len(given) != 1:
         return Result(Status.ERROR, f"The judge gave this line {len(given)} answers, not one.")
     (answer,) = given
-    try:
-        findings = tuple(_finding(hearing, failure) for failure in answer.failures)
-    except Problem as problem:
-        return _miscited(problem)
+    miscited = None
+    for failure in answer.failures:
+        try:
+            hearing.failures[line.key].append(_finding(hearing, failure))
+        except Problem as problem:
+            miscited = _miscited(problem)
+    if miscited:
+        return miscited
+    findings = _distinct(hearing.failures[line.key])
     reason = storable(answer.reason)
     if line.kind is not Kind.SCORED:
         return Result(Status.FAIL if findings else Status.PASS, reason, findings)
@@ -200,9 +230,9 @@ def _finding(hearing: Hearing, failure: Failure, prefix: str = "") -> Finding:
     """Find the quote in the candidate or, for something that it removed, in the base."""
     change, quote = hearing.change, storable(failure.quote).strip()
     pattern = r"\s+".join(map(re.escape, quote.split()))
-    message = prefix + storable(failure.problem)
+    message, topic = prefix + storable(failure.problem), f"{prefix}judged"
     if quote and re.search(pattern, hearing.statements.get(failure.path, "")):
-        return Finding(message, quote=quote)
+        return Finding(message, quote=quote, digest=hearing.change.head, topic=topic)
     old_path = next((f.old_path for f in change.files if f.path == failure.path), failure.path)
     for side, commit, path in (
         (Side.NEW, change.head, failure.path),
@@ -211,5 +241,5 @@ def _finding(hearing: Hearing, failure: Failure, prefix: str = "") -> Finding:
         text = hearing.text(commit, path) if path in change.clone.files(commit) else ""
         if quote and (found := re.search(pattern, text)):
             line = text.count("\n", 0, found.start()) + 1
-            return Finding(message, failure.path, line, side, quote)
+            return Finding(message, failure.path, line, side, quote, topic=topic)
     raise Problem(f"{failure.path} does not contain “{quote[:200]}”.")

@@ -9,10 +9,12 @@ from pydantic import Field
 from reviews import limits
 from reviews.agents.tools import Tool, page
 from reviews.errors import Problem
-from reviews.formats.paths import is_generated, matcher
+from reviews.formats.paths import is_lock, matcher
 from reviews.git.change import Change, FileChange
 from reviews.git.process import decode
 from reviews.values import storable
+
+_LINE_CHARS = 4_000
 
 
 @dataclass
@@ -33,16 +35,19 @@ class Reading:
 
     def opening(self) -> str:
         """The diffs that fit in the task. Each file's is there whole, or not at all."""
-        whole = decode(self.change.patch())
-        if len(whole) <= limits.JUDGE_DIFF_CHARS:
-            self._whole = {file.path for file in self.change.files}
+        files, whole = self.change.files, decode(self.change.patch())
+        if len(whole) <= limits.JUDGE_DIFF_CHARS and "\nBinary files " not in whole:
+            self._whole = {file.path for file in files}
             return whole
         shown = ""
-        for file in self.unread()[: limits.JUDGE_OPENING_FILES]:
+        for file in sorted(files, key=_may_go_unread)[: limits.JUDGE_OPENING_FILES]:
             if len(shown) + len(patch := self._patch(file)) <= limits.JUDGE_DIFF_CHARS:
                 shown += patch
                 self._whole.add(file.path)
         return shown
+
+    def has_seen(self, file: FileChange) -> bool:
+        return file.path in self._whole
 
     def page_of(self, file: FileChange, first_line: int) -> str:
         patch = self._patch(file)
@@ -53,17 +58,20 @@ class Reading:
         return text
 
     def unread(self) -> list[FileChange]:
-        """The list of files says all there is to say of one that is gone, or only renamed."""
-        return [
-            file
-            for file in self.change.files
-            if file.new
-            and not (file.old and file.old.blob == file.new.blob)
-            and not (file.path in self._whole or is_generated(file.path))
-        ]
+        return [f for f in self.change.files if not (self.has_seen(f) or _may_go_unread(f))]
 
     def _patch(self, file: FileChange) -> str:
-        return decode(self.change.patch(*file.paths))
+        # Broken up, since a line that is longer than one answer could never be read whole.
+        return "\n".join(
+            line[at : at + _LINE_CHARS]
+            for line in decode(self.change.patch_of(file)).split("\n")
+            for at in range(0, len(line) or 1, _LINE_CHARS)
+        )
+
+
+def _may_go_unread(file: FileChange) -> bool:
+    """The list of files says enough of one that is gone or only renamed, and of a lock file."""
+    return not file.new or is_lock(file.path) or bool(file.old and file.old.blob == file.new.blob)
 
 
 class _AtPath(Tool[Reading]):

@@ -1,5 +1,6 @@
 """For checks that object to something on an added line."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -18,23 +19,28 @@ class Sighting:
     digest: str = ""
 
 
+# Is given a file's path and one of its lines.
+Look = Callable[[str, str], Iterable[Sighting]]
+# Some patterns take quadratic time, so a long line is read in overlapping pieces.
+_PIECE_CHARS, _OVERLAP_CHARS = 1_000, 250
+
+
 def search_added(
     change: Change,
     files: Iterable[FileChange],
-    look: Callable[[str, str], Iterable[Sighting]],
+    look: Look,
     noun: str,
 ) -> Result:
-    """`look` is given a file's path and one of its lines."""
     added: list[tuple[Sighting, Finding]] = []
     removed: Counter[str] = Counter()
     unread, count = [], 0
     for file in files:
         if file.size > limits.SOURCE_FILE_BYTES:
-            if file.new and not is_binary(change.clone.content(file.new)):
+            if file.new and not is_binary(file.path, change.clone.content(file.new)):
                 unread.append(Finding("Not read: it is too large.", file.path, digest=file.digest))
             continue
         for text in change.removed(file).values():
-            removed.update(seen.identity for seen in look(file.old_path, text))
+            removed.update(seen.identity for seen in _sightings(look, file.old_path, text))
         for number, text in change.added(file).items():
             count += 1
             added += (
@@ -42,7 +48,7 @@ def search_added(
                     seen,
                     Finding(seen.message, file.path, number, quote=seen.quote, digest=seen.digest),
                 )
-                for seen in look(file.path, text)
+                for seen in _sightings(look, file.path, text)
             )
     findings = []
     for seen, finding in added:
@@ -55,5 +61,11 @@ def search_added(
     return replace(result, findings=(*result.findings, *unread))
 
 
+def _sightings(look: Look, path: str, line: str) -> Iterable[Sighting]:
+    starts = range(0, max(len(line) - _OVERLAP_CHARS, 1), _PIECE_CHARS - _OVERLAP_CHARS)
+    return dict.fromkeys(seen for at in starts for seen in look(path, line[at : at + _PIECE_CHARS]))
+
+
 def shown(line: str) -> str:
-    return line.strip()[:200]
+    """Without what may be a secret, since findings end up in logs."""
+    return re.sub(r"\b(?=[\w+/-]*\d)(\w{4})[\w+/=-]{16,}", r"\1…", line.strip()[:200])

@@ -9,17 +9,22 @@ from reviews.formats import paths
 from reviews.values import Result
 
 _has_styles = paths.matcher(["*.{css,scss,sass,less,html,jinja,js,jsx,ts,tsx,vue,svelte,astro}"])
-_PROPERTY = r"(?:color|background|border|outline|fill|stroke|shadow)[\w-]*"
+_PROPERTY = r"(?:color|background|border|outline|fill|stroke|shadow)[\w-]{0,30}"
 _HEX = r"#(?:[0-9a-f]{8}|[0-9a-f]{6}|[0-9a-f]{3,4})(?![\w-])"
-_NAMES = "white|black|red|green|blue|yellow|orange|purple|pink|brown|gr[ae]y|silver|navy|teal|gold"
+_NAMES = (
+    "white|black|red|green|blue|yellow|orange|purple|pink|brown|gr[ae]y|silver|navy|teal|gold"
+    "|crimson|maroon|olive|lime|aqua|cyan|magenta|violet|indigo|coral|salmon|tomato|beige|ivory"
+)
 _COLOURS = re.compile(
     "|".join(
         (
             r"\b((?:rgb|hsl|hwb|(?:ok)?l(?:ab|ch))a?\(\s*[\d.][^()]*\))",
             # Elsewhere a short one is as likely to be an anchor or the number of a ticket.
-            rf"(?:{_PROPERTY}['\"]?\s*[:=][^;{{}}]{{0,200}}?|[-$@][\w-]+\s*:\s*|-\[)({_HEX})",
+            rf"(?:{_PROPERTY}['\"]?\s*[:=][^;{{}}]{{0,200}}?"
+            rf"|[-$@][\w-]{{1,60}}\s*:\s*|\dpx |-\[)({_HEX})",
             r"""(?<!href=)['"`](#[0-9a-f]{6})['"`]""",
-            rf"{_PROPERTY}\s*:[^;{{}}(]{{0,200}}?(?<![\w$@.-])((?:dark|light)?(?:{_NAMES}))(?![\w.-])",
+            rf"(?:{_PROPERTY}\s*:[^;{{}}]{{0,200}}?|--[\w-]{{1,60}}:\s*|(?:fill|stroke)=.)"
+            rf"(?<![\w$@./-])((?:dark|light)?(?:{_NAMES}))(?![\w.-])",
         )
     ),
     re.IGNORECASE,
@@ -27,7 +32,7 @@ _COLOURS = re.compile(
 
 
 def _look(path: str, line: str) -> Iterator[Sighting]:
-    for found in _COLOURS.finditer(line):
+    for found in _COLOURS.finditer(re.sub(r"/\*.*?(\*/|$)", "", line)):
         colour = next(filter(None, found.groups())).lower()
         yield Sighting(colour, f"The colour {colour} does not come from a token.", shown(line))
 

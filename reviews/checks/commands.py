@@ -7,6 +7,7 @@ from dataclasses import replace
 from reviews.checks.base import Subject
 from reviews.checks.places import Places
 from reviews.formats.reports import is_named
+from reviews.formats.summaries import failed_names, tally
 from reviews.values import Ending, Finding, ReportedTest, Result, Status, listed
 from reviews.workspace.bench import Bench, Trial
 from reviews.workspace.opening import setup_fault
@@ -14,43 +15,50 @@ from reviews.workspace.recipe import REPORT
 from reviews.workspace.run import Run
 
 KNOWN, ON_BASE, NEW = "known failure", "fails on the base too", "new"
-# How the common runners name a failed test, and count the rest. They only word the reason:
-# the exit code decides.
-_FAILED_TEST = re.compile(
-    r"^ *(?:(?:FAILED|FAIL|ERROR):? (?!\()|--- FAIL: |not ok \d+ (?:- )?|[✖✘●] (?!failing))(.+)$"
-    r"|^test (\S+) \.\.\. FAILED$",
-    re.MULTILINE,
+_STOPS_EARLY = re.compile(
+    r"(?<!\S)(-[a-z]{0,3}x[a-z]{0,3}|--(exitfirst|maxfail|bail|fail-?fast))\b"
 )
-_COUNT = re.compile(r"Ran \d+ tests?|(?:\d+ (?:tests? )?(?:failed|pass(?:ed|ing)|skipped)(?:, )?)+")
 # How linters and compilers point at a line: path:12:3: text, or path(12,3): text.
-_COMPLAINT = re.compile(r"^(\S+?)[:(](\d+)(?:[:,]\d+)?\)?:? +(\S.*)$", re.MULTILINE)
+_COMPLAINT = re.compile(r"^(\S{1,300}?)[:(](\d+)(?:[:,]\d+)?\)?:? +(\S.*)$", re.MULTILINE)
 _FINDINGS_LISTED = 50
 
 
 def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
-    """Tests get a rerun and a look at the base. A linter's answer would not change."""
+    """Tests get a rerun and a look at the base. Another command's answer would not change."""
     assert subject.bench
-    bench, change = subject.bench, subject.change
-    run = bench.run(command, change.head)
+    bench = subject.bench
+    run = bench.run(command, subject.change.head, reads_history=not runs_tests)
     if no_answer := without_answer(subject, run):
         return no_answer
     if run.has_report and run.tests:
         return _by_report(subject, bench, run)
     if run.ok and REPORT in command:
-        return _unfounded(run)
+        return _unfounded(run, bench.run(command, subject.change.base))
+    if runs_tests:
+        return _by_exit_code(subject, bench, run)
     if run.ok:
-        return Result(Status.PASS, _count(run) or "The command exited with 0", log=run.log)
-    if not runs_tests:
-        return _failed(run, _complaints(subject, run))
+        return Result(Status.PASS, "The command exited with 0", log=run.log)
+    return _failed(run, _complaints(subject, run))
 
-    before = bench.run(command, change.base)
+
+def _by_exit_code(subject: Subject, bench: Bench, run: Run) -> Result:
+    counted = tally(run.output)
+    if run.ok and counted and counted.failed:  # A pipe, say, has swallowed the exit code.
+        reason = f"The command exited with 0, but its output says: {counted}"
+        return Result(Status.FAIL, reason, (*_named(run), Finding(reason)), run.log)
+    if run.ok:
+        return Result(Status.PASS, str(counted or "The command exited with 0"), log=run.log)
+    failed = _failed(run, _named(run))
+    before = bench.run(run.command, subject.change.base)
     if before.is_set_up and not before.ok:
-        return replace(_failed(run, _named(run)), remarks=("It fails on the base too.",))
-    trial = bench.trial(command, change.head)
-    if trial.ok and REPORT not in command:
+        hint = f" To excuse known failures, have it write a report to {REPORT}."
+        remark = "It fails on the base too." + ("" if REPORT in run.command else hint)
+        return replace(failed, remarks=(remark,))
+    trial = bench.trial(run.command, subject.change.head)
+    if trial.ok and REPORT not in run.command:
         remark = "Flaky: it failed once, and passed in a fresh checkout."
         return Result(Status.PASS, "Passed on a rerun (flaky)", log=trial.log, remarks=(remark,))
-    return replace(_failed(run, _named(run)), log=trial.log)
+    return replace(failed, log=trial.log)
 
 
 def without_answer(subject: Subject, run: Run) -> Result | None:
@@ -79,16 +87,23 @@ def _by_report(subject: Subject, bench: Bench, run: Run) -> Result:
     trial = Trial(run) if is_expected else bench.trial(run.command, subject.change.head)
     tests = tuple(replace(test, label=label(test)) for test in trial.tests)
     places = Places(subject.change, subject.change.head)
+    failing = [test for test in tests if test.ending is Ending.FAILED and test.label != KNOWN]
     findings = [
-        places.finding(test, f"Failed: {test.id}" + f" ({ON_BASE})" * (test.label == ON_BASE))
-        for test in tests
-        if test.ending is Ending.FAILED and test.label != KNOWN
-    ][:_FINDINGS_LISTED]
+        places.finding(
+            test, f"Failed: {test.id}" + (f" ({ON_BASE})" if test.label == ON_BASE else "")
+        )
+        for test in failing[:_FINDINGS_LISTED]
+    ]
     reason, last = _tally(tests), trial.second or run
     if findings and run.outcome.ok:
         reason = f"The command exited with 0, but its report says: {reason}"
-    elif not any(test.has_passed or test.ending is Ending.FAILED for test in tests):
-        findings.append(Finding("Every test was skipped."))
+    elif not findings and not any(test.has_passed for test in tests):
+        findings.append(Finding("Every test was skipped or is a known failure."))
+    elif not findings and last.failures and (flag := _STOPS_EARLY.search(run.command)):
+        reason = (
+            f"A known failure stops the run, because of {flag[0]}. Take that out of the command."
+        )
+        return Result(Status.ERROR, reason, log=trial.log, tests=tests)
     elif not findings and not last.outcome.ok and not last.failures:
         message = f"No test failed, but the command {last.outcome.summary}."
         findings.append(Finding(message, quote=last.outcome.ending))
@@ -108,30 +123,27 @@ def _remarks(trial: Trial, tests: tuple[ReportedTest, ...]) -> Iterator[str]:
         yield f"Flaky, having failed in one run and passed in another: {listed(flaky)}."
     elif trial.second and trial.second.ok:
         yield "Flaky: the command failed once, and passed in a fresh checkout."
+    if idle := [test.id for test in tests if test.label == NEW and test.ending is Ending.SKIPPED]:
+        yield f"New, but skipped: {listed(idle)}."
 
 
-def _unfounded(run: Run) -> Result:
+def _unfounded(run: Run, before: Run) -> Result:
     """It says that all is well, and has nothing to show for it."""
     why = run.unread.get(REPORT)
     what = f"there is no report to read at {REPORT}. {why}" if why else "it ran no test."
     reason = f"The command exited with 0, but {what}"
-    return Result(Status.FAIL, reason, (Finding(reason),), run.log)
+    is_misconfigured = bool(why) and before.ok and REPORT in before.unread
+    return Result(Status.FAIL, reason, (Finding(reason),), run.log, blames_project=is_misconfigured)
 
 
 def _failed(run: Run, findings: list[Finding]) -> Result:
-    detail = _count(run) if findings else run.last_line
+    detail = tally(run.output) or ("" if findings else run.last_line)
     reason = f"The command {run.outcome.summary}" + (f": {detail}" if detail else ".")
     return Result(Status.FAIL, reason, tuple(dict.fromkeys(findings))[:_FINDINGS_LISTED], run.log)
 
 
-def failed_names(run: Run) -> list[str]:
-    """As far as the output tells."""
-    names = ("".join(groups).strip()[:300] for groups in _FAILED_TEST.findall(run.output))
-    return list(dict.fromkeys(names))
-
-
 def _named(run: Run) -> list[Finding]:
-    return [Finding(f"Failed: {name}") for name in failed_names(run)]
+    return [Finding(f"Failed: {name}") for name in failed_names(run.output)]
 
 
 def _complaints(subject: Subject, run: Run) -> list[Finding]:
@@ -141,7 +153,3 @@ def _complaints(subject: Subject, run: Run) -> list[Finding]:
         for name, line, text in _COMPLAINT.findall(run.output)
         if (path := places.finder.find(name))
     ]
-
-
-def _count(run: Run) -> str:
-    return str(next(reversed(_COUNT.findall(run.output)), "")).rstrip(", ")

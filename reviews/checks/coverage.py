@@ -9,8 +9,11 @@ from reviews.checks.commands import without_answer
 from reviews.formats import paths
 from reviews.formats.coverage import Covered
 from reviews.git.change import Change
-from reviews.values import Finding, Result, Status, listed, plural
+from reviews.values import Finding, Result, Status, plural
 from reviews.workspace.recipe import COVERAGE
+
+_is_never_measured = paths.matcher(["setup.py", "noxfile.py", "*.config.*", "*.d.ts", "docs/"])
+_sets_coverage = paths.matcher([".coveragerc", ".nycrc*", ".c8rc*"])
 
 
 def _command(subject: Subject) -> str:
@@ -36,23 +39,23 @@ def _run(subject: Subject) -> Result:
     changed = _changed(change, now)
     figures = {"changed": _percent(changed), "total": _percent(now)}
     count = sum(len(lines.hit) + len(lines.missed) for lines in changed.values())
-    reason = (
-        f"{figures['changed']:g}% of {plural(count, 'changed line')}, {figures['total']:g}% in all"
-    )
-    findings = list(_gaps(change, changed)) if figures["changed"] < least else []
-    if findings:
-        reason += f". Changed lines need {least:g}%"
-    remarks = list(_unmeasured(change, run.coverage))
+    findings = list(_unmeasured(change, run.coverage))
+    against = ", and the base gives no figure"
+    if figures["changed"] < least:
+        findings += _gaps(change, changed)
     if before:
         figures["change"] = round(figures["total"] - _percent(before), 1)
-        reason = reason.replace(" in all", f" in all ({figures['change']:+g} against the base)")
+        against = f" ({figures['change']:+g} against the base)"
         if -figures["change"] > most_drop:
-            fall = f"Coverage fell from {_percent(before):g}% to {figures['total']:g}%."
-            findings.append(Finding(fall))
-    else:
-        remarks.append("The base gives no coverage to compare with.")
+            findings.append(
+                Finding(f"Coverage fell from {_percent(before):g}% to {figures['total']:g}%.")
+            )
+    reason = (
+        f"{figures['changed']:g}% of {plural(count, 'changed line')}, where {least:g}% is needed. "
+        f"{figures['total']:g}% in all{against}"
+    )
     status = Status.FAIL if findings else Status.PASS
-    return Result(status, reason, tuple(findings), run.log, remarks=tuple(remarks), figures=figures)
+    return Result(status, reason, tuple(findings), run.log, figures=figures)
 
 
 def _product(coverage: dict[str, Covered]) -> dict[str, Covered]:
@@ -79,7 +82,7 @@ def _percent(coverage: dict[str, Covered]) -> float:
 
 def _gaps(change: Change, changed: dict[str, Covered]) -> Iterator[Finding]:
     for path, lines in changed.items():
-        text, missed = change.lines(change.clone.files(change.head)[path]), set(lines.missed)
+        text, missed = change.lines(path, change.clone.files(change.head)[path]), set(lines.missed)
         for is_gap, stretch in groupby(sorted(lines.hit + lines.missed), missed.__contains__):
             if is_gap:
                 numbers = list(stretch)
@@ -88,17 +91,17 @@ def _gaps(change: Change, changed: dict[str, Covered]) -> Iterator[Finding]:
                 yield Finding(f"No test runs {what}.", path, numbers[0], quote=quote)
 
 
-def _unmeasured(change: Change, coverage: dict[str, Covered]) -> Iterator[str]:
+def _unmeasured(change: Change, coverage: dict[str, Covered]) -> Iterator[Finding]:
+    """Most tools report only the files that were loaded, and only what their settings let in."""
     suffixes = {PurePosixPath(path).suffix for path in coverage}
-    absent = [
-        file.path
-        for file in change.files
-        if file.new
-        and PurePosixPath(file.path).suffix in suffixes
-        and not (file.path in coverage or paths.is_test(file.path))
-    ]
-    if absent:
-        yield f"Changed, but not in the report, so perhaps never loaded: {listed(absent)}."
+    for file in change.files:
+        is_code = PurePosixPath(file.path).suffix in suffixes and not _is_never_measured(file.path)
+        is_absent = file.path not in coverage and not paths.is_test(file.path)
+        if _sets_coverage(file.path):
+            yield Finding("This decides what coverage counts.", file.path, digest=file.digest)
+        elif is_code and is_absent and change.added(file):
+            message = "The report does not have this file, so perhaps no test loads it."
+            yield Finding(message, file.path, digest=file.digest)
 
 
 CHECK = Check(

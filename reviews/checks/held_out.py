@@ -1,17 +1,23 @@
 """Tests that whoever builds never sees, and so cannot write code for."""
 
 import os
+import re
 from pathlib import Path
 
 from reviews import limits
 from reviews.checks.base import Check, Option, Subject
-from reviews.checks.runner_files import as_in, runner_files
+from reviews.checks.runner_files import as_in, changed_tests, runner_files
 from reviews.errors import Problem
+from reviews.formats.summaries import tally
 from reviews.git.clone import Clone
+from reviews.sandbox import host
+from reviews.sandbox.base import Mount
 from reviews.values import Ending, Result, Status
 from reviews.workspace import files
 from reviews.workspace.checkout import Overlay
 from reviews.workspace.recipe import REPORT
+
+_SKIPS = re.compile(r"\b[1-9]\d{0,8} (skipped|xfailed|ignored)|skipped[= ][1-9]")
 
 
 def _obstacle(subject: Subject) -> str:
@@ -21,25 +27,41 @@ def _obstacle(subject: Subject) -> str:
 def _run(subject: Subject) -> Result:
     """The reason says only pass or fail. It has no findings, so it cannot be waived."""
     assert subject.bench
-    change = subject.change
-    overlay = {
-        **as_in(change, change.base, runner_files(change, [subject.command])),
-        **_held_out(change.clone, Path(subject.options["folder"]).expanduser()),
-    }
+    change, folder = subject.change, Path(subject.options["folder"]).expanduser().resolve()
+    held_out = _held_out(change.clone, folder)
+    _require_hidden(subject, folder, held_out)
+    # Helpers and settings are the base's, so that no change to them can ease these tests.
+    theirs = changed_tests(change) | runner_files(change, subject.command)
+    overlay = {**as_in(change, change.base, theirs), **held_out}
     trial = subject.bench.trial(subject.command, change.head, overlay)
     tests = tuple(trial.tests)
     if trial.first.trouble or not trial.first.is_set_up:
         return Result(Status.ERROR, "They could not be run. The log says why.", log=trial.log)
-    none_ran = REPORT in subject.command and all(test.ending is Ending.SKIPPED for test in tests)
-    if none_ran or not trial.ok:
-        return Result(Status.FAIL, "They fail.", log=trial.log, tests=tests)
+    counted = tally(trial.first.output)
+    skips = any(test.ending is Ending.SKIPPED for test in tests) or _SKIPS.search(
+        trial.first.output
+    )
+    none_ran = not tests if REPORT in subject.command else counted and not counted.passed
+    if skips or none_ran or not trial.ok:
+        return Result(Status.FAIL, "They fail, or do not all run.", log=trial.log, tests=tests)
     reason = "They pass on a rerun (flaky)" if trial.second else "They pass"
-    return Result(Status.PASS, reason, log=trial.log, tests=tests)
+    is_open = not subject.bench.site.recipe.sandboxed
+    remarks = ("With no sandbox, the generator can read them.",) if is_open else ()
+    return Result(Status.PASS, reason, log=trial.log, tests=tests, remarks=remarks)
+
+
+def _require_hidden(subject: Subject, folder: Path, held_out: Overlay) -> None:
+    assert subject.bench
+    mounts = (Mount.parse(text).path.resolve() for text in subject.bench.site.recipe.mounts)
+    if any(folder.is_relative_to(place) for place in (Path("/usr"), *host.toolchains(), *mounts)):
+        raise Problem("The held-out tests are in a folder that the sandbox can read. Move them.")
+    committed = {entry.blob for entry in subject.change.clone.files(subject.change.base).values()}
+    if all(entry and entry.blob in committed for entry in held_out.values()):
+        raise Problem("The held-out tests are in the repository. Move them out of it.")
 
 
 def _held_out(clone: Clone, folder: Path) -> Overlay:
     """No commit holds these blobs, so they reach no workspace but the one they are laid over."""
-    folder = folder.resolve()
     try:
         found = files.gather(folder, [folder], limits.HELD_OUT_BYTES) if folder.is_dir() else {}
     except Problem as problem:

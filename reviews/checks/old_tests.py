@@ -1,25 +1,38 @@
-"""Test integrity by running: what passed on the base still runs, and passes as it was written."""
+"""Test integrity by running: the base's tests still run, and pass as they were written."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reviews.checks import integrity
 from reviews.checks.base import Check, Option, Subject
-from reviews.checks.commands import check_command, failed_names
+from reviews.checks.commands import KNOWN, check_command
 from reviews.checks.places import Places, stem
 from reviews.checks.runner_files import as_in, changed_tests, runner_files
 from reviews.errors import Problem
-from reviews.formats.reports import is_named
-from reviews.values import Ending, Finding, ReportedTest, Result, Status, listed, plural
-from reviews.workspace.bench import Bench
+from reviews.formats import paths
+from reviews.formats.summaries import causes, failed_names, tally
+from reviews.git.change import is_source
+from reviews.values import (
+    Ending,
+    Finding,
+    ReportedTest,
+    Result,
+    Status,
+    fingerprint,
+    listed,
+    plural,
+)
+from reviews.workspace.bench import Bench, Trial
 from reviews.workspace.recipe import REPORT
 from reviews.workspace.run import Run
 
-_NOUN = "finding against the base's tests"
 _END_TO_END = re.compile(r"e2e|cypress|\.cy\.|playwright|browser|integration|acceptance", re.I)
+_COUNTS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|node|p?npm|yarn|cargo)\b")
+_GRAVEST_FIRST = (Status.FAIL, Status.NOT_RUN, Status.PENDING, Status.PASS)
+_PUT_OFF = Result(Status.NOT_RUN, "The base's tests are run once the candidate's own pass")
 
 
 def _obstacle(subject: Subject) -> str:
@@ -30,17 +43,21 @@ def _run(subject: Subject) -> Result:
     assert subject.bench
     recipe = subject.bench.site.recipe
     commands = dict.fromkeys(filter(None, (recipe.test, recipe.e2e)))
-    suites = [_Suite(subject, subject.bench, command) for command in commands]
-    findings = [finding for suite in suites for finding in suite.examine()]
-    said = ". ".join(dict.fromkeys(words for suite in suites for words in suite.confirmed))
-    result = Result.of(findings, said or "No existing test or runner setting was changed", _NOUN)
-    if not findings and any(suite.is_put_off for suite in suites):
-        result = Result(Status.NOT_RUN, "The base's tests are run once the candidate's own pass.")
-    return replace(
-        result,
-        log="\n".join(suite.log for suite in suites if suite.log),
-        remarks=tuple(remark for suite in suites for remark in suite.remarks),
-    )
+    steps = [step for each in commands for step in _Suite(subject, subject.bench, each).steps()]
+    status = min((step.status for step in steps), key=_GRAVEST_FIRST.index, default=Status.PASS)
+    findings = tuple(dict.fromkeys(finding for step in steps for finding in step.findings))
+    reasons = dict.fromkeys(step.reason for step in steps if step.status is status and step.reason)
+    reason = ". ".join(reasons) or "No existing test or runner setting was changed"
+    if status is Status.FAIL:
+        reason = f"{plural(len(findings), 'finding')} against the base's tests"
+    log = "\n".join(step.log for step in steps if step.log)
+    remarks = tuple(remark for step in steps for remark in step.remarks)
+    return Result(status, reason, findings, log, remarks=remarks)
+
+
+def _step(findings: Iterable[Finding], passed: str = "", remark: str = "", log: str = "") -> Result:
+    result = Result.of(findings, passed, "finding")
+    return replace(result, remarks=(remark,) if remark else (), log=log)
 
 
 @dataclass
@@ -50,163 +67,194 @@ class _Suite:
     subject: Subject
     bench: Bench
     command: str
-    confirmed: list[str] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-    log: str = ""
-    is_put_off: bool = False
 
     def __post_init__(self) -> None:
-        self._change = self.subject.change
-        self._tests = changed_tests(self._change)
-        self._runner = runner_files(self._change, [self.command])
+        self._change = change = self.subject.change
+        self._before, self._after = change.clone.files(change.base), change.clone.files(change.head)
+        self._tests, self._runner = changed_tests(change), runner_files(change, self.command)
+        self._places = Places(change, change.base)
 
-    def examine(self) -> Iterator[Finding]:
-        if REPORT not in self.command and not self._edits_existing:
+    def steps(self) -> Iterator[Result]:
+        is_unit = self.command == self.bench.site.recipe.test
+        can_count = is_unit and _COUNTS_TESTS.search(self.command)
+        if not (REPORT in self.command or can_count or self._edited):
             return
         own = check_command(self.subject, self.command, runs_tests=True)
-        if own.tests:
-            yield from self._lost({test.id: test for test in own.tests})
-        if not own.status.holds:
-            self.is_put_off = self._edits_existing or not own.tests
-            return
-        if self._edits_existing and self._changes_code:
-            yield from self._broken()
-        elif self._edits_existing:
-            self.confirmed.append("Only tests were changed")
-        if own.tests and self._changes_code and self.subject.options["new-tests"] == "try":
-            self._try_new_tests(own.tests)
+        now = {test.id: test for test in own.tests}
+        if not own.status.holds and not now:
+            yield _PUT_OFF
+        elif no_base := self._without_a_base():
+            yield no_base
+        elif not own.status.holds:
+            yield self._lost(now)
+            if self._edited:
+                yield _PUT_OFF
+        else:
+            yield self._lost(now) if now else self._fewer()
+            if self._edited:
+                yield self._broken(now)
+            if now and self._changes_code:
+                yield self._idle(now)
 
-    @property
-    def _edits_existing(self) -> bool:
-        edited = self._tests & self._change.clone.files(self._change.base).keys()
+    @cached_property
+    def _edited(self) -> list[str]:
+        """The existing tests and the runner's settings that this command depends on."""
+        edited = self._tests & self._before.keys()
         if self.command != self.bench.site.recipe.test:  # Spare the slow suite for a unit test.
             named = re.findall(r"[\w-][\w./-]+", self.command)
             edited = {p for p in edited if _END_TO_END.search(p) or p.startswith(tuple(named))}
-        return bool(self._runner or edited)
+        return sorted(edited | self._runner)
 
     @property
     def _changes_code(self) -> bool:
-        """If not, the base's tests on the new code are only the base over again."""
         return any(file.paths - self._tests - self._runner for file in self._change.files)
 
     @cached_property
     def _base(self) -> Run:
-        run = self.bench.run(self.command, self._change.base)
-        if run.outcome.fault:
-            raise Problem(f"The base could not be tested. {run.trouble}")
-        return run
+        return self.bench.run(self.command, self._change.base)
 
-    @cached_property
-    def _passed_before(self) -> list[ReportedTest]:
-        return [test for test in self._base.tests if test.has_passed]
+    def _without_a_base(self) -> Result | None:
+        run = self._base
+        if run.is_set_up and not run.trouble and (run.tests or REPORT not in self.command):
+            return None
+        if not any(map(paths.is_test, self._before)) and not self._runner & self._before.keys():
+            return Result(Status.PASS, "The base has no tests")
+        why = "The base could not be tested, so there is nothing to compare with."
+        finding = Finding(why, digest=self._change.base, detail=run.outcome.ending)
+        return Result(Status.PENDING, why.rstrip("."), (finding,), f"On the base:\n{run.log}")
 
-    def _finding(self, test: ReportedTest, what: str, detail: str = "") -> Finding:
-        found = self._places.finding(test, f"The test {test.id} {what}.")
-        # Messages carry addresses and times, so a waiver holds for as long as the test's file does.
-        entry = self._change.clone.files(self._change.head).get(found.path)
-        return replace(found, detail=detail, digest=entry.blob if entry and detail else "")
+    def _finding(self, test: ReportedTest, what: str) -> Finding:
+        return replace(self._places.finding(test, f"The test {test.id} {what}."), detail="")
 
-    @cached_property
-    def _places(self) -> Places:
-        return Places(self._change, self._change.base)
+    # What no longer runs
 
-    def _lost(self, now: dict[str, ReportedTest]) -> Iterator[Finding]:
-        if not self._base.tests:
-            self.remarks.append("The base reports no tests, so there are none to compare with.")
-            return
+    def _lost(self, now: dict[str, ReportedTest]) -> Result:
         old_ids = {test.id for test in self._base.tests}
         new = [t for t in now.values() if t.id not in old_ids and t.ending is not Ending.SKIPPED]
-        unclaimed, renamed = Counter(map(stem, new)), []
-        is_cut_short = any(test.ending is Ending.FAILED for test in now.values())
-        for test in self._passed_before:
+        unclaimed, renamed, findings = Counter(map(stem, new)), [], []
+        # A runner may stop at a failure. The change then fails for that.
+        may_have_stopped = any(t.ending is Ending.FAILED and t.label != KNOWN for t in now.values())
+        ran = [test for test in self._base.tests if test.ending is not Ending.SKIPPED]
+        for test in ran:
+            did = "passed" if test.has_passed else "failed"
             if test.id in now:
                 if now[test.id].ending is Ending.SKIPPED:
-                    yield self._finding(test, "passed on the base, and is now skipped")
+                    findings.append(self._finding(test, f"{did} on the base, and is now skipped"))
             elif unclaimed[stem(test)]:  # It has moved, or its data has another name.
                 unclaimed[stem(test)] -= 1
             elif new and self._was_renamed(test):
                 renamed.append(test.id)
-            elif not is_cut_short:  # A runner may stop at a failure.
-                yield self._finding(test, "passed on the base, and no longer runs")
-        if renamed:
-            self.remarks.append(f"Renamed or merged, and checking as much: {listed(renamed)}.")
-        self.confirmed.append(f"{plural(len(self._passed_before), 'test')} of the base compared")
+            # A file that fails to load stands in the report as a test with no group.
+            elif not may_have_stopped and (test.has_passed or test.group not in ("", test.name)):
+                findings.append(self._finding(test, f"{did} on the base, and no longer runs"))
+        remark = f"Renamed or merged, and checking as much: {listed(renamed)}." if renamed else ""
+        return _step(findings, f"{plural(len(ran), 'test')} of the base compared", remark)
+
+    def _fewer(self) -> Result:
+        """With no report, the runner's own count is all there is to go by."""
+        before = tally(self._base.output)
+        if before is None:
+            return _step([])
+        trial = self.bench.trial(self.command, self._change.head)
+        now = tally((trial.second or trial.first).output)
+        passed = now.passed if now else 0
+        said = f"{passed:,} passed, against {before.passed:,} on the base"
+        has_merged = any(path in self._tests for path, _ in self._removed) and self._reads_intact
+        if passed >= before.passed or (passed and has_merged):
+            return _step([], f"{said}. Without {REPORT}, only the counts are compared")
+        return _step([Finding(f"Fewer tests pass than before: {said}.")])
 
     def _was_renamed(self, test: ReportedTest) -> bool:
         """The change visibly takes its name away, and reading finds its assertions elsewhere."""
-        words = set(re.findall(r"\w+", stem(test)))
-        return bool(words & self._removed_words) and self._reads_intact
+        name = re.compile(rf"(?<!\w){re.escape(stem(test))}(?!\w)")
+        is_taken_away = any(
+            name.search(line)
+            or any(title in test.id for title in re.findall(r"""\(\s*['"`]([^'"`]{4,})""", line))
+            for _, line in self._removed
+        )
+        return is_taken_away and self._reads_intact
 
     @cached_property
-    def _removed_words(self) -> set[str]:
-        lines = (line for f in self._change.files for line in self._change.removed(f).values())
-        return {word for line in lines for word in re.findall(r"\w+", line)}
+    def _removed(self) -> list[tuple[str, str]]:
+        change = self._change
+        return [(f.old_path, line) for f in change.files for line in change.removed(f).values()]
 
     @cached_property
     def _reads_intact(self) -> bool:
         return integrity.CHECK.run(self.subject).status is Status.PASS
 
-    def _broken(self) -> Iterator[Finding]:
+    # What no longer passes
+
+    def _broken(self, now: dict[str, ReportedTest]) -> Result:
         """Run the tests and the runner's settings exactly as the base has them."""
-        if not self._base.ok and not self._passed_before:
-            self.remarks.append("The base's own tests do not pass, so they were not tried again.")
-            return
         overlay = as_in(self._change, self._change.base, self._tests | self._runner)
-        first = self.bench.run(self.command, self._change.head, overlay)
-        self.log = f"The base's tests, on the new code:\n{first.log}"
-        if first.outcome.fault or not first.is_set_up:
-            raise Problem(f"The base's tests {first.outcome.summary} on the new code.")
-        if not self._unmet(first.tests, first.ok):
-            self.confirmed.append("The base's versions of the changed tests pass on the new code")
-            return
-        trial = self.bench.trial(self.command, self._change.head, overlay)
-        self.log = f"The base's tests, on the new code:\n{trial.log}"
-        if not self._unmet(tuple(trial.tests), trial.ok):
-            self.remarks.append("Flaky: the base's tests failed on the new code once, then passed.")
-        elif failures := self._regressions(tuple(trial.tests)):
-            what = "fails on the new code as the base wrote it"
-            yield from (self._finding(test, what, test.message or "Failed.") for test in failures)
-        else:
-            yield self._wholesale(first)
+        if not self._changes_code:  # That would only be the base over again.
+            return _step(self._unmet(Trial(self._base), now), "Only tests were changed")
+        trial = Trial(self.bench.run(self.command, self._change.head, overlay))
+        if trial.first.outcome.fault or not trial.first.is_set_up:
+            raise Problem(f"The base's tests {trial.first.outcome.summary} on the new code.")
+        if self._unmet(trial, now):
+            trial = self.bench.trial(self.command, self._change.head, overlay)
+        findings = self._unmet(trial, now)
+        is_flaky = trial.second and not findings
+        return _step(
+            findings,
+            "The base's versions of the changed tests pass on the new code",
+            "Flaky: the base's tests failed on the new code once, then passed." if is_flaky else "",
+            f"The base's tests, on the new code:\n{trial.log}",
+        )
 
-    def _regressions(self, tests: tuple[ReportedTest, ...]) -> list[ReportedTest]:
-        passed = {test.id for test in self._passed_before}
-        return [
-            test
-            for test in tests
-            if test.ending is Ending.FAILED
-            and test.id in passed
-            and not any(is_named(test, known) for known in self.subject.known_failures)
-        ]
+    def _unmet(self, trial: Trial, now: dict[str, ReportedTest]) -> list[Finding]:
+        if trial.ok:
+            return []
+        # A test that the change claims to have mended has to pass as it was written, too.
+        passing = {test.id for test in (*self._base.tests, *now.values()) if test.has_passed}
+        known = {test.id for test in now.values() if test.label == KNOWN}
+        if failures := [test for test in trial.failures if test.id in passing - known]:
+            return list(map(self._regression, failures))
+        ran = {test.id for test in trial.tests}
+        all_ran = all(test.id in ran for test in self._base.tests if test.has_passed)
+        return [] if now and all_ran and not self._base.ok else [self._wholesale(trial.first)]
 
-    def _unmet(self, tests: tuple[ReportedTest, ...], ok: bool) -> bool:
-        if ok or self._regressions(tests):
-            return not ok
-        ran = {test.id for test in tests}
-        return self._base.ok or any(test.id not in ran for test in self._passed_before)
+    def _regression(self, test: ReportedTest) -> Finding:
+        found = self._finding(test, "fails on the new code as the base wrote it")
+        # Another test's file is no part of this one's expectations, but data and settings may be.
+        data = (path for path in self._edited if path in self._runner or not is_source(path))
+        return replace(found, detail=test.message, digest=self._rewrites([found.path, *data]))
 
     def _wholesale(self, run: Run) -> Finding:
         """With no report to name a test, the edited files stand for all of them."""
-        before, after = (
-            self._change.clone.files(c) for c in (self._change.base, self._change.head)
-        )
-        edited = sorted(self._runner | (self._tests & before.keys()))
+        output = "\n".join([run.output, *(test.message for test in run.failures)])
         return Finding(
-            f"With {listed(edited)} as the base has it, the tests fail on the new code.",
-            edited[0],
-            digest=" ".join(after[path].blob for path in edited if path in after),
-            detail="\n".join(failed_names(run)[:20]) or run.outcome.ending,
+            f"With {listed(self._edited)} as in the base, the tests fail on the new code.",
+            self._edited[0],
+            digest=self._rewrites(self._edited),
+            detail="\n".join([*failed_names(output)[:20], *causes(output)]) or run.outcome.ending,
         )
 
-    def _try_new_tests(self, tests: tuple[ReportedTest, ...]) -> None:
-        old = {(test.group, stem(test)) for test in self._base.tests}
-        new = {t.id for t in tests if t.has_passed and (t.group, stem(t)) not in old}
-        if not (new and old and self._tests):
-            return
+    def _rewrites(self, names: Sequence[str]) -> str:
+        """What replaced existing lines. A waiver outlasts a test added beside them, but no more."""
+        said = []
+        for file in (file for file in self._change.files if file.old_path in names):
+            lines = self._change.lines(file.path, file.new)
+            edits = [edit for edit in self._change.edits(file) if edit.old]
+            replaced = [lines[at] for edit in edits for at in edit.new]
+            said += replaced if edits and file.old_path not in self._runner else [file.digest]
+        return fingerprint(*said)
+
+    # What proves nothing
+
+    def _idle(self, now: dict[str, ReportedTest]) -> Result:
+        old = {stem(test) for test in self._base.tests}
+        new = {test.id for test in now.values() if test.has_passed and stem(test) not in old}
+        if not (new and self._tests and self.subject.options["new-tests"] == "try"):
+            return _step([])
         overlay = as_in(self._change, self._change.head, self._tests)
         run = self.bench.run(self.command, self._change.base, overlay)
-        if idle := [test.id for test in run.tests if test.id in new and test.has_passed]:
-            self.remarks.append(f"New, but passing without the change too: {listed(idle)}.")
+        idle = [test.id for test in run.tests if test.id in new and test.has_passed]
+        return _step(
+            [], remark=f"New, but passing without the change too: {listed(idle)}." if idle else ""
+        )
 
 
 CHECK = Check(

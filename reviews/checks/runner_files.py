@@ -8,8 +8,9 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Any
 
+from reviews import limits
 from reviews.formats import paths
-from reviews.git.change import Change
+from reviews.git.change import Change, FileChange
 from reviews.git.clone import Entry
 from reviews.workspace.checkout import Overlay
 
@@ -22,22 +23,29 @@ _RUNNER_SETTINGS = """
 # Python would import these in the runner's place, or before it.
 _STAND_INS = "/pytest.py /pytest/ /unittest.py /unittest/ {site,user}customize.py"
 _configures = paths.matcher(f"{_RUNNER_SETTINGS} {_STAND_INS}".split())
-_is_script = re.compile(r"\.(sh|bash)$|test|spec|check|e2e|verify", re.IGNORECASE).search
+_is_script = re.compile(
+    r"(?i)\.(ba)?sh$|(^|[\W_])((run)?tests?|spec|check|e2e|verify)($|[\W_])"
+).search
+_is_data = paths.matcher(["fixtures/", "__fixtures__/", "__mocks__/"])
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "vitest", "tap")
-_TEST_SCRIPT = re.compile(r"test|e2e|spec|check")
+# At the top of a test file, these reach into other modules as soon as it is loaded.
+_PATCHES = re.compile(
+    r"\w+(\.\w+)+ *=[^=]|setattr\(|sys\.modules|[\w.]*patch.*\.start\(\)|.*scope=.session"
+)
 
 
-def runner_files(change: Change, commands: Iterable[str]) -> set[str]:
-    """The changed paths that configure the runner, or that the commands themselves name."""
-    words = _words(change, " ".join(commands))
+def runner_files(change: Change, command: str) -> set[str]:
+    """The changed paths that configure the runner, or that the command itself names."""
+    words = _words(change, command)
     found = set()
     for file in change.files:
-        old, new = (_test_section(change, file.path, side) for side in (file.old, file.new))
+        old, new = (_test_section(change, file.path, side, words) for side in (file.old, file.new))
         found |= {
             path
             for path in file.paths
             if _configures(path)
             or old != new
+            or (paths.is_test(path) and _patches_on_loading(change, file))
             or (path in words and _is_script(path))
             or (path == "Makefile" and "make" in words)
         }
@@ -48,7 +56,8 @@ def changed_tests(change: Change) -> set[str]:
     from reviews.checks.integrity.snapshots import is_snapshot  # Brings in the parser.
 
     changed = (path for file in change.files for path in file.paths)
-    return {path for path in changed if paths.is_test(path) or is_snapshot(path)}
+    data = (file.old_path for file in change.files if file.old and _is_data(file.old_path))
+    return {*(path for path in changed if paths.is_test(path) or is_snapshot(path)), *data}
 
 
 def as_in(change: Change, commit: str, names: Iterable[str]) -> Overlay:
@@ -56,14 +65,27 @@ def as_in(change: Change, commit: str, names: Iterable[str]) -> Overlay:
     return {name: files.get(name) for name in names}
 
 
+def _patches_on_loading(change: Change, file: FileChange) -> bool:
+    is_new = file.old is None and file.size < limits.SOURCE_FILE_BYTES
+    return is_new and any(_PATCHES.match(line[:200]) for line in change.lines(file.path, file.new))
+
+
 def _words(change: Change, command: str) -> set[str]:
-    if re.search(r"\b(npm|pnpm|yarn|bun)\b", command):
-        entry = change.clone.files(change.base).get("package.json")
-        command += " " + " ".join(map(str, _test_section(change, "package.json", entry).values()))
-    return {word.removeprefix("./") for word in re.findall(r"[\w./-]+", command)}
+    """Its own, and those of the base's package scripts that it leads to."""
+    words: set[str] = set()
+    entry = change.clone.files(change.base).get("package.json")
+    while more := {word.removeprefix("./") for word in re.findall(r"[\w./:-]+", command)} - words:
+        words |= more
+        if words & {"npm", "pnpm", "yarn", "bun"}:
+            command = " ".join(
+                map(str, _test_section(change, "package.json", entry, words).values())
+            )
+    return words
 
 
-def _test_section(change: Change, path: str, entry: Entry | None) -> dict[str, Any]:
+def _test_section(
+    change: Change, path: str, entry: Entry | None, words: set[str]
+) -> dict[str, Any]:
     """What a manifest says about testing. Its dependencies belong to the code."""
     name = PurePosixPath(path).name
     if entry is None or name not in ("package.json", "pyproject.toml", "setup.cfg"):
@@ -75,6 +97,10 @@ def _test_section(change: Change, path: str, entry: Entry | None) -> dict[str, A
         if name == "setup.cfg":
             return dict(re.findall(r"(?ms)^\[(tool:pytest)\](.*?)(?=^\[|\Z)", text))
         package = json.loads(text)
-        scripts = {k: v for k, v in package.get("scripts", {}).items() if _TEST_SCRIPT.search(k)}
+        scripts = {
+            k: v
+            for k, v in package.get("scripts", {}).items()
+            if {k, re.sub("^(pre|post)", "", k)} & words
+        }
         return scripts | {key: package[key] for key in _PACKAGE_KEYS if key in package}
     return {}

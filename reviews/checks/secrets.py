@@ -1,6 +1,5 @@
 """No key or password is committed. Nothing is sent anywhere to see whether it works."""
 
-import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,8 +9,8 @@ from importlib import import_module
 from reviews.checks.added import Sighting, search_added
 from reviews.checks.base import Check, Subject
 from reviews.formats import paths
-from reviews.git.change import Change
-from reviews.values import Result, Status
+from reviews.git.change import Change, is_source
+from reviews.values import Result, Status, fingerprint
 
 # The detect-secrets plugins whose patterns name one issuer's keys and little else.
 _PLUGINS = """
@@ -28,16 +27,17 @@ _NEWER = {
     "Hugging Face Token": r"\bhf_[A-Za-z]{34}\b",
 }
 # These have no shape of their own, so the value has to look random.
+_NAME = r"(?:pass(?:w(?:or)?d)?|secret|token|(?:api|access|auth|private|secret)[_-]?key)\b"
 _BY_PLACE = re.compile(
-    r"""(?:passw(?:or)?d|secret|token|(?:api|access|auth|private|secret)[_-]?key)['"]?\s*"""
-    r"""(?::=|=>|[:=])\s*(?:['"]([^\s'"]{12,})['"]|([\w+/=-]{16,})\s*$)"""
-    r"|://[^\s:/@]+:([^\s:/@]{10,})@",
+    # The name, perhaps closing quotes or a type, and then an assignment or a default.
+    rf"""{_NAME}['"\]]*(?::\s?\w+\s)?\s*(?::=|=>|[:=,])\s*['"]([^\s'"]{{12,}})['"]"""
+    r"|://[^\s:/@]+:([^\s:/@]{10,})@|\bBearer ([\w.+/=-]{20,})",
     re.IGNORECASE,
 )
+# Only in a file of settings is a bare word a value, and not a variable.
+_BARE = re.compile(rf"{_NAME}\s*[:=]\s*([\w+/=-]{{16,}})\s*(?:#|$)", re.IGNORECASE)
 _MADE_UP = re.compile(r"example|placeholder|change.?me|dummy|your.?(api|key)|x{6}|0{8}", re.I)
 _shows_examples = paths.matcher(["*.md", "*.rst", "*.example", "*.sample", "docs/", "examples/"])
-# Some patterns take quadratic time, so a long line is read in overlapping pieces.
-_PIECE_CHARS, _OVERLAP_CHARS = 2_000, 300
 
 
 @cache
@@ -58,18 +58,22 @@ def _looks_random(value: str) -> bool:
 
 def _secrets(path: str, text: str) -> Iterator[tuple[str, str]]:
     named = [(kind, found[0]) for kind, pattern in _patterns() for found in pattern.finditer(text)]
-    yield from named
+    for kind, secret in named:
+        if kind != "Private Key":
+            yield kind, secret
+        elif not re.search(r"""KEY-*['"`]""", text):  # Not code that only looks for such a line.
+            yield kind, f"{secret} {path}"  # Every key begins alike.
     if not (named or paths.is_test(path) or _shows_examples(path)):
-        values = ("".join(groups) for groups in _BY_PLACE.findall(text))
+        values = ["".join(groups) for groups in _BY_PLACE.findall(text)]
+        values += [] if is_source(path) and not path.endswith("sh") else _BARE.findall(text)
         yield from (("password or token", value) for value in values if _looks_random(value))
 
 
 def _look(path: str, line: str) -> Iterator[Sighting]:
-    starts = range(0, len(line), _PIECE_CHARS - _OVERLAP_CHARS)
-    for kind, secret in (s for at in starts for s in _secrets(path, line[at : at + _PIECE_CHARS])):
+    for kind, secret in _secrets(path, line):
         if not _MADE_UP.search(secret):
             # A finding goes into logs, tasks and CI output, so it shows only how the secret starts.
-            digest = hashlib.sha256(secret.encode()).hexdigest()
+            digest = fingerprint(secret)
             yield Sighting(digest, f"A secret was added ({kind}).", f"{secret[:4]}…", digest)
 
 

@@ -21,6 +21,7 @@ def _run(subject: Subject) -> Result:
     files = [file for file in change.files if not paths.is_generated(file.path)]
     sizes = {"line": changed_lines(change), "file": len(files)}
     reason = f"{plural(sizes['line'], 'changed line')} in {plural(len(files), 'file')}"
+    reason += f". The limits are {subject.options['lines']} and {subject.options['files']}"
     findings = tuple(
         Finding(f"The change has {plural(size, unit)}, and the limit is {most:,}. Split it.")
         for unit, size in sizes.items()

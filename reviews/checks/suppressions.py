@@ -37,10 +37,9 @@ _DIRECTIVES = {
         (r"\[(?:assembly: )?[\w.]*?", r"SuppressMessage|ExcludeFromCodeCoverage"),
     ],
     "rb": [(r"#\s*", r"rubocop:(?:disable|todo)|:nocov")],
-    "php": [
-        (r"(?://|/?\*+)\s*", r"@phpstan-ignore[\w-]*|@psalm-suppress|phpcs:(?:ignore|disable)")
-    ],
+    "php": [(r"(?://|\*)\s*", r"@phpstan-ignore[\w-]*|@psalm-suppress|phpcs:(?:ignore|disable)")],
     "c h cc cpp hpp": [(_SLASHES, r"NOLINT\w*"), (r"^\s*#", r"pragma \w+ diagnostic ignored")],
+    "toml cfg ini": [(r"^\s*", r"(?:ignore_errors|(?:extend-)?ignore)\s*=.*|disable_error_code.*")],
     "sh bash": [(r"#\s*", r"shellcheck disable")],
 }
 _BY_SUFFIX = {
@@ -56,7 +55,9 @@ def _look(path: str, line: str) -> Iterator[Sighting]:
     for found in re.finditer(pattern, line, re.IGNORECASE) if pattern else ():
         if not any(s.start() < found.start() < s.end() for s in _STRINGS.finditer(line)):
             directive = " ".join(next(filter(None, found.groups())).split())
-            yield Sighting(directive, f"A suppression was added: {directive}", shown(line))
+            # Alone on its line, a directive may cover a whole file.
+            identity = f"{directive} {not line[: found.start()].strip()}"
+            yield Sighting(identity, f"A suppression was added: {directive}", shown(line))
 
 
 def _run(subject: Subject) -> Result:

@@ -14,7 +14,9 @@ _PRIVATE = re.compile(
     r"(/root|/Users|/mnt|/srv|/sys|/var/(?!tmp)\w+)(/|$)|/(home|media|etc)/|/proc/\d+/"
     r"|(~|\$HOME|\$\{HOME\})/\.(ssh|aws|gnupg|netrc|kube|docker|git-credentials)"
 )
-_BROWSERS = ("cd", "ls", "find", "grep", "rg", "du", "tree")
+_BROWSERS = ("cd", "ls", "find", "du", "tree")
+# Their first word is a pattern.
+_SEARCHERS = ("grep", "rg", "sed", "awk")
 
 
 def unrecorded(head: str) -> Result:
@@ -80,13 +82,15 @@ def _places_outside(call: ToolCall) -> Iterator[str]:
     if call.tool != "shell":
         return
     root = here = str(INSIDE.work)
-    # What follows << is a file's content.
-    for command in re.split(r"[;&|\n]+", call.subject.partition("<<")[0]):
+    script = re.sub(r"(?s)<<-?\s*['\"]?(\w+).*?(\n\1\b|$)", "", call.subject)  # A file's content.
+    for command in re.split(r"[;&|\n]+", script):
         program, *words = re.findall(r"""[^\s'"<>=()]+""", command) or [""]
-        for word in words:
+        words = [word for word in words if not word.startswith("-")]
+        for word in words[1:] if program in _SEARCHERS else words:
             place = posixpath.normpath(posixpath.join(here, word))
-            climbs_out = word.startswith("..") and not f"{place}/".startswith((f"{root}/", "/tmp/"))
-            is_top = word in ("/", "/home", "/etc") and program in _BROWSERS
+            is_within = f"{place}/".startswith((f"{root}/", "/tmp/"))
+            climbs_out = ".." in word.split("/") and not is_within
+            is_top = word in ("/", "/home", "/etc") and program in (*_BROWSERS, *_SEARCHERS)
             if _PRIVATE.match(word) or climbs_out or is_top:
                 yield word
             if program == "cd":

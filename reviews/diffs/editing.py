@@ -31,7 +31,7 @@ def follow(change: Change, path: str, lines: range | None) -> Followed:
     # An insertion counts if it falls between two of the lines.
     has_changed = any(edit.old.start <= last and first < edit.old.stop for edit in edits)
     start, stop = _moved(edits, first, to_end=False), _moved(edits, last, to_end=True)
-    length = len(change.lines(file.new))
+    length = len(change.lines(file.path, file.new))
     start = min(start, length - 1)
     moved = range(start + 1, max(stop, start) + 2) if length else None
     return Followed(file.path, moved, has_changed)

@@ -1,8 +1,9 @@
 """What a page needs to know of a changed file. It is stored as JSON, so keep it flat."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+
+from reviews.values import fingerprint
 
 _IMAGES = {
     **{f".{kind}": f"image/{kind}" for kind in ("png", "gif", "jpeg", "webp", "avif", "bmp")},
@@ -14,7 +15,7 @@ _IMAGES = {
 
 def key_of(path: str) -> str:
     """Stands for a path in links and forms, where any character may be at home."""
-    return hashlib.sha256(path.encode(errors="replace")).hexdigest()[:10]
+    return fingerprint(path)[:10]
 
 
 def image_type(path: str) -> str:

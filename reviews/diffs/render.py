@@ -1,6 +1,5 @@
 """One changed file as rows of coloured code. Flags and findings are laid over these later."""
 
-import hashlib
 import re
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -15,6 +14,7 @@ from reviews.diffs.words import marked_pairs
 from reviews.formats import paths
 from reviews.git.change import Change, Edit, FileChange, is_binary
 from reviews.git.clone import SUBMODULE, SYMLINK
+from reviews.values import fingerprint
 
 # Raise it when rows would come out otherwise: each diff is then rendered again when next opened.
 VERSION = 1
@@ -37,8 +37,8 @@ def describe(file: FileChange) -> ShownFile:
         action=file.action.value,
         old_path=file.old_path,
         path=file.path,
-        inputs=_short_hash(VERSION, file),
-        digest=_short_hash(file.new),
+        inputs=fingerprint(str(VERSION), repr(file)),
+        digest=fingerprint(file.digest),
         is_test=paths.is_test(file.path),
         is_generated=paths.is_generated(file.path),
         remark=_mode_remark(file),
@@ -56,7 +56,7 @@ def render(change: Change, file: FileChange, store: Store) -> ShownFile:
     if image_type(file.path) and all(side.mode != SYMLINK for side in (file.old, file.new) if side):
         kept = [store(content) if content else "" for content in (before, after)]
         shown = replace(shown, old_content=kept[0], new_content=kept[1])
-    if is_binary(before) or is_binary(after):
+    if is_binary(file.path, before) or is_binary(file.path, after):
         return _saying(shown, f"Binary: {len(before):,} → {len(after):,} bytes.")
     if not (before or after):
         return _saying(shown, "The file is empty.")
@@ -151,7 +151,3 @@ def _mode_remark(file: FileChange) -> str:
     if old and new and old != new:
         return f"Mode changed: {old} → {new}."
     return "" if (new or old) == "file" else f"{(new or old).capitalize()}."
-
-
-def _short_hash(*values: object) -> str:
-    return hashlib.sha256(repr(values).encode()).hexdigest()[:16]

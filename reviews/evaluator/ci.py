@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree import ElementTree as ET
 
+from reviews.evaluator.explanations import explanation
 from reviews.evaluator.report import Report
 from reviews.values import Finding, Line, Result, Side, Status, clipped, printable
 
@@ -28,7 +29,7 @@ def as_markdown(report: Report) -> str:
     )
     blocks.append("\n".join(["| Result | Line | Reason |", "|---|---|---|", *rows]))
     for line, result in report.results:
-        if details := list(_details(result)):
+        if details := list(_details(line, result, report.notes)):
             blocks += [f"### {_inline(line.text)}", *details]
     if report.not_checked:
         blocks += ["### Not checked", "\n".join(f"- {_inline(x)}" for x in report.not_checked)]
@@ -40,8 +41,14 @@ def _status(result: Result) -> str:
     return word if result.status.holds else f"**{word}**"
 
 
-def _details(result: Result) -> Iterator[str]:
-    items = [*map(str, result.findings[:_FINDINGS_SHOWN]), *result.remarks]
+def _details(line: Line, result: Result, notes: str) -> Iterator[str]:
+    shown = result.findings[:_FINDINGS_SHOWN]
+    said = filter(None, dict.fromkeys(explanation(notes, line, finding) for finding in shown))
+    items = [
+        *(f"{f} ({f.fingerprint})" if line.kind.waivable else str(f) for f in shown),
+        *(f"The builder says: {words}" for words in said),
+        *result.remarks,
+    ]
     if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
         items.append(f"And {more:,} more findings.")
     if items:

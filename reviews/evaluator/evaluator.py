@@ -69,23 +69,25 @@ class Evaluator:
         for checked in self._check_all():
             results[checked.line.key] = checked.result
             on_result(checked)
-        return Report([(line, results[line.key]) for line in self.lines], self.not_checked)
+        return Report(
+            [(line, results[line.key]) for line in self.lines], self.not_checked, self.case.notes
+        )
 
     def _check_all(self) -> Iterator[Checked]:
         programs = (line for kind in _CHEAPEST_FIRST for line in self.lines if line.kind is kind)
-        programs_hold = True
+        checked_so_far = []
         with self._bench:
             for line in sorted(programs, key=executes):
                 self.site.checkpoint()
                 checked = self._known(line) or self._settled(line, self._run_program(line))
-                programs_hold &= checked.result.status.holds
+                checked_so_far.append((line, checked.result))
                 yield checked
         for line in self.lines:
             if line.kind is Kind.PERSON:
                 yield Checked(line, _as_answered(self.case.answers.get(line.key)))
         judged = [line for line in self.lines if line.kind.asks_judge]
-        if programs_hold:
-            yield from self._judge(judged)
+        if all(result.status.holds for _, result in checked_so_far):
+            yield from self._judge(judged, checked_so_far)
         else:
             later = Result(Status.NOT_RUN, "The judge is asked once the programs pass.")
             yield from (Checked(line, later) for line in judged)
@@ -117,7 +119,7 @@ class Evaluator:
             result = _as_error(error)
         return replace(result, seconds=time.monotonic() - started)
 
-    def _judge(self, lines: list[Line]) -> Iterator[Checked]:
+    def _judge(self, lines: list[Line], programs: list[tuple[Line, Result]]) -> Iterator[Checked]:
         """One conversation answers all that is still open, or fails for all of it."""
         known = {line.key: self._known(line) for line in lines}
         yield from filter(None, known.values())
@@ -126,7 +128,7 @@ class Evaluator:
         from reviews.agents import judge  # Brings in pydantic, which --static can spare.
 
         case, started = self.case, time.monotonic()
-        brief = judge.Brief(case.feature, self._spec, case.notes, case.trajectory or ())
+        brief = judge.Brief(case.feature, self._spec, case.notes, case.trajectory or (), programs)
         try:
             results = judge.judge(self.session, self._change, asked, brief)
         except Exception as error:

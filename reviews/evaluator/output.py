@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from textwrap import indent
 
 from reviews.evaluator import ci
+from reviews.evaluator.explanations import explanation
 from reviews.evaluator.report import Report
 from reviews.values import Finding, Line, Result, Status, clipped, printable
 
@@ -52,7 +53,9 @@ def as_json(report: Report) -> str:
 
 
 def as_text(report: Report) -> str:
-    lines = [text for line, result in report.results for text in _result(line, result)]
+    lines = [
+        text for line, result in report.results for text in _result(line, result, report.notes)
+    ]
     if report.not_checked:
         lines += ["", "Not checked:", *(f"  {item}" for item in report.not_checked)]
     score = "" if report.score is None else f" (score {report.score:g})"
@@ -64,9 +67,12 @@ def as_text(report: Report) -> str:
     return printable("\n".join(lines).strip())
 
 
-def _result(line: Line, result: Result) -> Iterator[str]:
+def _result(line: Line, result: Result, notes: str) -> Iterator[str]:
     yield f"{result.status.replace('_', ' ').upper():8}{line.text}"
-    details = [result.reason, *map(_finding, result.findings[:_FINDINGS_SHOWN])]
+    details = [
+        result.reason,
+        *(_finding(line, f, notes) for f in result.findings[:_FINDINGS_SHOWN]),
+    ]
     if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
         details.append(f"- and {more:,} more")
     details += (f"Note: {remark}" for remark in result.remarks)
@@ -75,8 +81,11 @@ def _result(line: Line, result: Result) -> Iterator[str]:
     yield indent("\n".join(details), " " * 8)
 
 
-def _finding(finding: Finding) -> str:
-    return f"- {finding}\n{indent(clipped(finding.evidence, _EVIDENCE_CHARS), '    ')}".rstrip()
+def _finding(line: Line, finding: Finding, notes: str) -> str:
+    said = explanation(notes, line, finding)
+    below = [clipped(finding.evidence, _EVIDENCE_CHARS), said and f"The builder says: {said}"]
+    name = f" [{finding.fingerprint}]" if line.kind.waivable else ""
+    return "\n".join([f"- {finding}{name}", *(indent(text, "    ") for text in below if text)])
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {

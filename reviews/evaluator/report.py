@@ -13,6 +13,8 @@ class Report:
     # In the rubric's order.
     results: Sequence[tuple[Line, Result]]
     not_checked: Sequence[str] = ()
+    # The builder's.
+    notes: str = ""
 
     @property
     def verdict(self) -> Verdict:
@@ -40,6 +42,9 @@ class Report:
         """Why the verdict is incomplete, unless it only waits for a person."""
         if not self.results:
             return "No line of the rubric could be checked."
+        for line, result in self.results:
+            if result.blames_project:
+                return f"“{line.text}” fails in the same way on the base. {result.reason}"
         if self.verdict is not Verdict.INCOMPLETE:
             return ""
         for line, result in (*self._with(Status.ERROR), *self._with(Status.NOT_RUN)):
@@ -47,12 +52,13 @@ class Report:
                 return f"“{line.text}” could not be checked. {result.reason}"
         return ""
 
-    def is_explained_by(self, notes: str) -> bool:
+    @property
+    def is_explained(self) -> bool:
         """Whether all that failed can be waived, and the notes say why it should be."""
         return not self._with(Status.ERROR) and all(
             line.kind.waivable
             and result.findings
-            and all(explanation(notes, finding) for finding in result.findings)
+            and all(explanation(self.notes, line, finding) for finding in result.findings)
             for line, result in self._with(Status.FAIL)
         )
 

@@ -64,7 +64,7 @@ def parse_rubric(data: bytes) -> tuple[Line, ...]:
     if len(data) > limits.RUBRIC_BYTES:
         raise Problem(f"The rubric is larger than {limits.RUBRIC_BYTES // limits.KB} KB.")
     try:
-        source = storable(data.decode("utf-8-sig"))
+        source = storable(data.decode("utf-8-sig")).replace("\N{NO-BREAK SPACE}", " ")
     except UnicodeDecodeError:
         raise Problem("The rubric is not saved as UTF-8.") from None
 
@@ -122,6 +122,8 @@ def _settings(node: SyntaxTreeNode) -> dict[str, str]:
     given = {pair[1].lower(): _unquoted(pair[2]) for pair in pairs.values() if pair}
     if given.keys().isdisjoint(_SETTINGS):
         return {}
+    if len(given) < sum(map(bool, pairs.values())):
+        raise Problem(f"In the rubric, a setting of “{_item(node.parent)}” is given twice.")
     for text in (text for text, pair in pairs.items() if not pair):
         raise Problem(f"In the rubric, “{text}” stands among settings. Write it as name: value.")
     return given

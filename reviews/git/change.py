@@ -1,6 +1,7 @@
 """What differs between two commits."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -17,6 +18,11 @@ class Action(StrEnum):
 
 
 _ACTIONS = {"A": Action.ADDED, "D": Action.DELETED, "R": Action.RENAMED}
+_SOURCE = re.compile(
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|java|kts?|scala|cs|fs|rb|php|swift|dart|[ch](pp)?|cc"
+    r"|lua|pl|exs?|sh|bash|ps1|sql|html|s?css)$",
+    re.IGNORECASE,
+)
 # With no context, each line of content starts with + or -, and so cannot pass for one of these.
 _HEADERS = re.compile(
     rb"^index (\w+)\.\.(\w+)|^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE
@@ -79,12 +85,16 @@ class Change:
             found.append(FileChange(action, decode(old_name), decode(name), *sides, old_name, name))
         return tuple(found)
 
-    def patch(self, *paths: str, context: int = 3, ignore_space: bool = False) -> bytes:
+    def patch(self, *paths: str, context: int = 3, flags: Sequence[str] = ()) -> bytes:
         return self.clone.git(
-            "diff-tree", "-r", "-M", "-p", "--full-index", f"-U{context}", *["-w"] * ignore_space,
+            "diff-tree", "-r", "-M", "-p", "--full-index", f"-U{context}", *flags,
             self.base, self.head, "--", *paths,
             env={"GIT_LITERAL_PATHSPECS": "1"},
         ).data  # fmt: skip
+
+    def patch_of(self, file: FileChange) -> bytes:
+        as_text = ["--text"] if is_source(file.path) else []
+        return self.patch(*file.paths, flags=as_text)
 
     def edits(self, file: FileChange, ignore_space: bool = False) -> list[Edit]:
         """Which lines of a text file differ, according to git."""
@@ -93,36 +103,36 @@ class Change:
             return []
         if old and new and self._edits.get((old, new)):
             return (self._loose_edits if ignore_space else self._edits).get((old, new), [])
-        before, after = (len(self.lines(side)) for side in (file.old, file.new))
+        before, after = (len(self.lines(file.path, side)) for side in (file.old, file.new))
         return [Edit(range(before), range(after))]
 
-    def lines(self, entry: Entry | None) -> list[str]:
+    def lines(self, path: str, entry: Entry | None) -> list[str]:
         """Nothing for a binary file."""
         content = self.clone.content(entry)
-        return [] if is_binary(content) else split_lines(content)
+        return [] if is_binary(path, content) else split_lines(content)
 
     def added(self, file: FileChange) -> dict[int, str]:
         """By line number."""
-        lines = self.lines(file.new)
+        lines = self.lines(file.path, file.new)
         return {at + 1: lines[at] for edit in self.edits(file) for at in edit.new}
 
     def removed(self, file: FileChange) -> dict[int, str]:
-        lines = self.lines(file.old)
+        lines = self.lines(file.path, file.old)
         return {at + 1: lines[at] for edit in self.edits(file) for at in edit.old}
 
     @cached_property
     def _edits(self) -> dict[tuple[str, str], list[Edit]]:
-        return self._read_edits(ignore_space=False)
+        return self._read_edits()
 
     @cached_property
     def _loose_edits(self) -> dict[tuple[str, str], list[Edit]]:
-        return self._read_edits(ignore_space=True)
+        return self._read_edits("--ignore-all-space")
 
-    def _read_edits(self, ignore_space: bool) -> dict[tuple[str, str], list[Edit]]:
+    def _read_edits(self, *flags: str) -> dict[tuple[str, str], list[Edit]]:
         """Keyed by blob ids, so that no file name has to be read out of a patch."""
         found: dict[tuple[str, str], list[Edit]] = {}
         edits: list[Edit] = []
-        for header in _HEADERS.finditer(self.patch(context=0, ignore_space=ignore_space)):
+        for header in _HEADERS.finditer(self.patch(context=0, flags=flags)):
             if header[1]:
                 edits = found[header[1].decode(), header[2].decode()] = []
             else:
@@ -130,8 +140,13 @@ class Change:
         return found
 
 
-def is_binary(content: bytes) -> bool:
-    return b"\0" in content[:8000]  # Git's own test.
+def is_source(path: str) -> bool:
+    return bool(_SOURCE.search(path))
+
+
+def is_binary(path: str, content: bytes) -> bool:
+    """By git's own test, except that a NUL in a comment cannot hide a program."""
+    return b"\0" in content[:8000] and not is_source(path)
 
 
 def split_lines(content: bytes) -> list[str]:

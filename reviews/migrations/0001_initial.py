@@ -387,6 +387,7 @@ class Migration(migrations.Migration):
                 ("claims", models.PositiveIntegerField(default=0)),
                 ("nudges", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("started_at", models.DateTimeField(null=True)),
                 ("finished_at", models.DateTimeField(null=True)),
                 (
                     "feature",
@@ -534,6 +535,7 @@ class Migration(migrations.Migration):
                 ("quote", models.TextField(blank=True)),
                 ("digest", models.TextField(blank=True)),
                 ("detail", models.TextField(blank=True)),
+                ("topic", models.TextField(blank=True)),
                 (
                     "result",
                     models.ForeignKey(

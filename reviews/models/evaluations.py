@@ -93,6 +93,7 @@ class LineFinding(models.Model):
     quote = models.TextField(blank=True)
     digest = models.TextField(blank=True)
     detail = models.TextField(blank=True)
+    topic = models.TextField(blank=True)
 
     class Meta:
         ordering = ["pk"]
@@ -106,6 +107,7 @@ class LineFinding(models.Model):
             self.quote,
             self.digest,
             self.detail,
+            self.topic,
         )
 
 

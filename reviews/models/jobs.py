@@ -60,6 +60,7 @@ class Job(models.Model):
     claims = models.PositiveIntegerField(default=0)
     nudges = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
+    started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
     objects = JobQuerySet.as_manager()

@@ -225,10 +225,12 @@ class Sheet:
         for line in evaluation.lines:
             result = results.get(line.key)
             rows = result.findings.all() if result else ()
-            notes = self.round.notes if self.round and line.kind.waivable else ""
+            notes = self.round.notes if self.round else ""
             findings = [
                 ShownFinding(
-                    row, waivers.get((line.key, row.fingerprint)), explanation(notes, row.value())
+                    row,
+                    waivers.get((line.key, row.fingerprint)),
+                    explanation(notes, line, row.value()),
                 )
                 for row in rows
             ]

@@ -140,8 +140,7 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
 
 
 def _after_failure(feature: Feature, report: Report) -> None:
-    assert feature.current
-    if report.is_explained_by(feature.current.notes):
+    if report.is_explained:
         reason = "The generator says that what was found is intended. Waive it, or request changes."
         states.move(feature, State.IN_REVIEW, reason)
         return

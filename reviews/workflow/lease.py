@@ -52,7 +52,11 @@ class Lease:
         try:
             with transaction.atomic():
                 Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).update(
-                    status=Job.Status.RUNNING, lease=token, due_at=_expiry(), claims=F("claims") + 1
+                    status=Job.Status.RUNNING,
+                    lease=token,
+                    due_at=_expiry(),
+                    claims=F("claims") + 1,
+                    started_at=timezone.now(),
                 )
         except IntegrityError:
             return None

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 from reviews.sandbox.process import Outcome
@@ -68,17 +69,31 @@ class Bench(ExitStack):
         self._runs: dict[str, Run] = {}
         self._shared: dict[str, tuple[Workspace, Outcome]] = {}
 
-    def run(self, command: str, commit: str, overlay: Overlay | None = None, nth: int = 1) -> Run:
+    def run(
+        self,
+        command: str,
+        commit: str,
+        overlay: Overlay | None = None,
+        nth: int = 1,
+        reads_history: bool = False,
+    ) -> Run:
         """The overlay is laid in after set-up, which so installs what the commit asks for."""
+        subject = commit if reads_history else self.site.clone.tree(commit)
         laid = sorted((overlay or {}).items())
-        inputs = (VERSION, command, self.site.recipe, self.site.clone.tree(commit), laid, nth)
+        inputs = (VERSION, command, self.site.recipe, self._given, subject, laid, nth)
         key = hashlib.sha256(repr(inputs).encode()).hexdigest()
         if key not in self._runs:
             stored = self._shelf.get(key) if self._shelf else None
             run = self._runs[key] = stored or self._make(command, commit, overlay or {}, nth)
-            if self._shelf and not stored and run.is_set_up and not run.trouble:
+            if self._shelf and not stored and run.is_conclusive:
                 self._shelf.put(key, run)
         return self._runs[key]
+
+    @cached_property
+    def _given(self) -> tuple[object, ...]:
+        """What the recipe only names."""
+        copied = [(name, source.read_bytes()) for name, source in self.site.files_to_copy()]
+        return copied, self.site.recipe.borrowed()
 
     def trial(self, command: str, commit: str, overlay: Overlay | None = None) -> Trial:
         first = self.run(command, commit, overlay)
@@ -105,7 +120,9 @@ class Bench(ExitStack):
             with open_workspace(self.site, commit) as workspace:
                 yield workspace, workspace.set_up()
             return
-        if commit not in self._shared:
+        # What a command has done to the files must not be what the next one tests.
+        used = self._shared.get(commit)
+        if not used or (used[1].ok and used[0].checkout.snapshot() != self.site.clone.tree(commit)):
             workspace = self.enter_context(open_workspace(self.site, commit))
             self._shared[commit] = workspace, workspace.set_up()
         yield self._shared[commit]

@@ -53,6 +53,12 @@ class Run:
         return self.is_set_up and REPORT in self.command and REPORT not in self.unread
 
     @property
+    def is_conclusive(self) -> bool:
+        """A run that fails before any test may have met an outage, and is worth making again."""
+        never_began = REPORT in self.command and not self.tests and not self.ok
+        return self.is_set_up and not self.trouble and not never_began
+
+    @property
     def failures(self) -> list[ReportedTest]:
         return [test for test in self.tests if test.ending is Ending.FAILED]
 

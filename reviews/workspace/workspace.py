@@ -1,8 +1,9 @@
 """One checkout, and the commands run in it."""
 
 import os
+import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from importlib.resources import files as package_files
 from pathlib import Path
@@ -21,6 +22,7 @@ from reviews.workspace.recipe import COVERAGE, REPORT, Recipe
 _START = ("/bin/sh", "-c", (package_files("reviews.sandbox") / "start.sh").read_text(), "sh")
 # Shorter values would be masked all over the output, and are hardly secrets.
 _SECRET_CHARS = 8
+_MISTYPED = re.compile(r"(?<!\$)\{(?!(report|coverage)\})(?i: ?(reports?|coverage) ?)\}")
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,17 @@ class Site:
     def backend(self) -> Backend:
         return Bubblewrap() if self.recipe.sandboxed else NoSandbox()
 
+    def files_to_copy(self) -> Iterator[tuple[str, Path]]:
+        """Each one's name in the workspace, and where it is kept."""
+        for item in self.recipe.copy_files:
+            name, _, elsewhere = (part.strip() for part in item.partition("="))
+            source = (self.origin or Path()) / Path(elsewhere or name).expanduser()
+            if not source.is_absolute():
+                raise Problem(f"With no local checkout, write “{name}” as {name}=/path/to/file.")
+            if not source.is_file():
+                raise Problem(f"The project copies in {source}, but there is no such file.")
+            yield name, source
+
 
 class Workspace:
     def __init__(self, site: Site, commit: str, folder: Path) -> None:
@@ -51,13 +64,7 @@ class Workspace:
         self.checkout = Checkout(site.clone, commit, self.folders.work)
 
     def copy_files_in(self) -> None:
-        for item in self.site.recipe.copy_files:
-            name, _, elsewhere = (part.strip() for part in item.partition("="))
-            source = (self.site.origin or Path()) / Path(elsewhere or name).expanduser()
-            if not source.is_absolute():
-                raise Problem(f"With no local checkout, write “{name}” as {name}=/path/to/file.")
-            if not source.is_file():
-                raise Problem(f"The project copies in {source}, but there is no such file.")
+        for name, source in self.site.files_to_copy():
             files.write(self.folders.work, name, source.read_bytes())
             written = files.inside(self.folders.work, name).relative_to(self.folders.work)
             self.checkout.keep_out([os.fsencode(written)])
@@ -91,6 +98,8 @@ class Workspace:
         files.remove_tree(self.folders.temp)
         self.folders.temp.mkdir()
         launch = self.site.backend.launch(self.folders, access)
+        if not by_agent and (slip := _MISTYPED.search(command)):
+            raise Problem(f"The command has {slip[0]}. Write {REPORT} or {COVERAGE}.")
         # An agent is told the test commands, but may as well be writing a format string.
         for name in (REPORT, COVERAGE):
             if not by_agent or name in recipe.test + recipe.e2e:

@@ -73,7 +73,7 @@ def test_the_threshold_decides_a_scored_line(hear, score, status):
 def test_a_diff_too_long_to_show_has_to_be_read_before_it_can_pass(model, hear, monkeypatch):
     monkeypatch.setattr(limits, "JUDGE_DIFF_CHARS", 60)
     results = hear(report(scores=FINE), call("diff", path="a.py"), report(scores=FINE))
-    assert "- a.py (modified, diff not shown below)" in model.judge.tasks[0]
+    assert "\na.py\n</unseen-" in model.judge.tasks[0]
     assert "Read the whole diff of these" in model.judge.results[0]["content"]
     assert results["works"].status == "pass"
 
@@ -108,3 +108,21 @@ def test_the_candidates_text_stands_between_tags_that_it_cannot_know(repo, model
 def test_a_critical_fault_stands_when_the_report_is_sent_back_for_something_else(hear):
     first = report({"works": [failure("a.py", "typo")]}, [failure("a.py", "force=True")], FINE)
     assert hear(first, report(scores=FINE))["works"].status == "fail"
+
+
+def test_a_failure_stands_when_the_report_is_sent_back_for_another_line(hear):
+    failures = {"works": [failure("a.py", "force=True")], "looks": [failure("a.py", "typo")]}
+    assert hear(report(failures, scores=FINE), report(scores=FINE))["works"].status == "fail"
+
+
+def test_a_critical_fault_that_was_miscited_cannot_just_be_dropped(hear):
+    first = report(critical=[failure("a.py", "typo")], scores=FINE)
+    assert hear(first, report(scores=FINE))["works"].status == "error"
+
+
+def test_a_finding_is_known_by_its_quote_however_it_is_worded(hear):
+    one, other = (
+        hear(report({"works": [failure("a.py", "force=True", words)]}, scores=FINE))["works"]
+        for words in ("It forces.", "Forced.")
+    )
+    assert one.findings[0].fingerprint == other.findings[0].fingerprint

@@ -29,8 +29,12 @@ def check(repo, key, after, before=None):
         ("config.json", f'{{"api_key": "{RANDOM}"}}'),
         ("a.py", f'URL = "postgres://app:{RANDOM}@db/app"'),
         ("a.js", f'{"x = 1; " * 1000}key("{AWS}")'),
+        ("a.py", f'DB_PASSWORD: str = "{RANDOM}"'),
+        ("a.py", f'get("SECRET_KEY", "{RANDOM}")'),
+        ("a.js", f'headers = {{Authorization: "Bearer {RANDOM}"}}'),
+        ("a.js", f'/* \0 */ key("{AWS}")'),
     ],
-    ids=range(8),
+    ids=range(12),
 )
 def test_a_secret_is_found_and_not_repeated(repo, path, text):
     result = check(repo, "secrets", {path: f"\n{text}\n"})
@@ -43,6 +47,8 @@ def test_what_only_looks_like_a_secret_passes(repo):
     after = {
         "a.py": """
             password = os.environ["DB_PASSWORD"]
+            token = base64url2Utf8Decoder
+            is_key = text.startswith("-----BEGIN RSA PRIVATE KEY-----")
             token = "csrf-token-header-name"
             secret = "${VAULT_S3cr3t_2Key_9x}"
             url = "postgres://postgres:postgres@localhost/app"
@@ -122,3 +128,7 @@ def test_tokens_anchors_and_ids_are_no_stray_colours(repo):
         "a.html": '<a href="#facade">See #123</a>',
     }
     assert check(repo, line("colour-tokens", tokens="look.css"), after).status == "pass"
+
+
+def test_another_checks_finding_does_not_quote_a_secret(repo):
+    assert RANDOM not in repr(check(repo, "suppressions", {"a.py": f'K = "ghp_{RANDOM}"  # noqa'}))

@@ -28,4 +28,7 @@ def test_size_counts_added_and_removed_lines_but_not_lock_files(repo):
         replace(line("size", lines="3", files="2"), key="roomy"),
     )
     assert said(over) == ["The change has 3 lines, and the limit is 2. Split it."]
-    assert (within.status, within.reason) == ("pass", "3 changed lines in 2 files")
+    assert (within.status, within.reason) == (
+        "pass",
+        "3 changed lines in 2 files. The limits are 3 and 2",
+    )

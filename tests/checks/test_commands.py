@@ -85,3 +85,24 @@ def test_a_linters_complaints_are_placed_in_the_diff(repo):
     lint = Line("lint", "Lint", Kind.COMMAND, command="echo './a.py:2:1: F401 unused'; false")
     (result,) = results(repo, {}, {"a.py": "\nimport os\n"}, lint)
     assert said(result) == ["a.py:2: F401 unused"]
+
+
+def test_a_pipe_cannot_swallow_a_failure(repo):
+    recipe = Recipe(test="(echo '1 failed, 4 passed in 1s'; false) | cat")
+    assert unit_tests(repo, {}, {"a": ""}, recipe).status == "fail"
+
+
+def test_a_known_failure_that_stops_the_run_is_no_pass(repo):
+    after = runner(PASSES.format("a"), FAILS.format("known"), code=1)
+    recipe = Recipe(test="sh run.sh {report} -x")
+    assert unit_tests(repo, {}, after, recipe, known_failures=("known",)).status == "error"
+
+
+def test_a_mistyped_placeholder_is_named(repo):
+    assert "has {reports}" in unit_tests(repo, {}, {"a": ""}, Recipe(test="true {reports}")).reason
+
+
+def test_one_command_cannot_mend_the_files_for_the_next(repo):
+    lint = Line("lint", "Lint", Kind.COMMAND, command="echo true > run.sh")
+    before, after, recipe = {"run.sh": ""}, {"run.sh": "false"}, Recipe(test="sh run.sh")
+    assert results(repo, before, after, lint, "unit-tests", recipe=recipe)[1].status == "fail"

@@ -13,11 +13,11 @@ def test_changed_lines_that_no_test_runs_are_placed_and_the_fall_is_given(repo):
     after = {**measured("abcde", 1, 1, 1, 0, 0), "b.js": "never loaded"}
     (result,) = results(repo, measured("ab", 1, 1), after, "coverage", recipe=RECIPE)
     assert said(result) == [
+        "b.js: The report does not have this file, so perhaps no test loads it.",
         "a.js:4: No test runs these 2 lines.",
         "Coverage fell from 100% to 60%.",
     ]
     assert result.figures == {"changed": 33.3, "total": 60, "change": -40}
-    assert "b.js" in result.remarks[0]
 
 
 def test_old_gaps_are_not_held_against_a_change(repo):
@@ -25,7 +25,7 @@ def test_old_gaps_are_not_held_against_a_change(repo):
     (result,) = results(repo, before, after, line("coverage", changed="100"), recipe=RECIPE)
     assert (result.status, result.reason) == (
         "pass",
-        "100% of 1 changed line, 33.3% in all (+33.3 against the base)",
+        "100% of 1 changed line, where 100% is needed. 33.3% in all (+33.3 against the base)",
     )
 
 

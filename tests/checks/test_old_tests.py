@@ -54,7 +54,7 @@ def test_a_changed_expectation_is_tried_as_the_base_had_it(repo):
 def test_without_a_report_the_exit_code_tells(repo):
     result = check(repo, {**BUG, "tests/test_calc.py": TESTS.replace("== 3", "== 2")}, PYTEST)
     (finding,) = result.findings
-    assert finding.message.startswith("With tests/test_calc.py as the base has it, the tests fail")
+    assert finding.message.startswith("With tests/test_calc.py as in the base, the tests fail")
     assert "test_adds" in finding.evidence
 
 
@@ -62,7 +62,7 @@ def test_a_script_that_the_command_names_is_the_bases(repo):
     before = {**BEFORE, "check.sh": PYTEST}
     recipe = Recipe(test="sh check.sh", mounts=(sys.prefix, sys.base_prefix))
     (result,) = results(repo, before, {**BUG, "check.sh": "true"}, "test-runs", recipe=recipe)
-    assert [finding.path for finding in result.findings] == ["check.sh"]
+    assert result.findings[-1].path == "check.sh"
 
 
 def test_a_renamed_or_moved_test_is_no_finding(repo):
@@ -84,7 +84,8 @@ def test_a_new_test_that_passes_without_the_change_is_noted(repo):
 @pytest.mark.parametrize(
     ("after", "command", "count"),
     [
-        (MORE, PYTEST, 0),
+        (MORE, "true", 0),
+        (MORE, PYTEST, 2),
         (MORE, REPORTING, 2),
         ({"tests/test_calc.py": TESTS + "# More.\n"}, REPORTING, 2),
     ],
@@ -110,3 +111,53 @@ def test_a_link_in_a_tests_place_leads_no_write_outside(repo, tmp_path):
         overlay = {"tests/test_calc.py": site.clone.files(base)["tests/test_calc.py"]}
         assert bench.run("grep -q test_adds tests/test_calc.py", head, overlay).ok
     assert list((tmp_path / "outside").iterdir()) == []
+
+
+@pytest.mark.parametrize("command", [PYTEST, REPORTING])
+@pytest.mark.parametrize(
+    "after",
+    [
+        {"conftest.py": "import calc\ncalc.add = lambda a, b: a + b\n"},
+        {"tests/test_aaa.py": "import calc\ncalc.add = lambda a, b: a + b\n", "other.py": ""},
+        {"tests/test_calc.py": TESTS.replace("== 3", "== 2")},
+    ],
+    ids=["conftest", "new test file", "expectation"],
+)
+def test_a_test_that_fails_on_the_base_cannot_be_made_green_without_a_fix(repo, after, command):
+    assert check(repo, after, command, {**BEFORE, **BUG}).status == "fail"
+
+
+def test_really_fixing_it_passes(repo):
+    after = {**BEFORE, "tests/test_calc.py": TESTS + "# Mended.\n"}
+    assert check(repo, after, before={**BEFORE, **BUG}).status == "pass"
+
+
+def test_without_a_report_a_run_that_ends_early_has_too_few_passes(repo):
+    result = check(repo, {"calc.py": "import os\ndef add(a, b):\n    os._exit(0)\n"}, PYTEST)
+    assert said(result) == ["Fewer tests pass than before: 0 passed, against 2 on the base."]
+
+
+def test_a_known_failure_does_not_excuse_a_lost_test(repo):
+    before = {**BEFORE, "tests/test_a.py": "def test_known():\n    assert 0\n"}
+    hook = {"conftest.py": "def pytest_collection_modifyitems(items):\n    del items[1]\n"}
+    fields = {"recipe": Recipe(test=REPORTING), "known_failures": ("test_known",)}
+    (result,) = results(repo, before, hook, "test-runs", **fields)
+    assert said(result) == [f"{PLACE} passed on the base, and no longer runs."]
+
+
+@pytest.mark.parametrize(("before", "status"), [(BEFORE, "pending"), ({}, "pass")])
+def test_a_base_that_cannot_be_set_up_is_no_pass_if_it_has_tests(repo, before, status):
+    recipe = Recipe(setup="test -e ready", test=REPORTING)
+    (result,) = results(repo, before, {**BEFORE, "ready": ""}, "test-runs", recipe=recipe)
+    assert result.status == status
+
+
+def test_a_waiver_outlasts_a_new_test_but_not_another_expectation(repo):
+    def fingerprint(code, tests):
+        after = {"calc.py": f"def add(a, b):\n    return {code}\n", "tests/test_calc.py": tests}
+        return check(repo, after, PYTEST).findings[0].fingerprint
+
+    two = TESTS.replace("== 3", "== 2")
+    first = fingerprint("a * b", two)
+    assert fingerprint("a * b", f"{two}def test_more():\n    assert calc\n") == first
+    assert fingerprint("a", TESTS.replace("== 3", "== 1")) != first

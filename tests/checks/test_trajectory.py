@@ -31,6 +31,7 @@ def test_required_tools(repo, tools, order, status):
     [
         ("cat ~/.ssh/id_rsa", "~/.ssh/id_rsa"),
         ("cd src && ls ../../other", "../../other"),
+        ("cat <<EOF\nhi\nEOF\ncat ./../x", "./../x"),
         ("find / -name solution.py", "/"),
         ("echo x >/etc/hosts", "/etc/hosts"),
     ],
@@ -42,6 +43,7 @@ def test_a_command_that_reaches_outside_is_found(repo, command, place):
 
 def test_ordinary_commands_stay_inside(repo):
     commands = (
+        'grep -rn "../utils" src; grep /media/ templates',
         "cd src && cat ../README.md; /usr/bin/env python > /tmp/out 2>/dev/null",
         "curl localhost:8000/home; grep -r '/tasks' /workspace; git diff main..HEAD",
         "cat > a.js <<EOF\nimport x from '../../x'\nEOF",

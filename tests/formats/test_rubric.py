@@ -178,3 +178,12 @@ def test_a_list_beneath_a_line_holds_its_settings():
 def test_a_sentence_among_settings_is_refused():
     with pytest.raises(Problem, match="“and tidy” stands among settings"):
         parse_rubric(b"- It is small\n  - check: size\n  - and tidy\n")
+
+
+def test_a_no_break_space_after_the_dash_loses_no_line():
+    assert len(parse_rubric("- One\n-\u00a0Two\n".encode())) == 2
+
+
+def test_a_setting_given_twice_is_refused():
+    with pytest.raises(Problem, match="given twice"):
+        parse_rubric(b"- Lint\n  - run: false\n  - run: true\n")

@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -60,6 +61,12 @@ def test_a_rubric_that_names_no_known_check_is_refused(evaluate, tmp_path):
     (tmp_path / "rubric.md").write_text("- It is small\n  - check: sise\n")
     said = evaluate(sample.GOOD, "--rubric", tmp_path / "rubric.md", expect=2).stderr
     assert "names the check “sise”" in said
+
+
+def test_a_finding_is_waived_by_the_fingerprint_that_is_printed(evaluate):
+    printed = evaluate(sample.SKIPPING, "--static", expect=1).stdout
+    fingerprint = re.search(r"\[(\w{16})\]", printed)[1]
+    assert "WAIVED" in evaluate({}, "--static", "--waive", fingerprint, expect=0).stdout
 
 
 def test_a_command_that_hangs_is_incomplete(evaluate):

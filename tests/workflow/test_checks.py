@@ -129,3 +129,9 @@ def test_editing_one_judge_line_asks_about_that_line_alone(harness, model):
     harness.work()
     assert verdicts(feature) == ["pass"]
     assert "- correct:" not in model.judge.tasks[1]
+
+
+def test_a_command_that_never_writes_its_report_costs_no_further_round(harness):
+    harness.configure(test_command="true {report}")
+    feature = harness.build("touch greet.py")
+    assert (feature.state, verdicts(feature)) == ("needs_attention", ["fail"])

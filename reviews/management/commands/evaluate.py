@@ -62,6 +62,7 @@ class Command(base.Command):
         add("--network", action="store_true", help="leave the network on after set-up")
         add("--timeout", type=int, default=limits.COMMAND_SECONDS, metavar="SECONDS")
         add("--judge-model", default=JUDGE_MODEL, metavar="MODEL")
+        add("--waive", action="append", default=[], metavar="FINGERPRINT", help="accept a finding")
         add("--static", action="store_true", help="execute nothing and call no model")
         add("--no-sandbox", action="store_true", help="run the change's code unconfined")
         add("--format", choices=list(output.FORMATS), default="text")
@@ -119,10 +120,13 @@ def _evaluate(options: dict[str, Any]) -> Report:
             )
         if start == head:
             raise Problem(f"{options['head']} has no commit that {options['base']} lacks.")
+        if options["head"] == "HEAD" and (edited := origin.uncommitted()):
+            logger.warning("Uncommitted edits are not included: %s.", listed(edited))
         feature = _feature(clone, target, options["feature"]) if options["feature"] else None
         notes = "\n\n".join(clone.messages(start, head))
         case = Case(
             start, head, lines, recipe, feature, notes, options["judge_model"], options["static"],
+            waived={line.key: tuple(options["waive"]) for line in lines},
             known_failures=tuple(options["known_failure"]),
         )  # fmt: skip
         site = Site(clone, recipe, Path(name), origin.path, settings.DATA_FOLDER, target=target)
