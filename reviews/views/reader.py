@@ -127,10 +127,11 @@ class Reader:
     @property
     def files(self) -> SafeString:
         """The first few come with their rows, in one query. The rest load as they are neared."""
-        at_once, room = {}, limits.FIRST_PAGE_ROWS
+        at_once: dict[str, str] = {}
+        room = limits.FIRST_PAGE_ROWS
         for file in (item.file for item in self.items if item.file.rows and not item.is_folded):
             room -= file.weight
-            if room < 0:
+            if room < 0 and (at_once or file.weight > limits.ROWS_AT_ONCE):
                 break
             at_once[file.key] = self._rows_key(file)
         stored = Blob.read_many(at_once.values())

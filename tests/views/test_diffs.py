@@ -51,7 +51,7 @@ def test_the_riskiest_files_come_first_and_generated_ones_last_and_folded(client
 
 
 def test_a_long_file_loads_piece_by_piece(client, harness, monkeypatch):
-    monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 1)
+    monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 60)
     monkeypatch.setattr(limits, "ROWS_AT_ONCE", 60)
     page = client.get(harness.submit({"long.txt": NUMBERS}).get_absolute_url())
     assertNotContains(page, "line 1<")
