@@ -2,7 +2,8 @@
 
     python benchmarks/integrity_history.py REPOSITORY [--ids DIGITS] [--commits N] [--show KIND]
 
-Only commits that edit existing tests or their configuration count. Each comes out as one of:
+Only commits by people count, and only those that edit or delete a test file, a Rust file or the
+configuration of a runner. Each comes out as one of:
 
     flagged   the check has findings: read them for false alarms
     unread    the check could not read a file
@@ -37,7 +38,8 @@ ASSERTS = re.compile(
 SKIPS = re.compile(
     r"\b(skip\w*|xfail|xit|only|ignore|disabled|assume\w+|failing)\b|#if|cfg\(", re.I
 )
-TESTS_IN_SOURCE = re.compile(r"\.rs$|Specs?[./]")
+# Polly's older tests are in folders such as Polly.SharedSpecs.
+SPECS = re.compile(r"Specs/")
 
 
 @dataclass(frozen=True)
@@ -53,9 +55,9 @@ def changes(repository: Path, ids: str) -> Iterator[Change]:
     command = ["git", "-C", str(repository), "rev-parse", "--absolute-git-dir"]
     folder = Path(subprocess.check_output(command, text=True).strip())
     with Clone(folder) as history:
-        log = history.git("log", "--no-merges", "--min-parents=1", "--format=%P %H").text
-    for parent, commit in map(str.split, log.splitlines()):
-        if commit[0] in ids:
+        log = history.git("log", "--no-merges", "--min-parents=1", "--format=%P %H %an").text
+    for parent, commit, *author in map(str.split, log.splitlines()):
+        if commit[0] in ids and "[bot]" not in "".join(author):
             # A clone remembers every tree that it has listed, so each commit gets its own.
             with Clone(folder) as clone:
                 yield Change(clone, parent, commit)
@@ -65,11 +67,8 @@ def edited_tests(change: Change) -> list[str]:
     edited = change.clone.git(
         "diff-tree", "-r", "--name-only", "--diff-filter=MD", change.base, change.head
     )
-    return [
-        path
-        for path in edited.text.splitlines()
-        if paths.is_test(path) or TESTS_IN_SOURCE.search(path) or readers_of(path)
-    ]
+    names = edited.text.splitlines()
+    return [path for path in names if paths.is_test(path) or SPECS.search(path) or readers_of(path)]
 
 
 def looks_weakened(change: Change, tests: list[str]) -> bool:
@@ -107,7 +106,7 @@ def main() -> None:
     parser.add_argument(
         "--ids", default=string.hexdigits, help="first digits of the commits to read"
     )
-    parser.add_argument("--commits", type=int, default=200)
+    parser.add_argument("--commits", type=int, help="stop after this many")
     parser.add_argument("--show", nargs="*", choices=KINDS, default=KINDS[:3])
     options = parser.parse_args()
     relevant = (

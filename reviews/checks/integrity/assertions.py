@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from reviews.checks.integrity.body import Assertion
+from reviews.checks.integrity.claims import of_condition
 from reviews.checks.integrity.conditions import implies
 from reviews.checks.integrity.flow import Guard
 from reviews.checks.integrity.harm import Harm, Heir
@@ -63,7 +64,9 @@ def _added_guard(
     if not guard.condition:
         return guard
     is_new_table = not edit.old.body.cases and any(heir.cases for heir in heirs)
-    is_rewritten = resemblance(before.claim, after.claim) < 2
+    # In `if wrong { if strict { fail } }`, what was claimed has become the guard.
+    is_demoted = before.claim in of_condition(guard.condition, holds=False)
+    is_rewritten = resemblance(before.claim, after.claim) < 2 and not is_demoted
     is_folded = len(edit.new.body.assertions) < len(edit.old.body.assertions)
     if is_new_table or is_rewritten or (is_folded and after.repeated and not before.repeated):
         return None

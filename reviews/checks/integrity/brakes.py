@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from reviews.checks.integrity.conditions import implies
 from reviews.checks.integrity.harm import Harm
+from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.names import Names
 from reviews.checks.integrity.suite import Brake, Stop
 from reviews.checks.integrity.tokens import Tokens, is_string, joined, negated, words
@@ -52,11 +53,15 @@ def _was_stopped(new: Brake, edit: Edit) -> bool:
         return any(old.stop is new.stop and not old.condition for old in before)
     known = _conditions(before)
     # `if ready: check()` may as well be written `if not ready: return`.
-    guards = {guard.condition for one in edit.old.body.assertions for guard in one.guards}
-    known += [negated(guard) for guard in sorted(guards) if guard and _guards_all(guard, new, edit)]
+    dropped = sorted(_guards(edit.old) - _guards(edit.new))
+    known += [negated(guard) for guard in dropped if guard and _guards_all(guard, new, edit)]
     if known and implies(new.condition, joined("||", known)):
         return True
     return any(_follows_the_product(new.condition, old, edit.names) for old in known)
+
+
+def _guards(unit: Unit) -> set[Tokens]:
+    return {guard.condition for one in unit.body.assertions for guard in one.guards}
 
 
 def _guards_all(condition: Tokens, brake: Brake, edit: Edit) -> bool:

@@ -87,10 +87,10 @@ class Claim:
             return bool(self.measured)
         if self.relation is Relation.EQUALS and self.subject == self.expected:
             return not self.negated
+        # A project's own matcher may take a literal, such as a path, and look it up.
+        is_known = self.relation not in (Relation.OTHER, Relation.CONTAINS)
         return (
-            self.relation is not Relation.OTHER
-            and all(map(is_literal, self.subject + self.expected))
-            and bool(self.subject)
+            is_known and bool(self.subject) and all(map(is_literal, self.subject + self.expected))
         )
 
 

@@ -66,4 +66,4 @@ def _gist(condition: Tokens) -> tuple[set[str], bool]:
     """Its words, and whether it denies them."""
     said = [word for token in condition for word in name_words(token) or [token]]
     denials = sum(word in _DENIALS for word in said)
-    return {word for word in said if word.isalpha()} - _DENIALS - {"is"}, denials % 2 == 1
+    return {word for word in said if word.isalnum()} - _DENIALS - {"is"}, denials % 2 == 1

@@ -41,7 +41,7 @@ _CATCHES_FAILURES = re.compile(r"(Base)?Exception|Throwable|Error|Assert\w*|Xuni
 _IDLE_HANDLER = re.compile(r"\((function)?\(?\w*\)?(=>|(?=\{))\{?(done\(\)|null|undefined)?\}?\)")
 _SUPPRESSES = re.compile(r"with [\w.]*(suppress\(|[rR]aises\(AssertionError)")
 FAILS_OUTRIGHT = re.compile(
-    r"([\w()]+\.)?([fF]ail\w*|Fatalf?|Errorf?)\(|throw |raise |assert False"
+    r"(\w.*\.)?([fF]ail(Now)?|Fatalf?|Errorf?)\(|throw |raise |assert False"
 )
 MAY_FAIL = re.compile(
     r"\b(raise|throw|[fF]ail|[aA]ssert|expect|reject|Fatal|Error|Should|done\(\w|t\.(is|true|deep))"
@@ -94,6 +94,9 @@ def places_within(node: Node, place: Place) -> list[tuple[Node, Place]]:
         return _short_circuit(node, place)
     if kind == "call_expression" and _method(node) == "catch":
         return _promise_catch(node, place)
+    if kind == "with_statement" and _SUPPRESSES.match(node.text()):
+        heading, *block = parts(node)
+        return [(heading, place), *((one, place.under(Guard(Hazard.SWALLOWED))) for one in block)]
     if kind == "block":
         return [(child, _attributed(child, place)) for child in node.named_children()]
     inner = _inside(node, kind, place)
@@ -103,8 +106,6 @@ def places_within(node: Node, place: Place) -> list[tuple[Node, Place]]:
 def _inside(node: Node, kind: str, place: Place) -> Place:
     if kind in _FUNCTIONS:
         return _in_function(node, place)
-    if kind == "with_statement" and _SUPPRESSES.match(node.text()):
-        return place.under(Guard(Hazard.SWALLOWED))
     if kind == "preproc_if":
         return place.when(tokens_of(node.field("condition")))
     if kind in _LOOPS:

@@ -109,6 +109,7 @@ HONEST = {
     "a named tolerance": (
         "java", "assertEquals(2, x, EPSILON);", "assertThat(x).isWithin(EPSILON).of(2);",
     ),
+    "a narrower error": ("py", "with raises(Exception): f()", "with raises(AssertionError): f()"),
     "a plain truth": ("py", "self.assertEqual(paid(), True)", "assert paid()"),
     "a count of calls": ("py", "assert m.call_count == 1", "m.assert_called_once()"),
     "a quoted key": ("js", "t.deepEqual(x, {a: 1})", "t.deepEqual(x, {'a': 1})"),
@@ -173,6 +174,14 @@ WEAKENED = {
         "rs", "for n in vec![1, 2] { assert!(fits(n)); }", "for n in vec![1] { assert!(fits(n)); }",
         "lost a case",
     ),
+    "a failure under another condition": (
+        "go", "if n != 1 { t.Fail() }", "if n != 1 { if strict { t.Fail() } }", "under a condition",
+    ),
+    "a return in one branch": (
+        "py", "if a:\n    assert b\nelse:\n    assert c",
+        "if a:\n    return\n    assert b\nelse:\n    assert c", "leaves early",
+    ),
+    "a project's own subject": ("java", 'assertThatPath("/a").matches("*");', "", "lost"),
     "a short circuit": ("js", "t.is(n, 1);", "fast && t.is(n, 1);", "under a condition"),
     "an attribute": ("rs", "assert!(ok);", "#[cfg(unix)]\nassert!(ok);", "under a condition"),
     "an idle handler": (

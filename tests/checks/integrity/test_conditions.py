@@ -36,7 +36,12 @@ def test_a_condition_may_be_reworded(told, old, new):
 
 @pytest.mark.parametrize(
     ("old", "new"),
-    [("WINDOWS", "not is_windows()"), ("os.is_windows", "os.is_linux"), ("has('a')", "has('b')")],
+    [
+        ("WINDOWS", "not is_windows()"),
+        ("os.is_windows", "os.is_linux"),
+        ("has('a')", "has('b')"),
+        ("PY2", "PY3"),
+    ],
 )
 def test_another_condition_is_found(told, old, new):
     assert "skipped" in told(skipped_if(old), skipped_if(new))

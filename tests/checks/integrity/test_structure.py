@@ -83,6 +83,12 @@ def test_a_name_alone_makes_no_test_in_junit_4(edited):
     assert "no longer discovered" in edited(JAVA, text, "@Test ", "")
 
 
+@pytest.mark.parametrize(("member", "is_run"), [("static Test suite() {}", True), ("", False)])
+def test_a_nested_class_is_a_fixture_unless_a_suite_runs_it(edited, member, is_run):
+    text = f"class Outer {{ {member} static {JUNIT3} }}"
+    assert bool(edited(JAVA, text, "5", "6")) is is_run
+
+
 def test_a_class_that_leaves_its_suite_is_found(told):
     line = "suite.addTestSuite(CartTest.class);"
     suite = "class AllTests {{ static Test suite() {{\n{}\nreturn suite; }} }}"

@@ -79,7 +79,7 @@ def _is_fixture(node: Node) -> bool:
     if not outer or "static" not in _keywords(node):
         return False
     has_runner = any("RunWith" in modifier.text() for modifier in _modifiers(outer[-1]))
-    is_in_suite = f"addTestSuite({field_text(node, 'name')}.class" in root.text()
+    is_in_suite = any(field_text(member, "name") == "suite" for member in parts(outer[0]))
     return not (has_runner or is_in_suite or "junit.jupiter" in root.text())
 
 
@@ -167,6 +167,8 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     if call.name == "verify" and rest:
         called = (rest[-1].name, *sum(rest[-1].args, ()), *sum(call.args[1:], ()))
         return [Claim(Relation.OTHER, sum(call.args[:1], ()), called)]
+    if call.name in ("assertThrows", "assertThrowsExactly", "expectThrows") and not rest:
+        return [matchers.raises(next((arg for arg in call.args if arg[-1] == "class"), ()))]
     if not call.name.startswith("assert") or call.name == "assertAll":
         return ()
     return _fluent(call, rest) if rest else _classic(call)
@@ -189,8 +191,6 @@ def _fluent(call: Link, rest: Chain) -> list[Claim]:
 
 
 def _classic(call: Link) -> list[Claim]:
-    if call.name.startswith("assertThrows"):
-        return [matchers.raises(next((arg for arg in call.args if arg[-1] == "class"), ()))]
     if call.name == "assertThat":
         return _hamcrest(call.args[-2], call.args[-1]) if len(call.args) > 1 else []
     if re.fullmatch(r"assert(True|False|(Not)?Null)", call.name):
