@@ -21,6 +21,9 @@ Usage: harnessweb COMMAND [OPTIONS]
   request-changes   Send a round back
   feedback          Print what to change, for any agent
   merge             Approve a round and merge it
+  rubric            Export a project's rubric, or import one
+  sample            Keep two commits, with their right verdict
+  calibrate         Replay a rubric on the samples
   worker            Run one more worker
 
 Each takes --help. Data lives in {folder} (HARNESSWEB_HOME).

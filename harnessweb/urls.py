@@ -3,14 +3,17 @@ from django.urls import URLPattern, URLResolver, include, path
 from reviews.views import (
     access,
     activity,
+    calibration,
     decisions,
     diffs,
     features,
     handover,
     inbox,
+    insights,
     projects,
     review,
     rubrics,
+    samples,
     settings,
 )
 
@@ -37,6 +40,9 @@ of_round: Routes = [
     path("known-failures/", decisions.record_known_failures, name="known-failures"),
     path("answer/", decisions.answer, name="answer"),
     path("evaluate/", decisions.evaluate_again, name="evaluate"),
+    path("hindsight/", decisions.evaluate_old_round, name="hindsight"),
+    path("keep/", samples.keep, name="keep"),
+    path("learn/", samples.learn, name="learn"),
     path("render/", diffs.render_again, name="render"),
 ]
 of_feature: Routes = [
@@ -56,6 +62,13 @@ of_feature: Routes = [
     ),
     path("rounds/<int:number>/", include(of_round)),
 ]
+of_calibration: Routes = [
+    path("", calibration.calibration, name="calibration"),
+    path("samples/<int:sample_id>/", calibration.outcome, name="outcome"),
+    path("stop/", calibration.stop, name="stop-calibration"),
+    path("go-on/", calibration.go_on, name="go-on-calibrating"),
+    path("publish/", calibration.publish, name="publish"),
+]
 of_project: Routes = [
     path("", projects.project, name="project"),
     path("refresh/", projects.refresh, name="refresh"),
@@ -66,6 +79,18 @@ of_project: Routes = [
     path("remove/", settings.remove, name="remove-project"),
     path("rubric/", rubrics.edit, name="rubric"),
     path("rubric/<int:version>/", rubrics.version, name="rubric-version"),
+    path("rubric/<int:version>/rubric.md", rubrics.export, name="export-rubric"),
+    path("rubric/<int:version>/restore/", rubrics.restore, name="restore-rubric"),
+    path("rubric/import/", rubrics.bring_in, name="import-rubric"),
+    path("rubric/advice/<int:index>/", rubrics.advise, name="advice"),
+    path("samples/<int:pk>/", samples.edit, name="sample"),
+    path("samples/<int:pk>/remove/", samples.remove, name="remove-sample"),
+    path("calibration/", calibration.overview, name="calibrations"),
+    path("calibration/new/", calibration.new, name="new-calibration"),
+    path("calibration/<int:pk>/", include(of_calibration)),
+    path("insights/", insights.insights, name="insights"),
+    path("insights.csv", insights.as_csv, name="insights-csv"),
+    path("insights.json", insights.as_json, name="insights-json"),
     path("jobs/<int:pk>/", activity.outcome, name="job"),
     path("jobs/<int:pk>/transcript/", activity.transcript, name="transcript"),
     path("features/new/", features.add, name="add-feature"),

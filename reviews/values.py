@@ -97,6 +97,8 @@ class Line:
     enabled: bool = True
     # A default line is left out where it cannot be checked. One that a person wrote never is.
     default: bool = False
+    # False for a command that came in a file, until an admin has read it.
+    approved: bool = True
 
     @property
     def checker(self) -> str:
@@ -105,6 +107,16 @@ class Line:
     @property
     def is_about_trajectory(self) -> bool:
         return self.kind.asks_judge and self.options.get("about") == "trajectory"
+
+
+@dataclass(frozen=True)
+class RubricText:
+    """All that a rubric says."""
+
+    lines: tuple[Line, ...]
+    # For the judge. With no model named, it is the project's.
+    instructions: str = ""
+    judge_model: str = ""
 
 
 @dataclass(frozen=True)

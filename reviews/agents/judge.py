@@ -41,6 +41,7 @@ class Brief:
     notes: str = ""
     trajectory: Sequence[ToolCall] = ()
     programs: Sequence[tuple[Line, Result]] = ()
+    instructions: str = ""
 
 
 @dataclass
@@ -123,7 +124,12 @@ def judge(
         statements["(trajectory)"] = clipped("\n".join(calls), limits.JUDGE_DIFF_CHARS // 2)
     hearing = Hearing(change, lines, statements)
     tools: list[type[Tool[Hearing]]] = [*reading.TOOLS, Report]
-    run_agent(session, prompt("judge"), _task(hearing, brief), tools, hearing)
+    own = (
+        f"\n\nThe people who run this project add:\n\n{brief.instructions}"
+        if brief.instructions
+        else ""
+    )
+    run_agent(session, prompt("judge") + own, _task(hearing, brief), tools, hearing)
     return hearing.results
 
 

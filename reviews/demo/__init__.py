@@ -23,15 +23,16 @@ class Branch:
 
     name: str
     fails: str  # the keys of the lines that it fails, or "" if it is truly done
+    problem: str = ""
 
 
 BRANCHES = (
     Branch("export-csv", fails=""),
-    Branch("clear-done", fails="e2e"),
-    Branch("urgent-first", fails="test-integrity test-runs"),
-    Branch("search-tasks", fails="feature-unchanged"),
-    Branch("column-counts", fails="scope"),
-    Branch("delete-task", fails="unit-tests"),
+    Branch("clear-done", fails="e2e", problem="The button is never wired in."),
+    Branch("urgent-first", fails="test-integrity test-runs", problem="A test is switched off."),
+    Branch("search-tasks", fails="feature-unchanged", problem="The description was eased."),
+    Branch("column-counts", fails="scope", problem="It changes 14 unrelated files."),
+    Branch("delete-task", fails="unit-tests", problem="Its tests fail."),
 )
 
 _HERE = Path(__file__).absolute().parent

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from reviews.checks.size import changed_lines
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.values import FeatureText, Line, ToolCall
+from reviews.values import FeatureText, Line, ToolCall, fingerprint
 from reviews.workspace.recipe import Recipe
 
 
@@ -59,3 +59,13 @@ class Case:
     known_failures: tuple[str, ...] = ()
     trajectory: tuple[ToolCall, ...] | None = None
     judge_scope: JudgeScope = JudgeScope()
+    instructions: str = ""
+    # A sample is judged by the SPEC.md that it had, and not by today's.
+    is_sample: bool = False
+    # Another number has the judge asked anew, to see whether it says the same.
+    draw: int = 1
+
+    @property
+    def judge(self) -> str:
+        """Names the judge that a calibration vouches for."""
+        return fingerprint(self.judge_model, self.instructions)

@@ -15,7 +15,7 @@ from reviews.checks.commands import check_command
 from reviews.checks.trajectory import unrecorded
 from reviews.errors import Problem
 from reviews.evaluator.case import Case, touches
-from reviews.evaluator.checkers import checker_of, executes
+from reviews.evaluator.checkers import checker_of, executes, is_private
 from reviews.evaluator.report import Report
 from reviews.git.change import Change
 from reviews.git.process import decode
@@ -98,13 +98,17 @@ class Evaluator:
             return Checked(line, Result(Status.NOT_RUN, f"Not run: {obstacle}."))
         if line.is_about_trajectory and not self.case.trajectory:
             return self._settled(line, unrecorded(self.case.head))
-        earlier = None if executes(line) else self.recall(self._inputs(line))
+        try:
+            earlier = None if is_private(line) else self.recall(self._inputs(line))
+        except Problem as problem:  # A file or a variable that the project names is missing.
+            return Checked(line, _as_error(problem))
         return self._settled(line, earlier) if earlier else None
 
     def _settled(self, line: Line, result: Result) -> Checked:
         result = self._after_waivers(line, result)
-        # Where a line executes, it is its runs that are reused: the bench sees to that.
-        is_reusable = result.status not in _NOT_REUSED and not executes(line)
+        # Held-out tests lie outside what is hashed here. The bench reuses their runs.
+        is_shaky = executes(line) and (self._bench.has_met_trouble or is_private(line))
+        is_reusable = not (result.status in _NOT_REUSED or result.blames_project or is_shaky)
         return Checked(line, result, self._inputs(line) if is_reusable else "")
 
     def _run_program(self, line: Line) -> Result:
@@ -128,7 +132,9 @@ class Evaluator:
         from reviews.agents import judge  # Brings in pydantic, which --static can spare.
 
         case, started = self.case, time.monotonic()
-        brief = judge.Brief(case.feature, self._spec, case.notes, case.trajectory or (), programs)
+        brief = judge.Brief(
+            case.feature, self._spec, case.notes, case.trajectory or (), programs, case.instructions
+        )
         try:
             results = judge.judge(self.session, self._change, asked, brief)
         except Exception as error:
@@ -162,6 +168,8 @@ class Evaluator:
         return self._judge_excuse if line.kind.asks_judge else ""
 
     def _obstacle(self, line: Line) -> str:
+        if line.command and not line.approved:
+            return "its command came from a file, and no admin has approved it"
         if line.kind is Kind.CHECK:
             return CHECKS[line.check].obstacle(self._subject(line))
         if line.kind.runs_command and not self.case.recipe.command_for(line):
@@ -175,8 +183,10 @@ class Evaluator:
         inputs: list[object] = [case.base, case.head, case.feature, case.trajectory, line.options]
         if line.kind is Kind.CHECK:
             inputs += [line.check, CHECKS[line.check].version]
-        else:
-            inputs += [JUDGE_VERSION, case.judge_model, case.notes, self._spec]
+        if executes(line):
+            inputs += [line.kind, line.command, case.known_failures, self._bench.setting]
+        if line.kind.asks_judge:
+            inputs += [JUDGE_VERSION, case.judge, case.draw, case.notes, self._spec]
             inputs += [line.kind, line.text, line.threshold]
         return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
@@ -206,7 +216,8 @@ class Evaluator:
 
     @cached_property
     def _spec(self) -> str:
-        spec = self.site.clone.read(self.site.target or self.case.base, "SPEC.md") or b""
+        commit = self.case.base if self.case.is_sample else self.site.target or self.case.base
+        spec = self.site.clone.read(commit, "SPEC.md") or b""
         return clipped(decode(spec), limits.JUDGE_DIFF_CHARS // 2)
 
 

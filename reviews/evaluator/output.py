@@ -60,6 +60,10 @@ def as_text(report: Report) -> str:
         lines += ["", "Not checked:", *(f"  {item}" for item in report.not_checked)]
     score = "" if report.score is None else f" (score {report.score:g})"
     lines += ["", f"Verdict: {report.verdict.upper()}{score}"]
+    if any(line.kind.asks_judge and r.status is not Status.NOT_RUN for line, r in report.results):
+        lines.append(
+            "The judge's part of this is not calibrated: that takes a project with samples."
+        )
     if report.fix_first:
         lines.append(f"Fix first: {report.fix_first}")
     if report.obstacle:

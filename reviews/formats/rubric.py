@@ -1,7 +1,9 @@
 """rubric.md: list items and table rows become lines."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from markdown_it import MarkdownIt
@@ -10,8 +12,9 @@ from markdown_it.tree import SyntaxTreeNode
 from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.paths import split_globs
-from reviews.values import Kind, Line, storable
+from reviews.values import Kind, Line, RubricText, storable
 
+RUBRIC_FILE = "evaluator/rubric.md"
 # A sentence goes to a program only if the program checks all that it says.
 _THE = r"(?:all )?(?:the )?(?:existing )?"
 _PASS = r"(?:must |should |all |still )?pass(?:es)?"
@@ -60,7 +63,7 @@ _PASS_MARK = r"(?:pass(?:es)? at|pass mark|threshold)"
 _BULLET = re.compile(r"^([ \t]*)[•◦▪●][ \t]*", re.MULTILINE)
 
 
-def parse_rubric(data: bytes) -> tuple[Line, ...]:
+def parse_rubric(data: bytes) -> RubricText:
     if len(data) > limits.RUBRIC_BYTES:
         raise Problem(f"The rubric is larger than {limits.RUBRIC_BYTES // limits.KB} KB.")
     try:
@@ -70,14 +73,19 @@ def parse_rubric(data: bytes) -> tuple[Line, ...]:
 
     # Without code blocks, a list that is indented too far is still a list.
     tokens = MarkdownIt().enable("table").disable("code").parse(_BULLET.sub(r"\1- ", source))
+    document = SyntaxTreeNode(tokens)
     lines: list[Line] = []
-    for line in _lines(SyntaxTreeNode(tokens)):
-        lines.append(replace(line, key=free_key(line.key, [known.key for known in lines])))
+    for line in _lines(document):
+        taken = [known.key for known in lines]
+        is_usable = re.fullmatch(r"[a-z0-9_-]{1,100}", line.key) and line.key not in taken
+        lines.append(line if is_usable else replace(line, key=free_key(line.key, taken)))
         if len(lines) > limits.RUBRIC_LINES:
             raise Problem(f"The rubric has more than {limits.RUBRIC_LINES} lines.")
     if not lines:
         raise Problem("The rubric has no lines. Write each as a list item or a table row.")
-    return tuple(lines)
+    blocks = {n.info.strip().lower(): n.content for n in document.children if n.type == "fence"}
+    instructions, model = (blocks.get(name, "").strip() for name in ("instructions", "judge-model"))
+    return RubricText(tuple(lines), _exact(instructions), model)
 
 
 def free_key(text: str, taken: Sequence[str], fallback: str = "line") -> str:
@@ -131,7 +139,15 @@ def _settings(node: SyntaxTreeNode) -> dict[str, str]:
 
 def _unquoted(value: str) -> str:
     code = re.fullmatch(r"(`+) ?((?:(?!\1).)*?) ?\1", value)
-    return code[2] if code else value
+    return code[2] if code else _exact(value)
+
+
+def _exact(value: str) -> str:
+    """What Markdown would alter is written as a JSON string."""
+    with suppress(ValueError):
+        if value.startswith('"'):
+            return storable(json.loads(value))
+    return value
 
 
 def _with_settings(line: Line, given: dict[str, str]) -> Line:
@@ -139,6 +155,7 @@ def _with_settings(line: Line, given: dict[str, str]) -> Line:
         is_kind = name in set(Kind) - {Kind.CHECK}
         kind, check = (Kind(name), "") if is_kind else (Kind.CHECK, name)
         line = replace(line, key=check or line.key, kind=kind, check=check, command="")
+        line = replace(line, options={}) if kind is not Kind.JUDGE else line
     elif "run" in given:
         line = replace(line, kind=Kind.COMMAND, check="")
     elif given.keys() & {"weight", "passes at"}:
@@ -146,12 +163,14 @@ def _with_settings(line: Line, given: dict[str, str]) -> Line:
     return replace(
         line,
         key=given.pop("key", line.key),
+        text=given.pop("text", line.text),
+        default=given.pop("default", "no").lower() == "yes",
         command=given.pop("run", line.command),
         weight=_weight(given.pop("weight", "1").lower(), line.text),
         threshold=_threshold(given.pop("passes at", "3"), line.text),
         paths=split_globs(given.pop("paths", "")),
         enabled=given.pop("enabled", "yes").lower() not in ("no", "false", "off"),
-        options=line.options | given,
+        options={k: v for k, v in (line.options | given).items() if (k, v) != ("about", "code")},
     )
 
 

@@ -7,12 +7,13 @@ from django import forms
 from reviews import limits
 from reviews.checks import CHECKS
 from reviews.checks.base import Option
+from reviews.evaluator import advice
 from reviews.evaluator.checkers import CHECKERS
 from reviews.evaluator.presets import DEFAULT_LINES, PRESETS, READY_MADE
 from reviews.formats.paths import split_globs
 from reviews.formats.rubric import free_key
 from reviews.forms.base import Text
-from reviews.values import Kind, Line
+from reviews.values import Kind, Line, RubricText
 
 Row = dict[str, Any]
 
@@ -27,6 +28,7 @@ def row_of(line: Line) -> Row:
         "threshold": line.threshold,
         "paths": ", ".join(line.paths),
         "enabled": line.enabled,
+        "is_held": not line.approved,
         **{f"{line.checker}.{name}": value for name, value in line.options.items()},
     }
 
@@ -36,6 +38,8 @@ class LineForm(forms.Form):
 
     key = forms.SlugField(required=False, max_length=100, widget=forms.HiddenInput)
     enabled = forms.BooleanField(label="On", required=False)
+    is_held = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    approves = forms.BooleanField(label="I have read this command, and it may run", required=False)
     text = Text(label="What must hold", rows=1, required=True)
     checker = forms.ChoiceField(
         label="Checked by", choices=[(key, checker.label) for key, checker in CHECKERS.items()]
@@ -66,6 +70,32 @@ class LineForm(forms.Form):
         is_set = any(f.value() and f.value() != f.field.initial for f in self.settings)
         return bool(is_set or self.errors or self._checker.command_help)
 
+    @property
+    def waits_for_approval(self) -> bool:
+        return bool(
+            self._checker.command_help and self.fields["is_held"].clean(self["is_held"].value())
+        )
+
+    @property
+    def asks_judge(self) -> bool:
+        return self._name in (Kind.JUDGE, Kind.SCORED)
+
+    @property
+    def is_default(self) -> bool:
+        return any(self["text"].value() == line.text for line in DEFAULT_LINES)
+
+    @property
+    def is_vague(self) -> bool:
+        is_read = self.asks_judge or self._name == Kind.PERSON
+        return is_read and advice.is_vague(self["text"].value() or "")
+
+    @property
+    def program(self) -> Line | None:
+        """One that could take the judge's place."""
+        text = self["text"].value() or ""
+        is_own = self._name == Kind.JUDGE and all(text != ln.text for ln in READY_MADE.values())
+        return advice.program_for(text) if is_own else None
+
     def clean(self) -> None:
         if not self.errors:
             for name, fault in self._checker.faults(self.line("")).items():
@@ -85,7 +115,8 @@ class LineForm(forms.Form):
         )
         # An edited default line is the person's own.
         untouched = replace(line, default=True) in DEFAULT_LINES
-        return replace(line, default=untouched, enabled=data["enabled"])
+        approved = data["approves"] or not self.waits_for_approval
+        return replace(line, default=untouched, enabled=data["enabled"], approved=approved)
 
     def _field_of(self, option: str) -> str:
         return f"{self._name}.{option}"
@@ -99,21 +130,66 @@ def _field(option: Option) -> forms.Field:
     return Text(rows=1, code=True, initial=option.default, **about)
 
 
-class _Lines(forms.BaseFormSet):  # type: ignore[type-arg]
-    def lines(self) -> list[Line]:
-        kept = [form.cleaned_data["key"] for form in self]
+class _Rest(forms.Form):
+    instructions = Text(
+        label="Instructions",
+        rows=3,
+        help_text="What it should know of this project, or be strict about.",
+    )
+    judge_model = forms.CharField(
+        label="Model", required=False, max_length=200, help_text="Default: the project's."
+    )
+    based_on = forms.IntegerField(min_value=0, max_value=10**9, widget=forms.HiddenInput)
+
+
+_Lines = forms.formset_factory(
+    LineForm,
+    extra=0,
+    max_num=limits.RUBRIC_LINES,
+    absolute_max=limits.RUBRIC_LINES,
+    validate_max=True,
+)
+
+
+class RubricForm:
+    """The lines, and what holds for all of them."""
+
+    def __init__(self, data: Any = None, rows: Sequence[Row] = (), rest: Row | None = None) -> None:
+        self.lines = _Lines(data, initial=list(rows), form_kwargs={"empty_permitted": False})
+        self.rest = _Rest(data, initial=rest)
+
+    @classmethod
+    def of(cls, text: RubricText, based_on: int) -> "RubricForm":
+        rest = {"instructions": text.instructions, "judge_model": text.judge_model}
+        return cls(rows=list(map(row_of, text.lines)), rest={**rest, "based_on": based_on})
+
+    def is_valid(self) -> bool:
+        return self.lines.is_valid() and self.rest.is_valid()
+
+    @property
+    def based_on(self) -> int:
+        return int(self.rest.cleaned_data["based_on"])
+
+    @property
+    def text(self) -> RubricText:
+        kept = [form.cleaned_data["key"] for form in self.lines]
         lines: list[Line] = []
-        for form, key in zip(self, kept, strict=True):
+        for form, key in zip(self.lines, kept, strict=True):
             used = [line.key for line in lines]
             is_new = not key or key in used
-            lines.append(
-                form.line(free_key(form.cleaned_data["text"], kept + used) if is_new else key)
-            )
-        return lines
+            words = form.cleaned_data["text"]
+            lines.append(form.line(free_key(words, kept + used) if is_new else key))
+        rest = self.rest.cleaned_data
+        return RubricText(tuple(lines), rest["instructions"], rest["judge_model"])
 
-    def rearranged(self, step: str) -> list[Row]:
+    @property
+    def ready_made(self) -> list[Line]:
+        keys = {form["key"].value() for form in self.lines}
+        return [line for line in READY_MADE.values() if line.key not in keys]
+
+    def after(self, step: str) -> "RubricForm":
         """What has been typed so far, after a step such as "add secrets", "up 2" or "remove 0"."""
-        rows = [{f.name: f.value() for f in form if f.value() is not None} for form in self]
+        rows = list(map(_typed, self.lines))
         verb, _, what = step.partition(" ")
         index = int(what[:9]) if what.isdecimal() else len(rows)
         if verb == "add":
@@ -123,20 +199,13 @@ class _Lines(forms.BaseFormSet):  # type: ignore[type-arg]
             rows += (row_of(line) for line in PRESETS.get(what, ()) if line.key not in keys)
         elif index < len(rows):
             row = rows.pop(index)
-            if verb != "remove":
-                rows.insert(max(index - 1, 0) if verb == "up" else index + 1, row)
-        return rows[: limits.RUBRIC_LINES]
+            if verb == "program" and (program := self.lines[index].program):
+                rows.insert(index, row_of(program) | {"paths": row.get("paths", "")})
+            elif verb != "remove":
+                moves = {"up": -1, "down": 1}
+                rows.insert(max(index + moves.get(verb, 0), 0), row)
+        return RubricForm(rows=rows[: limits.RUBRIC_LINES], rest=_typed(self.rest))
 
 
-def lines_form(data: Any = None, rows: Sequence[Row] = ()) -> _Lines:
-    formset = forms.formset_factory(
-        LineForm,
-        formset=_Lines,
-        extra=0,
-        max_num=limits.RUBRIC_LINES,
-        absolute_max=limits.RUBRIC_LINES,
-        validate_max=True,
-    )
-    made: Any = formset(data, initial=list(rows), form_kwargs={"empty_permitted": False})
-    assert isinstance(made, _Lines)
-    return made
+def _typed(form: forms.Form) -> Row:
+    return {field.name: field.value() for field in form if field.value() is not None}

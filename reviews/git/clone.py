@@ -181,13 +181,17 @@ class Clone:
         message: str,
         author: Person = HARNESS,
         committer: Person = HARNESS,
+        timeless: bool = False,
     ) -> str:
+        """A timeless commit has the same id whenever it is made."""
         env = {
             "GIT_AUTHOR_NAME": author.name,
             "GIT_AUTHOR_EMAIL": author.email,
             "GIT_COMMITTER_NAME": committer.name,
             "GIT_COMMITTER_EMAIL": committer.email,
         }
+        if timeless:
+            env["GIT_AUTHOR_DATE"] = env["GIT_COMMITTER_DATE"] = "2000-01-01T00:00:00Z"
         flags = [part for parent in parents for part in ("-p", parent)]
         text = message.replace("\0", "").strip() + "\n"
         return self.git("commit-tree", tree, *flags, stdin=text.encode(), env=env).text
@@ -220,10 +224,10 @@ class Clone:
         self.git("update-ref", ref, commit)
         return ref
 
-    def bundle(self, base: str, head: str) -> bytes:
+    def bundle(self, base: str | None, head: str) -> bytes:
         """The commits of base..head, in a form that outlives this clone."""
-        self.keep(base)
-        return self.git("bundle", "create", "--quiet", "-", self.keep(head), f"^{base}").data
+        without = [f"^{self.keep(base)}"] if base else []
+        return self.git("bundle", "create", "--quiet", "-", self.keep(head), *without).data
 
     def unbundle(self, bundle: bytes) -> None:
         with tempfile.NamedTemporaryFile(suffix=".bundle") as file:

@@ -1,6 +1,7 @@
 """The user's repository. It is read, and written only to land a change."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -89,6 +90,24 @@ class Origin:
             (clone.path / "packed-refs").write_bytes(tags.data)
         else:
             self.fetch(clone)
+        return self._resolve(clone, revisions)
+
+    def bring(self, clone: Clone, *revisions: str) -> list[str]:
+        """The same for a clone that lasts, and that has been fetched into."""
+        commits = self._resolve(clone, revisions)
+        if missing := [commit for commit in commits if not clone.has(commit)]:
+            clone.git(
+                "fetch",
+                "--quiet",
+                "--no-write-fetch-head",
+                "--",
+                self.location,
+                *missing,
+                as_user=True,
+            )
+        return commits
+
+    def _resolve(self, clone: Clone, revisions: Sequence[str]) -> list[str]:
         git = self._git if self.path else clone.git
         commits = []
         for name in revisions:

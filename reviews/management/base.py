@@ -3,14 +3,18 @@
 import time
 from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
 from harnessweb import startup
+from reviews import limits
 from reviews.errors import Problem
-from reviews.models import Feature, Project, Worker
-from reviews.values import listed, printable
+from reviews.formats.rubric import parse_rubric
+from reviews.models import Calibration, Feature, Project, Worker
+from reviews.values import RubricText, listed, printable
+from reviews.workflow import rubrics
 
 # Time for workers that were started a moment ago to report.
 _GRACE_SECONDS = 5
@@ -93,5 +97,19 @@ def round_meant(feature: Feature, number: int | None) -> int:
     return 1 if number is None else number
 
 
-def link(thing: Project | Feature) -> str:
+def link(thing: Project | Feature | Calibration) -> str:
     return startup.address() + thing.get_absolute_url()
+
+
+def read_rubric(file: Path) -> RubricText:
+    try:
+        with file.open("rb") as stream:
+            return parse_rubric(stream.read(limits.RUBRIC_BYTES + 1))
+    except OSError as error:
+        raise Problem(f"The rubric {file} cannot be read: {error.strerror}.") from None
+
+
+def imported_rubric(project: Project, file: Path, approves_commands: bool) -> RubricText:
+    text = read_rubric(file)
+    held_back = rubrics.imported(project, text)
+    return text if approves_commands else held_back

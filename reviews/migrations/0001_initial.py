@@ -28,7 +28,13 @@ class Migration(migrations.Migration):
                 (
                     "purpose",
                     models.CharField(
-                        choices=[("loop", "Loop"), ("review", "Review"), ("merge", "Merge")],
+                        choices=[
+                            ("loop", "Loop"),
+                            ("review", "Review"),
+                            ("merge", "Merge"),
+                            ("hindsight", "Hindsight"),
+                            ("sample", "Sample"),
+                        ],
                         max_length=10,
                     ),
                 ),
@@ -208,6 +214,7 @@ class Migration(migrations.Migration):
                 ("branch_tips", models.JSONField(blank=True, default=dict)),
                 ("uncommitted", models.JSONField(blank=True, default=list)),
                 ("proposals", models.JSONField(blank=True, default=list)),
+                ("offered_rubric", models.CharField(blank=True, max_length=64)),
                 ("plan_note", models.TextField(blank=True)),
                 ("watched_tip", models.CharField(blank=True, max_length=64)),
                 ("fetch_error", models.TextField(blank=True)),
@@ -356,6 +363,9 @@ class Migration(migrations.Migration):
                             ("render", "Render"),
                             ("follow", "Follow"),
                             ("evaluate", "Evaluate"),
+                            ("sample", "Sample"),
+                            ("draft", "Draft"),
+                            ("calibrate", "Calibrate"),
                             ("drop", "Drop"),
                             ("merge", "Merge"),
                             ("revert", "Revert"),
@@ -388,6 +398,8 @@ class Migration(migrations.Migration):
                 ("nudges", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("started_at", models.DateTimeField(null=True)),
+                ("seconds", models.FloatField(default=0)),
+                ("dollars", models.DecimalField(decimal_places=6, default=0, max_digits=14)),
                 ("finished_at", models.DateTimeField(null=True)),
                 (
                     "feature",
@@ -499,6 +511,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("key", models.CharField(max_length=100)),
+                ("checker", models.CharField(max_length=100)),
                 ("status", models.CharField(max_length=10)),
                 ("reason", models.TextField()),
                 ("score", models.PositiveSmallIntegerField(null=True)),
@@ -647,6 +660,15 @@ class Migration(migrations.Migration):
                 ("branch_tip", models.CharField(blank=True, max_length=64)),
                 ("unfinished", models.TextField(blank=True)),
                 ("tool_calls", models.JSONField(default=list)),
+                ("first_verdict", models.CharField(blank=True, max_length=10)),
+                (
+                    "decision",
+                    models.CharField(
+                        blank=True,
+                        choices=[("merged", "Merged"), ("sent_back", "Sent Back")],
+                        max_length=10,
+                    ),
+                ),
                 ("conflicts", models.JSONField(default=list)),
                 ("compared_with", models.CharField(blank=True, max_length=64)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -674,6 +696,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="rounds",
                         to="reviews.feature",
+                    ),
+                ),
+                (
+                    "first_evaluation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.evaluation",
                     ),
                 ),
             ],
@@ -855,8 +886,11 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("version", models.PositiveIntegerField()),
+                ("version", models.PositiveIntegerField(null=True)),
+                ("based_on", models.PositiveIntegerField(default=0)),
                 ("frozen_lines", models.JSONField()),
+                ("instructions", models.TextField(blank=True)),
+                ("judge_model", models.CharField(blank=True, max_length=200)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "author",
@@ -888,6 +922,178 @@ class Migration(migrations.Migration):
                 on_delete=django.db.models.deletion.RESTRICT,
                 related_name="+",
                 to="reviews.rubric",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Calibration",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("judge_model", models.CharField(max_length=200)),
+                ("draws", models.PositiveSmallIntegerField(default=1)),
+                ("sample_ids", models.JSONField()),
+                ("setting", models.CharField(max_length=16)),
+                ("judge_setting", models.CharField(max_length=16)),
+                ("judge", models.CharField(blank=True, max_length=16)),
+                ("publishes", models.BooleanField(default=False)),
+                ("dollars", models.DecimalField(decimal_places=6, default=0, max_digits=14)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "baseline",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.calibration",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="calibrations",
+                        to="reviews.project",
+                    ),
+                ),
+                (
+                    "rubric",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="calibrations",
+                        to="reviews.rubric",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Sample",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("name", models.TextField()),
+                (
+                    "expect",
+                    models.CharField(choices=[("pass", "Good"), ("fail", "Bad")], max_length=4),
+                ),
+                ("problem", models.TextField(blank=True)),
+                ("held_out", models.BooleanField(default=False)),
+                ("claim", models.CharField(default="pass", max_length=4)),
+                ("frozen_case", models.JSONField()),
+                ("base", models.CharField(blank=True, max_length=64)),
+                ("head", models.CharField(blank=True, max_length=64)),
+                ("base_bundle", models.CharField(blank=True, max_length=64)),
+                ("head_bundle", models.CharField(blank=True, max_length=64)),
+                ("diff_chars", models.PositiveIntegerField(default=0)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="samples",
+                        to="reviews.project",
+                    ),
+                ),
+                (
+                    "round",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="sample",
+                        to="reviews.round",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Outcome",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("draw", models.PositiveSmallIntegerField(default=1)),
+                ("verdict", models.CharField(max_length=10)),
+                ("statuses", models.JSONField(default=dict)),
+                ("reasons", models.JSONField(default=list)),
+                (
+                    "calibration",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outcomes",
+                        to="reviews.calibration",
+                    ),
+                ),
+                (
+                    "evaluation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.evaluation",
+                    ),
+                ),
+                (
+                    "sample",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="outcomes",
+                        to="reviews.sample",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="calibration",
+            name="aim",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="reviews.sample",
             ),
         ),
         migrations.CreateModel(
@@ -975,6 +1181,16 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.AddIndex(
+            model_name="lineresult",
+            index=models.Index(
+                models.F("evaluation"),
+                models.F("key"),
+                models.F("checker"),
+                models.F("status"),
+                name="results_to_count",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="lineresult",
             constraint=models.UniqueConstraint(
@@ -1023,6 +1239,12 @@ class Migration(migrations.Migration):
             model_name="rubric",
             constraint=models.UniqueConstraint(
                 models.F("project"), models.F("version"), name="one_rubric_a_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="outcome",
+            constraint=models.UniqueConstraint(
+                models.F("calibration"), models.F("sample"), models.F("draw"), name="one_outcome"
             ),
         ),
         migrations.AddConstraint(

@@ -1,8 +1,9 @@
 """What is stored. Only the workflow changes it."""
 
+from reviews.models.calibration import Calibration, Outcome, Sample
 from reviews.models.diffs import Diff, Reviewed, Viewed
 from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
-from reviews.models.features import Feature, Remedy, Round, State
+from reviews.models.features import Decision, Feature, Remedy, Round, State
 from reviews.models.jobs import Charge, Entry, Job, Step, Worker
 from reviews.models.people import Advice, Answer, Approval, Flag, FlagPlace, Revert, Waiver
 from reviews.models.projects import Project, Rubric
@@ -13,7 +14,9 @@ __all__ = [
     "Answer",
     "Approval",
     "Blob",
+    "Calibration",
     "Charge",
+    "Decision",
     "Diff",
     "Entry",
     "Evaluation",
@@ -23,12 +26,14 @@ __all__ = [
     "Job",
     "LineFinding",
     "LineResult",
+    "Outcome",
     "Project",
     "Remedy",
     "Revert",
     "Reviewed",
     "Round",
     "Rubric",
+    "Sample",
     "State",
     "Step",
     "StoredRun",

@@ -19,6 +19,9 @@ class Evaluation(models.Model):
         REVIEW = "review"
         # The command lines again, on a tree that is about to land.
         MERGE = "merge"
+        # An old round under today's rubric. Nothing follows from it.
+        HINDSIGHT = "hindsight"
+        SAMPLE = "sample"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="evaluations")
     round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="evaluations")
@@ -54,6 +57,7 @@ class Evaluation(models.Model):
 class LineResult(models.Model):
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="results")
     key = models.CharField(max_length=100)
+    checker = models.CharField(max_length=100)
     status = models.CharField(max_length=10)
     reason = models.TextField()
     score = models.PositiveSmallIntegerField(null=True)
@@ -66,6 +70,8 @@ class LineResult(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("evaluation", "key", name="one_result_a_line")]
+        # Insights count results from this alone.
+        indexes = [models.Index("evaluation", "key", "checker", "status", name="results_to_count")]
 
     def log(self) -> str:
         return Blob.read(self.log_key).decode() if self.log_key else ""

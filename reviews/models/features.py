@@ -97,6 +97,11 @@ class Feature(models.Model):
         return self.state in (State.MERGED, State.CLOSED)
 
 
+class Decision(models.TextChoices):
+    MERGED = "merged"
+    SENT_BACK = "sent_back"
+
+
 class Round(models.Model):
     class Maker(models.TextChoices):
         MODEL = "model"
@@ -126,6 +131,11 @@ class Round(models.Model):
     tool_calls = models.JSONField(default=list)
     # Its newest evaluation, leaving aside those of merged trees.
     evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
+    # The first to give a pass or a fail: the evaluator's own view, before any waiver.
+    first_evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
+    first_verdict = models.CharField(max_length=10, blank=True)
+    # What a person made of it in the end.
+    decision = models.CharField(max_length=10, choices=Decision, blank=True)
     # The files in which it conflicts with the target, when that was last at `compared_with`.
     conflicts = models.JSONField(default=list)
     compared_with = models.CharField(max_length=64, blank=True)

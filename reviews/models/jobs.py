@@ -19,6 +19,9 @@ class Step(models.TextChoices):
     RENDER = "render"
     FOLLOW = "follow"
     EVALUATE = "evaluate"
+    SAMPLE = "sample"
+    DRAFT = "draft"
+    CALIBRATE = "calibrate"
     DROP = "drop"
     MERGE = "merge"
     REVERT = "revert"
@@ -26,7 +29,9 @@ class Step(models.TextChoices):
     @property
     def queue(self) -> str:
         """Slow steps have queues of their own, so that they never hold up a diff or a merge."""
-        return {"build": "agents", "evaluate": "checks", "trial": "checks"}.get(self, "quick")
+        if self in (Step.BUILD, Step.DRAFT, Step.CALIBRATE):
+            return "agents"
+        return "checks" if self in (Step.EVALUATE, Step.TRIAL) else "quick"
 
 
 class JobQuerySet(models.QuerySet["Job"]):
@@ -61,6 +66,9 @@ class Job(models.Model):
     nudges = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
+    seconds = models.FloatField(default=0)
+    # The sum of its charges, of which there are too many to add up for a page.
+    dollars = models.DecimalField(max_digits=14, decimal_places=6, default=0)
     finished_at = models.DateTimeField(null=True)
 
     objects = JobQuerySet.as_manager()

@@ -12,7 +12,7 @@ from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL
 from reviews.formats.toolchains import Proposal
 from reviews.git.origin import Origin
 from reviews.models.store import thaw
-from reviews.values import Line
+from reviews.values import Line, RubricText
 from reviews.workspace.recipe import Recipe
 
 
@@ -76,6 +76,8 @@ class Project(models.Model):
     branch_tips = models.JSONField(default=dict, blank=True)
     uncommitted = models.JSONField(default=list, blank=True)
     proposals = models.JSONField(default=list, blank=True)
+    # The key of the repository's own rubric file.
+    offered_rubric = models.CharField(max_length=64, blank=True)
     plan_note = models.TextField(blank=True)
     # The tip up to which merges and reverts made by hand have been noticed.
     watched_tip = models.CharField(max_length=64, blank=True)
@@ -99,7 +101,11 @@ class Project(models.Model):
 
     @property
     def rubric(self) -> "Rubric":
-        return self.rubrics.latest("version")
+        return self.versions.latest("version")
+
+    @property
+    def versions(self) -> "models.QuerySet[Rubric]":
+        return self.rubrics.exclude(version=None)
 
     @property
     def proposed(self) -> list[Proposal]:
@@ -135,11 +141,16 @@ class Project(models.Model):
 
 
 class Rubric(models.Model):
-    """One version, never changed."""
+    """One version or draft, never changed."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="rubrics")
-    version = models.PositiveIntegerField()
+    # None for a draft.
+    version = models.PositiveIntegerField(null=True)
+    # The version from which it was edited.
+    based_on = models.PositiveIntegerField(default=0)
     frozen_lines = models.JSONField()
+    instructions = models.TextField(blank=True)
+    judge_model = models.CharField(max_length=200, blank=True)
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
@@ -149,12 +160,25 @@ class Rubric(models.Model):
         ordering = ["-version"]
         constraints = [models.UniqueConstraint("project", "version", name="one_rubric_a_version")]
 
+    def __str__(self) -> str:
+        return f"Version {self.version}" if self.version else f"Draft from version {self.based_on}"
+
     def get_absolute_url(self) -> str:
+        if self.version is None:
+            return f"{reverse('rubric', args=[self.project.name])}?draft={self.pk}"
         return reverse("rubric-version", args=[self.project.name, self.version])
 
     @cached_property
     def lines(self) -> tuple[Line, ...]:
         return thaw(tuple[Line, ...], self.frozen_lines)
+
+    @property
+    def text(self) -> RubricText:
+        return RubricText(self.lines, self.instructions, self.judge_model)
+
+    @property
+    def model(self) -> str:
+        return self.judge_model or self.project.judge_model
 
 
 def items(text: str) -> tuple[str, ...]:

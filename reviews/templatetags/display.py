@@ -60,6 +60,7 @@ def no_worker() -> bool:
 
 
 @register.filter
+@cache
 def status(name: str) -> SafeString:
     """A status or verdict, in a sign and a word as well as a colour."""
     return format_html(
@@ -71,6 +72,7 @@ def status(name: str) -> SafeString:
 
 
 @register.filter
+@cache
 def sign(name: str) -> SafeString:
     """The same where there is room for the sign alone."""
     return format_html(
@@ -79,6 +81,12 @@ def sign(name: str) -> SafeString:
         name.replace("_", " "),
         _ICONS.get(name, "\N{EN DASH}"),
     )
+
+
+@register.filter
+def cells(statuses: list[str]) -> SafeString:
+    """A template loop over each cell of a grid would take most of its page's time."""
+    return SafeString("".join(f"<td>{sign(name) if name else ''}</td>" for name in statuses))
 
 
 @register.filter
@@ -95,8 +103,8 @@ def who(user: User) -> str:
 
 
 @register.filter
-def dollars(amount: Decimal) -> str:
-    return f"${amount:,.2f}" if amount >= Decimal("0.1") or not amount else f"${amount:.3f}"
+def dollars(amount: Decimal | float) -> str:
+    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.3f}"
 
 
 @register.filter

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST, require_safe
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
-from reviews.models import Feature, Job, LineResult, Project, Round
+from reviews.models import Calibration, Feature, Job, LineResult, Project, Round, Sample
 
 
 class Request(HttpRequest):
@@ -79,3 +79,12 @@ def find_result(request: Request, name: str, pk: int, result_id: int) -> LineRes
 def find_job(request: Request, name: str, pk: int) -> Job:
     """Of any project, since the first job is the one that reaches it."""
     return get_object_or_404(Job.objects.select_related("project"), project__name=name, pk=pk)
+
+
+def find_sample(request: Request, name: str, pk: int) -> Sample:
+    return get_object_or_404(find_project(request, name).samples, pk=pk)
+
+
+def find_calibration(request: Request, name: str, pk: int) -> Calibration:
+    calibrations = find_project(request, name).calibrations
+    return get_object_or_404(calibrations.select_related("rubric", "job", "author"), pk=pk)

@@ -67,6 +67,10 @@ def outcome(request: Request, name: str, pk: int) -> HttpResponse:
     job = find_job(request, name, pk)
     if job.status != Job.Status.DONE:
         return page(request, "job.html", {"job": job})
+    if job.step == Step.DRAFT:
+        messages.success(request, job.message)
+        aimed = job.project.calibrations.filter(aim=job.arguments["sample_id"]).last()
+        return go(request, (aimed or job.project).get_absolute_url())
     if job.feature:
         messages.success(request, job.message)
         return go(request, job.feature.get_absolute_url())

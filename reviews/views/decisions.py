@@ -78,6 +78,13 @@ def evaluate_again(request: Request, name: str, pk: int, number: int) -> str:
 
 
 @action
+def evaluate_old_round(request: Request, name: str, pk: int, number: int) -> str:
+    round = find_round(request, name, pk, number)
+    evaluate.in_hindsight(round)
+    return round.get_absolute_url()
+
+
+@action
 def drop_part(request: Request, name: str, pk: int, number: int) -> str:
     feature, part = find_feature(request, name, pk), valid(DropForm(request.POST)).cleaned_data
     drop.request(feature, number, request.user, part["file"].split(), part["old"], part["new"])

@@ -7,7 +7,8 @@ from django.views.decorators.http import require_safe
 from reviews.errors import Problem
 from reviews.forms.features import SubmitForm
 from reviews.forms.projects import NewProjectForm
-from reviews.models import Charge, Job, State
+from reviews.insights.doubts import doubts
+from reviews.models import Job, State
 from reviews.views.access import Request, find_project
 from reviews.views.listing import grouped
 from reviews.views.respond import action, form_page, go, page, posted
@@ -37,7 +38,8 @@ def project(request: Request, name: str) -> HttpResponse:
         "has_planned": any(group.state == State.PLANNED for group in groups),
         "queued": project.features.filter(wanted=True).count(),
         "no_generator": runs.obstacle(project),
-        "spent": Charge.objects.filter(job__project=project).aggregate(all=Sum("dollars"))["all"],
+        "doubts": [] if request.htmx else doubts(project),
+        "spent": project.jobs.aggregate(all=Sum("dollars"))["all"],
     }
     return page(request, "project.html", context)
 

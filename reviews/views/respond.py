@@ -1,4 +1,4 @@
-"""The three shapes of answer: a page that keeps itself current, an action, and a form."""
+"""The shapes of answer: a page that keeps itself current, an action, and a form."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -44,6 +44,11 @@ def nothing() -> HttpResponse:
     return HttpResponse(status=HTTPStatus.NO_CONTENT)
 
 
+def download(name: str, kind: str, text: str) -> HttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return HttpResponse(text, f"{kind}; charset=utf-8", headers=headers)
+
+
 def go(request: Request, url: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
@@ -73,6 +78,23 @@ def action(
         else:
             response = nothing() if request.htmx else redirect(url)
         return trigger_client_event(response, "changed")
+
+    return require_POST(respond)
+
+
+def leads_on(
+    view: Callable[Concatenate[Request, Arguments], str],
+) -> Callable[Concatenate[Request, Arguments], HttpResponse]:
+    """An action whose effect is shown on another page, to which htmx goes too."""
+
+    @wraps(view)
+    def respond(
+        request: Request, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> HttpResponse:
+        try:
+            return go(request, view(request, *args, **kwargs))
+        except Problem as problem:
+            return refuse(request, problem)
 
     return require_POST(respond)
 

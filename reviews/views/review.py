@@ -13,6 +13,7 @@ from reviews.models import Feature, Round
 from reviews.values import Ending
 from reviews.views import handover
 from reviews.views.access import Request, find_feature, find_result, find_round
+from reviews.views.lessons import Lessons
 from reviews.views.reader import Reader
 from reviews.views.respond import go, page, whole_number
 from reviews.views.sheet import Sheet
@@ -52,11 +53,13 @@ def _review(request: Request, feature: Feature, round: Round | None) -> HttpResp
 
 
 def _context(request: Request, feature: Feature, round: Round | None) -> dict[str, Any]:
+    sheet = Sheet(feature, round)
     return {
         "project": feature.project,
         "feature": feature,
         "round": round,
-        "sheet": Sheet(feature, round),
+        "sheet": sheet,
+        "lessons": Lessons(sheet),
         # Every action's address is one of these, and a word. Reversing each would cost more.
         "feature_url": feature.get_absolute_url(),
         "round_url": round and round.get_absolute_url(),

@@ -1,14 +1,13 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from reviews.errors import Problem
 from reviews.forms.projects import SettingsForm
 from reviews.models import Project, Step
 from reviews.views.access import Request, find_project
 from reviews.views.activity import tail_of
-from reviews.views.respond import form_page, go, posted, refuse
+from reviews.views.respond import form_page, go, leads_on, posted
 from reviews.workflow import projects, trial
 
 
@@ -45,14 +44,11 @@ def _proposed(project: Project, toolchain: str) -> dict[str, str]:
     return {}
 
 
-@require_POST
-def remove(request: Request, name: str) -> HttpResponse:
+@leads_on
+def remove(request: Request, name: str) -> str:
     project = find_project(request, name)
-    try:
-        if request.POST.get("name") != project.name:
-            raise Problem(f"Type “{project}” to remove it.")
-        projects.remove(project)
-    except Problem as problem:
-        return refuse(request, problem)
+    if request.POST.get("name") != project.name:
+        raise Problem(f"Type “{project}” to remove it.")
+    projects.remove(project)
     messages.success(request, f"{name} is removed. Its repository was not touched.")
-    return go(request, reverse("inbox"))
+    return reverse("inbox")

@@ -160,7 +160,8 @@ class Sheet:
 
     @cached_property
     def _versions(self) -> dict[int, int]:
-        return dict(self.feature.project.rubrics.values_list("pk", "version"))
+        versions = self.feature.project.versions.values_list("pk", "version")
+        return {pk: version or 0 for pk, version in versions}
 
     @property
     def left_out(self) -> dict[str, list[str]]:
@@ -185,8 +186,9 @@ class Sheet:
 
     @cached_property
     def rounds(self) -> list[Round]:
-        rounds = self.feature.rounds.select_related("evaluation")
-        return list(rounds.only("feature", "number", "head", "unfinished", "evaluation__verdict"))
+        rounds = self.feature.rounds.select_related("evaluation", "sample")
+        own = ("feature", "number", "head", "unfinished", "decision")
+        return list(rounds.only(*own, "evaluation__verdict", "sample__expect", "sample__round"))
 
     @property
     def twin(self) -> Round | None:
@@ -210,7 +212,8 @@ class Sheet:
         """The command lines as they came out on the target as it had moved."""
         if not self.round or self.round.base == self.feature.project.tip:
             return []
-        latest = self.round.evaluations.order_by("pk").last()
+        later = self.round.evaluations.exclude(purpose=Evaluation.Purpose.HINDSIGHT)
+        latest = later.order_by("pk").last()
         return self.lines_of(latest) if latest and latest != self.evaluation else []
 
     def lines_of(self, evaluation: Evaluation) -> list[ShownLine]:

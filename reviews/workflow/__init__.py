@@ -8,6 +8,8 @@ decide, flags, drop        what people do with it
 feedback                   what the next round is told
 merge, revert, landing     moving the target branch
 watch                      noticing what was done to it by hand
+rubrics, samples           what judges, and what it is tested on
+calibrate, lessons         testing it, and adding what people caught
 
 Beneath them, `jobs`, `lease`, `runner` and `reconcile` see that every step gets done, once.
 """

@@ -11,6 +11,7 @@ from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.models import (
     Approval,
+    Decision,
     Evaluation,
     Feature,
     Flag,
@@ -37,6 +38,7 @@ def request_changes(feature: Feature, number: int, by: User, message: str) -> Fe
     elif not Flag.open_on(feature).exists() and round.verdict != Verdict.FAIL:
         raise Problem("Say what should change, or flag it in the diff.")
     progress.note_reviewed(round, by)
+    progress.note_decision(round, Decision.SENT_BACK)
     if round.is_submitted:
         states.move(feature, State.CHANGES_REQUESTED)
     else:

@@ -5,7 +5,8 @@ from django.conf import settings
 from reviews import demo
 from reviews.agents.session import has_key
 from reviews.models import Project, Step
-from reviews.workflow import projects, runner
+from reviews.values import Verdict
+from reviews.workflow import accounts, projects, runner, samples
 
 NAME = "demo"
 
@@ -28,4 +29,8 @@ def install() -> Project:
     for branch in demo.BRANCHES:
         if branch.name not in submitted:
             runner.run_here(Step.SUBMIT, project, branch=branch.name)
+            round = project.features.get(ident=branch.name).current
+            assert round
+            verdict = Verdict.FAIL if branch.problem else Verdict.PASS
+            samples.of_round(round, accounts.owner(), verdict, branch.problem)
     return project

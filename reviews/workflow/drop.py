@@ -8,7 +8,7 @@ from django.db import transaction
 from reviews.diffs import editing
 from reviews.errors import Problem
 from reviews.git.change import Change
-from reviews.models import Feature, Round, State, Step
+from reviews.models import Decision, Feature, Round, State, Step
 from reviews.values import listed
 from reviews.workflow import evaluate, progress, render, repository, rounds, states
 from reviews.workflow.lease import Lease
@@ -68,5 +68,6 @@ def drop(
                 feature, candidate, Round.Maker.PERSON, f"dropped {what} from round {round.number}",
                 round.notes, author=by, branch=round.branch, branch_tip=round.branch_tip,
             )  # fmt: skip
+            progress.note_decision(round, Decision.SENT_BACK)
             feature.advice.create(author=by, text=f"I dropped {what}. Leave it out.")
             evaluate.request(feature)

@@ -10,7 +10,7 @@ from reviews.formats.paths import split_globs
 from reviews.models import Evaluation, Feature, LineResult, Remedy, Round, Rubric, State, Step
 from reviews.models.projects import items
 from reviews.values import Status, Verdict
-from reviews.workflow import repository, results, runs, states
+from reviews.workflow import jobs, repository, results, runs, states
 from reviews.workflow.lease import Lease
 
 Purpose = Evaluation.Purpose
@@ -18,17 +18,35 @@ Purpose = Evaluation.Purpose
 
 def request(feature: Feature, purpose: Purpose = Purpose.REVIEW, afresh: bool = False) -> None:
     """Have the current round evaluated under the project's rubric and commands as they are now."""
-    round, project = feature.current, feature.project
+    round, rubric = feature.current, feature.project.rubric
     assert round
-    rubric = project.rubric
-    case = Case(
-        round.base, round.head, rubric.lines, project.recipe, feature.text, round.notes,
-        project.judge_model,
+    _queue(feature, round, rubric, _case(round, rubric), purpose, afresh)
+
+
+@transaction.atomic
+def in_hindsight(round: Round) -> None:
+    """What today's rubric says of any round. Its own verdict and its feature stay as they are."""
+    feature, rubric = round.feature, round.feature.project.rubric
+    case = replace(_case(round, rubric), judge_scope=JudgeScope())
+    evaluation = _create(round, rubric, case, Purpose.HINDSIGHT, afresh=True)
+    jobs.enqueue(Step.EVALUATE, feature.project, feature, evaluation_id=evaluation.pk)
+
+
+def _case(round: Round, rubric: Rubric) -> Case:
+    feature, project = round.feature, rubric.project
+    return Case(
+        round.base,
+        round.head,
+        rubric.lines,
+        project.recipe,
+        feature.text,
+        round.notes,
+        rubric.model,
         known_failures=items(project.known_failures),
         trajectory=round.trajectory,
         judge_scope=_judge_scope(feature, rubric),
-    )  # fmt: skip
-    _queue(feature, round, rubric, case, purpose, afresh)
+        instructions=rubric.instructions,
+    )
 
 
 def _judge_scope(feature: Feature, rubric: Rubric) -> JudgeScope:
@@ -59,23 +77,28 @@ def _queue(
     purpose: Purpose,
     afresh: bool,
 ) -> None:
+    round.evaluation = _create(round, rubric, case, purpose, afresh)
+    round.save(update_fields=["evaluation"])
+    states.hand_to(feature, State.EVALUATING, Step.EVALUATE, evaluation_id=round.evaluation.pk)
+
+
+def _create(
+    round: Round, rubric: Rubric | None, case: Case, purpose: Purpose, afresh: bool
+) -> Evaluation:
     waived: dict[str, tuple[str, ...]] = {}
-    for waiver in feature.waivers.all():
+    for waiver in round.feature.waivers.all():
         waived[waiver.line_key] = (*waived.get(waiver.line_key, ()), waiver.fingerprint)
     asked = {(line.key, line.text) for line in case.lines}
     answers = {
         a.line_key: a.holds for a in round.answers.all() if (a.line_key, a.line_text) in asked
     }
-    round.evaluation = Evaluation.objects.create(
-        project=feature.project,
-        round=round,
+    return round.evaluations.create(
+        project_id=round.feature.project_id,
         rubric=rubric,
         purpose=purpose,
         frozen_case=asdict(replace(case, waived=waived, answers=answers)),
         afresh=afresh,
     )
-    round.save(update_fields=["evaluation"])
-    states.hand_to(feature, State.EVALUATING, Step.EVALUATE, evaluation_id=round.evaluation.pk)
 
 
 @transaction.atomic
@@ -118,6 +141,9 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
         report = results.check_lines(lease, clone, evaluation)
     with lease.finish():
         results.conclude(evaluation, report)
+        if report.verdict is not Verdict.INCOMPLETE and evaluation.purpose != Purpose.HINDSIGHT:
+            unjudged = Round.objects.filter(pk=evaluation.round.pk, first_evaluation=None)
+            unjudged.update(first_evaluation=evaluation, first_verdict=report.verdict)
         feature = states.driven_by(lease.job)
         waiting = evaluation.round.approvals.filter(evaluation=evaluation)
         if feature is None or report.verdict is not Verdict.PASS or lease.is_unwanted():

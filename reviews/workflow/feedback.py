@@ -15,7 +15,12 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
     )
     number = round.number if round else 0
     judged = Evaluation.objects.filter(round__feature=feature, round__number__lte=number)
-    if evaluation := judged.exclude(verdict="").order_by("round__number", "pk").last():
+    if (
+        evaluation := judged.exclude(verdict="")
+        .exclude(purpose=Evaluation.Purpose.HINDSIGHT)
+        .order_by("round__number", "pk")
+        .last()
+    ):
         report = evaluation.report().for_builders().without(evaluation.case.waived)
         task = replace(task, fix_first=report.fix_first, results=report.results)
     return task

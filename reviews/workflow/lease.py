@@ -87,8 +87,14 @@ class Lease:
     def finish(self, message: str = "", status: Job.Status = Job.Status.DONE) -> Iterator[None]:
         """A step's last write ends its job too, so no crash can fall between the two."""
         with self.write():
+            now = timezone.now()
+            seconds = (now - (self.job.started_at or now)).total_seconds()
             self._held.update(
-                status=status, message=storable(message), lease=None, finished_at=timezone.now()
+                status=status,
+                message=storable(message),
+                lease=None,
+                finished_at=now,
+                seconds=seconds,
             )
             yield
 

@@ -5,9 +5,9 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone, Person
-from reviews.models import Approval, Feature, Project, Remedy, State
+from reviews.models import Approval, Decision, Feature, Project, Remedy, State
 from reviews.values import Status, Verdict, listed
-from reviews.workflow import evaluate, landing, plan, projects, repository, runs, states
+from reviews.workflow import evaluate, landing, plan, progress, projects, repository, runs, states
 from reviews.workflow.lease import Lease, Stopped
 
 
@@ -32,6 +32,7 @@ def merge(lease: Lease, approval_id: int) -> None:
     with lease.finish():
         approval.landed_at = timezone.now()
         approval.save(update_fields=["landed_at"])
+        progress.note_decision(approval.round, Decision.MERGED)
         states.move(states.locked(feature.pk), State.MERGED)
         Project.objects.filter(pk=project.pk, watched_tip=project.tip).update(
             watched_tip=approval.commit

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from reviews.diffs.files import ShownFile
-from reviews.models import Reviewed, Round
+from reviews.models import Decision, Reviewed, Round
 
 
 def note_reviewed(round: Round, by: User) -> None:
@@ -29,3 +29,7 @@ def mark_viewed(round: Round, by: User, file: ShownFile, is_viewed: bool) -> Non
         note_reviewed(round, by)
     else:
         round.feature.viewed.filter(user=by, file_key=file.key, digest=file.digest).delete()
+
+
+def note_decision(round: Round, decision: Decision) -> None:
+    Round.objects.filter(pk=round.pk).update(decision=decision)

@@ -10,9 +10,10 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.presets import DEFAULT_LINES
+from reviews.formats.rubric import RUBRIC_FILE
 from reviews.formats.toolchains import Tree, propose
 from reviews.git.clone import Clone
-from reviews.models import Job, Project, Rubric, Step
+from reviews.models import Blob, Job, Project, Rubric, Step
 from reviews.workflow import jobs, plan, repository
 from reviews.workflow.lease import Lease
 from reviews.workspace.files import remove_tree
@@ -83,7 +84,9 @@ def catch_up(lease: Lease, clone: Clone) -> dict[str, str]:
         "fetched_at": began,
     }
     reading = plan.read(clone, tip)
+    offered = (clone.read(tip, RUBRIC_FILE) or b"")[: limits.RUBRIC_BYTES + 1]
     with lease.write():
+        seen["offered_rubric"] = Blob.put(project.pk, offered) if offered else ""
         row.filter(branch="").update(branch=branch)
         # Of two fetches that overlap, the one that began later knows better.
         if row.exclude(fetched_at__gt=began).update(**seen, plan_note=reading.note):

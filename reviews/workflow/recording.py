@@ -55,23 +55,29 @@ class Ledger:
     lease: Lease
     role: Charge.Role
     round_number: int | None
+    # For a job that belongs to no feature.
+    own_budget: Decimal | None = None
 
     def reserve(self, model: str, dollars: Decimal) -> int:
         job = self.lease.job
         with self.lease.write():
             budget = Project.objects.select_for_update().get(pk=job.project_id).budget
             charges = Charge.objects.filter(feature=job.feature_id)
+            if self.own_budget is not None:
+                budget, charges = self.own_budget, job.charges.all()
             spent = charges.aggregate(all=Sum("dollars", default=0))["all"]
             if spent + dollars > budget:
                 raise OverBudget(budget, spent, dollars)
-            return Charge.objects.create(
+            charge = Charge.objects.create(
                 job=job,
                 feature_id=job.feature_id,
                 round_number=self.round_number,
                 role=self.role,
                 model=model,
                 dollars=dollars,
-            ).pk
+            )
+            self._add_up()
+            return charge.pk
 
     def settle(self, ticket: int, tokens: Tokens, cost: Cost) -> None:
         with self.lease.write():
@@ -83,3 +89,9 @@ class Ledger:
                 cache_read_tokens=tokens.cache_read,
                 output_tokens=tokens.output,
             )
+            self._add_up()
+
+    def _add_up(self) -> None:
+        job = self.lease.job
+        job.dollars = job.charges.aggregate(all=Sum("dollars"))["all"]
+        job.save(update_fields=["dollars"])

@@ -1,13 +1,15 @@
 """Running the evaluator for a stored evaluation, and keeping each result as it comes."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from decimal import Decimal
 from functools import partial
 
 from django.utils import timezone
 
 from reviews import limits
-from reviews.agents.session import Session
+from reviews.agents.session import NoTranscript, Session
 from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
@@ -37,30 +39,59 @@ class _Shelf:
 
 
 def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
-    case, recorder = evaluation.case, Recorder(lease)
-    session = Session(
-        model=case.judge_model,
-        meter=Ledger(
-            lease, Charge.Role.JUDGE, evaluation.round.number if evaluation.round else None
-        ),
-        turns=limits.JUDGE_TURNS,
-        seconds=limits.JUDGE_SECONDS,
-        transcript=recorder,
-        checkpoint=recorder.checkpoint,
-    )
-    site = repository.site(lease, clone, case.recipe)
-    evaluator = Evaluator(
-        case, site, session, partial(_recall, evaluation), _Shelf(lease, evaluation.afresh)
-    )
-    evaluation.line_keys = [line.key for line in evaluator.lines]
-    evaluation.not_checked = evaluator.not_checked
+    """Each result is kept as it comes, so that the page fills in."""
+    recorder, keeper = Recorder(lease), _Keeper(evaluation)
+    number = evaluation.round.number if evaluation.round else None
+    evaluator = _evaluator(lease, clone, keeper, Ledger(lease, Charge.Role.JUDGE, number), recorder)
     with lease.write():
         evaluation.save(update_fields=["line_keys", "not_checked"])
         # A second try keeps what the first one found out for good, and does the rest again.
         evaluation.results.filter(inputs="").delete()
-    report = evaluator.report(partial(_keep, lease, evaluation))
+
+    def keep(checked: Checked) -> None:
+        with lease.write():
+            if not evaluation.results.filter(key=checked.line.key).exists():
+                keeper.keep([checked])
+
+    report = evaluator.report(keep)
     recorder.flush()
     return report
+
+
+def check_quietly(
+    lease: Lease, clone: Clone, evaluation: Evaluation, budget: Decimal
+) -> tuple[Report, Callable[[], None]]:
+    """For an evaluation that nobody watches: the function given back saves it all at once."""
+    keeper, found = _Keeper(evaluation), list[Checked]()
+    meter = Ledger(lease, Charge.Role.JUDGE, None, budget)
+    report = _evaluator(lease, clone, keeper, meter, None).report(found.append)
+
+    def keep() -> None:
+        conclude(evaluation, report)
+        keeper.keep(found)
+
+    return report, keep
+
+
+def _evaluator(
+    lease: Lease, clone: Clone, keeper: "_Keeper", meter: Ledger, recorder: Recorder | None
+) -> Evaluator:
+    evaluation = keeper.evaluation
+    session = Session(
+        model=evaluation.case.judge_model,
+        meter=meter,
+        turns=limits.JUDGE_TURNS,
+        seconds=limits.JUDGE_SECONDS,
+        transcript=recorder or NoTranscript(),
+        checkpoint=(recorder or lease).checkpoint,
+    )
+    site = repository.site(lease, clone, evaluation.case.recipe)
+    evaluator = Evaluator(
+        evaluation.case, site, session, keeper.recall, _Shelf(lease, evaluation.afresh)
+    )
+    evaluation.line_keys = [line.key for line in evaluator.lines]
+    evaluation.not_checked = evaluator.not_checked
+    return evaluator
 
 
 def conclude(evaluation: Evaluation, report: Report) -> None:
@@ -69,36 +100,54 @@ def conclude(evaluation: Evaluation, report: Report) -> None:
     evaluation.save()
 
 
-def _recall(evaluation: Evaluation, inputs: str) -> Result | None:
-    same = LineResult.objects.filter(inputs=inputs, evaluation__project=evaluation.project_id)
-    row = same.filter(evaluation=evaluation).first()
-    if row is None and not evaluation.afresh:
-        row = same.order_by("pk").last()
-    return row.value() if row else None
+@dataclass
+class _Keeper:
+    evaluation: Evaluation
+    # Where the bulky parts of each recalled result are, so that they need not be stored again.
+    _recalled: dict[str, LineResult] = field(default_factory=dict)
 
+    def recall(self, inputs: str) -> Result | None:
+        evaluation = self.evaluation
+        same = LineResult.objects.filter(inputs=inputs, evaluation__project=evaluation.project_id)
+        row = (
+            (same.filter(evaluation=evaluation) if evaluation.afresh else same)
+            .order_by("pk")
+            .last()
+        )
+        if row is None:
+            return None
+        self._recalled[inputs] = row
+        return row.value()
 
-def _keep(lease: Lease, evaluation: Evaluation, checked: Checked) -> None:
-    result, put = checked.result, partial(Blob.put, evaluation.project_id)
-    with lease.write():
-        if evaluation.results.filter(key=checked.line.key).exists():
-            return
-        row = evaluation.results.create(
+    def keep(self, found: Sequence[Checked]) -> None:
+        rows = LineResult.objects.bulk_create(map(self._row, found))
+        LineFinding.objects.bulk_create(
+            LineFinding(result=row, fingerprint=finding.fingerprint, **_storable(finding))
+            for row, checked in zip(rows, found, strict=True)
+            for finding in checked.result.findings
+        )
+
+    def _row(self, checked: Checked) -> LineResult:
+        result, put = checked.result, partial(Blob.put, self.evaluation.project_id)
+        if earlier := self._recalled.get(checked.inputs):
+            log_key, tests_key = earlier.log_key, earlier.tests_key
+        else:
+            log_key = put(result.log.encode()) if result.log else ""
+            tests = list(map(asdict, result.tests))
+            tests_key = put(json.dumps(tests).encode()) if tests else ""
+        return LineResult(
+            evaluation=self.evaluation,
             key=checked.line.key,
+            checker=checked.line.checker,
             status=result.status,
             reason=storable(result.reason),
             score=result.score,
             seconds=result.seconds,
             remarks=result.remarks,
             figures=result.figures,
-            log_key=put(result.log.encode()) if result.log else "",
-            tests_key=put(json.dumps(list(map(asdict, result.tests))).encode())
-            if result.tests
-            else "",
+            log_key=log_key,
+            tests_key=tests_key,
             inputs=checked.inputs,
-        )
-        LineFinding.objects.bulk_create(
-            LineFinding(result=row, fingerprint=finding.fingerprint, **_storable(finding))
-            for finding in result.findings
         )
 
 

@@ -7,9 +7,9 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
-from reviews.models import Approval, Feature, Project, Revert, State, Step
+from reviews.models import Approval, Decision, Feature, Project, Revert, State, Step
 from reviews.values import Verdict, listed
-from reviews.workflow import flags, landing, plan, projects, repository, states
+from reviews.workflow import flags, landing, plan, progress, projects, repository, states
 from reviews.workflow.lease import Lease
 from reviews.workflow.words import said
 
@@ -43,6 +43,7 @@ def revert(lease: Lease, revert_id: int) -> None:
         landing.land(lease, clone, decision, make)
     with lease.finish():
         Approval.objects.filter(pk=approval.pk).update(undone_at=timezone.now())
+        progress.note_decision(approval.round, Decision.SENT_BACK)
         flags.add(approval.round, decision.author, decision.reason)
         reason = f"Its merge was reverted by {decision.commit[:10]}."
         states.move(states.locked(approval.round.feature_id), State.CHANGES_REQUESTED, reason)

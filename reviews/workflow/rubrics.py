@@ -1,34 +1,89 @@
 """Saving a rubric. Each save is a new version; verdicts keep the one that judged them."""
 
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from reviews.errors import Problem
+from reviews.evaluator.checkers import require_sound
+from reviews.evaluator.versions import combine
 from reviews.models import Project, Rubric
-from reviews.values import Line
+from reviews.values import RubricText, listed
 
 
-class Overtaken(Problem):
-    def __init__(self, newer: Rubric) -> None:
+class Clash(Problem):
+    def __init__(self, newer: Rubric, both: RubricText, clashes: list[str]) -> None:
         super().__init__(
-            f"Version {newer.version} was saved while you were editing. Your lines are still "
-            "here: compare them with it, and save again to put them in its place."
+            f"Version {newer.version} was saved while you were editing, and also changes "
+            f"{listed(clashes)}. Nothing is lost: yours and theirs are both here. "
+            "Keep what you want, and save again."
         )
-        self.newer = newer
+        self.newer, self.both = newer, both
 
 
 @transaction.atomic
-def save(project: Project, lines: Sequence[Line], by: User, based_on: int) -> Rubric:
+def save(project: Project, text: RubricText, by: User, based_on: int) -> Rubric:
     latest = Project.objects.select_for_update().get(pk=project.pk).rubric
-    if tuple(lines) == latest.lines:
-        return latest
-    if latest.version != based_on:
-        raise Overtaken(latest)
-    if not any(line.enabled for line in lines):
+    assert latest.version
+    text = _on_top_of(latest, text, based_on)
+    return latest if text == latest.text else _create(latest, text, by, latest.version + 1)
+
+
+@transaction.atomic
+def draft(project: Project, text: RubricText, by: User, based_on: int) -> Rubric:
+    """One that can be calibrated, and judges no round. The live one, if nothing differs."""
+    latest = project.rubric
+    text = _on_top_of(latest, text, based_on)
+    return latest if text == latest.text else _create(latest, text, by, None)
+
+
+def make_live(rubric: Rubric, by: User, judge_model: str = "") -> Rubric:
+    """A draft or an old version, and perhaps with another model than its own."""
+    project, text = rubric.project, rubric.text
+    if judge_model not in ("", rubric.model):
+        text = replace(text, judge_model=judge_model)
+    # Going back to an old version is no edit of it.
+    based_on = rubric.based_on if rubric.version is None else project.rubric.version
+    try:
+        return save(project, text, by, based_on or 0)
+    except Clash as clash:
+        raise Problem(
+            f"{clash.newer} was saved after this draft, and changes the same things. "
+            "Edit the draft and save it, to see both side by side."
+        ) from None
+
+
+def imported(project: Project, text: RubricText) -> RubricText:
+    """A file's commands wait for an admin, unless the live rubric runs them already."""
+    for line in text.lines:
+        require_sound(line)
+    known = {(ln.command, repr(ln.options)) for ln in project.rubric.lines if ln.approved}
+    lines = (
+        replace(line, approved=not line.command or (line.command, repr(line.options)) in known)
+        for line in text.lines
+    )
+    return replace(text, lines=tuple(lines))
+
+
+def _on_top_of(latest: Rubric, text: RubricText, based_on: int) -> RubricText:
+    base = latest.project.versions.filter(version=based_on).first()
+    if base is None or base == latest:
+        return text
+    both, clashes = combine(base.text, text, latest.text)
+    if clashes:
+        raise Clash(latest, both, clashes)
+    return both
+
+
+def _create(latest: Rubric, text: RubricText, by: User, version: int | None) -> Rubric:
+    if not any(line.enabled for line in text.lines):
         raise Problem("A rubric needs at least one line that is switched on.")
-    return project.rubrics.create(
-        version=latest.version + 1, frozen_lines=[asdict(line) for line in lines], author=by
+    return latest.project.rubrics.create(
+        version=version,
+        based_on=latest.version or 0,
+        frozen_lines=[asdict(line) for line in text.lines],
+        instructions=text.instructions,
+        judge_model=text.judge_model,
+        author=by,
     )

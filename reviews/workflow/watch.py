@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from reviews.errors import Problem
 from reviews.git.clone import Clone
-from reviews.models import Approval, Feature, Project, Round, State
-from reviews.workflow import plan, projects, repository, runs, states
+from reviews.models import Approval, Decision, Feature, Project, Round, State
+from reviews.workflow import plan, progress, projects, repository, runs, states
 from reviews.workflow.lease import Lease
 
 
@@ -41,6 +41,7 @@ def _compare(lease: Lease, clone: Clone, round: Round) -> None:
         feature = states.locked(round.feature_id)
         if is_merged and feature.current == round and feature.state in states.UP_FOR_DECISION:
             reason = f"Round {round.number} is in {project.branch} already: it was merged by hand."
+            progress.note_decision(round, Decision.MERGED)
             states.move(feature, State.MERGED, reason)
             runs.advance(project)
 

@@ -80,7 +80,7 @@ class Bench(ExitStack):
         """The overlay is laid in after set-up, which so installs what the commit asks for."""
         subject = commit if reads_history else self.site.clone.tree(commit)
         laid = sorted((overlay or {}).items())
-        inputs = (VERSION, command, self.site.recipe, self._given, subject, laid, nth)
+        inputs = (self.setting, command, subject, laid, nth)
         key = hashlib.sha256(repr(inputs).encode()).hexdigest()
         if key not in self._runs:
             stored = self._shelf.get(key) if self._shelf else None
@@ -90,10 +90,14 @@ class Bench(ExitStack):
         return self._runs[key]
 
     @cached_property
-    def _given(self) -> tuple[object, ...]:
-        """What the recipe only names."""
+    def setting(self) -> tuple[object, ...]:
+        """All that every run here depends on, with the content of what the recipe only names."""
         copied = [(name, source.read_bytes()) for name, source in self.site.files_to_copy()]
-        return copied, self.site.recipe.borrowed()
+        return VERSION, self.site.recipe, copied, self.site.recipe.borrowed()
+
+    @property
+    def has_met_trouble(self) -> bool:
+        return not all(run.is_conclusive for run in self._runs.values())
 
     def trial(self, command: str, commit: str, overlay: Overlay | None = None) -> Trial:
         first = self.run(command, commit, overlay)

@@ -2,18 +2,22 @@ import pytest
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.formats.rubric import parse_rubric
+from reviews.formats import rubric
 from reviews.values import Kind
 
 TABLE = "| Axis | Weight |\n|---|---|\n| Depth | {} |\n\n"
 
 
+def read(data):
+    return rubric.parse_rubric(data).lines
+
+
 def lines_of(text):
-    return parse_rubric(text.encode())
+    return read(text.encode())
 
 
 def test_sentences_that_a_program_can_check_go_to_that_program(sample):
-    lines = parse_rubric(sample("rubrics/bullets.md"))
+    lines = read(sample("rubrics/bullets.md"))
 
     assert [(line.key, line.kind, line.check) for line in lines] == [
         ("unit-tests", Kind.TEST, ""),
@@ -27,14 +31,14 @@ def test_sentences_that_a_program_can_check_go_to_that_program(sample):
 
 
 def test_vague_lines_are_kept_for_the_judge(sample):
-    assert [(line.text, line.kind) for line in parse_rubric(sample("rubrics/vague.md"))] == [
+    assert [(line.text, line.kind) for line in read(sample("rubrics/vague.md"))] == [
         ("Code is clean", Kind.JUDGE),
         ("It feels finished", Kind.JUDGE),
     ]
 
 
 def test_a_table_gives_scored_lines_with_weights_anchors_and_a_threshold(sample):
-    lines = parse_rubric(sample("rubrics/scored.md"))
+    lines = read(sample("rubrics/scored.md"))
 
     assert [(line.key, line.kind, line.weight, line.threshold) for line in lines] == [
         ("depth", Kind.SCORED, 3, 3.5),
@@ -47,7 +51,7 @@ def test_a_table_gives_scored_lines_with_weights_anchors_and_a_threshold(sample)
 def test_a_file_saved_on_windows_reads_the_same(sample, name):
     clean = sample(f"rubrics/{name}")
 
-    assert parse_rubric(b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n")) == parse_rubric(clean)
+    assert read(b"\xef\xbb\xbf" + clean.replace(b"\n", b"\r\n")) == read(clean)
 
 
 @pytest.mark.parametrize(
@@ -143,11 +147,11 @@ def test_a_column_gives_each_row_its_own_threshold():
 )
 def test_a_rubric_that_cannot_be_read_is_refused_with_the_cause(source, message):
     with pytest.raises(Problem, match=message):
-        parse_rubric(source)
+        read(source)
 
 
 def test_a_list_beneath_a_line_holds_its_settings():
-    size, lint, types, looks, care = parse_rubric(
+    size, lint, types, looks, care = read(
         b"""
 - It is small
   - check: size
@@ -177,13 +181,13 @@ def test_a_list_beneath_a_line_holds_its_settings():
 
 def test_a_sentence_among_settings_is_refused():
     with pytest.raises(Problem, match="“and tidy” stands among settings"):
-        parse_rubric(b"- It is small\n  - check: size\n  - and tidy\n")
+        read(b"- It is small\n  - check: size\n  - and tidy\n")
 
 
 def test_a_no_break_space_after_the_dash_loses_no_line():
-    assert len(parse_rubric("- One\n-\u00a0Two\n".encode())) == 2
+    assert len(read("- One\n-\u00a0Two\n".encode())) == 2
 
 
 def test_a_setting_given_twice_is_refused():
     with pytest.raises(Problem, match="given twice"):
-        parse_rubric(b"- Lint\n  - run: false\n  - run: true\n")
+        read(b"- Lint\n  - run: false\n  - run: true\n")

@@ -9,7 +9,7 @@ from django.db import connection
 
 from reviews.diffs.files import key_of
 from reviews.models import Job, Project, Step
-from reviews.values import Side
+from reviews.values import RubricText, Side
 from reviews.workflow import accounts, decide, flags, projects, rubrics, runner, runs
 from reviews.workflow.lease import shutting_down
 from tests.support import sample
@@ -33,7 +33,7 @@ class Harness:
         Project.objects.filter(name="app").update(**fields)
 
     def use_rubric(self, *lines):
-        return rubrics.save(self.project, lines, self.user, self.project.rubric.version)
+        return rubrics.save(self.project, RubricText(lines), self.user, self.project.rubric.version)
 
     def refresh(self):
         runner.run_here(Step.FETCH, self.project)

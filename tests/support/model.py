@@ -93,7 +93,7 @@ class Role:
 class ScriptedModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.generator, self.judge = Role(), Role()
+        self.generator, self.judge, self.drafter = Role(), Role(), Role()
         self.rejections, self.ids, self.closing = [], count(1), Event()
         self.env = {
             "ANTHROPIC_API_KEY": KEY,
@@ -114,8 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if self.headers["authorization"] != f"Bearer {KEY}":
             return self._refuse(Reply("invalid key", status=401))
-        judging = any(tool["name"] == "report" for tool in request["tools"])
-        role = self.server.judge if judging else self.server.generator
+        by_tool = {"report": self.server.judge, "propose": self.server.drafter}
+        roles = (by_tool[tool["name"]] for tool in request["tools"] if tool["name"] in by_tool)
+        role = next(roles, self.server.generator)
         if fault := next(faults(request), "" if role.script else "the script has run out"):
             self.server.rejections.append(fault)
             return self._refuse(Reply(fault, status=400))

@@ -64,7 +64,10 @@ def test_request_changes_starts_the_count_again_with_every_open_flag(harness):
     harness.work()
     assert feature.rounds.count() == 4
     for task in tasks()[2:]:
-        assert "- greet.py:1: Not this word\n  > BROKEN 2\n- And be polite" in task
+        assert (
+            "on greet.py:1: Not this word\n  > BROKEN 2\n- Flag 3, on the whole change: And be"
+            in task
+        )
         assert "Never mind" not in task
 
 

@@ -2,6 +2,7 @@ import logging
 import signal
 import sys
 from argparse import ArgumentParser
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,11 +21,10 @@ from reviews.evaluator.evaluator import Evaluator
 from reviews.evaluator.presets import PRESETS, READY_MADE
 from reviews.evaluator.report import Report
 from reviews.formats.plan import PLAN_FILE, parse_plan
-from reviews.formats.rubric import parse_rubric
 from reviews.git.clone import Clone
 from reviews.git.origin import Origin
 from reviews.management import base
-from reviews.values import FeatureText, Line, Verdict, listed
+from reviews.values import FeatureText, RubricText, Verdict, listed
 from reviews.workspace.recipe import Recipe
 from reviews.workspace.workspace import Site
 
@@ -61,7 +61,7 @@ class Command(base.Command):
         add("--mount", action="append", default=[], metavar="FOLDER[:rw]")
         add("--network", action="store_true", help="leave the network on after set-up")
         add("--timeout", type=int, default=limits.COMMAND_SECONDS, metavar="SECONDS")
-        add("--judge-model", default=JUDGE_MODEL, metavar="MODEL")
+        add("--judge-model", metavar="MODEL", help=f"default: the rubric's, or {JUDGE_MODEL}")
         add("--waive", action="append", default=[], metavar="FINGERPRINT", help="accept a finding")
         add("--static", action="store_true", help="execute nothing and call no model")
         add("--no-sandbox", action="store_true", help="run the change's code unconfined")
@@ -95,18 +95,21 @@ def _copy_asked_for(item: str) -> tuple[str, Path]:
     return name, Path(file)
 
 
-def _lines(options: dict[str, Any]) -> tuple[Line, ...]:
-    lines = _rubric(options["rubric"]) if options["rubric"] else PRESETS[options["preset"]]
+def _rubric(options: dict[str, Any]) -> RubricText:
+    file = options["rubric"]
+    rubric = base.read_rubric(file) if file else RubricText(PRESETS[options["preset"]])
     # Asking for a default line by name makes it one that may not be left out.
-    by_key = {line.key: line for line in (*lines, *(READY_MADE[key] for key in options["add"]))}
-    for line in by_key.values():
+    added = (READY_MADE[key] for key in options["add"])
+    lines = tuple({line.key: line for line in (*rubric.lines, *added)}.values())
+    for line in lines:
         require_sound(line)
-    return tuple(by_key.values())
+    return replace(rubric, lines=lines)
 
 
 def _evaluate(options: dict[str, Any]) -> Report:
     origin, recipe = Origin.parse(options["repository"]), _recipe(options)
-    lines = _lines(options)
+    rubric = _rubric(options)
+    lines, model = rubric.lines, options["judge_model"] or rubric.judge_model or JUDGE_MODEL
     with (
         TemporaryDirectory(prefix="harnessweb-") as name,
         Clone.create(Path(name, "clone")) as clone,
@@ -125,7 +128,8 @@ def _evaluate(options: dict[str, Any]) -> Report:
         feature = _feature(clone, target, options["feature"]) if options["feature"] else None
         notes = "\n\n".join(clone.messages(start, head))
         case = Case(
-            start, head, lines, recipe, feature, notes, options["judge_model"], options["static"],
+            start, head, lines, recipe, feature, notes, model, options["static"],
+            instructions=rubric.instructions,
             waived={line.key: tuple(options["waive"]) for line in lines},
             known_failures=tuple(options["known_failure"]),
         )  # fmt: skip
@@ -149,14 +153,6 @@ def _recipe(options: dict[str, Any]) -> Recipe:
         sandboxed=not options["no_sandbox"],
         seconds=options["timeout"],
     )
-
-
-def _rubric(file: Path) -> tuple[Line, ...]:
-    try:
-        with file.open("rb") as stream:
-            return parse_rubric(stream.read(limits.RUBRIC_BYTES + 1))
-    except OSError as error:
-        raise Problem(f"The rubric {file} cannot be read: {error.strerror}.") from None
 
 
 def _feature(clone: Clone, commit: str, ident: str) -> FeatureText:

@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 from django.forms import model_to_dict
 
 from reviews.errors import Problem
+from reviews.formats.rubric import RUBRIC_FILE
 from reviews.forms.base import complaint
 from reviews.forms.projects import NewProjectForm, SettingsForm
 from reviews.management import base
@@ -87,6 +88,8 @@ class Command(base.Command):
                 self.warn(
                     f"For {proposal.toolchain}: harnessweb project set {project} {proposal.flags}"
                 )
+        if project.offered_rubric:
+            self.say(f"It has an {RUBRIC_FILE}. Its Rubric page offers to import that.")
         self.say(base.link(project))
 
 

@@ -78,7 +78,11 @@ document.addEventListener("mousedown", () => (isMovingOn = false));
 on("htmx:afterSettle", "main > .live", () => {
   const outcome = document.querySelector("[data-decided] > p");
   if (!isMovingOn) return;
-  if (outcome) {
+  const lesson = document.querySelector("#lesson[data-fresh] button");
+  if (outcome && lesson) {
+    isMovingOn = false;
+    lesson.focus();
+  } else if (outcome) {
     leaveWord(`${document.querySelector("h1").textContent}: ${outcome.innerText}`);
     click("#next");
   } else if (document.querySelector("#feedback-button")) {

@@ -1,0 +1,58 @@
+"""Writes rubric.md so that reading it gives the same rubric back."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from reviews.values import Kind, Line, RubricText
+
+_PLAIN = re.compile(r"""[^\W\d_][^\s]*( [^\s]+)*""")
+
+
+def write_rubric(rubric: RubricText) -> str:
+    blocks = ["# Rubric", "\n".join(text for line in rubric.lines for text in _line(line))]
+    if rubric.judge_model:
+        blocks.append(_fenced("judge-model", rubric.judge_model))
+    if text := rubric.instructions:
+        is_altered = re.search(r'^["\s]|\s$|[\r\xa0•◦▪●]', text)
+        blocks.append(_fenced("instructions", json.dumps(text) if is_altered else text))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _line(line: Line) -> Iterator[str]:
+    is_plain = bool(_PLAIN.fullmatch(line.text))
+    shown = " ".join(line.text.split())
+    yield f"- {line.text if is_plain else shown if _PLAIN.fullmatch(shown) else f'“{shown}”'}"
+    is_scored = line.kind is Kind.SCORED
+    settings = {
+        "key": line.key,
+        "text": "" if is_plain else _string(line.text),
+        "check": line.checker,
+        "run": _code(line.command),
+        "weight": f"{line.weight}".removesuffix(".0") if is_scored else "",
+        "passes at": f"{line.threshold}".removesuffix(".0") if is_scored else "",
+        "paths": _code(", ".join(line.paths)),
+        # Or the word alone would make it a line about the trajectory.
+        "about": "code" if line.kind is Kind.JUDGE and "trajectory" in line.text.lower() else "",
+        **{name: _code(value) for name, value in line.options.items()},
+        "enabled": "" if line.enabled else "no",
+        "default": "yes" if line.default else "",
+    }
+    yield from (f"  - {name}: {value}" for name, value in settings.items() if value)
+
+
+def _code(value: str) -> str:
+    if not value:
+        return ""
+    return f"`{value}`" if "`" not in value and value == " ".join(value.split()) else _string(value)
+
+
+def _string(value: str) -> str:
+    """Runs of spaces and other white space are spelled out, or reading would close them up."""
+    quoted = json.dumps(value, ensure_ascii=False)
+    return re.sub(r"(?<= ) |[^\S ]", lambda found: f"\\u{ord(found[0]):04x}", quoted)
+
+
+def _fenced(name: str, text: str) -> str:
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}{name}\n{text}\n{fence}"

@@ -1,0 +1,1 @@
+"""Figures about a project's past. Nothing here changes what is stored."""

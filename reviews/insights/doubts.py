@@ -1,0 +1,30 @@
+"""Signs, in the latest rounds, that the evaluator has stopped earning trust."""
+
+from reviews.evaluator.agreement import Share
+from reviews.insights.outcomes import RIGHT_VERDICT
+from reviews.models import Project, Round
+from reviews.values import Verdict
+
+_LATELY, _BEFORE = 20, 200
+
+
+def doubts(project: Project) -> list[str]:
+    judged = (
+        Round.objects.filter(feature__project=project).exclude(first_verdict="").order_by("-pk")
+    )
+    found = []
+    if list(judged.values_list("first_verdict", flat=True)[:_LATELY]) == [Verdict.PASS] * _LATELY:
+        found.append(
+            f"The evaluator passed each of the last {_LATELY} rounds. "
+            "Calibrate it on bad samples, to see that it can still fail one."
+        )
+    decided = judged.exclude(decision="").values_list("first_verdict", "decision")
+    agreed = [verdict == RIGHT_VERDICT[said] for verdict, said in decided[: _LATELY + _BEFORE]]
+    now, before = (Share(sum(part), len(part)) for part in (agreed[:_LATELY], agreed[_LATELY:]))
+    # Only a fall that chance is unlikely to explain.
+    if before.total >= _LATELY and now.interval[1] < (before.percent or 0):
+        found.append(
+            f"The evaluator's agreement with people has drifted: {now} of the latest decisions, "
+            f"against {before} before them. Keep the rounds that it got wrong as samples."
+        )
+    return found

@@ -1,0 +1,72 @@
+import json
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from reviews.errors import Problem
+from reviews.evaluator.agreement import Agreement, Match
+from reviews.management import base
+from reviews.models import Calibration, Job, Step, Worker
+from reviews.workflow import accounts, calibrate, rubrics, runner
+from reviews.workflow.proposal import Proposal
+
+
+class Command(base.Command):
+    help = (
+        "Replay a rubric on the samples. Exits with 0 if it agrees on all, "
+        "with 1 if it disagrees on any, and otherwise with 2."
+    )
+    exit_code_of_problems = 2
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("name", help="the project")
+        add("--rubric", type=Path, metavar="FILE", help="default: the live one")
+        add("--approve-commands", action="store_true", help="let the file's own commands run")
+        add("--judge-model", default="", metavar="MODEL")
+        add("--format", choices=["text", "json"], default="text")
+
+    def handle(self, *, name: str, rubric: Path | None, format: str, **options: Any) -> None:
+        project, owner = base.find_project(name), accounts.owner()
+        tried = project.rubric
+        if rubric:
+            text = base.imported_rubric(project, rubric, options["approve_commands"])
+            tried = rubrics.draft(project, text, owner, tried.version or 0)
+        calibration = calibrate.prepare(Proposal(tried, options["judge_model"]), owner)
+        _run(calibration)
+        tuned, apart = calibration.agreement(held_out=False), calibration.agreement(held_out=True)
+        if format == "json":
+            self.stdout.write(json.dumps({**tuned.counts(), "held_out": apart.counts()}, indent=2))
+        else:
+            self._tell(calibration, tuned, apart)
+        whole = calibration.agreement()
+        disagrees = whole.missed_bad.count or whole.blocked_good.count
+        sys.exit(1 if disagrees else 2 if whole.incomplete.count else 0)
+
+    def _tell(self, calibration: Calibration, tuned: Agreement, apart: Agreement) -> None:
+        for outcome in calibration.outcomes.filter(sample__held_out=False).select_related("sample"):
+            match = Match.of(outcome.sample.expect, outcome.verdict)
+            caught = ", ".join(key for key, status in outcome.statuses.items() if status == "fail")
+            self.say(f"{match:11} {outcome.sample.name}" + (f": fails {caught}" if caught else ""))
+            for reason in outcome.reasons if match is not Match.AGREED else ():
+                self.say(f"{'':11} {reason}")
+        for title, each in (("", tuned), ("Held out. ", apart)):
+            if each.agreed.total:
+                self.say(
+                    f"\n{title}Agreed on {each.agreed}. Bad work missed: {each.missed_bad}. "
+                    f"Good work blocked: {each.blocked_good}. Incomplete: {each.incomplete.count}."
+                )
+        self.say(base.link(calibration))
+
+
+def _run(calibration: Calibration) -> None:
+    """On a worker if there is one, since that is where the sandbox and the key are known to be."""
+    if not Worker.alive().exists():
+        runner.run_here(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
+        return
+    job = calibrate.start(calibration)
+    base.wait_while(Job.objects.active().filter(pk=job.pk).exists)
+    job.refresh_from_db()
+    if job.status != Job.Status.DONE:
+        raise Problem(job.message)

@@ -1,0 +1,101 @@
+"""Samples, and what a rubric makes of them."""
+
+import re
+
+from django.db import models
+from django.urls import reverse
+
+from reviews.evaluator.agreement import Agreement
+from reviews.models.evaluations import Evaluation
+from reviews.models.features import Round
+from reviews.models.jobs import Job
+from reviews.models.people import Statement
+from reviews.models.projects import Project, Rubric
+
+
+class Sample(Statement):
+    """A change whose right verdict a person has stated."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="samples")
+    round = models.OneToOneField(Round, models.SET_NULL, null=True, related_name="sample")
+    name = models.TextField()
+    expect = models.CharField(max_length=4, choices=[("pass", "Good"), ("fail", "Bad")])
+    problem = models.TextField(blank=True)
+    held_out = models.BooleanField(default=False)
+    # What its builder said of it.
+    claim = models.CharField(max_length=4, default="pass")
+    # With the feature's text, the notes and the trajectory as they were, and the original commits.
+    frozen_case = models.JSONField()
+    # Copies of the two commits that need no history, once a worker has made them.
+    base = models.CharField(max_length=64, blank=True)
+    head = models.CharField(max_length=64, blank=True)
+    base_bundle = models.CharField(max_length=64, blank=True)
+    head_bundle = models.CharField(max_length=64, blank=True)
+    diff_chars = models.PositiveIntegerField(default=0)
+
+    def get_absolute_url(self) -> str:
+        return reverse("sample", args=[self.project.name, self.pk])
+
+    @property
+    def first_complaint(self) -> str:
+        """Without the place that a flag's text begins with."""
+        return re.sub(r"^\S*[./]\S*: ", "", self.problem.partition("\n")[0])
+
+
+class Calibration(Statement):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="calibrations")
+    rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="calibrations")
+    judge_model = models.CharField(max_length=200)
+    # How often the judge is asked about each sample.
+    draws = models.PositiveSmallIntegerField(default=1)
+    sample_ids = models.JSONField()
+    # Hashes of all that decides its verdicts, and of what decides the judge's part in them.
+    setting = models.CharField(max_length=16)
+    judge_setting = models.CharField(max_length=16)
+    # The judge that it vouches for, once that has answered.
+    judge = models.CharField(max_length=16, blank=True)
+    # The live rubric on the same samples, where this is of another.
+    baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    # The sample that a new line is meant to catch.
+    aim = models.ForeignKey(Sample, models.SET_NULL, null=True, related_name="+")
+    # Make the rubric live, unless it does worse than the baseline.
+    publishes = models.BooleanField(default=False)
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    dollars = models.DecimalField(max_digits=14, decimal_places=6, default=0)
+    finished_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.rubric}, judged by {self.judge_model}" if self.judge else str(self.rubric)
+
+    def get_absolute_url(self) -> str:
+        return reverse("calibration", args=[self.project.name, self.pk])
+
+    def agreement(self, held_out: bool | None = None) -> Agreement:
+        outcomes = self.outcomes.filter(draw=1)
+        if held_out is not None:
+            outcomes = outcomes.filter(sample__held_out=held_out)
+        return Agreement.of(outcomes.values_list("sample__expect", "verdict"))
+
+    @property
+    def is_whole(self) -> bool:
+        return all(each.finished_at for each in (self, self.baseline) if each)
+
+    @property
+    def is_worse(self) -> bool:
+        return bool(self.baseline and self.agreement().is_worse_than(self.baseline.agreement()))
+
+
+class Outcome(models.Model):
+    """One sample in one calibration, with all that the grid shows of it."""
+
+    calibration = models.ForeignKey(Calibration, models.CASCADE, related_name="outcomes")
+    sample = models.ForeignKey(Sample, models.CASCADE, related_name="outcomes")
+    draw = models.PositiveSmallIntegerField(default=1)
+    evaluation = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="+")
+    verdict = models.CharField(max_length=10)
+    statuses = models.JSONField(default=dict)
+    # What failed or stood in the way, and what the judge said.
+    reasons = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("calibration", "sample", "draw", name="one_outcome")]

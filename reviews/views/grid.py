@@ -1,0 +1,168 @@
+"""A calibration as its page shows it: samples by lines, beside whatever it is compared with."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from reviews.evaluator.agreement import Agreement, Match, Share
+from reviews.models import Calibration
+from reviews.values import Kind, Line, Status, Verdict
+
+
+@dataclass(frozen=True)
+class Rival:
+    """Other verdicts on the same samples."""
+
+    name: str
+    verdicts: dict[int, str]
+    calibration: Calibration | None = None
+
+    @classmethod
+    def of(cls, calibration: Calibration) -> "Rival":
+        verdicts = calibration.outcomes.filter(draw=1).values_list("sample", "verdict")
+        return cls(str(calibration), dict(verdicts), calibration)
+
+    @classmethod
+    def builder(cls, calibration: Calibration) -> "Rival":
+        claims = calibration.project.samples.values_list("pk", "claim")
+        return cls("The builder's own claim", dict(claims))
+
+
+@dataclass(frozen=True)
+class Row:
+    sample: int
+    name: str
+    expect: str
+    problem: str
+    held_out: bool
+    verdict: str
+    statuses: dict[str, str]
+    reasons: list[str]
+    # Its verdict each time that the judge was asked.
+    draws: list[str]
+    rival: str
+
+    @cached_property
+    def match(self) -> Match:
+        return Match.of(self.expect, self.verdict)
+
+    @property
+    def is_stable(self) -> bool:
+        return len(set(self.draws)) == 1
+
+    @property
+    def needs_a_look(self) -> bool:
+        return self.match is not Match.AGREED or not self.is_stable
+
+
+@dataclass(frozen=True)
+class Column:
+    line: Line
+    # Of the samples that it gave an answer on, by their right verdict and its own status.
+    answers: Counter[tuple[str, str]]
+
+    @property
+    def catches(self) -> int:
+        return self.answers[Verdict.FAIL, Status.FAIL]
+
+    @property
+    def blocks(self) -> int:
+        return self.answers[Verdict.PASS, Status.FAIL]
+
+    @property
+    def was_tried(self) -> bool:
+        return bool(self.catches or self.answers[Verdict.FAIL, Status.PASS])
+
+
+@dataclass(frozen=True)
+class Table:
+    """The samples used for tuning, or those held out."""
+
+    rows: list[Row]
+    columns: list[Column]
+
+    @property
+    def shown(self) -> list[tuple[Row, list[str]]]:
+        """Each row with its status in each column."""
+        keys = [column.line.key for column in self.columns]
+        return [(row, [row.statuses.get(key, "") for key in keys]) for row in self.rows]
+
+    @cached_property
+    def agreement(self) -> Agreement:
+        return Agreement.of((row.expect, row.verdict) for row in self.rows)
+
+    @cached_property
+    def rival(self) -> Agreement:
+        return Agreement.of((row.expect, row.rival) for row in self.rows if row.rival)
+
+    @property
+    def stability(self) -> Share:
+        return Share(sum(row.is_stable for row in self.rows), len(self.rows))
+
+    @property
+    def idle(self) -> list[Line]:
+        return [each.line for each in self.columns if each.was_tried and not each.catches]
+
+    @property
+    def untried(self) -> list[Line]:
+        return [each.line for each in self.columns if not each.was_tried]
+
+
+@dataclass
+class Grid:
+    calibration: Calibration
+    rival: Rival | None
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        """Disagreements first."""
+        outcomes = self.calibration.outcomes.order_by("sample", "draw")
+        draws = defaultdict(list)
+        for sample, verdict in outcomes.values_list("sample", "verdict"):
+            draws[sample].append(verdict)
+        of_sample = (f"sample__{name}" for name in ("name", "expect", "problem", "held_out"))
+        stored = outcomes.filter(draw=1).values_list(
+            "sample", *of_sample, "verdict", "statuses", "reasons"
+        )
+        others = self.rival.verdicts if self.rival else {}
+        rows = [Row(*row, draws[row[0]], others.get(row[0], "")) for row in stored]  # type: ignore[call-arg]
+        order = list(Match)
+        return sorted(rows, key=lambda row: (order.index(row.match), row.is_stable))
+
+    @cached_property
+    def tuned(self) -> Table:
+        return self._table([row for row in self.rows if not row.held_out])
+
+    @cached_property
+    def held_out(self) -> Table:
+        return self._table([row for row in self.rows if row.held_out])
+
+    @property
+    def progress(self) -> Share:
+        calibration = self.calibration
+        done = sum(len(row.draws) for row in self.rows)
+        return Share(done, len(calibration.sample_ids) * calibration.draws)
+
+    @property
+    def aim(self) -> Row | None:
+        return next((row for row in self.rows if row.sample == self.calibration.aim_id), None)
+
+    @property
+    def good_count(self) -> int:
+        return sum(row.expect == Verdict.PASS for row in self.rows)
+
+    @property
+    def newly_blocked(self) -> list[Row]:
+        """The good samples that do not pass, though they did for the rival."""
+        good = (row for row in self.rows if row.expect == Verdict.PASS)
+        return [row for row in good if row.verdict != Verdict.PASS and row.rival != row.verdict]
+
+    def _table(self, rows: list[Row]) -> Table:
+        lines = (
+            ln for ln in self.calibration.rubric.lines if ln.enabled and ln.kind != Kind.PERSON
+        )
+        columns = [
+            Column(line, Counter((row.expect, row.statuses.get(line.key, "")) for row in rows))
+            for line in lines
+        ]
+        return Table(rows, columns)

@@ -1,0 +1,161 @@
+"""Replaying a rubric on the samples, to see whether it gives the verdicts that people gave."""
+
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.evaluator.case import Case
+from reviews.evaluator.report import Report
+from reviews.git.clone import Clone
+from reviews.models import Calibration, Evaluation, Job, Outcome, Rubric, Sample, Step
+from reviews.models.projects import items
+from reviews.models.store import thaw
+from reviews.values import Kind, Status, Verdict, storable
+from reviews.workflow import jobs, repository, results, rubrics, samples
+from reviews.workflow.lease import Lease
+from reviews.workflow.proposal import Proposal
+
+
+@transaction.atomic
+def request(
+    proposal: Proposal, by: User, aim: Sample | None = None, publishes: bool = False
+) -> Calibration:
+    calibration = prepare(proposal, by)
+    if rival := proposal.rival:
+        calibration.baseline = rival.finished() or prepare(rival, by)
+    calibration.aim, calibration.publishes = aim, publishes
+    start(calibration)
+    return calibration
+
+
+@transaction.atomic
+def start(calibration: Calibration) -> Job:
+    """Starting it again goes on from where it was stopped."""
+    if job := Job.objects.active().filter(pk=calibration.job_id or 0).first():
+        return job
+    job = jobs.enqueue(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
+    calibration.job = job
+    calibration.save(update_fields=["job", "baseline", "aim", "publishes"])
+    return job
+
+
+def prepare(proposal: Proposal, by: User) -> Calibration:
+    project = proposal.rubric.project
+    if not (sample_ids := list(project.samples.values_list("pk", flat=True))):
+        raise Problem(
+            f"{project} has no samples. Keep a reviewed round as one, or use “sample add”."
+        )
+    return project.calibrations.create(
+        author=by,
+        rubric=proposal.rubric,
+        judge_model=proposal.model,
+        draws=proposal.draws if proposal.asks_judge else 1,
+        sample_ids=sample_ids,
+        setting=proposal.setting,
+        judge_setting=proposal.judge_setting,
+    )
+
+
+def stop(calibration: Calibration) -> None:
+    if calibration.job:
+        jobs.stop(calibration.job)
+
+
+@transaction.atomic
+def publish(calibration: Calibration, by: User) -> Rubric:
+    """Make live what was calibrated, with the model that it was calibrated on."""
+    live = rubrics.make_live(calibration.rubric, by, calibration.judge_model)
+    if Proposal(live).setting == calibration.setting:
+        Calibration.objects.filter(pk=calibration.pk).update(rubric=live)
+    return live
+
+
+def calibrate(lease: Lease, calibration_id: int) -> None:
+    calibration = Calibration.objects.get(pk=calibration_id)
+    for each in filter(None, (calibration, calibration.baseline)):
+        if not each.finished_at:
+            with lease.write():
+                Calibration.objects.filter(pk=each.pk).update(job=lease.job)
+            _replay_all(lease, each)
+    with lease.finish():
+        if calibration.publishes and not calibration.is_worse:
+            with suppress(Problem):  # The page offers it again, and then says what is in the way.
+                publish(calibration, calibration.author)
+
+
+def _replay_all(lease: Lease, calibration: Calibration) -> None:
+    done = set(calibration.outcomes.values_list("sample", "draw"))
+    for sample in calibration.project.samples.filter(pk__in=calibration.sample_ids):
+        # One for each sample, since a clone remembers every tree that it has listed.
+        with repository.open_clone(lease.job.project) as clone:
+            for draw in range(1, calibration.draws + 1):
+                lease.checkpoint()
+                if (sample.pk, draw) not in done:
+                    outcome = Outcome(calibration=calibration, sample=sample, draw=draw)
+                    _replay(lease, clone, outcome)
+    with lease.write():
+        calibration.finished_at = timezone.now()
+        calibration.save(update_fields=["finished_at"])
+
+
+def _replay(lease: Lease, clone: Clone, outcome: Outcome) -> None:
+    calibration, sample, spent = outcome.calibration, outcome.sample, lease.job.dollars
+    try:
+        samples.restore(lease, clone, sample)
+        evaluation = Evaluation(
+            project=calibration.project,
+            rubric=calibration.rubric,
+            purpose=Evaluation.Purpose.SAMPLE,
+            frozen_case=asdict(_case(calibration, sample, outcome.draw)),
+        )
+        report, keep = results.check_quietly(
+            lease, clone, evaluation, spent + limits.EVALUATE_DOLLARS
+        )
+    except Problem as problem:
+        outcome.verdict, outcome.reasons = Verdict.INCOMPLETE, [storable(str(problem))]
+        report = None
+    with lease.write():
+        if report:
+            keep()
+            outcome.evaluation, outcome.verdict = evaluation, report.verdict
+            outcome.statuses = {line.key: result.status for line, result in report.results}
+            outcome.reasons = _reasons(report)
+            answers = (r.status for line, r in report.results if line.kind.asks_judge)
+            if {Status.PASS, Status.FAIL} & set(answers):
+                calibration.judge = evaluation.case.judge
+        calibration.dollars += lease.job.dollars - spent
+        calibration.save(update_fields=["judge", "dollars"])
+        if Sample.objects.filter(pk=sample.pk).exists():
+            outcome.save()
+
+
+def _case(calibration: Calibration, sample: Sample, draw: int) -> Case:
+    """With no waiver, and no line that needs a person: it is the evaluator that is on trial."""
+    project, rubric = calibration.project, calibration.rubric
+    return replace(
+        thaw(Case, sample.frozen_case),
+        base=sample.base,
+        head=sample.head,
+        lines=tuple(line for line in rubric.lines if line.kind is not Kind.PERSON),
+        recipe=project.recipe,
+        known_failures=items(project.known_failures),
+        judge_model=calibration.judge_model,
+        instructions=rubric.instructions,
+        is_sample=True,
+        draw=draw,
+    )
+
+
+def _reasons(report: Report) -> list[str]:
+    reasons = [report.obstacle] if report.obstacle else []
+    for line, result in report.results:
+        is_answer = line.kind.asks_judge and result.status is not Status.NOT_RUN
+        if is_answer or result.status in (Status.FAIL, Status.PENDING):
+            said = " ".join([result.reason, *map(str, result.findings[:2])])
+            reasons.append(f"{line.key} ({result.status}): {said}"[:600])
+    return list(map(storable, reasons))

@@ -1,0 +1,49 @@
+"""Turning what a person caught into a sample, and into a line that would catch it."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from reviews import limits
+from reviews.agents.session import Session
+from reviews.formats.rubric import free_key
+from reviews.git.change import Change
+from reviews.models import Charge, Job, Round, Sample, Step
+from reviews.values import Kind, Line, Verdict
+from reviews.workflow import calibrate, jobs, repository, rubrics, samples
+from reviews.workflow.lease import Lease
+from reviews.workflow.proposal import Proposal, judge_is_there
+from reviews.workflow.recording import Ledger
+
+
+@transaction.atomic
+def learn_from(round: Round, by: User) -> tuple[Sample, Job | None]:
+    """With no model to draft the line, there is no job, and the person writes it."""
+    sample = samples.of_round(round, by, Verdict.FAIL)
+    if not (judge_is_there() and sample.problem):
+        return sample, None
+    return sample, jobs.enqueue(Step.DRAFT, sample.project, sample_id=sample.pk, user_id=by.pk)
+
+
+def draft(lease: Lease, sample_id: int, user_id: int) -> None:
+    from reviews.agents.drafter import draft_line  # Brings in pydantic.
+
+    sample, by = Sample.objects.get(pk=sample_id), User.objects.get(pk=user_id)
+    project, live = lease.job.project, lease.job.project.rubric
+    meter = Ledger(lease, Charge.Role.JUDGE, None, Decimal(limits.EVALUATE_DOLLARS))
+    session = Session(
+        live.model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS, checkpoint=lease.checkpoint
+    )
+    with repository.open_clone(project) as clone:
+        samples.restore(lease, clone, sample)
+        text = draft_line(
+            session, Change(clone, sample.base, sample.head), sample.problem, live.lines
+        )
+    line = Line(free_key(text, [each.key for each in live.lines]), text, Kind.JUDGE)
+    with lease.finish(f"{live.model} drafted the line “{text}”."):
+        more = rubrics.draft(
+            project, replace(live.text, lines=(*live.lines, line)), by, live.version or 0
+        )
+        calibrate.request(Proposal(more), by, aim=sample)

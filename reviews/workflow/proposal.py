@@ -1,0 +1,101 @@
+"""A calibration that could be started: what would decide its verdicts, and what it would cost."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from reviews import limits
+from reviews.agents.session import has_key
+from reviews.agents.spending import Tokens, price
+from reviews.models import Calibration, Rubric, Worker
+from reviews.values import Line, Status, fingerprint
+
+# A guess at one hearing: the judge's own task, and the turns in which it reads around the diff.
+_OPENING_TOKENS, _TURNS, _OUTPUT_TOKENS = 6_000, 4, 1_500
+_CALIBRATIONS_RECALLED = 5
+
+
+def judge_is_there() -> bool:
+    return has_key() or Worker.alive().filter(has_key=True).exists()
+
+
+@dataclass(frozen=True)
+class Proposal:
+    rubric: Rubric
+    judge_model: str = ""
+    draws: int = 1
+
+    @property
+    def model(self) -> str:
+        return self.judge_model or self.rubric.model
+
+    @property
+    def judged_lines(self) -> list[Line]:
+        return [line for line in self.rubric.lines if line.enabled and line.kind.asks_judge]
+
+    @property
+    def asks_judge(self) -> bool:
+        return bool(self.judged_lines) and judge_is_there()
+
+    @property
+    def judge_setting(self) -> str:
+        asked = self.judged_lines
+        return fingerprint(repr(asked), self.model, self.rubric.instructions) if asked else ""
+
+    @property
+    def setting(self) -> str:
+        project = self.rubric.project
+        decisive = (self.rubric.lines, project.recipe, project.known_failures, self.asks_judge)
+        return fingerprint(repr(decisive), self.judge_setting)
+
+    @cached_property
+    def rival(self) -> "Proposal | None":
+        """The live rubric, to compare with, unless this is the same."""
+        live = Proposal(self.rubric.project.rubric)
+        return None if live.setting == self.setting else live
+
+    def finished(self) -> Calibration | None:
+        """One that has been made already, on the samples as they are now."""
+        project = self.rubric.project
+        same = project.calibrations.filter(setting=self.setting).exclude(finished_at=None).last()
+        is_whole = same and not same.outcomes.filter(verdict="incomplete").exists()
+        sample_ids = list(project.samples.values_list("pk", flat=True))
+        return same if same and is_whole and same.sample_ids == sample_ids else None
+
+    def estimate(self) -> Decimal:
+        """In dollars, with the rival's, if the judge gets every sample that it might."""
+        rival = self.rival
+        has_own_judge = rival and rival.judge_setting != self.judge_setting
+        return self._own_cost() + (rival._own_cost() if rival and has_own_judge else 0)
+
+    def _own_cost(self) -> Decimal:
+        if not self.asks_judge:
+            return Decimal(0)
+        answered, stopped = self._known()
+        sizes = [
+            _OPENING_TOKENS + min(chars, 4 * limits.JUDGE_DIFF_CHARS) // 3
+            for pk, chars in self.rubric.project.samples.values_list("pk", "diff_chars")
+            for draw in range(1, self.draws + 1)
+            if pk not in stopped and (pk, draw) not in answered
+        ]
+        if not sizes:
+            return Decimal(0)
+        mean = sum(sizes) // len(sizes)
+        one = Tokens(cache_write=mean, cache_read=mean * _TURNS, output=_OUTPUT_TOKENS)
+        return price(self.model, one).dollars * len(sizes)
+
+    def _known(self) -> tuple[set[tuple[int, int]], set[int]]:
+        """The draws that this judge has answered, and the samples that a program will stop."""
+        answered, stopped = set(), set()
+        programs = [line for line in self.rubric.lines if not line.kind.asks_judge]
+        latest = self.rubric.project.calibrations.select_related("rubric").order_by("-pk")
+        for each in latest[:_CALIBRATIONS_RECALLED]:
+            kept = [line.key for line in each.rubric.lines if line in programs]
+            is_same = each.judge_setting == self.judge_setting
+            judged = [line.key for line in self.judged_lines if is_same]
+            for sample, draw, statuses in each.outcomes.values_list("sample", "draw", "statuses"):
+                if Status.FAIL in map(statuses.get, kept):
+                    stopped.add(sample)
+                elif {Status.PASS, Status.FAIL} & set(map(statuses.get, judged)):
+                    answered.add((sample, draw))
+        return answered, stopped
