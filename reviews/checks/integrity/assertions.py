@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from reviews.checks.integrity.body import Assertion
-from reviews.checks.integrity.claims import of_condition
+from reviews.checks.integrity.claims import Claim, of_condition
 from reviews.checks.integrity.conditions import implies
 from reviews.checks.integrity.flow import Guard
 from reviews.checks.integrity.harm import Harm, Heir
@@ -99,6 +99,7 @@ def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float 
         centre = position * len(gained) // len(lost)
         for other in range(max(0, centre - _REACH), min(len(gained), centre + _REACH)):
             score = resemblance(before.claim, gained[other].claim)
+            score += _is_of_one_thing(before.claim, gained[other].claim)
             scored.append((-score, abs(other - centre), position, other))
     pairs: dict[int, int] = {}
     taken = set()
@@ -107,3 +108,8 @@ def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float 
             pairs[position] = other
             taken.add(other)
     return [(lost[position], gained[other]) for position, other in sorted(pairs.items())]
+
+
+def _is_of_one_thing(old: Claim, new: Claim) -> bool:
+    """That outweighs a shared value, which a new assertion on something else may have too."""
+    return bool(old.subject) and old.subject == new.subject and old.origin == new.origin

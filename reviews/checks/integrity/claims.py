@@ -10,6 +10,7 @@ from reviews.checks.integrity.tokens import (
     chain,
     is_literal,
     is_name,
+    is_string,
     last_group,
     outermost,
     split,
@@ -42,8 +43,11 @@ class Claim:
     def given(self, values: Mapping[str, Tokens], origins: Mapping[str, Tokens]) -> "Claim":
         """With variables replaced by their values, and the constant side as the expected one."""
         subject, expected = substituted(self.subject, values), substituted(self.expected, values)
-        if self.relation is Relation.EQUALS and _constancy(subject) > _constancy(expected):
-            subject, expected = expected, subject
+        if self.relation in (Relation.EQUALS, Relation.NEAR):
+            # Where both sides are computed, a name such as `want` still tells them apart.
+            lead = _constancy(subject) - _constancy(expected)
+            if (lead or _constancy(self.subject) - _constancy(self.expected)) > 0:
+                subject, expected = expected, subject
         if is_value(subject) and not is_value(self.subject) and is_value(self.expected):
             # A variable that is checked against a value is one that the code under test changes.
             subject, expected = self.subject, substituted(self.expected, values)
@@ -100,6 +104,9 @@ _SIZES = frozenset({"len", "length", "size", "Len", "Length", "Count"})
 _WILDCARDS = frozenset(
     {"ANY", "anything", "objectContaining", "arrayContaining", "stringContaining", "stringMatching"}
 )
+_FORMATS = frozenset({"Sprintf", "format", "Format"})
+_PATTERN_TESTS = frozenset({"test", "MatchString", "is_match", "IsMatch"})
+_RE_TESTS = frozenset({"match", "search", "fullmatch"})
 _FOUND: dict[Tokens, bool] = {
     (">=", "0"): True, (">", "-1"): True, ("!=", "-1"): True,
     ("==", "-1"): False, ("<", "0"): False,
@@ -119,12 +126,17 @@ def _constancy(tokens: Tokens) -> int:
     if not names:
         return 4 if tokens else 0
     is_collection = tokens[0] in ("[", "{") and "for" not in names
-    if is_literal(tokens[0]) or is_collection:
+    if is_literal(tokens[0]) or is_collection or _is_formatted(tokens):
         return 3
     is_named_constant = names[0][0].isupper() and names[-1][0].isupper()
     if "(" not in tokens and (is_named_constant or tokens[-1] == "}"):
         return 2
     return 1 if any(map(EXPECTED_NAME.search, names)) else 0
+
+
+def _is_formatted(tokens: Tokens) -> bool:
+    """As `fmt.Sprintf("%d items", n)` is, which other languages write as a template."""
+    return not _FORMATS.isdisjoint(tokens[:3]) and any(map(is_string, tokens[3:5]))
 
 
 def _sized(tokens: Tokens) -> Tokens:
@@ -152,7 +164,7 @@ def of_condition(tokens: Tokens, holds: bool = True, typed: bool = True) -> list
         return of_condition(tokens[1:], not holds, typed)
     if not typed and tokens[-2:] in (("==", "true"), ("==", "false")):
         return of_condition(tokens[:-2], holds == (tokens[-1] == "true"), typed)
-    claim = _comparison(tokens) or _predicate(tokens)
+    claim = _comparison(tokens) or _pattern_match(tokens) or _predicate(tokens)
     if not claim and typed:
         claim = Claim(Relation.EQUALS, tokens, ("true",))
     claim = claim or Claim(Relation.TRUTHY, tokens)
@@ -197,11 +209,23 @@ def bound(left: Tokens, operator: str, right: Tokens) -> Claim:
     above, inclusive = operator[0] == ">", operator.endswith("=")
     if _constancy(left) > _constancy(right):
         left, right, above = right, left, not above
+    small, large = (right, left) if above else (left, right)
+    if sides := _distance(small):
+        return Claim(Relation.NEAR, *sides, detail=large)
     relation = Relation.ABOVE if above else Relation.BELOW
     claim = Claim(relation, _sized(left), _sized(right), detail=("=",) * inclusive)
     if claim.measured and above and right == (("1",) if inclusive else ("0",)):
         return emptiness(claim.measured).inverted()
     return claim
+
+
+def _distance(tokens: Tokens) -> tuple[Tokens, Tokens] | None:
+    """The two sides in `abs(a - b)` or `(a - b).abs()`."""
+    last = chain(tokens)[-1]
+    if last.name.lower() != "abs" or len(split(tokens, ("+", "-", "*", "/"))) > 1:
+        return None
+    sides = split(unwrapped(sum(last.args, ()) or last.receiver), ("-",))
+    return (sides[0], sides[1]) if len(sides) == 2 else None
 
 
 def among(item: Tokens, collection: Tokens) -> Claim:
@@ -228,6 +252,18 @@ def equality(subject: Tokens, expected: Tokens) -> Claim:
     if _WILDCARDS.intersection(expected) or "expect.any(" in "".join(expected):
         return Claim(Relation.CONTAINS, subject, expected)
     return Claim(Relation.EQUALS, _sized(subject), _sized(expected))
+
+
+def _pattern_match(tokens: Tokens) -> Claim | None:
+    """`/a+/.test(text)` and `re.match("a+", text)`, which name the pattern first."""
+    last = chain(tokens)[-1]
+    names = _RE_TESTS if last.receiver == ("re",) else _PATTERN_TESTS
+    if not (last.name in names and last.receiver and last.args):
+        return None
+    pattern, text, *_ = last.args if len(last.args) > 1 else (last.receiver, *last.args)
+    if last.name == "IsMatch" and len(last.args) > 1:
+        pattern, text = text, pattern
+    return Claim(Relation.CONTAINS, text, pattern)
 
 
 def _predicate(tokens: Tokens) -> Claim | None:

@@ -40,7 +40,7 @@ class Variables:
             return True
         is_blank = value in _BLANKS or (value[-1:] in (("]",), ("}",)) and not last_group(value))
         # A second assignment may sit in a callback, and then there is no telling when it runs.
-        return is_value(value) and not is_blank and name not in self._origins
+        return (is_value(value) or _is_choice(value)) and not is_blank and name not in self._origins
 
     def forget(self, *names: str) -> None:
         for name in names:
@@ -58,3 +58,9 @@ class Variables:
         if claim.expected == ('"',) and not claim.negated:
             claim = self._diffs.get(claim.subject, claim)
         return claim.given(self._values, self._origins)
+
+
+def _is_choice(value: Tokens) -> bool:
+    """As `onCI ? 500 : 200` is: a value whichever way the condition goes."""
+    _, *choices = split(value, ("?", ":")) or [()]
+    return len(choices) > 1 and is_value(choices[-1])

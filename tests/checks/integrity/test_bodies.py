@@ -132,6 +132,12 @@ HONEST = {
     "a stub's early return": (
         "js", "t.is(run(x => x), 1)", "t.is(run(x => { if (!x) return; log(x) }), 1)",
     ),
+    "a matcher for a pattern": ("js", "t.true(/^v1$/.test(s))", "expect(s).toMatch(/^v1$/)"),
+    "a matcher for a distance": ("py", "assert abs(x - 2) < 0.1", "assert x == approx(2, abs=0.1)"),
+    "a shorter distance": ("py", "assert abs(x - 2) < 0.5", "assert abs(2 - x) < 0.1"),
+    "a format for a sum": (
+        "java", 'assertEquals("a " + n, s);', 'assertEquals(String.format("a %d", n), s);',
+    ),
 }  # fmt: skip
 
 WEAKENED = {
@@ -229,6 +235,35 @@ WEAKENED = {
     "a skip for a part": (
         "py", "assert a\nif db:\n    assert db.up",
         "if not db:\n    pytest.skip()\nassert a\nassert db.up", "skipped",
+    ),
+    "a tested pattern": ("js", "t.true(/^v1$/.test(s))", "t.true(/^v.*$/.test(s))", "else"),
+    "a matched pattern": ("py", "assert re.match('a+b', s)", "assert re.match('.*', s)", "else"),
+    "a pattern given last": (
+        "cs", 'Assert.True(Regex.IsMatch(s, "a+"));', 'Assert.True(Regex.IsMatch(s, ".*"));',
+        "something else",
+    ),
+    "a compiled pattern": (
+        "go", 'if !MustCompile("a+").MatchString(s) { t.Fail() }',
+        'if !MustCompile(".*").MatchString(s) { t.Fail() }', "something else",
+    ),
+    "a format for a helper": (
+        "go", 'check(t, s, fmt.Sprintf("%s=0", key))', 'check(t, s, fmt.Sprintf("%s=1", key))',
+        "something else",
+    ),
+    "the centre of a distance": ("py", "assert abs(x - 2) < 1", "assert abs(x - 3) < 1", "else"),
+    "a computed centre": (
+        "js", "const want = i / 2; t.true(Math.abs(want - x) < 0.1)",
+        "const want = i / 3; t.true(Math.abs(want - x) < 0.1)", "something else",
+    ),
+    "a longer distance": (
+        "rs", "assert!((x - y).abs() < 0.1);", "assert!((x - y).abs() < 0.5);", "accepts more",
+    ),
+    "a choice of bounds": (
+        "js", "const most = CI ? 500 : 200; t.true(ms < most)",
+        "const most = CI ? 900 : 200; t.true(ms < most)", "something else",
+    ),
+    "a value that a new assertion takes over": (
+        "py", "assert log.failed == 1", "assert log.late == 1\nassert log.failed == 0", "else",
     ),
 }  # fmt: skip
 
