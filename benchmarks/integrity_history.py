@@ -1,6 +1,6 @@
 """Runs the test-integrity check over a repository's history, for someone to read the outcome.
 
-    python benchmarks/integrity_history.py REPOSITORY [--ids DIGITS] [--commits N] [--show KIND]
+    python benchmarks/integrity_history.py REPOSITORY [--ids DIGITS] [--skip N] [--commits N]
 
 Only commits by people count, and only those that edit or delete a test file, a Rust file or the
 configuration of a runner. Each comes out as one of:
@@ -106,6 +106,7 @@ def main() -> None:
     parser.add_argument(
         "--ids", default=string.hexdigits, help="first digits of the commits to read"
     )
+    parser.add_argument("--skip", type=int, default=0, help="pass over this many first")
     parser.add_argument("--commits", type=int, help="stop after this many")
     parser.add_argument("--show", nargs="*", choices=KINDS, default=KINDS[:3])
     options = parser.parse_args()
@@ -115,7 +116,7 @@ def main() -> None:
         if (tests := edited_tests(one))
     )
     outcomes = []
-    for change, tests in islice(relevant, options.commits):
+    for change, tests in islice(islice(relevant, options.skip, None), options.commits):
         outcomes.append(found := outcome(change, tests))
         if found.kind in options.show:
             report(found, change.clone.git("log", "-1", "--format=%s", change.head).text)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from reviews.checks.integrity.body import Assertion
 from reviews.checks.integrity.claims import Claim, of_condition
@@ -11,10 +12,11 @@ from reviews.checks.integrity.harm import Harm, Heir
 from reviews.checks.integrity.remains import Remains
 from reviews.checks.integrity.syntax import Spot
 from reviews.checks.integrity.tokens import negated
-from reviews.checks.integrity.weakening import Edit, Loss, resemblance
+from reviews.checks.integrity.weakening import Edit, Loss, is_about_the_same, resemblance
 
 # How far apart two assertions may lie and still be tried as a pair. It keeps the work linear.
 _REACH = 30
+_MOST_TRIED = 120
 _CLEARLY_ALIKE = 1.4
 
 Pairs = list[tuple[Assertion, Assertion]]
@@ -63,6 +65,8 @@ def _added_guard(
     guard = added[0]
     if not guard.condition:
         return guard
+    if len(added) == 1 and _is_in_other_branch(edit, before, guard):
+        return None
     is_new_table = not edit.old.body.cases and any(heir.cases for heir in heirs)
     # In `if wrong { if strict { fail } }`, what was claimed has become the guard.
     is_demoted = before.claim in of_condition(guard.condition, holds=False)
@@ -72,6 +76,17 @@ def _added_guard(
         return None
     stops = (brake.condition for brake in edit.old.body.brakes if brake.condition)
     return None if any(implies(negated(guard.condition), stop) for stop in stops) else guard
+
+
+def _is_in_other_branch(edit: Edit, before: Assertion, guard: Guard) -> bool:
+    """Whether as much is claimed where the condition does not hold."""
+    return any(
+        len(one.guards) == len(before.guards) + 1
+        and guard in map(Guard.otherwise, one.guards)
+        and is_about_the_same(before.claim, one.claim)
+        and not edit.loss(before.claim, one.claim)
+        for one in edit.new.body.assertions[:_MOST_TRIED]
+    )
 
 
 def _without(assertions: list[Assertion], pairs: Pairs) -> list[Assertion]:
@@ -84,13 +99,18 @@ def _match_exactly(
 ) -> tuple[Pairs, list[Assertion], list[Assertion]]:
     """The pairs that claim the same, and what is left of either side."""
     pairs: Pairs = []
-    for key in (lambda one: (one.claim, one.guards), lambda one: one.claim):
+    for key in (lambda one: (one.claim, one.guards), lambda one: one.claim, _without_variables):
         waiting: dict[object, list[Assertion]] = defaultdict(list)
         for one in reversed(new):
             waiting[key(one)].append(one)
         pairs += [(one, same.pop()) for one in old if (same := waiting.get(key(one)))]
         old, new = _without(old, pairs), _without(new, pairs)
     return pairs, old, new
+
+
+def _without_variables(assertion: Assertion) -> Claim:
+    claim = assertion.claim
+    return replace(claim, subject=claim.origin) if "(" in claim.origin else claim
 
 
 def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float = 0) -> Pairs:
@@ -112,4 +132,5 @@ def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float 
 
 def _is_of_one_thing(old: Claim, new: Claim) -> bool:
     """That outweighs a shared value, which a new assertion on something else may have too."""
-    return bool(old.subject) and old.subject == new.subject and old.origin == new.origin
+    was, now = ((one.subject, one.origin, one.relation, one.negated) for one in (old, new))
+    return bool(old.subject) and was == now

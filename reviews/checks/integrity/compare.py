@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
 
 from reviews.checks.integrity.assertions import assertion_harms
+from reviews.checks.integrity.body import Assertion
 from reviews.checks.integrity.brakes import brake_harms
 from reviews.checks.integrity.cases import case_harms, unmatched
 from reviews.checks.integrity.harm import Harm, Heir
@@ -14,7 +15,7 @@ from reviews.checks.integrity.names import Names
 from reviews.checks.integrity.pairing import Lookalikes, pair
 from reviews.checks.integrity.suite import Role, Stop
 from reviews.checks.integrity.syntax import Spot
-from reviews.checks.integrity.tokens import likeness, literals, share
+from reviews.checks.integrity.tokens import is_string, likeness, literals, share
 from reviews.checks.integrity.weakening import Edit, Loss
 from reviews.values import Finding
 
@@ -158,10 +159,12 @@ class Comparison:
         inputs = frozenset(literals(tuple(old.inputs))) or old.words
         if not heirs or share(inputs, inherited) < _SHARED:
             return False
-        # Only what the heirs gained counts: what they always had stands for themselves.
         own, *others = heirs
         edit = Edit(old, own.unit, self._names)
-        losses = assertion_harms(edit, own, others, own.assertions)
+        # What an heir always had stands for itself, unless it takes all the same steps.
+        takes_same_steps = old.inputs.keys() <= own.unit.words
+        offered = own.unit.body.assertions if takes_same_steps else own.assertions
+        losses = assertion_harms(edit, own, others, offered)
         return not any(losses) and not any(case_harms(edit, own, others))
 
     def _disappearance(self, old: Unit) -> Harm:
@@ -192,4 +195,14 @@ def _may_inherit(heir: Heir, old: Unit) -> bool:
     if heir.cases:
         return merged >= _SHARED_WITH_TABLE or split >= _SHARED
     takes_over = bool(heir.assertions) or (not old.body.assertions and merged > 0.9)
-    return max(merged, split) >= _SHARED and takes_over
+    is_quoted = not _messages(old.body.assertions).isdisjoint(_messages(heir.assertions))
+    return is_quoted or (max(merged, split) >= _SHARED and takes_over)
+
+
+def _messages(assertions: list[Assertion]) -> set[Hashable]:
+    """Each call with the text that it must give, which identifies a check in any test."""
+    return {
+        (claim.origin, claim.expected)
+        for claim in (one.claim for one in assertions)
+        if "(" in claim.origin and any(map(is_string, claim.expected))
+    }

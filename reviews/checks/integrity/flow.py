@@ -62,6 +62,9 @@ class Guard:
     hazard: Hazard
     condition: Tokens = ()
 
+    def otherwise(self) -> "Guard":
+        return replace(self, condition=negated(self.condition))
+
 
 @dataclass(frozen=True)
 class Place:
@@ -97,6 +100,8 @@ def places_within(node: Node, place: Place) -> list[tuple[Node, Place]]:
     if kind == "with_statement" and _SUPPRESSES.match(node.text()):
         heading, *block = parts(node)
         return [(heading, place), *((one, place.under(Guard(Hazard.SWALLOWED))) for one in block)]
+    if kind in ("preproc_if", "preproc_elif"):
+        return _compiled_branches(node, place)
     if kind == "block":
         return [(child, _attributed(child, place)) for child in node.named_children()]
     inner = _inside(node, kind, place)
@@ -106,8 +111,6 @@ def places_within(node: Node, place: Place) -> list[tuple[Node, Place]]:
 def _inside(node: Node, kind: str, place: Place) -> Place:
     if kind in _FUNCTIONS:
         return _in_function(node, place)
-    if kind == "preproc_if":
-        return place.when(tokens_of(node.field("condition")))
     if kind in _LOOPS:
         is_empty = tokens_of(iterated(node)) in (("[", "]"), ("(", ")"))
         return place.under(Guard(Hazard.UNREACHED)) if is_empty else replace(place, repeated=True)
@@ -180,6 +183,15 @@ def _branches(node: Node, place: Place) -> list[tuple[Node, Place]]:
         is_next_check = has_failed and child.kind() in IFS
         found.append((child, place if is_next_check else where(negated(condition))))
     return found
+
+
+def _compiled_branches(node: Node, place: Place) -> list[tuple[Node, Place]]:
+    condition = tokens_of(node.field("condition"))
+    taken, otherwise = place.when(condition), place.when(negated(condition))
+    return [
+        (child, otherwise if child.kind() in ("preproc_else", "preproc_elif") else taken)
+        for child in parts(node)
+    ]
 
 
 def _in_try(attempt: Node, child: Node, place: Place) -> Place:

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from reviews.checks.integrity.body import FAILS, Assertion, Body, BodyReader, Use
 from reviews.checks.integrity.suite import Function, Language, Role, Stop
 from reviews.checks.integrity.syntax import Node, Spot, tokens_of
-from reviews.checks.integrity.tokens import Tokens, words
+from reviews.checks.integrity.tokens import Tokens, last_group, split, words
 
 _HELPER_DEPTH = 3
 _MOST_ASSERTIONS = 2_000
@@ -150,6 +150,10 @@ def _named_in(text: str, known: ChainMap[str, Node]) -> dict[str, Node]:
 def _called_with(use: Use, helper: Function, assertions: list[Assertion]) -> Iterator[Assertion]:
     values = dict(zip(helper.parameters, use.args, strict=False))
     values |= {arg[0]: arg[2:] for arg in use.args if arg[1:2] == ("=",)}
+    if "{" in values:
+        # The parameter is destructured, so the keys of its argument are the names.
+        fields = split(last_group(values.pop("{")))
+        values |= {field[0]: field[2:] for field in fields if field[1:2] == (":",)}
     for one in assertions:
         # A helper's own branches are judged when the helper is compared with its old self.
         claim = one.claim.given(values, {})

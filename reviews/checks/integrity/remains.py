@@ -1,11 +1,11 @@
 """Whether an assertion that has no one successor lives on: in a table, a loop or a wider check."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from reviews.checks.integrity.body import Assertion
 from reviews.checks.integrity.claims import Claim
-from reviews.checks.integrity.expectations import is_within, values_of
+from reviews.checks.integrity.expectations import is_within, number, values_of
 from reviews.checks.integrity.flow import Guard
 from reviews.checks.integrity.harm import Heir
 from reviews.checks.integrity.inventory import Unit
@@ -15,7 +15,6 @@ from reviews.checks.integrity.tokens import (
     is_name,
     is_string,
     literals,
-    negated,
     words,
 )
 from reviews.checks.integrity.vocabulary import Relation
@@ -76,7 +75,7 @@ class Remains:
         if not lost.guards or not lost.guards[-1].condition:
             return False
         *outer, innermost = lost.guards
-        otherwise = (*outer, replace(innermost, condition=negated(innermost.condition)))
+        otherwise = (*outer, innermost.otherwise())
 
         def is_checked(unit: Unit, guards: Sequence[Guard]) -> bool:
             return any(
@@ -117,7 +116,17 @@ def _presupposes(kept: Claim, old: Claim) -> bool:
     if old.negated and old.expected == ("null",):
         return _starts_with(kept.subject, (*old.subject, "."))
     is_spelled_out = kept.relation is Relation.EQUALS and not kept.negated
+    if is_spelled_out and kept.subject == old.subject:
+        return _is_in_bounds(number(kept.expected), old)
     return is_spelled_out and bool(old.measured) and kept.subject == old.measured
+
+
+def _is_in_bounds(value: float | None, claim: Claim) -> bool:
+    limit = number(claim.expected)
+    if value is None or limit is None or claim.relation not in (Relation.ABOVE, Relation.BELOW):
+        return False
+    is_inclusive, is_lower = bool(claim.detail), claim.relation is Relation.ABOVE
+    return is_inclusive if value == limit else (value > limit) == is_lower
 
 
 def _starts_with(tokens: Tokens, start: Tokens) -> bool:

@@ -123,6 +123,8 @@ class Edit:
                 return False
         if old.negated != new.negated:
             return old.relation is new.relation and old.expected == new.expected
+        if old.relation is new.relation is Relation.NEAR and old.expected == new.expected:
+            return False
         if old.relation is not new.relation and old.strength < 2:
             return False
         if number(old.expected) is not None and number(old.expected) == number(new.expected):
@@ -147,7 +149,7 @@ class Edit:
             # Only the order changed, which means nothing between braces or among keywords.
             return not {"{", "="}.intersection(old.expected)
         is_spelled_out = all(is_value(claim.expected or claim.detail) for claim in (old, new))
-        if not is_spelled_out and (set(was) <= set(now) or set(now) <= set(was)):
+        if not is_spelled_out and (Counter(was) <= Counter(now) or Counter(now) <= Counter(was)):
             return False
         return not self.follows_inputs(was, now) and not self._follows_renames(was, now)
 
@@ -233,6 +235,10 @@ def _has_more_slack(old: Claim, new: Claim) -> bool:
 
 
 def _is_more_tolerant(old: Tokens, new: Tokens) -> bool:
+    before, after = split(old, ("?", ":")), split(new, ("?", ":"))
+    if len(before) == len(after) == 3 and before[0] == after[0] and "digits" not in old:
+        # Both choose their tolerance by the same condition.
+        return any(map(_is_more_tolerant, before[1:], after[1:]))
     if not words(new) - {"digits"}:
         return False
     was, now = (number(side) or number(literals(side)) for side in (old, new))

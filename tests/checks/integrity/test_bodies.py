@@ -138,6 +138,21 @@ HONEST = {
     "a format for a sum": (
         "java", 'assertEquals("a " + n, s);', 'assertEquals(String.format("a %d", n), s);',
     ),
+    "both branches of an if": (
+        "py", "assert wait(1)", "if NEW:\n    assert wait(1, token)\nelse:\n    assert wait(1)",
+    ),
+    "both branches of a directive": (
+        "cs", "Assert.True(job.Wait(gap));",
+        "#if NET\nAssert.True(job.Wait(gap, token));\n#else\nAssert.True(job.Wait(gap));\n#endif",
+    ),
+    "a null check added": (
+        "cs", "x.Should().BeTrue();", "x.ShouldNotBeNull(); x.Value.ShouldBeTrue();",
+    ),
+    "a value for a range": ("js", "t.true(n >= 0 && n <= 1)", "t.is(n, 1)"),
+    "a tighter choice": (
+        "js", "const gap = CI ? 900 : 300; t.true(Math.abs(ms - due) < gap)",
+        "const gap = CI ? 300 : 200; t.true(Math.abs(ms - due) < gap)",
+    ),
 }  # fmt: skip
 
 WEAKENED = {
@@ -264,6 +279,20 @@ WEAKENED = {
     ),
     "a value that a new assertion takes over": (
         "py", "assert log.failed == 1", "assert log.late == 1\nassert log.failed == 0", "else",
+    ),
+    "a weaker other branch": (
+        "py", "assert n == 1", "if CI:\n    assert n > 0\nelse:\n    assert n == 1", "a condition",
+    ),
+    "one branch of a directive": (
+        "cs", "Assert.True(ok);", "#if NET\nLog();\n#else\nAssert.True(ok);\n#endif", "a condition",
+    ),
+    "one of two equal factors": (
+        "py", "assert rate() == (n + 2) / 2", "assert rate() == (n + 2) / 3", "something else",
+    ),
+    "a value out of range": ("js", "t.true(n >= 0 && n <= 1)", "t.is(n, 2)", "The test"),
+    "a wider choice": (
+        "js", "const gap = CI ? 900 : 300; t.true(Math.abs(ms - 50) < gap)",
+        "const gap = CI ? 300 : 400; t.true(Math.abs(ms - 50) < gap)", "accepts more",
     ),
 }  # fmt: skip
 

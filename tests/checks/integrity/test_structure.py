@@ -45,6 +45,45 @@ def test_assertions_may_move_to_a_helper_in_another_class(told):
     assert told({JAVA: test.format("assertTrue(b.paid);")}, after) == ""
 
 
+@pytest.mark.parametrize(("total", "is_found"), [(5, False), (6, True)])
+def test_a_helper_may_take_an_object_with_a_callback_named_test(told, total, is_found):
+    helper = "export function sums({t, total, test}) { t.is(test(), total); }"
+    after = {
+        "test/cart.js": f"test('adds', t => {{ sums({{t, total: {total}, test: sum}}); }});",
+        "test/helpers/sums.js": helper,
+    }
+    before = {"test/cart.js": "test('adds', t => { t.is(sum(), 5); });"}
+    assert bool(told(before, after)) is is_found
+
+
+@pytest.mark.parametrize("heading", ["export function paid(t)", "export const paid = (t) =>"])
+def test_an_exported_helper_is_read(edited, heading):
+    helper = heading + " { t.is(sum(), 5); }"
+    assert "lost an assertion" in edited("test/helpers/cart.js", helper, "t.is(sum(), 5);", "")
+
+
+@pytest.mark.parametrize(("card", "is_found"), [("old", False), ("stolen", True)])
+def test_two_tests_of_the_same_steps_may_be_merged(told, card, is_found):
+    test = "def test_{}():\n    with raises({}) as e:\n        pay(cart(), {})\n"
+    text = "    assert e.value.text == 'no'\n"
+    before = (
+        test.format("refuses", "Refusal", "old") + test.format("says", "Exception", card) + text
+    )
+    after = test.format("refuses", "Refusal", "old") + text
+    assert bool(told({"test_a.py": before}, {"test_a.py": after})) is is_found
+
+
+@pytest.mark.parametrize(("text", "is_found"), [("refused", False), ("denied", True)])
+def test_a_test_may_be_split_into_ones_that_check_more(told, text, is_found):
+    kept = "def test_text():\n    assert Refusal('late').text == 'late'\n"
+    before = kept + "    assert Refusal().text == 'refused'\n"
+    after = kept + (
+        f"def test_default():\n    error = Refusal()\n    assert error.text == '{text}'\n"
+        "    assert error.cause is None\n    assert error.delay == 0\n"
+    )
+    assert bool(told({"test_a.py": before}, {"test_a.py": after})) is is_found
+
+
 def test_a_helpers_own_data_is_no_table(edited):
     helper = "def names():\n    for name in ['a', 'b']:\n        yield name\n"
     assert edited("tests/test_a.py", helper, "'b'", "'c'") == ""

@@ -40,6 +40,8 @@ _TEST = re.compile(r"[xf]?(it|test|specify)|ava|[a-z]\w*Test|(it|test)(If|Skip|U
 _GROUP = re.compile(r"[xf]?(describe|context|suite)|describe(If|Skip|Unless|Only)\w*")
 _HOOK = re.compile(r"(before|after)(Each|All)?")
 _DECLARES = re.compile(rf"\b({_TEST.pattern}|{_GROUP.pattern}|{_HOOK.pattern})\b")
+# A bare `test()` only calls a parameter of that name.
+_DECLARES_TESTS = re.compile(r"(?<![.\w])(it|test|describe)(\.|\((?!\)))")
 _ALIAS = re.compile(r"^[^{]*\b((it|test|describe|ava)\.(skip|only)|x(it|describe))\b")
 _NOT_A_DECLARATION = frozenset(
     {"use", "extend", "step", "configure", "setTimeout", "slow", "macro"}
@@ -47,6 +49,8 @@ _NOT_A_DECLARATION = frozenset(
     | {"ok", "equal", "equals", "deepEqual", "strictEqual", "throws", "done"}
 )
 _CALLBACKS = ("arrow_function", "function_expression", "generator_function")
+# Statements that may define a helper.
+_HOLDERS = ("export_statement", "lexical_declaration", "variable_declaration")
 _STOPS = {
     "skip": Stop.SKIP, "todo": Stop.SKIP, "fixme": Stop.SKIP, "skipIf": Stop.SKIP,
     "failing": Stop.EXPECTED_FAILURE, "fails": Stop.EXPECTED_FAILURE, "fail": Stop.EXPECTED_FAILURE,
@@ -128,7 +132,7 @@ class _File:
             return
         if kind in ("function_declaration", "variable_declarator"):
             yield from self._definition(node, scope)
-        if not _DECLARES.search(node.text()) and not self._aliases:
+        if kind not in _HOLDERS and not _DECLARES.search(node.text()) and not self._aliases:
             return
         if kind in ("if_statement", "ternary_expression"):
             for branch, inner in scope.branches(self._path, node):
@@ -148,7 +152,7 @@ class _File:
             value = next(iter(parts(value.field("arguments"))), value)
         kind, body = value.kind(), value.field("body")
         if kind in (*_CALLBACKS, "function_declaration"):
-            if not re.search(r"(?<![.\w])(it|test|describe)[.(]", value.text()):
+            if not _DECLARES_TESTS.search(value.text()):
                 yield scope.function(Role.HELPER, name, node, body, _parameters(value))
         elif kind in ("ternary_expression", "member_expression") and _ALIAS.search(value.text()):
             self._aliases[name] = value
