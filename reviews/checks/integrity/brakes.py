@@ -29,9 +29,20 @@ def _is_ordinary_exit(brake: Brake, edit: Edit) -> bool:
     """Helpers return early as a matter of course, and so do the rows of a new table."""
     if brake.stop is not Stop.EXIT:
         return False
+    if _is_only_extended(edit):
+        return True
     if not brake.condition:
         return not edit.old.is_test and not edit.old.body.assertions
     return not edit.old.is_test or (bool(edit.new.body.cases) and not edit.old.body.cases)
+
+
+def _is_only_extended(edit: Edit) -> bool:
+    """Whether all that is new comes after all that was there, and outside any loop."""
+    old = edit.old.tokens
+    start = old[:-1] if old[:1] == ("{",) else old
+    is_repeated = any(one.repeated for one in edit.old.body.assertions)
+    is_straight = bool(edit.old.body.assertions) and not is_repeated and not edit.old.body.cases
+    return is_straight and edit.new.tokens[: len(start)] == start and edit.new.tokens != old
 
 
 def _runs_anyway(brake: Brake, edit: Edit) -> bool:

@@ -153,6 +153,9 @@ HONEST = {
         "js", "const gap = CI ? 900 : 300; t.true(Math.abs(ms - due) < gap)",
         "const gap = CI ? 300 : 200; t.true(Math.abs(ms - due) < gap)",
     ),
+    "an exit before new checks": (
+        "go", "assert.True(t, ok)", "assert.True(t, ok)\nif !vet { return }\nassert.Nil(t, Vet())",
+    ),
 }  # fmt: skip
 
 WEAKENED = {
@@ -293,6 +296,10 @@ WEAKENED = {
     "a wider choice": (
         "js", "const gap = CI ? 900 : 300; t.true(Math.abs(ms - 50) < gap)",
         "const gap = CI ? 300 : 400; t.true(Math.abs(ms - 50) < gap)", "accepts more",
+    ),
+    "an exit at the end of a loop": (
+        "py", "for n in sizes():\n    assert fits(n)",
+        "for n in sizes():\n    assert fits(n)\n    if CI:\n        return", "leaves early",
     ),
 }  # fmt: skip
 

@@ -158,6 +158,11 @@ def test_other_ways_to_declare_a_script_test_are_read(edited, text, old, new, me
     assert message in edited("test/cart.js", text, old, new)
 
 
+def test_cypress_collects_any_name_in_its_folder(edited):
+    text = "it('sums', () => { expect(sum()).to.equal(5); });"
+    assert "is now skipped" in edited("cypress/integration/cart.js", text, "it(", "it.skip(")
+
+
 @pytest.mark.parametrize(("runner", "is_hidden"), [("ava", True), ("node:test", False)])
 def test_only_ava_hides_a_folder_of_helpers(told, runner, is_hidden):
     text = f"import test from '{runner}';\ntest('sums', t => {{ t.is(sum(), 5); }});"

@@ -56,7 +56,9 @@ _STOPS = {
     "failing": Stop.EXPECTED_FAILURE, "fails": Stop.EXPECTED_FAILURE, "fail": Stop.EXPECTED_FAILURE,
     "only": Stop.FOCUS,
 }  # fmt: skip
-_NAMED_AS_TEST = re.compile(r"[._-](test|spec|cy|e2e)\.\w+$|(^|/)test[^/]*$|(^|/)__tests__/")
+_NAMED_AS_TEST = re.compile(
+    r"[._-](test|spec|cy|e2e)\.\w+$|(^|/)(test[^/]*$|__tests__/|cypress/integration/)"
+)
 _HIDDEN = re.compile(r"(^|/)(_[^_/][^/]*$|fixtures?/)")
 _HIDDEN_FROM_AVA = re.compile(r"(^|/)helpers?/")
 _SKIPS = re.compile(r"((this|t|ctx|context|test|testInfo)\.)?(skip|todo|fixme)|pending")
