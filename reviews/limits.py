@@ -31,6 +31,7 @@ HELD_OUT_BYTES = 20 * MB
 # Reading and showing code
 SOURCE_FILE_BYTES = 2 * MB
 DIFF_FILE_BYTES = 16 * MB
+DIFF_FILE_LINES = 200_000
 DIFF_FILES = 3_000
 # For each file. Past these it is shown without colours, or without its changed words marked.
 HIGHLIGHT_SECONDS = 1.5
@@ -54,7 +55,8 @@ JUDGE_TURNS = 60
 JUDGE_SECONDS = 900
 JUDGE_DIFF_CHARS = 120_000
 JUDGE_OPENING_FILES = 200
-EVALUATE_DOLLARS = 2
+# Enough to reserve a reply of a model whose price is unknown.
+EVALUATE_DOLLARS = 5
 
 # Jobs
 QUEUE_THREADS = {"agents": 4, "checks": 2, "quick": 4}

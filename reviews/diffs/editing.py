@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from reviews.errors import Problem
 from reviews.git.change import Change, Edit, FileChange
-from reviews.git.clone import Entry
+from reviews.git.clone import SUBMODULE, SYMLINK, Entry
+from reviews.values import listed
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ def follow(change: Change, path: str, lines: range | None) -> Followed:
     """Where some lines of the change's base stand in its head. They are numbered from 1."""
     file = next((file for file in change.files if file.old and file.old_path == path), None)
     if file is None:
-        return Followed(path, lines, has_changed=False)
+        return Followed(path, lines, any(file.path == path for file in change.files))
     if file.new is None or lines is None:
         return Followed(
             file.path, None, not (file.new and file.old and file.new.blob == file.old.blob)
@@ -54,7 +55,15 @@ def _moved(edits: Sequence[Edit], at: int, to_end: bool) -> int:
 def without_files(change: Change, files: Sequence[FileChange]) -> str:
     """The head's tree, with these files as the base has them."""
     gone = dict.fromkeys(file.name for file in files)
-    return change.clone.with_entries(change.head, gone | {f.old_name: f.old for f in files})
+    tree = change.clone.with_entries(change.head, gone | {f.old_name: f.old for f in files})
+    # A file that is put back pushes out a folder of the same name, or the other way round.
+    meant = {path for file in files for path in file.paths}
+    touched = {
+        path for file in Change(change.clone, change.head, tree).files for path in file.paths
+    }
+    if others := sorted(touched - meant):
+        raise Problem(f"That would also remove {listed(others)}. Drop those first.")
+    return tree
 
 
 def without_edits(change: Change, file: FileChange, old: range, new: range) -> str:
@@ -66,7 +75,7 @@ def without_edits(change: Change, file: FileChange, old: range, new: range) -> s
     edits = [e for e in change.edits(file) if touches(e.old, old) or touches(e.new, new)]
     if not edits:
         raise Problem(f"Those lines of {file.path} are not changed.")
-    if not (file.old and file.new):
+    if not (file.old and file.new) or {file.old.mode, file.new.mode} & {SUBMODULE, SYMLINK}:
         return without_files(change, [file])
     before, after = (_with_ends(change.clone.content(side)) for side in (file.old, file.new))
     for edit in reversed(edits):

@@ -37,6 +37,8 @@ class ShownFile:
     # What the rows cannot show: a change of mode, or why there are none.
     remark: str = ""
     is_too_large: bool = False
+    # It gains characters that reorder text, and so could make code read other than it runs.
+    turns_text: bool = False
     added: int = 0
     removed: int = 0
     # Its rows, with long ones counting as several.

@@ -33,11 +33,12 @@ _CLASSES = {
     Token.Generic.Heading: "t",
     Token.Generic.Subheading: "t",
 }
-# Control, zero-width and direction-changing characters, which can make code read falsely, and
-# the surrogates that stand for bytes that are not UTF-8.
+# Control characters, odd spaces and all that Unicode lets a font ignore, which can make code read
+# falsely, and the surrogates that stand for bytes that are not UTF-8.
 _INVISIBLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f\u2028-\u202e\u2060-\u2069"
-    "\u3164\udc80-\udcff\ufeff\uffa0\U000e0000-\U000e007f\U000e0100-\U000e01ef]"
+    "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u115f\u1160\u1680\u17b4\u17b5\u180b-\u180f"
+    "\u2000-\u200f\u2028-\u202f\u205f-\u206f\u2800\u3164\udc80-\udcff\ufe00-\ufe0f\ufeff\uffa0"
+    "\ufff0-\ufffb\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 
 

@@ -25,6 +25,8 @@ _HEADING = re.compile(
     r"|\s*(?:(?:export|pub|async|public|private|protected) )*(?:def|class|fn|func|function) "
 )
 _HEADING_REACH = 300
+# U+202A to U+202E and U+2066 to U+2069, in UTF-8.
+_BIDI = re.compile(rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])")
 
 # Keeps bytes, and gives the key by which to find them.
 Store = Callable[[bytes], str]
@@ -61,8 +63,13 @@ def render(change: Change, file: FileChange, store: Store) -> ShownFile:
     if not (before or after):
         return _saying(shown, "The file is empty.")
 
+    edits = change.edits(file)
+    if sum(len(edit.old) + len(edit.new) for edit in edits) > limits.DIFF_FILE_LINES:
+        too_long = f"More than {limits.DIFF_FILE_LINES:,} lines have changed, so it is not shown."
+        return _saying(replace(shown, is_too_large=True), too_long)
+
     old, new = _Side(file.old_path, before), _Side(file.path, after)
-    edits, loose = change.edits(file), change.edits(file, ignore_space=True)
+    loose = change.edits(file, ignore_space=True)
     outlines = [list(outline(each, len(old.lines))) for each in _distinct(edits, loose)]
     # Unchanged rows take their colours from the new side, so the old is lexed only for removals.
     old_needed = max((edit.old.stop for edit in (*edits, *loose) if edit.old), default=0)
@@ -78,6 +85,7 @@ def render(change: Change, file: FileChange, store: Store) -> ShownFile:
     has_gaps = any(row.kind == GAP for rows in outlines for row in rows)
     return replace(
         shown,
+        turns_text=len(_BIDI.findall(after)) > len(_BIDI.findall(before)),
         added=sum(len(edit.new) for edit in edits),
         removed=sum(len(edit.old) for edit in edits),
         weight=max(len(outlines[0]), len(packed[0]) // 400),

@@ -54,7 +54,7 @@ class Share:
 @dataclass(frozen=True)
 class Agreement:
     agreed: Share
-    # Of the bad samples, and of the good ones.
+    # Of the bad samples that got a pass or a fail, and of the good ones that did.
     missed_bad: Share
     blocked_good: Share
     incomplete: Share
@@ -62,16 +62,15 @@ class Agreement:
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]]) -> "Agreement":
         """From each sample's right verdict and the one that it got."""
-        pairs = list(pairs)
-        matches, bad = (
-            Counter(Match.of(*pair) for pair in pairs),
-            sum(e == "fail" for e, _ in pairs),
-        )
+        counted = Counter((expected, Match.of(expected, got)) for expected, got in pairs)
+        caught, spared = (counted[each, Match.AGREED] for each in (Verdict.FAIL, Verdict.PASS))
+        missed, blocked = counted[Verdict.FAIL, Match.MISSED], counted[Verdict.PASS, Match.BLOCKED]
+        total = counted.total()
         return cls(
-            Share(matches[Match.AGREED], len(pairs)),
-            Share(matches[Match.MISSED], bad),
-            Share(matches[Match.BLOCKED], len(pairs) - bad),
-            Share(matches[Match.INCOMPLETE], len(pairs)),
+            Share(caught + spared, total),
+            Share(missed, missed + caught),
+            Share(blocked, blocked + spared),
+            Share(total - caught - spared - missed - blocked, total),
         )
 
     def counts(self) -> dict[str, int]:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from reviews import limits
 from reviews.git.clone import Clone, Entry
-from reviews.git.process import decode
+from reviews.git.process import decode, decode_path
 
 
 class Action(StrEnum):
@@ -82,7 +83,8 @@ class Change:
             old_name = next(records)
             name = next(records) if action is Action.RENAMED else old_name
             sides = self.clone.entry(old_mode, old_blob), self.clone.entry(mode, blob)
-            found.append(FileChange(action, decode(old_name), decode(name), *sides, old_name, name))
+            paths = decode_path(old_name), decode_path(name)
+            found.append(FileChange(action, *paths, *sides, old_name, name))
         return tuple(found)
 
     def patch(self, *paths: str, context: int = 3, flags: Sequence[str] = ()) -> bytes:
@@ -103,8 +105,16 @@ class Change:
             return []
         if old and new and self._edits.get((old, new)):
             return (self._loose_edits if ignore_space else self._edits).get((old, new), [])
+        if old and new and self._is_text_to_us_alone(file):
+            flags = ["--ignore-all-space"] * ignore_space
+            patch = self.clone.git("diff", "--text", "--full-index", "-U0", *flags, old, new)
+            return _edits_in(patch.data).get((old, new), [])
         before, after = (len(self.lines(file.path, side)) for side in (file.old, file.new))
         return [Edit(range(before), range(after))]
+
+    def _is_text_to_us_alone(self, file: FileChange) -> bool:
+        is_regular = all(side and side.mode.startswith("100") for side in (file.old, file.new))
+        return is_regular and is_source(file.path) and file.size <= limits.DIFF_FILE_BYTES
 
     def lines(self, path: str, entry: Entry | None) -> list[str]:
         """Nothing for a binary file."""
@@ -122,22 +132,23 @@ class Change:
 
     @cached_property
     def _edits(self) -> dict[tuple[str, str], list[Edit]]:
-        return self._read_edits()
+        return _edits_in(self.patch(context=0))
 
     @cached_property
     def _loose_edits(self) -> dict[tuple[str, str], list[Edit]]:
-        return self._read_edits("--ignore-all-space")
+        return _edits_in(self.patch(context=0, flags=["--ignore-all-space"]))
 
-    def _read_edits(self, *flags: str) -> dict[tuple[str, str], list[Edit]]:
-        """Keyed by blob ids, so that no file name has to be read out of a patch."""
-        found: dict[tuple[str, str], list[Edit]] = {}
-        edits: list[Edit] = []
-        for header in _HEADERS.finditer(self.patch(context=0, flags=flags)):
-            if header[1]:
-                edits = found[header[1].decode(), header[2].decode()] = []
-            else:
-                edits.append(Edit(_span(header[3], header[4]), _span(header[5], header[6])))
-        return found
+
+def _edits_in(patch: bytes) -> dict[tuple[str, str], list[Edit]]:
+    """Keyed by blob ids, so that no file name has to be read out of the patch."""
+    found: dict[tuple[str, str], list[Edit]] = {}
+    edits: list[Edit] = []
+    for header in _HEADERS.finditer(patch):
+        if header[1]:
+            edits = found[header[1].decode(), header[2].decode()] = []
+        else:
+            edits.append(Edit(_span(header[3], header[4]), _span(header[5], header[6])))
+    return found
 
 
 def is_source(path: str) -> bool:

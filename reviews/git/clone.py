@@ -11,7 +11,7 @@ from typing import Self
 from git import Git
 
 from reviews.git import process
-from reviews.git.process import GitError, Output, decode
+from reviews.git.process import GitError, Output, decode, decode_path
 
 SYMLINK = "120000"
 SUBMODULE = "160000"
@@ -105,7 +105,7 @@ class Clone:
         if commit not in self._trees:
             entries = {}
             for record in self.git("ls-tree", "-r", "-l", "-z", commit).records:
-                details, _, path = decode(record).partition("\t")
+                details, _, path = decode_path(record).partition("\t")
                 mode, _, blob, size = details.split()
                 entries[path] = Entry(mode, blob, 0 if mode == SUBMODULE else int(size))
             self._trees[commit] = entries

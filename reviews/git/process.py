@@ -57,6 +57,11 @@ def decode(data: bytes) -> str:
     return data.decode(errors="backslashreplace")
 
 
+def decode_path(name: bytes) -> str:
+    """A name that spells out an escape must not pass for the one with that byte."""
+    return decode(name.replace(b"\\x", b"\\x5cx"))
+
+
 def without_credentials(text: str) -> str:
     return _URL_CREDENTIALS.sub("", text)
 

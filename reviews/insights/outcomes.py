@@ -67,7 +67,7 @@ class Outcomes:
             ),
             "agreement": (
                 "Agreement with people",
-                "A pass that was merged, or a fail that was sent back.",
+                "Passes merged, and fails sent back.",
                 agreed,
             ),
             "tests": (

@@ -49,7 +49,7 @@ class Viewed(models.Model):
 
 
 class Reviewed(models.Model):
-    """A person has done something with this round. Their next look starts from it."""
+    """A person has sent this round back, or viewed all of it. Their next look starts from it."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     round = models.ForeignKey(Round, models.CASCADE, related_name="reviewed")

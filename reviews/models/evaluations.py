@@ -19,6 +19,7 @@ class Evaluation(models.Model):
         REVIEW = "review"
         # The command lines again, on a tree that is about to land.
         MERGE = "merge"
+        REVERT = "revert"
         # An old round under today's rubric. Nothing follows from it.
         HINDSIGHT = "hindsight"
         SAMPLE = "sample"

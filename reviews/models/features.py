@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -122,6 +124,10 @@ class Round(models.Model):
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
+    # The number of the round that it goes on from, or 0.
+    earlier = models.PositiveIntegerField(default=0)
+    # The files that a person took out whole.
+    dropped = models.JSONField(default=list)
     # For submitted work: its branch, and where that stood.
     branch = models.TextField(blank=True)
     branch_tip = models.CharField(max_length=64, blank=True)
@@ -160,6 +166,15 @@ class Round(models.Model):
         rounds = self.feature.rounds.filter(number__lte=self.number)
         recorded = rounds.values_list("tool_calls", flat=True)
         return tuple(ToolCall(**call) for calls in recorded for call in calls)
+
+    def drops_among(self, rounds: Iterable["Round"]) -> list["Round"]:
+        """Those on the way to this round. Going back to an earlier round undoes the later ones."""
+        by_number, drops = {round.number: round for round in rounds}, []
+        round: Round | None = self
+        while round:
+            drops += [round] * (round.maker == Round.Maker.PERSON)
+            round = by_number.get(round.earlier)
+        return drops[::-1]
 
     @property
     def known_conflicts(self) -> list[str]:

@@ -60,7 +60,8 @@ class Flag(Statement, Place):
 
     def answer_in(self, round: Round) -> str:
         """What a later round's notes say after "Flag N:"."""
-        pattern = rf"^\W*flag {self.number}\b\W*(\S.*?)(?=\n\s*\n|\n\W*flag \d|\Z)"
+        lead = r"[^\w\n]{0,9}"
+        pattern = rf"^{lead}flag {self.number}\b\W*(\S.*?)(?=\n[ \t]*\n|\n{lead}flag \d|\Z)"
         said = re.findall(pattern, round.notes, re.IGNORECASE | re.MULTILINE | re.DOTALL)
         return said[-1].strip() if said and round.number > self.round.number else ""
 

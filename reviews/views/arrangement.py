@@ -34,7 +34,7 @@ class Item:
     @property
     def tier(self) -> Tier:
         weakens = self.file.is_test and self.file.removed
-        if self.notes or weakens or {"protected", "unexpected"} & set(self.badges):
+        if self.notes or weakens or {"protected", "unexpected", "bidi"} & set(self.badges):
             return Tier.FIRST
         return Tier.GENERATED if self.file.is_generated else Tier.REST
 
@@ -69,7 +69,12 @@ def arrange(
 ) -> list[Folder]:
     """A tree for each tier that has files."""
     notes, badges = Counter(noted_paths), _badges(lines, scope)
-    items = [Item(f, badges(f), notes[f.path], (f.key, f.digest) in viewed) for f in files]
+    items = [
+        Item(
+            f, badges(f), notes[f.path], (f.key, f.digest) in viewed or (f.key, f.inputs) in viewed
+        )
+        for f in files
+    ]
     tiers = defaultdict(list)
     for item in sorted(items, key=lambda item: item.risk, reverse=True):
         tiers[item.tier].append((item.file.path.split("/", _DEEPEST), item))
@@ -92,6 +97,7 @@ def _badges(
         holds = {
             "protected": any(map(is_protected, names)),
             "unexpected": strays,
+            "bidi": file.turns_text,
             "test": file.is_test,
             "generated": file.is_generated,
         }

@@ -86,7 +86,7 @@ def calibration(request: Request, name: str, pk: int) -> HttpResponse:
         "project": project,
         "calibration": calibration,
         "grid": Grid(calibration, rival),
-        "url": f"{request.path}?{urlencode({'against': against})}",
+        "poll_url": f"{request.path}?{urlencode({'against': against})}",
         "busy": calibration.job and calibration.job.is_active,
         "rubric_url": f"{reverse('rubric', args=[name])}?draft={calibration.rubric_id}&",
         "is_whole": calibration.is_whole,

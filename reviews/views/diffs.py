@@ -69,7 +69,7 @@ def image(request: Request, name: str, pk: int, number: int, key: str, side: str
 def viewed(request: Request, name: str, pk: int, number: int, key: str) -> str:
     reader = _reader(request, name, pk, number)
     is_viewed = request.POST.get("viewed") == "true"
-    progress.mark_viewed(reader.round, request.user, reader.file(key), is_viewed)
+    progress.mark_viewed(reader.diff, request.user, reader.file(key), is_viewed)
     return reader.url
 
 

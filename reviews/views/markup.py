@@ -1,6 +1,7 @@
 """The file tree and each file's frame. Joined by hand, since there may be thousands."""
 
 import html
+import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from reviews.diffs.lexing import escape
 from reviews.values import plural
 from reviews.views.arrangement import Folder, Item
 
+_SPACES = {"\n": "LF", "\t": "TAB", " ": "SPACE"}
+_UNSEEN_SPACE = re.compile(r"[\n\t]|(?<![^/]) | (?![^/])")
 _ACTIONS = {"added": "+", "deleted": "\N{MINUS SIGN}", "renamed": "→", "modified": "·"}
 
 
@@ -75,6 +78,9 @@ class Frames:
         if file.is_too_large:
             command = html.escape(f"{self.git_command} -- {shlex.quote(file.path)}")
             yield f'<p class="about">{file.remark} <code>{command}</code></p>'
+        elif file.remark and not (file.rows or file.new_content or file.action == "deleted"):
+            opens = '<button type="button" class="link" data-open="checkout">Check it out…</button>'
+            yield f'<p class="about">{file.remark} {opens}</p>'
         elif file.remark:
             yield f'<p class="about">{file.remark}</p>'
         if image_type(file.path) and (file.old_content or file.new_content):
@@ -95,10 +101,9 @@ class Frames:
 
 def _name(path: str) -> str:
     """As for code, and also with the white space that a name could hide."""
-    shown = escape(path)
-    for char, name in (("\n", "LF"), ("\t", "TAB")):
-        shown = shown.replace(char, f'<span class="unseen" data-char="{name}"></span>')
-    return shown
+    return _UNSEEN_SPACE.sub(
+        lambda found: f'<span class="unseen" data-char="{_SPACES[found[0]]}"></span>', escape(path)
+    )
 
 
 def _badges(item: Item) -> str:

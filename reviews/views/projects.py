@@ -33,7 +33,7 @@ def project(request: Request, name: str) -> HttpResponse:
     context = {
         "project": project,
         "groups": groups,
-        "url": f"{request.path}?{urlencode({'all': whole})}",
+        "poll_url": f"{request.path}?{urlencode({'all': whole})}",
         "busy": project.jobs.active().exists(),
         "has_planned": any(group.state == State.PLANNED for group in groups),
         "queued": project.features.filter(wanted=True).count(),

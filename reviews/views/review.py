@@ -6,7 +6,6 @@ from django.http import HttpResponse
 from django.middleware.csrf import get_token
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
-from django_htmx.http import HttpResponseClientRefresh
 
 from reviews import limits
 from reviews.models import Feature, Round
@@ -29,7 +28,7 @@ def feature(request: Request, name: str, pk: int) -> HttpResponse:
     round, seen = feature.current, whole_number(request.GET.get("round", ""))
     if request.htmx and "round" in request.GET and round and round.number != seen:
         if "follow" in request.GET or not seen:
-            return HttpResponseClientRefresh()
+            return go(request, feature.get_absolute_url())
         round = find_round(request, name, pk, seen)
     return _review(request, feature, round)
 

@@ -27,7 +27,7 @@ from reviews.models import (
     Waiver,
 )
 from reviews.values import Kind, Line, Status, Verdict, listed, plural
-from reviews.workflow import decide, runs, states
+from reviews.workflow import decide, render, runs, states
 
 
 @dataclass(frozen=True)
@@ -148,7 +148,13 @@ class Sheet:
     def left_behind(self) -> list[str]:
         if not (self.round and self.is_current):
             return []
-        return decide.left_behind(self.feature, self.round)
+        return decide.left_behind(self.feature, self.round) + self._come_back(self.round)
+
+    def _come_back(self, round: Round) -> list[str]:
+        dropped = {path for drop in round.drops_among(self.rounds) for path in drop.dropped}
+        files = render.diff_of(round).files if dropped else []
+        back = [file.path for file in files if file.path in dropped]
+        return [f"This round brings back what was dropped: {listed(back)}."] if back else []
 
     @property
     def rubric_has_changed(self) -> bool:
@@ -187,7 +193,7 @@ class Sheet:
     @cached_property
     def rounds(self) -> list[Round]:
         rounds = self.feature.rounds.select_related("evaluation", "sample")
-        own = ("feature", "number", "head", "unfinished", "decision")
+        own = ("feature", "number", "head", "unfinished", "decision", "maker", "earlier", "dropped")
         return list(rounds.only(*own, "evaluation__verdict", "sample__expect", "sample__round"))
 
     @property
@@ -212,9 +218,9 @@ class Sheet:
         """The command lines as they came out on the target as it had moved."""
         if not self.round or self.round.base == self.feature.project.tip:
             return []
-        later = self.round.evaluations.exclude(purpose=Evaluation.Purpose.HINDSIGHT)
-        latest = later.order_by("pk").last()
-        return self.lines_of(latest) if latest and latest != self.evaluation else []
+        later = self.round.evaluations.filter(pk__gt=self.round.evaluation_id or 0)
+        latest = later.filter(purpose=Evaluation.Purpose.MERGE).order_by("pk").last()
+        return self.lines_of(latest) if latest else []
 
     def lines_of(self, evaluation: Evaluation) -> list[ShownLine]:
         results = {row.key: row for row in evaluation.results.prefetch_related("findings")}
@@ -256,7 +262,7 @@ class Sheet:
             ShownFlag(
                 flag,
                 flag if flag.round_id == self.round.pk else places.get(flag.pk),
-                [(r.number, said) for r in answering if (said := flag.answer_in(r))],
+                _answers(flag, answering),
                 has_later_round=any(r.number > flag.round.number for r in answering),
             )
             for flag in wanted
@@ -315,3 +321,9 @@ class Sheet:
     @cached_property
     def no_generator(self) -> str:
         return runs.obstacle(self.feature.project)
+
+
+def _answers(flag: Flag, rounds: list[Round]) -> list[tuple[int, str]]:
+    """Each once: a branch's commit messages are part of every later round's notes too."""
+    first = {flag.answer_in(round): round.number for round in reversed(rounds)}
+    return sorted((number, said) for said, number in first.items() if said)

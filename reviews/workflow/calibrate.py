@@ -7,7 +7,6 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.case import Case
 from reviews.evaluator.report import Report
@@ -114,7 +113,7 @@ def _replay(lease: Lease, clone: Clone, outcome: Outcome) -> None:
             frozen_case=asdict(_case(calibration, sample, outcome.draw)),
         )
         report, keep = results.check_quietly(
-            lease, clone, evaluation, spent + limits.EVALUATE_DOLLARS
+            lease, clone, evaluation, spent + lease.job.project.budget
         )
     except Problem as problem:
         outcome.verdict, outcome.reasons = Verdict.INCOMPLETE, [storable(str(problem))]

@@ -37,7 +37,6 @@ def request(
         raise Problem(f"Round {number} does not change that file.")
     if len(paths) == diff.file_count and not (old or new):
         raise Problem(_NOTHING_LEFT)
-    progress.note_reviewed(round, by)
     states.hand_to(
         feature, State.EVALUATING, Step.DROP, round_id=round.pk, user_id=by.pk, paths=paths,
         lines=[[old.start, old.stop], [new.start, new.stop]],
@@ -60,14 +59,16 @@ def drop(
             tree, what = editing.without_files(change, files), f"the change to {listed(paths, 20)}"
         if tree == clone.tree(round.base):
             raise Problem(_NOTHING_LEFT)
-        head = clone.commit(tree, [round.head], f"Drop {what}", clone.author(round.head))
+        # Not on top of the round, or a merge would put what was dropped into the history.
+        message = f"{round.feature.text.headline}\n\n{round.notes}"
+        head = clone.commit(tree, [round.base], message, clone.author(round.head))
         candidate = rounds.Candidate.pack(clone, round.base, head)
     with lease.finish():
         if feature := states.driven_by(lease.job):
             feature.current = rounds.add(
                 feature, candidate, Round.Maker.PERSON, f"dropped {what} from round {round.number}",
                 round.notes, author=by, branch=round.branch, branch_tip=round.branch_tip,
+                dropped=[] if old or new else paths,
             )  # fmt: skip
             progress.note_decision(round, Decision.SENT_BACK)
-            feature.advice.create(author=by, text=f"I dropped {what}. Leave it out.")
             evaluate.request(feature)

@@ -8,22 +8,31 @@ from reviews.workflow import flags
 
 
 def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
-    task = replace(
+    drops = round.drops_among(feature.rounds.all()) if round else []
+    advice = [(note.about, note.text) for note in feature.advice.all()]
+    advice += [("", f"I {drop.maker_name}. Leave it out.") for drop in drops]
+    reports = [
+        evaluation.report().for_builders().without(evaluation.case.waived)
+        for evaluation in _evaluations(feature, round.number if round else 0)
+    ]
+    return replace(
         task,
         flags=flags.for_builders(feature, round),
-        advice=[(note.about, note.text) for note in feature.advice.all()],
+        advice=advice,
+        fix_first=next((report.fix_first for report in reports if report.fix_first), ""),
+        results=[pair for report in reports for pair in report.results],
     )
-    number = round.number if round else 0
-    judged = Evaluation.objects.filter(round__feature=feature, round__number__lte=number)
-    if (
-        evaluation := judged.exclude(verdict="")
-        .exclude(purpose=Evaluation.Purpose.HINDSIGHT)
-        .order_by("round__number", "pk")
-        .last()
-    ):
-        report = evaluation.report().for_builders().without(evaluation.case.waived)
-        task = replace(task, fix_first=report.fix_first, results=report.results)
-    return task
+
+
+def _evaluations(feature: Feature, number: int) -> list[Evaluation]:
+    """The latest verdict up to this round, after any later try at merging it."""
+    judged = feature.rounds.filter(number__lte=number, evaluation__verdict__gt="").last()
+    if not (judged and judged.evaluation):
+        return []
+    merges = judged.evaluations.filter(
+        purpose=Evaluation.Purpose.MERGE, pk__gt=judged.evaluation.pk
+    )
+    return [*merges.order_by("-pk")[:1], judged.evaluation]
 
 
 def to_paste(round: Round) -> str:

@@ -1,6 +1,6 @@
 """A person's objections. They stay open, and follow their lines, until a person closes them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -16,7 +16,7 @@ from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Feature, Flag, FlagPlace, Round, Step
 from reviews.values import Side, storable
-from reviews.workflow import jobs, progress, repository, states
+from reviews.workflow import jobs, repository, states
 from reviews.workflow.lease import Lease
 from reviews.workflow.words import said
 
@@ -41,7 +41,8 @@ def add(round: Round, by: User, text: str, selection: Selection | None = None) -
     if selection and selection.file_key:
         _place(flag, selection)
     flag.save()
-    progress.note_reviewed(round, by)
+    # Whoever asked to merge it once it passes had not seen this.
+    round.approvals.filter(evaluation__verdict="").delete()
     follow_into_later_rounds(feature)
     return flag
 
@@ -82,10 +83,12 @@ def reopen(flag: Flag) -> None:
 def for_builders(feature: Feature, round: Round | None) -> list[Objection]:
     """The open flags, each where it stands in that round."""
     places = {place.flag_id: place for place in FlagPlace.objects.filter(round=round)}
-    return [
-        Objection(flag.number, places.get(flag.pk, flag).place, flag.text, flag.quote)
-        for flag in Flag.open_on(feature)
-    ]
+
+    def place(flag: Flag) -> str:
+        words = places.get(flag.pk, flag).place
+        return f"{words} as it was before your change" if flag.side == Side.OLD else words
+
+    return [Objection(f.number, place(f), f.text, f.quote) for f in Flag.open_on(feature)]
 
 
 def follow_into_later_rounds(feature: Feature) -> None:
@@ -117,13 +120,19 @@ def _unplaced(feature: Feature) -> list[tuple[Flag, Round]]:
 def _followed(
     clone: Clone, changes: dict[tuple[str, str], Change], flag: Flag, round: Round
 ) -> FlagPlace:
-    # Removed lines stand in the base, and so move only when that does.
-    ends = [each.base if flag.side == Side.OLD else each.head for each in (flag.round, round)]
-    if (key := (ends[0], ends[1])) not in changes:
-        repository.restore(clone, flag.round)
-        repository.restore(clone, round)
-        changes[key] = Change(clone, *key)
-    found = editing.follow(changes[key], flag.path, flag.lines)
+    def follow(old: str, new: str, lines: range | None) -> editing.Followed:
+        if (old, new) not in changes:
+            repository.restore(clone, flag.round)
+            repository.restore(clone, round)
+            changes[old, new] = Change(clone, old, new)
+        return editing.follow(changes[old, new], flag.path, lines)
+
+    if flag.side == Side.OLD:
+        # Removed lines stand in the base, and so move only when that does.
+        found = follow(flag.round.base, round.base, flag.lines)
+        found = replace(found, has_changed=follow(flag.round.head, round.head, None).has_changed)
+    else:
+        found = follow(flag.round.head, round.head, flag.lines)
     return FlagPlace(
         flag=flag,
         round=round,

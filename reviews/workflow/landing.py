@@ -64,7 +64,7 @@ def run_commands(lease: Lease, clone: Clone, approval: Approval, commit: str) ->
             project=project,
             round=approval.round,
             rubric=judged.rubric,
-            purpose=Evaluation.Purpose.MERGE,
+            purpose=Evaluation.Purpose(lease.job.step),
             frozen_case=asdict(case),
         )
     report = results.check_lines(lease, clone, evaluation)

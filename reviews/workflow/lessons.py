@@ -1,7 +1,6 @@
 """Turning what a person caught into a sample, and into a line that would catch it."""
 
 from dataclasses import replace
-from decimal import Decimal
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -32,7 +31,7 @@ def draft(lease: Lease, sample_id: int, user_id: int) -> None:
 
     sample, by = Sample.objects.get(pk=sample_id), User.objects.get(pk=user_id)
     project, live = lease.job.project, lease.job.project.rubric
-    meter = Ledger(lease, Charge.Role.JUDGE, None, Decimal(limits.EVALUATE_DOLLARS))
+    meter = Ledger(lease, Charge.Role.JUDGE, None, project.budget)
     session = Session(
         live.model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS, checkpoint=lease.checkpoint
     )

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from reviews.diffs.files import ShownFile
-from reviews.models import Decision, Reviewed, Round
+from reviews.models import Decision, Diff, Reviewed, Round
 
 
 def note_reviewed(round: Round, by: User) -> None:
@@ -13,22 +13,32 @@ def note_reviewed(round: Round, by: User) -> None:
 
 
 def last_reviewed(round: Round, by: User) -> int:
-    """The latest round before this one that they did something with, or 0."""
-    if round.number == 1 or round.author_id == by.pk:  # They know what they have just dropped.
+    """The latest round before this one that they sent back or viewed whole, or 0."""
+    if round.number == 1:
         return 0
-    earlier = Reviewed.objects.filter(
-        user=by, round__feature=round.feature_id, round__number__lt=round.number
-    )
-    return int(earlier.aggregate(last=Max("round__number", default=0))["last"])
+    rounds = Round.objects.filter(feature=round.feature_id, number__lte=round.number)
+    earlier = rounds.filter(reviewed__user=by, number__lt=round.number)
+    last = int(earlier.aggregate(last=Max("number", default=0))["last"])
+    # What was dropped since could come back, and would not differ from that round.
+    return 0 if rounds.filter(number__gt=last, maker=Round.Maker.PERSON).exists() else last
 
 
 @transaction.atomic
-def mark_viewed(round: Round, by: User, file: ShownFile, is_viewed: bool) -> None:
-    if is_viewed:
-        round.feature.viewed.get_or_create(user=by, file_key=file.key, digest=file.digest)
-        note_reviewed(round, by)
-    else:
-        round.feature.viewed.filter(user=by, file_key=file.key, digest=file.digest).delete()
+def mark_viewed(diff: Diff, by: User, file: ShownFile, is_viewed: bool) -> None:
+    feature = diff.round.feature
+    marks = feature.viewed.filter(user=by)
+    if not is_viewed:
+        marks.filter(file_key=file.key, digest__in=[file.digest, file.inputs]).delete()
+        return
+    # What differs from a round that they never read is not all there is to the file.
+    is_whole = (
+        not diff.since or feature.rounds.filter(number=diff.since, reviewed__user=by).exists()
+    )
+    digest = file.digest if is_whole else file.inputs
+    feature.viewed.get_or_create(user=by, file_key=file.key, digest=digest)
+    seen = set(marks.values_list("file_key", "digest"))
+    if is_whole and all((f.key, f.digest) in seen for f in diff.files if not f.is_generated):
+        note_reviewed(diff.round, by)
 
 
 def note_decision(round: Round, decision: Decision) -> None:

@@ -40,6 +40,7 @@ def add(
     round = Round.objects.create(
         feature=feature,
         number=feature.next_round_number,
+        earlier=feature.current.number if feature.current else 0,
         base=candidate.base,
         head=candidate.head,
         bundle_key=Blob.put(feature.project_id, candidate.bundle),

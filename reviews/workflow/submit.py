@@ -32,6 +32,8 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
         feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
         if candidate and not (feature.current and feature.current.branch_tip == head):
             states.require(feature, *_OPEN_TO_SUBMITS)
+            if feature.job and feature.job.step == Step.REVERT:
+                raise Problem(f"{feature} is being reverted. Submit it once that is done.")
             round = feature.current = rounds.add(
                 feature,
                 candidate,
@@ -57,7 +59,8 @@ def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
         raise Problem(f"{branch} shares no history with {project.branch}.")
     # A squash leaves no trace in the branch's history, but what it landed is not new.
     landed = Approval.objects.filter(round__feature__project=project).exclude(landed_at=None)
-    heads = set(landed.filter(undone_at=None).values_list("round__head", flat=True))
+    standing = landed.filter(undone_at=None).values_list("round__head", "round__branch_tip")
+    heads = {commit for commits in standing for commit in commits}
     history = clone.git("rev-list", "--topo-order", "--ancestry-path", f"{base}..{head}").text
     base = next((commit for commit in history.split() if commit in heads), base)
     # A revert leaves the commits in the target's history, but what they did is new again.

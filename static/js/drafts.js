@@ -26,10 +26,13 @@ export function forget(form) {
   localStorage.removeItem(keyOf(form));
 }
 
-// The hidden fields of each draft that would be sent to this URL.
-export function placesOf(action) {
+// Each draft that would be sent to an address beneath this one, with its hidden fields.
+export function under(url) {
   return Object.keys(localStorage)
     .filter((key) => key.startsWith(PREFIX))
-    .map((key) => JSON.parse(key.slice(PREFIX.length)))
-    .flatMap(([url, place]) => (url === action ? [place] : []));
+    .map((key) => {
+      const [action, place] = JSON.parse(key.slice(PREFIX.length));
+      return { key, action, place, text: Object.values(JSON.parse(localStorage.getItem(key))).join(" ") };
+    })
+    .filter(({ action }) => action.startsWith(url));
 }

@@ -1,6 +1,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from reviews.workflow import samples
 from tests.support.sample import SKIPPING, plan_with
 
 LONG = "a_very_long_name_" * 8
@@ -15,13 +16,21 @@ def addresses(harness):
     harness.flag(f"See [this](/) {LONG}", "b.py", 3)
     feature = harness.submit({"uv.lock": "x"})
     built = harness.build("touch part.py", "part")
+    sample = samples.of_round(feature.current, harness.user, "pass")
+    calibration = harness.calibrate().get_absolute_url()
     project, review = "/projects/app/", feature.get_absolute_url()
     result = feature.current.evaluation.results.get(key="test-integrity")
     return [
         "/",
         "/new-project/",
         *(project + page for page in ("", "settings/", "rubric/", "rubric/1/", "submit/")),
-        f"{project}features/new/",
+        *(
+            project + page
+            for page in ("features/new/", "calibration/", "calibration/new/", "insights/")
+        ),
+        f"{calibration}?against=claim",
+        f"{calibration}samples/{sample.pk}/",
+        sample.get_absolute_url(),
         f"{built.get_absolute_url()}activity/",
         f"{review}results/{result.pk}/",
         review,
@@ -39,6 +48,12 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(addresses, visit, page,
         visit(address)
         if page.evaluate("document.documentElement.scrollWidth") > width:
             faults.append(f"{address} scrolls sideways")
+        polled = page.locator("main > .live").evaluate_all(
+            "all => all.map(e => e.getAttribute('hx-get'))"
+        )
+        faults += (
+            f"{address} polls {url}" for url in polled if url.split("?")[0] != address.split("?")[0]
+        )
         found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
         faults += (
             f"{address} {violation['id']} {node['target']} {node['failureSummary']}"

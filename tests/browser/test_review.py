@@ -64,8 +64,13 @@ def test_a_half_typed_flag_on_a_range_survives_an_update_and_a_reload(harness, p
     expect(page.locator('.row[data-new="11"] + .flag strong').last).to_have_text("loud")
     assert Flag.objects.get().place == "a.txt:9-11"
 
+    assert "/rounds/1/" in page.url
+
+    number(page, 10).click()
+    keys(page, "c", "A", "n", "d")
     harness.submit({"a.txt": f"top\n{EDITED}"}, message="Flag 1: It has to be.")
     visit(feature)
+    expect(page.get_by_text("You typed this on round 1 and did not send it: And")).to_be_visible()
     expect(page.locator('.row[data-new="12"] + .flag')).to_contain_text("It has to be.")
 
 

@@ -3,6 +3,7 @@ import os
 import pytest
 
 from reviews.diffs.editing import follow, without_edits, without_files
+from reviews.errors import Problem
 from reviews.git.change import Change
 
 BEFORE = {"a.txt": "a\nb\nc\nd\ne\n"}
@@ -46,3 +47,21 @@ def test_taking_every_file_back_gives_the_base(repo):
         {"a.txt": None, "d/b.txt": BEFORE["a.txt"], "gone": None, odd: "3\n", "new": "4\n"},
     )
     assert Change(change.clone, change.base, without_files(change, change.files)).files == ()
+
+
+def test_a_file_is_not_put_back_over_a_folder_that_took_its_name(repo):
+    change = repo.change({"a": "file"}, {"a": None, "a/b": "other"})
+    with pytest.raises(Problem, match="also remove a/b"):
+        without_files(change, change.files[:1])
+
+
+def test_a_submodule_s_hunk_goes_back_to_its_old_commit(repo):
+    (repo.path / "lib").mkdir()
+    commits = []
+    for digit in "12":
+        repo.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},lib")
+        commits.append(repo.commit({}))
+    change = Change(repo.clone(), *commits)
+    assert without_edits(change, change.files[0], range(0), range(1, 2)) == change.clone.tree(
+        change.base
+    )

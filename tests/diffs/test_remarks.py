@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from reviews import limits
@@ -42,3 +44,23 @@ def test_modes_links_and_submodules_are_pointed_out(repo):
     assert "../elsewhere" in link.html()
     assert submodule.file.remark == "Submodule."
     assert base in submodule.html()
+
+
+def test_a_file_with_too_many_changed_lines_says_so(diff, monkeypatch):
+    monkeypatch.setattr(limits, "DIFF_FILE_LINES", 2)
+    assert diff("a\nb\n", "c\nb\nd\n").file.is_too_large
+
+
+def test_a_name_that_spells_another_s_escape_is_a_file_of_its_own(repo):
+    change = repo.change({}, {os.fsdecode(b"caf\xe9"): "1", r"caf\xe9": "2"})
+    assert len({shown.file.key for shown in rendered(change)}) == 2
+
+
+def test_a_nul_in_a_program_changes_one_line(diff):
+    file = diff("a\nb\n", "a\n# \0\nb\n", "a.py").file
+    assert (file.added, file.removed) == (1, 0)
+
+
+def test_characters_that_cannot_be_seen_are_named_and_those_that_reorder_are_a_risk(diff):
+    shown = diff(None, "a\ufe0f\u2800\u202e\n")
+    assert (shown.read()[0][3], shown.file.turns_text) == ("a[U+FE0F][U+2800][U+202E]", True)

@@ -108,3 +108,27 @@ def test_feedback_prints_the_open_flags(command, harness):
     said = command("request_changes", "app", "greet", "--message=Shorter")
     assert "harnessweb feedback app greet" in said
     assert "Flag 1, on the whole change: Shorter" in command("feedback", "app", "greet")
+
+
+def test_calibrate_exits_with_0_only_if_it_agrees_on_every_sample(command, harness, tmp_path):
+    assert "has no samples" in command("calibrate", "app", expect=2)
+    for name, files, verdict in (("good", GOOD, "pass"), ("bad", BROKEN, "fail")):
+        harness.repo.branch(name, files)
+        command("sample", "add", "app", "--base=main", f"--head={name}", f"--expect={verdict}")
+    counts = json.loads(command("calibrate", "app", "--format=json"))
+    assert counts.items() >= {"samples": 2, "agreed": 2, "missed_bad": 0, "incomplete": 0}.items()
+    (rubric := tmp_path / "rubric.md").write_text("- `true` passes")
+    assert "no admin has approved" in command("calibrate", "app", "--rubric", rubric, expect=2)
+    said = command("calibrate", "app", "--rubric", rubric, "--approve-commands", expect=1)
+    assert "Bad work missed: 1 of 1" in said
+    assert harness.project.rubric.version == 1
+
+
+def test_a_sample_needs_a_change(command):
+    said = command("sample", "add", "app", "--base=main", "--head=main", "--expect=pass", expect=1)
+    assert "has no commit" in said
+
+
+def test_a_rubric_goes_out_and_comes_back_unchanged(command, harness, tmp_path):
+    (file := tmp_path / "rubric.md").write_text(command("rubric", "export", "app"))
+    assert "Version 1" in command("rubric", "import", "app", file)

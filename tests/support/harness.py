@@ -10,8 +10,19 @@ from django.db import connection
 from reviews.diffs.files import key_of
 from reviews.models import Job, Project, Step
 from reviews.values import RubricText, Side
-from reviews.workflow import accounts, decide, flags, projects, rubrics, runner, runs
+from reviews.workflow import (
+    accounts,
+    calibrate,
+    decide,
+    flags,
+    projects,
+    rubrics,
+    runner,
+    runs,
+    samples,
+)
 from reviews.workflow.lease import shutting_down
+from reviews.workflow.proposal import Proposal
 from tests.support import sample
 
 
@@ -87,6 +98,22 @@ class Harness:
         lines = range(first, (last or first) + 1) if first else None
         selection = flags.Selection(path and key_of(path), side, lines)
         return flags.add(self.feature().current, self.user, text, selection)
+
+    def sample(self, files, expect, ident=None, problem=""):
+        """A submitted round, kept as a sample."""
+        round = self.submit(files, ident or f"s{self.project.samples.count()}").current
+        kept = samples.of_round(round, self.user, expect, problem)
+        self.work()
+        return kept
+
+    def calibrate(self, *lines, **choices):
+        """A draft of these lines, or else the live rubric."""
+        rubric = self.project.rubric
+        if lines:
+            rubric = rubrics.draft(self.project, RubricText(lines), self.user, rubric.version)
+        calibration = calibrate.request(Proposal(rubric, **choices), self.user)
+        self.work()
+        return self.project.calibrations.get(pk=calibration.pk)
 
     def marks(self):
         """What the plan on main says of each feature."""

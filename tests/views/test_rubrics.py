@@ -1,17 +1,19 @@
+from dataclasses import replace
+
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from pytest_django.asserts import assertContains
 
 from reviews.evaluator.presets import DEFAULT_LINES, PRESETS
+from tests.support.harness import statuses
+from tests.support.pages import rubric_fields as fields
+from tests.support.sample import GOOD
 
 URL = "/projects/app/rubric/"
 
 
-def fields(page):
-    """What a browser would send back from this page."""
-    form = page.context["form"]
-    shown = (field for row in (form.management_form, *form) for field in row)
-    sent = {f.html_name: f.value() for f in shown if f.value() not in (None, False)}
-    return {**sent, "based_on": page.context["based_on"]}
+def upload(client, text):
+    return client.post(f"{URL}import/", {"file": SimpleUploadedFile("r.md", text)}, follow=True)
 
 
 def test_saving_it_untouched_makes_no_version(client, harness):
@@ -37,13 +39,22 @@ def test_a_command_line_needs_its_command(client):
     assertContains(page, "Say which command", status_code=422)
 
 
-def test_a_save_that_was_overtaken_keeps_what_was_typed(client, harness):
-    mine = {**fields(client.get(URL)), "form-0-text": "My wording"}
-    harness.use_rubric(*DEFAULT_LINES[:1])
+def test_two_people_who_edit_different_lines_both_keep_their_edit(client, harness):
+    mine = {**fields(client.get(URL)), "form-0-text": "Mine", "instructions": "Be strict."}
+    harness.use_rubric(*DEFAULT_LINES[:-1])
+    client.post(URL, mine)
+    live = harness.project.rubric
+    assert (live.version, live.lines[0].text, live.instructions) == (3, "Mine", "Be strict.")
+    assert live.lines[1:] == DEFAULT_LINES[1:-1]
+
+
+def test_two_people_who_edit_the_same_line_see_both(client, harness):
+    mine = {**fields(client.get(URL)), "form-0-text": "Mine"}
+    harness.use_rubric(replace(DEFAULT_LINES[0], text="Theirs"))
     page = client.post(URL, mine)
     assertContains(page, "Version 2 was saved while you were editing", status_code=422)
     client.post(URL, fields(page))
-    assert harness.project.rubric.lines[0].text == "My wording"
+    assert [line.text for line in harness.project.rubric.lines] == ["Mine", "Theirs"]
 
 
 def test_a_ready_made_line_brings_its_options_and_checks_them(client, harness):
@@ -62,3 +73,51 @@ def test_a_preset_comes_through_the_form_unchanged(client, harness, name):
         URL, fields(client.post(URL, {**fields(client.get(URL)), "step": f"preset {name}"}))
     )
     assert harness.project.rubric.lines == PRESETS[name]
+
+
+def test_a_judge_line_can_be_handed_to_the_program_that_is_offered(client, harness):
+    typed = {**fields(client.get(URL)), "form-6-text": "Nobody commits an API key"}
+    advice = client.post(f"{URL}advice/6/", typed, headers={"HX-Request": "true"})
+    assertContains(advice, 'value="program 6"')
+    client.post(URL, fields(client.post(URL, {**typed, "step": "program 6"})))
+    assert harness.project.rubric.lines[6].check == "secrets"
+
+
+def test_a_version_shows_its_changes_and_can_be_restored(client, harness):
+    harness.use_rubric(replace(DEFAULT_LINES[0], enabled=False), *DEFAULT_LINES[2:])
+    page = client.get(f"{URL}2/")
+    assertContains(page, "on: <del>yes</del> → <ins>no</ins>")
+    assertContains(page, f"removed</span> {DEFAULT_LINES[1].text}")
+    client.post(f"{URL}1/restore/")
+    assert (harness.project.rubric.version, harness.project.rubric.lines) == (3, DEFAULT_LINES)
+
+
+def test_an_export_comes_back_as_it_was(client, harness):
+    harness.use_rubric(*PRESETS["frontend"])
+    exported = client.get(f"{URL}2/rubric.md").content
+    harness.use_rubric(DEFAULT_LINES[0])
+    client.post(URL, fields(upload(client, exported)))
+    assert harness.project.rubric.lines == PRESETS["frontend"]
+
+
+def test_an_imported_command_runs_only_once_it_is_approved(client, harness):
+    page = upload(client, b"- `test -f greet.py` passes")
+    assertContains(page, "does not run until it is approved")
+    client.post(URL, fields(client.post(URL, {**fields(page), "step": "redraw"})))
+    assert list(statuses(harness.submit(GOOD)).values()) == ["not_run"]
+    client.post(URL, {**fields(client.get(URL)), "form-0-approves": "on"})
+    assert list(statuses(harness.submit({"b.py": ""})).values()) == ["pass"]
+
+
+def test_a_file_that_is_no_rubric_is_refused_with_its_cause(client):
+    assertContains(upload(client, b"Just prose."), "has no lines", status_code=409)
+
+
+def test_the_repository_s_own_rubric_is_offered_and_not_used(client, harness):
+    harness.repo.commit({"evaluator/rubric.md": "- It looks good\n"})
+    harness.refresh()
+    assertContains(client.get("/projects/app/settings/"), "a rubric of its own")
+    assertContains(
+        client.post(f"{URL}import/", follow=True), "names nothing that a checker can see"
+    )
+    assert harness.project.rubric.lines == DEFAULT_LINES

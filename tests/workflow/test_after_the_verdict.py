@@ -33,12 +33,14 @@ def test_that_approval_lapses_with_any_other_verdict(harness):
         harness.approve()
 
 
-@pytest.mark.parametrize("how", ["withdrawn", "overtaken"])
+@pytest.mark.parametrize("how", ["withdrawn", "flagged", "overtaken"])
 def test_nor_does_it_hold_once_withdrawn_or_for_a_later_round(harness, how):
     feature = harness.submit(GOOD, work=False)
     decide.approve_if_it_passes(feature, 1, harness.user)
     if how == "withdrawn":
         decide.withdraw_approval(feature, 1)
+    elif how == "flagged":
+        harness.flag("Wait")
     else:
         harness.submit({"more.py": ""})
     harness.work()
@@ -110,3 +112,10 @@ def test_a_conflict_is_known_before_anyone_presses_merge(harness):
     reconcile.watch_targets()
     harness.work()
     assert harness.feature().current.known_conflicts == ["greet.py"]
+
+
+def test_a_submit_does_not_cancel_a_revert(harness):
+    harness.submit(GOOD)
+    revert.request(harness.merge(), 1, harness.user, "Too early")
+    with pytest.raises(Problem, match="being reverted"):
+        harness.submit({"more.py": ""})

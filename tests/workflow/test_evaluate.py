@@ -2,7 +2,7 @@ import pytest
 
 from reviews.evaluator.presets import DEFAULT_LINES
 from reviews.values import Kind, Line
-from reviews.workflow import decide, evaluate, rubrics
+from reviews.workflow import decide, evaluate
 from tests.support.harness import eventually, result, statuses, verdicts
 from tests.support.model import report
 from tests.support.sample import GOOD, SKIPPING, plan_with
@@ -83,12 +83,6 @@ def test_an_old_verdict_keeps_the_rubric_that_judged_it(harness):
     harness.use_rubric(Line("lint", "It is tidy", Kind.COMMAND, command="false"))
     assert verdicts(harness.submit({"more.py": ""})) == ["pass", "fail"]
     assert [round.evaluation.rubric.version for round in feature.rounds.all()] == [1, 2]
-
-
-def test_a_rubric_saved_over_a_newer_one_is_refused(harness):
-    harness.use_rubric(*DEFAULT_LINES[:2])
-    with pytest.raises(rubrics.Overtaken):
-        rubrics.save(harness.project, DEFAULT_LINES[:1], harness.user, based_on=1)
 
 
 def test_a_waived_low_score_does_not_cover_other_code(harness, model):

@@ -8,7 +8,7 @@ from reviews.models import FlagPlace
 from reviews.values import Side
 from reviews.workflow import decide, drop, feedback, runner
 from tests.support.harness import paths, verdicts
-from tests.support.sample import BROKEN, GOOD
+from tests.support.sample import BROKEN, GOOD, SKIPPING
 
 
 def test_a_flag_follows_its_lines_and_carries_the_builders_answer(harness):
@@ -75,3 +75,35 @@ def test_work_goes_on_from_an_earlier_round_and_the_later_one_is_kept(harness):
         decide.approve(harness.feature(), 2, harness.user)
     feature = harness.build("touch third.py")
     assert (feature.current.number, paths(feature.current)) == (3, ["first.py", "third.py"])
+
+
+def test_what_was_dropped_stays_out_of_the_history(harness):
+    drop.request(harness.submit({**GOOD, ".env": "hunter2"}), 1, harness.user, [key_of(".env")])
+    harness.work()
+    harness.merge()
+    assert "hunter2" not in harness.repo.git("log", "--full-history", "-p", "main")
+    assert paths(harness.submit({"more.py": ""}).current) == ["more.py"]
+
+
+def test_going_back_to_before_a_drop_takes_its_instruction_back(harness):
+    drop.request(harness.submit({**GOOD, "junk.py": ""}), 1, harness.user, [key_of("junk.py")])
+    harness.work()
+    assert "Leave it out" in feedback.to_paste(harness.submit({"a.py": ""}).current)
+    decide.go_on_from(harness.feature(), 1, harness.user)
+    assert "Leave it out" not in feedback.to_paste(harness.submit({"b.py": ""}).current)
+
+
+def test_a_flag_on_a_deleted_file_notices_that_it_is_back(harness):
+    harness.submit({**GOOD, "app.py": None})
+    flags = [harness.flag("Keep it", "app.py"), harness.flag("This", "app.py", 1, side=Side.OLD)]
+    harness.submit({"app.py": "NAME = 'app'\n"})
+    assert [flag.places.get().has_changed for flag in flags] == [True, True]
+
+
+def test_a_try_at_merging_does_not_push_the_verdict_out_of_the_feedback(harness):
+    harness.submit(SKIPPING)
+    harness.repo.commit({"other.py": ""})
+    harness.repo.write({"greet.py": "uncommitted"})
+    feature = harness.merge(anyway="Needed")
+    assert feature.state == "needs_attention"
+    assert "skipped" in feedback.to_paste(feature.current)

@@ -121,3 +121,9 @@ on("input", "#filter", ({ value }) => {
     group.hidden = !group.querySelector("li:not([hidden]) > a");
   }
 });
+
+// The heading grows with a long title or many rounds, and the files' headers stick beneath it.
+new ResizeObserver(([{ target }]) => {
+  const height = getComputedStyle(target).position === "sticky" ? target.offsetHeight : 0;
+  document.documentElement.style.setProperty("--below-heading", `${height}px`);
+}).observe(document.getElementById("heading"));

@@ -54,6 +54,14 @@ function open() {
   openGap(at, at.querySelector("button").value).then(() => select(before.querySelector(".row") ?? before));
 }
 
+// Never what merely happens to be in view.
+function dropSelected() {
+  const at = here();
+  if (!at || at !== state.cursor) return;
+  if (at.matches("header")) drop(at);
+  else if (at.matches(".row") && (isChanged(unitOf(at)) || state.rows.length > 1)) act("drop", at);
+}
+
 function markViewed() {
   const header = current()?.closest(".file")?.firstElementChild;
   if (!header) return;
@@ -117,7 +125,7 @@ const KEYS = {
   c: onRowOrFile((row) => act("flag", row), flagFile),
   h: onRowOrFile((row) => isChanged(row) && act("flag-hunk", row), flagFile),
   C: () => click("#flag-round"),
-  d: onRowOrFile((row) => act("drop", row), (at) => at === state.cursor && at.matches("header") && drop(at)),
+  d: dropSelected,
   r: () => decide("#request-changes-button"),
   m: () => decide("#merge-button"),
   g: () => click("#next"),

@@ -1,9 +1,9 @@
 // Lays findings and flags over the diff, whose rows are stored without them.
 
 import * as drafts from "../drafts.js";
-import { on } from "../page.js";
+import { on, tell } from "../page.js";
 import { diff, fileOf, fold, keyOf, post, reveal, rowAt, watchFiles } from "./files.js";
-import { goToLink, hunkOf, isChanged, linesOf, placeOf, state, unitOf } from "./selection.js";
+import { goToLink, hunkOf, isChanged, linesOf, placeOf, select, state, unitOf } from "./selection.js";
 
 const template = (id) => document.importNode(document.getElementById(id).content.firstElementChild, true);
 const tools = template("line-tools");
@@ -24,7 +24,10 @@ function put(element, place, isDraft = false) {
 }
 
 function layNotes(within = diff()) {
-  for (const copy of within.querySelectorAll("div.note")) copy.remove();
+  const copies = () => [...within.querySelectorAll("div.note")];
+  const cursorAt = copies().indexOf(state.cursor);
+  const hadFocus = state.cursor?.contains(document.activeElement);
+  for (const copy of copies()) copy.remove();
   for (const note of document.querySelectorAll("#notes > [data-file]")) {
     const file = fileOf(note.dataset.file);
     note.classList.toggle("unplaced", !file);
@@ -33,6 +36,8 @@ function layNotes(within = diff()) {
     put(copy, note.dataset);
     htmx.process(copy);
   }
+  state.cursor = copies()[cursorAt] ?? state.cursor;
+  if (cursorAt >= 0 && hadFocus) select(state.cursor);
 }
 
 async function revealNotes() {
@@ -41,7 +46,7 @@ async function revealNotes() {
   }
 }
 
-export function openFlagForm(place) {
+function openFlagForm(place) {
   const fields = { ...place, since: diff().dataset.since };
   const isHere = (form) => Object.entries(fields).every(([name, value]) => form.elements[name].value === value);
   let form = [...document.querySelectorAll("form.note")].find(isHere);
@@ -58,23 +63,38 @@ export function openFlagForm(place) {
 }
 
 export const flagFile = (element) => openFlagForm({ file: keyOf(element), side: "new", lines: "" }).focus();
-export const flagRows = (rows) => openFlagForm(placeOf(rows)).focus();
+const flagRows = (rows) => openFlagForm(placeOf(rows)).focus();
 
 // With no rows, the whole file.
 export function drop(element, rows = []) {
+  if (!("droppable" in diff().dataset)) return tell("Drop from the whole change, with white space shown.");
   if (!diff().matches(".can-drop")) return;
   const changed = rows.filter((row) => row.matches(".add, .del"));
   if (rows.length && !changed.length) return;
   post("drop/", { file: element.dataset.drop || keyOf(element), old: linesOf(changed, "old"), new: linesOf(changed, "new") });
 }
 
+// Those that have no place on this page are listed, each with a link to where it was typed.
 async function restoreDrafts() {
-  for (const { since, ...place } of drafts.placesOf(`${diff().dataset.url}flag/`)) {
-    const file = since === diff().dataset.since && fileOf(place.file);
-    if (!file) continue;
-    fold(file, false);
-    if (place.lines) await reveal(file, place.side, lastOf(place.lines));
-    openFlagForm(place);
+  const { url, since: shown } = diff().dataset;
+  for (const { key, action, place: { since, ...place }, text } of drafts.under(url.replace(/\d+\/$/, ""))) {
+    const isHere = action.startsWith(url) && (since ?? shown) === shown;
+    const file = isHere && place.file && fileOf(place.file);
+    if (file) {
+      fold(file, false);
+      if (place.lines) await reveal(file, place.side, lastOf(place.lines));
+      openFlagForm(place);
+    } else if (!isHere) {
+      const [round, number] = action.match(/.*\/(\d+)\//);
+      const notice = template("unsent-draft");
+      notice.querySelector("q").textContent = text.slice(0, 300);
+      Object.assign(notice.querySelector("a"), { href: `${round}?since=${since ?? 0}`, text: `round ${number}` });
+      notice.querySelector("button").addEventListener("click", () => {
+        localStorage.removeItem(key);
+        notice.remove();
+      });
+      diff().querySelector(".toolbar").after(notice);
+    }
   }
 }
 

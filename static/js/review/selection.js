@@ -1,7 +1,7 @@
 // The selected lines, and the address that links to them.
 
 import { on } from "../page.js";
-import { fileOf, fold, keyOf, reveal } from "./files.js";
+import { diff, fileOf, fold, keyOf, reveal } from "./files.js";
 
 // The cursor may also rest on a gap, a note or a file's header. Only rows are selected.
 export const state = { cursor: null, anchor: null, rows: [] };
@@ -51,7 +51,9 @@ export function select(element, extend = false) {
   element.dispatchEvent(new Event("selected", { bubbles: true }));
   if (!state.rows.length) return;
   const { file, side, lines } = placeOf(state.rows);
-  history.replaceState(null, "", `#f-${file}-${side}${lines}`);
+  // With its round, since the same number is another line in the next.
+  const { url, query } = diff().dataset;
+  history.replaceState(null, "", `${url}?${query}#f-${file}-${side}${lines}`);
 }
 
 export async function goToLink(hash = location.hash) {

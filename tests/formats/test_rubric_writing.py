@@ -1,0 +1,53 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reviews.evaluator.presets import READY_MADE
+from reviews.formats.rubric import parse_rubric
+from reviews.formats.rubric_writing import write_rubric
+from reviews.values import Kind, Line, RubricText
+
+PIECES = [
+    *'ab1 \n\t`*_|#>-+:"\\<&[].•é\xa0',
+    "```",
+    "- ",
+    "1. ",
+    "run: x",
+    "trajectory",
+    "pass at 9",
+]
+words = st.lists(st.sampled_from(PIECES), max_size=8).map("".join).map(str.strip)
+said = words.filter(bool)
+number = st.floats(1, 5).map(lambda value: round(value, 2))
+kinds = st.one_of(
+    st.sampled_from([line for line in READY_MADE.values() if line.check != "held-out"]),
+    st.builds(Line, st.just(""), said, st.sampled_from([Kind.JUDGE, Kind.PERSON, Kind.TEST])),
+    st.builds(Line, st.just(""), said, st.just(Kind.COMMAND), command=said),
+    st.builds(Line, st.just(""), said, st.just(Kind.SCORED), weight=number, threshold=number),
+    st.builds(
+        lambda paths: replace(READY_MADE["protected-paths"], options={"protected": paths}), said
+    ),
+)
+lines = st.builds(
+    replace,
+    kinds,
+    enabled=st.booleans(),
+    paths=st.sampled_from([(), ("src/**", "*.{js,ts}"), ("a b/",)]),
+)
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(st.lists(lines, min_size=1, max_size=4), words, st.sampled_from(["", "claude-x"]))
+def test_what_is_written_is_read_back_whole(chosen, instructions, model):
+    keyed = tuple(replace(line, key=f"k{at}") for at, line in enumerate(chosen))
+    rubric = RubricText(keyed, instructions, model)
+    assert parse_rubric(write_rubric(rubric).encode()) == rubric
+
+
+@pytest.mark.parametrize("name", ["bullets", "scored", "vague"])
+def test_so_is_what_people_bring(name):
+    rubric = parse_rubric((Path(__file__).parents[1] / f"samples/rubrics/{name}.md").read_bytes())
+    assert parse_rubric(write_rubric(rubric).replace("\n", "\r\n").encode("utf-8-sig")) == rubric
