@@ -123,7 +123,7 @@ def measure(files: int) -> str:
         make_repository(Path(name), files)
         # The first run warms the caches.
         _, *times = (seconds(Path(name), files) for _ in range(1 + RUNS))
-    return f"median {statistics.median(times):.2f} s ({min(times):.2f} to {max(times):.2f})"
+    return f"best {min(times):.2f} s, median {statistics.median(times):.2f} s"
 
 
 def main() -> None:
