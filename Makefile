@@ -1,7 +1,7 @@
 # make run ARGS="--port 9000"    make test ARGS="-k merge"
 PYTHON ?= python3
 BIN := .venv/bin
-SYNC := $(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode
+SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser --compile-bytecode
 
 .PHONY: run test lint dev
 

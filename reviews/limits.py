@@ -49,8 +49,19 @@ MODEL_TRIES = 6
 MODEL_FIRST_RETRY_SECONDS = 1.0
 MODEL_RETRY_SECONDS = 60
 MODEL_SILENCE_SECONDS = 300
-# Past this many tokens in a request, old tool output is dropped.
+# How long a run waits out an outage or a usage limit, and the longest pause between its tries.
+OUTAGE_SECONDS = 6 * 60 * 60
+OUTAGE_RETRY_SECONDS = 600
 CONTEXT_TOKENS = 140_000
+# Past this share of the context, old tool output is dropped.
+TRIM_SHARE = 0.7
+# What one screenshot is reckoned at.
+IMAGE_TOKENS = 2_000
+CONTRACT_TRIES = 3
+CONTRACT_CRITERIA = 12
+PLANNER_SECONDS = 1_800
+PLANNER_DOLLARS = 10
+PLANNED_FEATURES = 100
 JUDGE_TURNS = 60
 JUDGE_SECONDS = 900
 JUDGE_DIFF_CHARS = 120_000
@@ -58,8 +69,15 @@ JUDGE_OPENING_FILES = 200
 # Enough to reserve a reply of a model whose price is unknown.
 EVALUATE_DOLLARS = 5
 
+# The running app
+APP_START_SECONDS = 60
+BROWSER_SECONDS = 15
+SCREENSHOTS = 12
+PREVIEW_IDLE_SECONDS = 15 * 60
+PREVIEW_SECONDS = 60 * 60
+
 # Jobs
-QUEUE_THREADS = {"agents": 4, "checks": 2, "quick": 4}
+QUEUE_THREADS = {"agents": 8, "checks": 2, "quick": 4}
 LEASE_SECONDS = 20
 JOB_TRIES = 3
 WORKER_SILENCE_SECONDS = 10

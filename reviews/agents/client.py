@@ -1,24 +1,39 @@
 """One streamed call to the Messages API: paid for first, tried again, and stoppable."""
 
+import itertools
 import json
 import random
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
+from typing import Any
 
 import anthropic
 import httpx2
 from anthropic.types import Message, MessageParam, ToolParam
 
 from reviews import limits
-from reviews.agents.session import NO_KEY, Session, Voice, has_key
+from reviews.agents import providers
+from reviews.agents.session import Session, Voice
 from reviews.agents.spending import Cost, Tokens, price
-from reviews.errors import Problem
+from reviews.errors import Impasse, Problem
 from reviews.values import storable
+
+Client = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
+_CLIENTS: dict[str, Callable[..., Client]] = {
+    providers.ANTHROPIC: anthropic.Anthropic,
+    providers.BEDROCK: anthropic.AnthropicBedrock,
+    providers.VERTEX: anthropic.AnthropicVertex,
+}
+# Both come as a plain 400.
+_TOO_LONG = re.compile(r"prompt is too long|exceeds? the (available )?context", re.IGNORECASE)
+_USAGE_LIMIT = re.compile(r"usage limits?\b", re.IGNORECASE)
+_IMAGE = re.compile(r'(?<!\\)"data": "[\w+/=]+"')
 
 
 @dataclass(frozen=True)
@@ -30,8 +45,13 @@ class Request:
     @property
     def most_tokens(self) -> Tokens:
         """The worst case: two bytes a token, none of it cached, and the longest reply."""
-        size = len(json.dumps([self.system, self.tools, self.messages]))
-        return Tokens(cache_write=size // 2, output=limits.REPLY_TOKENS)
+        text, images = _IMAGE.subn("", json.dumps([self.system, self.tools, self.messages]))
+        most = len(text) // 2 + images * limits.IMAGE_TOKENS
+        return Tokens(cache_write=most, output=limits.REPLY_TOKENS)
+
+
+class ContextFull(Impasse):
+    pass
 
 
 class _CutOff(Exception):
@@ -39,25 +59,42 @@ class _CutOff(Exception):
 
 
 def ask(session: Session, request: Request) -> Message:
-    if not has_key():
-        raise Problem(f"{NO_KEY}, so no model can be asked.")
-    # The SDK's own retries would wait as long as any Retry-After says, and cannot be stopped.
-    with anthropic.Anthropic(max_retries=0, timeout=limits.MODEL_SILENCE_SECONDS) as client:
-        attempt = 1
-        while True:
+    with _connect(session.model) as client:
+        began, cut_off = time.monotonic(), 0
+        for attempt in itertools.count(1):
             try:
                 return _paid_call(client, session, request)
             except (anthropic.APIError, _CutOff) as error:
                 cause = _cause(error, session.model)
+                if _TOO_LONG.search(cause):
+                    raise ContextFull(cause) from error
                 if not _is_passing(error):
                     raise Problem(cause) from error
-                if attempt == limits.MODEL_TRIES:
+                # A reply that broke off was paid for, so patience is only for being turned away.
+                cut_off += isinstance(error, _CutOff)
+                is_patient = time.monotonic() - began < session.patience
+                if (cut_off if is_patient else attempt) >= limits.MODEL_TRIES:
                     raise Problem(f"{cause} It was tried {attempt} times.") from error
-                _wait(session, cause, _delay(error, attempt))
-                attempt += 1
+                longest = limits.OUTAGE_RETRY_SECONDS if is_patient else limits.MODEL_RETRY_SECONDS
+                _wait(session, cause, min(_delay(error, attempt), longest))
+    raise AssertionError("the tries end in a message or an error")
 
 
-def _paid_call(client: anthropic.Anthropic, session: Session, request: Request) -> Message:
+def _connect(model: str) -> Client:
+    if obstacle := providers.obstacle(model):
+        raise Problem(f"{model} cannot be asked: {obstacle}.")
+    provider = providers.split(model)[0]
+    # The SDK's own retries would wait as long as any Retry-After says, and cannot be stopped.
+    options: dict[str, Any] = {"max_retries": 0, "timeout": limits.MODEL_SILENCE_SECONDS}
+    if url := providers.servers().get(provider):
+        return anthropic.Anthropic(base_url=url, api_key=providers.key_for(provider), **options)
+    try:
+        return _CLIENTS[provider](**options)
+    except (ValueError, anthropic.AnthropicError) as error:  # A region is missing, say.
+        raise Problem(f"{model} cannot be asked: {error}") from error
+
+
+def _paid_call(client: Client, session: Session, request: Request) -> Message:
     ticket = session.meter.reserve(session.model, price(session.model, request.most_tokens).dollars)
     try:
         message = _relay(session, _in_background(client, session.model, request))
@@ -80,7 +117,7 @@ def _relay(session: Session, parts: Iterator[str | Message | None]) -> Message:
     for part in parts:
         if isinstance(part, Message):
             return part
-        session.checkpoint()
+        session.check()
         if part:
             if not speaking:
                 session.transcript.begin(Voice.MODEL, session.model)
@@ -89,9 +126,7 @@ def _relay(session: Session, parts: Iterator[str | Message | None]) -> Message:
     raise AssertionError("the stream ends in a message or an error")
 
 
-def _in_background(
-    client: anthropic.Anthropic, model: str, request: Request
-) -> Iterator[str | Message | None]:
+def _in_background(client: Client, model: str, request: Request) -> Iterator[str | Message | None]:
     """Text as it comes, then the message. None breaks each silence, so that Stop stays quick."""
     parts: SimpleQueue[str | Message | Exception] = SimpleQueue()
     abandoned = Event()
@@ -120,9 +155,9 @@ def _in_background(
         abandoned.set()
 
 
-def _stream(client: anthropic.Anthropic, model: str, request: Request) -> Iterator[str | Message]:
+def _stream(client: Client, model: str, request: Request) -> Iterator[str | Message]:
     with client.messages.stream(
-        model=model,
+        model=providers.split(model)[1],
         max_tokens=limits.REPLY_TOKENS,
         system=request.system,
         tools=request.tools,
@@ -143,6 +178,8 @@ def _stream(client: anthropic.Anthropic, model: str, request: Request) -> Iterat
 def _is_passing(error: Exception) -> bool:
     if not isinstance(error, anthropic.APIStatusError):
         return True
+    if _USAGE_LIMIT.search(_said(error)):
+        return True
     if error.response.headers.get("x-should-retry") == "false":
         return False
     return error.status_code in (408, 409, 429) or error.status_code >= 500
@@ -153,9 +190,7 @@ def _cause(error: Exception, model: str) -> str:
         case _CutOff():
             return f"The model's reply was cut off ({error})."
         case anthropic.AuthenticationError():
-            return (
-                f"The model service refused the API key ({_said(error)}). Check ANTHROPIC_API_KEY."
-            )
+            return f"The model service refused the API key for {model} ({_said(error)})."
         case anthropic.NotFoundError():
             return f"The model service does not know the model {model} ({_said(error)})."
         case anthropic.APIStatusError():
@@ -171,16 +206,19 @@ def _said(error: Exception) -> str:
 
 
 def _delay(error: Exception, attempt: int) -> float:
-    seconds = limits.MODEL_FIRST_RETRY_SECONDS * 2.0 ** (attempt - 1) * random.uniform(0.75, 1)
+    seconds = (
+        limits.MODEL_FIRST_RETRY_SECONDS * 2.0 ** min(attempt - 1, 20) * random.uniform(0.75, 1)
+    )
     if isinstance(error, anthropic.APIStatusError):
         with suppress(KeyError, ValueError):
             seconds = float(error.response.headers["retry-after"])
-    return min(seconds, limits.MODEL_RETRY_SECONDS)
+    return max(seconds, limits.MODEL_FIRST_RETRY_SECONDS)
 
 
 def _wait(session: Session, cause: str, seconds: float) -> None:
     session.transcript.begin(Voice.HARNESS, f"{cause} Trying again in {seconds:.0f} s.")
     until = time.monotonic() + seconds
-    while (left := until - time.monotonic()) > 0:
-        session.checkpoint()
-        time.sleep(min(left, 0.1))
+    with session.clock.stopped():
+        while (left := until - time.monotonic()) > 0:
+            session.checkpoint()
+            time.sleep(min(left, 0.1))

@@ -9,6 +9,7 @@ from reviews.agents import reading
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import prompt
 from reviews.agents.session import Session
+from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.git.change import Change
@@ -38,5 +39,7 @@ def draft_line(session: Session, change: Change, problem: str, lines: Sequence[L
         mark=change.head[:12],
         diff=context.opening(),
     )
-    ending = run_agent(session, prompt("drafter"), task, [*reading.TOOLS, Propose], context)
+    ending = run_agent(
+        session, prompt("drafter"), task, Toolbox([*reading.TOOLS, Propose], context)
+    )
     return ending.use(context)

@@ -1,30 +1,41 @@
-"""The generator: a model with a shell and an editor, or any program put in its place."""
+"""The generator: a model with a shell and an editor."""
 
 import re
-from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from pydantic import Field
 
 from reviews import limits
-from reviews.agents.loop import run_agent, within
+from reviews.agents.loop import run_agent
 from reviews.agents.prompts import prompt
-from reviews.agents.session import Session, Voice
-from reviews.agents.task import Task
+from reviews.agents.session import Session
+from reviews.agents.task import Task, answer_to
+from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool, page
 from reviews.errors import Impasse, Problem
 from reviews.sandbox.bubblewrap import INSIDE
 from reviews.sandbox.process import Outcome
 from reviews.values import ToolCall, clipped, storable
 from reviews.workspace import files
-from reviews.workspace.checkout import NOTES_FILE
+from reviews.workspace.checkout import HANDOFF_FILE
 from reviews.workspace.workspace import Workspace
 
 _SUBJECT_CHARS = 2_000
 
 
-class Shell(Tool[Workspace]):
+@dataclass
+class Desk:
+    """Where the generator works, and what is noted down as it does."""
+
+    workspace: Workspace
+    task: Task
+    round_number: int
+    calls: list[ToolCall] = field(default_factory=list)
+    was_sent_back: bool = False
+
+
+class Shell(Tool[Desk]):
     """Run a command with sh in the repository's root, and get its output and exit code."""
 
     name: ClassVar[str] = "shell"
@@ -34,13 +45,13 @@ class Shell(Tool[Workspace]):
     def subject(self) -> str:
         return self.command
 
-    def use(self, context: Workspace) -> str:
+    def use(self, context: Desk) -> str:
         if "\0" in self.command:
             raise Problem("A command cannot hold a NUL character.")
-        return _told(context.run(self.command, by_agent=True))
+        return _told(context.workspace.run(self.command, by_agent=True))
 
 
-class _FileTool(Tool[Workspace]):
+class _FileTool(Tool[Desk]):
     path: str = Field(description="Relative to the repository's root")
 
     @property
@@ -54,8 +65,8 @@ class Read(_FileTool):
     name: ClassVar[str] = "read"
     first_line: int = 1
 
-    def use(self, context: Workspace) -> str:
-        content = files.read(context.folders.work, self.path)
+    def use(self, context: Desk) -> str:
+        content = files.read(context.workspace.folders.work, self.path)
         return page(content.decode(errors="replace"), self.first_line)[0]
 
 
@@ -65,8 +76,8 @@ class Write(_FileTool):
     name: ClassVar[str] = "write"
     content: str
 
-    def use(self, context: Workspace) -> str:
-        files.write(context.folders.work, self.path, self.content.encode())
+    def use(self, context: Desk) -> str:
+        files.write(context.workspace.folders.work, self.path, self.content.encode())
         return f"Wrote {len(self.content.splitlines())} lines."
 
 
@@ -77,109 +88,123 @@ class Edit(_FileTool):
     old: str = Field(min_length=1)
     new: str
 
-    def use(self, context: Workspace) -> str:
-        content = files.read(context.folders.work, self.path)
+    def use(self, context: Desk) -> str:
+        content = files.read(context.workspace.folders.work, self.path)
         old, new = self.old.encode(), self.new.encode()
         if b"\r\n" in content and b"\r" not in old + new:
             # Models write \n whatever the file has.
             old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
         if (count := content.count(old)) != 1:
             raise Problem(f"The old text occurs {count} times in {self.path}, not once.")
-        files.write(context.folders.work, self.path, content.replace(old, new))
+        files.write(context.workspace.folders.work, self.path, content.replace(old, new))
         return "Edited."
 
 
-class Test(Tool[Workspace]):
+class Test(Tool[Desk]):
     """Run the project's test command, as the evaluator will."""
 
     name: ClassVar[str] = "test"
 
-    def use(self, context: Workspace) -> str:
-        if not context.site.recipe.test:
+    def use(self, context: Desk) -> str:
+        if not context.workspace.site.recipe.test:
             raise Problem("This project has no test command.")
-        return _told(context.run(context.site.recipe.test))
+        return _told(context.workspace.run(context.workspace.site.recipe.test))
 
 
-class Setup(Tool[Workspace]):
+class Setup(Tool[Desk]):
     """Run the project's set-up command again, with the network on. Use it after changing
     dependencies."""
 
     name: ClassVar[str] = "setup"
 
-    def use(self, context: Workspace) -> str:
-        if not context.site.recipe.setup:
+    def use(self, context: Desk) -> str:
+        if not context.workspace.site.recipe.setup:
             raise Problem("This project has no set-up command.")
-        return _told(context.set_up())
+        return _told(context.workspace.set_up())
 
 
-class Finish(Tool[Workspace]):
+class Handoff(Tool[Desk]):
+    """Go on in a fresh context, which gets the task, the files as they are, and these notes.
+    Call it when you are told that your context is nearly full."""
+
+    name: ClassVar[str] = "handoff"
+    restarts: ClassVar[bool] = True
+    notes: str = Field(description="What is done, what is left, and what you have found out")
+
+    def use(self, context: Desk) -> str:
+        files.write(context.workspace.folders.work, HANDOFF_FILE, storable(self.notes).encode())
+        return self.notes
+
+
+class Finish(Tool[Desk]):
     """Hand in the files as they are now. This ends your work."""
 
     name: ClassVar[str] = "finish"
     final: ClassVar[bool] = True
     notes: str = Field(description="For the reviewer, in Markdown")
+    not_done: list[str] = Field([], description="What was asked for and does not work yet")
 
-    def use(self, context: Workspace) -> str:
-        return self.notes
+    def use(self, context: Desk) -> str:
+        notes = "\n\n".join([self.notes, *(f"Not done: {item}" for item in self.not_done)])
+        unanswered = [
+            flag.number for flag in context.task.flags if not answer_to(flag.number, notes)
+        ]
+        left = [
+            *self.not_done,
+            *(f'Answer "Flag {number}:" in your notes.' for number in unanswered),
+        ]
+        if left and not context.was_sent_back:
+            context.was_sent_back = True
+            raise Problem(prompt("work_left", left="\n".join(f"- {item}" for item in left)))
+        return notes
 
 
-class AskForHelp(Tool[Workspace]):
+class AskForHelp(Tool[Desk]):
     """Stop and ask a person, when you cannot go on without one. Your files are kept."""
 
     name: ClassVar[str] = "blocked"
     final: ClassVar[bool] = True
     question: str = Field(description="What stands in the way, and what you need from them")
 
-    def use(self, context: Workspace) -> str:
+    def use(self, context: Desk) -> str:
         return self.question
 
 
-_TOOLS: list[type[Tool[Workspace]]] = [Shell, Read, Write, Edit, Test, Setup, Finish, AskForHelp]
+_TOOLS: list[type[Tool[Desk]]] = [
+    Shell,
+    Read,
+    Write,
+    Edit,
+    Test,
+    Setup,
+    Handoff,
+    Finish,
+    AskForHelp,
+]
 
 
-def generate(
-    session: Session, task: Task, workspace: Workspace, round_number: int, calls: list[ToolCall]
-) -> str:
-    """Have the model build in the workspace, and return its notes. `calls` grows as it works."""
+def generate(session: Session, desk: Desk) -> str:
+    """Have the model build in the workspace, and return its notes."""
+    workspace = desk.workspace
 
-    def witness(tool: Tool[Workspace], error: Exception | None) -> None:
+    def witness(tool: Tool[Desk], error: Exception | None) -> None:
         subject = storable(tool.subject).replace(str(workspace.folders.work), str(INSIDE.work))
         tested = workspace.checkout.snapshot() if _tests(tool, workspace) and not error else ""
         strayed = isinstance(error, files.Outside)
-        calls.append(ToolCall(round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested))
+        call = ToolCall(desk.round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested)
+        desk.calls.append(call)
 
     # The cap on time has to reach into a command that is running.
-    workspace.site = replace(workspace.site, checkpoint=within(session.seconds, session.checkpoint))
-    ending = run_agent(session, prompt("generator"), str(task), _TOOLS, workspace, witness)
-    said = _as_notes(ending.use(workspace))
+    workspace.site = replace(workspace.site, checkpoint=session.check)
+    box = Toolbox(_TOOLS, desk, witness)
+    ending = run_agent(session, prompt("generator"), str(desk.task), box)
+    said = as_notes(ending.use(desk))
     if isinstance(ending, AskForHelp):
         raise Impasse(f"The generator is blocked, and asks: {said}")
     return said
 
 
-def generate_with(
-    command: str, session: Session, task: Task, workspace: Workspace, round_number: int
-) -> str:
-    """Have another program build in the workspace, and return the notes that it left."""
-    session.transcript.begin(Voice.TASK)
-    session.transcript.write(str(task))
-    session.transcript.begin(Voice.TOOL, command)
-    outcome = workspace.run(
-        command,
-        seconds=session.seconds,
-        stdin=str(task),
-        env={"HARNESS_FEATURE": task.feature.id, "HARNESS_ROUND": str(round_number)},
-        listener=session.transcript.write,
-    )
-    if not outcome.ok:
-        raise Problem(f"The generator command {outcome.summary}.\n{outcome.ending}".strip())
-    # Its output is its conversation, which the evaluator must not see; so notes come from a file.
-    with suppress(Problem):
-        return _as_notes(files.read(workspace.folders.work, NOTES_FILE).decode(errors="replace"))
-    return ""
-
-
-def _tests(tool: Tool[Workspace], workspace: Workspace) -> bool:
+def _tests(tool: Tool[Desk], workspace: Workspace) -> bool:
     """Typing the project's test command into the shell counts, with or without its report."""
     command = re.sub(r"\s\S*\{(report|coverage)\}.*", "", workspace.site.recipe.test, flags=re.S)
     # It has to come last, or something after it may have edited the files.
@@ -188,7 +213,7 @@ def _tests(tool: Tool[Workspace], workspace: Workspace) -> bool:
     return is_typed or isinstance(tool, Test)
 
 
-def _as_notes(text: str) -> str:
+def as_notes(text: str) -> str:
     return clipped(storable(text).strip(), limits.TEXT_CHARS)
 
 

@@ -13,6 +13,7 @@ from reviews.agents import reading
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import describe, prompt
 from reviews.agents.session import Session
+from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.git.change import Change
@@ -129,7 +130,7 @@ def judge(
         if brief.instructions
         else ""
     )
-    run_agent(session, prompt("judge") + own, _task(hearing, brief), tools, hearing)
+    run_agent(session, prompt("judge") + own, _task(hearing, brief), Toolbox(tools, hearing))
     return hearing.results
 
 

@@ -1,21 +1,21 @@
 """What an agent is given for one piece of work: a model, its caps, and where to report."""
 
-import os
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Protocol
 
+from reviews import limits
 from reviews.agents.spending import Meter
+from reviews.errors import Impasse
 
 # The newest of each size whose price is published in genai-prices.
 GENERATOR_MODEL = "claude-sonnet-5-5"
 JUDGE_MODEL = "claude-haiku-5-5"
-NO_KEY = "ANTHROPIC_API_KEY is not set"
-
-
-def has_key() -> bool:
-    return bool(os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN"))
+PLANNER_MODEL = GENERATOR_MODEL
 
 
 class Voice(StrEnum):
@@ -43,6 +43,27 @@ class NoTranscript:
         pass
 
 
+class OutOfTime(Impasse):
+    pass
+
+
+@dataclass
+class Clock:
+    seconds: float
+    _started: float = field(default_factory=time.monotonic)
+
+    def check(self) -> None:
+        if time.monotonic() - self._started > self.seconds:
+            raise OutOfTime(f"The model reached its cap of {self.seconds / 60:.3g} minutes.")
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """An outage or a pause uses up none of an agent's time."""
+        since = time.monotonic()
+        yield
+        self._started += time.monotonic() - since
+
+
 @dataclass(frozen=True)
 class Session:
     model: str
@@ -52,3 +73,17 @@ class Session:
     transcript: Transcript = field(default_factory=NoTranscript)
     # Raises once the work is no longer wanted.
     checkpoint: Callable[[], None] = lambda: None
+    # Asked between turns for what people have said. It does not return while they pause the work.
+    listen: Callable[[], list[str]] = list
+    # For how many seconds an outage is waited out, beyond the first few tries.
+    patience: float = 0
+    context_tokens: int = limits.CONTEXT_TOKENS
+
+    @cached_property
+    def clock(self) -> Clock:
+        """It starts when it is first asked for."""
+        return Clock(self.seconds)
+
+    def check(self) -> None:
+        self.checkpoint()
+        self.clock.check()

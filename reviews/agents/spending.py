@@ -6,11 +6,19 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Protocol
 
+from reviews.agents import providers
 from reviews.errors import Impasse, Problem
 
 # Dollars for a million tokens in and out. Set above any list price, so that a model whose price
 # is unknown uses up a budget too early, never too late.
 _UNKNOWN_PRICE = (Decimal(30), Decimal(150))
+# As genai-prices calls them.
+_SELLERS = {
+    providers.ANTHROPIC: "anthropic",
+    providers.CLAUDE_CODE: "anthropic",
+    providers.BEDROCK: "aws",
+    providers.VERTEX: "google",
+}
 _CACHE_WRITE, _CACHE_READ = Decimal("1.25"), Decimal("0.1")
 
 
@@ -34,9 +42,9 @@ class Cost:
 
 
 class OverBudget(Impasse):
-    def __init__(self, budget: Decimal, spent: Decimal, wanted: Decimal) -> None:
+    def __init__(self, budget: Decimal, spent: Decimal, wanted: Decimal, whose: str = "") -> None:
         super().__init__(
-            f"The budget of ${budget:.2f} is used up: ${spent:.2f} is spent, "
+            f"The budget of ${budget:.2f}{whose} is used up: ${spent:.2f} is spent, "
             f"and the next model call could cost ${wanted:.2f}."
         )
 
@@ -79,7 +87,10 @@ def price(model: str, tokens: Tokens) -> Cost:
         output_tokens=tokens.output,
     )
     try:
-        return Cost(genai_prices.calc_price(usage, model, provider_id="anthropic").total_price)
+        provider, name = providers.split(model)
+        return Cost(
+            genai_prices.calc_price(usage, name, provider_id=_SELLERS[provider]).total_price
+        )
     except LookupError:
         return Cost(_at(_UNKNOWN_PRICE, tokens), estimated=True)
 

@@ -1,5 +1,6 @@
 """The task that a generator is given, whether it is a model or another program."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -21,6 +22,13 @@ class Objection:
     place: str
     text: str
     quote: str
+
+
+def answer_to(flag: int, notes: str) -> str:
+    lead = r"[^\w\n]{0,9}"
+    pattern = rf"^{lead}flag {flag}\b\W*(\S.*?)(?=\n[ \t]*\n|\n{lead}flag \d|\Z)"
+    said = re.findall(pattern, notes, re.IGNORECASE | re.MULTILINE | re.DOTALL)
+    return said[-1].strip() if said else ""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,8 @@ class Tool(BaseModel, Generic[Context]):
     name: ClassVar[str]
     # Using it successfully ends the agent's work.
     final: ClassVar[bool] = False
+    # Using it starts a fresh context, which is given the task and this tool's answer.
+    restarts: ClassVar[bool] = False
     # Has the API enforce the schema.
     strict: ClassVar[bool] = False
 
@@ -31,6 +33,10 @@ class Tool(BaseModel, Generic[Context]):
     @abstractmethod
     def use(self, context: Context) -> str:
         """The answer for the model. A Problem goes back to it as an error."""
+
+    def picture(self, context: Context) -> bytes | None:
+        """A PNG to show with that answer."""
+        return None
 
 
 def page(text: str, first_line: int) -> tuple[str, range]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reviews import limits
-from reviews.agents.session import NO_KEY, Session, has_key
+from reviews.agents import providers
+from reviews.agents.session import Session
 from reviews.checks import CHECKS
 from reviews.checks.base import Subject
 from reviews.checks.commands import check_command
@@ -174,8 +175,8 @@ class Evaluator:
             return CHECKS[line.check].obstacle(self._subject(line))
         if line.kind.runs_command and not self.case.recipe.command_for(line):
             return f"there is no {'test' if line.kind is Kind.TEST else 'end-to-end'} command"
-        if line.kind.asks_judge and not has_key():
-            return f"there is no model to judge it ({NO_KEY})"
+        if line.kind.asks_judge and (lack := providers.obstacle(self.case.judge_model)):
+            return f"there is no model to judge it ({lack})"
         return ""
 
     def _inputs(self, line: Line) -> str:

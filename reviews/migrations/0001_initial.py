@@ -229,7 +229,7 @@ class Migration(migrations.Migration):
             name="Worker",
             fields=[
                 ("name", models.CharField(max_length=300, primary_key=True, serialize=False)),
-                ("has_key", models.BooleanField()),
+                ("providers", models.JSONField(default=list)),
                 ("seen_at", models.DateTimeField()),
             ],
         ),

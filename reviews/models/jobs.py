@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reviews import limits
+from reviews.agents import providers
 from reviews.models.features import Feature
 from reviews.models.projects import Project
 
@@ -128,10 +129,20 @@ class Worker(models.Model):
     """A worker's heartbeat. Celery's own ping gets no reply through SQLite."""
 
     name = models.CharField(max_length=300, primary_key=True)
-    has_key = models.BooleanField()
+    # Those of models that it can reach.
+    providers = models.JSONField(default=list)
     seen_at = models.DateTimeField()
 
     @classmethod
     def alive(cls) -> "models.QuerySet[Worker]":
         lately = timezone.now() - timedelta(seconds=limits.WORKER_SILENCE_SECONDS)
         return cls.objects.filter(seen_at__gt=lately)
+
+    @classmethod
+    def providers_alive(cls) -> list[str]:
+        return [name for names in cls.alive().values_list("providers", flat=True) for name in names]
+
+    @classmethod
+    def can_ask(cls, model: str) -> bool:
+        """This process counts too: a command does its own work when no worker is up."""
+        return not providers.obstacle(model, [*providers.available(), *cls.providers_alive()])

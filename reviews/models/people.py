@@ -1,10 +1,9 @@
 """What people said."""
 
-import re
-
 from django.conf import settings
 from django.db import models
 
+from reviews.agents.task import answer_to
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Feature, Round
 from reviews.values import Side
@@ -60,10 +59,7 @@ class Flag(Statement, Place):
 
     def answer_in(self, round: Round) -> str:
         """What a later round's notes say after "Flag N:"."""
-        lead = r"[^\w\n]{0,9}"
-        pattern = rf"^{lead}flag {self.number}\b\W*(\S.*?)(?=\n[ \t]*\n|\n{lead}flag \d|\Z)"
-        said = re.findall(pattern, round.notes, re.IGNORECASE | re.MULTILINE | re.DOTALL)
-        return said[-1].strip() if said and round.number > self.round.number else ""
+        return answer_to(self.number, round.notes) if round.number > self.round.number else ""
 
 
 class FlagPlace(Place):

@@ -72,6 +72,7 @@ def follow(
     seconds: float,
     checkpoint: Callable[[], None],
     listener: Callable[[str], None],
+    pass_fds: Sequence[int] = (),
 ) -> Outcome:
     """`checkpoint` is called often, and may raise to end the process."""
     started, output, fault = time.monotonic(), _Output(listener), ""
@@ -80,7 +81,7 @@ def follow(
         source.seek(0)
         process = subprocess.Popen(
             args, cwd=cwd, env=env, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            start_new_session=True,
+            start_new_session=True, pass_fds=pass_fds,
         )  # fmt: skip
     with process:
         try:

@@ -17,12 +17,12 @@ from reviews.evaluator.versions import differences
 from reviews.formats.rubric import parse_rubric
 from reviews.formats.rubric_writing import write_rubric
 from reviews.forms.rubrics import RubricForm
-from reviews.models import Blob, Project, Sample
+from reviews.models import Blob, Project, Sample, Worker
 from reviews.values import Kind, Line, RubricText
 from reviews.views.access import Request, find_project
 from reviews.views.respond import download, go, leads_on, nothing, page, whole_number
 from reviews.workflow import calibrate, rubrics
-from reviews.workflow.proposal import Proposal, judge_is_there
+from reviews.workflow.proposal import Proposal
 
 
 def edit(request: Request, name: str) -> HttpResponse:
@@ -54,7 +54,7 @@ def edit(request: Request, name: str) -> HttpResponse:
         "draft": draft,
         "presets": list(PRESETS),
         "problem": problem,
-        "has_judge": judge_is_there(),
+        "has_judge": Worker.can_ask(project.rubric.model),
         "sample_count": project.samples.count(),
         "versions": project.versions.select_related("author").defer("frozen_lines"),
     }
@@ -89,10 +89,11 @@ def _take(
 @require_POST
 def advise(request: Request, name: str, index: int) -> HttpResponse:
     """On one line of the form, as it is being typed."""
+    project = find_project(request, name)
     context = {
-        "project": find_project(request, name),
+        "project": project,
         "index": index,
-        "has_judge": judge_is_there(),
+        "has_judge": Worker.can_ask(project.rubric.model),
     }
     for line in RubricForm(request.POST).lines.forms[index : index + 1]:
         return page(request, "rubric/line.html", {**context, "line": line}, "advice")

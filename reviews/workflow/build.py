@@ -1,8 +1,10 @@
 """One round by the generator."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
-from reviews.agents.session import Session, Voice, has_key
+from reviews.agents import providers
+from reviews.agents.session import Session, Voice
 from reviews.agents.task import Task
 from reviews.errors import Impasse, Problem
 from reviews.evaluator.case import Case
@@ -16,6 +18,9 @@ from reviews.workflow.recording import Ledger, Recorder
 from reviews.workspace.opening import open_workspace, sets_up, setup_fault
 from reviews.workspace.workspace import Site, Workspace
 
+if TYPE_CHECKING:
+    from reviews.agents.generator import Desk
+
 
 @dataclass(frozen=True)
 class _Start:
@@ -27,9 +32,11 @@ class _Start:
 
 
 def build(lease: Lease) -> None:
+    from reviews.agents.generator import Desk  # Brings in pydantic; only this worker needs it.
+
     project, recorder = lease.job.project, Recorder(lease)
-    if not project.generator_command and not has_key():
-        raise Problem(runs.NO_GENERATOR)
+    if obstacle := runs.obstacle(project, providers.available()):
+        raise Problem(obstacle)
     with repository.open_clone(project) as clone:
         projects.catch_up(lease, clone)
         feature = Feature.objects.get(jobs=lease.job)
@@ -50,7 +57,9 @@ def build(lease: Lease) -> None:
             notes, ending, calls = "", None, list[ToolCall]()
             try:
                 task = _task(feature, site, session, start)
-                notes = _generate(feature, session, task, workspace, calls)
+                notes = _generate(
+                    project, session, Desk(workspace, task, feature.next_round_number, calls)
+                )
             except (Exception, Stopped, ShuttingDown) as error:
                 ending = error
             recorder.flush()
@@ -92,7 +101,14 @@ def _set_up(workspace: Workspace, start: _Start, recorder: Recorder) -> None:
 
 
 def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task:
-    case = Case(start.base, start.commit, feature.project.rubric.lines, site.recipe, feature.text)
+    case = Case(
+        start.base,
+        start.commit,
+        feature.project.rubric.lines,
+        site.recipe,
+        feature.text,
+        judge_model=feature.project.rubric.model,
+    )
     task = Task(
         feature.text,
         Evaluator(case, site, session).possible_lines,
@@ -109,15 +125,13 @@ def _task(feature: Feature, site: Site, session: Session, start: _Start) -> Task
     return feedback.added_to(task, feature, earlier)
 
 
-def _generate(
-    feature: Feature, session: Session, task: Task, workspace: Workspace, calls: list[ToolCall]
-) -> str:
-    from reviews.agents import generator  # Brings in pydantic; only the agents' worker needs it.
+def _generate(project: Project, session: Session, desk: "Desk") -> str:
+    from reviews.agents import generator, programs
 
-    if command := feature.project.generator_command:
-        return generator.generate_with(command, session, task, workspace, feature.next_round_number)
+    if project.generator_command:
+        return programs.generate_with(project.generator_command, session, desk)
     try:
-        return generator.generate(session, task, workspace, feature.next_round_number, calls)
+        return generator.generate(session, desk)
     except Impasse as impasse:
         raise states.Setback(str(impasse), Remedy.BUILD) from None
 

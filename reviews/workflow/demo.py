@@ -3,7 +3,7 @@
 from django.conf import settings
 
 from reviews import demo
-from reviews.agents.session import has_key
+from reviews.agents import providers
 from reviews.models import Project, Step
 from reviews.values import Verdict
 from reviews.workflow import accounts, projects, runner, samples
@@ -22,7 +22,9 @@ def install() -> Project:
         project = projects.add(Project(name=NAME, repository=str(folder), **commands))
         runner.run_here(Step.FETCH, project)
     if project.generator_command in ("", demo.GENERATOR_COMMAND):
-        project.generator_command = "" if has_key() else demo.GENERATOR_COMMAND
+        project.generator_command = (
+            demo.GENERATOR_COMMAND if providers.obstacle(project.generator_model) else ""
+        )
         projects.change(project, ["generator_command"])
     # Here and now: while a branch only waited in the queue, a run could start building its feature.
     submitted = project.jobs.filter(step=Step.SUBMIT).values_list("arguments__branch", flat=True)

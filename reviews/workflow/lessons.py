@@ -9,11 +9,11 @@ from reviews import limits
 from reviews.agents.session import Session
 from reviews.formats.rubric import free_key
 from reviews.git.change import Change
-from reviews.models import Charge, Job, Round, Sample, Step
+from reviews.models import Charge, Job, Round, Sample, Step, Worker
 from reviews.values import Kind, Line, Verdict
 from reviews.workflow import calibrate, jobs, repository, rubrics, samples
 from reviews.workflow.lease import Lease
-from reviews.workflow.proposal import Proposal, judge_is_there
+from reviews.workflow.proposal import Proposal
 from reviews.workflow.recording import Ledger
 
 
@@ -21,7 +21,7 @@ from reviews.workflow.recording import Ledger
 def learn_from(round: Round, by: User) -> tuple[Sample, Job | None]:
     """With no model to draft the line, there is no job, and the person writes it."""
     sample = samples.of_round(round, by, Verdict.FAIL)
-    if not (judge_is_there() and sample.problem):
+    if not (Worker.can_ask(sample.project.rubric.model) and sample.problem):
         return sample, None
     return sample, jobs.enqueue(Step.DRAFT, sample.project, sample_id=sample.pk, user_id=by.pk)
 

@@ -5,7 +5,6 @@ from decimal import Decimal
 from functools import cached_property
 
 from reviews import limits
-from reviews.agents.session import has_key
 from reviews.agents.spending import Tokens, price
 from reviews.models import Calibration, Rubric, Worker
 from reviews.values import Line, Status, fingerprint
@@ -13,10 +12,6 @@ from reviews.values import Line, Status, fingerprint
 # A guess at one hearing: the judge's own task, and the turns in which it reads around the diff.
 _OPENING_TOKENS, _TURNS, _OUTPUT_TOKENS = 6_000, 4, 1_500
 _CALIBRATIONS_RECALLED = 5
-
-
-def judge_is_there() -> bool:
-    return has_key() or Worker.alive().filter(has_key=True).exists()
 
 
 @dataclass(frozen=True)
@@ -35,7 +30,7 @@ class Proposal:
 
     @property
     def asks_judge(self) -> bool:
-        return bool(self.judged_lines) and judge_is_there()
+        return bool(self.judged_lines) and Worker.can_ask(self.model)
 
     @property
     def judge_setting(self) -> str:

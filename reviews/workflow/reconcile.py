@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from reviews import limits
-from reviews.agents.session import has_key
+from reviews.agents import providers
 from reviews.models import Feature, Job, Project, Step, Worker
 from reviews.workflow import jobs, projects, repository, states
 from reviews.workspace.files import remove_tree
@@ -44,7 +44,7 @@ def tidy() -> None:
 
 
 def report_alive(worker: str) -> None:
-    Worker(name=worker, has_key=has_key(), seen_at=timezone.now()).save()
+    Worker(name=worker, providers=providers.available(), seen_at=timezone.now()).save()
 
 
 def report_gone(worker: str) -> None:

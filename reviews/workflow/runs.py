@@ -2,16 +2,11 @@
 
 from django.db import transaction
 
-from reviews.agents.session import NO_KEY
+from reviews.agents import providers
 from reviews.errors import Problem
 from reviews.models import Feature, Project, Remedy, State, Step, Worker
 from reviews.values import Verdict
 from reviews.workflow import jobs, states
-
-NO_GENERATOR = (
-    f"{NO_KEY} where the worker runs. Set it and start harnessweb again, "
-    "or give the project a generator command."
-)
 
 
 @transaction.atomic
@@ -75,12 +70,17 @@ def stop(feature: Feature) -> None:
         states.give_up(feature, Step(feature.job.step), feature.job.message)
 
 
-def obstacle(project: Project) -> str:
-    """Why a build would fail at once, as far as the running workers can tell."""
-    workers = Worker.alive()
-    if project.generator_command or not workers.exists() or workers.filter(has_key=True).exists():
+def obstacle(project: Project, at_hand: list[str] | None = None) -> str:
+    """Why a build would fail at once: with these providers, or with those of the live workers."""
+    if project.generator_command or (at_hand is None and not Worker.alive().exists()):
         return ""
-    return NO_GENERATOR
+    lack = providers.obstacle(
+        project.generator_model, Worker.providers_alive() if at_hand is None else at_hand
+    )
+    return lack and (
+        f"Where the worker runs, {lack}. Mend that and start harnessweb again, "
+        "or give the project a generator command."
+    )
 
 
 def waits_for(feature: Feature) -> list[str]:

@@ -13,13 +13,11 @@ from reviews.workspace.files import remove_tree
 Overlay = Mapping[str, Entry | None]
 
 NOTES_FILE = "harness/sprint-result.md"
-_AGENT_FILES = (
-    NOTES_FILE,
-    "harness/sprint-contract.md",
-    "harness/qa-feedback.md",
-    "harness/iteration-log.md",
-    "harness/context-handoff.md",
-)
+CONTRACT_FILE = "harness/sprint-contract.md"
+FEEDBACK_FILE = "harness/qa-feedback.md"
+LOG_FILE = "harness/iteration-log.md"
+HANDOFF_FILE = "harness/context-handoff.md"
+_AGENT_FILES = (NOTES_FILE, CONTRACT_FILE, FEEDBACK_FILE, LOG_FILE, HANDOFF_FILE)
 # Left behind by merely running things, in repositories that forgot to ignore it.
 _LITTER = ("__pycache__/", ".pytest_cache/", "node_modules/")
 

@@ -14,6 +14,7 @@ from reviews.git.clone import Clone
 from reviews.sandbox import host
 from reviews.sandbox.base import Access, Backend, Folders, Mount, NoSandbox
 from reviews.sandbox.bubblewrap import Bubblewrap
+from reviews.sandbox.door import Door
 from reviews.sandbox.process import Outcome, follow
 from reviews.workspace import files
 from reviews.workspace.checkout import Checkout
@@ -89,6 +90,7 @@ class Workspace:
         stdin: str = "",
         env: Mapping[str, str] | None = None,
         listener: Callable[[str], None] = lambda text: None,
+        door: Door | None = None,
     ) -> Outcome:
         """A project's command brings the program that it names into the sandbox; an agent's not."""
         recipe = self.site.recipe
@@ -109,6 +111,7 @@ class Workspace:
             recipe.service_ready,
             str(limits.SERVICE_SECONDS),
         ]
+        command = door.before(command) if door else command
         outcome = follow(
             [*launch.prefix, *_START, command, *beside, str(launch.folders.temp)],
             # Or a relative LD_LIBRARY_PATH would load the candidate's code into bwrap itself.
@@ -121,6 +124,7 @@ class Workspace:
             seconds=seconds or recipe.seconds,
             checkpoint=self.site.checkpoint,
             listener=lambda text: listener(self.masked(text)),
+            pass_fds=[door.fd] if door else [],
         )  # fmt: skip
         outcome = replace(outcome, output=self.masked(outcome.output))
         if not outcome.fault and not os.path.lexists(self.folders.temp / ".started"):

@@ -86,7 +86,7 @@ def test_a_pass_of_what_it_only_began_to_read_waits_for_a_person(hear, monkeypat
 
 
 def test_old_tool_output_makes_way_when_the_context_fills(model, hear, monkeypatch):
-    monkeypatch.setattr(limits, "CONTEXT_TOKENS", 100)
+    monkeypatch.setattr(limits, "TRIM_SHARE", 0)
     hear(*[call("diff", path="a.py")] * 2, report(scores=FINE))
     old, new = (answer["content"] for answer in model.judge.results)
     assert ("dropped" in old, "check(user)" in new) == (True, True)

@@ -112,7 +112,7 @@ class ScriptedModel(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        if self.headers["authorization"] != f"Bearer {KEY}":
+        if KEY not in f"{self.headers['authorization']} {self.headers['x-api-key']}":
             return self._refuse(Reply("invalid key", status=401))
         by_tool = {"report": self.server.judge, "propose": self.server.drafter}
         roles = (by_tool[tool["name"]] for tool in request["tools"] if tool["name"] in by_tool)

@@ -7,7 +7,7 @@ from typing import Any
 from harnessweb import startup, supervisor
 from harnessweb.supervisor import Child
 from reviews import limits
-from reviews.agents.session import NO_KEY, has_key
+from reviews.agents import providers
 from reviews.management import base
 from reviews.sandbox.bubblewrap import Bubblewrap
 from reviews.workflow import accounts
@@ -58,8 +58,10 @@ class Command(base.Command):
                 f"No sandbox works here: {obstacle}. "
                 "A project runs commands only once you choose “no sandbox” in its settings."
             )
-        if not has_key():
-            self.say(f"{NO_KEY}, so no model will build or judge. Everything else works.")
+        if providers.ANTHROPIC not in providers.available():
+            self.say(
+                f"{providers.NO_KEY}, so by default no model builds or judges. The rest works."
+            )
         self.say("harnessweb is running. Ctrl-C ends it. Sign in within an hour at")
         self.say(startup.sign_in_link(accounts.owner()))
         self.stdout.flush()
