@@ -32,6 +32,7 @@ from reviews.values import (
     storable,
 )
 
+_CRITICAL = "Critical: "
 _NOTHING_ASKED = "No feature text was given. Hold the change to what the builder's notes claim."
 
 
@@ -96,7 +97,7 @@ class Report(Tool[Hearing]):
             context.unproven = None
         for fault in self.critical_faults:
             try:
-                context.critical.append(_finding(context, fault, "Critical: "))
+                context.critical.append(_finding(context, fault, _CRITICAL))
             except Problem as problem:
                 context.unproven = _miscited(problem)
         results[first] = context.unproven or results[first]
@@ -132,6 +133,10 @@ def judge(
     )
     run_agent(session, prompt("judge") + own, _task(hearing, brief), Toolbox(tools, hearing))
     return hearing.results
+
+
+def is_critical(finding: Finding) -> bool:
+    return finding.topic.startswith(_CRITICAL)
 
 
 def _task(hearing: Hearing, brief: Brief) -> str:

@@ -44,7 +44,8 @@ def program_for(text: str) -> Line | None:
     """A line that a program checks, and that may be what this one means."""
     text = text[:500]
     if command := re.search(r"`([^`]+)` (pass|succeed|is clean|exits)", text, re.IGNORECASE):
-        return Line("", text, Kind.COMMAND, command=command[1])
+        # The words may have come from a file.
+        return Line("", text, Kind.COMMAND, command=command[1], approved=False)
     for key, pattern in _HINTS.items():
         if re.search(pattern, text, re.IGNORECASE):
             return READY_MADE[key]

@@ -75,10 +75,3 @@ class Agreement:
 
     def counts(self) -> dict[str, int]:
         return {"samples": self.agreed.total, **{k: v.count for k, v in vars(self).items()}}
-
-    def is_worse_than(self, other: "Agreement") -> bool:
-        return (
-            self.agreed.count < other.agreed.count
-            or self.missed_bad.count > other.missed_bad.count
-            or self.blocked_good.count > other.blocked_good.count
-        )

@@ -100,17 +100,26 @@ class Evaluator:
         if line.is_about_trajectory and not self.case.trajectory:
             return self._settled(line, unrecorded(self.case.head))
         try:
-            earlier = None if is_private(line) else self.recall(self._inputs(line))
+            inputs = self._inputs(line)
+            if line.kind.asks_judge and (earlier := self.recall(self._in_company(inputs))):
+                return self._settled(line, earlier, in_company=True)
+            earlier = None if is_private(line) else self.recall(inputs)
         except Problem as problem:  # A file or a variable that the project names is missing.
             return Checked(line, _as_error(problem))
         return self._settled(line, earlier) if earlier else None
 
-    def _settled(self, line: Line, result: Result) -> Checked:
+    def _settled(self, line: Line, result: Result, in_company: bool = False) -> Checked:
         result = self._after_waivers(line, result)
         # Held-out tests lie outside what is hashed here. The bench reuses their runs.
         is_shaky = executes(line) and (self._bench.has_met_trouble or is_private(line))
         is_reusable = not (result.status in _NOT_REUSED or result.blames_project or is_shaky)
-        return Checked(line, result, self._inputs(line) if is_reusable else "")
+        inputs = self._inputs(line) if is_reusable else ""
+        return Checked(line, result, self._in_company(inputs) if inputs and in_company else inputs)
+
+    def _in_company(self, inputs: str) -> str:
+        """One line carries a critical fault, so the others' passes must not outlive that line."""
+        judged = [self._inputs(line) for line in self.lines if line.kind.asks_judge]
+        return hashlib.sha256(repr((inputs, judged)).encode()).hexdigest()
 
     def _run_program(self, line: Line) -> Result:
         subject, started = self._subject(line), time.monotonic()
@@ -141,7 +150,9 @@ class Evaluator:
         except Exception as error:
             results = dict.fromkeys((line.key for line in asked), _as_error(error))
         seconds = (time.monotonic() - started) / len(asked)
-        yield from (self._settled(ln, replace(results[ln.key], seconds=seconds)) for ln in asked)
+        is_critical = any(judge.is_critical(f) for r in results.values() for f in r.findings)
+        for line in asked:
+            yield self._settled(line, replace(results[line.key], seconds=seconds), is_critical)
 
     def _after_waivers(self, line: Line, result: Result) -> Result:
         if not line.kind.waivable or result.status not in (Status.FAIL, Status.PENDING):

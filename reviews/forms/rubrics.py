@@ -29,6 +29,7 @@ def row_of(line: Line) -> Row:
         "paths": ", ".join(line.paths),
         "enabled": line.enabled,
         "is_held": not line.approved,
+        "default": line.default,
         **{f"{line.checker}.{name}": value for name, value in line.options.items()},
     }
 
@@ -39,6 +40,7 @@ class LineForm(forms.Form):
     key = forms.SlugField(required=False, max_length=100, widget=forms.HiddenInput)
     enabled = forms.BooleanField(label="On", required=False)
     is_held = forms.BooleanField(required=False, widget=forms.HiddenInput)
+    default = forms.BooleanField(required=False, widget=forms.HiddenInput)
     approves = forms.BooleanField(label="I have read this command, and it may run", required=False)
     text = Text(label="What must hold", rows=1, required=True)
     checker = forms.ChoiceField(
@@ -72,9 +74,7 @@ class LineForm(forms.Form):
 
     @property
     def waits_for_approval(self) -> bool:
-        return bool(
-            self._checker.command_help and self.fields["is_held"].clean(self["is_held"].value())
-        )
+        return bool(self._checker.command_help) and self._is_set("is_held")
 
     @property
     def asks_judge(self) -> bool:
@@ -82,7 +82,11 @@ class LineForm(forms.Form):
 
     @property
     def is_default(self) -> bool:
-        return any(self["text"].value() == line.text for line in DEFAULT_LINES)
+        is_unedited = any(self["text"].value() == line.text for line in DEFAULT_LINES)
+        return is_unedited and self._is_set("default")
+
+    def _is_set(self, name: str) -> bool:
+        return bool(self.fields[name].clean(self[name].value()))
 
     @property
     def is_vague(self) -> bool:
@@ -114,7 +118,7 @@ class LineForm(forms.Form):
             **{name: data[name] for name in ("command", "weight", "threshold") if data.get(name)},
         )
         # An edited default line is the person's own.
-        untouched = replace(line, default=True) in DEFAULT_LINES
+        untouched = data["default"] and replace(line, default=True) in DEFAULT_LINES
         approved = data["approves"] or not self.waits_for_approval
         return replace(line, default=untouched, enabled=data["enabled"], approved=approved)
 

@@ -942,8 +942,10 @@ class Migration(migrations.Migration):
                 ("sample_ids", models.JSONField()),
                 ("setting", models.CharField(max_length=16)),
                 ("judge_setting", models.CharField(max_length=16)),
+                ("recipe", models.CharField(max_length=16)),
                 ("judge", models.CharField(blank=True, max_length=16)),
                 ("publishes", models.BooleanField(default=False)),
+                ("budget", models.DecimalField(decimal_places=6, max_digits=14)),
                 ("dollars", models.DecimalField(decimal_places=6, default=0, max_digits=14)),
                 ("finished_at", models.DateTimeField(null=True)),
                 (
@@ -959,7 +961,7 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
+                        related_name="rivals",
                         to="reviews.calibration",
                     ),
                 ),
@@ -1061,6 +1063,7 @@ class Migration(migrations.Migration):
                 ("draw", models.PositiveSmallIntegerField(default=1)),
                 ("verdict", models.CharField(max_length=10)),
                 ("statuses", models.JSONField(default=dict)),
+                ("dollars", models.DecimalField(decimal_places=6, default=0, max_digits=14)),
                 ("reasons", models.JSONField(default=list)),
                 (
                     "calibration",
@@ -1206,6 +1209,18 @@ class Migration(migrations.Migration):
                 condition=models.Q(("status", "running"), models.Q(("lock", ""), _negated=True)),
                 fields=("lock",),
                 name="one_running_job_a_lock",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="round",
+            index=models.Index(
+                models.F("feature"),
+                models.F("created_at"),
+                models.F("number"),
+                models.F("first_verdict"),
+                models.F("decision"),
+                models.F("first_evaluation"),
+                name="rounds_to_count",
             ),
         ),
         migrations.AddConstraint(

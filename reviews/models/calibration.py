@@ -52,15 +52,20 @@ class Calibration(Statement):
     # Hashes of all that decides its verdicts, and of what decides the judge's part in them.
     setting = models.CharField(max_length=16)
     judge_setting = models.CharField(max_length=16)
+    # A hash of the project's commands.
+    recipe = models.CharField(max_length=16)
     # The judge that it vouches for, once that has answered.
     judge = models.CharField(max_length=16, blank=True)
     # The live rubric on the same samples, where this is of another.
-    baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="rivals")
     # The sample that a new line is meant to catch.
     aim = models.ForeignKey(Sample, models.SET_NULL, null=True, related_name="+")
     # Make the rubric live, unless it does worse than the baseline.
     publishes = models.BooleanField(default=False)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    # The most that its job may spend.
+    budget = models.DecimalField(max_digits=14, decimal_places=6)
+    # What the judge's answers cost, whenever they were paid for.
     dollars = models.DecimalField(max_digits=14, decimal_places=6, default=0)
     finished_at = models.DateTimeField(null=True)
 
@@ -80,9 +85,9 @@ class Calibration(Statement):
     def is_whole(self) -> bool:
         return all(each.finished_at for each in (self, self.baseline) if each)
 
-    @property
-    def is_worse(self) -> bool:
-        return bool(self.baseline and self.agreement().is_worse_than(self.baseline.agreement()))
+    def agreed_samples(self) -> set[int]:
+        agreed = self.outcomes.filter(draw=1, verdict=models.F("sample__expect"))
+        return set(agreed.values_list("sample", flat=True))
 
 
 class Outcome(models.Model):
@@ -94,6 +99,7 @@ class Outcome(models.Model):
     evaluation = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="+")
     verdict = models.CharField(max_length=10)
     statuses = models.JSONField(default=dict)
+    dollars = models.DecimalField(max_digits=14, decimal_places=6, default=0)
     # What failed or stood in the way, and what the judge said.
     reasons = models.JSONField(default=list)
 

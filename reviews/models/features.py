@@ -150,6 +150,13 @@ class Round(models.Model):
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint("feature", "number", name="one_round_a_number")]
+        # Insights counts rounds from this alone.
+        indexes = [
+            models.Index(
+                "feature", "created_at", "number", "first_verdict", "decision", "first_evaluation",
+                name="rounds_to_count",
+            )
+        ]  # fmt: skip
 
     def get_absolute_url(self) -> str:
         return reverse("round", args=[self.feature.project.name, self.feature_id, self.number])

@@ -19,6 +19,7 @@ from reviews.views.access import Request, find_calibration, find_project
 from reviews.views.grid import Grid, Rival
 from reviews.views.respond import action, go, leads_on, page, refuse, whole_number
 from reviews.workflow import calibrate, rubrics
+from reviews.workflow.proposal import Proposal
 
 _LISTED = 15
 
@@ -42,7 +43,9 @@ def overview(request: Request, name: str) -> HttpResponse:
 
 
 def _latest(project: Project) -> list[Calibration]:
-    calibrations = project.calibrations.select_related("rubric", "job").order_by("-pk")
+    calibrations = (
+        project.calibrations.filter(rivals=None).select_related("rubric", "job").order_by("-pk")
+    )
     return list(calibrations.defer("sample_ids", "rubric__frozen_lines")[:_LISTED])
 
 
@@ -55,13 +58,10 @@ def new(request: Request, name: str) -> HttpResponse:
     if proposal and is_asked:
         try:
             if "untested" in given:
-                return go(
-                    request, _gone_live(request, rubrics.make_live(proposal.rubric, request.user))
-                )
-            return go(
-                request,
-                calibrate.request(proposal, request.user, aim, publishes).get_absolute_url(),
-            )
+                live = rubrics.make_live(proposal.rubric, request.user, proposal.judge_model)
+                return go(request, _gone_live(request, live))
+            started = calibrate.request(proposal, request.user, aim, publishes)
+            return go(request, started.get_absolute_url())
         except Problem as problem:
             return refuse(request, problem)
     context = {
@@ -90,7 +90,8 @@ def calibration(request: Request, name: str, pk: int) -> HttpResponse:
         "busy": calibration.job and calibration.job.is_active,
         "rubric_url": f"{reverse('rubric', args=[name])}?draft={calibration.rubric_id}&",
         "is_whole": calibration.is_whole,
-        "is_worse": calibration.is_whole and calibration.is_worse,
+        "warning": calibration.is_whole and calibrate.warning(calibration),
+        "rest": Proposal(calibration.rubric, calibration.judge_model, calibration.draws),
         "is_live": calibration.rubric == live and calibration.judge_model == live.model,
         "differences": other and list(differences(other.rubric.text, calibration.rubric.text)),
         "others": [each for each in _latest(project) if each != calibration and each.finished_at],

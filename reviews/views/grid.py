@@ -155,7 +155,7 @@ class Grid:
     def newly_blocked(self) -> list[Row]:
         """The good samples that do not pass, though they did for the rival."""
         good = (row for row in self.rows if row.expect == Verdict.PASS)
-        return [row for row in good if row.verdict != Verdict.PASS and row.rival != row.verdict]
+        return [row for row in good if row.verdict != row.rival == Verdict.PASS]
 
     def _table(self, rows: list[Row]) -> Table:
         lines = (

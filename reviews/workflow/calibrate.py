@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import asdict, replace
+from decimal import Decimal
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -14,7 +15,7 @@ from reviews.git.clone import Clone
 from reviews.models import Calibration, Evaluation, Job, Outcome, Rubric, Sample, Step
 from reviews.models.projects import items
 from reviews.models.store import thaw
-from reviews.values import Kind, Status, Verdict, storable
+from reviews.values import Kind, Status, Verdict, plural, storable
 from reviews.workflow import jobs, repository, results, rubrics, samples
 from reviews.workflow.lease import Lease
 from reviews.workflow.proposal import Proposal
@@ -26,7 +27,7 @@ def request(
 ) -> Calibration:
     calibration = prepare(proposal, by)
     if rival := proposal.rival:
-        calibration.baseline = rival.finished() or prepare(rival, by)
+        calibration.baseline = prepare(rival, by)
     calibration.aim, calibration.publishes = aim, publishes
     start(calibration)
     return calibration
@@ -55,7 +56,9 @@ def prepare(proposal: Proposal, by: User) -> Calibration:
         judge_model=proposal.model,
         draws=proposal.draws if proposal.asks_judge else 1,
         sample_ids=sample_ids,
+        budget=2 * proposal.estimate() + project.budget,
         setting=proposal.setting,
+        recipe=proposal.recipe,
         judge_setting=proposal.judge_setting,
     )
 
@@ -63,6 +66,20 @@ def prepare(proposal: Proposal, by: User) -> Calibration:
 def stop(calibration: Calibration) -> None:
     if calibration.job:
         jobs.stop(calibration.job)
+
+
+def warning(calibration: Calibration) -> str:
+    """Why a person should think twice before making its rubric live."""
+    live, baseline = calibration.project.rubric, calibration.baseline
+    if calibration.setting == Proposal(live).setting:
+        return ""
+    if baseline is None or baseline.rubric != live:
+        return f"It has not been compared with version {live.version}, which is in use."
+    if lost := baseline.agreed_samples() - calibration.agreed_samples():
+        return f"It does worse than version {live.version} on {plural(len(lost), 'sample')}."
+    if incomplete := calibration.agreement().incomplete.count:
+        return f"{plural(incomplete, 'sample')} could not be evaluated, so it may do worse."
+    return ""
 
 
 @transaction.atomic
@@ -80,14 +97,14 @@ def calibrate(lease: Lease, calibration_id: int) -> None:
         if not each.finished_at:
             with lease.write():
                 Calibration.objects.filter(pk=each.pk).update(job=lease.job)
-            _replay_all(lease, each)
+            _replay_all(lease, each, calibration.budget)
     with lease.finish():
-        if calibration.publishes and not calibration.is_worse:
+        if calibration.publishes and not warning(calibration):
             with suppress(Problem):  # The page offers it again, and then says what is in the way.
                 publish(calibration, calibration.author)
 
 
-def _replay_all(lease: Lease, calibration: Calibration) -> None:
+def _replay_all(lease: Lease, calibration: Calibration, budget: Decimal) -> None:
     done = set(calibration.outcomes.values_list("sample", "draw"))
     for sample in calibration.project.samples.filter(pk__in=calibration.sample_ids):
         # One for each sample, since a clone remembers every tree that it has listed.
@@ -96,13 +113,13 @@ def _replay_all(lease: Lease, calibration: Calibration) -> None:
                 lease.checkpoint()
                 if (sample.pk, draw) not in done:
                     outcome = Outcome(calibration=calibration, sample=sample, draw=draw)
-                    _replay(lease, clone, outcome)
+                    _replay(lease, clone, outcome, budget)
     with lease.write():
         calibration.finished_at = timezone.now()
         calibration.save(update_fields=["finished_at"])
 
 
-def _replay(lease: Lease, clone: Clone, outcome: Outcome) -> None:
+def _replay(lease: Lease, clone: Clone, outcome: Outcome, budget: Decimal) -> None:
     calibration, sample, spent = outcome.calibration, outcome.sample, lease.job.dollars
     try:
         samples.restore(lease, clone, sample)
@@ -112,9 +129,7 @@ def _replay(lease: Lease, clone: Clone, outcome: Outcome) -> None:
             purpose=Evaluation.Purpose.SAMPLE,
             frozen_case=asdict(_case(calibration, sample, outcome.draw)),
         )
-        report, keep = results.check_quietly(
-            lease, clone, evaluation, spent + lease.job.project.budget
-        )
+        report, keep = results.check_quietly(lease, clone, evaluation, budget)
     except Problem as problem:
         outcome.verdict, outcome.reasons = Verdict.INCOMPLETE, [storable(str(problem))]
         report = None
@@ -127,10 +142,19 @@ def _replay(lease: Lease, clone: Clone, outcome: Outcome) -> None:
             answers = (r.status for line, r in report.results if line.kind.asks_judge)
             if {Status.PASS, Status.FAIL} & set(answers):
                 calibration.judge = evaluation.case.judge
-        calibration.dollars += lease.job.dollars - spent
+                outcome.dollars = lease.job.dollars - spent or _paid_before(outcome)
+        calibration.dollars += outcome.dollars
         calibration.save(update_fields=["judge", "dollars"])
         if Sample.objects.filter(pk=sample.pk).exists():
             outcome.save()
+
+
+def _paid_before(outcome: Outcome) -> Decimal:
+    """Or the model in use would look free beside any other."""
+    same = outcome.sample.outcomes.filter(
+        draw=outcome.draw, calibration__judge_setting=outcome.calibration.judge_setting
+    )
+    return max(same.values_list("dollars", flat=True), default=Decimal(0))
 
 
 def _case(calibration: Calibration, sample: Sample, draw: int) -> Case:

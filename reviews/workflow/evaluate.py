@@ -143,7 +143,9 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
         results.conclude(evaluation, report)
         if report.verdict is not Verdict.INCOMPLETE and evaluation.purpose != Purpose.HINDSIGHT:
             unjudged = Round.objects.filter(pk=evaluation.round.pk, first_evaluation=None)
-            unjudged.update(first_evaluation=evaluation, first_verdict=report.verdict)
+            is_waived = any(result.status is Status.WAIVED for _, result in report.results)
+            own = Verdict.FAIL if is_waived else report.verdict
+            unjudged.update(first_evaluation=evaluation, first_verdict=own)
         feature = states.driven_by(lease.job)
         waiting = evaluation.round.approvals.filter(evaluation=evaluation)
         if feature is None or report.verdict is not Verdict.PASS or lease.is_unwanted():

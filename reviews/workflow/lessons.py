@@ -7,6 +7,7 @@ from django.db import transaction
 
 from reviews import limits
 from reviews.agents.session import Session
+from reviews.errors import Problem
 from reviews.formats.rubric import free_key
 from reviews.git.change import Change
 from reviews.models import Charge, Job, Round, Sample, Step, Worker
@@ -23,13 +24,18 @@ def learn_from(round: Round, by: User) -> tuple[Sample, Job | None]:
     sample = samples.of_round(round, by, Verdict.FAIL)
     if not (Worker.can_ask(sample.project.rubric.model) and sample.problem):
         return sample, None
-    return sample, jobs.enqueue(Step.DRAFT, sample.project, sample_id=sample.pk, user_id=by.pk)
+    asked = sample.project.jobs.active().filter(step=Step.DRAFT, arguments__sample_id=sample.pk)
+    return sample, asked.first() or jobs.enqueue(
+        Step.DRAFT, sample.project, sample_id=sample.pk, user_id=by.pk
+    )
 
 
 def draft(lease: Lease, sample_id: int, user_id: int) -> None:
     from reviews.agents.drafter import draft_line  # Brings in pydantic.
 
-    sample, by = Sample.objects.get(pk=sample_id), User.objects.get(pk=user_id)
+    sample, by = Sample.objects.filter(pk=sample_id).first(), User.objects.get(pk=user_id)
+    if sample is None:
+        raise Problem("The sample has been deleted.")
     project, live = lease.job.project, lease.job.project.rubric
     meter = Ledger(lease, Charge.Role.JUDGE, None, project.budget)
     session = Session(
@@ -45,4 +51,6 @@ def draft(lease: Lease, sample_id: int, user_id: int) -> None:
         more = rubrics.draft(
             project, replace(live.text, lines=(*live.lines, line)), by, live.version or 0
         )
-        calibrate.request(Proposal(more), by, aim=sample)
+        calibration = calibrate.request(proposal := Proposal(more), by, aim=sample)
+        if proposal.estimate() > project.budget:
+            calibrate.stop(calibration)  # Its page shows the estimate, and offers to go on.

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from reviews import limits
 from reviews.agents.spending import Tokens, price
-from reviews.models import Calibration, Rubric, Worker
+from reviews.models import Rubric, Worker
 from reviews.values import Line, Status, fingerprint
 
 # A guess at one hearing: the judge's own task, and the turns in which it reads around the diff.
@@ -38,24 +38,21 @@ class Proposal:
         return fingerprint(repr(asked), self.model, self.rubric.instructions) if asked else ""
 
     @property
-    def setting(self) -> str:
+    def recipe(self) -> str:
         project = self.rubric.project
-        decisive = (self.rubric.lines, project.recipe, project.known_failures, self.asks_judge)
-        return fingerprint(repr(decisive), self.judge_setting)
+        return fingerprint(repr(project.recipe), project.known_failures)
+
+    @property
+    def setting(self) -> str:
+        return fingerprint(
+            repr((self.rubric.lines, self.asks_judge)), self.recipe, self.judge_setting
+        )
 
     @cached_property
     def rival(self) -> "Proposal | None":
         """The live rubric, to compare with, unless this is the same."""
         live = Proposal(self.rubric.project.rubric)
         return None if live.setting == self.setting else live
-
-    def finished(self) -> Calibration | None:
-        """One that has been made already, on the samples as they are now."""
-        project = self.rubric.project
-        same = project.calibrations.filter(setting=self.setting).exclude(finished_at=None).last()
-        is_whole = same and not same.outcomes.filter(verdict="incomplete").exists()
-        sample_ids = list(project.samples.values_list("pk", flat=True))
-        return same if same and is_whole and same.sample_ids == sample_ids else None
 
     def estimate(self) -> Decimal:
         """In dollars, with the rival's, if the judge gets every sample that it might."""
@@ -85,7 +82,11 @@ class Proposal:
         programs = [line for line in self.rubric.lines if not line.kind.asks_judge]
         latest = self.rubric.project.calibrations.select_related("rubric").order_by("-pk")
         for each in latest[:_CALIBRATIONS_RECALLED]:
-            kept = [line.key for line in each.rubric.lines if line in programs]
+            kept = [
+                line.key
+                for line in each.rubric.lines
+                if line in programs and each.recipe == self.recipe
+            ]
             is_same = each.judge_setting == self.judge_setting
             judged = [line.key for line in self.judged_lines if is_same]
             for sample, draw, statuses in each.outcomes.values_list("sample", "draw", "statuses"):

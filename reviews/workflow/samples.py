@@ -90,6 +90,11 @@ def _of_commits(
     assert start
     messages, text = clone.messages(start, tip), _feature(clone, project, target, ident)
     case = Case(start, tip, (), Recipe(), text, "\n\n".join(messages))
+    same = project.samples.filter(round=None, frozen_case__base=start, frozen_case__head=tip)
+    for sample in (each for each in same if thaw(Case, each.frozen_case).feature == text):
+        with lease.write():  # Saying it again changes what was said.
+            same.filter(pk=sample.pk).update(**stated)
+        return same.get(pk=sample.pk)
     subject = text.headline if text else "".join(messages[:1]).partition("\n")[0][:100]
     return Sample(
         project=project,

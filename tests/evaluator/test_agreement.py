@@ -13,10 +13,3 @@ def test_the_interval_is_wilson_s(count, total, interval):
 def test_an_incomplete_sample_is_neither_agreed_nor_caught():
     pairs = [("fail", "incomplete"), ("fail", "pass"), ("pass", "fail"), ("pass", "pass")]
     assert Agreement.of(pairs) == Agreement(Share(1, 4), Share(1, 1), Share(1, 2), Share(1, 4))
-
-
-def test_trading_a_blocked_sample_for_a_missed_one_is_worse():
-    strict = Agreement.of([("fail", "fail"), ("pass", "fail")])
-    lax = Agreement.of([("fail", "pass"), ("pass", "pass")])
-    assert lax.is_worse_than(strict)
-    assert not strict.is_worse_than(strict)

@@ -132,3 +132,10 @@ def test_a_sample_needs_a_change(command):
 def test_a_rubric_goes_out_and_comes_back_unchanged(command, harness, tmp_path):
     (file := tmp_path / "rubric.md").write_text(command("rubric", "export", "app"))
     assert "Version 1" in command("rubric", "import", "app", file)
+
+
+def test_the_same_commits_are_one_sample(command, harness):
+    harness.repo.branch("work", GOOD)
+    for verdict in ("pass", "fail"):
+        command("sample", "add", "app", "--base=main", "--head=work", f"--expect={verdict}")
+    assert harness.project.samples.get().expect == "fail"

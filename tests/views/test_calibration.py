@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
@@ -107,3 +109,20 @@ def test_an_old_round_is_evaluated_again_and_keeps_its_verdict(client, harness):
     harness.work()
     assert client.get(url).context["lessons"].hindsight.verdict == "fail"
     assert (harness.feature().state, harness.feature().current.verdict) == ("merged", "pass")
+
+
+def test_two_saves_that_are_each_harmless_do_not_go_live_together_untested(client, harness):
+    harness.use_rubric(INTACT, replace(INTACT, key="twin"), TESTS)
+    harness.sample(SKIPPING, "fail")
+    form = rubric_fields(client.get(RUBRIC))
+    _, url = (client.post(RUBRIC, {**form, f"form-{at}-enabled": ""}).url for at in (0, 1))
+    harness.work()
+    assert harness.project.rubric.lines[1].enabled
+    assertContains(client.get(url), "has not been compared with version 4")
+
+
+def test_a_rubric_that_could_not_be_evaluated_does_not_go_live(client, harness):
+    harness.use_rubric(POLITE)
+    harness.sample(GOOD, "pass")
+    assertContains(client.get(save(client, harness, **{"form-0-text": "Fine"})), "may do worse")
+    assert harness.project.rubric.lines == (POLITE,)

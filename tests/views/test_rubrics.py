@@ -121,3 +121,17 @@ def test_the_repository_s_own_rubric_is_offered_and_not_used(client, harness):
         client.post(f"{URL}import/", follow=True), "names nothing that a checker can see"
     )
     assert harness.project.rubric.lines == DEFAULT_LINES
+
+
+def test_a_command_taken_from_a_line_s_words_waits_for_approval_too(client, harness):
+    page = upload(client, b"- `touch x` passes on every change")
+    client.post(URL, fields(client.post(URL, {**fields(page), "step": "program 0"})))
+    assert [(ln.command, ln.approved) for ln in harness.project.rubric.lines] == [
+        ("touch x", False)
+    ]
+
+
+def test_a_line_that_a_person_adds_is_theirs_even_if_the_default_has_it(client, harness):
+    harness.use_rubric(DEFAULT_LINES[0])
+    client.post(URL, fields(client.post(URL, {**fields(client.get(URL)), "step": "add goal-met"})))
+    assert [line.default for line in harness.project.rubric.lines] == [True, False]

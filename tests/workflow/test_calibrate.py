@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from reviews import demo
@@ -91,7 +93,7 @@ class TestTheJudge:
         assert Proposal(draft).estimate() == 0 < Proposal(draft, "another").estimate()
         second = harness.calibrate(TESTS, INTACT, POLITE)
         assert counts(first) == counts(second) == (1, 0, 0, 0)
-        assert second.dollars == 0 < first.dollars
+        assert second.job.dollars == 0 < first.job.dollars == second.dollars
 
     def test_it_can_be_asked_again_and_as_another_model(self, harness, model):
         model.judge.will(OBJECTS, report())
@@ -99,6 +101,12 @@ class TestTheJudge:
         assert [o.verdict for o in calibration.outcomes.order_by("draw")] == ["fail", "pass"]
         assert {request["model"] for request in model.judge.requests} == {"another"}
         assert calibrate.publish(calibration, harness.user).judge_model == "another"
+
+    def test_a_critical_fault_does_not_go_with_the_line_that_carried_it(self, harness, model):
+        critical = report(critical=[failure("greet.py", "go away")])
+        model.judge.will(critical, critical)
+        for lines in [(replace(POLITE, key="a", text="First"), POLITE)] * 2 + [(POLITE,)]:
+            assert counts(harness.calibrate(*lines)) == (1, 0, 0, 0)
 
     def test_it_is_given_the_rubric_s_instructions(self, harness, model):
         rubrics.save(harness.project, RubricText((POLITE,), "Mind the tone."), harness.user, 2)

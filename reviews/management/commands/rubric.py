@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from reviews.errors import Problem
 from reviews.formats.rubric_writing import write_rubric
 from reviews.management import base
 from reviews.workflow import accounts, rubrics
@@ -17,6 +18,7 @@ class Command(base.Command):
         add("name", help="the project")
         add("file", type=Path)
         add("--approve-commands", action="store_true", help="let the file's own commands run")
+        add("--untested", action="store_true", help="though the project has samples to try it on")
 
     def handle(self, *, action: str, name: str, **options: Any) -> None:
         project = base.find_project(name)
@@ -24,9 +26,12 @@ class Command(base.Command):
             self.stdout.write(write_rubric(project.rubric.text), ending="")
             return
         text = base.imported_rubric(project, options["file"], options["approve_commands"])
+        if project.samples.exists() and text != project.rubric.text and not options["untested"]:
+            raise Problem(
+                f"Try it on the samples first: harnessweb calibrate {project} --rubric FILE. "
+                "Then import it with --untested, or on the Rubric page, which does both."
+            )
         saved = rubrics.save(project, text, accounts.owner(), project.rubric.version or 0)
         self.say(f"Version {saved.version} judges rounds from now on.")
         for line in (line for line in saved.lines if not line.approved):
             self.warn(f"This does not run until you approve it: {line.command}")
-        if project.samples.exists():
-            self.warn(f"It has not been tried on the samples. Run: harnessweb calibrate {project}")
