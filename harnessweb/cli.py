@@ -1,5 +1,6 @@
 """The `harnessweb` command, which is also `manage.py`."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -41,7 +42,7 @@ def main() -> None:
     for name in _GIT_PLACES.split():
         os.environ.pop(name, None)
     if isinstance(sys.stdout, TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     command, *arguments = sys.argv[1:] or ["--help"]
 
     if command in ("-h", "--help", "help") and not arguments:
@@ -50,10 +51,15 @@ def main() -> None:
         from importlib.metadata import version
 
         print(version("harnessweb"))
+    elif command == "evaluate":
+        # Setting Django up and collecting garbage would each take a fifth of a static evaluation.
+        gc.set_threshold(100_000)
+        from reviews.management.commands.evaluate import Command
+
+        Command().run_from_argv(["harnessweb", command, *arguments])
     else:
         from django.core.management import execute_from_command_line
 
-        if command != "evaluate":
-            with suppress(Problem):  # For Django's commands. Ours report it themselves.
-                home.make()
+        with suppress(Problem):  # For Django's commands. Ours report it themselves.
+            home.make()
         execute_from_command_line(["harnessweb", command.replace("-", "_"), *arguments])

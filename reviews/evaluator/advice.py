@@ -1,6 +1,7 @@
 """What to tell a person about a line while they write it."""
 
 import re
+from dataclasses import replace
 
 from reviews.evaluator.presets import READY_MADE
 from reviews.values import Kind, Line
@@ -40,6 +41,10 @@ def is_vague(text: str) -> bool:
     return bool(words) and words <= set(_EMPTY.split())
 
 
+def says_several_things(text: str) -> bool:
+    return bool(re.search(r"\band\b|\bbut\b|;|\. \w", text))
+
+
 def program_for(text: str) -> Line | None:
     """A line that a program checks, and that may be what this one means."""
     text = text[:500]
@@ -48,7 +53,8 @@ def program_for(text: str) -> Line | None:
         return Line("", text, Kind.COMMAND, command=command[1], approved=False)
     for key, pattern in _HINTS.items():
         if re.search(pattern, text, re.IGNORECASE):
-            return READY_MADE[key]
+            sizes = re.findall(r"(\d[\d,]*) (lines|files)", text) if key == "size" else []
+            return replace(READY_MADE[key], options={unit: n.replace(",", "") for n, unit in sizes})
     if re.search(r"\b(lint\w*|type.?check\w*|mypy|ruff|tsc|eslint|formatt\w+)\b", text, re.I):
         return Line("", text, Kind.COMMAND)
     return None

@@ -85,7 +85,11 @@ def parse_rubric(data: bytes) -> RubricText:
         raise Problem("The rubric has no lines. Write each as a list item or a table row.")
     blocks = {n.info.strip().lower(): n.content for n in document.children if n.type == "fence"}
     instructions, model = (blocks.get(name, "").strip() for name in ("instructions", "judge-model"))
-    return RubricText(tuple(lines), _exact(instructions), model)
+    # Prose is no line, but whoever wrote it meant it to be heeded.
+    prose = [_words(node) for node in document.children if node.type == "paragraph"]
+    return RubricText(
+        tuple(lines), "\n\n".join(filter(None, [*prose, _exact(instructions)])), model
+    )
 
 
 def free_key(text: str, taken: Sequence[str], fallback: str = "line") -> str:

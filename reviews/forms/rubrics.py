@@ -42,7 +42,7 @@ class LineForm(forms.Form):
     is_held = forms.BooleanField(required=False, widget=forms.HiddenInput)
     default = forms.BooleanField(required=False, widget=forms.HiddenInput)
     approves = forms.BooleanField(label="I have read this command, and it may run", required=False)
-    text = Text(label="What must hold", rows=1, required=True)
+    text = Text(label="What must hold", rows=1)
     checker = forms.ChoiceField(
         label="Checked by", choices=[(key, checker.label) for key, checker in CHECKERS.items()]
     )
@@ -52,6 +52,7 @@ class LineForm(forms.Form):
         super().__init__(*args, **options)
         self._name = self["checker"].value()
         self._checker = CHECKERS.get(self._name, CHECKERS[Kind.PERSON])
+        self.fields["text"].widget.attrs["autofocus"] = self.is_blank
         own: dict[str, forms.Field] = {}
         if self._checker.command_help:
             own["command"] = Text(rows=1, code=True, help_text=self._checker.command_help)
@@ -65,6 +66,11 @@ class LineForm(forms.Form):
         own |= {self._field_of(option.name): _field(option) for option in self._checker.options}
         self.fields.update(own)
         self.settings = [self[name] for name in (*own, "paths")]
+
+    @property
+    def is_blank(self) -> bool:
+        """Added and never filled in. Saving passes over it."""
+        return self._name == Kind.JUDGE and not (self["key"].value() or self["text"].value())
 
     @property
     def needs_a_look(self) -> bool:
@@ -101,6 +107,8 @@ class LineForm(forms.Form):
         return advice.program_for(text) if is_own else None
 
     def clean(self) -> None:
+        if not (self.errors or self.is_blank or self.cleaned_data["text"]):
+            self.add_error("text", "Say what must hold, or remove the line.")
         if not self.errors:
             for name, fault in self._checker.faults(self.line("")).items():
                 self.add_error(name if name == "command" else self._field_of(name), fault)
@@ -176,9 +184,10 @@ class RubricForm:
 
     @property
     def text(self) -> RubricText:
-        kept = [form.cleaned_data["key"] for form in self.lines]
+        filled = [form for form in self.lines if form.cleaned_data["text"]]
+        kept = [form.cleaned_data["key"] for form in filled]
         lines: list[Line] = []
-        for form, key in zip(self.lines, kept, strict=True):
+        for form, key in zip(filled, kept, strict=True):
             used = [line.key for line in lines]
             is_new = not key or key in used
             words = form.cleaned_data["text"]
@@ -197,6 +206,7 @@ class RubricForm:
         verb, _, what = step.partition(" ")
         index = int(what[:9]) if what.isdecimal() else len(rows)
         if verb == "add":
+            rows = [row for row, form in zip(rows, self.lines, strict=True) if not form.is_blank]
             rows.append(row_of(READY_MADE.get(what, Line("", "", Kind.JUDGE))))
         elif verb == "preset":
             keys = {row.get("key") for row in rows}
@@ -204,7 +214,10 @@ class RubricForm:
         elif index < len(rows):
             row = rows.pop(index)
             if verb == "program" and (program := self.lines[index].program):
-                rows.insert(index, row_of(program) | {"paths": row.get("paths", "")})
+                # A program checks one thing, so the judge keeps a line that says several.
+                rows[index:index] = [row] * advice.says_several_things(row["text"])
+                if not any(program.key and each.get("key") == program.key for each in rows):
+                    rows.insert(index, row_of(program) | {"paths": row.get("paths", "")})
             elif verb != "remove":
                 moves = {"up": -1, "down": 1}
                 rows.insert(max(index + moves.get(verb, 0), 0), row)

@@ -1,53 +1,23 @@
-"""What the commands share: their errors, finding things by name, and waiting for workers."""
+"""What the commands share: finding things by name, and waiting for workers."""
 
 import time
-from argparse import SUPPRESS, ArgumentParser
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
-
-from django.core.management import BaseCommand, CommandParser
 
 from harnessweb import startup
-from reviews import limits
 from reviews.errors import Problem
-from reviews.formats.rubric import parse_rubric
+from reviews.management import plain
 from reviews.models import Calibration, Feature, Project, Worker
-from reviews.values import RubricText, listed, printable
+from reviews.values import RubricText, listed
 from reviews.workflow import rubrics
 
 # Time for workers that were started a moment ago to report.
 _GRACE_SECONDS = 5
 
 
-class Command(BaseCommand):
-    requires_system_checks = ()
-    uses_database = True
-    exit_code_of_problems = 1
-
-    def create_parser(self, prog_name: str, subcommand: str, **options: Any) -> CommandParser:
-        return super().create_parser(prog_name, subcommand.replace("_", "-"), **options)
-
-    def add_base_argument(self, parser: ArgumentParser, *names: str, **options: Any) -> None:
-        parser.add_argument(*names, **{**options, "help": SUPPRESS})
-
-    def execute(self, *args: Any, **options: Any) -> str | None:
-        try:
-            if self.uses_database:
-                startup.migrate()
-            return super().execute(*args, **options)
-        except Problem as problem:
-            code = 2 if isinstance(problem, NoWorker) else self.exit_code_of_problems
-            self.stderr.write(printable(str(problem)))
-            raise SystemExit(code) from None
-        except KeyboardInterrupt:
-            raise SystemExit(130) from None
-
-    def say(self, text: str) -> None:
-        self.stdout.write(printable(text))
-
-    def warn(self, text: str) -> None:
-        self.stderr.write(printable(text), style_func=self.style.WARNING)
+class Command(plain.Command):
+    def prepare(self) -> None:
+        startup.migrate()
 
     def warn_if_no_worker(self) -> None:
         if not Worker.alive().exists():
@@ -55,6 +25,8 @@ class Command(BaseCommand):
 
 
 class NoWorker(Problem):
+    exit_code = 2
+
     def __init__(self) -> None:
         super().__init__(
             "No worker is alive, so the work stays queued. Start one with “harnessweb serve”."
@@ -101,15 +73,7 @@ def link(thing: Project | Feature | Calibration) -> str:
     return startup.address() + thing.get_absolute_url()
 
 
-def read_rubric(file: Path) -> RubricText:
-    try:
-        with file.open("rb") as stream:
-            return parse_rubric(stream.read(limits.RUBRIC_BYTES + 1))
-    except OSError as error:
-        raise Problem(f"The rubric {file} cannot be read: {error.strerror}.") from None
-
-
 def imported_rubric(project: Project, file: Path, approves_commands: bool) -> RubricText:
-    text = read_rubric(file)
+    text = plain.read_rubric(file)
     held_back = rubrics.imported(project, text)
     return text if approves_commands else held_back

@@ -891,6 +891,7 @@ class Migration(migrations.Migration):
                 ),
                 ("version", models.PositiveIntegerField(null=True)),
                 ("based_on", models.PositiveIntegerField(default=0)),
+                ("summary", models.TextField(blank=True)),
                 ("frozen_lines", models.JSONField()),
                 ("instructions", models.TextField(blank=True)),
                 ("judge_model", models.CharField(blank=True, max_length=200)),

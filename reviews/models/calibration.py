@@ -1,7 +1,5 @@
 """Samples, and what a rubric makes of them."""
 
-import re
-
 from django.db import models
 from django.urls import reverse
 
@@ -36,11 +34,6 @@ class Sample(Statement):
     def get_absolute_url(self) -> str:
         return reverse("sample", args=[self.project.name, self.pk])
 
-    @property
-    def first_complaint(self) -> str:
-        """Without the place that a flag's text begins with."""
-        return re.sub(r"^\S*[./]\S*: ", "", self.problem.partition("\n")[0])
-
 
 class Calibration(Statement):
     project = models.ForeignKey(Project, models.CASCADE, related_name="calibrations")
@@ -70,7 +63,8 @@ class Calibration(Statement):
     finished_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
-        return f"{self.rubric}, judged by {self.judge_model}" if self.judge else str(self.rubric)
+        is_named = self.judge or self.judge_model != self.rubric.model
+        return f"{self.rubric}, judged by {self.judge_model}" if is_named else str(self.rubric)
 
     def get_absolute_url(self) -> str:
         return reverse("calibration", args=[self.project.name, self.pk])

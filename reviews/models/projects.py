@@ -148,6 +148,8 @@ class Rubric(models.Model):
     version = models.PositiveIntegerField(null=True)
     # The version from which it was edited.
     based_on = models.PositiveIntegerField(default=0)
+    # How it differs from that, in a few words.
+    summary = models.TextField(blank=True)
     frozen_lines = models.JSONField()
     instructions = models.TextField(blank=True)
     judge_model = models.CharField(max_length=200, blank=True)

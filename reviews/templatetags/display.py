@@ -21,7 +21,14 @@ if TYPE_CHECKING:
 
 register = template.Library()
 
-_ICONS = {"pass": "✓", "fail": "✕", "waived": "~", "error": "!", "incomplete": "!", "pending": "?"}
+_SIGNS = {
+    "✓": "pass agreed",
+    "✕": "fail missed blocked",
+    "~": "waived",
+    "!": "error incomplete",
+    "?": "pending",
+}
+_ICONS = {name: icon for icon, names in _SIGNS.items() for name in names.split()}
 
 
 @register.simple_block_tag(takes_context=True)
@@ -104,7 +111,7 @@ def who(user: User) -> str:
 
 @register.filter
 def dollars(amount: Decimal | float) -> str:
-    return f"${amount:,.2f}" if amount >= 0.1 or not amount else f"${amount:.3f}"
+    return f"${amount:,.2f}" if amount >= 0.1 or amount < 0.0005 else f"${amount:.3f}"
 
 
 @register.filter

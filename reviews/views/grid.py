@@ -41,6 +41,12 @@ class Row:
     # Its verdict each time that the judge was asked.
     draws: list[str]
     rival: str
+    # The reasons for the first of those that differs.
+    dissent: list[str]
+
+    @property
+    def rival_match(self) -> Match:
+        return Match.of(self.expect, self.rival)
 
     @cached_property
     def match(self) -> Match:
@@ -117,15 +123,21 @@ class Grid:
     def rows(self) -> list[Row]:
         """Disagreements first."""
         outcomes = self.calibration.outcomes.order_by("sample", "draw")
-        draws = defaultdict(list)
-        for sample, verdict in outcomes.values_list("sample", "verdict"):
+        draws: dict[int, list[str]] = defaultdict(list)
+        dissent: dict[int, list[str]] = {}
+        for sample, verdict, reasons in outcomes.values_list("sample", "verdict", "reasons"):
             draws[sample].append(verdict)
+            if verdict != draws[sample][0]:
+                dissent.setdefault(sample, reasons)
         of_sample = (f"sample__{name}" for name in ("name", "expect", "problem", "held_out"))
         stored = outcomes.filter(draw=1).values_list(
             "sample", *of_sample, "verdict", "statuses", "reasons"
         )
         others = self.rival.verdicts if self.rival else {}
-        rows = [Row(*row, draws[row[0]], others.get(row[0], "")) for row in stored]  # type: ignore[call-arg]
+        rows = [
+            Row(pk, *row, draws[pk], others.get(pk, ""), dissent.get(pk, []))  # type: ignore[call-arg]
+            for pk, *row in stored
+        ]
         order = list(Match)
         return sorted(rows, key=lambda row: (order.index(row.match), row.is_stable))
 

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.evaluator.advice import program_for
 from reviews.evaluator.checkers import checker_of
 from reviews.evaluator.presets import PRESETS
 from reviews.evaluator.versions import differences
@@ -51,6 +52,7 @@ def edit(request: Request, name: str) -> HttpResponse:
         "project": project,
         "form": form,
         "aim": aim,
+        "suggested": aim and program_for(aim.problem),
         "draft": draft,
         "presets": list(PRESETS),
         "problem": problem,
@@ -64,7 +66,7 @@ def edit(request: Request, name: str) -> HttpResponse:
 def _with_line_for(aim: Sample | None, text: RubricText) -> RubricText:
     if aim is None:
         return text
-    return replace(text, lines=(*text.lines, Line("", aim.first_complaint, Kind.JUDGE)))
+    return replace(text, lines=(*text.lines, Line("", "", Kind.JUDGE)))
 
 
 def _take(

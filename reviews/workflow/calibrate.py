@@ -79,6 +79,8 @@ def warning(calibration: Calibration) -> str:
         return f"It does worse than version {live.version} on {plural(len(lost), 'sample')}."
     if incomplete := calibration.agreement().incomplete.count:
         return f"{plural(incomplete, 'sample')} could not be evaluated, so it may do worse."
+    if not calibration.outcomes.filter(sample__expect=Verdict.PASS).exists():
+        return "There is no good sample to show that it passes anything."
     return ""
 
 

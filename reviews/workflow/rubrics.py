@@ -1,13 +1,14 @@
 """Saving a rubric. Each save is a new version; verdicts keep the one that judged them."""
 
 from dataclasses import asdict, replace
+from textwrap import shorten
 
 from django.contrib.auth.models import User
 from django.db import transaction
 
 from reviews.errors import Problem
 from reviews.evaluator.checkers import require_sound
-from reviews.evaluator.versions import combine
+from reviews.evaluator.versions import combine, differences
 from reviews.models import Project, Rubric
 from reviews.values import RubricText, listed
 
@@ -79,7 +80,9 @@ def _on_top_of(latest: Rubric, text: RubricText, based_on: int) -> RubricText:
 def _create(latest: Rubric, text: RubricText, by: User, version: int | None) -> Rubric:
     if not any(line.enabled for line in text.lines):
         raise Problem("A rubric needs at least one line that is switched on.")
+    changes = [f"{d.action} “{shorten(d.subject, 50)}”" for d in differences(latest.text, text)]
     return latest.project.rubrics.create(
+        summary=listed(changes, 1),
         version=version,
         based_on=latest.version or 0,
         frozen_lines=[asdict(line) for line in text.lines],

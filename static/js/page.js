@@ -75,6 +75,11 @@ on("keydown", "form textarea", (field, event) => {
 
 on("change", ".rubric .checker select", ({ form }) => form.querySelector("[data-redraw]").click());
 
+// A form of many parts is not kept as a draft, so leaving it unsaved asks first.
+on("input", "form[data-guarded]", (form) => (form.dataset.guarded = "edited"));
+on("htmx:beforeOnLoad", "form[data-guarded]", (form, { detail }) => detail.xhr.getResponseHeader("HX-Redirect") && (form.dataset.guarded = ""));
+addEventListener("beforeunload", (event) => document.querySelector("[data-guarded=edited]") && event.preventDefault());
+
 on("input", "form[data-draft]", drafts.keep);
 on("htmx:beforeOnLoad", "form[hx-post]", (form, { detail }) => {
   if (detail.elt !== form || detail.xhr.status >= 300 || detail.xhr.getResponseHeader("HX-Refresh")) return;

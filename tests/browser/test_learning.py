@@ -17,6 +17,8 @@ def test_a_miss_becomes_a_flag_then_a_line_and_is_caught(harness, visit, page):
     press(page, "Keep it as a sample, and add a line")
 
     line = page.locator(".rubric > li").last
+    expect(line.get_by_label("What must hold")).to_be_focused()
+    page.keyboard.type("It looks good")
     expect(line).to_contain_text("names nothing that a checker can see")
     line.get_by_label("What must hold").fill("No test is skipped")
     press(line, f"Use “{READY_MADE['test-integrity'].text}”")

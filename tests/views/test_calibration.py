@@ -28,6 +28,8 @@ def save(client, harness, **typed):
 
 def test_a_version_goes_live_by_itself_only_if_it_does_no_worse(client, harness):
     harness.sample(SKIPPING, "fail")
+    assertContains(client.get(save(client, harness, **{"form-0-text": "Green"})), "no good sample")
+    harness.sample(GOOD, "pass")
     assertContains(client.get(save(client, harness, **{"form-0-text": "Green"})), "no worse")
     assert harness.project.rubric.version == 3
     url = save(client, harness, **{"form-1-enabled": ""})
@@ -64,7 +66,12 @@ def test_a_disagreement_shows_the_judge_s_reasons_and_whether_it_is_stable(clien
     sample = harness.sample(GOOD, "pass")
     model.judge.will(report({"polite": [failure("greet.py", "hello", "Too curt.")]}), report())
     url = harness.calibrate(POLITE, draws=2).get_absolute_url()
-    for words in ("Too curt.", "Stable on 0 of 1", "unstable: fail, pass"):
+    for words in (
+        "Too curt.",
+        "Stable on 0 of 1",
+        "unstable: fail, pass",
+        "Another time: polite (pass)",
+    ):
         assertContains(client.get(url), words)
     assertContains(client.get(f"{url}samples/{sample.pk}/"), "Too curt.")
 
@@ -95,9 +102,7 @@ def test_sending_back_a_good_sample_offers_to_make_it_a_bad_one(client, harness)
     round = harness.sample(GOOD, "pass").round
     decide.request_changes(round.feature, 1, harness.user, "Too curt.")
     assertContains(client.get(round.get_absolute_url()), "and add a line")
-    assertContains(
-        client.post(f"{round.get_absolute_url()}learn/", follow=True), "Too curt.</textarea>"
-    )
+    assertContains(client.post(f"{round.get_absolute_url()}learn/", follow=True), "Too curt.</p>")
     assert harness.project.samples.get().expect == "fail"
 
 
@@ -114,6 +119,7 @@ def test_an_old_round_is_evaluated_again_and_keeps_its_verdict(client, harness):
 def test_two_saves_that_are_each_harmless_do_not_go_live_together_untested(client, harness):
     harness.use_rubric(INTACT, replace(INTACT, key="twin"), TESTS)
     harness.sample(SKIPPING, "fail")
+    harness.sample(GOOD, "pass")
     form = rubric_fields(client.get(RUBRIC))
     _, url = (client.post(RUBRIC, {**form, f"form-{at}-enabled": ""}).url for at in (0, 1))
     harness.work()

@@ -135,3 +135,16 @@ def test_a_line_that_a_person_adds_is_theirs_even_if_the_default_has_it(client, 
     harness.use_rubric(DEFAULT_LINES[0])
     client.post(URL, fields(client.post(URL, {**fields(client.get(URL)), "step": "add goal-met"})))
     assert [line.default for line in harness.project.rubric.lines] == [True, False]
+
+
+def test_taking_a_program_keeps_the_number_and_whatever_else_the_line_says(client, harness):
+    harness.use_rubric(DEFAULT_LINES[6])
+    words = "The diff is under 50 lines and has one purpose"
+    typed = {**fields(client.get(URL)), "form-0-text": words, "step": "program 0"}
+    client.post(URL, fields(client.post(URL, typed)))
+    size, judged = harness.project.rubric.lines
+    assert (size.options, judged.text) == ({"lines": "50"}, words)
+
+
+def test_a_file_s_prose_becomes_the_judge_s_instructions(client):
+    assertContains(upload(client, b"- All tests pass\n\nMind billing."), "Mind billing.</textarea>")

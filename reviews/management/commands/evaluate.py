@@ -23,7 +23,7 @@ from reviews.evaluator.report import Report
 from reviews.formats.plan import PLAN_FILE, parse_plan
 from reviews.git.clone import Clone
 from reviews.git.origin import Origin
-from reviews.management import base
+from reviews.management import plain
 from reviews.values import FeatureText, RubricText, Verdict, listed
 from reviews.workspace.recipe import Recipe
 from reviews.workspace.workspace import Site
@@ -33,9 +33,8 @@ logger = logging.getLogger(__name__)
 _EXIT_CODES = {Verdict.PASS: 0, Verdict.FAIL: 1, Verdict.INCOMPLETE: 2}
 
 
-class Command(base.Command):
+class Command(plain.Command):
     help = "Check the change between two commits. Exits with 0 for pass, 1 for fail, otherwise 2."
-    uses_database = False
     exit_code_of_problems = 2
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -97,7 +96,7 @@ def _copy_asked_for(item: str) -> tuple[str, Path]:
 
 def _rubric(options: dict[str, Any]) -> RubricText:
     file = options["rubric"]
-    rubric = base.read_rubric(file) if file else RubricText(PRESETS[options["preset"]])
+    rubric = plain.read_rubric(file) if file else RubricText(PRESETS[options["preset"]])
     # Asking for a default line by name makes it one that may not be left out.
     added = (READY_MADE[key] for key in options["add"])
     lines = tuple({line.key: line for line in (*rubric.lines, *added)}.values())
