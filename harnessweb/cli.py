@@ -17,7 +17,9 @@ Usage: harnessweb COMMAND [OPTIONS]
   evaluate          Check two commits of any repository; needs no server
   project           Add a repository as a project, change one, or list them
   submit            Hand in a branch for review
+  plan              Turn a goal into a plan, or approve one
   run               Have the generator build
+  summary           Say what came of a run
   status            List a project's features
   request-changes   Send a round back
   feedback          Print what to change, for any agent

@@ -14,6 +14,7 @@ env = environ.Env()
 DATA_FOLDER = home.FOLDER
 PUBLIC_URL = env.str("HARNESSWEB_URL", default="").rstrip("/")
 REDIS_URL = env.str("REDIS_URL", default="")
+PREVIEW_DOMAIN = env.str("HARNESSWEB_PREVIEW_DOMAIN", default="localhost")
 DEBUG = env.bool("HARNESSWEB_DEBUG", default=False)
 ALLOWED_HOSTS = [".localhost", "127.0.0.1", "[::1]", *env.list("HARNESSWEB_HOSTS", default=[])]
 if PUBLIC_URL:

@@ -16,7 +16,7 @@ from django.db import connection
 from harnessweb.celery import app
 from harnessweb.supervisor import end_with_supervisor
 from reviews import limits
-from reviews.workflow import reconcile
+from reviews.workflow import reconcile, runs
 from reviews.workflow.lease import shutting_down
 
 logger = logging.getLogger(__name__)
@@ -61,6 +61,7 @@ def _pulse(name: str) -> None:
                 reconcile.watch_targets()
             if count % _PULSES_BETWEEN_TIDYING == 0:
                 reconcile.tidy()
+                runs.resume_on_a_new_day()
         except Exception:
             logger.exception("The reconciler failed, and will try again")
             connection.close()

@@ -120,6 +120,38 @@ class RubricText:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """What a contract says."""
+
+    scope: str
+    criteria: tuple[str, ...]
+    verification: str
+    # Globs of the files that its builder expects to change.
+    files: tuple[str, ...] = ()
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        """No key that a person or a file can give has a full stop in it."""
+        numbered = enumerate(self.criteria, 1)
+        return tuple(Line(f"contract.{n}", criterion, Kind.JUDGE) for n, criterion in numbered)
+
+    def __str__(self) -> str:
+        parts = {
+            "Scope": self.scope,
+            "Success criteria": "\n".join(f"- {criterion}" for criterion in self.criteria),
+            "How to verify": self.verification,
+            "Files": ", ".join(self.files),
+        }
+        return "\n\n".join(f"## {name}\n\n{text}" for name, text in parts.items() if text)
+
+
+@dataclass(frozen=True)
+class Picture:
+    caption: str
+    png: bytes
+
+
+@dataclass(frozen=True)
 class Finding:
     """One thing that a check or the judge objects to."""
 
@@ -214,6 +246,7 @@ class Result:
     # Worth knowing, but no objection.
     remarks: tuple[str, ...] = ()
     tests: tuple[ReportedTest, ...] = ()
+    pictures: tuple[Picture, ...] = ()
     # Measurements, by name, for following over time.
     figures: dict[str, float] = field(default_factory=dict)
     # It fails for the way in which the project is set up, which no new round would mend.

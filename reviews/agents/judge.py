@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
 from reviews import limits
-from reviews.agents import reading
+from reviews.agents import reading, using
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import describe, prompt
 from reviews.agents.session import Session
@@ -31,6 +32,7 @@ from reviews.values import (
     plural,
     storable,
 )
+from reviews.workspace.bench import Bench
 
 _CRITICAL = "Critical: "
 _NOTHING_ASKED = "No feature text was given. Hold the change to what the builder's notes claim."
@@ -44,6 +46,8 @@ class Brief:
     trajectory: Sequence[ToolCall] = ()
     programs: Sequence[tuple[Line, Result]] = ()
     instructions: str = ""
+    # Where the app can be started.
+    bench: Bench | None = None
 
 
 @dataclass
@@ -53,6 +57,7 @@ class Hearing(reading.Reading):
     lines: Sequence[Line]
     # What a failure may quote besides files, by the name that it gives as its path.
     statements: dict[str, str]
+    bench: Bench | None = None
     # The judge gets one chance to mend each kind of fault in its report.
     sent_back: set[str] = field(default_factory=set)
     # Once named, these stand, whatever a corrected report says.
@@ -60,6 +65,15 @@ class Hearing(reading.Reading):
     failures: dict[str, list[Finding]] = field(default_factory=lambda: defaultdict(list))
     unproven: Result | None = None
     results: dict[str, Result] = field(default_factory=dict)
+
+    @cached_property
+    def visit(self) -> using.Visit:
+        assert self.bench
+        return using.Visit(self.bench, self.change.head)
+
+    def statement(self, name: str) -> str:
+        is_seen = name == "(app)" and self.bench
+        return "\n".join(self.visit.seen) if is_seen else self.statements.get(name, "")
 
     def send_back_once(self, kind: str, advice: str) -> None:
         if kind not in self.sent_back:
@@ -124,15 +138,18 @@ def judge(
     if any(line.is_about_trajectory for line in lines):
         calls = (f"round {call.round}: {call}" for call in brief.trajectory)
         statements["(trajectory)"] = clipped("\n".join(calls), limits.JUDGE_DIFF_CHARS // 2)
-    hearing = Hearing(change, lines, statements)
-    tools: list[type[Tool[Hearing]]] = [*reading.TOOLS, Report]
-    own = (
-        f"\n\nThe people who run this project add:\n\n{brief.instructions}"
-        if brief.instructions
-        else ""
-    )
-    run_agent(session, prompt("judge") + own, _task(hearing, brief), Toolbox(tools, hearing))
-    return hearing.results
+    hearing = Hearing(change, lines, statements, brief.bench)
+    tools: list[type[Tool[Hearing]]] = [
+        *reading.TOOLS,
+        *(using.tools() if brief.bench else ()),
+        Report,
+    ]
+    system = prompt("judge", means=prompt("judge_uses" if brief.bench else "judge_reads"))
+    if brief.instructions:
+        system += f"\n\nThe people who run this project add:\n\n{brief.instructions}"
+    run_agent(session, system, _task(hearing, brief), Toolbox(tools, hearing))
+    pictures = tuple(hearing.visit.pictures) if brief.bench else ()
+    return {key: replace(result, pictures=pictures) for key, result in hearing.results.items()}
 
 
 def is_critical(finding: Finding) -> bool:
@@ -243,7 +260,7 @@ def _finding(hearing: Hearing, failure: Failure, prefix: str = "") -> Finding:
     change, quote = hearing.change, storable(failure.quote).strip()
     pattern = r"\s+".join(map(re.escape, quote.split()))
     message, topic = prefix + storable(failure.problem), f"{prefix}judged"
-    if quote and re.search(pattern, hearing.statements.get(failure.path, "")):
+    if quote and re.search(pattern, hearing.statement(failure.path)):
         return Finding(message, quote=quote, digest=hearing.change.head, topic=topic)
     old_path = next((f.old_path for f in change.files if f.path == failure.path), failure.path)
     for side, commit, path in (

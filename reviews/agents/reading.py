@@ -12,7 +12,7 @@ from reviews.errors import Problem
 from reviews.formats.paths import is_lock, matcher
 from reviews.git.change import Change, FileChange
 from reviews.git.process import decode
-from reviews.values import storable
+from reviews.values import listed, storable
 
 _LINE_CHARS = 4_000
 
@@ -45,6 +45,10 @@ class Reading:
                 shown += patch
                 self._whole.add(file.path)
         return shown
+
+    def overview(self) -> str:
+        names = list(self.change.clone.files(self.change.head))
+        return f"# The repository's files\n\n{listed(names, 200) or 'It has none yet.'}"
 
     def has_seen(self, file: FileChange) -> bool:
         return file.path in self._whole
@@ -108,7 +112,7 @@ class Diff(_AtPath):
 
 
 class ListFiles(Tool[Reading]):
-    """List the candidate's files that match a glob, as in .gitignore."""
+    """List the repository's files that match a glob, as in .gitignore."""
 
     name: ClassVar[str] = "list"
     glob: str = "*"
@@ -123,7 +127,7 @@ class ListFiles(Tool[Reading]):
 
 
 class Search(Tool[Reading]):
-    """Search the candidate's files for an extended regular expression."""
+    """Search the repository's files for an extended regular expression."""
 
     name: ClassVar[str] = "search"
     pattern: str
@@ -140,4 +144,6 @@ class Search(Tool[Reading]):
         return found.text.replace(f"{head}:", "") or "Nothing matches."
 
 
-TOOLS: list[type[Tool[Reading]]] = [Read, Diff, ListFiles, Search]
+# For a commit with no change to speak of.
+FILE_TOOLS: list[type[Tool[Reading]]] = [Read, ListFiles, Search]
+TOOLS: list[type[Tool[Reading]]] = [*FILE_TOOLS, Diff]

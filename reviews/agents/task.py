@@ -7,7 +7,7 @@ from itertools import chain
 from textwrap import indent
 
 from reviews.agents.prompts import describe, prompt
-from reviews.values import FeatureText, Line, Result, Status, clipped, listed
+from reviews.values import FeatureText, Line, Result, Status, Terms, clipped, listed
 from reviews.workspace.recipe import Recipe
 
 _LOG_CHARS = 6_000
@@ -37,11 +37,15 @@ class Task:
     lines: Sequence[Line]
     recipe: Recipe
     has_spec: bool = False
+    contract: Terms | None = None
+    # Nothing has been built in the repository yet.
+    is_scaffold: bool = False
     # Why the work had stopped, and what a person said to that.
     advice: Sequence[tuple[str, str]] = ()
     # The rest is about the round that this one goes on from.
     earlier_notes: str | None = None
     unfinished: str = ""
+    handoff: str = ""
     conflicts: Sequence[str] = ()
     fix_first: str = ""
     results: Sequence[tuple[Line, Result]] = ()
@@ -55,8 +59,13 @@ class Task:
             rubric="\n".join(self._rubric()),
             facts="\n".join(self._facts()),
         )
-        sections = (self._history(), self._feedback(), self._flags("notes"), self._advice())
-        return "\n\n".join(chain([opening], *sections)) + "\n"
+        sections = (self._contract(), self._history(), [self.findings], self._advice())
+        return "\n\n".join(filter(None, chain([opening], *sections))) + "\n"
+
+    @property
+    def findings(self) -> str:
+        """Of the evaluator and the reviewers, about the last round."""
+        return "\n\n".join(chain(self._feedback(), self._flags("notes")))
 
     def as_feedback(self, branch: str) -> str:
         """For an agent that works elsewhere, and knows what it built."""
@@ -79,10 +88,21 @@ class Task:
             yield f"You may change only {globs}, and also manifests, lock files and new tests."
         if self.has_spec:
             yield "SPEC.md describes the whole product."
+        if self.is_scaffold:
+            yield "The repository has no code yet. Lay it out so that the project's commands work."
         if self.recipe.setup:
-            yield f"Set-up has been run: `{self.recipe.setup}`"
+            has_run = "must work in a clean checkout" if self.is_scaffold else "has been run"
+            yield f"Set-up {has_run}: `{self.recipe.setup}`"
+        if self.recipe.start:
+            port = self.recipe.port or "$PORT"
+            yield f"The evaluator starts the app with `{self.recipe.start}`, and uses it on {port}."
         if self.recipe.sandboxed and not self.recipe.network:
             yield "Only set-up has the network."
+
+    def _contract(self) -> Iterator[str]:
+        if self.contract:
+            yield "# The contract that you agreed to"
+            yield f"Each of its criteria is checked too.\n\n{self.contract}"
 
     def _history(self) -> Iterator[str]:
         if self.earlier_notes is None:
@@ -91,11 +111,13 @@ class Task:
         yield "The files already hold an earlier round of this feature. Go on from it."
         if self.unfinished:
             yield f"That round was not finished: {self.unfinished}"
+        if self.unfinished and self.handoff:
+            yield f"On the way, its builder wrote down:\n\n{indent(self.handoff, '> ', bool)}"
         if self.earlier_notes:
             yield f"Its builder's notes:\n\n{indent(self.earlier_notes, '> ', bool)}"
         if self.conflicts:
             yield (
-                "It was moved onto the newest target branch, and conflicts with it in "
+                "What it builds on has changed, and conflicts with it in "
                 f"{listed(self.conflicts, 50)}. Resolve every conflict marker, keeping what "
                 "both sides meant."
             )

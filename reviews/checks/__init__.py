@@ -7,6 +7,7 @@ from reviews.checks import (
     held_out,
     integrity,
     old_tests,
+    pages,
     protected,
     scope,
     secrets,
@@ -29,6 +30,7 @@ CHECKS = {
         colours.CHECK,
         coverage.CHECK,
         held_out.CHECK,
+        *pages.CHECKS,
         *trajectory.CHECKS,
     )
 }

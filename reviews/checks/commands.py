@@ -10,7 +10,7 @@ from reviews.formats.reports import is_named
 from reviews.formats.summaries import failed_names, tally
 from reviews.values import Ending, Finding, ReportedTest, Result, Status, listed
 from reviews.workspace.bench import Bench, Trial
-from reviews.workspace.opening import setup_fault
+from reviews.workspace.opening import is_blank, setup_fault
 from reviews.workspace.recipe import REPORT
 from reviews.workspace.run import Run
 
@@ -64,6 +64,9 @@ def _by_exit_code(subject: Subject, bench: Bench, run: Run) -> Result:
 def without_answer(subject: Subject, run: Run) -> Result | None:
     """The result, if the command never got as far as passing or failing."""
     assert subject.bench
+    if (run.trouble or not run.is_set_up) and is_blank(subject.change.clone, subject.change.base):
+        reason = run.trouble or setup_fault(run.outcome)
+        return Result(Status.FAIL, reason, (Finding(reason),), run.log)
     if run.is_set_up:
         return Result(Status.ERROR, run.trouble, log=run.log) if run.trouble else None
     if not run.outcome.fault and subject.bench.sets_up(subject.change.base):

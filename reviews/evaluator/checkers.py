@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reviews.checks import CHECKS
+from reviews.checks import CHECKS, pages
 from reviews.checks.base import Option
 from reviews.errors import Problem
 from reviews.values import Kind, Line, listed
@@ -71,3 +71,7 @@ def executes(line: Line) -> bool:
 
 def is_private(line: Line) -> bool:
     return line.check in CHECKS and CHECKS[line.check].private
+
+
+def uses_app(line: Line) -> bool:
+    return any(line.check == check.key for check in pages.CHECKS)

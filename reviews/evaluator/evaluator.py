@@ -18,6 +18,7 @@ from reviews.errors import Problem
 from reviews.evaluator.case import Case, touches
 from reviews.evaluator.checkers import checker_of, executes, is_private
 from reviews.evaluator.report import Report
+from reviews.formats.plan import SPEC_FILE
 from reviews.git.change import Change
 from reviews.git.process import decode
 from reviews.values import Kind, Line, Result, Status, clipped, listed, plural
@@ -67,9 +68,10 @@ class Evaluator:
 
     def report(self, on_result: Callable[[Checked], None] = lambda checked: None) -> Report:
         results = {}
-        for checked in self._check_all():
-            results[checked.line.key] = checked.result
-            on_result(checked)
+        with self._bench:
+            for checked in self._check_all():
+                results[checked.line.key] = checked.result
+                on_result(checked)
         return Report(
             [(line, results[line.key]) for line in self.lines], self.not_checked, self.case.notes
         )
@@ -77,12 +79,11 @@ class Evaluator:
     def _check_all(self) -> Iterator[Checked]:
         programs = (line for kind in _CHEAPEST_FIRST for line in self.lines if line.kind is kind)
         checked_so_far = []
-        with self._bench:
-            for line in sorted(programs, key=executes):
-                self.site.checkpoint()
-                checked = self._known(line) or self._settled(line, self._run_program(line))
-                checked_so_far.append((line, checked.result))
-                yield checked
+        for line in sorted(programs, key=executes):
+            self.site.checkpoint()
+            checked = self._known(line) or self._settled(line, self._run_program(line))
+            checked_so_far.append((line, checked.result))
+            yield checked
         for line in self.lines:
             if line.kind is Kind.PERSON:
                 yield Checked(line, _as_answered(self.case.answers.get(line.key)))
@@ -143,7 +144,13 @@ class Evaluator:
 
         case, started = self.case, time.monotonic()
         brief = judge.Brief(
-            case.feature, self._spec, case.notes, case.trajectory or (), programs, case.instructions
+            case.feature,
+            self._spec,
+            case.notes,
+            case.trajectory or (),
+            programs,
+            case.instructions,
+            self._bench if case.recipe.start else None,
         )
         try:
             results = judge.judge(self.session, self._change, asked, brief)
@@ -200,6 +207,7 @@ class Evaluator:
         if line.kind.asks_judge:
             inputs += [JUDGE_VERSION, case.judge, case.draw, case.notes, self._spec]
             inputs += [line.kind, line.text, line.threshold]
+            inputs += [self._bench.setting] if case.recipe.start else []
         return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
     def _subject(self, line: Line) -> Subject:
@@ -229,7 +237,7 @@ class Evaluator:
     @cached_property
     def _spec(self) -> str:
         commit = self.case.base if self.case.is_sample else self.site.target or self.case.base
-        spec = self.site.clone.read(commit, "SPEC.md") or b""
+        spec = self.site.clone.read(commit, SPEC_FILE) or b""
         return clipped(decode(spec), limits.JUDGE_DIFF_CHARS // 2)
 
 

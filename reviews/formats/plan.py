@@ -13,6 +13,8 @@ from reviews.formats.json_spans import Span, members, root
 from reviews.values import FeatureText, storable
 
 PLAN_FILE = "feature_list.json"
+SPEC_FILE = "SPEC.md"
+PROGRESS_FILE = "progress.md"
 
 # Keys in the order of preference, lower-cased and without separators.
 _LIST = ("features", "tasks", "items", "tests")
@@ -92,6 +94,10 @@ class Plan:
         """By id, where nothing is known of the file's past."""
         pairs = zip(self.ids(), self.entries, strict=True)
         return {id_: replace(entry.text, id=id_) for id_, entry in pairs}
+
+    def dependencies_span(self, entry: PlanEntry) -> Span:
+        fields = _fields(self.source, entry.span)
+        return next(fields[key] for key in _DEPENDENCIES if key in fields and fields[key].value)
 
     def with_mark(self, entry: PlanEntry, done: bool = True) -> bytes:
         """The file with one entry's mark set, and every other byte as it was."""

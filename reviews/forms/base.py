@@ -7,6 +7,9 @@ from django.forms.renderers import TemplatesSetting
 
 from reviews import limits
 
+# What has been typed into one form of a list of them.
+Row = dict[str, Any]
+
 
 class Renderer(TemplatesSetting):
     field_template_name = "parts/field.html"
@@ -31,3 +34,22 @@ def complaint(form: forms.BaseForm) -> str:
         for name, messages in form.errors.items()
         for message in messages
     )
+
+
+def typed(form: forms.BaseForm) -> Row:
+    return {field.name: field.value() for field in form if field.value() is not None}
+
+
+def row_meant(step: str, rows: list[Row]) -> int | None:
+    number = step.partition(" ")[2]
+    return int(number) if number.isdecimal() and int(number[:9]) < len(rows) else None
+
+
+def rearranged(rows: list[Row], step: str) -> list[Row]:
+    """After "up 2", "down 2" or "remove 2". Any other step leaves them as they are."""
+    verb, index, rows = step.partition(" ")[0], row_meant(step, rows), rows.copy()
+    if index is not None and verb in ("up", "down", "remove"):
+        row = rows.pop(index)
+        if verb != "remove":
+            rows.insert(max(index - 1, 0) if verb == "up" else index + 1, row)
+    return rows

@@ -53,3 +53,13 @@ class WaiverForm(WordsForm):
 class AnswerForm(forms.Form):
     key = forms.CharField()
     holds = forms.BooleanField(required=False)
+
+
+class StackForm(forms.Form):
+    # Each as a feature's key, a colon, and the number of the round that was seen.
+    rounds = forms.RegexField(r"^[0-9]{1,18}:[0-9]{1,9}( [0-9]{1,18}:[0-9]{1,9})*$")
+
+    @property
+    def seen(self) -> list[tuple[int, int]]:
+        pairs = (pair.split(":") for pair in self.cleaned_data["rounds"].split())
+        return [(int(pk), int(number)) for pk, number in pairs]

@@ -65,13 +65,17 @@ class SettingsForm(_RepositoryForm):
         "Exit code 0 is a pass. To follow each test, write JUnit XML or TRX to {report}.",
     )
     e2e_command = _command("End-to-end check", "Starts the app and uses it.")
+    start_command = _command(
+        "Start", "Runs the app on $PORT, for the judge's browser, the page checks and previews."
+    )
     service_command = _command("Service", "Runs in the sandbox beside each command: a database.")
     service_ready_command = _command(
         "Service is ready when",
         "A command that succeeds once it is up. Default: two seconds after it listens.",
     )
     generator_command = _command(
-        "Generator command", "Builds in the model's place, with the task on standard input."
+        "Generator command",
+        "claude-code, mini-swe-agent, or any command that takes the task on standard input.",
     )
     variables = _command(
         "Environment variables", "One a line: NAME=value, or NAME for the worker's own value."
@@ -89,12 +93,14 @@ class SettingsForm(_RepositoryForm):
         model = Project
         fields = [
             "repository", "branch", "merge_method",
-            "setup_command", "test_command", "e2e_command", "known_failures",
+            "setup_command", "test_command", "e2e_command", "start_command", "app_port",
+            "known_failures",
             "service_command", "service_ready_command", "variables", "copy_files", "mounts",
             "network", "no_sandbox",
-            "generator_command", "generator_model", "judge_model",
+            "mode", "generator_command", "planner_model", "generator_model", "judge_model",
             "judge_paths", "judge_lines", "judge_percent",
-            "max_rounds", "max_turns", "max_minutes", "command_seconds", "budget",
+            "max_rounds", "max_turns", "max_minutes", "command_seconds", "max_parallel",
+            "context_tokens", "budget", "daily_budget",
         ]  # fmt: skip
         labels = {
             "network": "Leave the network on after set-up",
@@ -105,9 +111,15 @@ class SettingsForm(_RepositoryForm):
             "max_turns": "Turns a round",
             "max_minutes": "Minutes a round",
             "command_seconds": "Seconds a command",
+            "app_port": "The app's port",
+            "max_parallel": "Features at once",
+            "context_tokens": "Tokens in a context",
             "budget": "Dollars a feature",
+            "daily_budget": "Dollars a day",
         }
         help_texts = {
+            "app_port": "Only for an app that ignores $PORT.",
+            "mode": "With contracts, the generator first agrees on what done means. Or simple.",
             "merge_method": "How an approved round lands: merge or squash.",
             "network": "Candidate code can then reach all that this machine can.",
             "no_sandbox": "Candidate code runs as you, and can read your files and keys.",

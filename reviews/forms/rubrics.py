@@ -12,10 +12,8 @@ from reviews.evaluator.checkers import CHECKERS
 from reviews.evaluator.presets import DEFAULT_LINES, PRESETS, READY_MADE
 from reviews.formats.paths import split_globs
 from reviews.formats.rubric import free_key
-from reviews.forms.base import Text
+from reviews.forms.base import Row, Text, rearranged, row_meant, typed
 from reviews.values import Kind, Line, RubricText
-
-Row = dict[str, Any]
 
 
 def row_of(line: Line) -> Row:
@@ -115,13 +113,13 @@ class LineForm(forms.Form):
 
     def line(self, key: str) -> Line:
         data, check = self.cleaned_data, self._name if self._name in CHECKS else ""
-        typed = ((option, data[self._field_of(option.name)]) for option in self._checker.options)
+        given = ((option, data[self._field_of(option.name)]) for option in self._checker.options)
         line = Line(
             key,
             data["text"],
             Kind.CHECK if check else Kind(self._name),
             check,
-            options={o.name: value for o, value in typed if value not in ("", o.default)},
+            options={o.name: value for o, value in given if value not in ("", o.default)},
             paths=split_globs(data["paths"]),
             **{name: data[name] for name in ("command", "weight", "threshold") if data.get(name)},
         )
@@ -202,27 +200,19 @@ class RubricForm:
 
     def after(self, step: str) -> "RubricForm":
         """What has been typed so far, after a step such as "add secrets", "up 2" or "remove 0"."""
-        rows = list(map(_typed, self.lines))
-        verb, _, what = step.partition(" ")
-        index = int(what[:9]) if what.isdecimal() else len(rows)
+        rows = rearranged(list(map(typed, self.lines)), step)
+        (verb, _, what), index = step.partition(" "), row_meant(step, rows)
+        keys = {row.get("key") for row in rows}
         if verb == "add":
             rows = [row for row, form in zip(rows, self.lines, strict=True) if not form.is_blank]
             rows.append(row_of(READY_MADE.get(what, Line("", "", Kind.JUDGE))))
         elif verb == "preset":
-            keys = {row.get("key") for row in rows}
             rows += (row_of(line) for line in PRESETS.get(what, ()) if line.key not in keys)
-        elif index < len(rows):
-            row = rows.pop(index)
-            if verb == "program" and (program := self.lines[index].program):
-                # A program checks one thing, so the judge keeps a line that says several.
-                rows[index:index] = [row] * advice.says_several_things(row["text"])
-                if not any(program.key and each.get("key") == program.key for each in rows):
-                    rows.insert(index, row_of(program) | {"paths": row.get("paths", "")})
-            elif verb != "remove":
-                moves = {"up": -1, "down": 1}
-                rows.insert(max(index + moves.get(verb, 0), 0), row)
-        return RubricForm(rows=rows[: limits.RUBRIC_LINES], rest=_typed(self.rest))
-
-
-def _typed(form: forms.Form) -> Row:
-    return {field.name: field.value() for field in form if field.value() is not None}
+        elif verb == "program" and index is not None and (program := self.lines[index].program):
+            row, is_new = rows[index], not (program.key and program.key in keys)
+            taken = row_of(program) | {"paths": row.get("paths", "")}
+            # A program checks one thing, so the judge keeps a line that says several.
+            rows[index : index + 1] = [taken] * is_new + [row] * advice.says_several_things(
+                row["text"]
+            )
+        return RubricForm(rows=rows[: limits.RUBRIC_LINES], rest=typed(self.rest))

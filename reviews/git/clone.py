@@ -64,7 +64,8 @@ class Clone:
         if not attributes.exists():
             attributes.parent.mkdir(parents=True, exist_ok=True)
             process.run(path, "init", "--quiet", "--bare", "--template=")
-            attributes.write_text(PLAIN_ATTRIBUTES)
+            # Everybody adds to the end of this file, which is no conflict.
+            attributes.write_text(f"{PLAIN_ATTRIBUTES}/progress.md merge=union\n")
         return cls(path)
 
     def __enter__(self) -> Self:
@@ -195,6 +196,10 @@ class Clone:
         flags = [part for parent in parents for part in ("-p", parent)]
         text = message.replace("\0", "").strip() + "\n"
         return self.git("commit-tree", tree, *flags, stdin=text.encode(), env=env).text
+
+    def nothing(self) -> str:
+        """Stands in for the tip of a branch that has no commit yet."""
+        return self.commit(self.git("mktree").text, [], "Start", timeless=True)
 
     def apply(self, base: str, tree: str, onto: str) -> Applied:
         """Lay exactly the change from `base` to `tree` onto another commit."""

@@ -43,8 +43,11 @@ class Origin:
 
     # Reading
 
-    def fetch(self, clone: Clone) -> dict[str, str]:
-        """Bring the clone up to date, and return each branch's tip."""
+    def fetch(self, clone: Clone, first_branch: str = "") -> dict[str, str]:
+        """Bring the clone up to date, and return each branch's tip.
+
+        An empty repository counts as having one branch, with nothing on it.
+        """
         self._require_repository()
         spaces = ("heads", "tags", "remotes") if self.path else ("heads", "tags")
         with FileLock(clone.path / "harnessweb.lock"):
@@ -63,7 +66,8 @@ class Origin:
             )  # fmt: skip
         tips = dict(line.split(" ") for line in refs.text.split("\n") if line)
         if not tips:
-            raise GitError(f"{self} has no commits yet. Make a first commit there.")
+            unborn = self._git("symbolic-ref", "--short", "HEAD").text if self.path else "main"
+            return {first_branch or unborn: clone.nothing()}
         return {name: tips[name] for name in sorted(tips) if not name.endswith("/HEAD")}
 
     def tip(self, tips: dict[str, str], branch: str) -> str:
@@ -148,16 +152,15 @@ class Origin:
 
     def land(self, clone: Clone, branch: str, tip: str, commit: str) -> None:
         """Move the branch from `tip` to its descendant `commit`, only if it is still at `tip`."""
-        if not clone.is_ancestor(tip, commit):
+        is_first = tip == clone.nothing()
+        if not (is_first or clone.is_ancestor(tip, commit)):
             raise GitError(f"{commit[:10]} does not follow from the tip of {branch}.")
         ref = f"refs/heads/{branch}"
-        moved = (
-            self._advance(clone, ref, tip, commit)
-            if self.path
-            else self._push(clone, ref, tip, commit)
-        )
+        # To git, an empty old value means that the branch must not exist.
+        move = self._advance if self.path else self._push
+        moved = move(clone, ref, "" if is_first else tip, commit)
         if moved.status:
-            if self.fetch(clone).get(branch) != tip:
+            if self.fetch(clone, branch).get(branch) != tip:
                 raise TargetMoved(f"{branch} moved during the merge.")
             raise GitError(_why_refused(moved.error, f"{branch} in {self}"))
 
@@ -177,11 +180,13 @@ class Origin:
         if checkout is None:
             return self._git("update-ref", "-m", "harnessweb: merge", ref, commit, tip, check=False)
         # A fast-forward would succeed from an older tip too, and bring back what its owner removed.
-        if self._git("rev-parse", ref).text != tip:
+        if self._git("rev-parse", "--verify", "--quiet", ref, check=False).text != tip:
             raise TargetMoved(f"{ref} moved during the merge.")
         # Git guards edited files, but would bring back one that its owner has deleted.
         deleted = process.run(checkout, "ls-files", "--deleted", "-z", as_user=True).records
-        changed = clone.git("diff-tree", "-r", "-z", "--name-only", "--diff-filter=MT", tip, commit)
+        changed = clone.git(
+            "diff-tree", "-r", "-z", "--name-only", "--diff-filter=MT", tip or commit, commit
+        )
         if both := sorted(map(decode, set(deleted) & set(changed.records))):
             raise GitError(_overlap(both, str(checkout)))
         return process.run(

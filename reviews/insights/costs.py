@@ -9,7 +9,9 @@ from reviews.insights.charts import Chart, Figure, Period, Unit
 from reviews.models import Project, Step
 
 _ROLES = {
+    Step.PLAN: "Planner",
     Step.BUILD: "Generator",
+    Step.FINAL: "Evaluator",
     Step.EVALUATE: "Evaluator",
     Step.CALIBRATE: "Calibration",
     Step.DRAFT: "Calibration",

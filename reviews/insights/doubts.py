@@ -1,17 +1,15 @@
 """Signs, in the latest rounds, that the evaluator has stopped earning trust."""
 
 from reviews.evaluator.agreement import Share
-from reviews.insights.outcomes import RIGHT_VERDICT
-from reviews.models import Project, Round
+from reviews.insights.outcomes import RIGHT_VERDICT, counted_rounds
+from reviews.models import Project
 from reviews.values import Verdict
 
 _LATELY, _BEFORE = 20, 200
 
 
 def doubts(project: Project) -> list[str]:
-    judged = (
-        Round.objects.filter(feature__project=project).exclude(first_verdict="").order_by("-pk")
-    )
+    judged = counted_rounds(project).exclude(first_verdict="").order_by("-pk")
     found = []
     if list(judged.values_list("first_verdict", flat=True)[:_LATELY]) == [Verdict.PASS] * _LATELY:
         found.append(

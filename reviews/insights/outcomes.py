@@ -35,6 +35,11 @@ class _Results(NamedTuple):
     how_many: int
 
 
+def counted_rounds(project: Project) -> QuerySet[Round]:
+    """A replay is an experiment, and has figures of its own."""
+    return Round.objects.filter(feature__project=project, feature__replays=None)
+
+
 def _shares(counted: Iterable[tuple[object, bool, int]]) -> list[Figure]:
     """From a label, whether it is a hit, and how often that was so."""
     hits, totals = Counter[object](), Counter[object]()
@@ -132,7 +137,7 @@ class Outcomes:
 
     @cached_property
     def _rounds(self) -> QuerySet[Round]:
-        rounds = Round.objects.filter(feature__project=self.project).order_by()
+        rounds = counted_rounds(self.project).order_by()
         return rounds.filter(**self.period.lookups("created_at"))
 
     @cached_property

@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Callable
+from decimal import Decimal
 from pathlib import Path
 
 from harnessweb import startup
 from reviews.errors import Problem
+from reviews.forms.base import complaint
+from reviews.forms.runs import BudgetForm
 from reviews.management import plain
-from reviews.models import Calibration, Feature, Project, Worker
+from reviews.models import Calibration, Draft, Feature, Job, Project, Run, Worker
 from reviews.values import RubricText, listed
 from reviews.workflow import rubrics
 
@@ -69,7 +72,7 @@ def round_meant(feature: Feature, number: int | None) -> int:
     return 1 if number is None else number
 
 
-def link(thing: Project | Feature | Calibration) -> str:
+def link(thing: Project | Feature | Calibration | Draft | Run) -> str:
     return startup.address() + thing.get_absolute_url()
 
 
@@ -77,3 +80,18 @@ def imported_rubric(project: Project, file: Path, approves_commands: bool) -> Ru
     text = plain.read_rubric(file)
     held_back = rubrics.imported(project, text)
     return text if approves_commands else held_back
+
+
+def budget(typed: str | None) -> Decimal | None:
+    form = BudgetForm({"budget": typed})
+    if not form.is_valid():
+        raise Problem(complaint(form))
+    dollars: Decimal | None = form.cleaned_data["budget"]
+    return dollars
+
+
+def wait_for(job: Job) -> None:
+    wait_while(Job.objects.active().filter(pk=job.pk).exists)
+    job.refresh_from_db()
+    if job.status != Job.Status.DONE:
+        raise Problem(job.message)

@@ -35,6 +35,7 @@ class Migration(migrations.Migration):
                             ("revert", "Revert"),
                             ("hindsight", "Hindsight"),
                             ("sample", "Sample"),
+                            ("final", "Final"),
                         ],
                         max_length=10,
                     ),
@@ -44,6 +45,7 @@ class Migration(migrations.Migration):
                 ("line_keys", models.JSONField(default=list)),
                 ("not_checked", models.JSONField(default=list)),
                 ("verdict", models.CharField(blank=True, max_length=10)),
+                ("only_waits", models.BooleanField(default=False)),
                 ("fix_first", models.TextField(blank=True)),
                 ("score", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -63,7 +65,13 @@ class Migration(migrations.Migration):
                 (
                     "source",
                     models.CharField(
-                        choices=[("plan", "Plan"), ("form", "Form"), ("branch", "Branch")],
+                        choices=[
+                            ("plan", "Plan"),
+                            ("form", "Form"),
+                            ("branch", "Branch"),
+                            ("review", "Review"),
+                            ("replay", "Replay"),
+                        ],
                         max_length=10,
                     ),
                 ),
@@ -141,6 +149,18 @@ class Migration(migrations.Migration):
                 ("setup_command", models.TextField(blank=True)),
                 ("test_command", models.TextField(blank=True)),
                 ("e2e_command", models.TextField(blank=True)),
+                ("start_command", models.TextField(blank=True)),
+                (
+                    "app_port",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(65535),
+                        ],
+                    ),
+                ),
                 ("service_command", models.TextField(blank=True)),
                 ("service_ready_command", models.TextField(blank=True)),
                 ("generator_command", models.TextField(blank=True)),
@@ -150,6 +170,15 @@ class Migration(migrations.Migration):
                 ("known_failures", models.TextField(blank=True)),
                 ("network", models.BooleanField(default=False)),
                 ("no_sandbox", models.BooleanField(default=False)),
+                (
+                    "mode",
+                    models.CharField(
+                        choices=[("contracts", "With contracts"), ("simple", "Simple")],
+                        default="contracts",
+                        max_length=10,
+                    ),
+                ),
+                ("planner_model", models.CharField(default="claude-sonnet-5-5", max_length=200)),
                 ("generator_model", models.CharField(default="claude-sonnet-5-5", max_length=200)),
                 ("judge_model", models.CharField(default="claude-haiku-5-5", max_length=200)),
                 ("judge_paths", models.TextField(blank=True)),
@@ -169,6 +198,26 @@ class Migration(migrations.Migration):
                         validators=[
                             django.core.validators.MinValueValidator(1),
                             django.core.validators.MaxValueValidator(50),
+                        ],
+                    ),
+                ),
+                (
+                    "max_parallel",
+                    models.PositiveIntegerField(
+                        default=2,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(16),
+                        ],
+                    ),
+                ),
+                (
+                    "context_tokens",
+                    models.PositiveIntegerField(
+                        default=140000,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(10000000),
                         ],
                     ),
                 ),
@@ -211,11 +260,23 @@ class Migration(migrations.Migration):
                         validators=[django.core.validators.MinValueValidator(0)],
                     ),
                 ),
+                (
+                    "daily_budget",
+                    models.DecimalField(
+                        blank=True,
+                        decimal_places=2,
+                        max_digits=8,
+                        null=True,
+                        validators=[django.core.validators.MinValueValidator(0)],
+                    ),
+                ),
                 ("tip", models.CharField(blank=True, max_length=64)),
                 ("branch_tips", models.JSONField(blank=True, default=dict)),
                 ("uncommitted", models.JSONField(blank=True, default=list)),
                 ("proposals", models.JSONField(blank=True, default=list)),
                 ("offered_rubric", models.CharField(blank=True, max_length=64)),
+                ("is_blank", models.BooleanField(default=False)),
+                ("has_spec", models.BooleanField(default=False)),
                 ("plan_note", models.TextField(blank=True)),
                 ("watched_tip", models.CharField(blank=True, max_length=64)),
                 ("fetch_error", models.TextField(blank=True)),
@@ -267,6 +328,32 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["pk"],
                 "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Contract",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("asked", models.CharField(max_length=16)),
+                ("frozen_terms", models.JSONField()),
+                ("objection", models.TextField(blank=True)),
+                ("is_frozen", models.BooleanField()),
+                (
+                    "feature",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="contracts",
+                        to="reviews.feature",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
@@ -360,10 +447,15 @@ class Migration(migrations.Migration):
                             ("fetch", "Fetch"),
                             ("submit", "Submit"),
                             ("trial", "Trial"),
+                            ("plan", "Plan"),
+                            ("adopt", "Adopt"),
                             ("build", "Build"),
+                            ("move", "Move"),
                             ("render", "Render"),
                             ("follow", "Follow"),
                             ("evaluate", "Evaluate"),
+                            ("final", "Final"),
+                            ("preview", "Preview"),
                             ("sample", "Sample"),
                             ("draft", "Draft"),
                             ("calibrate", "Calibrate"),
@@ -382,6 +474,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("queued", "Queued"),
                             ("running", "Running"),
+                            ("paused", "Paused"),
                             ("done", "Done"),
                             ("failed", "Failed"),
                         ],
@@ -392,6 +485,7 @@ class Migration(migrations.Migration):
                 ),
                 ("message", models.TextField(blank=True)),
                 ("stop_requested", models.BooleanField(default=False)),
+                ("pause_requested", models.BooleanField(default=False)),
                 ("lock", models.CharField(blank=True, max_length=50)),
                 ("lease", models.UUIDField(null=True)),
                 ("due_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -472,7 +566,12 @@ class Migration(migrations.Migration):
                 (
                     "role",
                     models.CharField(
-                        choices=[("generator", "Generator"), ("judge", "Judge")], max_length=10
+                        choices=[
+                            ("planner", "Planner"),
+                            ("generator", "Generator"),
+                            ("judge", "Judge"),
+                        ],
+                        max_length=10,
                     ),
                 ),
                 ("model", models.CharField(max_length=200)),
@@ -521,6 +620,7 @@ class Migration(migrations.Migration):
                 ("remarks", models.JSONField(default=list)),
                 ("figures", models.JSONField(default=dict)),
                 ("tests_key", models.CharField(blank=True, max_length=64)),
+                ("pictures", models.JSONField(default=list)),
                 ("inputs", models.CharField(blank=True, db_index=True, max_length=64)),
                 (
                     "evaluation",
@@ -652,16 +752,19 @@ class Migration(migrations.Migration):
                             ("command", "Command"),
                             ("branch", "Branch"),
                             ("person", "Person"),
+                            ("move", "Move"),
                         ],
                         max_length=10,
                     ),
                 ),
                 ("maker_name", models.TextField()),
                 ("earlier", models.PositiveIntegerField(default=0)),
+                ("parents", models.JSONField(default=list)),
                 ("dropped", models.JSONField(default=list)),
                 ("branch", models.TextField(blank=True)),
                 ("branch_tip", models.CharField(blank=True, max_length=64)),
                 ("unfinished", models.TextField(blank=True)),
+                ("handoff", models.TextField(blank=True)),
                 ("tool_calls", models.JSONField(default=list)),
                 ("first_verdict", models.CharField(blank=True, max_length=10)),
                 (
@@ -789,6 +892,16 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 null=True,
                 on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="reviews.round",
+            ),
+        ),
+        migrations.AddField(
+            model_name="feature",
+            name="replays",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
                 related_name="+",
                 to="reviews.round",
             ),
@@ -989,6 +1102,149 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="calibrations",
                         to="reviews.rubric",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("paused", "Paused"),
+                            ("finished", "Finished"),
+                            ("stopped", "Stopped"),
+                        ],
+                        default="running",
+                        max_length=10,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("budget", models.DecimalField(decimal_places=2, max_digits=10, null=True)),
+                ("lacks_money_since", models.DateTimeField(null=True)),
+                ("generator_model", models.CharField(blank=True, max_length=200)),
+                (
+                    "mode",
+                    models.CharField(
+                        blank=True,
+                        choices=[("contracts", "With contracts"), ("simple", "Simple")],
+                        max_length=10,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="reviews.project",
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.evaluation",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.AddField(
+            model_name="job",
+            name="run",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="jobs",
+                to="reviews.run",
+            ),
+        ),
+        migrations.AddField(
+            model_name="feature",
+            name="run",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="features",
+                to="reviews.run",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Draft",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("goal", models.TextField()),
+                ("stack", models.TextField(blank=True)),
+                ("budget", models.DecimalField(decimal_places=2, max_digits=10, null=True)),
+                ("frozen_blueprint", models.JSONField(null=True)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "splits",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.feature",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="drafts",
+                        to="reviews.project",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="drafts",
+                        to="reviews.run",
                     ),
                 ),
             ],
@@ -1204,14 +1460,6 @@ class Migration(migrations.Migration):
                 models.F("evaluation"), models.F("key"), name="one_result_a_line"
             ),
         ),
-        migrations.AddConstraint(
-            model_name="job",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("status", "running"), models.Q(("lock", ""), _negated=True)),
-                fields=("lock",),
-                name="one_running_job_a_lock",
-            ),
-        ),
         migrations.AddIndex(
             model_name="round",
             index=models.Index(
@@ -1243,12 +1491,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
-            model_name="feature",
-            constraint=models.UniqueConstraint(
-                models.F("project"), models.F("ident"), name="one_feature_an_id"
-            ),
-        ),
-        migrations.AddConstraint(
             model_name="diff",
             constraint=models.UniqueConstraint(
                 models.F("round"), models.F("since"), models.F("version"), name="one_diff"
@@ -1258,6 +1500,20 @@ class Migration(migrations.Migration):
             model_name="rubric",
             constraint=models.UniqueConstraint(
                 models.F("project"), models.F("version"), name="one_rubric_a_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="job",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("status", "running"), models.Q(("lock", ""), _negated=True)),
+                fields=("lock",),
+                name="one_running_job_a_lock",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="feature",
+            constraint=models.UniqueConstraint(
+                models.F("project"), models.F("ident"), name="one_feature_an_id"
             ),
         ),
         migrations.AddConstraint(

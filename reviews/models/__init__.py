@@ -6,7 +6,8 @@ from reviews.models.evaluations import Evaluation, LineFinding, LineResult, Stor
 from reviews.models.features import Decision, Feature, Remedy, Round, State
 from reviews.models.jobs import Charge, Entry, Job, Step, Worker
 from reviews.models.people import Advice, Answer, Approval, Flag, FlagPlace, Revert, Waiver
-from reviews.models.projects import Project, Rubric
+from reviews.models.projects import Mode, Project, Rubric
+from reviews.models.runs import Contract, Draft, Run
 from reviews.models.store import Blob
 
 __all__ = [
@@ -16,8 +17,10 @@ __all__ = [
     "Blob",
     "Calibration",
     "Charge",
+    "Contract",
     "Decision",
     "Diff",
+    "Draft",
     "Entry",
     "Evaluation",
     "Feature",
@@ -26,6 +29,7 @@ __all__ = [
     "Job",
     "LineFinding",
     "LineResult",
+    "Mode",
     "Outcome",
     "Project",
     "Remedy",
@@ -33,6 +37,7 @@ __all__ = [
     "Reviewed",
     "Round",
     "Rubric",
+    "Run",
     "Sample",
     "State",
     "Step",

@@ -23,6 +23,8 @@ class Evaluation(models.Model):
         # An old round under today's rubric. Nothing follows from it.
         HINDSIGHT = "hindsight"
         SAMPLE = "sample"
+        # All of a run's features together.
+        FINAL = "final"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="evaluations")
     round = models.ForeignKey(Round, models.CASCADE, null=True, related_name="evaluations")
@@ -36,6 +38,8 @@ class Evaluation(models.Model):
     not_checked = models.JSONField(default=list)
     # Empty until it has finished.
     verdict = models.CharField(max_length=10, blank=True)
+    # It leaves nothing for the generator or the harness to do: the rest is up to a person.
+    only_waits = models.BooleanField(default=False)
     fix_first = models.TextField(blank=True)
     score = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -67,6 +71,8 @@ class LineResult(models.Model):
     remarks = models.JSONField(default=list)
     figures = models.JSONField(default=dict)
     tests_key = models.CharField(max_length=64, blank=True)
+    # Each one's caption, and its key in the store.
+    pictures = models.JSONField(default=list)
     inputs = models.CharField(max_length=64, blank=True, db_index=True)
 
     class Meta:

@@ -8,6 +8,9 @@ from reviews import limits
 from reviews.models.projects import Project
 from reviews.values import FeatureText, ToolCall
 
+# Any other owner is a person.
+AGENT_OWNERS = ("", "agent", "ai", "generator", "claude", "harness")
+
 
 class State(models.TextChoices):
     """In the order in which pages list them."""
@@ -37,6 +40,9 @@ class Feature(models.Model):
         PLAN = "plan"
         FORM = "form"
         BRANCH = "branch"
+        # What a final review found.
+        REVIEW = "review"
+        REPLAY = "replay"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="features")
     # The id that people use. The primary key is the permanent one.
@@ -62,7 +68,10 @@ class Feature(models.Model):
     current = models.ForeignKey("Round", models.SET_NULL, null=True, related_name="+")
     # Rounds up to this number no longer count towards the cap.
     counted_after = models.PositiveIntegerField(default=0)
-    # Part of a run: it is built when its turn comes.
+    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="features")
+    # The merged round that it builds again, from the same base.
+    replays = models.ForeignKey("Round", models.CASCADE, null=True, related_name="+")
+    # It is built when its turn comes.
     wanted = models.BooleanField(default=False)
     removed_from_plan = models.BooleanField(default=False)
 
@@ -91,6 +100,10 @@ class Feature(models.Model):
         return self.rounds.count() + 1
 
     @property
+    def is_a_person_s(self) -> bool:
+        return self.owner.lower() not in AGENT_OWNERS
+
+    @property
     def is_landing(self) -> bool:
         return self.state in (State.APPROVED, State.MERGING)
 
@@ -111,6 +124,8 @@ class Round(models.Model):
         BRANCH = "branch"
         # A reviewer dropped part of an earlier round.
         PERSON = "person"
+        # An earlier round, moved onto what it builds on as that is now.
+        MOVE = "move"
 
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="rounds")
     number = models.PositiveIntegerField()
@@ -126,6 +141,8 @@ class Round(models.Model):
     )
     # The number of the round that it goes on from, or 0.
     earlier = models.PositiveIntegerField(default=0)
+    # The unmerged rounds that it is built on, each as its feature's key and its number.
+    parents = models.JSONField(default=list)
     # The files that a person took out whole.
     dropped = models.JSONField(default=list)
     # For submitted work: its branch, and where that stood.
@@ -133,6 +150,8 @@ class Round(models.Model):
     branch_tip = models.CharField(max_length=64, blank=True)
     # Why its builder did not get to the end. Such a round is kept, but not counted.
     unfinished = models.TextField(blank=True)
+    # What it wrote down for a fresh context, if it did.
+    handoff = models.TextField(blank=True)
     # The model's tool calls in this round.
     tool_calls = models.JSONField(default=list)
     # Its newest evaluation, leaving aside those of merged trees.

@@ -16,10 +16,15 @@ class Step(models.TextChoices):
     FETCH = "fetch"
     SUBMIT = "submit"
     TRIAL = "trial"
+    PLAN = "plan"
+    ADOPT = "adopt"
     BUILD = "build"
+    MOVE = "move"
     RENDER = "render"
     FOLLOW = "follow"
     EVALUATE = "evaluate"
+    FINAL = "final"
+    PREVIEW = "preview"
     SAMPLE = "sample"
     DRAFT = "draft"
     CALIBRATE = "calibrate"
@@ -30,7 +35,7 @@ class Step(models.TextChoices):
     @property
     def queue(self) -> str:
         """Slow steps have queues of their own, so that they never hold up a diff or a merge."""
-        if self in (Step.BUILD, Step.DRAFT, Step.CALIBRATE):
+        if self in (Step.PLAN, Step.BUILD, Step.FINAL, Step.PREVIEW, Step.DRAFT, Step.CALIBRATE):
             return "agents"
         return "checks" if self in (Step.EVALUATE, Step.TRIAL) else "quick"
 
@@ -44,11 +49,13 @@ class Job(models.Model):
     class Status(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
+        PAUSED = "paused"
         DONE = "done"
         FAILED = "failed"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="jobs")
     feature = models.ForeignKey(Feature, models.CASCADE, null=True, related_name="jobs")
+    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="jobs")
     step = models.CharField(max_length=10, choices=Step)
     arguments = models.JSONField(default=dict)
     # The round that it builds or works on.
@@ -57,6 +64,7 @@ class Job(models.Model):
     # How it ended, for a person to read.
     message = models.TextField(blank=True)
     stop_requested = models.BooleanField(default=False)
+    pause_requested = models.BooleanField(default=False)
 
     # Of the jobs that share a lock, one runs at a time.
     lock = models.CharField(max_length=50, blank=True)
@@ -108,6 +116,7 @@ class Charge(models.Model):
     """One model call. It is written before the call, at the most that the call could cost."""
 
     class Role(models.TextChoices):
+        PLANNER = "planner"
         GENERATOR = "generator"
         JUDGE = "judge"
 

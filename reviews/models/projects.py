@@ -8,7 +8,7 @@ from django.db import models
 from django.urls import reverse
 
 from reviews import limits
-from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL
+from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL, PLANNER_MODEL
 from reviews.formats.toolchains import Proposal
 from reviews.git.origin import Origin
 from reviews.models.store import thaw
@@ -18,6 +18,11 @@ from reviews.workspace.recipe import Recipe
 
 def _from_one_to(most: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(1), MaxValueValidator(most)]
+
+
+class Mode(models.TextChoices):
+    CONTRACTS = "contracts", "With contracts"
+    SIMPLE = "simple"
 
 
 class ProjectQuerySet(models.QuerySet["Project"]):
@@ -41,6 +46,8 @@ class Project(models.Model):
     setup_command = models.TextField(blank=True)
     test_command = models.TextField(blank=True)
     e2e_command = models.TextField(blank=True)
+    start_command = models.TextField(blank=True)
+    app_port = models.PositiveIntegerField(null=True, blank=True, validators=_from_one_to(65_535))
     service_command = models.TextField(blank=True)
     service_ready_command = models.TextField(blank=True)
     generator_command = models.TextField(blank=True)
@@ -53,6 +60,8 @@ class Project(models.Model):
     network = models.BooleanField(default=False)
     no_sandbox = models.BooleanField(default=False)
 
+    mode = models.CharField(max_length=10, choices=Mode, default=Mode.CONTRACTS)
+    planner_model = models.CharField(max_length=200, default=PLANNER_MODEL)
     generator_model = models.CharField(max_length=200, default=GENERATOR_MODEL)
     judge_model = models.CharField(max_length=200, default=JUDGE_MODEL)
     # With none of these three, the judge sees every change.
@@ -62,6 +71,10 @@ class Project(models.Model):
         null=True, blank=True, validators=[MaxValueValidator(100)]
     )
     max_rounds = models.PositiveIntegerField(default=3, validators=_from_one_to(50))
+    max_parallel = models.PositiveIntegerField(default=2, validators=_from_one_to(16))
+    context_tokens = models.PositiveIntegerField(
+        default=limits.CONTEXT_TOKENS, validators=_from_one_to(10_000_000)
+    )
     max_turns = models.PositiveIntegerField(default=100, validators=_from_one_to(2_000))
     max_minutes = models.PositiveIntegerField(default=45, validators=_from_one_to(24 * 60))
     command_seconds = models.PositiveIntegerField(
@@ -69,6 +82,9 @@ class Project(models.Model):
     )
     budget = models.DecimalField(
         max_digits=8, decimal_places=2, default=Decimal(10), validators=[MinValueValidator(0)]
+    )
+    daily_budget = models.DecimalField(
+        max_digits=8, decimal_places=2, null=True, blank=True, validators=[MinValueValidator(0)]
     )
 
     # What the last fetch saw. Pages show this, since they never run git.
@@ -78,6 +94,8 @@ class Project(models.Model):
     proposals = models.JSONField(default=list, blank=True)
     # The key of the repository's own rubric file.
     offered_rubric = models.CharField(max_length=64, blank=True)
+    is_blank = models.BooleanField(default=False)
+    has_spec = models.BooleanField(default=False)
     plan_note = models.TextField(blank=True)
     # The tip up to which merges and reverts made by hand have been noticed.
     watched_tip = models.CharField(max_length=64, blank=True)
@@ -117,6 +135,8 @@ class Project(models.Model):
             setup=self.setup_command,
             test=self.test_command,
             e2e=self.e2e_command,
+            start=self.start_command,
+            port=self.app_port,
             service=self.service_command,
             service_ready=self.service_ready_command,
             variables=items(self.variables),

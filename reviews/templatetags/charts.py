@@ -5,7 +5,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from reviews.insights.charts import Chart, Figure, Unit
-from reviews.templatetags.display import dollars
+from reviews.templatetags.display import dollars, duration
 
 register = template.Library()
 
@@ -24,9 +24,7 @@ def reads(chart: Chart, figure: Figure) -> str:
             return f"{value:+.1f} points"
         case Unit.DOLLARS:
             return dollars(value)
-    if value < 90:
-        return f"{value:.1f} s"
-    return f"{value / 60:.0f} min" if value < 5400 else f"{value / 3600:,.1f} h"
+    return duration(value)
 
 
 @register.filter

@@ -115,6 +115,13 @@ def dollars(amount: Decimal | float) -> str:
 
 
 @register.filter
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+@register.filter
 def markdown(text: str) -> SafeString:
     return _rendered(str(text))
 

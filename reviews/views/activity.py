@@ -54,6 +54,7 @@ def activity(request: Request, name: str, pk: int, job_id: int | None = None) ->
         "poll_url": f"{request.path}?shown={newest}",
         "project": feature.project,
         "feature": feature,
+        "feature_url": feature.get_absolute_url(),
         "jobs": jobs,
         "shown": shown,
         # Left out of polls, which only keep the heading current.
@@ -65,6 +66,8 @@ def activity(request: Request, name: str, pk: int, job_id: int | None = None) ->
 @require_safe
 def outcome(request: Request, name: str, pk: int) -> HttpResponse:
     job = find_job(request, name, pk)
+    if job.step == Step.FINAL:
+        return page(request, "runs/transcript.html", {"project": job.project, "tail": tail_of(job)})
     if job.status != Job.Status.DONE:
         return page(request, "job.html", {"job": job})
     if job.step == Step.DRAFT:
@@ -74,5 +77,7 @@ def outcome(request: Request, name: str, pk: int) -> HttpResponse:
     if job.feature:
         messages.success(request, job.message)
         return go(request, job.feature.get_absolute_url())
+    if job.project.is_blank:
+        return go(request, reverse("plan", args=[name]))
     use = [("use", proposal.toolchain) for proposal in job.project.proposed[:1]]
     return go(request, f"{reverse('settings', args=[name])}?{urlencode(use)}")

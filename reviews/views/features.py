@@ -31,6 +31,8 @@ def edit(request: Request, name: str, pk: int) -> HttpResponse:
 
 _STEPS = {
     "stop": runs.stop,
+    "pause": runs.pause_feature,
+    "resume": runs.resume_feature,
     "close": features.close,
     "reopen": features.reopen,
 }

@@ -36,7 +36,7 @@ def project(request: Request, name: str) -> HttpResponse:
         "poll_url": f"{request.path}?{urlencode({'all': whole})}",
         "busy": project.jobs.active().exists(),
         "has_planned": any(group.state == State.PLANNED for group in groups),
-        "queued": project.features.filter(wanted=True).count(),
+        "run": project.runs.last(),
         "no_generator": runs.obstacle(project),
         "doubts": [] if request.htmx else doubts(project),
         "spent": project.jobs.aggregate(all=Sum("dollars"))["all"],
@@ -66,17 +66,3 @@ def _form_with_job(
 @action
 def refresh(request: Request, name: str) -> str:
     return projects.refresh(find_project(request, name)).project.get_absolute_url()
-
-
-@action
-def build_all(request: Request, name: str) -> str:
-    project = find_project(request, name)
-    runs.build_all(project)
-    return project.get_absolute_url()
-
-
-@action
-def call_off(request: Request, name: str) -> str:
-    project = find_project(request, name)
-    runs.call_off(project)
-    return project.get_absolute_url()

@@ -2,16 +2,19 @@
 
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.middleware.csrf import get_token
+from django.shortcuts import get_object_or_404
 from django.template.loader import render_to_string
+from django.utils.cache import patch_cache_control
 from django.views.decorators.http import require_safe
 
 from reviews import limits
-from reviews.models import Feature, Round
+from reviews.models import Blob, Feature, LineResult, Round
 from reviews.values import Ending
 from reviews.views import handover
-from reviews.views.access import Request, find_feature, find_result, find_round
+from reviews.views.access import Request, find_feature, find_project, find_result, find_round
+from reviews.views.footing import Footing
 from reviews.views.lessons import Lessons
 from reviews.views.reader import Reader
 from reviews.views.respond import go, page, whole_number
@@ -58,6 +61,7 @@ def _context(request: Request, feature: Feature, round: Round | None) -> dict[st
         "feature": feature,
         "round": round,
         "sheet": sheet,
+        "footing": Footing(sheet),
         "lessons": Lessons(sheet),
         # Every action's address is one of these, and a word. Reversing each would cost more.
         "feature_url": feature.get_absolute_url(),
@@ -89,3 +93,14 @@ def evidence(request: Request, name: str, pk: int, result_id: int) -> HttpRespon
 def log(request: Request, name: str, pk: int, result_id: int) -> HttpResponse:
     result = find_result(request, name, pk, result_id)
     return HttpResponse(result.log(), "text/plain; charset=utf-8")
+
+
+@require_safe
+def picture(request: Request, name: str, result_id: int, index: int) -> HttpResponse:
+    project = find_project(request, name)
+    result = get_object_or_404(LineResult, evaluation__project=project, pk=result_id)
+    if index >= len(result.pictures):
+        raise Http404
+    response = HttpResponse(Blob.read(result.pictures[index][1]), "image/png")
+    patch_cache_control(response, private=True, max_age=3600)
+    return response

@@ -93,7 +93,7 @@ class Sheet:
         """A round that a person may be deciding on is never swapped for another."""
         looping = self.evaluation and self.evaluation.purpose == Evaluation.Purpose.LOOP
         job = self.feature.job
-        makes_a_round = job and (job.step in (Step.BUILD, Step.DROP) or looping)
+        makes_a_round = job and (job.step in (Step.BUILD, Step.DROP, Step.MOVE) or looping)
         follow = "&follow" if makes_a_round and self.is_current else ""
         return f"?round={self.round.number if self.round else 0}{follow}"
 
@@ -130,7 +130,9 @@ class Sheet:
         said = f"Lands round {self.round.number} on {project.branch}, {how}"
         if self.feature.source == Feature.Source.PLAN:
             said += ", and marks it as passing" if passed else ", but does not mark it as passing"
-        if project.tip != self.round.base:
+        if self.round.parents:
+            said += ", once what it is built on has landed"
+        elif project.tip != self.round.base:
             said += f". {project.branch} has moved, so the tests run again first"
         return f"{said}."
 
@@ -207,6 +209,17 @@ class Sheet:
         return self.lines_of(self.evaluation) if self.evaluation else []
 
     @property
+    def pictures(self) -> list[tuple[int, int, str]]:
+        """Each once, as its result's key, its place there, and its caption."""
+        results = (shown.result for shown in self.lines if shown.result)
+        found = {
+            key: (r.pk, at, caption)
+            for r in results
+            for at, (caption, key) in enumerate(r.pictures)
+        }
+        return list(found.values())
+
+    @property
     def all_waivable(self) -> list[ShownFinding]:
         """The open findings, if there are several and waiving them would leave nothing failed."""
         failed = [ln for ln in self.lines if ln.result and ln.result.status == Status.FAIL]
@@ -256,7 +269,9 @@ class Sheet:
         prefetch_related_objects(wanted, "author", "closed_by", "round")
         places = {place.flag_id: place for place in self.round.flag_places.all()}
         answering = list(
-            self.feature.rounds.filter(number__lte=self.round.number).exclude(maker="person")
+            self.feature.rounds.filter(number__lte=self.round.number).exclude(
+                maker__in=["person", "move"]
+            )
         )
         return [
             ShownFlag(
@@ -313,10 +328,6 @@ class Sheet:
     @property
     def cost(self) -> Decimal:
         return sum((use["cost"] for use in self.spending), Decimal(0))
-
-    @cached_property
-    def waits_for(self) -> list[str]:
-        return runs.waits_for(self.feature)
 
     @cached_property
     def no_generator(self) -> str:

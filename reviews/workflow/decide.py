@@ -1,6 +1,6 @@
 """What a person can do with a round. Each decision names the round that they saw."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -23,7 +23,7 @@ from reviews.models import (
 )
 from reviews.models.projects import items
 from reviews.values import Kind, Verdict
-from reviews.workflow import evaluate, flags, progress, projects, runs, states
+from reviews.workflow import evaluate, flags, progress, projects, runs, schedule, states
 from reviews.workflow.states import UP_FOR_DECISION
 from reviews.workflow.words import said
 
@@ -42,13 +42,14 @@ def request_changes(feature: Feature, number: int, by: User, message: str) -> Fe
     if round.is_submitted:
         states.move(feature, State.CHANGES_REQUESTED)
     else:
-        runs.start(feature, count_again=True)
+        schedule.start(feature, count_again=True)
+        runs.resume_feature(feature)
     return feature
 
 
 @transaction.atomic
 def advise(feature: Feature, by: User, text: str) -> None:
-    """Have the generator go on, with an answer to whatever stopped it."""
+    """Have the generator go on, with an answer to whatever stopped it, or a note while it works."""
     feature = states.locked(feature.pk)
     if text.strip():
         feature.advice.create(author=by, about=feature.reason, text=said(text))
@@ -126,8 +127,22 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
             author=by,
             anyway="" if passed else said(anyway),
         )
-    states.hand_to(feature, State.APPROVED, Step.MERGE, approval_id=approval.pk)
-    return feature
+    states.move(feature, State.APPROVED)
+    schedule.advance(feature.project)
+    return states.locked(feature.pk)
+
+
+@transaction.atomic
+def approve_stack(project: Project, seen: Sequence[tuple[int, int]], by: User) -> None:
+    """Several features, each as its key and the round that was seen. They land lowest first."""
+    for pk, number in seen:
+        feature = project.features.filter(pk=pk).first()
+        if feature is None:
+            raise Problem(f"{project} has no such feature.")
+        try:
+            approve(feature, number, by)
+        except Problem as problem:
+            raise Problem(f"Nothing was merged, because of {feature}. {problem}") from None
 
 
 @transaction.atomic
@@ -144,8 +159,13 @@ def approve_if_it_passes(feature: Feature, number: int, by: User) -> None:
 @transaction.atomic
 def withdraw_approval(feature: Feature, number: int) -> None:
     feature = states.locked(feature.pk)
-    states.require(feature, State.EVALUATING)
-    states.current_round(feature, number).approvals.filter(evaluation__verdict="").delete()
+    round = states.current_round(feature, number)
+    if feature.state == State.APPROVED and feature.job is None:
+        round.approvals.filter(landed_at=None).delete()
+        states.move(feature, State.IN_REVIEW)
+    else:
+        states.require(feature, State.EVALUATING)
+        round.approvals.filter(evaluation__verdict="").delete()
 
 
 @transaction.atomic

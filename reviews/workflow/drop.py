@@ -62,7 +62,9 @@ def drop(
         # Not on top of the round, or a merge would put what was dropped into the history.
         message = f"{round.feature.text.headline}\n\n{round.notes}"
         head = clone.commit(tree, [round.base], message, clone.author(round.head))
-        candidate = rounds.Candidate.pack(clone, round.base, head)
+        candidate = rounds.Candidate.pack(
+            clone, round.base, head, repository.tip(lease, clone), round.parents
+        )
     with lease.finish():
         if feature := states.driven_by(lease.job):
             feature.current = rounds.add(

@@ -7,10 +7,20 @@ from django.db import transaction
 from reviews.evaluator.case import Case, JudgeScope
 from reviews.evaluator.report import Report
 from reviews.formats.paths import split_globs
-from reviews.models import Evaluation, Feature, LineResult, Remedy, Round, Rubric, State, Step
+from reviews.models import (
+    Contract,
+    Evaluation,
+    Feature,
+    LineResult,
+    Remedy,
+    Round,
+    Rubric,
+    State,
+    Step,
+)
 from reviews.models.projects import items
 from reviews.values import Status, Verdict
-from reviews.workflow import jobs, repository, results, runs, states
+from reviews.workflow import jobs, repository, results, schedule, states
 from reviews.workflow.lease import Lease
 
 Purpose = Evaluation.Purpose
@@ -34,10 +44,11 @@ def in_hindsight(round: Round) -> None:
 
 def _case(round: Round, rubric: Rubric) -> Case:
     feature, project = round.feature, rubric.project
+    contract = Contract.of(feature)
     return Case(
         round.base,
         round.head,
-        rubric.lines,
+        rubric.lines + (contract.terms.lines if contract else ()),
         project.recipe,
         feature.text,
         round.notes,
@@ -153,18 +164,18 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
         if feature is None:
             return
         is_looping = evaluation.purpose == Purpose.LOOP and not lease.is_unwanted()
-        if approval := waiting.first():
-            states.hand_to(feature, State.APPROVED, Step.MERGE, approval_id=approval.pk)
+        if waiting.exists():
+            states.move(feature, State.APPROVED)
         elif report.obstacle:
             states.ask_for_attention(feature, report.obstacle, Remedy.EVALUATE)
             # What stopped this one would stop the next, after it had spent its money.
             if is_looping:
-                runs.call_off(feature.project)
+                schedule.pause(feature.run, f"{feature}: {report.obstacle}")
         elif report.verdict is Verdict.FAIL and is_looping:
             _after_failure(feature, report.without(evaluation.case.waived))
         else:
             states.move(feature, State.IN_REVIEW)
-        runs.advance(feature.project)
+        schedule.advance(feature.project)
 
 
 def _after_failure(feature: Feature, report: Report) -> None:
@@ -175,14 +186,15 @@ def _after_failure(feature: Feature, report: Report) -> None:
     counted = feature.rounds.filter(number__gt=feature.counted_after)
     by_generator = counted.filter(maker__in=[Round.Maker.MODEL, Round.Maker.COMMAND])
     failed = list(by_generator.filter(evaluation__verdict=Verdict.FAIL))
-    if len(failed) < feature.round_cap:
-        runs.start(feature)
+    is_stuck = len(failed) > 1 and failed[-1].head == failed[-2].head
+    if len(failed) < feature.round_cap and not is_stuck:
+        schedule.start(feature)
         return
     best = feature.current = max(failed, key=_merit)
-    reason = (
-        f"No round passed within the cap of {feature.round_cap}. Round {best.number} came closest."
-    )
-    states.move(feature, State.IN_REVIEW, reason)
+    why = f"No round passed within the cap of {feature.round_cap}."
+    if is_stuck:
+        why = f"Round {failed[-1].number} changed nothing, so the generator was not asked again."
+    states.move(feature, State.IN_REVIEW, f"{why} Round {best.number} came closest.")
     again_if_stale(feature)
 
 

@@ -8,7 +8,7 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.formats.rubric import free_key
 from reviews.models import Feature, Project, State
 from reviews.values import FeatureText
-from reviews.workflow import evaluate, runs, states
+from reviews.workflow import evaluate, schedule, states
 
 # Keeps them below the plan's own, however many those are.
 _FIRST_POSITION = 1_000_000
@@ -55,13 +55,15 @@ def close(feature: Feature) -> None:
     feature = states.locked(feature.pk)
     states.require(feature, *(set(State) - {State.MERGING, State.MERGED}))
     states.move(feature, State.CLOSED)
-    runs.advance(feature.project)
+    schedule.advance(feature.project)
 
 
 @transaction.atomic
 def reopen(feature: Feature) -> None:
     feature = states.locked(feature.pk)
     states.require(feature, State.CLOSED)
+    if feature.replays_id:
+        raise Problem(f"{feature} was built again only to compare.")
     if feature.removed_from_plan:
         raise Problem(f"{feature} reopens when its entry is back in {PLAN_FILE}.")
     evaluate.resume(feature)

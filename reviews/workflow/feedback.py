@@ -24,6 +24,16 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
     )
 
 
+def log_of(feature: Feature) -> str:
+    """Each round by its first verdict, so that an entry never changes."""
+    judged = feature.rounds.exclude(first_evaluation=None).select_related("first_evaluation")
+    return "".join(
+        f"- Round {round.number}: {first.verdict}. {' '.join(first.fix_first.split())}\n"
+        for round in judged
+        if (first := round.first_evaluation)
+    )
+
+
 def _evaluations(feature: Feature, number: int) -> list[Evaluation]:
     """The latest verdict up to this round, after any later try at merging it."""
     judged = feature.rounds.filter(number__lte=number, evaluation__verdict__gt="").last()

@@ -2,11 +2,13 @@
 
 import logging
 from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
 from django.utils import timezone
 
-from reviews.models import Feature, Job, Project, Step
+from reviews.models import Feature, Job, Project, Run, Step
+from reviews.models.jobs import JobQuerySet
 
 logger = logging.getLogger(__name__)
 
@@ -14,15 +16,22 @@ _LONGEST_BACK_OFF_SECONDS = 30
 
 
 def enqueue(
-    step: Step, project: Project, feature: Feature | None = None, **arguments: object
+    step: Step,
+    project: Project,
+    feature: Feature | None = None,
+    run: Run | None = None,
+    **arguments: object,
 ) -> Job:
     """`arguments` are passed to the step's function."""
+    run = run or (feature.run if feature else None)
     job = Job.objects.create(
         step=step,
         project=project,
         feature=feature,
+        run=run,
+        pause_requested=bool(run and run.status == Run.Status.PAUSED),
         arguments=arguments,
-        lock=f"merge-{project.pk}" if step in (Step.MERGE, Step.REVERT) else "",
+        lock=f"merge-{project.pk}" if step in (Step.MERGE, Step.REVERT, Step.ADOPT) else "",
         due_at=timezone.now() + _back_off(0),
     )
     transaction.on_commit(lambda: nudge(job))
@@ -48,9 +57,22 @@ def nudge_again(job: Job) -> None:
 def stop(job: Job) -> None:
     """A running job sees this within a second. A queued one never starts."""
     Job.objects.active().filter(pk=job.pk).update(stop_requested=True)
-    Job.objects.filter(pk=job.pk, status=Job.Status.QUEUED).update(
+    Job.objects.filter(pk=job.pk, status__in=[Job.Status.QUEUED, Job.Status.PAUSED]).update(
         status=Job.Status.FAILED, message="Stopped before it began.", finished_at=timezone.now()
     )
+
+
+def pause(jobs: JobQuerySet) -> None:
+    """An agent holds still before its next turn. Other steps go on to their end."""
+    jobs.active().update(pause_requested=True)
+
+
+def resume(jobs: JobQuerySet) -> None:
+    jobs.active().update(pause_requested=False)
+    for job in jobs.filter(status=Job.Status.PAUSED):
+        job.status, job.pause_requested, job.message = Job.Status.QUEUED, False, ""
+        job.save(update_fields=["status", "pause_requested", "message"])
+        transaction.on_commit(partial(nudge, job))
 
 
 def _back_off(nudges: int) -> timedelta:

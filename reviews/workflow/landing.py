@@ -4,20 +4,24 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from django.contrib.auth.models import User
+from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.report import Report
-from reviews.git.clone import Clone, Person
+from reviews.formats.plan import PROGRESS_FILE
+from reviews.git.clone import SYMLINK, Clone, Person
 from reviews.git.origin import TargetMoved
-from reviews.models import Approval, Evaluation, Revert
+from reviews.models import Approval, Draft, Evaluation, Revert
 from reviews.models.projects import items
 from reviews.values import Status
 from reviews.workflow import projects, results
 from reviews.workflow.lease import Lease
 
 
-def land(lease: Lease, clone: Clone, decision: Approval | Revert, make: Callable[[], str]) -> None:
+def land(
+    lease: Lease, clone: Clone, decision: Approval | Revert | Draft, make: Callable[[], str]
+) -> None:
     """`make` gives a commit on the project's tip, and is asked again if that moves."""
     project = lease.job.project
     for _ in range(limits.MERGE_TRIES):
@@ -71,6 +75,18 @@ def run_commands(lease: Lease, clone: Clone, approval: Approval, commit: str) ->
     with lease.write():
         results.conclude(evaluation, report)
     return report
+
+
+def with_progress(clone: Clone, tree: str, entry: str) -> str:
+    """One more line in progress.md, where the project keeps one."""
+    kept = clone.files(tree).get(PROGRESS_FILE)
+    if kept is None or kept.mode == SYMLINK:
+        return tree
+    text = clone.content(kept)
+    end = b"\r\n" if b"\r\n" in text else b"\n"
+    line = f"- {timezone.now():%Y-%m-%d}: {' '.join(entry.split())}".encode()
+    gap = end * (bool(text) and not text.endswith(b"\n"))
+    return clone.with_file(tree, PROGRESS_FILE, text + gap + line + end)
 
 
 def person(user: User) -> Person:

@@ -39,6 +39,10 @@ class ShuttingDown(Interrupted):
         return "The worker was shut down."
 
 
+class Paused(Interrupted):
+    """The job is set aside until it is resumed. The message says why."""
+
+
 class Lease:
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -70,6 +74,28 @@ class Lease:
             raise Stopped
         if shutting_down.is_set():
             raise ShuttingDown
+
+    @property
+    def patience(self) -> float:
+        """With a model service that is down. Only a run has nobody waiting for it."""
+        return limits.OUTAGE_SECONDS if self.job.run and self.job.run.is_open else 0
+
+    def hold_while_paused(self, seconds: float) -> None:
+        """A short pause keeps an agent's context. A longer one gives up its thread."""
+        until = time.monotonic() + seconds
+        while self._held.filter(pause_requested=True).exists():
+            self.checkpoint()
+            if time.monotonic() >= until:
+                raise Paused("It was paused.")
+            time.sleep(0.25)
+
+    def set_aside(self, reason: str) -> None:
+        """Unless it was resumed or stopped in the meantime."""
+        is_paused = self._held.filter(pause_requested=True, stop_requested=False).update(
+            status=Job.Status.PAUSED, message=reason, lease=None, claims=F("claims") - 1
+        )
+        if not is_paused:
+            self.release()
 
     def is_unwanted(self) -> bool:
         """For a step's last transaction: a Stop may have come after its last checkpoint."""

@@ -14,8 +14,8 @@ from reviews.models import Charge, Job, Round, Sample, Step, Worker
 from reviews.values import Kind, Line, Verdict
 from reviews.workflow import calibrate, jobs, repository, rubrics, samples
 from reviews.workflow.lease import Lease
+from reviews.workflow.ledger import Ledger
 from reviews.workflow.proposal import Proposal
-from reviews.workflow.recording import Ledger
 
 
 @transaction.atomic

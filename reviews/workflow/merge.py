@@ -7,7 +7,16 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone, Person
 from reviews.models import Approval, Decision, Feature, Project, Remedy, State
 from reviews.values import Status, Verdict, listed
-from reviews.workflow import evaluate, landing, plan, progress, projects, repository, runs, states
+from reviews.workflow import (
+    evaluate,
+    landing,
+    plan,
+    progress,
+    projects,
+    repository,
+    schedule,
+    states,
+)
 from reviews.workflow.lease import Lease, Stopped
 
 
@@ -38,7 +47,7 @@ def merge(lease: Lease, approval_id: int) -> None:
             watched_tip=approval.commit
         )
         projects.refresh(project)
-        runs.advance(project)
+        schedule.advance(project)
 
 
 def _commit(clone: Clone, project: Project, approval: Approval) -> str:
@@ -57,6 +66,8 @@ def _commit(clone: Clone, project: Project, approval: Approval) -> str:
     if feature.source == Feature.Source.PLAN:
         marked = plan.marked(clone, tip, feature, done=approval.evaluation.verdict == Verdict.PASS)
         tree = clone.with_file(tree, PLAN_FILE, marked)
+    outcome = f"round {round.number}, {approval.evaluation.verdict}"
+    tree = landing.with_progress(clone, tree, f"{feature.text.headline} ({feature}, {outcome})")
 
     approver, author = landing.person(approval.author), clone.author(round.head)
     message = _message(feature, approval, approver, project)

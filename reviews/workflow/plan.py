@@ -6,7 +6,7 @@ from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE, BrokenPlan, NotAPlan, Plan, PlanEntry, parse_plan
 from reviews.git.clone import Applied, Clone
 from reviews.models import Feature, Project, State
-from reviews.workflow import evaluate, runs, states
+from reviews.workflow import evaluate, schedule, states
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,15 @@ def marked(clone: Clone, commit: str, feature: Feature, done: bool) -> bytes:
     reading = read(clone, commit)
     if reading.plan is None:
         raise Problem(reading.note or f"{PLAN_FILE} is gone, and {feature} with it.")
-    siblings = feature.project.features.filter(source=Feature.Source.PLAN, removed_from_plan=False)
-    for index, text in reading.plan.match([sibling.text for sibling in siblings]).items():
-        if text.id == feature.ident:
-            return reading.plan.with_mark(reading.plan.entries[index], done)
+    if entry := entry_of(reading.plan, feature):
+        return reading.plan.with_mark(entry, done)
     raise Problem(f"{feature} is no longer in {PLAN_FILE}.")
+
+
+def entry_of(plan: Plan, feature: Feature) -> PlanEntry | None:
+    siblings = feature.project.features.filter(source=Feature.Source.PLAN, removed_from_plan=False)
+    matches = plan.match([sibling.text for sibling in siblings]).items()
+    return next((plan.entries[index] for index, text in matches if text.id == feature.ident), None)
 
 
 def take_in(project: Project, reading: Reading) -> None:
@@ -72,7 +76,7 @@ def take_in(project: Project, reading: Reading) -> None:
     for feature in planned:
         if feature.ident not in entries and not feature.removed_from_plan:
             _remove(feature)
-    runs.advance(project)
+    schedule.advance(project)
 
 
 def _fields(entry: PlanEntry, position: int) -> dict[str, object]:

@@ -10,13 +10,15 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.presets import DEFAULT_LINES
+from reviews.formats.plan import SPEC_FILE
 from reviews.formats.rubric import RUBRIC_FILE
 from reviews.formats.toolchains import Tree, propose
 from reviews.git.clone import Clone
 from reviews.models import Blob, Job, Project, Rubric, Step
-from reviews.workflow import jobs, plan, repository
+from reviews.workflow import jobs, plan, repository, runs, schedule
 from reviews.workflow.lease import Lease
 from reviews.workspace.files import remove_tree
+from reviews.workspace.opening import is_blank
 
 _NAMES_KEPT = 500
 
@@ -54,6 +56,9 @@ def change(project: Project, fields: Sequence[str]) -> None:
     project.save(update_fields=fields)
     if {"repository", "branch"} & set(fields):
         jobs.enqueue(Step.FETCH, project)
+    if {"budget", "daily_budget"} & set(fields):
+        runs.resume_for_money(project.runs.all())
+    schedule.advance(project)
 
 
 @transaction.atomic
@@ -68,7 +73,7 @@ def catch_up(lease: Lease, clone: Clone) -> dict[str, str]:
     project, origin, began = lease.job.project, lease.job.project.origin, timezone.now()
     row = Project.objects.filter(pk=project.pk)
     try:
-        tips = origin.fetch(clone)
+        tips = origin.fetch(clone, project.branch)
         branch = project.branch or origin.default_branch(clone, tips)
         tip = origin.tip(tips, branch)
     except Problem as problem:
@@ -80,6 +85,8 @@ def catch_up(lease: Lease, clone: Clone) -> dict[str, str]:
         "branch_tips": {name: tips[name] for name in list(tips)[:_NAMES_KEPT] if name != branch},
         "uncommitted": origin.uncommitted()[:_NAMES_KEPT],
         "proposals": [asdict(proposal) for proposal in propose(_tree(clone, tip))],
+        "is_blank": is_blank(clone, tip),
+        "has_spec": SPEC_FILE in clone.files(tip),
         "fetch_error": "",
         "fetched_at": began,
     }

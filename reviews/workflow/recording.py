@@ -1,15 +1,10 @@
-"""What an agent says and spends, written to the database as it happens."""
+"""What an agent says, written to the database as it happens."""
 
 import time
-from dataclasses import dataclass
-from decimal import Decimal
-
-from django.db.models import Sum
 
 from reviews import limits
 from reviews.agents.session import Voice
-from reviews.agents.spending import Cost, OverBudget, Tokens
-from reviews.models import Charge, Entry, Project
+from reviews.models import Entry
 from reviews.values import clipped, storable
 from reviews.workflow.lease import Lease
 
@@ -46,52 +41,3 @@ class Recorder:
             with self._lease.write():
                 self._entry.save(update_fields=["text"])
             self._unsaved, self._saved_at = False, time.monotonic()
-
-
-@dataclass(frozen=True)
-class Ledger:
-    """A meter over a feature's budget. A reservation that is never settled stays spent."""
-
-    lease: Lease
-    role: Charge.Role
-    round_number: int | None
-    # For a job that belongs to no feature.
-    own_budget: Decimal | None = None
-
-    def reserve(self, model: str, dollars: Decimal) -> int:
-        job = self.lease.job
-        with self.lease.write():
-            budget = Project.objects.select_for_update().get(pk=job.project_id).budget
-            charges = Charge.objects.filter(feature=job.feature_id)
-            if self.own_budget is not None:
-                budget, charges = self.own_budget, job.charges.all()
-            spent = charges.aggregate(all=Sum("dollars", default=0))["all"]
-            if spent + dollars > budget:
-                raise OverBudget(budget, spent, dollars)
-            charge = Charge.objects.create(
-                job=job,
-                feature_id=job.feature_id,
-                round_number=self.round_number,
-                role=self.role,
-                model=model,
-                dollars=dollars,
-            )
-            self._add_up()
-            return charge.pk
-
-    def settle(self, ticket: int, tokens: Tokens, cost: Cost) -> None:
-        with self.lease.write():
-            Charge.objects.filter(pk=ticket).update(
-                dollars=cost.dollars,
-                estimated=cost.estimated,
-                input_tokens=tokens.input,
-                cache_write_tokens=tokens.cache_write,
-                cache_read_tokens=tokens.cache_read,
-                output_tokens=tokens.output,
-            )
-            self._add_up()
-
-    def _add_up(self) -> None:
-        job = self.lease.job
-        job.dollars = job.charges.aggregate(all=Sum("dollars"))["all"]
-        job.save(update_fields=["dollars"])

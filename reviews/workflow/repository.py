@@ -30,7 +30,7 @@ def restore(clone: Clone, round: Round) -> None:
     """See that the clone has a round's commits, from the store if need be."""
     if clone.has(round.head):
         return
-    round.feature.project.origin.fetch(clone)
+    round.feature.project.origin.fetch(clone, round.feature.project.branch)
     # Earlier rounds first: this one's base may be the head of one of them.
     for earlier in round.feature.rounds.filter(number__lte=round.number):
         try:
@@ -43,10 +43,18 @@ def restore(clone: Clone, round: Round) -> None:
                 ) from error
 
 
-def site(lease: Lease, clone: Clone, recipe: Recipe) -> Site:
+def tip(lease: Lease, clone: Clone) -> str:
+    """The target as it was last seen, or as it is now if this clone lacks that."""
     project = lease.job.project
     if not clone.has(project.tip):
-        project.tip = project.origin.tip(project.origin.fetch(clone), project.branch)
+        project.tip = project.origin.tip(
+            project.origin.fetch(clone, project.branch), project.branch
+        )
+    return project.tip
+
+
+def site(lease: Lease, clone: Clone, recipe: Recipe) -> Site:
+    project = lease.job.project
     return Site(
         clone,
         recipe,
@@ -54,6 +62,6 @@ def site(lease: Lease, clone: Clone, recipe: Recipe) -> Site:
         origin=project.origin.path,
         data_folder=settings.DATA_FOLDER,
         caches=cache_folder(project) / "packages",
-        target=project.tip,
+        target=tip(lease, clone),
         checkpoint=lease.checkpoint,
     )

@@ -15,11 +15,14 @@ from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
 from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult, StoredRun
 from reviews.models.store import thaw
-from reviews.values import Finding, Result, storable
+from reviews.values import Finding, Result, Verdict, storable
 from reviews.workflow import repository
 from reviews.workflow.lease import Lease
-from reviews.workflow.recording import Ledger, Recorder
+from reviews.workflow.ledger import Ledger
+from reviews.workflow.recording import Recorder
 from reviews.workspace.run import Run
+
+_UNATTENDED = (Evaluation.Purpose.LOOP, Evaluation.Purpose.FINAL)
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ def _evaluator(
         seconds=limits.JUDGE_SECONDS,
         transcript=recorder or NoTranscript(),
         checkpoint=(recorder or lease).checkpoint,
+        patience=lease.patience if evaluation.purpose in _UNATTENDED else 0,
     )
     site = repository.site(lease, clone, evaluation.case.recipe)
     evaluator = Evaluator(
@@ -97,6 +101,10 @@ def _evaluator(
 def conclude(evaluation: Evaluation, report: Report) -> None:
     evaluation.verdict, evaluation.score = report.verdict, report.score
     evaluation.fix_first, evaluation.finished_at = storable(report.fix_first), timezone.now()
+    is_a_person_s_turn = (
+        report.verdict is not Verdict.FAIL or report.without(evaluation.case.waived).is_explained
+    )
+    evaluation.only_waits = is_a_person_s_turn and not report.obstacle
     evaluation.save()
 
 
@@ -130,11 +138,12 @@ class _Keeper:
     def _row(self, checked: Checked) -> LineResult:
         result, put = checked.result, partial(Blob.put, self.evaluation.project_id)
         if earlier := self._recalled.get(checked.inputs):
-            log_key, tests_key = earlier.log_key, earlier.tests_key
+            log_key, tests_key, pictures = earlier.log_key, earlier.tests_key, earlier.pictures
         else:
             log_key = put(result.log.encode()) if result.log else ""
             tests = list(map(asdict, result.tests))
             tests_key = put(json.dumps(tests).encode()) if tests else ""
+            pictures = [(storable(each.caption), put(each.png)) for each in result.pictures]
         return LineResult(
             evaluation=self.evaluation,
             key=checked.line.key,
@@ -147,6 +156,7 @@ class _Keeper:
             figures=result.figures,
             log_key=log_key,
             tests_key=tests_key,
+            pictures=pictures,
             inputs=checked.inputs,
         )
 

@@ -62,6 +62,7 @@ def _commit(clone: Clone, project: Project, decision: Revert) -> str:
         tree = clone.with_file(
             tree, PLAN_FILE, plan.marked(clone, project.tip, feature, done=False)
         )
+    tree = landing.with_progress(clone, tree, f"Reverted {feature}: {decision.reason}")
     author = landing.person(decision.author)
     subject, ident = (" ".join(text.split()) for text in (feature.text.headline, feature.ident))
     message = (

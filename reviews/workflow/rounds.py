@@ -18,14 +18,18 @@ class Candidate:
     base: str
     head: str
     bundle: bytes
+    parents: Sequence[Sequence[int]] = ()
     tool_calls: Sequence[ToolCall] = ()
 
     @classmethod
-    def pack(cls, clone: Clone, base: str, head: str) -> "Candidate":
-        bundle = clone.bundle(base, head)
+    def pack(
+        cls, clone: Clone, base: str, head: str, tip: str, parents: Sequence[Sequence[int]]
+    ) -> "Candidate":
+        """With the unmerged commits beneath it, so that any clone of the target can open it."""
+        bundle = clone.bundle(clone.merge_base(base, tip), head)
         if len(bundle) > limits.ROUND_BYTES:
             raise Problem(f"The change is larger than {limits.ROUND_BYTES // limits.MB} MB.")
-        return cls(base, head, bundle)
+        return cls(base, head, bundle, parents)
 
 
 def add(
@@ -43,6 +47,7 @@ def add(
         earlier=feature.current.number if feature.current else 0,
         base=candidate.base,
         head=candidate.head,
+        parents=candidate.parents,
         bundle_key=Blob.put(feature.project_id, candidate.bundle),
         notes=clipped(storable(notes), limits.TEXT_CHARS),
         tool_calls=[asdict(call) for call in candidate.tool_calls],

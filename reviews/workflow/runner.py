@@ -13,21 +13,25 @@ from reviews.workflow import (
     calibrate,
     drop,
     evaluate,
+    final_review,
     flags,
     jobs,
     lessons,
     merge,
+    planning,
+    preview,
     render,
     repository,
+    restack,
     revert,
-    runs,
     samples,
+    schedule,
     states,
     submit,
     trial,
     watch,
 )
-from reviews.workflow.lease import Lease, LeaseLost, ShuttingDown, Stopped
+from reviews.workflow.lease import Lease, LeaseLost, Paused, ShuttingDown, Stopped
 from reviews.workspace.files import remove_tree
 
 logger = logging.getLogger(__name__)
@@ -36,7 +40,12 @@ _STEPS: dict[str, Callable[..., None]] = {
     Step.FETCH: watch.fetch,
     Step.SUBMIT: submit.submit,
     Step.TRIAL: trial.trial,
+    Step.PLAN: planning.plan,
+    Step.ADOPT: planning.adopt,
     Step.BUILD: build.build,
+    Step.MOVE: restack.move,
+    Step.FINAL: final_review.review,
+    Step.PREVIEW: preview.serve,
     Step.RENDER: render.render,
     Step.EVALUATE: evaluate.evaluate,
     Step.FOLLOW: flags.follow,
@@ -75,6 +84,8 @@ def _run(lease: Lease) -> None:
             _attempt(lease)
     except ShuttingDown:
         lease.release()
+    except Paused as pause:
+        lease.set_aside(str(pause))
     except LeaseLost:
         logger.warning("Job %s is no longer this worker's", job.pk)
     finally:
@@ -104,6 +115,8 @@ def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
         if feature := states.driven_by(lease.job):
             states.give_up(feature, Step(lease.job.step), reason, remedy)
             # A fault with no remedy of its own would befall the run's other features too.
-            if remedy is None and lease.job.step == Step.BUILD:
-                runs.call_off(feature.project)
-            runs.advance(feature.project)
+            if remedy is None and lease.job.step == Step.BUILD and not lease.is_unwanted():
+                schedule.pause(feature.run, f"{feature}: {reason}")
+            schedule.advance(feature.project)
+        elif lease.job.step == Step.FINAL and lease.job.run:
+            schedule.end(lease.job.run, f"There was no final review. {reason}")

@@ -1,73 +1,115 @@
-"""Asking the generator to build: one feature now, or the planned ones in turn."""
+"""What a person can do to have features built: one now, or many in a run."""
+
+from decimal import Decimal
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from reviews.agents import providers
 from reviews.errors import Problem
-from reviews.models import Feature, Project, Remedy, State, Step, Worker
+from reviews.models import Feature, Job, Project, Remedy, Run, State, Step, Worker
 from reviews.values import Verdict
-from reviews.workflow import jobs, states
+from reviews.workflow import jobs, schedule, states
+from reviews.workflow.stack import Stack
 
 
 @transaction.atomic
 def build(feature: Feature) -> Feature:
-    """Start now, or as soon as the features that it depends on are merged."""
+    """Start now, or as soon as the features that it depends on can be built on."""
     feature = states.locked(feature.pk)
     if feature.state == State.BUILDING:
         return feature
-    states.require(
-        feature, State.PLANNED, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED, State.IN_REVIEW
-    )
+    states.require(feature, State.PLANNED, *states.UP_FOR_DECISION)
     if feature.state == State.PLANNED and waits_for(feature):
         feature.wanted = True
         feature.save(update_fields=["wanted"])
     else:
         # Going on after an interruption keeps the count, so that the cap still means something.
         has_passed = feature.current is not None and feature.current.verdict == Verdict.PASS
-        start(feature, count_again=has_passed or feature.remedy != Remedy.BUILD)
+        schedule.start(feature, count_again=has_passed or feature.remedy != Remedy.BUILD)
+        resume_feature(feature)
     return feature
 
 
 @transaction.atomic
-def build_all(project: Project) -> int:
-    count = project.features.filter(state=State.PLANNED).update(wanted=True)
-    if not count:
-        raise Problem(f"{project} has no planned feature to build.")
-    advance(project)
-    return count
+def build_all(project: Project, budget: Decimal | None = None, only: Q | None = None) -> Run:
+    """The planned features that no person owns. They join the run that is under way, if one is."""
+    planned = project.features.filter(only or Q(), state=State.PLANNED).only("owner")
+    keys = [feature.pk for feature in planned if not feature.is_a_person_s]
+    if not (keys or only):
+        raise Problem(f"{project} has no planned feature for the generator to build.")
+    run = open_runs(project).filter(mode="").last() or project.runs.create()
+    project.features.filter(pk__in=keys).update(wanted=True, run=run)
+    resume(run, run.budget if budget is None else run.spent() + budget)
+    return run
 
 
-def start(feature: Feature, count_again: bool = False) -> None:
-    if count_again:
-        feature.counted_after = feature.next_round_number - 1
-    states.hand_to(feature, State.BUILDING, Step.BUILD)
-
-
-def advance(project: Project) -> None:
-    """Start the run's next feature, unless the generator is still busy with one."""
-    wanted = project.features.select_for_update().filter(state=State.PLANNED, wanted=True)
-    if not wanted.exists() or _is_busy(project):
-        return
-    if ready := next((feature for feature in wanted if not waits_for(feature)), None):
-        start(ready)
+def open_runs(project: Project) -> QuerySet[Run]:
+    return project.runs.filter(finished_at=None)
 
 
 @transaction.atomic
-def call_off(project: Project) -> None:
-    project.features.filter(wanted=True).update(wanted=False)
+def pause(run: Run) -> None:
+    schedule.pause(Run.objects.select_for_update().get(pk=run.pk), "A person paused it.")
+
+
+@transaction.atomic
+def resume(run: Run, budget: Decimal | None) -> None:
+    Run.objects.filter(pk=run.pk).update(budget=budget)
+    if (
+        open_runs(run.project)
+        .filter(pk=run.pk)
+        .update(status=Run.Status.RUNNING, reason="", lacks_money_since=None)
+    ):
+        jobs.resume(Job.objects.filter(run=run))
+        schedule.advance(run.project)
+
+
+def resume_for_money(runs: QuerySet[Run]) -> None:
+    """One that still lacks it pauses again before it has spent any."""
+    for run in runs.filter(status=Run.Status.PAUSED).exclude(lacks_money_since=None):
+        resume(run, run.budget)
+
+
+def resume_on_a_new_day() -> None:
+    runs = Run.objects.exclude(project__daily_budget=None)
+    resume_for_money(runs.filter(lacks_money_since__date__lt=timezone.now().date()))
+
+
+@transaction.atomic
+def stop_run(run: Run) -> None:
+    """What has been built is kept."""
+    schedule.end(run, "A person stopped it.", Run.Status.STOPPED)
+    run.features.update(wanted=False)
+    for job in run.jobs.filter(step=Step.FINAL, finished_at=None):
+        jobs.stop(job)
+    for feature in run.features.filter(state__in=[State.BUILDING, State.EVALUATING]):
+        stop(feature)
+    schedule.advance(run.project)
 
 
 @transaction.atomic
 def stop(feature: Feature) -> None:
-    """Stop its build or evaluation, and the rest of the run with it."""
+    """Stop its build or evaluation. Its run goes on without it."""
     feature = states.locked(feature.pk)
     states.require(feature, State.BUILDING, State.EVALUATING)
     assert feature.job
-    call_off(feature.project)
     jobs.stop(feature.job)
     feature.job.refresh_from_db()
-    if not feature.job.is_active:  # It never began, so no worker will report back.
+    if not feature.job.is_active:  # No worker has it, so none will report back.
         states.give_up(feature, Step(feature.job.step), feature.job.message)
+        schedule.advance(feature.project)
+
+
+@transaction.atomic
+def pause_feature(feature: Feature) -> None:
+    jobs.pause(Job.objects.filter(pk=feature.job_id or 0))
+
+
+@transaction.atomic
+def resume_feature(feature: Feature) -> None:
+    jobs.resume(Job.objects.filter(pk=feature.job_id or 0))
 
 
 def obstacle(project: Project, at_hand: list[str] | None = None) -> str:
@@ -84,11 +126,5 @@ def obstacle(project: Project, at_hand: list[str] | None = None) -> str:
 
 
 def waits_for(feature: Feature) -> list[str]:
-    unmerged = feature.project.features.exclude(state=State.MERGED)
-    return list(unmerged.filter(ident__in=feature.dependencies).values_list("ident", flat=True))
-
-
-def _is_busy(project: Project) -> bool:
-    building = project.features.filter(state=State.BUILDING)
-    looping = project.features.filter(state=State.EVALUATING, current__evaluation__purpose="loop")
-    return building.exists() or looping.exists()
+    stack = Stack(feature.project)
+    return [node.ident for node in stack.build_waits_for(stack[feature.pk])]

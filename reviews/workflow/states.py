@@ -38,7 +38,7 @@ def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None
 def hand_to(feature: Feature, state: State, step: Step, **arguments: object) -> Job:
     """Enter a state that a new job will lead out of."""
     move(feature, state)
-    job = feature.job = jobs.enqueue(step, feature.project, feature, **arguments)
+    job = feature.job = jobs.enqueue(step, feature.project, feature, None, **arguments)
     feature.save(update_fields=["job"])
     existing = None if step is Step.BUILD else feature.current
     job.round_number = existing.number if existing else feature.next_round_number
@@ -59,7 +59,9 @@ def give_up(feature: Feature, step: Step, reason: str, remedy: Remedy | None = N
         rest = (State.IN_REVIEW, None) if is_judged else (State.NEEDS_ATTENTION, Remedy.EVALUATE)
         move(feature, rest[0], f"Nothing was dropped. {reason}", rest[1])
     else:
-        ask_for_attention(feature, reason, remedy or Remedy(step))
+        ask_for_attention(
+            feature, reason, remedy or Remedy(Step.BUILD if step is Step.MOVE else step)
+        )
 
 
 def current_round(feature: Feature, number: int) -> Round:

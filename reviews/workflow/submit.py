@@ -9,6 +9,7 @@ from reviews.values import FeatureText, storable
 from reviews.workflow import evaluate, features, jobs, projects, repository, rounds, states
 from reviews.workflow.lease import Lease
 
+_UNMERGED = set(State) - {State.MERGED, State.CLOSED}
 _OPEN_TO_SUBMITS = set(State) - {State.BUILDING, State.APPROVED, State.MERGING}
 
 
@@ -25,7 +26,10 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
         known = project.features.filter(ident=ident).first()
         candidate = None
         if not (known and known.current and known.current.branch_tip == head):
-            candidate = rounds.Candidate.pack(clone, _base(clone, project, branch, head), head)
+            beneath = _beneath(clone, known, head) if known else []
+            base = beneath[0].head if beneath else _base(clone, project, branch, head)
+            parents = [[round.feature_id, round.number] for round in beneath]
+            candidate = rounds.Candidate.pack(clone, base, head, project.tip, parents)
         messages = clone.messages(candidate.base, head) if candidate else []
 
     with lease.finish():
@@ -51,6 +55,15 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
             assert feature.current
             message = f"{branch} has not changed since round {feature.current.number} of {feature}."
         Job.objects.filter(pk=lease.job.pk).update(feature=feature, message=message)
+
+
+def _beneath(clone: Clone, feature: Feature, head: str) -> list[Round]:
+    """The unmerged round of a feature that it depends on, if the branch was started from one."""
+    needed = feature.project.features.filter(ident__in=feature.dependencies)
+    rounds = Round.objects.filter(feature__in=needed.filter(state__in=_UNMERGED)).exclude(head=head)
+    by_head = {round.head: round for round in rounds}
+    history = clone.git("rev-list", "--topo-order", f"{feature.project.tip}..{head}").text.split()
+    return [by_head[commit] for commit in history if commit in by_head][:1]
 
 
 def _base(clone: Clone, project: Project, branch: str, head: str) -> str:

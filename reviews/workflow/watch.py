@@ -8,7 +8,7 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Round, State
-from reviews.workflow import plan, progress, projects, repository, runs, states
+from reviews.workflow import plan, progress, projects, repository, schedule, states
 from reviews.workflow.lease import Lease
 
 
@@ -20,9 +20,12 @@ def fetch(lease: Lease) -> None:
             _notice_undone(lease, clone)
         waiting = project.features.filter(state__in=states.UP_FOR_DECISION)
         rounds = Round.objects.filter(pk__in=waiting.values("current"))
+        unmerged = set(project.features.exclude(state=State.MERGED).values_list("pk", flat=True))
         for round in rounds.exclude(compared_with=project.tip):
             lease.checkpoint()
-            _compare(lease, clone, round)
+            # Without what it stands on, it would only seem to conflict.
+            if unmerged.isdisjoint(pk for pk, _ in round.parents):
+                _compare(lease, clone, round)
     with lease.finish():
         Project.objects.filter(pk=project.pk).update(watched_tip=project.tip)
 
@@ -43,7 +46,7 @@ def _compare(lease: Lease, clone: Clone, round: Round) -> None:
             reason = f"Round {round.number} is in {project.branch} already: it was merged by hand."
             progress.note_decision(round, Decision.MERGED)
             states.move(feature, State.MERGED, reason)
-            runs.advance(project)
+            schedule.advance(project)
 
 
 def _outlook(clone: Clone, round: Round, tip: str) -> tuple[bool, tuple[str, ...]]:

@@ -9,6 +9,8 @@ from typing import Protocol
 
 from reviews.sandbox.process import Outcome
 from reviews.values import Ending, ReportedTest
+from reviews.workspace.app import NotStarted, Server, running
+from reviews.workspace.browser import Browser, browsing
 from reviews.workspace.checkout import Overlay
 from reviews.workspace.opening import open_workspace
 from reviews.workspace.run import Run
@@ -67,6 +69,8 @@ class Bench(ExitStack):
         super().__init__()
         self.site, self._shelf = site, shelf
         self._runs: dict[str, Run] = {}
+        self._apps: dict[str, Server | NotStarted] = {}
+        self._browsers: dict[str, Browser] = {}
         self._shared: dict[str, tuple[Workspace, Outcome]] = {}
 
     def run(
@@ -104,6 +108,22 @@ class Bench(ExitStack):
         if first.ok or first.trouble or not first.is_set_up:
             return Trial(first)
         return Trial(first, self.run(command, commit, overlay, nth=2))
+
+    def app(self, commit: str) -> Server:
+        """Started when it is first asked for, and running until the bench is closed."""
+        if commit not in self._apps:
+            try:
+                self._apps[commit] = self.enter_context(running(self.site, commit))
+            except NotStarted as error:
+                self._apps[commit] = error
+        if isinstance(app := self._apps[commit], NotStarted):
+            raise app
+        return app
+
+    def browser(self, commit: str) -> Browser:
+        if commit not in self._browsers:
+            self._browsers[commit] = self.enter_context(browsing(self.site, self.app(commit)))
+        return self._browsers[commit]
 
     def sets_up(self, commit: str) -> bool:
         with self._workspace(commit, fresh=False) as (_, setup):

@@ -1,6 +1,7 @@
 """Making a workspace, with a throwaway copy of the package caches."""
 
 import hashlib
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -12,9 +13,14 @@ from filelock import FileLock, Timeout
 
 from reviews.errors import Problem
 from reviews.formats import paths
+from reviews.git.clone import Clone
 from reviews.sandbox.process import Outcome
 from reviews.workspace.files import remove_tree
 from reviews.workspace.workspace import Site, Workspace
+
+_PAPERS = re.compile(
+    r".*\.md|feature_list\.json|\.git(ignore|attributes)|(README|LICEN[CS]E)\S*", re.I
+)
 
 
 @contextmanager
@@ -30,7 +36,7 @@ def open_workspace(site: Site, commit: str) -> Iterator[Workspace]:
     try:
         workspace = Workspace(site, commit, folder)
         workspace.folders.home.mkdir()
-        if site.caches and site.recipe.setup:
+        if site.caches and site.recipe.setup and not is_blank(site.clone, site.target):
             _copy_caches(site, site.caches, workspace.folders.home)
         workspace.checkout.lay_out()
         workspace.copy_files_in()
@@ -43,6 +49,11 @@ def sets_up(site: Site, commit: str) -> bool:
     """Whether set-up works on a commit, which tells a broken project from a broken change."""
     with open_workspace(site, commit) as workspace:
         return workspace.set_up().ok
+
+
+def is_blank(clone: Clone, commit: str) -> bool:
+    """It holds no code yet, so nothing that fails on a change to it is the project's fault."""
+    return all(_PAPERS.fullmatch(path) for path in clone.files(commit))
 
 
 def setup_fault(outcome: Outcome) -> str:

@@ -16,6 +16,9 @@ class Recipe:
     setup: str = ""
     test: str = ""
     e2e: str = ""
+    # Runs the app until it is ended. It is told a free port in PORT, unless it has its own.
+    start: str = ""
+    port: int | None = None
     service: str = ""
     service_ready: str = ""
     # NAME=value, or NAME alone to take the worker's value.

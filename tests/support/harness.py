@@ -30,7 +30,9 @@ class Harness:
     def __init__(self, repo):
         self.repo, self.user = repo, accounts.owner()
         repo.commit(sample.FILES)
-        project = Project(name="app", repository=str(repo.path), test_command=sample.TEST)
+        project = Project(
+            name="app", repository=str(repo.path), test_command=sample.TEST, mode="simple"
+        )
         runner.run_here(Step.FETCH, projects.add(project))
 
     @property

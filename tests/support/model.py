@@ -49,7 +49,7 @@ def report(failures=None, critical=(), scores=None):
 
     def reply(request):
         lines = request["messages"][0]["content"].split("# The lines to answer\n\n")[1]
-        keys = re.findall(r"^- ([\w-]+)", lines.split("\n\n")[0], re.MULTILINE)
+        keys = re.findall(r"^- ([\w.-]+)", lines.split("\n\n")[0], re.MULTILINE)
         answers = [
             {
                 "key": key,
@@ -93,7 +93,7 @@ class Role:
 class ScriptedModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.generator, self.judge, self.drafter = Role(), Role(), Role()
+        self.generator, self.judge, self.drafter, self.planner = (Role() for _ in range(4))
         self.rejections, self.ids, self.closing = [], count(1), Event()
         self.env = {
             "ANTHROPIC_API_KEY": KEY,
@@ -114,7 +114,8 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         if KEY not in f"{self.headers['authorization']} {self.headers['x-api-key']}":
             return self._refuse(Reply("invalid key", status=401))
-        by_tool = {"report": self.server.judge, "propose": self.server.drafter}
+        by_tool = {"report": self.server.judge, "assess": self.server.judge}
+        by_tool |= {"propose": self.server.drafter, "plan": self.server.planner}
         roles = (by_tool[tool["name"]] for tool in request["tools"] if tool["name"] in by_tool)
         role = next(roles, self.server.generator)
         if fault := next(faults(request), "" if role.script else "the script has run out"):

@@ -4,10 +4,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from reviews.errors import Problem
 from reviews.evaluator.agreement import Agreement, Match
 from reviews.management import base
-from reviews.models import Calibration, Job, Step, Worker
+from reviews.models import Calibration, Step, Worker
 from reviews.workflow import accounts, calibrate, rubrics, runner
 from reviews.workflow.proposal import Proposal
 
@@ -65,8 +64,4 @@ def _run(calibration: Calibration) -> None:
     if not Worker.alive().exists():
         runner.run_here(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
         return
-    job = calibrate.start(calibration)
-    base.wait_while(Job.objects.active().filter(pk=job.pk).exists)
-    job.refresh_from_db()
-    if job.status != Job.Status.DONE:
-        raise Problem(job.message)
+    base.wait_for(calibrate.start(calibration))

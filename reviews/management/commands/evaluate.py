@@ -53,6 +53,7 @@ class Command(plain.Command):
         add("--test", default="", metavar="CMD", help="may write JUnit XML or TRX to {report}")
         add("--known-failure", action="append", default=[], metavar="TEST")
         add("--e2e", default="", metavar="CMD")
+        add("--start", default="", metavar="CMD", help="runs the app on $PORT")
         add("--service", default="", metavar="CMD", help="runs beside the tests")
         add("--service-ready", default="", metavar="CMD", help="succeeds once the service is up")
         add("--env", action="append", default=[], metavar="NAME[=VALUE]")
@@ -143,6 +144,7 @@ def _recipe(options: dict[str, Any]) -> Recipe:
         setup=options["setup"],
         test=options["test"],
         e2e=options["e2e"],
+        start=options["start"],
         service=options["service"],
         service_ready=options["service_ready"],
         variables=tuple(options["env"]),

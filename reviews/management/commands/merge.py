@@ -1,10 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.db.models import Q
+
 from reviews.errors import Problem
 from reviews.management import base
-from reviews.models import Feature, State
+from reviews.models import Feature, State, Step
+from reviews.values import listed
 from reviews.workflow import accounts, decide
+from reviews.workflow.stack import Stack
 
 
 class Command(base.Command):
@@ -16,12 +20,18 @@ class Command(base.Command):
         parser.add_argument("--round", type=int, help="required once the feature has several")
         parser.add_argument("--anyway", default="", metavar="REASON", help="merge without a pass")
         parser.add_argument("--when-it-passes", action="store_true", help="wait for its verdict")
+        parser.add_argument("--stack", action="store_true", help="with all that it is built on")
 
     def handle(self, *, name: str, id: str, round: int | None, anyway: str, **options: Any) -> None:
         project = base.find_project(name)
         feature, owner = base.find_feature(project, id), accounts.owner()
         number = base.round_meant(feature, round)
-        if options["when_it_passes"]:
+        if options["stack"] and not feature.is_over:
+            stack = Stack(project)
+            beneath = stack.below(stack.merge_waits_for(stack[feature.pk]))
+            seen = [*((node.pk, node.number or 0) for node in beneath), (feature.pk, number)]
+            decide.approve_stack(project, seen, owner)
+        elif options["when_it_passes"]:
             decide.approve_if_it_passes(feature, number, owner)
         else:
             decide.approve(feature, number, owner, anyway)
@@ -30,8 +40,13 @@ class Command(base.Command):
             current__number=number,
             state__in=[State.EVALUATING, State.APPROVED, State.MERGING],
         )
-        base.wait_while(on_its_way.exists)
+        moving = project.jobs.active().filter(Q(feature=feature) | Q(step=Step.MERGE))
+        base.wait_while(lambda: on_its_way.exists() and moving.exists())
         feature = Feature.objects.get(pk=feature.pk)
+        if feature.state == State.APPROVED:
+            stack = Stack(project)
+            awaited = listed([node.ident for node in stack.merge_waits_for(stack[feature.pk])])
+            raise Problem(f"{feature} is approved, and will be merged after {awaited}.")
         merged = feature.rounds.get(number=number)
         if feature.state != State.MERGED:
             why = feature.reason or f"The verdict on round {number} is {merged.verdict}."

@@ -1,36 +1,58 @@
 from argparse import ArgumentParser
+from decimal import Decimal
 from typing import Any
 
+from reviews.errors import Problem
 from reviews.management import base
-from reviews.models import State, Step
+from reviews.models import Project, State, Step
 from reviews.values import listed, plural
 from reviews.workflow import runner, runs
 
 
 class Command(base.Command):
-    help = "Have the generator build one feature, or all planned ones in turn."
+    help = "Have the generator build one feature or all planned ones, or control the run."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the project")
-        parser.add_argument("--feature", metavar="ID")
+        parser.add_argument("--budget", metavar="DOLLARS", help="for the whole run")
+        only = parser.add_mutually_exclusive_group()
+        only.add_argument("--feature", metavar="ID")
+        for word in ("pause", "resume", "stop"):
+            only.add_argument(f"--{word}", dest="word", action="store_const", const=word)
 
-    def handle(self, *, name: str, feature: str | None, **_: Any) -> None:
-        project = base.find_project(name)
+    def handle(self, *, name: str, feature: str | None, word: str | None, **options: Any) -> None:
+        project, budget = base.find_project(name), base.budget(options["budget"])
+        if word:
+            self._control(project, word, budget)
+            return
+        if feature is not None and budget is not None:
+            raise Problem(f"One feature has no run. Use: harnessweb project set {project} --budget")
         runner.run_here(Step.FETCH, project)
         if project.plan_note:
             self.warn(project.plan_note)
         if project.uncommitted:
             self.warn(f"Uncommitted edits are not included: {listed(project.uncommitted)}.")
         if feature is None:
-            self.say(f"Building {plural(runs.build_all(project), 'feature')} in turn.")
-            self.say(base.link(project))
+            run = runs.build_all(project, budget)
+            self.say(f"Building {plural(run.features.count(), 'feature')}.")
+            self.say(base.link(run))
         else:
             asked = runs.build(base.find_feature(project, feature))
             if asked.state == State.BUILDING:
                 self.say(f"Building {asked}.")
             else:
-                self.say(f"{asked} will be built once {listed(runs.waits_for(asked))} is merged.")
+                self.say(f"{asked} will be built once {listed(runs.waits_for(asked))} has passed.")
             self.say(base.link(asked))
         if obstacle := runs.obstacle(project):
             self.warn(obstacle)
         self.warn_if_no_worker()
+
+    def _control(self, project: Project, word: str, budget: Decimal | None) -> None:
+        if (run := runs.open_runs(project).last()) is None:
+            raise Problem(f"{project} has no run under way.")
+        if word == "resume":
+            runs.resume(run, run.budget if budget is None else budget)
+        else:
+            {"pause": runs.pause, "stop": runs.stop_run}[word](run)
+        run.refresh_from_db()
+        self.say(f"{run} is {run.status}.")

@@ -1,0 +1,100 @@
+"""What a browser can tell of the running app without a model."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from reviews.checks.base import Check, Option, Subject
+from reviews.values import Finding, Result, Status, listed, plural
+from reviews.workspace import browser
+from reviews.workspace.app import NotStarted
+from reviews.workspace.browser import Browser
+from reviews.workspace.opening import is_blank
+
+_PHONE = 375
+_PAGES = Option(
+    "pages",
+    "Pages",
+    "/",
+    "Paths, separated by spaces.",
+    shape=(r"(/\S*\s*){1,20}", "up to 20 paths"),
+)
+Look = Callable[[Browser, str, int], Iterator[Finding]]
+
+
+def _obstacle(subject: Subject) -> str:
+    assert subject.bench
+    return browser.obstacle() if subject.bench.site.recipe.start else "there is no start command"
+
+
+def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
+    assert subject.bench
+    try:
+        page = subject.bench.browser(subject.change.head)
+    except NotStarted as error:
+        return _not_started(subject, error)
+    findings, pictures, paths = list[Finding](), [], subject.options["pages"].split()
+    for path in paths:
+        page.new_errors()
+        findings += look(page, path, page.open(path, width))
+        pictures.append(page.picture())
+    result = Result.of(findings, f"No {noun} on {plural(len(paths), 'page')}", noun)
+    outside = f"The browser has no network, so nothing came from {listed(sorted(page.refused))}."
+    log = subject.bench.app(subject.change.head).log
+    return replace(
+        result, pictures=tuple(pictures), remarks=(outside,) * bool(page.refused), log=log
+    )
+
+
+def _not_started(subject: Subject, error: NotStarted) -> Result:
+    assert subject.bench
+    change = subject.change
+    if change.base != change.head and not is_blank(change.clone, change.base):
+        try:
+            subject.bench.app(change.base)
+        except NotStarted:
+            return Result(
+                Status.ERROR, f"The app starts on the base no better. {error}", log=error.log
+            )
+    finding = Finding(
+        f"The app does not start. {error.reason}", detail=error.log[-800:], digest=change.head
+    )
+    return Result(Status.FAIL, error.reason, (finding,), error.log)
+
+
+def _errors(page: Browser, path: str, status: int) -> Iterator[Finding]:
+    errors = page.new_errors()
+    if status >= 400:
+        yield Finding(f"{path} answers with {status}.")
+    else:
+        yield from (
+            Finding(f"The console of {path} shows an error.", quote=each) for each in errors
+        )
+
+
+def _violations(page: Browser, path: str, status: int) -> Iterator[Finding]:
+    from axe_playwright_python.sync_playwright import Axe
+
+    for found in page.do(lambda each: Axe().run(each)).response["violations"]:
+        if found["impact"] in ("serious", "critical"):
+            places = "\n".join(node["html"][:200] for node in found["nodes"][:5])
+            yield Finding(f"{path}: {found['help']} ({found['id']}).", quote=places)
+
+
+def _overflow(page: Browser, path: str, status: int) -> Iterator[Finding]:
+    width = page.do(lambda each: each.evaluate("document.documentElement.scrollWidth"))
+    if width > _PHONE:
+        yield Finding(f"{path} scrolls sideways at {_PHONE} px.", detail=f"It is {width} px wide.")
+
+
+def _check(key: str, text: str, look: Look, width: int, noun: str) -> Check:
+    def run(subject: Subject) -> Result:
+        return _visit(subject, look, width, noun)
+
+    return Check(key, text, 1, run, _obstacle, (_PAGES,), executes=True)
+
+
+CHECKS = (
+    _check("page-loads", "The app loads without console errors", _errors, browser.WIDE, "error"),
+    _check("accessible", "axe finds no serious violation", _violations, browser.WIDE, "violation"),
+    _check("fits-phone", f"Nothing scrolls sideways at {_PHONE} px", _overflow, _PHONE, "overflow"),
+)

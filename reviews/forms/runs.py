@@ -1,0 +1,130 @@
+"""Asking for a plan, editing one, and the few things that a run is given."""
+
+from typing import Any
+
+from django import forms
+
+from reviews import limits
+from reviews.formats.paths import split_globs
+from reviews.formats.plan_writing import Blueprint, Planned
+from reviews.formats.rubric import free_key
+from reviews.forms.base import Row, Text, rearranged, typed
+from reviews.models import Draft, Mode, Project
+from reviews.models.projects import items
+from reviews.workflow import replay
+
+
+class BudgetForm(forms.Form):
+    budget = forms.DecimalField(
+        label="Budget in dollars", required=False, min_value=0, max_digits=9, decimal_places=2,
+        help_text="For the whole run. Default: none but the project's own caps.",
+    )  # fmt: skip
+
+
+class GoalForm(BudgetForm):
+    goal = Text(
+        rows=3, required=True, help_text="A sentence or a few. The planner fills in the rest."
+    )
+    stack = forms.CharField(
+        required=False, max_length=500, help_text="Default: the planner's choice."
+    )
+    field_order = ["goal", "stack"]
+
+
+class ReplayForm(BudgetForm):
+    model = forms.CharField(label="Generator model", max_length=200)
+    mode = forms.ChoiceField(choices=Mode.choices)
+
+    def __init__(self, project: Project, data: Any) -> None:
+        merged = replay.candidates(project).order_by("-changed_at")
+        initial = {"model": project.generator_model, "mode": project.mode, "features": merged[:5]}
+        super().__init__(data, initial=initial)
+        self.fields["features"] = forms.ModelMultipleChoiceField(
+            merged, widget=forms.CheckboxSelectMultiple
+        )
+
+
+class _Feature(forms.Form):
+    title = forms.CharField(max_length=200)
+    owner = forms.CharField(
+        required=False, max_length=100, widget=forms.TextInput({"placeholder": "the generator"})
+    )
+    description = Text(rows=1, required=True)
+    steps = Text(rows=1, help_text="One a line.")
+    ident = forms.CharField(label="Id", required=False, max_length=60)
+    dependencies = forms.CharField(
+        label="Depends on", required=False, help_text="Ids, with commas."
+    )
+    globs = forms.CharField(
+        label="May touch", required=False, help_text="Globs. Default: any file."
+    )
+
+    def planned(self, taken: list[str]) -> Planned:
+        data = self.cleaned_data
+        return Planned(
+            data["ident"] or free_key(data["title"], taken, "feature"),
+            data["title"],
+            data["description"],
+            items(data["steps"]),
+            split_globs(data["dependencies"]),
+            split_globs(data["globs"]),
+            data["owner"],
+        )
+
+
+def _row_of(feature: Planned) -> Row:
+    return {
+        "ident": feature.id,
+        "title": feature.title,
+        "description": feature.description,
+        "steps": "\n".join(feature.steps),
+        "dependencies": ", ".join(feature.dependencies),
+        "globs": ", ".join(feature.files),
+        "owner": feature.owner,
+    }
+
+
+class _Rest(BudgetForm):
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+    spec = Text(label="SPEC.md", rows=5, max_length=limits.JUDGE_DIFF_CHARS // 2)
+    setup = Text(label="Set-up", rows=1, code=True)
+    test = Text(label="Tests", rows=1, code=True)
+    e2e = Text(label="End-to-end check", rows=1, code=True)
+    start = Text(rows=1, code=True)
+    request = Text(label="What should the planner change?")
+
+
+_MOST = limits.PLANNED_FEATURES
+_Features = forms.formset_factory(
+    _Feature, extra=0, max_num=_MOST, absolute_max=_MOST, validate_max=True
+)
+
+
+class PlanForm:
+    def __init__(
+        self, data: Any = None, rows: list[Row] | None = None, rest: Row | None = None
+    ) -> None:
+        self.features = _Features(data, initial=rows, form_kwargs={"empty_permitted": False})
+        self.rest = _Rest(data, initial=rest)
+
+    @classmethod
+    def of(cls, draft: Draft, blueprint: Blueprint) -> "PlanForm":
+        rest = {**vars(blueprint), "budget": draft.budget, "revision": draft.revision}
+        return cls(rows=list(map(_row_of, blueprint.features)), rest=rest)
+
+    def is_valid(self) -> bool:
+        return self.features.is_valid() and self.rest.is_valid()
+
+    def after(self, step: str) -> "PlanForm":
+        rows = rearranged(list(map(typed, self.features)), step) + [{}] * (step == "add")
+        return PlanForm(rows=rows[:_MOST], rest=typed(self.rest))
+
+    @property
+    def blueprint(self) -> Blueprint:
+        taken, features = [form.cleaned_data["ident"] for form in self.features], []
+        for form in self.features:
+            features.append(form.planned(taken))
+            taken.append(features[-1].id)
+        rest = self.rest.cleaned_data
+        commands = {name: rest[name] for name in ("setup", "test", "e2e", "start")}
+        return Blueprint(rest["spec"], tuple(features), **commands)

@@ -1,0 +1,106 @@
+"""What came of a run. It is worked out from what is stored, and so exists however the run ends."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+
+from django.db.models import Count, Q, Sum
+from django.utils import timezone
+
+from reviews.evaluator.agreement import Share
+from reviews.models import Feature, Job, Round, Run, State, Step
+from reviews.values import Verdict
+
+
+@dataclass(frozen=True)
+class Effort:
+    rounds: int = 0
+    dollars: Decimal = Decimal(0)
+    seconds: float = 0
+    # Of its current round.
+    verdict: str = ""
+    score: float | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    pk: int
+    ident: str
+    headline: str
+    state: State
+    reason: str
+    number: int | None
+    effort: Effort
+    # In a replay, what the feature took the first time.
+    original: Effort | None
+
+
+@dataclass(frozen=True)
+class Total:
+    passed: Share
+    rounds: int
+    dollars: Decimal
+    seconds: float
+    score: float | None
+
+    @classmethod
+    def of(cls, efforts: list[Effort]) -> "Total":
+        scores = [effort.score for effort in efforts if effort.score]
+        return cls(
+            Share(sum(effort.verdict == Verdict.PASS for effort in efforts), len(efforts)),
+            sum(effort.rounds for effort in efforts),
+            sum((effort.dollars for effort in efforts), Decimal(0)),
+            sum(effort.seconds for effort in efforts),
+            round(sum(scores) / len(scores), 2) if scores else None,
+        )
+
+
+@dataclass
+class Summary:
+    run: Run
+
+    @property
+    def seconds(self) -> float:
+        return ((self.run.finished_at or timezone.now()) - self.run.created_at).total_seconds()
+
+    @cached_property
+    def rows(self) -> list[Row]:
+        columns = "pk ident title description state reason current__number replays__feature"
+        stored = list(self.run.features.values_list(*columns.split()))
+        efforts = self._efforts([key for row in stored for key in (row[0], row[-1]) if key])
+        return [
+            Row(
+                pk, ident, (title or description).partition("\n")[0][:100], State(state), reason,
+                number, efforts[pk], efforts[original] if original else None,
+            )
+            for pk, ident, title, description, state, reason, number, original in stored
+        ]  # fmt: skip
+
+    @cached_property
+    def total(self) -> Total:
+        return Total.of([row.effort for row in self.rows])
+
+    @cached_property
+    def original(self) -> Total:
+        return Total.of([row.original for row in self.rows if row.original])
+
+    @property
+    def mergeable(self) -> list[Row]:
+        rows = (row for row in self.rows if row.state == State.IN_REVIEW)
+        return [row for row in rows if row.effort.verdict == Verdict.PASS]
+
+    def _efforts(self, keys: list[int]) -> dict[int, Effort]:
+        jobs = Job.objects.filter(feature__in=keys, step__in=[Step.BUILD, Step.EVALUATE]).order_by()
+        sums = jobs.values_list("feature").annotate(Sum("dollars"), Sum("seconds"))
+        spent = defaultdict(lambda: (Decimal(0), 0), {pk: (d, s) for pk, d, s in sums})
+        is_built = ~Q(rounds__maker__in=[Round.Maker.MOVE, Round.Maker.PERSON])
+        judged = (
+            Feature.objects.filter(pk__in=keys)
+            .order_by()
+            .values_list("pk", "current__evaluation__verdict", "current__evaluation__score")
+        )
+        return {
+            pk: Effort(rounds, *spent[pk], verdict or "", score)
+            for pk, verdict, score, rounds in judged.annotate(n=Count("rounds", filter=is_built))
+        }

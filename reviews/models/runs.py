@@ -1,0 +1,112 @@
+"""Plans, the runs that build them, and what is agreed for each feature."""
+
+from decimal import Decimal
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+
+from reviews.formats.plan_writing import Blueprint
+from reviews.models.evaluations import Evaluation
+from reviews.models.features import Feature
+from reviews.models.jobs import Job
+from reviews.models.people import Statement
+from reviews.models.projects import Mode, Project
+from reviews.models.store import thaw
+from reviews.values import Terms, fingerprint
+
+
+class Run(models.Model):
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        PAUSED = "paused"
+        FINISHED = "finished"
+        STOPPED = "stopped"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
+    # Why it is paused, or how it ended.
+    reason = models.TextField(blank=True)
+    budget = models.DecimalField(max_digits=10, decimal_places=2, null=True)
+    # It is paused for want of money, and goes on when there may be more.
+    lacks_money_since = models.DateTimeField(null=True)
+    # Only a replay has these, in place of the project's.
+    generator_model = models.CharField(max_length=200, blank=True)
+    mode = models.CharField(max_length=10, choices=Mode, blank=True)
+    # The latest final review.
+    review = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{'Replay' if self.is_replay else 'Run'} {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.project.name, self.pk])
+
+    @property
+    def is_replay(self) -> bool:
+        return bool(self.mode)
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in (Run.Status.RUNNING, Run.Status.PAUSED)
+
+    def spent(self) -> Decimal:
+        return Decimal(self.jobs.aggregate(all=models.Sum("dollars", default=0))["all"])
+
+
+class Draft(Statement):
+    """A plan that nobody has approved yet, or the record of one that somebody did."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="drafts")
+    goal = models.TextField()
+    stack = models.TextField(blank=True)
+    budget = models.DecimalField(max_digits=10, decimal_places=2, null=True)
+    # The feature whose place its features take.
+    splits = models.ForeignKey(Feature, models.SET_NULL, null=True, related_name="+")
+    frozen_blueprint = models.JSONField(null=True)
+    # Counts its changes, so that an edit or an approval names what it saw.
+    revision = models.PositiveIntegerField(default=0)
+    # The planner at work, or the landing.
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    # As for an approval.
+    commit = models.CharField(max_length=64, blank=True)
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="drafts")
+
+    def get_absolute_url(self) -> str:
+        return reverse("draft", args=[self.project.name, self.pk])
+
+    @cached_property
+    def blueprint(self) -> Blueprint | None:
+        return thaw(Blueprint, self.frozen_blueprint) if self.frozen_blueprint else None
+
+
+class Contract(models.Model):
+    """One that the generator proposed. The last one for a feature's text is frozen."""
+
+    feature = models.ForeignKey(Feature, models.CASCADE, related_name="contracts")
+    # A hash of the feature's text.
+    asked = models.CharField(max_length=16)
+    frozen_terms = models.JSONField()
+    # Empty if the evaluator accepted it.
+    objection = models.TextField(blank=True)
+    is_frozen = models.BooleanField()
+
+    class Meta:
+        ordering = ["pk"]
+
+    @classmethod
+    def proposed_for(cls, feature: Feature) -> "models.QuerySet[Contract]":
+        return feature.contracts.filter(asked=fingerprint(repr(feature.text)))
+
+    @classmethod
+    def of(cls, feature: Feature) -> "Contract | None":
+        return cls.proposed_for(feature).filter(is_frozen=True).last()
+
+    @cached_property
+    def terms(self) -> Terms:
+        return thaw(Terms, self.frozen_terms)

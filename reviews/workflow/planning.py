@@ -1,0 +1,176 @@
+"""From a goal to a plan in the repository. Nothing is built or run until a person approves it."""
+
+from dataclasses import asdict, replace
+from decimal import Decimal
+from textwrap import shorten
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+
+from reviews import limits
+from reviews.agents.prompts import describe
+from reviews.agents.session import Session
+from reviews.errors import Problem
+from reviews.formats.plan import PLAN_FILE, SPEC_FILE
+from reviews.formats.plan_writing import Blueprint, with_features
+from reviews.git.change import Change
+from reviews.git.clone import Clone
+from reviews.models import Charge, Draft, Feature, Project, State, Step
+from reviews.workflow import estimate, feedback, jobs, landing, projects, repository, runs, states
+from reviews.workflow import plan as plan_file
+from reviews.workflow.lease import Lease
+from reviews.workflow.ledger import Ledger
+from reviews.workflow.recording import Recorder
+from reviews.workflow.words import said
+
+_COMMANDS = ("setup", "test", "e2e", "start")
+
+
+@transaction.atomic
+def request(
+    project: Project, by: User, goal: str, stack: str = "", budget: Decimal | None = None
+) -> Draft:
+    draft = project.drafts.create(author=by, goal=said(goal), stack=stack, budget=budget)
+    return _hand_to(draft, Step.PLAN)
+
+
+@transaction.atomic
+def request_split(feature: Feature, by: User) -> Draft:
+    feature = states.locked(feature.pk)
+    states.require(feature, State.PLANNED, *states.UP_FOR_DECISION)
+    log = feedback.log_of(feature)
+    goal = f"{describe(feature.text)}\n\nHow its rounds went:\n{log}{feature.reason}"
+    draft = feature.project.drafts.create(author=by, goal=goal.strip(), splits=feature)
+    return _hand_to(draft, Step.PLAN)
+
+
+@transaction.atomic
+def edit(draft: Draft, revision: int, blueprint: Blueprint, budget: Decimal | None) -> Draft:
+    draft = _at_rest(draft, revision)
+    if faults := list(blueprint.faults(_known(draft))):
+        raise Problem(" ".join(faults))
+    draft.budget = budget
+    return _store(draft, blueprint)
+
+
+@transaction.atomic
+def revise(draft: Draft, revision: int, request: str) -> Draft:
+    """With no plan yet, this tries again."""
+    draft = _at_rest(draft, revision)
+    return _hand_to(draft, Step.PLAN, request=said(request) if draft.blueprint else "")
+
+
+@transaction.atomic
+def approve(draft: Draft, revision: int, by: User) -> Draft:
+    draft = _at_rest(draft, revision)
+    if draft.blueprint is None:
+        raise Problem("There is no plan to approve yet.")
+    return _hand_to(draft, Step.ADOPT, user_id=by.pk)
+
+
+def _at_rest(draft: Draft, revision: int) -> Draft:
+    draft = Draft.objects.select_for_update().get(pk=draft.pk)
+    if draft.run_id:
+        raise Problem("This plan has been approved.")
+    if draft.job and draft.job.is_active:
+        raise Problem("The plan is being worked on. Wait for that to end.")
+    if draft.revision != revision:
+        raise Problem("The plan has changed since you opened it. Open it again in another tab.")
+    return draft
+
+
+def _hand_to(draft: Draft, step: Step, **arguments: object) -> Draft:
+    draft.job = jobs.enqueue(step, draft.project, None, None, draft_id=draft.pk, **arguments)
+    draft.save(update_fields=["job"])
+    return draft
+
+
+def _store(draft: Draft, blueprint: Blueprint) -> Draft:
+    draft.frozen_blueprint, draft.revision = asdict(blueprint), draft.revision + 1
+    draft.save(update_fields=["frozen_blueprint", "revision", "budget"])
+    return Draft.objects.get(pk=draft.pk)
+
+
+def _known(draft: Draft) -> dict[str, str]:
+    features = draft.project.features.filter(replays=None)
+    return {each.ident: f"{each.state}: {each.text.headline}" for each in features}
+
+
+def plan(lease: Lease, draft_id: int, request: str = "") -> None:
+    from reviews.agents import planner  # Brings in pydantic.
+
+    project, draft, recorder = lease.job.project, Draft.objects.get(pk=draft_id), Recorder(lease)
+    meter = Ledger(lease, Charge.Role.PLANNER, None, Decimal(limits.PLANNER_DOLLARS))
+    session = Session(
+        project.planner_model, meter, limits.JUDGE_TURNS, limits.PLANNER_SECONDS, recorder,
+        recorder.checkpoint, context_tokens=project.context_tokens,
+    )  # fmt: skip
+    each = estimate.of_a_feature(project).dollars
+    affordable = int(draft.budget / each) if draft.budget is not None and each else None
+    wish = planner.Wish(
+        draft.goal, draft.stack, affordable, bool(draft.splits), draft.blueprint, request
+    )
+    with repository.open_clone(project) as clone:
+        projects.catch_up(lease, clone)
+        survey = planner.Survey(Change(clone, project.tip, project.tip), _known(draft))
+        blueprint = planner.plan(session, survey, wish, project.recipe)
+    recorder.flush()
+    with lease.finish():
+        _store(draft, _completed(draft, blueprint))
+
+
+def _completed(draft: Draft, blueprint: Blueprint) -> Blueprint:
+    """With what is not the planner's to say, or that it left as it was."""
+    before = draft.blueprint
+    owners = {feature.id: feature.owner for feature in before.features} if before else {}
+    inherited = tuple(draft.splits.dependencies) if draft.splits else ()
+    features = (
+        replace(
+            f,
+            owner=owners.get(f.id, ""),
+            dependencies=tuple(dict.fromkeys(inherited + f.dependencies)),
+        )
+        for f in blueprint.features
+    )
+    commands = {
+        name: getattr(blueprint, name) or getattr(before or draft.project.recipe, name)
+        for name in _COMMANDS
+    }
+    return Blueprint(blueprint.spec or (before.spec if before else ""), tuple(features), **commands)
+
+
+def adopt(lease: Lease, draft_id: int, user_id: int) -> None:
+    project, draft = lease.job.project, Draft.objects.get(pk=draft_id)
+    blueprint, by = draft.blueprint, User.objects.get(pk=user_id)
+    assert blueprint
+    with repository.open_clone(project) as clone:
+        landing.land(lease, clone, draft, lambda: _commit(clone, project, draft, by))
+        projects.catch_up(lease, clone)
+    with lease.finish():
+        commands = {f"{name}_command": getattr(blueprint, name) for name in _COMMANDS}
+        Project.objects.filter(pk=project.pk).update(**commands)
+        old = draft.splits and states.locked(draft.splits.pk)
+        if old and not old.is_landing and old.state != State.MERGED:
+            states.move(old, State.CLOSED, "It was split into smaller features.")
+        idents = Q(ident__in=[feature.id for feature in blueprint.features])
+        draft.run = runs.build_all(project, draft.budget, idents)
+        draft.save(update_fields=["run"])
+
+
+def _commit(clone: Clone, project: Project, draft: Draft, by: User) -> str:
+    blueprint, reading = draft.blueprint, plan_file.read(clone, project.tip)
+    assert blueprint
+    if reading.note:
+        raise Problem(f"The plan cannot be added to {PLAN_FILE}. {reading.note}")
+    if faults := list(blueprint.faults(_known(draft))):
+        raise Problem(" ".join(faults))
+    old = draft.splits
+    entry = plan_file.entry_of(reading.plan, old) if reading.plan and old else None
+    listing = with_features(reading.plan, blueprint.features, entry, old.ident if old else "")
+    tree = clone.with_file(clone.tree(project.tip), PLAN_FILE, listing)
+    if blueprint.spec:
+        tree = clone.with_file(tree, SPEC_FILE, f"{blueprint.spec}\n".encode())
+    subject = f"Split {old}" if old else f"Plan: {shorten(draft.goal, 70, placeholder='…')}"
+    parents, person = [project.tip] * (project.tip != clone.nothing()), landing.person(by)
+    return clone.commit(tree, parents, subject, person, person)

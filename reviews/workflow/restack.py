@@ -1,0 +1,120 @@
+"""The commit that a feature is built on, and moving it when that has changed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import F
+
+from reviews.git.change import Change
+from reviews.git.clone import Clone
+from reviews.models import Evaluation, Feature, Project, Remedy, Round, State
+from reviews.values import listed
+from reviews.workflow import evaluate, plan, projects, repository, rounds, schedule, states
+from reviews.workflow.lease import Lease
+from reviews.workflow.stack import Node, Stack
+
+
+@dataclass(frozen=True)
+class Footing:
+    commit: str
+    parents: Sequence[Sequence[int]] = ()
+
+
+def footing(clone: Clone, project: Project, feature: Feature) -> Footing:
+    """For its next round."""
+    if feature.replays:
+        repository.restore(clone, feature.replays)
+        return Footing(feature.replays.base)
+    stack = Stack(project)
+    node = stack[feature.pk]
+    if feature.current and stack.build_waits_for(node):  # It is moved once they are ready.
+        repository.restore(clone, feature.current)
+        return Footing(feature.current.base, feature.current.parents)
+    needs = [each for each in stack.needs(node) if each.number]
+    landed = [each.pk for each in stack.declared(node) if each.state == State.MERGED]
+    heads = Round.objects.filter(feature__in=landed, feature__current=F("pk")).values_list("head")
+    commit = combined(clone, project, stack, needs, holding=[head for (head,) in heads])
+    return Footing(commit, [[each.pk, each.number or 0] for each in needs])
+
+
+def combined(
+    clone: Clone, project: Project, stack: Stack, nodes: Sequence[Node], holding: Sequence[str]
+) -> str:
+    """A commit with these features' work. One of their heads will do, if it holds the rest."""
+    if not nodes:
+        return project.tip
+    beneath = stack.below(nodes)
+    top = _current(beneath[-1])
+    repository.restore(clone, top)
+    is_one_pile = len(stack.below(beneath[-1:])) == len(beneath)
+    if is_one_pile and all(clone.is_ancestor(commit, top.head) for commit in holding):
+        return top.head
+    commit = project.tip
+    for node in (node for node in beneath if node.number):
+        repository.restore(clone, round := _current(node))
+        applied = plan.apply(clone, round.base, round.head, commit)
+        if applied.conflicts:
+            raise states.Setback(
+                f"It needs {node.ident}, which conflicts with other work in "
+                f"{listed(applied.conflicts)}. Merge or rework that first.",
+                Remedy.BUILD,
+            )
+        commit = clone.commit(applied.tree, [commit], round.feature.text.headline, timeless=True)
+    return commit
+
+
+def _current(node: Node) -> Round:
+    return Round.objects.select_related("feature").get(feature=node.pk, number=node.number or 0)
+
+
+def move(lease: Lease, approved: bool) -> None:
+    project, feature = lease.job.project, Feature.objects.get(jobs=lease.job)
+    round, candidate, is_same = feature.current, None, False
+    assert round
+    with repository.open_clone(project) as clone:
+        projects.catch_up(lease, clone)
+        repository.restore(clone, round)
+        onto = footing(clone, project, feature)
+        applied = plan.apply(clone, round.base, round.head, onto.commit)
+        if not applied.conflicts:
+            message = f"{feature.text.headline}\n\n{round.notes}"
+            head = clone.commit(applied.tree, [onto.commit], message, clone.author(round.head))
+            candidate = rounds.Candidate.pack(clone, onto.commit, head, project.tip, onto.parents)
+            before, after = Change(clone, round.base, round.head), Change(clone, onto.commit, head)
+            is_same = _edits(before) == _edits(after)
+    if candidate is None and round.is_submitted:
+        files = listed(applied.conflicts)
+        raise states.Setback(
+            f"What it builds on has changed, and conflicts with it in {files}.", Remedy.BUILD
+        )
+    with lease.finish():
+        if driven := states.driven_by(lease.job):
+            if candidate:
+                _go_on_with(driven, round, candidate, is_same, approved)
+            else:
+                schedule.start(driven, count_again=True)
+
+
+def _go_on_with(
+    feature: Feature, old: Round, candidate: rounds.Candidate, is_same: bool, approved: bool
+) -> None:
+    """What people said of the feature's own diff holds for as long as that is the same."""
+    new = feature.current = rounds.add(
+        feature, candidate, Round.Maker.MOVE, f"moved from round {old.number}", old.notes,
+        branch=old.branch, branch_tip=old.branch_tip,
+    )  # fmt: skip
+    feature.counted_after = new.number
+    for answer in old.answers.all() if is_same else ():
+        answer.pk, answer.round = None, new
+        answer.save()
+    purpose = Evaluation.Purpose.REVIEW if old.is_submitted else Evaluation.Purpose.LOOP
+    evaluate.request(feature, purpose)
+    if is_same and approved:
+        assert new.evaluation
+        new.approvals.create(evaluation=new.evaluation, author=old.approvals.latest("pk").author)
+
+
+def _edits(change: Change) -> bytes:
+    """Without the line numbers and blob ids, which follow from the base."""
+    return re.sub(rb"(?m)^(index|@@) .*\n", b"", change.patch(context=0))

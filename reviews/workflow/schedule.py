@@ -1,0 +1,79 @@
+"""Starts whatever has become possible. Call these inside a transaction.
+
+`advance` looks at how things stand, not at what has just happened, so it is safe to call any time.
+"""
+
+from django.utils import timezone
+
+from reviews.models import Feature, Job, Project, Run, State, Step
+from reviews.values import storable
+from reviews.workflow import jobs, states
+from reviews.workflow.stack import Node, Stack
+
+
+def advance(project: Project) -> None:
+    project = Project.objects.select_for_update().get(pk=project.pk)
+    stack, runs = Stack(project), project.runs.in_bulk()
+    for node in stack.open:
+        _go_on_with(stack, node)
+    if any(stack.is_stale(node) for node in stack.open):
+        stack = Stack(project)
+
+    def may_start(node: Node) -> bool:
+        is_paused = node.run is not None and runs[node.run].status == Run.Status.PAUSED
+        return node.wanted and not is_paused and not stack.build_waits_for(node)
+
+    ready = [node for node in stack.open if may_start(node)]
+    room = project.max_parallel - sum(n.is_at_work and _is_the_generator_s(n) for n in stack.open)
+    for node in ready[: max(room, 0)]:
+        if node.run:  # It may have finished while this one was held up.
+            project.runs.filter(pk=node.run).update(status=Run.Status.RUNNING, finished_at=None)
+        start(states.locked(node.pk))
+    going = {node.run for node in stack.open if node.is_at_work} | {node.run for node in ready}
+    for run in runs.values():
+        if run.status == Run.Status.RUNNING and run.pk not in going:
+            _wind_up(project, run)
+
+
+def _go_on_with(stack: Stack, node: Node) -> None:
+    if node.source == Feature.Source.REPLAY and not (node.wanted or node.step):
+        feature = states.locked(node.pk)
+        states.move(feature, State.CLOSED, f"Built again only to compare. {feature.reason}".strip())
+    elif stack.is_stale(node):
+        was_approved = node.state == State.APPROVED
+        states.hand_to(states.locked(node.pk), State.EVALUATING, Step.MOVE, approved=was_approved)
+    elif node.state == State.APPROVED and not node.step and not stack.merge_waits_for(node):
+        feature = states.locked(node.pk)
+        assert feature.current
+        approval = feature.current.approvals.filter(undone_at=None).latest("pk")
+        states.hand_to(feature, State.APPROVED, Step.MERGE, approval_id=approval.pk)
+
+
+def _is_the_generator_s(node: Node) -> bool:
+    return node.state == State.BUILDING or node.maker in ("model", "command")
+
+
+def start(feature: Feature, count_again: bool = False) -> None:
+    if count_again:
+        feature.counted_after = feature.next_round_number - 1
+    states.hand_to(feature, State.BUILDING, Step.BUILD)
+
+
+def _wind_up(project: Project, run: Run) -> None:
+    if run.is_replay or not (project.has_spec and run.features.exclude(current=None).exists()):
+        end(run)
+    elif not run.jobs.filter(step=Step.FINAL, finished_at=None).exists():
+        jobs.enqueue(Step.FINAL, project, run=run)
+
+
+def pause(run: Run | None, reason: str, lacks_money: bool = False) -> None:
+    if run and run.is_open:
+        run.status, run.reason = Run.Status.PAUSED, storable(reason)
+        run.lacks_money_since = timezone.now() if lacks_money else None
+        run.save(update_fields=["status", "reason", "lacks_money_since"])
+        jobs.pause(Job.objects.filter(run=run))
+
+
+def end(run: Run, reason: str = "", status: Run.Status = Run.Status.FINISHED) -> None:
+    unfinished = Run.objects.filter(pk=run.pk, finished_at=None)
+    unfinished.update(status=status, reason=storable(reason), finished_at=timezone.now())

@@ -1,0 +1,140 @@
+"""Which features stand on which, and what each is waiting for. It only reads."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+
+from reviews.models import Feature, Project, Remedy, Round, State
+
+_OVER = (State.MERGED, State.CLOSED)
+_COLUMNS = """
+    pk ident state wanted remedy source run dependencies job__step
+    current__number current__parents current__maker current__evaluation__only_waits
+"""
+
+
+class Node(NamedTuple):
+    """A feature, as little of it as will do: there may be thousands."""
+
+    pk: int
+    ident: str
+    state: str
+    wanted: bool
+    remedy: str
+    source: str
+    run: int | None
+    dependencies: list[str]
+    step: str | None
+    number: int | None
+    parents: list[list[int]] | None
+    maker: str | None
+    only_waits: bool | None
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in _OVER
+
+    @property
+    def is_at_work(self) -> bool:
+        return self.state in (State.BUILDING, State.EVALUATING)
+
+    @property
+    def can_bear(self) -> bool:
+        """It has passed, or only waits for a person, and so other work can be built on it."""
+        is_approved = self.state in (State.APPROVED, State.MERGING) or self.remedy == Remedy.MERGE
+        return is_approved or (self.state == State.IN_REVIEW and bool(self.only_waits))
+
+    @property
+    def has_failed_for_good(self) -> bool:
+        by_generator = self.maker in (Round.Maker.MODEL, Round.Maker.COMMAND)
+        return self.state == State.IN_REVIEW and by_generator and not self.only_waits
+
+
+def _nodes(features: QuerySet[Feature]) -> list[Node]:
+    return [Node(*row) for row in features.values_list(*_COLUMNS.split())]
+
+
+class Stack:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.open = _nodes(project.features.exclude(state__in=_OVER))
+        keys = {pk for node in self.open for pk, _ in node.parents or ()}
+        idents = {ident for node in self.open for ident in node.dependencies}
+        named = Q(pk__in=keys) | Q(ident__in=idents - {node.ident for node in self.open})
+        over = _nodes(project.features.filter(named, state__in=_OVER)) if keys or idents else []
+        self._by_key = {node.pk: node for node in (*self.open, *over)}
+        self._by_ident = {node.ident: node for node in self._by_key.values()}
+
+    def __getitem__(self, pk: int) -> Node:
+        return self._by_key[pk]
+
+    def declared(self, node: Node) -> list[Node]:
+        named = (self._by_ident.get(ident) for ident in node.dependencies if ident != node.ident)
+        return [each for each in named if each]
+
+    def needs(self, node: Node) -> list[Node]:
+        """The unmerged features that its next round is to be built on."""
+        if node.number:
+            return list({each.pk: each for each in self._still_beneath(node, node)}.values())
+        before = [self._ones_before[node.pk]] if node.pk in self._ones_before else []
+        return [each for each in self.declared(node) if each.state != State.MERGED] + before
+
+    def build_waits_for(self, node: Node) -> list[Node]:
+        return [each for each in self.needs(node) if not each.can_bear]
+
+    def merge_waits_for(self, node: Node) -> list[Node]:
+        """A dependency that nobody has begun holds up no work that passes without it."""
+        begun = (
+            each for each in self.declared(node) if each.number and node not in self.below([each])
+        )
+        return list({n.pk: n for n in (*self.needs(node), *begun) if not n.is_over}.values())
+
+    def is_stale(self, node: Node) -> bool:
+        """What it stands on has changed, and is ready to be stood on again."""
+        if not node.parents or node.step or node.state not in (State.IN_REVIEW, State.APPROVED):
+            return False
+        landed = {
+            (n.pk, n.number) for pk, _ in node.parents if (n := self[pk]).state == State.MERGED
+        }
+        stands_on = {(pk, number) for pk, number in node.parents} - landed
+        needs = self.needs(node)
+        return all(n.can_bear for n in needs) and stands_on != {(n.pk, n.number) for n in needs}
+
+    def below(self, nodes: Iterable[Node]) -> list[Node]:
+        """These, and all the open features that they stand on, lowest first."""
+        found: dict[int, Node] = {}
+        pending, seen = [(node, False) for node in nodes][::-1], set()
+        while pending:
+            node, is_due = pending.pop()
+            if is_due:
+                found[node.pk] = node
+            elif node.pk not in seen and not node.is_over:
+                seen.add(node.pk)
+                pending += [(node, True), *((self[pk], False) for pk, _ in node.parents or ())]
+        return list(found.values())
+
+    def _still_beneath(self, top: Node, node: Node) -> Iterator[Node]:
+        """A parent that is given up makes way for its own, unless it is declared as needed."""
+        for parent in (self._by_key[pk] for pk, _ in node.parents or () if pk in self._by_key):
+            is_spared = parent.has_failed_for_good and parent.ident not in top.dependencies
+            if parent.state == State.CLOSED or is_spared:
+                yield from self._still_beneath(top, parent)
+            elif parent.state != State.MERGED:
+                yield parent
+
+    @cached_property
+    def _ones_before(self) -> dict[int, Node]:
+        """In a list with no dependencies, a feature of a run builds on the last that may pass."""
+        listed = self._project.features.filter(source=Feature.Source.PLAN)
+        if listed.exclude(dependencies=[]).exists():
+            return {}
+        before, last = {}, dict[int, Node]()
+        for node in self.open:
+            if node.run and node.source == Feature.Source.PLAN:
+                if node.run in last:
+                    before[node.pk] = last[node.run]
+                if node.wanted or node.is_at_work or node.can_bear:
+                    last[node.run] = node
+        return before

@@ -1,0 +1,120 @@
+"""A commit's app, running in the sandbox."""
+
+import socket
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from http.client import HTTPConnection, HTTPException
+from threading import Event
+
+from reviews import limits
+from reviews.errors import Interrupted, Problem
+from reviews.sandbox.door import Door, free_port
+from reviews.sandbox.process import Outcome
+from reviews.workspace.opening import open_workspace, setup_fault
+from reviews.workspace.workspace import Site, Workspace
+
+_LONGEST_SECONDS = 24 * 60 * 60
+
+
+class NotStarted(Problem):
+    def __init__(self, message: str, log: str) -> None:
+        super().__init__(f"{message}\n{log[-800:]}".strip())
+        self.reason, self.log = message, log
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    headers: str
+    body: bytes
+
+
+@dataclass
+class Server:
+    """A command in the background that speaks HTTP, and can be reached only through its door."""
+
+    door: Door
+    port: int
+    _outcome: Future[Outcome]
+    _output: list[str] = field(default_factory=list)
+
+    @property
+    def has_ended(self) -> bool:
+        return self._outcome.done()
+
+    @property
+    def log(self) -> str:
+        return "".join(self._output)
+
+    def connect(self) -> socket.socket:
+        if self.has_ended:
+            raise ConnectionRefusedError("The app has ended.")
+        return self.door.connect(self.port)
+
+    def ask(
+        self, method: str, path: str, body: bytes = b"", headers: Mapping[str, str] | None = None
+    ) -> Reply:
+        with closing(HTTPConnection("localhost", self.port)) as connection:
+            connection.sock = self.connect()
+            connection.sock.settimeout(limits.BROWSER_SECONDS)
+            connection.request(method, path, body or None, dict(headers or {}))
+            with connection.getresponse() as reply:
+                return Reply(reply.status, str(reply.headers), reply.read(limits.OUTPUT_KEPT_BYTES))
+
+
+@contextmanager
+def serving(
+    workspace: Workspace,
+    command: str,
+    port: int,
+    open_ports: Callable[[Door], None] = lambda door: None,
+) -> Iterator[Server]:
+    """Once it answers."""
+    site, closed, output = workspace.site, Event(), list[str]()
+
+    def checkpoint() -> None:
+        if closed.is_set():
+            raise Interrupted
+
+    def wait_until(is_so: Callable[[], bool], seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while not is_so():
+            site.checkpoint()
+            if outcome.done():
+                raise NotStarted(f"The start command {outcome.result().summary}.", server.log)
+            if time.monotonic() > deadline:
+                raise NotStarted(f"Nothing answered on $PORT within {seconds:g} s.", server.log)
+            time.sleep(0.05)
+
+    workspace.site = replace(site, checkpoint=checkpoint)
+    workspace.forget_start()
+    with Door() as door, ThreadPoolExecutor(1) as thread, ExitStack() as closer:
+        closer.callback(closed.set)
+        outcome = thread.submit(
+            workspace.run, command, seconds=_LONGEST_SECONDS, env={"PORT": str(port)},
+            listener=output.append, door=door,
+        )  # fmt: skip
+        server = Server(door, port, outcome, output)
+        wait_until(lambda: workspace.has_started, limits.SERVICE_SECONDS + 5)
+        open_ports(door)
+        door.go_on()
+        wait_until(lambda: _answers(server), limits.APP_START_SECONDS)
+        yield server
+
+
+def _answers(server: Server) -> bool:
+    with suppress(OSError, HTTPException):
+        return bool(server.ask("GET", "/"))
+    return False
+
+
+@contextmanager
+def running(site: Site, commit: str) -> Iterator[Server]:
+    with open_workspace(site, commit) as workspace:
+        if not (setup := workspace.set_up()).ok:
+            raise NotStarted(setup_fault(setup).partition("\n")[0], setup.output)
+        with serving(workspace, site.recipe.start, site.recipe.port or free_port()) as app:
+            yield app

@@ -1,0 +1,167 @@
+"""Chromium in a sandbox of its own, whose whole network is one app."""
+
+import json
+import shlex
+import shutil
+import socket
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+from urllib.parse import urlsplit
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.sandbox.door import Door, free_port, relaying
+from reviews.values import Picture
+from reviews.workspace.app import NotStarted, Server, serving
+from reviews.workspace.files import remove_tree
+from reviews.workspace.recipe import Recipe
+from reviews.workspace.workspace import Site, Workspace
+
+if TYPE_CHECKING:
+    from playwright.sync_api import ConsoleMessage, Page
+
+Value = TypeVar("Value")
+
+WIDE, HEIGHT = 1280, 800
+_FLAGS = """
+    --headless --no-sandbox --no-first-run --disable-gpu --disable-dev-shm-usage --disable-quic
+    --disable-background-networking --disable-component-update --disable-sync --no-proxy-server
+"""
+
+
+def _program() -> str | None:
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def obstacle() -> str:
+    if not (find_spec("playwright") and find_spec("axe_playwright_python")):
+        return "harnessweb[browser] is not installed"
+    return "" if _program() else "Chromium is not installed"
+
+
+class Browser:
+    """Playwright gets a thread to itself: it runs an event loop, beside which Django will not."""
+
+    def __init__(self, app: Server, thread: ThreadPoolExecutor, page: "Page") -> None:
+        self._thread, self._page = thread, page
+        self.origin = f"http://localhost:{app.port}"
+        self._errors: list[str] = []
+        # What the app asked for from elsewhere.
+        self.refused: set[str] = set()
+        self.do(self._listen)
+
+    def _listen(self, page: "Page") -> None:
+        page.set_default_timeout(limits.BROWSER_SECONDS * 1000 / 3)
+        page.set_default_navigation_timeout(limits.BROWSER_SECONDS * 1000)
+        page.on("pageerror", lambda error: self._errors.append(f"Uncaught: {error.message}"))
+        page.on("console", self._hear)
+        page.on("dialog", lambda dialog: dialog.accept())
+
+    def _hear(self, said: "ConsoleMessage") -> None:
+        url = said.location["url"]
+        if said.type != "error" or url.endswith("/favicon.ico"):
+            return
+        if "ERR_NAME_NOT_RESOLVED" in said.text:
+            self.refused.add(urlsplit(url).netloc)
+        else:
+            self._errors.append(
+                f"{said.text} ({url.removeprefix(self.origin)})".removesuffix(" ()")
+            )
+
+    def do(self, work: Callable[["Page"], Value]) -> Value:
+        from playwright.sync_api import Error
+
+        try:
+            return self._thread.submit(work, self._page).result(2 * limits.BROWSER_SECONDS)
+        except Error as error:
+            raise Problem(
+                error.message.partition("\nCall log")[0].replace(self.origin, "")
+            ) from None
+        except TimeoutError:
+            raise Problem("The page has stopped answering.") from None
+
+    def open(self, path: str, width: int = WIDE) -> int:
+        """The page's HTTP status."""
+        if not path.startswith("/"):
+            raise Problem("Give a path in the app, beginning with /.")
+
+        def go(page: "Page") -> int:
+            page.set_viewport_size({"width": width, "height": HEIGHT})
+            reply = page.goto(self.origin + path)
+            settle(page)
+            return reply.status if reply else 200
+
+        return self.do(go)
+
+    def new_errors(self) -> list[str]:
+        errors, self._errors = self._errors, []
+        return [error[:500] for error in dict.fromkeys(errors)][:20]
+
+    def picture(self) -> Picture:
+        def take(page: "Page") -> Picture:
+            width = page.viewport_size["width"] if page.viewport_size else WIDE
+            return Picture(
+                f"{page.url.removeprefix(self.origin)[:200]} at {width} px", page.screenshot()
+            )
+
+        return self.do(take)
+
+
+def settle(page: "Page") -> None:
+    """Gives scripts a moment. An app that never falls quiet is no error."""
+    from playwright.sync_api import Error
+
+    page.wait_for_timeout(250)
+    with suppress(Error):
+        page.wait_for_load_state("networkidle", timeout=2_000)
+
+
+@contextmanager
+def browsing(site: Site, app: Server) -> Iterator[Browser]:
+    from playwright.sync_api import sync_playwright
+
+    # Left in reverse: Chromium ends before Playwright does, which frees a call that hangs.
+    with ThreadPoolExecutor(1) as thread, ExitStack() as stack:
+        playwright = thread.submit(lambda: sync_playwright().start()).result()
+        stack.callback(lambda: thread.submit(playwright.stop).result())
+        address = stack.enter_context(_chromium(site, app))
+        connect = playwright.chromium.connect_over_cdp
+        yield Browser(app, thread, thread.submit(lambda: connect(address).new_page()).result())
+
+
+@contextmanager
+def _chromium(site: Site, app: Server) -> Iterator[str]:
+    """The address at which to control it."""
+    program, inlet, control = _program(), free_port(), free_port()
+    assert program
+    folder = Path(tempfile.mkdtemp(dir=site.scratch)).resolve()
+    recipe = Recipe(sandboxed=site.recipe.sandboxed, mounts=(str(Path(program).resolve().parent),))
+    workspace = Workspace(replace(site, recipe=recipe), "", folder)
+    workspace.folders.work.mkdir()
+    workspace.folders.home.mkdir()
+    only_the_app = f"MAP localhost:{app.port} 127.0.0.1:{inlet}, MAP * ~NOTFOUND"
+    command = [program, *_FLAGS.split(), f"--host-resolver-rules={only_the_app}"]
+    command += [f"--remote-debugging-port={control}", "--user-data-dir=profile"]
+    with ExitStack() as stack:
+        stack.callback(remove_tree, folder)
+
+        def open_ports(door: Door) -> None:
+            stack.enter_context(relaying(door.listen(inlet), lambda client: app.connect()))
+
+        try:
+            chromium = stack.enter_context(
+                serving(workspace, shlex.join(command), control, open_ports)
+            )
+        except NotStarted as error:
+            raise Problem(f"Chromium did not start. {error}") from None
+        outlet = socket.create_server(("127.0.0.1", 0))
+        stack.enter_context(relaying(outlet, lambda client: chromium.connect()))
+        url = json.loads(chromium.ask("GET", "/json/version").body)["webSocketDebuggerUrl"]
+        yield f"ws://127.0.0.1:{outlet.getsockname()[1]}{urlsplit(url).path}"
