@@ -41,7 +41,7 @@ def page():
     """A page in the system's Chromium. A script error or a blocked resource fails the test."""
     faults = []
     with sync_playwright() as playwright:
-        page = launch(playwright).new_page()
+        page = launch(playwright).new_context().new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on(
             "console", lambda said: "Content Security" in said.text and faults.append(said.text)

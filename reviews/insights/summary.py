@@ -93,7 +93,7 @@ class Summary:
     def _efforts(self, keys: list[int]) -> dict[int, Effort]:
         jobs = Job.objects.filter(feature__in=keys, step__in=[Step.BUILD, Step.EVALUATE]).order_by()
         sums = jobs.values_list("feature").annotate(Sum("dollars"), Sum("seconds"))
-        spent = defaultdict(lambda: (Decimal(0), 0), {pk: (d, s) for pk, d, s in sums})
+        spent = defaultdict(lambda: (Decimal(0), 0.0), {pk: (d, s) for pk, d, s in sums})
         is_built = ~Q(rounds__maker__in=[Round.Maker.MOVE, Round.Maker.PERSON])
         judged = (
             Feature.objects.filter(pk__in=keys)
@@ -101,6 +101,6 @@ class Summary:
             .values_list("pk", "current__evaluation__verdict", "current__evaluation__score")
         )
         return {
-            pk: Effort(rounds, *spent[pk], verdict or "", score)
+            pk: Effort(rounds, spent[pk][0], spent[pk][1], verdict or "", score)
             for pk, verdict, score, rounds in judged.annotate(n=Count("rounds", filter=is_built))
         }

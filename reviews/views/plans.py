@@ -49,7 +49,7 @@ def draft(request: Request, name: str, pk: int) -> HttpResponse:
     draft = _find(request, name, pk)
     if draft.run:
         return go(request, draft.run.get_absolute_url())
-    context = {"project": draft.project, "draft": draft}
+    context: dict[str, object] = {"project": draft.project, "draft": draft}
     if request.method == "POST":
         return _edit(request, draft, context)
     is_busy = draft.job is not None and draft.job.is_active

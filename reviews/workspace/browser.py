@@ -148,7 +148,7 @@ def _chromium(site: Site, app: Server) -> Iterator[str]:
     workspace.folders.home.mkdir()
     only_the_app = f"MAP localhost:{app.port} 127.0.0.1:{inlet}, MAP * ~NOTFOUND"
     command = [program, *_FLAGS.split(), f"--host-resolver-rules={only_the_app}"]
-    command += [f"--remote-debugging-port={control}", "--user-data-dir=profile"]
+    command += [f"--remote-debugging-port={control}", "--user-data-dir=profile", "about:blank"]
     with ExitStack() as stack:
         stack.callback(remove_tree, folder)
 

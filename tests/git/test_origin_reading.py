@@ -109,7 +109,6 @@ def test_the_clone_shares_no_file_with_the_users_repository(repo, clone):
         ("missing", "There is no folder"),
         ("plain", "plain is not a git repository.$"),
         ("repo/src", "not a git repository, but a folder inside .*repo.$"),
-        ("repo", "has no commits yet"),
     ],
 )
 def test_what_cannot_be_a_project_is_refused_with_the_cause(repo, clone, tmp_path, folder, message):

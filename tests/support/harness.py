@@ -27,9 +27,10 @@ from tests.support import sample
 
 
 class Harness:
-    def __init__(self, repo):
+    def __init__(self, repo, files=sample.FILES):
         self.repo, self.user = repo, accounts.owner()
-        repo.commit(sample.FILES)
+        if files:
+            repo.commit(files)
         project = Project(
             name="app", repository=str(repo.path), test_command=sample.TEST, mode="simple"
         )
@@ -86,6 +87,30 @@ class Harness:
         runs.build(self.feature(ident))
         self.work()
         return self.feature(ident)
+
+    def plan(self, **dependencies):
+        """Make these the features, each with the ids that it depends on."""
+        entries = [
+            {
+                "id": ident,
+                "description": f"Build {ident}",
+                "dependencies": needs.split(),
+                "passes": False,
+            }
+            for ident, needs in dependencies.items()
+        ]
+        self.repo.commit({"feature_list.json": json.dumps(entries, indent=2)})
+        self.refresh()
+
+    def run(self, budget=None):
+        run = runs.build_all(self.project, budget)
+        self.work()
+        run.refresh_from_db()
+        return run
+
+    def states(self):
+        features = self.project.features.filter(removed_from_plan=False)
+        return " ".join(features.values_list("state", flat=True))
 
     def approve(self, ident="greet", anyway=""):
         feature = self.feature(ident)

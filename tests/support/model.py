@@ -64,6 +64,22 @@ def report(failures=None, critical=(), scores=None):
     return reply
 
 
+def contract(*criteria, files=()):
+    return call(
+        "contract", scope="All of it", criteria=criteria, verification="Try it", files=files
+    )
+
+
+def plan(*features, **rest):
+    """Each feature is its id, followed by those that it depends on."""
+    listed = [
+        {"id": ident, "title": ident.title(), "description": f"Build {ident}", "steps": ["See it"],
+         "dependencies": needs, "files": []}
+        for ident, *needs in map(str.split, features)
+    ]  # fmt: skip
+    return call("plan", **{"spec": "", "features": listed, **rest})
+
+
 def failure(path, quote, problem="It is wrong."):
     return {"path": path, "quote": quote, "problem": problem}
 

@@ -12,7 +12,9 @@ from tests.support.repo import Repo
 
 
 def writes(content):
-    return call("write", path="wave.py", content=content), call("finish", notes="It waves.")
+    return call("write", path="wave.py", content=content), call(
+        "finish", notes="It waves.\n\nFlag 1: Done."
+    )
 
 
 def test_from_a_feature_to_a_merge_commit(install, repo, model, page):
@@ -28,6 +30,7 @@ def test_from_a_feature_to_a_merge_commit(install, repo, model, page):
         press(page, "Add, and choose its commands")
         page.get_by_label("Set-up", exact=True).fill("")
         page.get_by_label("Tests", exact=True).fill(sample.TEST)
+        page.get_by_label("Mode", exact=True).select_option("simple")
         press(page, "Save and try on main")
         expect(page.get_by_text("Every command works on main.")).to_be_visible()
 

@@ -1,12 +1,10 @@
 import pytest
 
-from reviews.errors import Problem
 from reviews.models import Entry, Job, Step
 from reviews.workflow import build, decide, features, flags, results, runs
 from reviews.workflow.lease import shutting_down
 from tests.support.harness import eventually, paths, verdicts
 from tests.support.model import call, failure, report
-from tests.support.sample import plan_with
 
 HANG = "touch greet.py; echo under way; sleep 600"
 
@@ -76,9 +74,10 @@ def test_a_generator_that_changes_nothing_makes_no_round(harness):
     assert (feature.rounds.count(), feature.reason) == (0, "The generator changed nothing.")
 
 
-def test_a_generator_that_stands_by_its_failing_round_uses_up_the_cap(harness):
+def test_a_generator_that_stands_by_its_failing_round_is_not_asked_again(harness):
     feature = harness.build("echo BROKEN > greet.py")
-    assert (verdicts(feature), feature.state) == (["fail"] * 3, "in_review")
+    assert (verdicts(feature), feature.state) == (["fail"] * 2, "in_review")
+    assert "Round 2 changed nothing" in feature.reason
 
 
 def test_the_files_of_a_command_that_fails_are_kept(harness):
@@ -140,7 +139,9 @@ def test_conflict_markers_keep_a_round_from_being_finished(harness):
 
 
 def test_rework_after_a_pass_starts_the_count_again(harness):
-    harness.build("echo BROKEN > greet.py; test $HARNESS_ROUND != 3 || echo ours > greet.py")
+    harness.build(
+        "echo BROKEN $HARNESS_ROUND > greet.py; test $HARNESS_ROUND != 3 || echo ours > greet.py"
+    )
     harness.repo.commit({"greet.py": "theirs\n"})
     harness.merge()
     assert verdicts(harness.build())[2:] == ["pass", "fail", "fail", "fail"]
@@ -172,50 +173,3 @@ def test_a_blocked_generator_gets_a_persons_reply(harness, model):
     decide.advise(harness.build(), harness.user, "French")
     harness.work()
     assert model.generator.tasks[1].endswith("Which language?\n\nFrench\n")
-
-
-class TestARun:
-    @pytest.fixture(autouse=True)
-    def generator(self, harness):
-        harness.configure(generator_command="touch $HARNESS_FEATURE.py")
-
-    def states(self, harness):
-        return list(harness.project.features.values_list("state", flat=True))
-
-    def test_builds_the_planned_features_in_turn(self, harness):
-        runs.build_all(harness.project)
-        assert self.states(harness) == ["building", "planned"]
-        harness.work()
-        assert self.states(harness) == ["in_review", "in_review"]
-        with pytest.raises(Problem, match="no planned feature"):
-            runs.build_all(harness.project)
-
-    def test_holds_a_feature_until_what_it_depends_on_is_merged(self, harness):
-        harness.repo.commit(plan_with(0, depends_on=["part"]))
-        harness.refresh()
-        runs.build_all(harness.project)
-        harness.work()
-        assert self.states(harness) == ["planned", "in_review"]
-        harness.merge("part")
-        assert self.states(harness) == ["in_review", "merged"]
-
-    def test_ends_at_a_fault_that_would_befall_every_feature(self, harness):
-        harness.configure(setup_command="false")
-        runs.build_all(harness.project)
-        harness.work()
-        assert self.states(harness) == ["needs_attention", "planned"]
-
-    def test_goes_on_past_a_feature_that_reaches_a_cap(self, harness, model):
-        harness.configure(generator_command="", max_turns=1)
-        model.generator.will(*[call("shell", command="true")] * 2)
-        runs.build_all(harness.project)
-        harness.work()
-        assert self.states(harness) == ["needs_attention"] * 2
-
-    def test_goes_on_once_the_plan_no_longer_holds_a_feature_back(self, harness):
-        harness.repo.commit(plan_with(0, depends_on=["part"]))
-        harness.refresh()
-        runs.build(harness.feature())
-        harness.repo.commit(plan_with(0))
-        harness.refresh()
-        assert self.states(harness) == ["building", "planned"]

@@ -54,7 +54,7 @@ def test_failures_of_the_base_can_be_recorded_as_known(harness, commits_run):
 
 
 @pytest.mark.parametrize(
-    ("notes", "rounds"), [("Intended: tests/test_app.py: any name will do", 1), ("Done", 3)]
+    ("notes", "rounds"), [("Intended: tests/test_app.py: any name will do", 1), ("Done", 2)]
 )
 def test_findings_that_the_generator_explains_go_to_review_at_once(harness, notes, rounds):
     feature = harness.build(
@@ -65,7 +65,7 @@ def test_findings_that_the_generator_explains_go_to_review_at_once(harness, note
 
 def test_an_explanation_does_not_excuse_a_failing_command(harness):
     notes = "mkdir -p harness; echo 'Intended: test_app.py: because' > harness/sprint-result.md"
-    assert len(verdicts(harness.build(f"{EDITS_A_TEST}; {notes}; echo BROKEN > a.py"))) == 3
+    assert len(verdicts(harness.build(f"{EDITS_A_TEST}; {notes}; echo BROKEN > a.py"))) == 2
 
 
 def test_the_generator_learns_only_that_the_held_out_tests_fail(harness, tmp_path):

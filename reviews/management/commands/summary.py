@@ -24,10 +24,11 @@ class Command(base.Command):
             raise Problem(f"{project} has no such run.")
         summary, review = Summary(run), run.review.verdict if run.review else None
         if format == "json":
+            rows = [{"id": r.ident, "state": r.state, **asdict(r.effort)} for r in summary.rows]
             whole = {
                 "run": run.pk, "status": run.status, "reason": run.reason,
                 "seconds": summary.seconds, "dollars": run.spent(), "final_review": review,
-                "features": [{"id": r.ident, "state": r.state, **asdict(r.effort)} for r in summary.rows],
+                "features": rows,
             }  # fmt: skip
             self.stdout.write(json.dumps(whole, indent=2, default=float))
             return
