@@ -5,7 +5,7 @@ import json
 import random
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -15,11 +15,11 @@ from typing import Any
 
 import anthropic
 import httpx2
-from anthropic.types import Message, MessageParam, ToolParam
+from anthropic.types import Message, MessageParam, TextBlockParam, ToolParam
 
 from reviews import limits
 from reviews.agents import providers
-from reviews.agents.session import Session, Voice
+from reviews.agents.session import NoTranscript, Session, Transcript, Voice
 from reviews.agents.spending import Cost, Tokens, price
 from reviews.errors import Impasse, Problem
 from reviews.values import storable
@@ -33,25 +33,34 @@ _CLIENTS: dict[str, Callable[..., Client]] = {
 # Both come as a plain 400.
 _TOO_LONG = re.compile(r"prompt is too long|exceeds? the (available )?context", re.IGNORECASE)
 _USAGE_LIMIT = re.compile(r"usage limits?\b", re.IGNORECASE)
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _IMAGE = re.compile(r'(?<!\\)"data": "[\w+/=]+"')
 
 
 @dataclass(frozen=True)
 class Request:
-    system: str
+    system: str | list[TextBlockParam]
     tools: list[ToolParam]
     messages: list[MessageParam]
+    reply_tokens: int = limits.REPLY_TOKENS
+    # The other fields of a call that is passed on for a program. That program places its own
+    # cache marks, and its own output is the transcript.
+    relayed: Mapping[str, object] | None = None
 
     @property
     def most_tokens(self) -> Tokens:
         """The worst case: two bytes a token, none of it cached, and the longest reply."""
         text, images = _IMAGE.subn("", json.dumps([self.system, self.tools, self.messages]))
         most = len(text) // 2 + images * limits.IMAGE_TOKENS
-        return Tokens(cache_write=most, output=limits.REPLY_TOKENS)
+        return Tokens(cache_write=most, output=self.reply_tokens)
 
 
 class ContextFull(Impasse):
     pass
+
+
+class Rejected(Problem):
+    """The service found fault with the request itself, so another might do."""
 
 
 class _CutOff(Exception):
@@ -69,7 +78,8 @@ def ask(session: Session, request: Request) -> Message:
                 if _TOO_LONG.search(cause):
                     raise ContextFull(cause) from error
                 if not _is_passing(error):
-                    raise Problem(cause) from error
+                    is_rejected = isinstance(error, anthropic.BadRequestError)
+                    raise (Rejected if is_rejected else Problem)(cause) from error
                 # A reply that broke off was paid for, so patience is only for being turned away.
                 cut_off += isinstance(error, _CutOff)
                 is_patient = time.monotonic() - began < session.patience
@@ -96,8 +106,9 @@ def _connect(model: str) -> Client:
 
 def _paid_call(client: Client, session: Session, request: Request) -> Message:
     ticket = session.meter.reserve(session.model, price(session.model, request.most_tokens).dollars)
+    transcript = session.transcript if request.relayed is None else NoTranscript()
     try:
-        message = _relay(session, _in_background(client, session.model, request))
+        message = _relay(session, transcript, _in_background(client, session.model, request))
     except anthropic.APIError:
         # Turned away before it began. After any other failure the reservation stands as spent.
         session.meter.settle(ticket, Tokens(), Cost(Decimal(0)))
@@ -112,7 +123,9 @@ def _paid_call(client: Client, session: Session, request: Request) -> Message:
     return message
 
 
-def _relay(session: Session, parts: Iterator[str | Message | None]) -> Message:
+def _relay(
+    session: Session, transcript: Transcript, parts: Iterator[str | Message | None]
+) -> Message:
     speaking = False
     for part in parts:
         if isinstance(part, Message):
@@ -120,9 +133,9 @@ def _relay(session: Session, parts: Iterator[str | Message | None]) -> Message:
         session.check()
         if part:
             if not speaking:
-                session.transcript.begin(Voice.MODEL, session.model)
+                transcript.begin(Voice.MODEL, session.model)
                 speaking = True
-            session.transcript.write(storable(part))
+            transcript.write(storable(part))
     raise AssertionError("the stream ends in a message or an error")
 
 
@@ -158,11 +171,11 @@ def _in_background(client: Client, model: str, request: Request) -> Iterator[str
 def _stream(client: Client, model: str, request: Request) -> Iterator[str | Message]:
     with client.messages.stream(
         model=providers.split(model)[1],
-        max_tokens=limits.REPLY_TOKENS,
-        system=request.system,
+        max_tokens=request.reply_tokens,
+        system=request.system or anthropic.omit,
         tools=request.tools,
         messages=request.messages,
-        cache_control={"type": "ephemeral"},
+        extra_body=_CACHED if request.relayed is None else request.relayed,
     ) as stream:
         try:
             for event in stream:

@@ -4,6 +4,7 @@ A socket belongs to the network in which it was made. So a helper inside makes s
 them out over an inherited channel, and the harness connects or listens on them from outside.
 """
 
+import select
 import shlex
 import socket
 import sys
@@ -15,6 +16,7 @@ from threading import Lock, Thread
 _HELPER = """
 import os, socket, sys
 channel = socket.socket(fileno=int(sys.argv[1]))
+channel.send(b"r")
 while word := channel.recv(1):
     if word == b"g":
         os.fork() and os._exit(0)
@@ -37,6 +39,7 @@ class Door(ExitStack):
         self._outer, self._inner = map(self.enter_context, socket.socketpair())
         self._outer.settimeout(_ANSWER_SECONDS)
         self._turn = Lock()
+        self._was_greeted = False
 
     @property
     def fd(self) -> int:
@@ -46,11 +49,16 @@ class Door(ExitStack):
         helper = shlex.join([sys.executable, "-I", "-S", "-c", _HELPER, str(self.fd)])
         return f"{helper} </dev/null >/dev/null || exit\n{command}"
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether the helper runs yet. A project's service starts first, and may take its time."""
+        return self._was_greeted or bool(select.select([self._outer], [], [], 0)[0])
+
     def go_on(self) -> None:
         self._outer.sendall(b"g")
 
     def listen(self, port: int) -> socket.socket:
-        """Call it once the command has been started, and before `go_on`."""
+        """Call it once the door `is_ready`, and before `go_on`."""
         server = self.enter_context(self._socket(socket.AF_INET))
         server.bind(("127.0.0.1", port))
         server.listen()
@@ -68,6 +76,7 @@ class Door(ExitStack):
 
     def _socket(self, family: socket.AddressFamily) -> socket.socket:
         with self._turn:
+            self._was_greeted = self._was_greeted or bool(self._outer.recv(1))
             self._outer.sendall(_LOOPBACK[family][0])
             _, received, _, _ = socket.recv_fds(self._outer, 1, 1)
         if not received:

@@ -3,6 +3,8 @@
 from contextlib import suppress
 
 from reviews.agents.generator import Desk, as_notes
+from reviews.agents.presets import PRESETS
+from reviews.agents.programs.running import run_preset
 from reviews.agents.session import Session, Voice
 from reviews.errors import Problem
 from reviews.workspace import files
@@ -11,6 +13,20 @@ from reviews.workspace.checkout import NOTES_FILE
 
 def generate_with(command: str, session: Session, desk: Desk) -> str:
     """Have it build in the workspace, and return the notes that it left."""
+    env = {"HARNESS_FEATURE": desk.task.feature.id, "HARNESS_ROUND": str(desk.round_number)}
+    last_word = ""
+    if command in PRESETS:
+        last_word = run_preset(command, session, desk, env)
+    else:
+        _run_command(command, session, desk, env)
+    # Its output is its conversation, which the evaluator must not see; so notes come from a file.
+    with suppress(Problem):
+        written = files.read(desk.workspace.folders.work, NOTES_FILE).decode(errors="replace")
+        return as_notes(written) or as_notes(last_word)
+    return as_notes(last_word)
+
+
+def _run_command(command: str, session: Session, desk: Desk, env: dict[str, str]) -> None:
     task, workspace = desk.task, desk.workspace
     session.transcript.begin(Voice.TASK)
     session.transcript.write(str(task))
@@ -19,12 +35,8 @@ def generate_with(command: str, session: Session, desk: Desk) -> str:
         command,
         seconds=session.seconds,
         stdin=str(task),
-        env={"HARNESS_FEATURE": task.feature.id, "HARNESS_ROUND": str(desk.round_number)},
+        env=env,
         listener=session.transcript.write,
     )
     if not outcome.ok:
         raise Problem(f"The generator command {outcome.summary}.\n{outcome.ending}".strip())
-    # Its output is its conversation, which the evaluator must not see; so notes come from a file.
-    with suppress(Problem):
-        return as_notes(files.read(workspace.folders.work, NOTES_FILE).decode(errors="replace"))
-    return ""

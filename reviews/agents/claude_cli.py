@@ -1,0 +1,92 @@
+"""What the two uses of Claude Code share: how it is started, and how its output is read."""
+
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from reviews import limits
+from reviews.agents.spending import Tokens
+
+ARGUMENTS = (
+    "--print", "--output-format=stream-json", "--verbose", "--no-session-persistence",
+    "--strict-mcp-config", "--permission-mode=dontAsk",
+)  # fmt: skip
+VARIABLES = {
+    # Telemetry, error reports and update checks.
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "DISABLE_AUTOUPDATER": "1",
+    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(limits.REPLY_TOKENS),
+    "ENABLE_TOOL_SEARCH": "false",
+}
+# For its own time-outs: the harness keeps the time, and may be paused. No timer holds much more.
+NEVER_MS = str(2_000_000_000)
+
+
+class Usage(BaseModel):
+    input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    @property
+    def tokens(self) -> Tokens:
+        return Tokens(
+            self.input_tokens or 0,
+            self.cache_creation_input_tokens or 0,
+            self.cache_read_input_tokens or 0,
+            self.output_tokens or 0,
+        )
+
+
+class Block(BaseModel):
+    type: str
+    text: str = ""
+    # Of a tool_use.
+    id: str = ""
+    name: str = ""
+    input: dict[str, Any] = {}
+    # Of a tool_result.
+    tool_use_id: str = ""
+    content: "str | list[Block]" = ""
+
+    @property
+    def answer(self) -> str:
+        if isinstance(self.content, str):
+            return self.content
+        return "\n".join(part.text or f"[{part.type}]" for part in self.content)
+
+
+class Message(BaseModel):
+    id: str = ""
+    model: str = ""
+    content: list[Block] = []
+    usage: Usage = Field(default_factory=Usage)
+
+
+class Event(BaseModel):
+    """One line of stream-json, with the fields that are used."""
+
+    type: str
+    subtype: str = ""
+    # Of the "init" line.
+    tools: list[str] = []
+    # Of an "assistant" or a "user" line. A reply comes as one line for each of its blocks.
+    message: Message = Field(default_factory=Message)
+    # Of the "result" line, which is the last.
+    is_error: bool = False
+    result: str = ""
+    errors: list[str] = []
+    total_cost_usd: Decimal | None = None
+    usage: Usage = Field(default_factory=Usage)
+
+    @property
+    def fault(self) -> str:
+        return (" ".join(self.errors) or self.result or self.subtype) if self.is_error else ""
+
+
+def parse(line: str) -> Event:
+    with suppress(ValidationError):
+        return Event.model_validate_json(line)
+    return Event(type="unknown")

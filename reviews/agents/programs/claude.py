@@ -1,0 +1,58 @@
+"""Claude Code as the generator, with its own shell and editor."""
+
+from dataclasses import dataclass, field
+
+from reviews import limits
+from reviews.agents import claude_cli
+from reviews.agents.programs.base import Assignment, Invocation
+from reviews.agents.session import Transcript, Voice
+from reviews.values import clipped
+
+# The rest need the network or a person.
+_TOOLS = "Bash,Read,Edit,Write"
+_TIMEOUTS = ("API_TIMEOUT_MS", "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS")
+
+
+@dataclass
+class ClaudeCode:
+    transcript: Transcript
+    last_word: str = ""
+    fault: str = ""
+    # By their ids. Several calls can go out before the first answer comes.
+    _titles: dict[str, str] = field(default_factory=dict)
+
+    def invocation(self, assignment: Assignment) -> Invocation:
+        arguments = [
+            *claude_cli.ARGUMENTS,
+            f"--model={assignment.model}",
+            f"--tools={_TOOLS}",
+            f"--allowedTools={_TOOLS}",
+            "--setting-sources=project",
+        ]
+        variables = {
+            **claude_cli.VARIABLES,
+            **dict.fromkeys(_TIMEOUTS, claude_cli.NEVER_MS),
+            # Or it hangs up after five minutes of a pause or an outage.
+            "API_FORCE_IDLE_TIMEOUT": "0",
+            "ANTHROPIC_BASE_URL": assignment.gateway_url,
+            "ANTHROPIC_API_KEY": "none",
+            # The gateway passes on only what every provider knows.
+            "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS": "1",
+            "BASH_MAX_TIMEOUT_MS": str(assignment.command_seconds * 1000),
+        }
+        return Invocation(arguments, variables, stdin=assignment.task)
+
+    def read(self, line: str) -> None:
+        event = claude_cli.parse(line)
+        if event.type == "result":
+            self.last_word, self.fault = event.result, event.fault
+        for block in event.message.content:
+            if block.type == "tool_use":
+                subject = block.input.get("command") or block.input.get("file_path") or ""
+                self._titles[block.id] = f"{block.name} {subject}".strip()
+            elif block.type == "tool_result":
+                self.transcript.begin(Voice.TOOL, self._titles.pop(block.tool_use_id, ""))
+                self.transcript.write(clipped(block.answer, limits.TOOL_RESULT_CHARS))
+            elif event.type == "assistant" and block.text.strip():
+                self.transcript.begin(Voice.MODEL, event.message.model)
+                self.transcript.write(block.text)

@@ -1,0 +1,107 @@
+"""Runs a preset's program in the sandbox, with the gateway behind its door."""
+
+import math
+import shlex
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from tempfile import mkdtemp
+
+from reviews.agents import presets, providers
+from reviews.agents.generator import Desk
+from reviews.agents.loopback import Endpoint, past_proxies
+from reviews.agents.programs.base import Assignment, Program
+from reviews.agents.programs.claude import ClaudeCode
+from reviews.agents.programs.gateway import Gateway
+from reviews.agents.programs.mini import MiniSweAgent
+from reviews.agents.prompts import prompt
+from reviews.agents.session import Session, Transcript, Voice
+from reviews.agents.spool import Spool
+from reviews.errors import Problem
+from reviews.sandbox import host
+from reviews.sandbox.bubblewrap import INSIDE
+from reviews.sandbox.door import Door, free_port
+from reviews.sandbox.process import Outcome
+from reviews.values import storable
+from reviews.workspace import files
+from reviews.workspace.checkout import NOTES_FILE
+from reviews.workspace.workspace import Workspace
+
+_PROGRAMS: dict[str, Callable[[Transcript], Program]] = {
+    presets.CLAUDE_CODE: ClaudeCode,
+    presets.MINI_SWE_AGENT: MiniSweAgent,
+}
+_OUTPUT = "output"
+
+
+def run_preset(preset: str, session: Session, desk: Desk, env: Mapping[str, str]) -> str:
+    """Return the last thing that its model said."""
+    if misfit := presets.misfit(preset, session.model):
+        raise Problem(misfit)
+    if obstacle := providers.obstacle(session.model):
+        raise Problem(f"{session.model} cannot be asked: {obstacle}.")
+    task = f"{desk.task}\n{prompt('preset', notes_file=NOTES_FILE)}\n"
+    session.transcript.begin(Voice.TASK)
+    session.transcript.write(task)
+    with _Run(preset, session, desk.workspace) as run:
+        outcome = run.to_its_end(task, env)
+    if run.gateway.rejection:
+        raise run.gateway.rejection
+    if fault := storable(run.program.fault):
+        raise Problem(f"{preset} gave up: {fault}")
+    if not outcome.ok:
+        raise Problem(f"{preset} {outcome.summary}.\n{outcome.ending}".strip())
+    return run.program.last_word
+
+
+class _Run(ExitStack):
+    def __init__(self, preset: str, session: Session, workspace: Workspace) -> None:
+        super().__init__()
+        self._executable = presets.locate(preset)
+        self._session, self._workspace = session, workspace
+        self.program, self.gateway = _PROGRAMS[preset](session.transcript), Gateway(session)
+        # In the home folder, which the program can see and which is no part of the round.
+        self._folder = Path(mkdtemp(prefix=".preset-", dir=workspace.folders.home))
+        self.callback(files.remove_tree, self._folder)
+        self._spool = self.enter_context(Spool(self._folder / _OUTPUT))
+        self._door = self.enter_context(Door())
+        self._endpoint = Endpoint(free_port(), "/v1/messages")
+        self._is_listening = False
+
+    def to_its_end(self, task: str, env: Mapping[str, str]) -> Outcome:
+        workspace, site = self._workspace, self._workspace.site
+        seen = INSIDE.home / self._folder.name if site.recipe.sandboxed else self._folder
+        model = providers.split(self._session.model)[1]
+        invocation = self.program.invocation(
+            Assignment(task, model, self._endpoint.base_url, site.recipe.seconds, seen)
+        )
+        for name, text in invocation.files.items():
+            (self._folder / name).write_text(text, "utf-8")
+        command = shlex.join([str(self._executable), *invocation.arguments])
+        workspace.site = replace(site, checkpoint=self._attend)
+        try:
+            return workspace.run(
+                f"{command} >>{shlex.quote(str(seen / _OUTPUT))}",
+                # The session's clock is the cap, since it stops for outages and pauses.
+                seconds=math.inf,
+                stdin=invocation.stdin,
+                env={**env, **invocation.variables, **past_proxies(host.network_variables())},
+                door=self._door,
+            )
+        finally:
+            workspace.site = site
+            self._catch_up()
+
+    def _attend(self) -> None:
+        self._catch_up()
+        self._session.check()
+        if not self._is_listening and self._door.is_ready:
+            self.enter_context(self._endpoint.serving(self._door.listen(self._endpoint.port)))
+            self._is_listening = True
+            self._door.go_on()
+        self._endpoint.answer_next(self.gateway.answer)
+
+    def _catch_up(self) -> None:
+        for line in self._spool.new_lines():
+            self.program.read(self._workspace.masked(line))

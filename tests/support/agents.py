@@ -1,0 +1,46 @@
+"""A session and a desk that need no database."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from threading import get_ident
+
+from reviews.agents.generator import Desk
+from reviews.agents.session import GENERATOR_MODEL, Session
+from reviews.agents.spending import Purse
+from reviews.agents.task import Task
+from reviews.values import FeatureText
+
+FEATURE = FeatureText("greet", "Add greet.py, which prints hello.")
+
+
+@dataclass
+class Entry:
+    voice: str
+    title: str
+    text: str = ""
+
+
+class Minutes:
+    """A transcript. Like a database connection, it belongs to the thread that made it."""
+
+    def __init__(self):
+        self.entries, self._thread = [], get_ident()
+
+    def begin(self, voice, title=""):
+        assert get_ident() == self._thread
+        self.entries.append(Entry(voice, title))
+
+    def write(self, text):
+        assert get_ident() == self._thread
+        self.entries[-1].text += text
+
+    def of(self, voice):
+        return [(e.title, e.text.strip()) for e in self.entries if e.voice == voice]
+
+
+def session_for(model=GENERATOR_MODEL, budget=5, turns=10, seconds=60, **options):
+    return Session(model, Purse(Decimal(budget)), turns, seconds, Minutes(), **options)
+
+
+def desk_in(workspace):
+    return Desk(workspace, Task(FEATURE, [], workspace.site.recipe), round_number=1)
