@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, cast
 
 from reviews import limits
+from reviews.agents import providers
+from reviews.agents.claude_code import run_claude_code
 from reviews.agents.prompts import prompt
 from reviews.agents.session import Session, Voice
 from reviews.agents.toolbox import Context, Toolbox, Used
@@ -29,6 +31,8 @@ def run_agent(session: Session, system: str, task: str, box: Toolbox[Context]) -
     """Let the model work until it uses a final tool, and return that call."""
     session.transcript.begin(Voice.TASK)
     session.transcript.write(task)
+    if providers.split(session.model)[0] == providers.CLAUDE_CODE:
+        return run_claude_code(session, system, task, box)
     conversation = _Conversation(session, system, task, box)
     for _ in range(session.turns):
         if ending := conversation.take_turn():
