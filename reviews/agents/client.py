@@ -2,16 +2,17 @@
 
 import itertools
 import json
+import os
 import random
 import re
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
-from typing import Any
+from typing import Any, cast
 
 import anthropic
 import httpx2
@@ -31,7 +32,9 @@ _CLIENTS: dict[str, Callable[..., Client]] = {
     providers.VERTEX: anthropic.AnthropicVertex,
 }
 # Both come as a plain 400.
-_TOO_LONG = re.compile(r"prompt is too long|exceeds? the (available )?context", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"(prompt|input) is too long|exceeds? the (available )?context", re.IGNORECASE
+)
 _USAGE_LIMIT = re.compile(r"usage limits?\b", re.IGNORECASE)
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _IMAGE = re.compile(r'(?<!\\)"data": "[\w+/=]+"')
@@ -67,6 +70,11 @@ class _CutOff(Exception):
     """The stream began but did not end properly. The SDK tries nothing again after that."""
 
 
+class _NotSent(Problem):
+    def __init__(self, model: str, reason: object) -> None:
+        super().__init__(f"{model} cannot be asked: {str(reason).rstrip('.')}.")
+
+
 def ask(session: Session, request: Request) -> Message:
     with _connect(session.model) as client:
         began, cut_off = time.monotonic(), 0
@@ -92,16 +100,24 @@ def ask(session: Session, request: Request) -> Message:
 
 def _connect(model: str) -> Client:
     if obstacle := providers.obstacle(model):
-        raise Problem(f"{model} cannot be asked: {obstacle}.")
+        raise _NotSent(model, obstacle)
     provider = providers.split(model)[0]
     # The SDK's own retries would wait as long as any Retry-After says, and cannot be stopped.
     options: dict[str, Any] = {"max_retries": 0, "timeout": limits.MODEL_SILENCE_SECONDS}
     if url := providers.servers().get(provider):
-        return anthropic.Anthropic(base_url=url, api_key=providers.key_for(provider), **options)
+        return _named_server(url, providers.key_for(provider), options)
     try:
         return _CLIENTS[provider](**options)
-    except (ValueError, anthropic.AnthropicError) as error:  # A region is missing, say.
-        raise Problem(f"{model} cannot be asked: {error}") from error
+    except Exception as error:  # A region is missing, say. Each cloud has errors of its own.
+        raise _NotSent(model, error) from error
+
+
+def _named_server(url: str, key: str, options: dict[str, Any]) -> Client:
+    # The SDK adds these headers to every call. They are meant for Anthropic, and may hold its key.
+    names = re.findall(r"^\s*(.*?)\s*:", os.environ.get("ANTHROPIC_CUSTOM_HEADERS", ""), re.M)
+    headers: dict[str, Any] = dict.fromkeys(names, anthropic.omit)
+    headers |= {name: f"Bearer {key}" for name in names if name.lower() == "authorization"}
+    return anthropic.Anthropic(base_url=url, api_key=key, default_headers=headers, **options)
 
 
 def _paid_call(client: Client, session: Session, request: Request) -> Message:
@@ -109,7 +125,7 @@ def _paid_call(client: Client, session: Session, request: Request) -> Message:
     transcript = session.transcript if request.relayed is None else NoTranscript()
     try:
         message = _relay(session, transcript, _in_background(client, session.model, request))
-    except anthropic.APIError:
+    except (anthropic.APIError, _NotSent):
         # Turned away before it began. After any other failure the reservation stands as spent.
         session.meter.settle(ticket, Tokens(), Cost(Decimal(0)))
         raise
@@ -169,14 +185,13 @@ def _in_background(client: Client, model: str, request: Request) -> Iterator[str
 
 
 def _stream(client: Client, model: str, request: Request) -> Iterator[str | Message]:
-    with client.messages.stream(
-        model=providers.split(model)[1],
-        max_tokens=request.reply_tokens,
-        system=request.system or anthropic.omit,
-        tools=request.tools,
-        messages=request.messages,
-        extra_body=_CACHED if request.relayed is None else request.relayed,
-    ) as stream:
+    with ExitStack() as stack:
+        try:
+            stream = stack.enter_context(client.messages.stream(**_arguments(model, request)))
+        except anthropic.APIError:
+            raise
+        except Exception as error:  # A cloud's library looks for credentials only now.
+            raise _NotSent(model, error) from error
         try:
             for event in stream:
                 if event.type == "message_stop" and event.message.stop_reason:
@@ -186,6 +201,30 @@ def _stream(client: Client, model: str, request: Request) -> Iterator[str | Mess
         except (anthropic.APIError, httpx2.HTTPError, ValueError) as error:
             raise _CutOff(_said(error)) from error
     raise _CutOff("the stream ended early")
+
+
+def _arguments(model: str, request: Request) -> dict[str, Any]:
+    provider, name = providers.split(model)
+    messages, others = request.messages, request.relayed
+    if others is None and provider in (providers.BEDROCK, providers.VERTEX):
+        # They reject a cache mark on the whole request, so it goes on the last block.
+        messages = [*messages[:-1], _marked(messages[-1])]
+    elif others is None:
+        others = _CACHED
+    return {
+        "model": name,
+        "max_tokens": request.reply_tokens,
+        "system": request.system or anthropic.omit,
+        "tools": request.tools,
+        "messages": messages,
+        "extra_body": others,
+    }
+
+
+def _marked(message: MessageParam) -> MessageParam:
+    content: Any = message["content"]
+    *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return cast(MessageParam, {**message, "content": [*blocks, last | _CACHED]})
 
 
 def _is_passing(error: Exception) -> bool:
@@ -213,7 +252,7 @@ def _cause(error: Exception, model: str) -> str:
 
 def _said(error: Exception) -> str:
     match getattr(error, "body", None):
-        case {"error": {"message": str(message)}}:
+        case {"error": {"message": str(message)}} | {"message": str(message)}:
             return storable(message)[:300].rstrip(".")
     return storable(str(error))[:300].rstrip(".")
 
