@@ -8,7 +8,7 @@ import re
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
@@ -45,7 +45,7 @@ class Request:
     system: str | list[TextBlockParam]
     tools: list[ToolParam]
     messages: list[MessageParam]
-    reply_tokens: int = limits.REPLY_TOKENS
+    reply_tokens: int = field(default_factory=lambda: limits.REPLY_TOKENS)
     # The other fields of a call that is passed on for a program. That program places its own
     # cache marks, and its own output is the transcript.
     relayed: Mapping[str, object] | None = None

@@ -1,0 +1,169 @@
+"""Runs the real agent programs against the scripted model, and the loop against llama.cpp.
+
+    python -m scripts.check_programs [CHECK ...] [--gguf FILE]
+
+`claude`, `mini-swe-agent` and `llama-server` come from PATH. Every model call goes to a server
+that this script starts on loopback, and no key or sign-in of yours is read.
+"""
+
+import os
+import shutil
+import subprocess
+import time
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+from urllib.request import urlopen
+
+from reviews import limits
+from reviews.agents.generator import Desk, generate
+from reviews.agents.judge import Brief, judge
+from reviews.agents.programs import generate_with
+from reviews.agents.session import JUDGE_MODEL, Session
+from reviews.errors import Impasse
+from reviews.sandbox.door import free_port
+from reviews.values import Kind, Line, Status
+from reviews.workspace.opening import open_workspace
+from reviews.workspace.recipe import Recipe
+from reviews.workspace.workspace import Site
+from tests.support import sample
+from tests.support.agents import FEATURE, desk_in, session_for
+from tests.support.model import KEY, Reply, call, failure
+from tests.support.repo import Repo
+from tests.support.services import Service
+
+BUILD = "echo 'print(\"hello\")' > greet.py && python3 greet.py && env"
+NOTES = "mkdir -p harness && echo It greets. > harness/sprint-result.md"
+
+
+def claude_preset(repo: Repo, model: Service) -> Session:
+    model.generator.will(
+        Reply("I will write it.", [("Bash", {"command": BUILD})]),
+        call("Write", file_path="/workspace/harness/sprint-result.md", content="It greets."),
+        Reply("Done."),
+    )
+    return build("claude-code", repo, model)
+
+
+def mini_preset(repo: Repo, model: Service) -> Session:
+    model.generator.will(
+        Reply("I will write it.", [("bash", {"command": BUILD})]),
+        call("bash", command=NOTES),
+        Reply("Done.", [("bash", {"command": "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"})]),
+    )
+    return build("mini-swe-agent", repo, model)
+
+
+def build(preset: str, repo: Repo, model: Service) -> Session:
+    session = session_for()
+    with desk_on(repo) as desk:
+        assert generate_with(preset, session, desk) == "It greets."
+        assert (desk.workspace.folders.work / "greet.py").is_file()
+    assert "hello" in session.transcript.of("tool")[0][1]
+    assert KEY not in str(model.generator.requests), "the key reached the sandbox"
+    assert len(session.meter.calls) == 3
+    return session
+
+
+def claude_judge(repo: Repo, model: Service) -> Session:
+    # Nothing of the user's may reach it: a file that the diff mentions, their memory, their hooks.
+    (private := Path.home() / ".claude/CLAUDE.md").parent.mkdir()
+    private.write_text("A private matter")
+    hook = f'{{"hooks": [{{"type": "command", "command": "touch {Path.home()}/hooked"}}]}}'
+    private.with_name("settings.json").write_text(f'{{"hooks": {{"SessionStart": [{hook}]}}}}')
+    os.environ["CLAUDE_CODE_OAUTH_TOKEN"] = KEY
+    change = repo.change({}, {"greet.py": f"print('bye')  # See @{private} too\n"})
+    answer = {"key": "works", "failures": [failure("greet.py", "print('bye')")], "score": None}
+    model.generator.will(
+        Reply("I will look.", [("mcp__harness__read", {"path": "greet.py"})]),
+        call("Bash", command="true"),
+        call("mcp__harness__report", critical_faults=[], answers=[{**answer, "reason": "No."}]),
+    )
+    session = session_for(f"claude-code:{JUDGE_MODEL}")
+    lines = [Line("works", "It prints hello", Kind.JUDGE)]
+    results = judge(session, change, lines, Brief(FEATURE))
+    assert results["works"].status is Status.FAIL
+    assert all(t["name"].startswith("mcp__harness__") for t in model.calls[0][2]["tools"])
+    assert model.generator.results[1]["is_error"], "it has a shell"
+    assert "A private matter" not in str(model.calls)
+    assert not (Path.home() / "hooked").exists()
+    return session
+
+
+def llama_loop(repo: Repo, model: Service) -> Session:
+    """A small model need not build anything. Its replies must be streamed, read and counted."""
+    with llama_server() as url, desk_on(repo) as desk, patch.object(limits, "REPLY_TOKENS", 150):
+        os.environ.update(HARNESSWEB_SERVERS=f"llama={url}", HARNESSWEB_PRICES="llama:any=1/1")
+        session = session_for("llama:any", turns=4, seconds=600)
+        try:
+            generate(session, desk)
+        except Impasse as impasse:
+            print(f"  {impasse}")
+    assert session.meter.calls
+    assert all(session.meter.calls)
+    assert session.transcript.of("model") or session.transcript.of("tool")
+    return session
+
+
+@contextmanager
+def llama_server() -> Iterator[str]:
+    port = free_port()
+    command = ["llama-server", "--offline", "--jinja", "--host", "127.0.0.1", "--port", str(port)]
+    with subprocess.Popen([*command, "--threads", "1", "--log-disable"]) as server:
+        try:
+            while server.poll() is None:
+                with suppress(OSError), urlopen(f"http://127.0.0.1:{port}/health"):
+                    break
+                time.sleep(0.2)
+            assert server.poll() is None, "llama-server did not start"
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.terminate()
+
+
+@contextmanager
+def desk_on(repo: Repo) -> Iterator[Desk]:
+    site = Site(repo.clone(), Recipe(test=sample.TEST), repo.path.with_name("scratch"))
+    with open_workspace(site, repo.tip()) as workspace:
+        yield desk_in(workspace)
+
+
+CHECKS = {
+    "claude-code": ("claude", claude_preset),
+    "mini-swe-agent": ("mini-swe-agent", mini_preset),
+    "claude-judge": ("claude", claude_judge),
+    "llama": ("llama-server", llama_loop),
+}
+
+
+def run(name: str, gguf: Path | None) -> None:
+    program, check = CHECKS[name]
+    if not shutil.which(program) or (check is llama_loop and not gguf):
+        raise SystemExit(f"{name} needs {program} on PATH{' and --gguf' * (check is llama_loop)}.")
+    print(name, flush=True)
+    with TemporaryDirectory() as folder, Service() as model:
+        (home := Path(folder, "home")).mkdir()
+        env = {"PATH": os.environ["PATH"], "HOME": str(home), "LLAMA_ARG_MODEL": str(gguf)}
+        with patch.dict(os.environ, env | model.env, clear=True):
+            repo, started = Repo(Path(folder, "repo")), time.monotonic()
+            repo.commit(sample.FILES)
+            session = check(repo, model)
+            repo.close()
+    assert not model.rejections, model.rejections
+    for entry in session.transcript.entries:
+        print(f"  {entry.voice:8}{entry.title[:40]:42}{entry.text.strip()[:60]!r}")
+    print(f"  passed in {time.monotonic() - started:.1f} s, for ${sum(session.meter.calls):.5f}")
+
+
+if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("checks", nargs="*", metavar="CHECK", help=", ".join(CHECKS))
+    parser.add_argument("--gguf", type=Path, help="a model whose chat template has tools")
+    options = parser.parse_args()
+    if unknown := set(options.checks) - CHECKS.keys():
+        parser.error(f"there is no check {unknown.pop()}")
+    for name in options.checks or CHECKS:
+        run(name, options.gguf)
