@@ -2,24 +2,25 @@
 
 import itertools
 import json
+import os
 import random
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
 from decimal import Decimal
 from queue import Empty, SimpleQueue
 from threading import Event, Thread
-from typing import Any
+from typing import Any, cast
 
 import anthropic
 import httpx2
-from anthropic.types import Message, MessageParam, ToolParam
+from anthropic.types import Message, MessageParam, TextBlockParam, ToolParam
 
 from reviews import limits
 from reviews.agents import providers
-from reviews.agents.session import Session, Voice
+from reviews.agents.session import NoTranscript, Session, Transcript, Voice
 from reviews.agents.spending import Cost, Tokens, price
 from reviews.errors import Impasse, Problem
 from reviews.values import storable
@@ -31,31 +32,47 @@ _CLIENTS: dict[str, Callable[..., Client]] = {
     providers.VERTEX: anthropic.AnthropicVertex,
 }
 # Both come as a plain 400.
-_TOO_LONG = re.compile(r"prompt is too long|exceeds? the (available )?context", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"(prompt|input) is too long|exceeds? the (available )?context", re.IGNORECASE
+)
 _USAGE_LIMIT = re.compile(r"usage limits?\b", re.IGNORECASE)
+_CACHED = {"cache_control": {"type": "ephemeral"}}
 _IMAGE = re.compile(r'(?<!\\)"data": "[\w+/=]+"')
 
 
 @dataclass(frozen=True)
 class Request:
-    system: str
+    system: str | list[TextBlockParam]
     tools: list[ToolParam]
     messages: list[MessageParam]
+    reply_tokens: int = field(default_factory=lambda: limits.REPLY_TOKENS)
+    # The other fields of a call that is passed on for a program. That program places its own
+    # cache marks, and its own output is the transcript.
+    relayed: Mapping[str, object] | None = None
 
     @property
     def most_tokens(self) -> Tokens:
         """The worst case: two bytes a token, none of it cached, and the longest reply."""
         text, images = _IMAGE.subn("", json.dumps([self.system, self.tools, self.messages]))
         most = len(text) // 2 + images * limits.IMAGE_TOKENS
-        return Tokens(cache_write=most, output=limits.REPLY_TOKENS)
+        return Tokens(cache_write=most, output=self.reply_tokens)
 
 
 class ContextFull(Impasse):
     pass
 
 
+class Rejected(Problem):
+    """The service found fault with the request itself, so another might do."""
+
+
 class _CutOff(Exception):
     """The stream began but did not end properly. The SDK tries nothing again after that."""
+
+
+class _NotSent(Problem):
+    def __init__(self, model: str, reason: object) -> None:
+        super().__init__(f"{model} cannot be asked: {str(reason).rstrip('.')}.")
 
 
 def ask(session: Session, request: Request) -> Message:
@@ -69,7 +86,8 @@ def ask(session: Session, request: Request) -> Message:
                 if _TOO_LONG.search(cause):
                     raise ContextFull(cause) from error
                 if not _is_passing(error):
-                    raise Problem(cause) from error
+                    is_rejected = isinstance(error, anthropic.BadRequestError)
+                    raise (Rejected if is_rejected else Problem)(cause) from error
                 # A reply that broke off was paid for, so patience is only for being turned away.
                 cut_off += isinstance(error, _CutOff)
                 is_patient = time.monotonic() - began < session.patience
@@ -82,23 +100,32 @@ def ask(session: Session, request: Request) -> Message:
 
 def _connect(model: str) -> Client:
     if obstacle := providers.obstacle(model):
-        raise Problem(f"{model} cannot be asked: {obstacle}.")
+        raise _NotSent(model, obstacle)
     provider = providers.split(model)[0]
     # The SDK's own retries would wait as long as any Retry-After says, and cannot be stopped.
     options: dict[str, Any] = {"max_retries": 0, "timeout": limits.MODEL_SILENCE_SECONDS}
     if url := providers.servers().get(provider):
-        return anthropic.Anthropic(base_url=url, api_key=providers.key_for(provider), **options)
+        return _named_server(url, providers.key_for(provider), options)
     try:
         return _CLIENTS[provider](**options)
-    except (ValueError, anthropic.AnthropicError) as error:  # A region is missing, say.
-        raise Problem(f"{model} cannot be asked: {error}") from error
+    except Exception as error:  # A region is missing, say. Each cloud has errors of its own.
+        raise _NotSent(model, error) from error
+
+
+def _named_server(url: str, key: str, options: dict[str, Any]) -> Client:
+    # The SDK adds these headers to every call. They are meant for Anthropic, and may hold its key.
+    names = re.findall(r"^\s*(.*?)\s*:", os.environ.get("ANTHROPIC_CUSTOM_HEADERS", ""), re.M)
+    headers: dict[str, Any] = dict.fromkeys(names, anthropic.omit)
+    headers |= {name: f"Bearer {key}" for name in names if name.lower() == "authorization"}
+    return anthropic.Anthropic(base_url=url, api_key=key, default_headers=headers, **options)
 
 
 def _paid_call(client: Client, session: Session, request: Request) -> Message:
     ticket = session.meter.reserve(session.model, price(session.model, request.most_tokens).dollars)
+    transcript = session.transcript if request.relayed is None else NoTranscript()
     try:
-        message = _relay(session, _in_background(client, session.model, request))
-    except anthropic.APIError:
+        message = _relay(session, transcript, _in_background(client, session.model, request))
+    except (anthropic.APIError, _NotSent):
         # Turned away before it began. After any other failure the reservation stands as spent.
         session.meter.settle(ticket, Tokens(), Cost(Decimal(0)))
         raise
@@ -112,7 +139,9 @@ def _paid_call(client: Client, session: Session, request: Request) -> Message:
     return message
 
 
-def _relay(session: Session, parts: Iterator[str | Message | None]) -> Message:
+def _relay(
+    session: Session, transcript: Transcript, parts: Iterator[str | Message | None]
+) -> Message:
     speaking = False
     for part in parts:
         if isinstance(part, Message):
@@ -120,9 +149,9 @@ def _relay(session: Session, parts: Iterator[str | Message | None]) -> Message:
         session.check()
         if part:
             if not speaking:
-                session.transcript.begin(Voice.MODEL, session.model)
+                transcript.begin(Voice.MODEL, session.model)
                 speaking = True
-            session.transcript.write(storable(part))
+            transcript.write(storable(part))
     raise AssertionError("the stream ends in a message or an error")
 
 
@@ -156,14 +185,13 @@ def _in_background(client: Client, model: str, request: Request) -> Iterator[str
 
 
 def _stream(client: Client, model: str, request: Request) -> Iterator[str | Message]:
-    with client.messages.stream(
-        model=providers.split(model)[1],
-        max_tokens=limits.REPLY_TOKENS,
-        system=request.system,
-        tools=request.tools,
-        messages=request.messages,
-        cache_control={"type": "ephemeral"},
-    ) as stream:
+    with ExitStack() as stack:
+        try:
+            stream = stack.enter_context(client.messages.stream(**_arguments(model, request)))
+        except anthropic.APIError:
+            raise
+        except Exception as error:  # A cloud's library looks for credentials only now.
+            raise _NotSent(model, error) from error
         try:
             for event in stream:
                 if event.type == "message_stop" and event.message.stop_reason:
@@ -173,6 +201,30 @@ def _stream(client: Client, model: str, request: Request) -> Iterator[str | Mess
         except (anthropic.APIError, httpx2.HTTPError, ValueError) as error:
             raise _CutOff(_said(error)) from error
     raise _CutOff("the stream ended early")
+
+
+def _arguments(model: str, request: Request) -> dict[str, Any]:
+    provider, name = providers.split(model)
+    messages, others = request.messages, request.relayed
+    if others is None and provider in (providers.BEDROCK, providers.VERTEX):
+        # They reject a cache mark on the whole request, so it goes on the last block.
+        messages = [*messages[:-1], _marked(messages[-1])]
+    elif others is None:
+        others = _CACHED
+    return {
+        "model": name,
+        "max_tokens": request.reply_tokens,
+        "system": request.system or anthropic.omit,
+        "tools": request.tools,
+        "messages": messages,
+        "extra_body": others,
+    }
+
+
+def _marked(message: MessageParam) -> MessageParam:
+    content: Any = message["content"]
+    *blocks, last = [{"type": "text", "text": content}] if isinstance(content, str) else content
+    return cast(MessageParam, {**message, "content": [*blocks, last | _CACHED]})
 
 
 def _is_passing(error: Exception) -> bool:
@@ -200,7 +252,7 @@ def _cause(error: Exception, model: str) -> str:
 
 def _said(error: Exception) -> str:
     match getattr(error, "body", None):
-        case {"error": {"message": str(message)}}:
+        case {"error": {"message": str(message)}} | {"message": str(message)}:
             return storable(message)[:300].rstrip(".")
     return storable(str(error))[:300].rstrip(".")
 
