@@ -1,16 +1,14 @@
 """Paying for Claude Code, whose calls the harness does not see: one sum for all of them."""
 
-from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 
 from reviews import limits
 from reviews.agents import claude_cli
 from reviews.agents.session import Session
-from reviews.agents.spending import Cost, OverBudget, Tokens, price
+from reviews.agents.spending import Cost, Tokens, price
 
-# The largest that the budget allows is reserved.
-_SUMS = tuple(map(Decimal, (8, 4, 2, 1)))
+_LEAST, _MOST = Decimal(1), Decimal(8)
 # It looks at its cap only after a call, so the rest is for the call that goes past it.
 _CAP_SHARE = Decimal("0.75")
 
@@ -18,7 +16,9 @@ _CAP_SHARE = Decimal("0.75")
 class Bill:
     def __init__(self, session: Session) -> None:
         self._session = session
-        self._ticket, self._reserved = _reserve(session)
+        # Not all that is left, since other features may be building under the same budget.
+        self._reserved = max(_LEAST, min(_MOST, round(session.meter.room() * _CAP_SHARE, 2)))
+        self._ticket = session.meter.reserve(session.model, self._reserved)
         self.cap = self._reserved * _CAP_SHARE
         self.has_begun = False
         self._replies: dict[str, Tokens] = {}
@@ -41,10 +41,3 @@ class Bill:
         unseen = Tokens(cache_write=self._session.context_tokens, output=limits.REPLY_TOKENS)
         calls = (*self._replies.values(), unseen)
         return sum((price(self._session.model, call).dollars for call in calls), Decimal(0))
-
-
-def _reserve(session: Session) -> tuple[int, Decimal]:
-    for dollars in _SUMS[:-1]:
-        with suppress(OverBudget):
-            return session.meter.reserve(session.model, dollars), dollars
-    return session.meter.reserve(session.model, _SUMS[-1]), _SUMS[-1]

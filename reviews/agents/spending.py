@@ -50,6 +50,9 @@ class OverBudget(Impasse):
 
 
 class Meter(Protocol):
+    def room(self) -> Decimal:
+        """The most that could be reserved now."""
+
     def reserve(self, model: str, dollars: Decimal) -> int:
         """Set money aside and return a ticket for it, or raise OverBudget."""
 
@@ -63,6 +66,9 @@ class Purse:
 
     budget: Decimal
     calls: list[Decimal] = field(default_factory=list)
+
+    def room(self) -> Decimal:
+        return self.budget - sum(self.calls)
 
     def reserve(self, model: str, dollars: Decimal) -> int:
         spent = sum(self.calls, Decimal(0))

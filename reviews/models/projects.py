@@ -8,6 +8,7 @@ from django.db import models
 from django.urls import reverse
 
 from reviews import limits
+from reviews.agents.presets import PRESETS
 from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL, PLANNER_MODEL
 from reviews.formats.toolchains import Proposal
 from reviews.git.origin import Origin
@@ -124,6 +125,11 @@ class Project(models.Model):
     @property
     def versions(self) -> "models.QuerySet[Rubric]":
         return self.rubrics.exclude(version=None)
+
+    @property
+    def builds_with_model(self) -> bool:
+        """Any other program takes its task, and is not heard from until it ends."""
+        return self.generator_command in ("", *PRESETS)
 
     @property
     def proposed(self) -> list[Proposal]:

@@ -21,12 +21,10 @@ class Group:
 def grouped(features: QuerySet[Feature], whole: str = "") -> list[Group]:
     """By state. Only the state named by `whole`, and those that wait for a person, are complete."""
     counts = dict(features.order_by().values_list("state").annotate(Count("pk")))
-    rows = features.select_related("project", "current__evaluation").defer(
-        "current__evaluation__frozen_case",
-        "current__notes",
-        "current__tool_calls",
-        "project__branch_tips",
-    )
+    rows = features.select_related("current__evaluation").defer(
+        "current__evaluation__frozen_case", "current__notes", "current__tool_calls",
+        "dependencies",
+    ).prefetch_related("project")  # fmt: skip
     groups = []
     for state in filter(counts.get, State):
         cut = state != whole and state in (State.PLANNED, State.MERGED, State.CLOSED)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, replace
 
 from reviews import limits
-from reviews.agents import presets, providers
+from reviews.agents import providers
 from reviews.agents.session import Session
 from reviews.git.change import Change
 from reviews.models import Charge, Contract, Feature, Mode
@@ -15,11 +15,10 @@ from reviews.workflow.ledger import Ledger
 def is_due(feature: Feature) -> bool:
     project = feature.project
     mode = (feature.run and feature.run.mode) or project.mode
-    has_model = project.generator_command in ("", *presets.PRESETS)
     has_judge = not providers.obstacle(project.rubric.model)
     # Work that began without a contract goes on without one.
     is_in_time = feature.current is None or feature.contracts.exists()
-    is_wanted = mode == Mode.CONTRACTS and has_model and has_judge and is_in_time
+    is_wanted = mode == Mode.CONTRACTS and project.builds_with_model and has_judge and is_in_time
     return is_wanted and Contract.of(feature) is None
 
 

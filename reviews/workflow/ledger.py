@@ -25,6 +25,11 @@ class Ledger:
     # For a job that belongs to no feature.
     own_budget: Decimal | None = None
 
+    def room(self) -> Decimal:
+        job = self.lease.job
+        project, run = Project.objects.get(pk=job.project_id), Run.objects.filter(jobs=job).first()
+        return min(budget - spent for budget, spent, _ in self._budgets(project, run))
+
     def reserve(self, model: str, dollars: Decimal) -> int:
         job = self.lease.job
         with self.lease.write():
@@ -57,6 +62,8 @@ class Ledger:
             yield self.own_budget, job.dollars, ""
         elif job.feature:
             yield project.budget, _sum(job.feature.charges.all()), f" for {job.feature}"
+        else:
+            yield project.budget, job.dollars, " for the final review"
         keeps = run and run.is_open and not run.is_replay and job.step != Step.FINAL
         share = 1 - KEPT_FOR_REVIEW if keeps and project.has_spec else Decimal(1)
         kept = " (the rest is kept for the final review)" * (share < 1)

@@ -76,6 +76,9 @@ def move(lease: Lease, approved: bool) -> None:
         projects.catch_up(lease, clone)
         repository.restore(clone, round)
         onto = footing(clone, project, feature)
+        if (onto.commit, onto.parents) == (round.base, round.parents):
+            _stay(lease, approved)  # What it stands on is changing again.
+            return
         applied = plan.apply(clone, round.base, round.head, onto.commit)
         if not applied.conflicts:
             message = f"{feature.text.headline}\n\n{round.notes}"
@@ -94,6 +97,13 @@ def move(lease: Lease, approved: bool) -> None:
                 _go_on_with(driven, round, candidate, is_same, approved)
             else:
                 schedule.start(driven, count_again=True)
+
+
+def _stay(lease: Lease, approved: bool) -> None:
+    with lease.finish():
+        if feature := states.driven_by(lease.job):
+            states.move(feature, State.APPROVED if approved else State.IN_REVIEW)
+            schedule.advance(feature.project)
 
 
 def _go_on_with(

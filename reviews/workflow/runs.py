@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reviews.agents import providers
+from reviews.agents import presets, providers
 from reviews.errors import Problem
 from reviews.models import Feature, Job, Project, Remedy, Run, State, Step, Worker
 from reviews.values import Verdict
@@ -114,7 +114,10 @@ def resume_feature(feature: Feature) -> None:
 
 def obstacle(project: Project, at_hand: list[str] | None = None) -> str:
     """Why a build would fail at once: with these providers, or with those of the live workers."""
-    if project.generator_command or (at_hand is None and not Worker.alive().exists()):
+    command = project.generator_command
+    if command in presets.PRESETS and (misfit := presets.misfit(command, project.generator_model)):
+        return misfit
+    if not project.builds_with_model or (at_hand is None and not Worker.alive().exists()):
         return ""
     lack = providers.obstacle(
         project.generator_model, Worker.providers_alive() if at_hand is None else at_hand

@@ -93,14 +93,18 @@ class Stack:
 
     def is_stale(self, node: Node) -> bool:
         """What it stands on has changed, and is ready to be stood on again."""
-        if not node.parents or node.step or node.state not in (State.IN_REVIEW, State.APPROVED):
+        if node.step or node.state not in (State.IN_REVIEW, State.APPROVED):
             return False
-        landed = {
-            (n.pk, n.number) for pk, _ in node.parents if (n := self[pk]).state == State.MERGED
-        }
-        stands_on = {(pk, number) for pk, number in node.parents} - landed
-        needs = self.needs(node)
-        return all(n.can_bear for n in needs) and stands_on != {(n.pk, n.number) for n in needs}
+        # From the bottom up, or it would be moved once for each feature beneath it.
+        return self._has_shifted(node) and all(
+            each.can_bear and not self._has_shifted(each) for each in self.below(self.needs(node))
+        )
+
+    def _has_shifted(self, node: Node) -> bool:
+        parents = node.parents or ()
+        landed = {(n.pk, n.number) for pk, _ in parents if (n := self[pk]).state == State.MERGED}
+        stands_on = {(pk, number) for pk, number in parents} - landed
+        return stands_on != {(each.pk, each.number) for each in self.needs(node)}
 
     def below(self, nodes: Iterable[Node]) -> list[Node]:
         """These, and all the open features that they stand on, lowest first."""

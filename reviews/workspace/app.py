@@ -90,7 +90,6 @@ def serving(
             time.sleep(0.05)
 
     workspace.site = replace(site, checkpoint=checkpoint)
-    workspace.forget_start()
     with Door() as door, ThreadPoolExecutor(1) as thread, ExitStack() as closer:
         closer.callback(closed.set)
         outcome = thread.submit(
@@ -98,7 +97,7 @@ def serving(
             listener=output.append, door=door,
         )  # fmt: skip
         server = Server(door, port, outcome, output)
-        wait_until(lambda: workspace.has_started, limits.SERVICE_SECONDS + 5)
+        wait_until(lambda: door.is_ready, limits.SERVICE_SECONDS + 5)
         open_ports(door)
         door.go_on()
         wait_until(lambda: _answers(server), limits.APP_START_SECONDS)

@@ -147,7 +147,8 @@ def _chromium(site: Site, app: Server) -> Iterator[str]:
     workspace.folders.work.mkdir()
     workspace.folders.home.mkdir()
     only_the_app = f"MAP localhost:{app.port} 127.0.0.1:{inlet}, MAP * ~NOTFOUND"
-    command = [program, *_FLAGS.split(), f"--host-resolver-rules={only_the_app}"]
+    # A relative temporary folder, since the path of a socket in it must be short.
+    command = ["env", "TMPDIR=.", program, *_FLAGS.split(), f"--host-resolver-rules={only_the_app}"]
     command += [f"--remote-debugging-port={control}", "--user-data-dir=profile", "about:blank"]
     with ExitStack() as stack:
         stack.callback(remove_tree, folder)

@@ -97,7 +97,7 @@ class Workspace:
         network = network or recipe.network or not recipe.sandboxed
         settings = host.network_variables() if network else {}
         access = self._access("" if by_agent else command, network, settings)
-        self.forget_start()
+        files.remove_tree(self.folders.temp)
         self.folders.temp.mkdir()
         launch = self.site.backend.launch(self.folders, access)
         if not by_agent and (slip := _MISTYPED.search(command)):
@@ -127,18 +127,10 @@ class Workspace:
             pass_fds=[door.fd] if door else [],
         )  # fmt: skip
         outcome = replace(outcome, output=self.masked(outcome.output))
-        if not outcome.fault and not self.has_started:
+        if not outcome.fault and not os.path.lexists(self.folders.temp / ".started"):
             cause = outcome.output.strip().rpartition("\n")[2].rstrip(".")
             return replace(outcome, exit_code=None, fault=f"could not start ({cause})")
         return outcome
-
-    @property
-    def has_started(self) -> bool:
-        """The latest command, as against the sandbox and the service that come before it."""
-        return os.path.lexists(self.folders.temp / ".started")
-
-    def forget_start(self) -> None:
-        files.remove_tree(self.folders.temp)
 
     def written(self, placeholder: str) -> dict[Path, bytes]:
         """What the last command wrote where a placeholder told it to, with or without a suffix."""

@@ -90,7 +90,7 @@ def test_it_is_given_nothing_of_its_own_and_no_secret_of_the_worker(claude, monk
     assert (flags["--model"], flags["--max-turns"]) == (JUDGE_MODEL, "10")
 
 
-@pytest.mark.parametrize(("budget", "cap"), [(100, "6.00"), (3, "1.50")])
+@pytest.mark.parametrize(("budget", "cap"), [(100, "6.00"), (3, "1.6875")])
 def test_it_is_capped_within_the_budget_and_charged_what_it_reports(claude, budget, cap):
     claude.run(END, budget=budget)
     assert claude.seen["flags"]["--max-budget-usd"] == cap
@@ -113,7 +113,7 @@ def test_a_persons_note_rides_on_a_tools_answer(claude):
     [
         ({}, Impasse, "ended without calling end"),
         ({"result": {"subtype": "error_max_turns"}}, Impasse, "cap of 10 turns"),
-        ({"result": {"subtype": "error_max_budget_usd"}}, Impasse, r"used up the \$3.00"),
+        ({"result": {"subtype": "error_max_budget_usd"}}, Impasse, r"used up the \$2.81"),
         ({"result": {"is_error": True, "result": "Not logged in"}}, Problem, "Not logged in"),
         ({"tools": ["Bash"]}, Problem, "kept its tool Bash"),
         ({"tools": []}, Problem, "did not take up"),

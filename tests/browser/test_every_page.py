@@ -1,7 +1,10 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from reviews.workflow import samples
+from reviews.evaluator.presets import DEFAULT_LINES
+from reviews.values import FeatureText
+from reviews.workflow import features, planning, samples
+from tests.support.model import plan
 from tests.support.sample import SKIPPING, plan_with
 
 LONG = "a_very_long_name_" * 8
@@ -9,7 +12,8 @@ CODE = '# Says {0}.\nclass A:\n    def {0}(self):\n        return "{0}", len({0}
 
 
 @pytest.fixture
-def addresses(harness):
+def addresses(harness, model):
+    harness.use_rubric(*(line for line in DEFAULT_LINES if not line.kind.asks_judge))
     harness.repo.commit({**plan_with(0, files=["*.py"]), "b.py": CODE.format("old", 1) + "\n" * 50})
     changed = {"b.py": CODE.format("new", 2) + "\n" * 50, f"{LONG}/{LONG}.txt": f"{LONG}\u200b"}
     harness.submit({**SKIPPING, **changed, "a.svg": "<svg xmlns='http://www.w3.org/2000/svg'/>"})
@@ -18,6 +22,10 @@ def addresses(harness):
     built = harness.build("touch part.py", "part")
     sample = samples.of_round(feature.current, harness.user, "pass")
     calibration = harness.calibrate().get_absolute_url()
+    model.planner.will(plan("a", "b a"))
+    draft = planning.request(harness.project, harness.user, LONG)
+    features.add(harness.project, FeatureText("third", LONG))
+    run = harness.run()
     project, review = "/projects/app/", feature.get_absolute_url()
     result = feature.current.evaluation.results.get(key="test-integrity")
     return [
@@ -30,7 +38,9 @@ def addresses(harness):
         ),
         f"{calibration}?against=claim",
         f"{calibration}samples/{sample.pk}/",
-        sample.get_absolute_url(),
+        *(thing.get_absolute_url() for thing in (sample, draft, run)),
+        f"{project}plan/",
+        f"{project}replay/",
         f"{built.get_absolute_url()}activity/",
         f"{review}results/{result.pk}/",
         review,

@@ -64,7 +64,7 @@ def test_a_person_edits_reorders_assigns_and_asks_for_a_revision(harness, model,
 
 def test_the_page_shows_where_the_budget_runs_out(harness, model, client):
     client.force_login(harness.user)
-    harness.configure(budget=1)
+    harness.configure(budget=1, generator_model="a-dear-one")
     url = drafted(harness, model, plan("a", "b", "c")).get_absolute_url()
     assertNotContains(page := client.get(url), "likely to run out")
     rows = client.post(url, {**fields(page), "budget": "2", "step": "redraw"}).context["rows"]

@@ -93,7 +93,7 @@ def test_a_person_s_feature_is_left_to_them_and_built_on_once_they_submit_it(har
 
 
 def test_a_change_low_in_the_stack_moves_those_above_and_keeps_their_approval(harness):
-    harness.plan(a="", b="a", c="b")
+    harness.plan(a="", b="a", c="a b")
     harness.run()
     assert harness.merge("b").state == "approved"
     rework(harness, "a", "echo better > a.txt")
