@@ -75,7 +75,7 @@ def assess(session: Session, base: reading.Reading, feature: FeatureText, terms:
 
 
 def _task(base: reading.Reading, feature: FeatureText, more: str) -> str:
-    files = f"The plan lets it change {', '.join(feature.files)}." if feature.files else ""
+    files = f"The plan lets it change {', '.join(feature.files) or 'any file'}."
     parts = (f"# Feature {feature.id}", describe(feature), files, base.overview(), more)
     return "\n\n".join(filter(None, parts))
 

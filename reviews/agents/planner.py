@@ -93,7 +93,7 @@ def plan(session: Session, survey: Survey, wish: Wish, recipe: Recipe) -> Bluepr
         "What they want changed in it": wish.request,
     }
     told = (f"# {heading}\n\n{text}" for heading, text in sections.items() if text)
-    system = prompt("planner") + f"\n\n{prompt('splitter')}" * wish.is_split
+    system = prompt("splitter" if wish.is_split else "planner")
     box = Toolbox([*reading.FILE_TOOLS, Propose], survey)
     ending = run_agent(session, system, "\n\n".join([*told, survey.overview()]), box)
     assert isinstance(ending, Propose)

@@ -87,15 +87,18 @@ class Task:
             globs = ", ".join(self.feature.files)
             yield f"You may change only {globs}, and also manifests, lock files and new tests."
         if self.has_spec:
-            yield "SPEC.md describes the whole product."
+            yield "SPEC.md describes the whole product. Follow it, but build no other feature."
         if self.is_scaffold:
-            yield "The repository has no code yet. Lay it out so that the project's commands work."
+            yield "There was no code before this feature, so it has to make these commands work."
         if self.recipe.setup:
             has_run = "must work in a clean checkout" if self.is_scaffold else "has been run"
             yield f"Set-up {has_run}: `{self.recipe.setup}`"
+        else:
+            yield "There is no set-up command, so no dependency can be installed."
         if self.recipe.start:
             port = self.recipe.port or "$PORT"
             yield f"The evaluator starts the app with `{self.recipe.start}`, and uses it on {port}."
+            yield from ["Set PORT yourself to try it."] * (not self.recipe.port)
         if self.recipe.sandboxed and not self.recipe.network:
             yield "Only set-up has the network."
 
@@ -108,7 +111,10 @@ class Task:
         if self.earlier_notes is None:
             return
         yield "# Where the work stands"
-        yield "The files already hold an earlier round of this feature. Go on from it."
+        yield (
+            "The files already hold an earlier round of this feature. Go on from it. Its tests are "
+            "yours to change, and your notes replace its notes, so cover the whole change."
+        )
         if self.unfinished:
             yield f"That round was not finished: {self.unfinished}"
         if self.unfinished and self.handoff:

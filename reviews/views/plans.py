@@ -71,7 +71,7 @@ def _edit(request: Request, draft: Draft, context: dict[str, object]) -> HttpRes
             return go(request, request.path)
         except Problem as problem:
             context["problem"] = problem
-    return page(request, "plan/draft.html", context | _with_form(draft, form), "form", status)
+    return page(request, "plan/form.html", context | _with_form(draft, form), "form", status)
 
 
 @transaction.atomic

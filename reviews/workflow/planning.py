@@ -40,7 +40,9 @@ def request_split(feature: Feature, by: User) -> Draft:
     feature = states.locked(feature.pk)
     states.require(feature, State.PLANNED, *states.UP_FOR_DECISION)
     log = feedback.log_of(feature)
-    goal = f"{describe(feature.text)}\n\nHow its rounds went:\n{log}{feature.reason}"
+    files = ", ".join(feature.files) or "any file"
+    parts = (describe(feature.text), f"It may touch {files}.", "How its rounds went:")
+    goal = "\n\n".join([*parts, log + feature.reason])
     draft = feature.project.drafts.create(author=by, goal=goal.strip(), splits=feature)
     return _hand_to(draft, Step.PLAN)
 
