@@ -57,7 +57,7 @@ class AnswerForm(forms.Form):
 
 class StackForm(forms.Form):
     # Each as a feature's key, a colon, and the number of the round that was seen.
-    rounds = forms.RegexField(r"^[0-9]{1,18}:[0-9]{1,9}( [0-9]{1,18}:[0-9]{1,9})*$")
+    rounds = forms.RegexField(r"^[0-9]{1,18}:[0-9]{1,9}( [0-9]{1,18}:[0-9]{1,9})*$", strip=True)
 
     @property
     def seen(self) -> list[tuple[int, int]]:
