@@ -50,9 +50,7 @@ class Chart:
         return Figure.sum("All", self.figures)
 
 
-def day_of(field: str) -> Left:
-    """In UTC, as text. On SQLite, TruncDate calls Python for each row."""
-    return Left(Cast(field, CharField()), 10)
+_DAYS_BY_DAY, _DAYS_BY_WEEK = 31, 200
 
 
 @dataclass(frozen=True)
@@ -64,20 +62,28 @@ class Period:
         start, end = (datetime.combine(day, time(), UTC) for day in (self.first, self.last))
         return {f"{field}__gte": start, f"{field}__lt": end + timedelta(days=1)}
 
-    def series(self, days: Iterable[Figure]) -> list[Figure]:
-        """Figures labelled by day, gathered by day, week or month. Empty ones are filled in."""
-        length = (self.last - self.first).days + 1
-        every_day = (self.first + timedelta(days=n) for n in range(length))
-        labels = {day.isoformat(): _label(day, length) for day in every_day}
+    @property
+    def _length(self) -> int:
+        return (self.last - self.first).days + 1
+
+    @property
+    def _precision(self) -> int:
+        return len("2000-01") if self._length > _DAYS_BY_WEEK else len("2000-01-01")
+
+    def date_of(self, field: str) -> Left:
+        """Its day or its month in UTC, as text. On SQLite, TruncDate calls Python for each row."""
+        return Left(Cast(field, CharField()), self._precision)
+
+    def series(self, dated: Iterable[Figure]) -> list[Figure]:
+        """Figures labelled by that, gathered by day, week or month. Empty ones are filled in."""
+        days = (self.first + timedelta(days=n) for n in range(self._length))
+        labels = {day.isoformat()[: self._precision]: self._label(day) for day in days}
         gathered: dict[str, list[Figure]] = {label: [] for label in labels.values()}
-        for figure in days:
+        for figure in dated:
             gathered[labels[figure.label]].append(figure)
         return [Figure.sum(label, figures) for label, figures in gathered.items()]
 
-
-def _label(day: date, length: int) -> str:
-    if length <= 31:
-        return day.isoformat()
-    if length <= 200:
-        return f"Week of {day - timedelta(days=day.weekday())}"
-    return f"{day:%Y-%m}"
+    def _label(self, day: date) -> str:
+        if _DAYS_BY_DAY < self._length <= _DAYS_BY_WEEK:
+            return f"Week of {day - timedelta(days=day.weekday())}"
+        return day.isoformat()[: self._precision]

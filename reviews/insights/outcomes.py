@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, QuerySet
+from django.db.models.functions import Left
 
 from reviews.checks import coverage
-from reviews.insights.charts import Chart, Figure, Period, Unit, day_of
+from reviews.insights.charts import Chart, Figure, Period, Unit
 from reviews.models import Decision, Project, Round
 from reviews.values import Kind, Status, Verdict
 
@@ -124,16 +125,22 @@ class Outcomes:
     def _unchanged(self) -> Iterable[tuple[str, bool, int]]:
         sent_back = Round.objects.filter(feature=OuterRef("feature"), decision=Decision.SENT_BACK)
         merged = self._rounds.filter(decision=Decision.MERGED)
-        return merged.values_list(day_of("created_at"), ~Exists(sent_back)).annotate(Count("pk"))
+        return merged.values_list(self._date, ~Exists(sent_back)).annotate(Count("pk"))
 
     def _coverage(self) -> Chart:
         measured = self._rounds.filter(first_evaluation__results__checker=coverage.CHECK.key)
-        changes = measured.values_list(day_of("created_at"), "first_evaluation__results__figures")
+        if all(results.checker != coverage.CHECK.key for results in self._results):
+            measured = measured.none()  # Spares a search through every result.
+        changes = measured.values_list(self._date, "first_evaluation__results__figures")
         days = (Figure(day, found["change"], 1) for day, found in changes if "change" in found)
         about = "For the mean round, against its base."
         return Chart(
             "coverage_change", "Coverage change", Unit.POINTS, self.period.series(days), about
         )
+
+    @property
+    def _date(self) -> Left:
+        return self.period.date_of("created_at")
 
     @cached_property
     def _rounds(self) -> QuerySet[Round]:
@@ -143,13 +150,13 @@ class Outcomes:
     @cached_property
     def _judged(self) -> list[_Rounds]:
         judged = self._rounds.exclude(first_verdict="")
-        grouped = judged.values_list(day_of("created_at"), "number", "first_verdict", "decision")
+        grouped = judged.values_list(self._date, "number", "first_verdict", "decision")
         return [_Rounds(*row) for row in grouped.annotate(Count("pk"))]
 
     @cached_property
     def _results(self) -> list[_Results]:
         """Those that are an answer. A waived one failed."""
         of_result = [f"first_evaluation__results__{name}" for name in ("key", "checker", "status")]
-        grouped = self._rounds.values_list(day_of("created_at"), *of_result).annotate(Count("pk"))
+        grouped = self._rounds.values_list(self._date, *of_result).annotate(Count("pk"))
         results = (_Results(*row) for row in grouped)
         return [r for r in results if r.status in (Status.PASS, Status.FAIL, Status.WAIVED)]
