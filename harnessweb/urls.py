@@ -77,7 +77,10 @@ of_calibration: Routes = [
 ]
 of_run: Routes = [
     path("", runs.run, name="run"),
-    *(path(f"{word}/", runs.control, {"word": word}) for word in ("pause", "resume", "stop")),
+    *(
+        path(f"{word}/", runs.control, {"word": word})
+        for word in ("pause", "resume", "stop", "review")
+    ),
     path("preview/", runs.preview_run, name="preview-run"),
 ]
 of_project: Routes = [

@@ -26,6 +26,7 @@ from reviews.values import (
     plural,
 )
 from reviews.workspace.bench import Bench, Trial
+from reviews.workspace.opening import is_blank
 from reviews.workspace.recipe import REPORT
 from reviews.workspace.run import Run
 
@@ -41,6 +42,8 @@ def _obstacle(subject: Subject) -> str:
 
 def _run(subject: Subject) -> Result:
     assert subject.bench
+    if is_blank(subject.change.clone, subject.change.base):
+        return Result(Status.PASS, "The base has no code, and so no tests")
     recipe = subject.bench.site.recipe
     commands = dict.fromkeys(filter(None, (recipe.test, recipe.e2e)))
     steps = [step for each in commands for step in _Suite(subject, subject.bench, each).steps()]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from reviews.checks.base import Check, Option, Subject
+from reviews.errors import Problem
 from reviews.values import Finding, Result, Status, listed, plural
 from reviews.workspace import browser
 from reviews.workspace.app import NotStarted
@@ -35,8 +36,11 @@ def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
     findings, pictures, paths = list[Finding](), [], subject.options["pages"].split()
     for path in paths:
         page.new_errors()
-        findings += look(page, path, page.open(path, width))
-        pictures.append(page.picture())
+        try:
+            findings += look(page, path, page.open(path, width))
+            pictures.append(page.picture())
+        except Problem as problem:  # Its script never ends, say.
+            findings.append(Finding(f"{path} cannot be opened.", detail=str(problem)))
     result = Result.of(findings, f"No {noun} on {plural(len(paths), 'page')}", noun)
     outside = f"The browser has no network, so nothing came from {listed(sorted(page.refused))}."
     log = subject.bench.app(subject.change.head).log

@@ -79,7 +79,9 @@ class Summary:
 
     @cached_property
     def total(self) -> Total:
-        return Total.of([row.effort for row in self.rows])
+        # A replay's features all end closed. Of another run's, those were given up or split.
+        kept = (row for row in self.rows if row.original or row.state != State.CLOSED)
+        return Total.of([row.effort for row in kept])
 
     @cached_property
     def original(self) -> Total:

@@ -118,6 +118,7 @@ class Migration(migrations.Migration):
                 ),
                 ("changed_at", models.DateTimeField(auto_now=True)),
                 ("counted_after", models.PositiveIntegerField(default=0)),
+                ("follows", models.JSONField(default=list)),
                 ("wanted", models.BooleanField(default=False)),
                 ("removed_from_plan", models.BooleanField(default=False)),
             ],

@@ -69,6 +69,8 @@ class Feature(models.Model):
     # Rounds up to this number no longer count towards the cap.
     counted_after = models.PositiveIntegerField(default=0)
     run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="features")
+    # The keys of features that it conflicted with, and is built on for that reason.
+    follows = models.JSONField(default=list)
     # The merged round that it builds again, from the same base.
     replays = models.ForeignKey("Round", models.CASCADE, null=True, related_name="+")
     # It is built when its turn comes.

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from reviews.formats.plan_writing import Blueprint
 from reviews.models.evaluations import Evaluation
-from reviews.models.features import Feature
+from reviews.models.features import Feature, State
 from reviews.models.jobs import Job
 from reviews.models.people import Statement
 from reviews.models.projects import Mode, Project
@@ -54,6 +54,14 @@ class Run(models.Model):
     @property
     def is_open(self) -> bool:
         return self.status in (Run.Status.RUNNING, Run.Status.PAUSED)
+
+    @property
+    def review_is_stale(self) -> bool:
+        if self.review is None:
+            return False
+        since = self.review.created_at
+        closed = models.Q(state=State.CLOSED, changed_at__gt=since)
+        return self.features.filter(models.Q(rounds__created_at__gt=since) | closed).exists()
 
     def spent(self) -> Decimal:
         return Decimal(self.jobs.aggregate(all=models.Sum("dollars", default=0))["all"])

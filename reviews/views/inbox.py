@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from reviews.models import Feature, State
+from reviews.models import Feature, Run, State
 from reviews.views.access import Request, visible_projects
 from reviews.views.listing import WAITING, WORKING, grouped
 from reviews.views.respond import page, whole_number
@@ -22,6 +22,7 @@ def inbox(request: Request) -> HttpResponse:
     )
     context = {
         "groups": groups,
+        "paused": Run.objects.filter(project__in=projects, status=Run.Status.PAUSED),
         "projects": counted.order_by("name"),
         "waiting": any(group.state in WAITING for group in groups),
         "busy": any(group.state in WORKING for group in groups),

@@ -24,7 +24,7 @@ def grouped(features: QuerySet[Feature], whole: str = "") -> list[Group]:
     rows = features.select_related("current__evaluation").defer(
         "current__evaluation__frozen_case", "current__notes", "current__tool_calls",
         "dependencies",
-    ).prefetch_related("project")  # fmt: skip
+    ).prefetch_related("project", "job")  # fmt: skip
     groups = []
     for state in filter(counts.get, State):
         cut = state != whole and state in (State.PLANNED, State.MERGED, State.CLOSED)

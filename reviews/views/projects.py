@@ -29,7 +29,7 @@ def add(request: Request) -> HttpResponse:
 def project(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
     whole = request.GET.get("all", "")
-    groups = grouped(project.features.all(), whole)
+    groups = grouped(project.features.filter(replays=None), whole)
     context = {
         "project": project,
         "groups": groups,

@@ -5,6 +5,7 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from reviews.errors import Problem
 from reviews.forms.decisions import StackForm
 from reviews.forms.runs import BudgetForm, ReplayForm
 from reviews.insights.summary import Summary
@@ -51,7 +52,7 @@ def control(request: Request, name: str, pk: int, word: str) -> str:
         budget = valid(BudgetForm(request.POST)).cleaned_data["budget"]
         runs.resume(run, budget if "budget" in request.POST else run.budget)
     else:
-        {"pause": runs.pause, "stop": runs.stop_run}[word](run)
+        {"pause": runs.pause, "stop": runs.stop_run, "review": runs.review_again}[word](run)
     return run.get_absolute_url()
 
 
@@ -67,10 +68,14 @@ def new_replay(request: Request, name: str) -> HttpResponse:
     form = ReplayForm(project, posted(request))
     if form.is_valid():
         data = form.cleaned_data
-        run = replay.request(
-            project, list(data["features"]), data["model"], data["mode"], data["budget"]
-        )
-        return go(request, run.get_absolute_url())
+        try:
+            run = replay.request(
+                project, list(data["features"]), data["model"], data["mode"], data["budget"]
+            )
+        except Problem as problem:
+            form.add_error("model", str(problem))
+        else:
+            return go(request, run.get_absolute_url())
     return form_page(request, "runs/replay.html", {"project": project, "form": form})
 
 

@@ -67,7 +67,13 @@ def build(lease: Lease) -> None:
         projects.catch_up(lease, clone)
         feature = project.features.get(jobs=lease.job)
         lease.checkpoint()
-        start = _start(clone, feature, restack.footing(clone, project, feature))
+        try:
+            start = _start(clone, feature, restack.footing(clone, project, feature))
+        except restack.Clash as clash:
+            if feature.current or not clash.others:
+                raise
+            _wait_for(lease, clash)
+            return
         work = _work(lease, clone, feature, start, recorder)
         head = work.candidate.head if work.candidate and not work.ending else None
         if head and (left := clone.unresolved(start.base, head)):
@@ -82,6 +88,15 @@ def build(lease: Lease) -> None:
     # An impasse is this feature's own. Any other fault would befall the next one too.
     is_own = isinstance(work.ending, Impasse)
     raise states.Setback(str(work.ending), Remedy.BUILD) if is_own else work.ending
+
+
+def _wait_for(lease: Lease, clash: restack.Clash) -> None:
+    """Two that it needs conflict. It gets its turn again once one is built on the other."""
+    with lease.finish(f"It waits for a conflict in {clash.node.ident} to be resolved."):
+        if feature := states.driven_by(lease.job):
+            states.move(feature, State.PLANNED)
+            Feature.objects.filter(pk=feature.pk).update(wanted=True)
+            clash.settle()
 
 
 def _start(clone: Clone, feature: Feature, footing: restack.Footing) -> _Start:

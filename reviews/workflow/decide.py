@@ -159,13 +159,8 @@ def approve_if_it_passes(feature: Feature, number: int, by: User) -> None:
 @transaction.atomic
 def withdraw_approval(feature: Feature, number: int) -> None:
     feature = states.locked(feature.pk)
-    round = states.current_round(feature, number)
-    if feature.state == State.APPROVED and feature.job is None:
-        round.approvals.filter(landed_at=None).delete()
-        states.move(feature, State.IN_REVIEW)
-    else:
-        states.require(feature, State.EVALUATING)
-        round.approvals.filter(evaluation__verdict="").delete()
+    if not states.lapse_approval(feature, states.current_round(feature, number)):
+        states.require(feature)
 
 
 @transaction.atomic

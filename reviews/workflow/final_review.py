@@ -22,11 +22,20 @@ _WHOLE = Line(
 _FAULTS_LISTED = 20
 
 
-def whole_app(clone: Clone, project: Project, run: Run) -> tuple[str, list[Node]]:
-    """The target with all of the run's work that can be built on, and the features that is of."""
+def whole_app(clone: Clone, project: Project, run: Run, can_wait: bool) -> tuple[str, list[Node]]:
+    """The target with the run's work that can be built on, and the features that is of.
+
+    One that does not fit is left out, unless there is time to have that resolved.
+    """
     stack = Stack(project)
     nodes = [node for node in stack.open if node.run == run.pk and node.can_bear]
-    return restack.combined(clone, project, stack, nodes, holding=[project.tip]), nodes
+    while True:
+        try:
+            return restack.combined(clone, project, stack, nodes, holding=[project.tip]), nodes
+        except restack.Clash as clash:
+            if can_wait and clash.others:
+                raise
+            nodes = [node for node in nodes if clash.node not in stack.below([node])]
 
 
 def review(lease: Lease) -> None:
@@ -35,7 +44,12 @@ def review(lease: Lease) -> None:
     lease.hold_while_paused(0)
     with repository.open_clone(project) as clone:
         projects.catch_up(lease, clone)
-        commit, nodes = whole_app(clone, project, run)
+        try:
+            commit, nodes = whole_app(clone, project, run, can_wait=True)
+        except restack.Clash as clash:
+            with lease.finish(f"It waits for a conflict in {clash.node.ident} to be resolved."):
+                clash.settle()
+            return
         with lease.write():
             evaluation = project.evaluations.create(
                 rubric=project.rubric,

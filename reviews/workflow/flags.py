@@ -14,7 +14,7 @@ from reviews.diffs.render import text_lines
 from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Blob, Feature, Flag, FlagPlace, Round, State, Step
+from reviews.models import Blob, Feature, Flag, FlagPlace, Round, Step
 from reviews.values import Side, storable
 from reviews.workflow import jobs, repository, states
 from reviews.workflow.lease import Lease
@@ -41,11 +41,7 @@ def add(round: Round, by: User, text: str, selection: Selection | None = None) -
     if selection and selection.file_key:
         _place(flag, selection)
     flag.save()
-    # Whoever asked to merge it once it passes had not seen this.
-    round.approvals.filter(evaluation__verdict="").delete()
-    if feature.state == State.APPROVED and feature.job is None:
-        round.approvals.filter(landed_at=None).delete()
-        states.move(feature, State.IN_REVIEW)
+    states.lapse_approval(feature, round)  # Whoever gave it had not seen this.
     follow_into_later_rounds(feature)
     return flag
 

@@ -1,5 +1,6 @@
 """From a goal to a plan in the repository. Nothing is built or run until a person approves it."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from decimal import Decimal
 from textwrap import shorten
@@ -22,6 +23,7 @@ from reviews.workflow import plan as plan_file
 from reviews.workflow.lease import Lease
 from reviews.workflow.ledger import Ledger
 from reviews.workflow.recording import Recorder
+from reviews.workflow.stack import has_dependencies
 from reviews.workflow.words import said
 
 _COMMANDS = ("setup", "test", "e2e", "start")
@@ -50,7 +52,7 @@ def request_split(feature: Feature, by: User) -> Draft:
 @transaction.atomic
 def edit(draft: Draft, revision: int, blueprint: Blueprint, budget: Decimal | None) -> Draft:
     draft = _at_rest(draft, revision)
-    if faults := list(blueprint.faults(_known(draft))):
+    if faults := list(_faults(draft, blueprint)):
         raise Problem(" ".join(faults))
     draft.budget = budget
     return _store(draft, blueprint)
@@ -99,6 +101,16 @@ def _known(draft: Draft) -> dict[str, str]:
     return {each.ident: f"{each.state}: {each.text.headline}" for each in features}
 
 
+def _faults(draft: Draft, blueprint: Blueprint) -> Iterator[str]:
+    yield from blueprint.faults(_known(draft))
+    gone = draft.project.features.filter(Q(state=State.CLOSED) | Q(pk=draft.splits_id or 0))
+    needed = {ident for feature in blueprint.features for ident in feature.dependencies}
+    for ident in gone.filter(ident__in=needed).values_list("ident", flat=True):
+        yield f"Nothing can depend on “{ident}”, which will not be built."
+    if draft.splits and (draft.splits.is_landing or draft.splits.state == State.MERGED):
+        yield f"{draft.splits} has been approved since, and can no longer be split."
+
+
 def plan(lease: Lease, draft_id: int, request: str = "") -> None:
     from reviews.agents import planner  # Brings in pydantic.
 
@@ -127,11 +139,15 @@ def _completed(draft: Draft, blueprint: Blueprint) -> Blueprint:
     before = draft.blueprint
     owners = {feature.id: feature.owner for feature in before.features} if before else {}
     inherited = tuple(draft.splits.dependencies) if draft.splits else ()
+    # In a list that has none, the order says it all, and one would undo that for every feature.
+    is_by_order = (
+        draft.splits and draft.splits.source == "plan" and not has_dependencies(draft.project)
+    )
     features = (
         replace(
             f,
             owner=owners.get(f.id, ""),
-            dependencies=tuple(dict.fromkeys(inherited + f.dependencies)),
+            dependencies=() if is_by_order else tuple(dict.fromkeys(inherited + f.dependencies)),
         )
         for f in blueprint.features
     )
@@ -156,7 +172,7 @@ def adopt(lease: Lease, draft_id: int, user_id: int) -> None:
         if old and not old.is_landing and old.state != State.MERGED:
             states.move(old, State.CLOSED, "It was split into smaller features.")
         idents = Q(ident__in=[feature.id for feature in blueprint.features])
-        draft.run = runs.build_all(project, draft.budget, idents)
+        draft.run = runs.build_all(project, draft.budget, idents, old.run if old else None)
         draft.save(update_fields=["run"])
 
 
@@ -165,7 +181,7 @@ def _commit(clone: Clone, project: Project, draft: Draft, by: User) -> str:
     assert blueprint
     if reading.note:
         raise Problem(f"The plan cannot be added to {PLAN_FILE}. {reading.note}")
-    if faults := list(blueprint.faults(_known(draft))):
+    if faults := list(_faults(draft, blueprint)):
         raise Problem(" ".join(faults))
     old = draft.splits
     entry = plan_file.entry_of(reading.plan, old) if reading.plan and old else None

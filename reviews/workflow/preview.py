@@ -36,7 +36,8 @@ def serve(lease: Lease, round_id: int = 0, run_id: int = 0) -> None:
             commit = round.head
         else:
             projects.catch_up(lease, clone)
-            commit, _ = final_review.whole_app(clone, project, Run.objects.get(pk=run_id))
+            run = Run.objects.get(pk=run_id)
+            commit, _ = final_review.whole_app(clone, project, run, can_wait=False)
         site = repository.site(lease, clone, project.recipe)
         with running(site, commit) as app, Front(app, settings.PREVIEW_DOMAIN) as front:
             with lease.write():

@@ -21,6 +21,8 @@ def request(
     """Each gets a stand-in that goes through the same loop, and is closed in place of a review."""
     if not originals:
         raise Problem(f"{project} has no merged feature to build again.")
+    if not project.builds_with_model:
+        raise Problem("The project's generator command has no model or mode to compare.")
     run = project.runs.create(
         generator_model=model or project.generator_model, mode=mode or project.mode, budget=budget
     )

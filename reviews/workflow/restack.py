@@ -8,7 +8,7 @@ from django.db.models import F
 
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Evaluation, Feature, Project, Remedy, Round, State
+from reviews.models import Approval, Evaluation, Feature, Project, Remedy, Round, State
 from reviews.values import listed
 from reviews.workflow import evaluate, plan, projects, repository, rounds, schedule, states
 from reviews.workflow.lease import Lease
@@ -21,6 +21,26 @@ class Footing:
     parents: Sequence[Sequence[int]] = ()
 
 
+class Clash(states.Setback):
+    """A feature does not fit onto the others that were to be combined with it."""
+
+    def __init__(self, node: Node, others: list[int], files: Sequence[str]) -> None:
+        super().__init__(
+            f"It needs {node.ident}, which conflicts with other work in {listed(files)}. "
+            "Merge or rework that first.",
+            Remedy.BUILD,
+        )
+        self.node = node
+        # Those that it could be moved onto, for the generator to resolve that.
+        self.others = [] if node.step or node.maker == Round.Maker.BRANCH else others
+
+    def settle(self) -> None:
+        feature = states.locked(self.node.pk)
+        feature.follows = sorted({*feature.follows, *self.others})
+        feature.save(update_fields=["follows"])
+        schedule.advance(feature.project)
+
+
 def footing(clone: Clone, project: Project, feature: Feature) -> Footing:
     """For its next round."""
     if feature.replays:
@@ -31,10 +51,14 @@ def footing(clone: Clone, project: Project, feature: Feature) -> Footing:
     if feature.current and stack.build_waits_for(node):  # It is moved once they are ready.
         repository.restore(clone, feature.current)
         return Footing(feature.current.base, feature.current.parents)
-    needs = [each for each in stack.needs(node) if each.number]
+    needs = [each for each in stack.needs(node) if each.number and not each.is_over]
     landed = [each.pk for each in stack.declared(node) if each.state == State.MERGED]
     heads = Round.objects.filter(feature__in=landed, feature__current=F("pk")).values_list("head")
-    commit = combined(clone, project, stack, needs, holding=[head for (head,) in heads])
+    # What mends the whole app has to start from all that the final review saw.
+    holding = [head for (head,) in heads] + [project.tip] * (
+        feature.source == Feature.Source.REVIEW
+    )
+    commit = combined(clone, project, stack, needs, holding)
     return Footing(commit, [[each.pk, each.number or 0] for each in needs])
 
 
@@ -51,15 +75,12 @@ def combined(
     if is_one_pile and all(clone.is_ancestor(commit, top.head) for commit in holding):
         return top.head
     commit = project.tip
-    for node in (node for node in beneath if node.number):
+    for at, node in enumerate(beneath):
         repository.restore(clone, round := _current(node))
         applied = plan.apply(clone, round.base, round.head, commit)
         if applied.conflicts:
-            raise states.Setback(
-                f"It needs {node.ident}, which conflicts with other work in "
-                f"{listed(applied.conflicts)}. Merge or rework that first.",
-                Remedy.BUILD,
-            )
+            tried = {*node.follows, *(each.pk for each in stack.below([node]))}
+            raise Clash(node, [n.pk for n in beneath[:at] if n.pk not in tried], applied.conflicts)
         commit = clone.commit(applied.tree, [commit], round.feature.text.headline, timeless=True)
     return commit
 
@@ -68,7 +89,7 @@ def _current(node: Node) -> Round:
     return Round.objects.select_related("feature").get(feature=node.pk, number=node.number or 0)
 
 
-def move(lease: Lease, approved: bool) -> None:
+def move(lease: Lease, approval_id: int | None) -> None:
     project, feature = lease.job.project, Feature.objects.get(jobs=lease.job)
     round, candidate, is_same = feature.current, None, False
     assert round
@@ -77,7 +98,7 @@ def move(lease: Lease, approved: bool) -> None:
         repository.restore(clone, round)
         onto = footing(clone, project, feature)
         if (onto.commit, onto.parents) == (round.base, round.parents):
-            _stay(lease, approved)  # What it stands on is changing again.
+            _stay(lease, approval_id)  # What it stands on is changing again.
             return
         applied = plan.apply(clone, round.base, round.head, onto.commit)
         if not applied.conflicts:
@@ -94,20 +115,25 @@ def move(lease: Lease, approved: bool) -> None:
     with lease.finish():
         if driven := states.driven_by(lease.job):
             if candidate:
-                _go_on_with(driven, round, candidate, is_same, approved)
+                _go_on_with(driven, round, candidate, is_same, approval_id)
             else:
                 schedule.start(driven, count_again=True)
 
 
-def _stay(lease: Lease, approved: bool) -> None:
+def _stay(lease: Lease, approval_id: int | None) -> None:
     with lease.finish():
         if feature := states.driven_by(lease.job):
-            states.move(feature, State.APPROVED if approved else State.IN_REVIEW)
+            stands = Approval.objects.filter(pk=approval_id or 0).exists()
+            states.move(feature, State.APPROVED if stands else State.IN_REVIEW)
             schedule.advance(feature.project)
 
 
 def _go_on_with(
-    feature: Feature, old: Round, candidate: rounds.Candidate, is_same: bool, approved: bool
+    feature: Feature,
+    old: Round,
+    candidate: rounds.Candidate,
+    is_same: bool,
+    approval_id: int | None,
 ) -> None:
     """What people said of the feature's own diff holds for as long as that is the same."""
     new = feature.current = rounds.add(
@@ -120,9 +146,12 @@ def _go_on_with(
         answer.save()
     purpose = Evaluation.Purpose.REVIEW if old.is_submitted else Evaluation.Purpose.LOOP
     evaluate.request(feature, purpose)
-    if is_same and approved:
+    approval = old.approvals.filter(pk=approval_id or 0).first()
+    lost = feature.project.features.filter(ident__in=feature.dependencies, state=State.CLOSED)
+    holds = approval and not (evaluate.is_stale(feature, approval.evaluation) or lost.exists())
+    if is_same and approval and holds:
         assert new.evaluation
-        new.approvals.create(evaluation=new.evaluation, author=old.approvals.latest("pk").author)
+        new.approvals.create(evaluation=new.evaluation, author=approval.author)
 
 
 def _edits(change: Change) -> bytes:

@@ -33,13 +33,19 @@ def build(feature: Feature) -> Feature:
 
 
 @transaction.atomic
-def build_all(project: Project, budget: Decimal | None = None, only: Q | None = None) -> Run:
-    """The planned features that no person owns. They join the run that is under way, if one is."""
-    planned = project.features.filter(only or Q(), state=State.PLANNED).only("owner")
+def build_all(
+    project: Project, budget: Decimal | None = None, only: Q | None = None, run: Run | None = None
+) -> Run:
+    """Planned and stopped features that no person owns. They join any run that is under way."""
+    stopped = Q(state=State.NEEDS_ATTENTION, run__status=Run.Status.STOPPED) & ~Q(
+        remedy=Remedy.MERGE
+    )
+    planned = project.features.filter(only or Q(), Q(state=State.PLANNED) | stopped, replays=None)
     keys = [feature.pk for feature in planned if not feature.is_a_person_s]
     if not (keys or only):
         raise Problem(f"{project} has no planned feature for the generator to build.")
-    run = open_runs(project).filter(mode="").last() or project.runs.create()
+    run = run or open_runs(project).filter(mode="").last() or project.runs.create()
+    project.runs.filter(pk=run.pk).update(finished_at=None)
     project.features.filter(pk__in=keys).update(wanted=True, run=run)
     resume(run, run.budget if budget is None else run.spent() + budget)
     return run
@@ -66,6 +72,12 @@ def resume(run: Run, budget: Decimal | None) -> None:
         schedule.advance(run.project)
 
 
+@transaction.atomic
+def review_again(run: Run) -> None:
+    Run.objects.filter(pk=run.pk).update(finished_at=None)
+    resume(run, run.budget)
+
+
 def resume_for_money(runs: QuerySet[Run]) -> None:
     """One that still lacks it pauses again before it has spent any."""
     for run in runs.filter(status=Run.Status.PAUSED).exclude(lacks_money_since=None):
@@ -80,8 +92,8 @@ def resume_on_a_new_day() -> None:
 @transaction.atomic
 def stop_run(run: Run) -> None:
     """What has been built is kept."""
-    schedule.end(run, "A person stopped it.", Run.Status.STOPPED)
     run.features.update(wanted=False)
+    schedule.end(run, "A person stopped it.", Run.Status.STOPPED)
     for job in run.jobs.filter(step=Step.FINAL, finished_at=None):
         jobs.stop(job)
     for feature in run.features.filter(state__in=[State.BUILDING, State.EVALUATING]):
@@ -129,5 +141,6 @@ def obstacle(project: Project, at_hand: list[str] | None = None) -> str:
 
 
 def waits_for(feature: Feature) -> list[str]:
+    """A person who asks for it has decided to do without any that was closed."""
     stack = Stack(feature.project)
-    return [node.ident for node in stack.build_waits_for(stack[feature.pk])]
+    return [node.ident for node in stack.build_waits_for(stack[feature.pk]) if not node.is_over]

@@ -6,7 +6,7 @@
 from django.utils import timezone
 
 from reviews.models import Feature, Job, Project, Run, State, Step
-from reviews.values import storable
+from reviews.values import listed, storable
 from reviews.workflow import jobs, states
 from reviews.workflow.stack import Node, Stack
 
@@ -16,7 +16,7 @@ def advance(project: Project) -> None:
     stack, runs = Stack(project), project.runs.in_bulk()
     for node in stack.open:
         _go_on_with(stack, node)
-    if any(stack.is_stale(node) for node in stack.open):
+    if any(map(stack.is_stale, stack.open)):  # Those are at work now.
         stack = Stack(project)
 
     def may_start(node: Node) -> bool:
@@ -40,13 +40,17 @@ def _go_on_with(stack: Stack, node: Node) -> None:
         feature = states.locked(node.pk)
         states.move(feature, State.CLOSED, f"Built again only to compare. {feature.reason}".strip())
     elif stack.is_stale(node):
-        was_approved = node.state == State.APPROVED
-        states.hand_to(states.locked(node.pk), State.EVALUATING, Step.MOVE, approved=was_approved)
+        _hand_on(node, State.EVALUATING, Step.MOVE)
     elif node.state == State.APPROVED and not node.step and not stack.merge_waits_for(node):
-        feature = states.locked(node.pk)
-        assert feature.current
-        approval = feature.current.approvals.filter(undone_at=None).latest("pk")
-        states.hand_to(feature, State.APPROVED, Step.MERGE, approval_id=approval.pk)
+        _hand_on(node, State.APPROVED, Step.MERGE)
+
+
+def _hand_on(node: Node, state: State, step: Step) -> None:
+    feature = states.locked(node.pk)
+    assert feature.current
+    standing = feature.current.approvals.filter(undone_at=None)
+    approval_id = standing.latest("pk").pk if node.state == State.APPROVED else None
+    states.hand_to(feature, state, step, approval_id=approval_id)
 
 
 def _is_the_generator_s(node: Node) -> bool:
@@ -60,7 +64,8 @@ def start(feature: Feature, count_again: bool = False) -> None:
 
 
 def _wind_up(project: Project, run: Run) -> None:
-    if run.is_replay or not (project.has_spec and run.features.exclude(current=None).exists()):
+    sound = run.features.filter(current__evaluation__only_waits=True).exclude(state=State.CLOSED)
+    if run.is_replay or not (project.has_spec and sound.exists()):
         end(run)
     elif not run.jobs.filter(step=Step.FINAL, finished_at=None).exists():
         jobs.enqueue(Step.FINAL, project, run=run)
@@ -75,5 +80,7 @@ def pause(run: Run | None, reason: str, lacks_money: bool = False) -> None:
 
 
 def end(run: Run, reason: str = "", status: Run.Status = Run.Status.FINISHED) -> None:
+    if left := list(run.features.filter(wanted=True).values_list("ident", flat=True)):
+        reason = f"{reason} Not built, for want of what they depend on: {listed(left)}.".strip()
     unfinished = Run.objects.filter(pk=run.pk, finished_at=None)
     unfinished.update(status=status, reason=storable(reason), finished_at=timezone.now())

@@ -10,7 +10,7 @@ from reviews.models import Feature, Project, Remedy, Round, State
 
 _OVER = (State.MERGED, State.CLOSED)
 _COLUMNS = """
-    pk ident state wanted remedy source run dependencies job__step
+    pk ident state wanted remedy source run dependencies follows job__step
     current__number current__parents current__maker current__evaluation__only_waits
 """
 
@@ -26,6 +26,7 @@ class Node(NamedTuple):
     source: str
     run: int | None
     dependencies: list[str]
+    follows: list[int]
     step: str | None
     number: int | None
     parents: list[list[int]] | None
@@ -56,30 +57,65 @@ def _nodes(features: QuerySet[Feature]) -> list[Node]:
     return [Node(*row) for row in features.values_list(*_COLUMNS.split())]
 
 
+def has_dependencies(project: Project) -> bool:
+    listed = project.features.filter(source=Feature.Source.PLAN, removed_from_plan=False)
+    return listed.exclude(dependencies=[]).exists()
+
+
 class Stack:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.open = _nodes(project.features.exclude(state__in=_OVER))
-        keys = {pk for node in self.open for pk, _ in node.parents or ()}
+        self._by_key = {node.pk: node for node in self.open}
+        self._place = {node.pk: place for place, node in enumerate(self.open)}
         idents = {ident for node in self.open for ident in node.dependencies}
-        named = Q(pk__in=keys) | Q(ident__in=idents - {node.ident for node in self.open})
-        over = _nodes(project.features.filter(named, state__in=_OVER)) if keys or idents else []
-        self._by_key = {node.pk: node for node in (*self.open, *over)}
+        idents -= {node.ident for node in self.open}
+        standing = self.open
+        # A closed feature's own parents matter too, since they take its place.
+        while (
+            keys := {pk for n in standing for pk, _ in n.parents or ()} - self._by_key.keys()
+        ) or idents:
+            over = _nodes(project.features.filter(Q(pk__in=keys) | Q(ident__in=idents)))
+            self._by_key |= {node.pk: node for node in over}
+            standing, idents = [node for node in over if node.state == State.CLOSED], set()
         self._by_ident = {node.ident: node for node in self._by_key.values()}
 
     def __getitem__(self, pk: int) -> Node:
         return self._by_key[pk]
 
     def declared(self, node: Node) -> list[Node]:
-        named = (self._by_ident.get(ident) for ident in node.dependencies if ident != node.ident)
-        return [each for each in named if each]
+        """Of features that depend on each other, the one that is listed first goes first."""
+        return [
+            each
+            for each in self._named_by(node)
+            if self._place.get(each.pk, -1) < self._place.get(node.pk, 0)
+            or not self._leads_to(each, node)
+        ]
+
+    def _named_by(self, node: Node) -> list[Node]:
+        return [self._by_ident[ident] for ident in node.dependencies if ident in self._by_ident]
+
+    def _leads_to(self, start: Node, goal: Node) -> bool:
+        seen, pending = {start.pk}, [start]
+        while pending:
+            found = [n for n in self._named_by(pending.pop()) if n.pk not in seen and not n.is_over]
+            seen.update(each.pk for each in found)
+            pending += found
+        return goal.pk in seen
 
     def needs(self, node: Node) -> list[Node]:
         """The unmerged features that its next round is to be built on."""
-        if node.number:
-            return list({each.pk: each for each in self._still_beneath(node, node)}.values())
-        before = [self._ones_before[node.pk]] if node.pk in self._ones_before else []
-        return [each for each in self.declared(node) if each.state != State.MERGED] + before
+        if not node.number:
+            before = [self._ones_before[node.pk]] if node.pk in self._ones_before else []
+            return [each for each in self.declared(node) if each.state != State.MERGED] + before
+        more = [self._by_key[pk] for pk in node.follows if pk in self._place]
+        if any(self[pk].state == State.CLOSED for pk, _ in node.parents or ()):
+            # It may have been split, and its parts then stand in its place.
+            more += (each for each in self.declared(node) if not each.is_over)
+        elif node.maker == Round.Maker.BRANCH and not node.only_waits:
+            # A branch made elsewhere may fail only for lack of work that is not merged yet.
+            more += (each for each in self.declared(node) if each.can_bear)
+        return list({each.pk: each for each in (*self._still_beneath(node, node), *more)}.values())
 
     def build_waits_for(self, node: Node) -> list[Node]:
         return [each for each in self.needs(node) if not each.can_bear]
@@ -109,7 +145,8 @@ class Stack:
     def below(self, nodes: Iterable[Node]) -> list[Node]:
         """These, and all the open features that they stand on, lowest first."""
         found: dict[int, Node] = {}
-        pending, seen = [(node, False) for node in nodes][::-1], set()
+        last_first = sorted(nodes, key=lambda node: -self._place.get(node.pk, 0))
+        pending, seen = [(node, False) for node in last_first], set()
         while pending:
             node, is_due = pending.pop()
             if is_due:
@@ -121,7 +158,7 @@ class Stack:
 
     def _still_beneath(self, top: Node, node: Node) -> Iterator[Node]:
         """A parent that is given up makes way for its own, unless it is declared as needed."""
-        for parent in (self._by_key[pk] for pk, _ in node.parents or () if pk in self._by_key):
+        for parent in (self[pk] for pk, _ in node.parents or ()):
             is_spared = parent.has_failed_for_good and parent.ident not in top.dependencies
             if parent.state == State.CLOSED or is_spared:
                 yield from self._still_beneath(top, parent)
@@ -131,8 +168,7 @@ class Stack:
     @cached_property
     def _ones_before(self) -> dict[int, Node]:
         """In a list with no dependencies, a feature of a run builds on the last that may pass."""
-        listed = self._project.features.filter(source=Feature.Source.PLAN)
-        if listed.exclude(dependencies=[]).exists():
+        if has_dependencies(self._project):
             return {}
         before, last = {}, dict[int, Node]()
         for node in self.open:

@@ -79,3 +79,14 @@ def current_round(feature: Feature, number: int) -> Round:
 def require(feature: Feature, *states: State) -> None:
     if feature.state not in states:
         raise Problem(f"That cannot be done while {feature} is {feature.state.replace('_', ' ')}.")
+
+
+def lapse_approval(feature: Feature, round: Round) -> bool:
+    """Take back one that still waits, for a verdict or for other merges. False if too late."""
+    waits_to_merge = feature.state == State.APPROVED and feature.job is None
+    if round != feature.current or not (waits_to_merge or feature.state == State.EVALUATING):
+        return False
+    round.approvals.filter(landed_at=None).delete()
+    if waits_to_merge:
+        move(feature, State.IN_REVIEW)
+    return True

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from http.client import HTTPConnection, HTTPException
+from http.client import HTTPConnection, HTTPException, HTTPResponse
 from threading import Event
 
 from reviews import limits
@@ -55,14 +55,30 @@ class Server:
         return self.door.connect(self.port)
 
     def ask(
-        self, method: str, path: str, body: bytes = b"", headers: Mapping[str, str] | None = None
+        self,
+        method: str,
+        path: str,
+        body: bytes = b"",
+        headers: Mapping[str, str] | None = None,
+        reads: bool = True,
     ) -> Reply:
         with closing(HTTPConnection("localhost", self.port)) as connection:
             connection.sock = self.connect()
             connection.sock.settimeout(limits.BROWSER_SECONDS)
             connection.request(method, path, body or None, dict(headers or {}))
             with connection.getresponse() as reply:
-                return Reply(reply.status, str(reply.headers), reply.read(limits.OUTPUT_KEPT_BYTES))
+                return Reply(reply.status, str(reply.headers), _body(reply) if reads else b"")
+
+
+def _body(reply: HTTPResponse) -> bytes:
+    """As much as comes in time, since a stream of events never ends."""
+    body, deadline = b"", time.monotonic() + limits.BROWSER_SECONDS
+    with suppress(TimeoutError):
+        while len(body) < limits.OUTPUT_KEPT_BYTES and time.monotonic() < deadline:
+            if not (part := reply.read1()):
+                break
+            body += part
+    return body
 
 
 @contextmanager
@@ -106,7 +122,7 @@ def serving(
 
 def _answers(server: Server) -> bool:
     with suppress(OSError, HTTPException):
-        return bool(server.ask("GET", "/"))
+        return bool(server.ask("GET", "/", reads=False))
     return False
 
 

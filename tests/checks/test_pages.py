@@ -90,3 +90,9 @@ def test_a_preview_answers_only_to_its_own_host_name_and_stops_by_itself(harness
     job.refresh_from_db()
     assert answers == ((200, b"Hi"), (421, b""))
     assert (url.hostname[-10:], job.message[:19]) == (".localhost", "The preview stopped")
+
+
+def test_a_page_that_hangs_fails(harness, monkeypatch):
+    monkeypatch.setattr(limits, "BROWSER_SECONDS", 3)
+    harness.use_rubric(LINES[0])
+    assert harness.submit({"index.html": "<script>while (1);</script>"}).current.verdict == "fail"

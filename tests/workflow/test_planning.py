@@ -4,6 +4,7 @@ import pytest
 from pytest_django.asserts import assertContains, assertNotContains
 
 from reviews.errors import Problem
+from reviews.evaluator.presets import READY_MADE
 from reviews.formats.plan import parse_plan
 from reviews.formats.plan_writing import Planned, with_features
 from reviews.workflow import planning
@@ -104,3 +105,38 @@ def test_features_are_added_in_the_file_s_own_shape():
     assert written.startswith(source[:-12])
     assert b"\n" not in written.replace(b"\r\n", b"")
     assert json.loads(written)["tasks"][1]["title"] == "Né"
+
+
+def split(harness, model, ident, *parts):
+    model.planner.will(plan(*parts))
+    draft = planning.request_split(harness.feature(ident), harness.user)
+    harness.work()
+    return harness.project.drafts.get(pk=draft.pk)
+
+
+@pytest.mark.parametrize("needs", ["a", ""])
+def test_the_parts_take_a_split_feature_s_place_in_its_stack_and_its_run(harness, model, needs):
+    harness.use_rubric(READY_MADE["unit-tests"])
+    harness.configure(generator_command="touch $HARNESS_FEATURE.txt")
+    harness.plan(a="", big=needs, after=needs and "big")
+    run = harness.run()
+    approved(harness, split(harness, model, "big", "one", "two one"))
+    harness.work()
+    one, after = harness.feature("one"), harness.feature("after").current
+    assert (one.run, one.current.parents) == (run, [[harness.feature("a").pk, 1]])
+    assert ([one.pk, 1] in after.parents) == bool(needs)
+
+
+def test_a_feature_that_was_merged_meanwhile_is_not_split(harness, model):
+    harness.use_rubric(READY_MADE["unit-tests"])
+    harness.build("touch a")
+    draft = split(harness, model, "greet", "one")
+    harness.merge()
+    approved(harness, draft)
+    assert harness.marks() == {"greet": True, "part": False}
+
+
+def test_a_scaffold_may_bring_the_script_that_the_test_command_names(repo, transactional_db):
+    harness = Harness(repo, files={"README.md": "Nothing yet"})
+    harness.configure(test_command="sh test.sh")
+    assert harness.submit({"test.sh": "true"}).current.verdict == "pass"

@@ -4,10 +4,11 @@ import pytest
 
 from reviews.errors import Problem
 from reviews.evaluator.presets import READY_MADE
-from reviews.workflow import decide, features, repository, revert, runs
+from reviews.workflow import decide, features, repository, revert, runner, runs
 from reviews.workspace.files import remove_tree
 from tests.support.harness import paths, verdicts
 
+PLAN = "feature_list.json"
 # Each feature's file lists the files that it was built on.
 LISTS = "echo $HARNESS_ROUND *.txt > $HARNESS_FEATURE.txt"
 
@@ -157,3 +158,106 @@ def test_progress_md_gains_a_line_for_each_merge_and_revert(harness):
     text = (harness.repo.path / "progress.md").read_bytes()
     assert b"Build a (a, round 1, pass)\r\n" in text
     assert text.endswith(b"Reverted b: Too soon\r\n")
+
+
+@pytest.mark.parametrize("what", ["withdrawn", "reworded"])
+def test_an_approval_does_not_survive_a_move_if(harness, what):
+    harness.plan(a="", b="a")
+    harness.run()
+    harness.approve("b")
+    decide.request_changes(harness.feature("a"), 1, harness.user, "Again")
+    harness.work(until="move")
+    if what == "withdrawn":
+        decide.withdraw_approval(harness.feature("b"), 1)
+    else:
+        harness.repo.commit({PLAN: harness.repo.show(PLAN).replace("Build b", "Build more")})
+    harness.work()
+    assert harness.states() == "in_review in_review"
+
+
+@pytest.mark.parametrize("last", [{"top": "a b"}, {"c": "a"}])
+def test_features_built_side_by_side_that_conflict_are_put_one_on_the_other(harness, last):
+    resolves = "grep -q conflicts && echo both > routes || echo $HARNESS_FEATURE >> routes"
+    harness.configure(
+        generator_command=f"case $HARNESS_FEATURE in a|b) {resolves};; *) {LISTS};; esac"
+    )
+    harness.repo.commit({"SPEC.md": "For the final review"})
+    harness.plan(a="", b="", **last)
+    assert harness.run().review.verdict == "pass"
+    merge_all(harness)
+    assert (harness.states(), harness.repo.show("routes")) == ("merged merged merged", "both")
+
+
+def test_two_closed_features_make_way_for_what_is_beneath_them(harness):
+    harness.plan(a="", b="", c="", d="")
+    harness.run()
+    harness.plan(a="", d="")
+    harness.work()
+    assert harness.feature("d").current.parents == [[harness.feature("a").pk, 1]]
+
+
+def test_a_cycle_is_built_in_the_list_s_order(harness):
+    harness.plan(a="b", b="a")
+    harness.run()
+    merge_all(harness)
+    assert harness.repo.show("b.txt") == "1 a.txt"
+
+
+def test_a_closed_dependency_holds_a_feature_up_until_a_person_asks_for_it(harness):
+    harness.plan(a="", b="a")
+    features.close(harness.feature("a"))
+    assert harness.run().reason == "Not built, for want of what they depend on: b."
+    assert harness.build(ident="b").state == "in_review"
+
+
+def test_what_mends_the_whole_app_starts_from_all_that_was_reviewed(harness):
+    harness.repo.commit(
+        {"SPEC.md": "An app", "check.sh": "test ! -e a.txt -o ! -e b.txt -o -e make*"}
+    )
+    harness.plan(a="", b="", c="a")
+    harness.project.features.filter(ident="c").update(owner="Ada")
+    runs.build_all(harness.project)
+    harness.work(until="final")
+    harness.approve("a")
+    runner.run(harness.feature("a").job_id)
+    harness.work()
+    fix = harness.project.features.get(source="review").current
+    assert "a.txt b.txt" in repository.open_clone(harness.project).git("show", fix.head).text
+
+
+def test_a_branch_that_fails_without_its_dependency_is_tried_on_it(harness):
+    harness.repo.commit({"check.sh": "test -e a.txt"})
+    harness.plan(a="", b="a")
+    harness.build(ident="a")
+    assert verdicts(harness.submit({"b.txt": ""}, "b")) == ["fail", "pass"]
+
+
+def test_an_approval_lapses_when_a_dependency_is_closed(harness):
+    harness.plan(a="", b="a")
+    harness.run()
+    harness.approve("b")
+    features.close(harness.feature("a"))
+    harness.work()
+    assert harness.states() == "closed in_review"
+
+
+def test_the_final_review_needs_work_that_passed_and_goes_out_of_date(harness):
+    harness.repo.commit({"SPEC.md": "An app"})
+    harness.configure(generator_command=fails("a"), max_rounds=1)
+    harness.plan(a="")
+    run = harness.run()
+    assert run.review is None
+    rework(harness, "a", "rm bad.py")
+    runs.review_again(run)
+    harness.work()
+    run.refresh_from_db()
+    assert (run.status, run.review.verdict, run.review_is_stale) == ("finished", "pass", False)
+    rework(harness, "a", "touch more")
+    assert run.review_is_stale
+
+
+def test_a_new_run_takes_up_what_was_stopped(harness):
+    harness.plan(a="", b="a")
+    runs.stop_run(runs.build_all(harness.project))
+    harness.run()
+    assert harness.states() == "in_review in_review"

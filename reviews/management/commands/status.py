@@ -26,11 +26,11 @@ class Command(base.Command):
             with suppress(Problem):  # It is kept as the project's fetch_error.
                 runner.run_here(Step.FETCH, project)
         if wait:
-            base.wait_while(project.jobs.active().exists)
+            base.wait_while(project.jobs.active().exclude(step=Step.PREVIEW).exists)
         project.refresh_from_db()
         for trouble in filter(None, (project.fetch_error, project.plan_note)):
             self.warn(trouble)
-        features = project.features.select_related("current__evaluation")
+        features = project.features.filter(replays=None).select_related("current__evaluation")
         counted = features.annotate(round_count=Count("rounds")).order_by(
             *Feature._meta.ordering or ()
         )

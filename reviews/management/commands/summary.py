@@ -22,7 +22,8 @@ class Command(base.Command):
         run = (project.runs.filter(pk=options["run"]) if options["run"] else project.runs).last()
         if run is None:
             raise Problem(f"{project} has no such run.")
-        summary, review = Summary(run), run.review.verdict if run.review else None
+        summary = Summary(run)
+        review = run.review.verdict if run.review and not run.review_is_stale else None
         if format == "json":
             rows = [{"id": r.ident, "state": r.state, **asdict(r.effort)} for r in summary.rows]
             whole = {
