@@ -12,7 +12,7 @@ run: $(BIN)/uv
 
 test: dev
 	@scripts/need bwrap chromium redis-server
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n 4 --dist worksteal $(ARGS)
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

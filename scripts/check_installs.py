@@ -15,8 +15,7 @@ UV = Path(sys.executable).with_name("uv")
 
 def check(requirement: str, folder: Path) -> None:
     venv = folder / "venv"
-    subprocess.run([UV, "venv", "--quiet", "--python", sys.executable, venv], check=True)
-    install = [UV, "pip", "install", "--quiet", "--compile-bytecode", "--python", venv]
+    install = [UV, "pip", "install", "--quiet", "--reinstall-package=harnessweb", "--python", venv]
     subprocess.run([*install, requirement], check=True, cwd=folder)
     command, env = venv / "bin/harnessweb", {"HARNESSWEB_HOME": str(folder / "home")}
     env = {"PATH": os.environ["PATH"], **env}
@@ -47,8 +46,10 @@ def visit(link: str, path: str) -> None:
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as dist:
-        subprocess.run([UV, "build", "--quiet", "--out-dir", dist, CHECKOUT], check=True)
-        for source in (str(next(Path(dist).glob("*.whl"))), f"git+{CHECKOUT.as_uri()}"):
-            with TemporaryDirectory() as scratch:
-                check(source, Path(scratch))
+    with TemporaryDirectory() as name:
+        scratch = Path(name)
+        subprocess.run([UV, "build", "--quiet", "--out-dir", scratch, CHECKOUT], check=True)
+        subprocess.run([UV, "venv", "-q", "--python", sys.executable, scratch / "venv"], check=True)
+        # The second takes the first one's place, and finds its data.
+        for source in (str(next(scratch.glob("*.whl"))), f"git+{CHECKOUT.as_uri()}"):
+            check(source, scratch)

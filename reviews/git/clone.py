@@ -90,7 +90,15 @@ class Clone:
     # Reading
 
     def has(self, commit: str) -> bool:
-        return not self.git("cat-file", "-e", f"{commit}^{{commit}}", check=False).status
+        return self._resolve(f"{commit}^{{commit}}") is not None
+
+    def _resolve(self, name: str) -> str | None:
+        """Through the process that is open for reading, which is quicker than starting one."""
+        try:
+            found: str | bytes = self._objects.get_object_header(name)[0]
+        except ValueError:
+            return None
+        return found.decode() if isinstance(found, bytes) else found
 
     def is_ancestor(self, older: str, newer: str) -> bool:
         return not self.git("merge-base", "--is-ancestor", older, newer, check=False).status
@@ -99,7 +107,9 @@ class Clone:
         return self.git("merge-base", one, other, check=False).text or None
 
     def tree(self, commit: str) -> str:
-        return self.git("rev-parse", f"{commit}^{{tree}}").text
+        if (tree := self._resolve(f"{commit}^{{tree}}")) is None:
+            raise GitError(f"The clone has no commit {commit[:10]}.")
+        return tree
 
     def files(self, commit: str) -> Mapping[str, Entry]:
         """Every file of a commit, by path. `commit` is a full id: the answer is remembered."""
