@@ -124,6 +124,8 @@ on("input", "#filter", ({ value }) => {
 
 // The heading grows with a long title or many rounds, and the files' headers stick beneath it.
 new ResizeObserver(([{ target }]) => {
-  const height = getComputedStyle(target).position === "sticky" ? target.offsetHeight : 0;
-  document.documentElement.style.setProperty("--below-heading", `${height}px`);
+  const style = getComputedStyle(target);
+  const height = `${style.position === "sticky" ? target.offsetHeight : 0}px`;
+  // Setting it has every row styled again, even if it is the same.
+  if (style.getPropertyValue("--below-heading") !== height) document.documentElement.style.setProperty("--below-heading", height);
 }).observe(document.getElementById("heading"));
