@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-from contextlib import suppress
 from io import TextIOWrapper
 
 from harnessweb import home
@@ -62,6 +61,11 @@ def main() -> None:
     else:
         from django.core.management import execute_from_command_line
 
-        with suppress(Problem):  # For Django's commands. Ours report it themselves.
+        from harnessweb import startup
+
+        try:
             home.make()
+            startup.check_settings()
+        except Problem as problem:
+            sys.exit(str(problem))
         execute_from_command_line(["harnessweb", command.replace("-", "_"), *arguments])

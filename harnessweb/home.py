@@ -1,11 +1,8 @@
-"""The data folder: the database, the queue, the secret key and the caches."""
+"""The data folder: the caches and, unless they are on servers, the database and the queue."""
 
 import os
-import secrets
-from functools import cache
 from pathlib import Path
 
-from filelock import FileLock
 from platformdirs import user_data_path
 
 from reviews.errors import Problem
@@ -23,13 +20,3 @@ def make() -> Path:
             "Set HARNESSWEB_HOME to another."
         ) from None
     return FOLDER
-
-
-@cache
-def secret_key() -> str:
-    file = make() / "secret-key"
-    with FileLock(FOLDER / "secret-key.lock"):
-        file.touch(mode=0o600)
-        if not file.read_text():
-            file.write_text(secrets.token_urlsafe(50))
-        return file.read_text()

@@ -1,11 +1,14 @@
 """Django's settings. What a user can set is read from the environment, at the top."""
 
 import hashlib
+import socket
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import environ
 from django.utils.functional import lazy
+from django.utils.module_loading import import_string
 
 from harnessweb import home
 
@@ -13,7 +16,12 @@ env = environ.Env()
 
 DATA_FOLDER = home.FOLDER
 PUBLIC_URL = env.str("HARNESSWEB_URL", default="").rstrip("/")
+DATABASE_URL = env.str("DATABASE_URL", default="")
 REDIS_URL = env.str("REDIS_URL", default="")
+# With SQLite there is only one, and it needs no name.
+MACHINE = env.str("HARNESSWEB_MACHINE", default=socket.gethostname() if DATABASE_URL else "")
+CACHE_DAYS = env.float("HARNESSWEB_CACHE_DAYS", default=30)
+CACHE_GB = env.float("HARNESSWEB_CACHE_GB", default=20)
 PREVIEW_DOMAIN = env.str("HARNESSWEB_PREVIEW_DOMAIN", default="localhost")
 DEBUG = env.bool("HARNESSWEB_DEBUG", default=False)
 ALLOWED_HOSTS = [".localhost", "127.0.0.1", "[::1]", *env.list("HARNESSWEB_HOSTS", default=[])]
@@ -21,8 +29,8 @@ if PUBLIC_URL:
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 
-# Read on first use, so that `evaluate` works without a data folder.
-SECRET_KEY = lazy(home.secret_key, str)()
+# Read on first use, from the database, which is all that the machines of an install share.
+SECRET_KEY = lazy(lambda: import_string("reviews.workflow.install.secret_key")(), str)()
 
 # A wheel holds the templates and static files inside this package; a checkout, beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -54,7 +62,7 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "harnessweb.urls"
 
-DATABASES = {
+DATABASES: dict[str, dict[str, Any]] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": DATA_FOLDER / "harnessweb.sqlite3",
@@ -67,6 +75,15 @@ DATABASES = {
         },
     }
 }
+# Any other kind is refused at start-up, and not here: `evaluate` needs no database.
+if DATABASE_URL.startswith(("postgres://", "postgresql://")):
+    DATABASES["default"] = {
+        **env.db_url_config(DATABASE_URL),
+        "ENGINE": "harnessweb.postgres",
+        "CONN_MAX_AGE": None,
+        "CONN_HEALTH_CHECKS": True,
+    }
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
 
 _LOADERS = [
     "django.template.loaders.filesystem.Loader",
@@ -110,7 +127,8 @@ LOGIN_REDIRECT_URL = "inbox"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 
 # Browsers share cookies between ports, and people run other Django apps on this host.
-SESSION_COOKIE_NAME = f"harnessweb-{hashlib.sha256(bytes(DATA_FOLDER)).hexdigest()[:8]}"
+_INSTALL = hashlib.sha256(str(DATABASES["default"]["NAME"]).encode()).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"harnessweb-{_INSTALL}"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 CSRF_USE_SESSIONS = True
 CONTENT_SECURITY_POLICY = {

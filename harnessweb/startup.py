@@ -1,53 +1,78 @@
-"""What must be true before the database is used, and where the dashboard can be found."""
+"""What must be true before the database is used."""
 
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from importlib.util import find_spec
 
 from django.conf import settings
-from django.contrib.auth.models import User
 from django.core.management import call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
-from django.urls import reverse
 from filelock import FileLock, Timeout
 
 from harnessweb import home
 from reviews.errors import Problem
+from reviews.secrecy import scrubbed
 
-DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
+_UNSET = "If it is meant for another program, unset it for harnessweb."
+
+
+def check_settings() -> None:
+    """Before Django starts, which it cannot do without its database's driver."""
+    if not settings.DATABASE_URL:
+        return
+    if settings.DATABASES["default"]["ENGINE"] != "harnessweb.postgres":
+        raise Problem(f"DATABASE_URL is not a postgres:// URL. {_UNSET}")
+    if not find_spec("psycopg"):
+        raise Problem(f"DATABASE_URL is set, and needs harnessweb[postgres] installed. {_UNSET}")
 
 
 def migrate() -> None:
-    with FileLock(home.make() / "migrate.lock"):
+    with _alone():
         executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        ours = executor.loader.graph.nodes.keys()
+        applied = executor.loader.applied_migrations.keys()
+        if ("reviews", "0001_initial") not in applied and _foreign_tables():
+            raise Problem(f"The database at DATABASE_URL holds another program's tables. {_UNSET}")
+        if any(app == "reviews" for app, _ in applied - ours):
+            raise Problem("A newer harnessweb has used this database. Upgrade this one too.")
+        if ours - applied:
             call_command("migrate", verbosity=0)
+
+
+def _foreign_tables() -> set[str]:
+    known = connection.introspection.django_table_names()
+    return set(connection.introspection.table_names()) - {*known, "django_migrations"}
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Of all the processes that start on this database, on any machine."""
+    if connection.vendor == "sqlite":
+        with FileLock(home.make() / "migrate.lock"):
+            yield
+        return
+    try:
+        cursor = connection.cursor()
+    except OperationalError as error:
+        cause = scrubbed(str(error)).strip().partition("\n")[0]
+        raise Problem(f"The database at DATABASE_URL cannot be reached: {cause}") from None
+    with cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('harnessweb migrates'))")
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock_all()")
 
 
 def only_server() -> AbstractContextManager[object]:
     """Held for as long as `serve` runs, since two would take each other's address."""
+    from reviews.workflow import install  # The models can be loaded only once Django has started.
+
     try:
         return FileLock(home.FOLDER / "serve.lock").acquire(blocking=False)
     except Timeout:
         raise Problem(
-            f"harnessweb is already running at {address()}. For a second install, "
+            f"harnessweb is already running at {install.address()}. For a second install, "
             "set HARNESSWEB_HOME to another folder."
         ) from None
-
-
-def remember_address(host: str, port: int) -> None:
-    """So that other commands can print links to this server."""
-    reachable = {"0.0.0.0": DEFAULT_HOST, "::": "::1"}.get(host, host)
-    name = f"[{reachable}]" if ":" in reachable else reachable
-    (home.FOLDER / "address").write_text(f"http://{name}:{port}")
-
-
-def address() -> str:
-    with suppress(FileNotFoundError):
-        return settings.PUBLIC_URL or (home.FOLDER / "address").read_text()
-    return f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
-
-
-def sign_in_link(user: User) -> str:
-    from sesame.utils import get_query_string  # Reads the secret key when it is imported.
-
-    return f"{address()}{reverse('sign-in')}{get_query_string(user)}"

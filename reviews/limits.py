@@ -47,9 +47,9 @@ REPLY_TOKENS = 16_000
 TOOL_RESULT_CHARS = 30_000
 MODEL_TRIES = 6
 MODEL_FIRST_RETRY_SECONDS = 1.0
-MODEL_RETRY_SECONDS = 60
+MODEL_RETRY_SECONDS = 45
 MODEL_SILENCE_SECONDS = 300
-# How long a run waits out an outage or a usage limit, and the longest pause between its tries.
+# How long a run waits out an outage or a usage limit, and the longest Retry-After that it obeys.
 OUTAGE_SECONDS = 6 * 60 * 60
 OUTAGE_RETRY_SECONDS = 600
 CONTEXT_TOKENS = 140_000
@@ -82,3 +82,5 @@ LEASE_SECONDS = 20
 PAUSE_SECONDS = 300
 JOB_TRIES = 3
 WORKER_SILENCE_SECONDS = 10
+# With less disk free, jobs are put back. With less than twice this, none starts.
+DISK_FREE_BYTES = 64 * MB

@@ -278,7 +278,7 @@ class TestTheDatabaseIsTheTruth:
         with pytest.raises(SystemExit):
             harness.merge()
         tip = harness.repo.tip()
-        Job.objects.filter(step=Step.MERGE).update(due_at=timezone.now())
+        Job.objects.filter(step=Step.MERGE).update(due_at=timezone.now() - timedelta(seconds=1))
         reconcile.reconcile()
         harness.work()
         assert (harness.feature().state, harness.repo.tip()) == ("merged", tip)

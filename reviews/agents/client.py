@@ -23,6 +23,7 @@ from reviews.agents import providers
 from reviews.agents.session import NoTranscript, Session, Transcript, Voice
 from reviews.agents.spending import Cost, Tokens, price
 from reviews.errors import Impasse, Problem
+from reviews.secrecy import scrubbed
 from reviews.values import storable
 
 Client = anthropic.Anthropic | anthropic.AnthropicBedrock | anthropic.AnthropicVertex
@@ -253,14 +254,13 @@ def _cause(error: Exception, model: str) -> str:
 def _said(error: Exception) -> str:
     match getattr(error, "body", None):
         case {"error": {"message": str(message)}} | {"message": str(message)}:
-            return storable(message)[:300].rstrip(".")
-    return storable(str(error))[:300].rstrip(".")
+            return scrubbed(storable(message))[:300].rstrip(".")
+    return scrubbed(storable(str(error)))[:300].rstrip(".")
 
 
 def _delay(error: Exception, attempt: int) -> float:
-    seconds = (
-        limits.MODEL_FIRST_RETRY_SECONDS * 2.0 ** min(attempt - 1, 20) * random.uniform(0.75, 1)
-    )
+    doubled = limits.MODEL_FIRST_RETRY_SECONDS * 2.0 ** min(attempt - 1, 20)
+    seconds = min(doubled, limits.MODEL_RETRY_SECONDS) * random.uniform(0.75, 1)
     if isinstance(error, anthropic.APIStatusError):
         with suppress(KeyError, ValueError):
             seconds = float(error.response.headers["retry-after"])

@@ -3,8 +3,10 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.utils.text import slugify
 
+from reviews.errors import Problem
 from reviews.forms.base import Text
 from reviews.git.origin import Origin
 from reviews.models import Project
@@ -14,8 +16,17 @@ from reviews.sandbox.base import Mount
 _NAME_CHARS = 50
 
 
+def _shown(typed: str) -> str:
+    return re.sub(r"(?<=://).*@", "", typed) if re.match(r"\s*https?://", typed) else typed
+
+
+class _Location(forms.CharField):
+    def bound_data(self, data: Any, initial: Any) -> str:
+        return _shown(data or "")
+
+
 class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
-    repository = forms.CharField(
+    repository = _Location(
         label="Repository",
         max_length=1000,
         help_text="A path on this machine, or a git URL. Git uses your own credentials.",
@@ -27,11 +38,32 @@ class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text="Where merges land. Leave it empty for the repository's main branch.",
     )
 
+    machine = forms.CharField(
+        label="Machine",
+        required=False,
+        max_length=200,
+        help_text="The only one to run its jobs. Default: this one for a path, any for a URL.",
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not settings.MACHINE:
+            del self.fields["machine"]
+
     def clean_repository(self) -> str:
         typed: str = self.cleaned_data["repository"]
         # Pages show a URL without its credentials, so that is how an unchanged one comes back.
         unchanged = typed == str(self.instance.origin)
-        return self.instance.repository if unchanged else Origin.parse(typed).location
+        try:
+            return self.instance.repository if unchanged else Origin.parse(typed).location
+        except Problem as problem:
+            raise forms.ValidationError(str(problem)) from None
+
+    def clean(self) -> None:
+        super().clean()
+        typed = self.data.get("repository", "")
+        if self.errors and "repository" not in self.errors and _shown(typed) != typed:
+            self.add_error("repository", "Its credentials are not sent back. Type them again.")
 
 
 class NewProjectForm(_RepositoryForm):
@@ -44,7 +76,7 @@ class NewProjectForm(_RepositoryForm):
 
     class Meta:
         model = Project
-        fields = ["repository", "branch", "name"]
+        fields = ["repository", "branch", "name", "machine"]
 
     def clean_name(self) -> str:
         stem = PurePosixPath(self.cleaned_data.get("repository", "")).name.removesuffix(".git")
@@ -92,7 +124,7 @@ class SettingsForm(_RepositoryForm):
     class Meta:
         model = Project
         fields = [
-            "repository", "branch", "merge_method",
+            "repository", "machine", "branch", "merge_method",
             "setup_command", "test_command", "e2e_command", "start_command", "app_port",
             "known_failures",
             "service_command", "service_ready_command", "variables", "copy_files", "mounts",

@@ -61,7 +61,8 @@ class Clone:
     def create(cls, path: Path) -> Self:
         """Open the clone at `path`, starting an empty one if there is none."""
         attributes = path / "info" / "attributes"
-        if not attributes.exists():
+        # A full disk leaves it empty.
+        if not (attributes.exists() and attributes.stat().st_size):
             attributes.parent.mkdir(parents=True, exist_ok=True)
             process.run(path, "init", "--quiet", "--bare", "--template=")
             # Everybody adds to the end of this file, which is no conflict.

@@ -12,7 +12,8 @@ from filelock import FileLock
 from reviews.errors import Problem
 from reviews.git import process
 from reviews.git.clone import Clone
-from reviews.git.process import GitError, decode, without_credentials
+from reviews.git.process import GitError, decode
+from reviews.secrecy import without_credentials
 from reviews.values import listed
 
 _URL = re.compile(r"(https?|ssh|git)://\S+|\w[\w.-]*(@[\w.-]+)?:[^:\s]\S*")
@@ -32,6 +33,8 @@ class Origin:
         text = text.strip()
         if text.startswith("file://"):
             text = unquote(urlsplit(text).path)
+        if re.match(r"\w+://[^/@:]*:(?!\d*/)[^@]*[/?#].*@", text):
+            raise Problem("Write any /, ? or # in the URL's password as %2F, %3F or %23.")
         return cls(text if _URL.fullmatch(text) else str(Path(text).expanduser().resolve()))
 
     def __str__(self) -> str:

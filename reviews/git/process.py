@@ -1,7 +1,6 @@
 """Runs git with everything off that a repository's content could set in motion."""
 
 import os
-import re
 import signal
 import subprocess
 from collections.abc import Mapping
@@ -12,6 +11,7 @@ from git import Git
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.secrecy import without_credentials
 
 _SAFE = {
     "core.hooksPath": os.devnull,
@@ -30,7 +30,6 @@ NO_USER_CONFIG = {
     # Where git finds the user's ignore and attributes files, even with no configuration.
     "XDG_CONFIG_HOME": os.devnull,
 }
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 
 
 class GitError(Problem):
@@ -60,10 +59,6 @@ def decode(data: bytes) -> str:
 def decode_path(name: bytes) -> str:
     """A name that spells out an escape must not pass for the one with that byte."""
     return decode(name.replace(b"\\x", b"\\x5cx"))
-
-
-def without_credentials(text: str) -> str:
-    return _URL_CREDENTIALS.sub("", text)
 
 
 def run(

@@ -4,15 +4,16 @@ import time
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from harnessweb import startup
 from reviews.errors import Problem
 from reviews.forms.base import complaint
 from reviews.forms.runs import BudgetForm
 from reviews.management import plain
-from reviews.models import Calibration, Draft, Feature, Job, Project, Run, Worker
+from reviews.models import Feature, Job, Project, Step, Worker
 from reviews.values import RubricText, listed
-from reviews.workflow import rubrics
+from reviews.workflow import health, jobs, rubrics, runner
 
 # Time for workers that were started a moment ago to report.
 _GRACE_SECONDS = 5
@@ -27,23 +28,27 @@ class Command(plain.Command):
             self.warn("No worker is running yet. The work is queued for “harnessweb serve”.")
 
 
-class NoWorker(Problem):
+class Stalled(Problem):
     exit_code = 2
 
-    def __init__(self) -> None:
-        super().__init__(
-            "No worker is alive, so the work stays queued. Start one with “harnessweb serve”."
-        )
 
-
-def wait_while(busy: Callable[[], bool]) -> None:
+def wait_while(project: Project, busy: Callable[[], bool]) -> None:
     seen = time.monotonic()
     while busy():
-        if Worker.alive().exists():
+        if not (stall := health.stall(project)):
             seen = time.monotonic()
         elif time.monotonic() - seen > _GRACE_SECONDS:
-            raise NoWorker
+            raise Stalled(stall)
         time.sleep(0.1)
+
+
+def do(step: Step, project: Project, **arguments: Any) -> Job:
+    """In this process, unless only another machine can."""
+    if project.is_workable_here:
+        return runner.run_here(step, project, **arguments)
+    wait_for(job := jobs.enqueue(step, project, **arguments))
+    project.refresh_from_db()
+    return job
 
 
 def find_project(name: str) -> Project:
@@ -72,10 +77,6 @@ def round_meant(feature: Feature, number: int | None) -> int:
     return 1 if number is None else number
 
 
-def link(thing: Project | Feature | Calibration | Draft | Run) -> str:
-    return startup.address() + thing.get_absolute_url()
-
-
 def imported_rubric(project: Project, file: Path, approves_commands: bool) -> RubricText:
     text = plain.read_rubric(file)
     held_back = rubrics.imported(project, text)
@@ -91,7 +92,7 @@ def budget(typed: str | None) -> Decimal | None:
 
 
 def wait_for(job: Job) -> None:
-    wait_while(Job.objects.active().filter(pk=job.pk).exists)
+    wait_while(job.project, Job.objects.filter(pk=job.pk, finished_at=None).exists)
     job.refresh_from_db()
     if job.status != Job.Status.DONE:
         raise Problem(job.message)

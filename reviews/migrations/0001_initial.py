@@ -17,6 +17,17 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Disk",
+            fields=[
+                ("machine", models.CharField(max_length=200, primary_key=True, serialize=False)),
+                ("clones", models.BigIntegerField(default=0)),
+                ("packages", models.BigIntegerField(default=0)),
+                ("workspaces", models.BigIntegerField(default=0)),
+                ("free", models.BigIntegerField(default=0)),
+                ("measured_at", models.DateTimeField(auto_now=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Evaluation",
             fields=[
                 (
@@ -50,6 +61,13 @@ class Migration(migrations.Migration):
                 ("score", models.FloatField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("finished_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Fact",
+            fields=[
+                ("name", models.CharField(max_length=50, primary_key=True, serialize=False)),
+                ("value", models.TextField()),
             ],
         ),
         migrations.CreateModel(
@@ -138,6 +156,7 @@ class Migration(migrations.Migration):
                 ("name", models.SlugField(unique=True)),
                 ("key", models.UUIDField(default=uuid.uuid4, editable=False)),
                 ("repository", models.CharField(max_length=1000)),
+                ("machine", models.CharField(blank=True, max_length=200)),
                 ("branch", models.CharField(blank=True, max_length=255)),
                 (
                     "merge_method",
@@ -291,7 +310,10 @@ class Migration(migrations.Migration):
             name="Worker",
             fields=[
                 ("name", models.CharField(max_length=300, primary_key=True, serialize=False)),
+                ("machine", models.CharField(blank=True, max_length=200)),
+                ("queues", models.JSONField(default=list)),
                 ("providers", models.JSONField(default=list)),
+                ("trouble", models.TextField(blank=True)),
                 ("seen_at", models.DateTimeField()),
             ],
         ),
@@ -305,8 +327,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("anyway", models.TextField(blank=True)),
+                ("tries", models.JSONField(default=list)),
                 ("commit", models.CharField(blank=True, max_length=64)),
+                ("anyway", models.TextField(blank=True)),
                 ("landed_at", models.DateTimeField(null=True)),
                 ("undone_at", models.DateTimeField(null=True)),
                 (
@@ -476,6 +499,7 @@ class Migration(migrations.Migration):
                             ("queued", "Queued"),
                             ("running", "Running"),
                             ("paused", "Paused"),
+                            ("waiting", "Waiting"),
                             ("done", "Done"),
                             ("failed", "Failed"),
                         ],
@@ -707,8 +731,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("reason", models.TextField()),
+                ("tries", models.JSONField(default=list)),
                 ("commit", models.CharField(blank=True, max_length=64)),
+                ("reason", models.TextField()),
                 (
                     "approval",
                     models.ForeignKey(
@@ -1199,12 +1224,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("tries", models.JSONField(default=list)),
+                ("commit", models.CharField(blank=True, max_length=64)),
                 ("goal", models.TextField()),
                 ("stack", models.TextField(blank=True)),
                 ("budget", models.DecimalField(decimal_places=2, max_digits=10, null=True)),
                 ("frozen_blueprint", models.JSONField(null=True)),
                 ("revision", models.PositiveIntegerField(default=0)),
-                ("commit", models.CharField(blank=True, max_length=64)),
                 (
                     "author",
                     models.ForeignKey(

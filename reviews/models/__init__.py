@@ -4,7 +4,8 @@ from reviews.models.calibration import Calibration, Outcome, Sample
 from reviews.models.diffs import Diff, Reviewed, Viewed
 from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
 from reviews.models.features import Decision, Feature, Remedy, Round, State
-from reviews.models.jobs import Charge, Entry, Job, Step, Worker
+from reviews.models.install import Disk, Fact, Worker
+from reviews.models.jobs import Charge, Entry, Job, Step
 from reviews.models.people import Advice, Answer, Approval, Flag, FlagPlace, Revert, Waiver
 from reviews.models.projects import Mode, Project, Rubric
 from reviews.models.runs import Contract, Draft, Run
@@ -20,9 +21,11 @@ __all__ = [
     "Contract",
     "Decision",
     "Diff",
+    "Disk",
     "Draft",
     "Entry",
     "Evaluation",
+    "Fact",
     "Feature",
     "Flag",
     "FlagPlace",

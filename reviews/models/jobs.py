@@ -1,13 +1,9 @@
 """Background work, and what it said and spent."""
 
-from datetime import timedelta
-
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from reviews import limits
-from reviews.agents import providers
 from reviews.models.features import Feature
 from reviews.models.projects import Project
 
@@ -50,6 +46,8 @@ class Job(models.Model):
         QUEUED = "queued"
         RUNNING = "running"
         PAUSED = "paused"
+        # For something outside, at which it looks again when it is due.
+        WAITING = "waiting"
         DONE = "done"
         FAILED = "failed"
 
@@ -69,7 +67,7 @@ class Job(models.Model):
     # Of the jobs that share a lock, one runs at a time.
     lock = models.CharField(max_length=50, blank=True)
     lease = models.UUIDField(null=True)
-    # When the lease runs out or, while it is queued, when its message is next sent.
+    # When the lease runs out or, while it is queued or waits, when its message is next sent.
     due_at = models.DateTimeField(default=timezone.now)
     claims = models.PositiveIntegerField(default=0)
     nudges = models.PositiveIntegerField(default=0)
@@ -132,26 +130,3 @@ class Charge(models.Model):
     cache_read_tokens = models.PositiveIntegerField(default=0)
     output_tokens = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
-
-
-class Worker(models.Model):
-    """A worker's heartbeat. Celery's own ping gets no reply through SQLite."""
-
-    name = models.CharField(max_length=300, primary_key=True)
-    # Those of models that it can reach.
-    providers = models.JSONField(default=list)
-    seen_at = models.DateTimeField()
-
-    @classmethod
-    def alive(cls) -> "models.QuerySet[Worker]":
-        lately = timezone.now() - timedelta(seconds=limits.WORKER_SILENCE_SECONDS)
-        return cls.objects.filter(seen_at__gt=lately)
-
-    @classmethod
-    def providers_alive(cls) -> list[str]:
-        return [name for names in cls.alive().values_list("providers", flat=True) for name in names]
-
-    @classmethod
-    def can_ask(cls, model: str) -> bool:
-        """This process counts too: a command does its own work when no worker is up."""
-        return not providers.obstacle(model, [*providers.available(), *cls.providers_alive()])

@@ -107,7 +107,20 @@ class Answer(Statement):
     holds = models.BooleanField()
 
 
-class Approval(Statement):
+class Landing(Statement):
+    """A decision that moves the target branch."""
+
+    # Each is stored before the branch moves, so that a retry can see whether it landed. A worker
+    # that was given up for dead may still land an earlier one.
+    tries = models.JSONField(default=list)
+    # The one that landed.
+    commit = models.CharField(max_length=64, blank=True)
+
+    class Meta(Statement.Meta):
+        abstract = True
+
+
+class Approval(Landing):
     """A decision to merge a round, on the strength of one evaluation.
 
     If that has no verdict yet, the approval waits for it, and lapses unless it is a pass.
@@ -117,15 +130,11 @@ class Approval(Statement):
     evaluation = models.ForeignKey(Evaluation, models.RESTRICT, related_name="+")
     # The reason for merging without a pass.
     anyway = models.TextField(blank=True)
-    # Stored before the branch moves, so that a retry can see whether it landed.
-    commit = models.CharField(max_length=64, blank=True)
     landed_at = models.DateTimeField(null=True)
     # When the target was found to have lost it again, by a revert or a reset.
     undone_at = models.DateTimeField(null=True)
 
 
-class Revert(Statement):
+class Revert(Landing):
     approval = models.ForeignKey(Approval, models.CASCADE, related_name="reverts")
     reason = models.TextField()
-    # As for an approval.
-    commit = models.CharField(max_length=64, blank=True)

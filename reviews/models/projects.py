@@ -31,6 +31,9 @@ class ProjectQuerySet(models.QuerySet["Project"]):
         """A project counts as added once a fetch has found its branch."""
         return self.exclude(tip="")
 
+    def workable_here(self) -> "ProjectQuerySet":
+        return self.filter(machine__in=["", settings.MACHINE]) if settings.MACHINE else self
+
 
 class Project(models.Model):
     class MergeMethod(models.TextChoices):
@@ -41,6 +44,8 @@ class Project(models.Model):
     # Names its caches, which outlive a name or a row number that is used again.
     key = models.UUIDField(default=uuid.uuid4, editable=False)
     repository = models.CharField(max_length=1000)
+    # The only one that may run its jobs, if there is such a one.
+    machine = models.CharField(max_length=200, blank=True)
     branch = models.CharField(max_length=255, blank=True)
     merge_method = models.CharField(max_length=10, choices=MergeMethod, default=MergeMethod.MERGE)
 
@@ -117,6 +122,10 @@ class Project(models.Model):
     @property
     def origin(self) -> Origin:
         return Origin(self.repository)
+
+    @property
+    def is_workable_here(self) -> bool:
+        return not settings.MACHINE or self.machine in ("", settings.MACHINE)
 
     @property
     def rubric(self) -> "Rubric":

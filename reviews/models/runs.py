@@ -10,7 +10,7 @@ from reviews.formats.plan_writing import Blueprint
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Feature, State
 from reviews.models.jobs import Job
-from reviews.models.people import Statement
+from reviews.models.people import Landing
 from reviews.models.projects import Mode, Project
 from reviews.models.store import thaw
 from reviews.values import Terms, fingerprint
@@ -67,7 +67,7 @@ class Run(models.Model):
         return Decimal(self.jobs.aggregate(all=models.Sum("dollars", default=0))["all"])
 
 
-class Draft(Statement):
+class Draft(Landing):
     """A plan that nobody has approved yet, or the record of one that somebody did."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="drafts")
@@ -81,8 +81,6 @@ class Draft(Statement):
     revision = models.PositiveIntegerField(default=0)
     # The planner at work, or the landing.
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
-    # As for an approval.
-    commit = models.CharField(max_length=64, blank=True)
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="drafts")
 
     def get_absolute_url(self) -> str:

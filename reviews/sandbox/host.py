@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from reviews.git.process import without_credentials
+from reviews.secrecy import without_credentials
 
 # Version managers: the variable that locates each, and its usual place under the home folder.
 _MANAGERS = {

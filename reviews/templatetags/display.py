@@ -14,7 +14,8 @@ from django.utils.safestring import SafeString
 
 from reviews import values
 from reviews.diffs.files import key_of
-from reviews.models import Job, Worker
+from reviews.models import Project
+from reviews.workflow import health
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -62,8 +63,9 @@ def posts(*parts: object) -> SafeString:
 
 
 @register.simple_tag
-def no_worker() -> bool:
-    return Job.objects.active().exists() and not Worker.alive().exists()
+def stall(project: Project | str) -> str:
+    """A page that is about no one project gives an empty string."""
+    return health.stall(project if isinstance(project, Project) else None)
 
 
 @register.filter

@@ -1,18 +1,20 @@
 """Asking for background work. The row is the job; the message only says to look at it."""
 
 import logging
-from datetime import timedelta
 from functools import partial
 
+from django.conf import settings
 from django.db import transaction
+from django.db.models import Expression
 from django.utils import timezone
 
 from reviews.models import Feature, Job, Project, Run, Step
 from reviews.models.jobs import JobQuerySet
+from reviews.workflow.lease import from_now
 
 logger = logging.getLogger(__name__)
 
-_LONGEST_BACK_OFF_SECONDS = 30
+_LONGEST_BACK_OFF_SECONDS = 15
 
 
 def enqueue(
@@ -32,7 +34,7 @@ def enqueue(
         pause_requested=bool(run and run.status == Run.Status.PAUSED),
         arguments=arguments,
         lock=f"merge-{project.pk}" if step in (Step.MERGE, Step.REVERT, Step.ADOPT) else "",
-        due_at=timezone.now() + _back_off(0),
+        due_at=_back_off(0),
     )
     transaction.on_commit(lambda: nudge(job))
     return job
@@ -41,14 +43,20 @@ def enqueue(
 def nudge(job: Job) -> None:
     from harnessweb.celery import RUN_JOB, app  # Slow to import, and most commands send nothing.
 
+    queue = queue_on(job.project.machine, Step(job.step).queue)
     try:
-        app.send_task(RUN_JOB, [job.pk], queue=Step(job.step).queue, retry=False)
+        app.send_task(RUN_JOB, [job.pk], queue=queue, retry=False)
     except Exception as error:
         logger.warning("Job %s is saved, but the broker did not take it: %s", job.pk, error)
 
 
+def queue_on(machine: str, queue: str) -> str:
+    """With no machine, the queue that all of them share."""
+    return f"{queue}@{machine}" if machine and settings.MACHINE else queue
+
+
 def nudge_again(job: Job) -> None:
-    due_at = timezone.now() + _back_off(job.nudges + 1)
+    due_at = _back_off(job.nudges + 1)
     waiting = Job.objects.filter(pk=job.pk, status=Job.Status.QUEUED, nudges=job.nudges)
     if waiting.update(nudges=job.nudges + 1, due_at=due_at):
         nudge(job)
@@ -57,7 +65,7 @@ def nudge_again(job: Job) -> None:
 def stop(job: Job) -> None:
     """A running job sees this within a second. A queued one never starts."""
     Job.objects.active().filter(pk=job.pk).update(stop_requested=True)
-    Job.objects.filter(pk=job.pk, status__in=[Job.Status.QUEUED, Job.Status.PAUSED]).update(
+    Job.objects.filter(pk=job.pk, finished_at=None).exclude(status=Job.Status.RUNNING).update(
         status=Job.Status.FAILED, message="Stopped before it began.", finished_at=timezone.now()
     )
 
@@ -75,5 +83,5 @@ def resume(jobs: JobQuerySet) -> None:
         transaction.on_commit(partial(nudge, job))
 
 
-def _back_off(nudges: int) -> timedelta:
-    return timedelta(seconds=min(2 ** min(nudges + 1, 10), _LONGEST_BACK_OFF_SECONDS))
+def _back_off(nudges: int) -> Expression:
+    return from_now(min(2 ** min(nudges + 1, 10), _LONGEST_BACK_OFF_SECONDS))

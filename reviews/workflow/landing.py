@@ -12,30 +12,33 @@ from reviews.evaluator.report import Report
 from reviews.formats.plan import PROGRESS_FILE
 from reviews.git.clone import SYMLINK, Clone, Person
 from reviews.git.origin import TargetMoved
-from reviews.models import Approval, Draft, Evaluation, Revert
+from reviews.models import Approval, Evaluation
+from reviews.models.people import Landing
 from reviews.models.projects import items
 from reviews.values import Status
 from reviews.workflow import projects, results
 from reviews.workflow.lease import Lease
 
 
-def land(
-    lease: Lease, clone: Clone, decision: Approval | Revert | Draft, make: Callable[[], str]
-) -> None:
+def land(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], str]) -> None:
     """`make` gives a commit on the project's tip, and is asked again if that moves."""
     project = lease.job.project
     for _ in range(limits.MERGE_TRIES):
         projects.catch_up(lease, clone)
-        if decision.commit and clone.is_ancestor(decision.commit, project.tip):
-            return  # An earlier try moved the branch, and died before it could say so.
-        commit = make()
+        # An earlier try may have moved the branch, and died before it could say so.
+        landed = next((c for c in decision.tries if clone.is_ancestor(c, project.tip)), "")
+        if not landed:
+            landed = make()
+            with lease.write():
+                decision.tries.append(landed)
+                decision.save(update_fields=["tries"])
+            try:
+                project.origin.land(clone, project.branch, project.tip, landed)
+            except TargetMoved:
+                continue
         with lease.write():
-            decision.commit = commit
+            decision.commit = landed
             decision.save(update_fields=["commit"])
-        try:
-            project.origin.land(clone, project.branch, project.tip, commit)
-        except TargetMoved:
-            continue
         return
     raise Problem(f"{project.branch} moved during each of {limits.MERGE_TRIES} tries to land.")
 

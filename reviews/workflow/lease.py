@@ -1,20 +1,23 @@
 """A worker's hold on a job. Every write goes through it, so one that lost it writes nothing."""
 
 import logging
+import shutil
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, timedelta
+from datetime import timedelta
 from threading import Event, Thread
 
-from django.db import DatabaseError, IntegrityError, connection, transaction
-from django.db.models import F, QuerySet
+from django.conf import settings
+from django.db import Error, IntegrityError, connection, transaction
+from django.db.models import Expression, F, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Interrupted
-from reviews.models import Job
+from reviews.models import Job, Project
 from reviews.values import storable
 
 logger = logging.getLogger(__name__)
@@ -39,6 +42,19 @@ class ShuttingDown(Interrupted):
         return "The worker was shut down."
 
 
+class NoRoom(ShuttingDown):
+    def __str__(self) -> str:
+        return "The worker's disk was full."
+
+
+class Waiting(Interrupted):
+    """The job starts again later, from its beginning. The message says what it waits for."""
+
+    def __init__(self, message: str, seconds: float) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
 class Paused(Interrupted):
     """The job is set aside until it is resumed. The message says why."""
 
@@ -51,11 +67,11 @@ class Lease:
 
     @classmethod
     def claim(cls, job_id: int) -> "Lease | None":
-        """None if the job is taken, finished, or has to wait for its lock."""
-        token = uuid.uuid4()
+        """None if the job is taken, finished, another machine's, or has to wait for its lock."""
+        token, ours = uuid.uuid4(), Project.objects.workable_here()
         try:
             with transaction.atomic():
-                Job.objects.filter(pk=job_id, status=Job.Status.QUEUED).update(
+                Job.objects.filter(pk=job_id, status=Job.Status.QUEUED, project__in=ours).update(
                     status=Job.Status.RUNNING,
                     lease=token,
                     due_at=_expiry(),
@@ -74,6 +90,7 @@ class Lease:
             raise Stopped
         if shutting_down.is_set():
             raise ShuttingDown
+        require_room()
 
     @property
     def patience(self) -> float:
@@ -95,6 +112,18 @@ class Lease:
             status=Job.Status.PAUSED, message=reason, lease=None, claims=F("claims") - 1
         )
         if not is_paused:
+            self.release()
+
+    def wait(self, waiting: Waiting) -> None:
+        """Unless it was stopped in the meantime."""
+        is_waiting = self._held.filter(stop_requested=False).update(
+            status=Job.Status.WAITING,
+            message=storable(str(waiting)),
+            lease=None,
+            claims=0,
+            due_at=from_now(waiting.seconds),
+        )
+        if not is_waiting:
             self.release()
 
     def is_unwanted(self) -> bool:
@@ -124,11 +153,9 @@ class Lease:
             )
             yield
 
-    def release(self) -> None:
-        """Give the job back, without it counting as a try."""
-        self._held.update(
-            status=Job.Status.QUEUED, lease=None, due_at=timezone.now(), claims=F("claims") - 1
-        )
+    def release(self, counts_as_a_try: bool = False) -> None:
+        claims = F("claims") if counts_as_a_try else F("claims") - 1
+        self._held.update(status=Job.Status.QUEUED, lease=None, due_at=Now(), claims=claims)
 
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
@@ -151,7 +178,7 @@ class Lease:
                     renewed = time.time()
                 stop_requested = self._held.values_list("stop_requested", flat=True).first()
                 self._lost, self._stop_requested = stop_requested is None, bool(stop_requested)
-            except DatabaseError:
+            except Error:
                 logger.exception("Could not renew the lease on job %s", self.job.pk)
                 connection.close()
         connection.close()
@@ -161,5 +188,20 @@ class Lease:
         return Job.objects.filter(pk=self.job.pk, status=Job.Status.RUNNING, lease=self.job.lease)
 
 
-def _expiry() -> datetime:
-    return timezone.now() + timedelta(seconds=limits.LEASE_SECONDS)
+def from_now(seconds: float) -> Expression:
+    """By the database's clock, since those of its machines may differ."""
+    return Now() + timedelta(seconds=seconds)
+
+
+def _expiry() -> Expression:
+    return from_now(limits.LEASE_SECONDS)
+
+
+def has_room(times: int = 1) -> bool:
+    return shutil.disk_usage(settings.DATA_FOLDER).free >= times * limits.DISK_FREE_BYTES
+
+
+def require_room() -> None:
+    """What fails on a full disk says nothing of the candidate, and must not be recorded."""
+    if not has_room():
+        raise NoRoom

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
@@ -28,9 +29,15 @@ def add(project: Project) -> Project:
     discard_unreached(project.name)
     if Project.objects.filter(name__iexact=project.name).exists():
         raise Problem(f"There is already a project called {project.name}.")
+    project.machine = project.machine or _machine_of(project)
     project.save()
     Rubric.objects.create(project=project, version=1, frozen_lines=list(map(asdict, DEFAULT_LINES)))
     return project
+
+
+def _machine_of(project: Project) -> str:
+    """A path means something only where it was typed."""
+    return str(settings.MACHINE) if project.origin.path else ""
 
 
 def discard_unreached(name: str) -> None:
@@ -53,8 +60,11 @@ def _delete(project: Project) -> None:
 
 @transaction.atomic
 def change(project: Project, fields: Sequence[str]) -> None:
-    project.save(update_fields=fields)
-    if {"repository", "branch"} & set(fields):
+    if "machine" not in fields and "repository" in fields:
+        project.machine = ""
+    project.machine = project.machine or _machine_of(project)
+    project.save(update_fields=[*fields, "machine"])
+    if {"repository", "machine", "branch"} & set(fields):
         jobs.enqueue(Step.FETCH, project)
     if {"budget", "daily_budget"} & set(fields):
         runs.resume_for_money(project.runs.all())

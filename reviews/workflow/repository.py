@@ -13,8 +13,12 @@ from reviews.workspace.recipe import Recipe
 from reviews.workspace.workspace import Site
 
 
+def caches_folder() -> Path:
+    return Path(settings.DATA_FOLDER, "cache", "projects")
+
+
 def cache_folder(project: Project) -> Path:
-    return Path(settings.DATA_FOLDER, "cache", "projects", project.key.hex)
+    return caches_folder() / project.key.hex
 
 
 def scratch_folder() -> Path:
@@ -23,7 +27,9 @@ def scratch_folder() -> Path:
 
 
 def open_clone(project: Project) -> Clone:
-    return Clone.create(cache_folder(project) / "clone.git")
+    clone = Clone.create(cache_folder(project) / "clone.git")
+    cache_folder(project).touch()  # Retention goes by this.
+    return clone
 
 
 def restore(clone: Clone, round: Round) -> None:

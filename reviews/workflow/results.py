@@ -17,7 +17,7 @@ from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult, St
 from reviews.models.store import thaw
 from reviews.values import Finding, Result, Verdict, storable
 from reviews.workflow import repository
-from reviews.workflow.lease import Lease
+from reviews.workflow.lease import Lease, require_room
 from reviews.workflow.ledger import Ledger
 from reviews.workflow.recording import Recorder
 from reviews.workspace.run import Run
@@ -36,6 +36,7 @@ class _Shelf:
 
     def put(self, key: str, run: Run) -> None:
         project_id = self.lease.job.project_id
+        require_room()
         with self.lease.write():
             kept = {"run_key": Blob.put(project_id, json.dumps(asdict(run)).encode())}
             StoredRun.objects.update_or_create(kept, project_id=project_id, inputs=key)
@@ -52,6 +53,7 @@ def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
         evaluation.results.filter(inputs="").delete()
 
     def keep(checked: Checked) -> None:
+        require_room()
         with lease.write():
             if not evaluation.results.filter(key=checked.line.key).exists():
                 keeper.keep([checked])
@@ -68,6 +70,7 @@ def check_quietly(
     keeper, found = _Keeper(evaluation), list[Checked]()
     meter = Ledger(lease, Charge.Role.JUDGE, None, budget)
     report = _evaluator(lease, clone, keeper, meter, None).report(found.append)
+    require_room()
 
     def keep() -> None:
         conclude(evaluation, report)

@@ -3,11 +3,12 @@
 import logging
 from collections.abc import Callable
 
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 
 from reviews import limits
 from reviews.errors import Problem
 from reviews.models import Job, Project, Remedy, Step
+from reviews.secrecy import scrubbed
 from reviews.workflow import (
     build,
     calibrate,
@@ -31,7 +32,17 @@ from reviews.workflow import (
     trial,
     watch,
 )
-from reviews.workflow.lease import Lease, LeaseLost, Paused, ShuttingDown, Stopped
+from reviews.workflow.lease import (
+    Lease,
+    LeaseLost,
+    NoRoom,
+    Paused,
+    ShuttingDown,
+    Stopped,
+    Waiting,
+    has_room,
+    require_room,
+)
 from reviews.workspace.files import remove_tree
 
 logger = logging.getLogger(__name__)
@@ -60,7 +71,7 @@ _STEPS: dict[str, Callable[..., None]] = {
 
 def run(job_id: int) -> None:
     """Safe to call for any job at any time: only the caller that claims it does anything."""
-    if lease := Lease.claim(job_id):
+    if has_room(times=2) and (lease := Lease.claim(job_id)):
         _run(lease)
 
 
@@ -72,7 +83,8 @@ def run_here(step: Step, project: Project, **arguments: object) -> Job:
     _run(lease)
     job = Job.objects.get(pk=lease.job.pk)
     if job.status != Job.Status.DONE:
-        raise Problem(job.message)
+        jobs.stop(job)  # It was put back, and nobody will be waiting for it.
+        raise Problem(job.message or str(NoRoom()))
     project.refresh_from_db()
     return job
 
@@ -82,8 +94,11 @@ def _run(lease: Lease) -> None:
     try:
         with lease.kept_alive():
             _attempt(lease)
-    except ShuttingDown:
-        lease.release()
+    except ShuttingDown as ending:
+        # It may be the job itself that fills the disk.
+        lease.release(counts_as_a_try=isinstance(ending, NoRoom))
+    except Waiting as delay:
+        lease.wait(delay)
     except Paused as pause:
         lease.set_aside(str(pause))
     except LeaseLost:
@@ -101,16 +116,24 @@ def _attempt(lease: Lease) -> None:
     try:
         lease.checkpoint()
         if job.claims > limits.JOB_TRIES:
-            raise Problem(f"A worker died each of the {limits.JOB_TRIES} times that it tried this.")
+            raise Problem(
+                f"A worker died each of the {limits.JOB_TRIES} times that it tried this, "
+                "or ran out of disk."
+            )
         _STEPS[job.step](lease, **job.arguments)
     except (Problem, Stopped) as ending:
         _fail(lease, str(ending), getattr(ending, "remedy", None))
+    except (OperationalError, InterfaceError) as error:
+        # The lease runs out, and the job is tried again.
+        logger.warning("Job %s lost the database: %s", job.pk, error)
+        connection.close()
     except Exception as error:
         logger.exception("Job %s crashed", job.pk)
-        _fail(lease, f"The harness crashed in the {job.step} step: {error!r}", None)
+        _fail(lease, scrubbed(f"The harness crashed in the {job.step} step: {error!r}"), None)
 
 
 def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
+    require_room()
     with lease.finish(reason, Job.Status.FAILED):
         if feature := states.driven_by(lease.job):
             states.give_up(feature, Step(lease.job.step), reason, remedy)

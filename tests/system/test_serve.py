@@ -2,7 +2,6 @@
 
 import signal
 import socket
-import subprocess
 
 import psutil
 import pytest
@@ -10,6 +9,7 @@ import redis
 
 from tests.support import sample
 from tests.support.harness import eventually
+from tests.support.servers import Redis
 
 FAILS_THEN_PASSES = "test $HARNESS_ROUND = 1 && echo BROKEN > greet.py || : > greet.py"
 
@@ -22,14 +22,9 @@ def add_project(install, repo):
 
 
 @pytest.fixture
-def redis_url(tmp_path):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    options = ["--bind", "127.0.0.1", "--port", str(port), "--save", "", "--dir", tmp_path]
-    with subprocess.Popen(["redis-server", *options], stdout=subprocess.PIPE, text=True) as server:
-        next(line for line in server.stdout if "Ready to accept" in line)
-        yield f"redis://127.0.0.1:{port}"
-        server.terminate()
+def redis_url():
+    with Redis() as server:
+        yield server.url
 
 
 def running(server, words):

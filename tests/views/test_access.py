@@ -5,7 +5,7 @@ import pytest
 from django.test import Client
 from django.urls import get_resolver
 
-from harnessweb import startup
+from reviews.workflow import install
 from tests.support.sample import GOOD
 
 
@@ -23,7 +23,7 @@ def test_every_route_needs_a_signed_in_person_or_a_token(harness):
 
 
 def test_the_link_signs_in_and_a_forged_one_does_not(harness):
-    link, browser = urlsplit(startup.sign_in_link(harness.user)), Client()
+    link, browser = urlsplit(install.sign_in_link(harness.user)), Client()
     assert browser.get(f"{link.path}?{link.query[:-4]}AAAA").status_code == 403
     assert browser.get(f"{link.path}?{link.query}", follow=True).request["PATH_INFO"] == "/"
 

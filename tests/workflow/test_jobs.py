@@ -1,16 +1,23 @@
-from django.utils import timezone
-
 from harnessweb.celery import app
 from reviews import limits
 from reviews.models import Blob, Entry, Job
-from reviews.workflow import features, projects, reconcile, repository, runner, runs, trial
-from reviews.workflow.lease import Lease
+from reviews.workflow import (
+    features,
+    housekeeping,
+    projects,
+    reconcile,
+    repository,
+    runner,
+    runs,
+    trial,
+)
+from reviews.workflow.lease import Lease, from_now
 from tests.support.harness import verdicts
 from tests.support.sample import GOOD
 
 
 def let_time_pass():
-    Job.objects.active().update(due_at=timezone.now())
+    Job.objects.active().update(due_at=from_now(-1))
     reconcile.reconcile()
 
 
@@ -65,7 +72,7 @@ def test_only_the_workspaces_of_dead_workers_are_tidied_away(harness):
     held, orphan = (repository.scratch_folder() / name for name in (str(lease.job.lease), "dead"))
     for folder in (held, orphan):
         folder.mkdir(parents=True)
-    reconcile.tidy()
+    housekeeping.clear_workspaces()
     assert (held.exists(), orphan.exists()) == (True, False)
 
 

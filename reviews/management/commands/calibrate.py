@@ -7,7 +7,7 @@ from typing import Any
 from reviews.evaluator.agreement import Agreement, Match
 from reviews.management import base
 from reviews.models import Calibration, Step, Worker
-from reviews.workflow import accounts, calibrate, rubrics, runner
+from reviews.workflow import accounts, calibrate, install, rubrics
 from reviews.workflow.proposal import Proposal
 
 
@@ -56,12 +56,12 @@ class Command(base.Command):
                     f"\n{title}Agreed on {each.agreed}. Bad work missed: {each.missed_bad}. "
                     f"Good work blocked: {each.blocked_good}. Incomplete: {each.incomplete.count}."
                 )
-        self.say(base.link(calibration))
+        self.say(install.link(calibration))
 
 
 def _run(calibration: Calibration) -> None:
     """On a worker if there is one, since that is where the sandbox and the key are known to be."""
     if not Worker.alive().exists():
-        runner.run_here(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
+        base.do(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
         return
     base.wait_for(calibrate.start(calibration))

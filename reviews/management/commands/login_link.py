@@ -1,12 +1,11 @@
 from typing import Any
 
-from harnessweb import startup
 from reviews.management import base
-from reviews.workflow import accounts
+from reviews.workflow import accounts, install
 
 
 class Command(base.Command):
     help = "Print a link that signs the owner in. It works for an hour."
 
     def handle(self, **_: Any) -> None:
-        self.say(startup.sign_in_link(accounts.owner()))
+        self.say(install.sign_in_link(accounts.owner()))

@@ -41,7 +41,7 @@ class Command(base.Command):
             state__in=[State.EVALUATING, State.APPROVED, State.MERGING],
         )
         moving = project.jobs.active().filter(Q(feature=feature) | Q(step=Step.MERGE))
-        base.wait_while(lambda: on_its_way.exists() and moving.exists())
+        base.wait_while(project, lambda: on_its_way.exists() and moving.exists())
         feature = Feature.objects.get(pk=feature.pk)
         if feature.state == State.APPROVED:
             stack = Stack(project)

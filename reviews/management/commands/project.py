@@ -10,13 +10,14 @@ from reviews.forms.projects import NewProjectForm, SettingsForm
 from reviews.management import base
 from reviews.models import Project, Step
 from reviews.values import listed, plural
-from reviews.workflow import projects, runner
+from reviews.workflow import install, projects
 
 Form = TypeVar("Form", NewProjectForm, SettingsForm)
 
 # Each flag, with the project's field that it sets.
 _SINGLE = {
     "--branch": "branch",
+    "--machine": "machine",
     "--setup": "setup_command",
     "--test": "test_command",
     "--e2e": "e2e_command",
@@ -77,7 +78,7 @@ class Command(base.Command):
         project = _filled(NewProjectForm, Project(name=name), options).instance
         projects.add(_filled(SettingsForm, project, options).instance)
         try:
-            runner.run_here(Step.FETCH, project)
+            base.do(Step.FETCH, project)
         finally:
             projects.discard_unreached(project.name)
         self._describe(project)
@@ -97,7 +98,7 @@ class Command(base.Command):
                 )
         if project.offered_rubric:
             self.say(f"It has an {RUBRIC_FILE}. Its Rubric page offers to import that.")
-        self.say(base.link(project))
+        self.say(install.link(project))
 
 
 def _add_settings(parser: ArgumentParser) -> None:

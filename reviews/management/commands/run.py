@@ -6,7 +6,7 @@ from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Project, State, Step
 from reviews.values import listed, plural
-from reviews.workflow import runner, runs
+from reviews.workflow import install, runs
 
 
 class Command(base.Command):
@@ -27,7 +27,7 @@ class Command(base.Command):
             return
         if feature is not None and budget is not None:
             raise Problem(f"One feature has no run. Use: harnessweb project set {project} --budget")
-        runner.run_here(Step.FETCH, project)
+        base.do(Step.FETCH, project)
         if project.plan_note:
             self.warn(project.plan_note)
         if project.uncommitted:
@@ -35,14 +35,14 @@ class Command(base.Command):
         if feature is None:
             run = runs.build_all(project, budget)
             self.say(f"Building {plural(run.features.count(), 'feature')}.")
-            self.say(base.link(run))
+            self.say(install.link(run))
         else:
             asked = runs.build(base.find_feature(project, feature))
             if asked.state == State.BUILDING:
                 self.say(f"Building {asked}.")
             else:
                 self.say(f"{asked} will be built once {listed(runs.waits_for(asked))} has passed.")
-            self.say(base.link(asked))
+            self.say(install.link(asked))
         if obstacle := runs.obstacle(project):
             self.warn(obstacle)
         self.warn_if_no_worker()

@@ -3,7 +3,7 @@ from typing import Any
 
 from reviews.management import base
 from reviews.models import Step
-from reviews.workflow import accounts, runner
+from reviews.workflow import accounts
 from reviews.workflow.words import said
 
 
@@ -38,4 +38,4 @@ class Command(base.Command):
             "problem": options["problem"] and said(options["problem"]),
             "held_out": options["held_out"],
         }
-        self.say(runner.run_here(Step.SAMPLE, project, commits=commits).message)
+        self.say(base.do(Step.SAMPLE, project, commits=commits).message)

@@ -9,7 +9,7 @@ from django.db.models import Count
 from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Feature, Project, Step
-from reviews.workflow import runner
+from reviews.workflow import install
 
 
 class Command(base.Command):
@@ -22,11 +22,11 @@ class Command(base.Command):
 
     def handle(self, *, name: str, wait: bool, format: str, **_: Any) -> None:
         project = base.find_project(name)
-        if project.origin.path:
+        if project.origin.path and project.is_workable_here:
             with suppress(Problem):  # It is kept as the project's fetch_error.
-                runner.run_here(Step.FETCH, project)
+                base.do(Step.FETCH, project)
         if wait:
-            base.wait_while(project.jobs.active().exclude(step=Step.PREVIEW).exists)
+            base.wait_while(project, project.jobs.active().exclude(step=Step.PREVIEW).exists)
         project.refresh_from_db()
         for trouble in filter(None, (project.fetch_error, project.plan_note)):
             self.warn(trouble)
@@ -43,7 +43,7 @@ class Command(base.Command):
     def _table(self, project: Project, rows: list[dict[str, Any]]) -> None:
         if not rows:
             self.say(
-                f"{project} has no features. Submit a branch, or add one at {base.link(project)}"
+                f"{project} has no features. Submit a branch, or add one at {install.link(project)}"
             )
         width = max((len(row["id"]) for row in rows), default=0)
         for row in rows:

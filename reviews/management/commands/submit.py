@@ -3,7 +3,7 @@ from typing import Any
 
 from reviews.management import base
 from reviews.models import Step
-from reviews.workflow import runner
+from reviews.workflow import install
 
 
 class Command(base.Command):
@@ -17,10 +17,8 @@ class Command(base.Command):
 
     def handle(self, *, name: str, branch: str, feature: str, description: str, **_: Any) -> None:
         project = base.find_project(name)
-        job = runner.run_here(
-            Step.SUBMIT, project, branch=branch, ident=feature, description=description
-        )
+        job = base.do(Step.SUBMIT, project, branch=branch, ident=feature, description=description)
         assert job.feature
         self.say(job.message)
-        self.say(base.link(job.feature))
+        self.say(install.link(job.feature))
         self.warn_if_no_worker()

@@ -1,0 +1,92 @@
+"""Real PostgreSQL and Redis servers on loopback, for as long as a `with` block lasts."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import psycopg
+
+from reviews.sandbox.door import free_port
+
+
+class _Server(AbstractContextManager):
+    ending = signal.SIGTERM
+
+    def __enter__(self):
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="harnessweb-server-")), free_port()
+        self.prepare()
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.process.send_signal(self.ending)
+        self.process.wait()
+        shutil.rmtree(self.folder)
+
+    def prepare(self):
+        pass
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _start(self, command, **options):
+        log = self.folder / "log"
+        with log.open("w") as output:
+            self.process = subprocess.Popen(command, stdout=output, stderr=output, **options)
+        while "ready to accept" not in log.read_text().lower():
+            assert self.process.poll() is None, log.read_text()
+            time.sleep(0.02)
+
+
+class Redis(_Server):
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}"
+
+    def start(self):
+        address = ["--bind", "127.0.0.1", "--port", str(self.port)]
+        self._start(["redis-server", *address, "--save", "", "--dir", self.folder])
+
+
+class Postgres(_Server):
+    ending = signal.SIGINT
+
+    def __init__(self, durable=False):
+        self._settings = [] if durable else ["-c", "fsync=off", "-c", "synchronous_commit=off"]
+        # It refuses to run as root.
+        self._options = {"cwd": "/", **({"user": "nobody"} if os.geteuid() == 0 else {})}
+
+    @property
+    def url(self):
+        return f"postgres://harnessweb@127.0.0.1:{self.port}/postgres"
+
+    def prepare(self):
+        if "user" in self._options:
+            shutil.chown(self.folder, "nobody")
+        flags = ["--username=harnessweb", "--auth=trust", "--encoding=UTF8", "--no-sync"]
+        command = [_program("initdb"), *flags, self.folder / "data"]
+        subprocess.run(command, check=True, capture_output=True, **self._options)
+
+    def start(self):
+        address = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        command = [_program("postgres"), "-D", self.folder / "data", *address, *self._settings]
+        self._start(command, **self._options)
+
+
+def new_database(url):
+    """The URL of an empty one on the same server."""
+    name = f"db_{os.urandom(6).hex()}"
+    with psycopg.connect(url, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}")
+    return f"{url.rpartition('/')[0]}/{name}"
+
+
+def _program(name):
+    """Debian keeps them off PATH."""
+    return shutil.which(name) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
