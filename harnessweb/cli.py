@@ -13,6 +13,8 @@ Usage: harnessweb COMMAND [OPTIONS]
 
   serve             Start the dashboard and its workers
   login-link        Print a fresh sign-in link
+  invite            Print a link by which somebody joins a project
+  user              List people, disable one, or make one an owner
   evaluate          Check two commits of any repository; needs no server
   project           Add a repository as a project, change one, or list them
   submit            Hand in a branch for review

@@ -11,6 +11,7 @@ from django.utils.functional import lazy
 from django.utils.module_loading import import_string
 
 from harnessweb import home
+from reviews import limits
 
 env = environ.Env()
 
@@ -22,6 +23,8 @@ REDIS_URL = env.str("REDIS_URL", default="")
 MACHINE = env.str("HARNESSWEB_MACHINE", default=socket.gethostname() if DATABASE_URL else "")
 CACHE_DAYS = env.float("HARNESSWEB_CACHE_DAYS", default=30)
 CACHE_GB = env.float("HARNESSWEB_CACHE_GB", default=20)
+PROXY_USER_HEADER = env.str("HARNESSWEB_PROXY_USER_HEADER", default="")
+PROXY_SECRET = env.str("HARNESSWEB_PROXY_SECRET", default="")
 PREVIEW_DOMAIN = env.str("HARNESSWEB_PREVIEW_DOMAIN", default="localhost")
 DEBUG = env.bool("HARNESSWEB_DEBUG", default=False)
 ALLOWED_HOSTS = [".localhost", "127.0.0.1", "[::1]", *env.list("HARNESSWEB_HOSTS", default=[])]
@@ -49,16 +52,18 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "reviews.views.gate.small_requests",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "reviews.views.gate.ProxySignIn",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "reviews.views.access.SignInRequired",
+    "reviews.views.gate.Gate",
 ]
 ROOT_URLCONF = "harnessweb.urls"
 
@@ -120,7 +125,17 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
-AUTHENTICATION_BACKENDS = ["sesame.backends.ModelBackend"]
+AUTHENTICATION_BACKENDS = [
+    "sesame.backends.ModelBackend",
+    "django.contrib.auth.backends.ModelBackend",
+    "reviews.views.gate.ProxyBackend",
+]
+_VALIDATORS = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_VALIDATORS}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_VALIDATORS}.CommonPasswordValidator"},
+    {"NAME": f"{_VALIDATORS}.UserAttributeSimilarityValidator"},
+]
 SESAME_MAX_AGE = 60 * 60
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "inbox"
@@ -129,7 +144,13 @@ MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 # Browsers share cookies between ports, and people run other Django apps on this host.
 _INSTALL = hashlib.sha256(str(DATABASES["default"]["NAME"]).encode()).hexdigest()[:8]
 SESSION_COOKIE_NAME = f"harnessweb-{_INSTALL}"
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = ["^health/$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+    # They ask for HTTPS on every subdomain, which is not ours to promise: previews have none.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 CSRF_USE_SESSIONS = True
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -142,6 +163,7 @@ CONTENT_SECURITY_POLICY = {
 }
 # A rubric of the greatest length, with every field of every line.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2_000
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 
 USE_I18N = False
 TIME_ZONE = "UTC"

@@ -14,11 +14,17 @@ from harnessweb import home
 from reviews.errors import Problem
 from reviews.secrecy import scrubbed
 
+_PROXY_SECRET_CHARS = 16
 _UNSET = "If it is meant for another program, unset it for harnessweb."
 
 
 def check_settings() -> None:
     """Before Django starts, which it cannot do without its database's driver."""
+    if settings.PROXY_USER_HEADER and len(settings.PROXY_SECRET) < _PROXY_SECRET_CHARS:
+        raise Problem(
+            f"HARNESSWEB_PROXY_USER_HEADER needs a HARNESSWEB_PROXY_SECRET of at least "
+            f"{_PROXY_SECRET_CHARS} characters, or anybody could send that header."
+        )
     if not settings.DATABASE_URL:
         return
     if settings.DATABASES["default"]["ENGINE"] != "harnessweb.postgres":

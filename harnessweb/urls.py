@@ -1,15 +1,17 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from reviews.views import (
-    access,
+    account,
     activity,
     calibration,
     decisions,
     diffs,
+    entrance,
     features,
     handover,
     inbox,
     insights,
+    people,
     plans,
     projects,
     review,
@@ -17,6 +19,7 @@ from reviews.views import (
     runs,
     samples,
     settings,
+    system,
 )
 
 Routes = list[URLPattern | URLResolver]
@@ -100,6 +103,11 @@ of_project: Routes = [
     path("results/<int:result_id>/<int:index>.png", review.picture, name="picture"),
     path("settings/", settings.settings, name="settings"),
     path("remove/", settings.remove, name="remove-project"),
+    path("people/", people.people, name="people"),
+    path("people/role/", people.give_role, name="give-role"),
+    path("people/<int:pk>/remove/", people.remove, name="remove-member"),
+    path("people/invitations/<int:pk>/withdraw/", people.withdraw, name="withdraw-invitation"),
+    path("history/", people.history, name="history"),
     path("rubric/", rubrics.edit, name="rubric"),
     path("rubric/<int:version>/", rubrics.version, name="rubric-version"),
     path("rubric/<int:version>/rubric.md", rubrics.export, name="export-rubric"),
@@ -124,8 +132,13 @@ urlpatterns = [
     path("waiting/", inbox.count, name="waiting"),
     path("next/", inbox.next_item, name="next"),
     path("bundles/<str:token>/", handover.bundle, name="bundle"),
-    path("sign-in/", access.sign_in, name="sign-in"),
-    path("sign-out/", access.sign_out, name="sign-out"),
+    path("sign-in/", entrance.sign_in, name="sign-in"),
+    path("sign-out/", entrance.sign_out, name="sign-out"),
+    path("join/<slug:secret>/", entrance.join, name="join"),
+    path("account/", account.account, name="account"),
+    path("account/tokens/<int:pk>/revoke/", account.revoke, name="revoke-token"),
+    path("health/", system.is_healthy, name="health"),
+    path("system/", system.system, name="system"),
     path("new-project/", projects.add, name="add-project"),
     path("projects/<slug:name>/", include(of_project)),
 ]

@@ -5,6 +5,10 @@ class Problem(Exception):
     """Something that a person can act on. The message names the cause and is shown as it is."""
 
 
+class NotAllowed(Problem):
+    """It takes a role that this person does not have."""
+
+
 class Impasse(Problem):
     """An agent cannot go on with this piece of work, though it could with another."""
 

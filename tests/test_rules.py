@@ -315,7 +315,7 @@ class TestEverythingIsBounded:
         lost, answered = Charge.objects.order_by("pk")
         assert lost.dollars > answered.dollars > 0
         harness.configure(budget=(lost.dollars * Decimal("1.5")).quantize(Decimal("0.01")))
-        runs.build(harness.feature())
+        runs.build(harness.feature(), harness.user)
         harness.work()
         assert "budget" in harness.feature().reason
         assert len(model.generator.requests) == 2

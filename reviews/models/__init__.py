@@ -10,6 +10,7 @@ from reviews.models.people import Advice, Answer, Approval, Flag, FlagPlace, Rev
 from reviews.models.projects import Mode, Project, Rubric
 from reviews.models.runs import Contract, Draft, Run
 from reviews.models.store import Blob
+from reviews.models.team import Event, Guess, Invitation, Member, Role, Token
 
 __all__ = [
     "Advice",
@@ -25,19 +26,24 @@ __all__ = [
     "Draft",
     "Entry",
     "Evaluation",
+    "Event",
     "Fact",
     "Feature",
     "Flag",
     "FlagPlace",
+    "Guess",
+    "Invitation",
     "Job",
     "LineFinding",
     "LineResult",
+    "Member",
     "Mode",
     "Outcome",
     "Project",
     "Remedy",
     "Revert",
     "Reviewed",
+    "Role",
     "Round",
     "Rubric",
     "Run",
@@ -45,6 +51,7 @@ __all__ = [
     "State",
     "Step",
     "StoredRun",
+    "Token",
     "Viewed",
     "Waiver",
     "Worker",

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 register = template.Library()
 
 _SIGNS = {
-    "✓": "pass agreed",
+    "✓": "pass agreed ready",
     "✕": "fail missed blocked",
     "~": "waived",
     "!": "error incomplete",

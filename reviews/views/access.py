@@ -1,55 +1,24 @@
-"""Who may see what. Every view finds its objects through this file."""
+"""Every view finds its objects through this file, and so only in the person's own projects."""
 
-from collections.abc import Callable
-from typing import Any
-
-from django.contrib import auth
-from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
-from django_htmx.http import HttpResponseClientRefresh
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
 from django_htmx.middleware import HtmxDetails
 
-from reviews.models import Calibration, Feature, Job, LineResult, Project, Round, Sample
+from reviews.models import Calibration, Feature, Job, LineResult, Project, Role, Round, Sample
+from reviews.workflow import team
 
 
 class Request(HttpRequest):
     user: User
     htmx: HtmxDetails
-
-
-class SignInRequired(LoginRequiredMiddleware):
-    def handle_no_permission(self, request: Any, view_func: Callable[..., Any]) -> Any:
-        # htmx would follow a redirect, and put the sign-in page inside the one that asked.
-        if request.htmx:
-            return HttpResponseClientRefresh()
-        return super().handle_no_permission(request, view_func)
-
-
-@login_not_required
-@require_safe
-def sign_in(request: Request) -> HttpResponse:
-    token = request.GET.get("sesame")
-    if token and (user := auth.authenticate(request, sesame=token)):
-        auth.login(request, user)
-    if request.user.is_authenticated:
-        return redirect("inbox")
-    return render(request, "sign_in.html", {"refused": bool(token)}, status=403 if token else 200)
-
-
-@require_POST
-def sign_out(request: Request) -> HttpResponse:
-    auth.logout(request)
-    return redirect(reverse("sign-in"))
+    # In the project that the URL names.
+    role: Role
 
 
 def visible_projects(request: Request) -> QuerySet[Project]:
-    return Project.objects.reached()
+    return team.projects_of(request.user).reached()
 
 
 def find_project(request: Request, name: str) -> Project:
@@ -77,8 +46,9 @@ def find_result(request: Request, name: str, pk: int, result_id: int) -> LineRes
 
 
 def find_job(request: Request, name: str, pk: int) -> Job:
-    """Of any project, since the first job is the one that reaches it."""
-    return get_object_or_404(Job.objects.select_related("project"), project__name=name, pk=pk)
+    """Even of a project that is not reached yet, since its first job is what reaches it."""
+    jobs = Job.objects.filter(project__in=team.projects_of(request.user))
+    return get_object_or_404(jobs.select_related("project"), project__name=name, pk=pk)
 
 
 def find_sample(request: Request, name: str, pk: int) -> Sample:

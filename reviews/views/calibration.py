@@ -14,8 +14,9 @@ from reviews.errors import Problem
 from reviews.evaluator.agreement import Agreement
 from reviews.evaluator.versions import differences
 from reviews.forms.calibration import ProposalForm
-from reviews.models import Calibration, Outcome, Project, Rubric
+from reviews.models import Calibration, Outcome, Project, Role, Rubric
 from reviews.views.access import Request, find_calibration, find_project
+from reviews.views.gate import needs
 from reviews.views.grid import Grid, Rival
 from reviews.views.respond import action, go, leads_on, page, refuse, whole_number
 from reviews.workflow import calibrate, rubrics
@@ -49,6 +50,7 @@ def _latest(project: Project) -> list[Calibration]:
     return list(calibrations.defer("sample_ids", "rubric__frozen_lines")[:_LISTED])
 
 
+@needs(Role.REVIEWER)
 def new(request: Request, name: str) -> HttpResponse:
     project, is_asked = find_project(request, name), request.method == "POST"
     given = request.POST if is_asked else request.GET

@@ -3,8 +3,9 @@
 from django.shortcuts import get_object_or_404
 
 from reviews.forms.decisions import AnswerForm, DropForm, FlagForm, WaiverForm, WordsForm
-from reviews.models import Flag
+from reviews.models import Flag, Role
 from reviews.views.access import Request, find_feature, find_round
+from reviews.views.gate import needs
 from reviews.views.respond import action, valid
 from reviews.workflow import decide, drop, evaluate, flags, revert
 
@@ -44,7 +45,7 @@ def settle_flag(request: Request, name: str, pk: int, flag_id: int, closed: bool
     if closed:
         flags.close(flag, request.user)
     else:
-        flags.reopen(flag)
+        flags.reopen(flag, request.user)
     return feature.get_absolute_url()
 
 
@@ -56,10 +57,11 @@ def waive(request: Request, name: str, pk: int, number: int) -> str:
     return feature.get_absolute_url()
 
 
+@needs(Role.ADMIN)
 @action
 def record_known_failures(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_feature(request, name, pk)
-    decide.record_known_failures(feature, number)
+    decide.record_known_failures(feature, number, request.user)
     return feature.get_absolute_url()
 
 
@@ -73,7 +75,7 @@ def answer(request: Request, name: str, pk: int, number: int) -> str:
 @action
 def evaluate_again(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_feature(request, name, pk)
-    evaluate.again(feature, number)
+    evaluate.again(feature, number, request.user)
     return feature.get_absolute_url()
 
 
@@ -108,7 +110,7 @@ def merge_later(request: Request, name: str, pk: int, number: int) -> str:
 @action
 def withdraw(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_feature(request, name, pk)
-    decide.withdraw_approval(feature, number)
+    decide.withdraw_approval(feature, number, request.user)
     return feature.get_absolute_url()
 
 

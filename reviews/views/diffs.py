@@ -9,8 +9,9 @@ from reviews.diffs import layout
 from reviews.diffs.files import image_type
 from reviews.diffs.render import in_context
 from reviews.diffs.rows import GAP, Row, opened
-from reviews.models import Blob
+from reviews.models import Blob, Role
 from reviews.views.access import Request, find_round
+from reviews.views.gate import needs
 from reviews.views.reader import Reader
 from reviews.views.respond import action, page, whole_number
 from reviews.views.sheet import Sheet
@@ -65,6 +66,7 @@ def image(request: Request, name: str, pk: int, number: int, key: str, side: str
     return response
 
 
+@needs(Role.VIEWER)
 @action
 def viewed(request: Request, name: str, pk: int, number: int, key: str) -> str:
     reader = _reader(request, name, pk, number)
@@ -73,6 +75,7 @@ def viewed(request: Request, name: str, pk: int, number: int, key: str) -> str:
     return reader.url
 
 
+@needs(Role.VIEWER)
 @action
 def render_again(request: Request, name: str, pk: int, number: int) -> str:
     reader = _reader(request, name, pk, number)

@@ -1,17 +1,24 @@
+from collections.abc import Callable
+
+from django.contrib.auth.models import User
 from django.http import HttpResponse
 
 from reviews.errors import Problem
 from reviews.forms.features import FeatureForm
+from reviews.models import Feature, Role
 from reviews.views.access import Request, find_feature, find_project
+from reviews.views.gate import needs
 from reviews.views.respond import action, form_page, go, posted
 from reviews.workflow import features, runs
 
 
+@needs(Role.REVIEWER)
 def add(request: Request, name: str) -> HttpResponse:
     project, form = find_project(request, name), FeatureForm(posted(request))
     if form.is_valid():
         try:
-            feature = features.add(project, form.text, max_rounds=form.cleaned_data["max_rounds"])
+            cap = form.cleaned_data["max_rounds"]
+            feature = features.add(project, form.text, max_rounds=cap, by=request.user)
         except Problem as problem:
             form.add_error("ident", str(problem))
         else:
@@ -19,17 +26,18 @@ def add(request: Request, name: str) -> HttpResponse:
     return form_page(request, "feature_form.html", {"project": project, "form": form})
 
 
+@needs(Role.REVIEWER)
 def edit(request: Request, name: str, pk: int) -> HttpResponse:
     feature = find_feature(request, name, pk)
     form = FeatureForm.editing(feature, posted(request))
     if form.is_valid():
-        features.edit(feature, form.text, form.cleaned_data["max_rounds"])
+        features.edit(feature, form.text, form.cleaned_data["max_rounds"], request.user)
         return go(request, feature.get_absolute_url())
     context = {"project": feature.project, "feature": feature, "form": form}
     return form_page(request, "feature_form.html", context)
 
 
-_STEPS = {
+_STEPS: dict[str, Callable[[Feature, User], None]] = {
     "stop": runs.stop,
     "pause": runs.pause_feature,
     "resume": runs.resume_feature,
@@ -41,5 +49,5 @@ _STEPS = {
 @action
 def step(request: Request, name: str, pk: int, step: str) -> str:
     feature = find_feature(request, name, pk)
-    _STEPS[step](feature)
+    _STEPS[step](feature, request.user)
     return feature.get_absolute_url()

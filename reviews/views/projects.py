@@ -8,13 +8,15 @@ from reviews.errors import Problem
 from reviews.forms.features import SubmitForm
 from reviews.forms.projects import NewProjectForm
 from reviews.insights.doubts import doubts
-from reviews.models import Job, State
+from reviews.models import Job, Role, State
 from reviews.views.access import Request, find_project
+from reviews.views.gate import for_owners, needs
 from reviews.views.listing import grouped
 from reviews.views.respond import action, form_page, go, page, posted
 from reviews.workflow import projects, runs, submit
 
 
+@for_owners
 def add(request: Request) -> HttpResponse:
     form, job = NewProjectForm(posted(request)), None
     if form.is_valid():
@@ -44,11 +46,12 @@ def project(request: Request, name: str) -> HttpResponse:
     return page(request, "project.html", context)
 
 
+@needs(Role.REVIEWER)
 def submit_branch(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
     form, job = SubmitForm(posted(request), initial=request.GET.dict()), None
     if form.is_valid():
-        job = submit.request(project, **form.cleaned_data)
+        job = submit.request(project, request.user, **form.cleaned_data)
     open_features = project.features.exclude(state__in=[State.MERGED, State.CLOSED])
     context = {"project": project, "form": form, "features": open_features}
     return _form_with_job(request, "submit.html", context, job)

@@ -12,7 +12,7 @@ from django.utils.cache import add_never_cache_headers, patch_vary_headers
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
-from reviews.errors import Problem
+from reviews.errors import NotAllowed, Problem
 from reviews.forms.base import complaint
 from reviews.views.access import Request
 
@@ -54,9 +54,10 @@ def go(request: Request, url: str) -> HttpResponse:
 
 
 def refuse(request: Request, problem: Problem) -> HttpResponse:
+    status = HTTPStatus.FORBIDDEN if isinstance(problem, NotAllowed) else HTTPStatus.CONFLICT
     if request.htmx:
-        return HttpResponse(str(problem), "text/plain; charset=utf-8", status=HTTPStatus.CONFLICT)
-    return render(request, "refused.html", {"problem": problem}, status=HTTPStatus.CONFLICT)
+        return HttpResponse(str(problem), "text/plain; charset=utf-8", status=status)
+    return render(request, "refused.html", {"problem": problem}, status=status)
 
 
 def action(

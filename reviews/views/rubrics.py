@@ -18,7 +18,7 @@ from reviews.evaluator.versions import differences
 from reviews.formats.rubric import parse_rubric
 from reviews.formats.rubric_writing import write_rubric
 from reviews.forms.rubrics import RubricForm
-from reviews.models import Blob, Project, Sample, Worker
+from reviews.models import Blob, Project, Role, Sample, Worker
 from reviews.values import Kind, Line, RubricText
 from reviews.views.access import Request, find_project
 from reviews.views.respond import download, go, leads_on, nothing, page, whole_number
@@ -28,6 +28,8 @@ from reviews.workflow.proposal import Proposal
 
 def edit(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
+    if request.role is Role.VIEWER:
+        return go(request, project.rubric.get_absolute_url())
     aim = project.samples.filter(pk=whole_number(request.GET.get("for", ""))).first()
     draft = project.rubrics.filter(
         pk=whole_number(request.GET.get("draft", "")), version=None

@@ -9,8 +9,9 @@ from reviews.errors import Problem
 from reviews.forms.decisions import StackForm
 from reviews.forms.runs import BudgetForm, ReplayForm
 from reviews.insights.summary import Summary
-from reviews.models import Flag, Job, Run, Step
+from reviews.models import Flag, Job, Role, Run, Step
 from reviews.views.access import Request, find_project, find_round
+from reviews.views.gate import needs
 from reviews.views.respond import action, form_page, go, leads_on, page, posted, valid
 from reviews.workflow import decide, jobs, preview, replay, runs
 
@@ -42,7 +43,7 @@ def run(request: Request, name: str, pk: int) -> HttpResponse:
 @leads_on
 def start(request: Request, name: str) -> str:
     budget = valid(BudgetForm(request.POST)).cleaned_data["budget"]
-    return runs.build_all(find_project(request, name), budget).get_absolute_url()
+    return runs.build_all(find_project(request, name), request.user, budget).get_absolute_url()
 
 
 @action
@@ -50,9 +51,11 @@ def control(request: Request, name: str, pk: int, word: str) -> str:
     run = _find(request, name, pk)
     if word == "resume":
         budget = valid(BudgetForm(request.POST)).cleaned_data["budget"]
-        runs.resume(run, budget if "budget" in request.POST else run.budget)
+        runs.resume(run, budget if "budget" in request.POST else run.budget, request.user)
     else:
-        {"pause": runs.pause, "stop": runs.stop_run, "review": runs.review_again}[word](run)
+        {"pause": runs.pause, "stop": runs.stop_run, "review": runs.review_again}[word](
+            run, request.user
+        )
     return run.get_absolute_url()
 
 
@@ -63,6 +66,7 @@ def merge_stack(request: Request, name: str) -> str:
     return project.get_absolute_url()
 
 
+@needs(Role.REVIEWER)
 def new_replay(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
     form = ReplayForm(project, posted(request))
@@ -70,7 +74,12 @@ def new_replay(request: Request, name: str) -> HttpResponse:
         data = form.cleaned_data
         try:
             run = replay.request(
-                project, list(data["features"]), data["model"], data["mode"], data["budget"]
+                project,
+                request.user,
+                list(data["features"]),
+                data["model"],
+                data["mode"],
+                data["budget"],
             )
         except Problem as problem:
             form.add_error("model", str(problem))

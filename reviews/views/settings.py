@@ -4,20 +4,22 @@ from django.urls import reverse
 
 from reviews.errors import Problem
 from reviews.forms.projects import SettingsForm
-from reviews.models import Project, Step
+from reviews.models import Project, Role, Step
 from reviews.views.access import Request, find_project
 from reviews.views.activity import tail_of
+from reviews.views.gate import needs
 from reviews.views.respond import form_page, go, leads_on, posted
 from reviews.workflow import projects, trial
 
 
+@needs(Role.ADMIN)
 def settings(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
     proposed = {} if request.method == "POST" else _proposed(project, request.GET.get("use", ""))
     # A second copy, since a form writes what was typed into its instance even if it is invalid.
     form = SettingsForm(posted(request), instance=find_project(request, name), initial=proposed)
     if form.is_valid():
-        projects.change(form.instance, form.changed_data)
+        projects.change(form.instance, form.changed_data, request.user)
         if "try" in request.POST:
             trial.request(form.instance)
             return go(request, f"{request.path}?tried")
@@ -44,6 +46,7 @@ def _proposed(project: Project, toolchain: str) -> dict[str, str]:
     return {}
 
 
+@needs(Role.ADMIN)
 @leads_on
 def remove(request: Request, name: str) -> str:
     project = find_project(request, name)

@@ -17,6 +17,7 @@ from reviews.models import (
     Approval,
     Entry,
     Evaluation,
+    Event,
     Feature,
     Flag,
     FlagPlace,
@@ -28,6 +29,8 @@ from reviews.models import (
 )
 from reviews.values import Kind, Line, Status, Verdict, listed, plural
 from reviews.workflow import decide, render, runs, states
+
+_EVENTS_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -328,6 +331,10 @@ class Sheet:
     @property
     def cost(self) -> Decimal:
         return sum((use["cost"] for use in self.spending), Decimal(0))
+
+    @cached_property
+    def history(self) -> list[Event]:
+        return list(self.feature.events.select_related("author")[:_EVENTS_SHOWN])
 
     @cached_property
     def no_generator(self) -> str:

@@ -1,15 +1,30 @@
-"""The owner of this install, who signs in by link and in whose name commands act."""
+"""People's accounts, and the ways in which they prove who they are."""
 
+import secrets
+from datetime import timedelta
 from pathlib import Path
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
 
+from reviews import limits
+from reviews.errors import Problem
 from reviews.git import process
+from reviews.models import Guess, Token
+
+OWNER = "owner"
+_TOKEN_PREFIX = "hw_"
+
+
+class TooManyGuesses(Problem):
+    pass
 
 
 def owner() -> User:
-    if user := User.objects.filter(is_superuser=True).order_by("pk").first():
+    """The install's first account. It signs in by link, and commands act in its name."""
+    if user := User.objects.filter(username=OWNER).first():
         return user
     # Merges carry the approver's name, so start from the one that they gave git.
     name, email = (
@@ -17,4 +32,60 @@ def owner() -> User:
         for key in ("user.name", "user.email")
     )
     defaults = {"first_name": name[:150], "email": email, "password": make_password(None)}
-    return User.objects.get_or_create(username="owner", is_superuser=True, defaults=defaults)[0]
+    return User.objects.get_or_create(username=OWNER, is_superuser=True, defaults=defaults)[0]
+
+
+def named(username: str) -> User:
+    if user := User.objects.filter(username=username.strip().lower()).first():
+        return user
+    raise Problem(f"Nobody has the user name “{username}”.")
+
+
+def change(user: User, *fields: str) -> None:
+    if user.username == OWNER and not (user.is_active and user.is_superuser):
+        raise Problem("Commands act in the name of this account, so it stays an owner.")
+    user.save(update_fields=fields)
+
+
+@transaction.atomic
+def count_guess(username: str, address: str) -> None:
+    """Before the password is checked, so that guesses made at once are counted too."""
+    window = timedelta(minutes=limits.GUESS_MINUTES)
+    Guess.objects.filter(created_at__lt=timezone.now() - window).delete()
+    if (
+        Guess.objects.filter(username=username).count() >= limits.GUESSES_A_NAME
+        or Guess.objects.filter(address=address).count() >= limits.GUESSES_AN_ADDRESS
+    ):
+        raise TooManyGuesses(
+            f"There have been too many wrong passwords. Wait {limits.GUESS_MINUTES} minutes, "
+            "or ask whoever runs harnessweb for a sign-in link."
+        )
+    Guess.objects.create(username=username, address=address)
+
+
+def forget_guesses(user: User) -> None:
+    Guess.objects.filter(username=user.username).delete()
+
+
+@transaction.atomic
+def make_token(user: User, label: str, is_read_only: bool = False) -> str:
+    if Token.objects.filter(author=user).count() >= limits.TOKENS:
+        raise Problem(f"You have {limits.TOKENS} tokens. Revoke one first.")
+    secret = _TOKEN_PREFIX + secrets.token_urlsafe(32)
+    Token.objects.create(
+        author=user, label=label, is_read_only=is_read_only, digest=Token.digest_of(secret)
+    )
+    return secret
+
+
+def use_token(secret: str) -> Token | None:
+    same = Token.objects.filter(digest=Token.digest_of(secret), author__is_active=True)
+    token, now = same.select_related("author").first(), timezone.now()
+    # Not each time, or every read would be a write.
+    if token and not (token.used_at and now - token.used_at < timedelta(minutes=1)):
+        Token.objects.filter(pk=token.pk).update(used_at=now)
+    return token
+
+
+def revoke(token: Token) -> None:
+    token.delete()

@@ -16,7 +16,7 @@ from reviews.models import Calibration, Evaluation, Job, Outcome, Rubric, Sample
 from reviews.models.projects import items
 from reviews.models.store import thaw
 from reviews.values import Kind, Status, Verdict, plural, storable
-from reviews.workflow import jobs, repository, results, rubrics, samples
+from reviews.workflow import jobs, repository, results, rubrics, samples, team
 from reviews.workflow.lease import Lease
 from reviews.workflow.proposal import Proposal
 
@@ -50,6 +50,8 @@ def prepare(proposal: Proposal, by: User) -> Calibration:
         raise Problem(
             f"{project} has no samples. Keep a reviewed round as one, or use “sample add”."
         )
+    if proposal.model != proposal.rubric.model:
+        team.require_admin(project, by, "choose another model")
     return project.calibrations.create(
         author=by,
         rubric=proposal.rubric,

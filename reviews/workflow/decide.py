@@ -22,8 +22,8 @@ from reviews.models import (
     Step,
 )
 from reviews.models.projects import items
-from reviews.values import Kind, Verdict
-from reviews.workflow import evaluate, flags, progress, projects, runs, schedule, states
+from reviews.values import Kind, Verdict, plural
+from reviews.workflow import evaluate, flags, history, progress, projects, runs, schedule, states
 from reviews.workflow.states import UP_FOR_DECISION
 from reviews.workflow.words import said
 
@@ -37,6 +37,7 @@ def request_changes(feature: Feature, number: int, by: User, message: str) -> Fe
         flags.add(round, by, message)
     elif not Flag.open_on(feature).exists() and round.verdict != Verdict.FAIL:
         raise Problem("Say what should change, or flag it in the diff.")
+    history.note(feature, by, f"requested changes to round {number}")
     progress.note_reviewed(round, by)
     progress.note_decision(round, Decision.SENT_BACK)
     if round.is_submitted:
@@ -53,7 +54,8 @@ def advise(feature: Feature, by: User, text: str) -> None:
     feature = states.locked(feature.pk)
     if text.strip():
         feature.advice.create(author=by, about=feature.reason, text=said(text))
-    runs.build(feature)
+        history.note(feature, by, "told the generator", text)
+    runs.build(feature, by)
 
 
 @transaction.atomic
@@ -74,11 +76,12 @@ def waive(
         feature.waivers.get_or_create(
             line_key=key, fingerprint=fingerprint, defaults={"author": by, "reason": said(reason)}
         )
+    history.note(feature, by, f"waived {plural(len(found), 'finding')} of round {number}", reason)
     evaluate.reconsider(feature)
 
 
 @transaction.atomic
-def record_known_failures(feature: Feature, number: int) -> None:
+def record_known_failures(feature: Feature, number: int, by: User) -> None:
     """For the whole project: the tests that fail in this round, and failed on its base too."""
     feature, evaluation = _under_evaluation(feature, number)
     project = Project.objects.select_for_update().get(pk=feature.project_id)
@@ -89,6 +92,7 @@ def record_known_failures(feature: Feature, number: int) -> None:
     project.known_failures = "\n".join(dict.fromkeys([*items(project.known_failures), *failing]))
     project.save(update_fields=["known_failures"])
     feature.project = project
+    history.note(feature, by, f"recorded {plural(len(failing), 'known failure')} for the project")
     evaluate.request(feature)
 
 
@@ -100,6 +104,7 @@ def answer(feature: Feature, number: int, by: User, key: str, holds: bool) -> No
         raise Problem("That line is not one for a person to check.")
     assert feature.current
     feature.current.answers.create(author=by, line_key=key, line_text=line.text, holds=holds)
+    history.note(feature, by, f"found that this {'holds' if holds else 'does not hold'}", line.text)
     evaluate.reconsider(feature)
 
 
@@ -127,6 +132,8 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
             author=by,
             anyway="" if passed else said(anyway),
         )
+    without = " without a pass" * bool(approval.anyway)
+    history.note(feature, by, f"approved round {number}{without}", approval.anyway)
     states.move(feature, State.APPROVED)
     schedule.advance(feature.project)
     return states.locked(feature.pk)
@@ -154,13 +161,15 @@ def approve_if_it_passes(feature: Feature, number: int, by: User) -> None:
     elif not round.approvals.filter(evaluation=round.evaluation).exists():
         assert round.evaluation
         round.approvals.create(evaluation=round.evaluation, author=by)
+        history.note(feature, by, f"approved round {number}, if it passes")
 
 
 @transaction.atomic
-def withdraw_approval(feature: Feature, number: int) -> None:
+def withdraw_approval(feature: Feature, number: int, by: User) -> None:
     feature = states.locked(feature.pk)
     if not states.lapse_approval(feature, states.current_round(feature, number)):
         states.require(feature)
+    history.note(feature, by, f"withdrew the approval of round {number}")
 
 
 @transaction.atomic
@@ -169,6 +178,7 @@ def go_on_from(feature: Feature, number: int, by: User) -> None:
     feature = states.locked(feature.pk)
     states.require(feature, *UP_FOR_DECISION, State.EVALUATING)
     round = feature.current = feature.rounds.get(number=number)
+    history.note(feature, by, f"chose to go on from round {number}")
     if round.evaluation and round.verdict and not evaluate.is_stale(feature, round.evaluation):
         who = by.get_full_name() or by.username
         states.move(feature, State.IN_REVIEW, f"{who} chose to go on from round {number}.")

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from reviews.evaluator.case import Case, JudgeScope
@@ -20,7 +21,7 @@ from reviews.models import (
 )
 from reviews.models.projects import items
 from reviews.values import Status, Verdict
-from reviews.workflow import jobs, repository, results, schedule, states
+from reviews.workflow import history, jobs, repository, results, schedule, states
 from reviews.workflow.lease import Lease
 
 Purpose = Evaluation.Purpose
@@ -113,13 +114,14 @@ def _create(
 
 
 @transaction.atomic
-def again(feature: Feature, number: int) -> None:
+def again(feature: Feature, number: int, by: User) -> None:
     """A person asks for it: after a fault, a flaky test or a change to the rubric."""
     feature = states.locked(feature.pk)
     last = states.current_round(feature, number).evaluation
     if feature.state == State.EVALUATING:
         return
     states.require(feature, State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
+    history.note(feature, by, f"had round {number} evaluated again")
     if last and feature.remedy == Remedy.EVALUATE:
         request(feature, Purpose(last.purpose))
     else:
@@ -163,6 +165,7 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
             waiting.delete()
         if feature is None:
             return
+        history.note(feature, None, f"evaluated round {evaluation.round.number}: {report.verdict}")
         is_looping = evaluation.purpose == Purpose.LOOP and not lease.is_unwanted()
         if waiting.exists():
             states.move(feature, State.APPROVED)

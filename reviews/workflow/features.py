@@ -1,5 +1,6 @@
 """Features that people write in a form, and closing or reopening any feature."""
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Max
 
@@ -8,7 +9,7 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.formats.rubric import free_key
 from reviews.models import Feature, Project, State
 from reviews.values import FeatureText
-from reviews.workflow import evaluate, schedule, states
+from reviews.workflow import evaluate, history, schedule, states
 
 # Keeps them below the plan's own, however many those are.
 _FIRST_POSITION = 1_000_000
@@ -20,6 +21,7 @@ def add(
     text: FeatureText,
     source: Feature.Source = Feature.Source.FORM,
     max_rounds: int | None = None,
+    by: User | None = None,
 ) -> Feature:
     taken = list(project.features.values_list("ident", flat=True))
     if text.id in taken:
@@ -32,14 +34,17 @@ def add(
         position=max(last + 1, _FIRST_POSITION),
     )
     _write(feature, text, max_rounds)
+    if by:
+        history.note(feature, by, "added the feature")
     return feature
 
 
 @transaction.atomic
-def edit(feature: Feature, text: FeatureText, max_rounds: int | None) -> None:
+def edit(feature: Feature, text: FeatureText, max_rounds: int | None, by: User) -> None:
     """The text of a planned feature belongs to the plan, so only its cap changes."""
     feature = states.locked(feature.pk)
     _write(feature, feature.text if feature.source == Feature.Source.PLAN else text, max_rounds)
+    history.note(feature, by, "edited the feature")
     evaluate.again_if_stale(feature)
 
 
@@ -51,19 +56,21 @@ def _write(feature: Feature, text: FeatureText, max_rounds: int | None) -> None:
 
 
 @transaction.atomic
-def close(feature: Feature) -> None:
+def close(feature: Feature, by: User) -> None:
     feature = states.locked(feature.pk)
     states.require(feature, *(set(State) - {State.MERGING, State.MERGED}))
+    history.note(feature, by, "closed the feature")
     states.move(feature, State.CLOSED)
     schedule.advance(feature.project)
 
 
 @transaction.atomic
-def reopen(feature: Feature) -> None:
+def reopen(feature: Feature, by: User) -> None:
     feature = states.locked(feature.pk)
     states.require(feature, State.CLOSED)
     if feature.replays_id:
         raise Problem(f"{feature} was built again only to compare.")
     if feature.removed_from_plan:
         raise Problem(f"{feature} reopens when its entry is back in {PLAN_FILE}.")
+    history.note(feature, by, "reopened the feature")
     evaluate.resume(feature)

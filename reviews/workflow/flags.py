@@ -16,7 +16,7 @@ from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Feature, Flag, FlagPlace, Round, Step
 from reviews.values import Side, storable
-from reviews.workflow import jobs, repository, states
+from reviews.workflow import history, jobs, repository, states
 from reviews.workflow.lease import Lease
 from reviews.workflow.words import said
 
@@ -41,6 +41,7 @@ def add(round: Round, by: User, text: str, selection: Selection | None = None) -
     if selection and selection.file_key:
         _place(flag, selection)
     flag.save()
+    history.note(feature, by, f"raised flag {flag.number} on round {round.number}", flag.text)
     states.lapse_approval(feature, round)  # Whoever gave it had not seen this.
     follow_into_later_rounds(feature)
     return flag
@@ -71,12 +72,18 @@ def _quote(file: ShownFile, side: Side, lines: range) -> str:
     return storable("\n".join(text[:_CHARS_A_LINE].rstrip("\r") for text in texts))
 
 
+@transaction.atomic
 def close(flag: Flag, by: User) -> None:
-    Flag.objects.filter(pk=flag.pk, closed_at=None).update(closed_by=by, closed_at=timezone.now())
+    still_open = Flag.objects.filter(pk=flag.pk, closed_at=None)
+    if still_open.update(closed_by=by, closed_at=timezone.now()):
+        history.note(flag.round.feature, by, f"resolved flag {flag.number}")
 
 
-def reopen(flag: Flag) -> None:
-    Flag.objects.filter(pk=flag.pk).update(closed_by=None, closed_at=None)
+@transaction.atomic
+def reopen(flag: Flag, by: User) -> None:
+    closed = Flag.objects.filter(pk=flag.pk, closed_at__isnull=False)
+    if closed.update(closed_by=None, closed_at=None):
+        history.note(flag.round.feature, by, f"reopened flag {flag.number}")
 
 
 def for_builders(feature: Feature, round: Round | None) -> list[Objection]:

@@ -15,7 +15,7 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from reviews import limits
-from reviews.models import Disk, Job, Project, Step, Worker
+from reviews.models import Disk, Invitation, Job, Project, Step, Worker
 from reviews.workflow import repository
 from reviews.workspace.files import remove_tree
 
@@ -68,6 +68,7 @@ def _forget() -> None:
     Job.objects.filter(step=Step.FETCH, finished_at__lt=yesterday).delete()
     Worker.objects.filter(seen_at__lt=yesterday).delete()
     Disk.objects.filter(measured_at__lt=yesterday).delete()
+    Invitation.objects.filter(expires_at__lt=now).delete()
     Session.objects.filter(expire_date__lt=now).delete()
 
 

@@ -9,6 +9,7 @@ from reviews.models import Approval, Decision, Feature, Project, Remedy, State
 from reviews.values import Status, Verdict, listed
 from reviews.workflow import (
     evaluate,
+    history,
     landing,
     plan,
     progress,
@@ -42,6 +43,7 @@ def merge(lease: Lease, approval_id: int) -> None:
         approval.landed_at = timezone.now()
         approval.save(update_fields=["landed_at"])
         progress.note_decision(approval.round, Decision.MERGED)
+        history.note(feature, None, f"merged it into {project.branch} as {approval.commit[:10]}")
         states.move(states.locked(feature.pk), State.MERGED)
         Project.objects.filter(pk=project.pk, watched_tip=project.tip).update(
             watched_tip=approval.commit

@@ -18,7 +18,18 @@ from reviews.formats.plan_writing import Blueprint, with_features
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Charge, Draft, Feature, Project, State, Step
-from reviews.workflow import estimate, feedback, jobs, landing, projects, repository, runs, states
+from reviews.workflow import (
+    estimate,
+    feedback,
+    history,
+    jobs,
+    landing,
+    projects,
+    repository,
+    runs,
+    states,
+    team,
+)
 from reviews.workflow import plan as plan_file
 from reviews.workflow.lease import Lease
 from reviews.workflow.ledger import Ledger
@@ -70,6 +81,10 @@ def approve(draft: Draft, revision: int, by: User) -> Draft:
     draft = _at_rest(draft, revision)
     if draft.blueprint is None:
         raise Problem("There is no plan to approve yet.")
+    recipe = draft.project.recipe
+    if any(getattr(draft.blueprint, name) != getattr(recipe, name) for name in _COMMANDS):
+        team.require_admin(draft.project, by, "approve a plan that changes the project's commands")
+    history.note(draft.splits or draft.project, by, f"approved plan {draft.pk}")
     return _hand_to(draft, Step.ADOPT, user_id=by.pk)
 
 
@@ -172,7 +187,7 @@ def adopt(lease: Lease, draft_id: int, user_id: int) -> None:
         if old and not old.is_landing and old.state != State.MERGED:
             states.move(old, State.CLOSED, "It was split into smaller features.")
         idents = Q(ident__in=[feature.id for feature in blueprint.features])
-        draft.run = runs.build_all(project, draft.budget, idents, old.run if old else None)
+        draft.run = runs.build_all(project, by, draft.budget, idents, old.run if old else None)
         draft.save(update_fields=["run"])
 
 

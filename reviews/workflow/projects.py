@@ -5,6 +5,7 @@ from dataclasses import asdict
 from functools import partial
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
@@ -16,7 +17,8 @@ from reviews.formats.rubric import RUBRIC_FILE
 from reviews.formats.toolchains import Tree, propose
 from reviews.git.clone import Clone
 from reviews.models import Blob, Job, Project, Rubric, Step
-from reviews.workflow import jobs, plan, repository, runs, schedule
+from reviews.values import listed
+from reviews.workflow import history, jobs, plan, repository, runs, schedule
 from reviews.workflow.lease import Lease
 from reviews.workspace.files import remove_tree
 from reviews.workspace.opening import is_blank
@@ -59,7 +61,12 @@ def _delete(project: Project) -> None:
 
 
 @transaction.atomic
-def change(project: Project, fields: Sequence[str]) -> None:
+def change(project: Project, fields: Sequence[str], by: User | None = None) -> None:
+    if by and fields:
+        # Not the values, some of which are secrets.
+        history.note(
+            project, by, f"changed the settings for {listed(fields, 50).replace('_', ' ')}"
+        )
     if "machine" not in fields and "repository" in fields:
         project.machine = ""
     project.machine = project.machine or _machine_of(project)

@@ -9,7 +9,7 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Revert, State, Step
 from reviews.values import Verdict, listed
-from reviews.workflow import flags, landing, plan, progress, projects, repository, states
+from reviews.workflow import flags, history, landing, plan, progress, projects, repository, states
 from reviews.workflow.lease import Lease
 from reviews.workflow.words import said
 
@@ -26,6 +26,7 @@ def request(feature: Feature, number: int, by: User, reason: str) -> None:
         )
     if feature.job is None:
         revert = approval.reverts.create(author=by, reason=said(reason))
+        history.note(feature, by, "asked for the merge to be reverted", reason)
         states.hand_to(feature, State.MERGED, Step.REVERT, revert_id=revert.pk)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 
+from django.contrib.auth.models import User
 from django.db.models import Max
 
 from reviews import limits
@@ -10,7 +11,15 @@ from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.models import Blob, Feature, Reviewed, Round
 from reviews.values import ToolCall, clipped, storable
-from reviews.workflow import flags, render
+from reviews.workflow import flags, history, render
+
+_MADE = {
+    Round.Maker.MODEL: "had {name} build round {number}",
+    Round.Maker.COMMAND: "had the generator command build round {number}",
+    Round.Maker.BRANCH: "submitted {name} as round {number}",
+    Round.Maker.PERSON: "{name}, which made round {number}",
+    Round.Maker.MOVE: "made round {number}, {name}",
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ def add(
     maker: Round.Maker,
     maker_name: str,
     notes: str,
+    author: User | None = None,
     **more: object,
 ) -> Round:
     """Store the commits. `more` fills its other fields. The caller makes it the current round."""
@@ -53,8 +63,10 @@ def add(
         tool_calls=[asdict(call) for call in candidate.tool_calls],
         maker=maker,
         maker_name=maker_name,
+        author=author,
         **more,
     )
+    history.note(feature, author, _MADE[maker].format(number=round.number, name=maker_name))
     render.diff_of(round)
     # These are the rounds from which somebody will ask what has changed.
     reviewed = Reviewed.objects.filter(round__feature=feature).values("user")

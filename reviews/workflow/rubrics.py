@@ -7,10 +7,11 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from reviews.errors import Problem
-from reviews.evaluator.checkers import require_sound
+from reviews.evaluator.checkers import executes, require_sound
 from reviews.evaluator.versions import combine, differences
 from reviews.models import Project, Rubric
 from reviews.values import RubricText, listed
+from reviews.workflow import history, team
 
 
 class Clash(Problem):
@@ -80,6 +81,12 @@ def _on_top_of(latest: Rubric, text: RubricText, based_on: int) -> RubricText:
 def _create(latest: Rubric, text: RubricText, by: User, version: int | None) -> Rubric:
     if not any(line.enabled for line in text.lines):
         raise Problem("A rubric needs at least one line that is switched on.")
+    if _what_runs(text) != _what_runs(latest.text):
+        team.require_admin(latest.project, by, "add, change or remove a line that runs code")
+    if text.judge_model != latest.judge_model:
+        team.require_admin(latest.project, by, "choose another model")
+    if version:
+        history.note(latest.project, by, f"saved version {version} of the rubric")
     changes = [f"{d.action} “{shorten(d.subject, 50)}”" for d in differences(latest.text, text)]
     return latest.project.rubrics.create(
         summary=listed(changes, 1),
@@ -90,3 +97,12 @@ def _create(latest: Rubric, text: RubricText, by: User, version: int | None) -> 
         judge_model=text.judge_model,
         author=by,
     )
+
+
+def _what_runs(text: RubricText) -> set[str]:
+    """All about such lines but their wording and their order."""
+    running = (line for line in text.lines if line.enabled and executes(line))
+    return {
+        repr((ln.checker, ln.command, ln.approved, ln.paths, sorted(ln.options.items())))
+        for ln in running
+    }

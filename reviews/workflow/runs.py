@@ -2,25 +2,27 @@
 
 from decimal import Decimal
 
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from reviews.agents import presets, providers
 from reviews.errors import Problem
-from reviews.models import Feature, Job, Project, Remedy, Run, State, Step, Worker
+from reviews.models import Event, Feature, Job, Project, Remedy, Run, State, Step, Worker
 from reviews.values import Verdict
-from reviews.workflow import jobs, schedule, states
+from reviews.workflow import history, jobs, schedule, states
 from reviews.workflow.stack import Stack
 
 
 @transaction.atomic
-def build(feature: Feature) -> Feature:
+def build(feature: Feature, by: User) -> Feature:
     """Start now, or as soon as the features that it depends on can be built on."""
     feature = states.locked(feature.pk)
     if feature.state == State.BUILDING:
         return feature
     states.require(feature, State.PLANNED, *states.UP_FOR_DECISION)
+    history.note(feature, by, "set the generator to work")
     if feature.state == State.PLANNED and waits_for(feature):
         feature.wanted = True
         feature.save(update_fields=["wanted"])
@@ -34,19 +36,24 @@ def build(feature: Feature) -> Feature:
 
 @transaction.atomic
 def build_all(
-    project: Project, budget: Decimal | None = None, only: Q | None = None, run: Run | None = None
+    project: Project,
+    by: User,
+    budget: Decimal | None = None,
+    only: Q | None = None,
+    run: Run | None = None,
 ) -> Run:
     """Planned and stopped features that no person owns. They join any run that is under way."""
     stopped = Q(state=State.NEEDS_ATTENTION, run__status=Run.Status.STOPPED) & ~Q(
         remedy=Remedy.MERGE
     )
     planned = project.features.filter(only or Q(), Q(state=State.PLANNED) | stopped, replays=None)
-    keys = [feature.pk for feature in planned if not feature.is_a_person_s]
-    if not (keys or only):
+    chosen = [feature for feature in planned if not feature.is_a_person_s]
+    if not (chosen or only):
         raise Problem(f"{project} has no planned feature for the generator to build.")
     run = run or open_runs(project).filter(mode="").last() or project.runs.create()
     project.runs.filter(pk=run.pk).update(finished_at=None)
-    project.features.filter(pk__in=keys).update(wanted=True, run=run)
+    project.features.filter(pk__in=[each.pk for each in chosen]).update(wanted=True, run=run)
+    Event.objects.bulk_create(history.event(each, by, f"put it in run {run.pk}") for each in chosen)
     resume(run, run.budget if budget is None else run.spent() + budget)
     return run
 
@@ -56,12 +63,15 @@ def open_runs(project: Project) -> QuerySet[Run]:
 
 
 @transaction.atomic
-def pause(run: Run) -> None:
+def pause(run: Run, by: User) -> None:
+    history.note(run.project, by, f"paused run {run.pk}")
     schedule.pause(Run.objects.select_for_update().get(pk=run.pk), "A person paused it.")
 
 
 @transaction.atomic
-def resume(run: Run, budget: Decimal | None) -> None:
+def resume(run: Run, budget: Decimal | None, by: User | None = None) -> None:
+    if by:
+        history.note(run.project, by, f"had run {run.pk} go on")
     Run.objects.filter(pk=run.pk).update(budget=budget)
     if (
         open_runs(run.project)
@@ -73,9 +83,9 @@ def resume(run: Run, budget: Decimal | None) -> None:
 
 
 @transaction.atomic
-def review_again(run: Run) -> None:
+def review_again(run: Run, by: User) -> None:
     Run.objects.filter(pk=run.pk).update(finished_at=None)
-    resume(run, run.budget)
+    resume(run, run.budget, by)
 
 
 def resume_for_money(runs: QuerySet[Run]) -> None:
@@ -90,23 +100,25 @@ def resume_on_a_new_day() -> None:
 
 
 @transaction.atomic
-def stop_run(run: Run) -> None:
+def stop_run(run: Run, by: User) -> None:
     """What has been built is kept."""
+    history.note(run.project, by, f"stopped run {run.pk}")
     run.features.update(wanted=False)
     schedule.end(run, "A person stopped it.", Run.Status.STOPPED)
     for job in run.jobs.filter(step=Step.FINAL, finished_at=None):
         jobs.stop(job)
     for feature in run.features.filter(state__in=[State.BUILDING, State.EVALUATING]):
-        stop(feature)
+        stop(feature, by)
     schedule.advance(run.project)
 
 
 @transaction.atomic
-def stop(feature: Feature) -> None:
+def stop(feature: Feature, by: User) -> None:
     """Stop its build or evaluation. Its run goes on without it."""
     feature = states.locked(feature.pk)
     states.require(feature, State.BUILDING, State.EVALUATING)
     assert feature.job
+    history.note(feature, by, "stopped the work")
     jobs.stop(feature.job)
     feature.job.refresh_from_db()
     if not feature.job.is_active:  # No worker has it, so none will report back.
@@ -115,12 +127,15 @@ def stop(feature: Feature) -> None:
 
 
 @transaction.atomic
-def pause_feature(feature: Feature) -> None:
+def pause_feature(feature: Feature, by: User) -> None:
+    history.note(feature, by, "paused the work")
     jobs.pause(Job.objects.filter(pk=feature.job_id or 0))
 
 
 @transaction.atomic
-def resume_feature(feature: Feature) -> None:
+def resume_feature(feature: Feature, by: User | None = None) -> None:
+    if by:
+        history.note(feature, by, "resumed the work")
     jobs.resume(Job.objects.filter(pk=feature.job_id or 0))
 
 

@@ -3,7 +3,7 @@
 from reviews.errors import Problem
 from reviews.models import Feature, Job, Remedy, Round, State, Step
 from reviews.values import storable
-from reviews.workflow import jobs
+from reviews.workflow import history, jobs
 
 UP_FOR_DECISION = (State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
 
@@ -28,6 +28,8 @@ def driven_by(job: Job) -> Feature | None:
 
 def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None = None) -> None:
     """Come to rest in a state. A job that was at work on the feature is stopped."""
+    if reason:
+        history.note(feature, None, f"set it to {state.label.lower()}", reason)
     if feature.job:
         jobs.stop(feature.job)
     feature.state, feature.reason, feature.remedy = state, storable(reason), remedy or ""

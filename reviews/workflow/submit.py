@@ -1,5 +1,7 @@
 """Taking in a branch that was made elsewhere."""
 
+from django.contrib.auth.models import User
+
 from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
@@ -13,11 +15,16 @@ _UNMERGED = set(State) - {State.MERGED, State.CLOSED}
 _OPEN_TO_SUBMITS = set(State) - {State.BUILDING, State.APPROVED, State.MERGING}
 
 
-def request(project: Project, branch: str, ident: str = "", description: str = "") -> Job:
-    return jobs.enqueue(Step.SUBMIT, project, branch=branch, ident=ident, description=description)
+def request(
+    project: Project, by: User | None, branch: str, ident: str = "", description: str = ""
+) -> Job:
+    asked = {"branch": branch, "ident": ident, "description": description}
+    return jobs.enqueue(Step.SUBMIT, project, None, None, user_id=by and by.pk, **asked)
 
 
-def submit(lease: Lease, branch: str, ident: str = "", description: str = "") -> None:
+def submit(
+    lease: Lease, branch: str, ident: str = "", description: str = "", user_id: int | None = None
+) -> None:
     project, ident = lease.job.project, ident or branch
     if len(ident) > limits.ID_CHARS:
         raise Problem(f"A feature's id can have at most {limits.ID_CHARS} characters.")
@@ -44,6 +51,7 @@ def submit(lease: Lease, branch: str, ident: str = "", description: str = "") ->
                 Round.Maker.BRANCH,
                 branch,
                 "\n\n".join(messages),
+                User.objects.filter(pk=user_id or 0).first(),
                 branch=branch,
                 branch_tip=head,
             )

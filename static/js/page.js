@@ -56,7 +56,7 @@ on("mousedown", "dialog", (dialog, { clientX: x, clientY: y, target }) => {
   if (target === dialog && (x < box.left || x > box.right || y < box.top || y > box.bottom)) dialog.close();
 });
 on("click", "[data-copy]", async (button) => {
-  const text = button.closest("dialog").querySelector("pre");
+  const text = button.closest("dialog, [data-copyable]").querySelector("pre");
   getSelection().selectAllChildren(text);
   // There is no clipboard API on a plain http address other than localhost.
   await (navigator.clipboard?.writeText(text.textContent) ?? document.execCommand("copy"));
@@ -92,7 +92,7 @@ on("htmx:beforeOnLoad", "form[hx-post]", (form, { detail }) => {
   form.dispatchEvent(new Event("sent", { bubbles: true }));
 });
 on("htmx:responseError", "*", (element, { detail: { xhr } }) => {
-  complain(element, xhr.status === 409 ? xhr.responseText : `The server answered ${xhr.status}. Reload the page and try again.`);
+  complain(element, xhr.getResponseHeader("Content-Type")?.startsWith("text/plain") ? xhr.responseText : `The server answered ${xhr.status}. Reload the page and try again.`);
 });
 on("htmx:sendError", "*", (element) => complain(element, OFFLINE));
 on("htmx:afterOnLoad", "*", () => {

@@ -84,7 +84,7 @@ class Harness:
     def build(self, command=None, ident="greet"):
         if command:
             self.configure(generator_command=command)
-        runs.build(self.feature(ident))
+        runs.build(self.feature(ident), self.user)
         self.work()
         return self.feature(ident)
 
@@ -103,7 +103,7 @@ class Harness:
         self.refresh()
 
     def run(self, budget=None):
-        run = runs.build_all(self.project, budget)
+        run = runs.build_all(self.project, self.user, budget)
         self.work()
         run.refresh_from_db()
         return run

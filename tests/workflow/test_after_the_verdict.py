@@ -38,7 +38,7 @@ def test_nor_does_it_hold_once_withdrawn_or_for_a_later_round(harness, how):
     feature = harness.submit(GOOD, work=False)
     decide.approve_if_it_passes(feature, 1, harness.user)
     if how == "withdrawn":
-        decide.withdraw_approval(feature, 1)
+        decide.withdraw_approval(feature, 1, harness.user)
     elif how == "flagged":
         harness.flag("Wait")
     else:

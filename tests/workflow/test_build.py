@@ -98,10 +98,10 @@ def test_uncommitted_edits_are_not_included(harness):
 
 def test_stop_ends_the_build_and_keeps_its_files(harness):
     harness.configure(generator_command=HANG)
-    feature = runs.build(harness.feature())
+    feature = runs.build(harness.feature(), harness.user)
     with harness.working():
         eventually(Entry.objects.filter(text="under way\n").exists)
-        runs.stop(feature)
+        runs.stop(feature, harness.user)
     feature = harness.feature()
     assert (feature.state, feature.reason) == ("needs_attention", "A person stopped it.")
     assert paths(feature.current) == ["greet.py"]
@@ -109,7 +109,7 @@ def test_stop_ends_the_build_and_keeps_its_files(harness):
 
 def test_a_worker_that_is_shut_down_keeps_the_files_and_gives_the_job_back(harness):
     harness.configure(generator_command=f"test -e greet.py || {{ {HANG}; }}")
-    feature = runs.build(harness.feature())
+    feature = runs.build(harness.feature(), harness.user)
     with harness.working():
         eventually(Entry.objects.filter(text="under way\n").exists)
         shutting_down.set()
@@ -149,17 +149,19 @@ def test_rework_after_a_pass_starts_the_count_again(harness):
 
 def test_closing_a_feature_keeps_what_was_being_built(harness):
     harness.configure(generator_command=HANG)
-    feature = runs.build(harness.feature())
+    feature = runs.build(harness.feature(), harness.user)
     with harness.working():
         eventually(Entry.objects.filter(text="under way\n").exists)
-        features.close(feature)
+        features.close(feature, harness.user)
     assert paths(harness.feature().current) == ["greet.py"]
 
 
 @pytest.mark.parametrize(("module", "name"), [(build, "_hand_in"), (results, "conclude")])
 def test_a_stop_at_the_last_moment_starts_no_other_round(harness, monkeypatch, module, name):
     go_on = getattr(module, name)
-    monkeypatch.setattr(module, name, lambda *args: (runs.stop(harness.feature()), go_on(*args)))
+    monkeypatch.setattr(
+        module, name, lambda *args: (runs.stop(harness.feature(), harness.user), go_on(*args))
+    )
     assert harness.build("echo BROKEN > greet.py").rounds.count() == 1
 
 

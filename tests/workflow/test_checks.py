@@ -38,7 +38,7 @@ def test_the_base_is_run_once_for_all_features_until_a_person_asks_afresh(harnes
     feature = harness.submit(GOOD)
     harness.submit({"part.py": ""}, "part")
     assert commits_run.count(harness.repo.tip()) == 1
-    evaluate.again(feature, 1)
+    evaluate.again(feature, 1, harness.user)
     harness.work()
     assert commits_run.count(harness.repo.tip()) == 2
 
@@ -47,7 +47,7 @@ def test_failures_of_the_base_can_be_recorded_as_known(harness, commits_run):
     harness.configure(test_command=REPORTS % OLD_FAILURE + "; false")
     feature = harness.submit(GOOD)
     assert verdicts(feature) == ["fail"]
-    decide.record_known_failures(feature, 1)
+    decide.record_known_failures(feature, 1, harness.user)
     harness.work()
     assert (harness.project.known_failures, verdicts(harness.feature())) == ("old", ["pass"])
     assert len(commits_run) == 2

@@ -44,7 +44,7 @@ def test_a_waiver_reuses_the_programs_results_and_then_the_judge_is_asked(harnes
 def test_evaluate_again_runs_every_line_afresh(harness):
     harness.configure(test_command=RANDOM)
     log = result(harness.submit(GOOD), "unit-tests").log
-    evaluate.again(harness.feature(), 1)
+    evaluate.again(harness.feature(), 1, harness.user)
     harness.work()
     assert result(harness.feature(), "unit-tests").log != log
 

@@ -54,15 +54,15 @@ def test_a_crash_asks_for_attention(harness, monkeypatch):
 
 
 def test_stop_before_a_job_begins(harness):
-    runs.stop(runs.build(harness.feature()))
+    runs.stop(runs.build(harness.feature(), harness.user), harness.user)
     assert (harness.feature().state, Job.objects.active().count()) == ("needs_attention", 0)
 
 
 def test_a_closed_feature_keeps_its_rounds_and_can_be_reopened(harness):
-    features.close(harness.submit(GOOD, work=False))
+    features.close(harness.submit(GOOD, work=False), harness.user)
     harness.work()
     assert (harness.feature().state, verdicts(harness.feature())) == ("closed", [""])
-    features.reopen(harness.feature())
+    features.reopen(harness.feature(), harness.user)
     harness.work()
     assert (harness.feature().state, verdicts(harness.feature())) == ("in_review", ["pass"])
 

@@ -98,12 +98,12 @@ def test_a_run_waits_out_an_outage_and_a_usage_limit(harness, model, monkeypatch
 
 def test_a_paused_agent_keeps_its_context_and_hears_a_note(harness, model):
     def pausing(request):
-        runs.pause(Run.objects.get())
+        runs.pause(Run.objects.get(), harness.user)
         connection.close()
         return call("write", path="a", content="")
 
     model.generator.will(pausing, FINISH, *builds("b"))
-    run = runs.build_all(harness.project)
+    run = runs.build_all(harness.project, harness.user)
     with harness.working():
         eventually(harness.feature().job.entries.filter(text="Wrote 0 lines.").exists)
         decide.advise(harness.feature(), harness.user, "Use French")
@@ -113,10 +113,10 @@ def test_a_paused_agent_keeps_its_context_and_hears_a_note(harness, model):
 
 
 def test_stopping_a_run_ends_it_and_leaves_a_summary(harness, model):
-    run = runs.build_all(harness.project)
-    runs.pause(run)
+    run = runs.build_all(harness.project, harness.user)
+    runs.pause(run, harness.user)
     harness.work()
-    runs.stop_run(run)
+    runs.stop_run(run, harness.user)
     harness.work()
     run.refresh_from_db()
     assert (run.status, harness.states()) == ("stopped", "needs_attention planned")
@@ -160,7 +160,9 @@ def test_a_replay_builds_from_the_old_base_compares_and_merges_nothing(harness, 
     harness.build()
     original, tip = harness.merge(), harness.repo.tip()
     model.generator.will(call("write", path="a.py", content="BROKEN"), FINISH, *builds("a.py"))
-    run = replay.request(harness.project, [original], "claude-haiku-5-5", "simple", None)
+    run = replay.request(
+        harness.project, harness.user, [original], "claude-haiku-5-5", "simple", None
+    )
     harness.work()
     again, summary = run.features.get(), Summary(run)
     assert (again.state, again.current.base, harness.repo.tip()) == (

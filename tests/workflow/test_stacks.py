@@ -51,7 +51,7 @@ def test_a_list_with_no_dependencies_is_one_stack_that_lands_in_order(harness, m
 
 def test_independent_features_build_side_by_side_up_to_the_limit_and_are_combined(harness):
     harness.plan(a="", b="", c="", top="a b")
-    runs.build_all(harness.project)
+    runs.build_all(harness.project, harness.user)
     assert harness.states() == "building building planned planned"
     harness.work()
     assert paths(harness.feature("top").current) == ["top.txt"]
@@ -87,7 +87,7 @@ def test_in_a_list_with_no_dependencies_a_failure_is_passed_over(harness):
 def test_a_person_s_feature_is_left_to_them_and_built_on_once_they_submit_it(harness):
     harness.plan(a="", b="a")
     harness.project.features.filter(ident="a").update(owner="Ada")
-    runs.build_all(harness.project)
+    runs.build_all(harness.project, harness.user)
     assert harness.states() == "planned planned"
     harness.submit({"a.txt": ""}, "a")
     assert harness.states() == "in_review in_review"
@@ -124,7 +124,7 @@ def test_the_generator_resolves_a_conflict_of_a_move_and_the_approval_lapses(har
 def test_work_is_moved_off_a_feature_that_is_closed(harness):
     harness.plan(a="", b="", c="")
     harness.run()
-    features.close(harness.feature("b"))
+    features.close(harness.feature("b"), harness.user)
     harness.work()
     merge_all(harness)
     assert sorted(path.name for path in harness.repo.path.glob("*.txt")) == ["a.txt", "c.txt"]
@@ -168,7 +168,7 @@ def test_an_approval_does_not_survive_a_move_if(harness, what):
     decide.request_changes(harness.feature("a"), 1, harness.user, "Again")
     harness.work(until="move")
     if what == "withdrawn":
-        decide.withdraw_approval(harness.feature("b"), 1)
+        decide.withdraw_approval(harness.feature("b"), 1, harness.user)
     else:
         harness.repo.commit({PLAN: harness.repo.show(PLAN).replace("Build b", "Build more")})
     harness.work()
@@ -205,7 +205,7 @@ def test_a_cycle_is_built_in_the_list_s_order(harness):
 
 def test_a_closed_dependency_holds_a_feature_up_until_a_person_asks_for_it(harness):
     harness.plan(a="", b="a")
-    features.close(harness.feature("a"))
+    features.close(harness.feature("a"), harness.user)
     assert harness.run().reason == "Not built, for want of what they depend on: b."
     assert harness.build(ident="b").state == "in_review"
 
@@ -216,7 +216,7 @@ def test_what_mends_the_whole_app_starts_from_all_that_was_reviewed(harness):
     )
     harness.plan(a="", b="", c="a")
     harness.project.features.filter(ident="c").update(owner="Ada")
-    runs.build_all(harness.project)
+    runs.build_all(harness.project, harness.user)
     harness.work(until="final")
     harness.approve("a")
     runner.run(harness.feature("a").job_id)
@@ -236,7 +236,7 @@ def test_an_approval_lapses_when_a_dependency_is_closed(harness):
     harness.plan(a="", b="a")
     harness.run()
     harness.approve("b")
-    features.close(harness.feature("a"))
+    features.close(harness.feature("a"), harness.user)
     harness.work()
     assert harness.states() == "closed in_review"
 
@@ -248,7 +248,7 @@ def test_the_final_review_needs_work_that_passed_and_goes_out_of_date(harness):
     run = harness.run()
     assert run.review is None
     rework(harness, "a", "rm bad.py")
-    runs.review_again(run)
+    runs.review_again(run, harness.user)
     harness.work()
     run.refresh_from_db()
     assert (run.status, run.review.verdict, run.review_is_stale) == ("finished", "pass", False)
@@ -258,6 +258,6 @@ def test_the_final_review_needs_work_that_passed_and_goes_out_of_date(harness):
 
 def test_a_new_run_takes_up_what_was_stopped(harness):
     harness.plan(a="", b="a")
-    runs.stop_run(runs.build_all(harness.project))
+    runs.stop_run(runs.build_all(harness.project, harness.user), harness.user)
     harness.run()
     assert harness.states() == "in_review in_review"

@@ -10,7 +10,7 @@ from reviews.forms.projects import NewProjectForm, SettingsForm
 from reviews.management import base
 from reviews.models import Project, Step
 from reviews.values import listed, plural
-from reviews.workflow import install, projects
+from reviews.workflow import accounts, install, projects
 
 Form = TypeVar("Form", NewProjectForm, SettingsForm)
 
@@ -72,7 +72,7 @@ class Command(base.Command):
             return
         if action == "set":
             form = _filled(SettingsForm, base.find_project(name), options)
-            projects.change(form.instance, form.changed_data)
+            projects.change(form.instance, form.changed_data, accounts.owner())
             self.say(f"Saved {name}.")
             return
         project = _filled(NewProjectForm, Project(name=name), options).instance

@@ -6,7 +6,7 @@ from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Project, State, Step
 from reviews.values import listed, plural
-from reviews.workflow import install, runs
+from reviews.workflow import accounts, install, runs
 
 
 class Command(base.Command):
@@ -33,11 +33,11 @@ class Command(base.Command):
         if project.uncommitted:
             self.warn(f"Uncommitted edits are not included: {listed(project.uncommitted)}.")
         if feature is None:
-            run = runs.build_all(project, budget)
+            run = runs.build_all(project, accounts.owner(), budget)
             self.say(f"Building {plural(run.features.count(), 'feature')}.")
             self.say(install.link(run))
         else:
-            asked = runs.build(base.find_feature(project, feature))
+            asked = runs.build(base.find_feature(project, feature), accounts.owner())
             if asked.state == State.BUILDING:
                 self.say(f"Building {asked}.")
             else:
@@ -51,8 +51,8 @@ class Command(base.Command):
         if (run := runs.open_runs(project).last()) is None:
             raise Problem(f"{project} has no run under way.")
         if word == "resume":
-            runs.resume(run, run.budget if budget is None else budget)
+            runs.resume(run, run.budget if budget is None else budget, accounts.owner())
         else:
-            {"pause": runs.pause, "stop": runs.stop_run}[word](run)
+            {"pause": runs.pause, "stop": runs.stop_run}[word](run, accounts.owner())
         run.refresh_from_db()
         self.say(f"{run} is {run.status}.")

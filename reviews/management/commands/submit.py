@@ -3,7 +3,7 @@ from typing import Any
 
 from reviews.management import base
 from reviews.models import Step
-from reviews.workflow import install
+from reviews.workflow import accounts, install
 
 
 class Command(base.Command):
@@ -17,7 +17,14 @@ class Command(base.Command):
 
     def handle(self, *, name: str, branch: str, feature: str, description: str, **_: Any) -> None:
         project = base.find_project(name)
-        job = base.do(Step.SUBMIT, project, branch=branch, ident=feature, description=description)
+        job = base.do(
+            Step.SUBMIT,
+            project,
+            branch=branch,
+            ident=feature,
+            description=description,
+            user_id=accounts.owner().pk,
+        )
         assert job.feature
         self.say(job.message)
         self.say(install.link(job.feature))

@@ -1,0 +1,82 @@
+"""Signing in and up, and a project's people."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth import forms as auth_forms
+from django.contrib.auth.models import User
+
+from reviews.errors import Problem
+from reviews.models import Role
+from reviews.workflow import accounts
+
+
+class _Username(auth_forms.UsernameField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{**options, "label": "User name", "max_length": 150})
+
+    def to_python(self, value: Any) -> str:
+        return str(super().to_python(value)).lower()
+
+
+class SignInForm(forms.Form):
+    username = _Username()
+    password = forms.CharField(
+        strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
+    )
+
+
+class ProfileForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["first_name", "email"]
+        labels = {"first_name": "Name", "email": "Email"}
+        help_texts = {"email": "Merges that you approve carry your name and this address."}
+
+
+class SignUpForm(auth_forms.BaseUserCreationForm):  # type: ignore[type-arg]
+    username = _Username()
+
+    class Meta(ProfileForm.Meta):
+        fields = ["username", *ProfileForm.Meta.fields]
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        _reword(self.fields["password1"], self.fields["password2"])
+
+
+def password_form(user: User, data: Any, is_by_link: bool) -> "auth_forms.SetPasswordForm[User]":
+    """A link is the way back in for somebody who has forgotten the old one."""
+    knows_one = user.password and user.has_usable_password() and not is_by_link
+    form = (auth_forms.PasswordChangeForm if knows_one else auth_forms.SetPasswordForm)(user, data)
+    _reword(form.fields["new_password1"], form.fields["new_password2"])
+    for field in form.fields.values():
+        field.widget.attrs.pop("autofocus", None)
+    return form
+
+
+def _reword(first: forms.Field, second: forms.Field) -> None:
+    first.help_text, second.label, second.help_text = "At least 10 characters.", "Once more", ""
+
+
+class TokenForm(forms.Form):
+    label = forms.CharField(label="What it is for", max_length=100)
+    is_read_only = forms.BooleanField(label="It can only read", required=False)
+
+
+class RoleForm(forms.Form):
+    role = forms.TypedChoiceField(choices=Role.choices, coerce=Role, initial=Role.REVIEWER)
+
+
+class InvitationForm(RoleForm):
+    label = forms.CharField(label="Who it is for", max_length=100, required=False)
+
+
+class MemberForm(RoleForm):
+    user = _Username()
+
+    def clean_user(self) -> User:
+        try:
+            return accounts.named(self.cleaned_data["user"])
+        except Problem as problem:
+            raise forms.ValidationError(f"{problem} Send them an invitation.") from None

@@ -1,0 +1,81 @@
+"""Who may do what, how they get in, and what they did."""
+
+import hashlib
+
+from django.conf import settings
+from django.db import models
+
+from reviews.models.features import Feature
+from reviews.models.people import Statement
+from reviews.models.projects import Project
+
+
+class Role(models.TextChoices):
+    """Each may do all that those before it may."""
+
+    VIEWER = "viewer"
+    REVIEWER = "reviewer"
+    ADMIN = "admin"
+
+    def covers(self, other: "Role") -> bool:
+        return list(Role).index(self) >= list(Role).index(other)
+
+
+class Member(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("project", "user", name="one_role_a_project")]
+
+
+class Ticket(Statement):
+    """A secret that is shown once. Only its hash is kept."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    # Who or what it is for.
+    label = models.CharField(max_length=100, blank=True)
+
+    class Meta(Statement.Meta):
+        abstract = True
+
+    @staticmethod
+    def digest_of(secret: str) -> str:
+        return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+class Invitation(Ticket):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
+    role = models.CharField(max_length=10, choices=Role)
+    expires_at = models.DateTimeField()
+
+
+class Token(Ticket):
+    """With it a program acts in its author's name."""
+
+    is_read_only = models.BooleanField(default=False)
+    used_at = models.DateTimeField(null=True)
+
+
+class Guess(models.Model):
+    """A try at a password that has not proved right."""
+
+    username = models.CharField(max_length=150, db_index=True)
+    address = models.CharField(max_length=50, db_index=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Event(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="events")
+    feature = models.ForeignKey(Feature, models.CASCADE, null=True, related_name="events")
+    # None for the harness.
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    # Words that follow the author's name.
+    text = models.TextField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]

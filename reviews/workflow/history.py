@@ -1,0 +1,23 @@
+"""Who did what, and when."""
+
+from textwrap import shorten
+
+from django.contrib.auth.models import User
+
+from reviews.models import Event, Feature, Project
+from reviews.values import storable
+
+_QUOTED_CHARS = 300
+
+
+def note(about: Feature | Project, by: User | None, text: str, words: str = "") -> None:
+    """`text` follows the name of who did it, and `words` are what they said with it."""
+    event(about, by, text, words).save()
+
+
+def event(about: Feature | Project, by: User | None, text: str, words: str = "") -> Event:
+    if words.strip():
+        text += f": “{shorten(words, _QUOTED_CHARS, placeholder='…')}”"
+    if isinstance(about, Project):
+        return Event(project=about, author=by, text=storable(text))
+    return Event(project_id=about.project_id, feature=about, author=by, text=storable(text))
