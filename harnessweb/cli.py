@@ -15,6 +15,7 @@ Usage: harnessweb COMMAND [OPTIONS]
   login-link        Print a fresh sign-in link
   invite            Print a link by which somebody joins a project
   user              List people, disable one, or make one an owner
+  token             Print a new API token
   evaluate          Check two commits of any repository; needs no server
   project           Add a repository as a project, change one, or list them
   submit            Hand in a branch for review
@@ -29,6 +30,8 @@ Usage: harnessweb COMMAND [OPTIONS]
   sample            Keep two commits, with their right verdict
   calibrate         Replay a rubric on the samples
   worker            Run one more worker
+  doctor            Check what harnessweb needs, and say how to mend it
+  backup, restore   Keep the whole install in one file, or bring it back
 
 Each takes --help. Data lives in {folder} (HARNESSWEB_HOME).
 """

@@ -26,6 +26,8 @@ CACHE_GB = env.float("HARNESSWEB_CACHE_GB", default=20)
 PROXY_USER_HEADER = env.str("HARNESSWEB_PROXY_USER_HEADER", default="")
 PROXY_SECRET = env.str("HARNESSWEB_PROXY_SECRET", default="")
 PREVIEW_DOMAIN = env.str("HARNESSWEB_PREVIEW_DOMAIN", default="localhost")
+LOG_FORMAT = env.str("HARNESSWEB_LOG_FORMAT", default="text").lower()
+LOG_LEVEL = env.str("HARNESSWEB_LOG_LEVEL", default="info" if LOG_FORMAT == "json" else "warning")
 DEBUG = env.bool("HARNESSWEB_DEBUG", default=False)
 ALLOWED_HOSTS = [".localhost", "127.0.0.1", "[::1]", *env.list("HARNESSWEB_HOSTS", default=[])]
 if PUBLIC_URL:
@@ -52,7 +54,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "reviews.views.gate.small_requests",
+    "reviews.views.gate.sound_requests",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -171,8 +173,13 @@ TIME_ZONE = "UTC"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"text": {"()": "harnessweb.logs.Text"}, "json": {"()": "harnessweb.logs.Json"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": LOG_FORMAT}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        # Libraries stay quiet: some of them log each URL that they ask for.
+        **{name: {"level": LOG_LEVEL.upper()} for name in ("harnessweb", "reviews")},
+        "django": {"handlers": [], "level": "ERROR"},
+        "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
+    },
 }

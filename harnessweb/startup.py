@@ -20,6 +20,10 @@ _UNSET = "If it is meant for another program, unset it for harnessweb."
 
 def check_settings() -> None:
     """Before Django starts, which it cannot do without its database's driver."""
+    if settings.LOG_FORMAT not in ("text", "json"):
+        raise Problem("HARNESSWEB_LOG_FORMAT is either text or json.")
+    if settings.LOG_LEVEL.lower() not in ("info", "warning", "error"):
+        raise Problem("HARNESSWEB_LOG_LEVEL is info, warning or error.")
     if settings.PROXY_USER_HEADER and len(settings.PROXY_SECRET) < _PROXY_SECRET_CHARS:
         raise Problem(
             f"HARNESSWEB_PROXY_USER_HEADER needs a HARNESSWEB_PROXY_SECRET of at least "

@@ -1,3 +1,4 @@
+from reviews.api import views as api
 from django.urls import URLPattern, URLResolver, include, path
 
 from reviews.views import (
@@ -137,6 +138,9 @@ urlpatterns = [
     path("join/<slug:secret>/", entrance.join, name="join"),
     path("account/", account.account, name="account"),
     path("account/tokens/<int:pk>/revoke/", account.revoke, name="revoke-token"),
+    path("api/", api.manual, name="api"),
+    path("api/openapi.json", api.openapi, name="openapi"),
+    path("api/v1/<path:rest>", api.operation),
     path("health/", system.is_healthy, name="health"),
     path("system/", system.system, name="system"),
     path("new-project/", projects.add, name="add-project"),

@@ -13,6 +13,7 @@ TEXT_CHARS = 20_000
 ID_CHARS = 200
 REQUEST_BYTES = 4 * MB
 PAGE_ITEMS = 50
+API_PAGE_ITEMS = 200
 
 # Getting in
 INVITATION_DAYS = 7
@@ -28,6 +29,13 @@ ROUND_BYTES = 200 * MB
 MERGE_TRIES = 5
 WATCH_PATH_SECONDS = 20
 WATCH_URL_SECONDS = 120
+BRANCHES_A_FETCH = 20
+# The shortest and the longest pause between two looks at a pull request.
+PULL_SECONDS = 10, 120
+# For the host's CI to show itself. After that, there is taken to be none.
+PULL_CHECKS_SECONDS = 60
+WEBHOOK_SECONDS = 10
+WEBHOOK_PATIENCE_SECONDS = 6 * 60 * 60
 
 # Commands
 COMMAND_SECONDS = 900
@@ -58,6 +66,7 @@ MODEL_TRIES = 6
 MODEL_FIRST_RETRY_SECONDS = 1.0
 MODEL_RETRY_SECONDS = 45
 MODEL_SILENCE_SECONDS = 300
+PROBE_SECONDS = 20
 # How long a run waits out an outage or a usage limit, and the longest Retry-After that it obeys.
 OUTAGE_SECONDS = 6 * 60 * 60
 OUTAGE_RETRY_SECONDS = 600

@@ -18,7 +18,7 @@ import anthropic
 import httpx2
 from anthropic.types import Message, MessageParam, TextBlockParam, ToolParam
 
-from reviews import limits
+from reviews import limits, telemetry
 from reviews.agents import providers
 from reviews.agents.session import NoTranscript, Session, Transcript, Voice
 from reviews.agents.spending import Cost, Tokens, price
@@ -99,6 +99,19 @@ def ask(session: Session, request: Request) -> Message:
     raise AssertionError("the tries end in a message or an error")
 
 
+def probe(model: str) -> str:
+    """Ask once, for one token. Gives the reason if that fails."""
+    request = Request("", [], [{"role": "user", "content": "Hello"}], reply_tokens=1, relayed={})
+    try:
+        with _connect(model) as client:
+            list(_stream(client.with_options(timeout=limits.PROBE_SECONDS), model, request))
+    except (anthropic.APIError, _CutOff) as error:
+        return _cause(error, model)
+    except _NotSent as problem:
+        return str(problem)
+    return ""
+
+
 def _connect(model: str) -> Client:
     if obstacle := providers.obstacle(model):
         raise _NotSent(model, obstacle)
@@ -124,19 +137,29 @@ def _named_server(url: str, key: str, options: dict[str, Any]) -> Client:
 def _paid_call(client: Client, session: Session, request: Request) -> Message:
     ticket = session.meter.reserve(session.model, price(session.model, request.most_tokens).dollars)
     transcript = session.transcript if request.relayed is None else NoTranscript()
-    try:
-        message = _relay(session, transcript, _in_background(client, session.model, request))
-    except (anthropic.APIError, _NotSent):
-        # Turned away before it began. After any other failure the reservation stands as spent.
-        session.meter.settle(ticket, Tokens(), Cost(Decimal(0)))
-        raise
-    tokens = Tokens(
-        message.usage.input_tokens,
-        message.usage.cache_creation_input_tokens or 0,
-        message.usage.cache_read_input_tokens or 0,
-        message.usage.output_tokens,
-    )
-    session.meter.settle(ticket, tokens, price(session.model, tokens))
+    provider, name = providers.split(session.model)
+    asked: telemetry.Facts = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": provider,
+        "gen_ai.request.model": name,
+    }
+    with telemetry.span(f"chat {name}", asked) as facts:
+        try:
+            message = _relay(session, transcript, _in_background(client, session.model, request))
+        except (anthropic.APIError, _NotSent):
+            # Turned away before it began. After any other failure the reservation stands as spent.
+            session.meter.settle(ticket, Tokens(), Cost(Decimal(0)))
+            raise
+        tokens = Tokens(
+            message.usage.input_tokens,
+            message.usage.cache_creation_input_tokens or 0,
+            message.usage.cache_read_input_tokens or 0,
+            message.usage.output_tokens,
+        )
+        session.meter.settle(ticket, tokens, cost := price(session.model, tokens))
+        facts["gen_ai.usage.input_tokens"] = tokens.all_input
+        facts["gen_ai.usage.output_tokens"] = tokens.output
+        facts["harnessweb.dollars"] = float(cost.dollars)
     return message
 
 

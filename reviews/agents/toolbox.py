@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from reviews import limits
+from reviews import limits, telemetry
 from reviews.agents.session import OutOfTime, Session, Voice
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
@@ -56,7 +56,8 @@ class Toolbox(Generic[Context]):
         try:
             tool = self._parse(name, arguments)
             session.transcript.begin(Voice.TOOL, storable(f"{name} {tool.subject}".strip()))
-            answer, picture, used = tool.use(self.context), tool.picture(self.context), tool
+            with telemetry.span(f"execute_tool {name}", {"gen_ai.tool.name": name}):
+                answer, picture, used = tool.use(self.context), tool.picture(self.context), tool
             self.witness(tool, None)
         except OutOfTime:
             raise

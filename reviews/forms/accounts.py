@@ -7,7 +7,7 @@ from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import User
 
 from reviews.errors import Problem
-from reviews.models import Role
+from reviews.models import Role, Token
 from reviews.workflow import accounts
 
 
@@ -61,7 +61,7 @@ def _reword(first: forms.Field, second: forms.Field) -> None:
 
 class TokenForm(forms.Form):
     label = forms.CharField(label="What it is for", max_length=100)
-    is_read_only = forms.BooleanField(label="It can only read", required=False)
+    scope = forms.ChoiceField(label="It can", choices=Token.Scope.choices)
 
 
 class RoleForm(forms.Form):

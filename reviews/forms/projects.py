@@ -6,6 +6,7 @@ from django import forms
 from django.conf import settings
 from django.utils.text import slugify
 
+from reviews import forges
 from reviews.errors import Problem
 from reviews.forms.base import Text
 from reviews.git.origin import Origin
@@ -90,6 +91,24 @@ def _command(label: str, help_text: str) -> Text:
     return Text(label=label, help_text=help_text, rows=1, code=True)
 
 
+class _Secret(forms.CharField):
+    """A page shows only that there is one."""
+
+    MASK = "••••••••"
+
+    def __init__(self, label: str, help_text: str) -> None:
+        widget = forms.TextInput({"autocomplete": "off", "spellcheck": "false"})
+        super().__init__(
+            label=label, help_text=help_text, required=False, max_length=2000, widget=widget
+        )
+
+    def prepare_value(self, value: Any) -> str:
+        return self.MASK if value else ""
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return data != self.MASK and super().has_changed(initial, data)
+
+
 class SettingsForm(_RepositoryForm):
     setup_command = _command("Set-up", "Installs dependencies. It alone has the network.")
     test_command = _command(
@@ -119,12 +138,21 @@ class SettingsForm(_RepositoryForm):
     known_failures = _command(
         "Known failures", "One test a line. These do not fail the tests. It needs {report}."
     )
+    watched_branches = _command(
+        "Watch branches", "Globs, such as agent/*. Whatever is pushed to one is submitted."
+    )
+    forge_token = _Secret("The host's token", "For pull requests. It must be able to merge them.")
+    webhook_url = _Secret(
+        "Webhook", "A URL that is told when something needs a person. Slack's will do."
+    )
+    webhook_secret = _Secret("Its secret", "With one, each delivery is signed.")
     judge_paths = _command("Judge changes to", "Globs of risky files, separated by commas.")
 
     class Meta:
         model = Project
         fields = [
-            "repository", "machine", "branch", "merge_method",
+            "repository", "machine", "branch", "merge_method", "watched_branches",
+            "landing", "forge_token", "forge_address", "webhook_url", "webhook_secret",
             "setup_command", "test_command", "e2e_command", "start_command", "app_port",
             "known_failures",
             "service_command", "service_ready_command", "variables", "copy_files", "mounts",
@@ -135,6 +163,8 @@ class SettingsForm(_RepositoryForm):
             "context_tokens", "budget", "daily_budget",
         ]  # fmt: skip
         labels = {
+            "landing": "Changes land",
+            "forge_address": "The host's web address",
             "network": "Leave the network on after set-up",
             "no_sandbox": "No sandbox",
             "judge_lines": "Judge changes of at least this many lines",
@@ -150,6 +180,8 @@ class SettingsForm(_RepositoryForm):
             "daily_budget": "Dollars a day",
         }
         help_texts = {
+            "landing": "direct, or after the host's own CI: github or gitea.",
+            "forge_address": "Only if the repository's URL does not give it.",
             "app_port": "Only for an app that ignores $PORT.",
             "mode": "With contracts, the generator first agrees on what done means. Or simple.",
             "merge_method": "How an approved round lands: merge or squash.",
@@ -160,6 +192,27 @@ class SettingsForm(_RepositoryForm):
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self.initial["repository"] = str(self.instance.origin)
+        self._secrets = [name for name, field in self.fields.items() if isinstance(field, _Secret)]
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        for name in self._secrets:
+            if data.get(name) == _Secret.MASK:
+                data[name] = self.initial[name]
+            elif "•" in data.get(name, ""):
+                self.add_error(name, "Delete the dots first: they only stand for the old value.")
+        if data.get("webhook_url") and not re.fullmatch(r"https?://[^/\s]\S*", data["webhook_url"]):
+            self.add_error("webhook_url", "Give the whole URL, from https://.")
+        if not self.errors and data["landing"] != Project.Way.DIRECT:
+            try:
+                given = (data[name] for name in ("repository", "forge_token", "forge_address"))
+                forges.connect(data["landing"], *given)
+            except Problem as problem:
+                self.add_error("landing", str(problem))
+        for name in self._secrets:
+            if self.errors and data.get(name) not in (None, "", self.initial[name]):
+                self.add_error(name, "This is not sent back, and was not saved. Type it again.")
+        super().clean()
 
     def clean_variables(self) -> str:
         return self._each("variables", r"[A-Za-z_]\w*(=.*)?", "is neither NAME nor NAME=value")

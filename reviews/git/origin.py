@@ -167,6 +167,12 @@ class Origin:
                 raise TargetMoved(f"{branch} moved during the merge.")
             raise GitError(_why_refused(moved.error, f"{branch} in {self}"))
 
+    def publish(self, clone: Clone, branch: str, over: str, commit: str) -> None:
+        """Put a commit on a branch of ours, only if that is still at `over`, or not there."""
+        pushed = self._push(clone, f"refs/heads/{branch}", over, commit)
+        if pushed.status:
+            raise GitError(f"Git would not push {branch} to {self}.\n{pushed.error}")
+
     def _push(self, clone: Clone, ref: str, tip: str, commit: str) -> process.Output:
         return clone.git(
             "push", "--quiet", "--no-follow-tags", f"--force-with-lease={ref}:{tip}", "--",

@@ -6,7 +6,16 @@ from reviews.models.evaluations import Evaluation, LineFinding, LineResult, Stor
 from reviews.models.features import Decision, Feature, Remedy, Round, State
 from reviews.models.install import Disk, Fact, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step
-from reviews.models.people import Advice, Answer, Approval, Flag, FlagPlace, Revert, Waiver
+from reviews.models.people import (
+    Advice,
+    Answer,
+    Approval,
+    Flag,
+    FlagPlace,
+    PullRequest,
+    Revert,
+    Waiver,
+)
 from reviews.models.projects import Mode, Project, Rubric
 from reviews.models.runs import Contract, Draft, Run
 from reviews.models.store import Blob
@@ -40,6 +49,7 @@ __all__ = [
     "Mode",
     "Outcome",
     "Project",
+    "PullRequest",
     "Remedy",
     "Revert",
     "Reviewed",

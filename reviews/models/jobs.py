@@ -27,6 +27,7 @@ class Step(models.TextChoices):
     DROP = "drop"
     MERGE = "merge"
     REVERT = "revert"
+    NOTIFY = "notify"
 
     @property
     def queue(self) -> str:
@@ -96,6 +97,10 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.status in (Job.Status.QUEUED, Job.Status.RUNNING)
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.is_active or self.status == Job.Status.WAITING
 
 
 class Entry(models.Model):

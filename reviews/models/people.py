@@ -6,6 +6,7 @@ from django.db import models
 from reviews.agents.task import answer_to
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Feature, Round
+from reviews.models.projects import Project
 from reviews.values import Side
 
 
@@ -107,12 +108,29 @@ class Answer(Statement):
     holds = models.BooleanField()
 
 
+class PullRequest(models.Model):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="pull_requests")
+    # The last one to attend to it.
+    job = models.ForeignKey("Job", models.CASCADE, related_name="+")
+    branch = models.CharField(max_length=255)
+    # None until the host has opened it.
+    number = models.PositiveIntegerField(null=True)
+    url = models.TextField(blank=True)
+    head = models.CharField(max_length=64, blank=True)
+    pushed_at = models.DateTimeField(null=True)
+    # The tip of the target with which it last passed.
+    checked_on = models.CharField(max_length=64, blank=True)
+    # It has been merged or closed, and nothing is left to do about it.
+    is_settled = models.BooleanField(default=False)
+
+
 class Landing(Statement):
     """A decision that moves the target branch."""
 
     # Each is stored before the branch moves, so that a retry can see whether it landed. A worker
     # that was given up for dead may still land an earlier one.
     tries = models.JSONField(default=list)
+    pull = models.ForeignKey(PullRequest, models.SET_NULL, null=True, related_name="+")
     # The one that landed.
     commit = models.CharField(max_length=64, blank=True)
 

@@ -7,7 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
-from reviews import limits
+from reviews import forges, limits
 from reviews.agents.presets import PRESETS
 from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL, PLANNER_MODEL
 from reviews.formats.toolchains import Proposal
@@ -40,6 +40,11 @@ class Project(models.Model):
         MERGE = "merge", "Merge commit"
         SQUASH = "squash", "Squash"
 
+    class Way(models.TextChoices):
+        DIRECT = "direct", "Directly"
+        GITHUB = "github", "By pull request on GitHub"
+        GITEA = "gitea", "By pull request on Gitea"
+
     name = models.SlugField(unique=True)
     # Names its caches, which outlive a name or a row number that is used again.
     key = models.UUIDField(default=uuid.uuid4, editable=False)
@@ -48,6 +53,13 @@ class Project(models.Model):
     machine = models.CharField(max_length=200, blank=True)
     branch = models.CharField(max_length=255, blank=True)
     merge_method = models.CharField(max_length=10, choices=MergeMethod, default=MergeMethod.MERGE)
+    landing = models.CharField(max_length=10, choices=Way, default=Way.DIRECT)
+    forge_token = models.TextField(blank=True)
+    forge_address = models.CharField(max_length=1000, blank=True)
+    # Globs. A branch that matches is submitted whenever it moves.
+    watched_branches = models.TextField(blank=True)
+    webhook_url = models.TextField(blank=True)
+    webhook_secret = models.TextField(blank=True)
 
     setup_command = models.TextField(blank=True)
     test_command = models.TextField(blank=True)
@@ -105,6 +117,8 @@ class Project(models.Model):
     plan_note = models.TextField(blank=True)
     # The tip up to which merges and reverts made by hand have been noticed.
     watched_tip = models.CharField(max_length=64, blank=True)
+    # Where each watched branch stood when it was last taken in.
+    taken_tips = models.JSONField(default=dict, blank=True)
     fetch_error = models.TextField(blank=True)
     fetched_at = models.DateTimeField(null=True, blank=True)
 
@@ -122,6 +136,13 @@ class Project(models.Model):
     @property
     def origin(self) -> Origin:
         return Origin(self.repository)
+
+    @property
+    def forge(self) -> forges.Forge | None:
+        """The host on which it lands by pull request, if it does."""
+        if self.landing == Project.Way.DIRECT:
+            return None
+        return forges.connect(self.landing, self.repository, self.forge_token, self.forge_address)
 
     @property
     def is_workable_here(self) -> bool:

@@ -54,7 +54,13 @@ class Invitation(Ticket):
 class Token(Ticket):
     """With it a program acts in its author's name."""
 
-    is_read_only = models.BooleanField(default=False)
+    class Scope(models.TextChoices):
+        READ = "read", "Only read"
+        # For an agent, which must not approve its own work.
+        SUBMIT = "submit", "Read, and submit branches"
+        ACT = "act", "All that you can, merging too"
+
+    scope = models.CharField(max_length=10, choices=Scope)
     used_at = models.DateTimeField(null=True)
 
 

@@ -1,5 +1,6 @@
 """Who gets to which view. Unless a view says otherwise, viewers read and reviewers act."""
 
+from reviews.views.access import Request
 import secrets
 from collections.abc import Callable
 from http import HTTPStatus
@@ -34,21 +35,26 @@ def for_owners(view: View) -> View:
     return view
 
 
+def admit(request: Request, project_name: str, needed: Role | None = None) -> None:
+    if (role := team.role_in(project_name, request.user)) is None:
+        raise Http404  # An outsider does not learn that the project exists.
+    request.role = role
+    needed = needed or (Role.VIEWER if request.method in ("GET", "HEAD") else Role.REVIEWER)
+    if not role.covers(needed):
+        raise NotAllowed(f"That takes the role of {needed}, and yours in this project is {role}.")
+
+
 class Gate(LoginRequiredMiddleware):
     def process_view(self, request: Any, view: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         if not (request.user.is_authenticated and getattr(view, "login_required", True)):
             return super().process_view(request, view, args, kwargs)
-        if getattr(view, "for_owners", False) and not request.user.is_superuser:
-            return refuse(request, NotAllowed("That is for an owner of this install."))
-        if "name" not in kwargs:
-            return None
-        request.role = team.role_in(kwargs["name"], request.user)
-        if request.role is None:
-            raise Http404  # An outsider does not learn that the project exists.
-        usual = Role.VIEWER if request.method in ("GET", "HEAD") else Role.REVIEWER
-        if not request.role.covers(needed := getattr(view, "role", usual)):
-            said = f"That takes the role of {needed}, and yours in this project is {request.role}."
-            return refuse(request, NotAllowed(said))
+        try:
+            if getattr(view, "for_owners", False) and not request.user.is_superuser:
+                raise NotAllowed("That is for an owner of this install.")
+            if "name" in kwargs:
+                admit(request, kwargs["name"], getattr(view, "role", None))
+        except NotAllowed as refusal:
+            return refuse(request, refusal)
         return None
 
     def handle_no_permission(self, request: Any, view_func: Callable[..., Any]) -> Any:
@@ -58,7 +64,7 @@ class Gate(LoginRequiredMiddleware):
         return super().handle_no_permission(request, view_func)
 
 
-def small_requests(respond: Next) -> Next:
+def sound_requests(respond: Next) -> Next:
     """Refuses before the body is read. Django's own limit leaves out uploads."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
@@ -66,6 +72,10 @@ def small_requests(respond: Next) -> Next:
         if length.isdecimal() and int(length[:20]) > limits.REQUEST_BYTES:
             said = f"A request can be at most {limits.REQUEST_BYTES // limits.MB} MB."
             return HttpResponse(said, "text/plain", HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        # PostgreSQL could not even look for one.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            said = "An address cannot hold a NUL character."
+            return HttpResponse(said, "text/plain", HTTPStatus.BAD_REQUEST)
         return respond(request)
 
     return middleware

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from reviews.models import Feature, Run, State
 from reviews.views.access import Request, visible_projects
-from reviews.views.listing import WAITING, WORKING, grouped
+from reviews.views.listing import WAITING, WORKING, grouped, poll_url
 from reviews.views.respond import page, whole_number
 
 
@@ -15,13 +15,14 @@ from reviews.views.respond import page, whole_number
 def inbox(request: Request) -> HttpResponse:
     projects = visible_projects(request)
     features = Feature.objects.filter(project__in=projects, state__in=[*WAITING, *WORKING])
-    groups = grouped(features.order_by("project__name", "position", "pk"))
+    groups = grouped(request, features.order_by("project__name", "position", "pk"))
     counted = projects.annotate(
         waiting=Count("features", filter=Q(features__state__in=WAITING)),
         planned=Count("features", filter=Q(features__state=State.PLANNED)),
     )
     context = {
         "groups": groups,
+        "poll_url": poll_url(request, groups),
         "paused": Run.objects.filter(project__in=projects, status=Run.Status.PAUSED),
         "projects": counted.order_by("name"),
         "waiting": any(group.state in WAITING for group in groups),

@@ -52,7 +52,7 @@ def draft(request: Request, name: str, pk: int) -> HttpResponse:
     context: dict[str, object] = {"project": draft.project, "draft": draft}
     if request.method == "POST":
         return _edit(request, draft, context)
-    is_busy = draft.job is not None and draft.job.is_active
+    is_busy = draft.job is not None and draft.job.is_under_way
     if request.htmx and not is_busy:
         return go(request, request.path)
     if draft.blueprint and not is_busy:

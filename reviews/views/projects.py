@@ -11,7 +11,7 @@ from reviews.insights.doubts import doubts
 from reviews.models import Job, Role, State
 from reviews.views.access import Request, find_project
 from reviews.views.gate import for_owners, needs
-from reviews.views.listing import grouped
+from reviews.views.listing import grouped, poll_url
 from reviews.views.respond import action, form_page, go, page, posted
 from reviews.workflow import projects, runs, submit
 
@@ -30,12 +30,11 @@ def add(request: Request) -> HttpResponse:
 @require_safe
 def project(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
-    whole = request.GET.get("all", "")
-    groups = grouped(project.features.filter(replays=None), whole)
+    groups = grouped(request, project.features.filter(replays=None))
     context = {
         "project": project,
         "groups": groups,
-        "poll_url": f"{request.path}?{urlencode({'all': whole})}",
+        "poll_url": poll_url(request, groups),
         "busy": project.jobs.active().exists(),
         "has_planned": any(group.state == State.PLANNED for group in groups),
         "run": project.runs.last(),

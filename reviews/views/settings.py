@@ -30,6 +30,7 @@ def settings(request: Request, name: str) -> HttpResponse:
         "project": project,
         "form": form,
         "proposed": request.GET.get("use") if proposed else "",
+        "delivery": project.jobs.filter(step=Step.NOTIFY).last(),
         "trial": last_trial and tail_of(last_trial),
     }
     return form_page(request, "settings.html", context)

@@ -21,6 +21,7 @@ from reviews.models import (
     Feature,
     Flag,
     FlagPlace,
+    Job,
     LineFinding,
     LineResult,
     Round,
@@ -89,7 +90,7 @@ class Sheet:
 
     @property
     def busy(self) -> bool:
-        return self.feature.job_id is not None
+        return self.feature.job is not None and self.feature.job.status != Job.Status.WAITING
 
     @property
     def poll_query(self) -> str:
@@ -131,6 +132,8 @@ class Sheet:
         project, passed = self.feature.project, self.round.verdict == Verdict.PASS
         how = "squashed" if project.merge_method == "squash" else "as a merge commit"
         said = f"Lands round {self.round.number} on {project.branch}, {how}"
+        if project.landing != project.Way.DIRECT:
+            said += " by pull request"
         if self.feature.source == Feature.Source.PLAN:
             said += ", and marks it as passing" if passed else ", but does not mark it as passing"
         if self.round.parents:

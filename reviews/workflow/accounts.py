@@ -68,12 +68,12 @@ def forget_guesses(user: User) -> None:
 
 
 @transaction.atomic
-def make_token(user: User, label: str, is_read_only: bool = False) -> str:
+def make_token(user: User, label: str, scope: str) -> str:
     if Token.objects.filter(author=user).count() >= limits.TOKENS:
         raise Problem(f"You have {limits.TOKENS} tokens. Revoke one first.")
     secret = _TOKEN_PREFIX + secrets.token_urlsafe(32)
     Token.objects.create(
-        author=user, label=label, is_read_only=is_read_only, digest=Token.digest_of(secret)
+        author=user, label=label, scope=scope, digest=Token.digest_of(secret)
     )
     return secret
 

@@ -65,7 +65,7 @@ def database_bytes() -> int:
 def _forget() -> None:
     now = timezone.now()
     yesterday = now - timedelta(days=1)
-    Job.objects.filter(step=Step.FETCH, finished_at__lt=yesterday).delete()
+    Job.objects.filter(step__in=[Step.FETCH, Step.NOTIFY], finished_at__lt=yesterday).delete()
     Worker.objects.filter(seen_at__lt=yesterday).delete()
     Disk.objects.filter(measured_at__lt=yesterday).delete()
     Invitation.objects.filter(expires_at__lt=now).delete()

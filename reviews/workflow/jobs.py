@@ -64,8 +64,9 @@ def nudge_again(job: Job) -> None:
 
 def stop(job: Job) -> None:
     """A running job sees this within a second. A queued one never starts."""
-    Job.objects.active().filter(pk=job.pk).update(stop_requested=True)
-    Job.objects.filter(pk=job.pk, finished_at=None).exclude(status=Job.Status.RUNNING).update(
+    unfinished = Job.objects.filter(pk=job.pk, finished_at=None)
+    unfinished.update(stop_requested=True)
+    unfinished.exclude(status=Job.Status.RUNNING).update(
         status=Job.Status.FAILED, message="Stopped before it began.", finished_at=timezone.now()
     )
 

@@ -1,6 +1,7 @@
 """Moving the target branch, for a merge or for its revert."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
 
 from django.contrib.auth.models import User
@@ -16,30 +17,36 @@ from reviews.models import Approval, Evaluation
 from reviews.models.people import Landing
 from reviews.models.projects import items
 from reviews.values import Status
-from reviews.workflow import projects, results
+from reviews.workflow import projects, pulls, results
 from reviews.workflow.lease import Lease
 
 
 def land(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], str]) -> None:
     """`make` gives a commit on the project's tip, and is asked again if that moves."""
+    forge = lease.job.project.forge
+    decision.commit = (
+        pulls.land(lease, clone, forge, decision, make)
+        if forge
+        else _directly(lease, clone, decision, make)
+    )
+    with lease.write():
+        decision.save(update_fields=["commit"])
+
+
+def _directly(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], str]) -> str:
     project = lease.job.project
     for _ in range(limits.MERGE_TRIES):
         projects.catch_up(lease, clone)
-        # An earlier try may have moved the branch, and died before it could say so.
-        landed = next((c for c in decision.tries if clone.is_ancestor(c, project.tip)), "")
-        if not landed:
-            landed = make()
-            with lease.write():
-                decision.tries.append(landed)
-                decision.save(update_fields=["tries"])
-            try:
-                project.origin.land(clone, project.branch, project.tip, landed)
-            except TargetMoved:
-                continue
+        for commit in decision.tries:
+            if clone.is_ancestor(commit, project.tip):
+                return str(commit)  # An earlier try moved the branch, and could not say so.
+        commit = make()
         with lease.write():
-            decision.commit = landed
-            decision.save(update_fields=["commit"])
-        return
+            decision.tries.append(commit)
+            decision.save(update_fields=["tries"])
+        with suppress(TargetMoved):
+            project.origin.land(clone, project.branch, project.tip, commit)
+            return commit
     raise Problem(f"{project.branch} moved during each of {limits.MERGE_TRIES} tries to land.")
 
 

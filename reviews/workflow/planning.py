@@ -29,6 +29,7 @@ from reviews.workflow import (
     runs,
     states,
     team,
+    webhooks,
 )
 from reviews.workflow import plan as plan_file
 from reviews.workflow.lease import Lease
@@ -92,7 +93,7 @@ def _at_rest(draft: Draft, revision: int) -> Draft:
     draft = Draft.objects.select_for_update().get(pk=draft.pk)
     if draft.run_id:
         raise Problem("This plan has been approved.")
-    if draft.job and draft.job.is_active:
+    if draft.job and draft.job.is_under_way:
         raise Problem("The plan is being worked on. Wait for that to end.")
     if draft.revision != revision:
         raise Problem("The plan has changed since you opened it. Open it again in another tab.")
@@ -146,7 +147,7 @@ def plan(lease: Lease, draft_id: int, request: str = "") -> None:
         blueprint = planner.plan(session, survey, wish, project.recipe)
     recorder.flush()
     with lease.finish():
-        _store(draft, _completed(draft, blueprint))
+        webhooks.about_draft(_store(draft, _completed(draft, blueprint)))
 
 
 def _completed(draft: Draft, blueprint: Blueprint) -> Blueprint:

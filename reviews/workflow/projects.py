@@ -71,7 +71,7 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
         project.machine = ""
     project.machine = project.machine or _machine_of(project)
     project.save(update_fields=[*fields, "machine"])
-    if {"repository", "machine", "branch"} & set(fields):
+    if {"repository", "machine", "branch", "watched_branches"} & set(fields):
         jobs.enqueue(Step.FETCH, project)
     if {"budget", "daily_budget"} & set(fields):
         runs.resume_for_money(project.runs.all())

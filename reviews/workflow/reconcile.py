@@ -1,12 +1,13 @@
 """Makes up for lost messages and dead workers. Any number of these may run at once."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from reviews import limits
 from reviews.models import Feature, Job, Project, Step
-from reviews.workflow import jobs, projects, states
+from reviews.workflow import jobs, projects, pulls, states
 
 
 def reconcile() -> None:
@@ -20,11 +21,13 @@ def reconcile() -> None:
 
 
 def watch_targets() -> None:
-    """Fetch the projects that have something under review, so that pages tell of today's target."""
+    """Fetch the projects in which something hangs on what the repository holds today."""
     now = timezone.now()
     reviewing = Feature.objects.filter(state__in=states.UP_FOR_DECISION).values("project")
     fetching = Job.objects.active().filter(step=Step.FETCH).values("project")
-    for project in Project.objects.filter(pk__in=reviewing).exclude(pk__in=fetching):
+    left_over = pulls.left_over().values("project")
+    wanted = Q(pk__in=reviewing) | Q(pk__in=left_over) | ~Q(watched_branches="")
+    for project in Project.objects.filter(wanted).exclude(pk__in=fetching):
         pause = limits.WATCH_PATH_SECONDS if project.origin.path else limits.WATCH_URL_SECONDS
         if project.fetched_at and (now - project.fetched_at).total_seconds() > pause:
             projects.refresh(project)

@@ -60,9 +60,9 @@ def imported(project: Project, text: RubricText) -> RubricText:
     """A file's commands wait for an admin, unless the live rubric runs them already."""
     for line in text.lines:
         require_sound(line)
-    known = {(ln.command, repr(ln.options)) for ln in project.rubric.lines if ln.approved}
+    known = [(ln.command, ln.options) for ln in project.rubric.lines if ln.approved]
     lines = (
-        replace(line, approved=not line.command or (line.command, repr(line.options)) in known)
+        replace(line, approved=not line.command or (line.command, line.options) in known)
         for line in text.lines
     )
     return replace(text, lines=tuple(lines))

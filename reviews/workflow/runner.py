@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from django.db import InterfaceError, OperationalError, connection, transaction
 
-from reviews import limits
+from reviews import limits, telemetry
 from reviews.errors import Problem
 from reviews.models import Job, Project, Remedy, Step
 from reviews.secrecy import scrubbed
@@ -16,6 +16,7 @@ from reviews.workflow import (
     evaluate,
     final_review,
     flags,
+    history,
     jobs,
     lessons,
     merge,
@@ -31,6 +32,7 @@ from reviews.workflow import (
     submit,
     trial,
     watch,
+    webhooks,
 )
 from reviews.workflow.lease import (
     Lease,
@@ -66,6 +68,7 @@ _STEPS: dict[str, Callable[..., None]] = {
     Step.DROP: drop.drop,
     Step.MERGE: merge.merge,
     Step.REVERT: revert.revert,
+    Step.NOTIFY: webhooks.notify,
 }
 
 
@@ -120,7 +123,8 @@ def _attempt(lease: Lease) -> None:
                 f"A worker died each of the {limits.JOB_TRIES} times that it tried this, "
                 "or ran out of disk."
             )
-        _STEPS[job.step](lease, **job.arguments)
+        with telemetry.span(f"job {job.step}", _facts(job)):
+            _STEPS[job.step](lease, **job.arguments)
     except (Problem, Stopped) as ending:
         _fail(lease, str(ending), getattr(ending, "remedy", None))
     except (OperationalError, InterfaceError) as error:
@@ -130,6 +134,11 @@ def _attempt(lease: Lease) -> None:
     except Exception as error:
         logger.exception("Job %s crashed", job.pk)
         _fail(lease, scrubbed(f"The harness crashed in the {job.step} step: {error!r}"), None)
+
+
+def _facts(job: Job) -> telemetry.Facts:
+    facts: telemetry.Facts = {"harnessweb.job": job.pk, "harnessweb.project": job.project.name}
+    return facts | ({"harnessweb.feature": job.feature_id} if job.feature_id else {})
 
 
 def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
@@ -143,3 +152,6 @@ def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
             schedule.advance(feature.project)
         elif lease.job.step == Step.FINAL and lease.job.run:
             schedule.end(lease.job.run, f"There was no final review. {reason}")
+        elif lease.job.step == Step.SUBMIT and not lease.job.arguments.get("user_id"):
+            branch = lease.job.arguments["branch"]  # A watched one, for which nobody is waiting.
+            history.note(lease.job.project, None, f"could not take in {branch}", reason)

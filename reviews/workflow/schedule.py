@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from reviews.models import Feature, Job, Project, Run, State, Step
 from reviews.values import listed, storable
-from reviews.workflow import jobs, states
+from reviews.workflow import jobs, states, webhooks
 from reviews.workflow.stack import Node, Stack
 
 
@@ -73,10 +73,13 @@ def _wind_up(project: Project, run: Run) -> None:
 
 def pause(run: Run | None, reason: str, lacks_money: bool = False) -> None:
     if run and run.is_open:
+        is_news = lacks_money and run.status != Run.Status.PAUSED  # Any other cause is a feature's.
         run.status, run.reason = Run.Status.PAUSED, storable(reason)
         run.lacks_money_since = timezone.now() if lacks_money else None
         run.save(update_fields=["status", "reason", "lacks_money_since"])
         jobs.pause(Job.objects.filter(run=run))
+        if is_news:
+            webhooks.about_run(run)
 
 
 def end(run: Run, reason: str = "", status: Run.Status = Run.Status.FINISHED) -> None:

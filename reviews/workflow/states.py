@@ -3,7 +3,7 @@
 from reviews.errors import Problem
 from reviews.models import Feature, Job, Remedy, Round, State, Step
 from reviews.values import storable
-from reviews.workflow import history, jobs
+from reviews.workflow import history, jobs, webhooks
 
 UP_FOR_DECISION = (State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
 
@@ -30,11 +30,15 @@ def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None
     """Come to rest in a state. A job that was at work on the feature is stopped."""
     if reason:
         history.note(feature, None, f"set it to {state.label.lower()}", reason)
+    # Not if a person has just stopped the work, or taken an approval back.
+    is_news = feature.job and feature.job.finished_at and not feature.job.stop_requested
     if feature.job:
         jobs.stop(feature.job)
     feature.state, feature.reason, feature.remedy = state, storable(reason), remedy or ""
     feature.job, feature.wanted = None, False
     feature.save()
+    if is_news and state in (State.IN_REVIEW, State.NEEDS_ATTENTION) and not feature.replays_id:
+        webhooks.about_feature(feature)
 
 
 def hand_to(feature: Feature, state: State, step: Step, **arguments: object) -> Job:
@@ -84,11 +88,14 @@ def require(feature: Feature, *states: State) -> None:
 
 
 def lapse_approval(feature: Feature, round: Round) -> bool:
-    """Take back one that still waits, for a verdict or for other merges. False if too late."""
-    waits_to_merge = feature.state == State.APPROVED and feature.job is None
+    """Take back one that waits for a verdict, other merges or the host. False if too late."""
+    is_with_host = feature.job is not None and feature.job.status == Job.Status.WAITING
+    waits_to_merge = feature.is_landing and (feature.job is None or is_with_host)
     if round != feature.current or not (waits_to_merge or feature.state == State.EVALUATING):
         return False
     round.approvals.filter(landed_at=None).delete()
     if waits_to_merge:
         move(feature, State.IN_REVIEW)
+    if is_with_host:
+        jobs.enqueue(Step.FETCH, feature.project)  # Which closes the pull request.
     return True

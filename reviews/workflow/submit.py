@@ -15,6 +15,12 @@ _UNMERGED = set(State) - {State.MERGED, State.CLOSED}
 _OPEN_TO_SUBMITS = set(State) - {State.BUILDING, State.APPROVED, State.MERGING}
 
 
+def is_open_to(feature: Feature) -> bool:
+    return feature.state in _OPEN_TO_SUBMITS and not (
+        feature.job and feature.job.step == Step.REVERT
+    )
+
+
 def request(
     project: Project, by: User | None, branch: str, ident: str = "", description: str = ""
 ) -> Job:

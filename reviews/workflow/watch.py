@@ -8,14 +8,16 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Round, State
-from reviews.workflow import plan, progress, projects, repository, schedule, states
+from reviews.workflow import arrivals, plan, progress, projects, pulls, repository, schedule, states
 from reviews.workflow.lease import Lease
 
 
 def fetch(lease: Lease) -> None:
     project = lease.job.project
     with repository.open_clone(project) as clone:
-        projects.catch_up(lease, clone)
+        tips = projects.catch_up(lease, clone)
+        arrivals.take_in(lease, clone, tips)
+        pulls.clear_up(lease, tips)
         if project.watched_tip != project.tip:
             _notice_undone(lease, clone)
         waiting = project.features.filter(state__in=states.UP_FOR_DECISION)

@@ -16,6 +16,8 @@ from tests.support.people import browser_of, person
 from tests.support.sample import GOOD
 
 RANKS = ["stranger", "outsider", "viewer", "reviewer", "admin", "owner"]
+# Its operations are walked in the API's own tests.
+API = "api/v1/<rest>"
 PROJECT = "projects/<name>/"
 FEATURE = f"{PROJECT}features/<pk>/"
 ROUND = f"{FEATURE}rounds/<number>/"
@@ -23,7 +25,7 @@ ROUND = f"{FEATURE}rounds/<number>/"
 KNOWN = {
     "": {
         ("stranger", "stranger"): "sign-in/ join/<secret>/",
-        ("stranger", "-"): "health/ bundles/<token>/",
+        ("stranger", "-"): "health/ bundles/<token>/ api/ api/openapi.json",
         ("outsider", "outsider"): "account/",
         ("outsider", "-"): ". waiting/ next/",
         ("-", "outsider"): "sign-out/ account/tokens/<pk>/revoke/",
@@ -89,7 +91,7 @@ def routes(patterns, prefix=""):
 
 
 def test_the_table_knows_every_url():
-    assert set(routes(get_resolver().url_patterns)) == set(LEAST)
+    assert set(routes(get_resolver().url_patterns)) == {*LEAST, API}
 
 
 @pytest.fixture
@@ -160,7 +162,7 @@ def test_each_rank_gets_to_what_is_meant_for_it_and_no_further(harness, address)
     for rank, user in users.items():
         browser = browser_of(user) if user else Client()
         if user:
-            accounts.make_token(user, "To revoke")
+            accounts.make_token(user, "To revoke", "read")
         for route, ranks in LEAST.items():
             for method, least in zip(("get", "post"), ranks, strict=True):
                 with transaction.atomic():

@@ -82,7 +82,7 @@ class TestSigningIn:
 
     def test_a_disabled_person_loses_session_password_and_tokens(self, harness):
         ada = person(harness, name="ada")
-        browser, secret = browser_of(ada), accounts.make_token(ada, "CI")
+        browser, secret = browser_of(ada), accounts.make_token(ada, "CI", "read")
         assert accounts.use_token(secret).author == ada
 
         ada.is_active = False

@@ -1,11 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from reviews.errors import Problem
 from reviews.management import base
-from reviews.models import Feature, State, Step
+from reviews.models import Feature, Job, State, Step
 from reviews.values import listed
 from reviews.workflow import accounts, decide
 from reviews.workflow.stack import Stack
@@ -40,8 +40,7 @@ class Command(base.Command):
             current__number=number,
             state__in=[State.EVALUATING, State.APPROVED, State.MERGING],
         )
-        moving = project.jobs.active().filter(Q(feature=feature) | Q(step=Step.MERGE))
-        base.wait_while(project, lambda: on_its_way.exists() and moving.exists())
+        self._wait(feature, on_its_way)
         feature = Feature.objects.get(pk=feature.pk)
         if feature.state == State.APPROVED:
             stack = Stack(project)
@@ -58,3 +57,17 @@ class Command(base.Command):
         self.say(f"Merged {feature} into {project.branch} as {approval.commit[:10]}.")
         for caution in decide.left_behind(feature, merged):
             self.warn(caution)
+
+    def _wait(self, feature: Feature, on_its_way: QuerySet[Feature]) -> None:
+        jobs = feature.project.jobs.filter(
+            Q(feature=feature) | Q(step=Step.MERGE), finished_at=None
+        )
+        moving, told = jobs.exclude(status=Job.Status.PAUSED), set[str]()
+
+        def is_busy() -> bool:
+            for why in set(jobs.exclude(message="").values_list("message", flat=True)) - told:
+                self.warn(why)
+                told.add(why)
+            return on_its_way.exists() and moving.exists()
+
+        base.wait_while(feature.project, is_busy)

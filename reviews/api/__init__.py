@@ -1,0 +1,1 @@
+"""The JSON API: one more way in to the workflow, with the same roles as the pages."""

@@ -1,0 +1,238 @@
+"""Each operation finds its objects as a page does, and calls the same workflow."""
+
+from collections.abc import Callable
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import NinjaAPI, Query, Status
+from ninja.security import HttpBearer
+
+from reviews import limits, models
+from reviews.api import shapes
+from reviews.api.shapes import Feature, Item, Page
+from reviews.diffs.files import key_of
+from reviews.errors import NotAllowed, Problem
+from reviews.values import FeatureText, Side
+from reviews.views import access, gate
+from reviews.views.access import Request
+from reviews.views.listing import WAITING
+from reviews.workflow import accounts, decide, evaluate, features, feedback, flags, runs, submit
+
+_PROJECT = "/projects/{name}"
+_FEATURE = _PROJECT + "/features/{int:key}"
+_ROUND = _FEATURE + "/rounds/{int:number}"
+Limit = Annotated[int, Query(ge=1, le=limits.API_PAGE_ITEMS)]  # type: ignore[operator]
+
+
+class Token(HttpBearer):
+    def authenticate(self, request: Any, token: str) -> models.Token | None:
+        if (known := accounts.use_token(token)) is None:
+            return None
+        request.user, route = known.author, request.resolver_match
+        if "name" in route.kwargs:
+            gate.admit(request, route.kwargs["name"])
+        may_submit = known.scope == known.Scope.SUBMIT and route.url_name == submit_branch.__name__
+        if not (request.method == "GET" or may_submit or known.scope == known.Scope.ACT):
+            raise NotAllowed(f"This token's scope is {known.scope}, which does not allow that.")
+        return known
+
+
+api = NinjaAPI(title="harnessweb", version=version("harnessweb"), auth=Token(), openapi_url=None)
+
+
+@api.exception_handler(Problem)
+def refuse(request: HttpRequest, problem: Problem) -> HttpResponse:
+    status = HTTPStatus.FORBIDDEN if isinstance(problem, NotAllowed) else HTTPStatus.CONFLICT
+    return api.create_response(request, {"detail": str(problem)}, status=status)
+
+
+def _page(rows: QuerySet[Any], shape: Callable[[Any], Item], after: int, limit: int) -> Page[Item]:
+    found = list(rows.filter(pk__gt=after).order_by("pk")[: limit + 1])
+    last = found[limit - 1].pk if len(found) > limit else None
+    return Page(items=list(map(shape, found[:limit])), after=last)
+
+
+def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page[Feature]:
+    shown = rows.select_related("current__evaluation").prefetch_related("project")
+    return _page(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
+
+
+@api.get("/inbox", response=Page[Feature])
+def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page[Feature]:
+    """The features that wait for a person, in all your projects."""
+    ours = models.Feature.objects.filter(project__in=access.visible_projects(request))
+    return _features(ours.filter(state__in=WAITING), after, limit)
+
+
+@api.get("/projects", response=Page[shapes.Project])
+def list_projects(
+    request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS
+) -> Page[shapes.Project]:
+    """The projects in which you have a role."""
+    return _page(access.visible_projects(request), shapes.Project.of, after, limit)
+
+
+@api.post(_PROJECT + "/submissions", response={202: shapes.Job})
+def submit_branch(request: Request, name: str, given: shapes.Submission) -> Status[shapes.Job]:
+    """Hand in a branch. Its job says what came of that."""
+    project = access.find_project(request, name)
+    job = submit.request(project, request.user, given.branch, given.feature, given.description)
+    return Status(202, shapes.Job.of(job))
+
+
+@api.get(_PROJECT + "/jobs/{int:key}", response=shapes.Job)
+def get_job(request: Request, name: str, key: int) -> shapes.Job:
+    """A background step."""
+    return shapes.Job.of(get_object_or_404(access.find_project(request, name).jobs, pk=key))
+
+
+@api.post(_PROJECT + "/runs", response={202: shapes.Run})
+def start_run(request: Request, name: str, given: shapes.NewRun) -> Status[shapes.Run]:
+    """Have the generator build all planned features."""
+    run = runs.build_all(access.find_project(request, name), request.user, given.budget)
+    run.refresh_from_db()
+    return Status(202, shapes.Run.of(run))
+
+
+@api.get(_PROJECT + "/runs/{int:key}", response=shapes.Run)
+def get_run(request: Request, name: str, key: int) -> shapes.Run:
+    """How a run stands, and what it has cost."""
+    return shapes.Run.of(get_object_or_404(access.find_project(request, name).runs, pk=key))
+
+
+@api.get(_PROJECT + "/features", response=Page[Feature])
+def list_features(
+    request: Request,
+    name: str,
+    state: models.State | None = None,
+    id: str | None = None,
+    after: int = 0,
+    limit: Limit = limits.PAGE_ITEMS,
+) -> Page[Feature]:
+    """A project's features, oldest first."""
+    wanted = {field: value for field, value in (("state", state), ("ident", id)) if value}
+    rows = access.find_project(request, name).features.filter(replays=None, **wanted)
+    return _features(rows, after, limit)
+
+
+@api.post(_PROJECT + "/features", response={201: Feature})
+def add_feature(request: Request, name: str, given: shapes.NewFeature) -> Status[Feature]:
+    """Describe something to build or review."""
+    steps, files = (tuple(filter(None, items)) for items in (given.steps, given.files))
+    text = FeatureText(given.id, given.description, given.title, steps, files)
+    feature = features.add(access.find_project(request, name), text, by=request.user)
+    return Status(201, Feature.of(feature))
+
+
+@api.get(_FEATURE, response=Feature)
+def get_feature(request: Request, name: str, key: int) -> Feature:
+    """Where a feature stands. Ask again to follow a build, an evaluation or a merge."""
+    return Feature.of(access.find_feature(request, name, key))
+
+
+@api.get(_FEATURE + "/history", response=Page[shapes.Event])
+def list_history(
+    request: Request, name: str, key: int, after: int = 0, limit: Limit = limits.PAGE_ITEMS
+) -> Page[shapes.Event]:
+    """Who did what, and when."""
+    events = access.find_feature(request, name, key).events.select_related("author")
+    return _page(events, shapes.Event.of, after, limit)
+
+
+@api.post(_FEATURE + "/build", response=Feature)
+def build(request: Request, name: str, key: int, given: shapes.Words) -> Feature:
+    """Have the generator build it, or go on. It is told the message, if there is one."""
+    decide.advise(access.find_feature(request, name, key), request.user, given.message)
+    return get_feature(request, name, key)
+
+
+@api.post(_FEATURE + "/stop", response=Feature)
+def stop(request: Request, name: str, key: int) -> Feature:
+    """Stop its build or evaluation. What has been built is kept."""
+    runs.stop(access.find_feature(request, name, key), request.user)
+    return get_feature(request, name, key)
+
+
+@api.post(_FEATURE + "/close", response=Feature)
+def close(request: Request, name: str, key: int) -> Feature:
+    """Give it up. Its rounds are kept."""
+    features.close(access.find_feature(request, name, key), request.user)
+    return get_feature(request, name, key)
+
+
+@api.post(_FEATURE + "/reopen", response=Feature)
+def reopen(request: Request, name: str, key: int) -> Feature:
+    """Pick a closed feature up where it was."""
+    features.reopen(access.find_feature(request, name, key), request.user)
+    return get_feature(request, name, key)
+
+
+@api.post(_FEATURE + "/flags/{int:number}/resolve", response=shapes.Flag)
+def resolve_flag(request: Request, name: str, key: int, number: int) -> shapes.Flag:
+    """Close a flag."""
+    feature = access.find_feature(request, name, key)
+    flag = get_object_or_404(models.Flag, round__feature=feature, number=number)
+    flags.close(flag, request.user)
+    flag.refresh_from_db()
+    return shapes.Flag.of(flag)
+
+
+@api.get(_ROUND, response=shapes.Round)
+def get_round(request: Request, name: str, key: int, number: int) -> shapes.Round:
+    """A round's verdict, each rubric line's result, and its flags."""
+    round = access.find_round(request, name, key, number)
+    return shapes.Round.of(round, feedback.to_paste(round))
+
+
+@api.post(_ROUND + "/merge", response={202: Feature})
+def merge(
+    request: Request, name: str, key: int, number: int, given: shapes.Approval
+) -> Status[Feature]:
+    """Approve the round and have it merged. Any but the current round is refused."""
+    decide.approve(access.find_feature(request, name, key), number, request.user, given.anyway)
+    return Status(202, get_feature(request, name, key))
+
+
+@api.post(_ROUND + "/request-changes", response=Feature)
+def request_changes(
+    request: Request, name: str, key: int, number: int, given: shapes.Words
+) -> Feature:
+    """Send the round back. The message stays open as a flag."""
+    feature = access.find_feature(request, name, key)
+    decide.request_changes(feature, number, request.user, given.message)
+    return get_feature(request, name, key)
+
+
+@api.post(_ROUND + "/flags", response={201: shapes.Flag})
+def add_flag(
+    request: Request, name: str, key: int, number: int, given: shapes.NewFlag
+) -> Status[shapes.Flag]:
+    """Object to a line, a file or the whole round."""
+    round = access.find_round(request, name, key, number)
+    if given.line and not given.path:
+        raise Problem("A line needs the path of its file.")
+    lines = range(given.line, given.line + 1) if given.line else None
+    selection = flags.Selection(given.path and key_of(given.path), Side(given.side), lines)
+    return Status(201, shapes.Flag.of(flags.add(round, request.user, given.text, selection)))
+
+
+@api.post(_ROUND + "/waivers", response=Feature)
+def waive(request: Request, name: str, key: int, number: int, given: shapes.Waiver) -> Feature:
+    """Accept findings of a built-in check or of the judge, with a reason."""
+    feature = access.find_feature(request, name, key)
+    decide.waive(feature, number, request.user, given.fingerprints, given.reason)
+    return get_feature(request, name, key)
+
+
+@api.post(_ROUND + "/evaluate", response={202: Feature})
+def evaluate_again(request: Request, name: str, key: int, number: int) -> Status[Feature]:
+    """Run every line afresh, under the current rubric and commands."""
+    evaluate.again(access.find_feature(request, name, key), number, request.user)
+    return Status(202, get_feature(request, name, key))
+
+
+urlpatterns = api.urls[0]

@@ -1,0 +1,225 @@
+"""What the API takes and gives. Later versions only add to these."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Annotated, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from reviews import limits, models
+from reviews.values import Side, Status, Verdict
+from reviews.workflow import install
+
+Item = TypeVar("Item")
+Text = Annotated[str, Field(max_length=limits.TEXT_CHARS, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, Field(max_length=limits.ID_CHARS, pattern=r"^[^\x00]*$")]
+Number = Annotated[int, Field(ge=1, le=10**9)]
+
+
+class Taken(BaseModel):
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
+
+
+class NewFeature(Taken):
+    description: Text = Field(min_length=1)
+    id: Name = ""
+    title: Name = ""
+    steps: list[Text] = Field([], max_length=200)
+    files: list[Text] = Field([], max_length=200, description="Globs of what it may touch")
+
+
+class Submission(Taken):
+    branch: Name = Field(min_length=1)
+    feature: Name = Field("", description="Its id. Default: the branch's name")
+    description: Text = Field("", description="For a new feature")
+
+
+class Words(Taken):
+    message: Text = ""
+
+
+class Approval(Taken):
+    anyway: Text = Field("", description="The reason for merging without a pass")
+
+
+class NewFlag(Taken):
+    text: Text
+    path: Text = Field("", description="Default: the whole round")
+    line: Number | None = Field(None, description="Default: the whole file")
+    side: Literal["old", "new"] = "new"
+
+
+class Waiver(Taken):
+    fingerprints: list[Name] = Field(min_length=1, max_length=1000)
+    reason: Text
+
+
+class NewRun(Taken):
+    budget: Decimal | None = Field(None, ge=0, max_digits=10, decimal_places=2)
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    after: int | None = Field(description="Pass it back for the next page. Null on the last")
+
+
+class Project(BaseModel):
+    name: str
+    repository: str
+    branch: str
+    tip: str
+    url: str
+
+    @classmethod
+    def of(cls, project: models.Project) -> "Project":
+        return cls(
+            name=project.name, repository=str(project.origin), branch=project.branch,
+            tip=project.tip, url=project.get_absolute_url(),
+        )  # fmt: skip
+
+
+class Feature(BaseModel):
+    key: int = Field(description="Permanent. It stands for the feature in addresses")
+    project: str
+    id: str
+    title: str
+    description: str
+    state: models.State
+    reason: str
+    round: int | None = Field(description="The one that decisions must name")
+    verdict: Verdict | None
+    fix_first: str
+    url: str
+
+    @classmethod
+    def of(cls, feature: models.Feature) -> "Feature":
+        round = feature.current
+        return cls(
+            key=feature.pk,
+            project=feature.project.name,
+            id=feature.ident,
+            title=feature.text.headline,
+            description=feature.description,
+            state=models.State(feature.state),
+            reason=feature.reason,
+            round=round.number if round else None,
+            verdict=Verdict(round.verdict) if round and round.verdict else None,
+            fix_first=round.evaluation.fix_first if round and round.evaluation else "",
+            url=feature.get_absolute_url(),
+        )
+
+
+class Finding(BaseModel):
+    fingerprint: str
+    message: str
+    path: str | None
+    line: int | None
+    side: Side
+
+
+class Line(BaseModel):
+    key: str
+    text: str
+    status: Status
+    reason: str
+    score: int | None
+    findings: list[Finding]
+
+
+class Flag(BaseModel):
+    number: int
+    round: int
+    author: str
+    text: str
+    path: str | None
+    line: int | None
+    is_open: bool
+
+    @classmethod
+    def of(cls, flag: models.Flag) -> "Flag":
+        return cls(
+            number=flag.number, round=flag.round.number, author=flag.author.username,
+            text=flag.text, path=flag.path or None, line=flag.line, is_open=not flag.closed_at,
+        )  # fmt: skip
+
+
+class Round(BaseModel):
+    number: int
+    base: str
+    head: str
+    notes: str
+    verdict: Verdict | None
+    score: float | None
+    not_checked: list[str]
+    lines: list[Line]
+    flags: list[Flag] = Field(description="Those raised on this round")
+    feedback: str = Field(description="What to change, as text for any agent")
+
+    @classmethod
+    def of(cls, round: models.Round, feedback: str) -> "Round":
+        """Its caller may be the builder, so held-out tests stay hidden."""
+        evaluation = round.evaluation
+        results = evaluation.report().for_builders().results if evaluation else []
+        lines = [
+            Line(
+                key=line.key, text=line.text, status=result.status, reason=result.reason,
+                score=result.score,
+                findings=[
+                    Finding(
+                        fingerprint=each.fingerprint, message=each.message,
+                        path=each.path or None, line=each.line, side=each.side,
+                    )
+                    for each in result.findings
+                ],
+            )
+            for line, result in results
+        ]  # fmt: skip
+        return cls(
+            number=round.number,
+            base=round.base,
+            head=round.head,
+            notes=round.notes,
+            verdict=Verdict(round.verdict) if round.verdict else None,
+            score=evaluation.score if evaluation else None,
+            not_checked=evaluation.not_checked if evaluation else [],
+            lines=lines,
+            flags=list(map(Flag.of, round.flags.select_related("author"))),
+            feedback=feedback,
+        )
+
+
+class Event(BaseModel):
+    at: datetime
+    author: str | None = Field(description="Null for the harness")
+    text: str
+
+    @classmethod
+    def of(cls, event: models.Event) -> "Event":
+        author = event.author.username if event.author else None
+        return cls(at=event.created_at, author=author, text=event.text)
+
+
+class Job(BaseModel):
+    key: int
+    status: str = Field(description=", ".join(models.Job.Status.values))
+    message: str
+    feature: int | None = Field(description="Its key, once that is known")
+
+    @classmethod
+    def of(cls, job: models.Job) -> "Job":
+        return cls(key=job.pk, status=job.status, message=job.message, feature=job.feature_id)
+
+
+class Run(BaseModel):
+    key: int
+    status: str = Field(description=", ".join(models.Run.Status.values))
+    reason: str
+    dollars: float
+    url: str
+
+    @classmethod
+    def of(cls, run: models.Run) -> "Run":
+        return cls(
+            key=run.pk, status=run.status, reason=run.reason, dollars=float(run.spent()),
+            url=run.get_absolute_url(),
+        )  # fmt: skip

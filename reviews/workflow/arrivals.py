@@ -1,0 +1,46 @@
+"""Watched branches: whatever is pushed to one is submitted."""
+
+from fnmatch import fnmatchcase
+
+from reviews import limits
+from reviews.formats.paths import split_globs
+from reviews.git.clone import Clone
+from reviews.models import Feature, Project
+from reviews.workflow import pulls, submit
+from reviews.workflow.lease import Lease
+
+
+def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
+    project = lease.job.project
+    watched = {branch: tip for branch, tip in tips.items() if _is_watched(project, branch)}
+    moved = [branch for branch, tip in watched.items() if project.taken_tips.get(branch) != tip]
+    taken = {branch: tip for branch, tip in watched.items() if branch not in moved}
+    due: dict[str, str] = {}
+    for branch in moved:
+        feature = _feature_of(project, branch)
+        if clone.is_ancestor(watched[branch], project.tip):
+            taken[branch] = watched[branch]
+        # Any other is still there at the next fetch.
+        elif len(due) < limits.BRANCHES_A_FETCH and (not feature or submit.is_open_to(feature)):
+            taken[branch], due[branch] = watched[branch], feature.ident if feature else branch
+    if taken != project.taken_tips:
+        with lease.write():
+            Project.objects.filter(pk=project.pk).update(taken_tips=taken)
+            for branch, ident in due.items():
+                submit.request(project, None, branch, ident)
+
+
+def _is_watched(project: Project, branch: str) -> bool:
+    is_ours = branch == project.branch or branch.startswith(pulls.BRANCHES)
+    globs = split_globs(project.watched_branches)
+    return not is_ours and any(fnmatchcase(branch, glob) for glob in globs)
+
+
+def _feature_of(project: Project, branch: str) -> Feature | None:
+    """The one that it was submitted for, or else that its name ends in: agent/export, say."""
+    features = project.features.filter(removed_from_plan=False)
+    return (
+        features.filter(current__branch=branch).last()
+        or features.filter(ident=branch).first()
+        or features.filter(ident=branch.rpartition("/")[2], current=None).first()
+    )

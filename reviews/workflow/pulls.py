@@ -1,0 +1,173 @@
+"""Landing by pull request. Each look takes one step from how things stand, and then waits."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+from django.utils.text import slugify
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.evaluator import ci
+from reviews.forges.base import Checks, Forge, Pull, Standing, Unavailable
+from reviews.git.clone import Clone
+from reviews.git.process import GitError
+from reviews.models import Approval, PullRequest, State
+from reviews.models.people import Landing
+from reviews.values import listed
+from reviews.workflow import history, install, projects
+from reviews.workflow.lease import Lease, Waiting
+
+BRANCHES = "harnessweb/"
+
+
+def land(
+    lease: Lease, clone: Clone, forge: Forge, decision: Landing, make: Callable[[], str]
+) -> str:
+    """The commit that the host made. Until there is one, this raises Waiting."""
+    row = decision.pull
+    with lease.write():
+        if row is None or row.is_settled:
+            row = decision.pull = lease.job.project.pull_requests.create(job=lease.job)
+            name = slugify(str(lease.job.feature or "plan").replace("/", "-"))[:60]
+            row.branch = f"{BRANCHES}{name}-{row.pk}"
+            decision.save(update_fields=["pull"])
+        row.job = lease.job
+        row.save()
+    request = _Request(lease, clone, forge, decision, make, row)
+    try:
+        return request.advance()
+    except Unavailable as trouble:
+        raise request.waiting(str(trouble)) from None
+
+
+@dataclass
+class _Request:
+    lease: Lease
+    clone: Clone
+    forge: Forge
+    decision: Landing
+    make: Callable[[], str]
+    row: PullRequest
+
+    def advance(self) -> str:
+        # In this order, a request that is seen open was not merged into the tip that is seen.
+        pushed = self._fetch().get(self.row.branch, "")
+        pull = self.forge.look(self.row.number) if self.row.number else None
+        if pull and pull.standing is not Standing.OPEN:
+            return self._ended(pull)
+        if pushed and pushed not in self.decision.tries:
+            raise Problem(
+                f"Somebody has pushed to {self.row.branch}, so it is no longer what was judged. "
+                f"Merge it at {self.row.url}, or close it there and try again."
+            )
+        tip = self.lease.job.project.tip
+        is_outdated = pull and pull.needs_update and not self.clone.is_ancestor(tip, pushed)
+        if pull is None or pushed != self.row.head or is_outdated:
+            self._push(pushed)
+            raise self.waiting(f"{self.forge.name} runs its checks.")
+        if pull.head != pushed:
+            raise self.waiting(f"{self.forge.name} has not seen the last push yet.")
+        self._require_checks(pull)
+        if tip != self.row.checked_on:
+            self.make()  # For its checks alone: a push would start the host's over.
+            self._save(checked_on=tip)
+            if self._fetch().get(self.lease.job.project.branch) != tip:
+                raise self.waiting("The target has moved again, so the tests run once more.")
+        is_squash = self.lease.job.project.merge_method == "squash"
+        if refusal := self.forge.merge(pull.number, pushed, is_squash, self._message(pushed)):
+            raise self.waiting(f"{self.forge.name} will not merge it yet: {refusal}")
+        return self._ended(self.forge.look(pull.number))
+
+    def waiting(self, why: str) -> Waiting:
+        least, most = limits.PULL_SECONDS
+        return Waiting(why, min(max(self._seconds_since_push / 10, least), most))
+
+    @property
+    def _seconds_since_push(self) -> float:
+        return (timezone.now() - (self.row.pushed_at or timezone.now())).total_seconds()
+
+    def _fetch(self) -> dict[str, str]:
+        try:
+            return projects.catch_up(self.lease, self.clone)
+        except GitError as error:
+            if self.row.number:  # The request stands, and the host may merge it meanwhile.
+                raise Unavailable(str(error)) from None
+            raise
+
+    def _push(self, over: str) -> None:
+        project, commit = self.lease.job.project, self.make()
+        with self.lease.write():
+            self.decision.tries.append(commit)
+            self.decision.save(update_fields=["tries"])
+        self._save(head=commit, checked_on=project.tip, pushed_at=timezone.now())
+        project.origin.publish(self.clone, self.row.branch, over, commit)
+        title = self._message(commit).partition("\n")[0].removeprefix("Merge: ")
+        pull = self.forge.open(self.row.branch, project.branch, title, self._body())
+        if self.row.number != pull.number:
+            with self.lease.write():
+                self._save(number=pull.number, url=pull.url)
+                history.note(self.lease.job.feature or project, None, f"opened {pull.url}")
+
+    def _require_checks(self, pull: Pull) -> None:
+        if pull.checks is Checks.FAILED:
+            raise Problem(f"Checks failed on {self.forge.name}: {listed(pull.failed)}. {pull.url}")
+        may_come = self._seconds_since_push < limits.PULL_CHECKS_SECONDS
+        if pull.checks is Checks.PENDING or (pull.checks is Checks.NONE and may_come):
+            raise self.waiting(f"{self.forge.name} runs its checks.")
+
+    def _ended(self, pull: Pull) -> str:
+        if pull.standing is Standing.CLOSED:
+            self._save(is_settled=True)
+            raise Problem(f"The pull request was closed without a merge. {pull.url}")
+        if not pull.merge_commit:
+            raise self.waiting(f"{self.forge.name} is merging it.")
+        if pull.head not in self.decision.tries:
+            with self.lease.write():
+                about = self.lease.job.feature or self.lease.job.project
+                history.note(about, None, f"did not judge {pull.head[:10]}, which the host merged")
+        return pull.merge_commit
+
+    def _message(self, commit: str) -> str:
+        return self.clone.git("log", "-1", "--format=%B", commit).text
+
+    def _body(self) -> str:
+        job, decision = self.lease.job, self.decision
+        blocks = [f"Approved in [harnessweb]({install.link(job.feature or job.project)})."]
+        if isinstance(decision, Approval):
+            blocks += ["**It was approved without a pass.**"] * bool(decision.anyway)
+            blocks.append(ci.as_markdown(decision.evaluation.report().for_builders()))
+        return "\n\n".join(blocks)
+
+    def _save(self, **fields: object) -> None:
+        vars(self.row).update(fields)
+        with self.lease.write():
+            self.row.save(update_fields=fields)
+
+
+def left_over() -> QuerySet[PullRequest]:
+    """Those that nothing waits for. One whose merge may be tried again is not among them."""
+    held = Approval.objects.filter(
+        round__feature__state=State.NEEDS_ATTENTION,
+        round__feature__current=F("round"),
+        pull__isnull=False,
+    )
+    unattended = PullRequest.objects.filter(is_settled=False, job__finished_at__isnull=False)
+    return unattended.exclude(pk__in=held.values("pull"))
+
+
+def clear_up(lease: Lease, tips: dict[str, str]) -> None:
+    """Or somebody could merge on the host what has since been sent back."""
+    project = lease.job.project
+    for row in left_over().filter(project=project):
+        with suppress(Problem):  # It is tried again at the next fetch.
+            forge = project.forge
+            if forge and row.number:
+                forge.close(row.number, "This is no longer approved in harnessweb.")
+            # What somebody else has pushed there is not ours to delete.
+            if forge and tips.get(row.branch) == row.head:
+                forge.remove_branch(row.branch)
+            with lease.write():
+                PullRequest.objects.filter(pk=row.pk).update(is_settled=True)
