@@ -20,6 +20,16 @@ MERGE_TRIES = 5
 WATCH_PATH_SECONDS = 20
 WATCH_URL_SECONDS = 120
 
+# GitHub and Gitea
+FORGE_SECONDS = 60
+FORGE_PAGES = 50
+FORGE_REASON_CHARS = 500
+# Within what both hosts take.
+PULL_TITLE_CHARS = 255
+PULL_BODY_CHARS = 65_000
+# How long Gitea must call a request unmergeable before that is taken for a conflict.
+GITEA_CONFLICT_SECONDS = 5.0
+
 # Commands
 COMMAND_SECONDS = 900
 SERVICE_SECONDS = 60

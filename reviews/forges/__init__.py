@@ -1,0 +1,52 @@
+"""The hosts on which a change can land by pull request."""
+
+import re
+from typing import Literal
+from urllib.parse import urlsplit
+
+from reviews.errors import Problem
+from reviews.forges.base import Forge
+from reviews.forges.gitea import Gitea
+from reviews.forges.github import GitHub
+
+_KINDS: dict[str, type[Forge]] = {"github": GitHub, "gitea": Gitea}
+_SCP = re.compile(r"(\w[\w.@-]*):(?!//)(\S+)")
+_PATH = re.compile(r"([^@]*)/(\w[\w.-]*/(?!\.+(?:\.git)?$)[\w.-]+?)(?:\.git)?", re.ASCII)
+
+
+def connect(
+    kind: Literal["github", "gitea"], repository: str, token: str, address: str = ""
+) -> Forge:
+    """Makes no request. `address` is the host's web address, where the git URL does not give it."""
+    text = repository.strip()
+    if scp := _SCP.fullmatch(text):
+        text = f"ssh://{scp[1]}/{scp[2]}"
+    scheme, host, path = _split(text)
+    found = _PATH.fullmatch(path)
+    # Neither message repeats the URL, since a malformed one can hide a password anywhere.
+    if scheme not in ("http", "https", "ssh", "git") or not found:
+        raise Problem(
+            "Pull requests need the repository's URL on its host, such as https://host/owner/name."
+        )
+    if address := address.strip():
+        scheme, host, path = _split(address)
+        if scheme not in ("http", "https") or "@" in path:
+            raise Problem("Give the host's web address in full, such as https://git.example.com.")
+        address = f"{scheme}://{host}{path}"
+    elif scheme in ("http", "https"):
+        address = f"{scheme}://{host}{found[1]}"
+    else:
+        # The port and the folders of an SSH server say nothing about the web server.
+        address = f"https://{re.sub(r':[0-9]+$', '', host)}"
+    return _KINDS[kind](address, found[2], token)
+
+
+def _split(url: str) -> tuple[str, str, str]:
+    """The scheme, the host without credentials, and the path. All empty if it is no URL."""
+    try:
+        parts = urlsplit(url)
+        if parts.hostname and parts.port != 0:
+            return parts.scheme, parts.netloc.rpartition("@")[2].lower(), parts.path.rstrip("/")
+    except ValueError:
+        pass
+    return "", "", ""

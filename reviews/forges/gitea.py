@@ -1,0 +1,78 @@
+"""Gitea, through its API."""
+
+import time
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from reviews import limits
+from reviews.forges.base import Checks, Forge, Json, Refused, judged
+
+
+class Gitea(Forge):
+    name = "Gitea"
+    _permissions = "the scopes write:repository and write:issue, and its user write access"
+    _headers = {"Accept": "application/json"}
+    _branches = "/branches"
+    _page_size = {"limit": 50}
+    # Each server has its own largest page, so only an empty one is surely the last.
+    _full_page = 1
+
+    def _api(self) -> str:
+        return f"{self.address}/api/v1"
+
+    def _pull(self, number: int) -> Json:
+        pull = super()._pull(number)
+        if pull["merged"]:
+            # Gitea goes on giving the branch's tip, though later pushes were never merged.
+            for ref in self._get(f"/git/refs/pull/{number}/head"):
+                pull["head"]["sha"] = ref["object"]["sha"]
+        return pull
+
+    def _results(self, commit: str) -> Iterator[tuple[str, Checks]]:
+        for status in self._pages(f"/commits/{commit}/status", "statuses"):
+            yield status["context"], judged(status["status"], ("success", "skipped", "warning"))
+
+    def _needs_update(self, pull: Json) -> bool:
+        return self._is_behind(pull) and (
+            self._must_be_current(pull["base"]["ref"]) or self._conflicts(pull)
+        )
+
+    def _is_behind(self, pull: Json) -> bool:
+        head, base = pull["head"]["sha"], pull["base"]["sha"]
+        if not base or pull["merge_base"] == base:
+            return False
+        # For a moment after a push, merge_base is still that of the head before.
+        missing = self._get(f"/compare/{head}...{base}", files="false", verification="false")
+        return bool(missing["total_commits"])
+
+    def _must_be_current(self, target: str) -> bool:
+        branch = self._get(f"/branches/{quote(target)}")
+        if not branch["protected"]:
+            return False
+        # Only an administrator is shown the rule. A needless update beats waiting for ever.
+        if not (name := branch["effective_branch_protection_name"]):
+            return True
+        rule = self._get(f"/branch_protections/{quote(name, safe='')}")
+        return bool(rule["block_on_outdated_branch"])
+
+    def _conflicts(self, pull: Json) -> bool:
+        """Gitea says "not mergeable" of a draft too, and while it is still finding out."""
+        deadline = time.monotonic() + limits.GITEA_CONFLICT_SECONDS
+        head = pull["head"]["sha"]
+        while not (pull["mergeable"] or pull.get("draft")) and pull["head"]["sha"] == head:
+            if time.monotonic() >= deadline:
+                return True
+            time.sleep(0.25)
+            pull = self._pull(pull["number"])
+        return False
+
+    def _merge(self, pull: Json, method: str, title: str, body: str) -> str:
+        fields = {"head_commit_id": pull["head"]["sha"], "Do": method}
+        fields |= {"MergeTitleField": title, "MergeMessageField": body}
+        try:
+            self._ask("POST", f"/pulls/{pull['number']}/merge", fields)
+        except Refused as refusal:
+            if "try again later" not in refusal.reason:
+                raise
+            return "It conflicts with its base, or Gitea is still finding out whether it does."
+        return ""
