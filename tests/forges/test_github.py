@@ -1,0 +1,203 @@
+import socket
+import traceback
+
+import pytest
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.forges import connect
+from reviews.forges.base import Checks, Pull, Standing, Unavailable
+from tests.support.github import LANDED, TOKEN, GitHub
+
+HEAD, BRANCH = "a" * 40, "work/é#1"
+
+
+@pytest.fixture
+def github():
+    with GitHub() as server:
+        server.branches[BRANCH] = HEAD
+        yield server
+
+
+@pytest.fixture
+def forge(github):
+    """With one request open."""
+    forge = connect("github", github.url, TOKEN)
+    forge.open(BRANCH, "main", "Count", "To two.")
+    return forge
+
+
+def test_opening_again_updates_the_open_request(github, forge):
+    pull = forge.open(BRANCH, "next", "Count\nagain", "To three.")
+    url = f"{github.address}/acme/shop/pull/1"
+    assert pull == Pull(1, url, HEAD, Standing.OPEN, "", Checks.NONE, (), False)
+    (held,) = github.pulls
+    assert (held["title"], held["body"], held["base"]["ref"]) == (
+        "Count again",
+        "To three.",
+        "next",
+    )
+
+
+def test_a_request_from_a_fork_is_left_alone(github, forge):
+    github.pulls[0]["head"]["repo"] = {"id": 2}
+    with pytest.raises(Problem, match="already exists"):
+        forge.open(BRANCH, "main", "Other", "")
+    assert github.pulls[0]["title"] == "Count"
+
+
+def test_a_closed_request_gets_one_comment_and_is_not_reused(github, forge):
+    for _ in range(2):
+        forge.close(1, "Withdrawn.")
+    assert github.comments == [(1, "Withdrawn.")]
+    assert forge.look(1).standing is Standing.CLOSED
+    assert forge.open(BRANCH, "main", "t" * 300, "b" * 70_000).number == 2
+
+
+def test_a_link_is_only_ever_to_the_web(github, forge):
+    github.pulls[0]["html_url"] = "javascript:alert(1)"
+    assert forge.look(1).url == f"{github.address}/acme/shop"
+
+
+@pytest.mark.parametrize(
+    ("status", "runs", "checks", "failed"),
+    [
+        ("success", [], Checks.PASSED, ()),
+        ("", ["success", "neutral", "skipped"], Checks.PASSED, ()),
+        ("pending", ["success"], Checks.PENDING, ()),
+        ("success", ["queued"], Checks.PENDING, ()),
+        ("error", ["in_progress"], Checks.FAILED, ("ci",)),
+        ("failure", ["timed_out"], Checks.FAILED, ("ci", "test")),
+        ("", ["action_required"], Checks.FAILED, ("test",)),
+        ("", ["success", "cancelled"], Checks.FAILED, ("test",)),
+        ("", ["cancelled", "success"], Checks.PASSED, ()),
+        ("", ["failure", "success"], Checks.FAILED, ("test",)),
+    ],
+)
+def test_statuses_and_check_runs_count_together(github, forge, status, runs, checks, failed):
+    if status:
+        github.status(HEAD, status)
+    for state in runs:
+        github.run(HEAD, state)
+    pull = forge.look(1)
+    assert (pull.checks, pull.failed) == (checks, failed)
+
+
+def test_a_failure_on_a_later_page_is_seen_or_else_nothing_is_said(github, forge, monkeypatch):
+    github.run(HEAD, "failure", "oldest")
+    for number in range(200):
+        github.run(HEAD, "success", f"run {number}")
+        github.status(HEAD, "success", f"status {number}")
+    github.status(HEAD, "failure", "last")
+    assert forge.look(1).failed == ("last", "oldest")
+    monkeypatch.setattr(limits, "FORGE_PAGES", 2)
+    with pytest.raises(Problem, match="than can be read"):
+        forge.look(1)
+
+
+@pytest.mark.parametrize(
+    ("mergeable", "state", "needs_update", "reason"),
+    [
+        (None, "unknown", False, "still working out"),
+        (False, "dirty", True, "not mergeable"),
+        (True, "behind", True, "up to date"),
+        (True, "blocked", False, "protection"),
+    ],
+)
+def test_not_even_an_administrator_merges_early(
+    github, forge, mergeable, state, needs_update, reason
+):
+    github.pulls[0].update(mergeable=mergeable, mergeable_state=state)
+    assert forge.look(1).needs_update is needs_update
+    assert reason in forge.merge(1, HEAD, True, "Count")
+    assert github.merges == []
+
+
+@pytest.mark.parametrize(("squash", "method"), [(True, "squash"), (False, "merge")])
+def test_a_merge_is_pinned_and_happens_once(github, forge, squash, method):
+    assert "has changed" in forge.merge(1, "b" * 40, squash, "Count")
+    for _ in range(2):
+        assert forge.merge(1, HEAD, squash, "Count\n\nTo two.\n") == ""
+    assert github.merges == [
+        {"sha": HEAD, "merge_method": method, "commit_title": "Count", "commit_message": "To two."}
+    ]
+    pull = forge.look(1)
+    assert (pull.standing, pull.merge_commit) == (Standing.MERGED, LANDED)
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "reason"),
+    [
+        (405, {"message": "Squash merges are not allowed."}, "Squash merges are not allowed."),
+        (409, {"message": "Head branch was modified."}, "Head branch was modified."),
+        (405, b"", "GitHub will not merge it yet, and gives no reason."),
+    ],
+)
+def test_a_refusal_to_merge_is_a_reason(github, forge, status, body, reason):
+    github.answers["PUT"] = (status, body, {})
+    assert forge.merge(1, HEAD, True, "Count") == reason
+
+
+def test_a_branch_can_be_removed_twice_but_a_refusal_is_not_hidden(github, forge):
+    for _ in range(2):
+        forge.remove_branch(BRANCH)
+    assert github.branches == {}
+    github.answers["DELETE"] = (422, {"message": "Cannot delete the default branch"}, {})
+    with pytest.raises(Problem, match="default branch"):
+        forge.remove_branch("main")
+    with pytest.raises(Problem, match="not the name of a branch"):
+        forge.remove_branch("../../..")
+
+
+def test_a_branch_that_was_not_pushed_is_named_as_the_fault(forge):
+    with pytest.raises(Problem, match="Validation Failed: head invalid"):
+        forge.open("never-pushed", "main", "Count", "")
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "headers", "passes", "words"),
+    [
+        (401, {"message": f"Bad credentials {TOKEN}"}, {}, False, "does not accept the token"),
+        (403, {"message": "Resource not accessible by integration"}, {}, False, "write access"),
+        (404, {"message": "Not Found"}, {}, False, "cannot find acme/shop"),
+        (200, b"<html>Sign in</html>", {}, False, "Check the host's address"),
+        (200, [], {}, False, "Check the host's address"),
+        (403, {"message": "API rate limit exceeded for user ID 1."}, {}, True, "pause"),
+        (403, {"message": "Slow down"}, {"Retry-After": "60"}, True, "pause"),
+        (429, b"", {}, True, "pause"),
+        (502, b"<html>Bad gateway</html>", {}, True, "502"),
+    ],
+)
+def test_what_passes_is_told_from_what_needs_a_person(
+    github, forge, status, body, headers, passes, words
+):
+    github.answers["PUT"] = (status, body, headers)
+    with pytest.raises(Problem, match=words) as raised:
+        forge.merge(1, HEAD, True, "Count")
+    assert isinstance(raised.value, Unavailable) is passes
+    assert TOKEN not in "".join(traceback.format_exception(raised.value))
+
+
+def test_the_token_goes_in_one_header_and_follows_no_redirect(github, forge):
+    with GitHub() as other:
+        github.answers["GET"] = (301, {}, {"Location": f"{other.address}/api/v3/repos/acme/shop"})
+        with pytest.raises(Problem, match="has moved"):
+            forge.look(1)
+        assert other.requests == []
+    for _, path, headers in github.requests:
+        assert TOKEN not in path
+        assert [name for name, value in headers.items() if TOKEN in value] == ["Authorization"]
+        assert headers["X-GitHub-Api-Version"] == "2022-11-28"
+    assert TOKEN not in repr(forge)
+
+
+@pytest.mark.parametrize("listens", [False, True])
+def test_a_host_that_is_down_or_silent_is_unavailable(listens, monkeypatch):
+    monkeypatch.setattr(limits, "FORGE_SECONDS", 0.05)
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if listens:
+            port.listen()
+        forge = connect("github", f"http://127.0.0.1:{port.getsockname()[1]}/acme/shop", TOKEN)
+        with pytest.raises(Unavailable, match="Could not reach GitHub"):
+            forge.look(1)

@@ -1,0 +1,167 @@
+"""A stand-in for one repository on GitHub, in the shapes of its REST API (version 2022-11-28)."""
+
+import json
+import re
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+TOKEN = "token-of-the-stand-in"
+TRIAL, LANDED = "7" * 40, "8" * 40
+
+
+class GitHub(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.address = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.address}/acme/shop.git"
+        self.branches, self.pulls, self.statuses, self.runs = {}, [], {}, {}
+        self.requests, self.comments, self.merges = [], [], []
+        # By method, a (status, body, headers) to give in place of the usual answer.
+        self.answers = {}
+        Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def status(self, commit, state, name="ci"):
+        self.statuses.setdefault(commit, {})[name] = {"context": name, "state": state}
+
+    def run(self, commit, state, name="test"):
+        """`state` is a check run's status or, if it has completed, its conclusion."""
+        runs = self.runs.setdefault(commit, [])
+        going = state in ("queued", "in_progress", "waiting", "requested", "pending")
+        status, conclusion = (state, None) if going else ("completed", state)
+        runs.insert(0, {"id": len(runs), "name": name, "status": status, "conclusion": conclusion})
+
+    def answer(self, method, path, query, fields):
+        for route, act in {
+            "GET ": lambda *_: (200, {"id": 1}),
+            "GET /pulls": self._list,
+            "POST /pulls": self._create,
+            r"GET /pulls/(\d+)": lambda _, number: (200, self._pull(number)),
+            r"PATCH /pulls/(\d+)": self._edit,
+            r"PUT /pulls/(\d+)/merge": self._merge,
+            r"POST /issues/(\d+)/comments": self._comment,
+            r"GET /commits/(\w+)/status": self._statuses,
+            r"GET /commits/(\w+)/check-runs": self._runs,
+            "DELETE /git/refs/heads/(.+)": self._delete,
+        }.items():
+            if found := re.fullmatch(
+                route.replace(" ", " /api/v3/repos/acme/shop"), f"{method} {path}"
+            ):
+                return act(query | fields, *found.groups())
+        return 404, {"message": "Not Found"}
+
+    def _pull(self, number):
+        return self.pulls[int(number) - 1]
+
+    def _open_for(self, label):
+        return [p for p in self.pulls if p["state"] == "open" and p["head"]["label"] == label]
+
+    def _list(self, given):
+        only_in_full = ("merged", "mergeable", "mergeable_state")
+        pulls = _page(self._open_for(given["head"]), given)
+        return 200, [{k: v for k, v in pull.items() if k not in only_in_full} for pull in pulls]
+
+    def _create(self, given):
+        branch, number = given["head"], len(self.pulls) + 1
+        if branch not in self.branches:
+            return _invalid(field="head", code="invalid")
+        if self._open_for(label := f"acme:{branch}"):
+            return _invalid(code="custom", message=f"A pull request already exists for {label}.")
+        if len(given["title"]) > 256 or len(given["body"]) > 65_536:
+            return _invalid(code="custom", message="body or title is too long")
+        pull = {
+            "number": number,
+            "html_url": f"{self.address}/acme/shop/pull/{number}",
+            "title": given["title"],
+            "body": given["body"],
+            "state": "open",
+            "head": {
+                "label": label,
+                "ref": branch,
+                "sha": self.branches[branch],
+                "repo": {"id": 1},
+            },
+            "base": {"ref": given["base"], "repo": {"id": 1}},
+            "merged": False,
+            "mergeable": True,
+            "mergeable_state": "clean",
+            "merge_commit_sha": TRIAL,
+        }
+        self.pulls.append(pull)
+        return 201, pull
+
+    def _edit(self, given, number):
+        pull = self._pull(number)
+        pull["base"]["ref"] = given.pop("base", pull["base"]["ref"])
+        pull.update(given)
+        return 200, pull
+
+    def _merge(self, given, number):
+        """As for an administrator, whom protection does not stop."""
+        pull = self._pull(number)
+        if pull["state"] != "open" or pull["mergeable"] is False:
+            return 405, {"message": "Pull Request is not mergeable"}
+        self.merges.append(given)
+        pull.update(state="closed", merged=True, merge_commit_sha=LANDED, mergeable=None)
+        return 200, {"sha": LANDED, "merged": True, "message": "Pull Request successfully merged"}
+
+    def _comment(self, given, number):
+        self.comments.append((int(number), given["body"]))
+        return 201, given
+
+    def _statuses(self, given, commit):
+        statuses = list(self.statuses.get(commit, {}).values())
+        states = {status["state"] for status in statuses}
+        state = "success" if states == {"success"} else "pending"
+        return 200, {
+            "state": "failure" if states & {"error", "failure"} else state,
+            "total_count": len(statuses),
+            "statuses": _page(statuses, given),
+        }
+
+    def _runs(self, given, commit):
+        runs = self.runs.get(commit, [])
+        return 200, {"total_count": len(runs), "check_runs": _page(runs, given)}
+
+    def _delete(self, _, branch):
+        if self.branches.pop(branch, None):
+            return 204, b""
+        return 422, {"message": "Reference does not exist"}
+
+
+def _page(items, given):
+    size = min(int(given.get("per_page", 30)), 100)
+    return items[size * (int(given.get("page", 1)) - 1) :][:size]
+
+
+def _invalid(**error):
+    return 422, {"message": "Validation Failed", "errors": [{"resource": "PullRequest", **error}]}
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def _serve(self):
+        fields = json.loads(self.rfile.read(int(self.headers["content-length"] or 0)) or "{}")
+        self.server.requests.append((self.command, self.path, self.headers))
+        url, headers = urlsplit(self.path), {}
+        if self.command in self.server.answers:
+            status, body, headers = self.server.answers[self.command]
+        elif self.headers["authorization"] != f"Bearer {TOKEN}":
+            status, body = 401, {"message": "Bad credentials"}
+        else:
+            query = dict(parse_qsl(url.query))
+            status, body = self.server.answer(self.command, unquote(url.path), query, fields)
+        data = body if isinstance(body, bytes) else json.dumps(body).encode()
+        self.send_response(status)
+        for name, value in {"Content-Length": len(data), **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+    do_GET = do_POST = do_PATCH = do_PUT = do_DELETE = _serve  # noqa: N815
+
+    def log_message(self, *_):
+        pass
