@@ -136,9 +136,7 @@ def main() -> None:
         repository, ours, times = folder / "repo.git", Ours(folder / "home"), options.times
         names = branches(options.repository, options.commits, repository)
         link = stack.enter_context(ours.serving())
-        peer = options.gitea and stack.enter_context(
-            gitea.serving(options.gitea, folder / "gitea", repository)
-        )
+        peer = options.gitea and stack.enter_context(gitea.serving(options.gitea, repository))
         chromium = stack.enter_context(sync_playwright()).chromium
         browser = chromium.launch(executable_path=shutil.which("chromium")).new_context()
         with closing(browser.new_page()) as page:
