@@ -63,7 +63,7 @@ def until(look, seconds=30):
     deadline = time.monotonic() + seconds
     while not (found := look()):
         assert time.monotonic() < deadline, "Gitea did not get there in time."
-        time.sleep(0.05)
+        time.sleep(0.2)
     return found
 
 
