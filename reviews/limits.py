@@ -37,6 +37,16 @@ PULL_CHECKS_SECONDS = 60
 WEBHOOK_SECONDS = 10
 WEBHOOK_PATIENCE_SECONDS = 6 * 60 * 60
 
+# GitHub and Gitea
+FORGE_SECONDS = 60
+FORGE_PAGES = 50
+FORGE_REASON_CHARS = 500
+# Within what both hosts take.
+PULL_TITLE_CHARS = 255
+PULL_BODY_CHARS = 65_000
+# How long Gitea must call a request unmergeable before that is taken for a conflict.
+GITEA_CONFLICT_SECONDS = 5.0
+
 # Commands
 COMMAND_SECONDS = 900
 SERVICE_SECONDS = 60
