@@ -180,6 +180,23 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                (
+                    "landing",
+                    models.CharField(
+                        choices=[
+                            ("direct", "Directly"),
+                            ("github", "By pull request on GitHub"),
+                            ("gitea", "By pull request on Gitea"),
+                        ],
+                        default="direct",
+                        max_length=10,
+                    ),
+                ),
+                ("forge_token", models.TextField(blank=True)),
+                ("forge_address", models.CharField(blank=True, max_length=1000)),
+                ("watched_branches", models.TextField(blank=True)),
+                ("webhook_url", models.TextField(blank=True)),
+                ("webhook_secret", models.TextField(blank=True)),
                 ("setup_command", models.TextField(blank=True)),
                 ("test_command", models.TextField(blank=True)),
                 ("e2e_command", models.TextField(blank=True)),
@@ -313,6 +330,7 @@ class Migration(migrations.Migration):
                 ("has_spec", models.BooleanField(default=False)),
                 ("plan_note", models.TextField(blank=True)),
                 ("watched_tip", models.CharField(blank=True, max_length=64)),
+                ("taken_tips", models.JSONField(blank=True, default=dict)),
                 ("fetch_error", models.TextField(blank=True)),
                 ("fetched_at", models.DateTimeField(blank=True, null=True)),
             ],
@@ -330,43 +348,6 @@ class Migration(migrations.Migration):
                 ("trouble", models.TextField(blank=True)),
                 ("seen_at", models.DateTimeField()),
             ],
-        ),
-        migrations.CreateModel(
-            name="Approval",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("tries", models.JSONField(default=list)),
-                ("commit", models.CharField(blank=True, max_length=64)),
-                ("anyway", models.TextField(blank=True)),
-                ("landed_at", models.DateTimeField(null=True)),
-                ("undone_at", models.DateTimeField(null=True)),
-                (
-                    "author",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "evaluation",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.RESTRICT,
-                        related_name="+",
-                        to="reviews.evaluation",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-                "abstract": False,
-            },
         ),
         migrations.CreateModel(
             name="Contract",
@@ -500,6 +481,7 @@ class Migration(migrations.Migration):
                             ("drop", "Drop"),
                             ("merge", "Merge"),
                             ("revert", "Revert"),
+                            ("notify", "Notify"),
                         ],
                         max_length=10,
                     ),
@@ -862,6 +844,86 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="PullRequest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("branch", models.CharField(max_length=255)),
+                ("number", models.PositiveIntegerField(null=True)),
+                ("url", models.TextField(blank=True)),
+                ("head", models.CharField(blank=True, max_length=64)),
+                ("pushed_at", models.DateTimeField(null=True)),
+                ("checked_on", models.CharField(blank=True, max_length=64)),
+                ("is_settled", models.BooleanField(default=False)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="reviews.job",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="pull_requests",
+                        to="reviews.project",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Approval",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("tries", models.JSONField(default=list)),
+                ("commit", models.CharField(blank=True, max_length=64)),
+                ("anyway", models.TextField(blank=True)),
+                ("landed_at", models.DateTimeField(null=True)),
+                ("undone_at", models.DateTimeField(null=True)),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "evaluation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="+",
+                        to="reviews.evaluation",
+                    ),
+                ),
+                (
+                    "pull",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.pullrequest",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Revert",
             fields=[
                 (
@@ -888,6 +950,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "pull",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.pullrequest",
                     ),
                 ),
             ],
@@ -1406,6 +1477,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "pull",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="reviews.pullrequest",
+                    ),
+                ),
+                (
                     "run",
                     models.ForeignKey(
                         null=True,
@@ -1559,7 +1639,17 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("label", models.CharField(blank=True, max_length=100)),
-                ("is_read_only", models.BooleanField(default=False)),
+                (
+                    "scope",
+                    models.CharField(
+                        choices=[
+                            ("read", "Only read"),
+                            ("submit", "Read, and submit branches"),
+                            ("act", "All that you can, merging too"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
                 ("used_at", models.DateTimeField(null=True)),
                 (
                     "author",
