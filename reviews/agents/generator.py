@@ -14,7 +14,6 @@ from reviews.agents.task import Task, answer_to
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool, page
 from reviews.errors import Impasse, Problem
-from reviews.sandbox.bubblewrap import INSIDE
 from reviews.sandbox.process import Outcome
 from reviews.values import ToolCall, clipped, storable
 from reviews.workspace import files
@@ -188,7 +187,7 @@ def generate(session: Session, desk: Desk) -> str:
     workspace = desk.workspace
 
     def witness(tool: Tool[Desk], error: Exception | None) -> None:
-        subject = storable(tool.subject).replace(str(workspace.folders.work), str(INSIDE.work))
+        subject = workspace.nominal(storable(tool.subject))
         tested = workspace.checkout.snapshot() if _tests(tool, workspace) and not error else ""
         strayed = isinstance(error, files.Outside)
         call = ToolCall(desk.round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested)

@@ -101,6 +101,8 @@ class Task:
             yield from ["Set PORT yourself to try it."] * (not self.recipe.port)
         if self.recipe.sandboxed and not self.recipe.network:
             yield "Only set-up has the network."
+        if self.recipe.sandboxed and self.recipe.domains:
+            yield f"The network reaches only {', '.join(self.recipe.domains)}."
 
     def _contract(self) -> Iterator[str]:
         if self.contract:

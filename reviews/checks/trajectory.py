@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from reviews.checks.base import Check, Option, Subject
-from reviews.sandbox.bubblewrap import INSIDE
+from reviews.sandbox.base import NOMINAL
 from reviews.values import Finding, Result, Status, ToolCall, listed, plural
 
 _TOOL = "(shell|read|write|edit|test|setup|finish)"
@@ -81,7 +81,7 @@ def _places_outside(call: ToolCall) -> Iterator[str]:
     """What a shell command plainly names. It is the sandbox that stops it, not this."""
     if call.tool != "shell":
         return
-    root = here = str(INSIDE.work)
+    root = here = str(NOMINAL.work)
     script = re.sub(r"(?s)<<-?\s*['\"]?(\w+).*?(\n\1\b|$)", "", call.subject)  # A file's content.
     for command in re.split(r"[;&|\n]+", script):
         program, *words = re.findall(r"""[^\s'"<>=()]+""", command) or [""]

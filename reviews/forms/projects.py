@@ -5,10 +5,12 @@ from typing import Any
 from django import forms
 from django.utils.text import slugify
 
+from reviews.errors import Problem
 from reviews.forms.base import Text
 from reviews.git.origin import Origin
 from reviews.models import Project
 from reviews.models.projects import items
+from reviews.sandbox.backends import Sandbox, choose
 from reviews.sandbox.base import Mount
 
 _NAME_CHARS = 50
@@ -84,6 +86,11 @@ class SettingsForm(_RepositoryForm):
         "Files to copy in", "One a line: an untracked file such as .env, or PATH=/kept/elsewhere."
     )
     mounts = _command("Folders to mount", "One a line. Read-only, unless it ends in :rw.")
+    domains = _command(
+        "Allowed domains",
+        "One a line: example.com or *.example.com. Whenever the network is on, set-up included, "
+        "it reaches only these. It needs srt.",
+    )
     known_failures = _command(
         "Known failures", "One test a line. These do not fail the tests. It needs {report}."
     )
@@ -96,7 +103,7 @@ class SettingsForm(_RepositoryForm):
             "setup_command", "test_command", "e2e_command", "start_command", "app_port",
             "known_failures",
             "service_command", "service_ready_command", "variables", "copy_files", "mounts",
-            "network", "no_sandbox",
+            "network", "sandbox", "domains", "memory_mb", "no_sandbox",
             "mode", "generator_command", "planner_model", "generator_model", "judge_model",
             "judge_paths", "judge_lines", "judge_percent",
             "max_rounds", "max_turns", "max_minutes", "command_seconds", "max_parallel",
@@ -105,6 +112,7 @@ class SettingsForm(_RepositoryForm):
         labels = {
             "network": "Leave the network on after set-up",
             "no_sandbox": "No sandbox",
+            "memory_mb": "Megabytes of memory a command",
             "judge_lines": "Judge changes of at least this many lines",
             "judge_percent": "Judge this % of the rest",
             "max_rounds": "Rounds",
@@ -121,7 +129,8 @@ class SettingsForm(_RepositoryForm):
             "app_port": "Only for an app that ignores $PORT.",
             "mode": "With contracts, the generator first agrees on what done means. Or simple.",
             "merge_method": "How an approved round lands: merge or squash.",
-            "network": "Candidate code can then reach all that this machine can.",
+            "network": "Candidate code can then reach all that set-up can.",
+            "sandbox": "bubblewrap or srt. auto takes srt on macOS, or where domains are listed.",
             "no_sandbox": "Candidate code runs as you, and can read your files and keys.",
         }
 
@@ -137,6 +146,14 @@ class SettingsForm(_RepositoryForm):
             if not Mount.parse(item).path.is_absolute():
                 raise forms.ValidationError(f"“{item}” is not an absolute path.")
         return str(self.cleaned_data["mounts"])
+
+    def clean_domains(self) -> str:
+        text: str = self.cleaned_data["domains"]
+        try:
+            choose(Sandbox(self.cleaned_data.get("sandbox", Sandbox.AUTO)), items(text))
+        except Problem as problem:
+            raise forms.ValidationError(str(problem)) from None
+        return text
 
     def clean_copy_files(self) -> str:
         fault = "is not a path inside the repository. Write PATH=/kept/elsewhere for such a file"

@@ -168,8 +168,17 @@ class Migration(migrations.Migration):
                 ("variables", models.TextField(blank=True)),
                 ("copy_files", models.TextField(blank=True)),
                 ("mounts", models.TextField(blank=True)),
+                ("domains", models.TextField(blank=True)),
                 ("known_failures", models.TextField(blank=True)),
                 ("network", models.BooleanField(default=False)),
+                (
+                    "sandbox",
+                    models.CharField(
+                        choices=[("auto", "auto"), ("bubblewrap", "bubblewrap"), ("srt", "srt")],
+                        default="auto",
+                        max_length=10,
+                    ),
+                ),
                 ("no_sandbox", models.BooleanField(default=False)),
                 (
                     "mode",
@@ -249,6 +258,16 @@ class Migration(migrations.Migration):
                         validators=[
                             django.core.validators.MinValueValidator(1),
                             django.core.validators.MaxValueValidator(21600),
+                        ],
+                    ),
+                ),
+                (
+                    "memory_mb",
+                    models.PositiveIntegerField(
+                        default=4096,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(1048576),
                         ],
                     ),
                 ),

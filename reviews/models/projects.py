@@ -13,6 +13,7 @@ from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL, PLANNER_MODEL
 from reviews.formats.toolchains import Proposal
 from reviews.git.origin import Origin
 from reviews.models.store import thaw
+from reviews.sandbox.backends import Sandbox
 from reviews.values import Line, RubricText
 from reviews.workspace.recipe import Recipe
 
@@ -57,8 +58,12 @@ class Project(models.Model):
     variables = models.TextField(blank=True)
     copy_files = models.TextField(blank=True)
     mounts = models.TextField(blank=True)
+    domains = models.TextField(blank=True)
     known_failures = models.TextField(blank=True)
     network = models.BooleanField(default=False)
+    sandbox = models.CharField(
+        max_length=10, choices={s.value: s.value for s in Sandbox}, default=Sandbox.AUTO.value
+    )
     no_sandbox = models.BooleanField(default=False)
 
     mode = models.CharField(max_length=10, choices=Mode, default=Mode.CONTRACTS)
@@ -80,6 +85,9 @@ class Project(models.Model):
     max_minutes = models.PositiveIntegerField(default=45, validators=_from_one_to(24 * 60))
     command_seconds = models.PositiveIntegerField(
         default=limits.COMMAND_SECONDS, validators=_from_one_to(6 * 60 * 60)
+    )
+    memory_mb = models.PositiveIntegerField(
+        default=limits.COMMAND_MEMORY_MB, validators=_from_one_to(1024 * 1024)
     )
     budget = models.DecimalField(
         max_digits=8, decimal_places=2, default=Decimal(10), validators=[MinValueValidator(0)]
@@ -149,8 +157,11 @@ class Project(models.Model):
             copy_files=items(self.copy_files),
             mounts=items(self.mounts),
             network=self.network,
+            domains=items(self.domains),
             sandboxed=not self.no_sandbox,
+            sandbox=Sandbox(self.sandbox),
             seconds=self.command_seconds,
+            memory_mb=self.memory_mb,
         )
 
     @property
@@ -163,7 +174,8 @@ class Project(models.Model):
             "folders": recipe.mounts,
         }
         named = [f"{kind} {', '.join(names)}" for kind, names in given.items() if names]
-        return ["the network", *named] if self.network else named
+        network = f"the network to {', '.join(recipe.domains)}" if recipe.domains else "the network"
+        return [network, *named] if self.network else named
 
 
 class Rubric(models.Model):

@@ -1,7 +1,8 @@
 """What a sandbox back end is given, and what it gives back."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -14,6 +15,10 @@ class Folders:
     home: Path
     # Empty at the start of each command.
     temp: Path
+
+
+# What the folders are called wherever it must not matter which workspace or back end it was.
+NOMINAL = Folders(work=Path("/workspace"), home=Path("/sandbox/home"), temp=Path("/tmp"))
 
 
 @dataclass(frozen=True)
@@ -35,14 +40,18 @@ class Access:
     mounts: tuple[Mount, ...] = ()
     # Kept out of sight even where they lie inside something that is mounted.
     hidden: tuple[Path, ...] = ()
+    # All that the network reaches, if any are listed.
+    domains: tuple[str, ...] = ()
+    # The machine's proxy, certificate and index variables.
+    settings: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Launch:
-    # Goes in front of the command's own arguments.
-    prefix: tuple[str, ...]
-    # The folders as the command sees them.
-    folders: Folders
+    """The process to start, outside the sandbox."""
+
+    args: tuple[str, ...]
+    cwd: Path
     env: Mapping[str, str]
 
 
@@ -50,7 +59,13 @@ class Backend(Protocol):
     def obstacle(self) -> str:
         """Why it does not work on this machine, or nothing if it does."""
 
-    def launch(self, folders: Folders, access: Access) -> Launch: ...
+    def seen(self, folders: Folders) -> Folders:
+        """The folders as a command sees them."""
+
+    def launch(
+        self, args: Sequence[str], env: Mapping[str, str], folders: Folders, access: Access
+    ) -> AbstractContextManager[Launch]:
+        """How to run `args` in the work folder. Only the three standard streams get through."""
 
 
 class NoSandbox:
@@ -59,5 +74,10 @@ class NoSandbox:
     def obstacle(self) -> str:
         return ""
 
-    def launch(self, folders: Folders, access: Access) -> Launch:
-        return Launch((), folders, {})
+    def seen(self, folders: Folders) -> Folders:
+        return folders
+
+    def launch(
+        self, args: Sequence[str], env: Mapping[str, str], folders: Folders, access: Access
+    ) -> AbstractContextManager[Launch]:
+        return nullcontext(Launch(tuple(args), folders.work, {**access.settings, **env}))

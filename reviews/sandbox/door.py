@@ -1,7 +1,8 @@
 """A way into a sandbox's network, and the only one.
 
 A socket belongs to the network in which it was made. So a helper inside makes sockets and hands
-them out over an inherited channel, and the harness connects or listens on them from outside.
+them out over a channel, and the harness connects or listens on them from outside. The channel goes
+in as standard input, since not every sandbox lets another descriptor through.
 """
 
 import select
@@ -10,12 +11,13 @@ import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from threading import Lock, Thread
 
 # It answers in the foreground until it is told to go on, so the command finds its ports open.
 _HELPER = """
-import os, socket, sys
-channel = socket.socket(fileno=int(sys.argv[1]))
+import os, socket
+channel = socket.socket(fileno=0)
 channel.send(b"r")
 while word := channel.recv(1):
     if word == b"g":
@@ -36,18 +38,15 @@ class Door(ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._outer, self._inner = map(self.enter_context, socket.socketpair())
+        self._outer, self.channel = map(self.enter_context, socket.socketpair())
         self._outer.settimeout(_ANSWER_SECONDS)
         self._turn = Lock()
         self._was_greeted = False
 
-    @property
-    def fd(self) -> int:
-        return self._inner.fileno()
-
-    def before(self, command: str) -> str:
-        helper = shlex.join([sys.executable, "-I", "-S", "-c", _HELPER, str(self.fd)])
-        return f"{helper} </dev/null >/dev/null || exit\n{command}"
+    def before(self, command: str, stdin: Path) -> str:
+        """The helper keeps the channel, and the command reads that file instead."""
+        helper = shlex.join([sys.executable, "-I", "-S", "-c", _HELPER])
+        return f"{helper} >/dev/null || exit\nexec <{shlex.quote(str(stdin))}\n{command}"
 
     @property
     def is_ready(self) -> bool:

@@ -1,18 +1,22 @@
-"""Follows one process to its end, within bounds on time and output."""
+"""Follows one process to its end, within bounds on time, output and memory."""
 
 import codecs
 import os
 import select
-import signal
+import socket
 import subprocess
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
+from typing import IO
 
 from reviews import limits
+from reviews.sandbox import memory, warden
 from reviews.values import storable
 
 
@@ -68,34 +72,65 @@ def follow(
     *,
     cwd: Path,
     env: Mapping[str, str],
-    stdin: str,
+    stdin: str | socket.socket,
     seconds: float,
     checkpoint: Callable[[], None],
     listener: Callable[[str], None],
-    pass_fds: Sequence[int] = (),
+    memory_mb: int | None = None,
 ) -> Outcome:
     """`checkpoint` is called often, and may raise to end the process."""
-    started, output, fault = time.monotonic(), _Output(listener), ""
-    with tempfile.TemporaryFile() as source:
-        source.write(stdin.encode())
-        source.seek(0)
-        process = subprocess.Popen(
-            args, cwd=cwd, env=env, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-            start_new_session=True, pass_fds=pass_fds,
-        )  # fmt: skip
-    with process:
-        try:
-            while not fault and _is_alive_after_reading(process, output):
-                checkpoint()
-                if time.monotonic() - started > seconds:
-                    fault = f"did not finish in {seconds:g} s"
-                elif output.total > limits.OUTPUT_FLOOD_BYTES:
-                    fault = f"printed more than {limits.OUTPUT_FLOOD_BYTES // limits.MB} MB"
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
+    started, output, fault, swollen = time.monotonic(), _Output(listener), "", Event()
+    with ExitStack() as stack:
+        source = stack.enter_context(_as_file(stdin)) if isinstance(stdin, str) else stdin
+        process = stack.enter_context(_under_warden(args, cwd, env, source.fileno()))
+
+        def on_excess() -> None:
+            swollen.set()
+            process.terminate()
+
+        if memory_mb is not None:
+            stack.enter_context(memory.watching(process.pid, memory_mb, on_excess))
+        while not fault and _is_alive_after_reading(process, output):
+            checkpoint()
+            if time.monotonic() - started > seconds:
+                fault = f"did not finish in {seconds:g} s"
+            elif output.total > limits.OUTPUT_FLOOD_BYTES:
+                fault = f"printed more than {limits.OUTPUT_FLOOD_BYTES // limits.MB} MB"
+    if swollen.is_set():
+        fault = f"used more than {memory_mb} MB of memory"
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
     return Outcome(None if fault else code, str(output), time.monotonic() - started, fault)
+
+
+@contextmanager
+def _as_file(text: str) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as file:
+        file.write(text.encode())
+        file.seek(0)
+        yield file
+
+
+@contextmanager
+def _under_warden(
+    args: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: int
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Once it is left, or this process has died, all that the command started is ended."""
+    variables = {warden.PREFIX + name: value for name, value in env.items()}
+    if libraries := os.environ.get("LD_LIBRARY_PATH"):  # Some builds of Python need it to start.
+        variables["LD_LIBRARY_PATH"] = libraries
+    ours, theirs = socket.socketpair()
+    with ours, theirs, subprocess.Popen(
+        [sys.executable, "-I", "-S", warden.__file__, str(theirs.fileno()), *args],
+        cwd=cwd, env=variables, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        start_new_session=True, pass_fds=[theirs.fileno()],
+    ) as process:  # fmt: skip
+        try:
+            yield process
+        finally:
+            ours.shutdown(socket.SHUT_WR)
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(2 * warden.SWEEP_SECONDS)
+            process.kill()
 
 
 def _is_alive_after_reading(process: subprocess.Popen[bytes], output: _Output) -> bool:

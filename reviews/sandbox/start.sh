@@ -26,7 +26,8 @@ if [ -n "$2" ]; then
             /bin/sh -c "$3" </dev/null >/dev/null 2>&1 && break
         else
             # Ready once it has put itself in the background, or has listened for two seconds.
-            [ "$(listening)" -gt "$before" ] && open=$((open + 1))
+            # Where there is no /proc to tell, the two seconds count from its start.
+            [ ! -e /proc/net ] || [ "$(listening)" -gt "$before" ] && open=$((open + 1))
             [ -n "$code" ] || [ "$open" -ge 20 ] && break
         fi
         [ "$(date +%s)" -lt "$deadline" ] || give_up "was not ready after $4 s"

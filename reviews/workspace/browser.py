@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.sandbox.backends import Sandbox
 from reviews.sandbox.door import Door, free_port, relaying
 from reviews.values import Picture
 from reviews.workspace.app import NotStarted, Server, serving
@@ -142,7 +143,11 @@ def _chromium(site: Site, app: Server) -> Iterator[str]:
     program, inlet, control = _program(), free_port(), free_port()
     assert program
     folder = Path(tempfile.mkdtemp(dir=site.scratch)).resolve()
-    recipe = Recipe(sandboxed=site.recipe.sandboxed, mounts=(str(Path(program).resolve().parent),))
+    recipe = Recipe(
+        mounts=(str(Path(program).resolve().parent),),
+        sandboxed=site.recipe.sandboxed,
+        sandbox=site.recipe.chosen or Sandbox.AUTO,
+    )
     workspace = Workspace(replace(site, recipe=recipe), "", folder)
     workspace.folders.work.mkdir()
     workspace.folders.home.mkdir()

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.sandbox.bubblewrap import INSIDE
+from reviews.sandbox.base import NOMINAL
 
 
 class Outside(Problem):
@@ -20,8 +20,8 @@ def inside(root: Path, name: str) -> Path:
     if "\0" in name:
         raise Problem("A path cannot hold a NUL character.")
     given = PurePosixPath(name)
-    if given.is_relative_to(INSIDE.work):
-        given = given.relative_to(INSIDE.work)
+    if given.is_relative_to(NOMINAL.work) and not given.is_relative_to(root):
+        given = given.relative_to(NOMINAL.work)
     path = Path(os.path.realpath(root / given))
     # At a loop of links realpath gives up, and leaves the links after it unresolved.
     if not path.is_relative_to(root) or Path(os.path.realpath(path)) != path:

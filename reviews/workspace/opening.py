@@ -26,7 +26,7 @@ _PAPERS = re.compile(
 @contextmanager
 def open_workspace(site: Site, commit: str) -> Iterator[Workspace]:
     """A clean checkout that is not yet set up, and is deleted afterwards."""
-    if obstacle := site.backend.obstacle():
+    if obstacle := site.recipe.backend.obstacle():
         raise Problem(
             f"No sandbox works here: {obstacle}. Nothing was run. Fix that, or choose "
             "“no sandbox” (in the project's settings, or with --no-sandbox)."
@@ -79,7 +79,7 @@ def _copy_caches(site: Site, caches: Path, home: Path) -> None:
 def _cache_key(site: Site) -> str:
     files = site.clone.files(site.target)
     manifests = [files[p].blob for p in files if paths.is_manifest(p) or paths.is_lock(p)]
-    inputs = (site.recipe.setup, site.recipe.sandboxed, manifests)
+    inputs = (site.recipe.setup, site.recipe.chosen, manifests)
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
 
 

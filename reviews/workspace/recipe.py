@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.sandbox.backends import BACKENDS, Sandbox, choose
+from reviews.sandbox.base import Backend, NoSandbox
 from reviews.values import Kind, Line
 
 # In a command, each stands for a path that it writes to.
@@ -28,8 +30,20 @@ class Recipe:
     # PATH, or PATH:rw.
     mounts: tuple[str, ...] = ()
     network: bool = False
+    # All that is reached whenever the network is on, if any are listed.
+    domains: tuple[str, ...] = ()
     sandboxed: bool = True
+    sandbox: Sandbox = Sandbox.AUTO
     seconds: int = limits.COMMAND_SECONDS
+    memory_mb: int = limits.COMMAND_MEMORY_MB
+
+    @property
+    def chosen(self) -> Sandbox | None:
+        return choose(self.sandbox, self.domains) if self.sandboxed else None
+
+    @property
+    def backend(self) -> Backend:
+        return BACKENDS[self.chosen] if self.chosen else NoSandbox()
 
     def command_for(self, line: Line) -> str:
         commands = {Kind.TEST: self.test, Kind.E2E: self.e2e, Kind.COMMAND: line.command}

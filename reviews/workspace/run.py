@@ -9,7 +9,7 @@ from pathlib import Path
 from reviews.errors import Problem
 from reviews.formats.coverage import Covered, parse_coverage
 from reviews.formats.reports import parse_reports
-from reviews.sandbox.bubblewrap import INSIDE
+from reviews.sandbox.base import NOMINAL
 from reviews.sandbox.process import Outcome
 from reviews.values import Ending, ReportedTest
 from reviews.workspace.recipe import COVERAGE, REPORT
@@ -103,8 +103,7 @@ def _read(run: Run, workspace: Workspace, placeholder: str) -> Run:
 
     def plain(text: str) -> str:
         """The same in every workspace, so that tests can be matched by name."""
-        for root in (workspace.folders.work, INSIDE.work):
-            text = text.replace(f"{root}/", "")
+        text = workspace.nominal(text).replace(f"{NOMINAL.work}/", "")
         return workspace.masked(_COLOUR.sub("", text))
 
     tests = (

@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from importlib.resources import files as package_files
 from pathlib import Path
 
@@ -12,8 +12,7 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.sandbox import host
-from reviews.sandbox.base import Access, Backend, Folders, Mount, NoSandbox
-from reviews.sandbox.bubblewrap import Bubblewrap
+from reviews.sandbox.base import NOMINAL, Access, Folders, Mount
 from reviews.sandbox.door import Door
 from reviews.sandbox.process import Outcome, follow
 from reviews.workspace import files
@@ -42,10 +41,6 @@ class Site:
     # Raises once the work is no longer wanted.
     checkpoint: Callable[[], None] = lambda: None
 
-    @property
-    def backend(self) -> Backend:
-        return Bubblewrap() if self.recipe.sandboxed else NoSandbox()
-
     def files_to_copy(self) -> Iterator[tuple[str, Path]]:
         """Each one's name in the workspace, and where it is kept."""
         for item in self.recipe.copy_files:
@@ -63,6 +58,17 @@ class Workspace:
         self.site = site
         self.folders = Folders(folder / "work", folder / "home", folder / "temp")
         self.checkout = Checkout(site.clone, commit, self.folders.work)
+
+    @property
+    def seen(self) -> Folders:
+        """The folders as commands see them."""
+        return self.site.recipe.backend.seen(self.folders)
+
+    def nominal(self, text: str) -> str:
+        """With the folders under the names that they have in every workspace."""
+        for real, name in zip(astuple(self.folders), astuple(NOMINAL), strict=True):
+            text = text.replace(str(real), str(name))
+        return text
 
     def copy_files_in(self) -> None:
         for name, source in self.site.files_to_copy():
@@ -93,39 +99,39 @@ class Workspace:
         door: Door | None = None,
     ) -> Outcome:
         """A project's command brings the program that it names into the sandbox; an agent's not."""
-        recipe = self.site.recipe
+        recipe, seen = self.site.recipe, self.seen
         network = network or recipe.network or not recipe.sandboxed
         settings = host.network_variables() if network else {}
         access = self._access("" if by_agent else command, network, settings)
         files.remove_tree(self.folders.temp)
         self.folders.temp.mkdir()
-        launch = self.site.backend.launch(self.folders, access)
         if not by_agent and (slip := _MISTYPED.search(command)):
             raise Problem(f"The command has {slip[0]}. Write {REPORT} or {COVERAGE}.")
         # An agent is told the test commands, but may as well be writing a format string.
         for name in (REPORT, COVERAGE):
             if not by_agent or name in recipe.test + recipe.e2e:
-                command = command.replace(name, shlex.quote(str(launch.folders.temp / name[1:-1])))
+                command = command.replace(name, shlex.quote(str(seen.temp / name[1:-1])))
         beside = [
             recipe.service if service else "",
             recipe.service_ready,
             str(limits.SERVICE_SECONDS),
         ]
-        command = door.before(command) if door else command
-        outcome = follow(
-            [*launch.prefix, *_START, command, *beside, str(launch.folders.temp)],
-            # Or a relative LD_LIBRARY_PATH would load the candidate's code into bwrap itself.
-            cwd=Path("/") if launch.prefix else self.folders.work,
-            env={
-                **_basic_variables(launch.folders), **launch.env, **settings,
-                **recipe.environment(), **(env or {}),
-            },
-            stdin=stdin,
-            seconds=seconds or recipe.seconds,
-            checkpoint=self.site.checkpoint,
-            listener=lambda text: listener(self.masked(text)),
-            pass_fds=[door.fd] if door else [],
-        )  # fmt: skip
+        if door:
+            (self.folders.temp / ".input").write_bytes(stdin.encode())
+            command = door.before(command, seen.temp / ".input")
+        args = [*_START, command, *beside, str(seen.temp)]
+        variables = {**_basic_variables(seen), **recipe.environment(), **(env or {})}
+        with recipe.backend.launch(args, variables, self.folders, access) as launch:
+            outcome = follow(
+                launch.args,
+                cwd=launch.cwd,
+                env=launch.env,
+                stdin=door.channel if door else stdin,
+                seconds=seconds or recipe.seconds,
+                memory_mb=recipe.memory_mb,
+                checkpoint=self.site.checkpoint,
+                listener=lambda text: listener(self.masked(text)),
+            )
         outcome = replace(outcome, output=self.masked(outcome.output))
         if not outcome.fault and not os.path.lexists(self.folders.temp / ".started"):
             cause = outcome.output.strip().rpartition("\n")[2].rstrip(".")
@@ -145,8 +151,8 @@ class Workspace:
         if missing := [mount.path for mount in named if not mount.path.exists()]:
             raise Problem(f"The project mounts {missing[0]}, but there is no such folder.")
         needed = [*host.paths_in(settings), *host.program(command), *host.program(recipe.service)]
-        hidden = tuple(filter(None, (self.site.data_folder, self.site.origin)))
-        return Access(network, (*map(Mount, needed), *named), hidden)
+        hidden = tuple(filter(None, (self.site.data_folder, self.site.origin, self.site.scratch)))
+        return Access(network, (*map(Mount, needed), *named), hidden, recipe.domains, settings)
 
     def masked(self, text: str) -> str:
         for name, value in self.site.recipe.borrowed().items():

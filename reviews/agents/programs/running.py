@@ -20,7 +20,6 @@ from reviews.agents.session import Session, Transcript, Voice
 from reviews.agents.spool import Spool
 from reviews.errors import Problem
 from reviews.sandbox import host
-from reviews.sandbox.bubblewrap import INSIDE
 from reviews.sandbox.door import Door, free_port
 from reviews.sandbox.process import Outcome
 from reviews.values import storable
@@ -71,7 +70,7 @@ class _Run(ExitStack):
 
     def to_its_end(self, task: str, env: Mapping[str, str]) -> Outcome:
         workspace, site = self._workspace, self._workspace.site
-        seen = INSIDE.home / self._folder.name if site.recipe.sandboxed else self._folder
+        seen = workspace.seen.home / self._folder.name
         model = providers.split(self._session.model)[1]
         invocation = self.program.invocation(
             Assignment(task, model, self._endpoint.base_url, site.recipe.seconds, seen)

@@ -24,6 +24,7 @@ from reviews.formats.plan import PLAN_FILE, parse_plan
 from reviews.git.clone import Clone
 from reviews.git.origin import Origin
 from reviews.management import plain
+from reviews.sandbox.backends import Sandbox, choose
 from reviews.values import FeatureText, RubricText, Verdict, listed
 from reviews.workspace.recipe import Recipe
 from reviews.workspace.workspace import Site
@@ -60,10 +61,13 @@ class Command(plain.Command):
         add("--copy", action="append", default=[], metavar="FILE", help="an untracked file")
         add("--mount", action="append", default=[], metavar="FOLDER[:rw]")
         add("--network", action="store_true", help="leave the network on after set-up")
+        add("--domain", action="append", default=[], help="the network reaches only these")
+        add("--memory", type=int, default=limits.COMMAND_MEMORY_MB, metavar="MB")
         add("--timeout", type=int, default=limits.COMMAND_SECONDS, metavar="SECONDS")
         add("--judge-model", metavar="MODEL", help=f"default: the rubric's, or {JUDGE_MODEL}")
         add("--waive", action="append", default=[], metavar="FINGERPRINT", help="accept a finding")
         add("--static", action="store_true", help="execute nothing and call no model")
+        add("--sandbox", choices=[kind.value for kind in Sandbox], default=Sandbox.AUTO.value)
         add("--no-sandbox", action="store_true", help="run the change's code unconfined")
         add("--format", choices=list(output.FORMATS), default="text")
         add("--write", action="append", default=[], metavar="FORMAT=FILE", help="save it as well")
@@ -140,6 +144,8 @@ def _evaluate(options: dict[str, Any]) -> Report:
 
 
 def _recipe(options: dict[str, Any]) -> Recipe:
+    if options["memory"] < 1:
+        raise Problem("Give --memory a number of megabytes above 0.")
     return Recipe(
         setup=options["setup"],
         test=options["test"],
@@ -151,7 +157,10 @@ def _recipe(options: dict[str, Any]) -> Recipe:
         copy_files=tuple(options["copy"]),
         mounts=tuple(options["mount"]),
         network=options["network"],
+        domains=tuple(options["domain"]),
         sandboxed=not options["no_sandbox"],
+        sandbox=choose(Sandbox(options["sandbox"]), options["domain"]),
+        memory_mb=options["memory"],
         seconds=options["timeout"],
     )
 

@@ -40,12 +40,15 @@ _SINGLE = {
     "--max-turns": "max_turns",
     "--max-minutes": "max_minutes",
     "--timeout": "command_seconds",
+    "--memory": "memory_mb",
+    "--sandbox": "sandbox",
     "--budget": "budget",
 }
 _REPEATED = {
     "--env": "variables",
     "--copy": "copy_files",
     "--mount": "mounts",
+    "--domain": "domains",
     "--known-failure": "known_failures",
 }
 _SWITCHES = {"--network": "network", "--no-sandbox": "no_sandbox"}

@@ -9,7 +9,7 @@ from harnessweb.supervisor import Child
 from reviews import limits
 from reviews.agents import providers
 from reviews.management import base
-from reviews.sandbox.bubblewrap import Bubblewrap
+from reviews.sandbox.backends import BACKENDS, choose
 from reviews.workflow import accounts
 from reviews.workflow.demo import install as install_demo
 
@@ -53,7 +53,7 @@ class Command(base.Command):
             supervisor.end(children)
 
     def _greet(self) -> None:
-        if obstacle := Bubblewrap().obstacle():
+        if obstacle := BACKENDS[choose()].obstacle():
             self.warn(
                 f"No sandbox works here: {obstacle}. "
                 "A project runs commands only once you choose “no sandbox” in its settings."

@@ -1,0 +1,40 @@
+"""The hosts that an allow-list names."""
+
+import re
+from collections.abc import Mapping
+
+from reviews.errors import Problem
+
+# For a sandbox that has no way to allow everything.
+_REGISTRIES = """
+    pypi.org files.pythonhosted.org
+    registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com
+    crates.io index.crates.io static.crates.io
+    proxy.golang.org sum.golang.org
+    repo.maven.apache.org repo1.maven.org plugins.gradle.org plugins-artifacts.gradle.org
+    api.nuget.org
+    rubygems.org index.rubygems.org
+"""
+_DOMAIN = re.compile(
+    r"(localhost|(\*\.)?[\w-]+(\.[\w-]+)+|\[[0-9a-fA-F:]+\])(:(?P<port>[1-9]\d{0,4}))?", re.ASCII
+)
+_INDEX_VARIABLE = re.compile(r"(?i).*(index(_url)?|find_links|registry)|GOPROXY")
+
+
+def is_domain(text: str) -> bool:
+    match = _DOMAIN.fullmatch(text)
+    return match is not None and int(match["port"] or 0) <= 65_535
+
+
+def require_domain(text: str) -> None:
+    if not is_domain(text):
+        raise Problem(
+            f"“{text}” is not a domain. Write it as example.com, *.example.com or example.com:443."
+        )
+
+
+def usual(settings: Mapping[str, str]) -> list[str]:
+    """The public package registries, and the indexes that the machine's settings name."""
+    indexes = " ".join(value for name, value in settings.items() if _INDEX_VARIABLE.fullmatch(name))
+    hosts = re.findall(r"https?://([^/\s,|]+)", indexes)
+    return list(dict.fromkeys([*_REGISTRIES.split(), *filter(is_domain, hosts)]))

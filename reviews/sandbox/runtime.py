@@ -1,0 +1,158 @@
+"""Anthropic's sandbox runtime, srt: Seatbelt on macOS, bubblewrap on Linux, and a filtering proxy.
+
+srt itself runs outside the sandbox, so it gets a folder and variables of its own. The command and
+its variables wait in a script, which only the sandbox runs.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from reviews.sandbox import domains, host
+from reviews.sandbox.base import Access, Folders, Launch, Mount
+from reviews.sandbox.probe import failure
+from reviews.sandbox.view import view
+
+PACKAGE = "@anthropic-ai/sandbox-runtime"
+
+# srt's proxy is the only way out, and it is srt that goes on through the machine's.
+_PROXY_VARIABLE = re.compile(r"(?i)(https?|all|no|pip|uv)_proxy|npm_config_(https_|no)?proxy")
+# srt's own list adds private addresses, to which there is no way but through its proxy.
+_DIRECT = dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost,127.0.0.1,::1")
+# Unless told otherwise, srt lets every command on the machine write here.
+_COMMON_FOLDERS = ("/tmp/claude", "/private/tmp/claude")
+_ACCOUNTS = (Mount(Path("/etc/passwd")), Mount(Path("/etc/group")))
+# Seatbelt judges a path by where it leads, so the links among these open nothing else.
+_MACOS_SYSTEM = """
+    /etc /tmp /var /dev /System/Library /System/Cryptexes /System/Volumes/Preboot
+    /Library/Apple /Library/Developer /Library/Frameworks /Library/Java /Applications/Xcode.app
+    /opt/homebrew/Cellar /opt/homebrew/opt /opt/homebrew/etc/ca-certificates
+    /opt/homebrew/etc/openssl@3 /private/var/select /private/var/db/dyld /private/var/db/timezone
+    /private/var/db/xcode_select_link
+"""
+
+
+class Runtime:
+    def obstacle(self) -> str:
+        return _probe()
+
+    def seen(self, folders: Folders) -> Folders:
+        return folders
+
+    @contextmanager
+    def launch(
+        self, args: Sequence[str], env: Mapping[str, str], folders: Folders, access: Access
+    ) -> Iterator[Launch]:
+        # Beside the writable folders, never in one: a link put there would be followed.
+        script, settings = map(folders.temp.with_name, ("command.sh", "srt.json"))
+        script.write_bytes(os.fsencode(_script(args, {**access.settings, **env}, folders.work)))
+        # srt guards names such as .bashrc in its working folder by making files of them, so it is
+        # not started in the workspace. It also keeps sockets here, whose paths must be short.
+        with TemporaryDirectory(prefix="harnessweb-", dir="/tmp") as name:
+            own = Path(name).resolve()
+            shown = replace(access, mounts=(*_ACCOUNTS, *access.mounts))
+            settings.write_text(json.dumps(_settings(folders, shown, also_read=[script, own])))
+            # What srt sets is for its proxy, but on macOS Java needs it for loopback too.
+            clean = [] if access.network or _is_macos() else ["/usr/bin/env", "-i"]
+            start = shlex.join(["exec", *clean, "/bin/sh", str(script)])
+            yield Launch(
+                (_program() or "srt", "--settings", str(settings), "-c", start),
+                own,
+                _own_variables(own, access.settings),
+            )
+
+
+def _is_macos() -> bool:
+    return sys.platform == "darwin"
+
+
+def _program() -> str | None:
+    folders = (Path(sys.prefix, "bin"), *host.search_path())
+    return shutil.which("srt", path=os.pathsep.join(map(str, folders)))
+
+
+def _own_variables(folder: Path, settings: Mapping[str, str]) -> dict[str, str]:
+    return {
+        "PATH": os.pathsep.join(map(str, host.search_path())),
+        "HOME": str(folder),
+        "TMPDIR": str(folder),
+        "NODE_NO_WARNINGS": "1",
+        # node may come through a version manager.
+        **host.toolchain_variables(),
+        **{name: value for name, value in settings.items() if _PROXY_VARIABLE.fullmatch(name)},
+    }
+
+
+def _script(args: Sequence[str], env: Mapping[str, str], work: Path) -> str:
+    kept = {
+        name: value
+        for name, value in env.items()
+        if name.isascii() and name.isidentifier() and not _PROXY_VARIABLE.fullmatch(name)
+    }
+    exports = " ".join(shlex.quote(f"{name}={value}") for name, value in kept.items())
+    direct = shlex.join(f"{name}={value}" for name, value in _DIRECT.items())
+    return (
+        f"cd {shlex.quote(str(work))} || exit\n"
+        f'[ -z "$no_proxy" ] || export {direct}\n'
+        # srt exits with 0 if its child is ended by one of these, so this shell outlives them.
+        "trap : INT TERM\n"
+        # The shell's own notice of a signal is no part of the output.
+        "exec 3>&2 2>/dev/null\n"
+        f"(command export {exports}; exec {shlex.join(args)} 2>&3 3>&-)\n"
+        "exit $?\n"
+    )
+
+
+def _settings(folders: Folders, access: Access, also_read: Sequence[Path]) -> dict[str, object]:
+    showing = view(access)
+    mounts = [mount for mount in showing.values() if mount]
+    own = [folders.work, folders.home, folders.temp]
+    # srt shows what a link leads to only if that is named as well.
+    read = [*also_read, *(path for m in mounts for path in (m.path, m.path.resolve()))]
+    write = [*own, *(mount.path.resolve() for mount in mounts if mount.writable)]
+    hidden = [path for path, mount in showing.items() if mount is None]
+    allowed = (access.domains or domains.usual(access.settings)) if access.network else ()
+    network: dict[str, object] = {"allowedDomains": allowed, "deniedDomains": []}
+    if _is_macos():
+        read += [*own, *map(Path, _MACOS_SYSTEM.split())]
+        # There is one loopback for the whole machine, and tests cannot do without.
+        network |= {"allowLocalBinding": True, "allowUnixSockets": list(map(str, own))}
+    else:
+        hidden.append(Path("/sys"))
+        # The machine's sockets are out of sight. Chromium and databases have to make their own.
+        network["allowAllUnixSockets"] = True
+    return {
+        "network": network,
+        "filesystem": {
+            "denyRead": _literal([Path("/"), *hidden]),
+            "allowRead": _literal(read),
+            "allowWrite": _literal(write),
+            "denyWrite": _COMMON_FOLDERS if _is_macos() else [],
+        },
+        # The only kind of denial that outranks srt's own allowance on Linux.
+        "credentials": {"files": [{"path": path, "mode": "deny"} for path in _COMMON_FOLDERS]},
+        # It would only search srt's working folder, which is empty.
+        "ripgrep": {"command": "true"},
+    }
+
+
+def _literal(paths: Iterable[Path]) -> list[dict[str, object]]:
+    """Or a name with a bracket or a star in it would be read as a pattern."""
+    return [{"path": str(path), "literal": True} for path in dict.fromkeys(paths)]
+
+
+@cache
+def _probe() -> str:
+    if not _program():
+        return f"srt is not installed (npm install --global {PACKAGE})"
+    cause = failure(Runtime())
+    return cause and f"srt cannot start ({cause})"
