@@ -72,7 +72,12 @@ def test_the_program_has_no_key_and_no_way_to_the_provider(build, model):
 
 
 @pytest.mark.parametrize(
-    "recipe", [{"sandboxed": False}, {"service": "sleep 0.3", "network": True}]
+    "recipe",
+    [
+        {"sandboxed": False},
+        {"service": "sleep 0.3", "network": True},
+        {"service": "sleep 0.3", "network": True, "domains": ("example.invalid",)},
+    ],
 )
 def test_it_works_however_the_project_runs_its_commands(build, recipe):
     assert build(DONE, **recipe) == "It is built."

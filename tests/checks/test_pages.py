@@ -32,9 +32,9 @@ def test_each_line_finds_its_own_fault_and_shows_the_page(harness):
     assert (caption, Blob.read(key)[1:4]) == ("/ at 375 px", b"PNG")
 
 
-@pytest.mark.parametrize("no_sandbox", [False, True])
-def test_the_browser_reaches_the_app_and_nothing_else(harness, no_sandbox):
-    harness.configure(network=True, no_sandbox=no_sandbox)
+@pytest.mark.parametrize("choice", [{}, {"sandbox": "srt"}, {"no_sandbox": True}], ids=str)
+def test_the_browser_reaches_the_app_and_nothing_else(harness, choice):
+    harness.configure(network=True, **choice)
     harness.use_rubric(LINES[0])
     with socket.create_server(("127.0.0.1", 0)) as ours:
         ours.setblocking(False)

@@ -31,6 +31,17 @@ def test_project_add_takes_every_setting_and_set_changes_only_those_named(comman
     assert (project.merge_method, project.network, project.max_rounds) == ("squash", True, 5)
 
 
+def test_a_project_chooses_its_sandbox_domains_and_memory(command):
+    flags = ["--domain=a.example", "--domain=*.b.example", "--memory=512", "--network"]
+    assert "cannot keep to" in command(
+        "project", "set", "app", *flags, "--sandbox=bubblewrap", expect=1
+    )
+    command("project", "set", "app", *flags)
+    project = Project.objects.get(name="app")
+    assert (project.recipe.chosen, project.recipe.memory_mb) == ("srt", 512)
+    assert project.exceptions == ["the network to a.example, *.b.example"]
+
+
 def test_project_add_without_a_test_command_proposes_one(command, repo):
     assert "harnessweb project set two --setup" in command("project", "add", "two", repo.path)
 

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support import sample
 from tests.support.model import failure, report
+from tests.support.sandbox import python
 
 
 @pytest.fixture
@@ -36,6 +37,12 @@ def test_json_gives_each_line_its_findings_and_what_was_left_out(evaluate, insta
     assert finding["message"] in document["fix_first"]
     assert "e2e: there is no end-to-end command" in document["not_checked"]
     assert not install.home.exists()
+
+
+def test_a_command_past_its_memory_gives_no_verdict(evaluate):
+    hungry = python("import time; held = b'x' * 2**26; time.sleep(60)")
+    done = evaluate(sample.GOOD, "--test", hungry, "--memory=32", "--format=json", expect=2)
+    assert "The command used more than 32 MB of memory." in done.stdout
 
 
 def test_static_runs_nothing_and_asks_no_model(evaluate, model):

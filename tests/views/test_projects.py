@@ -57,6 +57,7 @@ def test_settings_are_saved_and_tried(client, harness):
         ("variables", "not a name", "is neither NAME nor NAME=value"),
         ("mounts", "data", "is not an absolute path"),
         ("copy_files", "../.env", "is not a path inside the repository"),
+        ("domains", "https://example.com", "is not a domain"),
         ("max_rounds", "0", "greater than or equal to 1"),
     ],
 )
