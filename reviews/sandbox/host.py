@@ -73,7 +73,7 @@ def _installation(bin_folder: Path) -> Iterator[Path]:
     prefix = bin_folder.parent
     if bin_folder.name != "bin":
         return
-    if (config := prefix / "pyvenv.cfg").is_file():
+    if os.access(config := prefix / "pyvenv.cfg", os.R_OK):
         yield prefix
         for home in re.findall(r"^home = (/.*)", config.read_text(), re.MULTILINE):
             yield from _installation(Path(home)) if Path(home) != bin_folder else ()

@@ -57,7 +57,7 @@ class Runtime:
         script.write_bytes(os.fsencode(_script(args, {**access.settings, **env}, folders.work)))
         # srt guards names such as .bashrc in its working folder by making files of them, so it is
         # not started in the workspace. It also keeps sockets here, whose paths must be short.
-        with TemporaryDirectory(prefix="harnessweb-", dir="/tmp") as name:
+        with TemporaryDirectory(prefix="harnessweb-srt-", dir="/tmp") as name:
             own = Path(name).resolve()
             shown = replace(access, mounts=(*_ACCOUNTS, *access.mounts))
             settings.write_text(json.dumps(_settings(folders, shown, also_read=[script, own])))

@@ -1,5 +1,6 @@
 """Which of the machine's files a command is shown. It is the same in every sandbox."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def view(access: Access) -> dict[Path, Mount | None]:
         if mount is None:
             if holder and path.is_dir():
                 showing[path] = None
-        elif path.exists() and (holder is None or holder.writable != mount.writable):
+        elif os.access(path, os.F_OK) and (holder is None or holder.writable != mount.writable):
             showing[path] = mount
     return showing
 

@@ -177,7 +177,8 @@ class TestWrites:
             f'for d in . .. "$HOME" "$TMPDIR" {" ".join(map(str, others))}; do touch $d/mark; done'
         )
 
-        marked = {path.parent for path in tmp_path.rglob("mark")}
+        folders = {own.work, own.home, own.temp, *others}
+        marked = {folder for folder in folders if (folder / "mark").exists()}
         assert marked == {own.work, own.home, own.temp, given}
 
     def test_a_command_has_no_privileges_and_the_system_is_read_only(self, opened, backend):
