@@ -16,7 +16,7 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 COMMAND = Path(sys.executable).with_name("harnessweb")
 FEATURES, BUILT, RUNS = 500, 40, 9
-PAGES = ("/", "", "?all=planned", "runs/1/", "plan/", "features/20/", "features/400/")
+PAGES = ("/", "", "?planned=5", "runs/1/", "plan/", "features/20/", "features/400/")
 
 
 def harnessweb(*arguments):

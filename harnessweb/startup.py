@@ -1,5 +1,6 @@
 """What must be true before the database is used."""
 
+import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.util import find_spec
@@ -19,7 +20,9 @@ _UNSET = "If it is meant for another program, unset it for harnessweb."
 
 
 def check_settings() -> None:
-    """Before Django starts, which it cannot do without its database's driver."""
+    """Before Django starts, which any of these would keep it from doing in good order."""
+    if not shutil.which("git"):
+        raise Problem("git is not on PATH. Install git 2.39 or newer.")
     if settings.LOG_FORMAT not in ("text", "json"):
         raise Problem("HARNESSWEB_LOG_FORMAT is either text or json.")
     if settings.LOG_LEVEL.lower() not in ("info", "warning", "error"):

@@ -32,7 +32,7 @@ WATCH_URL_SECONDS = 120
 BRANCHES_A_FETCH = 20
 # The shortest and the longest pause between two looks at a pull request.
 PULL_SECONDS = 10, 120
-# For the host's CI to show itself. After that, there is taken to be none.
+# For each of the host's checks to show itself. No merge is asked for sooner after a push.
 PULL_CHECKS_SECONDS = 60
 WEBHOOK_SECONDS = 10
 WEBHOOK_PATIENCE_SECONDS = 6 * 60 * 60
@@ -49,6 +49,9 @@ GITEA_CONFLICT_SECONDS = 5.0
 
 # Commands
 COMMAND_SECONDS = 900
+COMMAND_MEMORY_MB = 4_096
+MEMORY_WATCH_SECONDS = 0.25
+SANDBOX_START_SECONDS = 60
 SERVICE_SECONDS = 60
 OUTPUT_KEPT_BYTES = 256 * KB
 OUTPUT_FLOOD_BYTES = 64 * MB

@@ -1,3 +1,4 @@
+from tests.support.receiver import Receiver
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -48,3 +49,10 @@ def page():
         )
         yield page
     assert faults == []
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with Receiver() as server:
+        yield server

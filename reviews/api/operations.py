@@ -25,7 +25,7 @@ from reviews.workflow import accounts, decide, evaluate, features, feedback, fla
 _PROJECT = "/projects/{name}"
 _FEATURE = _PROJECT + "/features/{int:key}"
 _ROUND = _FEATURE + "/rounds/{int:number}"
-Limit = Annotated[int, Query(ge=1, le=limits.API_PAGE_ITEMS)]  # type: ignore[operator]
+Limit = Annotated[int, Query(ge=1, le=limits.API_PAGE_ITEMS)]
 
 
 class Token(HttpBearer):

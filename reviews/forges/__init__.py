@@ -15,7 +15,7 @@ _PATH = re.compile(r"([^@]*)/(\w[\w.-]*/(?!\.+(?:\.git)?$)[\w.-]+?)(?:\.git)?", 
 
 
 def connect(
-    kind: Literal["github", "gitea"], repository: str, token: str, address: str = ""
+    kind: str, repository: str, token: str, address: str = ""
 ) -> Forge:
     """Makes no request. `address` is the host's web address, where the git URL does not give it."""
     text = repository.strip()

@@ -36,5 +36,5 @@ def grouped(request: Request, features: QuerySet[Feature]) -> list[Group]:
 
 
 def poll_url(request: Request, groups: list[Group]) -> str:
-    turned = {group.state: group.page.number for group in groups if group.page.number > 1}
+    turned = {group.state.value: group.page.number for group in groups if group.page.number > 1}
     return f"{request.path}?{urlencode(turned)}"

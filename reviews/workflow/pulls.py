@@ -115,7 +115,7 @@ class _Request:
         if pull.checks is Checks.FAILED:
             raise Problem(f"Checks failed on {self.forge.name}: {listed(pull.failed)}. {pull.url}")
         may_come = self._seconds_since_push < limits.PULL_CHECKS_SECONDS
-        if pull.checks is Checks.PENDING or (pull.checks is Checks.NONE and may_come):
+        if pull.checks is Checks.PENDING or may_come:
             raise self.waiting(f"{self.forge.name} runs its checks.")
 
     def _ended(self, pull: Pull) -> str:

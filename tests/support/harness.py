@@ -1,5 +1,7 @@
 """One project, driven through the workflow, with the test in the workers' place."""
 
+from reviews.workflow import reconcile
+from reviews.workflow.lease import from_now
 import json
 import time
 from contextlib import contextmanager
@@ -58,6 +60,11 @@ class Harness:
             runner.run(job.pk)
             if shutting_down.is_set():
                 return
+
+    def let_time_pass(self):
+        """Leases run out, and whatever waits looks again."""
+        Job.objects.filter(finished_at=None).update(due_at=from_now(-1))
+        reconcile.reconcile()
 
     @contextmanager
     def working(self):

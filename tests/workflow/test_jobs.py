@@ -16,11 +16,6 @@ from tests.support.harness import verdicts
 from tests.support.sample import GOOD
 
 
-def let_time_pass():
-    Job.objects.active().update(due_at=from_now(-1))
-    reconcile.reconcile()
-
-
 def test_a_job_that_the_broker_did_not_take_is_sent_again_with_back_off(harness, monkeypatch):
     sent = []
 
@@ -32,7 +27,7 @@ def test_a_job_that_the_broker_did_not_take_is_sent_again_with_back_off(harness,
     job = trial.request(harness.project)
     reconcile.reconcile()
     assert sent == [job.pk]
-    let_time_pass()
+    harness.let_time_pass()
     reconcile.reconcile()
     assert sent == [job.pk] * 2
 
@@ -41,7 +36,7 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(harness):
     feature = harness.submit(GOOD, work=False)
     for _ in range(limits.JOB_TRIES):
         Lease.claim(feature.job_id)
-        let_time_pass()
+        harness.let_time_pass()
     harness.work()
     assert harness.feature().reason.startswith("A worker died each of the 3 times")
 

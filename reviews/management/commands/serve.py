@@ -11,6 +11,7 @@ from reviews.agents import providers
 from reviews.management import base
 from reviews.sandbox.bubblewrap import Bubblewrap
 from reviews.workflow import accounts, install
+from reviews.sandbox.backends import BACKENDS, choose
 from reviews.workflow.demo import install as install_demo
 
 
@@ -53,7 +54,7 @@ class Command(base.Command):
             supervisor.end(children)
 
     def _greet(self) -> None:
-        if obstacle := Bubblewrap().obstacle():
+        if obstacle := BACKENDS[choose()].obstacle():
             self.warn(
                 f"No sandbox works here: {obstacle}. "
                 "A project runs commands only once you choose “no sandbox” in its settings."

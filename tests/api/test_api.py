@@ -1,0 +1,137 @@
+import re
+
+import pytest
+from django.db import transaction
+from django.test import Client
+
+from reviews.workflow import accounts, runs
+from tests.support.people import browser_of, person
+from tests.support.sample import GOOD, SKIPPING
+
+APP = "/api/v1/projects/app"
+
+
+def caller(user, scope="act"):
+    client = Client(headers={"Authorization": f"Bearer {accounts.make_token(user, 'Test', scope)}"})
+
+    def ask(path, body=None, expect=200, **query):
+        if body is None:
+            response = client.get(path, query)
+        else:
+            response = client.post(path, body, "application/json")
+        assert expect in (None, response.status_code), response.text
+        return response.json() if expect else response.status_code
+
+    return ask
+
+
+@pytest.fixture
+def ask(harness):
+    return caller(harness.user)
+
+
+def test_a_branch_goes_from_its_submission_to_its_merge(harness, ask):
+    harness.repo.branch("work", SKIPPING)
+    job = ask(f"{APP}/submissions", {"branch": "work", "feature": "greet"}, 202)
+    harness.work()
+    feature = f"{APP}/features/{ask(f'{APP}/jobs/' + str(job['key']))['feature']}"
+    assert [each["id"] for each in ask("/api/v1/inbox")["items"]] == ["greet"]
+
+    (failed,) = (line for line in ask(f"{feature}/rounds/1")["lines"] if line["status"] == "fail")
+    finding = failed["findings"][0]
+    assert "needs a reason" in ask(f"{feature}/rounds/1/merge", {}, 409)["detail"]
+    place = {"path": finding["path"], "line": finding["line"]}
+    flag = ask(f"{feature}/rounds/1/flags", {"text": "Why?", **place}, 201)
+    assert flag == {"number": 1, "round": 1, "author": "owner", "text": "Why?", "is_open": True} | place
+    assert not ask(f"{feature}/flags/1/resolve", {})["is_open"]
+    ask(f"{feature}/rounds/1/waivers", {"fingerprints": [finding["fingerprint"]], "reason": "Fine"})
+    harness.work()
+
+    assert "not the one up for review" in ask(f"{feature}/rounds/2/merge", {}, 409)["detail"]
+    assert ask(f"{feature}/rounds/1/merge", {}, 202)["state"] == "approved"
+    harness.work()
+    assert (ask(feature)["state"], harness.marks()["greet"]) == ("merged", True)
+    assert ask(f"{feature}/history")["items"][0]["text"] == "submitted work as round 1"
+
+
+def test_a_feature_is_added_built_sent_back_and_closed(harness, ask):
+    harness.configure(generator_command="echo $HARNESS_ROUND > new.txt")
+    made = ask(f"{APP}/features", {"description": "Add a file", "steps": ["See it"]}, 201)
+    feature = f"{APP}/features/{made['key']}"
+
+    assert ask(f"{feature}/build", {})["state"] == "building"
+    harness.work()
+    assert ask(f"{feature}/rounds/1/evaluate", {}, 202)["state"] == "evaluating"
+    harness.work()
+    assert ask(f"{feature}/rounds/1/request-changes", {"message": "More"})["state"] == "building"
+    assert "More" in ask(f"{feature}/rounds/1")["feedback"]
+    states = [ask(f"{feature}/{word}", {})["state"] for word in ("stop", "close", "reopen")]
+    assert states == ["needs_attention", "closed", "evaluating"]
+    run = ask(f"{APP}/runs", {"budget": 5}, 202)
+    assert ask(f"{APP}/runs/{run['key']}")["status"] == "running"
+
+
+def test_lists_come_a_page_at_a_time(harness, ask):
+    first = ask(f"{APP}/features", limit=1)
+    second = ask(f"{APP}/features", limit=1, after=first["after"])
+
+    assert [page["items"][0]["id"] for page in (first, second)] == ["greet", "part"]
+    assert second["after"] is None
+    assert ask(f"{APP}/features", id="part", state="planned")["items"] == second["items"]
+    assert "200" in str(ask(f"{APP}/features", limit=201, expect=422))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [{}, {"description": " "}, {"description": "a\0"}, {"description": "a", "titel": "b"}, "\"\\ud800"],
+)
+def test_a_body_of_the_wrong_shape_is_refused(ask, body):
+    assert ask(f"{APP}/features", body, None) in (400, 422)
+
+
+def test_each_operation_asks_for_its_token_scope_and_role(harness):
+    feature, project = harness.submit(GOOD), harness.project
+    harness.flag("Why?")
+    keys = {
+        "features": feature.pk,
+        "jobs": project.jobs.first().pk,
+        "runs": runs.build_all(project, harness.user).pk,
+    }
+    reviewer, with_cookie = person(harness, "reviewer"), browser_of(harness.user)
+    callers = {
+        "outsider": caller(person(harness)),
+        "viewer": caller(person(harness, "viewer")),
+        **{scope: caller(reviewer, scope) for scope in ("read", "submit", "act")},
+    }
+    operations = Client().get("/api/openapi.json").json()["paths"]
+    assert len(operations) > 15
+
+    for route, methods in operations.items():
+        path = re.sub(r"(\w+)/{key}", lambda found: f"{found[1]}/{keys[found[1]]}", route)
+        path = path.format(name="app", number=1)
+        for method in methods:
+            assert getattr(with_cookie, method)(path).status_code == 401
+            refusals = {"outsider": 404} if "{name}" in route else {}
+            if method == "post":
+                refusals |= {"viewer": 403, "read": 403}
+                refusals |= {} if route.endswith("/submissions") else {"submit": 403}
+            with transaction.atomic():
+                body = {} if method == "post" else None
+                statuses = {who: ask(path, body, None) for who, ask in callers.items()}
+                transaction.set_rollback(True)
+            assert {who: s for who, s in statuses.items() if s in (401, 403, 404)} == refusals, route
+    assert callers["outsider"]("/api/v1/projects")["items"] == []
+    assert callers["outsider"]("/api/v1/inbox")["items"] == []
+
+
+def test_a_token_is_shown_once_and_ends_when_it_is_revoked(harness):
+    browser = browser_of(harness.user)
+    made = browser.post("/account/", {"form": "token", "label": "CI", "scope": "read"})
+    headers = {"Authorization": f"Bearer {made.context['secret']}"}
+    assert Client().get("/api/v1/inbox", headers=headers).status_code == 200
+
+    page = browser.get("/account/")
+    browser.post(re.search(r"/account/tokens/\d+/revoke/", page.text)[0])
+
+    assert made.context["secret"] not in page.text
+    assert Client().get("/api/v1/inbox", headers=headers).status_code == 401

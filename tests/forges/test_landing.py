@@ -1,0 +1,129 @@
+"""Landing by pull request, on a real Gitea whose main branch is protected."""
+
+import pytest
+
+from reviews import limits
+from reviews.models import Approval, PullRequest
+from reviews.workflow import decide, planning, revert
+from tests.support.gitea import until
+from tests.support.model import plan
+from tests.support.sample import GOOD
+
+
+@pytest.fixture
+def hosted(harness, gitea, monkeypatch):
+    """Its two features are in review."""
+    monkeypatch.setattr(limits, "PULL_CHECKS_SECONDS", 0)
+    harness.submit(GOOD)
+    harness.submit({"part.py": ""}, "part")
+    hosted = gitea.host(harness.repo.path)
+    hosted.protect()
+    harness.configure(repository=hosted.url, landing="gitea", forge_token=hosted.token)
+    return hosted
+
+
+def look(harness, ident="greet"):
+    harness.let_time_pass()
+    harness.work()
+    return harness.feature(ident)
+
+
+def pass_checks(harness, hosted, until_it_holds):
+    """Play the host's CI for as long as it takes."""
+
+    def step():
+        for row in PullRequest.objects.filter(is_settled=False):
+            hosted.status(row.head)
+        look(harness)
+        return until_it_holds()
+
+    until(step, 90)
+
+
+def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
+    harness, hosted, client
+):
+    before, feature = hosted.tip(), harness.merge()
+    row, pull = PullRequest.objects.get(), hosted.pull(1)
+    assert "## harnessweb: PASS" in pull["body"]
+    assert "| pass | The unit tests pass" in pull["body"]
+    assert "will not merge it yet" in look(harness).job.message
+    client.force_login(harness.user)
+    page = client.get(feature.get_absolute_url()).text
+    assert (pull["html_url"] in page, hosted.token in page) == (True, False)
+
+    hosted.status(row.head, "failure")
+    assert look(harness).reason == f"Checks failed on Gitea: ci. {pull['html_url']}"
+    harness.refresh()
+    assert (hosted.tip(), hosted.pull(1)["state"]) == (before, "open")
+
+    hosted.status(row.head)
+    harness.approve()
+    pass_checks(harness, hosted, lambda: harness.feature().state == "merged")
+    assert Approval.objects.get().commit == hosted.tip()
+    assert hosted.tip(row.branch) == ""
+    harness.repo.git("pull", "--quiet", hosted.url, "main")
+    assert harness.marks() == {"greet": True, "part": False}
+    assert "Verdict: pass" in harness.repo.git("log", "-1")
+
+    revert.request(harness.feature(), 1, harness.user, "Too soon")
+    pass_checks(harness, hosted, lambda: harness.feature().state == "changes_requested")
+    harness.repo.git("pull", "--quiet", hosted.url, "main")
+    assert harness.marks() == {"greet": False, "part": False}
+
+
+def test_one_that_a_person_merges_there_counts_and_the_next_is_tested_on_it(harness, hosted):
+    harness.configure(merge_method="squash")
+    harness.merge()
+    harness.merge("part")
+    hosted.status(hosted.pull(1)["head"]["sha"])
+    commit = hosted.merge(1, "squash")
+
+    pass_checks(harness, hosted, lambda: harness.states() == "merged merged")
+
+    harness.repo.git("pull", "--quiet", hosted.url, "main")
+    assert (harness.repo.tip("main^"), harness.marks()) == (commit, {"greet": True, "part": True})
+    checked = harness.feature("part").current.evaluations.filter(purpose="merge")
+    assert {each.case.base for each in checked} == {commit}
+
+
+def test_a_request_ends_with_its_approval_and_the_other_way_round(harness, hosted):
+    feature = harness.merge()
+    harness.merge("part")
+
+    decide.withdraw_approval(feature, 1, harness.user)
+    hosted.close(2)
+
+    assert look(harness, "part").reason.startswith("The pull request was closed without a merge.")
+    assert (harness.feature().state, hosted.pull(1)["state"]) == ("in_review", "closed")
+    assert hosted.comments(1) == ["This is no longer approved in harnessweb."]
+    assert harness.merge("part").current.approvals.get().pull.number == 3
+
+
+def test_what_somebody_pushes_to_the_request_is_neither_merged_nor_lost(harness, hosted):
+    harness.merge()
+    branch = PullRequest.objects.get().branch
+    harness.repo.git("fetch", "--quiet", hosted.url, f"{branch}:theirs")
+    theirs = harness.repo.branch("theirs", {"more.py": ""})
+    harness.repo.git("push", "--quiet", hosted.url, f"theirs:{branch}")
+    hosted.status(theirs)
+
+    assert "no longer what was judged" in look(harness).reason
+    decide.request_changes(harness.feature(), 1, harness.user, "Again")
+    harness.refresh()
+    assert (hosted.pull(1)["state"], hosted.tip(branch)) == ("closed", theirs)
+
+
+def test_a_plan_lands_the_same_way(harness, hosted, model):
+    model.planner.will(plan("third"))
+    draft = planning.request(harness.project, harness.user, "More")
+    harness.work()
+    harness.configure(generator_command="true")
+    planning.approve(draft, 1, harness.user)
+    harness.work()
+    assert hosted.pull(1)["title"] == "Plan: More"
+
+    pass_checks(harness, hosted, harness.project.features.filter(ident="third").exists)
+
+    draft.refresh_from_db()
+    assert (draft.commit, draft.run.features.get().ident) == (hosted.tip(), "third")

@@ -1,0 +1,96 @@
+"""Workers that share the database and nothing else."""
+
+import os
+import time
+
+import pytest
+
+from harnessweb.celery import app
+from reviews import limits
+from reviews.models import Disk, Job, Project
+from reviews.workflow import decide, health, housekeeping, projects, repository, runner, trial
+from reviews.workspace.files import remove_tree
+from tests.support.harness import verdicts
+from tests.support.sample import GOOD
+
+QUEUES = list(limits.QUEUE_THREADS)
+
+
+def test_each_job_can_run_on_a_machine_that_has_never_seen_the_project(harness, monkeypatch):
+    def on_a_new_machine(job_id, run=runner.run):
+        remove_tree(repository.caches_folder())
+        run(job_id)
+
+    monkeypatch.setattr(runner, "run", on_a_new_machine)
+    harness.build("echo $HARNESS_ROUND >> notes.txt; touch greet.py")
+    harness.flag("Once more", "notes.txt", 1)
+    decide.request_changes(harness.feature(), 1, harness.user, "")
+    harness.work()
+    harness.repo.commit({"other.txt": "The target moves"})
+
+    assert (harness.merge().state, verdicts(harness.feature())) == ("merged", ["pass", "pass"])
+    assert harness.repo.show("notes.txt") == "1\n2"
+    assert not Job.objects.exclude(status="done").exists()
+
+
+def test_the_jobs_of_a_path_wait_for_its_machine(harness, settings, monkeypatch):
+    sent = []
+    monkeypatch.setattr(app, "send_task", lambda *_, queue, **__: sent.append(queue))
+    settings.MACHINE = "ada"
+    projects.change(harness.project, ["repository"])
+    job = trial.request(harness.project)
+
+    settings.MACHINE = "bob"
+    health.report_alive("bob's", QUEUES)
+    runner.run(job.pk)
+    assert sent == ["quick@ada", "checks@ada"]
+    assert health.stall().startswith("No worker is alive on ada.")
+
+    settings.MACHINE = "ada"
+    health.report_alive("ada's", QUEUES)
+    assert health.stall() == ""
+    runner.run(job.pk)
+    assert Job.objects.get(pk=job.pk).status == "done"
+
+
+def test_a_url_belongs_to_no_machine(harness, settings):
+    settings.MACHINE = "ada"
+    harness.configure(machine="ada", repository="ssh://git.invalid/app.git")
+
+    projects.change(harness.project, ["repository"])
+
+    assert harness.project.machine == ""
+
+
+class TestRetention:
+    @pytest.fixture
+    def folder(self, harness):
+        harness.configure(setup_command="head -c 99999 /dev/urandom > ~/package")
+        harness.submit(GOOD)
+        return repository.cache_folder(harness.project)
+
+    def test_caches_in_use_are_measured_and_those_of_no_project_go(self, folder):
+        (stray := folder.with_name("removed")).mkdir()
+
+        housekeeping.tidy()
+
+        assert (folder.exists(), stray.exists()) == (True, False)
+        assert 99_999 <= Disk.objects.get().packages < 150_000
+
+    def test_past_the_size_packages_go_and_past_the_age_all_but_no_work(
+        self, harness, folder, settings
+    ):
+        settings.CACHE_GB = 0
+        housekeeping.tidy()
+        assert [(folder / part).exists() for part in ("clone.git", "packages")] == [True, False]
+
+        os.utime(folder, [time.time() - 31 * 24 * 3600] * 2)
+        busy = projects.refresh(Project.objects.get())
+        housekeeping.tidy()
+        assert folder.exists()
+
+        busy.delete()
+        os.utime(folder, [time.time() - 31 * 24 * 3600] * 2)
+        housekeeping.tidy()
+        assert not folder.exists()
+        assert harness.merge().state == "merged"
