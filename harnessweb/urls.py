@@ -1,6 +1,6 @@
-from reviews.api import views as api
 from django.urls import URLPattern, URLResolver, include, path
 
+from reviews.api import views as api
 from reviews.views import (
     account,
     activity,

@@ -1,4 +1,3 @@
-from tests.support.receiver import Receiver
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -7,6 +6,7 @@ from tests.support.browser import launch
 from tests.support.cli import Install
 from tests.support.harness import Harness
 from tests.support.model import ScriptedModel
+from tests.support.receiver import Receiver
 from tests.support.repo import Repo
 
 

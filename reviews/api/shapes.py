@@ -8,7 +8,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from reviews import limits, models
 from reviews.values import Side, Status, Verdict
-from reviews.workflow import install
 
 Item = TypeVar("Item")
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARS, pattern=r"^[^\x00]*$")]
@@ -86,6 +85,7 @@ class Feature(BaseModel):
     description: str
     state: models.State
     reason: str
+    remedy: models.Remedy | None = Field(description="What to ask for, if it needs attention")
     round: int | None = Field(description="The one that decisions must name")
     verdict: Verdict | None
     fix_first: str
@@ -102,6 +102,7 @@ class Feature(BaseModel):
             description=feature.description,
             state=models.State(feature.state),
             reason=feature.reason,
+            remedy=models.Remedy(feature.remedy) if feature.remedy else None,
             round=round.number if round else None,
             verdict=Verdict(round.verdict) if round and round.verdict else None,
             fix_first=round.evaluation.fix_first if round and round.evaluation else "",

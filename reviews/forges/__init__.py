@@ -1,7 +1,6 @@
 """The hosts on which a change can land by pull request."""
 
 import re
-from typing import Literal
 from urllib.parse import urlsplit
 
 from reviews.errors import Problem
@@ -14,9 +13,7 @@ _SCP = re.compile(r"(\w[\w.@-]*):(?!//)(\S+)")
 _PATH = re.compile(r"([^@]*)/(\w[\w.-]*/(?!\.+(?:\.git)?$)[\w.-]+?)(?:\.git)?", re.ASCII)
 
 
-def connect(
-    kind: str, repository: str, token: str, address: str = ""
-) -> Forge:
+def connect(kind: str, repository: str, token: str, address: str = "") -> Forge:
     """Makes no request. `address` is the host's web address, where the git URL does not give it."""
     text = repository.strip()
     if scp := _SCP.fullmatch(text):

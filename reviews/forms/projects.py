@@ -18,20 +18,36 @@ from reviews.sandbox.base import Mount
 _NAME_CHARS = 50
 
 
-def _shown(typed: str) -> str:
-    return re.sub(r"(?<=://).*@", "", typed) if re.match(r"\s*https?://", typed) else typed
+class _Guarded(forms.CharField):
+    """Holds a secret, and gives a page something else in its place."""
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return data != self.prepare_value(initial) and super().has_changed(initial, data)
 
 
-class _Location(forms.CharField):
-    def bound_data(self, data: Any, initial: Any) -> str:
-        return _shown(data or "")
+class _Location(_Guarded):
+    def prepare_value(self, value: Any) -> str:
+        return re.sub(r"(?i)^\s*(https?://).*@", r"\1", value or "")
+
+
+class _Secret(_Guarded):
+    MASK = "••••••••"
+
+    def __init__(self, label: str, help_text: str) -> None:
+        widget = forms.TextInput({"autocomplete": "off", "spellcheck": "false"})
+        super().__init__(
+            label=label, help_text=help_text, required=False, max_length=2000, widget=widget
+        )
+
+    def prepare_value(self, value: Any) -> str:
+        return self.MASK if value else ""
 
 
 class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
     repository = _Location(
         label="Repository",
         max_length=1000,
-        help_text="A path on this machine, or a git URL. Git uses your own credentials.",
+        help_text="A path on this machine, or a git URL. Its credentials are never shown again.",
     )
     branch = forms.CharField(
         label="Target branch",
@@ -55,17 +71,20 @@ class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean_repository(self) -> str:
         typed: str = self.cleaned_data["repository"]
         # Pages show a URL without its credentials, so that is how an unchanged one comes back.
-        unchanged = typed == str(self.instance.origin)
+        unchanged = typed == self.fields["repository"].prepare_value(self.instance.repository)
         try:
             return self.instance.repository if unchanged else Origin.parse(typed).location
         except Problem as problem:
             raise forms.ValidationError(str(problem)) from None
 
-    def clean(self) -> None:
-        super().clean()
-        typed = self.data.get("repository", "")
-        if self.errors and "repository" not in self.errors and _shown(typed) != typed:
-            self.add_error("repository", "Its credentials are not sent back. Type them again.")
+    def full_clean(self) -> None:
+        """A refused form comes back without its secrets, which must not be lost unnoticed."""
+        super().full_clean()
+        for name, field in self.fields.items():
+            typed = self.data.get(name) or ""
+            is_new = typed not in (field.prepare_value(typed), self.initial.get(name))
+            if isinstance(field, _Guarded) and is_new and self.errors and name not in self.errors:
+                self.add_error(name, "Secrets are not sent back to a page. Type it again.")
 
 
 class NewProjectForm(_RepositoryForm):
@@ -90,24 +109,6 @@ class NewProjectForm(_RepositoryForm):
 
 def _command(label: str, help_text: str) -> Text:
     return Text(label=label, help_text=help_text, rows=1, code=True)
-
-
-class _Secret(forms.CharField):
-    """A page shows only that there is one."""
-
-    MASK = "••••••••"
-
-    def __init__(self, label: str, help_text: str) -> None:
-        widget = forms.TextInput({"autocomplete": "off", "spellcheck": "false"})
-        super().__init__(
-            label=label, help_text=help_text, required=False, max_length=2000, widget=widget
-        )
-
-    def prepare_value(self, value: Any) -> str:
-        return self.MASK if value else ""
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return data != self.MASK and super().has_changed(initial, data)
 
 
 class SettingsForm(_RepositoryForm):
@@ -197,14 +198,9 @@ class SettingsForm(_RepositoryForm):
             "no_sandbox": "Candidate code runs as you, and can read your files and keys.",
         }
 
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.initial["repository"] = str(self.instance.origin)
-        self._secrets = [name for name, field in self.fields.items() if isinstance(field, _Secret)]
-
     def clean(self) -> None:
         data = self.cleaned_data
-        for name in self._secrets:
+        for name in (name for name, field in self.fields.items() if isinstance(field, _Secret)):
             if data.get(name) == _Secret.MASK:
                 data[name] = self.initial[name]
             elif "•" in data.get(name, ""):
@@ -217,9 +213,6 @@ class SettingsForm(_RepositoryForm):
                 forges.connect(data["landing"], *given)
             except Problem as problem:
                 self.add_error("landing", str(problem))
-        for name in self._secrets:
-            if self.errors and data.get(name) not in (None, "", self.initial[name]):
-                self.add_error(name, "This is not sent back, and was not saved. Type it again.")
         super().clean()
 
     def clean_variables(self) -> str:

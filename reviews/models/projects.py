@@ -1,4 +1,3 @@
-from reviews.forges.base import Forge
 import uuid
 from decimal import Decimal
 from functools import cached_property
@@ -11,6 +10,7 @@ from django.urls import reverse
 from reviews import forges, limits
 from reviews.agents.presets import PRESETS
 from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL, PLANNER_MODEL
+from reviews.forges.base import Forge
 from reviews.formats.toolchains import Proposal
 from reviews.git.origin import Origin
 from reviews.models.store import thaw

@@ -1,6 +1,5 @@
 """Who gets to which view. Unless a view says otherwise, viewers read and reviewers act."""
 
-from reviews.views.access import Request
 import secrets
 from collections.abc import Callable
 from http import HTTPStatus
@@ -15,6 +14,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from reviews import limits
 from reviews.errors import NotAllowed
 from reviews.models import Role
+from reviews.views.access import Request
 from reviews.views.respond import refuse
 from reviews.workflow import accounts, team
 

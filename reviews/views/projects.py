@@ -1,5 +1,3 @@
-from urllib.parse import urlencode
-
 from django.db.models import Sum
 from django.http import HttpResponse
 from django.views.decorators.http import require_safe

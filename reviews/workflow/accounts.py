@@ -72,9 +72,7 @@ def make_token(user: User, label: str, scope: str) -> str:
     if Token.objects.filter(author=user).count() >= limits.TOKENS:
         raise Problem(f"You have {limits.TOKENS} tokens. Revoke one first.")
     secret = _TOKEN_PREFIX + secrets.token_urlsafe(32)
-    Token.objects.create(
-        author=user, label=label, scope=scope, digest=Token.digest_of(secret)
-    )
+    Token.objects.create(author=user, label=label, scope=scope, digest=Token.digest_of(secret))
     return secret
 
 

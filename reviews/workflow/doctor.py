@@ -96,7 +96,9 @@ def _workers() -> Diagnosis:
 
 def _models(projects: list[Project]) -> Iterator[Diagnosis]:
     wanted = [(p.planner_model, p.generator_model, p.rubric.model) for p in projects]
-    models = sorted({model for each in wanted or [(GENERATOR_MODEL, JUDGE_MODEL)] for model in each})
+    models = sorted(
+        {model for each in wanted or [(GENERATOR_MODEL, JUDGE_MODEL)] for model in each}
+    )
     for lack in sorted(set(filter(None, map(providers.obstacle, models)))):
         names = listed([model for model in models if providers.obstacle(model) == lack])
         fix = f"For {names}, mend that where the workers run. The rest works without."

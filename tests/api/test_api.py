@@ -42,7 +42,10 @@ def test_a_branch_goes_from_its_submission_to_its_merge(harness, ask):
     assert "needs a reason" in ask(f"{feature}/rounds/1/merge", {}, 409)["detail"]
     place = {"path": finding["path"], "line": finding["line"]}
     flag = ask(f"{feature}/rounds/1/flags", {"text": "Why?", **place}, 201)
-    assert flag == {"number": 1, "round": 1, "author": "owner", "text": "Why?", "is_open": True} | place
+    assert (
+        flag
+        == {"number": 1, "round": 1, "author": "owner", "text": "Why?", "is_open": True} | place
+    )
     assert not ask(f"{feature}/flags/1/resolve", {})["is_open"]
     ask(f"{feature}/rounds/1/waivers", {"fingerprints": [finding["fingerprint"]], "reason": "Fine"})
     harness.work()
@@ -83,7 +86,13 @@ def test_lists_come_a_page_at_a_time(harness, ask):
 
 @pytest.mark.parametrize(
     "body",
-    [{}, {"description": " "}, {"description": "a\0"}, {"description": "a", "titel": "b"}, "\"\\ud800"],
+    [
+        {},
+        {"description": " "},
+        {"description": "a\0"},
+        {"description": "a", "titel": "b"},
+        '"\\ud800',
+    ],
 )
 def test_a_body_of_the_wrong_shape_is_refused(ask, body):
     assert ask(f"{APP}/features", body, None) in (400, 422)
@@ -119,7 +128,9 @@ def test_each_operation_asks_for_its_token_scope_and_role(harness):
                 body = {} if method == "post" else None
                 statuses = {who: ask(path, body, None) for who, ask in callers.items()}
                 transaction.set_rollback(True)
-            assert {who: s for who, s in statuses.items() if s in (401, 403, 404)} == refusals, route
+            assert {who: s for who, s in statuses.items() if s in (401, 403, 404)} == refusals, (
+                route
+            )
     assert callers["outsider"]("/api/v1/projects")["items"] == []
     assert callers["outsider"]("/api/v1/inbox")["items"] == []
 

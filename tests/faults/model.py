@@ -16,9 +16,11 @@ def keep_answering(model, outage=None):
     answered, outage = [], outage or Event()
 
     def generate(request):
+        if not request["tools"]:
+            return Reply("Hello")
         name = re.search(r"greet|f\d+\b", request["messages"][0]["content"])[0]
         if len(request["messages"]) == 1:
-            return call("bash", command=f"echo 'name = 1' > {name}.py")
+            return call("shell", command=f"echo 'name = 1' > {name}.py")
         return call("finish", notes="Added the file.")
 
     for role, answer in ((model.generator, generate), (model.judge, report())):

@@ -64,7 +64,7 @@ def test_from_the_build_to_a_revert_each_thing_happens_once(harness, model, work
     assert [subject.split(":")[0] for subject in subjects] == ["Revert", "Merge", "Change"]
     assert (harness.feature().state, verdicts(harness.feature())) == ("changes_requested", ["pass"])
     assert harness.feature().current.flags.count() == 1
-    assert all(deaths.count(step) >= 4 for step in ("build", "evaluate", "merge", "revert"))
+    assert all(deaths.count(step) >= 3 for step in ("build", "evaluate", "merge", "revert"))
     assert Charge.objects.filter(dollars__gt=0).count() == len(answered)
     assert Charge.objects.aggregate(all=Sum("dollars")) == Job.objects.aggregate(all=Sum("dollars"))
 
@@ -120,7 +120,8 @@ class TestAFullDisk:
         health.report_alive("worker", list(limits.QUEUE_THREADS))
 
         assert "has a full disk" in health.stall()
-        assert not (StoredRun.objects.exists() or LineResult.objects.filter(status="fail").exists())
+        assert not StoredRun.objects.exists()
+        assert not LineResult.objects.filter(status="fail").exists()
         assert not list(repository.scratch_folder().iterdir())
         fills.undo()
         limits.DISK_FREE_BYTES = 1

@@ -1,7 +1,5 @@
 """One project, driven through the workflow, with the test in the workers' place."""
 
-from reviews.workflow import reconcile
-from reviews.workflow.lease import from_now
 import json
 import time
 from contextlib import contextmanager
@@ -18,12 +16,13 @@ from reviews.workflow import (
     decide,
     flags,
     projects,
+    reconcile,
     rubrics,
     runner,
     runs,
     samples,
 )
-from reviews.workflow.lease import shutting_down
+from reviews.workflow.lease import from_now, shutting_down
 from reviews.workflow.proposal import Proposal
 from tests.support import sample
 

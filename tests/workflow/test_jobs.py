@@ -11,7 +11,7 @@ from reviews.workflow import (
     runs,
     trial,
 )
-from reviews.workflow.lease import Lease, from_now
+from reviews.workflow.lease import Lease
 from tests.support.harness import verdicts
 from tests.support.sample import GOOD
 

@@ -1,7 +1,6 @@
 """Workers that share the database and nothing else."""
 
 import os
-import time
 
 import pytest
 
@@ -84,13 +83,12 @@ class TestRetention:
         housekeeping.tidy()
         assert [(folder / part).exists() for part in ("clone.git", "packages")] == [True, False]
 
-        os.utime(folder, [time.time() - 31 * 24 * 3600] * 2)
+        os.utime(folder, (0, 0))
         busy = projects.refresh(Project.objects.get())
         housekeeping.tidy()
         assert folder.exists()
 
         busy.delete()
-        os.utime(folder, [time.time() - 31 * 24 * 3600] * 2)
         housekeeping.tidy()
         assert not folder.exists()
         assert harness.merge().state == "merged"

@@ -9,9 +9,8 @@ from harnessweb.supervisor import Child
 from reviews import limits
 from reviews.agents import providers
 from reviews.management import base
-from reviews.sandbox.bubblewrap import Bubblewrap
-from reviews.workflow import accounts, install
 from reviews.sandbox.backends import BACKENDS, choose
+from reviews.workflow import accounts, install
 from reviews.workflow.demo import install as install_demo
 
 

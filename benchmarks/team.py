@@ -1,0 +1,211 @@
+"""Reviewers browse a large database, while features build.
+
+The features are copies of a few real ones, with their rounds, verdicts, diffs and histories. Each
+reviewer opens a page, reads it for a few seconds while it polls as in a browser, and opens another.
+"""
+
+import argparse
+import html
+import json
+import os
+import random
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from threading import Event, Thread
+
+import django
+import httpx2
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+
+PLANNED, REAL, BUILDING, READ_SECONDS = 200, 4, 4, (2, 6)
+STATES = ["merged"] * 90 + ["closed"] * 5 + ["in_review"] * 5
+# As an agent does, it mostly waits, and talks meanwhile.
+GENERATOR = (
+    "for n in $(seq 15); do echo Step $n; sleep 1; done; "
+    "for n in $(seq 5); do seq 40 | sed 's/.*/v& = max(&, 1)/' > ${HARNESS_FEATURE}_$n.py; done"
+)
+
+
+def fill(count: int, reviewers: int) -> None:
+    """Runs on the install's own database. It prints each reviewer's sign-in link."""
+    from django.contrib.auth.models import User
+
+    from reviews.models import Feature, Project, Role
+    from reviews.workflow import accounts, install, team
+
+    project, dice = Project.objects.get(), random.Random(1)
+    real = list(Feature.objects.exclude(current=None))
+    for original in real:
+        states = dice.choices(STATES, k=(count - PLANNED) // len(real))
+        copy_feature(original, states)
+    for number in range(reviewers):
+        user = User.objects.create_user(f"reviewer-{number}")
+        team.give_role(project, user, Role.REVIEWER, accounts.owner())
+        print(install.sign_in_link(user))
+
+
+def copy_feature(old, states: list[str]) -> None:
+    def copies(row, changes):
+        fields = {field.attname: getattr(row, field.attname) for field in row._meta.fields[1:]}
+        return type(row).objects.bulk_create(type(row)(**fields | each) for each in changes)
+
+    def under(parents, name):
+        return [{f"{name}_id": parent.pk} for parent in parents]
+
+    named = ({"ident": f"{old}-{n}", "state": s, "source": "branch"} for n, s in enumerate(states))
+    features = copies(old, named)
+    rounds = copies(old.current, under(features, "feature"))
+    evaluations = copies(old.current.evaluation, under(rounds, "round"))
+    for feature, round, evaluation in zip(features, rounds, evaluations, strict=True):
+        feature.current, round.evaluation, round.first_evaluation = round, evaluation, evaluation
+    type(old).objects.bulk_update(features, ["current"], 200)
+    type(old.current).objects.bulk_update(rounds, ["evaluation", "first_evaluation"], 200)
+    for result in old.current.evaluation.results.all():
+        copies(result, under(evaluations, "evaluation"))
+    copies(old.current.diffs.get(), under(rounds, "round"))
+    for row in (*old.events.all(), *old.jobs.all()):
+        copies(row, under(features, "feature"))
+
+
+class Reviewer(Thread):
+    def __init__(self, link: str, features: dict, times: dict, errors: list, done: Event) -> None:
+        super().__init__()
+        self.features, self.times, self.errors, self.done = features, times, errors, done
+        self.dice = random.Random(link)
+        site, _, path = link.partition("/sign-in/")
+        self.http = httpx2.Client(base_url=site, trust_env=False, timeout=30)
+        self.http.get(f"/sign-in/{path}")
+
+    def get(self, kind: str, path: str, **headers: str) -> str:
+        began = time.perf_counter()
+        try:
+            response = self.http.get(path, headers=headers)
+        except httpx2.HTTPError as error:
+            self.errors.append(f"{path}: {error!r}")
+            return ""
+        self.times[kind].append((time.perf_counter() - began) * 1000)
+        if response.status_code not in (200, 204):
+            self.errors.append(f"{path}: {response.status_code}")
+        return response.text
+
+    def next_page(self) -> tuple[str, str]:
+        def feature(*states: str) -> str:
+            keys = [key for state in states for key in self.features.get(state, ())]
+            return f"/projects/app/features/{self.dice.choice(keys or self.features['merged'])}/"
+
+        pages = {
+            ("review", feature("in_review")): 45,
+            ("review", feature("merged")): 10,
+            ("review", feature("building", "evaluating")): 5,
+            ("activity", feature("building") + "activity/"): 5,
+            ("inbox", "/"): 20,
+            ("project", "/projects/app/"): 10,
+            ("history", "/projects/app/history/"): 3,
+            ("insights", "/projects/app/insights/"): 2,
+        }
+        return self.dice.choices(list(pages), list(pages.values()))[0]
+
+    def run(self) -> None:
+        self.done.wait(self.dice.uniform(0, READ_SECONDS[1]))
+        while not self.done.is_set():
+            polls = polls_in(self.get(*self.next_page()))
+            leave_at = time.monotonic() + self.dice.uniform(*READ_SECONDS)
+            while polls and min(polls)[0] < leave_at:
+                polls.sort()
+                at, pause, url = polls.pop(0)
+                self.done.wait(max(at - time.monotonic(), 0))
+                fresh = polls_in(self.get("polls", url, **{"HX-Request": "true"}))
+                polls += fresh or [(time.monotonic() + pause, pause, url)]
+            self.done.wait(max(leave_at - time.monotonic(), 0))
+
+
+def polls_in(page: str) -> list[tuple[float, float, str]]:
+    found = re.findall(r'hx-get="([^"]+)" hx-trigger="every (\d+)(m?)s', page)
+    pauses = ((int(n) / (1000 if milli else 1), html.unescape(url)) for url, n, milli in found)
+    return [(time.monotonic() + pause, pause, url) for pause, url in pauses]
+
+
+def measure(options: argparse.Namespace, folder: Path) -> None:
+    from tests.faults.site import Site
+    from tests.support.harness import eventually
+
+    with Site(folder, folder / "homes", options.servers, durable=True) as site:
+        site.commands.pop("worker", None)
+        del site.env["ANTHROPIC_API_KEY"]
+        flags = ["--test=sleep 2", f"--generator-command={GENERATOR}", f"--parallel={BUILDING}"]
+        site.add_project(PLANNED, *flags)
+        site.start()
+        site.wait_until_up()
+        for number in range(REAL):
+            site.install().run("run", "app", f"--feature=f{number}")
+        site.install().status("app")
+        env = os.environ | site.install().env | {"DJANGO_SETTINGS_MODULE": "harnessweb.settings"}
+        sizes = json.dumps([options.features, options.reviewers])
+        links = subprocess.check_output([sys.executable, __file__, "--fill", sizes], env=env)
+
+        features, times, errors, done, building = {}, defaultdict(list), [], Event(), []
+
+        def keep_building() -> int:
+            by_state = defaultdict(list)
+            for key, state in site.query("SELECT id, state FROM reviews_feature"):
+                by_state[state].append(key)
+            features.update(by_state, building=by_state["building"])
+            at_work = len(by_state["building"]) + len(by_state["evaluating"])
+            for key in by_state["planned"][: BUILDING - at_work]:
+                with suppress(httpx2.TimeoutException):
+                    site.api.post(f"features/{key}/build", json={}).raise_for_status()
+            return at_work
+
+        eventually(lambda: keep_building() == BUILDING)
+        people = [Reviewer(link, features, times, errors, done) for link in links.decode().split()]
+        try:
+            for person in people:
+                person.start()
+            deadline = time.monotonic() + options.seconds
+            while time.monotonic() < deadline:
+                time.sleep(1)
+                building.append(keep_building())
+        finally:
+            done.set()
+            for person in people:
+                person.join()
+        failed = site.query("SELECT message FROM reviews_job WHERE status = 'failed'")
+
+    pages = [ms for kind, each in times.items() if kind != "polls" for ms in each]
+    for kind, each in [
+        *sorted(times.items()),
+        ("all pages", pages),
+        ("all", pages + times["polls"]),
+    ]:
+        p95 = sorted(each)[int(len(each) * 0.95)]
+        print(f"{kind:10} {len(each):5}  median {statistics.median(each):4.0f}  p95 {p95:4.0f} ms")
+    print(f"At work on average: {statistics.mean(building):.1f}. Errors: {errors + failed}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--servers", action="store_true", help="PostgreSQL and Redis")
+    parser.add_argument("--features", type=int, default=10_000)
+    parser.add_argument("--reviewers", type=int, default=20)
+    parser.add_argument("--seconds", type=int, default=120)
+    parser.add_argument("--fill", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
+    django.setup()
+    if options.fill:
+        fill(*json.loads(options.fill))
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        measure(options, Path(folder))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,126 @@
+"""What an operator meets: backups, logs, spans, doctor and the deployment check."""
+
+import json
+import stat
+import zipfile
+
+import httpx2
+import psycopg
+import pytest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from reviews.errors import Problem
+from reviews.sandbox.door import free_port
+from reviews.workflow import doctor
+from reviews.workflow.backup import restore
+from reviews.workspace.files import remove_tree
+from tests.faults.model import keep_answering
+from tests.support import sample
+from tests.support.cli import Install
+from tests.support.model import KEY
+from tests.support.servers import Postgres, Redis
+
+
+def rows(backup):
+    """Without those that say where the repository is, or that a look at it adds."""
+    with zipfile.ZipFile(backup) as archive:
+        names = (n for n in archive.namelist() if n.startswith("rows/") and "project" not in n)
+        return {name: list(map(json.loads, archive.read(name).splitlines())) for name in names}
+
+
+def test_a_live_install_is_traced_backed_up_and_goes_on_elsewhere(
+    install, repo, model, receiver, tmp_path
+):
+    keep_answering(model)
+    repo.commit(sample.FILES)
+    backup, again = tmp_path / "backup.zip", tmp_path / "again.zip"
+    install.env |= {"OTEL_EXPORTER_OTLP_ENDPOINT": receiver.url, "HARNESSWEB_LOG_FORMAT": "json"}
+    install.run("project", "add", "app", repo.path, "--test", sample.TEST, "--mode=simple")
+    with install.serving() as server:
+        install.run("run", "app", "--feature=greet")
+        before = install.status("app")
+        install.run("backup", backup)
+        assert "ok    model    claude-haiku-5-5 answers" in install.run("doctor").stdout
+        health = httpx2.get(f"{server.url}/health/?workers", trust_env=False)
+        assert health.json() == {"database": True, "workers": True}
+    assert stat.S_IMODE(backup.stat().st_mode) == 0o600
+    assert_traced(receiver, install.home.with_suffix(".log").read_text())
+    remove_tree(repo.path)
+
+    with Postgres() as postgres, Redis() as redis:
+        elsewhere = Install(tmp_path / "new", DATABASE_URL=postgres.url, REDIS_URL=redis.url)
+        assert "is now at" in elsewhere.run("restore", backup).stdout
+        elsewhere.run("backup", again)
+        assert rows(again) == rows(backup)
+        assert "in use" in elsewhere.run("restore", backup, expect=1).stderr
+        with elsewhere.serving() as server:
+            assert elsewhere.status("app") == before
+            elsewhere.run("merge", "app", "greet")
+    assert (tmp_path / "new/repositories/app/greet.py").read_text() == "name = 1\n"
+
+
+def assert_traced(receiver, log):
+    exports = (ExportTraceServiceRequest.FromString(body) for _, body in receiver.posts)
+    spans = [s for e in exports for r in e.resource_spans for g in r.scope_spans for s in g.spans]
+    (build,) = (span for span in spans if span.name == "job build")
+    inside = [span for span in spans if span.parent_span_id == build.span_id]
+    chat = "chat claude-sonnet-5-5"
+    assert [span.name for span in inside] == [
+        chat,
+        "execute_tool shell",
+        chat,
+        "execute_tool finish",
+    ]
+    assert {a.key: a.value.int_value for a in inside[0].attributes}[
+        "gen_ai.usage.output_tokens"
+    ] == 50
+    lines = [json.loads(line) for line in log.splitlines() if line.startswith("{")]
+    (tool,) = (line for line in lines if line["message"] == "execute_tool shell")
+    assert tool.items() >= {"level": "info", "harnessweb.project": "app"}.items()
+    assert KEY not in log + str(spans)
+
+
+@pytest.mark.parametrize("content", [b"Not a zip", b"PK\x05\x06" + bytes(18)])
+def test_a_file_that_is_no_backup_is_named(transactional_db, tmp_path, content):
+    (file := tmp_path / "file").write_bytes(content)
+
+    with pytest.raises(Problem, match="is damaged, or is no backup"):
+        restore(file)
+
+
+def test_the_deployment_check_is_clean_behind_https_alone(install, monkeypatch):
+    monkeypatch.delenv("DJANGO_ALLOW_ASYNC_UNSAFE")
+    assert "security.W008" in install.run("check", "--deploy").stderr
+
+    install.env["HARNESSWEB_URL"] = "https://reviews.example.com"
+
+    assert "no issues" in install.run("check", "--deploy", "--fail-level=WARNING").stdout
+
+
+def test_another_programs_database_is_left_alone(install):
+    install.env["DATABASE_URL"] = "mysql://localhost/shop"
+    assert "not a postgres:// URL" in install.run("project", "list", expect=1).stderr
+
+    with Postgres() as server, psycopg.connect(server.url, autocommit=True) as database:
+        database.execute("CREATE TABLE shop_order (id int)")
+        install.env["DATABASE_URL"] = server.url.replace("@", ":hunter2@")
+        assert "another program's tables" in install.run("project", "list", expect=1).stderr
+
+    said = install.run("project", "list", expect=1).stderr
+    assert ("cannot be reached" in said, "hunter2" in said) == (True, False)
+
+
+def test_doctor_says_how_to_mend_what_is_wrong(harness, model, settings, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "a wrong key")
+    settings.REDIS_URL = f"redis://127.0.0.1:{free_port()}"
+
+    faults = {d.subject: f"{d.found} {d.fix}" for d in doctor.examine() if d.fix and d.is_needed}
+
+    assert list(faults) == ["broker", "workers", "model"]
+    assert faults["broker"].endswith("Start Redis, or correct REDIS_URL.")
+    assert "harnessweb serve" in faults["workers"]
+    assert "refused the API key" in faults["model"]
+
+
+def test_workers_count_towards_health_only_for_those_who_ask(transactional_db, client):
+    assert [client.get(url).status_code for url in ("/health/", "/health/?workers")] == [200, 503]
