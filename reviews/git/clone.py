@@ -101,9 +101,13 @@ class Clone:
         return found.decode() if isinstance(found, bytes) else found
 
     def is_ancestor(self, older: str, newer: str) -> bool:
+        if older == newer:
+            return self.has(older)
         return not self.git("merge-base", "--is-ancestor", older, newer, check=False).status
 
     def merge_base(self, one: str, other: str) -> str | None:
+        if one == other:
+            return self._resolve(f"{one}^{{commit}}")
         return self.git("merge-base", one, other, check=False).text or None
 
     def tree(self, commit: str) -> str:

@@ -80,8 +80,8 @@ class Checkout:
                 (["--force-remove"], set(names) - present),
                 (["--add", "--replace"], present),
             ):
-                listing = b"".join(name + b"\0" for name in sorted(group))
-                self._git(env, "update-index", *flags, "-z", "--stdin", stdin=listing)
+                if listing := b"".join(name + b"\0" for name in sorted(group)):
+                    self._git(env, "update-index", *flags, "-z", "--stdin", stdin=listing)
             return self.clone.git("write-tree", env=env).text
 
     def _new_files(self, env: dict[str, str]) -> list[bytes]:

@@ -42,6 +42,13 @@ def test_the_next_change_in_a_stack_applies_after_its_parent_was_squashed(repo):
     assert (applied.tree, applied.conflicts) == (clone.tree(child), ())
 
 
+def test_a_commit_is_its_own_ancestor_only_if_the_clone_has_it(repo, clone):
+    commit, full = repo.commit({}), repo.clone()
+
+    assert (full.is_ancestor(commit, commit), full.merge_base(commit, commit)) == (True, commit)
+    assert (clone.is_ancestor(commit, commit), clone.merge_base(commit, commit)) == (False, None)
+
+
 def test_replacing_a_file_keeps_its_mode_and_every_other_file(repo):
     repo.write({"plan": "old", "my plan": "other", "docs/plan": "other"})
     (repo.path / "plan").chmod(0o755)
