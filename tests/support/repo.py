@@ -1,6 +1,7 @@
 """Real git repositories, made in a line or two."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 from textwrap import dedent
@@ -26,7 +27,9 @@ class Repo:
         self.clones = []
         path.mkdir(parents=True, exist_ok=True)
         if not (path / ".git").exists():
-            self.git("init", "--quiet", "--initial-branch=main")
+            self.git("init", "--quiet", "--template=", "--initial-branch=main")
+            for folder in ("hooks", "info"):
+                (path / ".git" / folder).mkdir()
 
     def git(self, *args):
         done = subprocess.run(
@@ -48,8 +51,10 @@ class Repo:
     def commit(self, files, message="Change"):
         self.write(files)
         self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "--message", message)
-        return self.tip("HEAD")
+        # Each setting saves a process: one that looks for things to pack, one to ask for the id.
+        settings = ("-c", "maintenance.auto=false", "-c", "core.abbrev=no")
+        said = self.git(*settings, "commit", "--allow-empty", "--message", message)
+        return re.search(r" ([0-9a-f]{40,})\] ", said)[1]
 
     def branch(self, name, files, message="Change"):
         """Commit on a branch, starting it from main if it is new, and come back."""
