@@ -9,6 +9,7 @@ from tests.support.sample import SKIPPING, plan_with
 
 LONG = "a_very_long_name_" * 8
 CODE = '# Says {0}.\nclass A:\n    def {0}(self):\n        return "{0}", len({0}), {1}\n'
+VIOLATIONS = "axe.run({resultTypes: ['violations'], preload: false}).then(all => all.violations)"
 
 
 @pytest.fixture
@@ -49,26 +50,28 @@ def addresses(harness, model):
     ]
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 375), ("dark", 1280)])
-def test_no_page_has_a_serious_fault_or_scrolls_sideways(addresses, visit, page, scheme, width):
-    page.emulate_media(color_scheme=scheme)
-    page.set_viewport_size({"width": width, "height": 2400})
+def test_no_page_has_a_serious_fault_or_scrolls_sideways(addresses, visit, page):
+    page.add_init_script(Axe().axe_script)
     faults = []
-    for address in addresses:
-        visit(address)
-        if page.evaluate("document.documentElement.scrollWidth") > width:
-            faults.append(f"{address} scrolls sideways")
-        polled = page.locator("main > .live").evaluate_all(
-            "all => all.map(e => e.getAttribute('hx-get'))"
-        )
-        faults += (
-            f"{address} polls {url}" for url in polled if url.split("?")[0] != address.split("?")[0]
-        )
-        found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
-        faults += (
-            f"{address} {violation['id']} {node['target']} {node['failureSummary']}"
-            for violation in found.response["violations"]
-            if violation["impact"] in ("serious", "critical")
-            for node in violation["nodes"]
-        )
+    for scheme, width in (("light", 375), ("dark", 1280)):
+        page.emulate_media(color_scheme=scheme)
+        page.set_viewport_size({"width": width, "height": 2400})
+        for address in addresses:
+            visit(address)
+            faults += (f"{scheme} {address} {fault}" for fault in faults_of(page, address, width))
     assert not faults, "\n".join(faults)
+
+
+def faults_of(page, address, width):
+    if page.evaluate("document.documentElement.scrollWidth") > width:
+        yield "scrolls sideways"
+    polled = page.locator("main > .live").evaluate_all(
+        "all => all.map(e => e.getAttribute('hx-get'))"
+    )
+    yield from (f"polls {url}" for url in polled if url.split("?")[0] != address.split("?")[0])
+    yield from (
+        f"{violation['id']} {node['target']} {node['failureSummary']}"
+        for violation in page.evaluate(VIOLATIONS)
+        if violation["impact"] in ("serious", "critical")
+        for node in violation["nodes"]
+    )

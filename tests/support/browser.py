@@ -6,7 +6,8 @@ expect.set_options(timeout=30_000)
 
 
 def launch(playwright):
-    names = ("chromium", "chromium-browser", "google-chrome")
+    # The shell is the same engine without a window, whose toolbar costs more than most pages.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, names))))
 
 
