@@ -1,4 +1,13 @@
+import gc
+import os
+import shutil
+import ssl
+import sys
+from pathlib import Path
+
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
+from django.db.models.signals import post_migrate
 from playwright.sync_api import sync_playwright
 
 from reviews import limits
@@ -7,6 +16,27 @@ from tests.support.cli import Install
 from tests.support.harness import Harness
 from tests.support.model import ScriptedModel
 from tests.support.repo import Repo
+
+
+def pytest_configure():
+    # Otherwise each flush is followed by making the permissions again, and nothing reads them.
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
+    _go_past_python_shim()
+
+
+def _go_past_python_shim():
+    """A version manager's shim takes longer than the Python that it starts."""
+    shims = Path(shutil.which("python3") or "").parent
+    if shims.name == "shims":
+        folders = os.get_exec_path()
+        folders.insert(folders.index(str(shims)), f"{sys.base_prefix}/bin")
+        os.environ["PATH"] = os.pathsep.join(folders)
+
+
+def pytest_collection_finish():
+    # What has been imported stays, so the collector need not look at it again.
+    gc.freeze()
 
 
 @pytest.fixture
@@ -23,6 +53,9 @@ def harness(repo, transactional_db):
 
 @pytest.fixture
 def model(monkeypatch):
+    # Each client would parse the machine's whole bundle of certificates. A folder is read lazily.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", ssl.get_default_verify_paths().openssl_capath)
     monkeypatch.setattr(limits, "MODEL_FIRST_RETRY_SECONDS", 0.001)
     with ScriptedModel() as server:
         for name, value in server.env.items():
@@ -36,12 +69,20 @@ def install(tmp_path):
     return Install(tmp_path / "home")
 
 
+@pytest.fixture(scope="module")
+def chromium():
+    """Not for the whole run: Playwright's event loop would be there in every later test."""
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
 @pytest.fixture
-def page():
+def page(chromium):
     """A page in the system's Chromium. A script error or a blocked resource fails the test."""
     faults = []
-    with sync_playwright() as playwright:
-        page = launch(playwright).new_context().new_page()
+    # A spinner would be drawn sixty times a second, in software, while a job runs.
+    with chromium.new_context(reduced_motion="reduce") as context:
+        page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.on(
             "console", lambda said: "Content Security" in said.text and faults.append(said.text)

@@ -1,9 +1,13 @@
 """The real settings, on a data folder that is thrown away."""
 
 import atexit
+import gc
 import os
 import shutil
 import tempfile
+
+# At the default of 700, collecting garbage takes a fifth of the tests' time in Python.
+gc.set_threshold(50_000)
 
 _home = os.environ["HARNESSWEB_HOME"] = tempfile.mkdtemp(prefix="harnessweb-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
