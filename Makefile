@@ -2,17 +2,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser --compile-bytecode
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal
+ON_SERVERS := tests/faults/test_steps.py $(patsubst %,tests/workflow/test_%.py,jobs machines merge)
 
-.PHONY: run test lint dev
+.PHONY: run test test-servers tools lint dev
 
 run: $(BIN)/uv
 	@scripts/need bwrap || echo "Starting without a sandbox."
 	@$(SYNC) --no-dev
 	@exec $(BIN)/harnessweb serve --demo $(ARGS)
 
-test: dev
-	@scripts/need bwrap chromium redis-server
-	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal $(ARGS)
+# Everything on SQLite. Then, on PostgreSQL and Redis, all that hangs on leases, locks and turns.
+test: tools
+	$(PYTEST) $(ARGS)
+	$(if $(ARGS),,TEST_ON=servers $(PYTEST) $(ON_SERVERS))
+
+test-servers: tools
+	TEST_ON=servers $(PYTEST) $(or $(ARGS),tests/workflow tests/faults tests/views tests/api tests/test_rules.py)
+
+tools: dev
+	@scripts/need-for-tests
 
 lint: dev
 	$(BIN)/ruff check .
