@@ -100,6 +100,10 @@ class Line:
     # False for a command that came in a file, until an admin has read it.
     approved: bool = True
 
+    def __post_init__(self) -> None:
+        # Lines are hashed as they print, and PostgreSQL does not keep the order of keys.
+        object.__setattr__(self, "options", dict(sorted(self.options.items())))
+
     @property
     def checker(self) -> str:
         return self.check or self.kind.value

@@ -11,7 +11,7 @@ from reviews.values import Side, Status, Verdict
 
 Item = TypeVar("Item")
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARS, pattern=r"^[^\x00]*$")]
-Name = Annotated[str, Field(max_length=limits.ID_CHARS, pattern=r"^[^\x00]*$")]
+Name = Annotated[str, Field(max_length=limits.ID_CHARS, pattern=r"^[^\x00-\x1f]*$")]
 Number = Annotated[int, Field(ge=1, le=10**9)]
 
 

@@ -31,6 +31,17 @@ def as_markdown(report: Report) -> str:
     for line, result in report.results:
         if details := list(_details(line, result, report.notes)):
             blocks += [f"### {_inline(line.text)}", *details]
+    return _ended(blocks, report)
+
+
+def as_outline(report: Report) -> str:
+    """For strangers' eyes: nothing that a command printed, which may hold a project's secrets."""
+    rows = (f"| {_status(result)} | {_inline(line.text)} |" for line, result in report.results)
+    table = "\n".join(["| Result | Line |", "|---|---|", *rows])
+    return _ended([f"## harnessweb: {report.verdict.upper()}", table], report)
+
+
+def _ended(blocks: list[str], report: Report) -> str:
     if report.not_checked:
         blocks += ["### Not checked", "\n".join(f"- {_inline(x)}" for x in report.not_checked)]
     return printable("\n\n".join(blocks))

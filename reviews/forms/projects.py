@@ -27,7 +27,7 @@ class _Guarded(forms.CharField):
 
 class _Location(_Guarded):
     def prepare_value(self, value: Any) -> str:
-        return re.sub(r"(?i)^\s*(https?://).*@", r"\1", value or "")
+        return re.sub(r"(?i)^\s*(https?://|\w+://(?=[^/@]*:)).*@", r"\1", value or "")
 
 
 class _Secret(_Guarded):

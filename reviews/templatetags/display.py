@@ -108,7 +108,9 @@ def when(moment: datetime) -> SafeString:
 
 @register.filter
 def who(user: User) -> str:
-    return user.get_full_name() or user.username
+    """People choose their own names, but cannot take another's user name."""
+    name = user.get_full_name()
+    return user.username if name.lower() in ("", user.username) else f"{name} ({user.username})"
 
 
 @register.filter

@@ -132,7 +132,7 @@ def stop(request: Request, name: str, pk: int) -> str:
 @action
 def go_on(request: Request, name: str, pk: int) -> str:
     calibration = find_calibration(request, name, pk)
-    calibrate.start(calibration)
+    calibrate.start(calibration, request.user)
     return calibration.get_absolute_url()
 
 

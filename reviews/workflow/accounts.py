@@ -4,8 +4,10 @@ import secrets
 from datetime import timedelta
 from pathlib import Path
 
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.utils import timezone
 
@@ -41,10 +43,16 @@ def named(username: str) -> User:
     raise Problem(f"Nobody has the user name “{username}”.")
 
 
+@transaction.atomic
 def change(user: User, *fields: str) -> None:
     if user.username == OWNER and not (user.is_active and user.is_superuser):
         raise Problem("Commands act in the name of this account, so it stays an owner.")
     user.save(update_fields=fields)
+    if not user.is_active:  # Or whatever was stolen would work again once they are let back in.
+        Token.objects.filter(author=user).delete()
+        for session in Session.objects.all():
+            if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+                session.delete()
 
 
 @transaction.atomic

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 from reviews import limits
 from reviews.formats.paths import split_globs
 from reviews.git.clone import Clone
-from reviews.models import Feature, Project
-from reviews.workflow import pulls, submit
+from reviews.models import Feature, Job, Project
+from reviews.workflow import history, pulls, submit
 from reviews.workflow.lease import Lease
 
 
@@ -28,6 +28,19 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
             Project.objects.filter(pk=project.pk).update(taken_tips=taken)
             for branch, ident in due.items():
                 submit.request(project, None, branch, ident)
+
+
+def give_up(job: Job, reason: str) -> None:
+    """A watched branch is tried again, unless the fault is its own."""
+    project, branch = Project.objects.get(pk=job.project_id), job.arguments["branch"]
+    if job.arguments.get("user_id") or branch not in project.taken_tips:
+        return
+    feature = _feature_of(project, branch)
+    if project.fetch_error or (feature and not submit.is_open_to(feature)):
+        del project.taken_tips[branch]
+        project.save(update_fields=["taken_tips"])
+    else:
+        history.note(project, None, f"could not take in {branch}", reason)
 
 
 def _is_watched(project: Project, branch: str) -> bool:

@@ -15,12 +15,14 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Q
+from django.utils import timezone
 
 from reviews.errors import Problem
 from reviews.git import process
 from reviews.git.clone import Clone
-from reviews.models import Project, Worker, tables
-from reviews.workflow import repository
+from reviews.models import Feature, Job, Project, State, Step, Worker, tables
+from reviews.workflow import repository, states
 from reviews.workspace.files import remove_tree
 
 _FORMAT, _MANIFEST = 1, "manifest.json"
@@ -117,7 +119,19 @@ def restore(file: Path) -> list[str]:
                 here = {"repository": str(made.get(copy, copy.path)), "machine": settings.MACHINE}
                 old_apps.get_model("reviews.Project").objects.filter(key=copy.key).update(**here)
     MigrationExecutor(connection).migrate(executor.loader.graph.leaf_nodes())
+    _call_off_landings()
     return [f"The repository of {copy.name} is now at {place}." for copy, place in made.items()]
+
+
+@transaction.atomic
+def _call_off_landings() -> None:
+    """The repository may have gone on since, through this very merge and its revert."""
+    reason = "It was landing when the backup was made. Look at the target before you try again."
+    landings = Job.objects.filter(finished_at=None).exclude(lock="")
+    for feature in Feature.objects.filter(Q(job__in=landings) | Q(state=State.APPROVED)):
+        step = Step(feature.job.step) if feature.job else Step.MERGE
+        states.give_up(feature, step, reason)
+    landings.update(status=Job.Status.FAILED, message=reason, finished_at=timezone.now())
 
 
 @contextmanager

@@ -29,15 +29,17 @@ def request(
     if rival := proposal.rival:
         calibration.baseline = prepare(rival, by)
     calibration.aim, calibration.publishes = aim, publishes
-    start(calibration)
+    start(calibration, by)
     return calibration
 
 
 @transaction.atomic
-def start(calibration: Calibration) -> Job:
+def start(calibration: Calibration, by: User) -> Job:
     """Starting it again goes on from where it was stopped."""
     if job := Job.objects.active().filter(pk=calibration.job_id or 0).first():
         return job
+    # It would publish in its author's name, who has stopped it since.
+    calibration.publishes = calibration.publishes and by == calibration.author
     job = jobs.enqueue(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
     calibration.job = job
     calibration.save(update_fields=["job", "baseline", "aim", "publishes"])

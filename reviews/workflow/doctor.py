@@ -95,10 +95,8 @@ def _workers() -> Diagnosis:
 
 
 def _models(projects: list[Project]) -> Iterator[Diagnosis]:
-    wanted = [(p.planner_model, p.generator_model, p.rubric.model) for p in projects]
-    models = sorted(
-        {model for each in wanted or [(GENERATOR_MODEL, JUDGE_MODEL)] for model in each}
-    )
+    named = {m for p in projects for m in (p.planner_model, p.generator_model, p.rubric.model)}
+    models = sorted(named or {GENERATOR_MODEL, JUDGE_MODEL})
     for lack in sorted(set(filter(None, map(providers.obstacle, models)))):
         names = listed([model for model in models if providers.obstacle(model) == lack])
         fix = f"For {names}, mend that where the workers run. The rest works without."

@@ -9,6 +9,7 @@ from reviews.evaluator.case import Case, JudgeScope
 from reviews.evaluator.report import Report
 from reviews.formats.paths import split_globs
 from reviews.models import (
+    Approval,
     Contract,
     Evaluation,
     Feature,
@@ -130,6 +131,11 @@ def again(feature: Feature, number: int, by: User) -> None:
 
 def is_stale(feature: Feature, evaluation: Evaluation) -> bool:
     return evaluation.case.feature != feature.text
+
+
+def require_fresh(approval: Approval) -> None:
+    if is_stale(Feature.objects.get(pk=approval.round.feature_id), approval.evaluation):
+        raise states.Setback("The feature's text has changed since its verdict.", Remedy.EVALUATE)
 
 
 def again_if_stale(feature: Feature) -> None:

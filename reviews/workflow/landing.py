@@ -30,6 +30,8 @@ def land(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], str])
         else _directly(lease, clone, decision, make)
     )
     with lease.write():
+        if forge:  # If it was taken back too late, the next fetch finds it merged by hand.
+            pulls.require_wanted(lease)
         decision.save(update_fields=["commit"])
 
 

@@ -17,8 +17,13 @@ from reviews.workflow import (
     repository,
     schedule,
     states,
+    watch,
 )
 from reviews.workflow.lease import Lease, Stopped
+
+
+class _AlreadyThere(Exception):
+    pass
 
 
 def merge(lease: Lease, approval_id: int) -> None:
@@ -38,7 +43,12 @@ def merge(lease: Lease, approval_id: int) -> None:
                 _check_again(lease, clone, approval, commit)
             return commit
 
-        landing.land(lease, clone, approval, make)
+        try:
+            landing.land(lease, clone, approval, make)
+        except _AlreadyThere:
+            with lease.finish():
+                watch.note_merged_by_hand(states.locked(feature.pk), approval.round)
+            return
     with lease.finish():
         approval.landed_at = timezone.now()
         approval.save(update_fields=["landed_at"])
@@ -55,8 +65,7 @@ def merge(lease: Lease, approval_id: int) -> None:
 def _commit(clone: Clone, project: Project, approval: Approval) -> str:
     round, tip = approval.round, project.tip
     feature = Feature.objects.get(pk=round.feature_id)
-    if evaluate.is_stale(feature, approval.evaluation):
-        raise states.Setback("The feature's text has changed since its verdict.", Remedy.EVALUATE)
+    evaluate.require_fresh(approval)
     applied = plan.apply(clone, round.base, round.head, tip)
     if applied.conflicts:
         raise states.Setback(
@@ -68,12 +77,14 @@ def _commit(clone: Clone, project: Project, approval: Approval) -> str:
     if feature.source == Feature.Source.PLAN:
         marked = plan.marked(clone, tip, feature, done=approval.evaluation.verdict == Verdict.PASS)
         tree = clone.with_file(tree, PLAN_FILE, marked)
+    if tree == clone.tree(tip):
+        raise _AlreadyThere
     outcome = f"round {round.number}, {approval.evaluation.verdict}"
     tree = landing.with_progress(clone, tree, f"{feature.text.headline} ({feature}, {outcome})")
 
     approver, author = landing.person(approval.author), clone.author(round.head)
     message = _message(feature, approval, approver, project)
-    if project.merge_method == Project.MergeMethod.SQUASH:
+    if _is_one_commit(project):
         return clone.commit(tree, [tip], message, author, approver)
     side = round.head
     if not clone.is_ancestor(round.base, tip):
@@ -82,8 +93,13 @@ def _commit(clone: Clone, project: Project, approval: Approval) -> str:
     return clone.commit(tree, [tip, side], message, approver, approver)
 
 
+def _is_one_commit(project: Project) -> bool:
+    """A host may be told to rebase, which would drop a merge commit and the mark with it."""
+    return project.merge_method == Project.MergeMethod.SQUASH or project.forge is not None
+
+
 def _message(feature: Feature, approval: Approval, approver: Person, project: Project) -> str:
-    evaluation, squash = approval.evaluation, project.merge_method == Project.MergeMethod.SQUASH
+    evaluation = approval.evaluation
     assert evaluation.rubric
     trailers = {
         "Feature": feature.ident,
@@ -93,11 +109,13 @@ def _message(feature: Feature, approval: Approval, approver: Person, project: Pr
         "Waived": ", ".join(r.key for r in evaluation.results.filter(status=Status.WAIVED)),
         "Merged-Anyway": approval.anyway,
         "Approved-by": approver,
+        # People choose their own names, but cannot take another's account.
+        "Approver-Account": approval.author.username,
     }
     # On one line each, so that nobody's text can add a trailer.
     lines = [f"{name}: {' '.join(str(value).split())}" for name, value in trailers.items() if value]
     subject = " ".join(feature.text.headline.split())
-    return "\n".join([subject if squash else f"Merge: {subject}", "", *lines])
+    return "\n".join([subject if _is_one_commit(project) else f"Merge: {subject}", "", *lines])
 
 
 def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:

@@ -83,10 +83,11 @@ def approve(draft: Draft, revision: int, by: User) -> Draft:
     if draft.blueprint is None:
         raise Problem("There is no plan to approve yet.")
     recipe = draft.project.recipe
-    if any(getattr(draft.blueprint, name) != getattr(recipe, name) for name in _COMMANDS):
+    changed = [n for n in _COMMANDS if getattr(draft.blueprint, n) != getattr(recipe, n)]
+    if changed:
         team.require_admin(draft.project, by, "approve a plan that changes the project's commands")
     history.note(draft.splits or draft.project, by, f"approved plan {draft.pk}")
-    return _hand_to(draft, Step.ADOPT, user_id=by.pk)
+    return _hand_to(draft, Step.ADOPT, user_id=by.pk, changed=changed)
 
 
 def _at_rest(draft: Draft, revision: int) -> Draft:
@@ -107,8 +108,10 @@ def _hand_to(draft: Draft, step: Step, **arguments: object) -> Draft:
 
 
 def _store(draft: Draft, blueprint: Blueprint) -> Draft:
+    if blueprint != draft.blueprint:  # What was sent to land was another plan.
+        draft.pull, draft.tries = None, []
     draft.frozen_blueprint, draft.revision = asdict(blueprint), draft.revision + 1
-    draft.save(update_fields=["frozen_blueprint", "revision", "budget"])
+    draft.save(update_fields=["frozen_blueprint", "revision", "budget", "pull", "tries"])
     return Draft.objects.get(pk=draft.pk)
 
 
@@ -174,7 +177,7 @@ def _completed(draft: Draft, blueprint: Blueprint) -> Blueprint:
     return Blueprint(blueprint.spec or (before.spec if before else ""), tuple(features), **commands)
 
 
-def adopt(lease: Lease, draft_id: int, user_id: int) -> None:
+def adopt(lease: Lease, draft_id: int, user_id: int, changed: list[str]) -> None:
     project, draft = lease.job.project, Draft.objects.get(pk=draft_id)
     blueprint, by = draft.blueprint, User.objects.get(pk=user_id)
     assert blueprint
@@ -182,7 +185,7 @@ def adopt(lease: Lease, draft_id: int, user_id: int) -> None:
         landing.land(lease, clone, draft, lambda: _commit(clone, project, draft, by))
         projects.catch_up(lease, clone)
     with lease.finish():
-        commands = {f"{name}_command": getattr(blueprint, name) for name in _COMMANDS}
+        commands = {f"{name}_command": getattr(blueprint, name) for name in changed}
         Project.objects.filter(pk=project.pk).update(**commands)
         old = draft.splits and states.locked(draft.splits.pk)
         if old and not old.is_landing and old.state != State.MERGED:

@@ -52,6 +52,8 @@ def remove(project: Project) -> None:
     """Forget a project and all its rounds. Its repository is not touched."""
     if project.jobs.active().exclude(step=Step.FETCH).exists():
         raise Problem(f"{project} has work under way. Stop it, or wait for it to end.")
+    if row := project.pull_requests.filter(is_settled=False).first():
+        raise Problem(f"{row.url or row.branch} may be open. Withdraw its approval first.")
     _delete(project)
 
 

@@ -1,7 +1,6 @@
 """Landing by pull request. Each look takes one step from how things stand, and then waits."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from django.db.models import F, QuerySet
@@ -14,11 +13,11 @@ from reviews.evaluator import ci
 from reviews.forges.base import Checks, Forge, Pull, Standing, Unavailable
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
-from reviews.models import Approval, PullRequest, State
+from reviews.models import Approval, PullRequest, Remedy
 from reviews.models.people import Landing
 from reviews.values import listed
-from reviews.workflow import history, install, projects
-from reviews.workflow.lease import Lease, Waiting
+from reviews.workflow import evaluate, history, install, projects
+from reviews.workflow.lease import Lease, Stopped, Waiting
 
 BRANCHES = "harnessweb/"
 
@@ -29,6 +28,7 @@ def land(
     """The commit that the host made. Until there is one, this raises Waiting."""
     row = decision.pull
     with lease.write():
+        require_wanted(lease)
         if row is None or row.is_settled:
             row = decision.pull = lease.job.project.pull_requests.create(job=lease.job)
             name = slugify(str(lease.job.feature or "plan").replace("/", "-"))[:60]
@@ -41,6 +41,12 @@ def land(
         return request.advance()
     except Unavailable as trouble:
         raise request.waiting(str(trouble)) from None
+
+
+def require_wanted(lease: Lease) -> None:
+    """An approval can be taken back at any moment until the host has merged."""
+    if lease.is_unwanted():
+        raise Stopped
 
 
 @dataclass
@@ -63,6 +69,8 @@ class _Request:
                 f"Somebody has pushed to {self.row.branch}, so it is no longer what was judged. "
                 f"Merge it at {self.row.url}, or close it there and try again."
             )
+        if isinstance(self.decision, Approval):
+            evaluate.require_fresh(self.decision)
         tip = self.lease.job.project.tip
         is_outdated = pull and pull.needs_update and not self.clone.is_ancestor(tip, pushed)
         if pull is None or pushed != self.row.head or is_outdated:
@@ -76,6 +84,7 @@ class _Request:
             self._save(checked_on=tip)
             if self._fetch().get(self.lease.job.project.branch) != tip:
                 raise self.waiting("The target has moved again, so the tests run once more.")
+        require_wanted(self.lease)
         is_squash = self.lease.job.project.merge_method == "squash"
         if refusal := self.forge.merge(pull.number, pushed, is_squash, self._message(pushed)):
             raise self.waiting(f"{self.forge.name} will not merge it yet: {refusal}")
@@ -100,11 +109,12 @@ class _Request:
     def _push(self, over: str) -> None:
         project, commit = self.lease.job.project, self.make()
         with self.lease.write():
+            require_wanted(self.lease)
             self.decision.tries.append(commit)
             self.decision.save(update_fields=["tries"])
         self._save(head=commit, checked_on=project.tip, pushed_at=timezone.now())
         project.origin.publish(self.clone, self.row.branch, over, commit)
-        title = self._message(commit).partition("\n")[0].removeprefix("Merge: ")
+        title = self._message(commit).partition("\n")[0]
         pull = self.forge.open(self.row.branch, project.branch, title, self._body())
         if self.row.number != pull.number:
             with self.lease.write():
@@ -138,7 +148,7 @@ class _Request:
         blocks = [f"Approved in [harnessweb]({install.link(job.feature or job.project)})."]
         if isinstance(decision, Approval):
             blocks += ["**It was approved without a pass.**"] * bool(decision.anyway)
-            blocks.append(ci.as_markdown(decision.evaluation.report().for_builders()))
+            blocks.append(ci.as_outline(decision.evaluation.report()))
         return "\n\n".join(blocks)
 
     def _save(self, **fields: object) -> None:
@@ -150,7 +160,7 @@ class _Request:
 def left_over() -> QuerySet[PullRequest]:
     """Those that nothing waits for. One whose merge may be tried again is not among them."""
     held = Approval.objects.filter(
-        round__feature__state=State.NEEDS_ATTENTION,
+        round__feature__remedy=Remedy.MERGE,
         round__feature__current=F("round"),
         pull__isnull=False,
     )
@@ -162,12 +172,24 @@ def clear_up(lease: Lease, tips: dict[str, str]) -> None:
     """Or somebody could merge on the host what has since been sent back."""
     project = lease.job.project
     for row in left_over().filter(project=project):
-        with suppress(Problem):  # It is tried again at the next fetch.
-            forge = project.forge
-            if forge and row.number:
-                forge.close(row.number, "This is no longer approved in harnessweb.")
-            # What somebody else has pushed there is not ours to delete.
-            if forge and tips.get(row.branch) == row.head:
-                forge.remove_branch(row.branch)
-            with lease.write():
-                PullRequest.objects.filter(pk=row.pk).update(is_settled=True)
+        fault = ""
+        try:
+            _withdraw(project.forge, row, tips.get(row.branch))
+        except Unavailable:
+            return  # Until the next fetch.
+        except Problem as problem:
+            fault = str(problem)
+        with lease.write():
+            PullRequest.objects.filter(pk=row.pk).update(is_settled=True)
+            if fault:
+                about = row.job.feature or project
+                history.note(about, None, f"could not clear away {row.url or row.branch}", fault)
+
+
+def _withdraw(forge: Forge | None, row: PullRequest, tip: str | None) -> None:
+    if forge is None:
+        raise Problem("The project no longer lands by pull request. Close it on the host.")
+    if row.number:
+        forge.close(row.number, "This is no longer approved in harnessweb.")
+    if tip == row.head:  # What somebody else has pushed there is not ours to delete.
+        forge.remove_branch(row.branch)

@@ -102,7 +102,4 @@ def _create(latest: Rubric, text: RubricText, by: User, version: int | None) -> 
 def _what_runs(text: RubricText) -> set[str]:
     """All about such lines but their wording and their order."""
     running = (line for line in text.lines if line.enabled and executes(line))
-    return {
-        repr((ln.checker, ln.command, ln.approved, ln.paths, sorted(ln.options.items())))
-        for ln in running
-    }
+    return {repr((ln.checker, ln.command, ln.approved, ln.paths, ln.options)) for ln in running}

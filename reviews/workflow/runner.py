@@ -3,25 +3,27 @@
 import logging
 from collections.abc import Callable
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 
 from reviews import limits, telemetry
 from reviews.errors import Problem
-from reviews.models import Job, Project, Remedy, Step
+from reviews.models import Draft, Job, Project, Remedy, Step
 from reviews.secrecy import scrubbed
 from reviews.workflow import (
+    arrivals,
     build,
     calibrate,
     drop,
     evaluate,
     final_review,
     flags,
-    history,
     jobs,
     lessons,
     merge,
     planning,
     preview,
+    projects,
+    pulls,
     render,
     repository,
     restack,
@@ -127,7 +129,7 @@ def _attempt(lease: Lease) -> None:
             _STEPS[job.step](lease, **job.arguments)
     except (Problem, Stopped) as ending:
         _fail(lease, str(ending), getattr(ending, "remedy", None))
-    except (OperationalError, InterfaceError) as error:
+    except (OperationalError, InterfaceError, InternalError) as error:
         # The lease runs out, and the job is tried again.
         logger.warning("Job %s lost the database: %s", job.pk, error)
         connection.close()
@@ -143,15 +145,19 @@ def _facts(job: Job) -> telemetry.Facts:
 
 def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
     require_room()
+    job = lease.job
     with lease.finish(reason, Job.Status.FAILED):
-        if feature := states.driven_by(lease.job):
-            states.give_up(feature, Step(lease.job.step), reason, remedy)
+        if feature := states.driven_by(job):
+            states.give_up(feature, Step(job.step), reason, remedy)
             # A fault with no remedy of its own would befall the run's other features too.
-            if remedy is None and lease.job.step == Step.BUILD and not lease.is_unwanted():
+            if remedy is None and job.step == Step.BUILD and not lease.is_unwanted():
                 schedule.pause(feature.run, f"{feature}: {reason}")
             schedule.advance(feature.project)
-        elif lease.job.step == Step.FINAL and lease.job.run:
-            schedule.end(lease.job.run, f"There was no final review. {reason}")
-        elif lease.job.step == Step.SUBMIT and not lease.job.arguments.get("user_id"):
-            branch = lease.job.arguments["branch"]  # A watched one, for which nobody is waiting.
-            history.note(lease.job.project, None, f"could not take in {branch}", reason)
+        elif job.step == Step.FINAL and job.run:
+            schedule.end(job.run, f"There was no final review. {reason}")
+        elif job.step == Step.SUBMIT:
+            arrivals.give_up(job, reason)
+        elif job.step in (Step.PLAN, Step.ADOPT) and not lease.is_unwanted():
+            webhooks.about_draft(Draft.objects.get(pk=job.arguments["draft_id"]), reason)
+        if pulls.left_over().filter(job=job).exists():
+            projects.refresh(job.project)

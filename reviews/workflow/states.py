@@ -32,12 +32,14 @@ def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None
         history.note(feature, None, f"set it to {state.label.lower()}", reason)
     # Not if a person has just stopped the work, or taken an approval back.
     is_news = feature.job and feature.job.finished_at and not feature.job.stop_requested
+    is_unreverted = state == feature.state == State.MERGED
     if feature.job:
         jobs.stop(feature.job)
     feature.state, feature.reason, feature.remedy = state, storable(reason), remedy or ""
     feature.job, feature.wanted = None, False
     feature.save()
-    if is_news and state in (State.IN_REVIEW, State.NEEDS_ATTENTION) and not feature.replays_id:
+    needs_a_person = state in (State.IN_REVIEW, State.NEEDS_ATTENTION) or is_unreverted
+    if is_news and needs_a_person and not feature.replays_id:
         webhooks.about_feature(feature)
 
 
@@ -89,11 +91,13 @@ def require(feature: Feature, *states: State) -> None:
 
 def lapse_approval(feature: Feature, round: Round) -> bool:
     """Take back one that waits for a verdict, other merges or the host. False if too late."""
-    is_with_host = feature.job is not None and feature.job.status == Job.Status.WAITING
-    waits_to_merge = feature.is_landing and (feature.job is None or is_with_host)
+    unlanded = round.approvals.filter(landed_at=None)
+    is_to_merge = feature.is_landing or feature.remedy == Remedy.MERGE
+    is_with_host = is_to_merge and unlanded.filter(pull__is_settled=False).exists()
+    waits_to_merge = is_with_host or (feature.state == State.APPROVED and feature.job is None)
     if round != feature.current or not (waits_to_merge or feature.state == State.EVALUATING):
         return False
-    round.approvals.filter(landed_at=None).delete()
+    unlanded.delete()
     if waits_to_merge:
         move(feature, State.IN_REVIEW)
     if is_with_host:

@@ -45,10 +45,14 @@ def _compare(lease: Lease, clone: Clone, round: Round) -> None:
         Round.objects.filter(pk=round.pk).update(conflicts=conflicts, compared_with=project.tip)
         feature = states.locked(round.feature_id)
         if is_merged and feature.current == round and feature.state in states.UP_FOR_DECISION:
-            reason = f"Round {round.number} is in {project.branch} already: it was merged by hand."
-            progress.note_decision(round, Decision.MERGED)
-            states.move(feature, State.MERGED, reason)
-            schedule.advance(project)
+            note_merged_by_hand(feature, round)
+
+
+def note_merged_by_hand(feature: Feature, round: Round) -> None:
+    reason = f"Round {round.number} is in {feature.project.branch} already: it was merged by hand."
+    progress.note_decision(round, Decision.MERGED)
+    states.move(feature, State.MERGED, reason)
+    schedule.advance(feature.project)
 
 
 def _outlook(clone: Clone, round: Round, tip: str) -> tuple[bool, tuple[str, ...]]:

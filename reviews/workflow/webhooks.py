@@ -2,6 +2,7 @@
 
 import hmac
 import json
+import re
 from html import escape
 from textwrap import shorten
 
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.models import Draft, Feature, Job, Project, Run, Step
+from reviews.models import Draft, Feature, Job, Project, Run, State, Step
 from reviews.values import storable
 from reviews.workflow import install, jobs
 from reviews.workflow.lease import Lease, Waiting
@@ -21,10 +22,12 @@ _WHY_CHARS = 500
 def about_feature(feature: Feature) -> None:
     round = feature.current
     verdict = round.evaluation.verdict if round and round.evaluation else ""
-    what = "needs attention" if feature.remedy else f"is ready for review: {verdict}"
+    is_ready = feature.state == State.IN_REVIEW
+    event = State.IN_REVIEW if is_ready else State.NEEDS_ATTENTION
+    what = f"is ready for review: {verdict}" if is_ready else "needs attention"
     facts = {"key": feature.pk, "id": feature.ident, "round": round and round.number}
     _announce(
-        feature, feature.state, feature.text.headline, what, feature.reason,
+        feature, event, feature.text.headline, what, feature.reason,
         feature={**facts, "verdict": verdict or None},
     )  # fmt: skip
 
@@ -33,8 +36,11 @@ def about_run(run: Run) -> None:
     _announce(run, "run_paused", str(run), "is paused", run.reason)
 
 
-def about_draft(draft: Draft) -> None:
-    _announce(draft, "plan_ready", "A plan", "waits for approval", draft.goal)
+def about_draft(draft: Draft, fault: str = "") -> None:
+    if fault:
+        _announce(draft, "plan_failed", "A plan", "needs attention", fault)
+    else:
+        _announce(draft, "plan_ready", "A plan", "waits for approval", draft.goal)
 
 
 def _announce(
@@ -44,7 +50,9 @@ def _announce(
     project = Project.objects.get(pk=thing.project_id)
     if not project.webhook_url:
         return
-    url, why = install.link(thing), shorten(why, _WHY_CHARS, placeholder="…")
+    # Later sentences may quote a command's output, and that a project's secrets.
+    opening = re.split(r"(?<=\.)\s|\n", why, maxsplit=1)[0]
+    url, why = install.link(thing), shorten(opening, _WHY_CHARS, placeholder="…")
     # Slack reads these three signs as markup, by which a candidate could mention everybody.
     name, told = (escape(text, quote=False) for text in (name, f"{what}. {why}".strip()))
     text = storable(f"{project}: <{url}|{name}> {told}")

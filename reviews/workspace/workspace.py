@@ -15,13 +15,12 @@ from reviews.sandbox import host
 from reviews.sandbox.base import NOMINAL, Access, Folders, Mount
 from reviews.sandbox.door import Door
 from reviews.sandbox.process import Outcome, follow
+from reviews.secrecy import SECRET_CHARS
 from reviews.workspace import files
 from reviews.workspace.checkout import Checkout
 from reviews.workspace.recipe import COVERAGE, REPORT, Recipe
 
 _START = ("/bin/sh", "-c", (package_files("reviews.sandbox") / "start.sh").read_text(), "sh")
-# Shorter values would be masked all over the output, and are hardly secrets.
-_SECRET_CHARS = 8
 _MISTYPED = re.compile(r"(?<!\$)\{(?!(report|coverage)\})(?i: ?(reports?|coverage) ?)\}")
 
 
@@ -156,7 +155,7 @@ class Workspace:
 
     def masked(self, text: str) -> str:
         for name, value in self.site.recipe.borrowed().items():
-            if len(value) >= _SECRET_CHARS:
+            if len(value) >= SECRET_CHARS:
                 text = text.replace(value, f"[{name}]")
         return text
 

@@ -1,10 +1,14 @@
 """Landing by pull request, on a real Gitea whose main branch is protected."""
 
+from dataclasses import replace
+
 import pytest
 
 from reviews import limits
-from reviews.models import Approval, PullRequest
-from reviews.workflow import decide, planning, revert
+from reviews.errors import Problem
+from reviews.forges.gitea import Gitea
+from reviews.models import Approval, Draft, Feature, PullRequest
+from reviews.workflow import decide, evaluate, jobs, planning, projects, revert
 from tests.support.gitea import until
 from tests.support.model import plan
 from tests.support.sample import GOOD
@@ -73,11 +77,11 @@ def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
 
 
 def test_one_that_a_person_merges_there_counts_and_the_next_is_tested_on_it(harness, hosted):
-    harness.configure(merge_method="squash")
     harness.merge()
+    harness.configure(merge_method="squash")
     harness.merge("part")
     hosted.status(hosted.pull(1)["head"]["sha"])
-    commit = hosted.merge(1, "squash")
+    commit = hosted.merge(1, "rebase")
 
     pass_checks(harness, hosted, lambda: harness.states() == "merged merged")
 
@@ -87,12 +91,22 @@ def test_one_that_a_person_merges_there_counts_and_the_next_is_tested_on_it(harn
     assert {each.case.base for each in checked} == {commit}
 
 
-def test_a_request_ends_with_its_approval_and_the_other_way_round(harness, hosted):
-    feature = harness.merge()
+def test_a_request_ends_with_its_approval_and_the_other_way_round(harness, hosted, monkeypatch):
+    harness.merge()
     harness.merge("part")
 
-    decide.withdraw_approval(feature, 1, harness.user)
+    with pytest.raises(Problem, match="Withdraw its approval first"):
+        projects.remove(harness.project)
+    hosted.status(hosted.pull(1)["head"]["sha"])
     hosted.close(2)
+    hosted.settle(1)
+
+    def look_and_be_flagged(forge, number, look=Gitea.look):
+        if number == 1:
+            harness.flag("Wait")
+        return look(forge, number)
+
+    monkeypatch.setattr(Gitea, "look", look_and_be_flagged)
 
     assert look(harness, "part").reason.startswith("The pull request was closed without a merge.")
     assert (harness.feature().state, hosted.pull(1)["state"]) == ("in_review", "closed")
@@ -114,7 +128,7 @@ def test_what_somebody_pushes_to_the_request_is_neither_merged_nor_lost(harness,
     assert (hosted.pull(1)["state"], hosted.tip(branch)) == ("closed", theirs)
 
 
-def test_a_plan_lands_the_same_way(harness, hosted, model):
+def test_a_plan_lands_the_same_way_as_it_was_last_approved(harness, hosted, model):
     model.planner.will(plan("third"))
     draft = planning.request(harness.project, harness.user, "More")
     harness.work()
@@ -122,8 +136,30 @@ def test_a_plan_lands_the_same_way(harness, hosted, model):
     planning.approve(draft, 1, harness.user)
     harness.work()
     assert hosted.pull(1)["title"] == "Plan: More"
+    draft = Draft.objects.get()
+    jobs.stop(draft.job)
+    other = (replace(draft.blueprint.features[0], id="fourth"),)
+    draft = planning.edit(draft, 1, replace(draft.blueprint, features=other), None)
+    planning.approve(draft, 2, harness.user)
+    harness.configure(test_command="echo An admin has chosen this since")
 
-    pass_checks(harness, hosted, harness.project.features.filter(ident="third").exists)
+    pass_checks(harness, hosted, Draft.objects.exclude(run=None).exists)
 
     draft.refresh_from_db()
-    assert (draft.commit, draft.run.features.get().ident) == (hosted.tip(), "third")
+    assert (draft.commit, draft.run.features.get().ident) == (hosted.tip(), "fourth")
+    assert hosted.pull(1)["merged"] is False
+    assert "An admin" in harness.project.test_command
+
+
+def test_a_request_holds_no_output_and_ends_when_the_features_text_changes(harness, hosted):
+    harness.configure(test_command="echo hunter2; test ! -e greet.py")
+    feature = harness.feature()
+    evaluate.again(feature, 1, harness.user)
+    harness.work()
+    harness.merge(anyway="It is urgent")
+    assert "| **fail** |" in hosted.pull(1)["body"]
+    assert "hunter2" not in hosted.pull(1)["body"]
+
+    Feature.objects.filter(pk=feature.pk).update(description="Something else")
+
+    assert (look(harness).remedy, hosted.pull(1)["state"]) == ("evaluate", "closed")

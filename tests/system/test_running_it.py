@@ -11,8 +11,8 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from reviews.errors import Problem
 from reviews.sandbox.door import free_port
-from reviews.workflow import doctor
-from reviews.workflow.backup import restore
+from reviews.workflow import doctor, projects
+from reviews.workflow.backup import back_up, restore
 from reviews.workspace.files import remove_tree
 from tests.faults.model import keep_answering
 from tests.support import sample
@@ -78,6 +78,21 @@ def assert_traced(receiver, log):
     (tool,) = (line for line in lines if line["message"] == "execute_tool shell")
     assert tool.items() >= {"level": "info", "harnessweb.project": "app"}.items()
     assert KEY not in log + str(spans)
+
+
+def test_a_merge_that_was_under_way_waits_for_a_person_after_a_restore(harness, tmp_path):
+    harness.submit(sample.GOOD)
+    harness.approve()
+    back_up(tmp_path / "backup.zip")
+    harness.work()
+    tip = harness.repo.tip()
+    projects.remove(harness.project)
+
+    restore(tmp_path / "backup.zip")
+    harness.work()
+
+    assert harness.feature().reason.startswith("It was landing when the backup was made.")
+    assert (harness.merge().state, harness.repo.tip()) == ("merged", tip)
 
 
 @pytest.mark.parametrize("content", [b"Not a zip", b"PK\x05\x06" + bytes(18)])

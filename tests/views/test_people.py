@@ -13,7 +13,7 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import NotAllowed
 from reviews.models import Guess, Invitation, Role
-from reviews.values import Kind, Line
+from reviews.values import Kind, Line, RubricText
 from reviews.workflow import accounts, calibrate, install, planning, replay, rubrics, team
 from reviews.workflow.proposal import Proposal
 from tests.support.model import plan
@@ -88,8 +88,10 @@ class TestSigningIn:
         ada.is_active = False
         accounts.change(ada, "is_active")
 
-        assert not is_in(browser)
         assert sign_in("ada", PASSWORD).status_code == 403
+        ada.is_active = True
+        accounts.change(ada, "is_active")
+        assert not is_in(browser)
         assert accounts.use_token(secret) is None
 
 
@@ -186,6 +188,17 @@ class TestWhatOnlyAdminsChange:
         with pytest.raises(NotAllowed, match="changes the project's commands"):
             planning.approve(drafts[0], 1, reviewer)
         assert planning.approve(drafts[1], 1, reviewer).job.step == "adopt"
+
+    def test_a_rubric_whose_trial_an_admin_has_stopped(self, harness, reviewer):
+        harness.sample(GOOD, "pass")
+        text = RubricText((Line("own", "It runs", Kind.COMMAND, command="true"),))
+        draft = rubrics.draft(harness.project, text, harness.user, 1)
+        calibrate.stop(trial := calibrate.request(Proposal(draft), harness.user, publishes=True))
+
+        calibrate.start(trial, reviewer)
+        harness.work()
+
+        assert (trial.outcomes.get().verdict, harness.project.rubric.version) == ("pass", 1)
 
     def test_the_model_of_a_calibration_or_a_replay(self, harness, reviewer):
         harness.sample(GOOD, "pass", "greet")

@@ -55,3 +55,13 @@ def test_a_branch_that_cannot_be_taken_in_is_named_in_the_history(harness, look)
     assert [event.text for event in harness.project.events.all()] == [
         "could not take in agent/alone: “agent/alone shares no history with main.”"
     ]
+
+
+def test_a_branch_is_tried_again_if_the_repository_was_out_of_reach(harness, look):
+    harness.repo.branch("agent/greet", GOOD)
+    harness.refresh()
+    away = harness.repo.path.rename(harness.repo.path.with_name("away"))
+    harness.work()
+    away.rename(harness.repo.path)
+
+    assert look() == {"greet": 1}

@@ -74,7 +74,7 @@ def test_a_stopped_calibration_goes_on_where_it_was(harness):
     calibrate.stop(calibration)
     harness.work()
     assert not calibration.outcomes.exists()
-    assert calibrate.start(calibration) == calibrate.start(calibration)
+    assert calibrate.start(calibration, harness.user) == calibrate.start(calibration, harness.user)
     harness.work()
     assert counts(calibration) == (1, 0, 0, 0)
 

@@ -1,6 +1,12 @@
+import time
+
+import pytest
+from django.db import connection
+
 from harnessweb.celery import app
 from reviews import limits
 from reviews.models import Blob, Entry, Job
+from reviews.values import Kind, Line
 from reviews.workflow import (
     features,
     housekeeping,
@@ -12,6 +18,7 @@ from reviews.workflow import (
     trial,
 )
 from reviews.workflow.lease import Lease
+from reviews.workflow.proposal import Proposal
 from tests.support.harness import verdicts
 from tests.support.sample import GOOD
 
@@ -85,3 +92,27 @@ def test_removing_a_project_removes_its_code_and_logs(harness):
     assert Blob.objects.exists()
     projects.remove(harness.project)
     assert not Blob.objects.exists()
+
+
+def test_a_lines_hash_does_not_hang_on_the_order_in_which_a_database_keeps_its_options(harness):
+    line = Line("size", "It is small", Kind.CHECK, "size", options={"lines": "9", "files": "2"})
+    saved = harness.use_rubric(line)
+
+    assert Proposal(saved).setting == Proposal(harness.project.rubric).setting
+
+
+@pytest.mark.skipif(connection.vendor == "sqlite", reason="It has no such time-out")
+def test_a_worker_that_stalls_in_its_turn_loses_the_turn_and_not_the_job(harness, monkeypatch):
+    def stall(lease, **_):
+        with lease.write(), connection.cursor() as cursor:
+            cursor.execute("SET LOCAL idle_in_transaction_session_timeout = 1")
+            time.sleep(0.2)
+            cursor.execute("SELECT 1")
+
+    with monkeypatch.context() as patch:
+        patch.setitem(runner._STEPS, "evaluate", stall)
+        harness.submit(GOOD)
+    harness.let_time_pass()
+    harness.work()
+
+    assert verdicts(harness.feature()) == ["pass"]

@@ -30,6 +30,7 @@ def test_a_merge_commit_names_its_verdict_rubric_and_approver(harness):
         "Verdict": "pass",
         "Rubric-Version": "1",
         "Approved-by": "Reviewer <reviewer@example.com>",
+        "Approver-Account": "owner",
     }
     assert harness.repo.git("status", "--porcelain") == ""
 
@@ -142,3 +143,14 @@ def test_a_file_that_the_user_has_deleted_does_not_come_back(harness):
     harness.submit({"app.py": "NAME = 'a'\n"})
     harness.repo.write({"app.py": None})
     assert "Uncommitted edits to app.py overlap" in harness.merge().reason
+
+
+def test_a_round_that_the_target_has_by_then_is_not_merged_again(harness):
+    harness.submit(GOOD, "extra")
+    harness.approve("extra")
+    harness.repo.git("merge", "--quiet", "extra")
+    tip = harness.repo.tip()
+
+    harness.work()
+
+    assert (harness.repo.tip(), harness.feature("extra").state) == (tip, "merged")

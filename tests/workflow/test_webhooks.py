@@ -9,7 +9,7 @@ from django.db.models import F
 
 from reviews.models import Job, Step
 from reviews.workflow import planning, runs
-from tests.support.model import plan
+from tests.support.model import Reply, plan
 from tests.support.sample import GOOD, plan_with
 
 
@@ -35,19 +35,21 @@ def test_a_round_for_review_is_announced_once_signed_and_fit_for_slack(harness, 
 
 def test_a_setback_is_announced_but_not_a_persons_own_stop(harness, told):
     runs.stop(runs.build(harness.feature(), harness.user), harness.user)
+    harness.configure(setup_command="echo hunter2; exit 1")
     harness.build("true")
 
     assert [(each["event"], each["reason"]) for each in told()] == [
-        ("needs_attention", "The generator changed nothing.")
+        ("needs_attention", "The project's set-up command exited with 1.")
     ]
 
 
 def test_so_are_a_plan_and_a_run_without_money(harness, model, told):
-    model.planner.will(plan("a"))
-    planning.request(harness.project, harness.user, "A goal")
+    model.planner.will(plan("a"), Reply(status=404))
+    for goal in ("A goal", "Another"):
+        planning.request(harness.project, harness.user, goal)
     harness.run(budget=Decimal("0.0001"))
 
-    assert [each["event"] for each in told()] == ["plan_ready", "run_paused"]
+    assert [each["event"] for each in told()] == ["plan_ready", "plan_failed", "run_paused"]
 
 
 def test_a_delivery_is_tried_again_under_the_same_number(harness, receiver, told):

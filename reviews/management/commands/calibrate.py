@@ -64,4 +64,4 @@ def _run(calibration: Calibration) -> None:
     if not Worker.alive().exists():
         base.do(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
         return
-    base.wait_for(calibrate.start(calibration))
+    base.wait_for(calibrate.start(calibration, calibration.author))
