@@ -61,14 +61,14 @@ def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page[Fe
     return _page(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
 
 
-@api.get("/inbox", response=Page[Feature])
+@api.get("/inbox", response=shapes.Features)
 def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page[Feature]:
     """The features that wait for a person, in all your projects."""
     ours = models.Feature.objects.filter(project__in=access.visible_projects(request))
     return _features(ours.filter(state__in=WAITING), after, limit)
 
 
-@api.get("/projects", response=Page[shapes.Project])
+@api.get("/projects", response=shapes.Projects)
 def list_projects(
     request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS
 ) -> Page[shapes.Project]:
@@ -104,7 +104,7 @@ def get_run(request: Request, name: str, key: int) -> shapes.Run:
     return shapes.Run.of(get_object_or_404(access.find_project(request, name).runs, pk=key))
 
 
-@api.get(_PROJECT + "/features", response=Page[Feature])
+@api.get(_PROJECT + "/features", response=shapes.Features)
 def list_features(
     request: Request,
     name: str,
@@ -134,7 +134,7 @@ def get_feature(request: Request, name: str, key: int) -> Feature:
     return Feature.of(access.find_feature(request, name, key))
 
 
-@api.get(_FEATURE + "/history", response=Page[shapes.Event])
+@api.get(_FEATURE + "/history", response=shapes.Events)
 def list_history(
     request: Request, name: str, key: int, after: int = 0, limit: Limit = limits.PAGE_ITEMS
 ) -> Page[shapes.Event]:

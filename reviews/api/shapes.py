@@ -224,3 +224,16 @@ class Run(BaseModel):
             key=run.pk, status=run.status, reason=run.reason, dollars=float(run.spent()),
             url=run.get_absolute_url(),
         )  # fmt: skip
+
+
+# Named, since programs that are generated from the OpenAPI document take these names.
+class Projects(Page[Project]):
+    pass
+
+
+class Features(Page[Feature]):
+    pass
+
+
+class Events(Page[Event]):
+    pass

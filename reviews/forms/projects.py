@@ -188,7 +188,7 @@ class SettingsForm(_RepositoryForm):
             "daily_budget": "Dollars a day",
         }
         help_texts = {
-            "landing": "direct, or after the host's own CI: github or gitea.",
+            "landing": "One of direct, github and gitea. A pull request waits for the host's CI.",
             "forge_address": "Only if the repository's URL does not give it.",
             "app_port": "Only for an app that ignores $PORT.",
             "mode": "With contracts, the generator first agrees on what done means. Or simple.",

@@ -119,7 +119,9 @@ class _Request:
         if self.row.number != pull.number:
             with self.lease.write():
                 self._save(number=pull.number, url=pull.url)
-                history.note(self.lease.job.feature or project, None, f"opened {pull.url}")
+                history.note(
+                    self.lease.job.feature or project, None, f"opened pull request {pull.number}"
+                )
 
     def _require_checks(self, pull: Pull) -> None:
         if pull.checks is Checks.FAILED:

@@ -8,7 +8,7 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.forges.gitea import Gitea
 from reviews.models import Approval, Draft, Feature, PullRequest
-from reviews.workflow import decide, evaluate, jobs, planning, projects, revert
+from reviews.workflow import decide, evaluate, features, jobs, planning, projects, revert
 from tests.support.gitea import until
 from tests.support.model import plan
 from tests.support.sample import GOOD
@@ -153,13 +153,14 @@ def test_a_plan_lands_the_same_way_as_it_was_last_approved(harness, hosted, mode
 
 def test_a_request_holds_no_output_and_ends_when_the_features_text_changes(harness, hosted):
     harness.configure(test_command="echo hunter2; test ! -e greet.py")
-    feature = harness.feature()
+    Feature.objects.filter(ident="greet").update(ident="own", source="form")
+    feature = harness.feature("own")
     evaluate.again(feature, 1, harness.user)
     harness.work()
-    harness.merge(anyway="It is urgent")
+    harness.merge("own", anyway="It is urgent")
     assert "| **fail** |" in hosted.pull(1)["body"]
     assert "hunter2" not in hosted.pull(1)["body"]
 
-    Feature.objects.filter(pk=feature.pk).update(description="Something else")
+    features.edit(feature, replace(feature.text, description="Something else"), None, harness.user)
 
-    assert (look(harness).remedy, hosted.pull(1)["state"]) == ("evaluate", "closed")
+    assert (look(harness, "own").remedy, hosted.pull(1)["state"]) == ("evaluate", "closed")
