@@ -14,6 +14,8 @@ class Server(BaseApplication):  # type: ignore[misc]
             "bind": f"fd://{socket_number}",
             "worker_class": "gthread",
             "threads": 8,
+            # Longer than pages wait between polls, or one could meet a connection as it closes.
+            "keepalive": 75,
             "graceful_timeout": 1,
             "loglevel": "warning",
             "control_socket_disable": True,

@@ -13,7 +13,7 @@ from ninja.security import HttpBearer
 
 from reviews import limits, models
 from reviews.api import shapes
-from reviews.api.shapes import Feature, Item, Page
+from reviews.api.shapes import Feature
 from reviews.diffs.files import key_of
 from reviews.errors import NotAllowed, Problem
 from reviews.values import FeatureText, Side
@@ -25,6 +25,9 @@ from reviews.workflow import accounts, decide, evaluate, features, feedback, fla
 _PROJECT = "/projects/{name}"
 _FEATURE = _PROJECT + "/features/{int:key}"
 _ROUND = _FEATURE + "/rounds/{int:number}"
+# For requests with no body.
+_NO_WORDS, _PLAIN, _NO_BUDGET = shapes.Words(), shapes.Approval(), shapes.NewRun(budget=None)
+Page = dict[str, object]
 Limit = Annotated[int, Query(ge=1, le=limits.API_PAGE_ITEMS)]
 
 
@@ -50,30 +53,34 @@ def refuse(request: HttpRequest, problem: Problem) -> HttpResponse:
     return api.create_response(request, {"detail": str(problem)}, status=status)
 
 
-def _page(rows: QuerySet[Any], shape: Callable[[Any], Item], after: int, limit: int) -> Page[Item]:
+def _page(rows: QuerySet[Any], shape: Callable[[Any], object], after: int, limit: int) -> Page:
     found = list(rows.filter(pk__gt=after).order_by("pk")[: limit + 1])
     last = found[limit - 1].pk if len(found) > limit else None
-    return Page(items=list(map(shape, found[:limit])), after=last)
+    return {"items": list(map(shape, found[:limit])), "after": last}
 
 
-def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page[Feature]:
-    shown = rows.select_related("current__evaluation").prefetch_related("project")
+def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
+    shown = rows.select_related("current__evaluation").prefetch_related("project", "job")
     return _page(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
 
 
 @api.get("/inbox", response=shapes.Features)
-def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page[Feature]:
+def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The features that wait for a person, in all your projects."""
     ours = models.Feature.objects.filter(project__in=access.visible_projects(request))
     return _features(ours.filter(state__in=WAITING), after, limit)
 
 
 @api.get("/projects", response=shapes.Projects)
-def list_projects(
-    request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS
-) -> Page[shapes.Project]:
+def list_projects(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The projects in which you have a role."""
     return _page(access.visible_projects(request), shapes.Project.of, after, limit)
+
+
+@api.get(_PROJECT, response=shapes.Project)
+def get_project(request: Request, name: str) -> shapes.Project:
+    """A project, and its target as that was last seen."""
+    return shapes.Project.of(access.find_project(request, name))
 
 
 @api.post(_PROJECT + "/submissions", response={202: shapes.Job})
@@ -91,7 +98,7 @@ def get_job(request: Request, name: str, key: int) -> shapes.Job:
 
 
 @api.post(_PROJECT + "/runs", response={202: shapes.Run})
-def start_run(request: Request, name: str, given: shapes.NewRun) -> Status[shapes.Run]:
+def start_run(request: Request, name: str, given: shapes.NewRun = _NO_BUDGET) -> Status[shapes.Run]:
     """Have the generator build all planned features."""
     run = runs.build_all(access.find_project(request, name), request.user, given.budget)
     run.refresh_from_db()
@@ -112,7 +119,7 @@ def list_features(
     id: str | None = None,
     after: int = 0,
     limit: Limit = limits.PAGE_ITEMS,
-) -> Page[Feature]:
+) -> Page:
     """A project's features, oldest first."""
     wanted = {field: value for field, value in (("state", state), ("ident", id)) if value}
     rows = access.find_project(request, name).features.filter(replays=None, **wanted)
@@ -137,14 +144,14 @@ def get_feature(request: Request, name: str, key: int) -> Feature:
 @api.get(_FEATURE + "/history", response=shapes.Events)
 def list_history(
     request: Request, name: str, key: int, after: int = 0, limit: Limit = limits.PAGE_ITEMS
-) -> Page[shapes.Event]:
+) -> Page:
     """Who did what, and when."""
     events = access.find_feature(request, name, key).events.select_related("author")
     return _page(events, shapes.Event.of, after, limit)
 
 
 @api.post(_FEATURE + "/build", response=Feature)
-def build(request: Request, name: str, key: int, given: shapes.Words) -> Feature:
+def build(request: Request, name: str, key: int, given: shapes.Words = _NO_WORDS) -> Feature:
     """Have the generator build it, or go on. It is told the message, if there is one."""
     decide.advise(access.find_feature(request, name, key), request.user, given.message)
     return get_feature(request, name, key)
@@ -190,7 +197,7 @@ def get_round(request: Request, name: str, key: int, number: int) -> shapes.Roun
 
 @api.post(_ROUND + "/merge", response={202: Feature})
 def merge(
-    request: Request, name: str, key: int, number: int, given: shapes.Approval
+    request: Request, name: str, key: int, number: int, given: shapes.Approval = _PLAIN
 ) -> Status[Feature]:
     """Approve the round and have it merged. Any but the current round is refused."""
     decide.approve(access.find_feature(request, name, key), number, request.user, given.anyway)
@@ -199,7 +206,7 @@ def merge(
 
 @api.post(_ROUND + "/request-changes", response=Feature)
 def request_changes(
-    request: Request, name: str, key: int, number: int, given: shapes.Words
+    request: Request, name: str, key: int, number: int, given: shapes.Words = _NO_WORDS
 ) -> Feature:
     """Send the round back. The message stays open as a flag."""
     feature = access.find_feature(request, name, key)

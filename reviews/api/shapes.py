@@ -29,8 +29,8 @@ class NewFeature(Taken):
 
 class Submission(Taken):
     branch: Name = Field(min_length=1)
-    feature: Name = Field("", description="Its id. Default: the branch's name")
-    description: Text = Field("", description="For a new feature")
+    feature: Name = Field(default="", description="Its id. Default: the branch's name")
+    description: Text = Field(default="", description="For a new feature")
 
 
 class Words(Taken):
@@ -38,12 +38,12 @@ class Words(Taken):
 
 
 class Approval(Taken):
-    anyway: Text = Field("", description="The reason for merging without a pass")
+    anyway: Text = Field(default="", description="The reason for merging without a pass")
 
 
 class NewFlag(Taken):
     text: Text
-    path: Text = Field("", description="Default: the whole round")
+    path: Text = Field(default="", description="Default: the whole round")
     line: Number | None = Field(None, description="Default: the whole file")
     side: Literal["old", "new"] = "new"
 
@@ -89,7 +89,7 @@ class Feature(BaseModel):
     round: int | None = Field(description="The one that decisions must name")
     verdict: Verdict | None
     fix_first: str
-    url: str
+    url: str = Field(description="The path of its page")
 
     @classmethod
     def of(cls, feature: models.Feature) -> "Feature":
@@ -101,7 +101,7 @@ class Feature(BaseModel):
             title=feature.text.headline,
             description=feature.description,
             state=models.State(feature.state),
-            reason=feature.reason,
+            reason=feature.reason or (feature.job.message if feature.job else ""),
             remedy=models.Remedy(feature.remedy) if feature.remedy else None,
             round=round.number if round else None,
             verdict=Verdict(round.verdict) if round and round.verdict else None,

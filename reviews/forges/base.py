@@ -50,6 +50,10 @@ class Unavailable(Problem):
     """The host cannot answer now. It may still have done what was asked."""
 
 
+class Behind(Problem):
+    """The host merges only what is up to date with its base."""
+
+
 class Refused(Problem):
     """The host's no. Some of these are expected, and are told apart by their status."""
 
@@ -73,6 +77,10 @@ class Forge(ABC):
         self.api = self._api()
         if not re.fullmatch(r"[!-~]+", self._token):
             raise Problem(f"Pull requests need a {self.name} token: one word, in plain ASCII.")
+
+    def greet(self) -> None:
+        """Raises unless the token can see the repository."""
+        self._get("")
 
     def open(self, branch: str, target: str, title: str, body: str) -> Pull:
         """Open a request for the branch, or bring up to date the one that is open."""
@@ -147,7 +155,7 @@ class Forge(ABC):
             if refusal.status != 404 and "does not exist" not in refusal.reason:
                 raise
             # A repository that the token cannot see gets the same answer.
-            self._get("")
+            self.greet()
 
     # What differs
 

@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from urllib.parse import quote
 
 from reviews import limits
-from reviews.forges.base import Checks, Forge, Json, Refused, judged
+from reviews.forges.base import Behind, Checks, Forge, Json, Refused, judged
 
 
 class Gitea(Forge):
@@ -33,9 +32,8 @@ class Gitea(Forge):
             yield status["context"], judged(status["status"], ("success", "skipped", "warning"))
 
     def _needs_update(self, pull: Json) -> bool:
-        return self._is_behind(pull) and (
-            self._must_be_current(pull["base"]["ref"]) or self._conflicts(pull)
-        )
+        # Only an administrator may read whether it has to be up to date. A merge finds that out.
+        return self._is_behind(pull) and self._conflicts(pull)
 
     def _is_behind(self, pull: Json) -> bool:
         head, base = pull["head"]["sha"], pull["base"]["sha"]
@@ -44,16 +42,6 @@ class Gitea(Forge):
         # For a moment after a push, merge_base is still that of the head before.
         missing = self._get(f"/compare/{head}...{base}", files="false", verification="false")
         return bool(missing["total_commits"])
-
-    def _must_be_current(self, target: str) -> bool:
-        branch = self._get(f"/branches/{quote(target)}")
-        if not branch["protected"]:
-            return False
-        # Only an administrator is shown the rule. A needless update beats waiting for ever.
-        if not (name := branch["effective_branch_protection_name"]):
-            return True
-        rule = self._get(f"/branch_protections/{quote(name, safe='')}")
-        return bool(rule["block_on_outdated_branch"])
 
     def _conflicts(self, pull: Json) -> bool:
         """Gitea says "not mergeable" of a draft too, and while it is still finding out."""
@@ -72,6 +60,8 @@ class Gitea(Forge):
         try:
             self._ask("POST", f"/pulls/{pull['number']}/merge", fields)
         except Refused as refusal:
+            if "behind" in refusal.reason:
+                raise Behind(refusal.reason) from None
             if "try again later" not in refusal.reason:
                 raise
             return "It conflicts with its base, or Gitea is still finding out whether it does."

@@ -30,7 +30,7 @@ class ProfileForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ["first_name", "email"]
-        labels = {"first_name": "Name", "email": "Email"}
+        labels = {"first_name": "Name (optional)", "email": "Email (optional)"}
         help_texts = {"email": "Merges that you approve carry your name and this address."}
 
 

@@ -9,6 +9,8 @@ from reviews import limits
 
 # What has been typed into one form of a list of them.
 Row = dict[str, Any]
+# The code of an error that makes sense only beside its field.
+ON_PAGES_ONLY = "on_pages_only"
 
 
 class Renderer(TemplatesSetting):
@@ -33,6 +35,7 @@ def complaint(form: forms.BaseForm) -> str:
         f"{form[name].label}: {message}" if name in form.fields else str(message)
         for name, messages in form.errors.items()
         for message in messages
+        if not form.has_error(name, ON_PAGES_ONLY)
     )
 
 

@@ -8,7 +8,7 @@ from django.utils.text import slugify
 
 from reviews import forges
 from reviews.errors import Problem
-from reviews.forms.base import Text
+from reviews.forms.base import ON_PAGES_ONLY, Text
 from reviews.git.origin import Origin
 from reviews.models import Project
 from reviews.models.projects import items
@@ -84,7 +84,8 @@ class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
             typed = self.data.get(name) or ""
             is_new = typed not in (field.prepare_value(typed), self.initial.get(name))
             if isinstance(field, _Guarded) and is_new and self.errors and name not in self.errors:
-                self.add_error(name, "Secrets are not sent back to a page. Type it again.")
+                said = "Secrets are not sent back to a page. Type it again."
+                self.add_error(name, forms.ValidationError(said, ON_PAGES_ONLY))
 
 
 class NewProjectForm(_RepositoryForm):

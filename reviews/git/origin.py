@@ -17,6 +17,7 @@ from reviews.secrecy import without_credentials
 from reviews.values import listed
 
 _URL = re.compile(r"(https?|ssh|git)://\S+|\w[\w.-]*(@[\w.-]+)?:[^:\s]\S*")
+_NEEDS_CREDENTIALS = " Give git a credential helper, or write it as https://NAME:TOKEN@host/…"
 
 
 class TargetMoved(Problem):
@@ -61,7 +62,8 @@ class Origin:
                 as_user=True, check=False,
             )  # fmt: skip
             if fetched.status:
-                raise GitError(f"Could not read the git repository {self}.\n{fetched.error}")
+                hint = _NEEDS_CREDENTIALS * ("could not read Username" in fetched.error)
+                raise GitError(f"Could not read the git repository {self}.{hint}\n{fetched.error}")
             # Reversed, so that a local branch wins over a remote one of the same name.
             refs = clone.git(
                 "for-each-ref", "--sort=-refname", "--format=%(refname:lstrip=2) %(objectname)",
@@ -230,7 +232,8 @@ def _is_rebasing(folder: Path, ref: str) -> bool:
 
 def _why_refused(error: str, target: str) -> str:
     if "would be overwritten" not in error and "would be removed" not in error:
-        return f"Git would not move {target}.\n{error}"
+        hint = " Have the project land by pull request." * ("protected branch" in error.lower())
+        return f"Git would not move {target}.{hint}\n{error}"
     return _overlap([line.strip() for line in error.splitlines() if line.startswith("\t")], target)
 
 

@@ -1,15 +1,19 @@
 """Signs, in the latest rounds, that the evaluator has stopped earning trust."""
 
+from django.db.models import Exists, OuterRef
+
 from reviews.evaluator.agreement import Share
-from reviews.insights.outcomes import RIGHT_VERDICT, counted_rounds
-from reviews.models import Project
+from reviews.insights.outcomes import RIGHT_VERDICT
+from reviews.models import Project, Round
 from reviews.values import Verdict
 
 _LATELY, _BEFORE = 20, 200
 
 
 def doubts(project: Project) -> list[str]:
-    judged = counted_rounds(project).exclude(first_verdict="").order_by("-pk")
+    # With a join, the database would sort all of the project's rounds to find the latest few.
+    is_counted = Exists(project.features.filter(pk=OuterRef("feature"), replays=None))
+    judged = Round.objects.filter(is_counted).exclude(first_verdict="").order_by("-pk")
     found = []
     if list(judged.values_list("first_verdict", flat=True)[:_LATELY]) == [Verdict.PASS] * _LATELY:
         found.append(

@@ -877,6 +877,7 @@ class Migration(migrations.Migration):
                 ("head", models.CharField(blank=True, max_length=64)),
                 ("pushed_at", models.DateTimeField(null=True)),
                 ("checked_on", models.CharField(blank=True, max_length=64)),
+                ("was_announced", models.BooleanField(default=False)),
                 ("is_settled", models.BooleanField(default=False)),
                 (
                     "job",
@@ -1812,12 +1813,31 @@ class Migration(migrations.Migration):
                 models.F("project"), models.F("version"), name="one_rubric_a_version"
             ),
         ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(models.F("project"), models.F("status"), name="jobs_by_status"),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(models.F("project"), models.F("dollars"), name="jobs_to_add_up"),
+        ),
         migrations.AddConstraint(
             model_name="job",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("status", "running"), models.Q(("lock", ""), _negated=True)),
                 fields=("lock",),
                 name="one_running_job_a_lock",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="feature",
+            index=models.Index(
+                models.F("project"),
+                models.F("state"),
+                models.F("position"),
+                models.F("id"),
+                models.F("replays"),
+                name="features_listed",
             ),
         ),
         migrations.AddConstraint(

@@ -80,6 +80,10 @@ class Feature(models.Model):
     class Meta:
         ordering = ["position", "pk"]
         constraints = [models.UniqueConstraint("project", "ident", name="one_feature_an_id")]
+        # Pages count and list features from this.
+        indexes = [
+            models.Index("project", "state", "position", "id", "replays", name="features_listed")
+        ]
 
     def __str__(self) -> str:
         return self.ident

@@ -90,6 +90,11 @@ class Job(models.Model):
                 name="one_running_job_a_lock",
             )
         ]
+        # Pages ask these at every poll, of a table that only grows.
+        indexes = [
+            models.Index("project", "status", name="jobs_by_status"),
+            models.Index("project", "dollars", name="jobs_to_add_up"),
+        ]
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.project.name, self.pk])

@@ -120,6 +120,8 @@ class PullRequest(models.Model):
     pushed_at = models.DateTimeField(null=True)
     # The tip of the target with which it last passed.
     checked_on = models.CharField(max_length=64, blank=True)
+    # The webhook has been told that the host holds it up.
+    was_announced = models.BooleanField(default=False)
     # It has been merged or closed, and nothing is left to do about it.
     is_settled = models.BooleanField(default=False)
 

@@ -34,11 +34,17 @@ _ICONS = {name: icon for icon, names in _SIGNS.items() for name in names.split()
 
 @register.simple_block_tag(takes_context=True)
 def live(
-    context: Context, content: str, url: str, busy: object = False, also: str = ""
+    context: Context,
+    content: str,
+    url: str,
+    busy: object = False,
+    also: str = "",
+    pace: str = "500ms",
 ) -> SafeString:
     """Has htmx keep its content current. The stamp lets the server answer "no change".
 
     `also` is what the same answer updates elsewhere on the page.
+    `pace` is how often it asks while busy.
     """
     stable = (content + also).replace(str(context["csrf_token"]), "") + url + str(bool(busy))
     stamp = hashlib.sha256(stable.encode()).hexdigest()[:16]
@@ -49,7 +55,7 @@ def live(
         url=url,
         joint="&" if "?" in url else "?",
         stamp=stamp,
-        pause="500ms" if busy else "3s",
+        pause=pace if busy else "3s",
         content=content,
     )
 

@@ -103,7 +103,7 @@ class ProxySignIn(RemoteUserMiddleware):
         shown = request.headers.get("X-Harnessweb-Proxy-Secret", "")
         name = request.headers.get(settings.PROXY_USER_HEADER)
         if name and secrets.compare_digest(shown.encode(), settings.PROXY_SECRET.encode()):
-            request.META[self.header] = name.strip().lower()
+            request.META[self.header] = vars(request)["proxy_user"] = name.strip().lower()
         super().process_request(request)
 
 

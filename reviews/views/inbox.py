@@ -1,6 +1,7 @@
+from collections import Counter
 from functools import cache
 
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
@@ -15,16 +16,20 @@ from reviews.views.respond import page, whole_number
 def inbox(request: Request) -> HttpResponse:
     projects = visible_projects(request)
     features = Feature.objects.filter(project__in=projects, state__in=[*WAITING, *WORKING])
-    groups = grouped(request, features.order_by("project__name", "position", "pk"))
-    counted = projects.annotate(
-        waiting=Count("features", filter=Q(features__state__in=WAITING)),
-        planned=Count("features", filter=Q(features__state=State.PLANNED)),
-    )
+    groups = grouped(request, features.order_by("project", "position", "pk"))
+    counts = Counter[tuple[int, bool]]()
+    counted = Feature.objects.filter(project__in=projects, state__in=[*WAITING, State.PLANNED])
+    for key, state, count in (
+        counted.order_by().values_list("project", "state").annotate(Count("pk"))
+    ):
+        counts[key, state in WAITING] += count
     context = {
         "groups": groups,
         "poll_url": poll_url(request, groups),
         "paused": Run.objects.filter(project__in=projects, status=Run.Status.PAUSED),
-        "projects": counted.order_by("name"),
+        "projects": [
+            (each, counts[each.pk, True], counts[each.pk, False]) for each in projects.only("name")
+        ],
         "waiting": any(group.state in WAITING for group in groups),
         "busy": any(group.state in WORKING for group in groups),
     }
@@ -33,7 +38,7 @@ def inbox(request: Request) -> HttpResponse:
 
 def waiting_for(request: Request) -> QuerySet[Feature]:
     features = Feature.objects.filter(project__in=visible_projects(request), state__in=WAITING)
-    return features.order_by("-state", "project__name", "position", "pk")
+    return features.order_by("-state", "project", "position", "pk")
 
 
 @require_safe

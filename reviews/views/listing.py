@@ -29,7 +29,7 @@ def grouped(request: Request, features: QuerySet[Feature]) -> list[Group]:
     ).prefetch_related("project", "job")  # fmt: skip
     groups = []
     for state in filter(counts.get, State):
-        pages = Paginator(rows.filter(state=state), limits.PAGE_ITEMS)
+        pages = Paginator(rows.filter(state=state), limits.FEATURES_LISTED)
         pages.count = counts[state]
         groups.append(Group(state, pages.get_page(request.GET.get(state))))
     return groups

@@ -1,5 +1,6 @@
 """A project's people, and what they have done."""
 
+from django.contrib import messages
 from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
@@ -7,6 +8,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews import limits
+from reviews.errors import Problem
 from reviews.forms.accounts import InvitationForm, MemberForm
 from reviews.models import Role
 from reviews.views.access import Request, find_project
@@ -38,7 +40,11 @@ def people(request: Request, name: str) -> HttpResponse:
 @leads_on
 def give_role(request: Request, name: str) -> str:
     given = valid(MemberForm(request.POST)).cleaned_data
-    team.give_role(find_project(request, name), by=request.user, **given)
+    project, user = find_project(request, name), given["user"]
+    if "is_new" in request.POST and (held := team.role_in(name, user)):
+        raise Problem(f"{user} has the role of {held} already. Change it in the list above.")
+    team.give_role(project, by=request.user, **given)
+    messages.success(request, f"{user} has the role of {given['role']} in {project}.")
     return _back(request, name)
 
 

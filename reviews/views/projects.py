@@ -38,7 +38,7 @@ def project(request: Request, name: str) -> HttpResponse:
         "run": project.runs.last(),
         "no_generator": runs.obstacle(project),
         "doubts": [] if request.htmx else doubts(project),
-        "spent": project.jobs.aggregate(all=Sum("dollars"))["all"],
+        "spent": project.jobs.filter(dollars__gt=0).aggregate(all=Sum("dollars"))["all"],
     }
     return page(request, "project.html", context)
 

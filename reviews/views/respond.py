@@ -57,7 +57,8 @@ def refuse(request: Request, problem: Problem) -> HttpResponse:
     status = HTTPStatus.FORBIDDEN if isinstance(problem, NotAllowed) else HTTPStatus.CONFLICT
     if request.htmx:
         return HttpResponse(str(problem), "text/plain; charset=utf-8", status=status)
-    return render(request, "refused.html", {"problem": problem}, status=status)
+    context = {"problem": problem, "is_forbidden": status == HTTPStatus.FORBIDDEN}
+    return render(request, "refused.html", context, status=status)
 
 
 def action(

@@ -18,7 +18,10 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
     due: dict[str, str] = {}
     for branch in moved:
         feature = _feature_of(project, branch)
-        if clone.is_ancestor(watched[branch], project.tip):
+        is_twin = (
+            not feature and project.features.filter(current__branch_tip=watched[branch]).exists()
+        )
+        if is_twin or clone.is_ancestor(watched[branch], project.tip):
             taken[branch] = watched[branch]
         # Any other is still there at the next fetch.
         elif len(due) < limits.BRANCHES_A_FETCH and (not feature or submit.is_open_to(feature)):

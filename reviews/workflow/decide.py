@@ -119,7 +119,9 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
         raise Problem(obstacle)
     assert round.evaluation
     approval = round.approvals.filter(evaluation=round.evaluation, undone_at=None).last()
-    if approval is None:
+    if approval:
+        history.note(feature, by, "had the merge tried again")
+    else:
         passed = round.verdict == Verdict.PASS
         if not passed and not anyway.strip():
             raise Problem(
@@ -132,8 +134,8 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
             author=by,
             anyway="" if passed else said(anyway),
         )
-    without = " without a pass" * bool(approval.anyway)
-    history.note(feature, by, f"approved round {number}{without}", approval.anyway)
+        without = " without a pass" * bool(approval.anyway)
+        history.note(feature, by, f"approved round {number}{without}", approval.anyway)
     states.move(feature, State.APPROVED)
     schedule.advance(feature.project)
     return states.locked(feature.pk)

@@ -12,6 +12,7 @@ from django.template.defaultfilters import filesizeformat
 
 from reviews.agents import providers
 from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL
+from reviews.errors import Problem
 from reviews.models import Project, Worker
 from reviews.sandbox import backends
 from reviews.values import listed, plural
@@ -47,9 +48,7 @@ def examine() -> Iterator[Diagnosis]:
     yield _broker()
     yield _workers()
     yield from _models(projects)
-    for project in (project for project in projects if project.fetch_error):
-        fix = f"Mend its repository or credentials, then run “harnessweb status {project}”."
-        yield Diagnosis(project.name, project.fetch_error, fix)
+    yield from filter(None, map(_repository, projects))
 
 
 def _git() -> Diagnosis:
@@ -112,3 +111,17 @@ def _model(model: str) -> Diagnosis:
     if fault := probe(model):
         return Diagnosis("model", fault, f"Check the key and the address, and the name {model}.")
     return Diagnosis("model", f"{model} answers")
+
+
+def _repository(project: Project) -> Diagnosis | None:
+    if project.fetch_error:
+        fix = "Mend its repository or credentials, then press Refresh on its page."
+        return Diagnosis(project.name, project.fetch_error, fix)
+    try:
+        if (forge := project.forge) is None:
+            return None
+        forge.greet()
+    except Problem as problem:
+        fix = f"Mend that, or use: harnessweb project set {project} --forge-token TOKEN"
+        return Diagnosis(project.name, str(problem), fix)
+    return Diagnosis(project.name, f"{forge.name} takes its token")

@@ -38,7 +38,7 @@ def broker_trouble() -> str:
 def stall(project: Project | None = None) -> str:
     """Why some job of this project, or of any, will not get done as things stand."""
     jobs = Job.objects.filter(project=project) if project else Job.objects.all()
-    active = jobs.active().order_by().values_list("project__machine", "step").distinct()
+    active = jobs.active().order_by().values_list("project__machine", "step")
     return _unserved({(machine, Step(step).queue) for machine, step in active})
 
 

@@ -10,13 +10,13 @@ from django.utils.text import slugify
 from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator import ci
-from reviews.forges.base import Checks, Forge, Pull, Standing, Unavailable
+from reviews.forges.base import Behind, Checks, Forge, Pull, Standing, Unavailable
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
 from reviews.models import Approval, PullRequest, Remedy
 from reviews.models.people import Landing
 from reviews.values import listed
-from reviews.workflow import evaluate, history, install, projects
+from reviews.workflow import evaluate, history, install, projects, webhooks
 from reviews.workflow.lease import Lease, Stopped, Waiting
 
 BRANCHES = "harnessweb/"
@@ -74,8 +74,7 @@ class _Request:
         tip = self.lease.job.project.tip
         is_outdated = pull and pull.needs_update and not self.clone.is_ancestor(tip, pushed)
         if pull is None or pushed != self.row.head or is_outdated:
-            self._push(pushed)
-            raise self.waiting(f"{self.forge.name} runs its checks.")
+            raise self._push(pushed)
         if pull.head != pushed:
             raise self.waiting(f"{self.forge.name} has not seen the last push yet.")
         self._require_checks(pull)
@@ -84,11 +83,27 @@ class _Request:
             self._save(checked_on=tip)
             if self._fetch().get(self.lease.job.project.branch) != tip:
                 raise self.waiting("The target has moved again, so the tests run once more.")
+        return self._merge(pull)
+
+    def _merge(self, pull: Pull) -> str:
+        job, message = self.lease.job, self._message(pull.head)
+        is_squash = job.project.merge_method == "squash"
+        if not is_squash:  # Our own commit stays, with its trailers.
+            message = f"Merge pull request #{pull.number}: {message.splitlines()[0]}"
         require_wanted(self.lease)
-        is_squash = self.lease.job.project.merge_method == "squash"
-        if refusal := self.forge.merge(pull.number, pushed, is_squash, self._message(pushed)):
-            raise self.waiting(f"{self.forge.name} will not merge it yet: {refusal}")
-        return self._ended(self.forge.look(pull.number))
+        try:
+            refusal = self.forge.merge(pull.number, pull.head, is_squash, message)
+        except Behind:
+            raise self._push(pull.head) from None
+        if not refusal:
+            return self._ended(self.forge.look(pull.number))
+        why = f"{self.forge.name} will not merge it yet: {refusal}"
+        # Once, and only if it has said so twice: some refusals last a moment.
+        if job.feature and job.message == why and not self.row.was_announced:
+            with self.lease.write():
+                self._save(was_announced=True)
+                webhooks.about_feature(job.feature, why)
+        raise self.waiting(why)
 
     def waiting(self, why: str) -> Waiting:
         least, most = limits.PULL_SECONDS
@@ -106,7 +121,7 @@ class _Request:
                 raise Unavailable(str(error)) from None
             raise
 
-    def _push(self, over: str) -> None:
+    def _push(self, over: str) -> Waiting:
         project, commit = self.lease.job.project, self.make()
         with self.lease.write():
             require_wanted(self.lease)
@@ -116,16 +131,16 @@ class _Request:
         project.origin.publish(self.clone, self.row.branch, over, commit)
         title = self._message(commit).partition("\n")[0]
         pull = self.forge.open(self.row.branch, project.branch, title, self._body())
-        if self.row.number != pull.number:
-            with self.lease.write():
-                self._save(number=pull.number, url=pull.url)
-                history.note(
-                    self.lease.job.feature or project, None, f"opened pull request {pull.number}"
-                )
+        verb = "updated" if self.row.number == pull.number else "opened"
+        with self.lease.write():
+            self._save(number=pull.number, url=pull.url)
+            about = self.lease.job.feature or project
+            history.note(about, None, f"{verb} pull request {pull.number}")
+        return self.waiting(f"{self.forge.name} runs its checks.")
 
     def _require_checks(self, pull: Pull) -> None:
         if pull.checks is Checks.FAILED:
-            raise Problem(f"Checks failed on {self.forge.name}: {listed(pull.failed)}. {pull.url}")
+            raise Problem(f"Checks failed in pull request {pull.number}: {listed(pull.failed)}.")
         may_come = self._seconds_since_push < limits.PULL_CHECKS_SECONDS
         if pull.checks is Checks.PENDING or may_come:
             raise self.waiting(f"{self.forge.name} runs its checks.")

@@ -19,7 +19,7 @@ SIGNATURE = "X-Harnessweb-Signature"
 _WHY_CHARS = 500
 
 
-def about_feature(feature: Feature) -> None:
+def about_feature(feature: Feature, why: str = "") -> None:
     round = feature.current
     verdict = round.evaluation.verdict if round and round.evaluation else ""
     is_ready = feature.state == State.IN_REVIEW
@@ -27,7 +27,7 @@ def about_feature(feature: Feature) -> None:
     what = f"is ready for review: {verdict}" if is_ready else "needs attention"
     facts = {"key": feature.pk, "id": feature.ident, "round": round and round.number}
     _announce(
-        feature, event, feature.text.headline, what, feature.reason,
+        feature, event, feature.text.headline, what, why or feature.reason,
         feature={**facts, "verdict": verdict or None},
     )  # fmt: skip
 

@@ -74,6 +74,12 @@ def test_a_feature_is_added_built_sent_back_and_closed(harness, ask):
     assert ask(f"{APP}/runs/{run['key']}")["status"] == "running"
 
 
+def test_a_body_that_would_be_empty_can_be_left_out(harness, ask):
+    merge = f"{APP}/features/{harness.submit(GOOD).pk}/rounds/1/merge"
+
+    assert ask(merge, b"", 202)["state"] == "approved"
+
+
 def test_lists_come_a_page_at_a_time(harness, ask):
     first = ask(f"{APP}/features", limit=1)
     second = ask(f"{APP}/features", limit=1, after=first["after"])

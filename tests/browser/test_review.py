@@ -7,6 +7,7 @@ from reviews.diffs.files import key_of
 from reviews.models import Flag, Job, Viewed
 from tests.support.browser import follow, press
 from tests.support.harness import eventually, paths
+from tests.support.people import PASSWORD, person
 from tests.support.sample import BROKEN, GOOD, SKIPPING
 
 NUMBERS = "".join(f"line {number}\n" for number in range(1, 101))
@@ -80,7 +81,9 @@ def test_a_hunk_is_dropped_with_one_click(harness, page, visit):
     page.get_by_text("more", exact=True).hover()
     press(page, "Drop hunk")
     work(harness)
-    expect(page.get_by_text("dropped the edit at a.txt:10 from round 1")).to_be_visible()
+    expect(
+        page.locator("#standing").get_by_text("dropped the edit at a.txt:10 from round 1")
+    ).to_be_visible()
     expect(page.locator(".add code")).to_have_text(["ninety"])
 
     follow(page, "Round 1 pass")
@@ -144,5 +147,24 @@ def test_merge_when_it_passes_and_revert(harness, page, visit):
     page.get_by_label("What is wrong with it?").fill("Too early")
     press(page, "Revert")
     work(harness)
-    expect(page.get_by_text("Its merge was reverted")).to_be_visible()
+    expect(page.locator("#standing").get_by_text("Its merge was reverted")).to_be_visible()
     assert harness.marks()["greet"] is False
+
+
+def test_a_viewer_signs_in_and_is_offered_only_what_they_may_do(harness, visit, page):
+    feature = harness.submit(SKIPPING)
+    harness.flag("Why?")
+    person(harness, "viewer", "ada")
+    page.context.clear_cookies()
+    visit(feature)
+    page.get_by_label("User name").fill("ada")
+    page.get_by_label("Password").fill(PASSWORD)
+    press(page, "Sign in")
+    page.locator(".row").first.hover()
+
+    for key in "mrC":
+        page.keyboard.press(key)
+
+    offered = set(page.locator("main button:visible").all_inner_texts()) - {""}
+    assert offered == {"Keys ?"}
+    expect(page.locator("dialog[open]")).to_have_count(0)

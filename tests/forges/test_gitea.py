@@ -5,7 +5,7 @@ import pytest
 from reviews import limits
 from reviews.errors import Problem
 from reviews.forges import connect
-from reviews.forges.base import Checks, Pull, Standing, Unavailable
+from reviews.forges.base import Behind, Checks, Pull, Standing, Unavailable
 from tests.support.gitea import until
 
 
@@ -95,7 +95,7 @@ def test_a_conflict_needs_an_update_and_being_behind_only_where_that_is_demanded
     repo.branch("other", {"b.txt": "b\n"})
     repo.commit({"a.txt": "three\n"})
     hosted = gitea.host(repo.path)
-    bot, owner = forge_of(hosted), forge_of(hosted, gitea.owner_token)
+    bot = forge_of(hosted)
     assert not bot.open("other", "main", "Behind", "").needs_update
     with monkeypatch.context() as patch:
         first_answer(patch, bot, hosted.pull(1) | {"mergeable": False})
@@ -105,12 +105,11 @@ def test_a_conflict_needs_an_update_and_being_behind_only_where_that_is_demanded
     assert "conflicts" in bot.merge(2, work, False, "Conflicts")
     bot.close(2, "")
 
-    hosted.protect("ma*", checks=())
-    assert not owner.look(1).needs_update
-    assert bot.look(1).needs_update, "It cannot read the rule, so it assumes the stricter one."
-    hosted.ask("PATCH", "/branch_protections/ma*", {"block_on_outdated_branch": True})
-    assert owner.look(1).needs_update
-    assert "behind" in owner.merge(1, repo.tip("other"), False, "Behind")
+    hosted.protect("ma*", checks=(), up_to_date=True)
+    assert not bot.look(1).needs_update
+    hosted.settle(1)
+    with pytest.raises(Behind):
+        bot.merge(1, repo.tip("other"), False, "Behind")
 
     repo.git("switch", "--quiet", "other")
     repo.git("merge", "--quiet", "--no-edit", "main")

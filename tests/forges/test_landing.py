@@ -45,19 +45,23 @@ def pass_checks(harness, hosted, until_it_holds):
 
 
 def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
-    harness, hosted, client
+    harness, hosted, client, receiver
 ):
     before, feature = hosted.tip(), harness.merge()
     row, pull = PullRequest.objects.get(), hosted.pull(1)
     assert "## harnessweb: PASS" in pull["body"]
     assert "| pass | The unit tests pass" in pull["body"]
+    hosted.settle(1)
+    harness.configure(webhook_url=receiver.url)
+    until(lambda: look(harness) and receiver.posts)
     assert "will not merge it yet" in look(harness).job.message
+    assert [b"will not merge it yet" in body for _, body in receiver.posts] == [True]
     client.force_login(harness.user)
     page = client.get(feature.get_absolute_url()).text
     assert (pull["html_url"] in page, hosted.token in page) == (True, False)
 
     hosted.status(row.head, "failure")
-    assert look(harness).reason == f"Checks failed on Gitea: ci. {pull['html_url']}"
+    assert look(harness).reason == "Checks failed in pull request 1: ci."
     harness.refresh()
     assert (hosted.tip(), hosted.pull(1)["state"]) == (before, "open")
 
@@ -68,7 +72,7 @@ def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
     assert hosted.tip(row.branch) == ""
     harness.repo.git("pull", "--quiet", hosted.url, "main")
     assert harness.marks() == {"greet": True, "part": False}
-    assert "Verdict: pass" in harness.repo.git("log", "-1")
+    assert "Verdict: pass" in harness.repo.git("log", "-1", "main^2")
 
     revert.request(harness.feature(), 1, harness.user, "Too soon")
     pass_checks(harness, hosted, lambda: harness.feature().state == "changes_requested")
@@ -77,6 +81,7 @@ def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
 
 
 def test_one_that_a_person_merges_there_counts_and_the_next_is_tested_on_it(harness, hosted):
+    hosted.ask("PATCH", "/branch_protections/main", {"block_on_outdated_branch": True})
     harness.merge()
     harness.configure(merge_method="squash")
     harness.merge("part")

@@ -118,3 +118,12 @@ def test_removing_a_project_needs_its_name(client, harness):
     assert client.post("/projects/app/remove/", {"name": "ap"}).status_code == 409
     client.post("/projects/app/remove/", {"name": "app"})
     assertContains(client.get("/"), "No projects yet")
+
+
+def test_long_lists_come_a_page_at_a_time_and_polls_stay_on_it(harness, client):
+    harness.plan(**{f"f{number}": "" for number in range(60)})
+
+    last = client.get("/projects/app/?planned=3")
+
+    assert ("51 to 60" in last.text, "Build f49" in last.text) == (True, False)
+    assert last.context["poll_url"] == "/projects/app/?planned=3"

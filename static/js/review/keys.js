@@ -139,6 +139,7 @@ document.addEventListener("keydown", (event) => {
   // Some layouts type a bracket with AltGr, which browsers report as Ctrl and Alt together.
   const isChord = event.metaKey || event.ctrlKey !== event.altKey;
   if (isTyping || isChord || !diff() || !Object.hasOwn(KEYS, key)) return;
+  if (document.body.matches(".as-viewer") && "chCdrm".includes(key)) return;
   event.preventDefault();
   KEYS[key]();
 });
