@@ -14,6 +14,7 @@ from reviews.models import Project
 from reviews.models.projects import items
 from reviews.sandbox.backends import Sandbox, choose
 from reviews.sandbox.base import Mount
+from reviews.secrecy import without_credentials
 
 _NAME_CHARS = 50
 
@@ -27,7 +28,9 @@ class _Guarded(forms.CharField):
 
 class _Location(_Guarded):
     def prepare_value(self, value: Any) -> str:
-        return re.sub(r"(?i)^\s*(https?://|\w+://(?=[^/@]*:)).*@", r"\1", value or "")
+        # A name with a password, which may have a stray slash, or else a token alone.
+        text = re.sub(r"(?<=://)[^/@:]*:(?!\d*/).*@", "", value or "")
+        return without_credentials(text) if text.lstrip().lower().startswith("http") else text
 
 
 class _Secret(_Guarded):

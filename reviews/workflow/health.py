@@ -37,9 +37,10 @@ def broker_trouble() -> str:
 
 def stall(project: Project | None = None) -> str:
     """Why some job of this project, or of any, will not get done as things stand."""
-    jobs = Job.objects.filter(project=project) if project else Job.objects.all()
-    active = jobs.active().order_by().values_list("project__machine", "step")
-    return _unserved({(machine, Step(step).queue) for machine, step in active})
+    # They are few. Asked for one project's, SQLite would read all that it has ever had.
+    active = Job.objects.active().order_by().values_list("project", "project__machine", "step")
+    ours = (row for row in active if project is None or row[0] == project.pk)
+    return _unserved({(machine, Step(step).queue) for _, machine, step in ours})
 
 
 def gap() -> str:

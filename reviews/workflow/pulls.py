@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from django.db.models import F, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
 
@@ -13,7 +13,7 @@ from reviews.evaluator import ci
 from reviews.forges.base import Behind, Checks, Forge, Pull, Standing, Unavailable
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
-from reviews.models import Approval, PullRequest, Remedy
+from reviews.models import Approval, Feature, PullRequest, Remedy, State
 from reviews.models.people import Landing
 from reviews.values import listed
 from reviews.workflow import evaluate, history, install, projects, webhooks
@@ -176,11 +176,10 @@ class _Request:
 
 def left_over() -> QuerySet[PullRequest]:
     """Those that nothing waits for. One whose merge may be tried again is not among them."""
-    held = Approval.objects.filter(
-        round__feature__remedy=Remedy.MERGE,
-        round__feature__current=F("round"),
-        pull__isnull=False,
+    to_merge = Feature.objects.filter(
+        Q(remedy=Remedy.MERGE) | Q(state__in=[State.APPROVED, State.MERGING])
     )
+    held = Approval.objects.filter(round__in=to_merge.values("current"), pull__isnull=False)
     unattended = PullRequest.objects.filter(is_settled=False, job__finished_at__isnull=False)
     return unattended.exclude(pk__in=held.values("pull"))
 

@@ -67,6 +67,8 @@ def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
 
     hosted.status(row.head)
     harness.approve()
+    harness.refresh()
+    assert hosted.pull(1)["state"] == "open"
     pass_checks(harness, hosted, lambda: harness.feature().state == "merged")
     assert Approval.objects.get().commit == hosted.tip()
     assert hosted.tip(row.branch) == ""
