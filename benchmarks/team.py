@@ -22,6 +22,7 @@ from threading import Event, Thread
 
 import django
 import httpx2
+import psycopg
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
@@ -150,6 +151,9 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
         env = os.environ | site.install().env | {"DJANGO_SETTINGS_MODULE": "harnessweb.settings"}
         sizes = json.dumps([options.features, options.reviewers])
         links = subprocess.check_output([sys.executable, __file__, "--fill", sizes], env=env)
+        if options.servers:  # As PostgreSQL would long since have done by itself.
+            with psycopg.connect(site.env["DATABASE_URL"], autocommit=True) as database:
+                database.execute("VACUUM ANALYZE")
 
         features, times, errors, done, building = {}, defaultdict(list), [], Event(), []
 

@@ -1,5 +1,6 @@
 """The web server: gunicorn, on a socket that the supervisor has opened."""
 
+import gc
 import sys
 from wsgiref.types import WSGIApplication
 
@@ -30,6 +31,9 @@ class Server(BaseApplication):  # type: ignore[misc]
     def load(self) -> WSGIApplication:
         from harnessweb.wsgi import application
 
+        # A full collection stops every thread, and would go through all of Django each time.
+        gc.freeze()
+        gc.set_threshold(20_000)
         return application
 
 

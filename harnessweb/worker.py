@@ -21,6 +21,9 @@ from reviews.workflow.lease import shutting_down
 
 logger = logging.getLogger(__name__)
 
+# On a busy machine, pages go before jobs and the commands that those run.
+_NICENESS = 5
+
 
 def work(queues: Sequence[str], threads: int) -> None:
     name = f"{'+'.join(queues)}.{os.getpid()}@{settings.MACHINE or socket.gethostname()}"
@@ -35,6 +38,7 @@ def work(queues: Sequence[str], threads: int) -> None:
     warnings.simplefilter("ignore", SecurityWarning)
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     end_with_supervisor()
+    os.nice(_NICENESS)
     own = (jobs.queue_on(settings.MACHINE, queue) for queue in queues)
     pulse.start()
     try:
