@@ -2,7 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser --compile-bytecode
-PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n auto --dist worksteal
+# One more than there are cores, since some tests mostly wait.
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist worksteal
 ON_SERVERS := tests/faults/test_steps.py $(patsubst %,tests/workflow/test_%.py,jobs machines merge)
 
 .PHONY: run test test-servers tools lint dev

@@ -88,7 +88,7 @@ def test_a_hunk_is_dropped_with_one_click(harness, page, visit):
 
     follow(page, "Round 1 pass")
     press(page, "Go on from this round")
-    expect(page.get_by_text("chose to go on from round 1")).to_be_visible()
+    expect(page.locator("#standing").get_by_text("chose to go on from round 1")).to_be_visible()
 
 
 def test_a_whole_review_from_the_keyboard_ends_at_the_next_item(harness, page, visit):

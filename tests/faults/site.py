@@ -11,12 +11,11 @@ import httpx2
 import psutil
 import psycopg
 
-from reviews.sandbox.door import free_port
 from tests.support.cli import COMMAND, Install
 from tests.support.harness import eventually
 from tests.support.model import ScriptedModel
 from tests.support.repo import Repo
-from tests.support.servers import Postgres, Redis
+from tests.support.servers import Postgres, Redis, steady_port
 
 _MARK = "HARNESSWEB_SOAK"
 
@@ -26,7 +25,7 @@ class Site(ExitStack):
 
     def __init__(self, folder, homes, on_servers, lease_seconds=None, durable=False):
         super().__init__()
-        self.folder, self.homes, self.port, self.processes = folder, homes, free_port(), {}
+        self.folder, self.homes, self.port, self.processes = folder, homes, steady_port(), {}
         self.model = self.enter_context(ScriptedModel())
         self.env = {**self.model.env, _MARK: str(folder)}
         self.redis = self.enter_context(Redis()) if on_servers else None
@@ -51,7 +50,7 @@ class Site(ExitStack):
         plan = [
             {"id": f"f{n}", "description": f"Add f{n}", "passes": False} for n in range(features)
         ]
-        self.repo, port = Repo(self.folder / "app.git"), free_port()
+        self.repo, port = Repo(self.folder / "app.git"), steady_port()
         self.repo.commit({"feature_list.json": json.dumps(plan, indent=2), "app.py": ""}, "Start")
         self.repo.git("config", "core.bare", "true")
         daemon = [

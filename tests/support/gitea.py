@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,8 @@ from itertools import count
 from pathlib import Path
 
 import httpx2
+
+from tests.support.servers import steady_port
 
 # The first to sign up is the administrator. The bot only has write access.
 OWNER, BOT, PASSWORD = "owner", "bot", "only-for-this-run"
@@ -71,8 +72,7 @@ def until(look, seconds=30):
 def serving(program=None, settings=FOR_TESTS):
     program = program or shutil.which("gitea") or shutil.which("gitea", path=f"{sys.prefix}/bin")
     assert program, "Gitea is neither on PATH nor in .venv/bin."
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = steady_port()
     # Not one of pytest's folders, which only their owner can enter.
     with tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as name:
         folder = Path(name)

@@ -1,24 +1,32 @@
 """Real PostgreSQL and Redis servers on loopback, for as long as a `with` block lasts."""
 
 import os
+import secrets
 import shutil
 import signal
+import socket
 import subprocess
 import tempfile
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import psycopg
 
-from reviews.sandbox.door import free_port
+
+def steady_port():
+    """Free, and below those that the system hands out, so that it stays free between restarts."""
+    while True:
+        port = 20_000 + secrets.randbelow(12_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 class _Server(AbstractContextManager):
     ending = signal.SIGTERM
 
     def __enter__(self):
-        self.folder, self.port = Path(tempfile.mkdtemp(prefix="harnessweb-server-")), free_port()
+        self.folder, self.port = Path(tempfile.mkdtemp(prefix="harnessweb-server-")), steady_port()
         self.prepare()
         self.start()
         return self
