@@ -107,9 +107,8 @@ def test_a_conflict_needs_an_update_and_being_behind_only_where_that_is_demanded
 
     hosted.protect("ma*", checks=(), up_to_date=True)
     assert not bot.look(1).needs_update
-    hosted.settle(1)
     with pytest.raises(Behind):
-        bot.merge(1, repo.tip("other"), False, "Behind")
+        until(lambda: not bot.merge(1, repo.tip("other"), False, "Behind"))
 
     repo.git("switch", "--quiet", "other")
     repo.git("merge", "--quiet", "--no-edit", "main")

@@ -180,8 +180,9 @@ class Hosted:
         self.ask("POST", f"/pulls/{number}/reviews", {"event": "APPROVED"})
 
     def merge(self, number, method="merge"):
-        self.settle(number)
-        self.ask("POST", f"/pulls/{number}/merge", {"Do": method})
+        """Any push sets Gitea checking for conflicts, during which it says to try later."""
+        url, auth = f"/api/v1/repos/{self.name}/pulls/{number}/merge", (OWNER, PASSWORD)
+        until(lambda: self.gitea.http.post(url, json={"Do": method}, auth=auth).is_success)
         return self.pull(number)["merge_commit_sha"]
 
     def close(self, number):
