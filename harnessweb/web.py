@@ -1,6 +1,7 @@
 """The web server: gunicorn, on a socket that the supervisor has opened."""
 
 import gc
+import os
 import sys
 from wsgiref.types import WSGIApplication
 
@@ -14,6 +15,8 @@ class Server(BaseApplication):  # type: ignore[misc]
         self._options = {
             "bind": f"fd://{socket_number}",
             "worker_class": "gthread",
+            # On a database server each query gives up the interpreter, and then waits for it.
+            "workers": 2 if os.environ.get("DATABASE_URL") else 1,
             "threads": 8,
             # Longer than pages wait between polls, or one could meet a connection as it closes.
             "keepalive": 75,
