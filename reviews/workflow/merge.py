@@ -95,7 +95,8 @@ def _commit(clone: Clone, project: Project, approval: Approval) -> str:
 
 def _is_one_commit(project: Project) -> bool:
     """A host may be told to rebase, which would drop a merge commit and the mark with it."""
-    return project.merge_method == Project.MergeMethod.SQUASH or project.forge is not None
+    is_direct = project.landing == Project.Way.DIRECT
+    return project.merge_method == Project.MergeMethod.SQUASH or not is_direct
 
 
 def _message(feature: Feature, approval: Approval, approver: Person, project: Project) -> str:
