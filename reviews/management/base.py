@@ -11,7 +11,7 @@ from reviews.errors import Problem
 from reviews.forms.base import complaint
 from reviews.forms.runs import BudgetForm
 from reviews.management import plain
-from reviews.models import Feature, Job, Project, Step, Worker
+from reviews.models import Feature, Job, Project, Step
 from reviews.values import RubricText, listed
 from reviews.workflow import health, jobs, rubrics, runner
 
@@ -23,9 +23,9 @@ class Command(plain.Command):
     def prepare(self) -> None:
         startup.migrate()
 
-    def warn_if_no_worker(self) -> None:
-        if not Worker.alive().exists():
-            self.warn("No worker is running yet. The work is queued for “harnessweb serve”.")
+    def warn_if_stalled(self, project: Project) -> None:
+        if stall := health.stall(project):
+            self.warn(stall)
 
 
 class Stalled(Problem):

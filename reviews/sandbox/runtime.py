@@ -119,7 +119,7 @@ def _settings(folders: Folders, access: Access, also_read: Sequence[Path]) -> di
     # srt shows what a link leads to only if that is named as well.
     read = [*also_read, *(path for m in mounts for path in (m.path, m.path.resolve()))]
     write = [*own, *(mount.path.resolve() for mount in mounts if mount.writable)]
-    hidden = [path for path, mount in showing.items() if mount is None]
+    hidden = [path.resolve() for path, mount in showing.items() if mount is None]
     allowed = (access.domains or domains.usual(access.settings)) if access.network else ()
     network: dict[str, object] = {"allowedDomains": allowed, "deniedDomains": []}
     if _is_macos():

@@ -1,7 +1,7 @@
 """Which of the machine's files a command is shown. It is the same in every sandbox."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from reviews.sandbox import host
@@ -20,6 +20,7 @@ def view(access: Access) -> dict[Path, Mount | None]:
     """Parents come first, so that each entry overrides what holds it. None hides a folder."""
     hidden = {path.resolve() for path in (Path.home(), *access.hidden)} - {Path("/")}
     mounts = {path: Mount(path) for path in _borrowed(hidden)} | {m.path: m for m in access.mounts}
+    hidden |= {*_through_links(mounts, hidden)}
     showing: dict[Path, Mount | None] = {}
     for path in sorted({*mounts, *hidden}):
         holder = next((showing[parent] for parent in path.parents if parent in showing), None)
@@ -30,6 +31,13 @@ def view(access: Access) -> dict[Path, Mount | None]:
         elif os.access(path, os.F_OK) and (holder is None or holder.writable != mount.writable):
             showing[path] = mount
     return showing
+
+
+def _through_links(mounts: Iterable[Path], hidden: set[Path]) -> Iterator[Path]:
+    """The other names that hidden folders have, in a mount that is named through a link."""
+    for name in mounts:
+        if (real := name.resolve()) != name:
+            yield from (name / each.relative_to(real) for each in hidden if real in each.parents)
 
 
 def _borrowed(hidden: set[Path]) -> Iterator[Path]:

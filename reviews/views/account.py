@@ -48,7 +48,7 @@ def account(request: Request) -> HttpResponse:
         "secret": secret,
         "tokens": Token.objects.filter(author=user),
     }
-    return page(request, "people/account.html", context)
+    return page(request, "people/account.html", context, "tokens")
 
 
 @leads_on

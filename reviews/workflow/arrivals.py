@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from reviews import limits
 from reviews.formats.paths import split_globs
 from reviews.git.clone import Clone
-from reviews.models import Feature, Job, Project
+from reviews.models import Feature, Project
 from reviews.workflow import history, pulls, submit
 from reviews.workflow.lease import Lease
 
@@ -24,7 +24,7 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
         if is_twin or clone.is_ancestor(watched[branch], project.tip):
             taken[branch] = watched[branch]
         # Any other is still there at the next fetch.
-        elif len(due) < limits.BRANCHES_A_FETCH and (not feature or submit.is_open_to(feature)):
+        elif len(due) < limits.BRANCHES_A_FETCH and not (feature and submit.obstacle(feature)):
             taken[branch], due[branch] = watched[branch], feature.ident if feature else branch
     if taken != project.taken_tips:
         with lease.write():
@@ -33,13 +33,14 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
                 submit.request(project, None, branch, ident)
 
 
-def give_up(job: Job, reason: str) -> None:
+def give_up(lease: Lease, reason: str) -> None:
     """A watched branch is tried again, unless the fault is its own."""
+    job = lease.job
     project, branch = Project.objects.get(pk=job.project_id), job.arguments["branch"]
     if job.arguments.get("user_id") or branch not in project.taken_tips:
         return
     feature = _feature_of(project, branch)
-    if project.fetch_error or (feature and not submit.is_open_to(feature)):
+    if project.fetch_error or (feature and submit.obstacle(feature)):
         del project.taken_tips[branch]
         project.save(update_fields=["taken_tips"])
     else:

@@ -69,6 +69,11 @@ def review(lease: Lease) -> None:
             schedule.end(run, report.obstacle)
 
 
+def give_up(lease: Lease, reason: str) -> None:
+    assert lease.job.run
+    schedule.end(lease.job.run, f"There was no final review. {reason}")
+
+
 def _case(project: Project, commit: str, nodes: list[Node]) -> Case:
     """There is no change to read, so only the lines that are about the app as it stands."""
     rubric = project.rubric

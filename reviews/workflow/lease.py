@@ -27,7 +27,8 @@ shutting_down = Event()
 
 
 class LeaseLost(Interrupted):
-    """The job is someone else's now."""
+    def __str__(self) -> str:
+        return "Another worker has taken it over."
 
 
 class Stopped(Interrupted):

@@ -153,6 +153,11 @@ def plan(lease: Lease, draft_id: int, request: str = "") -> None:
         webhooks.about_draft(_store(draft, _completed(draft, blueprint)))
 
 
+def give_up(lease: Lease, reason: str) -> None:
+    if not lease.is_unwanted():
+        webhooks.about_draft(Draft.objects.get(pk=lease.job.arguments["draft_id"]), reason)
+
+
 def _completed(draft: Draft, blueprint: Blueprint) -> Blueprint:
     """With what is not the planner's to say, or that it left as it was."""
     before = draft.blueprint

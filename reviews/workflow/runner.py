@@ -6,8 +6,8 @@ from collections.abc import Callable
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 
 from reviews import limits, telemetry
-from reviews.errors import Problem
-from reviews.models import Draft, Job, Project, Remedy, Step
+from reviews.errors import Interrupted, Problem
+from reviews.models import Job, Project, Remedy, Step
 from reviews.secrecy import scrubbed
 from reviews.workflow import (
     arrivals,
@@ -38,7 +38,6 @@ from reviews.workflow import (
 )
 from reviews.workflow.lease import (
     Lease,
-    LeaseLost,
     NoRoom,
     Paused,
     ShuttingDown,
@@ -72,6 +71,14 @@ _STEPS: dict[str, Callable[..., None]] = {
     Step.REVERT: revert.revert,
     Step.NOTIFY: webhooks.notify,
 }
+# For steps that have no feature to say that they failed.
+_GIVING_UP: dict[str, Callable[[Lease, str], None]] = {
+    Step.SUBMIT: arrivals.give_up,
+    Step.PLAN: planning.give_up,
+    Step.ADOPT: planning.give_up,
+    Step.FINAL: final_review.give_up,
+}
+_DATABASE_LOST = (OperationalError, InterfaceError, InternalError)
 
 
 def run(job_id: int) -> None:
@@ -85,35 +92,49 @@ def run_here(step: Step, project: Project, **arguments: object) -> Job:
     with transaction.atomic():
         lease = Lease.claim(Job.objects.create(step=step, project=project, arguments=arguments).pk)
     assert lease
-    _run(lease)
+    interruption = _run(lease)
     job = Job.objects.get(pk=lease.job.pk)
     if job.status != Job.Status.DONE:
         jobs.stop(job)  # It was put back, and nobody will be waiting for it.
-        raise Problem(job.message or str(NoRoom()))
+        raise Problem(interruption or job.message)
     project.refresh_from_db()
     return job
 
 
-def _run(lease: Lease) -> None:
-    job = lease.job
+def _run(lease: Lease) -> str:
+    """Returns what kept the job from coming to an end, if anything did."""
+    job, interruption = lease.job, ""
     try:
         with lease.kept_alive():
             _attempt(lease)
-    except ShuttingDown as ending:
-        # It may be the job itself that fills the disk.
-        lease.release(counts_as_a_try=isinstance(ending, NoRoom))
-    except Waiting as delay:
-        lease.wait(delay)
-    except Paused as pause:
-        lease.set_aside(str(pause))
-    except LeaseLost:
-        logger.warning("Job %s is no longer this worker's", job.pk)
+    except Interrupted as ending:
+        interruption = str(ending)
+        _put_back(lease, ending)
+    except _DATABASE_LOST as error:
+        # The lease runs out, and the job is tried again.
+        logger.warning("Job %s lost the database: %s", job.pk, error)
+        connection.close()
+        return scrubbed(f"The database failed: {error}")
     finally:
         remove_tree(repository.scratch_folder() / str(job.lease))
     if job.lock and (
         waiting := Job.objects.filter(lock=job.lock, status=Job.Status.QUEUED).first()
     ):
         jobs.nudge(waiting)
+    return interruption
+
+
+def _put_back(lease: Lease, ending: Interrupted) -> None:
+    match ending:
+        case ShuttingDown():
+            # It may be the job itself that fills the disk.
+            lease.release(counts_as_a_try=isinstance(ending, NoRoom))
+        case Waiting():
+            lease.wait(ending)
+        case Paused():
+            lease.set_aside(str(ending))
+        case _:
+            logger.warning("Job %s is no longer this worker's", lease.job.pk)
 
 
 def _attempt(lease: Lease) -> None:
@@ -129,10 +150,8 @@ def _attempt(lease: Lease) -> None:
             _STEPS[job.step](lease, **job.arguments)
     except (Problem, Stopped) as ending:
         _fail(lease, str(ending), getattr(ending, "remedy", None))
-    except (OperationalError, InterfaceError, InternalError) as error:
-        # The lease runs out, and the job is tried again.
-        logger.warning("Job %s lost the database: %s", job.pk, error)
-        connection.close()
+    except _DATABASE_LOST:
+        raise
     except Exception as error:
         logger.exception("Job %s crashed", job.pk)
         _fail(lease, scrubbed(f"The harness crashed in the {job.step} step: {error!r}"), None)
@@ -153,11 +172,7 @@ def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
             if remedy is None and job.step == Step.BUILD and not lease.is_unwanted():
                 schedule.pause(feature.run, f"{feature}: {reason}")
             schedule.advance(feature.project)
-        elif job.step == Step.FINAL and job.run:
-            schedule.end(job.run, f"There was no final review. {reason}")
-        elif job.step == Step.SUBMIT:
-            arrivals.give_up(job, reason)
-        elif job.step in (Step.PLAN, Step.ADOPT) and not lease.is_unwanted():
-            webhooks.about_draft(Draft.objects.get(pk=job.arguments["draft_id"]), reason)
+        elif give_up := _GIVING_UP.get(job.step):
+            give_up(lease, reason)
         if pulls.left_over().filter(job=job).exists():
             projects.refresh(job.project)

@@ -8,17 +8,20 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
 from reviews.models import Approval, Feature, Job, Project, Round, State, Step
 from reviews.values import FeatureText, storable
-from reviews.workflow import evaluate, features, jobs, projects, repository, rounds, states
+from reviews.workflow import evaluate, features, jobs, projects, repository, rounds
 from reviews.workflow.lease import Lease
 
 _UNMERGED = set(State) - {State.MERGED, State.CLOSED}
-_OPEN_TO_SUBMITS = set(State) - {State.BUILDING, State.APPROVED, State.MERGING}
+_BUSY = {State.BUILDING, State.APPROVED, State.MERGING}
 
 
-def is_open_to(feature: Feature) -> bool:
-    return feature.state in _OPEN_TO_SUBMITS and not (
-        feature.job and feature.job.step == Step.REVERT
-    )
+def obstacle(feature: Feature) -> str:
+    """Why it cannot take a new round just now."""
+    if feature.state in _BUSY:
+        return f"{feature} cannot take a new round while it is {feature.state}."
+    if feature.job and feature.job.step == Step.REVERT:
+        return f"{feature} is being reverted. Submit it once that is done."
+    return ""
 
 
 def request(
@@ -48,9 +51,8 @@ def submit(
     with lease.finish():
         feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
         if candidate and not (feature.current and feature.current.branch_tip == head):
-            states.require(feature, *_OPEN_TO_SUBMITS)
-            if feature.job and feature.job.step == Step.REVERT:
-                raise Problem(f"{feature} is being reverted. Submit it once that is done.")
+            if why := obstacle(feature):
+                raise Problem(why)
             round = feature.current = rounds.add(
                 feature,
                 candidate,

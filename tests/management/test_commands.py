@@ -3,8 +3,10 @@ import json
 import pytest
 from django.core.management import call_command
 
+from reviews import limits
 from reviews.management import base
 from reviews.models import Flag, Project
+from reviews.workflow import health
 from tests.support.sample import BROKEN, GOOD
 
 
@@ -42,6 +44,14 @@ def test_a_project_chooses_its_sandbox_domains_and_memory(command):
     assert project.exceptions == ["the network to a.example, *.b.example"]
 
 
+def test_a_machine_that_has_no_worker_is_named_when_it_is_set(command, settings):
+    settings.MACHINE = "ada"
+    health.report_alive("ada's", list(limits.QUEUE_THREADS))
+
+    assert "No worker is alive on adda." in command("project", "set", "app", "--machine=adda")
+    assert command("project", "set", "app", "--machine=ada") == "Saved app.\n"
+
+
 def test_project_add_without_a_test_command_proposes_one(command, repo):
     assert "harnessweb project set two --setup" in command("project", "add", "two", repo.path)
 
@@ -59,7 +69,8 @@ def test_project_add_refuses_with_the_cause_and_adds_nothing(
 
 def test_submit_and_status(command, harness):
     harness.repo.branch("work", GOOD)
-    assert "work is round 1 of greet" in command("submit", "app", "work", "--feature=greet")
+    said = command("submit", "app", "work", "--feature=greet")
+    assert ("work is round 1 of greet" in said, "No worker is alive" in said) == (True, True)
     harness.work()
     greet, part = json.loads(command("status", "app", "--wait", "--format=json"))["features"]
     expected = {"id": "greet", "state": "in_review", "rounds": 1, "round": 1, "verdict": "pass"}

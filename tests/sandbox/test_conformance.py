@@ -111,6 +111,20 @@ class TestSecrets:
         assert (outcome.ok, outcome.output) == (True, "Text of other\n" if mounted else "")
 
     @every_sandbox
+    def test_they_are_hidden_in_a_mount_that_is_named_through_a_link(
+        self, opened, tmp_path, tmp_path_factory, backend
+    ):
+        (link := tmp_path_factory.mktemp("links") / "link").symlink_to(tmp_path)
+        workspace, names = opened(mounts=(str(link),), **backend), ("data", "repo", "other")
+        for name in names:
+            put(tmp_path / name / "file", f"Text of {name}\n")
+        files = " ".join(f"{top}/{name}/file" for top in (link, tmp_path) for name in names)
+
+        outcome = workspace.run(f"cat {files} 2>/dev/null")
+
+        assert set(outcome.output.splitlines()) == {"Text of other"}
+
+    @every_sandbox
     def test_toolchains_under_home_work_and_the_credentials_beside_them_do_not_show(
         self, opened, home, monkeypatch, backend
     ):

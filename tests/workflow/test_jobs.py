@@ -1,10 +1,11 @@
 import time
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
 from harnessweb.celery import app
 from reviews import limits
+from reviews.errors import Problem
 from reviews.models import Blob, Entry, Job
 from reviews.values import Kind, Line
 from reviews.workflow import (
@@ -17,7 +18,7 @@ from reviews.workflow import (
     runs,
     trial,
 )
-from reviews.workflow.lease import Lease
+from reviews.workflow.lease import Lease, LeaseLost, NoRoom
 from reviews.workflow.proposal import Proposal
 from tests.support.harness import verdicts
 from tests.support.sample import GOOD
@@ -58,6 +59,24 @@ def test_a_crash_asks_for_attention(harness, monkeypatch):
 def test_stop_before_a_job_begins(harness):
     runs.stop(runs.build(harness.feature(), harness.user), harness.user)
     assert (harness.feature().state, Job.objects.active().count()) == ("needs_attention", 0)
+
+
+@pytest.mark.parametrize(
+    ("ending", "said"),
+    [
+        (NoRoom(), "disk was full"),
+        (LeaseLost(), "Another worker"),
+        (OperationalError("it has gone away"), "The database failed: it has gone away"),
+    ],
+)
+def test_a_command_says_what_cut_its_job_short(harness, monkeypatch, ending, said):
+    def cut_short(lease):
+        raise ending
+
+    monkeypatch.setitem(runner._STEPS, "fetch", cut_short)
+
+    with pytest.raises(Problem, match=said):
+        harness.refresh()
 
 
 def test_a_closed_feature_keeps_its_rounds_and_can_be_reopened(harness):

@@ -83,6 +83,8 @@ class Command(base.Command):
             form = _filled(SettingsForm, base.find_project(name), options)
             projects.change(form.instance, form.changed_data, accounts.owner())
             self.say(f"Saved {name}.")
+            if "machine" in form.changed_data:
+                self.warn_if_stalled(form.instance)
             return
         project = _filled(NewProjectForm, Project(name=name), options).instance
         projects.add(_filled(SettingsForm, project, options).instance)

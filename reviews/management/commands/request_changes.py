@@ -22,7 +22,7 @@ class Command(base.Command):
         feature = decide.request_changes(feature, number, accounts.owner(), message)
         if feature.state == State.BUILDING:
             self.say(f"The generator is building round {feature.next_round_number} of {feature}.")
-            self.warn_if_no_worker()
+            self.warn_if_stalled(feature.project)
         else:
             self.say(f"Changes requested. {feature} waits for its next submit.")
             self.say(f"For its builder: harnessweb feedback {shlex.join([name, id])}")

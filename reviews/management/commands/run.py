@@ -45,7 +45,7 @@ class Command(base.Command):
             self.say(install.link(asked))
         if obstacle := runs.obstacle(project):
             self.warn(obstacle)
-        self.warn_if_no_worker()
+        self.warn_if_stalled(project)
 
     def _control(self, project: Project, word: str, budget: Decimal | None) -> None:
         if (run := runs.open_runs(project).last()) is None:

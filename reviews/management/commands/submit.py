@@ -28,4 +28,4 @@ class Command(base.Command):
         assert job.feature
         self.say(job.message)
         self.say(install.link(job.feature))
-        self.warn_if_no_worker()
+        self.warn_if_stalled(project)
