@@ -1,7 +1,7 @@
 # make run ARGS="--port 9000"    make test ARGS="-k merge"
 PYTHON ?= python3
 BIN := .venv/bin
-SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser --compile-bytecode
+SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser
 # One more than there are cores, since some tests mostly wait.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist worksteal
 ON_SERVERS := tests/faults/test_steps.py $(patsubst %,tests/workflow/test_%.py,jobs machines merge)
@@ -10,7 +10,7 @@ ON_SERVERS := tests/faults/test_steps.py $(patsubst %,tests/workflow/test_%.py,j
 
 run: $(BIN)/uv
 	@scripts/need bwrap || echo "Starting without a sandbox."
-	@$(SYNC) --no-dev
+	@$(SYNC) --no-dev --compile-bytecode
 	@exec $(BIN)/harnessweb serve --demo $(ARGS)
 
 # Everything on SQLite. Then, on PostgreSQL and Redis, all that hangs on leases, locks and turns.

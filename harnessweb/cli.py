@@ -49,6 +49,8 @@ def main() -> None:
         os.environ.pop(name, None)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    # At the default of 700, collecting garbage takes a fifth of a command's time.
+    gc.set_threshold(50_000)
     command, *arguments = sys.argv[1:] or ["--help"]
 
     if command in ("-h", "--help", "help") and not arguments:
@@ -58,8 +60,7 @@ def main() -> None:
 
         print(version("harnessweb"))
     elif command == "evaluate":
-        # Setting Django up and collecting garbage would each take a fifth of a static evaluation.
-        gc.set_threshold(100_000)
+        # Setting Django up would take a fifth of a static evaluation.
         from reviews.management.commands.evaluate import Command
 
         Command().run_from_argv(["harnessweb", command, *arguments])

@@ -32,11 +32,11 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> WSGIApplication:
+        gc.set_threshold(20_000)
         from harnessweb.wsgi import application
 
         # A full collection stops every thread, and would go through all of Django each time.
         gc.freeze()
-        gc.set_threshold(20_000)
         return application
 
 

@@ -28,6 +28,14 @@ _MANAGERS = {
 _INSTALLED_TOOLS = (".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx/venvs")
 # On PATH these are often only links, into /opt or a package manager's own folders.
 _OFTEN_LINKED = "python3 node yarn pnpm bun deno go java mvn gradle ruby php"
+# By the sign of a kind of installation. Elsewhere, a src or conf folder is somebody's own.
+_BESIDE_PROGRAMS = {
+    "bin": "lib lib64 libexec include share",
+    "bin/java": "conf",
+    "bin/mvn": "boot conf/logging",
+    "conda-meta": "ssl",
+    "pkg/tool": "pkg/tool src go.env VERSION",
+}
 
 _NETWORK_VARIABLE = re.compile(
     r"(?i:(https?|all|no)_proxy)"
@@ -57,10 +65,10 @@ def toolchains() -> Iterator[Path]:
     yield from map(Path, toolchain_variables().values())
     yield from (Path.home() / folder for folder in _INSTALLED_TOOLS)
     yield from (Path(sys.prefix), Path(sys.base_prefix))
-    for folder in search_path():
+    linked = [Path(each).resolve() for each in map(shutil.which, _OFTEN_LINKED.split()) if each]
+    yield from linked
+    for folder in {*search_path(), *(each.parent for each in linked if each.parent.name == "bin")}:
         yield from _installation(folder)
-    for found in filter(None, map(shutil.which, _OFTEN_LINKED.split())):
-        yield from _with_its_libraries(Path(found).resolve())
 
 
 def _with_its_libraries(program: Path) -> Iterable[Path]:
@@ -78,8 +86,9 @@ def _installation(bin_folder: Path) -> Iterator[Path]:
         for home in re.findall(r"^home = (/.*)", config.read_text(), re.MULTILINE):
             yield from _installation(Path(home)) if Path(home) != bin_folder else ()
     elif prefix not in (Path.home(), Path.home() / ".local", Path("/")):
-        parts = ("lib", "lib64", "libexec", "include", "share", "ssl", "conf", "pkg/tool", "src")
-        yield from (prefix / part for part in parts)
+        for sign, parts in _BESIDE_PROGRAMS.items():
+            if os.access(prefix / sign, os.F_OK):
+                yield from (prefix / part for part in parts.split())
 
 
 def network_variables() -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from glob import glob
 from pathlib import Path
 
 from reviews.sandbox import host
@@ -19,7 +20,8 @@ _ETC = """
 def view(access: Access) -> dict[Path, Mount | None]:
     """Parents come first, so that each entry overrides what holds it. None hides a folder."""
     hidden = {path.resolve() for path in (Path.home(), *access.hidden)} - {Path("/")}
-    mounts = {path: Mount(path) for path in _borrowed(hidden)} | {m.path: m for m in access.mounts}
+    mounts = {path: Mount(path) for path in _borrowed(hidden)}
+    mounts |= {mount.path: mount for mount in access.mounts if os.access(mount.path, os.F_OK)}
     hidden |= {*_through_links(mounts, hidden)}
     showing: dict[Path, Mount | None] = {}
     for path in sorted({*mounts, *hidden}):
@@ -28,25 +30,25 @@ def view(access: Access) -> dict[Path, Mount | None]:
         if mount is None:
             if holder and path.is_dir():
                 showing[path] = None
-        elif os.access(path, os.F_OK) and (holder is None or holder.writable != mount.writable):
+        elif holder is None or holder.writable != mount.writable:
             showing[path] = mount
     return showing
+
+
+def _borrowed(hidden: set[Path]) -> Iterator[Path]:
+    patterns = [f"/{name}" for name in _SYSTEM.split()] + [f"/etc/{name}" for name in _ETC.split()]
+    system = (name for pattern in patterns for name in glob(pattern))  # noqa: PTH207
+    yield from (Path(name) for name in system if os.access(name, os.F_OK))
+    # Being on PATH does not make the home folder, or /tmp, a toolchain.
+    shared = {Path("/tmp").resolve(), *hidden, *(up for path in hidden for up in path.parents)}
+    for path in set(host.toolchains()):
+        if os.access(path, os.F_OK) and path.resolve() not in shared:
+            yield path
 
 
 def _through_links(mounts: Iterable[Path], hidden: set[Path]) -> Iterator[Path]:
     """The other names that hidden folders have, in a mount that is named through a link."""
     for name in mounts:
-        if (real := name.resolve()) != name:
-            yield from (name / each.relative_to(real) for each in hidden if real in each.parents)
-
-
-def _borrowed(hidden: set[Path]) -> Iterator[Path]:
-    yield from (Path("/", name) for name in _SYSTEM.split())
-    yield from (path for glob in _ETC.split() for path in Path("/etc").glob(glob))
-    yield from (path for path in host.toolchains() if not _is_shared_folder(path, hidden))
-
-
-def _is_shared_folder(path: Path, hidden: set[Path]) -> bool:
-    """Being on PATH does not make the home folder, or /tmp, a toolchain."""
-    real = path.resolve()
-    return real == Path("/tmp").resolve() or any(folder.is_relative_to(real) for folder in hidden)
+        real = os.path.realpath(name)
+        inside = (each for each in hidden if str(each).startswith(f"{real}/"))
+        yield from (name / each.relative_to(real) for each in inside)

@@ -9,11 +9,13 @@ import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 from reviews import limits
 from reviews.errors import Interrupted
+from reviews.sandbox import process
 from reviews.sandbox.backends import BACKENDS
 from reviews.sandbox.door import Door
 from reviews.workspace.opening import open_workspace
@@ -90,9 +92,10 @@ class TestSecrets:
         self, opened, monkeypatch, backend
     ):
         monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-made-up")
-        workspace = opened(setup="env", **backend)
+        shows_all = "env; cat /proc/[0-9]*/environ" if "sandbox" in backend else "env"
+        workspace = opened(setup=shows_all, **backend)
 
-        for outcome in (workspace.set_up(), workspace.run("env")):
+        for outcome in (workspace.set_up(), workspace.run(shows_all)):
             assert "CI=true" in outcome.output
             assert "sk-made-up" not in outcome.output
 
@@ -132,10 +135,11 @@ class TestSecrets:
         put(home / ".tool/lib/greeting", "hello\n")
         (home / "links").mkdir()
         (home / "links/deno").symlink_to(put(home / "opt/deno/bin/deno", "#!/bin/sh\necho here\n"))
-        secrets = [put(home / ".tool/credentials"), put(home / ".netrc")]
+        names = (".tool/credentials", ".tool/src/private.go", ".tool/conf/settings.xml", ".netrc")
+        secrets = " ".join(str(put(home / name)) for name in names)
         monkeypatch.setenv("PATH", f"{home}/.tool/bin:{home}/links:{home}", prepend=os.pathsep)
 
-        outcome = opened(**backend).run(f"greet; deno; cat {secrets[0]} {secrets[1]} 2>/dev/null")
+        outcome = opened(**backend).run(f"greet; deno; cat {secrets} 2>/dev/null")
 
         assert outcome.output == "hello\nhere\n"
 
@@ -328,10 +332,15 @@ class TestNoProcessSurvives:
 @every_backend
 class TestBounds:
     @pytest.mark.parametrize("command", ["sleep 600", "exec >&- 2>&-; sleep 600"])
-    def test_a_command_that_hangs_is_ended(self, opened, backend, command):
-        outcome = opened(**backend).run(command, seconds=0.1)
+    def test_a_command_that_hangs_is_ended(self, opened, monkeypatch, backend, command):
+        heard, workspace = [], opened(**backend)
+        # Its time is up as soon as it has started, however long that takes.
+        monkeypatch.setattr(process, "time", SimpleNamespace(monotonic=lambda: 61 * len(heard)))
 
-        assert (outcome.exit_code, outcome.summary) == (None, "did not finish in 0.1 s")
+        outcome = workspace.run(f"{DAEMON}; {command}", seconds=60, listener=heard.append)
+
+        assert (outcome.exit_code, outcome.summary) == (None, "did not finish in 60 s")
+        assert (outcome.output, daemon_has_ended(workspace)) == ("started\n", True)
 
     def test_a_flood_of_output_is_ended(self, opened, backend):
         heard = []
