@@ -11,6 +11,7 @@ RUN pip install --no-cache-dir '/source[browser,postgres,otel]' \
     && install --directory --owner harnessweb /data
 
 USER harnessweb
+WORKDIR /data
 ENV HARNESSWEB_HOME=/data HARNESSWEB_LOG_FORMAT=json
 VOLUME /data
 EXPOSE 8000

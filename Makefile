@@ -6,7 +6,7 @@ SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist worksteal
 ON_SERVERS := tests/faults/test_steps.py $(patsubst %,tests/workflow/test_%.py,jobs machines merge)
 
-.PHONY: run test test-servers tools lint dev
+.PHONY: run test test-servers tools programs lint dev
 
 run: $(BIN)/uv
 	@scripts/need bwrap || echo "Starting without a sandbox."
@@ -21,7 +21,9 @@ test: tools
 test-servers: tools
 	TEST_ON=servers $(PYTEST) $(or $(ARGS),tests/workflow tests/faults tests/views tests/api tests/test_rules.py)
 
-tools: dev
+tools: dev programs
+
+programs: $(BIN)/uv
 	@scripts/need-for-tests
 
 lint: dev

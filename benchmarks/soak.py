@@ -17,6 +17,8 @@ import django
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
+RECOVERY_SECONDS = 60
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -45,6 +47,8 @@ def main() -> None:
         finally:
             pprint(soak.figures)
     shutil.rmtree(homes)
+    if soak.figures.longest_recovery > RECOVERY_SECONDS:
+        sys.exit(f"A job was left for more than {RECOVERY_SECONDS} s.")
 
 
 if __name__ == "__main__":

@@ -146,3 +146,4 @@ urlpatterns = [
     path("new-project/", projects.add, name="add-project"),
     path("projects/<slug:name>/", include(of_project)),
 ]
+handler500 = system.server_error

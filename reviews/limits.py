@@ -30,6 +30,7 @@ ROUND_BYTES = 200 * MB
 MERGE_TRIES = 5
 WATCH_PATH_SECONDS = 20
 WATCH_URL_SECONDS = 120
+WATCH_DAYS = 7
 BRANCHES_A_FETCH = 20
 # The shortest and the longest pause between two looks at a pull request.
 PULL_SECONDS = 10, 120

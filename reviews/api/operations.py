@@ -6,9 +6,10 @@ from importlib.metadata import version
 from typing import Annotated, Any
 
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import NinjaAPI, Query, Status
+from ninja.errors import ValidationError
 from ninja.security import HttpBearer
 
 from reviews import limits, models
@@ -16,7 +17,7 @@ from reviews.api import shapes
 from reviews.api.shapes import Feature
 from reviews.diffs.files import key_of
 from reviews.errors import NotAllowed, Problem
-from reviews.values import FeatureText, Side
+from reviews.values import FeatureText
 from reviews.views import access, gate
 from reviews.views.access import Request
 from reviews.views.listing import WAITING
@@ -36,8 +37,10 @@ class Token(HttpBearer):
         if (known := accounts.use_token(token)) is None:
             return None
         request.user, route = known.author, request.resolver_match
-        if "name" in route.kwargs:
-            gate.admit(request, route.kwargs["name"])
+        if name := route.kwargs.get("name"):
+            if known.project and known.project.name != name:
+                raise Http404
+            gate.admit(request, name)
         may_submit = known.scope == known.Scope.SUBMIT and route.url_name == submit_branch.__name__
         if not (request.method == "GET" or may_submit or known.scope == known.Scope.ACT):
             raise NotAllowed(f"This token's scope is {known.scope}, which does not allow that.")
@@ -51,6 +54,18 @@ api = NinjaAPI(title="harnessweb", version=version("harnessweb"), auth=Token(), 
 def refuse(request: HttpRequest, problem: Problem) -> HttpResponse:
     status = HTTPStatus.FORBIDDEN if isinstance(problem, NotAllowed) else HTTPStatus.CONFLICT
     return api.create_response(request, {"detail": str(problem)}, status=status)
+
+
+@api.exception_handler(ValidationError)
+def refuse_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    """In words, like any other refusal."""
+    faults = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors)
+    return api.create_response(request, {"detail": " ".join(faults)}, status=422)
+
+
+def _projects(request: Any) -> QuerySet[models.Project]:
+    projects, only = access.visible_projects(request), request.auth.project_id
+    return projects.filter(pk=only) if only else projects
 
 
 def _page(rows: QuerySet[Any], shape: Callable[[Any], object], after: int, limit: int) -> Page:
@@ -67,14 +82,14 @@ def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
 @api.get("/inbox", response=shapes.Features)
 def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The features that wait for a person, in all your projects."""
-    ours = models.Feature.objects.filter(project__in=access.visible_projects(request))
+    ours = models.Feature.objects.filter(project__in=_projects(request))
     return _features(ours.filter(state__in=WAITING), after, limit)
 
 
 @api.get("/projects", response=shapes.Projects)
 def list_projects(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The projects in which you have a role."""
-    return _page(access.visible_projects(request), shapes.Project.of, after, limit)
+    return _page(_projects(request), shapes.Project.of, after, limit)
 
 
 @api.get(_PROJECT, response=shapes.Project)
@@ -87,7 +102,7 @@ def get_project(request: Request, name: str) -> shapes.Project:
 def submit_branch(request: Request, name: str, given: shapes.Submission) -> Status[shapes.Job]:
     """Hand in a branch. Its job says what came of that."""
     project = access.find_project(request, name)
-    job = submit.request(project, request.user, given.branch, given.feature, given.description)
+    job = submit.request(project, request.user, given.branch, given.feature_id, given.description)
     return Status(202, shapes.Job.of(job))
 
 
@@ -204,6 +219,13 @@ def merge(
     return Status(202, get_feature(request, name, key))
 
 
+@api.post(_ROUND + "/withdraw", response=Feature)
+def withdraw(request: Request, name: str, key: int, number: int) -> Feature:
+    """Take back an approval that has not landed. Its pull request is closed."""
+    decide.withdraw_approval(access.find_feature(request, name, key), number, request.user)
+    return get_feature(request, name, key)
+
+
 @api.post(_ROUND + "/request-changes", response=Feature)
 def request_changes(
     request: Request, name: str, key: int, number: int, given: shapes.Words = _NO_WORDS
@@ -220,10 +242,8 @@ def add_flag(
 ) -> Status[shapes.Flag]:
     """Object to a line, a file or the whole round."""
     round = access.find_round(request, name, key, number)
-    if given.line and not given.path:
-        raise Problem("A line needs the path of its file.")
     lines = range(given.line, given.line + 1) if given.line else None
-    selection = flags.Selection(given.path and key_of(given.path), Side(given.side), lines)
+    selection = flags.Selection(given.path and key_of(given.path), given.side, lines)
     return Status(201, shapes.Flag.of(flags.add(round, request.user, given.text, selection)))
 
 

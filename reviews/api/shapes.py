@@ -2,9 +2,9 @@
 
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Generic, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from reviews import limits, models
 from reviews.values import Side, Status, Verdict
@@ -29,7 +29,7 @@ class NewFeature(Taken):
 
 class Submission(Taken):
     branch: Name = Field(min_length=1)
-    feature: Name = Field(default="", description="Its id. Default: the branch's name")
+    feature_id: Name = Field(default="", description="Default: the branch's name")
     description: Text = Field(default="", description="For a new feature")
 
 
@@ -45,7 +45,13 @@ class NewFlag(Taken):
     text: Text
     path: Text = Field(default="", description="Default: the whole round")
     line: Number | None = Field(None, description="Default: the whole file")
-    side: Literal["old", "new"] = "new"
+    side: Side = Side.NEW
+
+    @model_validator(mode="after")
+    def _is_a_place(self) -> Self:
+        if self.line and not self.path:
+            raise ValueError("A line needs the path of its file")
+        return self
 
 
 class Waiver(Taken):
@@ -60,6 +66,10 @@ class NewRun(Taken):
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     after: int | None = Field(description="Pass it back for the next page. Null on the last")
+
+
+class Refusal(BaseModel):
+    detail: str
 
 
 class Project(BaseModel):
@@ -134,13 +144,16 @@ class Flag(BaseModel):
     text: str
     path: str | None
     line: int | None
+    last_line: int | None
+    side: Side
     is_open: bool
 
     @classmethod
     def of(cls, flag: models.Flag) -> "Flag":
         return cls(
             number=flag.number, round=flag.round.number, author=flag.author.username,
-            text=flag.text, path=flag.path or None, line=flag.line, is_open=not flag.closed_at,
+            text=flag.text, path=flag.path or None, line=flag.line,
+            last_line=flag.last_line or flag.line, side=Side(flag.side), is_open=not flag.closed_at,
         )  # fmt: skip
 
 
@@ -202,18 +215,18 @@ class Event(BaseModel):
 
 class Job(BaseModel):
     key: int
-    status: str = Field(description=", ".join(models.Job.Status.values))
+    status: str = Field(json_schema_extra={"enum": [*models.Job.Status.values]})
     message: str
-    feature: int | None = Field(description="Its key, once that is known")
+    feature_key: int | None = Field(description="Once that is known")
 
     @classmethod
     def of(cls, job: models.Job) -> "Job":
-        return cls(key=job.pk, status=job.status, message=job.message, feature=job.feature_id)
+        return cls(key=job.pk, status=job.status, message=job.message, feature_key=job.feature_id)
 
 
 class Run(BaseModel):
     key: int
-    status: str = Field(description=", ".join(models.Run.Status.values))
+    status: str = Field(json_schema_extra={"enum": [*models.Run.Status.values]})
     reason: str
     dollars: float
     url: str

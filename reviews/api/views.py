@@ -17,6 +17,10 @@ from reviews.views.access import Request
 
 Schema = dict[str, Any]
 _PREFIX = "/api/v1/"
+_REFUSED = {
+    "description": "Refused",
+    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}},
+}
 
 
 @login_not_required
@@ -34,8 +38,14 @@ def operation(request: Request, rest: str) -> HttpResponse:
 
 def _document() -> Schema:
     from reviews.api.operations import api
+    from reviews.api.shapes import Refusal
 
-    return dict(api.get_openapi_schema(path_prefix=_PREFIX))
+    document = dict(api.get_openapi_schema(path_prefix=_PREFIX))
+    document["components"]["schemas"]["Refusal"] = Refusal.model_json_schema()
+    for methods in document["paths"].values():
+        for about in methods.values():
+            about["responses"]["4XX"] = _REFUSED
+    return document
 
 
 @login_not_required
@@ -59,7 +69,7 @@ def manual(request: Request) -> HttpResponse:
 def _operations(document: Schema) -> Iterator[Schema]:
     for path, methods in document["paths"].items():
         for method, about in methods.items():
-            ((status, answer),) = about["responses"].items()
+            status, answer = next(iter(about["responses"].items()))
             yield {
                 "method": method.upper(),
                 "path": path,

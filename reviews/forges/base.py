@@ -38,6 +38,8 @@ class Pull:
     number: int
     url: str
     head: str
+    # The branch that it goes into, which anybody with write access can change.
+    target: str
     standing: Standing
     merge_commit: str
     checks: Checks
@@ -109,6 +111,7 @@ class Forge(ABC):
                 number=number,
                 url=url if re.match("https?://", url) else f"{self.address}/{self.repository}",
                 head=pull["head"]["sha"],
+                target=pull["base"]["ref"],
                 standing=standing,
                 # Before the merge, GitHub gives a trial commit here.
                 merge_commit=(pull["merge_commit_sha"] or "") if pull["merged"] else "",

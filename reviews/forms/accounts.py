@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 
 from reviews.errors import Problem
 from reviews.models import Role, Token
-from reviews.workflow import accounts
+from reviews.workflow import accounts, team
 
 
 class _Username(auth_forms.UsernameField):
@@ -62,6 +62,17 @@ def _reword(first: forms.Field, second: forms.Field) -> None:
 class TokenForm(forms.Form):
     label = forms.CharField(label="What it is for", max_length=100)
     scope = forms.ChoiceField(label="It can", choices=Token.Scope.choices)
+
+    def __init__(self, user: User, data: Any = None) -> None:
+        super().__init__(data)
+        self.fields["project"] = forms.ModelChoiceField(
+            team.projects_of(user).reached(),
+            label="Project",
+            empty_label="All your projects",
+            to_field_name="name",
+            required=False,
+            error_messages={"invalid_choice": f"{user} has no project “%(value)s”."},
+        )
 
 
 class RoleForm(forms.Form):

@@ -81,8 +81,16 @@ class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
             raise forms.ValidationError(str(problem)) from None
 
     def full_clean(self) -> None:
-        """A refused form comes back without its secrets, which must not be lost unnoticed."""
         super().full_clean()
+        self._ask_for_secrets_again()
+
+    def refuse(self, field: str, why: str) -> None:
+        """For what only the workflow can find, once the form has been found valid."""
+        self.add_error(field, why)
+        self._ask_for_secrets_again()
+
+    def _ask_for_secrets_again(self) -> None:
+        """A refused form comes back without them, and they must not be lost unnoticed."""
         for name, field in self.fields.items():
             typed = self.data.get(name) or ""
             is_new = typed not in (field.prepare_value(typed), self.initial.get(name))

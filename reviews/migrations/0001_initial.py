@@ -878,6 +878,7 @@ class Migration(migrations.Migration):
                 ("pushed_at", models.DateTimeField(null=True)),
                 ("checked_on", models.CharField(blank=True, max_length=64)),
                 ("was_announced", models.BooleanField(default=False)),
+                ("fault", models.TextField(blank=True)),
                 ("is_settled", models.BooleanField(default=False)),
                 (
                     "job",
@@ -1677,6 +1678,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="reviews.project",
                     ),
                 ),
             ],

@@ -122,6 +122,8 @@ class PullRequest(models.Model):
     checked_on = models.CharField(max_length=64, blank=True)
     # The webhook has been told that the host holds it up.
     was_announced = models.BooleanField(default=False)
+    # Why the last try at closing it failed.
+    fault = models.TextField(blank=True)
     # It has been merged or closed, and nothing is left to do about it.
     is_settled = models.BooleanField(default=False)
 

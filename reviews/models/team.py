@@ -61,6 +61,8 @@ class Token(Ticket):
         ACT = "act", "All that you can, merging too"
 
     scope = models.CharField(max_length=10, choices=Scope)
+    # None for all in which its author has a role.
+    project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     used_at = models.DateTimeField(null=True)
 
 

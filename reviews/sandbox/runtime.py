@@ -22,7 +22,7 @@ from reviews.sandbox.base import Access, Folders, Launch, Mount
 from reviews.sandbox.probe import failure
 from reviews.sandbox.view import view
 
-PACKAGE = "@anthropic-ai/sandbox-runtime"
+PACKAGE = "@anthropic-ai/sandbox-runtime@0.0.84"
 
 # srt's proxy is the only way out, and it is srt that goes on through the machine's.
 _PROXY_VARIABLE = re.compile(r"(?i)(https?|all|no|pip|uv)_proxy|npm_config_(https_|no)?proxy")

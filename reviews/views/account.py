@@ -22,7 +22,8 @@ def account(request: Request) -> HttpResponse:
     # A copy, since a form writes what was typed into its instance even if it is invalid.
     user, sent = User.objects.get(pk=request.user.pk), {request.POST.get("form"): request.POST}
     is_by_link = request.session.get(auth.BACKEND_SESSION_KEY) == BY_LINK
-    profile, token = ProfileForm(sent.get("profile"), instance=user), TokenForm(sent.get("token"))
+    profile = ProfileForm(sent.get("profile"), instance=user)
+    token = TokenForm(user, sent.get("token"))
     # A password would be a way round the proxy.
     has_password = not settings.PROXY_USER_HEADER
     password = password_form(user, sent.get("password"), is_by_link) if has_password else None
@@ -38,7 +39,7 @@ def account(request: Request) -> HttpResponse:
         return redirect("account")
     if token.is_valid():
         try:
-            secret, token = accounts.make_token(user, **token.cleaned_data), TokenForm()
+            secret, token = accounts.make_token(user, **token.cleaned_data), TokenForm(user)
         except Problem as problem:
             token.add_error("label", str(problem))
     context = {
@@ -46,7 +47,7 @@ def account(request: Request) -> HttpResponse:
         "password": password,
         "token": token,
         "secret": secret,
-        "tokens": Token.objects.filter(author=user),
+        "tokens": Token.objects.filter(author=user).select_related("project"),
     }
     return page(request, "people/account.html", context, "tokens")
 

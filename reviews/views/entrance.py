@@ -54,8 +54,9 @@ def _is_ours(url: str) -> bool:
 
 
 def _address(request: Request) -> str:
-    """Behind a proxy, every request comes from that, and it names the sender last."""
-    forwarded = request.headers.get("X-Forwarded-For", "") if settings.PUBLIC_URL else ""
+    """HTTPS means a proxy. Every request then comes from that, and it names the sender last."""
+    is_behind_proxy = settings.PUBLIC_URL.startswith("https:")
+    forwarded = request.headers.get("X-Forwarded-For", "") if is_behind_proxy else ""
     return str(forwarded.rpartition(",")[2].strip() or request.META["REMOTE_ADDR"])[:50]
 
 

@@ -1,6 +1,5 @@
 """Who gets to which view. Unless a view says otherwise, viewers read and reviewers act."""
 
-import logging
 import secrets
 from collections.abc import Callable
 from http import HTTPStatus
@@ -9,7 +8,6 @@ from typing import Any, TypeVar
 from django.conf import settings
 from django.contrib.auth.backends import RemoteUserBackend
 from django.contrib.auth.middleware import LoginRequiredMiddleware, RemoteUserMiddleware
-from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -19,8 +17,6 @@ from reviews.models import Role
 from reviews.views.access import Request
 from reviews.views.respond import refuse
 from reviews.workflow import accounts, team
-
-logger = logging.getLogger(__name__)
 
 View = TypeVar("View", bound=Callable[..., HttpResponse])
 Next = Callable[[HttpRequest], HttpResponse]
@@ -60,13 +56,6 @@ class Gate(LoginRequiredMiddleware):
         except NotAllowed as refusal:
             return refuse(request, refusal)
         return None
-
-    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, OperationalError):
-            return None
-        logger.warning("The database failed: %s", error)
-        said = "The database cannot be reached or written, so nothing was done. Is its disk full?"
-        return HttpResponse(said, "text/plain", HTTPStatus.SERVICE_UNAVAILABLE)
 
     def handle_no_permission(self, request: Any, view_func: Callable[..., Any]) -> Any:
         # htmx would follow a redirect, and put the sign-in page inside the one that asked.

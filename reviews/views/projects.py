@@ -21,7 +21,7 @@ def add(request: Request) -> HttpResponse:
         try:
             job = projects.refresh(projects.add(form.instance))
         except Problem as problem:
-            form.add_error("name", str(problem))
+            form.refuse("name", str(problem))
     return _form_with_job(request, "project_new.html", {"form": form}, job)
 
 

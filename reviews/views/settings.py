@@ -18,8 +18,7 @@ def settings(request: Request, name: str) -> HttpResponse:
     proposed = {} if request.method == "POST" else _proposed(project, request.GET.get("use", ""))
     # A second copy, since a form writes what was typed into its instance even if it is invalid.
     form = SettingsForm(posted(request), instance=find_project(request, name), initial=proposed)
-    if form.is_valid():
-        projects.change(form.instance, form.changed_data, request.user)
+    if form.is_valid() and _is_saved(form, request):
         if "try" in request.POST:
             trial.request(form.instance)
             return go(request, f"{request.path}?tried")
@@ -34,6 +33,14 @@ def settings(request: Request, name: str) -> HttpResponse:
         "trial": last_trial and tail_of(last_trial),
     }
     return form_page(request, "settings.html", context)
+
+
+def _is_saved(form: SettingsForm, request: Request) -> bool:
+    try:
+        projects.change(form.instance, form.changed_data, request.user)
+    except Problem as problem:
+        form.refuse("landing", str(problem))
+    return not form.errors
 
 
 def _proposed(project: Project, toolchain: str) -> dict[str, str]:

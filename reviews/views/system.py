@@ -1,13 +1,15 @@
 """How the install is doing, for a monitor and for its owners."""
 
+import sys
 from http import HTTPStatus
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
-from django.db import Error, connection
+from django.db import Error, OperationalError, connection
 from django.db.models import Count
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
@@ -29,6 +31,14 @@ def is_healthy(request: Request) -> HttpResponse:
         parts = {"database": False, "workers": False}
     is_up = parts["workers" if "workers" in request.GET else "database"]
     return JsonResponse(parts, status=HTTPStatus.OK if is_up else HTTPStatus.SERVICE_UNAVAILABLE)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Django calls it for a fault in a view or in any middleware, such as the session's."""
+    if not isinstance(sys.exception(), OperationalError):
+        return defaults.server_error(request)
+    said = "The database cannot be reached or written, so nothing was done. Is its disk full?"
+    return HttpResponse(said, "text/plain", HTTPStatus.SERVICE_UNAVAILABLE)
 
 
 @for_owners

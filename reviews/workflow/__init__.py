@@ -7,7 +7,7 @@ evaluate                   its verdict, and what follows from that
 decide, flags, drop        what people do with it
 feedback                   what the next round is told
 merge, revert, landing     moving the target branch
-pulls                      or having its host do that
+pulls, idle_pulls          or having its host do that
 watch                      noticing what was done to it by hand
 rubrics, samples           what judges, and what it is tested on
 calibrate, lessons         testing it, and adding what people caught

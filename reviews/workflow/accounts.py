@@ -14,7 +14,7 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Problem
 from reviews.git import process
-from reviews.models import Guess, Token
+from reviews.models import Guess, Project, Token
 
 OWNER = "owner"
 _TOKEN_PREFIX = "hw_"
@@ -76,17 +76,18 @@ def forget_guesses(user: User) -> None:
 
 
 @transaction.atomic
-def make_token(user: User, label: str, scope: str) -> str:
+def make_token(user: User, label: str, scope: str, project: Project | None = None) -> str:
     if Token.objects.filter(author=user).count() >= limits.TOKENS:
         raise Problem(f"You have {limits.TOKENS} tokens. Revoke one first.")
     secret = _TOKEN_PREFIX + secrets.token_urlsafe(32)
-    Token.objects.create(author=user, label=label, scope=scope, digest=Token.digest_of(secret))
+    digest = Token.digest_of(secret)
+    Token.objects.create(author=user, label=label, scope=scope, project=project, digest=digest)
     return secret
 
 
 def use_token(secret: str) -> Token | None:
     same = Token.objects.filter(digest=Token.digest_of(secret), author__is_active=True)
-    token, now = same.select_related("author").first(), timezone.now()
+    token, now = same.select_related("author", "project").first(), timezone.now()
     # Not each time, or every read would be a write.
     if token and not (token.used_at and now - token.used_at < timedelta(minutes=1)):
         Token.objects.filter(pk=token.pk).update(used_at=now)

@@ -1,5 +1,7 @@
 """Watched branches: whatever is pushed to one is submitted."""
 
+import time
+from datetime import timedelta
 from fnmatch import fnmatchcase
 
 from reviews import limits
@@ -21,7 +23,8 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
         is_twin = (
             not feature and project.features.filter(current__branch_tip=watched[branch]).exists()
         )
-        if is_twin or clone.is_ancestor(watched[branch], project.tip):
+        is_stale = not (feature and feature.current) and _is_old(clone, watched[branch])
+        if is_twin or is_stale or clone.is_ancestor(watched[branch], project.tip):
             taken[branch] = watched[branch]
         # Any other is still there at the next fetch.
         elif len(due) < limits.BRANCHES_A_FETCH and not (feature and submit.obstacle(feature)):
@@ -45,6 +48,12 @@ def give_up(lease: Lease, reason: str) -> None:
         project.save(update_fields=["taken_tips"])
     else:
         history.note(project, None, f"could not take in {branch}", reason)
+
+
+def _is_old(clone: Clone, commit: str) -> bool:
+    """A new pattern must not fill the inbox with all that was ever left lying."""
+    committed = int(clone.git("log", "-1", "--format=%ct", commit).text or 0)
+    return time.time() - committed > timedelta(days=limits.WATCH_DAYS).total_seconds()
 
 
 def _is_watched(project: Project, branch: str) -> bool:

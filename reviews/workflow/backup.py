@@ -41,6 +41,9 @@ class _Copy:
 
 def back_up(file: Path) -> list[str]:
     """Work goes on meanwhile. Returns a word on each repository that is not up to date in it."""
+    # A timer that lacks the install's variables would put this in a good backup's place.
+    if not Project.objects.exists():
+        raise Problem("This install has no project. Check HARNESSWEB_HOME and DATABASE_URL.")
     remarks: list[str] = []
     try:
         with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
@@ -131,6 +134,9 @@ def _call_off_landings() -> None:
     for feature in Feature.objects.filter(Q(job__in=landings) | Q(state=State.APPROVED)):
         step = Step(feature.job.step) if feature.job else Step.MERGE
         states.give_up(feature, step, reason)
+    for feature in Feature.objects.filter(state=State.EVALUATING):
+        if feature.current:
+            states.lapse_approval(feature, feature.current)
     landings.update(status=Job.Status.FAILED, message=reason, finished_at=timezone.now())
 
 

@@ -37,6 +37,7 @@ def request_changes(feature: Feature, number: int, by: User, message: str) -> Fe
         flags.add(round, by, message)
     elif not Flag.open_on(feature).exists() and round.verdict != Verdict.FAIL:
         raise Problem("Say what should change, or flag it in the diff.")
+    states.lapse_approval(feature, round)
     history.note(feature, by, f"requested changes to round {number}")
     progress.note_reviewed(round, by)
     progress.note_decision(round, Decision.SENT_BACK)

@@ -1,4 +1,4 @@
-"""Looks at all that harnessweb needs, as this process finds it. It changes nothing."""
+"""Looks at all that harnessweb needs, as this process finds it."""
 
 import re
 import shutil
@@ -14,7 +14,7 @@ from reviews.agents import providers
 from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL
 from reviews.errors import Problem
 from reviews.models import Project, Worker
-from reviews.sandbox import backends
+from reviews.sandbox import backends, runtime
 from reviews.values import listed, plural
 from reviews.workflow import health
 from reviews.workflow.lease import has_room
@@ -24,7 +24,7 @@ _OLDEST_GIT = (2, 39)
 _NAMESPACES = "On Linux it needs unprivileged user namespaces: see docs/security.md."
 _SANDBOX_FIXES = {
     "bubblewrap": f"Install the bubblewrap package. {_NAMESPACES}",
-    "srt": "Run “npm install --global @anthropic-ai/sandbox-runtime”, and on Linux install "
+    "srt": f"Run “npm install --global {runtime.PACKAGE}”, and on Linux install "
     f"bubblewrap and socat. {_NAMESPACES}",
 }
 

@@ -18,7 +18,7 @@ from reviews.formats.toolchains import Tree, propose
 from reviews.git.clone import Clone
 from reviews.models import Blob, Job, Project, Rubric, Step
 from reviews.values import listed
-from reviews.workflow import history, jobs, plan, repository, runs, schedule
+from reviews.workflow import history, idle_pulls, jobs, plan, repository, runs, schedule
 from reviews.workflow.lease import Lease
 from reviews.workspace.files import remove_tree
 from reviews.workspace.opening import is_blank
@@ -52,8 +52,7 @@ def remove(project: Project) -> None:
     """Forget a project and all its rounds. Its repository is not touched."""
     if project.jobs.active().exclude(step=Step.FETCH).exists():
         raise Problem(f"{project} has work under way. Stop it, or wait for it to end.")
-    if row := project.pull_requests.filter(is_settled=False).first():
-        raise Problem(f"{row.url or row.branch} may be open. Withdraw its approval first.")
+    idle_pulls.let_go(project)
     _delete(project)
 
 
@@ -64,12 +63,15 @@ def _delete(project: Project) -> None:
 
 @transaction.atomic
 def change(project: Project, fields: Sequence[str], by: User | None = None) -> None:
+    before = Project.objects.get(pk=project.pk)
+    if _destination(project) != _destination(before):
+        idle_pulls.let_go(before)
     if by and fields:
         # Not the values, some of which are secrets.
         history.note(
             project, by, f"changed the settings for {listed(fields, 50).replace('_', ' ')}"
         )
-    if "machine" not in fields and "repository" in fields:
+    if "machine" not in fields and project.origin.path != before.origin.path:
         project.machine = ""
     project.machine = project.machine or _machine_of(project)
     project.save(update_fields=[*fields, "machine"])
@@ -78,6 +80,11 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
     if {"budget", "daily_budget"} & set(fields):
         runs.resume_for_money(project.runs.all())
     schedule.advance(project)
+
+
+def _destination(project: Project) -> tuple[str, ...]:
+    """Without credentials, which may change at any time."""
+    return str(project.origin), project.branch, project.landing, project.forge_address
 
 
 @transaction.atomic

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.text import slugify
 
@@ -13,7 +12,7 @@ from reviews.evaluator import ci
 from reviews.forges.base import Behind, Checks, Forge, Pull, Standing, Unavailable
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
-from reviews.models import Approval, Feature, PullRequest, Remedy, State
+from reviews.models import Approval, PullRequest
 from reviews.models.people import Landing
 from reviews.values import listed
 from reviews.workflow import evaluate, history, install, projects, webhooks
@@ -68,6 +67,11 @@ class _Request:
             raise Problem(
                 f"Somebody has pushed to {self.row.branch}, so it is no longer what was judged. "
                 f"Merge it at {self.row.url}, or close it there and try again."
+            )
+        if pull and pull.target != (branch := self.lease.job.project.branch):
+            raise Problem(
+                f"Pull request {pull.number} now goes into {pull.target}. "
+                f"Point it at {branch} again, or close it, and then try again."
             )
         if isinstance(self.decision, Approval):
             evaluate.require_fresh(self.decision)
@@ -149,6 +153,9 @@ class _Request:
         if pull.standing is Standing.CLOSED:
             self._save(is_settled=True)
             raise Problem(f"The pull request was closed without a merge. {pull.url}")
+        if pull.target != (branch := self.lease.job.project.branch):
+            self._save(is_settled=True)
+            raise Problem(f"The pull request went into {pull.target}, and not {branch}. {pull.url}")
         if not pull.merge_commit:
             raise self.waiting(f"{self.forge.name} is merging it.")
         if pull.head not in self.decision.tries:
@@ -172,40 +179,3 @@ class _Request:
         vars(self.row).update(fields)
         with self.lease.write():
             self.row.save(update_fields=fields)
-
-
-def left_over() -> QuerySet[PullRequest]:
-    """Those that nothing waits for. One whose merge may be tried again is not among them."""
-    to_merge = Feature.objects.filter(
-        Q(remedy=Remedy.MERGE) | Q(state__in=[State.APPROVED, State.MERGING])
-    )
-    held = Approval.objects.filter(round__in=to_merge.values("current"), pull__isnull=False)
-    unattended = PullRequest.objects.filter(is_settled=False, job__finished_at__isnull=False)
-    return unattended.exclude(pk__in=held.values("pull"))
-
-
-def clear_up(lease: Lease, tips: dict[str, str]) -> None:
-    """Or somebody could merge on the host what has since been sent back."""
-    project = lease.job.project
-    for row in left_over().filter(project=project):
-        fault = ""
-        try:
-            _withdraw(project.forge, row, tips.get(row.branch))
-        except Unavailable:
-            return  # Until the next fetch.
-        except Problem as problem:
-            fault = str(problem)
-        with lease.write():
-            PullRequest.objects.filter(pk=row.pk).update(is_settled=True)
-            if fault:
-                about = row.job.feature or project
-                history.note(about, None, f"could not clear away {row.url or row.branch}", fault)
-
-
-def _withdraw(forge: Forge | None, row: PullRequest, tip: str | None) -> None:
-    if forge is None:
-        raise Problem("The project no longer lands by pull request. Close it on the host.")
-    if row.number:
-        forge.close(row.number, "This is no longer approved in harnessweb.")
-    if tip == row.head:  # What somebody else has pushed there is not ours to delete.
-        forge.remove_branch(row.branch)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.models import Feature, Job, Project, Step
-from reviews.workflow import jobs, projects, pulls, states
+from reviews.workflow import idle_pulls, jobs, projects, states
 
 
 def reconcile() -> None:
@@ -25,7 +25,7 @@ def watch_targets() -> None:
     now = timezone.now()
     reviewing = Feature.objects.filter(state__in=states.UP_FOR_DECISION).values("project")
     fetching = Job.objects.active().filter(step=Step.FETCH).values("project")
-    left_over = pulls.left_over().values("project")
+    left_over = idle_pulls.left_over().values("project")
     wanted = Q(pk__in=reviewing) | Q(pk__in=left_over) | ~Q(watched_branches="")
     for project in Project.objects.filter(wanted).exclude(pk__in=fetching):
         pause = limits.WATCH_PATH_SECONDS if project.origin.path else limits.WATCH_URL_SECONDS

@@ -17,13 +17,13 @@ from reviews.workflow import (
     evaluate,
     final_review,
     flags,
+    idle_pulls,
     jobs,
     lessons,
     merge,
     planning,
     preview,
     projects,
-    pulls,
     render,
     repository,
     restack,
@@ -174,5 +174,5 @@ def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
             schedule.advance(feature.project)
         elif give_up := _GIVING_UP.get(job.step):
             give_up(lease, reason)
-        if pulls.left_over().filter(job=job).exists():
+        if idle_pulls.left_over().filter(job=job).exists():
             projects.refresh(job.project)

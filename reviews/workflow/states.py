@@ -90,15 +90,17 @@ def require(feature: Feature, *states: State) -> None:
 
 
 def lapse_approval(feature: Feature, round: Round) -> bool:
-    """Take back one that waits for a verdict, other merges or the host. False if too late."""
+    """Take back one that has not landed. False if there is none, or it is too late."""
     unlanded = round.approvals.filter(landed_at=None)
     is_to_merge = feature.is_landing or feature.remedy == Remedy.MERGE
     is_with_host = is_to_merge and unlanded.filter(pull__is_settled=False).exists()
-    waits_to_merge = is_with_host or (feature.state == State.APPROVED and feature.job is None)
-    if round != feature.current or not (waits_to_merge or feature.state == State.EVALUATING):
+    is_at_rest = not (feature.job or feature.is_over) and unlanded.exists()
+    if round != feature.current or not (
+        is_with_host or is_at_rest or feature.state == State.EVALUATING
+    ):
         return False
     unlanded.delete()
-    if waits_to_merge:
+    if is_to_merge:
         move(feature, State.IN_REVIEW)
     if is_with_host:
         jobs.enqueue(Step.FETCH, feature.project)  # Which closes the pull request.

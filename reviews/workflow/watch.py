@@ -8,7 +8,16 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Round, State
-from reviews.workflow import arrivals, plan, progress, projects, pulls, repository, schedule, states
+from reviews.workflow import (
+    arrivals,
+    idle_pulls,
+    plan,
+    progress,
+    projects,
+    repository,
+    schedule,
+    states,
+)
 from reviews.workflow.lease import Lease
 
 
@@ -17,8 +26,9 @@ def fetch(lease: Lease) -> None:
     with repository.open_clone(project) as clone:
         tips = projects.catch_up(lease, clone)
         arrivals.take_in(lease, clone, tips)
-        pulls.clear_up(lease, tips)
+        idle_pulls.clear_up(lease, tips)
         if project.watched_tip != project.tip:
+            idle_pulls.notice_merged(lease)
             _notice_undone(lease, clone)
         waiting = project.features.filter(state__in=states.UP_FOR_DECISION)
         rounds = Round.objects.filter(pk__in=waiting.values("current"))

@@ -25,15 +25,15 @@ def about_feature(feature: Feature, why: str = "") -> None:
     is_ready = feature.state == State.IN_REVIEW
     event = State.IN_REVIEW if is_ready else State.NEEDS_ATTENTION
     what = f"is ready for review: {verdict}" if is_ready else "needs attention"
-    facts = {"key": feature.pk, "id": feature.ident, "round": round and round.number}
+    facts = {"key": feature.pk, "id": feature.ident, "state": feature.state}
     _announce(
         feature, event, feature.text.headline, what, why or feature.reason,
-        feature={**facts, "verdict": verdict or None},
+        feature={**facts, "round": round and round.number, "verdict": verdict or None},
     )  # fmt: skip
 
 
 def about_run(run: Run) -> None:
-    _announce(run, "run_paused", str(run), "is paused", run.reason)
+    _announce(run, "run_paused", str(run), "is paused", run.reason, run={"key": run.pk})
 
 
 def about_draft(draft: Draft, fault: str = "") -> None:

@@ -4,15 +4,17 @@ import pytest
 from django.db import transaction
 from django.test import Client
 
-from reviews.workflow import accounts, runs
+from reviews.models import Project
+from reviews.workflow import accounts, decide, runs
 from tests.support.people import browser_of, person
 from tests.support.sample import GOOD, SKIPPING
 
 APP = "/api/v1/projects/app"
 
 
-def caller(user, scope="act"):
-    client = Client(headers={"Authorization": f"Bearer {accounts.make_token(user, 'Test', scope)}"})
+def caller(user, scope="act", project=None):
+    secret = accounts.make_token(user, "Test", scope, project)
+    client = Client(headers={"Authorization": f"Bearer {secret}"})
 
     def ask(path, body=None, expect=200, **query):
         if body is None:
@@ -32,9 +34,9 @@ def ask(harness):
 
 def test_a_branch_goes_from_its_submission_to_its_merge(harness, ask):
     harness.repo.branch("work", SKIPPING)
-    job = ask(f"{APP}/submissions", {"branch": "work", "feature": "greet"}, 202)
+    job = ask(f"{APP}/submissions", {"branch": "work", "feature_id": "greet"}, 202)
     harness.work()
-    feature = f"{APP}/features/{ask(f'{APP}/jobs/' + str(job['key']))['feature']}"
+    feature = f"{APP}/features/{ask(f'{APP}/jobs/' + str(job['key']))['feature_key']}"
     assert [each["id"] for each in ask("/api/v1/inbox")["items"]] == ["greet"]
 
     (failed,) = (line for line in ask(f"{feature}/rounds/1")["lines"] if line["status"] == "fail")
@@ -42,10 +44,8 @@ def test_a_branch_goes_from_its_submission_to_its_merge(harness, ask):
     assert "needs a reason" in ask(f"{feature}/rounds/1/merge", {}, 409)["detail"]
     place = {"path": finding["path"], "line": finding["line"]}
     flag = ask(f"{feature}/rounds/1/flags", {"text": "Why?", **place}, 201)
-    assert (
-        flag
-        == {"number": 1, "round": 1, "author": "owner", "text": "Why?", "is_open": True} | place
-    )
+    said = {"number": 1, "round": 1, "author": "owner", "text": "Why?", "is_open": True}
+    assert flag == said | place | {"last_line": place["line"], "side": "new"}
     assert not ask(f"{feature}/flags/1/resolve", {})["is_open"]
     ask(f"{feature}/rounds/1/waivers", {"fingerprints": [finding["fingerprint"]], "reason": "Fine"})
     harness.work()
@@ -80,6 +80,17 @@ def test_a_body_that_would_be_empty_can_be_left_out(harness, ask):
     assert ask(merge, b"", 202)["state"] == "approved"
 
 
+def test_an_approval_can_be_withdrawn_until_it_lands(harness, ask):
+    round = f"{APP}/features/{harness.submit(GOOD, work=False).pk}/rounds/1"
+    decide.approve_if_it_passes(harness.feature(), 1, harness.user)
+
+    ask(f"{round}/withdraw", {})
+    harness.work()
+
+    assert harness.feature().state == "in_review"
+    assert "cannot be done" in ask(f"{round}/withdraw", {}, 409)["detail"]
+
+
 def test_lists_come_a_page_at_a_time(harness, ask):
     first = ask(f"{APP}/features", limit=1)
     second = ask(f"{APP}/features", limit=1, after=first["after"])
@@ -87,7 +98,8 @@ def test_lists_come_a_page_at_a_time(harness, ask):
     assert [page["items"][0]["id"] for page in (first, second)] == ["greet", "part"]
     assert second["after"] is None
     assert ask(f"{APP}/features", id="part", state="planned")["items"] == second["items"]
-    assert "200" in str(ask(f"{APP}/features", limit=201, expect=422))
+    refusal = ask(f"{APP}/features", limit=201, expect=422)
+    assert refusal == {"detail": "limit: Input should be less than or equal to 200."}
 
 
 @pytest.mark.parametrize(
@@ -112,9 +124,11 @@ def test_each_operation_asks_for_its_token_scope_and_role(harness):
         "jobs": project.jobs.first().pk,
         "runs": runs.build_all(project, harness.user).pk,
     }
+    other = Project.objects.create(name="other", repository="/nowhere", tip="0" * 40)
     reviewer, with_cookie = person(harness, "reviewer"), browser_of(harness.user)
     callers = {
         "outsider": caller(person(harness)),
+        "elsewhere": caller(harness.user, project=other),
         "viewer": caller(person(harness, "viewer")),
         **{scope: caller(reviewer, scope) for scope in ("read", "submit", "act")},
     }
@@ -126,7 +140,7 @@ def test_each_operation_asks_for_its_token_scope_and_role(harness):
         path = path.format(name="app", number=1)
         for method in methods:
             assert getattr(with_cookie, method)(path).status_code == 401
-            refusals = {"outsider": 404} if "{name}" in route else {}
+            refusals = {"outsider": 404, "elsewhere": 404} if "{name}" in route else {}
             if method == "post":
                 refusals |= {"viewer": 403, "read": 403}
                 refusals |= {} if route.endswith("/submissions") else {"submit": 403}
@@ -138,7 +152,8 @@ def test_each_operation_asks_for_its_token_scope_and_role(harness):
                 route
             )
     assert callers["outsider"]("/api/v1/projects")["items"] == []
-    assert callers["outsider"]("/api/v1/inbox")["items"] == []
+    assert [each["name"] for each in callers["elsewhere"]("/api/v1/projects")["items"]] == ["other"]
+    assert not any(callers[who]("/api/v1/inbox")["items"] for who in ("outsider", "elsewhere"))
 
 
 def test_a_token_is_shown_once_and_ends_when_it_is_revoked(harness):

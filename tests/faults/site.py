@@ -30,7 +30,8 @@ class Site(ExitStack):
         self.env = {**self.model.env, _MARK: str(folder)}
         self.redis = self.enter_context(Redis()) if on_servers else None
         if on_servers:
-            self.env["DATABASE_URL"] = self.enter_context(Postgres(durable)).url
+            self.postgres = self.enter_context(Postgres(durable))
+            self.env["DATABASE_URL"] = self.postgres.url
             self.env["REDIS_URL"] = self.redis.url
         if lease_seconds:
             shorter = f"from reviews import limits; limits.LEASE_SECONDS = {lease_seconds}"

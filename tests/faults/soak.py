@@ -17,6 +17,7 @@ from threading import Event, Thread
 
 import httpx2
 import psutil
+import psycopg
 import redis
 
 from tests.faults.model import keep_answering
@@ -33,6 +34,8 @@ import django; django.setup()
 from reviews.models import Job; from reviews.workflow import jobs
 for job in Job.objects.order_by("-pk")[:20]: jobs.nudge(job); jobs.nudge(job)
 """
+# All else, a feature has to get over by itself.
+_GOOD_REASONS = ("A worker died each of", "The model service answered 529")
 
 
 @dataclass
@@ -44,6 +47,7 @@ class Figures:
     longest_recovery: float = 0
     # By reason, how often a feature asked a person to have it go on.
     asked: Counter = field(default_factory=Counter)
+    landings_hit: int = 0
     flags: int = 0
     rounds: int = 0
     model_calls: int = 0
@@ -60,7 +64,8 @@ class Soak:
         self.flagged, self.rounds = set(), set()
         self.kinds = [self.kill_worker, self.kill_serve, self.freeze_workers, self.kill_in_landing]
         self.kinds += [self.lose_messages, self.double_messages, self.model_outage]
-        self.kinds += [self.kill_redis] * bool(site.redis) + [self.fill_disk] * can_fill_disk
+        self.kinds += [self.kill_redis, self.kill_postgres] * bool(site.redis)
+        self.kinds += [self.fill_disk] * can_fill_disk
 
     def run(self, count, pause=4):
         began, site = time.monotonic(), self.site
@@ -78,7 +83,7 @@ class Soak:
             for helper in helpers:
                 helper.start()
             for number, fault in enumerate(faults):
-                self.released = number * self.features // count + 1
+                self.released = max(self.released, number * self.features // count + 1)
                 time.sleep(self.random.uniform(0, pause))
                 fault()
                 self.figures.faults[fault.__name__] += 1
@@ -114,7 +119,7 @@ class Soak:
         ((charges,),) = site.query("SELECT count(*) FROM reviews_charge WHERE dollars > 0")
         assert charges >= len(self.answered) > 0
         assert not site.model.rejections
-        assert not [reason for reason in figures.asked if "crashed" in reason]
+        assert all(reason.startswith(_GOOD_REASONS) for reason in figures.asked)
         eventually(lambda: not site.leftovers(), 15)
         figures.flags, figures.rounds = len(self.flagged), len(self.rounds)
         figures.model_calls = len(self.answered)
@@ -150,7 +155,7 @@ class Soak:
         """A job is at work while it renews its lease."""
         seen = {}
         while not self.done.wait(0.5):
-            with suppress(sqlite3.OperationalError):  # A full disk, say.
+            with suppress(sqlite3.OperationalError, psycopg.OperationalError):  # It is in a fault.
                 self.rounds |= {
                     *self.site.query("SELECT feature_id, number, head FROM reviews_round")
                 }
@@ -181,6 +186,11 @@ class Soak:
         self.last_for(self.random.uniform(1, 6))
         self.site.redis.start()
 
+    def kill_postgres(self):
+        self.site.postgres.kill()
+        self.last_for(self.random.uniform(1, 6))
+        self.site.postgres.start()
+
     def freeze_workers(self):
         """Until their leases have run out."""
         workers = sorted(self.site.workers().items())
@@ -192,14 +202,18 @@ class Soak:
             self.last_for((self.lease_seconds + 2) * (number == signal.SIGSTOP))
 
     def kill_in_landing(self):
-        """Between the move of the branch and its record, if a merge comes in time."""
+        """Between the move of the branch and its record, unless every feature has landed."""
         trap, caught = self.site.folder / "trap", self.site.folder / "caught"
         trap.touch()
-        deadline = time.monotonic() + 30
-        while not caught.exists() and time.monotonic() < deadline and self.states() - _AT_REST:
-            time.sleep(0.1)
+
+        def is_time():
+            merged = len(self.site.query("SELECT id FROM reviews_feature WHERE state = 'merged'"))
+            self.released = max(self.released, merged + 1)
+            return caught.exists() or merged == self.features
+
+        eventually(is_time, 180)
         self.site.signal_workers()
-        self.figures.faults["of which in a landing"] += caught.exists()
+        self.figures.landings_hit += caught.exists()
         trap.unlink()
         caught.unlink(missing_ok=True)
         self.last_for(0.5)
@@ -251,6 +265,3 @@ class Soak:
         self.hurts = True
         time.sleep(seconds)
         self.healed_at, self.hurts = time.monotonic(), False
-
-
-_AT_REST = {"planned", "merged"}

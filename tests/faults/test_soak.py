@@ -9,4 +9,4 @@ def test_one_fault_of_each_kind_on_two_machines(tmp_path):
         soak = Soak(site, features=3, seed=1, lease_seconds=LEASE_SECONDS)
         figures = soak.run(len(soak.kinds), pause=1)
 
-    assert (figures.flags, len(figures.faults)) == (3, 9)
+    assert (figures.flags, len(figures.faults), figures.landings_hit) == (3, 9, 1)

@@ -1,7 +1,6 @@
 """A fault at each step, with the test in the workers' place."""
 
-import itertools
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import pytest
 from django.db.models import Sum
@@ -10,48 +9,15 @@ from reviews import limits
 from reviews.git.origin import Origin
 from reviews.models import Approval, Charge, Job, LineResult, StoredRun
 from reviews.workflow import health, repository, revert, runner, runs
-from reviews.workflow.lease import Lease
 from reviews.workspace.workspace import Workspace
 from tests.faults.model import keep_answering
+from tests.support.deaths import Killed, mortal_worker
 from tests.support.harness import verdicts
 from tests.support.sample import GOOD
 
 
-class Killed(BaseException):
-    pass
-
-
-@pytest.fixture
-def work_and_die(harness, monkeypatch):
-    """Each job dies just before its first write is saved, then its second, and so on."""
-    write, left, deaths = Lease.write, [0], []
-
-    @contextmanager
-    def fatal(lease):
-        with write(lease):
-            yield
-            left[0] -= 1
-            if left[0] == 0:
-                deaths.append(lease.job.step)
-                raise Killed
-
-    def work():
-        while job := Job.objects.active().first():
-            for left[0] in itertools.count(1):
-                with suppress(Killed):
-                    runner.run(job.pk)
-                    break
-                Job.objects.filter(pk=job.pk).update(claims=0)
-                harness.let_time_pass()
-        left[0] = 0
-        return deaths
-
-    monkeypatch.setattr(Lease, "write", fatal)
-    return work
-
-
-def test_from_the_build_to_a_revert_each_thing_happens_once(harness, model, work_and_die):
-    answered = keep_answering(model)
+def test_from_the_build_to_a_revert_each_thing_happens_once(harness, model, monkeypatch):
+    answered, work_and_die = keep_answering(model), mortal_worker(harness, monkeypatch)
 
     runs.build(harness.feature(), harness.user)
     work_and_die()

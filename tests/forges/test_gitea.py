@@ -31,7 +31,7 @@ def test_a_protected_branch_takes_a_request_only_after_its_check_and_review(gite
     forge = forge_of(hosted)
     pull = forge.open("work/é#1", "main", "Count", "To two.")
     assert pull == Pull(
-        1, f"{hosted.page}/pulls/1", work, Standing.OPEN, "", Checks.NONE, (), False
+        1, f"{hosted.page}/pulls/1", work, "main", Standing.OPEN, "", Checks.NONE, (), False
     )
     hosted.settle(1)
     assert "status checks" in forge.merge(1, work, True, "Count")

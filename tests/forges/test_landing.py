@@ -9,6 +9,7 @@ from reviews.errors import Problem
 from reviews.forges.gitea import Gitea
 from reviews.models import Approval, Draft, Feature, PullRequest
 from reviews.workflow import decide, evaluate, features, jobs, planning, projects, revert
+from tests.support.deaths import mortal_worker
 from tests.support.gitea import until
 from tests.support.model import plan
 from tests.support.sample import GOOD
@@ -96,6 +97,58 @@ def test_one_that_a_person_merges_there_counts_and_the_next_is_tested_on_it(harn
     assert (harness.repo.tip("main^"), harness.marks()) == (commit, {"greet": True, "part": True})
     checked = harness.feature("part").current.evaluations.filter(purpose="merge")
     assert {each.case.base for each in checked} == {commit}
+
+
+def test_a_death_at_each_write_leaves_one_request_and_one_merge(harness, hosted, monkeypatch):
+    monkeypatch.setattr(harness, "work", mortal_worker(harness, monkeypatch))
+    harness.merge()
+
+    pass_checks(harness, hosted, lambda: harness.feature().state == "merged")
+
+    assert [pull["merged"] for pull in hosted.ask("GET", "/pulls?state=all")] == [True]
+    assert Approval.objects.get().commit == hosted.tip()
+    assert harness.work().count("merge") >= 8
+
+
+def test_only_a_merge_into_the_target_counts_even_one_past_a_failed_check(harness, hosted):
+    hosted.ask("DELETE", "/branch_protections/main")
+    hosted.ask("POST", "/branches", {"new_branch_name": "side"})
+    harness.merge()
+    harness.merge("part")
+    hosted.status(hosted.pull(1)["head"]["sha"], "failure")
+    hosted.ask("PATCH", "/pulls/2", {"base": "side"})
+    assert look(harness, "part").reason.startswith("Pull request 2 now goes into side.")
+
+    hosted.merge(2)
+    commit = hosted.merge(1)
+    harness.refresh()
+    harness.work()
+
+    assert harness.feature("part").reason.startswith("The pull request went into side, and not")
+    assert harness.feature().current.approvals.exclude(landed_at=None).get().commit == commit
+
+
+def test_a_request_is_closed_before_its_project_goes_elsewhere(harness, hosted):
+    def change(**fields):
+        vars(project := harness.project).update(fields)
+        projects.change(project, list(fields))
+
+    harness.merge()
+    with pytest.raises(Problem, match="Withdraw its approval first"):
+        change(branch="other")
+    change(forge_token="expired")
+    decide.withdraw_approval(harness.feature(), 1, harness.user)
+    with pytest.raises(Problem, match="is being closed"):
+        change(landing="direct")
+
+    harness.work()
+    harness.refresh()
+    assert harness.project.events.filter(text__contains="does not accept the token").count() == 1
+    change(forge_token=hosted.token)
+    harness.refresh()
+
+    assert hosted.pull(1)["state"] == "closed"
+    change(landing="direct")
 
 
 def test_a_request_ends_with_its_approval_and_the_other_way_round(harness, hosted, monkeypatch):

@@ -6,7 +6,7 @@ from django.core.management import call_command
 from reviews import limits
 from reviews.management import base
 from reviews.models import Flag, Project
-from reviews.workflow import health
+from reviews.workflow import accounts, health
 from tests.support.sample import BROKEN, GOOD
 
 
@@ -42,6 +42,21 @@ def test_a_project_chooses_its_sandbox_domains_and_memory(command):
     project = Project.objects.get(name="app")
     assert (project.recipe.chosen, project.recipe.memory_mb) == ("srt", 512)
     assert project.exceptions == ["the network to a.example, *.b.example"]
+
+
+def test_what_a_flag_switches_on_another_switches_off(command):
+    command("project", "set", "app", "--network", "--no-sandbox")
+    command("project", "set", "app", "--max-rounds=2")
+    assert Project.objects.values_list("network", "no_sandbox").get() == (True, True)
+
+    command("project", "set", "app", "--no-network", "--sandbox=auto")
+
+    assert Project.objects.values_list("network", "no_sandbox").get() == (False, False)
+
+
+def test_a_token_can_be_for_one_project(command):
+    assert "no project “ap”" in command("token", "CI", "--project=ap", expect=1)
+    assert accounts.use_token(command("token", "CI", "--project=app").strip()).project.name == "app"
 
 
 def test_a_machine_that_has_no_worker_is_named_when_it_is_set(command, settings):

@@ -11,6 +11,7 @@ import time
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 
 
@@ -40,8 +41,13 @@ class _Server(AbstractContextManager):
         pass
 
     def kill(self):
+        children = psutil.Process(self.process.pid).children()
         self.process.kill()
         self.process.wait()
+        for child in children:
+            with suppress(psutil.Error):
+                child.kill()
+        psutil.wait_procs(children, 10)
 
     def _start(self, command, **options):
         log = self.folder / "log"
@@ -66,7 +72,7 @@ class Postgres(_Server):
     ending = signal.SIGINT
 
     def __init__(self, durable=False):
-        self._settings = [] if durable else ["-c", "fsync=off", "-c", "synchronous_commit=off"]
+        self._settings = [] if durable else ["-c", "fsync=off"]
         # It refuses to run as root.
         self._options = {"cwd": "/", **({"user": "nobody"} if os.geteuid() == 0 else {})}
 

@@ -7,17 +7,20 @@ import zipfile
 import httpx2
 import psycopg
 import pytest
+from django.db import OperationalError, connection
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from reviews.errors import Problem
+from reviews.models import Approval
 from reviews.sandbox.door import free_port
-from reviews.workflow import doctor, projects
+from reviews.workflow import decide, doctor, projects
 from reviews.workflow.backup import back_up, restore
 from reviews.workspace.files import remove_tree
 from tests.faults.model import keep_answering
 from tests.support import sample
 from tests.support.cli import Install
 from tests.support.model import KEY
+from tests.support.people import browser_of
 from tests.support.servers import Postgres, Redis
 
 
@@ -83,6 +86,8 @@ def assert_traced(receiver, log):
 def test_a_merge_that_was_under_way_waits_for_a_person_after_a_restore(harness, tmp_path):
     harness.submit(sample.GOOD)
     harness.approve()
+    part = harness.submit({"part.py": ""}, "part", work=False)
+    decide.approve_if_it_passes(part, 1, harness.user)
     back_up(tmp_path / "backup.zip")
     harness.work()
     tip = harness.repo.tip()
@@ -92,7 +97,17 @@ def test_a_merge_that_was_under_way_waits_for_a_person_after_a_restore(harness, 
     harness.work()
 
     assert harness.feature().reason.startswith("It was landing when the backup was made.")
+    assert not Approval.objects.filter(round__feature__ident="part").exists()
     assert (harness.merge().state, harness.repo.tip()) == ("merged", tip)
+
+
+def test_an_empty_install_does_not_take_a_good_backups_place(transactional_db, tmp_path):
+    (file := tmp_path / "backup.zip").write_text("Good")
+
+    with pytest.raises(Problem, match="has no project"):
+        back_up(file)
+
+    assert file.read_text() == "Good"
 
 
 @pytest.mark.parametrize("content", [b"Not a zip", b"PK\x05\x06" + bytes(18)])
@@ -139,3 +154,15 @@ def test_doctor_says_how_to_mend_what_is_wrong(harness, model, settings, monkeyp
 
 def test_workers_count_towards_health_only_for_those_who_ask(transactional_db, client):
     assert [client.get(url).status_code for url in ("/health/", "/health/?workers")] == [200, 503]
+
+
+def test_a_page_says_so_when_the_database_is_away(harness):
+    def away(*_):
+        raise OperationalError("It has gone away")
+
+    browser = browser_of(harness.user)
+    browser.raise_request_exception = False
+    with connection.execute_wrapper(away):
+        response = browser.get("/")
+
+    assert (response.status_code, "database cannot be reached" in response.text) == (503, True)

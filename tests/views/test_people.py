@@ -61,7 +61,7 @@ class TestSigningIn:
         assert sign_in("ada", PASSWORD).status_code == 302
 
     def test_so_is_one_senders_guessing_at_many(self, harness, settings):
-        settings.PUBLIC_URL = "http://testserver"
+        settings.PUBLIC_URL = "https://testserver"
         person(harness, name="ada")
         for number in range(limits.GUESSES_AN_ADDRESS):
             sign_in(f"u{number}", "wrong", headers={"X-Forwarded-For": f"{number}, 127.0.0.2"})

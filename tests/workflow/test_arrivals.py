@@ -65,3 +65,14 @@ def test_a_branch_is_tried_again_if_the_repository_was_out_of_reach(harness, loo
     away.rename(harness.repo.path)
 
     assert look() == {"greet": 1}
+
+
+def test_a_branch_that_was_left_lying_is_passed_over_until_it_moves(harness, look, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+        harness.repo.branch("agent/greet", GOOD)
+    assert look() == {}
+
+    harness.repo.branch("agent/greet", {"more.txt": "More"})
+
+    assert look() == {"greet": 1}

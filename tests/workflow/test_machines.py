@@ -52,13 +52,15 @@ def test_the_jobs_of_a_path_wait_for_its_machine(harness, settings, monkeypatch)
     assert Job.objects.get(pk=job.pk).status == "done"
 
 
-def test_a_url_belongs_to_no_machine(harness, settings):
+@pytest.mark.parametrize(("before", "machine"), [("/app", ""), ("https://a:1@git.invalid/", "ada")])
+def test_a_url_belongs_to_no_machine_unless_it_was_tied_to_one(harness, settings, before, machine):
     settings.MACHINE = "ada"
-    harness.configure(machine="ada", repository="ssh://git.invalid/app.git")
+    harness.configure(machine="ada", repository=before)
+    (project := harness.project).repository = "https://a:2@git.invalid/"
 
-    projects.change(harness.project, ["repository"])
+    projects.change(project, ["repository"])
 
-    assert harness.project.machine == ""
+    assert harness.project.machine == machine
 
 
 class TestRetention:

@@ -5,7 +5,7 @@ from reviews.models import Job, Step
 from reviews.workflow import decide, runner
 from reviews.workflow.lease import Lease
 from tests.support.harness import result
-from tests.support.sample import FILES, GOOD, SKIPPING, plan_with
+from tests.support.sample import BROKEN, FILES, GOOD, SKIPPING, plan_with
 
 
 def parents(repo):
@@ -154,3 +154,14 @@ def test_a_round_that_the_target_has_by_then_is_not_merged_again(harness):
     harness.work()
 
     assert (harness.repo.tip(), harness.feature("extra").state) == (tip, "merged")
+
+
+def test_an_approval_does_not_outlast_a_request_for_changes(harness):
+    harness.submit(BROKEN)
+    harness.repo.write({"greet.py": "In the way"})
+    assert harness.merge(anyway="It is urgent").remedy == "merge"
+
+    decide.request_changes(harness.feature(), 1, harness.user, "")
+
+    with pytest.raises(Problem, match="needs a reason"):
+        harness.approve()

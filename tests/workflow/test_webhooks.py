@@ -30,7 +30,8 @@ def test_a_round_for_review_is_announced_once_signed_and_fit_for_slack(harness, 
     link = f"http://127.0.0.1:8000{feature.get_absolute_url()}|Tell &lt;!channel&gt; &amp; all"
     assert headers["X-Harnessweb-Signature"] == f"sha256={signature}"
     assert told()[0]["text"] == f"app: <{link}> is ready for review: pass."
-    assert told()[0]["feature"] == {"key": feature.pk, "id": "greet", "round": 1, "verdict": "pass"}
+    about = {"key": feature.pk, "id": "greet", "state": "in_review", "round": 1, "verdict": "pass"}
+    assert told()[0]["feature"] == about
 
 
 def test_a_setback_is_announced_but_not_a_persons_own_stop(harness, told):

@@ -1,4 +1,4 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, BooleanOptionalAction
 from typing import Any, TypeVar
 
 from django.forms import model_to_dict
@@ -58,7 +58,6 @@ _REPEATED = {
     "--domain": "domains",
     "--known-failure": "known_failures",
 }
-_SWITCHES = {"--network": "network", "--no-sandbox": "no_sandbox"}
 
 
 class Command(base.Command):
@@ -73,6 +72,7 @@ class Command(base.Command):
             action.add_argument("name")
             _add_settings(action)
         add.add_argument("repository", help="a path or a git URL")
+        change.add_argument("--repository", metavar="VALUE", help="a path or a git URL")
 
     def handle(self, *, action: str, name: str = "", **options: Any) -> None:
         if action == "list":
@@ -121,8 +121,8 @@ def _add_settings(parser: ArgumentParser) -> None:
         parser.add_argument(flag, dest=field, metavar="VALUE", help=about(field))
     for flag, field in _REPEATED.items():
         parser.add_argument(flag, dest=field, metavar="ITEM", action="append", help=about(field))
-    for flag, field in _SWITCHES.items():
-        parser.add_argument(flag, dest=field, action="store_const", const=True, help=about(field))
+    parser.add_argument("--network", action=BooleanOptionalAction, help=about("network"))
+    parser.add_argument("--no-sandbox", action="store_const", const=True, help=about("no_sandbox"))
 
 
 def _filled(kind: type[Form], project: Project, options: dict[str, Any]) -> Form:
@@ -132,6 +132,8 @@ def _filled(kind: type[Form], project: Project, options: dict[str, Any]) -> Form
         for field, value in options.items()
         if value is not None
     }
+    if "sandbox" in given:
+        given.setdefault("no_sandbox", False)
     form = kind(model_to_dict(project) | given, instance=project)
     if not form.is_valid():
         raise Problem(complaint(form))

@@ -17,10 +17,11 @@ class Command(base.Command):
         parser.add_argument(
             "--scope", choices=Token.Scope.values, default="read", help="default: %(default)s"
         )
+        parser.add_argument("--project", metavar="NAME", help="default: all of that person's")
         parser.add_argument("--user", metavar="NAME", help="default: the owner")
 
     def handle(self, *, user: str | None, **options: Any) -> None:
-        if not (form := TokenForm(options)).is_valid():
-            raise Problem(complaint(form))
         person = accounts.named(user) if user else accounts.owner()
+        if not (form := TokenForm(person, options)).is_valid():
+            raise Problem(complaint(form))
         self.say(accounts.make_token(person, **form.cleaned_data))

@@ -1,0 +1,93 @@
+"""Pull requests that no job attends to: those held for another try, and those left over."""
+
+from contextlib import suppress
+from http import HTTPStatus
+
+from django.db.models import Q, QuerySet
+
+from reviews.errors import Problem
+from reviews.forges.base import Forge, Refused, Standing, Unavailable
+from reviews.models import Approval, Feature, Project, PullRequest, Remedy, State
+from reviews.values import storable
+from reviews.workflow import history, schedule, states
+from reviews.workflow.lease import Lease
+
+_BAD_TOKEN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+
+
+def notice_merged(lease: Lease) -> None:
+    """A person may merge on the host what harnessweb would not: past a failed check, say."""
+    project = lease.job.project
+    if (forge := project.forge) is None:
+        return
+    held_up = project.features.filter(remedy=Remedy.MERGE).values("current")
+    approvals = Approval.objects.filter(round__in=held_up, pull__is_settled=False)
+    for round_id, number in approvals.values_list("round", "pull__number"):
+        with suppress(Problem):  # The fetch then goes by what the target holds.
+            if number and forge.look(number).standing is Standing.MERGED:
+                _have_it_recorded(lease, round_id)
+
+
+def _have_it_recorded(lease: Lease, round_id: int) -> None:
+    with lease.write():
+        for feature in Feature.objects.filter(current=round_id, remedy=Remedy.MERGE):
+            states.move(feature, State.APPROVED)
+            schedule.advance(feature.project)
+
+
+def left_over() -> QuerySet[PullRequest]:
+    """Those that nothing waits for. One whose merge may be tried again is not among them."""
+    to_merge = Feature.objects.filter(
+        Q(remedy=Remedy.MERGE) | Q(state__in=[State.APPROVED, State.MERGING])
+    )
+    held = Approval.objects.filter(round__in=to_merge.values("current"), pull__isnull=False)
+    unattended = PullRequest.objects.filter(is_settled=False, job__finished_at__isnull=False)
+    return unattended.exclude(pk__in=held.values("pull"))
+
+
+def clear_up(lease: Lease, tips: dict[str, str]) -> None:
+    """Or somebody could merge on the host what has since been sent back."""
+    project = lease.job.project
+    for row in left_over().filter(project=project):
+        fault, may_pass = "", False
+        try:
+            _withdraw(project.forge, row, tips.get(row.branch))
+        except Problem as problem:
+            fault, may_pass = storable(str(problem)), _may_pass(problem)
+        with lease.write():
+            PullRequest.objects.filter(pk=row.pk).update(is_settled=not may_pass, fault=fault)
+            if fault and not row.fault:
+                _note_left(row, fault)
+
+
+def _may_pass(problem: Problem) -> bool:
+    is_the_token = isinstance(problem, Refused) and problem.status in _BAD_TOKEN
+    return is_the_token or isinstance(problem, Unavailable)
+
+
+def _withdraw(forge: Forge | None, row: PullRequest, tip: str | None) -> None:
+    if forge is None:
+        raise Problem("The project no longer lands by pull request. Close it on the host.")
+    if row.number:
+        forge.close(row.number, "This is no longer approved in harnessweb.")
+    if tip == row.head:  # What somebody else has pushed there is not ours to delete.
+        forge.remove_branch(row.branch)
+
+
+def let_go(project: Project) -> None:
+    """Before a project leaves its host or target, where the same numbers would mean other things.
+
+    It refuses while a request can still be merged or closed from here.
+    """
+    for row in project.pull_requests.filter(is_settled=False):
+        if not left_over().contains(row):
+            raise Problem(f"{row.url or row.branch} may be open. Withdraw its approval first.")
+        if not (row.fault or project.fetch_error):
+            raise Problem(f"{row.url or row.branch} is being closed. Try again in a moment.")
+        PullRequest.objects.filter(pk=row.pk).update(is_settled=True)
+        _note_left(row, "Close it on the host.")
+
+
+def _note_left(row: PullRequest, why: str) -> None:
+    about = row.job.feature or row.project
+    history.note(about, None, f"could not clear away {row.url or row.branch}", why)
