@@ -30,7 +30,7 @@ def forge(github):
 def test_opening_again_updates_the_open_request(github, forge):
     pull = forge.open(BRANCH, "next", "Count\nagain", "To three.")
     url = f"{github.address}/acme/shop/pull/1"
-    assert pull == Pull(1, url, HEAD, "main", Standing.OPEN, "", Checks.NONE, (), False)
+    assert pull == Pull(1, url, HEAD, "next", Standing.OPEN, "", Checks.NONE, (), False)
     (held,) = github.pulls
     assert (held["title"], held["body"], held["base"]["ref"]) == (
         "Count again",
