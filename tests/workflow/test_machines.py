@@ -36,7 +36,8 @@ def test_the_jobs_of_a_path_wait_for_its_machine(harness, settings, monkeypatch)
     sent = []
     monkeypatch.setattr(app, "send_task", lambda *_, queue, **__: sent.append(queue))
     settings.MACHINE = "ada"
-    projects.change(harness.project, ["repository"])
+    harness.configure(machine="")
+    projects.change(harness.project, ["machine"])
     job = trial.request(harness.project)
 
     settings.MACHINE = "bob"
