@@ -53,7 +53,8 @@ class Harness:
     def refresh(self):
         runner.run_here(Step.FETCH, self.project)
 
-    def work(self, until=None):
+    @staticmethod
+    def work(until=None):
         """Run queued jobs, oldest first, stopping short of the first whose step is `until`."""
         while (job := Job.objects.filter(status="queued").first()) and job.step != until:
             runner.run(job.pk)

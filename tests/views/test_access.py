@@ -7,11 +7,11 @@ import pytest
 from django.core import signing
 from django.db import transaction
 from django.test import Client
-from django.urls import get_resolver
 
 from reviews import limits
 from reviews.models import Calibration, Invitation, Member, Project, Role, Step, Token
 from reviews.workflow import accounts, planning, runs, samples, team
+from tests.support.pages import routes
 from tests.support.people import browser_of, person
 from tests.support.sample import GOOD
 
@@ -84,14 +84,8 @@ LEAST = {
 NOT_THERE = ("<index>.png", "/context/", "/old/", "/new/", "<job_id>/")
 
 
-def routes(patterns, prefix=""):
-    for entry in patterns:
-        route = prefix + re.sub(r"<\w+:", "<", str(entry.pattern))
-        yield from routes(entry.url_patterns, route) if hasattr(entry, "url_patterns") else [route]
-
-
 def test_the_table_knows_every_url():
-    assert set(routes(get_resolver().url_patterns)) == {*LEAST, API}
+    assert set(routes()) == {*LEAST, API}
 
 
 @pytest.fixture
