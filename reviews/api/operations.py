@@ -59,8 +59,13 @@ def refuse(request: HttpRequest, problem: Problem) -> HttpResponse:
 @api.exception_handler(ValidationError)
 def refuse_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
     """In words, like any other refusal."""
-    faults = (f"{each['loc'][-1]}: {each['msg']}." for each in error.errors)
-    return api.create_response(request, {"detail": " ".join(faults)}, status=422)
+    return api.create_response(request, {"detail": " ".join(map(_fault, error.errors))}, status=422)
+
+
+def _fault(error: dict[str, Any]) -> str:
+    # The first is "body" or "query", and "given" is our own name for the body.
+    field = ".".join(str(part) for part in error["loc"][1:] if part != "given")
+    return f"{field or 'body'}: {error['msg'].removeprefix('Value error, ')}."
 
 
 def _projects(request: Any) -> QuerySet[models.Project]:
@@ -221,7 +226,7 @@ def merge(
 
 @api.post(_ROUND + "/withdraw", response=Feature)
 def withdraw(request: Request, name: str, key: int, number: int) -> Feature:
-    """Take back an approval that has not landed. Its pull request is closed."""
+    """Take back an approval, or a revert, that has not landed. Its pull request is closed."""
     decide.withdraw_approval(access.find_feature(request, name, key), number, request.user)
     return get_feature(request, name, key)
 

@@ -127,6 +127,9 @@ class PullRequest(models.Model):
     # It has been merged or closed, and nothing is left to do about it.
     is_settled = models.BooleanField(default=False)
 
+    def __str__(self) -> str:
+        return self.url or self.branch
+
 
 class Landing(Statement):
     """A decision that moves the target branch."""

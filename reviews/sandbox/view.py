@@ -50,5 +50,5 @@ def _through_links(mounts: Iterable[Path], hidden: set[Path]) -> Iterator[Path]:
     """The other names that hidden folders have, in a mount that is named through a link."""
     for name in mounts:
         real = os.path.realpath(name)
-        inside = (each for each in hidden if str(each).startswith(f"{real}/"))
+        inside = (each for each in hidden if str(each).startswith(real.rstrip("/") + "/"))
         yield from (name / each.relative_to(real) for each in inside)

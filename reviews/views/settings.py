@@ -60,6 +60,7 @@ def remove(request: Request, name: str) -> str:
     project = find_project(request, name)
     if request.POST.get("name") != project.name:
         raise Problem(f"Type “{project}” to remove it.")
-    projects.remove(project)
+    for pull in projects.remove(project):
+        messages.warning(request, f"{pull} could not be closed. Close it on the host.")
     messages.success(request, f"{name} is removed. Its repository was not touched.")
     return reverse("inbox")

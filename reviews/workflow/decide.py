@@ -23,7 +23,17 @@ from reviews.models import (
 )
 from reviews.models.projects import items
 from reviews.values import Kind, Verdict, plural
-from reviews.workflow import evaluate, flags, history, progress, projects, runs, schedule, states
+from reviews.workflow import (
+    evaluate,
+    flags,
+    history,
+    progress,
+    projects,
+    revert,
+    runs,
+    schedule,
+    states,
+)
 from reviews.workflow.states import UP_FOR_DECISION
 from reviews.workflow.words import said
 
@@ -170,9 +180,15 @@ def approve_if_it_passes(feature: Feature, number: int, by: User) -> None:
 @transaction.atomic
 def withdraw_approval(feature: Feature, number: int, by: User) -> None:
     feature = states.locked(feature.pk)
-    if not states.lapse_approval(feature, states.current_round(feature, number)):
-        states.require(feature)
-    history.note(feature, by, f"withdrew the approval of round {number}")
+    round = states.current_round(feature, number)
+    if feature.job and feature.job.step == Step.REVERT:
+        revert.call_off(feature, by)
+    elif states.lapse_approval(feature, round):
+        history.note(feature, by, f"withdrew the approval of round {number}")
+    elif feature.state in (State.MERGING, State.MERGED):
+        raise Problem(f"It is too late: {feature} is {feature.state}. You can revert it.")
+    else:
+        raise Problem(f"Round {number} has no approval to withdraw.")
 
 
 @transaction.atomic

@@ -139,8 +139,12 @@ def require_fresh(approval: Approval) -> None:
 
 
 def again_if_stale(feature: Feature) -> None:
-    last = feature.current and feature.current.evaluation
-    if last and feature.state in (State.EVALUATING, State.IN_REVIEW) and is_stale(feature, last):
+    last = (round := feature.current) and round.evaluation
+    if not (round and last and is_stale(feature, last)):
+        return
+    if not feature.job:  # A merge that is under way finds out for itself.
+        states.lapse_approval(feature, round)
+    if feature.state in (State.EVALUATING, State.IN_REVIEW):
         request(feature, Purpose(last.purpose) if not last.verdict else Purpose.REVIEW)
 
 

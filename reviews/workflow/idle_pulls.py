@@ -3,7 +3,7 @@
 from contextlib import suppress
 from http import HTTPStatus
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from reviews.errors import Problem
 from reviews.forges.base import Forge, Refused, Standing, Unavailable
@@ -40,7 +40,9 @@ def left_over() -> QuerySet[PullRequest]:
     to_merge = Feature.objects.filter(
         Q(remedy=Remedy.MERGE) | Q(state__in=[State.APPROVED, State.MERGING])
     )
-    held = Approval.objects.filter(round__in=to_merge.values("current"), pull__isnull=False)
+    held = Approval.objects.filter(
+        round__in=to_merge.values("current"), evaluation=F("round__evaluation"), pull__isnull=False
+    )
     unattended = PullRequest.objects.filter(is_settled=False, job__finished_at__isnull=False)
     return unattended.exclude(pk__in=held.values("pull"))
 
@@ -74,20 +76,23 @@ def _withdraw(forge: Forge | None, row: PullRequest, tip: str | None) -> None:
         forge.remove_branch(row.branch)
 
 
-def let_go(project: Project) -> None:
+def let_go(project: Project) -> list[str]:
     """Before a project leaves its host or target, where the same numbers would mean other things.
 
-    It refuses while a request can still be merged or closed from here.
+    It refuses while a request can still be merged or closed from here, and returns the others.
     """
-    for row in project.pull_requests.filter(is_settled=False):
+    rows = list(project.pull_requests.filter(is_settled=False))
+    for row in rows:
         if not left_over().contains(row):
-            raise Problem(f"{row.url or row.branch} may be open. Withdraw its approval first.")
+            page = row.job.feature or "the plan"
+            raise Problem(f"{row} may be open. Call it off first, on the page of {page}.")
         if not (row.fault or project.fetch_error):
-            raise Problem(f"{row.url or row.branch} is being closed. Try again in a moment.")
+            raise Problem(f"{row} is being closed. Try again in a moment.")
         PullRequest.objects.filter(pk=row.pk).update(is_settled=True)
         _note_left(row, "Close it on the host.")
+    return list(map(str, rows))
 
 
 def _note_left(row: PullRequest, why: str) -> None:
     about = row.job.feature or row.project
-    history.note(about, None, f"could not clear away {row.url or row.branch}", why)
+    history.note(about, None, f"could not clear away {row}", why)

@@ -31,7 +31,7 @@ def land(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], str])
     )
     with lease.write():
         if forge:  # If it was taken back too late, the next fetch finds it merged by hand.
-            pulls.require_wanted(lease)
+            lease.require_wanted()
         decision.save(update_fields=["commit"])
 
 
@@ -44,6 +44,7 @@ def _directly(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], 
                 return str(commit)  # An earlier try moved the branch, and could not say so.
         commit = make()
         with lease.write():
+            lease.require_wanted()
             decision.tries.append(commit)
             decision.save(update_fields=["tries"])
         with suppress(TargetMoved):

@@ -131,6 +131,10 @@ class Lease:
         """For a step's last transaction: a Stop may have come after its last checkpoint."""
         return Job.objects.filter(pk=self.job.pk, stop_requested=True).exists()
 
+    def require_wanted(self) -> None:
+        if self.is_unwanted():
+            raise Stopped
+
     @contextmanager
     def write(self) -> Iterator[None]:
         """A transaction that happens only if the lease still holds."""

@@ -27,13 +27,14 @@ class _AlreadyThere(Exception):
 
 
 def merge(lease: Lease, approval_id: int) -> None:
-    project, approval = lease.job.project, Approval.objects.get(pk=approval_id)
+    project = lease.job.project
     with lease.write():
         feature = states.driven_by(lease.job)
         if feature is None:
             raise Stopped
         feature.state = State.MERGING
         feature.save()
+        approval = Approval.objects.get(pk=approval_id)
     with repository.open_clone(project) as clone:
 
         def make() -> str:
@@ -47,7 +48,8 @@ def merge(lease: Lease, approval_id: int) -> None:
             landing.land(lease, clone, approval, make)
         except _AlreadyThere:
             with lease.finish():
-                watch.note_merged_by_hand(states.locked(feature.pk), approval.round)
+                if feature := states.driven_by(lease.job):
+                    watch.note_merged_by_hand(feature, approval.round)
             return
     with lease.finish():
         approval.landed_at = timezone.now()

@@ -48,12 +48,13 @@ def discard_unreached(name: str) -> None:
 
 
 @transaction.atomic
-def remove(project: Project) -> None:
-    """Forget a project and all its rounds. Its repository is not touched."""
+def remove(project: Project) -> list[str]:
+    """Forget a project and all its rounds. Returns the pull requests that could not be closed."""
     if project.jobs.active().exclude(step=Step.FETCH).exists():
         raise Problem(f"{project} has work under way. Stop it, or wait for it to end.")
-    idle_pulls.let_go(project)
+    left_open = idle_pulls.let_go(project)
     _delete(project)
+    return left_open
 
 
 def _delete(project: Project) -> None:

@@ -16,7 +16,7 @@ from reviews.models import Approval, PullRequest
 from reviews.models.people import Landing
 from reviews.values import listed
 from reviews.workflow import evaluate, history, install, projects, webhooks
-from reviews.workflow.lease import Lease, Stopped, Waiting
+from reviews.workflow.lease import Lease, Waiting
 
 BRANCHES = "harnessweb/"
 
@@ -27,7 +27,7 @@ def land(
     """The commit that the host made. Until there is one, this raises Waiting."""
     row = decision.pull
     with lease.write():
-        require_wanted(lease)
+        lease.require_wanted()
         if row is None or row.is_settled:
             row = decision.pull = lease.job.project.pull_requests.create(job=lease.job)
             name = slugify(str(lease.job.feature or "plan").replace("/", "-"))[:60]
@@ -40,12 +40,6 @@ def land(
         return request.advance()
     except Unavailable as trouble:
         raise request.waiting(str(trouble)) from None
-
-
-def require_wanted(lease: Lease) -> None:
-    """An approval can be taken back at any moment until the host has merged."""
-    if lease.is_unwanted():
-        raise Stopped
 
 
 @dataclass
@@ -94,7 +88,7 @@ class _Request:
         is_squash = job.project.merge_method == "squash"
         if not is_squash:  # Our own commit stays, with its trailers.
             message = f"Merge pull request #{pull.number}: {message.splitlines()[0]}"
-        require_wanted(self.lease)
+        self.lease.require_wanted()
         try:
             refusal = self.forge.merge(pull.number, pull.head, is_squash, message)
         except Behind:
@@ -128,7 +122,7 @@ class _Request:
     def _push(self, over: str) -> Waiting:
         project, commit = self.lease.job.project, self.make()
         with self.lease.write():
-            require_wanted(self.lease)
+            self.lease.require_wanted()
             self.decision.tries.append(commit)
             self.decision.save(update_fields=["tries"])
         self._save(head=commit, checked_on=project.tip, pushed_at=timezone.now())

@@ -9,7 +9,17 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Revert, State, Step
 from reviews.values import Verdict, listed
-from reviews.workflow import flags, history, landing, plan, progress, projects, repository, states
+from reviews.workflow import (
+    flags,
+    history,
+    jobs,
+    landing,
+    plan,
+    progress,
+    projects,
+    repository,
+    states,
+)
 from reviews.workflow.lease import Lease
 from reviews.workflow.words import said
 
@@ -28,6 +38,15 @@ def request(feature: Feature, number: int, by: User, reason: str) -> None:
         revert = approval.reverts.create(author=by, reason=said(reason))
         history.note(feature, by, "asked for the merge to be reverted", reason)
         states.hand_to(feature, State.MERGED, Step.REVERT, revert_id=revert.pk)
+
+
+def call_off(feature: Feature, by: User) -> None:
+    assert feature.job
+    if states.is_past_recall(feature, Revert.objects.get(pk=feature.job.arguments["revert_id"])):
+        raise Problem(f"It is too late: {feature} is being reverted.")
+    history.note(feature, by, "called off the revert")
+    states.move(feature, State.MERGED)
+    jobs.enqueue(Step.FETCH, feature.project)  # Which closes its pull request.
 
 
 def revert(lease: Lease, revert_id: int) -> None:

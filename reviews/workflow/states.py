@@ -1,7 +1,8 @@
 """Moving a feature from state to state. Call these inside a transaction."""
 
 from reviews.errors import Problem
-from reviews.models import Feature, Job, Remedy, Round, State, Step
+from reviews.models import Feature, Job, Project, Remedy, Round, State, Step
+from reviews.models.people import Landing
 from reviews.values import storable
 from reviews.workflow import history, jobs, webhooks
 
@@ -92,16 +93,18 @@ def require(feature: Feature, *states: State) -> None:
 def lapse_approval(feature: Feature, round: Round) -> bool:
     """Take back one that has not landed. False if there is none, or it is too late."""
     unlanded = round.approvals.filter(landed_at=None)
-    is_to_merge = feature.is_landing or feature.remedy == Remedy.MERGE
-    is_with_host = is_to_merge and unlanded.filter(pull__is_settled=False).exists()
-    is_at_rest = not (feature.job or feature.is_over) and unlanded.exists()
-    if round != feature.current or not (
-        is_with_host or is_at_rest or feature.state == State.EVALUATING
-    ):
+    if round != feature.current or feature.is_over or not (latest := unlanded.last()):
         return False
-    unlanded.delete()
-    if is_to_merge:
-        move(feature, State.IN_REVIEW)
-    if is_with_host:
+    if feature.state == State.MERGING and is_past_recall(feature, latest):
+        return False
+    if unlanded.filter(pull__is_settled=False).exists():
         jobs.enqueue(Step.FETCH, feature.project)  # Which closes the pull request.
+    unlanded.delete()
+    if feature.is_landing or feature.remedy == Remedy.MERGE:
+        move(feature, State.IN_REVIEW)
     return True
+
+
+def is_past_recall(feature: Feature, landing: Landing) -> bool:
+    """The branch may be moving at this moment. A pull request can be closed to the last."""
+    return feature.project.landing == Project.Way.DIRECT and bool(landing.tries)

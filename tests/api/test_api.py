@@ -88,7 +88,7 @@ def test_an_approval_can_be_withdrawn_until_it_lands(harness, ask):
     harness.work()
 
     assert harness.feature().state == "in_review"
-    assert "cannot be done" in ask(f"{round}/withdraw", {}, 409)["detail"]
+    assert "no approval to withdraw" in ask(f"{round}/withdraw", {}, 409)["detail"]
 
 
 def test_lists_come_a_page_at_a_time(harness, ask):
@@ -114,6 +114,17 @@ def test_lists_come_a_page_at_a_time(harness, ask):
 )
 def test_a_body_of_the_wrong_shape_is_refused(ask, body):
     assert ask(f"{APP}/features", body, None) in (400, 422)
+
+
+def test_a_refusal_names_the_field(ask):
+    round = f"{APP}/features/1/rounds/1"
+    assert [
+        ask(f"{round}/waivers", {"fingerprints": [1], "reason": "Fine"}, 422)["detail"],
+        ask(f"{round}/flags", {"text": "Why?", "line": 1}, 422)["detail"],
+    ] == [
+        "fingerprints.0: Input should be a valid string.",
+        "body: A line needs the path of its file.",
+    ]
 
 
 def test_each_operation_asks_for_its_token_scope_and_role(harness):

@@ -77,6 +77,12 @@ def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
     assert harness.marks() == {"greet": True, "part": False}
     assert "Verdict: pass" in harness.repo.git("log", "-1", "main^2")
 
+    revert.request(harness.feature(), 1, harness.user, "By mistake")
+    harness.work()
+    assert "Do not revert" in client.get(feature.get_absolute_url()).text
+    decide.withdraw_approval(harness.feature(), 1, harness.user)
+    assert (look(harness).state, hosted.pull(2)["state"]) == ("merged", "closed")
+
     revert.request(harness.feature(), 1, harness.user, "Too soon")
     pass_checks(harness, hosted, lambda: harness.feature().state == "changes_requested")
     harness.repo.git("pull", "--quiet", hosted.url, "main")
@@ -134,7 +140,7 @@ def test_a_request_is_closed_before_its_project_goes_elsewhere(harness, hosted):
         projects.change(project, list(fields))
 
     harness.merge()
-    with pytest.raises(Problem, match="Withdraw its approval first"):
+    with pytest.raises(Problem, match="Call it off first, on the page of greet"):
         change(branch="other")
     change(forge_token="expired")
     decide.withdraw_approval(harness.feature(), 1, harness.user)
@@ -155,7 +161,7 @@ def test_a_request_ends_with_its_approval_and_the_other_way_round(harness, hoste
     harness.merge()
     harness.merge("part")
 
-    with pytest.raises(Problem, match="Withdraw its approval first"):
+    with pytest.raises(Problem, match="Call it off first, on the page of greet"):
         projects.remove(harness.project)
     hosted.status(hosted.pull(1)["head"]["sha"])
     hosted.close(2)
@@ -224,3 +230,35 @@ def test_a_request_holds_no_output_and_ends_when_the_features_text_changes(harne
     features.edit(feature, replace(feature.text, description="Something else"), None, harness.user)
 
     assert (look(harness, "own").remedy, hosted.pull(1)["state"]) == ("evaluate", "closed")
+
+
+def test_a_held_request_ends_with_the_verdict_that_it_shows(harness, hosted):
+    def held(number):
+        harness.merge("own")
+        hosted.status(hosted.pull(number)["head"]["sha"], "failure")
+        return look(harness, "own")
+
+    Feature.objects.filter(ident="greet").update(ident="own", source="form")
+    evaluate.again(harness.feature("own"), 1, harness.user)
+    harness.work()
+    evaluate.again(held(1), 1, harness.user)
+    harness.work()
+    feature = held(2)
+    harness.refresh()
+    assert [hosted.pull(number)["state"] for number in (1, 2)] == ["closed", "open"]
+
+    features.edit(feature, replace(feature.text, description="Something else"), None, harness.user)
+
+    assert (look(harness, "own").state, hosted.pull(2)["state"]) == ("in_review", "closed")
+
+
+def test_removing_a_project_names_a_request_that_could_not_be_closed(harness, hosted, client):
+    harness.merge()
+    harness.configure(forge_token="expired")
+    harness.flag("Wait")
+    harness.work()
+    client.force_login(harness.user)
+
+    page = client.post("/projects/app/remove/", {"name": "app"}, follow=True)
+
+    assert f"{hosted.pull(1)['html_url']} could not be closed." in page.text

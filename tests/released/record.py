@@ -23,7 +23,7 @@ from tests.support.repo import Repo
 from tests.support.sample import BROKEN, GOOD, SKIPPING
 
 
-def test_record(transactional_db, model, settings, monkeypatch, tmp_path):
+def test_record(transactional_db, model, receiver, settings, monkeypatch, tmp_path):
     (folder := surface.HERE / version("harnessweb")).mkdir()
     settings.DATA_FOLDER = tmp_path
     # Or the owner would be named after whoever records this.
@@ -35,6 +35,7 @@ def test_record(transactional_db, model, settings, monkeypatch, tmp_path):
     record = {"names": surface.names(), "pages": pages(harness.user)}
     record["answers"] = surface.answers(questions())
     back_up(folder / "backup.zip")
+    record["keys"] = surface.keys(harness.repo.path, receiver)
     (folder / "record.json").write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n")
     assert harness.feature("waiting").state == "in_review"
 

@@ -3,14 +3,18 @@
 import json
 import re
 from argparse import SUPPRESS
+from contextlib import suppress
 from io import StringIO
 from pathlib import Path
 
 from django.core.management import call_command, get_commands, load_command_class
 from django.test import Client
 
-from reviews.workflow import accounts
+from reviews.models import Project
+from reviews.workflow import accounts, evaluate
+from tests.support.harness import Harness
 from tests.support.pages import routes
+from tests.support.people import browser_of
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
@@ -73,7 +77,35 @@ def answers(questions):
     def answer(question):
         if question.startswith("/"):
             return api.get(question).json()
-        call_command(*question.split(), stdout=(printed := StringIO()))
-        return json.loads(printed.getvalue())
+        return _printed(*question.split())
 
     return {question: answer(question) for question in questions}
+
+
+def keys(repository, receiver):
+    """Of the JSON whose values differ each time. It sets work going in the project “app”."""
+    project, owner = Project.objects.get(), accounts.owner()
+    Project.objects.update(webhook_url=receiver.url)
+    evaluate.again(project.features.get(ident="waiting"), 1, owner)
+    Harness.work()
+    pair = ("--base=greet~2", "--head=greet")
+    documents = {
+        "webhook": json.loads(receiver.posts[-1][1]),
+        "insights": browser_of(owner).get("/projects/app/insights.json?days=all").json(),
+        "calibrate": _printed("calibrate", "app", "--format=json"),
+        "evaluate": _printed("evaluate", repository, *pair, "--static", "--format=json"),
+    }
+    return sorted(set(_paths(documents)))
+
+
+def _paths(value):
+    for each in value if isinstance(value, list) else ():
+        yield from _paths(each)
+    for key, each in value.items() if isinstance(value, dict) else ():
+        yield from (key, *(f"{key}.{path}" for path in _paths(each)))
+
+
+def _printed(*command):
+    with suppress(SystemExit):  # It is the verdict.
+        call_command(*command, stdout=(printed := StringIO()))
+    return json.loads(printed.getvalue())

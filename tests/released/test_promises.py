@@ -29,7 +29,7 @@ def test_no_command_flag_variable_route_or_field_has_gone(record, db):
 
 
 def test_its_data_opens_whole_and_its_work_goes_on(
-    record, transactional_db, client, settings, tmp_path
+    record, transactional_db, client, receiver, settings, tmp_path
 ):
     then, settings.DATA_FOLDER = json.loads(record.read_text()), tmp_path
 
@@ -38,6 +38,7 @@ def test_its_data_opens_whole_and_its_work_goes_on(
     assert narrowed(surface.answers(then["answers"]), then["answers"]) == then["answers"]
     client.force_login(owner := accounts.owner())
     assert [path for path in then["pages"] if client.get(path).status_code != 200] == []
+    assert set(then["keys"]) - set(surface.keys(tmp_path / "app", receiver)) == set()
     decide.approve(Feature.objects.get(ident="waiting"), 1, owner)
     Harness.work()
     assert (tmp_path / "app/waiting.py").read_text() == "WAITS = True\n"

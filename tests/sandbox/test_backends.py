@@ -11,7 +11,8 @@ import pytest
 from reviews.errors import Problem
 from reviews.sandbox import bubblewrap, domains, runtime, warden
 from reviews.sandbox.backends import Sandbox, choose, obstacles
-from reviews.sandbox.base import Access
+from reviews.sandbox.base import Access, Mount
+from reviews.sandbox.view import view
 from tests.support.sandbox import fetch, put
 
 
@@ -143,3 +144,12 @@ def test_the_warden_finds_descendants_without_proc_too(monkeypatch):
 
     assert child.pid in found
     assert not {os.getpid(), os.getppid()} & set(found)
+
+
+def test_a_link_to_the_root_shows_no_more_than_the_root_does(tmp_path):
+    (link := tmp_path / "all").symlink_to("/")
+    (data := tmp_path / "data").mkdir()
+
+    showing = view(Access(mounts=(Mount(link),), hidden=(data,)))
+
+    assert showing[link / data.relative_to("/")] is None

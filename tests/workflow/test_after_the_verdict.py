@@ -6,8 +6,9 @@ import pytest
 from django.utils import timezone
 
 from reviews.errors import Problem
+from reviews.git.origin import Origin
 from reviews.models import Flag, Job
-from reviews.workflow import decide, reconcile, revert
+from reviews.workflow import decide, landing, reconcile, revert
 from tests.support.harness import paths
 from tests.support.sample import BROKEN, GOOD
 
@@ -17,6 +18,41 @@ def reverted(harness):
     revert.request(feature, feature.current.number, harness.user, "It broke the build")
     harness.work()
     return harness.feature()
+
+
+def before_each(monkeypatch, owner, name, act):
+    function = getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: (act(), function(*arguments))[1])
+
+
+@pytest.mark.parametrize("when", ["queued", "being made"])
+def test_a_flag_stops_a_merge_that_has_not_moved_the_branch(harness, monkeypatch, when):
+    harness.submit(GOOD)
+    tip, _ = harness.repo.tip(), harness.approve()
+    if when == "queued":
+        harness.flag("Wait")
+    else:
+        before_each(monkeypatch, landing, "with_progress", lambda: harness.flag("Wait"))
+
+    harness.work()
+
+    assert (harness.feature().state, harness.repo.tip()) == ("in_review", tip)
+    with pytest.raises(Problem, match="no approval to withdraw"):
+        decide.withdraw_approval(harness.feature(), 1, harness.user)
+
+
+def test_once_the_branch_moves_it_is_too_late_for_a_merge_and_for_a_revert(harness, monkeypatch):
+    def withdraw():
+        with pytest.raises(Problem, match="too late"):
+            decide.withdraw_approval(harness.feature(), 1, harness.user)
+        refused.append(harness.feature().job.step)
+
+    refused = []
+    before_each(monkeypatch, Origin, "land", withdraw)
+    harness.submit(GOOD)
+
+    assert (harness.merge().state, reverted(harness).state) == ("merged", "changes_requested")
+    assert refused == ["merge", "revert"]
 
 
 def test_merge_when_it_passes(harness):
