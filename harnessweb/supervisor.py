@@ -79,6 +79,10 @@ def end(children: Sequence[Child]) -> None:
         child.kill()
 
 
+def is_supervised() -> bool:
+    return _SUPERVISED in os.environ
+
+
 def end_with_supervisor() -> None:
     """For a child to call. Its standard input closes however the supervisor dies."""
 

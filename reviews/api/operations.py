@@ -5,7 +5,7 @@ from http import HTTPStatus
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import NinjaAPI, Query, Status
@@ -21,7 +21,18 @@ from reviews.values import FeatureText
 from reviews.views import access, gate
 from reviews.views.access import Request
 from reviews.views.listing import WAITING
-from reviews.workflow import accounts, decide, evaluate, features, feedback, flags, runs, submit
+from reviews.workflow import (
+    accounts,
+    decide,
+    evaluate,
+    features,
+    feedback,
+    flags,
+    history,
+    revert,
+    runs,
+    submit,
+)
 
 _PROJECT = "/projects/{name}"
 _FEATURE = _PROJECT + "/features/{int:key}"
@@ -36,7 +47,7 @@ class Token(HttpBearer):
     def authenticate(self, request: Any, token: str) -> models.Token | None:
         if (known := accounts.use_token(token)) is None:
             return None
-        request.user, route = known.author, request.resolver_match
+        request.user, route = history.through(known.author, known.label), request.resolver_match
         if name := route.kwargs.get("name"):
             if known.project and known.project.name != name:
                 raise Http404
@@ -88,7 +99,8 @@ def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
 def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The features that wait for a person, in all your projects."""
     ours = models.Feature.objects.filter(project__in=_projects(request))
-    return _features(ours.filter(state__in=WAITING), after, limit)
+    waiting = Q(state__in=WAITING) | Q(remedy=models.Remedy.REVERT)
+    return _features(ours.filter(waiting), after, limit)
 
 
 @api.get("/projects", response=shapes.Projects)
@@ -219,8 +231,20 @@ def get_round(request: Request, name: str, key: int, number: int) -> shapes.Roun
 def merge(
     request: Request, name: str, key: int, number: int, given: shapes.Approval = _PLAIN
 ) -> Status[Feature]:
-    """Approve the round and have it merged. Any but the current round is refused."""
+    """Approve the round and have it merged. Any but the current round is refused.
+
+    An open flag does not stop it.
+    """
     decide.approve(access.find_feature(request, name, key), number, request.user, given.anyway)
+    return Status(202, get_feature(request, name, key))
+
+
+@api.post(_ROUND + "/revert", response={202: Feature})
+def revert_merge(
+    request: Request, name: str, key: int, number: int, given: shapes.Words = _NO_WORDS
+) -> Status[Feature]:
+    """Have its merge taken back. The message says why, and is not needed for another try."""
+    revert.request(access.find_feature(request, name, key), number, request.user, given.message)
     return Status(202, get_feature(request, name, key))
 
 
@@ -247,7 +271,7 @@ def add_flag(
 ) -> Status[shapes.Flag]:
     """Object to a line, a file or the whole round."""
     round = access.find_round(request, name, key, number)
-    lines = range(given.line, given.line + 1) if given.line else None
+    lines = range(given.line, (given.last_line or given.line) + 1) if given.line else None
     selection = flags.Selection(given.path and key_of(given.path), given.side, lines)
     return Status(201, shapes.Flag.of(flags.add(round, request.user, given.text, selection)))
 

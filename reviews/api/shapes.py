@@ -45,12 +45,15 @@ class NewFlag(Taken):
     text: Text
     path: Text = Field(default="", description="Default: the whole round")
     line: Number | None = Field(None, description="Default: the whole file")
+    last_line: Number | None = Field(None, description="Of a range")
     side: Side = Side.NEW
 
     @model_validator(mode="after")
     def _is_a_place(self) -> Self:
         if self.line and not self.path:
             raise ValueError("A line needs the path of its file")
+        if self.last_line and not (self.line and self.line <= self.last_line):
+            raise ValueError("A last line needs a first one, which cannot come after it")
         return self
 
 
@@ -95,7 +98,7 @@ class Feature(BaseModel):
     description: str
     state: models.State
     reason: str
-    remedy: models.Remedy | None = Field(description="What to ask for, if it needs attention")
+    remedy: models.Remedy | None = Field(description="What to ask for, if something has failed")
     round: int | None = Field(description="The one that decisions must name")
     verdict: Verdict | None
     fix_first: str
@@ -111,7 +114,7 @@ class Feature(BaseModel):
             title=feature.text.headline,
             description=feature.description,
             state=models.State(feature.state),
-            reason=feature.reason or (feature.job.message if feature.job else ""),
+            reason=feature.news,
             remedy=models.Remedy(feature.remedy) if feature.remedy else None,
             round=round.number if round else None,
             verdict=Verdict(round.verdict) if round and round.verdict else None,

@@ -31,7 +31,8 @@ def operation(request: Request, rest: str) -> HttpResponse:
     try:
         route = request.resolver_match = resolve(f"/{rest}", "reviews.api.operations")
     except Resolver404:
-        return JsonResponse({"detail": "Not Found"}, status=HTTPStatus.NOT_FOUND)
+        detail = "There is no such operation. /api/ lists them."
+        return JsonResponse({"detail": detail}, status=HTTPStatus.NOT_FOUND)
     response: HttpResponse = route.func(request, **route.kwargs)
     return response
 

@@ -44,6 +44,12 @@ class SignUpForm(auth_forms.BaseUserCreationForm):  # type: ignore[type-arg]
         super().__init__(*args, **options)
         _reword(self.fields["password1"], self.fields["password2"])
 
+    def clean_username(self) -> str:
+        name: str = self.cleaned_data["username"]
+        if name in accounts.RESERVED_NAMES:
+            raise forms.ValidationError("That name is taken.")
+        return name
+
 
 def password_form(user: User, data: Any, is_by_link: bool) -> "auth_forms.SetPasswordForm[User]":
     """A link is the way back in for somebody who has forgotten the old one."""

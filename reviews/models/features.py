@@ -33,6 +33,8 @@ class Remedy(models.TextChoices):
     BUILD = "build", "Have the generator go on"
     EVALUATE = "evaluate", "Evaluate again"
     MERGE = "merge", "Try the merge again"
+    # Such a feature stays merged, since the target still has it.
+    REVERT = "revert", "Try the revert again"
 
 
 class Feature(models.Model):
@@ -60,7 +62,7 @@ class Feature(models.Model):
     state = models.CharField(max_length=20, choices=State, default=State.PLANNED, db_index=True)
     # Why it is in that state, where that needs saying.
     reason = models.TextField(blank=True)
-    remedy = models.CharField(max_length=10, choices=Remedy, blank=True)
+    remedy = models.CharField(max_length=10, choices=Remedy, blank=True, db_index=True)
     changed_at = models.DateTimeField(auto_now=True)
     # The one job that may move it on.
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
@@ -112,6 +114,14 @@ class Feature(models.Model):
     @property
     def is_landing(self) -> bool:
         return self.state in (State.APPROVED, State.MERGING)
+
+    @property
+    def news(self) -> str:
+        """What it waits for, or why it is in its state."""
+        if self.job is None or self.reason:
+            return self.reason
+        is_going = self.state == State.MERGED
+        return f"{'It is being reverted. ' * is_going}{self.job.message}".strip()
 
     @property
     def is_over(self) -> bool:

@@ -5,7 +5,7 @@ from django.db import models
 
 from reviews.agents.task import answer_to
 from reviews.models.evaluations import Evaluation
-from reviews.models.features import Feature, Round
+from reviews.models.features import Feature, Round, State
 from reviews.models.projects import Project
 from reviews.values import Side
 
@@ -163,3 +163,10 @@ class Approval(Landing):
 class Revert(Landing):
     approval = models.ForeignKey(Approval, models.CASCADE, related_name="reverts")
     reason = models.TextField()
+
+    @classmethod
+    def pending_on(cls, feature: Feature) -> "Revert | None":
+        """The one that is under way, or that failed and may be tried again."""
+        if feature.state == State.MERGED and (feature.job_id or feature.remedy):
+            return cls.objects.filter(approval__round=feature.current_id).last()
+        return None

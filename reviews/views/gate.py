@@ -99,5 +99,5 @@ class ProxySignIn(RemoteUserMiddleware):
 class ProxyBackend(RemoteUserBackend):
     def authenticate(self, request: HttpRequest | None, remote_user: str) -> Any:  # type: ignore[override]
         """Nobody becomes the owner by having that name elsewhere."""
-        is_usable = remote_user != accounts.OWNER and len(remote_user) <= 150
+        is_usable = remote_user not in accounts.RESERVED_NAMES and len(remote_user) <= 150
         return super().authenticate(request, remote_user) if is_usable else None

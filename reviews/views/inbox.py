@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from reviews.models import Feature, Run, State
+from reviews.models import Feature, Remedy, Run, State
 from reviews.views.access import Request, visible_projects
 from reviews.views.listing import WAITING, WORKING, grouped, poll_url
 from reviews.views.respond import page, whole_number
@@ -23,14 +23,16 @@ def inbox(request: Request) -> HttpResponse:
         counted.order_by().values_list("project", "state").annotate(Count("pk"))
     ):
         counts[key, state in WAITING] += count
+    unreverted = list(Feature.objects.filter(project__in=projects, remedy=Remedy.REVERT))
     context = {
         "groups": groups,
         "poll_url": poll_url(request, groups),
         "paused": Run.objects.filter(project__in=projects, status=Run.Status.PAUSED),
+        "unreverted": unreverted,
         "projects": [
             (each, counts[each.pk, True], counts[each.pk, False]) for each in projects.only("name")
         ],
-        "waiting": any(group.state in WAITING for group in groups),
+        "waiting": unreverted or any(group.state in WAITING for group in groups),
         "busy": any(group.state in WORKING for group in groups),
     }
     return page(request, "inbox.html", context)

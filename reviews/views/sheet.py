@@ -24,6 +24,7 @@ from reviews.models import (
     Job,
     LineFinding,
     LineResult,
+    Revert,
     Round,
     Step,
     Waiver,
@@ -316,6 +317,10 @@ class Sheet:
             return None
         standing = self.round.approvals.filter(evaluation=self.round.evaluation_id, undone_at=None)
         return standing.select_related("author").last()
+
+    @cached_property
+    def revert(self) -> Revert | None:
+        return Revert.pending_on(self.feature)
 
     @cached_property
     def spending(self) -> list[Mapping[str, Any]]:

@@ -17,6 +17,8 @@ from reviews.git import process
 from reviews.models import Guess, Project, Token
 
 OWNER = "owner"
+# The history shows the harness's own steps under the second.
+RESERVED_NAMES = (OWNER, "harnessweb")
 _TOKEN_PREFIX = "hw_"
 
 

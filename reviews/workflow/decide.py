@@ -17,6 +17,7 @@ from reviews.models import (
     Flag,
     LineFinding,
     Project,
+    Revert,
     Round,
     State,
     Step,
@@ -145,8 +146,8 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
             author=by,
             anyway="" if passed else said(anyway),
         )
-        without = " without a pass" * bool(approval.anyway)
-        history.note(feature, by, f"approved round {number}{without}", approval.anyway)
+        how = " without a pass" * bool(approval.anyway) + _despite_flags(feature)
+        history.note(feature, by, f"approved round {number}{how}", approval.anyway)
     states.move(feature, State.APPROVED)
     schedule.advance(feature.project)
     return states.locked(feature.pk)
@@ -174,15 +175,20 @@ def approve_if_it_passes(feature: Feature, number: int, by: User) -> None:
     elif not round.approvals.filter(evaluation=round.evaluation).exists():
         assert round.evaluation
         round.approvals.create(evaluation=round.evaluation, author=by)
-        history.note(feature, by, f"approved round {number}, if it passes")
+        history.note(feature, by, f"approved round {number}{_despite_flags(feature)}, if it passes")
+
+
+def _despite_flags(feature: Feature) -> str:
+    count = Flag.open_on(feature).count()
+    return f" despite {plural(count, 'open flag')}" if count else ""
 
 
 @transaction.atomic
 def withdraw_approval(feature: Feature, number: int, by: User) -> None:
     feature = states.locked(feature.pk)
     round = states.current_round(feature, number)
-    if feature.job and feature.job.step == Step.REVERT:
-        revert.call_off(feature, by)
+    if pending := Revert.pending_on(feature):
+        revert.call_off(feature, pending, by)
     elif states.lapse_approval(feature, round):
         history.note(feature, by, f"withdrew the approval of round {number}")
     elif feature.state in (State.MERGING, State.MERGED):

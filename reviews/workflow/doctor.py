@@ -90,7 +90,12 @@ def _broker() -> Diagnosis:
 
 
 def _workers() -> Diagnosis:
-    return Diagnosis("workers", f"{plural(Worker.alive().count(), 'worker')} alive", health.gap())
+    alive, gap = list(Worker.alive()), health.gap()
+    found = f"{plural(len(alive), 'worker')} alive"
+    if gap:
+        return Diagnosis("workers", found + ", but some work has none" * bool(alive), gap)
+    troubles = " ".join(f"{each.name} {each.trouble}." for each in alive if each.trouble)
+    return Diagnosis("workers", found, troubles, is_needed=False)
 
 
 def _models(projects: list[Project]) -> Iterator[Diagnosis]:

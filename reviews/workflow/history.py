@@ -10,12 +10,24 @@ from reviews.values import storable
 _QUOTED_CHARS = 300
 
 
+def through(user: User, token: str) -> User:
+    """The person, acting through the token of that label. It may be in an agent's hands."""
+    vars(user)["token_label"] = token
+    return user
+
+
+def token_of(user: User | None) -> str:
+    return str(getattr(user, "token_label", ""))
+
+
 def note(about: Feature | Project, by: User | None, text: str, words: str = "") -> None:
     """`text` follows the name of who did it, and `words` are what they said with it."""
     event(about, by, text, words).save()
 
 
 def event(about: Feature | Project, by: User | None, text: str, words: str = "") -> Event:
+    if token := token_of(by):
+        text += f", with the token “{token}”"
     if words.strip():
         text += f": “{shorten(words, _QUOTED_CHARS, placeholder='…')}”"
     if isinstance(about, Project):

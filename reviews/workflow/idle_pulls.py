@@ -3,11 +3,11 @@
 from contextlib import suppress
 from http import HTTPStatus
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from reviews.errors import Problem
 from reviews.forges.base import Forge, Refused, Standing, Unavailable
-from reviews.models import Approval, Feature, Project, PullRequest, Remedy, State
+from reviews.models import Approval, Feature, Project, PullRequest, Remedy, Revert, State, Step
 from reviews.values import storable
 from reviews.workflow import history, schedule, states
 from reviews.workflow.lease import Lease
@@ -20,31 +20,50 @@ def notice_merged(lease: Lease) -> None:
     project = lease.job.project
     if (forge := project.forge) is None:
         return
-    held_up = project.features.filter(remedy=Remedy.MERGE).values("current")
-    approvals = Approval.objects.filter(round__in=held_up, pull__is_settled=False)
-    for round_id, number in approvals.values_list("round", "pull__number"):
+    for row in _unattended().filter(_is_held(), project=project).exclude(number=None):
+        assert row.number
         with suppress(Problem):  # The fetch then goes by what the target holds.
-            if number and forge.look(number).standing is Standing.MERGED:
-                _have_it_recorded(lease, round_id)
+            if forge.look(row.number).standing is Standing.MERGED:
+                _have_it_recorded(lease, row)
 
 
-def _have_it_recorded(lease: Lease, round_id: int) -> None:
+def _have_it_recorded(lease: Lease, row: PullRequest) -> None:
     with lease.write():
-        for feature in Feature.objects.filter(current=round_id, remedy=Remedy.MERGE):
+        if not _unattended().filter(_is_held()).contains(row):
+            return
+        assert row.job.feature_id
+        feature = states.locked(row.job.feature_id)
+        if feature.remedy == Remedy.MERGE:
             states.move(feature, State.APPROVED)
             schedule.advance(feature.project)
+        elif feature.remedy == Remedy.REVERT:
+            states.hand_to(feature, State.MERGED, Step.REVERT, **row.job.arguments)
 
 
 def left_over() -> QuerySet[PullRequest]:
-    """Those that nothing waits for. One whose merge may be tried again is not among them."""
+    """Those that nothing waits for."""
+    return _unattended().exclude(_is_held())
+
+
+def _unattended() -> QuerySet[PullRequest]:
+    return PullRequest.objects.filter(is_settled=False, job__finished_at__isnull=False)
+
+
+def _is_held() -> Q:
+    """Its merge or revert may be tried again."""
     to_merge = Feature.objects.filter(
         Q(remedy=Remedy.MERGE) | Q(state__in=[State.APPROVED, State.MERGING])
     )
-    held = Approval.objects.filter(
-        round__in=to_merge.values("current"), evaluation=F("round__evaluation"), pull__isnull=False
+    approvals = Approval.objects.filter(
+        round__in=to_merge.values("current"), evaluation=F("round__evaluation")
     )
-    unattended = PullRequest.objects.filter(is_settled=False, job__finished_at__isnull=False)
-    return unattended.exclude(pk__in=held.values("pull"))
+    to_revert = Feature.objects.filter(Q(remedy=Remedy.REVERT) | Q(job__step=Step.REVERT))
+    later = Revert.objects.filter(approval=OuterRef("approval"), pk__gt=OuterRef("pk"))
+    reverts = Revert.objects.filter(~Exists(later), approval__round__in=to_revert.values("current"))
+    of_merges, of_reverts = (
+        each.filter(pull__isnull=False).values("pull") for each in (approvals, reverts)
+    )
+    return Q(pk__in=of_merges) | Q(pk__in=of_reverts)
 
 
 def clear_up(lease: Lease, tips: dict[str, str]) -> None:

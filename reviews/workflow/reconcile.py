@@ -16,7 +16,9 @@ def reconcile() -> None:
     if idle.exists():
         with transaction.atomic():
             idle.update(status=Job.Status.QUEUED, lease=None, nudges=0)
-    for job in due.filter(status=Job.Status.QUEUED).select_related("project"):
+    # Each machine reminds itself of its own, so they get there even if its broker is not ours.
+    ours = due.filter(status=Job.Status.QUEUED, project__in=Project.objects.workable_here())
+    for job in ours.select_related("project"):
         jobs.nudge_again(job)
 
 

@@ -34,15 +34,18 @@ def request(feature: Feature, number: int, by: User, reason: str) -> None:
         raise Problem(
             f"harnessweb did not merge {feature}, so it cannot revert it. Use git revert."
         )
-    if feature.job is None:
+    if feature.job:
+        return
+    if revert := Revert.pending_on(feature):
+        history.note(feature, by, "had the revert tried again", reason)
+    else:
         revert = approval.reverts.create(author=by, reason=said(reason))
         history.note(feature, by, "asked for the merge to be reverted", reason)
-        states.hand_to(feature, State.MERGED, Step.REVERT, revert_id=revert.pk)
+    states.hand_to(feature, State.MERGED, Step.REVERT, revert_id=revert.pk)
 
 
-def call_off(feature: Feature, by: User) -> None:
-    assert feature.job
-    if states.is_past_recall(feature, Revert.objects.get(pk=feature.job.arguments["revert_id"])):
+def call_off(feature: Feature, revert: Revert, by: User) -> None:
+    if feature.job and states.is_past_recall(feature, revert):
         raise Problem(f"It is too late: {feature} is being reverted.")
     history.note(feature, by, "called off the revert")
     states.move(feature, State.MERGED)

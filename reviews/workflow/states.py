@@ -30,16 +30,16 @@ def driven_by(job: Job) -> Feature | None:
 def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None = None) -> None:
     """Come to rest in a state. A job that was at work on the feature is stopped."""
     if reason:
-        history.note(feature, None, f"set it to {state.label.lower()}", reason)
+        verb = "left it" if remedy is Remedy.REVERT else "set it to"
+        history.note(feature, None, f"{verb} {state.label.lower()}", reason)
     # Not if a person has just stopped the work, or taken an approval back.
     is_news = feature.job and feature.job.finished_at and not feature.job.stop_requested
-    is_unreverted = state == feature.state == State.MERGED
     if feature.job:
         jobs.stop(feature.job)
     feature.state, feature.reason, feature.remedy = state, storable(reason), remedy or ""
     feature.job, feature.wanted = None, False
     feature.save()
-    needs_a_person = state in (State.IN_REVIEW, State.NEEDS_ATTENTION) or is_unreverted
+    needs_a_person = state == State.IN_REVIEW or remedy
     if is_news and needs_a_person and not feature.replays_id:
         webhooks.about_feature(feature)
 
@@ -62,7 +62,7 @@ def ask_for_attention(feature: Feature, reason: str, remedy: Remedy) -> None:
 def give_up(feature: Feature, step: Step, reason: str, remedy: Remedy | None = None) -> None:
     """The feature's job has ended without doing its work."""
     if step is Step.REVERT:
-        move(feature, State.MERGED, f"It was not reverted. {reason}")
+        move(feature, State.MERGED, f"It was not reverted: {reason}", Remedy.REVERT)
     elif step is Step.DROP:
         is_judged = feature.current is not None and feature.current.verdict
         rest = (State.IN_REVIEW, None) if is_judged else (State.NEEDS_ATTENTION, Remedy.EVALUATE)

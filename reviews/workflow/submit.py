@@ -8,7 +8,7 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
 from reviews.models import Approval, Feature, Job, Project, Round, State, Step
 from reviews.values import FeatureText, storable
-from reviews.workflow import evaluate, features, jobs, projects, repository, rounds
+from reviews.workflow import evaluate, features, history, jobs, projects, repository, rounds
 from reviews.workflow.lease import Lease
 
 _UNMERGED = set(State) - {State.MERGED, State.CLOSED}
@@ -28,11 +28,17 @@ def request(
     project: Project, by: User | None, branch: str, ident: str = "", description: str = ""
 ) -> Job:
     asked = {"branch": branch, "ident": ident, "description": description}
+    asked["token"] = history.token_of(by)
     return jobs.enqueue(Step.SUBMIT, project, None, None, user_id=by and by.pk, **asked)
 
 
 def submit(
-    lease: Lease, branch: str, ident: str = "", description: str = "", user_id: int | None = None
+    lease: Lease,
+    branch: str,
+    ident: str = "",
+    description: str = "",
+    user_id: int | None = None,
+    token: str = "",
 ) -> None:
     project, ident = lease.job.project, ident or branch
     if len(ident) > limits.ID_CHARS:
@@ -53,13 +59,14 @@ def submit(
         if candidate and not (feature.current and feature.current.branch_tip == head):
             if why := obstacle(feature):
                 raise Problem(why)
+            author = User.objects.filter(pk=user_id or 0).first()
             round = feature.current = rounds.add(
                 feature,
                 candidate,
                 Round.Maker.BRANCH,
                 branch,
                 "\n\n".join(messages),
-                User.objects.filter(pk=user_id or 0).first(),
+                author and history.through(author, token),
                 branch=branch,
                 branch_tip=head,
             )

@@ -54,7 +54,27 @@ def test_a_branch_goes_from_its_submission_to_its_merge(harness, ask):
     assert ask(f"{feature}/rounds/1/merge", {}, 202)["state"] == "approved"
     harness.work()
     assert (ask(feature)["state"], harness.marks()["greet"]) == ("merged", True)
-    assert ask(f"{feature}/history")["items"][0]["text"] == "submitted work as round 1"
+    done = [each["text"] for each in ask(f"{feature}/history")["items"]]
+    assert done[0] == "submitted work as round 1, with the token “Test”"
+    assert "approved round 1, with the token “Test”" in done
+
+
+def test_a_merge_over_an_open_flag_is_recorded_as_that_and_can_be_reverted(harness, ask):
+    key = harness.submit({**GOOD, "two.txt": "a\nb\n"}).pk
+    feature = f"{APP}/features/{key}"
+    place = {"path": "two.txt", "line": 1, "last_line": 2}
+    assert ask(f"{feature}/rounds/1/flags", {"text": "Hm", **place}, 201)["last_line"] == 2
+    ask(f"{feature}/rounds/1/flags", {"text": "Hm", **place, "line": 3}, 422)
+    ask(f"{feature}/rounds/1/merge", {}, 202)
+    harness.work()
+    assert "approved round 1 despite 1 open flag" in str(ask(f"{feature}/history"))
+
+    harness.repo.commit({"two.txt": "c\n"})
+    reverting = ask(f"{feature}/rounds/1/revert", {"message": "No"}, 202)
+    harness.work()
+
+    assert reverting["reason"] == "It is being reverted."
+    assert [each["remedy"] for each in ask("/api/v1/inbox")["items"]] == ["revert"]
 
 
 def test_a_feature_is_added_built_sent_back_and_closed(harness, ask):

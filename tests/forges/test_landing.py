@@ -7,7 +7,7 @@ import pytest
 from reviews import limits
 from reviews.errors import Problem
 from reviews.forges.gitea import Gitea
-from reviews.models import Approval, Draft, Feature, PullRequest
+from reviews.models import Approval, Draft, Feature, Flag, PullRequest
 from reviews.workflow import decide, evaluate, features, jobs, planning, projects, revert
 from tests.support.deaths import mortal_worker
 from tests.support.gitea import until
@@ -87,6 +87,33 @@ def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
     pass_checks(harness, hosted, lambda: harness.feature().state == "changes_requested")
     harness.repo.git("pull", "--quiet", hosted.url, "main")
     assert harness.marks() == {"greet": False, "part": False}
+
+
+@pytest.mark.parametrize("by", ["harnessweb", "a person there"])
+def test_a_revert_whose_checks_fail_stays_open_until_it_is_merged(harness, hosted, client, by):
+    harness.merge()
+    pass_checks(harness, hosted, lambda: harness.feature().state == "merged")
+    revert.request(harness.feature(), 1, harness.user, "Too soon")
+    harness.work()
+    assert harness.feature().news == "It is being reverted. Gitea runs its checks."
+    head = PullRequest.objects.get(number=2).head
+    hosted.status(head, "failure")
+    assert look(harness).reason == "It was not reverted: Checks failed in pull request 2: ci."
+    harness.refresh()
+    client.force_login(harness.user)
+    assert hosted.pull(2)["state"] == "open"
+    assert hosted.pull(2)["html_url"] in client.get(harness.feature().get_absolute_url()).text
+
+    hosted.status(head)
+    if by == "harnessweb":
+        revert.request(harness.feature(), 1, harness.user, "")
+    else:
+        hosted.merge(2)
+        harness.refresh()
+    until(lambda: look(harness).state != "merged")
+
+    assert (harness.feature().state, Flag.objects.get().text) == ("changes_requested", "Too soon")
+    assert (hosted.pull(2)["merged"], PullRequest.objects.count()) == (True, 2)
 
 
 def test_one_that_a_person_merges_there_counts_and_the_next_is_tested_on_it(harness, hosted):

@@ -67,6 +67,16 @@ def test_a_machine_that_has_no_worker_is_named_when_it_is_set(command, settings)
     assert command("project", "set", "app", "--machine=ada") == "Saved app.\n"
 
 
+def test_a_worker_says_what_it_works_for(command, settings, monkeypatch):
+    monkeypatch.setattr("harnessweb.worker.work", lambda *_: None)
+    settings.REDIS_URL = "unix:///nowhere/redis.sock"
+
+    said = command("worker")
+
+    assert said.startswith("Working for 1 project in ")
+    assert "cannot reach Redis" in said
+
+
 def test_project_add_without_a_test_command_proposes_one(command, repo):
     assert "harnessweb project set two --setup" in command("project", "add", "two", repo.path)
 

@@ -130,7 +130,12 @@ class TestInvitations:
         assert link not in client.get("/projects/app/people/").text
 
     @pytest.mark.parametrize(
-        "typed", [{"username": "OWNER"}, {"password1": "password123", "password2": "password123"}]
+        "typed",
+        [
+            {"username": "OWNER"},
+            {"username": "harnessweb"},
+            {"password1": "password123", "password2": "password123"},
+        ],
     )
     def test_a_taken_name_or_a_common_password_does_not_use_it_up(self, harness, typed):
         link = local(team.invite(harness.project, Role.VIEWER, harness.user))

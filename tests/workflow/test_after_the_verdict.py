@@ -118,6 +118,25 @@ def test_a_revert_that_later_work_stands_in_the_way_of_changes_nothing(harness, 
     assert cause in feature.reason
 
 
+@pytest.mark.parametrize("word", ["revert", "withdraw"])
+def test_a_failed_revert_waits_in_the_inbox_for_a_person(harness, client, word):
+    harness.submit(GOOD)
+    harness.merge()
+    harness.repo.commit({"check.sh": "test -e greet.py"})
+    round = reverted(harness).current.get_absolute_url()
+    client.force_login(harness.user)
+    assert "It was not reverted" in client.get("/").text
+    assert "Try the revert again" in client.get(round).text
+
+    harness.repo.commit({"check.sh": "true"})
+    client.post(f"{round}{word}/")
+    harness.work()
+
+    after = {"revert": ("changes_requested", ["It broke the build"]), "withdraw": ("merged", [])}
+    assert (harness.feature().state, [flag.text for flag in Flag.objects.all()]) == after[word]
+    assert "It was not reverted" not in client.get("/").text
+
+
 @pytest.mark.parametrize("flags", [["--no-ff", "--no-commit"], ["--squash"]])
 def test_a_merge_by_hand_is_noticed_and_sets_no_mark(harness, flags):
     harness.submit(GOOD)

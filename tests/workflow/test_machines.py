@@ -1,13 +1,24 @@
 """Workers that share the database and nothing else."""
 
 import os
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from harnessweb.celery import app
 from reviews import limits
 from reviews.models import Disk, Job, Project
-from reviews.workflow import decide, health, housekeeping, projects, repository, runner, trial
+from reviews.workflow import (
+    decide,
+    health,
+    housekeeping,
+    projects,
+    reconcile,
+    repository,
+    runner,
+    trial,
+)
 from reviews.workspace.files import remove_tree
 from tests.support.harness import verdicts
 from tests.support.sample import GOOD
@@ -43,12 +54,15 @@ def test_the_jobs_of_a_path_wait_for_its_machine(harness, settings, monkeypatch)
     settings.MACHINE = "bob"
     health.report_alive("bob's", QUEUES)
     runner.run(job.pk)
+    Job.objects.active().update(due_at=timezone.now() - timedelta(seconds=1))
+    reconcile.reconcile()
     assert sent == ["quick@ada", "checks@ada"]
     assert health.stall().startswith("No worker is alive on ada.")
 
     settings.MACHINE = "ada"
     health.report_alive("ada's", QUEUES)
-    assert health.stall() == ""
+    reconcile.reconcile()
+    assert (health.stall(), sent[2:]) == ("", sent[:2])
     runner.run(job.pk)
     assert Job.objects.get(pk=job.pk).status == "done"
 

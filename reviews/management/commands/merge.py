@@ -5,8 +5,8 @@ from django.db.models import Q, QuerySet
 
 from reviews.errors import Problem
 from reviews.management import base
-from reviews.models import Feature, Job, State, Step
-from reviews.values import listed
+from reviews.models import Feature, Flag, Job, State, Step
+from reviews.values import listed, plural
 from reviews.workflow import accounts, decide
 from reviews.workflow.stack import Stack
 
@@ -55,6 +55,8 @@ class Command(base.Command):
             self.say(feature.reason)
             return
         self.say(f"Merged {feature} into {project.branch} as {approval.commit[:10]}.")
+        if count := Flag.open_on(feature).count():
+            self.warn(f"It has {plural(count, 'open flag')}.")
         for caution in decide.left_behind(feature, merged):
             self.warn(caution)
 

@@ -1,8 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
+from harnessweb import supervisor
 from reviews import limits
 from reviews.management import base
+from reviews.models import Project
+from reviews.values import plural
+from reviews.workflow import health
 
 
 class Command(base.Command):
@@ -20,5 +26,17 @@ class Command(base.Command):
     def handle(self, *, queue: list[str] | None, threads: int | None, **_: Any) -> None:
         from harnessweb.worker import work  # Celery is slow to import, and --help can spare it.
 
+        if not supervisor.is_supervised():
+            self._greet()
         queues = queue or list(limits.QUEUE_THREADS)
         work(queues, threads or sum(limits.QUEUE_THREADS[name] for name in queues))
+
+    def _greet(self) -> None:
+        """A variable that is missing would otherwise leave it idle on an install of its own."""
+        projects = plural(Project.objects.workable_here().count(), "project")
+        store = "PostgreSQL" if settings.DATABASE_URL else settings.DATA_FOLDER
+        broker = "Redis" if settings.REDIS_URL else "a file in the data folder"
+        self.say(f"Working for {projects} in {store}. Jobs come through {broker}.")
+        self.stdout.flush()
+        if trouble := health.broker_trouble():
+            self.warn(f"This machine {trouble}.")
