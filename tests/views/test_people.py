@@ -226,7 +226,7 @@ def test_a_features_page_says_who_did_what(harness, client):
 
     assert re.findall(r"(ada|harnessweb)(?:</strong>)? (.*)\n.*<time", shown) == [
         ("harnessweb", f"merged it into main as {harness.repo.tip()[:10]}"),
-        ("ada", "approved round 1"),
+        ("ada", "approved round 1 despite 1 open flag"),
         ("ada", "raised flag 1 on round 1: “Is &lt;b&gt; needed?”"),
         ("harnessweb", "evaluated round 1: pass"),
         ("harnessweb", "submitted greet as round 1"),
