@@ -78,7 +78,9 @@ class Forge(ABC):
         self.address, self.repository, self._token = address, repository, token.strip()
         self.api = self._api()
         if not re.fullmatch(r"[!-~]+", self._token):
-            raise Problem(f"Pull requests need a {self.name} token: one word, in plain ASCII.")
+            raise Problem(
+                f"Pull requests need a {self.name} token (--forge-token): one word, in plain ASCII."
+            )
 
     def greet(self) -> None:
         """Raises unless the token can see the repository."""

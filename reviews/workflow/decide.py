@@ -1,9 +1,11 @@
 """What a person can do with a round. Each decision names the round that they saw."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 
 from reviews.checks import feature_unchanged
 from reviews.checks.commands import ON_BASE
@@ -25,6 +27,7 @@ from reviews.models import (
 from reviews.models.projects import items
 from reviews.values import Kind, Verdict, plural
 from reviews.workflow import (
+    accounts,
     evaluate,
     flags,
     history,
@@ -195,6 +198,22 @@ def withdraw_approval(feature: Feature, number: int, by: User) -> None:
         raise Problem(f"It is too late: {feature} is {feature.state}. You can revert it.")
     else:
         raise Problem(f"Round {number} has no approval to withdraw.")
+
+
+@transaction.atomic
+def withdraw_all_of(user: User) -> list[Feature]:
+    """What somebody who is no longer trusted has asked for, and has not landed."""
+    approved = Approval.objects.filter(author=user, landed_at=None).values("round")
+    reverted = Revert.objects.filter(author=user, commit="").values("approval__round")
+    withdrawn = []
+    for feature in Feature.objects.filter(Q(current__in=approved) | Q(current__in=reverted)):
+        assert feature.current
+        landing = Revert.pending_on(feature) or feature.current.approvals.last()
+        with suppress(Problem):  # It is too late for that one.
+            if landing and landing.author == user:
+                withdraw_approval(feature, feature.current.number, accounts.owner())
+                withdrawn.append(feature)
+    return withdrawn
 
 
 @transaction.atomic

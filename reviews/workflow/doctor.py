@@ -120,7 +120,7 @@ def _model(model: str) -> Diagnosis:
 
 def _repository(project: Project) -> Diagnosis | None:
     if project.fetch_error:
-        fix = "Mend its repository or credentials, then press Refresh on its page."
+        fix = "Check its host, address and credentials, then press Refresh on its page."
         return Diagnosis(project.name, project.fetch_error, fix)
     try:
         if (forge := project.forge) is None:

@@ -70,15 +70,24 @@ def clear_up(lease: Lease, tips: dict[str, str]) -> None:
     """Or somebody could merge on the host what has since been sent back."""
     project = lease.job.project
     for row in left_over().filter(project=project):
-        fault, may_pass = "", False
         try:
             _withdraw(project.forge, row, tips.get(row.branch))
         except Problem as problem:
-            fault, may_pass = storable(str(problem)), _may_pass(problem)
-        with lease.write():
-            PullRequest.objects.filter(pk=row.pk).update(is_settled=not may_pass, fault=fault)
-            if fault and not row.fault:
-                _note_left(row, fault)
+            _record(lease, row, str(problem), is_settled=not _may_pass(problem))
+        else:
+            _record(lease, row, "", is_settled=True)
+
+
+def note_out_of_reach(lease: Lease, problem: Problem) -> None:
+    for row in left_over().filter(project=lease.job.project):
+        _record(lease, row, str(problem), is_settled=False)
+
+
+def _record(lease: Lease, row: PullRequest, fault: str, is_settled: bool) -> None:
+    with lease.write():
+        PullRequest.objects.filter(pk=row.pk).update(is_settled=is_settled, fault=storable(fault))
+        if fault and not row.fault:
+            _note_left(row, fault)
 
 
 def _may_pass(problem: Problem) -> bool:
@@ -105,7 +114,7 @@ def let_go(project: Project) -> list[str]:
         if not left_over().contains(row):
             page = row.job.feature or "the plan"
             raise Problem(f"{row} may be open. Call it off first, on the page of {page}.")
-        if not (row.fault or project.fetch_error):
+        if not row.fault:
             raise Problem(f"{row} is being closed. Try again in a moment.")
         PullRequest.objects.filter(pk=row.pk).update(is_settled=True)
         _note_left(row, "Close it on the host.")

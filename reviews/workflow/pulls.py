@@ -33,7 +33,8 @@ def land(
             name = slugify(str(lease.job.feature or "plan").replace("/", "-"))[:60]
             row.branch = f"{BRANCHES}{name}-{row.pk}"
             decision.save(update_fields=["pull"])
-        row.job = lease.job
+        if row.job_id != lease.job.pk:  # Another try, perhaps under other commands.
+            row.job, row.checked_on = lease.job, ""
         row.save()
     request = _Request(lease, clone, forge, decision, make, row)
     try:

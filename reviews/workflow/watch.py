@@ -24,7 +24,11 @@ from reviews.workflow.lease import Lease
 def fetch(lease: Lease) -> None:
     project = lease.job.project
     with repository.open_clone(project) as clone:
-        tips = projects.catch_up(lease, clone)
+        try:
+            tips = projects.catch_up(lease, clone)
+        except Problem as problem:
+            idle_pulls.note_out_of_reach(lease, problem)
+            raise
         arrivals.take_in(lease, clone, tips)
         idle_pulls.clear_up(lease, tips)
         if project.watched_tip != project.tip:

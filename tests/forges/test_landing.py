@@ -1,12 +1,14 @@
 """Landing by pull request, on a real Gitea whose main branch is protected."""
 
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 
 from reviews import limits
 from reviews.errors import Problem
 from reviews.forges.gitea import Gitea
+from reviews.git.origin import Origin
 from reviews.models import Approval, Draft, Feature, Flag, PullRequest
 from reviews.workflow import decide, evaluate, features, jobs, planning, projects, revert
 from tests.support.deaths import mortal_worker
@@ -289,3 +291,32 @@ def test_removing_a_project_names_a_request_that_could_not_be_closed(harness, ho
     page = client.post("/projects/app/remove/", {"name": "app"}, follow=True)
 
     assert f"{hosted.pull(1)['html_url']} could not be closed." in page.text
+
+
+def test_the_history_says_that_a_request_stays_open_while_its_host_is_down(
+    harness, hosted, monkeypatch
+):
+    harness.merge()
+    with monkeypatch.context() as outage:
+        outage.setattr(Origin, "fetch", Mock(side_effect=Problem("The host is down.")))
+        harness.flag("Wait")
+        projects.refresh(harness.project)
+        harness.work()
+    assert harness.feature().events.filter(text__contains="The host is down.").count() == 1
+
+    harness.refresh()
+    assert hosted.pull(1)["state"] == "closed"
+
+
+def test_another_try_on_a_target_that_has_moved_runs_todays_commands(harness, hosted):
+    harness.merge("part")
+    pass_checks(harness, hosted, lambda: harness.feature("part").state == "merged")
+    harness.merge()
+    head = PullRequest.objects.get(number=2).head
+    hosted.status(head, "failure")
+    assert look(harness).remedy == "merge"
+
+    hosted.status(head)
+    harness.configure(test_command="false")
+
+    assert "the two together fail" in harness.merge().reason

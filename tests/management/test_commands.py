@@ -6,7 +6,8 @@ from django.core.management import call_command
 from reviews import limits
 from reviews.management import base
 from reviews.models import Flag, Project
-from reviews.workflow import accounts, health
+from reviews.workflow import accounts, decide, health, revert
+from tests.support.people import person
 from tests.support.sample import BROKEN, GOOD
 
 
@@ -65,6 +66,22 @@ def test_a_machine_that_has_no_worker_is_named_when_it_is_set(command, settings)
 
     assert "No worker is alive on adda." in command("project", "set", "app", "--machine=adda")
     assert command("project", "set", "app", "--machine=ada") == "Saved app.\n"
+
+
+def test_disabling_a_person_withdraws_their_merge_or_revert_and_nobody_elses(command, harness):
+    ada = person(harness, "reviewer", "ada")
+    harness.submit(GOOD)
+    harness.submit({"more.py": ""}, "more")
+    harness.submit({"part.py": ""}, "part")
+    revert.request(harness.merge(), 1, ada, "No")
+    decide.approve(harness.feature("part"), 1, ada)
+    decide.approve(harness.feature("more"), 1, harness.user)
+
+    said = command("user", "disable", "ada")
+    harness.work()
+
+    states = [harness.feature(ident).state for ident in ("greet", "part", "more")]
+    assert (states, said.count("is withdrawn")) == (["merged", "in_review", "merged"], 2)
 
 
 def test_a_worker_says_what_it_works_for(command, settings, monkeypatch):

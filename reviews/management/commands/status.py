@@ -30,7 +30,9 @@ class Command(base.Command):
         project.refresh_from_db()
         for trouble in filter(None, (project.fetch_error, project.plan_note)):
             self.warn(trouble)
-        features = project.features.filter(replays=None).select_related("current__evaluation")
+        features = project.features.filter(replays=None).select_related(
+            "current__evaluation", "job"
+        )
         counted = features.annotate(round_count=Count("rounds")).order_by(
             *Feature._meta.ordering or ()
         )
@@ -61,7 +63,7 @@ def _row(feature: Feature, rounds: int) -> dict[str, Any]:
         "title": feature.text.headline,
         "description": feature.description,
         "state": feature.state,
-        "reason": feature.reason,
+        "reason": feature.news,
         "rounds": rounds,
         "round": round and round.number,
         "verdict": (round and round.verdict) or None,

@@ -4,11 +4,11 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from reviews.management import base
-from reviews.workflow import accounts
+from reviews.workflow import accounts, decide
 
 # Each with the field that it sets, the value, and its help.
 _ACTIONS = {
-    "disable": ("is_active", False, "end their sessions and tokens, and keep them out"),
+    "disable": ("is_active", False, "end their sessions, tokens and pending merges; keep them out"),
     "enable": ("is_active", True, "let them in again"),
     "promote": ("is_superuser", True, "make them an owner: an admin of every project"),
     "demote": ("is_superuser", False, "leave them only the roles that they were given"),
@@ -30,6 +30,8 @@ class Command(base.Command):
             user, (field, value) = accounts.named(username), _ACTIONS[action][:2]
             setattr(user, field, value)
             accounts.change(user, field)
+            for feature in [] if user.is_active else decide.withdraw_all_of(user):
+                self.warn(f"What {user} had asked for {feature} of {feature.project} is withdrawn.")
             people = people.filter(pk=user.pk)
         for user in people:
             roles = ", ".join(f"{each.role} of {each.project}" for each in user.memberships.all())
