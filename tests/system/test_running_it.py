@@ -17,8 +17,10 @@ from reviews.workflow import decide, doctor, projects
 from reviews.workflow.backup import back_up, restore
 from reviews.workspace.files import remove_tree
 from tests.faults.model import keep_answering
+from tests.faults.site import Site
 from tests.support import sample
 from tests.support.cli import Install
+from tests.support.harness import eventually
 from tests.support.model import KEY
 from tests.support.people import browser_of
 from tests.support.servers import Postgres, Redis
@@ -138,6 +140,24 @@ def test_another_programs_database_is_left_alone(install):
 
     said = install.run("project", "list", expect=1).stderr
     assert ("cannot be reached" in said, "hunter2" in said) == (True, False)
+
+
+def test_serve_outlasts_its_database_even_if_its_workers_start_anew_meanwhile(tmp_path):
+    with Site(tmp_path, tmp_path / "homes", on_servers=True) as site:
+        site.add_project(features=1)
+        site.start()
+        site.wait_until_up()
+        serve, log = site.processes["serve"], site.enter_context((tmp_path / "log").open())
+        site.postgres.kill()
+        killed = {worker.pid for worker in site.signal_workers()}
+        eventually(lambda: killed.isdisjoint(site.workers()))
+        log.read()
+
+        eventually(lambda: "will be tried again" in log.read() or serve.poll() is not None)
+        site.postgres.start()
+
+        assert serve.poll() is None
+        site.wait_until_up()
 
 
 def test_doctor_says_how_to_mend_what_is_wrong(harness, model, settings, monkeypatch):

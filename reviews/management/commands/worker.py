@@ -23,11 +23,15 @@ class Command(base.Command):
         )
         parser.add_argument("--threads", type=int, help="how many jobs it runs at once")
 
+    def prepare(self) -> None:
+        # “serve” has migrated, and would end if its workers could not start during an outage.
+        if not supervisor.is_supervised():
+            super().prepare()
+            self._greet()
+
     def handle(self, *, queue: list[str] | None, threads: int | None, **_: Any) -> None:
         from harnessweb.worker import work  # Celery is slow to import, and --help can spare it.
 
-        if not supervisor.is_supervised():
-            self._greet()
         queues = queue or list(limits.QUEUE_THREADS)
         work(queues, threads or sum(limits.QUEUE_THREADS[name] for name in queues))
 
