@@ -20,10 +20,9 @@ def notice_merged(lease: Lease) -> None:
     project = lease.job.project
     if (forge := project.forge) is None:
         return
-    for row in _unattended().filter(_is_held(), project=project).exclude(number=None):
-        assert row.number
+    for row in _unattended().filter(_is_held(), project=project):
         with suppress(Problem):  # The fetch then goes by what the target holds.
-            if forge.look(row.number).standing is Standing.MERGED:
+            if row.number and forge.look(row.number).standing is Standing.MERGED:
                 _have_it_recorded(lease, row)
 
 

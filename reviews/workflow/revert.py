@@ -9,17 +9,7 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Revert, State, Step
 from reviews.values import Verdict, listed
-from reviews.workflow import (
-    flags,
-    history,
-    jobs,
-    landing,
-    plan,
-    progress,
-    projects,
-    repository,
-    states,
-)
+from reviews.workflow import flags, history, landing, plan, progress, projects, repository, states
 from reviews.workflow.lease import Lease
 from reviews.workflow.words import said
 
@@ -49,7 +39,7 @@ def call_off(feature: Feature, revert: Revert, by: User) -> None:
         raise Problem(f"It is too late: {feature} is being reverted.")
     history.note(feature, by, "called off the revert")
     states.move(feature, State.MERGED)
-    jobs.enqueue(Step.FETCH, feature.project)  # Which closes its pull request.
+    projects.refresh(feature.project)  # Which closes its pull request.
 
 
 def revert(lease: Lease, revert_id: int) -> None:

@@ -85,8 +85,8 @@ def _beneath(clone: Clone, feature: Feature, head: str) -> list[Round]:
     needed = feature.project.features.filter(ident__in=feature.dependencies)
     rounds = Round.objects.filter(feature__in=needed.filter(state__in=_UNMERGED)).exclude(head=head)
     by_head = {round.head: round for round in rounds}
-    history = clone.git("rev-list", "--topo-order", f"{feature.project.tip}..{head}").text.split()
-    return [by_head[commit] for commit in history if commit in by_head][:1]
+    commits = clone.git("rev-list", "--topo-order", f"{feature.project.tip}..{head}").text.split()
+    return [by_head[commit] for commit in commits if commit in by_head][:1]
 
 
 def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
@@ -97,8 +97,8 @@ def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
     landed = Approval.objects.filter(round__feature__project=project).exclude(landed_at=None)
     standing = landed.filter(undone_at=None).values_list("round__head", "round__branch_tip")
     heads = {commit for commits in standing for commit in commits}
-    history = clone.git("rev-list", "--topo-order", "--ancestry-path", f"{base}..{head}").text
-    base = next((commit for commit in history.split() if commit in heads), base)
+    since = clone.git("rev-list", "--topo-order", "--ancestry-path", f"{base}..{head}").text
+    base = next((commit for commit in since.split() if commit in heads), base)
     # A revert leaves the commits in the target's history, but what they did is new again.
     undone = landed.exclude(undone_at=None).exclude(round__head__in=heads)
     base = dict(undone.values_list("round__head", "round__base")).get(base, base)
