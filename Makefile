@@ -4,7 +4,7 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser
 # One more than there are cores, since some tests mostly wait.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist worksteal
-ON_SERVERS := tests/faults/test_steps.py $(patsubst %,tests/workflow/test_%.py,jobs machines merge)
+ON_SERVERS := tests/faults/test_steps.py tests/workflow/jobs tests/workflow/merging/test_merge.py
 
 .PHONY: run test test-servers tools programs lint dev
 

@@ -86,8 +86,12 @@ def measure(repository):
     from harnessweb import startup
     from reviews.evaluator.presets import READY_MADE
     from reviews.models import Project, Step
-    from reviews.workflow import accounts, calibrate, projects, rubrics, runner
-    from reviews.workflow.proposal import Proposal
+    from reviews.workflow import runner
+    from reviews.workflow.admin import projects
+    from reviews.workflow.calibration import calibrate
+    from reviews.workflow.calibration.proposal import Proposal
+    from reviews.workflow.people import accounts
+    from reviews.workflow.rounds import rubrics
 
     startup.migrate()
     owner = accounts.owner()

@@ -40,7 +40,7 @@ def fill(count: int, reviewers: int) -> None:
     from django.contrib.auth.models import User
 
     from reviews.models import Feature, Project, Role
-    from reviews.workflow import accounts, install, team
+    from reviews.workflow.people import accounts, links, team
 
     project, dice = Project.objects.get(), random.Random(1)
     real = list(Feature.objects.exclude(current=None))
@@ -50,7 +50,7 @@ def fill(count: int, reviewers: int) -> None:
     for number in range(reviewers):
         user = User.objects.create_user(f"reviewer-{number}")
         team.give_role(project, user, Role.REVIEWER, accounts.owner())
-        print(install.sign_in_link(user))
+        print(links.sign_in_link(user))
 
 
 def copy_feature(old, states: list[str]) -> None:

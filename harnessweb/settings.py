@@ -35,7 +35,7 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 
 # Read on first use, from the database, which is all that the machines of an install share.
-SECRET_KEY = lazy(lambda: import_string("reviews.workflow.install.secret_key")(), str)()
+SECRET_KEY = lazy(lambda: import_string("reviews.workflow.people.links.secret_key")(), str)()
 
 # A wheel holds the templates and static files inside this package; a checkout, beside it.
 _PACKAGE = Path(__file__).resolve().parent
@@ -54,18 +54,18 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "reviews.views.gate.sound_requests",
+    "reviews.views.common.middleware.sound_requests",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "reviews.views.gate.ProxySignIn",
+    "reviews.views.common.middleware.ProxySignIn",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "reviews.views.gate.Gate",
+    "reviews.views.common.middleware.Gate",
 ]
 ROOT_URLCONF = "harnessweb.urls"
 
@@ -105,7 +105,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "reviews.views.inbox.context_processor",
+                "reviews.views.projects.inbox.context_processor",
             ],
             "builtins": [
                 "django.templatetags.static",
@@ -130,7 +130,7 @@ WHITENOISE_USE_FINDERS = True
 AUTHENTICATION_BACKENDS = [
     "sesame.backends.ModelBackend",
     "django.contrib.auth.backends.ModelBackend",
-    "reviews.views.gate.ProxyBackend",
+    "reviews.views.common.middleware.ProxyBackend",
 ]
 _VALIDATORS = "django.contrib.auth.password_validation"
 AUTH_PASSWORD_VALIDATORS = [

@@ -80,12 +80,14 @@ def _alone() -> Iterator[None]:
 
 def only_server() -> AbstractContextManager[object]:
     """Held for as long as `serve` runs, since two would take each other's address."""
-    from reviews.workflow import install  # The models can be loaded only once Django has started.
+    from reviews.workflow.people import (
+        links,  # The models can be loaded only once Django has started.
+    )
 
     try:
         return FileLock(home.FOLDER / "serve.lock").acquire(blocking=False)
     except Timeout:
         raise Problem(
-            f"harnessweb is already running at {install.address()}. For a second install, "
+            f"harnessweb is already running at {links.address()}. For a second install, "
             "set HARNESSWEB_HOME to another folder."
         ) from None

@@ -16,8 +16,10 @@ from django.db import Error, connection
 from harnessweb.celery import app
 from harnessweb.supervisor import end_with_supervisor
 from reviews import limits
-from reviews.workflow import health, housekeeping, jobs, reconcile, runs
-from reviews.workflow.lease import shutting_down
+from reviews.workflow import reconcile
+from reviews.workflow.admin import health, housekeeping
+from reviews.workflow.features import runs
+from reviews.workflow.jobs.lease import shutting_down
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +41,7 @@ def work(queues: Sequence[str], threads: int) -> None:
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     end_with_supervisor()
     os.nice(_NICENESS)
-    own = (jobs.queue_on(settings.MACHINE, queue) for queue in queues)
+    own = (queue.queue_on(settings.MACHINE, name) for name in queues)
     pulse.start()
     try:
         # Threads, since a job mostly waits: for git, a command or a model.

@@ -24,7 +24,7 @@ from reviews.agents.judge import Brief, judge
 from reviews.agents.programs import generate_with
 from reviews.agents.session import JUDGE_MODEL, Session
 from reviews.errors import Impasse
-from reviews.sandbox.door import free_port
+from reviews.sandbox.network_bridge import free_port
 from reviews.values import Kind, Line, Status
 from reviews.workspace.opening import open_workspace
 from reviews.workspace.recipe import Recipe

@@ -13,8 +13,10 @@ from reviews.errors import Problem
 from reviews.git import process
 from reviews.git.origin import Origin
 from reviews.models import Charge, Job, Step
-from reviews.workflow import decide, reconcile, repository, runner, runs
-from reviews.workflow.lease import Lease, LeaseLost
+from reviews.workflow import decide, reconcile, runner
+from reviews.workflow.features import runs
+from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.lease import Lease, LeaseLost
 from reviews.workspace.files import remove_tree
 from tests.support import model as scripted
 from tests.support.harness import result, statuses, verdicts
@@ -213,7 +215,7 @@ class TestTheUsersRepositoryIsTheirs:
         harness.repo.git("branch", "-D", "greet")
         harness.repo.git("reflog", "expire", "--expire=now", "--all")
         harness.repo.git("gc", "--prune=now")
-        remove_tree(repository.cache_folder(harness.project))
+        remove_tree(clones.cache_folder(harness.project))
         harness.merge()
         assert harness.repo.show("greet.py") == "print('hello')"
 

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, Field
 
 from reviews import limits
-from reviews.agents import reading, using
+from reviews.agents import browser_tools, reading
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import describe, prompt
 from reviews.agents.session import Session
@@ -32,7 +32,7 @@ from reviews.values import (
     plural,
     storable,
 )
-from reviews.workspace.bench import Bench
+from reviews.workspace.command_runner import Bench
 
 _CRITICAL = "Critical: "
 _NOTHING_ASKED = "No feature text was given. Hold the change to what the builder's notes claim."
@@ -67,9 +67,9 @@ class Hearing(reading.Reading):
     results: dict[str, Result] = field(default_factory=dict)
 
     @cached_property
-    def visit(self) -> using.Visit:
+    def visit(self) -> browser_tools.Visit:
         assert self.bench
-        return using.Visit(self.bench, self.change.head)
+        return browser_tools.Visit(self.bench, self.change.head)
 
     def statement(self, name: str) -> str:
         is_seen = name == "(app)" and self.bench
@@ -141,7 +141,7 @@ def judge(
     hearing = Hearing(change, lines, statements, brief.bench)
     tools: list[type[Tool[Hearing]]] = [
         *reading.TOOLS,
-        *(using.tools() if brief.bench else ()),
+        *(browser_tools.tools() if brief.bench else ()),
         Report,
     ]
     system = prompt("judge", means=prompt("judge_uses" if brief.bench else "judge_reads"))

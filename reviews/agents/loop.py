@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, cast
 
 from reviews import limits
 from reviews.agents import providers
-from reviews.agents.claude_code import run_claude_code
+from reviews.agents.claude_code.provider import run_claude_code
 from reviews.agents.prompts import prompt
 from reviews.agents.session import Session, Voice
 from reviews.agents.toolbox import Context, Toolbox, Used

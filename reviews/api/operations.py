@@ -18,21 +18,15 @@ from reviews.api.shapes import Feature
 from reviews.diffs.files import key_of
 from reviews.errors import NotAllowed, Problem
 from reviews.values import FeatureText
-from reviews.views import access, gate
-from reviews.views.access import Request
-from reviews.views.listing import WAITING
-from reviews.workflow import (
-    accounts,
-    decide,
-    evaluate,
-    features,
-    feedback,
-    flags,
-    history,
-    revert,
-    runs,
-    submit,
-)
+from reviews.views.common import access, middleware
+from reviews.views.common.access import Request
+from reviews.views.projects.listing import WAITING
+from reviews.workflow import decide
+from reviews.workflow.building import submit
+from reviews.workflow.features import edit, runs
+from reviews.workflow.merging import revert
+from reviews.workflow.people import accounts, history
+from reviews.workflow.rounds import evaluate, feedback, flags
 
 _PROJECT = "/projects/{name}"
 _FEATURE = _PROJECT + "/features/{int:key}"
@@ -51,7 +45,7 @@ class Token(HttpBearer):
         if name := route.kwargs.get("name"):
             if known.project and known.project.name != name:
                 raise Http404
-            gate.admit(request, name)
+            middleware.admit(request, name)
         may_submit = known.scope == known.Scope.SUBMIT and route.url_name == submit_branch.__name__
         if not (request.method == "GET" or may_submit or known.scope == known.Scope.ACT):
             raise NotAllowed(f"This token's scope is {known.scope}, which does not allow that.")
@@ -163,7 +157,7 @@ def add_feature(request: Request, name: str, given: shapes.NewFeature) -> Status
     """Describe something to build or review."""
     steps, files = (tuple(filter(None, items)) for items in (given.steps, given.files))
     text = FeatureText(given.id, given.description, given.title, steps, files)
-    feature = features.add(access.find_project(request, name), text, by=request.user)
+    feature = edit.add(access.find_project(request, name), text, by=request.user)
     return Status(201, Feature.of(feature))
 
 
@@ -199,14 +193,14 @@ def stop(request: Request, name: str, key: int) -> Feature:
 @api.post(_FEATURE + "/close", response=Feature)
 def close(request: Request, name: str, key: int) -> Feature:
     """Give it up. Its rounds are kept."""
-    features.close(access.find_feature(request, name, key), request.user)
+    edit.close(access.find_feature(request, name, key), request.user)
     return get_feature(request, name, key)
 
 
 @api.post(_FEATURE + "/reopen", response=Feature)
 def reopen(request: Request, name: str, key: int) -> Feature:
     """Pick a closed feature up where it was."""
-    features.reopen(access.find_feature(request, name, key), request.user)
+    edit.reopen(access.find_feature(request, name, key), request.user)
     return get_feature(request, name, key)
 
 

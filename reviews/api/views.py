@@ -13,7 +13,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
-from reviews.views.access import Request
+from reviews.views.common.access import Request
 
 Schema = dict[str, Any]
 _PREFIX = "/api/v1/"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from reviews.git.change import Change
 from reviews.values import FeatureText, Result, ToolCall
-from reviews.workspace.bench import Bench
+from reviews.workspace.command_runner import Bench
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from reviews.checks.places import Places
 from reviews.formats.reports import is_named
 from reviews.formats.summaries import failed_names, tally
 from reviews.values import Ending, Finding, ReportedTest, Result, Status, listed
-from reviews.workspace.bench import Bench, Trial
+from reviews.workspace.command_result import Run
+from reviews.workspace.command_runner import Bench, Trial
 from reviews.workspace.opening import is_blank, setup_fault
 from reviews.workspace.recipe import REPORT
-from reviews.workspace.run import Run
 
 KNOWN, ON_BASE, NEW = "known failure", "fails on the base too", "new"
 _STOPS_EARLY = re.compile(

@@ -25,10 +25,10 @@ from reviews.values import (
     listed,
     plural,
 )
-from reviews.workspace.bench import Bench, Trial
+from reviews.workspace.command_result import Run
+from reviews.workspace.command_runner import Bench, Trial
 from reviews.workspace.opening import is_blank
 from reviews.workspace.recipe import REPORT
-from reviews.workspace.run import Run
 
 _END_TO_END = re.compile(r"e2e|cypress|\.cy\.|playwright|browser|integration|acceptance", re.I)
 _COUNTS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|node|p?npm|yarn|cargo)\b")

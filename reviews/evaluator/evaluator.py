@@ -22,7 +22,7 @@ from reviews.formats.plan import SPEC_FILE
 from reviews.git.change import Change
 from reviews.git.process import decode
 from reviews.values import Kind, Line, Result, Status, clipped, listed, plural
-from reviews.workspace.bench import Bench, Shelf
+from reviews.workspace.command_runner import Bench, Shelf
 from reviews.workspace.workspace import Site
 
 logger = logging.getLogger(__name__)

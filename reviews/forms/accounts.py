@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 
 from reviews.errors import Problem
 from reviews.models import Role, Token
-from reviews.workflow import accounts, team
+from reviews.workflow.people import accounts, team
 
 
 class _Username(auth_forms.UsernameField):

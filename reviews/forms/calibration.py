@@ -5,7 +5,7 @@ from django import forms
 from reviews import limits
 from reviews.forms.base import Text
 from reviews.models import Project, Sample
-from reviews.workflow.proposal import Proposal
+from reviews.workflow.calibration.proposal import Proposal
 
 
 class SampleForm(forms.ModelForm):  # type: ignore[type-arg]

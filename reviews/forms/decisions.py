@@ -7,7 +7,7 @@ from django import forms
 
 from reviews.forms.base import Text
 from reviews.values import Side
-from reviews.workflow.flags import Selection
+from reviews.workflow.rounds.flags import Selection
 
 
 class Lines(forms.Field):

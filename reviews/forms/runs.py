@@ -11,7 +11,7 @@ from reviews.formats.rubric import free_key
 from reviews.forms.base import Row, Text, rearranged, typed
 from reviews.models import Draft, Mode, Project
 from reviews.models.projects import items
-from reviews.workflow import replay
+from reviews.workflow.building import replay
 
 
 class BudgetForm(forms.Form):

@@ -13,7 +13,10 @@ from reviews.forms.runs import BudgetForm
 from reviews.management import plain
 from reviews.models import Feature, Job, Project, Step
 from reviews.values import RubricText, listed
-from reviews.workflow import health, jobs, rubrics, runner
+from reviews.workflow import runner
+from reviews.workflow.admin import health
+from reviews.workflow.jobs import queue
+from reviews.workflow.rounds import rubrics
 
 # Time for workers that were started a moment ago to report.
 _GRACE_SECONDS = 5
@@ -46,7 +49,7 @@ def do(step: Step, project: Project, **arguments: Any) -> Job:
     """In this process, unless only another machine can."""
     if project.is_workable_here:
         return runner.run_here(step, project, **arguments)
-    wait_for(job := jobs.enqueue(step, project, **arguments))
+    wait_for(job := queue.enqueue(step, project, **arguments))
     project.refresh_from_db()
     return job
 

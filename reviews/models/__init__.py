@@ -1,12 +1,7 @@
 """What is stored. Only the workflow changes it."""
 
 from reviews.models.calibration import Calibration, Outcome, Sample
-from reviews.models.diffs import Diff, Reviewed, Viewed
-from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
-from reviews.models.features import Decision, Feature, Remedy, Round, State
-from reviews.models.install import Disk, Fact, Worker
-from reviews.models.jobs import Charge, Entry, Job, Step
-from reviews.models.people import (
+from reviews.models.decisions import (
     Advice,
     Answer,
     Approval,
@@ -16,6 +11,11 @@ from reviews.models.people import (
     Revert,
     Waiver,
 )
+from reviews.models.diffs import Diff, Reviewed, Viewed
+from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
+from reviews.models.features import Decision, Feature, Remedy, Round, State
+from reviews.models.install import Disk, Fact, Worker
+from reviews.models.jobs import Charge, Entry, Job, Step
 from reviews.models.projects import Mode, Project, Rubric
 from reviews.models.runs import Contract, Draft, Run
 from reviews.models.store import Blob

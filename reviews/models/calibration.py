@@ -4,10 +4,10 @@ from django.db import models
 from django.urls import reverse
 
 from reviews.evaluator.agreement import Agreement
+from reviews.models.decisions import Statement
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Round
 from reviews.models.jobs import Job
-from reviews.models.people import Statement
 from reviews.models.projects import Project, Rubric
 
 

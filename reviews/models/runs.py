@@ -7,10 +7,10 @@ from django.db import models
 from django.urls import reverse
 
 from reviews.formats.plan_writing import Blueprint
+from reviews.models.decisions import Landing
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Feature, State
 from reviews.models.jobs import Job
-from reviews.models.people import Landing
 from reviews.models.projects import Mode, Project
 from reviews.models.store import thaw
 from reviews.values import Terms, fingerprint

@@ -5,8 +5,8 @@ import hashlib
 from django.conf import settings
 from django.db import models
 
+from reviews.models.decisions import Statement
 from reviews.models.features import Feature
-from reviews.models.people import Statement
 from reviews.models.projects import Project
 
 

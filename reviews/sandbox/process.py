@@ -16,7 +16,7 @@ from threading import Event
 from typing import IO
 
 from reviews import limits
-from reviews.sandbox import memory, warden
+from reviews.sandbox import memory, reaper
 from reviews.values import storable
 
 
@@ -82,7 +82,7 @@ def follow(
     started, output, fault, swollen = time.monotonic(), _Output(listener), "", Event()
     with ExitStack() as stack:
         source = stack.enter_context(_as_file(stdin)) if isinstance(stdin, str) else stdin
-        process = stack.enter_context(_under_warden(args, cwd, env, source.fileno()))
+        process = stack.enter_context(_under_reaper(args, cwd, env, source.fileno()))
 
         def on_excess() -> None:
             swollen.set()
@@ -111,16 +111,16 @@ def _as_file(text: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _under_warden(
+def _under_reaper(
     args: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: int
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Once it is left, or this process has died, all that the command started is ended."""
-    variables = {warden.PREFIX + name: value for name, value in env.items()}
+    variables = {reaper.PREFIX + name: value for name, value in env.items()}
     if libraries := os.environ.get("LD_LIBRARY_PATH"):  # Some builds of Python need it to start.
         variables["LD_LIBRARY_PATH"] = libraries
     ours, theirs = socket.socketpair()
     with ours, theirs, subprocess.Popen(
-        [sys.executable, "-I", "-S", warden.__file__, str(theirs.fileno()), *args],
+        [sys.executable, "-I", "-S", reaper.__file__, str(theirs.fileno()), *args],
         cwd=cwd, env=variables, stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
         start_new_session=True, pass_fds=[theirs.fileno()],
     ) as process:  # fmt: skip
@@ -129,7 +129,7 @@ def _under_warden(
         finally:
             ours.shutdown(socket.SHUT_WR)
             with suppress(subprocess.TimeoutExpired):
-                process.wait(2 * warden.SWEEP_SECONDS)
+                process.wait(2 * reaper.SWEEP_SECONDS)
             process.kill()
 
 

@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString
 from reviews import values
 from reviews.diffs.files import key_of
 from reviews.models import Project
-from reviews.workflow import health
+from reviews.workflow.admin import health
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt

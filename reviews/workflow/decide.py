@@ -26,39 +26,32 @@ from reviews.models import (
 )
 from reviews.models.projects import items
 from reviews.values import Kind, Verdict, plural
-from reviews.workflow import (
-    accounts,
-    evaluate,
-    flags,
-    history,
-    progress,
-    projects,
-    revert,
-    runs,
-    schedule,
-    states,
-)
-from reviews.workflow.states import UP_FOR_DECISION
-from reviews.workflow.words import said
+from reviews.workflow.features import runs, sync
+from reviews.workflow.merging import revert
+from reviews.workflow.people import accounts, history
+from reviews.workflow.people.history import said
+from reviews.workflow.rounds import evaluate, flags, viewed
+from reviews.workflow.state import scheduler, transitions
+from reviews.workflow.state.transitions import UP_FOR_DECISION
 
 
 @transaction.atomic
 def request_changes(feature: Feature, number: int, by: User, message: str) -> Feature:
-    feature = states.locked(feature.pk)
-    round = states.current_round(feature, number)
-    states.require(feature, *UP_FOR_DECISION)
+    feature = transitions.locked(feature.pk)
+    round = transitions.current_round(feature, number)
+    transitions.require(feature, *UP_FOR_DECISION)
     if message.strip():
         flags.add(round, by, message)
     elif not Flag.open_on(feature).exists() and round.verdict != Verdict.FAIL:
         raise Problem("Say what should change, or flag it in the diff.")
-    states.lapse_approval(feature, round)
+    transitions.lapse_approval(feature, round)
     history.note(feature, by, f"requested changes to round {number}")
-    progress.note_reviewed(round, by)
-    progress.note_decision(round, Decision.SENT_BACK)
+    viewed.note_reviewed(round, by)
+    viewed.note_decision(round, Decision.SENT_BACK)
     if round.is_submitted:
-        states.move(feature, State.CHANGES_REQUESTED)
+        transitions.move(feature, State.CHANGES_REQUESTED)
     else:
-        schedule.start(feature, count_again=True)
+        scheduler.start(feature, count_again=True)
         runs.resume_feature(feature)
     return feature
 
@@ -66,7 +59,7 @@ def request_changes(feature: Feature, number: int, by: User, message: str) -> Fe
 @transaction.atomic
 def advise(feature: Feature, by: User, text: str) -> None:
     """Have the generator go on, with an answer to whatever stopped it, or a note while it works."""
-    feature = states.locked(feature.pk)
+    feature = transitions.locked(feature.pk)
     if text.strip():
         feature.advice.create(author=by, about=feature.reason, text=said(text))
         history.note(feature, by, "told the generator", text)
@@ -126,8 +119,8 @@ def answer(feature: Feature, number: int, by: User, key: str, holds: bool) -> No
 @transaction.atomic
 def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Feature:
     """Approve the round and have it merged. Asking twice is the same as asking once."""
-    feature = states.locked(feature.pk)
-    round = states.current_round(feature, number)
+    feature = transitions.locked(feature.pk)
+    round = transitions.current_round(feature, number)
     if feature.is_landing or feature.state == State.MERGED:
         return feature
     if obstacle := why_not_merge(feature, round):
@@ -151,9 +144,9 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
         )
         how = " without a pass" * bool(approval.anyway) + _despite_flags(feature)
         history.note(feature, by, f"approved round {number}{how}", approval.anyway)
-    states.move(feature, State.APPROVED)
-    schedule.advance(feature.project)
-    return states.locked(feature.pk)
+    transitions.move(feature, State.APPROVED)
+    scheduler.advance(feature.project)
+    return transitions.locked(feature.pk)
 
 
 @transaction.atomic
@@ -171,8 +164,8 @@ def approve_stack(project: Project, seen: Sequence[tuple[int, int]], by: User) -
 
 @transaction.atomic
 def approve_if_it_passes(feature: Feature, number: int, by: User) -> None:
-    feature = states.locked(feature.pk)
-    round = states.current_round(feature, number)
+    feature = transitions.locked(feature.pk)
+    round = transitions.current_round(feature, number)
     if not (feature.job and feature.job.step == Step.EVALUATE):
         approve(feature, number, by)  # The verdict came first.
     elif not round.approvals.filter(evaluation=round.evaluation).exists():
@@ -188,11 +181,11 @@ def _despite_flags(feature: Feature) -> str:
 
 @transaction.atomic
 def withdraw_approval(feature: Feature, number: int, by: User) -> None:
-    feature = states.locked(feature.pk)
-    round = states.current_round(feature, number)
+    feature = transitions.locked(feature.pk)
+    round = transitions.current_round(feature, number)
     if pending := Revert.pending_on(feature):
         revert.call_off(feature, pending, by)
-    elif states.lapse_approval(feature, round):
+    elif transitions.lapse_approval(feature, round):
         history.note(feature, by, f"withdrew the approval of round {number}")
     elif feature.state in (State.MERGING, State.MERGED):
         raise Problem(f"It is too late: {feature} is {feature.state}. You can revert it.")
@@ -219,16 +212,16 @@ def withdraw_all_of(user: User) -> list[Feature]:
 @transaction.atomic
 def go_on_from(feature: Feature, number: int, by: User) -> None:
     """Put another round up for review. Whatever is built next starts from it; none is lost."""
-    feature = states.locked(feature.pk)
-    states.require(feature, *UP_FOR_DECISION, State.EVALUATING)
+    feature = transitions.locked(feature.pk)
+    transitions.require(feature, *UP_FOR_DECISION, State.EVALUATING)
     round = feature.current = feature.rounds.get(number=number)
     history.note(feature, by, f"chose to go on from round {number}")
     if round.evaluation and round.verdict and not evaluate.is_stale(feature, round.evaluation):
         who = by.get_full_name() or by.username
-        states.move(feature, State.IN_REVIEW, f"{who} chose to go on from round {number}.")
+        transitions.move(feature, State.IN_REVIEW, f"{who} chose to go on from round {number}.")
     else:
         evaluate.request(feature)
-    projects.refresh(feature.project)
+    sync.refresh(feature.project)
 
 
 def why_not_merge(feature: Feature, round: Round) -> str:
@@ -261,9 +254,9 @@ def left_behind(feature: Feature, round: Round) -> list[str]:
 
 
 def _under_evaluation(feature: Feature, number: int) -> tuple[Feature, Evaluation]:
-    feature = states.locked(feature.pk)
-    round = states.current_round(feature, number)
-    states.require(feature, *UP_FOR_DECISION, State.EVALUATING)
+    feature = transitions.locked(feature.pk)
+    round = transitions.current_round(feature, number)
+    transitions.require(feature, *UP_FOR_DECISION, State.EVALUATING)
     if round.evaluation is None:
         raise Problem(f"Round {number} has not been evaluated.")
     return feature, round.evaluation

@@ -6,7 +6,10 @@ from reviews import demo
 from reviews.agents import providers
 from reviews.models import Project, Step
 from reviews.values import Verdict
-from reviews.workflow import accounts, projects, runner, samples
+from reviews.workflow import runner
+from reviews.workflow.admin import projects
+from reviews.workflow.calibration import samples
+from reviews.workflow.people import accounts
 
 NAME = "demo"
 

@@ -18,25 +18,17 @@ from reviews.formats.plan_writing import Blueprint, with_features
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Charge, Draft, Feature, Project, State, Step
-from reviews.workflow import (
-    estimate,
-    feedback,
-    history,
-    jobs,
-    landing,
-    projects,
-    repository,
-    runs,
-    states,
-    team,
-    webhooks,
-)
-from reviews.workflow import plan as plan_file
-from reviews.workflow.lease import Lease
-from reviews.workflow.ledger import Ledger
-from reviews.workflow.recording import Recorder
-from reviews.workflow.stack import has_dependencies
-from reviews.workflow.words import said
+from reviews.workflow.features import estimate, plan_file, runs, sync
+from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.jobs.transcript import Recorder
+from reviews.workflow.merging import landing
+from reviews.workflow.people import history, team, webhooks
+from reviews.workflow.people.history import said
+from reviews.workflow.rounds import feedback
+from reviews.workflow.rounds.budget import Ledger
+from reviews.workflow.state import transitions
+from reviews.workflow.state.stack import has_dependencies
 
 _COMMANDS = ("setup", "test", "e2e", "start")
 
@@ -51,8 +43,8 @@ def request(
 
 @transaction.atomic
 def request_split(feature: Feature, by: User) -> Draft:
-    feature = states.locked(feature.pk)
-    states.require(feature, State.PLANNED, *states.UP_FOR_DECISION)
+    feature = transitions.locked(feature.pk)
+    transitions.require(feature, State.PLANNED, *transitions.UP_FOR_DECISION)
     log = feedback.log_of(feature)
     files = ", ".join(feature.files) or "any file"
     parts = (describe(feature.text), f"It may touch {files}.", "How its rounds went:")
@@ -102,7 +94,7 @@ def _at_rest(draft: Draft, revision: int) -> Draft:
 
 
 def _hand_to(draft: Draft, step: Step, **arguments: object) -> Draft:
-    draft.job = jobs.enqueue(step, draft.project, None, None, draft_id=draft.pk, **arguments)
+    draft.job = queue.enqueue(step, draft.project, None, None, draft_id=draft.pk, **arguments)
     draft.save(update_fields=["job"])
     return draft
 
@@ -144,8 +136,8 @@ def plan(lease: Lease, draft_id: int, request: str = "") -> None:
     wish = planner.Wish(
         draft.goal, draft.stack, affordable, bool(draft.splits), draft.blueprint, request
     )
-    with repository.open_clone(project) as clone:
-        projects.catch_up(lease, clone)
+    with clones.open_clone(project) as clone:
+        sync.catch_up(lease, clone)
         survey = planner.Survey(Change(clone, project.tip, project.tip), _known(draft))
         blueprint = planner.plan(session, survey, wish, project.recipe)
     recorder.flush()
@@ -186,15 +178,15 @@ def adopt(lease: Lease, draft_id: int, user_id: int, changed: list[str]) -> None
     project, draft = lease.job.project, Draft.objects.get(pk=draft_id)
     blueprint, by = draft.blueprint, User.objects.get(pk=user_id)
     assert blueprint
-    with repository.open_clone(project) as clone:
+    with clones.open_clone(project) as clone:
         landing.land(lease, clone, draft, lambda: _commit(clone, project, draft, by))
-        projects.catch_up(lease, clone)
+        sync.catch_up(lease, clone)
     with lease.finish():
         commands = {f"{name}_command": getattr(blueprint, name) for name in changed}
         Project.objects.filter(pk=project.pk).update(**commands)
-        old = draft.splits and states.locked(draft.splits.pk)
+        old = draft.splits and transitions.locked(draft.splits.pk)
         if old and not old.is_landing and old.state != State.MERGED:
-            states.move(old, State.CLOSED, "It was split into smaller features.")
+            transitions.move(old, State.CLOSED, "It was split into smaller features.")
         idents = Q(ident__in=[feature.id for feature in blueprint.features])
         draft.run = runs.build_all(project, by, draft.budget, idents, old.run if old else None)
         draft.save(update_fields=["run"])

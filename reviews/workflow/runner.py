@@ -9,34 +9,13 @@ from reviews import limits, telemetry
 from reviews.errors import Interrupted, Problem
 from reviews.models import Job, Project, Remedy, Step
 from reviews.secrecy import scrubbed
-from reviews.workflow import (
-    arrivals,
-    build,
-    calibrate,
-    drop,
-    evaluate,
-    final_review,
-    flags,
-    idle_pulls,
-    jobs,
-    lessons,
-    merge,
-    planning,
-    preview,
-    projects,
-    render,
-    repository,
-    restack,
-    revert,
-    samples,
-    schedule,
-    states,
-    submit,
-    trial,
-    watch,
-    webhooks,
-)
-from reviews.workflow.lease import (
+from reviews.workflow import planning
+from reviews.workflow.admin import try_commands
+from reviews.workflow.building import build, drop, final_review, preview, restack, submit
+from reviews.workflow.calibration import calibrate, lessons, samples
+from reviews.workflow.features import sync
+from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.lease import (
     Lease,
     NoRoom,
     Paused,
@@ -46,6 +25,10 @@ from reviews.workflow.lease import (
     has_room,
     require_room,
 )
+from reviews.workflow.merging import merge, pull_cleanup, revert, watch, watched_branches
+from reviews.workflow.people import webhooks
+from reviews.workflow.rounds import evaluate, flags, render
+from reviews.workflow.state import scheduler, transitions
 from reviews.workspace.files import remove_tree
 
 logger = logging.getLogger(__name__)
@@ -53,7 +36,7 @@ logger = logging.getLogger(__name__)
 _STEPS: dict[str, Callable[..., None]] = {
     Step.FETCH: watch.fetch,
     Step.SUBMIT: submit.submit,
-    Step.TRIAL: trial.trial,
+    Step.TRIAL: try_commands.trial,
     Step.PLAN: planning.plan,
     Step.ADOPT: planning.adopt,
     Step.BUILD: build.build,
@@ -73,7 +56,7 @@ _STEPS: dict[str, Callable[..., None]] = {
 }
 # For steps that have no feature to say that they failed.
 _GIVING_UP: dict[str, Callable[[Lease, str], None]] = {
-    Step.SUBMIT: arrivals.give_up,
+    Step.SUBMIT: watched_branches.give_up,
     Step.PLAN: planning.give_up,
     Step.ADOPT: planning.give_up,
     Step.FINAL: final_review.give_up,
@@ -95,7 +78,7 @@ def run_here(step: Step, project: Project, **arguments: object) -> Job:
     interruption = _run(lease)
     job = Job.objects.get(pk=lease.job.pk)
     if job.status != Job.Status.DONE:
-        jobs.stop(job)  # It was put back, and nobody will be waiting for it.
+        queue.stop(job)  # It was put back, and nobody will be waiting for it.
         raise Problem(interruption or job.message)
     project.refresh_from_db()
     return job
@@ -116,11 +99,11 @@ def _run(lease: Lease) -> str:
         connection.close()
         return scrubbed(f"The database failed: {error}")
     finally:
-        remove_tree(repository.scratch_folder() / str(job.lease))
+        remove_tree(clones.scratch_folder() / str(job.lease))
     if job.lock and (
         waiting := Job.objects.filter(lock=job.lock, status=Job.Status.QUEUED).first()
     ):
-        jobs.nudge(waiting)
+        queue.nudge(waiting)
     return interruption
 
 
@@ -166,13 +149,13 @@ def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
     require_room()
     job = lease.job
     with lease.finish(reason, Job.Status.FAILED):
-        if feature := states.driven_by(job):
-            states.give_up(feature, Step(job.step), reason, remedy)
+        if feature := transitions.driven_by(job):
+            transitions.give_up(feature, Step(job.step), reason, remedy)
             # A fault with no remedy of its own would befall the run's other features too.
             if remedy is None and job.step == Step.BUILD and not lease.is_unwanted():
-                schedule.pause(feature.run, f"{feature}: {reason}")
-            schedule.advance(feature.project)
+                scheduler.pause(feature.run, f"{feature}: {reason}")
+            scheduler.advance(feature.project)
         elif give_up := _GIVING_UP.get(job.step):
             give_up(lease, reason)
-        if idle_pulls.left_over().filter(job=job).exists():
-            projects.refresh(job.project)
+        if pull_cleanup.left_over().filter(job=job).exists():
+            sync.refresh(job.project)

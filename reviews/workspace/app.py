@@ -11,7 +11,7 @@ from threading import Event
 
 from reviews import limits
 from reviews.errors import Interrupted, Problem
-from reviews.sandbox.door import Door, free_port
+from reviews.sandbox.network_bridge import Door, free_port
 from reviews.sandbox.process import Outcome
 from reviews.workspace.opening import open_workspace, setup_fault
 from reviews.workspace.workspace import Site, Workspace

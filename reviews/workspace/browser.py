@@ -17,7 +17,7 @@ from urllib.parse import urlsplit
 from reviews import limits
 from reviews.errors import Problem
 from reviews.sandbox.backends import Sandbox
-from reviews.sandbox.door import Door, free_port, relaying
+from reviews.sandbox.network_bridge import Door, free_port, relaying
 from reviews.values import Picture
 from reviews.workspace.app import NotStarted, Server, serving
 from reviews.workspace.files import remove_tree

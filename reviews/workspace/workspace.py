@@ -13,7 +13,7 @@ from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.sandbox import host
 from reviews.sandbox.base import NOMINAL, Access, Folders, Mount
-from reviews.sandbox.door import Door
+from reviews.sandbox.network_bridge import Door
 from reviews.sandbox.process import Outcome, follow
 from reviews.secrecy import SECRET_CHARS
 from reviews.workspace import files

@@ -6,7 +6,7 @@ from typing import ClassVar
 import psutil
 import pytest
 
-from reviews.agents import claude_code
+from reviews.agents.claude_code import provider
 from reviews.agents.generator import Handoff
 from reviews.agents.loop import run_agent
 from reviews.agents.session import JUDGE_MODEL, OutOfTime
@@ -143,5 +143,5 @@ def test_stop_ends_the_process_and_its_calls_are_estimated(claude):
 
 
 def test_the_ending_stands_if_the_program_does_not_leave(claude, monkeypatch):
-    monkeypatch.setattr(claude_code, "_LEAVING_SECONDS", 0)
+    monkeypatch.setattr(provider, "_LEAVING_SECONDS", 0)
     assert claude.run(END, plan={"sleep": 60}).word == "Fine"

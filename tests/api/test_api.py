@@ -5,7 +5,9 @@ from django.db import transaction
 from django.test import Client
 
 from reviews.models import Project
-from reviews.workflow import accounts, decide, runs
+from reviews.workflow import decide
+from reviews.workflow.features import runs
+from reviews.workflow.people import accounts
 from tests.support.people import browser_of, person
 from tests.support.sample import GOOD, SKIPPING
 

@@ -3,7 +3,9 @@ from axe_playwright_python.sync_playwright import Axe
 
 from reviews.evaluator.presets import DEFAULT_LINES
 from reviews.values import FeatureText
-from reviews.workflow import features, planning, samples
+from reviews.workflow import planning
+from reviews.workflow.calibration import samples
+from reviews.workflow.features import edit
 from tests.support.model import plan
 from tests.support.sample import SKIPPING, plan_with
 
@@ -25,7 +27,7 @@ def addresses(harness, model):
     calibration = harness.calibrate().get_absolute_url()
     model.planner.will(plan("a", "b a"))
     draft = planning.request(harness.project, harness.user, LONG)
-    features.add(harness.project, FeatureText("third", LONG))
+    edit.add(harness.project, FeatureText("third", LONG))
     run = harness.run()
     project, review = "/projects/app/", feature.get_absolute_url()
     result = feature.current.evaluation.results.get(key="test-integrity")

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from reviews.workspace.bench import Bench
+from reviews.workspace.command_result import Run
+from reviews.workspace.command_runner import Bench
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.run import Run
 from reviews.workspace.workspace import Site
 from tests.support.evaluation import PYTEST, REPORTING, results, said
 

@@ -8,7 +8,7 @@ import pytest
 from reviews import limits
 from reviews.evaluator.presets import READY_MADE
 from reviews.models import Blob
-from reviews.workflow import preview
+from reviews.workflow.building import preview
 from tests.support.app import START, page
 from tests.support.harness import eventually, result, statuses
 from tests.support.model import call, report

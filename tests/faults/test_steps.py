@@ -8,7 +8,11 @@ from django.db.models import Sum
 from reviews import limits
 from reviews.git.origin import Origin
 from reviews.models import Approval, Charge, Job, LineResult, StoredRun
-from reviews.workflow import health, repository, revert, runner, runs
+from reviews.workflow import runner
+from reviews.workflow.admin import health
+from reviews.workflow.features import runs
+from reviews.workflow.jobs import clones
+from reviews.workflow.merging import revert
 from reviews.workspace.workspace import Workspace
 from tests.faults.model import keep_answering
 from tests.support.deaths import Killed, mortal_worker
@@ -88,7 +92,7 @@ class TestAFullDisk:
         assert "has a full disk" in health.stall()
         assert not StoredRun.objects.exists()
         assert not LineResult.objects.filter(status="fail").exists()
-        assert not list(repository.scratch_folder().iterdir())
+        assert not list(clones.scratch_folder().iterdir())
         fills.undo()
         limits.DISK_FREE_BYTES = 1
         harness.work()

@@ -10,7 +10,12 @@ from reviews.errors import Problem
 from reviews.forges.gitea import Gitea
 from reviews.git.origin import Origin
 from reviews.models import Approval, Draft, Feature, Flag, PullRequest
-from reviews.workflow import decide, evaluate, features, jobs, planning, projects, revert
+from reviews.workflow import decide, planning
+from reviews.workflow.admin import projects
+from reviews.workflow.features import edit, sync
+from reviews.workflow.jobs import queue
+from reviews.workflow.merging import revert
+from reviews.workflow.rounds import evaluate
 from tests.support.deaths import mortal_worker
 from tests.support.gitea import until
 from tests.support.model import plan
@@ -232,7 +237,7 @@ def test_a_plan_lands_the_same_way_as_it_was_last_approved(harness, hosted, mode
     harness.work()
     assert hosted.pull(1)["title"] == "Plan: More"
     draft = Draft.objects.get()
-    jobs.stop(draft.job)
+    queue.stop(draft.job)
     other = (replace(draft.blueprint.features[0], id="fourth"),)
     draft = planning.edit(draft, 1, replace(draft.blueprint, features=other), None)
     planning.approve(draft, 2, harness.user)
@@ -256,7 +261,7 @@ def test_a_request_holds_no_output_and_ends_when_the_features_text_changes(harne
     assert "| **fail** |" in hosted.pull(1)["body"]
     assert "hunter2" not in hosted.pull(1)["body"]
 
-    features.edit(feature, replace(feature.text, description="Something else"), None, harness.user)
+    edit.edit(feature, replace(feature.text, description="Something else"), None, harness.user)
 
     assert (look(harness, "own").remedy, hosted.pull(1)["state"]) == ("evaluate", "closed")
 
@@ -276,7 +281,7 @@ def test_a_held_request_ends_with_the_verdict_that_it_shows(harness, hosted):
     harness.refresh()
     assert [hosted.pull(number)["state"] for number in (1, 2)] == ["closed", "open"]
 
-    features.edit(feature, replace(feature.text, description="Something else"), None, harness.user)
+    edit.edit(feature, replace(feature.text, description="Something else"), None, harness.user)
 
     assert (look(harness, "own").state, hosted.pull(2)["state"]) == ("in_review", "closed")
 
@@ -300,7 +305,7 @@ def test_the_history_says_that_a_request_stays_open_while_its_host_is_down(
     with monkeypatch.context() as outage:
         outage.setattr(Origin, "fetch", Mock(side_effect=Problem("The host is down.")))
         harness.flag("Wait")
-        projects.refresh(harness.project)
+        sync.refresh(harness.project)
         harness.work()
     assert harness.feature().events.filter(text__contains="The host is down.").count() == 1
 

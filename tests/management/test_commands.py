@@ -6,7 +6,10 @@ from django.core.management import call_command
 from reviews import limits
 from reviews.management import base
 from reviews.models import Flag, Project
-from reviews.workflow import accounts, decide, health, revert
+from reviews.workflow import decide
+from reviews.workflow.admin import health
+from reviews.workflow.merging import revert
+from reviews.workflow.people import accounts
 from tests.support.people import person
 from tests.support.sample import BROKEN, GOOD
 

@@ -12,9 +12,12 @@ import re
 from importlib.metadata import version
 
 from reviews.models import Round, Run
-from reviews.workflow import flags, planning, revert, team
-from reviews.workflow.backup import back_up
+from reviews.workflow import planning
+from reviews.workflow.admin.backup import back_up
 from reviews.workflow.decide import request_changes, waive
+from reviews.workflow.merging import revert
+from reviews.workflow.people import team
+from reviews.workflow.rounds import flags
 from tests.released import surface
 from tests.support.harness import Harness, result
 from tests.support.model import call, plan, report

@@ -11,7 +11,8 @@ from django.core.management import call_command, get_commands, load_command_clas
 from django.test import Client
 
 from reviews.models import Project
-from reviews.workflow import accounts, evaluate
+from reviews.workflow.people import accounts
+from reviews.workflow.rounds import evaluate
 from tests.support.harness import Harness
 from tests.support.pages import routes
 from tests.support.people import browser_of

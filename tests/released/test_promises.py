@@ -5,8 +5,9 @@ import json
 import pytest
 
 from reviews.models import Feature
-from reviews.workflow import accounts, decide
-from reviews.workflow.backup import restore
+from reviews.workflow import decide
+from reviews.workflow.admin.backup import restore
+from reviews.workflow.people import accounts
 from tests.released import surface
 from tests.support.harness import Harness
 

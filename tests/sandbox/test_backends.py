@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from reviews.errors import Problem
-from reviews.sandbox import bubblewrap, domains, runtime, warden
+from reviews.sandbox import bubblewrap, domains, reaper, runtime
 from reviews.sandbox.backends import Sandbox, choose, obstacles
 from reviews.sandbox.base import Access, Mount
 from reviews.sandbox.view import view
@@ -137,10 +137,10 @@ def test_on_macos_srt_is_told_to_allow_no_unix_socket_but_the_commands_own(opene
     assert {"path": str(folders.work), "literal": True} in settings["filesystem"]["allowRead"]
 
 
-def test_the_warden_finds_descendants_without_proc_too(monkeypatch):
+def test_the_reaper_finds_descendants_without_proc_too(monkeypatch):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as child:
         monkeypatch.setattr(sys, "platform", "darwin")
-        found = warden._descendants()
+        found = reaper._descendants()
 
     assert child.pid in found
     assert not {os.getpid(), os.getppid()} & set(found)

@@ -17,7 +17,7 @@ from reviews import limits
 from reviews.errors import Interrupted
 from reviews.sandbox import process
 from reviews.sandbox.backends import BACKENDS
-from reviews.sandbox.door import Door
+from reviews.sandbox.network_bridge import Door
 from reviews.workspace.opening import open_workspace
 from tests.support.harness import eventually
 from tests.support.sandbox import fetch, put, python

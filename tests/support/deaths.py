@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from reviews.models import Job
 from reviews.workflow import runner
-from reviews.workflow.lease import Lease
+from reviews.workflow.jobs.lease import Lease
 
 
 class Killed(BaseException):

@@ -10,20 +10,14 @@ from django.db import connection
 from reviews.diffs.files import key_of
 from reviews.models import Job, Project, Step
 from reviews.values import RubricText, Side
-from reviews.workflow import (
-    accounts,
-    calibrate,
-    decide,
-    flags,
-    projects,
-    reconcile,
-    rubrics,
-    runner,
-    runs,
-    samples,
-)
-from reviews.workflow.lease import from_now, shutting_down
-from reviews.workflow.proposal import Proposal
+from reviews.workflow import decide, reconcile, runner
+from reviews.workflow.admin import projects
+from reviews.workflow.calibration import calibrate, samples
+from reviews.workflow.calibration.proposal import Proposal
+from reviews.workflow.features import runs
+from reviews.workflow.jobs.lease import from_now, shutting_down
+from reviews.workflow.people import accounts
+from reviews.workflow.rounds import flags, rubrics
 from tests.support import sample
 
 

@@ -2,7 +2,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 
 from reviews.models import Role
-from reviews.workflow import team
+from reviews.workflow.people import team
 
 PASSWORD = "correct horse battery"
 

@@ -12,9 +12,10 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from reviews.errors import Problem
 from reviews.models import Approval
-from reviews.sandbox.door import free_port
-from reviews.workflow import decide, doctor, projects
-from reviews.workflow.backup import back_up, restore
+from reviews.sandbox.network_bridge import free_port
+from reviews.workflow import decide
+from reviews.workflow.admin import doctor, projects
+from reviews.workflow.admin.backup import back_up, restore
 from reviews.workspace.files import remove_tree
 from tests.faults.model import keep_answering
 from tests.faults.site import Site

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from reviews import limits
-from reviews.agents import claude_cli
+from reviews.agents.claude_code import events
 from reviews.agents.programs.base import Assignment, Invocation
 from reviews.agents.session import Transcript, Voice
 from reviews.values import clipped
@@ -23,15 +23,15 @@ class ClaudeCode:
 
     def invocation(self, assignment: Assignment) -> Invocation:
         arguments = [
-            *claude_cli.ARGUMENTS,
+            *events.ARGUMENTS,
             f"--model={assignment.model}",
             f"--tools={_TOOLS}",
             f"--allowedTools={_TOOLS}",
             "--setting-sources=project",
         ]
         variables = {
-            **claude_cli.VARIABLES,
-            **dict.fromkeys(_TIMEOUTS, claude_cli.NEVER_MS),
+            **events.VARIABLES,
+            **dict.fromkeys(_TIMEOUTS, events.NEVER_MS),
             # Or it hangs up after five minutes of a pause or an outage.
             "API_FORCE_IDLE_TIMEOUT": "0",
             "ANTHROPIC_BASE_URL": assignment.gateway_url,
@@ -43,7 +43,7 @@ class ClaudeCode:
         return Invocation(arguments, variables, stdin=assignment.task)
 
     def read(self, line: str) -> None:
-        event = claude_cli.parse(line)
+        event = events.parse(line)
         if event.type == "result":
             self.last_word, self.fault = event.result, event.fault
         for block in event.message.content:

@@ -11,16 +11,16 @@ from tempfile import mkdtemp
 from reviews.agents import presets, providers
 from reviews.agents.generator import Desk
 from reviews.agents.loopback import Endpoint, past_proxies
+from reviews.agents.output_tail import Spool
 from reviews.agents.programs.base import Assignment, Program
 from reviews.agents.programs.claude import ClaudeCode
 from reviews.agents.programs.gateway import Gateway
 from reviews.agents.programs.mini import MiniSweAgent
 from reviews.agents.prompts import prompt
 from reviews.agents.session import Session, Transcript, Voice
-from reviews.agents.spool import Spool
 from reviews.errors import Problem
 from reviews.sandbox import host
-from reviews.sandbox.door import Door, free_port
+from reviews.sandbox.network_bridge import Door, free_port
 from reviews.sandbox.process import Outcome
 from reviews.values import storable
 from reviews.workspace import files

@@ -5,7 +5,7 @@ from typing import Any
 from django.template.defaultfilters import filesizeformat
 
 from reviews.management import base
-from reviews.workflow import backup
+from reviews.workflow.admin import backup
 
 
 class Command(base.Command):

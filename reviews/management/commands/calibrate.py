@@ -7,8 +7,10 @@ from typing import Any
 from reviews.evaluator.agreement import Agreement, Match
 from reviews.management import base
 from reviews.models import Calibration, Step, Worker
-from reviews.workflow import accounts, calibrate, install, rubrics
-from reviews.workflow.proposal import Proposal
+from reviews.workflow.calibration import calibrate
+from reviews.workflow.calibration.proposal import Proposal
+from reviews.workflow.people import accounts, links
+from reviews.workflow.rounds import rubrics
 
 
 class Command(base.Command):
@@ -56,7 +58,7 @@ class Command(base.Command):
                     f"\n{title}Agreed on {each.agreed}. Bad work missed: {each.missed_bad}. "
                     f"Good work blocked: {each.blocked_good}. Incomplete: {each.incomplete.count}."
                 )
-        self.say(install.link(calibration))
+        self.say(links.link(calibration))
 
 
 def _run(calibration: Calibration) -> None:

@@ -1,7 +1,7 @@
 from typing import Any
 
 from reviews.management import base
-from reviews.workflow import doctor
+from reviews.workflow.admin import doctor
 
 
 class Command(base.Command):

@@ -3,7 +3,7 @@ from typing import Any
 
 from reviews.errors import Problem
 from reviews.management import base
-from reviews.workflow import feedback
+from reviews.workflow.rounds import feedback
 
 
 class Command(base.Command):

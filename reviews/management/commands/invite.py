@@ -4,7 +4,7 @@ from typing import Any
 from reviews import limits
 from reviews.management import base
 from reviews.models import Role
-from reviews.workflow import accounts, team
+from reviews.workflow.people import accounts, team
 
 
 class Command(base.Command):

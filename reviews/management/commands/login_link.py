@@ -3,7 +3,7 @@ from typing import Any
 
 from reviews.errors import Problem
 from reviews.management import base
-from reviews.workflow import accounts, install
+from reviews.workflow.people import accounts, links
 
 
 class Command(base.Command):
@@ -16,4 +16,4 @@ class Command(base.Command):
         person = accounts.named(user) if user else accounts.owner()
         if not person.is_active:
             raise Problem(f"{person} is disabled. Use: harnessweb user enable {person}")
-        self.say(install.sign_in_link(person))
+        self.say(links.sign_in_link(person))

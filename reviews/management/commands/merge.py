@@ -7,8 +7,9 @@ from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Feature, Flag, Job, State, Step
 from reviews.values import listed, plural
-from reviews.workflow import accounts, decide
-from reviews.workflow.stack import Stack
+from reviews.workflow import decide
+from reviews.workflow.people import accounts
+from reviews.workflow.state.stack import Stack
 
 
 class Command(base.Command):

@@ -4,7 +4,8 @@ from typing import Any
 from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Draft
-from reviews.workflow import accounts, install, planning
+from reviews.workflow import planning
+from reviews.workflow.people import accounts, links
 
 
 class Command(base.Command):
@@ -34,12 +35,12 @@ class Command(base.Command):
     def _tell(self, draft: Draft) -> None:
         if draft.run:
             self.say(f"The plan is on {draft.project.branch}. {draft.run} has begun.")
-            self.say(install.link(draft.run))
+            self.say(links.link(draft.run))
             return
         assert draft.blueprint
         for feature in draft.blueprint.features:
             self.say(f"{feature.id}: {feature.title}")
         for name in ("setup", "test", "e2e", "start"):
             self.say(f"--{name} {getattr(draft.blueprint, name) or '(none)'}")
-        self.say(f"Read and edit it at {install.link(draft)}")
+        self.say(f"Read and edit it at {links.link(draft)}")
         self.say(f"Or take it as it is: harnessweb plan {draft.project} --approve {draft.pk}")

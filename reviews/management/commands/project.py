@@ -10,7 +10,8 @@ from reviews.forms.projects import NewProjectForm, SettingsForm
 from reviews.management import base
 from reviews.models import Project, Step
 from reviews.values import listed, plural
-from reviews.workflow import accounts, install, projects
+from reviews.workflow.admin import projects
+from reviews.workflow.people import accounts, links
 
 Form = TypeVar("Form", NewProjectForm, SettingsForm)
 
@@ -109,7 +110,7 @@ class Command(base.Command):
                 )
         if project.offered_rubric:
             self.say(f"It has an {RUBRIC_FILE}. Its Rubric page offers to import that.")
-        self.say(install.link(project))
+        self.say(links.link(project))
 
 
 def _add_settings(parser: ArgumentParser) -> None:

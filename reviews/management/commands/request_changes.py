@@ -4,7 +4,8 @@ from typing import Any
 
 from reviews.management import base
 from reviews.models import State
-from reviews.workflow import accounts, decide
+from reviews.workflow import decide
+from reviews.workflow.people import accounts
 
 
 class Command(base.Command):

@@ -5,7 +5,7 @@ from typing import Any
 from reviews.management import base
 from reviews.models import Project
 from reviews.values import plural
-from reviews.workflow import backup
+from reviews.workflow.admin import backup
 
 
 class Command(base.Command):

@@ -5,7 +5,8 @@ from typing import Any
 from reviews.errors import Problem
 from reviews.formats.rubric_writing import write_rubric
 from reviews.management import base
-from reviews.workflow import accounts, rubrics
+from reviews.workflow.people import accounts
+from reviews.workflow.rounds import rubrics
 
 
 class Command(base.Command):

@@ -6,7 +6,8 @@ from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Project, State, Step
 from reviews.values import listed, plural
-from reviews.workflow import accounts, install, runs
+from reviews.workflow.features import runs
+from reviews.workflow.people import accounts, links
 
 
 class Command(base.Command):
@@ -35,14 +36,14 @@ class Command(base.Command):
         if feature is None:
             run = runs.build_all(project, accounts.owner(), budget)
             self.say(f"Building {plural(run.features.count(), 'feature')}.")
-            self.say(install.link(run))
+            self.say(links.link(run))
         else:
             asked = runs.build(base.find_feature(project, feature), accounts.owner())
             if asked.state == State.BUILDING:
                 self.say(f"Building {asked}.")
             else:
                 self.say(f"{asked} will be built once {listed(runs.waits_for(asked))} has passed.")
-            self.say(install.link(asked))
+            self.say(links.link(asked))
         if obstacle := runs.obstacle(project):
             self.warn(obstacle)
         self.warn_if_stalled(project)

@@ -3,8 +3,8 @@ from typing import Any
 
 from reviews.management import base
 from reviews.models import Step
-from reviews.workflow import accounts
-from reviews.workflow.words import said
+from reviews.workflow.people import accounts
+from reviews.workflow.people.history import said
 
 
 class Command(base.Command):

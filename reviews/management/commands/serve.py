@@ -10,8 +10,8 @@ from reviews import limits
 from reviews.agents import providers
 from reviews.management import base
 from reviews.sandbox.backends import BACKENDS, choose
-from reviews.workflow import accounts, install
 from reviews.workflow.demo import install as install_demo
+from reviews.workflow.people import accounts, links
 
 
 class Command(base.Command):
@@ -19,9 +19,9 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--demo", action="store_true", help="add the sample project")
-        parser.add_argument("--host", default=install.DEFAULT_HOST, help="default: %(default)s")
+        parser.add_argument("--host", default=links.DEFAULT_HOST, help="default: %(default)s")
         parser.add_argument(
-            "--port", type=int, default=install.DEFAULT_PORT, help="default: %(default)s"
+            "--port", type=int, default=links.DEFAULT_PORT, help="default: %(default)s"
         )
 
     def handle(self, *, demo: bool, host: str, port: int, **_: Any) -> None:
@@ -30,7 +30,7 @@ class Command(base.Command):
 
     def _serve(self, demo: bool, host: str, port: int) -> None:
         listener = supervisor.listen(host, port)
-        install.remember_address(host, listener.getsockname()[1])
+        links.remember_address(host, listener.getsockname()[1])
         os.environ.setdefault("HARNESSWEB_HOSTS", "*" if host in ("0.0.0.0", "::") else host)
         stop = Event()
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -63,5 +63,5 @@ class Command(base.Command):
                 f"{providers.NO_KEY}, so by default no model builds or judges. The rest works."
             )
         self.say("harnessweb is running. Ctrl-C ends it. Sign in within an hour at")
-        self.say(install.sign_in_link(accounts.owner()))
+        self.say(links.sign_in_link(accounts.owner()))
         self.stdout.flush()

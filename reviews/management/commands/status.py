@@ -9,7 +9,7 @@ from django.db.models import Count
 from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Feature, Project, Step
-from reviews.workflow import install
+from reviews.workflow.people import links
 
 
 class Command(base.Command):
@@ -45,7 +45,7 @@ class Command(base.Command):
     def _table(self, project: Project, rows: list[dict[str, Any]]) -> None:
         if not rows:
             self.say(
-                f"{project} has no features. Submit a branch, or add one at {install.link(project)}"
+                f"{project} has no features. Submit a branch, or add one at {links.link(project)}"
             )
         width = max((len(row["id"]) for row in rows), default=0)
         for row in rows:

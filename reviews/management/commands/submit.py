@@ -3,7 +3,7 @@ from typing import Any
 
 from reviews.management import base
 from reviews.models import Step
-from reviews.workflow import accounts, install
+from reviews.workflow.people import accounts, links
 
 
 class Command(base.Command):
@@ -27,5 +27,5 @@ class Command(base.Command):
         )
         assert job.feature
         self.say(job.message)
-        self.say(install.link(job.feature))
+        self.say(links.link(job.feature))
         self.warn_if_stalled(project)

@@ -7,7 +7,7 @@ from reviews.errors import Problem
 from reviews.insights.summary import Summary
 from reviews.management import base
 from reviews.values import plural
-from reviews.workflow import install
+from reviews.workflow.people import links
 
 
 class Command(base.Command):
@@ -42,4 +42,4 @@ class Command(base.Command):
             f"{plural(summary.total.rounds, 'round')} and {summary.seconds / 60:.0f} min, "
             f"for ${run.spent():.2f}. Final review: {review or 'none'}. {run.reason}".strip()
         )
-        self.say(install.link(run))
+        self.say(links.link(run))

@@ -6,7 +6,7 @@ from reviews.forms.accounts import TokenForm
 from reviews.forms.base import complaint
 from reviews.management import base
 from reviews.models import Token
-from reviews.workflow import accounts
+from reviews.workflow.people import accounts
 
 
 class Command(base.Command):

@@ -4,7 +4,8 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from reviews.management import base
-from reviews.workflow import accounts, decide
+from reviews.workflow import decide
+from reviews.workflow.people import accounts
 
 # Each with the field that it sets, the value, and its help.
 _ACTIONS = {

@@ -8,7 +8,7 @@ from reviews import limits
 from reviews.management import base
 from reviews.models import Project
 from reviews.values import plural
-from reviews.workflow import health
+from reviews.workflow.admin import health
 
 
 class Command(base.Command):

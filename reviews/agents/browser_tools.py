@@ -1,0 +1,181 @@
+"""Tools for using the running app. Whatever they are given, they reach nothing else."""
+
+from dataclasses import dataclass, field
+from http.client import HTTPException
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
+
+from pydantic import Field
+
+from reviews import limits
+from reviews.agents.tools import Tool
+from reviews.errors import Problem
+from reviews.git.process import decode
+from reviews.values import Picture, clipped, storable
+from reviews.workspace import browser
+from reviews.workspace.command_runner import Bench
+
+if TYPE_CHECKING:
+    from playwright.sync_api import Locator, Page
+
+_PAGE_CHARS = 12_000
+
+
+@dataclass
+class Visit:
+    """The app of one commit, and all that was seen of it."""
+
+    bench: Bench
+    commit: str
+    seen: list[str] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
+
+    @property
+    def browser(self) -> browser.Browser:
+        return self.bench.browser(self.commit)
+
+    def saw(self, text: str) -> str:
+        self.seen.append(text := clipped(storable(text), _PAGE_CHARS))
+        return text
+
+    def page(self) -> str:
+        url, outline = self.browser.do(
+            lambda page: (page.url, page.locator("body").aria_snapshot())
+        )
+        errors = [f"Console error: {error}" for error in self.browser.new_errors()]
+        return self.saw(
+            "\n".join([f"At {url.removeprefix(self.browser.origin)}", *errors, outline])
+        )
+
+
+class Visitor(Protocol):
+    @property
+    def visit(self) -> Visit: ...
+
+
+class Open(Tool[Visitor]):
+    """Open a page of the running app in a browser. This and every other action in it answer with
+    an outline of the page as it then is, and with any new console errors."""
+
+    name: ClassVar[str] = "open"
+    path: str = Field(description="Beginning with /")
+    width: Literal[375, 768, 1280] = 1280
+
+    @property
+    def subject(self) -> str:
+        return self.path
+
+    def use(self, context: Visitor) -> str:
+        status = context.visit.browser.open(self.path, self.width)
+        return context.visit.saw(f"HTTP {status}\n") + context.visit.page()
+
+
+class _OnElement(Tool[Visitor]):
+    role: str = Field(description="As in the outline: button, link, textbox, … or text")
+    label: str = Field("", description="Its name in the outline, or for text the words themselves")
+    nth: int = Field(1, description="Which, if several match")
+
+    @property
+    def subject(self) -> str:
+        return f"{self.role} {self.label}"
+
+    def element(self, page: "Page") -> "Locator":
+        role: Any = self.role
+        found = (
+            page.get_by_text(self.label)
+            if role == "text"
+            else page.get_by_role(role, name=self.label or None)
+        )
+        if found.count() < max(self.nth, 1):
+            raise Problem(f"The page has {found.count()} of {self.subject}.")
+        return found.nth(max(self.nth, 1) - 1)
+
+
+class Click(_OnElement):
+    """Click something on the page."""
+
+    name: ClassVar[str] = "click"
+
+    def use(self, context: Visitor) -> str:
+        context.visit.browser.do(lambda page: self.element(page).click())
+        context.visit.browser.do(browser.settle)
+        return context.visit.page()
+
+
+class Type(_OnElement):
+    """Put text in a field, in place of what it holds, or choose an option of a list by its text."""
+
+    name: ClassVar[str] = "type"
+    text: str
+    key: str = Field("", description="One to press afterwards, such as Enter")
+
+    def use(self, context: Visitor) -> str:
+        def fill(page: "Page") -> None:
+            element = self.element(page)
+            if element.evaluate("e => e.tagName") == "SELECT":
+                element.select_option(label=self.text)
+            else:
+                element.fill(self.text)
+            if self.key:
+                element.press(self.key)
+            browser.settle(page)
+
+        context.visit.browser.do(fill)
+        return context.visit.page()
+
+
+class Look(Tool[Visitor]):
+    """Read the page again, after something slow."""
+
+    name: ClassVar[str] = "look"
+
+    def use(self, context: Visitor) -> str:
+        context.visit.browser.do(browser.settle)
+        return context.visit.page()
+
+
+class Screenshot(Tool[Visitor]):
+    """See the page as a user does. The reviewer is shown it too."""
+
+    name: ClassVar[str] = "screenshot"
+
+    def use(self, context: Visitor) -> str:
+        visit = context.visit
+        if len(visit.pictures) >= limits.SCREENSHOTS:
+            raise Problem(f"You have taken all {limits.SCREENSHOTS} screenshots.")
+        visit.pictures.append(visit.browser.picture())
+        return visit.saw(f"Screenshot of {visit.pictures[-1].caption}")
+
+    def picture(self, context: Visitor) -> bytes:
+        return context.visit.pictures[-1].png
+
+
+class Http(Tool[Visitor]):
+    """Send the running app one HTTP request, without the browser's cookies."""
+
+    name: ClassVar[str] = "http"
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "GET"
+    path: str = Field(description="Beginning with /")
+    headers: list[str] = Field([], description="Each as Name: value")
+    body: str = ""
+
+    @property
+    def subject(self) -> str:
+        return f"{self.method} {self.path}"
+
+    def use(self, context: Visitor) -> str:
+        visit = context.visit
+        headers = {
+            name.strip(): value.strip()
+            for name, _, value in (h.partition(":") for h in self.headers)
+        }
+        try:
+            reply = visit.bench.app(visit.commit).ask(
+                self.method, self.path, storable(self.body).encode(), headers
+            )
+        except (HTTPException, ValueError) as error:
+            raise Problem(visit.saw(f"The request failed: {error!r}")) from None
+        return visit.saw(f"HTTP {reply.status}\n{reply.headers}{decode(reply.body)}")
+
+
+def tools() -> list[type[Tool[Visitor]]]:
+    return [Http] if browser.obstacle() else [Open, Click, Type, Look, Screenshot, Http]

@@ -1,0 +1,1 @@
+"""The pages for signing in, for people, and for the install as a whole."""

@@ -1,0 +1,1 @@
+"""What all views share: access checks, middleware and the shapes of a response."""

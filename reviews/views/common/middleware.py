@@ -1,0 +1,103 @@
+"""Who gets to which view. Unless a view says otherwise, viewers read and reviewers act."""
+
+import secrets
+from collections.abc import Callable
+from http import HTTPStatus
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.contrib.auth.backends import RemoteUserBackend
+from django.contrib.auth.middleware import LoginRequiredMiddleware, RemoteUserMiddleware
+from django.http import Http404, HttpRequest, HttpResponse
+from django_htmx.http import HttpResponseClientRefresh
+
+from reviews import limits
+from reviews.errors import NotAllowed
+from reviews.models import Role
+from reviews.views.common.access import Request
+from reviews.views.common.respond import refuse
+from reviews.workflow.people import accounts, team
+
+View = TypeVar("View", bound=Callable[..., HttpResponse])
+Next = Callable[[HttpRequest], HttpResponse]
+
+
+def needs(role: Role) -> Callable[[View], View]:
+    def mark(view: View) -> View:
+        vars(view)["role"] = role
+        return view
+
+    return mark
+
+
+def for_owners(view: View) -> View:
+    vars(view)["for_owners"] = True
+    return view
+
+
+def admit(request: Request, project_name: str, needed: Role | None = None) -> None:
+    if (role := team.role_in(project_name, request.user)) is None:
+        raise Http404  # An outsider does not learn that the project exists.
+    request.role = role
+    needed = needed or (Role.VIEWER if request.method in ("GET", "HEAD") else Role.REVIEWER)
+    if not role.covers(needed):
+        raise NotAllowed(f"That takes the role of {needed}, and yours in this project is {role}.")
+
+
+class Gate(LoginRequiredMiddleware):
+    def process_view(self, request: Any, view: Any, args: Any, kwargs: dict[str, Any]) -> Any:
+        if not (request.user.is_authenticated and getattr(view, "login_required", True)):
+            return super().process_view(request, view, args, kwargs)
+        try:
+            if getattr(view, "for_owners", False) and not request.user.is_superuser:
+                raise NotAllowed("That is for an owner of this install.")
+            if "name" in kwargs:
+                admit(request, kwargs["name"], getattr(view, "role", None))
+        except NotAllowed as refusal:
+            return refuse(request, refusal)
+        return None
+
+    def handle_no_permission(self, request: Any, view_func: Callable[..., Any]) -> Any:
+        # htmx would follow a redirect, and put the sign-in page inside the one that asked.
+        if request.htmx:
+            return HttpResponseClientRefresh()
+        return super().handle_no_permission(request, view_func)
+
+
+def sound_requests(respond: Next) -> Next:
+    """Refuses before the body is read. Django's own limit leaves out uploads."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if length.isdecimal() and int(length[:20]) > limits.REQUEST_BYTES:
+            said = f"A request can be at most {limits.REQUEST_BYTES // limits.MB} MB."
+            return HttpResponse(said, "text/plain", HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        # PostgreSQL could not even look for one.
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            said = "An address cannot hold a NUL character."
+            return HttpResponse(said, "text/plain", HTTPStatus.BAD_REQUEST)
+        return respond(request)
+
+    return middleware
+
+
+class ProxySignIn(RemoteUserMiddleware):
+    """The proxy proves itself by a secret. An address would not do: set-up runs on loopback too."""
+
+    header = "harnessweb.proxy_user"
+
+    def process_request(self, request: HttpRequest) -> None:
+        if not (settings.PROXY_USER_HEADER and settings.PROXY_SECRET):
+            return
+        shown = request.headers.get("X-Harnessweb-Proxy-Secret", "")
+        name = request.headers.get(settings.PROXY_USER_HEADER)
+        if name and secrets.compare_digest(shown.encode(), settings.PROXY_SECRET.encode()):
+            request.META[self.header] = vars(request)["proxy_user"] = name.strip().lower()
+        super().process_request(request)
+
+
+class ProxyBackend(RemoteUserBackend):
+    def authenticate(self, request: HttpRequest | None, remote_user: str) -> Any:  # type: ignore[override]
+        """Nobody becomes the owner by having that name elsewhere."""
+        is_usable = remote_user not in accounts.RESERVED_NAMES and len(remote_user) <= 150
+        return super().authenticate(request, remote_user) if is_usable else None

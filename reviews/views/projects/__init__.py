@@ -1,0 +1,1 @@
+"""The inbox, and a project's own pages."""

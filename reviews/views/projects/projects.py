@@ -1,0 +1,70 @@
+from django.db.models import Sum
+from django.http import HttpResponse
+from django.views.decorators.http import require_safe
+
+from reviews.errors import Problem
+from reviews.forms.features import SubmitForm
+from reviews.forms.projects import NewProjectForm
+from reviews.insights.doubts import doubts
+from reviews.models import Job, Role, State
+from reviews.views.common.access import Request, find_project
+from reviews.views.common.middleware import for_owners, needs
+from reviews.views.common.respond import action, form_page, go, page, posted
+from reviews.views.projects.listing import grouped, poll_url
+from reviews.workflow.admin import projects
+from reviews.workflow.building import submit
+from reviews.workflow.features import runs, sync
+
+
+@for_owners
+def add(request: Request) -> HttpResponse:
+    form, job = NewProjectForm(posted(request)), None
+    if form.is_valid():
+        try:
+            job = sync.refresh(projects.add(form.instance))
+        except Problem as problem:
+            form.refuse("name", str(problem))
+    return _form_with_job(request, "project_new.html", {"form": form}, job)
+
+
+@require_safe
+def project(request: Request, name: str) -> HttpResponse:
+    project = find_project(request, name)
+    groups = grouped(request, project.features.filter(replays=None))
+    context = {
+        "project": project,
+        "groups": groups,
+        "poll_url": poll_url(request, groups),
+        "busy": project.jobs.active().exists(),
+        "has_planned": any(group.state == State.PLANNED for group in groups),
+        "run": project.runs.last(),
+        "no_generator": runs.obstacle(project),
+        "doubts": [] if request.htmx else doubts(project),
+        "spent": project.jobs.filter(dollars__gt=0).aggregate(all=Sum("dollars"))["all"],
+    }
+    return page(request, "project.html", context)
+
+
+@needs(Role.REVIEWER)
+def submit_branch(request: Request, name: str) -> HttpResponse:
+    project = find_project(request, name)
+    form, job = SubmitForm(posted(request), initial=request.GET.dict()), None
+    if form.is_valid():
+        job = submit.request(project, request.user, **form.cleaned_data)
+    open_features = project.features.exclude(state__in=[State.MERGED, State.CLOSED])
+    context = {"project": project, "form": form, "features": open_features}
+    return _form_with_job(request, "submit.html", context, job)
+
+
+def _form_with_job(
+    request: Request, template: str, context: dict[str, object], job: Job | None
+) -> HttpResponse:
+    """The form stays while its job runs, so that a failure leaves it filled in."""
+    if job and not request.htmx:
+        return go(request, job.get_absolute_url())
+    return form_page(request, template, {**context, "job": job})
+
+
+@action
+def refresh(request: Request, name: str) -> str:
+    return sync.refresh(find_project(request, name)).project.get_absolute_url()

@@ -1,0 +1,66 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.urls import reverse
+
+from reviews.errors import Problem
+from reviews.forms.projects import SettingsForm
+from reviews.models import Project, Role, Step
+from reviews.views.common.access import Request, find_project
+from reviews.views.common.middleware import needs
+from reviews.views.common.respond import form_page, go, leads_on, posted
+from reviews.views.projects.activity import tail_of
+from reviews.workflow.admin import projects, try_commands
+
+
+@needs(Role.ADMIN)
+def settings(request: Request, name: str) -> HttpResponse:
+    project = find_project(request, name)
+    proposed = {} if request.method == "POST" else _proposed(project, request.GET.get("use", ""))
+    # A second copy, since a form writes what was typed into its instance even if it is invalid.
+    form = SettingsForm(posted(request), instance=find_project(request, name), initial=proposed)
+    if form.is_valid() and _is_saved(form, request):
+        if "try" in request.POST:
+            try_commands.request(form.instance)
+            return go(request, f"{request.path}?tried")
+        messages.success(request, "The settings are saved. They apply to rounds from now on.")
+        return go(request, project.get_absolute_url())
+    last_trial = project.jobs.filter(step=Step.TRIAL).last()
+    context = {
+        "project": project,
+        "form": form,
+        "proposed": request.GET.get("use") if proposed else "",
+        "delivery": project.jobs.filter(step=Step.NOTIFY).last(),
+        "trial": last_trial and tail_of(last_trial),
+    }
+    return form_page(request, "settings.html", context)
+
+
+def _is_saved(form: SettingsForm, request: Request) -> bool:
+    try:
+        projects.change(form.instance, form.changed_data, request.user)
+    except Problem as problem:
+        form.refuse("landing", str(problem))
+    return not form.errors
+
+
+def _proposed(project: Project, toolchain: str) -> dict[str, str]:
+    for proposal in project.proposed:
+        if proposal.toolchain == toolchain:
+            return {
+                "setup_command": proposal.setup,
+                "test_command": proposal.test,
+                "e2e_command": proposal.e2e,
+            }
+    return {}
+
+
+@needs(Role.ADMIN)
+@leads_on
+def remove(request: Request, name: str) -> str:
+    project = find_project(request, name)
+    if request.POST.get("name") != project.name:
+        raise Problem(f"Type “{project}” to remove it.")
+    for pull in projects.remove(project):
+        messages.warning(request, f"{pull} could not be closed. Close it on the host.")
+    messages.success(request, f"{name} is removed. Its repository was not touched.")
+    return reverse("inbox")

@@ -1,0 +1,83 @@
+"""The pieces of a diff that load on their own."""
+
+from django.http import Http404, HttpResponse
+from django.utils.cache import patch_cache_control
+from django.views.decorators.http import require_safe
+
+from reviews import limits
+from reviews.diffs import layout
+from reviews.diffs.files import image_type
+from reviews.diffs.render import in_context
+from reviews.diffs.rows import GAP, Row, opened
+from reviews.models import Blob, Role
+from reviews.views.common.access import Request, find_round
+from reviews.views.common.middleware import needs
+from reviews.views.common.respond import action, page, whole_number
+from reviews.views.review.context import Sheet
+from reviews.views.review.diff_options import Reader
+from reviews.workflow.rounds import render, viewed
+
+
+def _reader(request: Request, name: str, pk: int, number: int) -> Reader:
+    round = find_round(request, name, pk, number)
+    return Reader(request, round, Sheet(round.feature, round))
+
+
+@require_safe
+def diff(request: Request, name: str, pk: int, number: int) -> HttpResponse:
+    reader = _reader(request, name, pk, number)
+    return page(request, "review/diff.html", {"reader": reader}, "diff")
+
+
+@require_safe
+def rows(request: Request, name: str, pk: int, number: int, key: str) -> HttpResponse:
+    reader = _reader(request, name, pk, number)
+    if not (file := reader.file(key)).rows:
+        raise Http404
+    return HttpResponse(reader.rows_of(file, whole_number(request.GET.get("from", ""))))
+
+
+@require_safe
+def context(request: Request, name: str, pk: int, number: int, key: str) -> HttpResponse:
+    """`gap` is its first old and new lines and its length. `show` is a new line and a count."""
+    reader = _reader(request, name, pk, number)
+    file = reader.file(key)
+    numbers = [
+        whole_number(n) for part in ("gap", "show") for n in request.GET.get(part, "").split("-")
+    ]
+    if len(numbers) != 5 or not all(numbers) or not (file.rows and file.new_content):
+        raise Http404
+    old, new, length, first, count = numbers
+    wanted = list(opened(Row(GAP, old, new, length), first, min(count, limits.ROWS_AT_ONCE)))
+    found = in_context(file.path, Blob.read(file.new_content), wanted)
+    return HttpResponse(layout.as_html(found, reader.is_split))
+
+
+@require_safe
+def image(request: Request, name: str, pk: int, number: int, key: str, side: str) -> HttpResponse:
+    file = _reader(request, name, pk, number).file(key)
+    content = file.old_content if side == "old" else file.new_content
+    if not (content and image_type(file.path)):
+        raise Http404
+    response = HttpResponse(Blob.read(content), image_type(file.path))
+    # An SVG that is opened on its own is a document, and could otherwise run scripts as us.
+    response["Content-Security-Policy"] = "sandbox; default-src 'none'; style-src 'unsafe-inline'"
+    patch_cache_control(response, private=True, max_age=3600)
+    return response
+
+
+@needs(Role.VIEWER)
+@action
+def mark_viewed(request: Request, name: str, pk: int, number: int, key: str) -> str:
+    reader = _reader(request, name, pk, number)
+    is_viewed = request.POST.get("viewed") == "true"
+    viewed.mark_viewed(reader.diff, request.user, reader.file(key), is_viewed)
+    return reader.url
+
+
+@needs(Role.VIEWER)
+@action
+def render_again(request: Request, name: str, pk: int, number: int) -> str:
+    reader = _reader(request, name, pk, number)
+    render.again(reader.diff)
+    return reader.url

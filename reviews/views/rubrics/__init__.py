@@ -1,0 +1,1 @@
+"""The pages for rubrics, samples and calibrations."""

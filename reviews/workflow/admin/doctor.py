@@ -1,0 +1,132 @@
+"""Looks at all that harnessweb needs, as this process finds it."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import connection
+from django.template.defaultfilters import filesizeformat
+
+from reviews.agents import providers
+from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL
+from reviews.errors import Problem
+from reviews.models import Project, Worker
+from reviews.sandbox import backends, runtime
+from reviews.values import listed, plural
+from reviews.workflow.admin import health
+from reviews.workflow.jobs.lease import has_room
+from reviews.workspace import browser
+
+_OLDEST_GIT = (2, 39)
+_NAMESPACES = "On Linux it needs unprivileged user namespaces: see docs/security.md."
+_SANDBOX_FIXES = {
+    "bubblewrap": f"Install the bubblewrap package. {_NAMESPACES}",
+    "srt": f"Run “npm install --global {runtime.PACKAGE}”, and on Linux install "
+    f"bubblewrap and socat. {_NAMESPACES}",
+}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    subject: str
+    found: str
+    # Empty if all is well.
+    fix: str = ""
+    # Otherwise, all that is in use works without it.
+    is_needed: bool = True
+
+
+def examine() -> Iterator[Diagnosis]:
+    projects = list(Project.objects.reached().workable_here())
+    yield _git()
+    yield _storage()
+    yield from _sandboxes(projects)
+    yield _browser(projects)
+    yield _broker()
+    yield _workers()
+    yield from _models(projects)
+    yield from filter(None, map(_repository, projects))
+
+
+def _git() -> Diagnosis:
+    said = subprocess.run(["git", "--version"], capture_output=True, text=True).stdout.strip()
+    is_recent = tuple(map(int, re.findall(r"\d+", said)[:2])) >= _OLDEST_GIT
+    return Diagnosis("git", said, "" if is_recent else "Install git 2.39 or newer.")
+
+
+def _storage() -> Diagnosis:
+    free = filesizeformat(shutil.disk_usage(settings.DATA_FOLDER).free).replace("\xa0", " ")
+    found = f"{connection.display_name}, and {free} free in {settings.DATA_FOLDER}"
+    fix = "Free some disk. Its cache folder can be deleted while nothing runs."
+    return Diagnosis("storage", found, "" if has_room(times=2) else fix)
+
+
+def _sandboxes(projects: list[Project]) -> Iterator[Diagnosis]:
+    recipes = [project.recipe for project in projects]
+    used = {backends.choose(r.sandbox, r.domains) for r in recipes if r.sandboxed}
+    for name, obstacle in backends.obstacles().items():
+        is_needed = name in used if projects else name == backends.choose()
+        found, fix = (obstacle, _SANDBOX_FIXES[name]) if obstacle else (f"{name} works", "")
+        yield Diagnosis("sandbox", found, fix, is_needed)
+
+
+def _browser(projects: list[Project]) -> Diagnosis:
+    if not (obstacle := browser.obstacle()):
+        return Diagnosis("browser", "Chromium and Playwright are installed")
+    fix = "To check running apps, install the chromium package and harnessweb's browser extra."
+    return Diagnosis("browser", obstacle, fix, any(project.start_command for project in projects))
+
+
+def _broker() -> Diagnosis:
+    if trouble := health.broker_trouble():
+        return Diagnosis("broker", f"This machine {trouble}", "Start Redis, or correct REDIS_URL.")
+    if settings.REDIS_URL:
+        return Diagnosis("broker", "Redis answers")
+    fix = "Set REDIS_URL, or other machines see a job only after some seconds."
+    return Diagnosis("broker", "A file in the data folder", fix * bool(settings.MACHINE), False)
+
+
+def _workers() -> Diagnosis:
+    alive, gap = list(Worker.alive()), health.gap()
+    found = f"{plural(len(alive), 'worker')} alive"
+    if gap:
+        return Diagnosis("workers", found + ", but some work has none" * bool(alive), gap)
+    troubles = " ".join(f"{each.name} {each.trouble}." for each in alive if each.trouble)
+    return Diagnosis("workers", found, troubles, is_needed=False)
+
+
+def _models(projects: list[Project]) -> Iterator[Diagnosis]:
+    named = {m for p in projects for m in (p.planner_model, p.generator_model, p.rubric.model)}
+    models = sorted(named or {GENERATOR_MODEL, JUDGE_MODEL})
+    for lack in sorted(set(filter(None, map(providers.obstacle, models)))):
+        names = listed([model for model in models if providers.obstacle(model) == lack])
+        fix = f"For {names}, mend that where the workers run. The rest works without."
+        yield Diagnosis("model", lack, fix, is_needed=False)
+    yield from (_model(model) for model in models if not providers.obstacle(model))
+
+
+def _model(model: str) -> Diagnosis:
+    from reviews.agents.client import probe  # The SDK takes seconds to import.
+
+    if providers.split(model)[0] == providers.CLAUDE_CODE:
+        return Diagnosis("model", f"{model} is on PATH. Its sign-in was not tried")
+    if fault := probe(model):
+        return Diagnosis("model", fault, f"Check the key and the address, and the name {model}.")
+    return Diagnosis("model", f"{model} answers")
+
+
+def _repository(project: Project) -> Diagnosis | None:
+    if project.fetch_error:
+        fix = "Check its host, address and credentials, then press Refresh on its page."
+        return Diagnosis(project.name, project.fetch_error, fix)
+    try:
+        if (forge := project.forge) is None:
+            return None
+        forge.greet()
+    except Problem as problem:
+        fix = f"Mend that, or use: harnessweb project set {project} --forge-token TOKEN"
+        return Diagnosis(project.name, str(problem), fix)
+    return Diagnosis(project.name, f"{forge.name} takes its token")

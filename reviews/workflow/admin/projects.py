@@ -1,0 +1,82 @@
+"""Adding a project, changing it, and keeping up with its repository."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from reviews.errors import Problem
+from reviews.evaluator.presets import DEFAULT_LINES
+from reviews.models import Project, Rubric, Step
+from reviews.values import listed
+from reviews.workflow.features import runs
+from reviews.workflow.jobs import clones, queue
+from reviews.workflow.merging import pull_cleanup
+from reviews.workflow.people import history
+from reviews.workflow.state import scheduler
+from reviews.workspace.files import remove_tree
+
+
+@transaction.atomic
+def add(project: Project) -> Project:
+    discard_unreached(project.name)
+    if Project.objects.filter(name__iexact=project.name).exists():
+        raise Problem(f"There is already a project called {project.name}.")
+    project.machine = project.machine or _machine_of(project)
+    project.save()
+    Rubric.objects.create(project=project, version=1, frozen_lines=list(map(asdict, DEFAULT_LINES)))
+    return project
+
+
+def _machine_of(project: Project) -> str:
+    """A path means something only where it was typed."""
+    return str(settings.MACHINE) if project.origin.path else ""
+
+
+def discard_unreached(name: str) -> None:
+    for project in Project.objects.filter(name=name, tip=""):
+        _delete(project)
+
+
+@transaction.atomic
+def remove(project: Project) -> list[str]:
+    """Forget a project and all its rounds. Returns the pull requests that could not be closed."""
+    if project.jobs.active().exclude(step=Step.FETCH).exists():
+        raise Problem(f"{project} has work under way. Stop it, or wait for it to end.")
+    left_open = pull_cleanup.let_go(project)
+    _delete(project)
+    return left_open
+
+
+def _delete(project: Project) -> None:
+    transaction.on_commit(partial(remove_tree, clones.cache_folder(project)))
+    project.delete()
+
+
+@transaction.atomic
+def change(project: Project, fields: Sequence[str], by: User | None = None) -> None:
+    before = Project.objects.get(pk=project.pk)
+    if _destination(project) != _destination(before):
+        pull_cleanup.let_go(before)
+    if by and fields:
+        # Not the values, some of which are secrets.
+        history.note(
+            project, by, f"changed the settings for {listed(fields, 50).replace('_', ' ')}"
+        )
+    if "machine" not in fields and project.origin.path != before.origin.path:
+        project.machine = ""
+    project.machine = project.machine or _machine_of(project)
+    project.save(update_fields=[*fields, "machine"])
+    if {"repository", "machine", "branch", "watched_branches"} & set(fields):
+        queue.enqueue(Step.FETCH, project)
+    if {"budget", "daily_budget"} & set(fields):
+        runs.resume_for_money(project.runs.all())
+    scheduler.advance(project)
+
+
+def _destination(project: Project) -> tuple[str, ...]:
+    """Without credentials, which may change at any time."""
+    return str(project.origin), project.branch, project.landing, project.forge_address

@@ -1,0 +1,65 @@
+"""Trying a project's commands on its target, so a broken set-up shows before money is spent."""
+
+from dataclasses import replace
+
+from django.db import transaction
+
+from reviews.agents.session import Voice
+from reviews.errors import Problem
+from reviews.models import Job, Project, Step
+from reviews.values import listed, plural
+from reviews.workflow.features import sync
+from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.jobs.transcript import Recorder
+from reviews.workspace.command_result import Run
+from reviews.workspace.opening import open_workspace
+
+
+@transaction.atomic
+def request(project: Project) -> Job:
+    for earlier in project.jobs.active().filter(step=Step.TRIAL):
+        queue.stop(earlier)
+    return queue.enqueue(Step.TRIAL, project)
+
+
+def trial(lease: Lease) -> None:
+    project, recorder = lease.job.project, Recorder(lease)
+    recipe = project.recipe
+    commands = {"Set-up": recipe.setup, "Tests": recipe.test, "End-to-end": recipe.e2e}
+    if not any(commands.values()):
+        raise Problem("There is no command to try.")
+    faults = []
+    with clones.open_clone(project) as clone:
+        sync.catch_up(lease, clone)
+        site = replace(clones.site(lease, clone, recipe), checkpoint=recorder.checkpoint)
+        # Without the caches, since warming them would run set-up unseen first.
+        with open_workspace(replace(site, caches=None), project.tip) as workspace:
+            for name, command in commands.items():
+                if not command:
+                    continue
+                recorder.begin(Voice.TOOL, command)
+                if name == "Set-up":
+                    run = Run(command, workspace.set_up(recorder.write), is_set_up=False)
+                else:
+                    run = Run.make(workspace, command, recorder.write)
+                said = f"{name}: {_account(run)}"
+                recorder.begin(Voice.HARNESS, f"{said} It took {run.outcome.seconds:.1f} s.")
+                if not run.ok or run.unread or (run.has_report and not run.tests):
+                    faults.append(said)
+                    if name == "Set-up":
+                        break
+    if faults:
+        raise Problem(" ".join(faults))
+    with lease.finish(f"Every command works on {project.branch}."):
+        pass
+
+
+def _account(run: Run) -> str:
+    said = [f"the command {run.outcome.summary}."]
+    said += (f"There is no report to read at {name}. {why}" for name, why in run.unread.items())
+    if run.has_report:
+        said.append(f"Its report has {plural(len(run.tests), 'test')}.")
+    if run.failures:
+        said.append(f"These fail: {listed([test.id for test in run.failures])}.")
+    return " ".join(said)

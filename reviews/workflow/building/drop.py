@@ -1,0 +1,78 @@
+"""A reviewer takes a file or some edits out of a round. What is left is a new round."""
+
+from collections.abc import Collection
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from reviews.diffs import editing
+from reviews.errors import Problem
+from reviews.git.change import Change
+from reviews.models import Decision, Feature, Round, State, Step
+from reviews.values import listed
+from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.rounds import create, evaluate, render, viewed
+from reviews.workflow.state import transitions
+
+_NOTHING_LEFT = "That would leave nothing of the change. Close the feature instead."
+
+
+@transaction.atomic
+def request(
+    feature: Feature,
+    number: int,
+    by: User,
+    file_keys: Collection[str],
+    old: range = range(0),
+    new: range = range(0),
+) -> None:
+    """With no lines on either side, whole files go."""
+    feature = transitions.locked(feature.pk)
+    round = transitions.current_round(feature, number)
+    transitions.require(feature, *transitions.UP_FOR_DECISION, State.EVALUATING)
+    if feature.job and feature.job.step == Step.DROP:
+        raise Problem("The last drop is still being made. Try again in a moment.")
+    diff = render.diff_of(round)
+    paths = [file.path for file in diff.files if file.key in file_keys]
+    if len(paths) != len(set(file_keys)):
+        raise Problem(f"Round {number} does not change that file.")
+    if len(paths) == diff.file_count and not (old or new):
+        raise Problem(_NOTHING_LEFT)
+    transitions.hand_to(
+        feature, State.EVALUATING, Step.DROP, round_id=round.pk, user_id=by.pk, paths=paths,
+        lines=[[old.start, old.stop], [new.start, new.stop]],
+    )  # fmt: skip
+
+
+def drop(
+    lease: Lease, round_id: int, user_id: int, paths: list[str], lines: list[list[int]]
+) -> None:
+    round, by = Round.objects.get(pk=round_id), User.objects.get(pk=user_id)
+    old, new = (range(*ends) for ends in lines)
+    with clones.open_clone(lease.job.project) as clone:
+        clones.restore(clone, round)
+        change = Change(clone, round.base, round.head)
+        files = [file for file in change.files if file.path in paths]
+        if old or new:
+            tree = editing.without_edits(change, files[0], old, new)
+            what = f"the edit at {paths[0]}:{(new or old)[0]}"
+        else:
+            tree, what = editing.without_files(change, files), f"the change to {listed(paths, 20)}"
+        if tree == clone.tree(round.base):
+            raise Problem(_NOTHING_LEFT)
+        # Not on top of the round, or a merge would put what was dropped into the history.
+        message = f"{round.feature.text.headline}\n\n{round.notes}"
+        head = clone.commit(tree, [round.base], message, clone.author(round.head))
+        candidate = create.Candidate.pack(
+            clone, round.base, head, clones.tip(lease, clone), round.parents
+        )
+    with lease.finish():
+        if feature := transitions.driven_by(lease.job):
+            feature.current = create.add(
+                feature, candidate, Round.Maker.PERSON, f"dropped {what} from round {round.number}",
+                round.notes, author=by, branch=round.branch, branch_tip=round.branch_tip,
+                dropped=[] if old or new else paths,
+            )  # fmt: skip
+            viewed.note_decision(round, Decision.SENT_BACK)
+            evaluate.request(feature)

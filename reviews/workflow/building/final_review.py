@@ -1,0 +1,118 @@
+"""After a run's last feature: does the whole app do what SPEC.md says?"""
+
+from dataclasses import asdict, replace
+
+from django.db.models import Q
+
+from reviews.agents.prompts import prompt
+from reviews.evaluator.case import Case
+from reviews.evaluator.checkers import uses_app
+from reviews.evaluator.report import Report
+from reviews.git.clone import Clone
+from reviews.models import Evaluation, Feature, Project, Run, State
+from reviews.models.projects import items
+from reviews.values import FeatureText, Kind, Line, Status, Verdict, listed
+from reviews.workflow.building import restack
+from reviews.workflow.features import edit, sync
+from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.rounds import results
+from reviews.workflow.state import scheduler
+from reviews.workflow.state.stack import Node, Stack
+
+_WHOLE = Line(
+    "whole-app", "The features work together as SPEC.md describes", Kind.JUDGE, default=True
+)
+_FAULTS_LISTED = 20
+
+
+def whole_app(clone: Clone, project: Project, run: Run, can_wait: bool) -> tuple[str, list[Node]]:
+    """The target with the run's work that can be built on, and the features that is of.
+
+    One that does not fit is left out, unless there is time to have that resolved.
+    """
+    stack = Stack(project)
+    nodes = [node for node in stack.open if node.run == run.pk and node.can_bear]
+    while True:
+        try:
+            return restack.combined(clone, project, stack, nodes, holding=[project.tip]), nodes
+        except restack.Clash as clash:
+            if can_wait and clash.others:
+                raise
+            nodes = [node for node in nodes if clash.node not in stack.below([node])]
+
+
+def review(lease: Lease) -> None:
+    project, run = lease.job.project, lease.job.run
+    assert run
+    lease.hold_while_paused(0)
+    with clones.open_clone(project) as clone:
+        sync.catch_up(lease, clone)
+        try:
+            commit, nodes = whole_app(clone, project, run, can_wait=True)
+        except restack.Clash as clash:
+            with lease.finish(f"It waits for a conflict in {clash.node.ident} to be resolved."):
+                clash.settle()
+            return
+        with lease.write():
+            evaluation = project.evaluations.create(
+                rubric=project.rubric,
+                purpose=Evaluation.Purpose.FINAL,
+                frozen_case=asdict(_case(project, commit, nodes)),
+            )
+        report = results.check_lines(lease, clone, evaluation)
+    with lease.finish():
+        results.conclude(evaluation, report)
+        Run.objects.filter(pk=run.pk).update(review=evaluation)
+        run.refresh_from_db()
+        was_mended = run.features.filter(source=Feature.Source.REVIEW).exists()
+        if report.verdict is Verdict.FAIL and run.is_open and not was_mended:
+            _add_feature(run, report, nodes)
+            scheduler.advance(project)
+        elif not run.features.filter(state__in=[State.BUILDING, State.EVALUATING]).exists():
+            scheduler.end(run, report.obstacle)
+
+
+def give_up(lease: Lease, reason: str) -> None:
+    assert lease.job.run
+    scheduler.end(lease.job.run, f"There was no final review. {reason}")
+
+
+def _case(project: Project, commit: str, nodes: list[Node]) -> Case:
+    """There is no change to read, so only the lines that are about the app as it stands."""
+    rubric = project.rubric
+    kept = (
+        ln for ln in rubric.lines if ln.kind.runs_command or ln.kind is Kind.SCORED or uses_app(ln)
+    )
+    planned = project.features.filter(replays=None).exclude(state=State.CLOSED)
+    is_in = Q(state=State.MERGED) | Q(pk__in=[node.pk for node in nodes])
+    built, missing = (
+        [f.text.headline for f in part] for part in (planned.filter(is_in), planned.exclude(is_in))
+    )
+    asked = prompt("final", built=listed(built, 200), missing=listed(missing, 200) or "none")
+    return Case(
+        commit,
+        commit,
+        (*(replace(line, paths=()) for line in kept), _WHOLE),
+        project.recipe,
+        FeatureText("final-review", asked),
+        judge_model=rubric.model,
+        known_failures=items(project.known_failures),
+        instructions=rubric.instructions,
+    )
+
+
+def _add_feature(run: Run, report: Report, nodes: list[Node]) -> None:
+    faults = [
+        f"- {fault}"
+        for line, result in report.results
+        if result.status is Status.FAIL
+        for fault in result.findings or [f"“{line.text}” does not hold. {result.reason}"]
+    ]
+    opening = "Each feature passed alone, but the app as a whole has these faults. Mend them all."
+    text = FeatureText(
+        "", "\n".join([opening, "", *faults[:_FAULTS_LISTED]]), "Make the features work together"
+    )
+    feature = edit.add(run.project, text, Feature.Source.REVIEW)
+    feature.dependencies, feature.run, feature.wanted = [node.ident for node in nodes], run, True
+    feature.save()

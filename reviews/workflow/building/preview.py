@@ -1,0 +1,64 @@
+"""Running a round, or a run's whole app, for a person to try."""
+
+import time
+
+from django.conf import settings
+from django.db import transaction
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.models import Job, Project, Round, Run, Step
+from reviews.workflow.building import final_review
+from reviews.workflow.features import sync
+from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.lease import Lease, ShuttingDown, Stopped
+from reviews.workspace.app import running
+from reviews.workspace.preview_proxy import Front
+
+
+@transaction.atomic
+def request(project: Project, subject: Round | Run) -> Job:
+    """A project has one at a time."""
+    if not project.start_command:
+        raise Problem(f"{project} has no start command. Set one in its settings.")
+    wanted = {"round_id" if isinstance(subject, Round) else "run_id": subject.pk}
+    for job in project.jobs.active().filter(step=Step.PREVIEW, stop_requested=False):
+        if job.arguments == wanted:
+            return job
+        queue.stop(job)
+    return queue.enqueue(Step.PREVIEW, project, None, None, **wanted)
+
+
+def serve(lease: Lease, round_id: int = 0, run_id: int = 0) -> None:
+    """Its job's message is its address for as long as it runs."""
+    project = lease.job.project
+    with clones.open_clone(project) as clone:
+        if round_id:
+            clones.restore(clone, round := Round.objects.get(pk=round_id))
+            commit = round.head
+        else:
+            sync.catch_up(lease, clone)
+            run = Run.objects.get(pk=run_id)
+            commit, _ = final_review.whole_app(clone, project, run, can_wait=False)
+        site = clones.site(lease, clone, project.recipe)
+        with running(site, commit) as app, Front(app, settings.PREVIEW_DOMAIN) as front:
+            with lease.write():
+                Job.objects.filter(pk=lease.job.pk).update(message=front.url)
+            ending = _wait(lease, front)
+    with lease.finish(ending):
+        pass
+
+
+def _wait(lease: Lease, front: Front) -> str:
+    began = time.monotonic()
+    while time.monotonic() - began < limits.PREVIEW_SECONDS:
+        try:
+            lease.checkpoint()
+        except (Stopped, ShuttingDown) as ending:
+            return str(ending)
+        if front.app.has_ended:
+            return f"The app has ended.\n{front.app.log[-800:]}"
+        if time.monotonic() - front.used_at > limits.PREVIEW_IDLE_SECONDS:
+            return "The preview stopped, since nobody was using it."
+        time.sleep(0.2)
+    return f"The preview stopped after {limits.PREVIEW_SECONDS // 60} minutes."

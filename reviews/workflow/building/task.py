@@ -1,0 +1,87 @@
+"""What the generator is told: its task, the files through which agents talk, and people's notes."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from reviews import limits
+from reviews.agents.session import Session
+from reviews.agents.task import Task
+from reviews.errors import Problem
+from reviews.evaluator.case import Case
+from reviews.evaluator.evaluator import Evaluator
+from reviews.formats.plan import SPEC_FILE
+from reviews.models import Contract, Feature
+from reviews.values import clipped, storable
+from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.jobs.transcript import Recorder
+from reviews.workflow.rounds import feedback
+from reviews.workspace import checkout, files
+from reviews.workspace.opening import is_blank
+from reviews.workspace.workspace import Site, Workspace
+
+
+def task_for(
+    feature: Feature, site: Site, session: Session, base: str, conflicts: tuple[str, ...]
+) -> Task:
+    rubric, contract = feature.project.rubric, Contract.of(feature)
+    case = Case(base, base, rubric.lines, site.recipe, feature.text, judge_model=rubric.model)
+    task = Task(
+        feature.text,
+        Evaluator(case, site, session).possible_lines,
+        site.recipe,
+        has_spec=SPEC_FILE in site.clone.files(base),
+        contract=contract.terms if contract else None,
+        is_scaffold=is_blank(site.clone, base),
+    )
+    if earlier := feature.current:
+        task = replace(
+            task,
+            earlier_notes=earlier.notes,
+            unfinished=earlier.unfinished,
+            handoff=earlier.handoff,
+            conflicts=conflicts,
+        )
+    return feedback.added_to(task, feature, earlier)
+
+
+def lay_in(workspace: Workspace, feature: Feature, task: Task) -> None:
+    """Fresh from the database each time, so that no agent can rewrite them."""
+    papers = {
+        checkout.CONTRACT_FILE: str(task.contract or ""),
+        checkout.FEEDBACK_FILE: task.findings,
+        checkout.LOG_FILE: feedback.log_of(feature),
+        checkout.HANDOFF_FILE: task.handoff * bool(task.unfinished),
+    }
+    for name, text in papers.items():
+        # The task says the same, so a repository with a file called "harness" loses nothing.
+        with suppress(Problem, OSError):
+            if text:
+                files.write(workspace.folders.work, name, text.encode())
+
+
+def handoff_in(workspace: Workspace) -> str:
+    with suppress(Problem):
+        written = files.read(workspace.folders.work, checkout.HANDOFF_FILE)
+        return clipped(storable(written.decode(errors="replace")), limits.TEXT_CHARS)
+    return ""
+
+
+@dataclass
+class Ear:
+    """What an agent does between its turns."""
+
+    lease: Lease
+    feature: Feature
+    recorder: Recorder
+    _heard: int = 0
+
+    def hold(self) -> list[str]:
+        self.recorder.flush()
+        self.lease.hold_while_paused(limits.PAUSE_SECONDS)
+        return []
+
+    def listen(self) -> list[str]:
+        self.hold()
+        notes = list(self.feature.advice.filter(pk__gt=self._heard))
+        self._heard = max([self._heard, *(note.pk for note in notes)])
+        return [note.text for note in notes]

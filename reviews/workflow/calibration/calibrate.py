@@ -1,0 +1,193 @@
+"""Replaying a rubric on the samples, to see whether it gives the verdicts that people gave."""
+
+from contextlib import suppress
+from dataclasses import asdict, replace
+from decimal import Decimal
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.errors import Problem
+from reviews.evaluator.case import Case
+from reviews.evaluator.report import Report
+from reviews.git.clone import Clone
+from reviews.models import Calibration, Evaluation, Job, Outcome, Rubric, Sample, Step
+from reviews.models.projects import items
+from reviews.models.store import thaw
+from reviews.values import Kind, Status, Verdict, plural, storable
+from reviews.workflow.calibration import samples
+from reviews.workflow.calibration.proposal import Proposal
+from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.people import team
+from reviews.workflow.rounds import results, rubrics
+
+
+@transaction.atomic
+def request(
+    proposal: Proposal, by: User, aim: Sample | None = None, publishes: bool = False
+) -> Calibration:
+    calibration = prepare(proposal, by)
+    if rival := proposal.rival:
+        calibration.baseline = prepare(rival, by)
+    calibration.aim, calibration.publishes = aim, publishes
+    start(calibration, by)
+    return calibration
+
+
+@transaction.atomic
+def start(calibration: Calibration, by: User) -> Job:
+    """Starting it again goes on from where it was stopped."""
+    if job := Job.objects.active().filter(pk=calibration.job_id or 0).first():
+        return job
+    # It would publish in its author's name, who has stopped it since.
+    calibration.publishes = calibration.publishes and by == calibration.author
+    job = queue.enqueue(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
+    calibration.job = job
+    calibration.save(update_fields=["job", "baseline", "aim", "publishes"])
+    return job
+
+
+def prepare(proposal: Proposal, by: User) -> Calibration:
+    project = proposal.rubric.project
+    if not (sample_ids := list(project.samples.values_list("pk", flat=True))):
+        raise Problem(
+            f"{project} has no samples. Keep a reviewed round as one, or use “sample add”."
+        )
+    if proposal.model != proposal.rubric.model:
+        team.require_admin(project, by, "choose another model")
+    return project.calibrations.create(
+        author=by,
+        rubric=proposal.rubric,
+        judge_model=proposal.model,
+        draws=proposal.draws if proposal.asks_judge else 1,
+        sample_ids=sample_ids,
+        budget=2 * proposal.estimate() + project.budget,
+        setting=proposal.setting,
+        recipe=proposal.recipe,
+        judge_setting=proposal.judge_setting,
+    )
+
+
+def stop(calibration: Calibration) -> None:
+    if calibration.job:
+        queue.stop(calibration.job)
+
+
+def warning(calibration: Calibration) -> str:
+    """Why a person should think twice before making its rubric live."""
+    live, baseline = calibration.project.rubric, calibration.baseline
+    if calibration.setting == Proposal(live).setting:
+        return ""
+    if baseline is None or baseline.rubric != live:
+        return f"It has not been compared with version {live.version}, which is in use."
+    if lost := baseline.agreed_samples() - calibration.agreed_samples():
+        return f"It does worse than version {live.version} on {plural(len(lost), 'sample')}."
+    if incomplete := calibration.agreement().incomplete.count:
+        return f"{plural(incomplete, 'sample')} could not be evaluated, so it may do worse."
+    if not calibration.outcomes.filter(sample__expect=Verdict.PASS).exists():
+        return "There is no good sample to show that it passes anything."
+    return ""
+
+
+@transaction.atomic
+def publish(calibration: Calibration, by: User) -> Rubric:
+    """Make live what was calibrated, with the model that it was calibrated on."""
+    live = rubrics.make_live(calibration.rubric, by, calibration.judge_model)
+    if Proposal(live).setting == calibration.setting:
+        Calibration.objects.filter(pk=calibration.pk).update(rubric=live)
+    return live
+
+
+def calibrate(lease: Lease, calibration_id: int) -> None:
+    calibration = Calibration.objects.get(pk=calibration_id)
+    for each in filter(None, (calibration, calibration.baseline)):
+        if not each.finished_at:
+            with lease.write():
+                Calibration.objects.filter(pk=each.pk).update(job=lease.job)
+            _replay_all(lease, each, calibration.budget)
+    with lease.finish():
+        if calibration.publishes and not warning(calibration):
+            with suppress(Problem):  # The page offers it again, and then says what is in the way.
+                publish(calibration, calibration.author)
+
+
+def _replay_all(lease: Lease, calibration: Calibration, budget: Decimal) -> None:
+    done = set(calibration.outcomes.values_list("sample", "draw"))
+    for sample in calibration.project.samples.filter(pk__in=calibration.sample_ids):
+        # One for each sample, since a clone remembers every tree that it has listed.
+        with clones.open_clone(lease.job.project) as clone:
+            for draw in range(1, calibration.draws + 1):
+                lease.checkpoint()
+                if (sample.pk, draw) not in done:
+                    outcome = Outcome(calibration=calibration, sample=sample, draw=draw)
+                    _replay(lease, clone, outcome, budget)
+    with lease.write():
+        calibration.finished_at = timezone.now()
+        calibration.save(update_fields=["finished_at"])
+
+
+def _replay(lease: Lease, clone: Clone, outcome: Outcome, budget: Decimal) -> None:
+    calibration, sample, spent = outcome.calibration, outcome.sample, lease.job.dollars
+    try:
+        samples.restore(lease, clone, sample)
+        evaluation = Evaluation(
+            project=calibration.project,
+            rubric=calibration.rubric,
+            purpose=Evaluation.Purpose.SAMPLE,
+            frozen_case=asdict(_case(calibration, sample, outcome.draw)),
+        )
+        report, keep = results.check_quietly(lease, clone, evaluation, budget)
+    except Problem as problem:
+        outcome.verdict, outcome.reasons = Verdict.INCOMPLETE, [storable(str(problem))]
+        report = None
+    with lease.write():
+        if report:
+            keep()
+            outcome.evaluation, outcome.verdict = evaluation, report.verdict
+            outcome.statuses = {line.key: result.status for line, result in report.results}
+            outcome.reasons = _reasons(report)
+            answers = (r.status for line, r in report.results if line.kind.asks_judge)
+            if {Status.PASS, Status.FAIL} & set(answers):
+                calibration.judge = evaluation.case.judge
+                outcome.dollars = lease.job.dollars - spent or _paid_before(outcome)
+        calibration.dollars += outcome.dollars
+        calibration.save(update_fields=["judge", "dollars"])
+        if Sample.objects.filter(pk=sample.pk).exists():
+            outcome.save()
+
+
+def _paid_before(outcome: Outcome) -> Decimal:
+    """Or the model in use would look free beside any other."""
+    same = outcome.sample.outcomes.filter(
+        draw=outcome.draw, calibration__judge_setting=outcome.calibration.judge_setting
+    )
+    return max(same.values_list("dollars", flat=True), default=Decimal(0))
+
+
+def _case(calibration: Calibration, sample: Sample, draw: int) -> Case:
+    """With no waiver, and no line that needs a person: it is the evaluator that is on trial."""
+    project, rubric = calibration.project, calibration.rubric
+    return replace(
+        thaw(Case, sample.frozen_case),
+        base=sample.base,
+        head=sample.head,
+        lines=tuple(line for line in rubric.lines if line.kind is not Kind.PERSON),
+        recipe=project.recipe,
+        known_failures=items(project.known_failures),
+        judge_model=calibration.judge_model,
+        instructions=rubric.instructions,
+        is_sample=True,
+        draw=draw,
+    )
+
+
+def _reasons(report: Report) -> list[str]:
+    reasons = [report.obstacle] if report.obstacle else []
+    for line, result in report.results:
+        is_answer = line.kind.asks_judge and result.status is not Status.NOT_RUN
+        if is_answer or result.status in (Status.FAIL, Status.PENDING):
+            said = " ".join([result.reason, *map(str, result.findings[:2])])
+            reasons.append(f"{line.key} ({result.status}): {said}"[:600])
+    return list(map(storable, reasons))

@@ -1,0 +1,71 @@
+"""Fetching a project's repository, and storing what pages need to know of it."""
+
+from dataclasses import asdict
+
+from django.db import transaction
+from django.utils import timezone
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.formats.plan import SPEC_FILE
+from reviews.formats.rubric import RUBRIC_FILE
+from reviews.formats.toolchains import Tree, propose
+from reviews.git.clone import Clone
+from reviews.models import Blob, Job, Project, Step
+from reviews.workflow.features import plan_file
+from reviews.workflow.jobs import queue
+from reviews.workflow.jobs.lease import Lease
+from reviews.workspace.opening import is_blank
+
+_NAMES_KEPT = 500
+
+
+@transaction.atomic
+def refresh(project: Project) -> Job:
+    # One that is running may have looked before whatever prompts this.
+    waiting = project.jobs.filter(step=Step.FETCH, status=Job.Status.QUEUED).first()
+    return waiting or queue.enqueue(Step.FETCH, project)
+
+
+def catch_up(lease: Lease, clone: Clone) -> dict[str, str]:
+    """Fetch, take in the target's plan, and return each branch's tip."""
+    project, origin, began = lease.job.project, lease.job.project.origin, timezone.now()
+    row = Project.objects.filter(pk=project.pk)
+    try:
+        tips = origin.fetch(clone, project.branch)
+        branch = project.branch or origin.default_branch(clone, tips)
+        tip = origin.tip(tips, branch)
+    except Problem as problem:
+        with lease.write():
+            row.update(fetch_error=str(problem), fetched_at=began)
+        raise
+    seen = {
+        "tip": tip,
+        "branch_tips": {name: tips[name] for name in list(tips)[:_NAMES_KEPT] if name != branch},
+        "uncommitted": origin.uncommitted()[:_NAMES_KEPT],
+        "proposals": [asdict(proposal) for proposal in propose(_tree(clone, tip))],
+        "is_blank": is_blank(clone, tip),
+        "has_spec": SPEC_FILE in clone.files(tip),
+        "fetch_error": "",
+        "fetched_at": began,
+    }
+    reading = plan_file.read(clone, tip)
+    offered = (clone.read(tip, RUBRIC_FILE) or b"")[: limits.RUBRIC_BYTES + 1]
+    with lease.write():
+        seen["offered_rubric"] = Blob.put(project.pk, offered) if offered else ""
+        row.filter(branch="").update(branch=branch)
+        # Of two fetches that overlap, the one that began later knows better.
+        if row.exclude(fetched_at__gt=began).update(**seen, plan_note=reading.note):
+            plan_file.take_in(project, reading)
+    project.branch, project.tip = branch, tip
+    return tips
+
+
+def _tree(clone: Clone, commit: str) -> Tree:
+    files = clone.files(commit)
+
+    def text(path: str) -> str:
+        small = path in files and files[path].size < limits.SOURCE_FILE_BYTES
+        return clone.content(files[path]).decode("utf-8-sig", errors="replace") if small else ""
+
+    return Tree(files, text)

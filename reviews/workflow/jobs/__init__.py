@@ -1,0 +1,1 @@
+"""Background jobs: queueing them, holding their leases, and the clones that they work in."""

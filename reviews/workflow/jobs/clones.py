@@ -1,0 +1,73 @@
+"""A project's clone and workspaces on this host. Both are caches, and may be deleted."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from reviews.errors import Problem
+from reviews.git.clone import Clone
+from reviews.git.process import GitError
+from reviews.models import Blob, Project, Round
+from reviews.workflow.jobs.lease import Lease
+from reviews.workspace.recipe import Recipe
+from reviews.workspace.workspace import Site
+
+
+def caches_folder() -> Path:
+    return Path(settings.DATA_FOLDER, "cache", "projects")
+
+
+def cache_folder(project: Project) -> Path:
+    return caches_folder() / project.key.hex
+
+
+def scratch_folder() -> Path:
+    """Holds a folder for each lease."""
+    return Path(settings.DATA_FOLDER, "cache", "workspaces")
+
+
+def open_clone(project: Project) -> Clone:
+    clone = Clone.create(cache_folder(project) / "clone.git")
+    cache_folder(project).touch()  # Retention goes by this.
+    return clone
+
+
+def restore(clone: Clone, round: Round) -> None:
+    """See that the clone has a round's commits, from the store if need be."""
+    if clone.has(round.head):
+        return
+    round.feature.project.origin.fetch(clone, round.feature.project.branch)
+    # Earlier rounds first: this one's base may be the head of one of them.
+    for earlier in round.feature.rounds.filter(number__lte=round.number):
+        try:
+            clone.unbundle(Blob.read(earlier.bundle_key))
+        except GitError as error:
+            if earlier == round:
+                raise Problem(
+                    f"Round {round.number} builds on {round.base[:10]}, which the repository "
+                    "no longer has. Push that commit back to any branch, then try again."
+                ) from error
+
+
+def tip(lease: Lease, clone: Clone) -> str:
+    """The target as it was last seen, or as it is now if this clone lacks that."""
+    project = lease.job.project
+    if not clone.has(project.tip):
+        project.tip = project.origin.tip(
+            project.origin.fetch(clone, project.branch), project.branch
+        )
+    return project.tip
+
+
+def site(lease: Lease, clone: Clone, recipe: Recipe) -> Site:
+    project = lease.job.project
+    return Site(
+        clone,
+        recipe,
+        scratch=scratch_folder() / str(lease.job.lease),
+        origin=project.origin.path,
+        data_folder=settings.DATA_FOLDER,
+        caches=cache_folder(project) / "packages",
+        target=tip(lease, clone),
+        checkpoint=lease.checkpoint,
+    )

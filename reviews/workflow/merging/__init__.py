@@ -1,0 +1,1 @@
+"""Moving the target branch, and noticing what other people did to it."""

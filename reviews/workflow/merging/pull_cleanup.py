@@ -1,0 +1,126 @@
+"""Pull requests that no job attends to: those held for another try, and those left over."""
+
+from contextlib import suppress
+from http import HTTPStatus
+
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from reviews.errors import Problem
+from reviews.forges.base import Forge, Refused, Standing, Unavailable
+from reviews.models import Approval, Feature, Project, PullRequest, Remedy, Revert, State, Step
+from reviews.values import storable
+from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.people import history
+from reviews.workflow.state import scheduler, transitions
+
+_BAD_TOKEN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
+
+
+def notice_merged(lease: Lease) -> None:
+    """A person may merge on the host what harnessweb would not: past a failed check, say."""
+    project = lease.job.project
+    if (forge := project.forge) is None:
+        return
+    for row in _unattended().filter(_is_held(), project=project):
+        with suppress(Problem):  # The fetch then goes by what the target holds.
+            if row.number and forge.look(row.number).standing is Standing.MERGED:
+                _have_it_recorded(lease, row)
+
+
+def _have_it_recorded(lease: Lease, row: PullRequest) -> None:
+    with lease.write():
+        if not _unattended().filter(_is_held()).contains(row):
+            return
+        assert row.job.feature_id
+        feature = transitions.locked(row.job.feature_id)
+        if feature.remedy == Remedy.MERGE:
+            transitions.move(feature, State.APPROVED)
+            scheduler.advance(feature.project)
+        elif feature.remedy == Remedy.REVERT:
+            transitions.hand_to(feature, State.MERGED, Step.REVERT, **row.job.arguments)
+
+
+def left_over() -> QuerySet[PullRequest]:
+    """Those that nothing waits for."""
+    return _unattended().exclude(_is_held())
+
+
+def _unattended() -> QuerySet[PullRequest]:
+    return PullRequest.objects.filter(is_settled=False, job__finished_at__isnull=False)
+
+
+def _is_held() -> Q:
+    """Its merge or revert may be tried again."""
+    to_merge = Feature.objects.filter(
+        Q(remedy=Remedy.MERGE) | Q(state__in=[State.APPROVED, State.MERGING])
+    )
+    approvals = Approval.objects.filter(
+        round__in=to_merge.values("current"), evaluation=F("round__evaluation")
+    )
+    to_revert = Feature.objects.filter(Q(remedy=Remedy.REVERT) | Q(job__step=Step.REVERT))
+    later = Revert.objects.filter(approval=OuterRef("approval"), pk__gt=OuterRef("pk"))
+    reverts = Revert.objects.filter(~Exists(later), approval__round__in=to_revert.values("current"))
+    of_merges, of_reverts = (
+        each.filter(pull__isnull=False).values("pull") for each in (approvals, reverts)
+    )
+    return Q(pk__in=of_merges) | Q(pk__in=of_reverts)
+
+
+def clear_up(lease: Lease, tips: dict[str, str]) -> None:
+    """Or somebody could merge on the host what has since been sent back."""
+    project = lease.job.project
+    for row in left_over().filter(project=project):
+        try:
+            _withdraw(project.forge, row, tips.get(row.branch))
+        except Problem as problem:
+            _record(lease, row, str(problem), is_settled=not _may_pass(problem))
+        else:
+            _record(lease, row, "", is_settled=True)
+
+
+def note_out_of_reach(lease: Lease, problem: Problem) -> None:
+    for row in left_over().filter(project=lease.job.project):
+        _record(lease, row, str(problem), is_settled=False)
+
+
+def _record(lease: Lease, row: PullRequest, fault: str, is_settled: bool) -> None:
+    with lease.write():
+        PullRequest.objects.filter(pk=row.pk).update(is_settled=is_settled, fault=storable(fault))
+        if fault and not row.fault:
+            _note_left(row, fault)
+
+
+def _may_pass(problem: Problem) -> bool:
+    is_the_token = isinstance(problem, Refused) and problem.status in _BAD_TOKEN
+    return is_the_token or isinstance(problem, Unavailable)
+
+
+def _withdraw(forge: Forge | None, row: PullRequest, tip: str | None) -> None:
+    if forge is None:
+        raise Problem("The project no longer lands by pull request. Close it on the host.")
+    if row.number:
+        forge.close(row.number, "This is no longer approved in harnessweb.")
+    if tip == row.head:  # What somebody else has pushed there is not ours to delete.
+        forge.remove_branch(row.branch)
+
+
+def let_go(project: Project) -> list[str]:
+    """Before a project leaves its host or target, where the same numbers would mean other things.
+
+    It refuses while a request can still be merged or closed from here, and returns the others.
+    """
+    rows = list(project.pull_requests.filter(is_settled=False))
+    for row in rows:
+        if not left_over().contains(row):
+            page = row.job.feature or "the plan"
+            raise Problem(f"{row} may be open. Call it off first, on the page of {page}.")
+        if not row.fault:
+            raise Problem(f"{row} is being closed. Try again in a moment.")
+        PullRequest.objects.filter(pk=row.pk).update(is_settled=True)
+        _note_left(row, "Close it on the host.")
+    return list(map(str, rows))
+
+
+def _note_left(row: PullRequest, why: str) -> None:
+    about = row.job.feature or row.project
+    history.note(about, None, f"could not clear away {row}", why)

@@ -1,0 +1,101 @@
+"""Taking a merge back with a new commit. The feature then waits to be reworked."""
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from reviews.errors import Problem
+from reviews.formats.plan import PLAN_FILE
+from reviews.git.clone import Clone
+from reviews.models import Approval, Decision, Feature, Project, Revert, State, Step
+from reviews.values import Verdict, listed
+from reviews.workflow.features import plan_file, sync
+from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.merging import landing
+from reviews.workflow.people import history
+from reviews.workflow.people.history import said
+from reviews.workflow.rounds import flags, viewed
+from reviews.workflow.state import transitions
+
+
+@transaction.atomic
+def request(feature: Feature, number: int, by: User, reason: str) -> None:
+    feature = transitions.locked(feature.pk)
+    round = transitions.current_round(feature, number)
+    transitions.require(feature, State.MERGED)
+    approval = round.approvals.filter(undone_at=None).exclude(landed_at=None).last()
+    if approval is None:
+        raise Problem(
+            f"harnessweb did not merge {feature}, so it cannot revert it. Use git revert."
+        )
+    if feature.job:
+        return
+    if revert := Revert.pending_on(feature):
+        history.note(feature, by, "had the revert tried again", reason)
+    else:
+        revert = approval.reverts.create(author=by, reason=said(reason))
+        history.note(feature, by, "asked for the merge to be reverted", reason)
+    transitions.hand_to(feature, State.MERGED, Step.REVERT, revert_id=revert.pk)
+
+
+def call_off(feature: Feature, revert: Revert, by: User) -> None:
+    if feature.job and transitions.is_past_recall(feature, revert):
+        raise Problem(f"It is too late: {feature} is being reverted.")
+    history.note(feature, by, "called off the revert")
+    transitions.move(feature, State.MERGED)
+    sync.refresh(feature.project)  # Which closes its pull request.
+
+
+def revert(lease: Lease, revert_id: int) -> None:
+    project, decision = lease.job.project, Revert.objects.get(pk=revert_id)
+    approval = decision.approval
+    with clones.open_clone(project) as clone:
+
+        def make() -> str:
+            commit = _commit(clone, project, decision)
+            if project.tip != approval.commit:
+                _check(lease, clone, approval, commit)
+            return commit
+
+        landing.land(lease, clone, decision, make)
+    with lease.finish():
+        Approval.objects.filter(pk=approval.pk).update(undone_at=timezone.now())
+        viewed.note_decision(approval.round, Decision.SENT_BACK)
+        flags.add(approval.round, decision.author, decision.reason)
+        reason = f"Its merge was reverted by {decision.commit[:10]}."
+        transitions.move(
+            transitions.locked(approval.round.feature_id), State.CHANGES_REQUESTED, reason
+        )
+        sync.refresh(project)
+
+
+def _commit(clone: Clone, project: Project, decision: Revert) -> str:
+    merged, feature = decision.approval.commit, decision.approval.round.feature
+    if not clone.is_ancestor(merged, project.tip):
+        raise Problem(f"{project.branch} no longer has the commit {merged[:10]}.")
+    undone = plan_file.apply(clone, merged, clone.git("rev-parse", f"{merged}^").text, project.tip)
+    if undone.conflicts:
+        raise Problem(f"Later commits have changed the same lines of {listed(undone.conflicts)}.")
+    tree = undone.tree
+    if feature.source == Feature.Source.PLAN and not feature.removed_from_plan:
+        tree = clone.with_file(
+            tree, PLAN_FILE, plan_file.marked(clone, project.tip, feature, done=False)
+        )
+    tree = landing.with_progress(clone, tree, f"Reverted {feature}: {decision.reason}")
+    author = landing.person(decision.author)
+    subject, ident = (" ".join(text.split()) for text in (feature.text.headline, feature.ident))
+    message = (
+        f"Revert: {subject}\n\n{decision.reason}\n\nThis reverts commit {merged}.\n\n"
+        f"Feature: {ident}"
+    )
+    return clone.commit(tree, [project.tip], message, author, author)
+
+
+def _check(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:
+    report = landing.run_commands(lease, clone, approval, commit)
+    if report and report.verdict is not Verdict.PASS:
+        raise Problem(
+            f"{lease.job.project.branch} has moved on, and does not pass without it. "
+            f"{report.fix_first or report.obstacle}"
+        )

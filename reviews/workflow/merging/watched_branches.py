@@ -1,0 +1,74 @@
+"""Watched branches: whatever is pushed to one is submitted."""
+
+import time
+from datetime import timedelta
+from fnmatch import fnmatchcase
+
+from reviews import limits
+from reviews.formats.paths import split_globs
+from reviews.git.clone import Clone
+from reviews.models import Feature, Project
+from reviews.workflow.building import submit
+from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.merging import pulls
+from reviews.workflow.people import history
+
+
+def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
+    project = lease.job.project
+    watched = {branch: tip for branch, tip in tips.items() if _is_watched(project, branch)}
+    moved = [branch for branch, tip in watched.items() if project.taken_tips.get(branch) != tip]
+    taken = {branch: tip for branch, tip in watched.items() if branch not in moved}
+    due: dict[str, str] = {}
+    for branch in moved:
+        feature = _feature_of(project, branch)
+        is_twin = (
+            not feature and project.features.filter(current__branch_tip=watched[branch]).exists()
+        )
+        is_stale = not (feature and feature.current) and _is_old(clone, watched[branch])
+        if is_twin or is_stale or clone.is_ancestor(watched[branch], project.tip):
+            taken[branch] = watched[branch]
+        # Any other is still there at the next fetch.
+        elif len(due) < limits.BRANCHES_A_FETCH and not (feature and submit.obstacle(feature)):
+            taken[branch], due[branch] = watched[branch], feature.ident if feature else branch
+    if taken != project.taken_tips:
+        with lease.write():
+            Project.objects.filter(pk=project.pk).update(taken_tips=taken)
+            for branch, ident in due.items():
+                submit.request(project, None, branch, ident)
+
+
+def give_up(lease: Lease, reason: str) -> None:
+    """A watched branch is tried again, unless the fault is its own."""
+    job = lease.job
+    project, branch = Project.objects.get(pk=job.project_id), job.arguments["branch"]
+    if job.arguments.get("user_id") or branch not in project.taken_tips:
+        return
+    feature = _feature_of(project, branch)
+    if project.fetch_error or (feature and submit.obstacle(feature)):
+        del project.taken_tips[branch]
+        project.save(update_fields=["taken_tips"])
+    else:
+        history.note(project, None, f"could not take in {branch}", reason)
+
+
+def _is_old(clone: Clone, commit: str) -> bool:
+    """A new pattern must not fill the inbox with all that was ever left lying."""
+    committed = int(clone.git("log", "-1", "--format=%ct", commit).text or 0)
+    return time.time() - committed > timedelta(days=limits.WATCH_DAYS).total_seconds()
+
+
+def _is_watched(project: Project, branch: str) -> bool:
+    is_ours = branch == project.branch or branch.startswith(pulls.BRANCHES)
+    globs = split_globs(project.watched_branches)
+    return not is_ours and any(fnmatchcase(branch, glob) for glob in globs)
+
+
+def _feature_of(project: Project, branch: str) -> Feature | None:
+    """The one that it was submitted for, or else that its name ends in: agent/export, say."""
+    features = project.features.filter(removed_from_plan=False)
+    return (
+        features.filter(current__branch=branch).last()
+        or features.filter(ident=branch).first()
+        or features.filter(ident=branch.rpartition("/")[2], current=None).first()
+    )

@@ -1,0 +1,1 @@
+"""Accounts and roles, and the ways in which people are told what happened."""

@@ -1,0 +1,45 @@
+"""Who did what, and when."""
+
+from textwrap import shorten
+
+from django.contrib.auth.models import User
+
+from reviews import limits
+from reviews.errors import Problem
+from reviews.models import Event, Feature, Project
+from reviews.values import storable
+
+_QUOTED_CHARS = 300
+
+
+def through(user: User, token: str) -> User:
+    """The person, acting through the token of that label. It may be in an agent's hands."""
+    vars(user)["token_label"] = token
+    return user
+
+
+def token_of(user: User | None) -> str:
+    return str(getattr(user, "token_label", ""))
+
+
+def note(about: Feature | Project, by: User | None, text: str, words: str = "") -> None:
+    """`text` follows the name of who did it, and `words` are what they said with it."""
+    event(about, by, text, words).save()
+
+
+def event(about: Feature | Project, by: User | None, text: str, words: str = "") -> Event:
+    if token := token_of(by):
+        text += f", with the token “{token}”"
+    if words.strip():
+        text += f": “{shorten(words, _QUOTED_CHARS, placeholder='…')}”"
+    if isinstance(about, Project):
+        return Event(project=about, author=by, text=storable(text))
+    return Event(project_id=about.project_id, feature=about, author=by, text=storable(text))
+
+
+def said(text: str) -> str:
+    if not text.strip():
+        raise Problem("This needs a few words.")
+    if len(text) > limits.TEXT_CHARS:
+        raise Problem(f"That is longer than {limits.TEXT_CHARS:,} characters.")
+    return storable(text).strip().replace("\r\n", "\n")

@@ -1,0 +1,101 @@
+"""Who has which role in a project, and inviting people to one."""
+
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+
+from reviews import limits
+from reviews.errors import NotAllowed, Problem
+from reviews.models import Invitation, Member, Project, Role
+from reviews.models.projects import ProjectQuerySet
+from reviews.workflow.people import history, links
+
+
+def projects_of(user: User) -> ProjectQuerySet:
+    """An owner of the install is an admin of every one."""
+    projects = Project.objects.all()
+    return projects if user.is_superuser else projects.filter(members__user=user)
+
+
+def role_in(project_name: str, user: User) -> Role | None:
+    if not user.is_active:
+        return None
+    if user.is_superuser:
+        return Role.ADMIN
+    held = Member.objects.filter(project__name=project_name, user=user)
+    return next(map(Role, held.values_list("role", flat=True)), None)
+
+
+def require_admin(project: Project, user: User, deed: str) -> None:
+    if role_in(project.name, user) is not Role.ADMIN:
+        raise NotAllowed(f"Only an admin of {project} can {deed}.")
+
+
+@transaction.atomic
+def give_role(project: Project, user: User, role: Role, by: User) -> None:
+    if role_in(project.name, user) is role:
+        return
+    if user.is_superuser:
+        raise Problem(f"{user} owns this install, and so is an admin of every project.")
+    project.members.update_or_create(user=user, defaults={"role": role})
+    history.note(project, by, f"gave {user} the role of {role}")
+
+
+@transaction.atomic
+def remove(member: Member, by: User) -> None:
+    """What they have said and done stays, under their name."""
+    member.delete()
+    history.note(member.project, by, f"removed {member.user} from the project")
+
+
+@transaction.atomic
+def invite(project: Project, role: Role, by: User, label: str = "") -> str:
+    """The link, which works once."""
+    secret = secrets.token_urlsafe(24)
+    project.invitations.create(
+        digest=Invitation.digest_of(secret),
+        label=label,
+        role=role,
+        author=by,
+        expires_at=timezone.now() + timedelta(days=limits.INVITATION_DAYS),
+    )
+    history.note(project, by, f"invited {label or 'somebody'} as {role}")
+    return links.address() + reverse("join", args=[secret])
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return Invitation.objects.filter(expires_at__gt=timezone.now())
+
+
+def invitation(secret: str) -> Invitation:
+    """It lapses with the right to give it."""
+    found = open_invitations().filter(digest=Invitation.digest_of(secret)).first()
+    if found is None or role_in(found.project.name, found.author) is not Role.ADMIN:
+        raise Problem("This invitation has been used, withdrawn or left too long. Ask for another.")
+    return found
+
+
+def withdraw(invitation: Invitation) -> None:
+    invitation.delete()
+
+
+@transaction.atomic
+def accept(secret: str, user: User) -> Project:
+    """The user may be one that is not saved yet. Nobody loses a higher role by it."""
+    invited = invitation(secret)
+    project, role = invited.project, Role(invited.role)
+    if user.pk is None:
+        if User.objects.filter(username=user.username).exists():
+            raise Problem(f"The user name {user} is taken.")
+        user.save()
+    held = role_in(project.name, user)
+    if not (held and held.covers(role)):
+        project.members.update_or_create(user=user, defaults={"role": role})
+        history.note(project, user, f"joined as {role}, invited by {invited.author}")
+        invited.delete()
+    return project

@@ -1,0 +1,51 @@
+"""What the evaluator and the reviewers have to say to whoever builds the next round."""
+
+from dataclasses import replace
+
+from reviews.agents.task import Task
+from reviews.models import Evaluation, Feature, Round
+from reviews.workflow.rounds import flags
+
+
+def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
+    drops = round.drops_among(feature.rounds.all()) if round else []
+    advice = [(note.about, note.text) for note in feature.advice.all()]
+    advice += [("", f"I {drop.maker_name}. Leave it out.") for drop in drops]
+    reports = [
+        evaluation.report().for_builders().without(evaluation.case.waived)
+        for evaluation in _evaluations(feature, round.number if round else 0)
+    ]
+    return replace(
+        task,
+        flags=flags.for_builders(feature, round),
+        advice=advice,
+        fix_first=next((report.fix_first for report in reports if report.fix_first), ""),
+        results=[pair for report in reports for pair in report.results],
+    )
+
+
+def log_of(feature: Feature) -> str:
+    """Each round by its first verdict, so that an entry never changes."""
+    judged = feature.rounds.exclude(first_evaluation=None).select_related("first_evaluation")
+    return "".join(
+        f"- Round {round.number}: {first.verdict}. {' '.join(first.fix_first.split())}\n"
+        for round in judged
+        if (first := round.first_evaluation)
+    )
+
+
+def _evaluations(feature: Feature, number: int) -> list[Evaluation]:
+    """The latest verdict up to this round, after any later try at merging it."""
+    judged = feature.rounds.filter(number__lte=number, evaluation__verdict__gt="").last()
+    if not (judged and judged.evaluation):
+        return []
+    merges = judged.evaluations.filter(
+        purpose=Evaluation.Purpose.MERGE, pk__gt=judged.evaluation.pk
+    )
+    return [*merges.order_by("-pk")[:1], judged.evaluation]
+
+
+def to_paste(round: Round) -> str:
+    feature = round.feature
+    task = added_to(Task(feature.text, (), feature.project.recipe), feature, round)
+    return task.as_feedback(round.branch or feature.ident)

@@ -1,0 +1,93 @@
+"""Rendering a diff once, so that pages only have to read it."""
+
+from dataclasses import asdict
+
+from django.db import transaction
+
+from reviews import limits
+from reviews.diffs import render as renderer
+from reviews.diffs.files import ShownFile
+from reviews.git.change import Change
+from reviews.git.clone import Clone
+from reviews.models import Blob, Diff, Job, Round, Step
+from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.lease import Lease
+
+_BYTES_A_WRITE = 2 * limits.MB
+
+
+def diff_of(round: Round, since: int = 0) -> Diff:
+    """Asks for it to be rendered, if nobody has yet."""
+    wanted = round.diffs.filter(since=since, version=renderer.VERSION)
+    if diff := wanted.first():
+        return diff
+    with transaction.atomic():
+        diff, is_new = wanted.get_or_create(round=round, since=since, version=renderer.VERSION)
+        if is_new:
+            _request(diff)
+    return diff
+
+
+@transaction.atomic
+def again(diff: Diff) -> None:
+    if diff.file_count is None and not (diff.job and diff.job.status != Job.Status.FAILED):
+        _request(diff)
+
+
+def _request(diff: Diff) -> None:
+    feature = diff.round.feature
+    diff.job = queue.enqueue(Step.RENDER, feature.project, feature, diff_id=diff.pk)
+    diff.save(update_fields=["job"])
+
+
+def render(lease: Lease, diff_id: int) -> None:
+    diff, store = Diff.objects.select_related("round").get(pk=diff_id), _Store(lease)
+    earlier = Diff.objects.filter(round__feature=diff.round.feature_id).order_by("-pk")[:4]
+    known = {file.inputs: file for other in earlier for file in other.files}
+    files: list[ShownFile] = []
+    with clones.open_clone(lease.job.project) as clone:
+        change = _change(clone, diff)
+        for file in change.files[: limits.DIFF_FILES]:
+            lease.checkpoint()
+            rendered = known.get(renderer.describe(file).inputs) if known else None
+            files.append(rendered or renderer.render(change, file, store.add))
+        diff.file_count, diff.shown = len(change.files), list(map(asdict, files))
+    with lease.finish():
+        store.write()
+        diff.save(update_fields=["file_count", "shown", "conflicts"])
+
+
+def _change(clone: Clone, diff: Diff) -> Change:
+    """The other round is first moved onto this one's base, to leave out what that brought."""
+    round = diff.round
+    clones.restore(clone, round)
+    if not diff.since:
+        return Change(clone, round.base, round.head)
+    other = round.feature.rounds.get(number=diff.since)
+    clones.restore(clone, other)
+    if other.base == round.base:
+        return Change(clone, other.head, round.head)
+    moved = clone.apply(other.base, clone.tree(other.head), round.base)
+    diff.conflicts = list(moved.conflicts)
+    return Change(clone, moved.tree, round.head)
+
+
+class _Store:
+    """Writes in batches, since each transaction waits for the disk."""
+
+    def __init__(self, lease: Lease) -> None:
+        self._lease = lease
+        self._waiting: list[Blob] = []
+        self._size = 0
+
+    def add(self, data: bytes) -> str:
+        self._waiting.append(blob := Blob.of(self._lease.job.project_id, data))
+        self._size += len(blob.packed)
+        if self._size > _BYTES_A_WRITE:
+            with self._lease.write():
+                self.write()
+        return blob.key
+
+    def write(self) -> None:
+        Blob.objects.bulk_create(self._waiting, ignore_conflicts=True)
+        self._waiting, self._size = [], 0

@@ -1,0 +1,1 @@
+"""The lifecycle of features and runs. No code outside this package changes their state."""

@@ -1,0 +1,152 @@
+"""Runs commands for an evaluation. Suites take minutes, so no run is made twice."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Protocol
+
+from reviews.sandbox.process import Outcome
+from reviews.values import Ending, ReportedTest
+from reviews.workspace.app import NotStarted, Server, running
+from reviews.workspace.browser import Browser, browsing
+from reviews.workspace.checkout import Overlay
+from reviews.workspace.command_result import Run
+from reviews.workspace.opening import open_workspace
+from reviews.workspace.workspace import Site, Workspace
+
+# Raise it when a run could be read otherwise: stored ones are reused until then.
+VERSION = 1
+
+
+class Shelf(Protocol):
+    """Keeps runs from one evaluation to the next."""
+
+    def get(self, key: str) -> Run | None: ...
+
+    def put(self, key: str, run: Run) -> None: ...
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A run and, if that failed, one more."""
+
+    first: Run
+    second: Run | None = None
+
+    @property
+    def ok(self) -> bool:
+        return self.first.ok or bool(self.second and self.second.ok)
+
+    @property
+    def tests(self) -> list[ReportedTest]:
+        """A test has failed only if no run saw it pass."""
+        again = {test.id: test for test in self.second.tests} if self.second else {}
+        merged = [_of_both(test, again.pop(test.id, test)) for test in self.first.tests]
+        return merged + list(again.values())  # The first run may have stopped at its failure.
+
+    @property
+    def failures(self) -> list[ReportedTest]:
+        return [test for test in self.tests if test.ending is Ending.FAILED]
+
+    @property
+    def log(self) -> str:
+        if self.second is None:
+            return self.first.log
+        return f"{self.first.log}\nOnce more, in a fresh checkout:\n{self.second.log}"
+
+
+def _of_both(one: ReportedTest, other: ReportedTest) -> ReportedTest:
+    failed = next((test for test in (one, other) if test.ending is Ending.FAILED), None)
+    if failed and (one.has_passed or other.has_passed):
+        return replace(failed, ending=Ending.FLAKY)
+    return failed or one
+
+
+class Bench(ExitStack):
+    def __init__(self, site: Site, shelf: Shelf | None = None) -> None:
+        super().__init__()
+        self.site, self._shelf = site, shelf
+        self._runs: dict[str, Run] = {}
+        self._apps: dict[str, Server | NotStarted] = {}
+        self._browsers: dict[str, Browser] = {}
+        self._shared: dict[str, tuple[Workspace, Outcome]] = {}
+
+    def run(
+        self,
+        command: str,
+        commit: str,
+        overlay: Overlay | None = None,
+        nth: int = 1,
+        reads_history: bool = False,
+    ) -> Run:
+        """The overlay is laid in after set-up, which so installs what the commit asks for."""
+        subject = commit if reads_history else self.site.clone.tree(commit)
+        laid = sorted((overlay or {}).items())
+        inputs = (self.setting, command, subject, laid, nth)
+        key = hashlib.sha256(repr(inputs).encode()).hexdigest()
+        if key not in self._runs:
+            stored = self._shelf.get(key) if self._shelf else None
+            run = self._runs[key] = stored or self._make(command, commit, overlay or {}, nth)
+            if self._shelf and not stored and run.is_conclusive:
+                self._shelf.put(key, run)
+        return self._runs[key]
+
+    @cached_property
+    def setting(self) -> tuple[object, ...]:
+        """All that every run here depends on, with the content of what the recipe only names."""
+        copied = [(name, source.read_bytes()) for name, source in self.site.files_to_copy()]
+        return VERSION, self.site.recipe, copied, self.site.recipe.borrowed()
+
+    @property
+    def has_met_trouble(self) -> bool:
+        return not all(run.is_conclusive for run in self._runs.values())
+
+    def trial(self, command: str, commit: str, overlay: Overlay | None = None) -> Trial:
+        first = self.run(command, commit, overlay)
+        if first.ok or first.trouble or not first.is_set_up:
+            return Trial(first)
+        return Trial(first, self.run(command, commit, overlay, nth=2))
+
+    def app(self, commit: str) -> Server:
+        """Started when it is first asked for, and running until the bench is closed."""
+        if commit not in self._apps:
+            try:
+                self._apps[commit] = self.enter_context(running(self.site, commit))
+            except NotStarted as error:
+                self._apps[commit] = error
+        if isinstance(app := self._apps[commit], NotStarted):
+            raise app
+        return app
+
+    def browser(self, commit: str) -> Browser:
+        if commit not in self._browsers:
+            self._browsers[commit] = self.enter_context(browsing(self.site, self.app(commit)))
+        return self._browsers[commit]
+
+    def sets_up(self, commit: str) -> bool:
+        with self._workspace(commit, fresh=False) as (_, setup):
+            return setup.ok
+
+    def _make(self, command: str, commit: str, overlay: Overlay, nth: int) -> Run:
+        # What one run leaves behind must not be what makes its rerun pass.
+        with self._workspace(commit, fresh=bool(overlay) or nth > 1) as (workspace, setup):
+            if not setup.ok:
+                return Run(self.site.recipe.setup, setup, is_set_up=False)
+            if overlay:
+                workspace.checkout.lay_over(overlay)
+            return Run.make(workspace, command)
+
+    @contextmanager
+    def _workspace(self, commit: str, fresh: bool) -> Iterator[tuple[Workspace, Outcome]]:
+        if fresh:
+            with open_workspace(self.site, commit) as workspace:
+                yield workspace, workspace.set_up()
+            return
+        # What a command has done to the files must not be what the next one tests.
+        used = self._shared.get(commit)
+        if not used or (used[1].ok and used[0].checkout.snapshot() != self.site.clone.tree(commit)):
+            workspace = self.enter_context(open_workspace(self.site, commit))
+            self._shared[commit] = workspace, workspace.set_up()
+        yield self._shared[commit]
