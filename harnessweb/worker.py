@@ -19,6 +19,7 @@ from reviews import limits
 from reviews.workflow import reconcile
 from reviews.workflow.admin import health, housekeeping
 from reviews.workflow.features import runs
+from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.lease import shutting_down
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ class NotAllowed(Problem):
     """It takes a role that this person does not have."""
 
 
-class Impasse(Problem):
+class AgentStuck(Problem):
     """An agent cannot go on with this piece of work, though it could with another."""
 
 

@@ -188,8 +188,10 @@ class Finding:
         return f"{self.place}: {self.message}" if self.path else self.message
 
 
-class Ending(StrEnum):
+class TestOutcome(StrEnum):
     """How a test came out, in the order in which pages list them."""
+
+    __test__ = False  # Despite its name, pytest is not to collect it.
 
     FAILED = "failed"
     FLAKY = "flaky"  # failed in one run and passed in another
@@ -204,7 +206,7 @@ class ReportedTest:
     # Its class, module or suite.
     group: str
     name: str
-    ending: Ending
+    ending: TestOutcome
     message: str = ""
     seconds: float = 0
     file: str = ""
@@ -217,7 +219,7 @@ class ReportedTest:
 
     @property
     def has_passed(self) -> bool:
-        return self.ending in (Ending.PASSED, Ending.FLAKY)
+        return self.ending in (TestOutcome.PASSED, TestOutcome.FLAKY)
 
 
 @dataclass(frozen=True)

@@ -35,14 +35,17 @@ def check(requirement: str, folder: Path) -> None:
 
 def visit(link: str, path: str) -> None:
     """Any answer but 200 raises."""
-    browser, site = build_opener(HTTPCookieProcessor, ProxyHandler({})), link.split("/sign-in/")[0]
+    browser, config = (
+        build_opener(HTTPCookieProcessor, ProxyHandler({})),
+        link.split("/sign-in/")[0],
+    )
     browser.open(link)
-    page = browser.open(site + path).read().decode()
+    page = browser.open(config + path).read().decode()
     assets = re.findall(r'"(/static/[^"]+)"', page)
     assert "Request changes" in page
     assert assets
     for asset in assets:
-        browser.open(site + asset)
+        browser.open(config + asset)
 
 
 if __name__ == "__main__":

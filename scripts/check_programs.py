@@ -19,16 +19,16 @@ from unittest.mock import patch
 from urllib.request import urlopen
 
 from reviews import limits
-from reviews.agents.generator import Desk, generate
+from reviews.agents.generator import GeneratorContext, generate
 from reviews.agents.judge import Brief, judge
 from reviews.agents.programs import generate_with
 from reviews.agents.session import JUDGE_MODEL, Session
-from reviews.errors import Impasse
+from reviews.errors import AgentStuck
 from reviews.sandbox.network_bridge import free_port
 from reviews.values import Kind, Line, Status
 from reviews.workspace.opening import open_workspace
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import Site
+from reviews.workspace.workspace import WorkspaceConfig
 from tests.support import sample
 from tests.support.agents import FEATURE, desk_in, session_for
 from tests.support.model import KEY, Reply, call, failure
@@ -59,9 +59,9 @@ def mini_preset(repo: Repo, model: Service) -> Session:
 
 def build(preset: str, repo: Repo, model: Service) -> Session:
     session = session_for()
-    with desk_on(repo) as desk:
-        assert generate_with(preset, session, desk) == "It greets."
-        assert (desk.workspace.folders.work / "greet.py").is_file()
+    with desk_on(repo) as context:
+        assert generate_with(preset, session, context) == "It greets."
+        assert (context.workspace.folders.work / "greet.py").is_file()
     assert "hello" in session.transcript.of("tool")[0][1]
     assert KEY not in str(model.generator.requests), "the key reached the sandbox"
     assert len(session.meter.calls) == 3
@@ -95,12 +95,12 @@ def claude_judge(repo: Repo, model: Service) -> Session:
 
 def llama_loop(repo: Repo, model: Service) -> Session:
     """A small model need not build anything. Its replies must be streamed, read and counted."""
-    with llama_server() as url, desk_on(repo) as desk, patch.object(limits, "REPLY_TOKENS", 150):
+    with llama_server() as url, desk_on(repo) as context, patch.object(limits, "REPLY_TOKENS", 150):
         os.environ.update(HARNESSWEB_SERVERS=f"llama={url}", HARNESSWEB_PRICES="llama:any=1/1")
         session = session_for("llama:any", turns=4, seconds=600)
         try:
-            generate(session, desk)
-        except Impasse as impasse:
+            generate(session, context)
+        except AgentStuck as impasse:
             print(f"  {impasse}")
     assert session.meter.calls
     assert all(session.meter.calls)
@@ -125,9 +125,9 @@ def llama_server() -> Iterator[str]:
 
 
 @contextmanager
-def desk_on(repo: Repo) -> Iterator[Desk]:
-    site = Site(repo.clone(), Recipe(test=sample.TEST), repo.path.with_name("scratch"))
-    with open_workspace(site, repo.tip()) as workspace:
+def desk_on(repo: Repo) -> Iterator[GeneratorContext]:
+    config = WorkspaceConfig(repo.clone(), Recipe(test=sample.TEST), repo.path.with_name("scratch"))
+    with open_workspace(config, repo.tip()) as workspace:
         yield desk_in(workspace)
 
 
@@ -154,7 +154,7 @@ def run(name: str, gguf: Path | None) -> None:
             repo.close()
     assert not model.rejections, model.rejections
     for entry in session.transcript.entries:
-        print(f"  {entry.voice:8}{entry.title[:40]:42}{entry.text.strip()[:60]!r}")
+        print(f"  {entry.speaker:8}{entry.title[:40]:42}{entry.text.strip()[:60]!r}")
     print(f"  passed in {time.monotonic() - started:.1f} s, for ${sum(session.meter.calls):.5f}")
 
 

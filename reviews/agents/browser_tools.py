@@ -12,7 +12,7 @@ from reviews.errors import Problem
 from reviews.git.process import decode
 from reviews.values import Picture, clipped, storable
 from reviews.workspace import browser
-from reviews.workspace.command_runner import Bench
+from reviews.workspace.command_runner import CommandRunner
 
 if TYPE_CHECKING:
     from playwright.sync_api import Locator, Page
@@ -24,14 +24,14 @@ _PAGE_CHARS = 12_000
 class Visit:
     """The app of one commit, and all that was seen of it."""
 
-    bench: Bench
+    command_runner: CommandRunner
     commit: str
     seen: list[str] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
 
     @property
     def browser(self) -> browser.Browser:
-        return self.bench.browser(self.commit)
+        return self.command_runner.browser(self.commit)
 
     def saw(self, text: str) -> str:
         self.seen.append(text := clipped(storable(text), _PAGE_CHARS))
@@ -169,7 +169,7 @@ class Http(Tool[Visitor]):
             for name, _, value in (h.partition(":") for h in self.headers)
         }
         try:
-            reply = visit.bench.app(visit.commit).ask(
+            reply = visit.command_runner.app(visit.commit).ask(
                 self.method, self.path, storable(self.body).encode(), headers
             )
         except (HTTPException, ValueError) as error:
@@ -178,4 +178,4 @@ class Http(Tool[Visitor]):
 
 
 def tools() -> list[type[Tool[Visitor]]]:
-    return [Http] if browser.obstacle() else [Open, Click, Type, Look, Screenshot, Http]
+    return [Http] if browser.unavailable_reason() else [Open, Click, Type, Look, Screenshot, Http]

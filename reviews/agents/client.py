@@ -20,9 +20,9 @@ from anthropic.types import Message, MessageParam, TextBlockParam, ToolParam
 
 from reviews import limits, telemetry
 from reviews.agents import providers
-from reviews.agents.session import NoTranscript, Session, Transcript, Voice
+from reviews.agents.session import NoTranscript, Session, Speaker, Transcript
 from reviews.agents.spending import Cost, Tokens, price
-from reviews.errors import Impasse, Problem
+from reviews.errors import AgentStuck, Problem
 from reviews.secrecy import scrubbed
 from reviews.values import storable
 
@@ -59,7 +59,7 @@ class Request:
         return Tokens(cache_write=most, output=self.reply_tokens)
 
 
-class ContextFull(Impasse):
+class ContextFull(AgentStuck):
     pass
 
 
@@ -91,7 +91,7 @@ def ask(session: Session, request: Request) -> Message:
                     raise (Rejected if is_rejected else Problem)(cause) from error
                 # A reply that broke off was paid for, so patience is only for being turned away.
                 cut_off += isinstance(error, _CutOff)
-                is_patient = time.monotonic() - began < session.patience
+                is_patient = time.monotonic() - began < session.outage_seconds
                 if (cut_off if is_patient else attempt) >= limits.MODEL_TRIES:
                     raise Problem(f"{cause} It was tried {attempt} times.") from error
                 longest = limits.OUTAGE_RETRY_SECONDS if is_patient else limits.MODEL_RETRY_SECONDS
@@ -113,8 +113,8 @@ def probe(model: str) -> str:
 
 
 def _connect(model: str) -> Client:
-    if obstacle := providers.obstacle(model):
-        raise _NotSent(model, obstacle)
+    if unavailable_reason := providers.unavailable_reason(model):
+        raise _NotSent(model, unavailable_reason)
     provider = providers.split(model)[0]
     # The SDK's own retries would wait as long as any Retry-After says, and cannot be stopped.
     options: dict[str, Any] = {"max_retries": 0, "timeout": limits.MODEL_SILENCE_SECONDS}
@@ -173,7 +173,7 @@ def _relay(
         session.check()
         if part:
             if not speaking:
-                transcript.begin(Voice.MODEL, session.model)
+                transcript.begin(Speaker.MODEL, session.model)
                 speaking = True
             transcript.write(storable(part))
     raise AssertionError("the stream ends in a message or an error")
@@ -291,7 +291,7 @@ def _delay(error: Exception, attempt: int) -> float:
 
 
 def _wait(session: Session, cause: str, seconds: float) -> None:
-    session.transcript.begin(Voice.HARNESS, f"{cause} Trying again in {seconds:.0f} s.")
+    session.transcript.begin(Speaker.HARNESS, f"{cause} Trying again in {seconds:.0f} s.")
     until = time.monotonic() + seconds
     with session.clock.stopped():
         while (left := until - time.monotonic()) > 0:

@@ -13,7 +13,7 @@ from reviews.agents.session import Session
 from reviews.agents.task import Task, answer_to
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool, page
-from reviews.errors import Impasse, Problem
+from reviews.errors import AgentStuck, Problem
 from reviews.sandbox.process import Outcome
 from reviews.values import ToolCall, clipped, storable
 from reviews.workspace import files
@@ -24,7 +24,7 @@ _SUBJECT_CHARS = 2_000
 
 
 @dataclass
-class Desk:
+class GeneratorContext:
     """Where the generator works, and what is noted down as it does."""
 
     workspace: Workspace
@@ -34,7 +34,7 @@ class Desk:
     was_sent_back: bool = False
 
 
-class Shell(Tool[Desk]):
+class Shell(Tool[GeneratorContext]):
     """Run a command with sh in the repository's root, and get its output and exit code."""
 
     name: ClassVar[str] = "shell"
@@ -44,13 +44,13 @@ class Shell(Tool[Desk]):
     def subject(self) -> str:
         return self.command
 
-    def use(self, context: Desk) -> str:
+    def use(self, context: GeneratorContext) -> str:
         if "\0" in self.command:
             raise Problem("A command cannot hold a NUL character.")
         return _told(context.workspace.run(self.command, by_agent=True))
 
 
-class _FileTool(Tool[Desk]):
+class _FileTool(Tool[GeneratorContext]):
     path: str = Field(description="Relative to the repository's root")
 
     @property
@@ -64,7 +64,7 @@ class Read(_FileTool):
     name: ClassVar[str] = "read"
     first_line: int = 1
 
-    def use(self, context: Desk) -> str:
+    def use(self, context: GeneratorContext) -> str:
         content = files.read(context.workspace.folders.work, self.path)
         return page(content.decode(errors="replace"), self.first_line)[0]
 
@@ -75,7 +75,7 @@ class Write(_FileTool):
     name: ClassVar[str] = "write"
     content: str
 
-    def use(self, context: Desk) -> str:
+    def use(self, context: GeneratorContext) -> str:
         files.write(context.workspace.folders.work, self.path, self.content.encode())
         return f"Wrote {len(self.content.splitlines())} lines."
 
@@ -87,7 +87,7 @@ class Edit(_FileTool):
     old: str = Field(min_length=1)
     new: str
 
-    def use(self, context: Desk) -> str:
+    def use(self, context: GeneratorContext) -> str:
         content = files.read(context.workspace.folders.work, self.path)
         old, new = self.old.encode(), self.new.encode()
         if b"\r\n" in content and b"\r" not in old + new:
@@ -99,30 +99,30 @@ class Edit(_FileTool):
         return "Edited."
 
 
-class Test(Tool[Desk]):
+class Test(Tool[GeneratorContext]):
     """Run the project's test command, as the evaluator will."""
 
     name: ClassVar[str] = "test"
 
-    def use(self, context: Desk) -> str:
-        if not context.workspace.site.recipe.test:
+    def use(self, context: GeneratorContext) -> str:
+        if not context.workspace.config.recipe.test:
             raise Problem("This project has no test command.")
-        return _told(context.workspace.run(context.workspace.site.recipe.test))
+        return _told(context.workspace.run(context.workspace.config.recipe.test))
 
 
-class Setup(Tool[Desk]):
+class Setup(Tool[GeneratorContext]):
     """Run the project's set-up command again, with the network on. Use it after changing
     dependencies."""
 
     name: ClassVar[str] = "setup"
 
-    def use(self, context: Desk) -> str:
-        if not context.workspace.site.recipe.setup:
+    def use(self, context: GeneratorContext) -> str:
+        if not context.workspace.config.recipe.setup:
             raise Problem("This project has no set-up command.")
         return _told(context.workspace.set_up())
 
 
-class Handoff(Tool[Desk]):
+class Handoff(Tool[GeneratorContext]):
     """Go on in a fresh context, which gets the task, the files as they are, and these notes.
     Call it when you are told that your context is nearly full."""
 
@@ -130,12 +130,12 @@ class Handoff(Tool[Desk]):
     restarts: ClassVar[bool] = True
     notes: str = Field(description="What is done, what is left, and what you have found out")
 
-    def use(self, context: Desk) -> str:
+    def use(self, context: GeneratorContext) -> str:
         files.write(context.workspace.folders.work, HANDOFF_FILE, storable(self.notes).encode())
         return self.notes
 
 
-class Finish(Tool[Desk]):
+class Finish(Tool[GeneratorContext]):
     """Hand in the files as they are now. This ends your work."""
 
     name: ClassVar[str] = "finish"
@@ -143,7 +143,7 @@ class Finish(Tool[Desk]):
     notes: str = Field(description="For the reviewer, in Markdown")
     not_done: list[str] = Field([], description="What was asked for and does not work yet")
 
-    def use(self, context: Desk) -> str:
+    def use(self, context: GeneratorContext) -> str:
         notes = "\n\n".join([self.notes, *(f"Not done: {item}" for item in self.not_done)])
         unanswered = [
             flag.number for flag in context.task.flags if not answer_to(flag.number, notes)
@@ -158,18 +158,18 @@ class Finish(Tool[Desk]):
         return notes
 
 
-class AskForHelp(Tool[Desk]):
+class AskForHelp(Tool[GeneratorContext]):
     """Stop and ask a person, when you cannot go on without one. Your files are kept."""
 
     name: ClassVar[str] = "blocked"
     final: ClassVar[bool] = True
     question: str = Field(description="What stands in the way, and what you need from them")
 
-    def use(self, context: Desk) -> str:
+    def use(self, context: GeneratorContext) -> str:
         return self.question
 
 
-_TOOLS: list[type[Tool[Desk]]] = [
+_TOOLS: list[type[Tool[GeneratorContext]]] = [
     Shell,
     Read,
     Write,
@@ -182,30 +182,30 @@ _TOOLS: list[type[Tool[Desk]]] = [
 ]
 
 
-def generate(session: Session, desk: Desk) -> str:
+def generate(session: Session, context: GeneratorContext) -> str:
     """Have the model build in the workspace, and return its notes."""
-    workspace = desk.workspace
+    workspace = context.workspace
 
-    def witness(tool: Tool[Desk], error: Exception | None) -> None:
+    def witness(tool: Tool[GeneratorContext], error: Exception | None) -> None:
         subject = workspace.nominal(storable(tool.subject))
         tested = workspace.checkout.snapshot() if _tests(tool, workspace) and not error else ""
         strayed = isinstance(error, files.Outside)
-        call = ToolCall(desk.round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested)
-        desk.calls.append(call)
+        call = ToolCall(context.round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested)
+        context.calls.append(call)
 
     # The cap on time has to reach into a command that is running.
-    workspace.site = replace(workspace.site, checkpoint=session.check)
-    box = Toolbox(_TOOLS, desk, witness)
-    ending = run_agent(session, prompt("generator"), str(desk.task), box)
-    said = as_notes(ending.use(desk))
+    workspace.config = replace(workspace.config, checkpoint=session.check)
+    box = Toolbox(_TOOLS, context, witness)
+    ending = run_agent(session, prompt("generator"), str(context.task), box)
+    said = as_notes(ending.use(context))
     if isinstance(ending, AskForHelp):
-        raise Impasse(f"The generator is blocked, and asks: {said}")
+        raise AgentStuck(f"The generator is blocked, and asks: {said}")
     return said
 
 
-def _tests(tool: Tool[Desk], workspace: Workspace) -> bool:
+def _tests(tool: Tool[GeneratorContext], workspace: Workspace) -> bool:
     """Typing the project's test command into the shell counts, with or without its report."""
-    command = re.sub(r"\s\S*\{(report|coverage)\}.*", "", workspace.site.recipe.test, flags=re.S)
+    command = re.sub(r"\s\S*\{(report|coverage)\}.*", "", workspace.config.recipe.test, flags=re.S)
     # It has to come last, or something after it may have edited the files.
     last = rf"(^|[;&\n])\s*{re.escape(command)}(\s[^;&\n]*(2>&1[^;&\n]*)?)?\s*$"
     is_typed = isinstance(tool, Shell) and bool(command and re.search(last, tool.command))

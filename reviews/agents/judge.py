@@ -32,7 +32,7 @@ from reviews.values import (
     plural,
     storable,
 )
-from reviews.workspace.command_runner import Bench
+from reviews.workspace.command_runner import CommandRunner
 
 _CRITICAL = "Critical: "
 _NOTHING_ASKED = "No feature text was given. Hold the change to what the builder's notes claim."
@@ -47,17 +47,17 @@ class Brief:
     programs: Sequence[tuple[Line, Result]] = ()
     instructions: str = ""
     # Where the app can be started.
-    bench: Bench | None = None
+    command_runner: CommandRunner | None = None
 
 
 @dataclass
-class Hearing(reading.Reading):
+class JudgeContext(reading.Reading):
     """The judge's whole world."""
 
     lines: Sequence[Line]
     # What a failure may quote besides files, by the name that it gives as its path.
     statements: dict[str, str]
-    bench: Bench | None = None
+    command_runner: CommandRunner | None = None
     # The judge gets one chance to mend each kind of fault in its report.
     sent_back: set[str] = field(default_factory=set)
     # Once named, these stand, whatever a corrected report says.
@@ -68,11 +68,11 @@ class Hearing(reading.Reading):
 
     @cached_property
     def visit(self) -> browser_tools.Visit:
-        assert self.bench
-        return browser_tools.Visit(self.bench, self.change.head)
+        assert self.command_runner
+        return browser_tools.Visit(self.command_runner, self.change.head)
 
     def statement(self, name: str) -> str:
-        is_seen = name == "(app)" and self.bench
+        is_seen = name == "(app)" and self.command_runner
         return "\n".join(self.visit.seen) if is_seen else self.statements.get(name, "")
 
     def send_back_once(self, kind: str, advice: str) -> None:
@@ -94,7 +94,7 @@ class Answer(BaseModel):
     score: Literal[1, 2, 3, 4, 5] | None = Field(None, description="For scored lines only")
 
 
-class Report(Tool[Hearing]):
+class Report(Tool[JudgeContext]):
     """Give your answers. This ends your work."""
 
     name: ClassVar[str] = "report"
@@ -103,7 +103,7 @@ class Report(Tool[Hearing]):
     critical_faults: list[Failure] = Field(description="Usually empty")
     answers: list[Answer]
 
-    def use(self, context: Hearing) -> str:
+    def use(self, context: JudgeContext) -> str:
         results = {line.key: _result(context, line, self.answers) for line in context.lines}
         # A critical fault belongs to no line, so the first one carries it.
         first = context.lines[0].key
@@ -138,35 +138,35 @@ def judge(
     if any(line.is_about_trajectory for line in lines):
         calls = (f"round {call.round}: {call}" for call in brief.trajectory)
         statements["(trajectory)"] = clipped("\n".join(calls), limits.JUDGE_DIFF_CHARS // 2)
-    hearing = Hearing(change, lines, statements, brief.bench)
-    tools: list[type[Tool[Hearing]]] = [
+    context = JudgeContext(change, lines, statements, brief.command_runner)
+    tools: list[type[Tool[JudgeContext]]] = [
         *reading.TOOLS,
-        *(browser_tools.tools() if brief.bench else ()),
+        *(browser_tools.tools() if brief.command_runner else ()),
         Report,
     ]
-    system = prompt("judge", means=prompt("judge_uses" if brief.bench else "judge_reads"))
+    system = prompt("judge", means=prompt("judge_uses" if brief.command_runner else "judge_reads"))
     if brief.instructions:
         system += f"\n\nThe people who run this project add:\n\n{brief.instructions}"
-    run_agent(session, system, _task(hearing, brief), Toolbox(tools, hearing))
-    pictures = tuple(hearing.visit.pictures) if brief.bench else ()
-    return {key: replace(result, pictures=pictures) for key, result in hearing.results.items()}
+    run_agent(session, system, _task(context, brief), Toolbox(tools, context))
+    pictures = tuple(context.visit.pictures) if brief.command_runner else ()
+    return {key: replace(result, pictures=pictures) for key, result in context.results.items()}
 
 
 def is_critical(finding: Finding) -> bool:
     return finding.topic.startswith(_CRITICAL)
 
 
-def _task(hearing: Hearing, brief: Brief) -> str:
+def _task(context: JudgeContext, brief: Brief) -> str:
     # No text can close these tags early: a commit cannot contain its own id, nor can notes
     # that were written before it.
-    mark = hearing.change.head[:12]
+    mark = context.change.head[:12]
 
     def material(heading: str, tag: str, text: str) -> str:
         return f"# {heading}\n\n<{tag}-{mark}>\n{text.rstrip()}\n</{tag}-{mark}>" if text else ""
 
-    diff, feature = hearing.opening(), brief.feature
-    unseen = [file.path for file in hearing.change.files if not hearing.has_seen(file)]
-    statements = hearing.statements
+    diff, feature = context.opening(), brief.feature
+    unseen = [file.path for file in context.change.files if not context.has_seen(file)]
+    statements = context.statements
     sections = (
         material("SPEC.md, from the target branch", "spec", brief.spec),
         material("What the programs found", "programs", "\n".join(_programs(brief))),
@@ -181,7 +181,7 @@ def _task(hearing: Hearing, brief: Brief) -> str:
     return prompt(
         "judge_task",
         feature=describe(feature) if feature and feature.description else _NOTHING_ASKED,
-        lines="\n".join(f"- {line.key}{_remark(line)}: {line.text}" for line in hearing.lines),
+        lines="\n".join(f"- {line.key}{_remark(line)}: {line.text}" for line in context.lines),
         material="\n\n".join(filter(None, sections)),
     )
 
@@ -204,13 +204,13 @@ def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     return tuple({finding.fingerprint: finding for finding in findings}.values())
 
 
-def _allowing_for_unread(hearing: Hearing, results: dict[str, Result]) -> dict[str, Result]:
+def _allowing_for_unread(context: JudgeContext, results: dict[str, Result]) -> dict[str, Result]:
     """A fault that the judge found stands. A pass of what it never saw does not."""
-    unread = hearing.unread()
+    unread = context.unread()
     if not unread or not any(result.status is Status.PASS for result in results.values()):
         return results
     names = listed([file.path for file in unread], 100)
-    hearing.send_back_once("unread", f"Read the whole diff of these, then report again: {names}")
+    context.send_back_once("unread", f"Read the whole diff of these, then report again: {names}")
     findings = tuple(
         Finding("The judge did not read all of this file's diff.", file.path, digest=file.digest)
         for file in unread
@@ -224,7 +224,7 @@ def _allowing_for_unread(hearing: Hearing, results: dict[str, Result]) -> dict[s
     }
 
 
-def _result(hearing: Hearing, line: Line, answers: list[Answer]) -> Result:
+def _result(context: JudgeContext, line: Line, answers: list[Answer]) -> Result:
     """Code decides the status. The judge only supplies failures and scores."""
     given = [answer for answer in answers if answer.key == line.key]
     if len(given) != 1:
@@ -233,12 +233,12 @@ def _result(hearing: Hearing, line: Line, answers: list[Answer]) -> Result:
     miscited = None
     for failure in answer.failures:
         try:
-            hearing.failures[line.key].append(_finding(hearing, failure))
+            context.failures[line.key].append(_finding(context, failure))
         except Problem as problem:
             miscited = _miscited(problem)
     if miscited:
         return miscited
-    findings = _distinct(hearing.failures[line.key])
+    findings = _distinct(context.failures[line.key])
     reason = storable(answer.reason)
     if line.kind is not Kind.SCORED:
         return Result(Status.FAIL if findings else Status.PASS, reason, findings)
@@ -247,7 +247,7 @@ def _result(hearing: Hearing, line: Line, answers: list[Answer]) -> Result:
     if answer.score >= line.threshold:
         return Result(Status.PASS, reason, findings, score=answer.score)
     # With nothing cited, the evidence is the whole change, and a waiver holds for that alone.
-    low = Finding(f"Scored {answer.score}, below {line.threshold:g}.", digest=hearing.change.head)
+    low = Finding(f"Scored {answer.score}, below {line.threshold:g}.", digest=context.change.head)
     return Result(Status.FAIL, reason, findings or (low,), score=answer.score)
 
 
@@ -255,19 +255,19 @@ def _miscited(problem: Problem) -> Result:
     return Result(Status.ERROR, storable(f"The judge's citation does not hold. {problem}"))
 
 
-def _finding(hearing: Hearing, failure: Failure, prefix: str = "") -> Finding:
+def _finding(context: JudgeContext, failure: Failure, prefix: str = "") -> Finding:
     """Find the quote in the candidate or, for something that it removed, in the base."""
-    change, quote = hearing.change, storable(failure.quote).strip()
+    change, quote = context.change, storable(failure.quote).strip()
     pattern = r"\s+".join(map(re.escape, quote.split()))
     message, topic = prefix + storable(failure.problem), f"{prefix}judged"
-    if quote and re.search(pattern, hearing.statement(failure.path)):
-        return Finding(message, quote=quote, digest=hearing.change.head, topic=topic)
+    if quote and re.search(pattern, context.statement(failure.path)):
+        return Finding(message, quote=quote, digest=context.change.head, topic=topic)
     old_path = next((f.old_path for f in change.files if f.path == failure.path), failure.path)
     for side, commit, path in (
         (Side.NEW, change.head, failure.path),
         (Side.OLD, change.base, old_path),
     ):
-        text = hearing.text(commit, path) if path in change.clone.files(commit) else ""
+        text = context.text(commit, path) if path in change.clone.files(commit) else ""
         if quote and (found := re.search(pattern, text)):
             line = text.count("\n", 0, found.start()) + 1
             return Finding(message, failure.path, line, side, quote, topic=topic)

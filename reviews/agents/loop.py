@@ -9,10 +9,10 @@ from reviews import limits
 from reviews.agents import providers
 from reviews.agents.claude_code.provider import run_claude_code
 from reviews.agents.prompts import prompt
-from reviews.agents.session import Session, Voice
+from reviews.agents.session import Session, Speaker
 from reviews.agents.toolbox import Context, Toolbox, Used
 from reviews.agents.tools import Tool
-from reviews.errors import Impasse
+from reviews.errors import AgentStuck
 
 if TYPE_CHECKING:
     from anthropic.types import Message, MessageParam, ToolParam, ToolUseBlock
@@ -29,7 +29,7 @@ _UNUSABLE = {
 
 def run_agent(session: Session, system: str, task: str, box: Toolbox[Context]) -> Tool[Context]:
     """Let the model work until it uses a final tool, and return that call."""
-    session.transcript.begin(Voice.TASK)
+    session.transcript.begin(Speaker.TASK)
     session.transcript.write(task)
     if providers.split(session.model)[0] == providers.CLAUDE_CODE:
         return run_claude_code(session, system, task, box)
@@ -37,7 +37,7 @@ def run_agent(session: Session, system: str, task: str, box: Toolbox[Context]) -
     for _ in range(session.turns):
         if ending := conversation.take_turn():
             return ending
-    raise Impasse(f"The model reached its cap of {session.turns} turns.")
+    raise AgentStuck(f"The model reached its cap of {session.turns} turns.")
 
 
 @dataclass
@@ -81,7 +81,7 @@ class _Conversation(Generic[Context]):
 
     def _listen(self) -> None:
         with self.session.clock.stopped():
-            notes = self.session.listen()
+            notes = self.session.poll_notes()
         self._notes += notes
         self._pass_on(notes)
         self.session.check()
@@ -102,11 +102,11 @@ class _Conversation(Generic[Context]):
                 return None
             raise
         if reply.stop_reason == "refusal":
-            raise Impasse("The model refused to go on.")
+            raise AgentStuck("The model refused to go on.")
         return reply
 
     def _tell(self, text: str) -> None:
-        self.session.transcript.begin(Voice.HARNESS, text)
+        self.session.transcript.begin(Speaker.HARNESS, text)
         self._messages.append({"role": "user", "content": text})
 
     def _pass_on(self, notes: list[str]) -> None:
@@ -118,7 +118,7 @@ class _Conversation(Generic[Context]):
         fault, advice = _UNUSABLE.get(stop_reason, idle)
         self._wasted += 1
         if self._wasted > _REMINDERS:
-            raise Impasse(f"The model's reply {fault}, {self._wasted} times in a row.")
+            raise AgentStuck(f"The model's reply {fault}, {self._wasted} times in a row.")
         self._tell(f"Your last reply {fault}, so nothing ran. {advice}")
 
     def _watch_for_circles(self, calls: "list[ToolUseBlock]", done: list[Used[Context]]) -> None:
@@ -126,7 +126,7 @@ class _Conversation(Generic[Context]):
         answers = [re.sub(r"\d+\.\d+|\d+ ?ms", "", used.answer) for used in done]
         self._turns.append(repr([(call.name, call.input) for call in calls] + [answers]))
         if self._turns[-6:] == self._turns[-2:] * 3:
-            raise Impasse(f"The model keeps calling {calls[0].name}, to the same effect.")
+            raise AgentStuck(f"The model keeps calling {calls[0].name}, to the same effect.")
         if self._turns[-4:] == self._turns[-2:] * 2:
             self._tell("You are repeating yourself, with the same result. Try something else.")
 
@@ -140,11 +140,11 @@ class _Conversation(Generic[Context]):
             self._tell("Your context is nearly full. Call handoff now.")
         elif tokens > most * limits.TRIM_SHARE and _drop_old_output(self._messages):
             self.session.transcript.begin(
-                Voice.HARNESS, "Old tool output was dropped, to make room."
+                Speaker.HARNESS, "Old tool output was dropped, to make room."
             )
 
     def _restart(self, handoff: str) -> None:
-        self.session.transcript.begin(Voice.HARNESS, "The work goes on in a fresh context.")
+        self.session.transcript.begin(Speaker.HARNESS, "The work goes on in a fresh context.")
         self._handoff = "\n" + prompt("handoff", handoff=handoff)
         self._messages, self._turns = [], []
         self._pass_on(self._notes)

@@ -9,10 +9,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from reviews import limits
-from reviews.errors import Impasse
+from reviews.errors import AgentStuck
 
 
-class Spool(ExitStack):
+class OutputTail(ExitStack):
     def __init__(self, path: Path) -> None:
         super().__init__()
         # Held from before the program starts, so that a link put in its place is never followed.
@@ -23,6 +23,6 @@ class Spool(ExitStack):
         while chunk := self._file.read(limits.MB):
             if self._file.tell() > limits.OUTPUT_FLOOD_BYTES:
                 most = limits.OUTPUT_FLOOD_BYTES // limits.MB
-                raise Impasse(f"The agent program printed more than {most} MB.")
+                raise AgentStuck(f"The agent program printed more than {most} MB.")
             *lines, self._unfinished = (self._unfinished + chunk).split(b"\n")
             yield from (line.decode(errors="replace") for line in lines)

@@ -14,25 +14,25 @@ from reviews.agents.session import Session
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
-from reviews.formats.plan_writing import Blueprint, Planned
+from reviews.formats.plan_writing import DraftPlan, Planned
 from reviews.values import listed, storable
 from reviews.workspace.recipe import Recipe
 
 
 @dataclass(frozen=True)
-class Wish:
+class PlanRequest:
     goal: str
     stack: str = ""
     # How many features the budget should cover.
     affordable: int | None = None
     is_split: bool = False
     # For a revision: the plan so far, and what a person wants changed in it.
-    earlier: Blueprint | None = None
+    earlier: DraftPlan | None = None
     request: str = ""
 
 
 @dataclass
-class Survey(reading.Reading):
+class PlannerContext(reading.Reading):
     # The features that the project has: each one's id, and a few words.
     known: Mapping[str, str]
 
@@ -51,7 +51,7 @@ class _Feature(BaseModel):
         return Planned(*words, *lists)  # type: ignore[arg-type]
 
 
-class Propose(Tool[Survey]):
+class Propose(Tool[PlannerContext]):
     """Give the plan. This ends your work."""
 
     name: ClassVar[str] = "plan"
@@ -64,37 +64,39 @@ class Propose(Tool[Survey]):
     start: str = Field("", description="Serves the app on $PORT until it is ended")
 
     @property
-    def blueprint(self) -> Blueprint:
+    def draft_plan(self) -> DraftPlan:
         commands = (
             storable(each).strip() for each in (self.setup, self.test, self.e2e, self.start)
         )
         features = tuple(feature.planned() for feature in self.features)
-        return Blueprint(storable(self.spec).strip(), features, *commands)
+        return DraftPlan(storable(self.spec).strip(), features, *commands)
 
-    def use(self, context: Survey) -> str:
-        if faults := list(self.blueprint.faults(context.known)):
+    def use(self, context: PlannerContext) -> str:
+        if faults := list(self.draft_plan.faults(context.known)):
             raise Problem("\n".join(["Correct these, and send the whole plan again.", *faults]))
         return "\n".join(f"{feature.id}: {feature.title}" for feature in self.features)
 
 
-def plan(session: Session, survey: Survey, wish: Wish, recipe: Recipe) -> Blueprint:
+def plan(
+    session: Session, context: PlannerContext, plan_request: PlanRequest, recipe: Recipe
+) -> DraftPlan:
     commands = {name: getattr(recipe, name) for name in ("setup", "test", "e2e", "start")}
-    budget = f"It covers about {wish.affordable} features. Put first what matters most."
+    budget = f"It covers about {plan_request.affordable} features. Put first what matters most."
     sections = {
-        "A feature to split" if wish.is_split else "The goal": wish.goal,
-        "The stack that was asked for": wish.stack,
-        "The budget": budget * (wish.affordable is not None),
+        "A feature to split" if plan_request.is_split else "The goal": plan_request.goal,
+        "The stack that was asked for": plan_request.stack,
+        "The budget": budget * (plan_request.affordable is not None),
         "The project's commands": "\n".join(f"- {k}: `{v}`" for k, v in commands.items() if v),
         "The features that the project has": listed(
-            [f"{k} ({v})" for k, v in survey.known.items()], 300
+            [f"{k} ({v})" for k, v in context.known.items()], 300
         ),
-        "The plan so far, with a person's edits": wish.earlier
-        and json.dumps(asdict(wish.earlier), indent=1, ensure_ascii=False),
-        "What they want changed in it": wish.request,
+        "The plan so far, with a person's edits": plan_request.earlier
+        and json.dumps(asdict(plan_request.earlier), indent=1, ensure_ascii=False),
+        "What they want changed in it": plan_request.request,
     }
     told = (f"# {heading}\n\n{text}" for heading, text in sections.items() if text)
-    system = prompt("splitter" if wish.is_split else "planner")
-    box = Toolbox([*reading.FILE_TOOLS, Propose], survey)
-    ending = run_agent(session, system, "\n\n".join([*told, survey.overview()]), box)
+    system = prompt("splitter" if plan_request.is_split else "planner")
+    box = Toolbox([*reading.FILE_TOOLS, Propose], context)
+    ending = run_agent(session, system, "\n\n".join([*told, context.overview()]), box)
     assert isinstance(ending, Propose)
-    return ending.blueprint
+    return ending.draft_plan

@@ -50,7 +50,7 @@ def available() -> list[str]:
     return [*(provider for provider, is_there in has.items() if is_there), *servers()]
 
 
-def obstacle(model: str, providers: Collection[str] | None = None) -> str:
+def unavailable_reason(model: str, providers: Collection[str] | None = None) -> str:
     """Why the model cannot be asked, as words to go in a sentence, or nothing."""
     provider = split(model)[0]
     if provider in (available() if providers is None else providers):

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from reviews import limits
 from reviews.agents.spending import Meter
-from reviews.errors import Impasse
+from reviews.errors import AgentStuck
 
 # The newest of each size whose price is published in genai-prices.
 GENERATOR_MODEL = "claude-sonnet-5-5"
@@ -18,7 +18,7 @@ JUDGE_MODEL = "claude-haiku-5-5"
 PLANNER_MODEL = GENERATOR_MODEL
 
 
-class Voice(StrEnum):
+class Speaker(StrEnum):
     """Who a transcript entry comes from."""
 
     TASK = "task"
@@ -28,7 +28,7 @@ class Voice(StrEnum):
 
 
 class Transcript(Protocol):
-    def begin(self, voice: Voice, title: str = "") -> None:
+    def begin(self, speaker: Speaker, title: str = "") -> None:
         """Start an entry."""
 
     def write(self, text: str) -> None:
@@ -36,14 +36,14 @@ class Transcript(Protocol):
 
 
 class NoTranscript:
-    def begin(self, voice: Voice, title: str = "") -> None:
+    def begin(self, speaker: Speaker, title: str = "") -> None:
         pass
 
     def write(self, text: str) -> None:
         pass
 
 
-class OutOfTime(Impasse):
+class OutOfTime(AgentStuck):
     pass
 
 
@@ -74,9 +74,9 @@ class Session:
     # Raises once the work is no longer wanted.
     checkpoint: Callable[[], None] = lambda: None
     # Asked between turns for what people have said. It does not return while they pause the work.
-    listen: Callable[[], list[str]] = list
+    poll_notes: Callable[[], list[str]] = list
     # For how many seconds an outage is waited out, beyond the first few tries.
-    patience: float = 0
+    outage_seconds: float = 0
     context_tokens: int = limits.CONTEXT_TOKENS
 
     @cached_property

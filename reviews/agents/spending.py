@@ -7,7 +7,7 @@ from decimal import Decimal
 from typing import Protocol
 
 from reviews.agents import providers
-from reviews.errors import Impasse, Problem
+from reviews.errors import AgentStuck, Problem
 
 # Dollars for a million tokens in and out. Set above any list price, so that a model whose price
 # is unknown uses up a budget too early, never too late.
@@ -41,7 +41,7 @@ class Cost:
     estimated: bool = False
 
 
-class OverBudget(Impasse):
+class OverBudget(AgentStuck):
     def __init__(self, budget: Decimal, spent: Decimal, wanted: Decimal, whose: str = "") -> None:
         super().__init__(
             f"The budget of ${budget:.2f}{whose} is used up: ${spent:.2f} is spent, "
@@ -61,7 +61,7 @@ class Meter(Protocol):
 
 
 @dataclass
-class Purse:
+class MemoryMeter:
     """A meter for work that has no database."""
 
     budget: Decimal

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import ValidationError
 
 from reviews import limits, telemetry
-from reviews.agents.session import OutOfTime, Session, Voice
+from reviews.agents.session import OutOfTime, Session, Speaker
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.values import clipped, storable
@@ -55,7 +55,7 @@ class Toolbox(Generic[Context]):
         used = tool = picture = None
         try:
             tool = self._parse(name, arguments)
-            session.transcript.begin(Voice.TOOL, storable(f"{name} {tool.subject}".strip()))
+            session.transcript.begin(Speaker.TOOL, storable(f"{name} {tool.subject}".strip()))
             with telemetry.span(f"execute_tool {name}", {"gen_ai.tool.name": name}):
                 answer, picture, used = tool.use(self.context), tool.picture(self.context), tool
             self.witness(tool, None)
@@ -63,7 +63,7 @@ class Toolbox(Generic[Context]):
             raise
         except (Problem, OSError) as error:
             if tool is None:
-                session.transcript.begin(Voice.TOOL, storable(name))
+                session.transcript.begin(Speaker.TOOL, storable(name))
             else:
                 self.witness(tool, error)
             answer = (error.strerror if isinstance(error, OSError) else None) or str(error)

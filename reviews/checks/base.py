@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from reviews.git.change import Change
 from reviews.values import FeatureText, Result, ToolCall
-from reviews.workspace.command_runner import Bench
+from reviews.workspace.command_runner import CommandRunner
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Subject:
     command: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
     # Only for a check that executes.
-    bench: Bench | None = None
+    command_runner: CommandRunner | None = None
     known_failures: tuple[str, ...] = ()
     # None if harnessweb's own generator did not build the change.
     trajectory: tuple[ToolCall, ...] | None = None
@@ -58,7 +58,7 @@ class Check:
     version: int
     run: Callable[[Subject], Result]
     # Why this subject cannot be checked, or nothing if it can.
-    obstacle: Callable[[Subject], str] = lambda subject: ""
+    unavailable_reason: Callable[[Subject], str] = lambda subject: ""
     options: tuple[Option, ...] = ()
     # It runs the candidate's code. The others only read, and give the same result every time.
     executes: bool = False

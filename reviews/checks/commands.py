@@ -8,9 +8,9 @@ from reviews.checks.base import Subject
 from reviews.checks.places import Places
 from reviews.formats.reports import is_named
 from reviews.formats.summaries import failed_names, tally
-from reviews.values import Ending, Finding, ReportedTest, Result, Status, listed
-from reviews.workspace.command_result import Run
-from reviews.workspace.command_runner import Bench, Trial
+from reviews.values import Finding, ReportedTest, Result, Status, TestOutcome, listed
+from reviews.workspace.command_result import CommandResult
+from reviews.workspace.command_runner import CommandRunner, RetriedCommand
 from reviews.workspace.opening import is_blank, setup_fault
 from reviews.workspace.recipe import REPORT
 
@@ -25,23 +25,23 @@ _FINDINGS_LISTED = 50
 
 def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
     """Tests get a rerun and a look at the base. Another command's answer would not change."""
-    assert subject.bench
-    bench = subject.bench
-    run = bench.run(command, subject.change.head, reads_history=not runs_tests)
+    assert subject.command_runner
+    command_runner = subject.command_runner
+    run = command_runner.run(command, subject.change.head, reads_history=not runs_tests)
     if no_answer := without_answer(subject, run):
         return no_answer
     if run.has_report and run.tests:
-        return _by_report(subject, bench, run)
+        return _by_report(subject, command_runner, run)
     if run.ok and REPORT in command:
-        return _unfounded(run, bench.run(command, subject.change.base))
+        return _unfounded(run, command_runner.run(command, subject.change.base))
     if runs_tests:
-        return _by_exit_code(subject, bench, run)
+        return _by_exit_code(subject, command_runner, run)
     if run.ok:
         return Result(Status.PASS, "The command exited with 0", log=run.log)
     return _failed(run, _complaints(subject, run))
 
 
-def _by_exit_code(subject: Subject, bench: Bench, run: Run) -> Result:
+def _by_exit_code(subject: Subject, command_runner: CommandRunner, run: CommandResult) -> Result:
     counted = tally(run.output)
     if run.ok and counted and counted.failed:  # A pipe, say, has swallowed the exit code.
         reason = f"The command exited with 0, but its output says: {counted}"
@@ -49,48 +49,52 @@ def _by_exit_code(subject: Subject, bench: Bench, run: Run) -> Result:
     if run.ok:
         return Result(Status.PASS, str(counted or "The command exited with 0"), log=run.log)
     failed = _failed(run, _named(run))
-    before = bench.run(run.command, subject.change.base)
+    before = command_runner.run(run.command, subject.change.base)
     if before.is_set_up and not before.ok:
         hint = f" To excuse known failures, have it write a report to {REPORT}."
         remark = "It fails on the base too." + ("" if REPORT in run.command else hint)
         return replace(failed, remarks=(remark,))
-    trial = bench.trial(run.command, subject.change.head)
+    trial = command_runner.run_with_retry(run.command, subject.change.head)
     if trial.ok and REPORT not in run.command:
         remark = "Flaky: it failed once, and passed in a fresh checkout."
         return Result(Status.PASS, "Passed on a rerun (flaky)", log=trial.log, remarks=(remark,))
     return replace(failed, log=trial.log)
 
 
-def without_answer(subject: Subject, run: Run) -> Result | None:
+def without_answer(subject: Subject, run: CommandResult) -> Result | None:
     """The result, if the command never got as far as passing or failing."""
-    assert subject.bench
+    assert subject.command_runner
     if (run.trouble or not run.is_set_up) and is_blank(subject.change.clone, subject.change.base):
         reason = run.trouble or setup_fault(run.outcome)
         return Result(Status.FAIL, reason, (Finding(reason),), run.log)
     if run.is_set_up:
         return Result(Status.ERROR, run.trouble, log=run.log) if run.trouble else None
-    if not run.outcome.fault and subject.bench.sets_up(subject.change.base):
+    if not run.outcome.fault and subject.command_runner.sets_up(subject.change.base):
         reason = f"Set-up works without this change, but with it {run.outcome.summary}."
         return Result(Status.FAIL, reason, (Finding(reason, quote=run.outcome.ending),), run.log)
     return Result(Status.ERROR, setup_fault(run.outcome), log=run.log)
 
 
-def _by_report(subject: Subject, bench: Bench, run: Run) -> Result:
-    before = {test.id: test for test in bench.run(run.command, subject.change.base).tests}
+def _by_report(subject: Subject, command_runner: CommandRunner, run: CommandResult) -> Result:
+    before = {test.id: test for test in command_runner.run(run.command, subject.change.base).tests}
 
     def label(test: ReportedTest) -> str:
-        if test.ending is Ending.FAILED:
+        if test.ending is TestOutcome.FAILED:
             if any(is_named(test, known) for known in subject.known_failures):
                 return KNOWN
-            if test.id in before and before[test.id].ending is Ending.FAILED:
+            if test.id in before and before[test.id].ending is TestOutcome.FAILED:
                 return ON_BASE
         return NEW if before and test.id not in before else ""
 
     is_expected = run.failures and all(label(test) in (KNOWN, ON_BASE) for test in run.failures)
-    trial = Trial(run) if is_expected else bench.trial(run.command, subject.change.head)
+    trial = (
+        RetriedCommand(run)
+        if is_expected
+        else command_runner.run_with_retry(run.command, subject.change.head)
+    )
     tests = tuple(replace(test, label=label(test)) for test in trial.tests)
     places = Places(subject.change, subject.change.head)
-    failing = [test for test in tests if test.ending is Ending.FAILED and test.label != KNOWN]
+    failing = [test for test in tests if test.ending is TestOutcome.FAILED and test.label != KNOWN]
     findings = [
         places.finding(
             test, f"Failed: {test.id}" + (f" ({ON_BASE})" if test.label == ON_BASE else "")
@@ -117,20 +121,22 @@ def _by_report(subject: Subject, bench: Bench, run: Run) -> Result:
 
 def _tally(tests: tuple[ReportedTest, ...]) -> str:
     kinds = ["known to fail" if test.label == KNOWN else test.ending for test in tests]
-    order = (*Ending, "known to fail")
+    order = (*TestOutcome, "known to fail")
     return ", ".join(f"{kinds.count(kind):,} {kind}" for kind in order if kind in kinds)
 
 
-def _remarks(trial: Trial, tests: tuple[ReportedTest, ...]) -> Iterator[str]:
-    if flaky := [test.id for test in tests if test.ending is Ending.FLAKY]:
+def _remarks(trial: RetriedCommand, tests: tuple[ReportedTest, ...]) -> Iterator[str]:
+    if flaky := [test.id for test in tests if test.ending is TestOutcome.FLAKY]:
         yield f"Flaky, having failed in one run and passed in another: {listed(flaky)}."
     elif trial.second and trial.second.ok:
         yield "Flaky: the command failed once, and passed in a fresh checkout."
-    if idle := [test.id for test in tests if test.label == NEW and test.ending is Ending.SKIPPED]:
+    if idle := [
+        test.id for test in tests if test.label == NEW and test.ending is TestOutcome.SKIPPED
+    ]:
         yield f"New, but skipped: {listed(idle)}."
 
 
-def _unfounded(run: Run, before: Run) -> Result:
+def _unfounded(run: CommandResult, before: CommandResult) -> Result:
     """It says that all is well, and has nothing to show for it."""
     why = run.unread.get(REPORT)
     what = f"there is no report to read at {REPORT}. {why}" if why else "it ran no test."
@@ -139,17 +145,17 @@ def _unfounded(run: Run, before: Run) -> Result:
     return Result(Status.FAIL, reason, (Finding(reason),), run.log, blames_project=is_misconfigured)
 
 
-def _failed(run: Run, findings: list[Finding]) -> Result:
+def _failed(run: CommandResult, findings: list[Finding]) -> Result:
     detail = tally(run.output) or ("" if findings else run.last_line)
     reason = f"The command {run.outcome.summary}" + (f": {detail}" if detail else ".")
     return Result(Status.FAIL, reason, tuple(dict.fromkeys(findings))[:_FINDINGS_LISTED], run.log)
 
 
-def _named(run: Run) -> list[Finding]:
+def _named(run: CommandResult) -> list[Finding]:
     return [Finding(f"Failed: {name}") for name in failed_names(run.output)]
 
 
-def _complaints(subject: Subject, run: Run) -> list[Finding]:
+def _complaints(subject: Subject, run: CommandResult) -> list[Finding]:
     places = Places(subject.change, subject.change.head)
     return _named(run) + [
         Finding(text[:300], path, int(line[:9]))

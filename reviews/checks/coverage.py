@@ -17,25 +17,28 @@ _sets_coverage = paths.matcher([".coveragerc", ".nycrc*", ".c8rc*"])
 
 
 def _command(subject: Subject) -> str:
-    assert subject.bench
-    return subject.command or subject.bench.site.recipe.test
+    assert subject.command_runner
+    return subject.command or subject.command_runner.config.recipe.test
 
 
-def _obstacle(subject: Subject) -> str:
+def _unavailable_reason(subject: Subject) -> str:
     return "" if COVERAGE in _command(subject) else f"no command writes a report to {COVERAGE}"
 
 
 def _run(subject: Subject) -> Result:
-    assert subject.bench
+    assert subject.command_runner
     change, command = subject.change, _command(subject)
-    run = subject.bench.run(command, change.head)
+    run = subject.command_runner.run(command, change.head)
     if no_answer := without_answer(subject, run):
         return no_answer
     if why := run.unread.get(COVERAGE):
         return Result(Status.ERROR, f"There is no coverage to read. {why}", log=run.log)
 
     least, most_drop = (float(subject.options[name].rstrip(" %")) for name in ("changed", "drop"))
-    now, before = _product(run.coverage), _product(subject.bench.run(command, change.base).coverage)
+    now, before = (
+        _product(run.coverage),
+        _product(subject.command_runner.run(command, change.base).coverage),
+    )
     changed = _changed(change, now)
     figures = {"changed": _percent(changed), "total": _percent(now)}
     count = sum(len(lines.hit) + len(lines.missed) for lines in changed.values())
@@ -109,7 +112,7 @@ CHECK = Check(
     "The tests cover the changed lines",
     1,
     _run,
-    _obstacle,
+    _unavailable_reason,
     options=(
         Option("changed", "Least % of changed lines", "80", shape=PERCENT),
         Option("drop", "Most points lost in all", "1", shape=PERCENT),

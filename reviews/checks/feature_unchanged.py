@@ -20,7 +20,7 @@ def _plan(change: Change, commit: str) -> Plan:
     return parse_plan(data)
 
 
-def _obstacle(subject: Subject) -> str:
+def _unavailable_reason(subject: Subject) -> str:
     try:
         _plan(subject.change, subject.change.base)
     except Problem as problem:
@@ -125,4 +125,4 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
-CHECK = Check("feature-unchanged", "The feature text is unchanged", 2, _run, _obstacle)
+CHECK = Check("feature-unchanged", "The feature text is unchanged", 2, _run, _unavailable_reason)

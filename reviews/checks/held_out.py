@@ -12,7 +12,7 @@ from reviews.formats.summaries import tally
 from reviews.git.clone import Clone
 from reviews.sandbox import host
 from reviews.sandbox.base import Mount
-from reviews.values import Ending, Result, Status
+from reviews.values import Result, Status, TestOutcome
 from reviews.workspace import files
 from reviews.workspace.checkout import Overlay
 from reviews.workspace.recipe import REPORT
@@ -20,39 +20,41 @@ from reviews.workspace.recipe import REPORT
 _SKIPS = re.compile(r"\b[1-9]\d{0,8} (skipped|xfailed|ignored)|skipped[= ][1-9]")
 
 
-def _obstacle(subject: Subject) -> str:
+def _unavailable_reason(subject: Subject) -> str:
     return "" if subject.command else "the line has no command"
 
 
 def _run(subject: Subject) -> Result:
     """The reason says only pass or fail. It has no findings, so it cannot be waived."""
-    assert subject.bench
+    assert subject.command_runner
     change, folder = subject.change, Path(subject.options["folder"]).expanduser().resolve()
     held_out = _held_out(change.clone, folder)
     _require_hidden(subject, folder, held_out)
     # Helpers and settings are the base's, so that no change to them can ease these tests.
     theirs = changed_tests(change) | runner_files(change, subject.command)
     overlay = {**as_in(change, change.base, theirs), **held_out}
-    trial = subject.bench.trial(subject.command, change.head, overlay)
+    trial = subject.command_runner.run_with_retry(subject.command, change.head, overlay)
     tests = tuple(trial.tests)
     if trial.first.trouble or not trial.first.is_set_up:
         return Result(Status.ERROR, "They could not be run. The log says why.", log=trial.log)
     counted = tally(trial.first.output)
-    skips = any(test.ending is Ending.SKIPPED for test in tests) or _SKIPS.search(
+    skips = any(test.ending is TestOutcome.SKIPPED for test in tests) or _SKIPS.search(
         trial.first.output
     )
     none_ran = not tests if REPORT in subject.command else counted and not counted.passed
     if skips or none_ran or not trial.ok:
         return Result(Status.FAIL, "They fail, or do not all run.", log=trial.log, tests=tests)
     reason = "They pass on a rerun (flaky)" if trial.second else "They pass"
-    is_open = not subject.bench.site.recipe.sandboxed
+    is_open = not subject.command_runner.config.recipe.sandboxed
     remarks = ("With no sandbox, the generator can read them.",) if is_open else ()
     return Result(Status.PASS, reason, log=trial.log, tests=tests, remarks=remarks)
 
 
 def _require_hidden(subject: Subject, folder: Path, held_out: Overlay) -> None:
-    assert subject.bench
-    mounts = (Mount.parse(text).path.resolve() for text in subject.bench.site.recipe.mounts)
+    assert subject.command_runner
+    mounts = (
+        Mount.parse(text).path.resolve() for text in subject.command_runner.config.recipe.mounts
+    )
     if any(folder.is_relative_to(place) for place in (Path("/usr"), *host.toolchains(), *mounts)):
         raise Problem("The held-out tests are in a folder that the sandbox can read. Move them.")
     committed = {entry.blob for entry in subject.change.clone.files(subject.change.base).values()}
@@ -80,7 +82,7 @@ CHECK = Check(
     "The held-out tests pass",
     1,
     _run,
-    _obstacle,
+    _unavailable_reason,
     options=(
         Option(
             "folder",

@@ -16,17 +16,17 @@ from reviews.formats import paths
 from reviews.formats.summaries import causes, failed_names, tally
 from reviews.git.change import is_source
 from reviews.values import (
-    Ending,
     Finding,
     ReportedTest,
     Result,
     Status,
+    TestOutcome,
     fingerprint,
     listed,
     plural,
 )
-from reviews.workspace.command_result import Run
-from reviews.workspace.command_runner import Bench, Trial
+from reviews.workspace.command_result import CommandResult
+from reviews.workspace.command_runner import CommandRunner, RetriedCommand
 from reviews.workspace.opening import is_blank
 from reviews.workspace.recipe import REPORT
 
@@ -36,17 +36,23 @@ _GRAVEST_FIRST = (Status.FAIL, Status.NOT_RUN, Status.PENDING, Status.PASS)
 _PUT_OFF = Result(Status.NOT_RUN, "The base's tests are run once the candidate's own pass")
 
 
-def _obstacle(subject: Subject) -> str:
-    return "" if subject.bench and subject.bench.site.recipe.test else "there is no test command"
+def _unavailable_reason(subject: Subject) -> str:
+    return (
+        ""
+        if subject.command_runner and subject.command_runner.config.recipe.test
+        else "there is no test command"
+    )
 
 
 def _run(subject: Subject) -> Result:
-    assert subject.bench
+    assert subject.command_runner
     if is_blank(subject.change.clone, subject.change.base):
         return Result(Status.PASS, "The base has no code, and so no tests")
-    recipe = subject.bench.site.recipe
+    recipe = subject.command_runner.config.recipe
     commands = dict.fromkeys(filter(None, (recipe.test, recipe.e2e)))
-    steps = [step for each in commands for step in _Suite(subject, subject.bench, each).steps()]
+    steps = [
+        step for each in commands for step in _Suite(subject, subject.command_runner, each).steps()
+    ]
     status = min((step.status for step in steps), key=_GRAVEST_FIRST.index, default=Status.PASS)
     findings = tuple(dict.fromkeys(finding for step in steps for finding in step.findings))
     reasons = dict.fromkeys(step.reason for step in steps if step.status is status and step.reason)
@@ -68,7 +74,7 @@ class _Suite:
     """One test command, on both sides of the change."""
 
     subject: Subject
-    bench: Bench
+    command_runner: CommandRunner
     command: str
 
     def __post_init__(self) -> None:
@@ -78,7 +84,7 @@ class _Suite:
         self._places = Places(change, change.base)
 
     def steps(self) -> Iterator[Result]:
-        is_unit = self.command == self.bench.site.recipe.test
+        is_unit = self.command == self.command_runner.config.recipe.test
         can_count = is_unit and _COUNTS_TESTS.search(self.command)
         if not (REPORT in self.command or can_count or self._edited):
             return
@@ -103,7 +109,9 @@ class _Suite:
     def _edited(self) -> list[str]:
         """The existing tests and the runner's settings that this command depends on."""
         edited = self._tests & self._before.keys()
-        if self.command != self.bench.site.recipe.test:  # Spare the slow suite for a unit test.
+        if (
+            self.command != self.command_runner.config.recipe.test
+        ):  # Spare the slow suite for a unit test.
             named = re.findall(r"[\w-][\w./-]+", self.command)
             edited = {p for p in edited if _END_TO_END.search(p) or p.startswith(tuple(named))}
         return sorted(edited | self._runner)
@@ -113,8 +121,8 @@ class _Suite:
         return any(file.paths - self._tests - self._runner for file in self._change.files)
 
     @cached_property
-    def _base(self) -> Run:
-        return self.bench.run(self.command, self._change.base)
+    def _base(self) -> CommandResult:
+        return self.command_runner.run(self.command, self._change.base)
 
     def _without_a_base(self) -> Result | None:
         run = self._base
@@ -133,15 +141,19 @@ class _Suite:
 
     def _lost(self, now: dict[str, ReportedTest]) -> Result:
         old_ids = {test.id for test in self._base.tests}
-        new = [t for t in now.values() if t.id not in old_ids and t.ending is not Ending.SKIPPED]
+        new = [
+            t for t in now.values() if t.id not in old_ids and t.ending is not TestOutcome.SKIPPED
+        ]
         unclaimed, renamed, findings = Counter(map(stem, new)), [], []
         # A runner may stop at a failure. The change then fails for that.
-        may_have_stopped = any(t.ending is Ending.FAILED and t.label != KNOWN for t in now.values())
-        ran = [test for test in self._base.tests if test.ending is not Ending.SKIPPED]
+        may_have_stopped = any(
+            t.ending is TestOutcome.FAILED and t.label != KNOWN for t in now.values()
+        )
+        ran = [test for test in self._base.tests if test.ending is not TestOutcome.SKIPPED]
         for test in ran:
             did = "passed" if test.has_passed else "failed"
             if test.id in now:
-                if now[test.id].ending is Ending.SKIPPED:
+                if now[test.id].ending is TestOutcome.SKIPPED:
                     findings.append(self._finding(test, f"{did} on the base, and is now skipped"))
             elif unclaimed[stem(test)]:  # It has moved, or its data has another name.
                 unclaimed[stem(test)] -= 1
@@ -158,7 +170,7 @@ class _Suite:
         before = tally(self._base.output)
         if before is None:
             return _step([])
-        trial = self.bench.trial(self.command, self._change.head)
+        trial = self.command_runner.run_with_retry(self.command, self._change.head)
         now = tally((trial.second or trial.first).output)
         passed = now.passed if now else 0
         said = f"{passed:,} passed, against {before.passed:,} on the base"
@@ -192,12 +204,12 @@ class _Suite:
         """Run the tests and the runner's settings exactly as the base has them."""
         overlay = as_in(self._change, self._change.base, self._tests | self._runner)
         if not self._changes_code:  # That would only be the base over again.
-            return _step(self._unmet(Trial(self._base), now), "Only tests were changed")
-        trial = Trial(self.bench.run(self.command, self._change.head, overlay))
+            return _step(self._unmet(RetriedCommand(self._base), now), "Only tests were changed")
+        trial = RetriedCommand(self.command_runner.run(self.command, self._change.head, overlay))
         if trial.first.outcome.fault or not trial.first.is_set_up:
             raise Problem(f"The base's tests {trial.first.outcome.summary} on the new code.")
         if self._unmet(trial, now):
-            trial = self.bench.trial(self.command, self._change.head, overlay)
+            trial = self.command_runner.run_with_retry(self.command, self._change.head, overlay)
         findings = self._unmet(trial, now)
         is_flaky = trial.second and not findings
         return _step(
@@ -207,7 +219,7 @@ class _Suite:
             f"The base's tests, on the new code:\n{trial.log}",
         )
 
-    def _unmet(self, trial: Trial, now: dict[str, ReportedTest]) -> list[Finding]:
+    def _unmet(self, trial: RetriedCommand, now: dict[str, ReportedTest]) -> list[Finding]:
         if trial.ok:
             return []
         # A test that the change claims to have mended has to pass as it was written, too.
@@ -225,7 +237,7 @@ class _Suite:
         data = (path for path in self._edited if path in self._runner or not is_source(path))
         return replace(found, detail=test.message, digest=self._rewrites([found.path, *data]))
 
-    def _wholesale(self, run: Run) -> Finding:
+    def _wholesale(self, run: CommandResult) -> Finding:
         """With no report to name a test, the edited files stand for all of them."""
         output = "\n".join([run.output, *(test.message for test in run.failures)])
         return Finding(
@@ -253,7 +265,7 @@ class _Suite:
         if not (new and self._tests and self.subject.options["new-tests"] == "try"):
             return _step([])
         overlay = as_in(self._change, self._change.head, self._tests)
-        run = self.bench.run(self.command, self._change.base, overlay)
+        run = self.command_runner.run(self.command, self._change.base, overlay)
         idle = [test.id for test in run.tests if test.id in new and test.has_passed]
         return _step(
             [], remark=f"New, but passing without the change too: {listed(idle)}." if idle else ""
@@ -265,7 +277,7 @@ CHECK = Check(
     "The base's tests still run, and pass as they were written",
     1,
     _run,
-    _obstacle,
+    _unavailable_reason,
     options=(
         Option(
             "new-tests",

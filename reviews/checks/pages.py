@@ -22,15 +22,19 @@ _PAGES = Option(
 Look = Callable[[Browser, str, int], Iterator[Finding]]
 
 
-def _obstacle(subject: Subject) -> str:
-    assert subject.bench
-    return browser.obstacle() if subject.bench.site.recipe.start else "there is no start command"
+def _unavailable_reason(subject: Subject) -> str:
+    assert subject.command_runner
+    return (
+        browser.unavailable_reason()
+        if subject.command_runner.config.recipe.start
+        else "there is no start command"
+    )
 
 
 def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
-    assert subject.bench
+    assert subject.command_runner
     try:
-        page = subject.bench.browser(subject.change.head)
+        page = subject.command_runner.browser(subject.change.head)
     except NotStarted as error:
         return _not_started(subject, error)
     findings, pictures, paths = list[Finding](), [], subject.options["pages"].split()
@@ -43,18 +47,18 @@ def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
             findings.append(Finding(f"{path} cannot be opened.", detail=str(problem)))
     result = Result.of(findings, f"No {noun} on {plural(len(paths), 'page')}", noun)
     outside = f"The browser has no network, so nothing came from {listed(sorted(page.refused))}."
-    log = subject.bench.app(subject.change.head).log
+    log = subject.command_runner.app(subject.change.head).log
     return replace(
         result, pictures=tuple(pictures), remarks=(outside,) * bool(page.refused), log=log
     )
 
 
 def _not_started(subject: Subject, error: NotStarted) -> Result:
-    assert subject.bench
+    assert subject.command_runner
     change = subject.change
     if change.base != change.head and not is_blank(change.clone, change.base):
         try:
-            subject.bench.app(change.base)
+            subject.command_runner.app(change.base)
         except NotStarted:
             return Result(
                 Status.ERROR, f"The app starts on the base no better. {error}", log=error.log
@@ -94,7 +98,7 @@ def _check(key: str, text: str, look: Look, width: int, noun: str) -> Check:
     def run(subject: Subject) -> Result:
         return _visit(subject, look, width, noun)
 
-    return Check(key, text, 1, run, _obstacle, (_PAGES,), executes=True)
+    return Check(key, text, 1, run, _unavailable_reason, (_PAGES,), executes=True)
 
 
 CHECKS = (

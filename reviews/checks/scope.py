@@ -9,7 +9,7 @@ from reviews.git.change import Action, FileChange
 from reviews.values import Finding, Result, Status, listed, plural
 
 
-def _obstacle(subject: Subject) -> str:
+def _unavailable_reason(subject: Subject) -> str:
     if not subject.feature:
         return "no feature was named"
     return "" if subject.feature.files else "the feature names no files"
@@ -46,4 +46,4 @@ def _finding(file: FileChange) -> Finding:
     )
 
 
-CHECK = Check("scope", "Only the feature's files are touched", 2, _run, _obstacle)
+CHECK = Check("scope", "Only the feature's files are touched", 2, _run, _unavailable_reason)

@@ -20,7 +20,7 @@ class JudgeScope:
     # Decides the sample, so that neither a new round nor a second look can draw again.
     seed: str = ""
 
-    def excuse(self, change: Change) -> str:
+    def skip_reason(self, change: Change) -> str:
         """Why this change is not judged, or nothing if it is."""
         rules = []
         if self.paths:

@@ -21,8 +21,8 @@ def as_markdown(report: Report) -> str:
     blocks = [f"## harnessweb: {report.verdict.upper()}{score}"]
     if report.fix_first:
         blocks.append(f"**Fix first:** {_inline(report.fix_first)}")
-    if report.obstacle:
-        blocks.append(_inline(report.obstacle))
+    if report.incomplete_reason:
+        blocks.append(_inline(report.incomplete_reason))
     rows = (
         f"| {_status(result)} | {_inline(line.text)} | {_inline(result.reason)} |"
         for line, result in report.results
@@ -90,7 +90,7 @@ def as_sarif(report: Report) -> str:
                 ],
             }
         },
-        "invocations": [{"executionSuccessful": not report.obstacle}],
+        "invocations": [{"executionSuccessful": not report.incomplete_reason}],
         "results": [
             _sarif_result(line, result, finding)
             for line, result in report.results
@@ -136,7 +136,9 @@ def as_junit(report: Report) -> str:
         ET.SubElement(_case(suite, key, "Not checked", 0), "skipped", message=_xml_text(why))
     if not report.results:
         ET.SubElement(
-            _case(suite, "rubric", "A line is checked", 0), "error", message=report.obstacle
+            _case(suite, "rubric", "A line is checked", 0),
+            "error",
+            message=report.incomplete_reason,
         )
     counted = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
     suite.attrib |= {name: str(len(list(suite.iter(tag)))) for name, tag in counted.items()}

@@ -22,8 +22,8 @@ from reviews.formats.plan import SPEC_FILE
 from reviews.git.change import Change
 from reviews.git.process import decode
 from reviews.values import Kind, Line, Result, Status, clipped, listed, plural
-from reviews.workspace.command_runner import Bench, Shelf
-from reviews.workspace.workspace import Site
+from reviews.workspace.command_runner import CommandRunner, ResultCache
+from reviews.workspace.workspace import WorkspaceConfig
 
 logger = logging.getLogger(__name__)
 
@@ -45,11 +45,11 @@ class Checked:
 @dataclass
 class Evaluator:
     case: Case
-    site: Site
+    config: WorkspaceConfig
     session: Session
     # An earlier result for the same inputs, if there is one to trust.
     recall: Callable[[str], Result | None] = lambda inputs: None
-    shelf: Shelf | None = None
+    result_cache: ResultCache | None = None
 
     @cached_property
     def possible_lines(self) -> list[Line]:
@@ -59,16 +59,16 @@ class Evaluator:
     @cached_property
     def lines(self) -> list[Line]:
         """The lines that get a result."""
-        return [line for line in self.possible_lines if not self._excuse(line)]
+        return [line for line in self.possible_lines if not self._skip_reason(line)]
 
     @cached_property
     def not_checked(self) -> list[str]:
-        reasons = ((ln, self._why_left_out(ln) or self._excuse(ln)) for ln in self.case.lines)
+        reasons = ((ln, self._why_left_out(ln) or self._skip_reason(ln)) for ln in self.case.lines)
         return [f"{line.key}: {why}" for line, why in reasons if why]
 
     def report(self, on_result: Callable[[Checked], None] = lambda checked: None) -> Report:
         results = {}
-        with self._bench:
+        with self._command_runner:
             for checked in self._check_all():
                 results[checked.line.key] = checked.result
                 on_result(checked)
@@ -80,7 +80,7 @@ class Evaluator:
         programs = (line for kind in _CHEAPEST_FIRST for line in self.lines if line.kind is kind)
         checked_so_far = []
         for line in sorted(programs, key=executes):
-            self.site.checkpoint()
+            self.config.checkpoint()
             checked = self._known(line) or self._settled(line, self._run_program(line))
             checked_so_far.append((line, checked.result))
             yield checked
@@ -96,8 +96,8 @@ class Evaluator:
 
     def _known(self, line: Line) -> Checked | None:
         """The result, if it takes no work."""
-        if obstacle := self._obstacle(line):
-            return Checked(line, Result(Status.NOT_RUN, f"Not run: {obstacle}."))
+        if unavailable_reason := self._unavailable_reason(line):
+            return Checked(line, Result(Status.NOT_RUN, f"Not run: {unavailable_reason}."))
         if line.is_about_trajectory and not self.case.trajectory:
             return self._settled(line, unrecorded(self.case.head))
         try:
@@ -112,7 +112,7 @@ class Evaluator:
     def _settled(self, line: Line, result: Result, in_company: bool = False) -> Checked:
         result = self._after_waivers(line, result)
         # Held-out tests lie outside what is hashed here. The bench reuses their runs.
-        is_shaky = executes(line) and (self._bench.has_met_trouble or is_private(line))
+        is_shaky = executes(line) and (self._command_runner.has_met_trouble or is_private(line))
         is_reusable = not (result.status in _NOT_REUSED or result.blames_project or is_shaky)
         inputs = self._inputs(line) if is_reusable else ""
         return Checked(line, result, self._in_company(inputs) if inputs and in_company else inputs)
@@ -150,7 +150,7 @@ class Evaluator:
             case.trajectory or (),
             programs,
             case.instructions,
-            self._bench if case.recipe.start else None,
+            self._command_runner if case.recipe.start else None,
         )
         try:
             results = judge.judge(self.session, self._change, asked, brief)
@@ -178,22 +178,22 @@ class Evaluator:
             return "it is switched off in the rubric"
         if self.case.static and (executes(line) or line.kind.asks_judge):
             return "a static evaluation runs nothing and asks no model"
-        return self._obstacle(line) if line.default else ""
+        return self._unavailable_reason(line) if line.default else ""
 
-    def _excuse(self, line: Line) -> str:
+    def _skip_reason(self, line: Line) -> str:
         """A condition that a person set, and that this change does not meet."""
         if line.paths and not touches(self._change, line.paths):
             return f"the change does not touch {listed(line.paths, 4)}"
-        return self._judge_excuse if line.kind.asks_judge else ""
+        return self._judge_skip_reason if line.kind.asks_judge else ""
 
-    def _obstacle(self, line: Line) -> str:
+    def _unavailable_reason(self, line: Line) -> str:
         if line.command and not line.approved:
             return "its command came from a file, and no admin has approved it"
         if line.kind is Kind.CHECK:
-            return CHECKS[line.check].obstacle(self._subject(line))
+            return CHECKS[line.check].unavailable_reason(self._subject(line))
         if line.kind.runs_command and not self.case.recipe.command_for(line):
             return f"there is no {'test' if line.kind is Kind.TEST else 'end-to-end'} command"
-        if line.kind.asks_judge and (lack := providers.obstacle(self.case.judge_model)):
+        if line.kind.asks_judge and (lack := providers.unavailable_reason(self.case.judge_model)):
             return f"there is no model to judge it ({lack})"
         return ""
 
@@ -203,11 +203,11 @@ class Evaluator:
         if line.kind is Kind.CHECK:
             inputs += [line.check, CHECKS[line.check].version]
         if executes(line):
-            inputs += [line.kind, line.command, case.known_failures, self._bench.setting]
+            inputs += [line.kind, line.command, case.known_failures, self._command_runner.setting]
         if line.kind.asks_judge:
             inputs += [JUDGE_VERSION, case.judge, case.draw, case.notes, self._spec]
             inputs += [line.kind, line.text, line.threshold]
-            inputs += [self._bench.setting] if case.recipe.start else []
+            inputs += [self._command_runner.setting] if case.recipe.start else []
         return hashlib.sha256(repr(inputs).encode()).hexdigest()
 
     def _subject(self, line: Line) -> Subject:
@@ -217,27 +217,27 @@ class Evaluator:
             case.feature,
             line.command,
             checker_of(line).chosen(line),
-            self._bench if executes(line) else None,
+            self._command_runner if executes(line) else None,
             case.known_failures,
             case.trajectory,
         )
 
     @cached_property
     def _change(self) -> Change:
-        return Change(self.site.clone, self.case.base, self.case.head)
+        return Change(self.config.clone, self.case.base, self.case.head)
 
     @cached_property
-    def _bench(self) -> Bench:
-        return Bench(self.site, self.shelf)
+    def _command_runner(self) -> CommandRunner:
+        return CommandRunner(self.config, self.result_cache)
 
     @cached_property
-    def _judge_excuse(self) -> str:
-        return self.case.judge_scope.excuse(self._change)
+    def _judge_skip_reason(self) -> str:
+        return self.case.judge_scope.skip_reason(self._change)
 
     @cached_property
     def _spec(self) -> str:
-        commit = self.case.base if self.case.is_sample else self.site.target or self.case.base
-        spec = self.site.clone.read(commit, SPEC_FILE) or b""
+        commit = self.case.base if self.case.is_sample else self.config.target or self.case.base
+        spec = self.config.clone.read(commit, SPEC_FILE) or b""
         return clipped(decode(spec), limits.JUDGE_DIFF_CHARS // 2)
 
 

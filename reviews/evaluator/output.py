@@ -66,8 +66,8 @@ def as_text(report: Report) -> str:
         )
     if report.fix_first:
         lines.append(f"Fix first: {report.fix_first}")
-    if report.obstacle:
-        lines.append(report.obstacle)
+    if report.incomplete_reason:
+        lines.append(report.incomplete_reason)
     return printable("\n".join(lines).strip())
 
 

@@ -38,7 +38,7 @@ class Report:
         return ""
 
     @property
-    def obstacle(self) -> str:
+    def incomplete_reason(self) -> str:
         """Why the verdict is incomplete, unless it only waits for a person."""
         if not self.results:
             return "No line of the rubric could be checked."

@@ -27,7 +27,7 @@ class Checks(StrEnum):
     FAILED = "failed"
 
 
-class Standing(StrEnum):
+class PullState(StrEnum):
     OPEN = "open"
     MERGED = "merged"
     CLOSED = "closed"
@@ -40,7 +40,7 @@ class Pull:
     head: str
     # The branch that it goes into, which anybody with write access can change.
     target: str
-    standing: Standing
+    state: PullState
     merge_commit: str
     checks: Checks
     failed: tuple[str, ...]
@@ -104,7 +104,7 @@ class Forge(ABC):
     def look(self, number: int) -> Pull:
         with self._reading():
             pull = self._pull(number)
-            standing = Standing.MERGED if pull["merged"] else Standing(pull["state"])
+            state = PullState.MERGED if pull["merged"] else PullState(pull["state"])
             results = list(self._results(pull["head"]["sha"]))
             seen = {result for _, result in results}
             worst_first = (Checks.FAILED, Checks.PENDING, Checks.PASSED)
@@ -114,12 +114,12 @@ class Forge(ABC):
                 url=url if re.match("https?://", url) else f"{self.address}/{self.repository}",
                 head=pull["head"]["sha"],
                 target=pull["base"]["ref"],
-                standing=standing,
+                state=state,
                 # Before the merge, GitHub gives a trial commit here.
                 merge_commit=(pull["merge_commit_sha"] or "") if pull["merged"] else "",
                 checks=next((result for result in worst_first if result in seen), Checks.NONE),
                 failed=tuple(sorted({storable(n) for n, r in results if r is Checks.FAILED})),
-                needs_update=standing is Standing.OPEN and self._needs_update(pull),
+                needs_update=state is PullState.OPEN and self._needs_update(pull),
             )
 
     def merge(self, number: int, head: str, squash: bool, message: str) -> str:

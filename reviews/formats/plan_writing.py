@@ -24,7 +24,7 @@ class Planned:
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class DraftPlan:
     # Empty if SPEC.md is to stay as it is.
     spec: str
     features: tuple[Planned, ...]

@@ -8,14 +8,14 @@ from xml.etree.ElementTree import Element
 
 from reviews.errors import Problem
 from reviews.formats.xml import parse_xml
-from reviews.values import Ending, ReportedTest, clipped
+from reviews.values import ReportedTest, TestOutcome, clipped
 
 _MESSAGE_CHARS = 2_000
 _NOT_RUN = ("notrun", "disabled", "skipped", "ignored")
 # The schema's other outcomes, such as Timeout and Aborted, are failures.
 _TRX_ENDINGS = {
-    **dict.fromkeys(("Passed", "PassedButRunAborted", "Warning", "Completed"), Ending.PASSED),
-    **dict.fromkeys(("NotExecuted", "NotRunnable", "Inconclusive", "Pending"), Ending.SKIPPED),
+    **dict.fromkeys(("Passed", "PassedButRunAborted", "Warning", "Completed"), TestOutcome.PASSED),
+    **dict.fromkeys(("NotExecuted", "NotRunnable", "Inconclusive", "Pending"), TestOutcome.SKIPPED),
 }
 
 
@@ -63,18 +63,20 @@ def _junit_test(case: Element, suites: tuple[str, ...]) -> ReportedTest:
     return ReportedTest(group, case.get("name", ""), ending, message, seconds, case.get("file", ""))
 
 
-def _junit_ending(case: Element) -> tuple[Ending, str]:
+def _junit_ending(case: Element) -> tuple[TestOutcome, str]:
     # Node writes a failure beside `skipped` for a test that is marked as to do.
     is_to_do = case.find("skipped[@type='todo']") is not None
     for tags, ending in (
-        (() if is_to_do else ("failure", "error"), Ending.FAILED),
-        (("skipped",), Ending.SKIPPED),
-        (("flakyFailure", "flakyError"), Ending.FLAKY),
+        (() if is_to_do else ("failure", "error"), TestOutcome.FAILED),
+        (("skipped",), TestOutcome.SKIPPED),
+        (("flakyFailure", "flakyError"), TestOutcome.FLAKY),
     ):
         for child in case:
             if child.tag in tags:
                 return ending, _message(child.get("message", ""), child.text or "")
-    return Ending.SKIPPED if case.get("status", "").lower() in _NOT_RUN else Ending.PASSED, ""
+    return TestOutcome.SKIPPED if case.get(
+        "status", ""
+    ).lower() in _NOT_RUN else TestOutcome.PASSED, ""
 
 
 def _trx(root: Element) -> Iterator[ReportedTest]:
@@ -93,7 +95,7 @@ def _trx(root: Element) -> Iterator[ReportedTest]:
         yield ReportedTest(
             group,
             result.get("testName", "").removeprefix(f"{group}."),
-            _TRX_ENDINGS.get(result.get("outcome", ""), Ending.FAILED),
+            _TRX_ENDINGS.get(result.get("outcome", ""), TestOutcome.FAILED),
             _message(*error),
             _seconds(result.get("duration", "")),
         )

@@ -219,7 +219,7 @@ class SettingsForm(_RepositoryForm):
                 self.add_error(name, "Delete the dots first: they only stand for the old value.")
         if data.get("webhook_url") and not re.fullmatch(r"https?://[^/\s]\S*", data["webhook_url"]):
             self.add_error("webhook_url", "Give the whole URL, from https://.")
-        if not self.errors and data["landing"] != Project.Way.DIRECT:
+        if not self.errors and data["landing"] != Project.LandingMethod.DIRECT:
             try:
                 given = (data[name] for name in ("repository", "forge_token", "forge_address"))
                 forges.connect(data["landing"], *given)

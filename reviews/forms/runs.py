@@ -6,7 +6,7 @@ from django import forms
 
 from reviews import limits
 from reviews.formats.paths import split_globs
-from reviews.formats.plan_writing import Blueprint, Planned
+from reviews.formats.plan_writing import DraftPlan, Planned
 from reviews.formats.rubric import free_key
 from reviews.forms.base import Row, Text, rearranged, typed
 from reviews.models import Draft, Mode, Project
@@ -108,9 +108,9 @@ class PlanForm:
         self.rest = _Rest(data, initial=rest)
 
     @classmethod
-    def of(cls, draft: Draft, blueprint: Blueprint) -> "PlanForm":
-        rest = {**vars(blueprint), "budget": draft.budget, "revision": draft.revision}
-        return cls(rows=list(map(_row_of, blueprint.features)), rest=rest)
+    def of(cls, draft: Draft, draft_plan: DraftPlan) -> "PlanForm":
+        rest = {**vars(draft_plan), "budget": draft.budget, "revision": draft.revision}
+        return cls(rows=list(map(_row_of, draft_plan.features)), rest=rest)
 
     def is_valid(self) -> bool:
         return self.features.is_valid() and self.rest.is_valid()
@@ -120,11 +120,11 @@ class PlanForm:
         return PlanForm(rows=rows[:_MOST], rest=typed(self.rest))
 
     @property
-    def blueprint(self) -> Blueprint:
+    def draft_plan(self) -> DraftPlan:
         taken, features = [form.cleaned_data["ident"] for form in self.features], []
         for form in self.features:
             features.append(form.planned(taken))
             taken.append(features[-1].id)
         rest = self.rest.cleaned_data
         commands = {name: rest[name] for name in ("setup", "test", "e2e", "start")}
-        return Blueprint(rest["spec"], tuple(features), **commands)
+        return DraftPlan(rest["spec"], tuple(features), **commands)

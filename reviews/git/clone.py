@@ -212,7 +212,7 @@ class Clone:
         text = message.replace("\0", "").strip() + "\n"
         return self.git("commit-tree", tree, *flags, stdin=text.encode(), env=env).text
 
-    def nothing(self) -> str:
+    def empty_commit(self) -> str:
         """Stands in for the tip of a branch that has no commit yet."""
         return self.commit(self.git("mktree").text, [], "Start", timeless=True)
 

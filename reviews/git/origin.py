@@ -72,7 +72,7 @@ class Origin:
         tips = dict(line.split(" ") for line in refs.text.split("\n") if line)
         if not tips:
             unborn = self._git("symbolic-ref", "--short", "HEAD").text if self.path else "main"
-            return {first_branch or unborn: clone.nothing()}
+            return {first_branch or unborn: clone.empty_commit()}
         return {name: tips[name] for name in sorted(tips) if not name.endswith("/HEAD")}
 
     def tip(self, tips: dict[str, str], branch: str) -> str:
@@ -157,7 +157,7 @@ class Origin:
 
     def land(self, clone: Clone, branch: str, tip: str, commit: str) -> None:
         """Move the branch from `tip` to its descendant `commit`, only if it is still at `tip`."""
-        is_first = tip == clone.nothing()
+        is_first = tip == clone.empty_commit()
         if not (is_first or clone.is_ancestor(tip, commit)):
             raise GitError(f"{commit[:10]} does not follow from the tip of {branch}.")
         ref = f"refs/heads/{branch}"

@@ -14,12 +14,12 @@ from reviews.models.decisions import (
 from reviews.models.diffs import Diff, Reviewed, Viewed
 from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
 from reviews.models.features import Decision, Feature, Remedy, Round, State
-from reviews.models.install import Disk, Fact, Worker
+from reviews.models.install import Disk, SharedValue, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step
 from reviews.models.projects import Mode, Project, Rubric
 from reviews.models.runs import Contract, Draft, Run
 from reviews.models.store import Blob
-from reviews.models.team import Event, Guess, Invitation, Member, Role, Token
+from reviews.models.team import Event, Invitation, LoginAttempt, Member, Role, Token
 
 __all__ = [
     "Advice",
@@ -36,15 +36,14 @@ __all__ = [
     "Entry",
     "Evaluation",
     "Event",
-    "Fact",
     "Feature",
     "Flag",
     "FlagPlace",
-    "Guess",
     "Invitation",
     "Job",
     "LineFinding",
     "LineResult",
+    "LoginAttempt",
     "Member",
     "Mode",
     "Outcome",
@@ -58,6 +57,7 @@ __all__ = [
     "Rubric",
     "Run",
     "Sample",
+    "SharedValue",
     "State",
     "Step",
     "StoredRun",

@@ -4,14 +4,14 @@ from django.db import models
 from django.urls import reverse
 
 from reviews.evaluator.agreement import Agreement
-from reviews.models.decisions import Statement
+from reviews.models.decisions import Authored
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Round
 from reviews.models.jobs import Job
 from reviews.models.projects import Project, Rubric
 
 
-class Sample(Statement):
+class Sample(Authored):
     """A change whose right verdict a person has stated."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="samples")
@@ -35,7 +35,7 @@ class Sample(Statement):
         return reverse("sample", args=[self.project.name, self.pk])
 
 
-class Calibration(Statement):
+class Calibration(Authored):
     project = models.ForeignKey(Project, models.CASCADE, related_name="calibrations")
     rubric = models.ForeignKey(Rubric, models.CASCADE, related_name="calibrations")
     judge_model = models.CharField(max_length=200)

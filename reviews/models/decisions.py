@@ -10,7 +10,7 @@ from reviews.models.projects import Project
 from reviews.values import Side
 
 
-class Statement(models.Model):
+class Authored(models.Model):
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -42,7 +42,7 @@ class Place(models.Model):
         return f"{self.path}:{lines[0]}" + (f"-{lines[-1]}" if len(lines) > 1 else "")
 
 
-class Flag(Statement, Place):
+class Flag(Authored, Place):
     round = models.ForeignKey(Round, models.CASCADE, related_name="flags")
     # Counted within the feature. Builders answer a flag by this.
     number = models.PositiveIntegerField()
@@ -74,7 +74,7 @@ class FlagPlace(Place):
         constraints = [models.UniqueConstraint("round", "flag", name="one_place_a_round")]
 
 
-class Advice(Statement):
+class Advice(Authored):
     """Said to the generator, and part of each of its later tasks for the feature."""
 
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="advice")
@@ -83,7 +83,7 @@ class Advice(Statement):
     text = models.TextField()
 
 
-class Waiver(Statement):
+class Waiver(Authored):
     """Holds in every round of the feature that has the same finding."""
 
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="waivers")
@@ -91,7 +91,7 @@ class Waiver(Statement):
     fingerprint = models.CharField(max_length=64)
     reason = models.TextField()
 
-    class Meta(Statement.Meta):
+    class Meta(Authored.Meta):
         constraints = [
             models.UniqueConstraint(
                 "feature", "line_key", "fingerprint", name="one_waiver_a_finding"
@@ -99,7 +99,7 @@ class Waiver(Statement):
         ]
 
 
-class Answer(Statement):
+class Answer(Authored):
     """A person's result for a line that is theirs to check. The newest one counts."""
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="answers")
@@ -131,7 +131,7 @@ class PullRequest(models.Model):
         return self.url or self.branch
 
 
-class Landing(Statement):
+class Landing(Authored):
     """A decision that moves the target branch."""
 
     # Each is stored before the branch moves, so that a retry can see whether it landed. A worker
@@ -141,7 +141,7 @@ class Landing(Statement):
     # The one that landed.
     commit = models.CharField(max_length=64, blank=True)
 
-    class Meta(Statement.Meta):
+    class Meta(Authored.Meta):
         abstract = True
 
 

@@ -7,7 +7,7 @@ from reviews.evaluator.case import Case
 from reviews.evaluator.report import Report
 from reviews.models.features import Round
 from reviews.models.projects import Project, Rubric
-from reviews.models.store import Blob, thaw
+from reviews.models.store import Blob, from_json
 from reviews.values import Finding, Line, ReportedTest, Result, Side, Status
 
 
@@ -32,14 +32,14 @@ class Evaluation(models.Model):
     purpose = models.CharField(max_length=10, choices=Purpose)
     frozen_case = models.JSONField()
     # Run every line, even where an earlier result would do.
-    afresh = models.BooleanField(default=False)
+    rerun_all = models.BooleanField(default=False)
     # Which lines get a result and which do not, once a worker has looked.
     line_keys = models.JSONField(default=list)
     not_checked = models.JSONField(default=list)
     # Empty until it has finished.
     verdict = models.CharField(max_length=10, blank=True)
     # It leaves nothing for the generator or the harness to do: the rest is up to a person.
-    only_waits = models.BooleanField(default=False)
+    awaits_person_only = models.BooleanField(default=False)
     fix_first = models.TextField(blank=True)
     score = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -47,7 +47,7 @@ class Evaluation(models.Model):
 
     @cached_property
     def case(self) -> Case:
-        return thaw(Case, self.frozen_case)
+        return from_json(Case, self.frozen_case)
 
     @property
     def lines(self) -> list[Line]:
@@ -85,7 +85,7 @@ class LineResult(models.Model):
 
     def tests(self) -> tuple[ReportedTest, ...]:
         stored = json.loads(Blob.read(self.tests_key)) if self.tests_key else []
-        return thaw(tuple[ReportedTest, ...], stored)
+        return from_json(tuple[ReportedTest, ...], stored)
 
     def value(self) -> Result:
         """Without its tests, which are bulky and which only their own page reads."""

@@ -108,7 +108,7 @@ class Feature(models.Model):
         return self.rounds.count() + 1
 
     @property
-    def is_a_person_s(self) -> bool:
+    def is_human_owned(self) -> bool:
         return self.owner.lower() not in AGENT_OWNERS
 
     @property

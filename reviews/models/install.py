@@ -9,7 +9,7 @@ from reviews import limits
 from reviews.agents import providers
 
 
-class Fact(models.Model):
+class SharedValue(models.Model):
     """Something that every process has to agree on."""
 
     name = models.CharField(max_length=50, primary_key=True)
@@ -40,7 +40,9 @@ class Worker(models.Model):
     @classmethod
     def can_ask(cls, model: str) -> bool:
         """This process counts too: a command does its own work when no worker is up."""
-        return not providers.obstacle(model, [*providers.available(), *cls.providers_alive()])
+        return not providers.unavailable_reason(
+            model, [*providers.available(), *cls.providers_alive()]
+        )
 
 
 class Disk(models.Model):

@@ -71,7 +71,7 @@ class Job(models.Model):
     # When the lease runs out or, while it is queued or waits, when its message is next sent.
     due_at = models.DateTimeField(default=timezone.now)
     claims = models.PositiveIntegerField(default=0)
-    nudges = models.PositiveIntegerField(default=0)
+    messages_sent = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
     started_at = models.DateTimeField(null=True)
     seconds = models.FloatField(default=0)
@@ -112,7 +112,7 @@ class Entry(models.Model):
     """One step of a job's transcript."""
 
     job = models.ForeignKey(Job, models.CASCADE, related_name="entries")
-    voice = models.CharField(max_length=10)
+    speaker = models.CharField(max_length=10)
     title = models.TextField(blank=True)
     text = models.TextField(blank=True)
 

@@ -13,7 +13,7 @@ from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL, PLANNER_MODEL
 from reviews.forges.base import Forge
 from reviews.formats.toolchains import Proposal
 from reviews.git.origin import Origin
-from reviews.models.store import thaw
+from reviews.models.store import from_json
 from reviews.sandbox.backends import Sandbox
 from reviews.values import Line, RubricText
 from reviews.workspace.recipe import Recipe
@@ -42,7 +42,7 @@ class Project(models.Model):
         MERGE = "merge", "Merge commit"
         SQUASH = "squash", "Squash"
 
-    class Way(models.TextChoices):
+    class LandingMethod(models.TextChoices):
         DIRECT = "direct", "Directly"
         GITHUB = "github", "By pull request on GitHub"
         GITEA = "gitea", "By pull request on Gitea"
@@ -55,7 +55,7 @@ class Project(models.Model):
     machine = models.CharField(max_length=200, blank=True)
     branch = models.CharField(max_length=255, blank=True)
     merge_method = models.CharField(max_length=10, choices=MergeMethod, default=MergeMethod.MERGE)
-    landing = models.CharField(max_length=10, choices=Way, default=Way.DIRECT)
+    landing = models.CharField(max_length=10, choices=LandingMethod, default=LandingMethod.DIRECT)
     forge_token = models.TextField(blank=True)
     forge_address = models.CharField(max_length=1000, blank=True)
     # Globs. A branch that matches is submitted whenever it moves.
@@ -149,7 +149,7 @@ class Project(models.Model):
     @property
     def forge(self) -> Forge | None:
         """The host on which it lands by pull request, if it does."""
-        if self.landing == Project.Way.DIRECT:
+        if self.landing == Project.LandingMethod.DIRECT:
             return None
         return forges.connect(self.landing, self.repository, self.forge_token, self.forge_address)
 
@@ -241,7 +241,7 @@ class Rubric(models.Model):
 
     @cached_property
     def lines(self) -> tuple[Line, ...]:
-        return thaw(tuple[Line, ...], self.frozen_lines)
+        return from_json(tuple[Line, ...], self.frozen_lines)
 
     @property
     def text(self) -> RubricText:

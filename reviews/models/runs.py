@@ -6,13 +6,13 @@ from functools import cached_property
 from django.db import models
 from django.urls import reverse
 
-from reviews.formats.plan_writing import Blueprint
+from reviews.formats.plan_writing import DraftPlan
 from reviews.models.decisions import Landing
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Feature, State
 from reviews.models.jobs import Job
 from reviews.models.projects import Mode, Project
-from reviews.models.store import thaw
+from reviews.models.store import from_json
 from reviews.values import Terms, fingerprint
 
 
@@ -29,7 +29,7 @@ class Run(models.Model):
     reason = models.TextField(blank=True)
     budget = models.DecimalField(max_digits=10, decimal_places=2, null=True)
     # It is paused for want of money, and goes on when there may be more.
-    lacks_money_since = models.DateTimeField(null=True)
+    out_of_budget_since = models.DateTimeField(null=True)
     # Only a replay has these, in place of the project's.
     generator_model = models.CharField(max_length=200, blank=True)
     mode = models.CharField(max_length=10, choices=Mode, blank=True)
@@ -76,7 +76,7 @@ class Draft(Landing):
     budget = models.DecimalField(max_digits=10, decimal_places=2, null=True)
     # The feature whose place its features take.
     splits = models.ForeignKey(Feature, models.SET_NULL, null=True, related_name="+")
-    frozen_blueprint = models.JSONField(null=True)
+    frozen_plan = models.JSONField(null=True)
     # Counts its changes, so that an edit or an approval names what it saw.
     revision = models.PositiveIntegerField(default=0)
     # The planner at work, or the landing.
@@ -87,8 +87,8 @@ class Draft(Landing):
         return reverse("draft", args=[self.project.name, self.pk])
 
     @cached_property
-    def blueprint(self) -> Blueprint | None:
-        return thaw(Blueprint, self.frozen_blueprint) if self.frozen_blueprint else None
+    def plan(self) -> DraftPlan | None:
+        return from_json(DraftPlan, self.frozen_plan) if self.frozen_plan else None
 
 
 class Contract(models.Model):
@@ -115,4 +115,4 @@ class Contract(models.Model):
 
     @cached_property
     def terms(self) -> Terms:
-        return thaw(Terms, self.frozen_terms)
+        return from_json(Terms, self.frozen_terms)

@@ -43,7 +43,7 @@ class Blob(models.Model):
         return {key: zlib.decompress(packed) for key, packed in rows}
 
 
-def thaw(kind: type[Value], data: object) -> Value:
+def from_json(kind: type[Value], data: object) -> Value:
     """The dataclass that `dataclasses.asdict` made this JSON from."""
     value: Value = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
     return value

@@ -15,7 +15,7 @@ from django.db import connection
 from django.db.models import Model
 
 # They say how things stand on a running install, and would be false anywhere else.
-_PASSING = ("worker", "disk", "guess")
+_PASSING = ("worker", "disk", "guess", "loginattempt")
 _ROWS_AT_ONCE = 200
 
 

@@ -5,7 +5,7 @@ import hashlib
 from django.conf import settings
 from django.db import models
 
-from reviews.models.decisions import Statement
+from reviews.models.decisions import Authored
 from reviews.models.features import Feature
 from reviews.models.projects import Project
 
@@ -30,14 +30,14 @@ class Member(models.Model):
         constraints = [models.UniqueConstraint("project", "user", name="one_role_a_project")]
 
 
-class Ticket(Statement):
+class HashedSecret(Authored):
     """A secret that is shown once. Only its hash is kept."""
 
     digest = models.CharField(max_length=64, unique=True)
     # Who or what it is for.
     label = models.CharField(max_length=100, blank=True)
 
-    class Meta(Statement.Meta):
+    class Meta(Authored.Meta):
         abstract = True
 
     @staticmethod
@@ -45,13 +45,13 @@ class Ticket(Statement):
         return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-class Invitation(Ticket):
+class Invitation(HashedSecret):
     project = models.ForeignKey(Project, models.CASCADE, related_name="invitations")
     role = models.CharField(max_length=10, choices=Role)
     expires_at = models.DateTimeField()
 
 
-class Token(Ticket):
+class Token(HashedSecret):
     """With it a program acts in its author's name."""
 
     class Scope(models.TextChoices):
@@ -66,7 +66,7 @@ class Token(Ticket):
     used_at = models.DateTimeField(null=True)
 
 
-class Guess(models.Model):
+class LoginAttempt(models.Model):
     """A try at a password that has not proved right."""
 
     username = models.CharField(max_length=150, db_index=True)

@@ -31,6 +31,6 @@ def choose(wanted: Sandbox = Sandbox.AUTO, domains: Sequence[str] = ()) -> Sandb
     return wanted
 
 
-def obstacles() -> dict[str, str]:
+def unavailable_reasons() -> dict[str, str]:
     """For each back end, why it cannot work on this machine, or nothing if it can."""
-    return {name.value: backend.obstacle() for name, backend in BACKENDS.items()}
+    return {name.value: backend.unavailable_reason() for name, backend in BACKENDS.items()}

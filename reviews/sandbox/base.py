@@ -56,7 +56,7 @@ class Launch:
 
 
 class Backend(Protocol):
-    def obstacle(self) -> str:
+    def unavailable_reason(self) -> str:
         """Why it does not work on this machine, or nothing if it does."""
 
     def seen(self, folders: Folders) -> Folders:
@@ -71,7 +71,7 @@ class Backend(Protocol):
 class NoSandbox:
     """An admin's choice: commands get a clean environment, but reach all that the worker can."""
 
-    def obstacle(self) -> str:
+    def unavailable_reason(self) -> str:
         return ""
 
     def seen(self, folders: Folders) -> Folders:

@@ -24,7 +24,7 @@ _ISOLATION = (
 
 
 class Bubblewrap:
-    def obstacle(self) -> str:
+    def unavailable_reason(self) -> str:
         return _probe()
 
     def seen(self, folders: Folders) -> Folders:

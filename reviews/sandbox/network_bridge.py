@@ -33,7 +33,7 @@ _ANSWER_SECONDS = 5
 _LOOPBACK = {socket.AF_INET: (b"4", "127.0.0.1"), socket.AF_INET6: (b"6", "::1")}
 
 
-class Door(ExitStack):
+class NetworkBridge(ExitStack):
     """For one command, which waits until `go_on` is called."""
 
     def __init__(self) -> None:

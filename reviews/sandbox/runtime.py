@@ -42,7 +42,7 @@ _MACOS_SYSTEM = """
 
 
 class Runtime:
-    def obstacle(self) -> str:
+    def unavailable_reason(self) -> str:
         return _probe()
 
     def seen(self, folders: Folders) -> Folders:

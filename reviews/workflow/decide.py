@@ -29,7 +29,7 @@ from reviews.values import Kind, Verdict, plural
 from reviews.workflow.features import runs, sync
 from reviews.workflow.merging import revert
 from reviews.workflow.people import accounts, history
-from reviews.workflow.people.history import said
+from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import evaluate, flags, viewed
 from reviews.workflow.state import scheduler, transitions
 from reviews.workflow.state.transitions import UP_FOR_DECISION
@@ -45,7 +45,7 @@ def request_changes(feature: Feature, number: int, by: User, message: str) -> Fe
     elif not Flag.open_on(feature).exists() and round.verdict != Verdict.FAIL:
         raise Problem("Say what should change, or flag it in the diff.")
     transitions.lapse_approval(feature, round)
-    history.note(feature, by, f"requested changes to round {number}")
+    history.record(feature, by, f"requested changes to round {number}")
     viewed.note_reviewed(round, by)
     viewed.note_decision(round, Decision.SENT_BACK)
     if round.is_submitted:
@@ -61,8 +61,8 @@ def advise(feature: Feature, by: User, text: str) -> None:
     """Have the generator go on, with an answer to whatever stopped it, or a note while it works."""
     feature = transitions.locked(feature.pk)
     if text.strip():
-        feature.advice.create(author=by, about=feature.reason, text=said(text))
-        history.note(feature, by, "told the generator", text)
+        feature.advice.create(author=by, about=feature.reason, text=clean_text(text))
+        history.record(feature, by, "told the generator", text)
     runs.build(feature, by)
 
 
@@ -82,9 +82,11 @@ def waive(
         raise Problem("Only a finding of a built-in check or of the judge can be waived.")
     for key, fingerprint in sorted(found):
         feature.waivers.get_or_create(
-            line_key=key, fingerprint=fingerprint, defaults={"author": by, "reason": said(reason)}
+            line_key=key,
+            fingerprint=fingerprint,
+            defaults={"author": by, "reason": clean_text(reason)},
         )
-    history.note(feature, by, f"waived {plural(len(found), 'finding')} of round {number}", reason)
+    history.record(feature, by, f"waived {plural(len(found), 'finding')} of round {number}", reason)
     evaluate.reconsider(feature)
 
 
@@ -100,7 +102,7 @@ def record_known_failures(feature: Feature, number: int, by: User) -> None:
     project.known_failures = "\n".join(dict.fromkeys([*items(project.known_failures), *failing]))
     project.save(update_fields=["known_failures"])
     feature.project = project
-    history.note(feature, by, f"recorded {plural(len(failing), 'known failure')} for the project")
+    history.record(feature, by, f"recorded {plural(len(failing), 'known failure')} for the project")
     evaluate.request(feature)
 
 
@@ -112,7 +114,9 @@ def answer(feature: Feature, number: int, by: User, key: str, holds: bool) -> No
         raise Problem("That line is not one for a person to check.")
     assert feature.current
     feature.current.answers.create(author=by, line_key=key, line_text=line.text, holds=holds)
-    history.note(feature, by, f"found that this {'holds' if holds else 'does not hold'}", line.text)
+    history.record(
+        feature, by, f"found that this {'holds' if holds else 'does not hold'}", line.text
+    )
     evaluate.reconsider(feature)
 
 
@@ -123,12 +127,12 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
     round = transitions.current_round(feature, number)
     if feature.is_landing or feature.state == State.MERGED:
         return feature
-    if obstacle := why_not_merge(feature, round):
-        raise Problem(obstacle)
+    if unavailable_reason := why_not_merge(feature, round):
+        raise Problem(unavailable_reason)
     assert round.evaluation
     approval = round.approvals.filter(evaluation=round.evaluation, undone_at=None).last()
     if approval:
-        history.note(feature, by, "had the merge tried again")
+        history.record(feature, by, "had the merge tried again")
     else:
         passed = round.verdict == Verdict.PASS
         if not passed and not anyway.strip():
@@ -140,10 +144,10 @@ def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Featur
             round=round,
             evaluation=round.evaluation,
             author=by,
-            anyway="" if passed else said(anyway),
+            anyway="" if passed else clean_text(anyway),
         )
         how = " without a pass" * bool(approval.anyway) + _despite_flags(feature)
-        history.note(feature, by, f"approved round {number}{how}", approval.anyway)
+        history.record(feature, by, f"approved round {number}{how}", approval.anyway)
     transitions.move(feature, State.APPROVED)
     scheduler.advance(feature.project)
     return transitions.locked(feature.pk)
@@ -171,7 +175,9 @@ def approve_if_it_passes(feature: Feature, number: int, by: User) -> None:
     elif not round.approvals.filter(evaluation=round.evaluation).exists():
         assert round.evaluation
         round.approvals.create(evaluation=round.evaluation, author=by)
-        history.note(feature, by, f"approved round {number}{_despite_flags(feature)}, if it passes")
+        history.record(
+            feature, by, f"approved round {number}{_despite_flags(feature)}, if it passes"
+        )
 
 
 def _despite_flags(feature: Feature) -> str:
@@ -186,7 +192,7 @@ def withdraw_approval(feature: Feature, number: int, by: User) -> None:
     if pending := Revert.pending_on(feature):
         revert.call_off(feature, pending, by)
     elif transitions.lapse_approval(feature, round):
-        history.note(feature, by, f"withdrew the approval of round {number}")
+        history.record(feature, by, f"withdrew the approval of round {number}")
     elif feature.state in (State.MERGING, State.MERGED):
         raise Problem(f"It is too late: {feature} is {feature.state}. You can revert it.")
     else:
@@ -215,7 +221,7 @@ def go_on_from(feature: Feature, number: int, by: User) -> None:
     feature = transitions.locked(feature.pk)
     transitions.require(feature, *UP_FOR_DECISION, State.EVALUATING)
     round = feature.current = feature.rounds.get(number=number)
-    history.note(feature, by, f"chose to go on from round {number}")
+    history.record(feature, by, f"chose to go on from round {number}")
     if round.evaluation and round.verdict and not evaluate.is_stale(feature, round.evaluation):
         who = by.get_full_name() or by.username
         transitions.move(feature, State.IN_REVIEW, f"{who} chose to go on from round {number}.")

@@ -26,7 +26,7 @@ def install() -> Project:
         runner.run_here(Step.FETCH, project)
     if project.generator_command in ("", demo.GENERATOR_COMMAND):
         project.generator_command = (
-            demo.GENERATOR_COMMAND if providers.obstacle(project.generator_model) else ""
+            demo.GENERATOR_COMMAND if providers.unavailable_reason(project.generator_model) else ""
         )
         projects.change(project, ["generator_command"])
     # Here and now: while a branch only waited in the queue, a run could start building its feature.

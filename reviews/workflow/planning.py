@@ -14,7 +14,7 @@ from reviews.agents.prompts import describe
 from reviews.agents.session import Session
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE, SPEC_FILE
-from reviews.formats.plan_writing import Blueprint, with_features
+from reviews.formats.plan_writing import DraftPlan, with_features
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Charge, Draft, Feature, Project, State, Step
@@ -24,9 +24,9 @@ from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.merging import landing
 from reviews.workflow.people import history, team, webhooks
-from reviews.workflow.people.history import said
+from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import feedback
-from reviews.workflow.rounds.budget import Ledger
+from reviews.workflow.rounds.budget import DatabaseMeter
 from reviews.workflow.state import transitions
 from reviews.workflow.state.stack import has_dependencies
 
@@ -37,8 +37,8 @@ _COMMANDS = ("setup", "test", "e2e", "start")
 def request(
     project: Project, by: User, goal: str, stack: str = "", budget: Decimal | None = None
 ) -> Draft:
-    draft = project.drafts.create(author=by, goal=said(goal), stack=stack, budget=budget)
-    return _hand_to(draft, Step.PLAN)
+    draft = project.drafts.create(author=by, goal=clean_text(goal), stack=stack, budget=budget)
+    return _start_job(draft, Step.PLAN)
 
 
 @transaction.atomic
@@ -50,36 +50,36 @@ def request_split(feature: Feature, by: User) -> Draft:
     parts = (describe(feature.text), f"It may touch {files}.", "How its rounds went:")
     goal = "\n\n".join([*parts, log + feature.reason])
     draft = feature.project.drafts.create(author=by, goal=goal.strip(), splits=feature)
-    return _hand_to(draft, Step.PLAN)
+    return _start_job(draft, Step.PLAN)
 
 
 @transaction.atomic
-def edit(draft: Draft, revision: int, blueprint: Blueprint, budget: Decimal | None) -> Draft:
+def edit(draft: Draft, revision: int, draft_plan: DraftPlan, budget: Decimal | None) -> Draft:
     draft = _at_rest(draft, revision)
-    if faults := list(_faults(draft, blueprint)):
+    if faults := list(_faults(draft, draft_plan)):
         raise Problem(" ".join(faults))
     draft.budget = budget
-    return _store(draft, blueprint)
+    return _store(draft, draft_plan)
 
 
 @transaction.atomic
 def revise(draft: Draft, revision: int, request: str) -> Draft:
     """With no plan yet, this tries again."""
     draft = _at_rest(draft, revision)
-    return _hand_to(draft, Step.PLAN, request=said(request) if draft.blueprint else "")
+    return _start_job(draft, Step.PLAN, request=clean_text(request) if draft.plan else "")
 
 
 @transaction.atomic
 def approve(draft: Draft, revision: int, by: User) -> Draft:
     draft = _at_rest(draft, revision)
-    if draft.blueprint is None:
+    if draft.plan is None:
         raise Problem("There is no plan to approve yet.")
     recipe = draft.project.recipe
-    changed = [n for n in _COMMANDS if getattr(draft.blueprint, n) != getattr(recipe, n)]
+    changed = [n for n in _COMMANDS if getattr(draft.plan, n) != getattr(recipe, n)]
     if changed:
         team.require_admin(draft.project, by, "approve a plan that changes the project's commands")
-    history.note(draft.splits or draft.project, by, f"approved plan {draft.pk}")
-    return _hand_to(draft, Step.ADOPT, user_id=by.pk, changed=changed)
+    history.record(draft.splits or draft.project, by, f"approved plan {draft.pk}")
+    return _start_job(draft, Step.ADOPT, user_id=by.pk, changed=changed)
 
 
 def _at_rest(draft: Draft, revision: int) -> Draft:
@@ -93,17 +93,17 @@ def _at_rest(draft: Draft, revision: int) -> Draft:
     return draft
 
 
-def _hand_to(draft: Draft, step: Step, **arguments: object) -> Draft:
+def _start_job(draft: Draft, step: Step, **arguments: object) -> Draft:
     draft.job = queue.enqueue(step, draft.project, None, None, draft_id=draft.pk, **arguments)
     draft.save(update_fields=["job"])
     return draft
 
 
-def _store(draft: Draft, blueprint: Blueprint) -> Draft:
-    if blueprint != draft.blueprint:  # What was sent to land was another plan.
+def _store(draft: Draft, draft_plan: DraftPlan) -> Draft:
+    if draft_plan != draft.plan:  # What was sent to land was another plan.
         draft.pull, draft.tries = None, []
-    draft.frozen_blueprint, draft.revision = asdict(blueprint), draft.revision + 1
-    draft.save(update_fields=["frozen_blueprint", "revision", "budget", "pull", "tries"])
+    draft.frozen_plan, draft.revision = asdict(draft_plan), draft.revision + 1
+    draft.save(update_fields=["frozen_plan", "revision", "budget", "pull", "tries"])
     return Draft.objects.get(pk=draft.pk)
 
 
@@ -112,10 +112,10 @@ def _known(draft: Draft) -> dict[str, str]:
     return {each.ident: f"{each.state}: {each.text.headline}" for each in features}
 
 
-def _faults(draft: Draft, blueprint: Blueprint) -> Iterator[str]:
-    yield from blueprint.faults(_known(draft))
+def _faults(draft: Draft, draft_plan: DraftPlan) -> Iterator[str]:
+    yield from draft_plan.faults(_known(draft))
     gone = draft.project.features.filter(Q(state=State.CLOSED) | Q(pk=draft.splits_id or 0))
-    needed = {ident for feature in blueprint.features for ident in feature.dependencies}
+    needed = {ident for feature in draft_plan.features for ident in feature.dependencies}
     for ident in gone.filter(ident__in=needed).values_list("ident", flat=True):
         yield f"Nothing can depend on “{ident}”, which will not be built."
     if draft.splits and (draft.splits.is_landing or draft.splits.state == State.MERGED):
@@ -126,33 +126,33 @@ def plan(lease: Lease, draft_id: int, request: str = "") -> None:
     from reviews.agents import planner  # Brings in pydantic.
 
     project, draft, recorder = lease.job.project, Draft.objects.get(pk=draft_id), Recorder(lease)
-    meter = Ledger(lease, Charge.Role.PLANNER, None, Decimal(limits.PLANNER_DOLLARS))
+    meter = DatabaseMeter(lease, Charge.Role.PLANNER, None, Decimal(limits.PLANNER_DOLLARS))
     session = Session(
         project.planner_model, meter, limits.JUDGE_TURNS, limits.PLANNER_SECONDS, recorder,
         recorder.checkpoint, context_tokens=project.context_tokens,
     )  # fmt: skip
     each = estimate.of_a_feature(project).dollars
     affordable = int(draft.budget / each) if draft.budget is not None and each else None
-    wish = planner.Wish(
-        draft.goal, draft.stack, affordable, bool(draft.splits), draft.blueprint, request
+    plan_request = planner.PlanRequest(
+        draft.goal, draft.stack, affordable, bool(draft.splits), draft.plan, request
     )
     with clones.open_clone(project) as clone:
-        sync.catch_up(lease, clone)
-        survey = planner.Survey(Change(clone, project.tip, project.tip), _known(draft))
-        blueprint = planner.plan(session, survey, wish, project.recipe)
+        sync.sync_project(lease, clone)
+        context = planner.PlannerContext(Change(clone, project.tip, project.tip), _known(draft))
+        draft_plan = planner.plan(session, context, plan_request, project.recipe)
     recorder.flush()
     with lease.finish():
-        webhooks.about_draft(_store(draft, _completed(draft, blueprint)))
+        webhooks.about_draft(_store(draft, _completed(draft, draft_plan)))
 
 
 def give_up(lease: Lease, reason: str) -> None:
-    if not lease.is_unwanted():
+    if not lease.is_stop_requested():
         webhooks.about_draft(Draft.objects.get(pk=lease.job.arguments["draft_id"]), reason)
 
 
-def _completed(draft: Draft, blueprint: Blueprint) -> Blueprint:
+def _completed(draft: Draft, draft_plan: DraftPlan) -> DraftPlan:
     """With what is not the planner's to say, or that it left as it was."""
-    before = draft.blueprint
+    before = draft.plan
     owners = {feature.id: feature.owner for feature in before.features} if before else {}
     inherited = tuple(draft.splits.dependencies) if draft.splits else ()
     # In a list that has none, the order says it all, and one would undo that for every feature.
@@ -165,46 +165,48 @@ def _completed(draft: Draft, blueprint: Blueprint) -> Blueprint:
             owner=owners.get(f.id, ""),
             dependencies=() if is_by_order else tuple(dict.fromkeys(inherited + f.dependencies)),
         )
-        for f in blueprint.features
+        for f in draft_plan.features
     )
     commands = {
-        name: getattr(blueprint, name) or getattr(before or draft.project.recipe, name)
+        name: getattr(draft_plan, name) or getattr(before or draft.project.recipe, name)
         for name in _COMMANDS
     }
-    return Blueprint(blueprint.spec or (before.spec if before else ""), tuple(features), **commands)
+    return DraftPlan(
+        draft_plan.spec or (before.spec if before else ""), tuple(features), **commands
+    )
 
 
 def adopt(lease: Lease, draft_id: int, user_id: int, changed: list[str]) -> None:
     project, draft = lease.job.project, Draft.objects.get(pk=draft_id)
-    blueprint, by = draft.blueprint, User.objects.get(pk=user_id)
-    assert blueprint
+    draft_plan, by = draft.plan, User.objects.get(pk=user_id)
+    assert draft_plan
     with clones.open_clone(project) as clone:
         landing.land(lease, clone, draft, lambda: _commit(clone, project, draft, by))
-        sync.catch_up(lease, clone)
+        sync.sync_project(lease, clone)
     with lease.finish():
-        commands = {f"{name}_command": getattr(blueprint, name) for name in changed}
+        commands = {f"{name}_command": getattr(draft_plan, name) for name in changed}
         Project.objects.filter(pk=project.pk).update(**commands)
         old = draft.splits and transitions.locked(draft.splits.pk)
         if old and not old.is_landing and old.state != State.MERGED:
             transitions.move(old, State.CLOSED, "It was split into smaller features.")
-        idents = Q(ident__in=[feature.id for feature in blueprint.features])
+        idents = Q(ident__in=[feature.id for feature in draft_plan.features])
         draft.run = runs.build_all(project, by, draft.budget, idents, old.run if old else None)
         draft.save(update_fields=["run"])
 
 
 def _commit(clone: Clone, project: Project, draft: Draft, by: User) -> str:
-    blueprint, reading = draft.blueprint, plan_file.read(clone, project.tip)
-    assert blueprint
+    draft_plan, reading = draft.plan, plan_file.read(clone, project.tip)
+    assert draft_plan
     if reading.note:
         raise Problem(f"The plan cannot be added to {PLAN_FILE}. {reading.note}")
-    if faults := list(_faults(draft, blueprint)):
+    if faults := list(_faults(draft, draft_plan)):
         raise Problem(" ".join(faults))
     old = draft.splits
     entry = plan_file.entry_of(reading.plan, old) if reading.plan and old else None
-    listing = with_features(reading.plan, blueprint.features, entry, old.ident if old else "")
+    listing = with_features(reading.plan, draft_plan.features, entry, old.ident if old else "")
     tree = clone.with_file(clone.tree(project.tip), PLAN_FILE, listing)
-    if blueprint.spec:
-        tree = clone.with_file(tree, SPEC_FILE, f"{blueprint.spec}\n".encode())
+    if draft_plan.spec:
+        tree = clone.with_file(tree, SPEC_FILE, f"{draft_plan.spec}\n".encode())
     subject = f"Split {old}" if old else f"Plan: {shorten(draft.goal, 70, placeholder='…')}"
-    parents, person = [project.tip] * (project.tip != clone.nothing()), landing.person(by)
+    parents, person = [project.tip] * (project.tip != clone.empty_commit()), landing.person(by)
     return clone.commit(tree, parents, subject, person, person)

@@ -18,11 +18,11 @@ def reconcile() -> None:
     idle = due.filter(status__in=[Job.Status.RUNNING, Job.Status.WAITING])
     if idle.exists():
         with transaction.atomic():
-            idle.update(status=Job.Status.QUEUED, lease=None, nudges=0)
+            idle.update(status=Job.Status.QUEUED, lease=None, messages_sent=0)
     # Each machine reminds itself of its own, so they get there even if its broker is not ours.
     ours = due.filter(status=Job.Status.QUEUED, project__in=Project.objects.workable_here())
     for job in ours.select_related("project"):
-        queue.nudge_again(job)
+        queue.send_message_again(job)
 
 
 def watch_targets() -> None:

@@ -103,7 +103,7 @@ def _run(lease: Lease) -> str:
     if job.lock and (
         waiting := Job.objects.filter(lock=job.lock, status=Job.Status.QUEUED).first()
     ):
-        queue.nudge(waiting)
+        queue.send_message(waiting)
     return interruption
 
 
@@ -149,10 +149,10 @@ def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
     require_room()
     job = lease.job
     with lease.finish(reason, Job.Status.FAILED):
-        if feature := transitions.driven_by(job):
+        if feature := transitions.feature_of(job):
             transitions.give_up(feature, Step(job.step), reason, remedy)
             # A fault with no remedy of its own would befall the run's other features too.
-            if remedy is None and job.step == Step.BUILD and not lease.is_unwanted():
+            if remedy is None and job.step == Step.BUILD and not lease.is_stop_requested():
                 scheduler.pause(feature.run, f"{feature}: {reason}")
             scheduler.advance(feature.project)
         elif give_up := _GIVING_UP.get(job.step):

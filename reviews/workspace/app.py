@@ -11,10 +11,10 @@ from threading import Event
 
 from reviews import limits
 from reviews.errors import Interrupted, Problem
-from reviews.sandbox.network_bridge import Door, free_port
+from reviews.sandbox.network_bridge import NetworkBridge, free_port
 from reviews.sandbox.process import Outcome
 from reviews.workspace.opening import open_workspace, setup_fault
-from reviews.workspace.workspace import Site, Workspace
+from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
 _LONGEST_SECONDS = 24 * 60 * 60
 
@@ -36,7 +36,7 @@ class Reply:
 class Server:
     """A command in the background that speaks HTTP, and can be reached only through its door."""
 
-    door: Door
+    bridge: NetworkBridge
     port: int
     _outcome: Future[Outcome]
     _output: list[str] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Server:
     def connect(self) -> socket.socket:
         if self.has_ended:
             raise ConnectionRefusedError("The app has ended.")
-        return self.door.connect(self.port)
+        return self.bridge.connect(self.port)
 
     def ask(
         self,
@@ -86,10 +86,10 @@ def serving(
     workspace: Workspace,
     command: str,
     port: int,
-    open_ports: Callable[[Door], None] = lambda door: None,
+    open_ports: Callable[[NetworkBridge], None] = lambda bridge: None,
 ) -> Iterator[Server]:
     """Once it answers."""
-    site, closed, output = workspace.site, Event(), list[str]()
+    config, closed, output = workspace.config, Event(), list[str]()
 
     def checkpoint() -> None:
         if closed.is_set():
@@ -98,24 +98,24 @@ def serving(
     def wait_until(is_so: Callable[[], bool], seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while not is_so():
-            site.checkpoint()
+            config.checkpoint()
             if outcome.done():
                 raise NotStarted(f"The start command {outcome.result().summary}.", server.log)
             if time.monotonic() > deadline:
                 raise NotStarted(f"Nothing answered on $PORT within {seconds:g} s.", server.log)
             time.sleep(0.05)
 
-    workspace.site = replace(site, checkpoint=checkpoint)
-    with Door() as door, ThreadPoolExecutor(1) as thread, ExitStack() as closer:
+    workspace.config = replace(config, checkpoint=checkpoint)
+    with NetworkBridge() as bridge, ThreadPoolExecutor(1) as thread, ExitStack() as closer:
         closer.callback(closed.set)
         outcome = thread.submit(
             workspace.run, command, seconds=_LONGEST_SECONDS, env={"PORT": str(port)},
-            listener=output.append, door=door,
+            listener=output.append, bridge=bridge,
         )  # fmt: skip
-        server = Server(door, port, outcome, output)
-        wait_until(lambda: door.is_ready, limits.SERVICE_SECONDS + 5)
-        open_ports(door)
-        door.go_on()
+        server = Server(bridge, port, outcome, output)
+        wait_until(lambda: bridge.is_ready, limits.SERVICE_SECONDS + 5)
+        open_ports(bridge)
+        bridge.go_on()
         wait_until(lambda: _answers(server), limits.APP_START_SECONDS)
         yield server
 
@@ -127,9 +127,9 @@ def _answers(server: Server) -> bool:
 
 
 @contextmanager
-def running(site: Site, commit: str) -> Iterator[Server]:
-    with open_workspace(site, commit) as workspace:
+def running(config: WorkspaceConfig, commit: str) -> Iterator[Server]:
+    with open_workspace(config, commit) as workspace:
         if not (setup := workspace.set_up()).ok:
             raise NotStarted(setup_fault(setup).partition("\n")[0], setup.output)
-        with serving(workspace, site.recipe.start, site.recipe.port or free_port()) as app:
+        with serving(workspace, config.recipe.start, config.recipe.port or free_port()) as app:
             yield app

@@ -17,12 +17,12 @@ from urllib.parse import urlsplit
 from reviews import limits
 from reviews.errors import Problem
 from reviews.sandbox.backends import Sandbox
-from reviews.sandbox.network_bridge import Door, free_port, relaying
+from reviews.sandbox.network_bridge import NetworkBridge, free_port, relaying
 from reviews.values import Picture
 from reviews.workspace.app import NotStarted, Server, serving
 from reviews.workspace.files import remove_tree
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import Site, Workspace
+from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
 if TYPE_CHECKING:
     from playwright.sync_api import ConsoleMessage, Page
@@ -41,7 +41,7 @@ def _program() -> str | None:
     return next(filter(None, map(shutil.which, names)), None)
 
 
-def obstacle() -> str:
+def unavailable_reason() -> str:
     if not (find_spec("playwright") and find_spec("axe_playwright_python")):
         return "harnessweb[browser] is not installed"
     return "" if _program() else "Chromium is not installed"
@@ -125,30 +125,30 @@ def settle(page: "Page") -> None:
 
 
 @contextmanager
-def browsing(site: Site, app: Server) -> Iterator[Browser]:
+def browsing(config: WorkspaceConfig, app: Server) -> Iterator[Browser]:
     from playwright.sync_api import sync_playwright
 
     # Left in reverse: Chromium ends before Playwright does, which frees a call that hangs.
     with ThreadPoolExecutor(1) as thread, ExitStack() as stack:
         playwright = thread.submit(lambda: sync_playwright().start()).result()
         stack.callback(lambda: thread.submit(playwright.stop).result())
-        address = stack.enter_context(_chromium(site, app))
+        address = stack.enter_context(_chromium(config, app))
         connect = playwright.chromium.connect_over_cdp
         yield Browser(app, thread, thread.submit(lambda: connect(address).new_page()).result())
 
 
 @contextmanager
-def _chromium(site: Site, app: Server) -> Iterator[str]:
+def _chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
     """The address at which to control it."""
     program, inlet, control = _program(), free_port(), free_port()
     assert program
-    folder = Path(tempfile.mkdtemp(dir=site.scratch)).resolve()
+    folder = Path(tempfile.mkdtemp(dir=config.scratch)).resolve()
     recipe = Recipe(
         mounts=(str(Path(program).resolve().parent),),
-        sandboxed=site.recipe.sandboxed,
-        sandbox=site.recipe.chosen or Sandbox.AUTO,
+        sandboxed=config.recipe.sandboxed,
+        sandbox=config.recipe.chosen or Sandbox.AUTO,
     )
-    workspace = Workspace(replace(site, recipe=recipe), "", folder)
+    workspace = Workspace(replace(config, recipe=recipe), "", folder)
     workspace.folders.work.mkdir()
     workspace.folders.home.mkdir()
     only_the_app = f"MAP localhost:{app.port} 127.0.0.1:{inlet}, MAP * ~NOTFOUND"
@@ -158,8 +158,8 @@ def _chromium(site: Site, app: Server) -> Iterator[str]:
     with ExitStack() as stack:
         stack.callback(remove_tree, folder)
 
-        def open_ports(door: Door) -> None:
-            stack.enter_context(relaying(door.listen(inlet), lambda client: app.connect()))
+        def open_ports(bridge: NetworkBridge) -> None:
+            stack.enter_context(relaying(bridge.listen(inlet), lambda client: app.connect()))
 
         try:
             chromium = stack.enter_context(

@@ -11,7 +11,7 @@ from reviews.formats.coverage import Covered, parse_coverage
 from reviews.formats.reports import parse_reports
 from reviews.sandbox.base import NOMINAL
 from reviews.sandbox.process import Outcome
-from reviews.values import Ending, ReportedTest
+from reviews.values import ReportedTest, TestOutcome
 from reviews.workspace.recipe import COVERAGE, REPORT
 from reviews.workspace.workspace import Workspace
 
@@ -26,7 +26,7 @@ _SUFFIXES = {REPORT: (".xml", ".trx"), COVERAGE: (".xml", ".info", ".lcov")}
 
 
 @dataclass(frozen=True)
-class Run:
+class CommandResult:
     command: str
     outcome: Outcome
     # If not, `command` and `outcome` are those of the set-up.
@@ -39,7 +39,7 @@ class Run:
     @classmethod
     def make(
         cls, workspace: Workspace, command: str, listener: Callable[[str], None] = lambda text: None
-    ) -> "Run":
+    ) -> "CommandResult":
         run = cls(command, workspace.run(command, listener=listener))
         for placeholder in (name for name in _SUFFIXES if name in command):
             try:
@@ -60,7 +60,7 @@ class Run:
 
     @property
     def failures(self) -> list[ReportedTest]:
-        return [test for test in self.tests if test.ending is Ending.FAILED]
+        return [test for test in self.tests if test.ending is TestOutcome.FAILED]
 
     @property
     def ok(self) -> bool:
@@ -89,7 +89,7 @@ class Run:
         return f"The command crashed ({_CRASHES[code]})." if code in _CRASHES else ""
 
 
-def _read(run: Run, workspace: Workspace, placeholder: str) -> Run:
+def _read(run: CommandResult, workspace: Workspace, placeholder: str) -> CommandResult:
     documents = [
         content
         for path, content in workspace.written(placeholder).items()
@@ -98,7 +98,7 @@ def _read(run: Run, workspace: Workspace, placeholder: str) -> Run:
     if not any(documents):
         raise Problem("Nothing was written there.")
     if placeholder == COVERAGE:
-        paths = workspace.site.clone.files(workspace.checkout.commit)
+        paths = workspace.config.clone.files(workspace.checkout.commit)
         return replace(run, coverage=parse_coverage(documents, paths))
 
     def plain(text: str) -> str:

@@ -8,32 +8,32 @@ from functools import cached_property
 from typing import Protocol
 
 from reviews.sandbox.process import Outcome
-from reviews.values import Ending, ReportedTest
+from reviews.values import ReportedTest, TestOutcome
 from reviews.workspace.app import NotStarted, Server, running
 from reviews.workspace.browser import Browser, browsing
 from reviews.workspace.checkout import Overlay
-from reviews.workspace.command_result import Run
+from reviews.workspace.command_result import CommandResult
 from reviews.workspace.opening import open_workspace
-from reviews.workspace.workspace import Site, Workspace
+from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
 # Raise it when a run could be read otherwise: stored ones are reused until then.
 VERSION = 1
 
 
-class Shelf(Protocol):
+class ResultCache(Protocol):
     """Keeps runs from one evaluation to the next."""
 
-    def get(self, key: str) -> Run | None: ...
+    def get(self, key: str) -> CommandResult | None: ...
 
-    def put(self, key: str, run: Run) -> None: ...
+    def put(self, key: str, run: CommandResult) -> None: ...
 
 
 @dataclass(frozen=True)
-class Trial:
+class RetriedCommand:
     """A run and, if that failed, one more."""
 
-    first: Run
-    second: Run | None = None
+    first: CommandResult
+    second: CommandResult | None = None
 
     @property
     def ok(self) -> bool:
@@ -48,7 +48,7 @@ class Trial:
 
     @property
     def failures(self) -> list[ReportedTest]:
-        return [test for test in self.tests if test.ending is Ending.FAILED]
+        return [test for test in self.tests if test.ending is TestOutcome.FAILED]
 
     @property
     def log(self) -> str:
@@ -58,17 +58,17 @@ class Trial:
 
 
 def _of_both(one: ReportedTest, other: ReportedTest) -> ReportedTest:
-    failed = next((test for test in (one, other) if test.ending is Ending.FAILED), None)
+    failed = next((test for test in (one, other) if test.ending is TestOutcome.FAILED), None)
     if failed and (one.has_passed or other.has_passed):
-        return replace(failed, ending=Ending.FLAKY)
+        return replace(failed, ending=TestOutcome.FLAKY)
     return failed or one
 
 
-class Bench(ExitStack):
-    def __init__(self, site: Site, shelf: Shelf | None = None) -> None:
+class CommandRunner(ExitStack):
+    def __init__(self, config: WorkspaceConfig, result_cache: ResultCache | None = None) -> None:
         super().__init__()
-        self.site, self._shelf = site, shelf
-        self._runs: dict[str, Run] = {}
+        self.config, self._result_cache = config, result_cache
+        self._runs: dict[str, CommandResult] = {}
         self._apps: dict[str, Server | NotStarted] = {}
         self._browsers: dict[str, Browser] = {}
         self._shared: dict[str, tuple[Workspace, Outcome]] = {}
@@ -80,40 +80,42 @@ class Bench(ExitStack):
         overlay: Overlay | None = None,
         nth: int = 1,
         reads_history: bool = False,
-    ) -> Run:
+    ) -> CommandResult:
         """The overlay is laid in after set-up, which so installs what the commit asks for."""
-        subject = commit if reads_history else self.site.clone.tree(commit)
+        subject = commit if reads_history else self.config.clone.tree(commit)
         laid = sorted((overlay or {}).items())
         inputs = (self.setting, command, subject, laid, nth)
         key = hashlib.sha256(repr(inputs).encode()).hexdigest()
         if key not in self._runs:
-            stored = self._shelf.get(key) if self._shelf else None
+            stored = self._result_cache.get(key) if self._result_cache else None
             run = self._runs[key] = stored or self._make(command, commit, overlay or {}, nth)
-            if self._shelf and not stored and run.is_conclusive:
-                self._shelf.put(key, run)
+            if self._result_cache and not stored and run.is_conclusive:
+                self._result_cache.put(key, run)
         return self._runs[key]
 
     @cached_property
     def setting(self) -> tuple[object, ...]:
         """All that every run here depends on, with the content of what the recipe only names."""
-        copied = [(name, source.read_bytes()) for name, source in self.site.files_to_copy()]
-        return VERSION, self.site.recipe, copied, self.site.recipe.borrowed()
+        copied = [(name, source.read_bytes()) for name, source in self.config.files_to_copy()]
+        return VERSION, self.config.recipe, copied, self.config.recipe.borrowed()
 
     @property
     def has_met_trouble(self) -> bool:
         return not all(run.is_conclusive for run in self._runs.values())
 
-    def trial(self, command: str, commit: str, overlay: Overlay | None = None) -> Trial:
+    def run_with_retry(
+        self, command: str, commit: str, overlay: Overlay | None = None
+    ) -> RetriedCommand:
         first = self.run(command, commit, overlay)
         if first.ok or first.trouble or not first.is_set_up:
-            return Trial(first)
-        return Trial(first, self.run(command, commit, overlay, nth=2))
+            return RetriedCommand(first)
+        return RetriedCommand(first, self.run(command, commit, overlay, nth=2))
 
     def app(self, commit: str) -> Server:
         """Started when it is first asked for, and running until the bench is closed."""
         if commit not in self._apps:
             try:
-                self._apps[commit] = self.enter_context(running(self.site, commit))
+                self._apps[commit] = self.enter_context(running(self.config, commit))
             except NotStarted as error:
                 self._apps[commit] = error
         if isinstance(app := self._apps[commit], NotStarted):
@@ -122,31 +124,33 @@ class Bench(ExitStack):
 
     def browser(self, commit: str) -> Browser:
         if commit not in self._browsers:
-            self._browsers[commit] = self.enter_context(browsing(self.site, self.app(commit)))
+            self._browsers[commit] = self.enter_context(browsing(self.config, self.app(commit)))
         return self._browsers[commit]
 
     def sets_up(self, commit: str) -> bool:
         with self._workspace(commit, fresh=False) as (_, setup):
             return setup.ok
 
-    def _make(self, command: str, commit: str, overlay: Overlay, nth: int) -> Run:
+    def _make(self, command: str, commit: str, overlay: Overlay, nth: int) -> CommandResult:
         # What one run leaves behind must not be what makes its rerun pass.
         with self._workspace(commit, fresh=bool(overlay) or nth > 1) as (workspace, setup):
             if not setup.ok:
-                return Run(self.site.recipe.setup, setup, is_set_up=False)
+                return CommandResult(self.config.recipe.setup, setup, is_set_up=False)
             if overlay:
                 workspace.checkout.lay_over(overlay)
-            return Run.make(workspace, command)
+            return CommandResult.make(workspace, command)
 
     @contextmanager
     def _workspace(self, commit: str, fresh: bool) -> Iterator[tuple[Workspace, Outcome]]:
         if fresh:
-            with open_workspace(self.site, commit) as workspace:
+            with open_workspace(self.config, commit) as workspace:
                 yield workspace, workspace.set_up()
             return
         # What a command has done to the files must not be what the next one tests.
         used = self._shared.get(commit)
-        if not used or (used[1].ok and used[0].checkout.snapshot() != self.site.clone.tree(commit)):
-            workspace = self.enter_context(open_workspace(self.site, commit))
+        if not used or (
+            used[1].ok and used[0].checkout.snapshot() != self.config.clone.tree(commit)
+        ):
+            workspace = self.enter_context(open_workspace(self.config, commit))
             self._shared[commit] = workspace, workspace.set_up()
         yield self._shared[commit]

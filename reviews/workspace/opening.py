@@ -16,7 +16,7 @@ from reviews.formats import paths
 from reviews.git.clone import Clone
 from reviews.sandbox.process import Outcome
 from reviews.workspace.files import remove_tree
-from reviews.workspace.workspace import Site, Workspace
+from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
 _PAPERS = re.compile(
     r".*\.md|feature_list\.json|\.git(ignore|attributes)|(README|LICEN[CS]E)\S*", re.I
@@ -24,20 +24,20 @@ _PAPERS = re.compile(
 
 
 @contextmanager
-def open_workspace(site: Site, commit: str) -> Iterator[Workspace]:
+def open_workspace(config: WorkspaceConfig, commit: str) -> Iterator[Workspace]:
     """A clean checkout that is not yet set up, and is deleted afterwards."""
-    if obstacle := site.recipe.backend.obstacle():
+    if unavailable_reason := config.recipe.backend.unavailable_reason():
         raise Problem(
-            f"No sandbox works here: {obstacle}. Nothing was run. Fix that, or choose "
+            f"No sandbox works here: {unavailable_reason}. Nothing was run. Fix that, or choose "
             "“no sandbox” (in the project's settings, or with --no-sandbox)."
         )
-    site.scratch.mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(dir=site.scratch)).resolve()
+    config.scratch.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(dir=config.scratch)).resolve()
     try:
-        workspace = Workspace(site, commit, folder)
+        workspace = Workspace(config, commit, folder)
         workspace.folders.home.mkdir()
-        if site.caches and site.recipe.setup and not is_blank(site.clone, site.target):
-            _copy_caches(site, site.caches, workspace.folders.home)
+        if config.caches and config.recipe.setup and not is_blank(config.clone, config.target):
+            _copy_caches(config, config.caches, workspace.folders.home)
         workspace.checkout.lay_out()
         workspace.copy_files_in()
         yield workspace
@@ -45,9 +45,9 @@ def open_workspace(site: Site, commit: str) -> Iterator[Workspace]:
         remove_tree(folder)
 
 
-def sets_up(site: Site, commit: str) -> bool:
+def sets_up(config: WorkspaceConfig, commit: str) -> bool:
     """Whether set-up works on a commit, which tells a broken project from a broken change."""
-    with open_workspace(site, commit) as workspace:
+    with open_workspace(config, commit) as workspace:
         return workspace.set_up().ok
 
 
@@ -60,13 +60,13 @@ def setup_fault(outcome: Outcome) -> str:
     return f"The project's set-up command {outcome.summary}.\n{outcome.ending}".strip()
 
 
-def _copy_caches(site: Site, caches: Path, home: Path) -> None:
+def _copy_caches(config: WorkspaceConfig, caches: Path, home: Path) -> None:
     """Only the target's set-up ever writes the cache, so no candidate can poison the next."""
     caches.mkdir(parents=True, exist_ok=True)
-    warm = caches / _cache_key(site)
-    with _locked(site, caches.with_suffix(".lock")):
+    warm = caches / _cache_key(config)
+    with _locked(config, caches.with_suffix(".lock")):
         if not warm.exists():
-            with open_workspace(replace(site, caches=None), site.target) as workspace:
+            with open_workspace(replace(config, caches=None), config.target) as workspace:
                 if not workspace.set_up().ok:
                     return
                 for stale in caches.iterdir():
@@ -76,21 +76,21 @@ def _copy_caches(site: Site, caches: Path, home: Path) -> None:
         subprocess.run(["cp", "-a", f"{warm}/.", home], capture_output=True)
 
 
-def _cache_key(site: Site) -> str:
-    files = site.clone.files(site.target)
+def _cache_key(config: WorkspaceConfig) -> str:
+    files = config.clone.files(config.target)
     manifests = [files[p].blob for p in files if paths.is_manifest(p) or paths.is_lock(p)]
-    inputs = (site.recipe.setup, site.recipe.chosen, manifests)
+    inputs = (config.recipe.setup, config.recipe.chosen, manifests)
     return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
 
 
 @contextmanager
-def _locked(site: Site, path: Path) -> Iterator[None]:
+def _locked(config: WorkspaceConfig, path: Path) -> Iterator[None]:
     lock = FileLock(path)
     while not lock.is_locked:
         try:
             lock.acquire(timeout=0.5)
         except Timeout:
-            site.checkpoint()
+            config.checkpoint()
     try:
         yield
     finally:

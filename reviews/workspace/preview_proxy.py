@@ -16,7 +16,7 @@ from reviews.workspace.app import Server
 _HEAD_BYTES, _HEAD_SECONDS = 32_768, 10
 
 
-class Front(ExitStack):
+class PreviewProxy(ExitStack):
     def __init__(self, app: Server, domain: str) -> None:
         super().__init__()
         server = socket.create_server(("127.0.0.1" if domain == "localhost" else "", 0))

@@ -13,7 +13,7 @@ from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.sandbox import host
 from reviews.sandbox.base import NOMINAL, Access, Folders, Mount
-from reviews.sandbox.network_bridge import Door
+from reviews.sandbox.network_bridge import NetworkBridge
 from reviews.sandbox.process import Outcome, follow
 from reviews.secrecy import SECRET_CHARS
 from reviews.workspace import files
@@ -25,7 +25,7 @@ _MISTYPED = re.compile(r"(?<!\$)\{(?!(report|coverage)\})(?i: ?(reports?|coverag
 
 
 @dataclass(frozen=True)
-class Site:
+class WorkspaceConfig:
     """Where one job makes its workspaces, and what it makes them from."""
 
     clone: Clone
@@ -53,15 +53,15 @@ class Site:
 
 
 class Workspace:
-    def __init__(self, site: Site, commit: str, folder: Path) -> None:
-        self.site = site
+    def __init__(self, config: WorkspaceConfig, commit: str, folder: Path) -> None:
+        self.config = config
         self.folders = Folders(folder / "work", folder / "home", folder / "temp")
-        self.checkout = Checkout(site.clone, commit, self.folders.work)
+        self.checkout = Checkout(config.clone, commit, self.folders.work)
 
     @property
     def seen(self) -> Folders:
         """The folders as commands see them."""
-        return self.site.recipe.backend.seen(self.folders)
+        return self.config.recipe.backend.seen(self.folders)
 
     def nominal(self, text: str) -> str:
         """With the folders under the names that they have in every workspace."""
@@ -70,17 +70,17 @@ class Workspace:
         return text
 
     def copy_files_in(self) -> None:
-        for name, source in self.site.files_to_copy():
+        for name, source in self.config.files_to_copy():
             files.write(self.folders.work, name, source.read_bytes())
             written = files.inside(self.folders.work, name).relative_to(self.folders.work)
             self.checkout.keep_out([os.fsencode(written)])
 
     def set_up(self, listener: Callable[[str], None] = lambda text: None) -> Outcome:
         """Run the set-up command, with the network on. What it creates is not part of the work."""
-        if not self.site.recipe.setup:
+        if not self.config.recipe.setup:
             return Outcome(0, "", 0)
         before = self.checkout.untracked()
-        outcome = self.run(self.site.recipe.setup, network=True, service=False, listener=listener)
+        outcome = self.run(self.config.recipe.setup, network=True, service=False, listener=listener)
         self.checkout.keep_out(self.checkout.untracked() - before)
         return outcome
 
@@ -95,10 +95,10 @@ class Workspace:
         stdin: str = "",
         env: Mapping[str, str] | None = None,
         listener: Callable[[str], None] = lambda text: None,
-        door: Door | None = None,
+        bridge: NetworkBridge | None = None,
     ) -> Outcome:
         """A project's command brings the program that it names into the sandbox; an agent's not."""
-        recipe, seen = self.site.recipe, self.seen
+        recipe, seen = self.config.recipe, self.seen
         network = network or recipe.network or not recipe.sandboxed
         settings = host.network_variables() if network else {}
         access = self._access("" if by_agent else command, network, settings)
@@ -115,9 +115,9 @@ class Workspace:
             recipe.service_ready,
             str(limits.SERVICE_SECONDS),
         ]
-        if door:
+        if bridge:
             (self.folders.temp / ".input").write_bytes(stdin.encode())
-            command = door.before(command, seen.temp / ".input")
+            command = bridge.before(command, seen.temp / ".input")
         args = [*_START, command, *beside, str(seen.temp)]
         variables = {**_basic_variables(seen), **recipe.environment(), **(env or {})}
         with recipe.backend.launch(args, variables, self.folders, access) as launch:
@@ -125,10 +125,10 @@ class Workspace:
                 launch.args,
                 cwd=launch.cwd,
                 env=launch.env,
-                stdin=door.channel if door else stdin,
+                stdin=bridge.channel if bridge else stdin,
                 seconds=seconds or recipe.seconds,
                 memory_mb=recipe.memory_mb,
-                checkpoint=self.site.checkpoint,
+                checkpoint=self.config.checkpoint,
                 listener=lambda text: listener(self.masked(text)),
             )
         outcome = replace(outcome, output=self.masked(outcome.output))
@@ -143,18 +143,20 @@ class Workspace:
         return files.gather(temp, temp.glob(f"{placeholder[1:-1]}*"), limits.REPORT_BYTES)
 
     def _access(self, command: str, network: bool, settings: Mapping[str, str]) -> Access:
-        recipe = self.site.recipe
+        recipe = self.config.recipe
         named = tuple(map(Mount.parse, recipe.mounts))
         if relative := [mount.path for mount in named if not mount.path.is_absolute()]:
             raise Problem(f"The project mounts “{relative[0]}”. Give the folder's full path.")
         if missing := [mount.path for mount in named if not mount.path.exists()]:
             raise Problem(f"The project mounts {missing[0]}, but there is no such folder.")
         needed = [*host.paths_in(settings), *host.program(command), *host.program(recipe.service)]
-        hidden = tuple(filter(None, (self.site.data_folder, self.site.origin, self.site.scratch)))
+        hidden = tuple(
+            filter(None, (self.config.data_folder, self.config.origin, self.config.scratch))
+        )
         return Access(network, (*map(Mount, needed), *named), hidden, recipe.domains, settings)
 
     def masked(self, text: str) -> str:
-        for name, value in self.site.recipe.borrowed().items():
+        for name, value in self.config.recipe.borrowed().items():
             if len(value) >= SECRET_CHARS:
                 text = text.replace(value, f"[{name}]")
         return text

@@ -13,7 +13,7 @@ from reviews.agents.session import JUDGE_MODEL, OutOfTime
 from reviews.agents.spending import OverBudget
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
-from reviews.errors import Impasse, Interrupted, Problem
+from reviews.errors import AgentStuck, Interrupted, Problem
 from tests.support.agents import session_for
 from tests.support.stand_ins import put_on_path
 
@@ -104,16 +104,16 @@ def test_it_is_not_started_without_money(claude):
 
 
 def test_a_persons_note_rides_on_a_tools_answer(claude):
-    claude.run(LOOK, END, listen=lambda: ["Try a phone."])
+    claude.run(LOOK, END, poll_notes=lambda: ["Try a phone."])
     assert claude.seen["answers"][0]["content"][-1]["text"].endswith("says: Try a phone.")
 
 
 @pytest.mark.parametrize(
     ("plan", "error", "words"),
     [
-        ({}, Impasse, "ended without calling end"),
-        ({"result": {"subtype": "error_max_turns"}}, Impasse, "cap of 10 turns"),
-        ({"result": {"subtype": "error_max_budget_usd"}}, Impasse, r"used up the \$2.81"),
+        ({}, AgentStuck, "ended without calling end"),
+        ({"result": {"subtype": "error_max_turns"}}, AgentStuck, "cap of 10 turns"),
+        ({"result": {"subtype": "error_max_budget_usd"}}, AgentStuck, r"used up the \$2.81"),
         ({"result": {"is_error": True, "result": "Not logged in"}}, Problem, "Not logged in"),
         ({"tools": ["Bash"]}, Problem, "kept its tool Bash"),
         ({"tools": []}, Problem, "did not take up"),

@@ -5,27 +5,27 @@ import pytest
 from reviews import limits
 from reviews.agents.client import Request, ask
 from reviews.agents.session import JUDGE_MODEL, Session
-from reviews.agents.spending import OverBudget, Purse, Tokens, price
+from reviews.agents.spending import MemoryMeter, OverBudget, Tokens, price
 from reviews.errors import Interrupted, Problem
 from tests.support.model import Reply
 
 HELLO = [{"role": "user", "content": "Hello"}]
 
 
-def asking(messages=HELLO, purse=None, **options):
-    session = Session(JUDGE_MODEL, purse or Purse(Decimal(5)), turns=1, seconds=60, **options)
+def asking(messages=HELLO, meter=None, **options):
+    session = Session(JUDGE_MODEL, meter or MemoryMeter(Decimal(5)), turns=1, seconds=60, **options)
     return ask(session, Request("Be brief.", [], messages))
 
 
 def test_a_call_is_streamed_with_caching_on_and_charged_at_what_it_used(model, monkeypatch):
     monkeypatch.setenv("HARNESSWEB_PRICES", f"{JUDGE_MODEL}=1/10")
     model.generator.will(Reply("Hi"))
-    purse = Purse(Decimal(5))
-    assert asking(purse=purse).content[0].text == "Hi"
+    meter = MemoryMeter(Decimal(5))
+    assert asking(meter=meter).content[0].text == "Hi"
     (request,) = model.generator.requests
     assert (request["stream"], request["cache_control"]) == (True, {"type": "ephemeral"})
     # 100 in, 200 written to the cache at 1.25, 700 read from it at 0.1, and 50 out at 10.
-    assert purse.calls == [Decimal(920) / 1_000_000]
+    assert meter.calls == [Decimal(920) / 1_000_000]
 
 
 @pytest.mark.parametrize(
@@ -44,10 +44,10 @@ def test_a_passing_fault_is_tried_again(model, mishap):
 
 def test_a_call_that_was_turned_away_costs_nothing(model):
     model.generator.will(*[Reply(status=529)] * limits.MODEL_TRIES)
-    purse = Purse(Decimal(5))
+    meter = MemoryMeter(Decimal(5))
     with pytest.raises(Problem, match=f"answered 529 .* tried {limits.MODEL_TRIES} times"):
-        asking(purse=purse)
-    assert sum(purse.calls) == 0
+        asking(meter=meter)
+    assert sum(meter.calls) == 0
 
 
 def test_a_long_retry_after_is_capped(model, monkeypatch):
@@ -82,7 +82,7 @@ def test_a_silent_stream_can_be_stopped(model):
 
 def test_no_call_is_made_that_the_budget_might_not_cover(model):
     with pytest.raises(OverBudget):
-        asking(purse=Purse(Decimal("0.001")))
+        asking(meter=MemoryMeter(Decimal("0.001")))
     assert model.generator.requests == []
 
 

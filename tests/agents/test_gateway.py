@@ -65,7 +65,7 @@ def test_an_outage_is_hidden_from_the_program_and_a_full_context_is_not(model):
 
 def test_a_persons_note_stays_with_every_later_call(model):
     model.generator.will(Reply("One"), Reply("Two"))
-    gateway = Gateway(session_for(listen=iter([["Use tabs."], []]).__next__))
+    gateway = Gateway(session_for(poll_notes=iter([["Use tabs."], []]).__next__))
     for _ in range(2):
         gateway.answer({**CALL, "system": "Be brief."})
     system = [block["text"] for block in model.generator.requests[1]["system"]]

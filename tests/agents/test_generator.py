@@ -39,7 +39,7 @@ def test_its_tools_make_the_round_and_its_transcript_is_kept(harness, build):
     round = harness.feature().current
     assert (paths(round), round.notes) == (["greet.py"], "It greets.")
     assert (round.maker, round.verdict) == ("model", "pass")
-    assert Entry.objects.get(voice="model").text == "I will look first."
+    assert Entry.objects.get(speaker="model").text == "I will look first."
 
 
 @pytest.mark.parametrize(

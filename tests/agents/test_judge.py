@@ -5,7 +5,7 @@ import pytest
 from reviews import limits
 from reviews.agents.judge import Brief, judge
 from reviews.agents.session import JUDGE_MODEL, Session
-from reviews.agents.spending import Purse
+from reviews.agents.spending import MemoryMeter
 from reviews.values import FeatureText, Kind, Line
 from tests.support.model import call, failure, report
 
@@ -22,7 +22,7 @@ def hear(repo, model):
 
     def hear(*replies):
         model.judge.will(*replies)
-        session = Session(JUDGE_MODEL, Purse(Decimal(5)), turns=10, seconds=60)
+        session = Session(JUDGE_MODEL, MemoryMeter(Decimal(5)), turns=10, seconds=60)
         return judge(session, change, LINES, Brief(FeatureText("1", "Save users"), notes="Done."))
 
     return hear

@@ -9,15 +9,15 @@ from reviews.agents.presets import PRESETS
 from reviews.agents.programs import generate_with
 from reviews.agents.session import GENERATOR_MODEL, OutOfTime
 from reviews.agents.spending import OverBudget
-from reviews.errors import Impasse, Interrupted, Problem
+from reviews.errors import AgentStuck, Interrupted, Problem
 from reviews.models import Charge, Entry
 from tests.support.agents import desk_in, session_for
 from tests.support.harness import paths
 from tests.support.model import KEY, Reply, call, report
 from tests.support.stand_ins import put_on_path
-from tests.workspace.conftest import home, opened, site
+from tests.workspace.conftest import home, opened
 
-__all__ = ["home", "opened", "site"]
+__all__ = ["config", "home", "opened"]
 
 DONE = Reply("It is built.")
 
@@ -48,7 +48,7 @@ def test_a_preset_makes_a_round_that_is_charged_and_recorded(harness, model):
     round = harness.build("claude-code").current
     assert (paths(round), round.notes, round.verdict) == (["greet.py"], "It greets.", "pass")
     assert Charge.objects.filter(role="generator", output_tokens=50).count() == 2
-    assert Entry.objects.filter(voice="model", text="It is built.").count() == 1
+    assert Entry.objects.filter(speaker="model", text="It is built.").count() == 1
     assert "harness/sprint-result.md" in model.generator.tasks[0]
 
 
@@ -58,7 +58,7 @@ def test_the_transcript_is_read_from_its_output_and_the_notes_from_its_last_word
     first = Reply("Let me see.", shell("echo $HARNESS_FEATURE").calls)
     assert build(first, DONE, session=session, preset=preset) == "It is built."
     entries = session.transcript.entries
-    assert [entry.voice for entry in entries] == ["task", "model", "tool", "model"]
+    assert [entry.speaker for entry in entries] == ["task", "model", "tool", "model"]
     assert (entries[1].text[:11], entries[2].text.strip()) == ("Let me see.", "greet")
 
 
@@ -99,7 +99,7 @@ def test_a_borrowed_secret_is_masked_in_the_transcript(build, monkeypatch):
     ("replies", "caps", "error", "words"),
     [
         ([], {"budget": 0}, OverBudget, "budget"),
-        ([shell("true")], {"turns": 1}, Impasse, "cap of 1 turns"),
+        ([shell("true")], {"turns": 1}, AgentStuck, "cap of 1 turns"),
         ([shell("sleep 60")], {"seconds": 0.5}, OutOfTime, "minutes"),
         ([Reply(status=401)], {}, Problem, "refused the API key"),
         ([Reply("Too odd", status=400)], {}, Problem, r"answered 400 \(Too odd\)"),
@@ -128,10 +128,10 @@ def test_giving_up_is_a_failure_though_the_program_exits_with_0(build):
 
 
 def test_a_missing_program_comes_with_the_way_to_install_it(opened, model, monkeypatch):
-    desk = desk_in(opened())
+    context = desk_in(opened())
     monkeypatch.setenv("PATH", "/nowhere")
     with pytest.raises(Problem, match="npm install --global @anthropic-ai/claude-code"):
-        generate_with("claude-code", session_for(), desk)
+        generate_with("claude-code", session_for(), context)
 
 
 def test_the_names_can_be_had_without_the_heavy_libraries():

@@ -98,8 +98,10 @@ def test_with_no_feature_named_one_mark_is_a_claim_but_two_are_too_many(repo):
 
 
 @pytest.mark.parametrize(
-    ("before", "obstacle"),
+    ("before", "unavailable_reason"),
     [({}, "there is no feature_list.json"), (plan_file(["open"]), "is not a plan")],
 )
-def test_it_needs_a_plan_at_the_base(repo, before, obstacle):
-    assert obstacle in CHECK.obstacle(Subject(repo.change(before, plan_file([OWN]))))
+def test_it_needs_a_plan_at_the_base(repo, before, unavailable_reason):
+    assert unavailable_reason in CHECK.unavailable_reason(
+        Subject(repo.change(before, plan_file([OWN])))
+    )

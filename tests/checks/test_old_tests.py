@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
-from reviews.workspace.command_result import Run
-from reviews.workspace.command_runner import Bench
+from reviews.workspace.command_result import CommandResult
+from reviews.workspace.command_runner import CommandRunner
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import Site
+from reviews.workspace.workspace import WorkspaceConfig
 from tests.support.evaluation import PYTEST, REPORTING, results, said
 
 ADDS = "def test_adds():\n    assert calc.add(1, 2) == 3\n"
@@ -20,8 +20,8 @@ PLACE = "tests/test_calc.py:3: The test tests.test_calc::test_adds"
 
 @pytest.fixture
 def runs(monkeypatch):
-    made, make = [], Run.make
-    monkeypatch.setattr(Run, "make", lambda *given: made.append(given) or make(*given))
+    made, make = [], CommandResult.make
+    monkeypatch.setattr(CommandResult, "make", lambda *given: made.append(given) or make(*given))
     return made
 
 
@@ -106,10 +106,10 @@ def test_a_link_in_a_tests_place_leads_no_write_outside(repo, tmp_path):
     repo.git("rm", "-r", "tests")
     (repo.path / "tests").symlink_to(tmp_path / "outside")
     head = repo.commit(BUG)
-    site = Site(repo.clone(), Recipe(), tmp_path / "scratch")
-    with Bench(site) as bench:
-        overlay = {"tests/test_calc.py": site.clone.files(base)["tests/test_calc.py"]}
-        assert bench.run("grep -q test_adds tests/test_calc.py", head, overlay).ok
+    config = WorkspaceConfig(repo.clone(), Recipe(), tmp_path / "scratch")
+    with CommandRunner(config) as command_runner:
+        overlay = {"tests/test_calc.py": config.clone.files(base)["tests/test_calc.py"]}
+        assert command_runner.run("grep -q test_adds tests/test_calc.py", head, overlay).ok
     assert list((tmp_path / "outside").iterdir()) == []
 
 

@@ -49,12 +49,12 @@ def test_a_waiver_covers_one_content_of_a_file_and_no_other(repo):
 
 
 @pytest.mark.parametrize(
-    ("feature", "obstacle"),
+    ("feature", "unavailable_reason"),
     [
         (None, "no feature was named"),
         (FeatureText("1", "Export"), "the feature names no files"),
         (FEATURE, ""),
     ],
 )
-def test_it_needs_a_feature_that_names_files(repo, feature, obstacle):
-    assert CHECK.obstacle(Subject(repo.change({}, {}), feature)) == obstacle
+def test_it_needs_a_feature_that_names_files(repo, feature, unavailable_reason):
+    assert CHECK.unavailable_reason(Subject(repo.change({}, {}), feature)) == unavailable_reason

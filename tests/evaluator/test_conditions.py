@@ -35,5 +35,5 @@ def test_the_judge_can_be_kept_for_risky_large_or_sampled_changes(repo, model, s
 
 
 def test_the_sample_is_about_the_share_asked_for():
-    drawn = sum(not JudgeScope(percent=20, seed=str(n)).excuse(None) for n in range(1000))
+    drawn = sum(not JudgeScope(percent=20, seed=str(n)).skip_reason(None) for n in range(1000))
     assert 160 < drawn < 240

@@ -5,7 +5,7 @@ import pytest
 from reviews import limits
 from reviews.errors import Problem
 from reviews.forges import connect
-from reviews.forges.base import Behind, Checks, Pull, Standing, Unavailable
+from reviews.forges.base import Behind, Checks, Pull, PullState, Unavailable
 from tests.support.gitea import until
 
 
@@ -31,7 +31,7 @@ def test_a_protected_branch_takes_a_request_only_after_its_check_and_review(gite
     forge = forge_of(hosted)
     pull = forge.open("work/é#1", "main", "Count", "To two.")
     assert pull == Pull(
-        1, f"{hosted.page}/pulls/1", work, "main", Standing.OPEN, "", Checks.NONE, (), False
+        1, f"{hosted.page}/pulls/1", work, "main", PullState.OPEN, "", Checks.NONE, (), False
     )
     hosted.settle(1)
     assert "status checks" in forge.merge(1, work, True, "Count")
@@ -62,7 +62,7 @@ def test_a_protected_branch_takes_a_request_only_after_its_check_and_review(gite
     assert hosted.tip("work/é#1") == ""
     forge.close(1, "Too late.")
     pull = forge.look(1)
-    assert (pull.standing, pull.head, pull.merge_commit) == (Standing.MERGED, work, landed["sha"])
+    assert (pull.state, pull.head, pull.merge_commit) == (PullState.MERGED, work, landed["sha"])
     assert hosted.comments(1) == []
     with pytest.raises(Problem, match="default branch"):
         forge.remove_branch("main")
@@ -82,11 +82,11 @@ def test_opening_and_closing_twice_does_each_once(gitea, repo, work):
     for _ in range(2):
         forge.close(1, "Withdrawn.")
     assert hosted.comments(1) == ["Withdrawn."]
-    assert forge.look(1).standing is Standing.CLOSED
+    assert forge.look(1).state is PullState.CLOSED
     assert forge.merge(1, work, False, "Count") == "The pull request is closed."
     assert forge.open("work/é#1", "main", "Again", "").number == 2
     hosted.close(2)
-    assert forge.look(2).standing is Standing.CLOSED
+    assert forge.look(2).state is PullState.CLOSED
 
 
 def test_a_conflict_needs_an_update_and_being_behind_only_where_that_is_demanded(

@@ -6,7 +6,7 @@ import pytest
 from reviews import limits
 from reviews.errors import Problem
 from reviews.forges import connect
-from reviews.forges.base import Checks, Pull, Standing, Unavailable
+from reviews.forges.base import Checks, Pull, PullState, Unavailable
 from tests.support.github import LANDED, TOKEN, GitHub
 
 HEAD, BRANCH = "a" * 40, "work/é#1"
@@ -30,7 +30,7 @@ def forge(github):
 def test_opening_again_updates_the_open_request(github, forge):
     pull = forge.open(BRANCH, "next", "Count\nagain", "To three.")
     url = f"{github.address}/acme/shop/pull/1"
-    assert pull == Pull(1, url, HEAD, "next", Standing.OPEN, "", Checks.NONE, (), False)
+    assert pull == Pull(1, url, HEAD, "next", PullState.OPEN, "", Checks.NONE, (), False)
     (held,) = github.pulls
     assert (held["title"], held["body"], held["base"]["ref"]) == (
         "Count again",
@@ -50,7 +50,7 @@ def test_a_closed_request_gets_one_comment_and_is_not_reused(github, forge):
     for _ in range(2):
         forge.close(1, "Withdrawn.")
     assert github.comments == [(1, "Withdrawn.")]
-    assert forge.look(1).standing is Standing.CLOSED
+    assert forge.look(1).state is PullState.CLOSED
     assert forge.open(BRANCH, "main", "t" * 300, "b" * 70_000).number == 2
 
 
@@ -122,7 +122,7 @@ def test_a_merge_is_pinned_and_happens_once(github, forge, squash, method):
         {"sha": HEAD, "merge_method": method, "commit_title": "Count", "commit_message": "To two."}
     ]
     pull = forge.look(1)
-    assert (pull.standing, pull.merge_commit) == (Standing.MERGED, LANDED)
+    assert (pull.state, pull.merge_commit) == (PullState.MERGED, LANDED)
 
 
 @pytest.mark.parametrize(

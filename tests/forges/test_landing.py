@@ -238,8 +238,8 @@ def test_a_plan_lands_the_same_way_as_it_was_last_approved(harness, hosted, mode
     assert hosted.pull(1)["title"] == "Plan: More"
     draft = Draft.objects.get()
     queue.stop(draft.job)
-    other = (replace(draft.blueprint.features[0], id="fourth"),)
-    draft = planning.edit(draft, 1, replace(draft.blueprint, features=other), None)
+    other = (replace(draft.plan.features[0], id="fourth"),)
+    draft = planning.edit(draft, 1, replace(draft.plan, features=other), None)
     planning.approve(draft, 2, harness.user)
     harness.configure(test_command="echo An admin has chosen this since")
 

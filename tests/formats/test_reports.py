@@ -6,7 +6,7 @@ import pytest
 from reviews.errors import Problem
 from reviews.formats.coverage import Covered, parse_coverage
 from reviews.formats.reports import is_named, parse_reports
-from reviews.values import Ending, ReportedTest
+from reviews.values import ReportedTest, TestOutcome
 
 REPORTS = Path(__file__).parents[1] / "samples/reports"
 READINGS = {
@@ -80,7 +80,10 @@ def test_what_is_no_report_is_refused_with_the_cause(data, cause):
     ],
 )
 def test_a_test_may_be_named_as_its_runner_prints_it(typed, is_meant):
-    assert is_named(ReportedTest("tests.test_a.TestB", "test_c", Ending.FAILED), typed) is is_meant
+    assert (
+        is_named(ReportedTest("tests.test_a.TestB", "test_c", TestOutcome.FAILED), typed)
+        is is_meant
+    )
 
 
 @pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)

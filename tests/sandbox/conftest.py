@@ -6,9 +6,9 @@ from threading import Thread
 
 import pytest
 
-from tests.workspace.conftest import home, opened, site
+from tests.workspace.conftest import home, opened
 
-__all__ = ["home", "opened", "site"]
+__all__ = ["config", "home", "opened"]
 
 
 class _Greeter(BaseHTTPRequestHandler):

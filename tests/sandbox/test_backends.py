@@ -10,7 +10,7 @@ import pytest
 
 from reviews.errors import Problem
 from reviews.sandbox import bubblewrap, domains, reaper, runtime
-from reviews.sandbox.backends import Sandbox, choose, obstacles
+from reviews.sandbox.backends import Sandbox, choose, unavailable_reasons
 from reviews.sandbox.base import Access, Mount
 from reviews.sandbox.view import view
 from tests.support.sandbox import fetch, put
@@ -53,7 +53,7 @@ def no_programs(tmp_path, monkeypatch):
 
 
 def test_without_a_sandbox_nothing_runs_until_no_sandbox_is_chosen(opened, no_programs):
-    assert obstacles()["srt"].startswith("srt is not installed (npm install")
+    assert unavailable_reasons()["srt"].startswith("srt is not installed (npm install")
     with pytest.raises(Problem, match=r"bubblewrap is not installed.*--no-sandbox"):
         opened()
 
@@ -64,7 +64,7 @@ def test_a_sandbox_that_cannot_start_is_quoted_and_a_namesake_is_found_out(no_pr
     put(no_programs / "bwrap", "#!/bin/sh\necho No user namespaces >&2; exit 1\n")
     put(no_programs / "srt", "#!/bin/sh\necho Subtitles\n")
 
-    assert obstacles() == {
+    assert unavailable_reasons() == {
         "bubblewrap": "bubblewrap cannot start (No user namespaces)",
         "srt": "srt cannot start (Subtitles)",
     }

@@ -17,7 +17,7 @@ from reviews import limits
 from reviews.errors import Interrupted
 from reviews.sandbox import process
 from reviews.sandbox.backends import BACKENDS
-from reviews.sandbox.network_bridge import Door
+from reviews.sandbox.network_bridge import NetworkBridge
 from reviews.workspace.opening import open_workspace
 from tests.support.harness import eventually
 from tests.support.sandbox import fetch, put, python
@@ -47,9 +47,9 @@ class TestCommands:
 
         assert (outcome.exit_code, outcome.output) == (code, "")
 
-    def test_words_variables_and_paths_arrive_as_written(self, repo, site, tmp_path, backend):
+    def test_words_variables_and_paths_arrive_as_written(self, repo, config, tmp_path, backend):
         awkward = 'it\'s "$(echo a)" `echo b` \\ ! * --debug é\n;'
-        project = site(variables=(f"TEXT={awkward}",), **backend)
+        project = config(variables=(f"TEXT={awkward}",), **backend)
         project = replace(project, scratch=tmp_path / "it's [a] $folder, *")
 
         with open_workspace(project, repo.commit({})) as workspace:
@@ -73,15 +73,15 @@ class TestCommands:
         )
 
         def open_port():
-            if door.is_ready and not servers:
-                servers.append(door.listen(0))
+            if bridge.is_ready and not servers:
+                servers.append(bridge.listen(0))
                 put(workspace.folders.work / "port", str(servers[0].getsockname()[1]))
-                door.go_on()
+                bridge.go_on()
 
-        workspace.site = replace(workspace.site, checkpoint=open_port)
-        with Door() as door:
-            assert not door.is_ready
-            assert workspace.run(python(caller), stdin="hello\n", door=door).ok
+        workspace.config = replace(workspace.config, checkpoint=open_port)
+        with NetworkBridge() as bridge:
+            assert not bridge.is_ready
+            assert workspace.run(python(caller), stdin="hello\n", bridge=bridge).ok
             with servers[0].accept()[0] as accepted:
                 assert accepted.recv(5) == b"hello"
 
@@ -306,7 +306,7 @@ class TestNoProcessSurvives:
                 assert not daemon_has_ended(workspace)
                 raise Interrupted
 
-        workspace.site = replace(workspace.site, checkpoint=stop_once_started)
+        workspace.config = replace(workspace.config, checkpoint=stop_once_started)
         with pytest.raises(Interrupted):
             workspace.run(f"{DAEMON}; sleep 600", listener=heard.append)
 
@@ -314,7 +314,7 @@ class TestNoProcessSurvives:
 
     def test_the_killing_of_the_worker(self, opened, backend):
         workspace = opened(**backend)
-        order = (workspace.site.recipe, workspace.folders.work.parent, f"{DAEMON}; sleep 600")
+        order = (workspace.config.recipe, workspace.folders.work.parent, f"{DAEMON}; sleep 600")
 
         with subprocess.Popen(
             [sys.executable, "-c", WORKER], stdin=subprocess.PIPE, stdout=subprocess.PIPE

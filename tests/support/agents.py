@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from threading import get_ident
 
-from reviews.agents.generator import Desk
+from reviews.agents.generator import GeneratorContext
 from reviews.agents.session import GENERATOR_MODEL, Session
-from reviews.agents.spending import Purse
+from reviews.agents.spending import MemoryMeter
 from reviews.agents.task import Task
 from reviews.values import FeatureText
 
@@ -15,7 +15,7 @@ FEATURE = FeatureText("greet", "Add greet.py, which prints hello.")
 
 @dataclass
 class Entry:
-    voice: str
+    speaker: str
     title: str
     text: str = ""
 
@@ -26,21 +26,21 @@ class Minutes:
     def __init__(self):
         self.entries, self._thread = [], get_ident()
 
-    def begin(self, voice, title=""):
+    def begin(self, speaker, title=""):
         assert get_ident() == self._thread
-        self.entries.append(Entry(voice, title))
+        self.entries.append(Entry(speaker, title))
 
     def write(self, text):
         assert get_ident() == self._thread
         self.entries[-1].text += text
 
-    def of(self, voice):
-        return [(e.title, e.text.strip()) for e in self.entries if e.voice == voice]
+    def of(self, speaker):
+        return [(e.title, e.text.strip()) for e in self.entries if e.speaker == speaker]
 
 
 def session_for(model=GENERATOR_MODEL, budget=5, turns=10, seconds=60, **options):
-    return Session(model, Purse(Decimal(budget)), turns, seconds, Minutes(), **options)
+    return Session(model, MemoryMeter(Decimal(budget)), turns, seconds, Minutes(), **options)
 
 
 def desk_in(workspace):
-    return Desk(workspace, Task(FEATURE, [], workspace.site.recipe), round_number=1)
+    return GeneratorContext(workspace, Task(FEATURE, [], workspace.config.recipe), round_number=1)

@@ -14,9 +14,9 @@ from tests.support.model import call, plan
 from tests.support.repo import Repo
 
 
-def drafted(harness, model, *replies, **wish):
+def drafted(harness, model, *replies, **plan_request):
     model.planner.will(*replies)
-    planning.request(harness.project, harness.user, "A shop", **wish)
+    planning.request(harness.project, harness.user, "A shop", **plan_request)
     harness.work()
     return harness.project.drafts.last()
 

@@ -4,7 +4,7 @@ import pytest
 
 from reviews.workspace.opening import open_workspace
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import Site
+from reviews.workspace.workspace import WorkspaceConfig
 
 
 @pytest.fixture
@@ -18,16 +18,18 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def site(repo, tmp_path, home):
+def config(repo, tmp_path, home):
     """Makes the site of a project with the given recipe."""
     clone, data = repo.clone(), tmp_path / "data"
-    return lambda **recipe: Site(clone, Recipe(**recipe), data / "scratch", repo.path, data)
+    return lambda **recipe: WorkspaceConfig(
+        clone, Recipe(**recipe), data / "scratch", repo.path, data
+    )
 
 
 @pytest.fixture
-def opened(repo, site):
+def opened(repo, config):
     """Commits some files and opens a workspace on them."""
     with ExitStack() as stack:
         yield lambda files=None, **recipe: stack.enter_context(
-            open_workspace(site(**recipe), repo.commit(files or {}))
+            open_workspace(config(**recipe), repo.commit(files or {}))
         )

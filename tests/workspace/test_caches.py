@@ -6,11 +6,11 @@ from reviews.workspace.opening import open_workspace
 
 
 @pytest.fixture
-def cached(site, tmp_path):
+def cached(config, tmp_path):
     """Sets a commit up, and gives the name of each commit whose set-up wrote to its cache."""
 
     def set_up(target, commit):
-        project = site(setup="cat name >>~/cache && cat ~/cache")
+        project = config(setup="cat name >>~/cache && cat ~/cache")
         project = replace(project, caches=tmp_path / "caches", target=target)
         with open_workspace(project, commit) as workspace:
             return workspace.set_up().output.split()

@@ -146,8 +146,8 @@ def test_a_submodule_is_kept_as_the_commit_has_it(repo, opened):
     assert changes(opened()) == {}
 
 
-def test_nothing_is_left_afterwards(repo, site):
-    project = site()
+def test_nothing_is_left_afterwards(repo, config):
+    project = config()
 
     with open_workspace(project, repo.commit({})) as workspace:
         assert workspace.run("mkdir -p ~/cache/a; chmod -R a-w ~/cache").ok

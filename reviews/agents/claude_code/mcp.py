@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import Any, Generic
 
 from reviews.agents.loopback import Answer
-from reviews.agents.session import Session, Voice
+from reviews.agents.session import Session, Speaker
 from reviews.agents.toolbox import Context, Toolbox
 from reviews.agents.tools import Tool
 
@@ -66,9 +66,9 @@ class ToolServer(Generic[Context]):
 
     def _notes(self) -> list[str]:
         with self.session.clock.stopped():
-            notes = [f"A person who is watching says: {note}" for note in self.session.listen()]
+            notes = [f"A person who is watching says: {note}" for note in self.session.poll_notes()]
         for note in notes:
-            self.session.transcript.begin(Voice.HARNESS, note)
+            self.session.transcript.begin(Speaker.HARNESS, note)
         return notes
 
 

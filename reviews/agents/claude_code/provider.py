@@ -21,12 +21,12 @@ from reviews.agents import presets, providers
 from reviews.agents.claude_code import events, mcp
 from reviews.agents.claude_code.billing import Bill
 from reviews.agents.loopback import Answer, Endpoint, past_proxies
-from reviews.agents.output_tail import Spool
+from reviews.agents.output_tail import OutputTail
 from reviews.agents.prompts import prompt
-from reviews.agents.session import Session, Voice
+from reviews.agents.session import Session, Speaker
 from reviews.agents.toolbox import Context, Toolbox
 from reviews.agents.tools import Tool
-from reviews.errors import Impasse, Problem
+from reviews.errors import AgentStuck, Problem
 from reviews.sandbox.process import Outcome, follow
 from reviews.values import storable
 
@@ -82,7 +82,7 @@ class _Run(ExitStack, Generic[Context]):
         self.bill = Bill(session)
         self.callback(lambda: self.bill.settle(self.result))
         self._folder = Path(self.enter_context(TemporaryDirectory(prefix="harnessweb-")))
-        self._spool = self.enter_context(Spool(self._folder / "output"))
+        self._spool = self.enter_context(OutputTail(self._folder / "output"))
         listening = socket.create_server(("127.0.0.1", 0))
         self._endpoint = Endpoint(listening.getsockname()[1])
         self.enter_context(self._endpoint.serving(listening))
@@ -147,7 +147,7 @@ class _Run(ExitStack, Generic[Context]):
                 self.bill.note(event.message)
                 # The toolbox writes down the calls and their answers.
                 if said := "".join(block.text for block in event.message.content).strip():
-                    self._session.transcript.begin(Voice.MODEL, self._session.model)
+                    self._session.transcript.begin(Speaker.MODEL, self._session.model)
                     self._session.transcript.write(storable(said))
 
 
@@ -165,9 +165,9 @@ def _failure(
     if result is None:
         return Problem(f"Claude Code {outcome.summary}.\n{outcome.ending}".strip())
     if result.subtype == "error_max_turns":
-        return Impasse(f"The model reached its cap of {session.turns} turns.")
+        return AgentStuck(f"The model reached its cap of {session.turns} turns.")
     if result.subtype == "error_max_budget_usd":
-        return Impasse(f"Claude Code used up the ${cap:.2f} that it was given for this step.")
+        return AgentStuck(f"Claude Code used up the ${cap:.2f} that it was given for this step.")
     if result.fault:
         return Problem(f"Claude Code failed: {storable(result.fault)}")
-    return Impasse(f"The model ended without calling {endings}.")
+    return AgentStuck(f"The model ended without calling {endings}.")

@@ -2,35 +2,37 @@
 
 from contextlib import suppress
 
-from reviews.agents.generator import Desk, as_notes
+from reviews.agents.generator import GeneratorContext, as_notes
 from reviews.agents.presets import PRESETS
 from reviews.agents.programs.running import run_preset
-from reviews.agents.session import Session, Voice
+from reviews.agents.session import Session, Speaker
 from reviews.errors import Problem
 from reviews.workspace import files
 from reviews.workspace.checkout import NOTES_FILE
 
 
-def generate_with(command: str, session: Session, desk: Desk) -> str:
+def generate_with(command: str, session: Session, context: GeneratorContext) -> str:
     """Have it build in the workspace, and return the notes that it left."""
-    env = {"HARNESS_FEATURE": desk.task.feature.id, "HARNESS_ROUND": str(desk.round_number)}
+    env = {"HARNESS_FEATURE": context.task.feature.id, "HARNESS_ROUND": str(context.round_number)}
     last_word = ""
     if command in PRESETS:
-        last_word = run_preset(command, session, desk, env)
+        last_word = run_preset(command, session, context, env)
     else:
-        _run_command(command, session, desk, env)
+        _run_command(command, session, context, env)
     # Its output is its conversation, which the evaluator must not see; so notes come from a file.
     with suppress(Problem):
-        written = files.read(desk.workspace.folders.work, NOTES_FILE).decode(errors="replace")
+        written = files.read(context.workspace.folders.work, NOTES_FILE).decode(errors="replace")
         return as_notes(written) or as_notes(last_word)
     return as_notes(last_word)
 
 
-def _run_command(command: str, session: Session, desk: Desk, env: dict[str, str]) -> None:
-    task, workspace = desk.task, desk.workspace
-    session.transcript.begin(Voice.TASK)
+def _run_command(
+    command: str, session: Session, context: GeneratorContext, env: dict[str, str]
+) -> None:
+    task, workspace = context.task, context.workspace
+    session.transcript.begin(Speaker.TASK)
     session.transcript.write(str(task))
-    session.transcript.begin(Voice.TOOL, command)
+    session.transcript.begin(Speaker.TOOL, command)
     outcome = workspace.run(
         command,
         seconds=session.seconds,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from reviews import limits
 from reviews.agents.claude_code import events
 from reviews.agents.programs.base import Assignment, Invocation
-from reviews.agents.session import Transcript, Voice
+from reviews.agents.session import Speaker, Transcript
 from reviews.values import clipped
 
 # The rest need the network or a person.
@@ -51,8 +51,8 @@ class ClaudeCode:
                 subject = block.input.get("command") or block.input.get("file_path") or ""
                 self._titles[block.id] = f"{block.name} {subject}".strip()
             elif block.type == "tool_result":
-                self.transcript.begin(Voice.TOOL, self._titles.pop(block.tool_use_id, ""))
+                self.transcript.begin(Speaker.TOOL, self._titles.pop(block.tool_use_id, ""))
                 self.transcript.write(clipped(block.answer, limits.TOOL_RESULT_CHARS))
             elif event.type == "assistant" and block.text.strip():
-                self.transcript.begin(Voice.MODEL, event.message.model)
+                self.transcript.begin(Speaker.MODEL, event.message.model)
                 self.transcript.write(block.text)

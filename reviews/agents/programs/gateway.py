@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field, ValidationError
 from reviews import limits
 from reviews.agents.client import ContextFull, Rejected, Request, ask
 from reviews.agents.loopback import Answer
-from reviews.agents.session import Session, Voice
-from reviews.errors import Impasse, Problem
+from reviews.agents.session import Session, Speaker
+from reviews.errors import AgentStuck, Problem
 
 # Passed on as they are. Others could raise the price, or have the provider call a third party.
 _SETTINGS = ("tool_choice", "thinking", "output_config", "stop_sequences", "cache_control")
@@ -59,12 +59,12 @@ class Gateway:
         session = self.session
         self._calls += 1
         if self._calls > session.turns:
-            raise Impasse(f"The model reached its cap of {session.turns} turns.")
+            raise AgentStuck(f"The model reached its cap of {session.turns} turns.")
         with session.clock.stopped():
-            notes = session.listen()
+            notes = session.poll_notes()
         for note in notes:
             self._notes.append(f"A person who is watching says: {note}")
-            session.transcript.begin(Voice.HARNESS, self._notes[-1])
+            session.transcript.begin(Speaker.HARNESS, self._notes[-1])
 
     def _request(self, call: _Call) -> Request:
         # The conversation is the program's, so a note can only stay in the system prompt.

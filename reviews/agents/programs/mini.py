@@ -7,11 +7,11 @@ import yaml
 
 from reviews import limits
 from reviews.agents.programs.base import Assignment, Invocation
-from reviews.agents.session import Transcript, Voice
+from reviews.agents.session import Speaker, Transcript
 
 _STEP = re.compile(r"(mini-swe-agent) \(step \d+, \$[\d.]+\):")
 _RULE = re.compile("\N{BOX DRAWINGS LIGHT HORIZONTAL}{80,}")
-_HEADINGS = {"Tool:": Voice.TOOL, "User:": Voice.HARNESS}
+_HEADINGS = {"Tool:": Speaker.TOOL, "User:": Speaker.HARNESS}
 _EXIT = "Exit:"
 # It leaves with 0 after these too.
 _GAVE_UP = ("RepeatedFormatError", "LimitsExceeded", "TimeExceeded")
@@ -59,7 +59,7 @@ class MiniSweAgent:
         if step := _STEP.fullmatch(line):
             self.fault = ""  # A command's output can look like an exit.
             self._heading, self._has_begun, self.last_word = step[1], True, ""
-            self.transcript.begin(Voice.MODEL, step[1])
+            self.transcript.begin(Speaker.MODEL, step[1])
         elif line == _EXIT:
             self._heading, self.last_word = line, _SUBMISSION.sub("", self.last_word)
         elif self._heading == _EXIT:

@@ -9,18 +9,18 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from reviews.agents import presets, providers
-from reviews.agents.generator import Desk
+from reviews.agents.generator import GeneratorContext
 from reviews.agents.loopback import Endpoint, past_proxies
-from reviews.agents.output_tail import Spool
+from reviews.agents.output_tail import OutputTail
 from reviews.agents.programs.base import Assignment, Program
 from reviews.agents.programs.claude import ClaudeCode
 from reviews.agents.programs.gateway import Gateway
 from reviews.agents.programs.mini import MiniSweAgent
 from reviews.agents.prompts import prompt
-from reviews.agents.session import Session, Transcript, Voice
+from reviews.agents.session import Session, Speaker, Transcript
 from reviews.errors import Problem
 from reviews.sandbox import host
-from reviews.sandbox.network_bridge import Door, free_port
+from reviews.sandbox.network_bridge import NetworkBridge, free_port
 from reviews.sandbox.process import Outcome
 from reviews.values import storable
 from reviews.workspace import files
@@ -34,16 +34,18 @@ _PROGRAMS: dict[str, Callable[[Transcript], Program]] = {
 _OUTPUT = "output"
 
 
-def run_preset(preset: str, session: Session, desk: Desk, env: Mapping[str, str]) -> str:
+def run_preset(
+    preset: str, session: Session, context: GeneratorContext, env: Mapping[str, str]
+) -> str:
     """Return the last thing that its model said."""
     if misfit := presets.misfit(preset, session.model):
         raise Problem(misfit)
-    if obstacle := providers.obstacle(session.model):
-        raise Problem(f"{session.model} cannot be asked: {obstacle}.")
-    task = f"{desk.task}\n{prompt('preset', notes_file=NOTES_FILE)}\n"
-    session.transcript.begin(Voice.TASK)
+    if unavailable_reason := providers.unavailable_reason(session.model):
+        raise Problem(f"{session.model} cannot be asked: {unavailable_reason}.")
+    task = f"{context.task}\n{prompt('preset', notes_file=NOTES_FILE)}\n"
+    session.transcript.begin(Speaker.TASK)
     session.transcript.write(task)
-    with _Run(preset, session, desk.workspace) as run:
+    with _Run(preset, session, context.workspace) as run:
         outcome = run.to_its_end(task, env)
     if run.gateway.rejection:
         raise run.gateway.rejection
@@ -63,22 +65,22 @@ class _Run(ExitStack):
         # In the home folder, which the program can see and which is no part of the round.
         self._folder = Path(mkdtemp(prefix=".preset-", dir=workspace.folders.home))
         self.callback(files.remove_tree, self._folder)
-        self._spool = self.enter_context(Spool(self._folder / _OUTPUT))
-        self._door = self.enter_context(Door())
+        self._spool = self.enter_context(OutputTail(self._folder / _OUTPUT))
+        self._door = self.enter_context(NetworkBridge())
         self._endpoint = Endpoint(free_port(), "/v1/messages")
         self._is_listening = False
 
     def to_its_end(self, task: str, env: Mapping[str, str]) -> Outcome:
-        workspace, site = self._workspace, self._workspace.site
+        workspace, config = self._workspace, self._workspace.config
         seen = workspace.seen.home / self._folder.name
         model = providers.split(self._session.model)[1]
         invocation = self.program.invocation(
-            Assignment(task, model, self._endpoint.base_url, site.recipe.seconds, seen)
+            Assignment(task, model, self._endpoint.base_url, config.recipe.seconds, seen)
         )
         for name, text in invocation.files.items():
             (self._folder / name).write_text(text, "utf-8")
         command = shlex.join([str(self._executable), *invocation.arguments])
-        workspace.site = replace(site, checkpoint=self._attend)
+        workspace.config = replace(config, checkpoint=self._attend)
         try:
             return workspace.run(
                 f"{command} >>{shlex.quote(str(seen / _OUTPUT))}",
@@ -86,10 +88,10 @@ class _Run(ExitStack):
                 seconds=math.inf,
                 stdin=invocation.stdin,
                 env={**env, **invocation.variables, **past_proxies(host.network_variables())},
-                door=self._door,
+                bridge=self._door,
             )
         finally:
-            workspace.site = site
+            workspace.config = config
             self._catch_up()
 
     def _attend(self) -> None:

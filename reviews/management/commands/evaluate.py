@@ -12,7 +12,7 @@ from django.conf import settings
 
 from reviews import limits
 from reviews.agents.session import JUDGE_MODEL, Session
-from reviews.agents.spending import Purse
+from reviews.agents.spending import MemoryMeter
 from reviews.errors import Problem
 from reviews.evaluator import output
 from reviews.evaluator.case import Case
@@ -27,7 +27,7 @@ from reviews.management import plain
 from reviews.sandbox.backends import Sandbox, choose
 from reviews.values import FeatureText, RubricText, Verdict, listed
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import Site
+from reviews.workspace.workspace import WorkspaceConfig
 
 logger = logging.getLogger(__name__)
 
@@ -137,10 +137,12 @@ def _evaluate(options: dict[str, Any]) -> Report:
             waived={line.key: tuple(options["waive"]) for line in lines},
             known_failures=tuple(options["known_failure"]),
         )  # fmt: skip
-        site = Site(clone, recipe, Path(name), origin.path, settings.DATA_FOLDER, target=target)
-        purse = Purse(Decimal(limits.EVALUATE_DOLLARS))
-        session = Session(case.judge_model, purse, limits.JUDGE_TURNS, limits.JUDGE_SECONDS)
-        return Evaluator(case, site, session).report()
+        config = WorkspaceConfig(
+            clone, recipe, Path(name), origin.path, settings.DATA_FOLDER, target=target
+        )
+        meter = MemoryMeter(Decimal(limits.EVALUATE_DOLLARS))
+        session = Session(case.judge_model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS)
+        return Evaluator(case, config, session).report()
 
 
 def _recipe(options: dict[str, Any]) -> Recipe:

@@ -37,10 +37,10 @@ class Command(base.Command):
             self.say(f"The plan is on {draft.project.branch}. {draft.run} has begun.")
             self.say(links.link(draft.run))
             return
-        assert draft.blueprint
-        for feature in draft.blueprint.features:
+        assert draft.plan
+        for feature in draft.plan.features:
             self.say(f"{feature.id}: {feature.title}")
         for name in ("setup", "test", "e2e", "start"):
-            self.say(f"--{name} {getattr(draft.blueprint, name) or '(none)'}")
+            self.say(f"--{name} {getattr(draft.plan, name) or '(none)'}")
         self.say(f"Read and edit it at {links.link(draft)}")
         self.say(f"Or take it as it is: harnessweb plan {draft.project} --approve {draft.pk}")

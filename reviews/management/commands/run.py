@@ -44,8 +44,8 @@ class Command(base.Command):
             else:
                 self.say(f"{asked} will be built once {listed(runs.waits_for(asked))} has passed.")
             self.say(links.link(asked))
-        if obstacle := runs.obstacle(project):
-            self.warn(obstacle)
+        if unavailable_reason := runs.unavailable_reason(project):
+            self.warn(unavailable_reason)
         self.warn_if_stalled(project)
 
     def _control(self, project: Project, word: str, budget: Decimal | None) -> None:

@@ -4,7 +4,7 @@ from typing import Any
 from reviews.management import base
 from reviews.models import Step
 from reviews.workflow.people import accounts
-from reviews.workflow.people.history import said
+from reviews.workflow.people.history import clean_text
 
 
 class Command(base.Command):
@@ -35,7 +35,7 @@ class Command(base.Command):
             "ident": options["feature"],
             "user_id": accounts.owner().pk,
             "expect": options["expect"],
-            "problem": options["problem"] and said(options["problem"]),
+            "problem": options["problem"] and clean_text(options["problem"]),
             "held_out": options["held_out"],
         }
         self.say(base.do(Step.SAMPLE, project, commits=commits).message)

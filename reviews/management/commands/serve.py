@@ -53,9 +53,9 @@ class Command(base.Command):
             supervisor.end(children)
 
     def _greet(self) -> None:
-        if obstacle := BACKENDS[choose()].obstacle():
+        if unavailable_reason := BACKENDS[choose()].unavailable_reason():
             self.warn(
-                f"No sandbox works here: {obstacle}. "
+                f"No sandbox works here: {unavailable_reason}. "
                 "A project runs commands only once you choose “no sandbox” in its settings."
             )
         if providers.ANTHROPIC not in providers.available():

@@ -13,7 +13,7 @@ from reviews.forms.accounts import ProfileForm, TokenForm, password_form
 from reviews.models import Token
 from reviews.views.accounts.auth import BY_LINK
 from reviews.views.common.access import Request
-from reviews.views.common.respond import leads_on, page
+from reviews.views.common.respond import action_then_redirect, page
 from reviews.workflow.people import accounts
 
 
@@ -52,7 +52,7 @@ def account(request: Request) -> HttpResponse:
     return page(request, "people/account.html", context, "tokens")
 
 
-@leads_on
+@action_then_redirect
 def revoke(request: Request, pk: int) -> str:
     accounts.revoke(get_object_or_404(Token, author=request.user, pk=pk))
     return reverse("account")

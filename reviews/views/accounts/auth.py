@@ -31,16 +31,16 @@ def sign_in(request: Request) -> HttpResponse:
     problem, status = "", HTTPStatus.FORBIDDEN
     if form.is_valid():
         try:
-            accounts.count_guess(form.cleaned_data["username"], _address(request))
+            accounts.count_attempt(form.cleaned_data["username"], _address(request))
             user = auth.authenticate(request, **form.cleaned_data)
             problem = "That user name and password do not match."
-        except accounts.TooManyGuesses as refusal:
+        except accounts.TooManyAttempts as refusal:
             problem, status = str(refusal), HTTPStatus.TOO_MANY_REQUESTS
     elif token:
         user = auth.authenticate(request, sesame=token)
         problem = "That link is more than an hour old, or belongs to another install."
     if isinstance(user, User):
-        accounts.forget_guesses(user)
+        accounts.forget_attempts(user)
         auth.login(request, user)
     if request.user.is_authenticated:
         wanted = request.GET.get("next", "")

@@ -13,7 +13,7 @@ from reviews.forms.accounts import InvitationForm, MemberForm
 from reviews.models import Role
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import needs
-from reviews.views.common.respond import leads_on, page, posted, valid, whole_number
+from reviews.views.common.respond import action_then_redirect, page, posted, valid, whole_number
 from reviews.workflow.people import team
 
 
@@ -37,7 +37,7 @@ def people(request: Request, name: str) -> HttpResponse:
 
 
 @needs(Role.ADMIN)
-@leads_on
+@action_then_redirect
 def give_role(request: Request, name: str) -> str:
     given = valid(MemberForm(request.POST)).cleaned_data
     project, user = find_project(request, name), given["user"]
@@ -49,7 +49,7 @@ def give_role(request: Request, name: str) -> str:
 
 
 @needs(Role.ADMIN)
-@leads_on
+@action_then_redirect
 def remove(request: Request, name: str, pk: int) -> str:
     team.remove(get_object_or_404(find_project(request, name).members, pk=pk), request.user)
     return _back(request, name)
@@ -62,7 +62,7 @@ def _back(request: Request, name: str) -> str:
 
 
 @needs(Role.ADMIN)
-@leads_on
+@action_then_redirect
 def withdraw(request: Request, name: str, pk: int) -> str:
     team.withdraw(get_object_or_404(find_project(request, name).invitations, pk=pk))
     return reverse("people", args=[name])

@@ -44,7 +44,7 @@ def admit(request: Request, project_name: str, needed: Role | None = None) -> No
         raise NotAllowed(f"That takes the role of {needed}, and yours in this project is {role}.")
 
 
-class Gate(LoginRequiredMiddleware):
+class AccessMiddleware(LoginRequiredMiddleware):
     def process_view(self, request: Any, view: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         if not (request.user.is_authenticated and getattr(view, "login_required", True)):
             return super().process_view(request, view, args, kwargs)
@@ -64,7 +64,7 @@ class Gate(LoginRequiredMiddleware):
         return super().handle_no_permission(request, view_func)
 
 
-def sound_requests(respond: Next) -> Next:
+def refuse_malformed_requests(respond: Next) -> Next:
     """Refuses before the body is read. Django's own limit leaves out uploads."""
 
     def middleware(request: HttpRequest) -> HttpResponse:

@@ -29,7 +29,7 @@ def page(
     )
     stamp = request.GET.get("stamp")
     if request.htmx and stamp and f'data-stamp="{stamp}"'.encode() in response.content:
-        response = nothing()
+        response = no_content()
     patch_vary_headers(response, ["HX-Request"])
     add_never_cache_headers(response)
     return response
@@ -40,7 +40,7 @@ def form_page(request: Request, template: str, context: dict[str, Any]) -> HttpR
     return page(request, template, context, "form", 422 if refused else 200)
 
 
-def nothing() -> HttpResponse:
+def no_content() -> HttpResponse:
     return HttpResponse(status=HTTPStatus.NO_CONTENT)
 
 
@@ -49,7 +49,7 @@ def download(name: str, kind: str, text: str) -> HttpResponse:
     return HttpResponse(text, f"{kind}; charset=utf-8", headers=headers)
 
 
-def go(request: Request, url: str) -> HttpResponse:
+def redirect_to(request: Request, url: str) -> HttpResponse:
     return HttpResponseClientRedirect(url) if request.htmx else redirect(url)
 
 
@@ -78,13 +78,13 @@ def action(
         except Problem as problem:
             response = refuse(request, problem)
         else:
-            response = nothing() if request.htmx else redirect(url)
+            response = no_content() if request.htmx else redirect(url)
         return trigger_client_event(response, "changed")
 
     return require_POST(respond)
 
 
-def leads_on(
+def action_then_redirect(
     view: Callable[Concatenate[Request, Arguments], str],
 ) -> Callable[Concatenate[Request, Arguments], HttpResponse]:
     """An action whose effect is shown on another page, to which htmx goes too."""
@@ -94,7 +94,7 @@ def leads_on(
         request: Request, /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> HttpResponse:
         try:
-            return go(request, view(request, *args, **kwargs))
+            return redirect_to(request, view(request, *args, **kwargs))
         except Problem as problem:
             return refuse(request, problem)
 

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.models import Entry, Job, Step
 from reviews.views.common.access import Request, find_feature, find_job
-from reviews.views.common.respond import go, page
+from reviews.views.common.respond import page, redirect_to
 
 
 @dataclass(frozen=True)
@@ -73,11 +73,11 @@ def outcome(request: Request, name: str, pk: int) -> HttpResponse:
     if job.step == Step.DRAFT:
         messages.success(request, job.message)
         aimed = job.project.calibrations.filter(aim=job.arguments["sample_id"]).last()
-        return go(request, (aimed or job.project).get_absolute_url())
+        return redirect_to(request, (aimed or job.project).get_absolute_url())
     if job.feature:
         messages.success(request, job.message)
-        return go(request, job.feature.get_absolute_url())
+        return redirect_to(request, job.feature.get_absolute_url())
     if job.project.is_blank:
-        return go(request, reverse("plan", args=[name]))
+        return redirect_to(request, reverse("plan", args=[name]))
     use = [("use", proposal.toolchain) for proposal in job.project.proposed[:1]]
-    return go(request, f"{reverse('settings', args=[name])}?{urlencode(use)}")
+    return redirect_to(request, f"{reverse('settings', args=[name])}?{urlencode(use)}")

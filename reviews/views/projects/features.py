@@ -8,7 +8,7 @@ from reviews.forms.features import FeatureForm
 from reviews.models import Feature, Role
 from reviews.views.common.access import Request, find_feature, find_project
 from reviews.views.common.middleware import needs
-from reviews.views.common.respond import action, form_page, go, posted
+from reviews.views.common.respond import action, form_page, posted, redirect_to
 from reviews.workflow.features import edit, runs
 
 
@@ -22,7 +22,7 @@ def add(request: Request, name: str) -> HttpResponse:
         except Problem as problem:
             form.add_error("ident", str(problem))
         else:
-            return go(request, feature.get_absolute_url())
+            return redirect_to(request, feature.get_absolute_url())
     return form_page(request, "feature_form.html", {"project": project, "form": form})
 
 
@@ -32,7 +32,7 @@ def edit_feature(request: Request, name: str, pk: int) -> HttpResponse:
     form = FeatureForm.editing(feature, posted(request))
     if form.is_valid():
         edit.edit(feature, form.text, form.cleaned_data["max_rounds"], request.user)
-        return go(request, feature.get_absolute_url())
+        return redirect_to(request, feature.get_absolute_url())
     context = {"project": feature.project, "feature": feature, "form": form}
     return form_page(request, "feature_form.html", context)
 

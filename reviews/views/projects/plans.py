@@ -14,7 +14,7 @@ from reviews.forms.runs import GoalForm, PlanForm
 from reviews.models import Draft, Worker
 from reviews.models.features import AGENT_OWNERS
 from reviews.views.common.access import Request, find_feature, find_project
-from reviews.views.common.respond import form_page, go, leads_on, page, posted
+from reviews.views.common.respond import action_then_redirect, form_page, page, posted, redirect_to
 from reviews.views.projects.activity import tail_of
 from reviews.workflow import planning
 from reviews.workflow.features import estimate
@@ -26,19 +26,19 @@ def new(request: Request, name: str) -> HttpResponse:
     project, form = find_project(request, name), GoalForm(posted(request))
     if form.is_valid():
         draft = planning.request(project, request.user, **form.cleaned_data)
-        return go(request, draft.get_absolute_url())
+        return redirect_to(request, draft.get_absolute_url())
     model = project.planner_model
     context = {
         "project": project,
         "form": form,
-        "lack": "" if Worker.can_ask(model) else providers.obstacle(model),
+        "lack": "" if Worker.can_ask(model) else providers.unavailable_reason(model),
         "drafts": project.drafts.filter(run=None).order_by("-pk")[:20],
         "runs": project.runs.order_by("-pk")[:20],
     }
     return form_page(request, "plan/new.html", context)
 
 
-@leads_on
+@action_then_redirect
 def split(request: Request, name: str, pk: int) -> str:
     return planning.request_split(find_feature(request, name, pk), request.user).get_absolute_url()
 
@@ -50,15 +50,15 @@ def _find(request: Request, name: str, pk: int) -> Draft:
 def draft(request: Request, name: str, pk: int) -> HttpResponse:
     draft = _find(request, name, pk)
     if draft.run:
-        return go(request, draft.run.get_absolute_url())
+        return redirect_to(request, draft.run.get_absolute_url())
     context: dict[str, object] = {"project": draft.project, "draft": draft}
     if request.method == "POST":
         return _edit(request, draft, context)
     is_busy = draft.job is not None and draft.job.is_under_way
     if request.htmx and not is_busy:
-        return go(request, request.path)
-    if draft.blueprint and not is_busy:
-        context |= _with_form(draft, PlanForm.of(draft, draft.blueprint))
+        return redirect_to(request, request.path)
+    if draft.plan and not is_busy:
+        context |= _with_form(draft, PlanForm.of(draft, draft.plan))
     tail = tail_of(draft.job) if draft.job and not request.htmx else None
     return page(request, "plan/draft.html", {**context, "is_busy": is_busy, "tail": tail})
 
@@ -70,7 +70,7 @@ def _edit(request: Request, draft: Draft, context: dict[str, object]) -> HttpRes
     elif form.is_valid():
         try:
             _take(request, draft, form)
-            return go(request, request.path)
+            return redirect_to(request, request.path)
         except Problem as problem:
             context["problem"] = problem
     return page(request, "plan/form.html", context | _with_form(draft, form), "form", status)
@@ -79,7 +79,7 @@ def _edit(request: Request, draft: Draft, context: dict[str, object]) -> HttpRes
 @transaction.atomic
 def _take(request: Request, draft: Draft, form: PlanForm) -> None:
     rest = form.rest.cleaned_data
-    draft = planning.edit(draft, rest["revision"], form.blueprint, rest["budget"])
+    draft = planning.edit(draft, rest["revision"], form.draft_plan, rest["budget"])
     if request.POST.get("then") == "approve":
         planning.approve(draft, draft.revision, request.user)
     elif request.POST.get("then") == "revise":
@@ -109,13 +109,13 @@ def _with_form(draft: Draft, form: PlanForm) -> dict[str, object]:
     return {"form": form, "rows": rows, "each": each, "total": total}
 
 
-@leads_on
+@action_then_redirect
 def try_again(request: Request, name: str, pk: int) -> str:
     draft = _find(request, name, pk)
     return planning.revise(draft, draft.revision, "").get_absolute_url()
 
 
-@leads_on
+@action_then_redirect
 def stop(request: Request, name: str, pk: int) -> str:
     draft = _find(request, name, pk)
     if draft.job:

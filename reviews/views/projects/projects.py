@@ -9,7 +9,7 @@ from reviews.insights.doubts import doubts
 from reviews.models import Job, Role, State
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import for_owners, needs
-from reviews.views.common.respond import action, form_page, go, page, posted
+from reviews.views.common.respond import action, form_page, page, posted, redirect_to
 from reviews.views.projects.listing import grouped, poll_url
 from reviews.workflow.admin import projects
 from reviews.workflow.building import submit
@@ -38,7 +38,7 @@ def project(request: Request, name: str) -> HttpResponse:
         "busy": project.jobs.active().exists(),
         "has_planned": any(group.state == State.PLANNED for group in groups),
         "run": project.runs.last(),
-        "no_generator": runs.obstacle(project),
+        "no_generator": runs.unavailable_reason(project),
         "doubts": [] if request.htmx else doubts(project),
         "spent": project.jobs.filter(dollars__gt=0).aggregate(all=Sum("dollars"))["all"],
     }
@@ -61,7 +61,7 @@ def _form_with_job(
 ) -> HttpResponse:
     """The form stays while its job runs, so that a failure leaves it filled in."""
     if job and not request.htmx:
-        return go(request, job.get_absolute_url())
+        return redirect_to(request, job.get_absolute_url())
     return form_page(request, template, {**context, "job": job})
 
 

@@ -12,7 +12,15 @@ from reviews.insights.summary import Summary
 from reviews.models import Flag, Job, Role, Run, Step
 from reviews.views.common.access import Request, find_project, find_round
 from reviews.views.common.middleware import needs
-from reviews.views.common.respond import action, form_page, go, leads_on, page, posted, valid
+from reviews.views.common.respond import (
+    action,
+    action_then_redirect,
+    form_page,
+    page,
+    posted,
+    redirect_to,
+    valid,
+)
 from reviews.workflow import decide
 from reviews.workflow.building import preview, replay
 from reviews.workflow.features import runs
@@ -43,7 +51,7 @@ def run(request: Request, name: str, pk: int) -> HttpResponse:
     return page(request, "runs/run.html", context)
 
 
-@leads_on
+@action_then_redirect
 def start(request: Request, name: str) -> str:
     budget = valid(BudgetForm(request.POST)).cleaned_data["budget"]
     return runs.build_all(find_project(request, name), request.user, budget).get_absolute_url()
@@ -87,17 +95,17 @@ def new_replay(request: Request, name: str) -> HttpResponse:
         except Problem as problem:
             form.add_error("model", str(problem))
         else:
-            return go(request, run.get_absolute_url())
+            return redirect_to(request, run.get_absolute_url())
     return form_page(request, "runs/replay.html", {"project": project, "form": form})
 
 
-@leads_on
+@action_then_redirect
 def preview_run(request: Request, name: str, pk: int) -> str:
     run = _find(request, name, pk)
     return _address(preview.request(run.project, run))
 
 
-@leads_on
+@action_then_redirect
 def preview_round(request: Request, name: str, pk: int, number: int) -> str:
     round = find_round(request, name, pk, number)
     return _address(preview.request(round.feature.project, round))

@@ -7,7 +7,7 @@ from reviews.forms.projects import SettingsForm
 from reviews.models import Project, Role, Step
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import needs
-from reviews.views.common.respond import form_page, go, leads_on, posted
+from reviews.views.common.respond import action_then_redirect, form_page, posted, redirect_to
 from reviews.views.projects.activity import tail_of
 from reviews.workflow.admin import projects, try_commands
 
@@ -21,9 +21,9 @@ def settings(request: Request, name: str) -> HttpResponse:
     if form.is_valid() and _is_saved(form, request):
         if "try" in request.POST:
             try_commands.request(form.instance)
-            return go(request, f"{request.path}?tried")
+            return redirect_to(request, f"{request.path}?tried")
         messages.success(request, "The settings are saved. They apply to rounds from now on.")
-        return go(request, project.get_absolute_url())
+        return redirect_to(request, project.get_absolute_url())
     last_trial = project.jobs.filter(step=Step.TRIAL).last()
     context = {
         "project": project,
@@ -55,7 +55,7 @@ def _proposed(project: Project, toolchain: str) -> dict[str, str]:
 
 
 @needs(Role.ADMIN)
-@leads_on
+@action_then_redirect
 def remove(request: Request, name: str) -> str:
     project = find_project(request, name)
     if request.POST.get("name") != project.name:

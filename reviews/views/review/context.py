@@ -10,7 +10,7 @@ from typing import Any
 from django.db.models import Count, F, Q, Sum, prefetch_related_objects
 
 from reviews import limits
-from reviews.agents.session import Voice
+from reviews.agents.session import Speaker
 from reviews.checks.commands import ON_BASE
 from reviews.evaluator.explanations import explanation
 from reviews.models import (
@@ -88,7 +88,7 @@ class ShownFlag:
 
 
 @dataclass
-class Sheet:
+class ReviewContext:
     feature: Feature
     round: Round | None
 
@@ -140,7 +140,7 @@ class Sheet:
         project, passed = self.feature.project, self.round.verdict == Verdict.PASS
         how = "squashed" if project.merge_method == "squash" else "as a merge commit"
         said = f"Lands round {self.round.number} on {project.branch}, {how}"
-        if project.landing != project.Way.DIRECT:
+        if project.landing != project.LandingMethod.DIRECT:
             said += " by pull request"
         if self.feature.source == Feature.Source.PLAN:
             said += ", and marks it as passing" if passed else ", but does not mark it as passing"
@@ -199,7 +199,7 @@ class Sheet:
 
     @property
     def latest_activity(self) -> list[str]:
-        tools = Entry.objects.filter(job=self.feature.job_id, voice=Voice.TOOL).order_by("-pk")
+        tools = Entry.objects.filter(job=self.feature.job_id, speaker=Speaker.TOOL).order_by("-pk")
         return [title[:200] for title in tools.values_list("title", flat=True)[:3]][::-1]
 
     @property
@@ -353,7 +353,7 @@ class Sheet:
 
     @cached_property
     def no_generator(self) -> str:
-        return runs.obstacle(self.feature.project)
+        return runs.unavailable_reason(self.feature.project)
 
 
 def _answers(flag: Flag, rounds: list[Round]) -> list[tuple[int, str]]:

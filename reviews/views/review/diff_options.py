@@ -14,16 +14,16 @@ from reviews.models import Blob, Diff, Round
 from reviews.views.common.access import Request
 from reviews.views.common.respond import whole_number
 from reviews.views.review import markup
-from reviews.views.review.context import Sheet
+from reviews.views.review.context import ReviewContext
 from reviews.views.review.file_order import Folder, Item, arrange
 from reviews.workflow.rounds import render, viewed
 
 
 @dataclass
-class Reader:
+class DiffView:
     request: Request
     round: Round
-    sheet: Sheet
+    review: ReviewContext
 
     @cached_property
     def since(self) -> int:
@@ -78,7 +78,7 @@ class Reader:
 
     @property
     def comparisons(self) -> list[tuple[int, str]]:
-        others = (each.number for each in self.sheet.rounds if each.number != self.round.number)
+        others = (each.number for each in self.review.rounds if each.number != self.round.number)
         return [(number, self.query(since=number)) for number in others]
 
     @cached_property
@@ -97,11 +97,11 @@ class Reader:
 
     @cached_property
     def tiers(self) -> list[Folder]:
-        feature, evaluation = self.round.feature, self.sheet.evaluation
+        feature, evaluation = self.round.feature, self.review.evaluation
         marks = feature.viewed.filter(user=self.request.user).values_list("file_key", "digest")
         lines = evaluation.case.lines if evaluation else ()
         return arrange(
-            self.diff.files, lines, tuple(feature.files), self.sheet.noted_paths, set(marks)
+            self.diff.files, lines, tuple(feature.files), self.review.noted_paths, set(marks)
         )
 
     @cached_property

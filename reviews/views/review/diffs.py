@@ -13,35 +13,35 @@ from reviews.models import Blob, Role
 from reviews.views.common.access import Request, find_round
 from reviews.views.common.middleware import needs
 from reviews.views.common.respond import action, page, whole_number
-from reviews.views.review.context import Sheet
-from reviews.views.review.diff_options import Reader
+from reviews.views.review.context import ReviewContext
+from reviews.views.review.diff_options import DiffView
 from reviews.workflow.rounds import render, viewed
 
 
-def _reader(request: Request, name: str, pk: int, number: int) -> Reader:
+def _diff_view(request: Request, name: str, pk: int, number: int) -> DiffView:
     round = find_round(request, name, pk, number)
-    return Reader(request, round, Sheet(round.feature, round))
+    return DiffView(request, round, ReviewContext(round.feature, round))
 
 
 @require_safe
 def diff(request: Request, name: str, pk: int, number: int) -> HttpResponse:
-    reader = _reader(request, name, pk, number)
-    return page(request, "review/diff.html", {"reader": reader}, "diff")
+    diff_view = _diff_view(request, name, pk, number)
+    return page(request, "review/diff.html", {"diff_view": diff_view}, "diff")
 
 
 @require_safe
 def rows(request: Request, name: str, pk: int, number: int, key: str) -> HttpResponse:
-    reader = _reader(request, name, pk, number)
-    if not (file := reader.file(key)).rows:
+    diff_view = _diff_view(request, name, pk, number)
+    if not (file := diff_view.file(key)).rows:
         raise Http404
-    return HttpResponse(reader.rows_of(file, whole_number(request.GET.get("from", ""))))
+    return HttpResponse(diff_view.rows_of(file, whole_number(request.GET.get("from", ""))))
 
 
 @require_safe
 def context(request: Request, name: str, pk: int, number: int, key: str) -> HttpResponse:
     """`gap` is its first old and new lines and its length. `show` is a new line and a count."""
-    reader = _reader(request, name, pk, number)
-    file = reader.file(key)
+    diff_view = _diff_view(request, name, pk, number)
+    file = diff_view.file(key)
     numbers = [
         whole_number(n) for part in ("gap", "show") for n in request.GET.get(part, "").split("-")
     ]
@@ -50,12 +50,12 @@ def context(request: Request, name: str, pk: int, number: int, key: str) -> Http
     old, new, length, first, count = numbers
     wanted = list(opened(Row(GAP, old, new, length), first, min(count, limits.ROWS_AT_ONCE)))
     found = in_context(file.path, Blob.read(file.new_content), wanted)
-    return HttpResponse(layout.as_html(found, reader.is_split))
+    return HttpResponse(layout.as_html(found, diff_view.is_split))
 
 
 @require_safe
 def image(request: Request, name: str, pk: int, number: int, key: str, side: str) -> HttpResponse:
-    file = _reader(request, name, pk, number).file(key)
+    file = _diff_view(request, name, pk, number).file(key)
     content = file.old_content if side == "old" else file.new_content
     if not (content and image_type(file.path)):
         raise Http404
@@ -69,15 +69,15 @@ def image(request: Request, name: str, pk: int, number: int, key: str, side: str
 @needs(Role.VIEWER)
 @action
 def mark_viewed(request: Request, name: str, pk: int, number: int, key: str) -> str:
-    reader = _reader(request, name, pk, number)
+    diff_view = _diff_view(request, name, pk, number)
     is_viewed = request.POST.get("viewed") == "true"
-    viewed.mark_viewed(reader.diff, request.user, reader.file(key), is_viewed)
-    return reader.url
+    viewed.mark_viewed(diff_view.diff, request.user, diff_view.file(key), is_viewed)
+    return diff_view.url
 
 
 @needs(Role.VIEWER)
 @action
 def render_again(request: Request, name: str, pk: int, number: int) -> str:
-    reader = _reader(request, name, pk, number)
-    render.again(reader.diff)
-    return reader.url
+    diff_view = _diff_view(request, name, pk, number)
+    render.again(diff_view.diff)
+    return diff_view.url

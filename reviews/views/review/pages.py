@@ -11,14 +11,14 @@ from django.views.decorators.http import require_safe
 
 from reviews import limits
 from reviews.models import Blob, Feature, LineResult, Round
-from reviews.values import Ending
+from reviews.values import TestOutcome
 from reviews.views.common.access import Request, find_feature, find_project, find_result, find_round
-from reviews.views.common.respond import go, page, whole_number
+from reviews.views.common.respond import page, redirect_to, whole_number
 from reviews.views.review import exports
-from reviews.views.review.context import Sheet
-from reviews.views.review.diff_options import Reader
-from reviews.views.review.sample_offers import Lessons
-from reviews.views.review.stack_panel import Footing
+from reviews.views.review.context import ReviewContext
+from reviews.views.review.diff_options import DiffView
+from reviews.views.review.sample_offers import SampleOffers
+from reviews.views.review.stack_panel import StackPanel
 
 # The parts of the page that keep themselves current. The diff between them is left alone.
 _LIVE_PARTS = ("heading", "standing", "lines")
@@ -31,7 +31,7 @@ def feature(request: Request, name: str, pk: int) -> HttpResponse:
     round, seen = feature.current, whole_number(request.GET.get("round", ""))
     if request.htmx and "round" in request.GET and round and round.number != seen:
         if "follow" in request.GET or not seen:
-            return go(request, feature.get_absolute_url())
+            return redirect_to(request, feature.get_absolute_url())
         round = find_round(request, name, pk, seen)
     return _review(request, feature, round)
 
@@ -40,7 +40,7 @@ def feature(request: Request, name: str, pk: int) -> HttpResponse:
 def round(request: Request, name: str, pk: int, number: int) -> HttpResponse:
     round = find_round(request, name, pk, number)
     if request.htmx and "follow" in request.GET and round.feature.current_id != round.pk:
-        return go(request, round.feature.get_absolute_url())
+        return redirect_to(request, round.feature.get_absolute_url())
     return _review(request, round.feature, round)
 
 
@@ -49,20 +49,20 @@ def _review(request: Request, feature: Feature, round: Round | None) -> HttpResp
     parts = {name: render_to_string(f"review/{name}.html", context) for name in _LIVE_PARTS}
     context |= {"parts": parts, "watched": "".join(parts.values())}
     if round and not request.htmx:
-        context["reader"] = Reader(request, round, context["sheet"])
+        context["diff_view"] = DiffView(request, round, context["review"])
         context["checkout_command"] = exports.checkout_command(request, round)
     return page(request, "review.html", context)
 
 
 def _context(request: Request, feature: Feature, round: Round | None) -> dict[str, Any]:
-    sheet = Sheet(feature, round)
+    review = ReviewContext(feature, round)
     return {
         "project": feature.project,
         "feature": feature,
         "round": round,
-        "sheet": sheet,
-        "footing": Footing(sheet),
-        "lessons": Lessons(sheet),
+        "review": review,
+        "stack": StackPanel(review),
+        "offers": SampleOffers(review),
         # Every action's address is one of these, and a word. Reversing each would cost more.
         "feature_url": feature.get_absolute_url(),
         "round_url": round and round.get_absolute_url(),
@@ -76,10 +76,10 @@ def evidence(request: Request, name: str, pk: int, result_id: int) -> HttpRespon
     assert result.evaluation.round
     round = find_round(request, name, pk, result.evaluation.round.number)
     context = _context(request, round.feature, round)
-    lines = context["sheet"].lines_of(result.evaluation)
+    lines = context["review"].lines_of(result.evaluation)
     # Those worth a look come first.
     tests = sorted(
-        result.tests(), key=lambda test: (list(Ending).index(test.ending), not test.label)
+        result.tests(), key=lambda test: (list(TestOutcome).index(test.ending), not test.label)
     )
     context |= {
         "shown": next(shown for shown in lines if shown.result == result),

@@ -5,53 +5,53 @@ from functools import cached_property
 
 from reviews.models import Decision, Evaluation, Round, Sample
 from reviews.values import Status, Verdict
-from reviews.views.review.context import Sheet, ShownLine
+from reviews.views.review.context import ReviewContext, ShownLine
 
 
 @dataclass
-class Lessons:
-    sheet: Sheet
+class SampleOffers:
+    review: ReviewContext
 
     @property
     def sample(self) -> Sample | None:
-        return next((_sample(r) for r in self.sheet.rounds if r == self.sheet.round), None)
+        return next((_sample(r) for r in self.review.rounds if r == self.review.round), None)
 
     @property
     def missed(self) -> Round | None:
         """The latest round that passed and was sent back all the same, until it is a bad sample."""
-        sent_back = (r for r in reversed(self.sheet.rounds) if r.decision == Decision.SENT_BACK)
+        sent_back = (r for r in reversed(self.review.rounds) if r.decision == Decision.SENT_BACK)
         round = next((r for r in sent_back if r.verdict == Verdict.PASS), None)
         return round if round and not _is_kept(round, Verdict.FAIL) else None
 
     @property
     def was_wrongly_blocked(self) -> bool:
         """It passes only by a waiver, and is not yet a good sample."""
-        round, sample = self.sheet.round, self.sample
+        round, sample = self.review.round, self.sample
         if not round or round.verdict != Verdict.PASS or round.decision == Decision.SENT_BACK:
             return False
-        is_waived = any(ln.result and ln.result.status == Status.WAIVED for ln in self.sheet.lines)
+        is_waived = any(ln.result and ln.result.status == Status.WAIVED for ln in self.review.lines)
         return is_waived and not (sample and sample.expect == Verdict.PASS)
 
     @property
     def judge_is_untested(self) -> bool:
-        evaluation = self.sheet.evaluation
-        judged = (ln.result for ln in self.sheet.lines if ln.line.kind.asks_judge and ln.result)
+        evaluation = self.review.evaluation
+        judged = (ln.result for ln in self.review.lines if ln.line.kind.asks_judge and ln.result)
         if not evaluation or all(row.status in (Status.NOT_RUN, Status.ERROR) for row in judged):
             return False
-        tested = self.sheet.feature.project.calibrations.filter(judge=evaluation.case.judge)
+        tested = self.review.feature.project.calibrations.filter(judge=evaluation.case.judge)
         return not tested.exclude(finished_at=None).exists()
 
     @cached_property
     def hindsight(self) -> Evaluation | None:
         """The latest time that an old round was evaluated again."""
-        if not self.sheet.round or self.sheet.can_drop:
+        if not self.review.round or self.review.can_drop:
             return None
-        again = self.sheet.round.evaluations.filter(purpose=Evaluation.Purpose.HINDSIGHT)
+        again = self.review.round.evaluations.filter(purpose=Evaluation.Purpose.HINDSIGHT)
         return again.select_related("rubric").order_by("pk").last()
 
     @property
     def hindsight_lines(self) -> list[ShownLine]:
-        return self.sheet.lines_of(self.hindsight) if self.hindsight else []
+        return self.review.lines_of(self.hindsight) if self.hindsight else []
 
 
 def _sample(round: Round) -> Sample | None:

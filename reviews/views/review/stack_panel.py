@@ -7,18 +7,18 @@ from reviews.checks.scope import is_in_any_scope
 from reviews.formats import paths
 from reviews.models import Contract, Flag
 from reviews.values import listed, plural
-from reviews.views.review.context import Sheet
+from reviews.views.review.context import ReviewContext
 from reviews.workflow.state.stack import Node, Stack
 
 
 @dataclass
-class Footing:
-    sheet: Sheet
+class StackPanel:
+    review: ReviewContext
 
     @cached_property
     def _stack(self) -> Stack | None:
         """Most features have none, and are spared the queries."""
-        feature, round = self.sheet.feature, self.sheet.round
+        feature, round = self.review.feature, self.review.round
         may_wait = feature.dependencies or feature.wanted or (round and round.parents)
         return Stack(feature.project) if may_wait and not feature.is_over else None
 
@@ -27,16 +27,16 @@ class Footing:
         """To be built or, once it is, to be merged."""
         if not (stack := self._stack):
             return []
-        node = stack[self.sheet.feature.pk]
+        node = stack[self.review.feature.pk]
         return stack.merge_waits_for(node) if node.number else stack.build_waits_for(node)
 
     @cached_property
     def pile(self) -> list[Node]:
         """This feature and all that it waits for, if each could be approved now."""
-        if not (self._stack and self.waits_for and self.sheet.can_decide):
+        if not (self._stack and self.waits_for and self.review.can_decide):
             return []
-        pile = self._stack.below([*self.waits_for, self._stack[self.sheet.feature.pk]])
-        return pile if all(node.can_bear for node in pile) else []
+        pile = self._stack.below([*self.waits_for, self._stack[self.review.feature.pk]])
+        return pile if all(node.can_be_built_on for node in pile) else []
 
     @property
     def pile_question(self) -> str:
@@ -49,12 +49,12 @@ class Footing:
 
     @cached_property
     def contract(self) -> Contract | None:
-        return Contract.of(self.sheet.feature)
+        return Contract.of(self.review.feature)
 
     @property
     def more_files(self) -> list[str]:
         """Those that the contract asks for beyond the plan's."""
-        allowed = self.sheet.feature.files
+        allowed = self.review.feature.files
         asked, is_named = (
             self.contract.terms.files if self.contract and allowed else (),
             paths.matcher(allowed),

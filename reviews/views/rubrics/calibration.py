@@ -17,7 +17,14 @@ from reviews.forms.calibration import ProposalForm
 from reviews.models import Calibration, Outcome, Project, Role, Rubric
 from reviews.views.common.access import Request, find_calibration, find_project
 from reviews.views.common.middleware import needs
-from reviews.views.common.respond import action, go, leads_on, page, refuse, whole_number
+from reviews.views.common.respond import (
+    action,
+    action_then_redirect,
+    page,
+    redirect_to,
+    refuse,
+    whole_number,
+)
 from reviews.views.rubrics.calibration_table import Grid, Rival
 from reviews.workflow.calibration import calibrate
 from reviews.workflow.calibration.proposal import Proposal
@@ -62,9 +69,9 @@ def new(request: Request, name: str) -> HttpResponse:
         try:
             if "untested" in given:
                 live = rubrics.make_live(proposal.rubric, request.user, proposal.judge_model)
-                return go(request, _gone_live(request, live))
+                return redirect_to(request, _gone_live(request, live))
             started = calibrate.request(proposal, request.user, aim, publishes)
-            return go(request, started.get_absolute_url())
+            return redirect_to(request, started.get_absolute_url())
         except Problem as problem:
             return refuse(request, problem)
     context = {
@@ -137,7 +144,7 @@ def go_on(request: Request, name: str, pk: int) -> str:
     return calibration.get_absolute_url()
 
 
-@leads_on
+@action_then_redirect
 def publish(request: Request, name: str, pk: int) -> str:
     return _gone_live(request, calibrate.publish(find_calibration(request, name, pk), request.user))
 

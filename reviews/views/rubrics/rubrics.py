@@ -21,7 +21,14 @@ from reviews.forms.rubrics import RubricForm
 from reviews.models import Blob, Project, Role, Sample, Worker
 from reviews.values import Kind, Line, RubricText
 from reviews.views.common.access import Request, find_project
-from reviews.views.common.respond import download, go, leads_on, nothing, page, whole_number
+from reviews.views.common.respond import (
+    action_then_redirect,
+    download,
+    no_content,
+    page,
+    redirect_to,
+    whole_number,
+)
 from reviews.workflow.calibration import calibrate
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.rounds import rubrics
@@ -30,7 +37,7 @@ from reviews.workflow.rounds import rubrics
 def edit(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
     if request.role is Role.VIEWER:
-        return go(request, project.rubric.get_absolute_url())
+        return redirect_to(request, project.rubric.get_absolute_url())
     aim = project.samples.filter(pk=whole_number(request.GET.get("for", ""))).first()
     draft = project.rubrics.filter(
         pk=whole_number(request.GET.get("draft", "")), version=None
@@ -46,8 +53,8 @@ def edit(request: Request, name: str) -> HttpResponse:
         form, status = form.after(request.POST["step"]), 200
     elif form.is_valid():
         try:
-            return go(request, _take(request, project, form.text, form.based_on, aim))
-        except rubrics.Clash as clash:
+            return redirect_to(request, _take(request, project, form.text, form.based_on, aim))
+        except rubrics.RubricConflict as clash:
             form, problem = RubricForm.of(clash.both, clash.newer.version or 0), str(clash)
         except Problem as refusal:
             problem = str(refusal)
@@ -102,10 +109,10 @@ def advise(request: Request, name: str, index: int) -> HttpResponse:
     }
     for line in RubricForm(request.POST).lines.forms[index : index + 1]:
         return page(request, "rubric/line.html", {**context, "line": line}, "advice")
-    return nothing()
+    return no_content()
 
 
-@leads_on
+@action_then_redirect
 def bring_in(request: Request, name: str) -> str:
     """An uploaded file, or else the repository's own. It opens as a draft."""
     project = find_project(request, name)
@@ -143,7 +150,7 @@ def export(request: Request, name: str, version: int) -> HttpResponse:
     return download("rubric.md", "text/markdown", write_rubric(rubric.text))
 
 
-@leads_on
+@action_then_redirect
 def restore(request: Request, name: str, version: int) -> str:
     project = find_project(request, name)
     old = get_object_or_404(project.versions, version=version)

@@ -6,9 +6,16 @@ from django.urls import reverse
 
 from reviews.evaluator.case import Case
 from reviews.forms.calibration import SampleForm, VerdictForm
-from reviews.models.store import thaw
+from reviews.models.store import from_json
 from reviews.views.common.access import Request, find_round, find_sample
-from reviews.views.common.respond import action, form_page, go, leads_on, posted, valid
+from reviews.views.common.respond import (
+    action,
+    action_then_redirect,
+    form_page,
+    posted,
+    redirect_to,
+    valid,
+)
 from reviews.workflow.calibration import lessons, samples
 
 
@@ -19,7 +26,7 @@ def keep(request: Request, name: str, pk: int, number: int) -> str:
     return round.get_absolute_url()
 
 
-@leads_on
+@action_then_redirect
 def learn(request: Request, name: str, pk: int, number: int) -> str:
     sample, job = lessons.learn_from(find_round(request, name, pk, number), request.user)
     return job.get_absolute_url() if job else f"{reverse('rubric', args=[name])}?for={sample.pk}"
@@ -31,13 +38,13 @@ def edit(request: Request, name: str, pk: int) -> HttpResponse:
     if form.is_valid():
         samples.change(form.instance, form.changed_data)
         messages.success(request, "The sample is saved.")
-        return go(request, reverse("calibrations", args=[name]))
-    case = thaw(Case, sample.frozen_case)
+        return redirect_to(request, reverse("calibrations", args=[name]))
+    case = from_json(Case, sample.frozen_case)
     context = {"project": sample.project, "sample": sample, "case": case, "form": form}
     return form_page(request, "calibration/sample.html", context)
 
 
-@leads_on
+@action_then_redirect
 def remove(request: Request, name: str, pk: int) -> str:
     samples.remove(find_sample(request, name, pk))
     messages.success(request, "The sample is deleted.")

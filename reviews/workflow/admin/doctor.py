@@ -67,17 +67,23 @@ def _storage() -> Diagnosis:
 def _sandboxes(projects: list[Project]) -> Iterator[Diagnosis]:
     recipes = [project.recipe for project in projects]
     used = {backends.choose(r.sandbox, r.domains) for r in recipes if r.sandboxed}
-    for name, obstacle in backends.obstacles().items():
+    for name, unavailable_reason in backends.unavailable_reasons().items():
         is_needed = name in used if projects else name == backends.choose()
-        found, fix = (obstacle, _SANDBOX_FIXES[name]) if obstacle else (f"{name} works", "")
+        found, fix = (
+            (unavailable_reason, _SANDBOX_FIXES[name])
+            if unavailable_reason
+            else (f"{name} works", "")
+        )
         yield Diagnosis("sandbox", found, fix, is_needed)
 
 
 def _browser(projects: list[Project]) -> Diagnosis:
-    if not (obstacle := browser.obstacle()):
+    if not (unavailable_reason := browser.unavailable_reason()):
         return Diagnosis("browser", "Chromium and Playwright are installed")
     fix = "To check running apps, install the chromium package and harnessweb's browser extra."
-    return Diagnosis("browser", obstacle, fix, any(project.start_command for project in projects))
+    return Diagnosis(
+        "browser", unavailable_reason, fix, any(project.start_command for project in projects)
+    )
 
 
 def _broker() -> Diagnosis:
@@ -101,11 +107,11 @@ def _workers() -> Diagnosis:
 def _models(projects: list[Project]) -> Iterator[Diagnosis]:
     named = {m for p in projects for m in (p.planner_model, p.generator_model, p.rubric.model)}
     models = sorted(named or {GENERATOR_MODEL, JUDGE_MODEL})
-    for lack in sorted(set(filter(None, map(providers.obstacle, models)))):
-        names = listed([model for model in models if providers.obstacle(model) == lack])
+    for lack in sorted(set(filter(None, map(providers.unavailable_reason, models)))):
+        names = listed([model for model in models if providers.unavailable_reason(model) == lack])
         fix = f"For {names}, mend that where the workers run. The rest works without."
         yield Diagnosis("model", lack, fix, is_needed=False)
-    yield from (_model(model) for model in models if not providers.obstacle(model))
+    yield from (_model(model) for model in models if not providers.unavailable_reason(model))
 
 
 def _model(model: str) -> Diagnosis:

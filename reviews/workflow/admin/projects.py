@@ -63,7 +63,7 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
         pull_cleanup.let_go(before)
     if by and fields:
         # Not the values, some of which are secrets.
-        history.note(
+        history.record(
             project, by, f"changed the settings for {listed(fields, 50).replace('_', ' ')}"
         )
     if "machine" not in fields and project.origin.path != before.origin.path:

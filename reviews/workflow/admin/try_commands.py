@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from reviews.agents.session import Voice
+from reviews.agents.session import Speaker
 from reviews.errors import Problem
 from reviews.models import Job, Project, Step
 from reviews.values import listed, plural
@@ -12,7 +12,7 @@ from reviews.workflow.features import sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.jobs.transcript import Recorder
-from reviews.workspace.command_result import Run
+from reviews.workspace.command_result import CommandResult
 from reviews.workspace.opening import open_workspace
 
 
@@ -31,20 +31,22 @@ def trial(lease: Lease) -> None:
         raise Problem("There is no command to try.")
     faults = []
     with clones.open_clone(project) as clone:
-        sync.catch_up(lease, clone)
-        site = replace(clones.site(lease, clone, recipe), checkpoint=recorder.checkpoint)
+        sync.sync_project(lease, clone)
+        config = replace(
+            clones.workspace_config(lease, clone, recipe), checkpoint=recorder.checkpoint
+        )
         # Without the caches, since warming them would run set-up unseen first.
-        with open_workspace(replace(site, caches=None), project.tip) as workspace:
+        with open_workspace(replace(config, caches=None), project.tip) as workspace:
             for name, command in commands.items():
                 if not command:
                     continue
-                recorder.begin(Voice.TOOL, command)
+                recorder.begin(Speaker.TOOL, command)
                 if name == "Set-up":
-                    run = Run(command, workspace.set_up(recorder.write), is_set_up=False)
+                    run = CommandResult(command, workspace.set_up(recorder.write), is_set_up=False)
                 else:
-                    run = Run.make(workspace, command, recorder.write)
+                    run = CommandResult.make(workspace, command, recorder.write)
                 said = f"{name}: {_account(run)}"
-                recorder.begin(Voice.HARNESS, f"{said} It took {run.outcome.seconds:.1f} s.")
+                recorder.begin(Speaker.HARNESS, f"{said} It took {run.outcome.seconds:.1f} s.")
                 if not run.ok or run.unread or (run.has_report and not run.tests):
                     faults.append(said)
                     if name == "Set-up":
@@ -55,7 +57,7 @@ def trial(lease: Lease) -> None:
         pass
 
 
-def _account(run: Run) -> str:
+def _account(run: CommandResult) -> str:
     said = [f"the command {run.outcome.summary}."]
     said += (f"There is no report to read at {name}. {why}" for name, why in run.unread.items())
     if run.has_report:

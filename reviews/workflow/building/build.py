@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from reviews.agents import providers
-from reviews.agents.session import Session, Voice
-from reviews.errors import Impasse, Problem
+from reviews.agents.session import Session, Speaker
+from reviews.errors import AgentStuck, Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Charge, Evaluation, Feature, Remedy, Round, State
@@ -16,26 +16,26 @@ from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import Lease, Paused, ShuttingDown, Stopped
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.rounds import create, evaluate
-from reviews.workflow.rounds.budget import Ledger
+from reviews.workflow.rounds.budget import DatabaseMeter
 from reviews.workflow.state import scheduler, transitions
 from reviews.workspace.opening import is_blank, open_workspace, sets_up, setup_fault
 from reviews.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from reviews.agents.generator import Desk
+    from reviews.agents.generator import GeneratorContext
 
 
 @dataclass(frozen=True)
 class _Start:
     """The commit that the generator starts from, and the base that its work is measured from."""
 
-    footing: restack.Footing
+    base_commit: restack.BaseCommit
     commit: str
     conflicts: tuple[str, ...] = ()
 
     @property
     def base(self) -> str:
-        return self.footing.commit
+        return self.base_commit.commit
 
 
 @dataclass
@@ -53,23 +53,23 @@ def build(lease: Lease) -> None:
     lease.hold_while_paused(0)
     if lease.job.run and lease.job.run.generator_model:
         project.generator_model = lease.job.run.generator_model
-    if obstacle := runs.obstacle(project, providers.available()):
-        raise Problem(obstacle)
+    if unavailable_reason := runs.unavailable_reason(project, providers.available()):
+        raise Problem(unavailable_reason)
     with clones.open_clone(project) as clone:
-        sync.catch_up(lease, clone)
+        sync.sync_project(lease, clone)
         feature = project.features.get(jobs=lease.job)
         lease.checkpoint()
         try:
-            start = _start(clone, feature, restack.footing(clone, project, feature))
-        except restack.Clash as clash:
-            if feature.current or not clash.others:
+            start = _start(clone, feature, restack.base_for(clone, project, feature))
+        except restack.StackConflict as conflict:
+            if feature.current or not conflict.others:
                 raise
-            _wait_for(lease, clash)
+            _wait_for(lease, conflict)
             return
         work = _work(lease, clone, feature, start, recorder)
         head = work.candidate.head if work.candidate and not work.ending else None
         if head and (left := clone.unresolved(start.base, head)):
-            work.ending = Impasse(f"Conflict markers are left in {listed(left)}.")
+            work.ending = AgentStuck(f"Conflict markers are left in {listed(left)}.")
 
     if work.ending is None:
         _hand_in(lease, work)
@@ -78,60 +78,64 @@ def build(lease: Lease) -> None:
         with lease.write():
             _keep(lease, work)
     # An impasse is this feature's own. Any other fault would befall the next one too.
-    is_own = isinstance(work.ending, Impasse)
-    raise transitions.Setback(str(work.ending), Remedy.BUILD) if is_own else work.ending
+    is_own = isinstance(work.ending, AgentStuck)
+    raise transitions.NeedsAttention(str(work.ending), Remedy.BUILD) if is_own else work.ending
 
 
-def _wait_for(lease: Lease, clash: restack.Clash) -> None:
+def _wait_for(lease: Lease, conflict: restack.StackConflict) -> None:
     """Two that it needs conflict. It gets its turn again once one is built on the other."""
-    with lease.finish(f"It waits for a conflict in {clash.node.ident} to be resolved."):
-        if feature := transitions.driven_by(lease.job):
+    with lease.finish(f"It waits for a conflict in {conflict.node.ident} to be resolved."):
+        if feature := transitions.feature_of(lease.job):
             transitions.move(feature, State.PLANNED)
             Feature.objects.filter(pk=feature.pk).update(wanted=True)
-            clash.settle()
+            conflict.settle()
 
 
-def _start(clone: Clone, feature: Feature, footing: restack.Footing) -> _Start:
+def _start(clone: Clone, feature: Feature, base_commit: restack.BaseCommit) -> _Start:
     """Go on from the current round, moved onto its base as that is now."""
-    earlier, base = feature.current, footing.commit
+    earlier, base = feature.current, base_commit.commit
     if earlier is None:
-        return _Start(footing, base)
+        return _Start(base_commit, base)
     clones.restore(clone, earlier)
     if earlier.base == base:
-        return _Start(footing, earlier.head, clone.unresolved(base, earlier.head))
+        return _Start(base_commit, earlier.head, clone.unresolved(base, earlier.head))
     applied = plan_file.apply(clone, earlier.base, earlier.head, base)
     commit = clone.commit(applied.tree, [base], feature.text.headline)
-    return _Start(footing, commit, applied.conflicts)
+    return _Start(base_commit, commit, applied.conflicts)
 
 
 def _work(lease: Lease, clone: Clone, feature: Feature, start: _Start, recorder: Recorder) -> _Work:
-    from reviews.agents.generator import Desk  # Brings in pydantic; only this worker needs it.
+    from reviews.agents.generator import (
+        GeneratorContext,  # Brings in pydantic; only this worker needs it.
+    )
 
     project, work, calls = lease.job.project, _Work(), list[ToolCall]()
-    site = replace(clones.site(lease, clone, project.recipe), checkpoint=recorder.checkpoint)
-    ear = task.Ear(lease, feature, recorder)
+    config = replace(
+        clones.workspace_config(lease, clone, project.recipe), checkpoint=recorder.checkpoint
+    )
+    note_poller = task.NotePoller(lease, feature, recorder)
     session = Session(
         model=project.generator_model,
-        meter=Ledger(lease, Charge.Role.GENERATOR, feature.next_round_number),
+        meter=DatabaseMeter(lease, Charge.Role.GENERATOR, feature.next_round_number),
         turns=project.max_turns,
         seconds=project.max_minutes * 60,
         transcript=recorder,
         checkpoint=recorder.checkpoint,
-        listen=ear.hold,
-        patience=lease.patience,
+        poll_notes=note_poller.hold,
+        outage_seconds=lease.outage_seconds,
         context_tokens=project.context_tokens,
     )
-    with open_workspace(site, start.commit) as workspace:
+    with open_workspace(config, start.commit) as workspace:
         _set_up(workspace, start, recorder)
         try:
             if contracts.is_due(feature):
                 contracts.agree(lease, feature, Change(clone, start.base, start.base), session)
-            ear.listen()  # What has been said so far is in the task.
-            given = task.task_for(feature, site, session, start.base, start.conflicts)
+            note_poller.listen()  # What has been said so far is in the task.
+            given = task.task_for(feature, config, session, start.base, start.conflicts)
             task.lay_in(workspace, feature, given)
-            desk = Desk(workspace, given, feature.next_round_number, calls)
+            context = GeneratorContext(workspace, given, feature.next_round_number, calls)
             work.notes = _generate(
-                project.generator_command, replace(session, listen=ear.listen), desk
+                project.generator_command, replace(session, poll_notes=note_poller.listen), context
             )
         except (Exception, Stopped, ShuttingDown, Paused) as error:
             work.ending = error
@@ -139,37 +143,37 @@ def _work(lease: Lease, clone: Clone, feature: Feature, start: _Start, recorder:
         work.handoff = task.handoff_in(workspace)
         if head := _freeze(workspace, feature, start, work):
             packed = create.Candidate.pack(
-                clone, start.base, head, site.target, start.footing.parents
+                clone, start.base, head, config.target, start.base_commit.parents
             )
             work.candidate = replace(packed, tool_calls=calls)
     return work
 
 
 def _set_up(workspace: Workspace, start: _Start, recorder: Recorder) -> None:
-    site = workspace.site
-    if not site.recipe.setup:
+    config = workspace.config
+    if not config.recipe.setup:
         return
-    recorder.begin(Voice.HARNESS, f"Set-up: {site.recipe.setup}")
+    recorder.begin(Speaker.HARNESS, f"Set-up: {config.recipe.setup}")
     outcome = workspace.set_up(recorder.write)
     recorder.flush()
     # If an earlier round broke it, or there is no code yet, mending it is the generator's work.
-    if outcome.ok or is_blank(site.clone, start.base):
+    if outcome.ok or is_blank(config.clone, start.base):
         return
-    if start.commit == start.base or not sets_up(site, start.base):
+    if start.commit == start.base or not sets_up(config, start.base):
         raise Problem(setup_fault(outcome))
 
 
-def _generate(command: str, session: Session, desk: "Desk") -> str:
+def _generate(command: str, session: Session, context: "GeneratorContext") -> str:
     from reviews.agents import generator, programs
 
     if command:
-        return programs.generate_with(command, session, desk)
-    return generator.generate(session, desk)
+        return programs.generate_with(command, session, context)
+    return generator.generate(session, context)
 
 
 def _freeze(workspace: Workspace, feature: Feature, start: _Start, work: _Work) -> str | None:
     """The work as a commit, or None if there is nothing to look at."""
-    clone, tree = workspace.site.clone, workspace.checkout.snapshot()
+    clone, tree = workspace.config.clone, workspace.checkout.snapshot()
     untouched = tree == clone.tree(start.commit)
     if tree == clone.tree(start.base) or (untouched and (start.conflicts or work.ending)):
         return None
@@ -198,11 +202,11 @@ def _keep(lease: Lease, work: _Work) -> None:
 def _hand_in(lease: Lease, work: _Work) -> None:
     if work.candidate is None:
         said = f" Its notes:\n{work.notes}" if work.notes else ""
-        raise transitions.Setback(f"The generator changed nothing.{said}", Remedy.BUILD)
+        raise transitions.NeedsAttention(f"The generator changed nothing.{said}", Remedy.BUILD)
     with lease.finish():
         _keep(lease, work)
-        feature = transitions.driven_by(lease.job)
-        if feature and lease.is_unwanted():
+        feature = transitions.feature_of(lease.job)
+        if feature and lease.is_stop_requested():
             transitions.ask_for_attention(feature, str(Stopped()), Remedy.EVALUATE)
             scheduler.advance(feature.project)
         elif feature:

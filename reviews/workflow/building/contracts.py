@@ -9,13 +9,13 @@ from reviews.git.change import Change
 from reviews.models import Charge, Contract, Feature, Mode
 from reviews.values import fingerprint
 from reviews.workflow.jobs.lease import Lease
-from reviews.workflow.rounds.budget import Ledger
+from reviews.workflow.rounds.budget import DatabaseMeter
 
 
 def is_due(feature: Feature) -> bool:
     project = feature.project
     mode = (feature.run and feature.run.mode) or project.mode
-    has_judge = not providers.obstacle(project.rubric.model)
+    has_judge = not providers.unavailable_reason(project.rubric.model)
     # Work that began without a contract goes on without one.
     is_in_time = feature.current is None or feature.contracts.exists()
     is_wanted = mode == Mode.CONTRACTS and project.builds_with_model and has_judge and is_in_time
@@ -25,7 +25,7 @@ def is_due(feature: Feature) -> bool:
 def agree(lease: Lease, feature: Feature, base: Change, builder: Session) -> None:
     from reviews.agents import contract, reading  # Bring in pydantic.
 
-    meter = Ledger(lease, Charge.Role.JUDGE, feature.next_round_number)
+    meter = DatabaseMeter(lease, Charge.Role.JUDGE, feature.next_round_number)
     judge = replace(builder, model=feature.project.rubric.model, meter=meter)
     tried = list(Contract.proposed_for(feature))
     while not (tried and tried[-1].is_frozen):

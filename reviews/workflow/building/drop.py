@@ -39,7 +39,7 @@ def request(
         raise Problem(f"Round {number} does not change that file.")
     if len(paths) == diff.file_count and not (old or new):
         raise Problem(_NOTHING_LEFT)
-    transitions.hand_to(
+    transitions.start_job(
         feature, State.EVALUATING, Step.DROP, round_id=round.pk, user_id=by.pk, paths=paths,
         lines=[[old.start, old.stop], [new.start, new.stop]],
     )  # fmt: skip
@@ -68,7 +68,7 @@ def drop(
             clone, round.base, head, clones.tip(lease, clone), round.parents
         )
     with lease.finish():
-        if feature := transitions.driven_by(lease.job):
+        if feature := transitions.feature_of(lease.job):
             feature.current = create.add(
                 feature, candidate, Round.Maker.PERSON, f"dropped {what} from round {round.number}",
                 round.notes, author=by, branch=round.branch, branch_tip=round.branch_tip,

@@ -32,14 +32,14 @@ def whole_app(clone: Clone, project: Project, run: Run, can_wait: bool) -> tuple
     One that does not fit is left out, unless there is time to have that resolved.
     """
     stack = Stack(project)
-    nodes = [node for node in stack.open if node.run == run.pk and node.can_bear]
+    nodes = [node for node in stack.open if node.run == run.pk and node.can_be_built_on]
     while True:
         try:
             return restack.combined(clone, project, stack, nodes, holding=[project.tip]), nodes
-        except restack.Clash as clash:
-            if can_wait and clash.others:
+        except restack.StackConflict as conflict:
+            if can_wait and conflict.others:
                 raise
-            nodes = [node for node in nodes if clash.node not in stack.below([node])]
+            nodes = [node for node in nodes if conflict.node not in stack.below([node])]
 
 
 def review(lease: Lease) -> None:
@@ -47,12 +47,12 @@ def review(lease: Lease) -> None:
     assert run
     lease.hold_while_paused(0)
     with clones.open_clone(project) as clone:
-        sync.catch_up(lease, clone)
+        sync.sync_project(lease, clone)
         try:
             commit, nodes = whole_app(clone, project, run, can_wait=True)
-        except restack.Clash as clash:
-            with lease.finish(f"It waits for a conflict in {clash.node.ident} to be resolved."):
-                clash.settle()
+        except restack.StackConflict as conflict:
+            with lease.finish(f"It waits for a conflict in {conflict.node.ident} to be resolved."):
+                conflict.settle()
             return
         with lease.write():
             evaluation = project.evaluations.create(
@@ -70,7 +70,7 @@ def review(lease: Lease) -> None:
             _add_feature(run, report, nodes)
             scheduler.advance(project)
         elif not run.features.filter(state__in=[State.BUILDING, State.EVALUATING]).exists():
-            scheduler.end(run, report.obstacle)
+            scheduler.end(run, report.incomplete_reason)
 
 
 def give_up(lease: Lease, reason: str) -> None:

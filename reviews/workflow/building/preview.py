@@ -13,7 +13,7 @@ from reviews.workflow.features import sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.lease import Lease, ShuttingDown, Stopped
 from reviews.workspace.app import running
-from reviews.workspace.preview_proxy import Front
+from reviews.workspace.preview_proxy import PreviewProxy
 
 
 @transaction.atomic
@@ -37,28 +37,28 @@ def serve(lease: Lease, round_id: int = 0, run_id: int = 0) -> None:
             clones.restore(clone, round := Round.objects.get(pk=round_id))
             commit = round.head
         else:
-            sync.catch_up(lease, clone)
+            sync.sync_project(lease, clone)
             run = Run.objects.get(pk=run_id)
             commit, _ = final_review.whole_app(clone, project, run, can_wait=False)
-        site = clones.site(lease, clone, project.recipe)
-        with running(site, commit) as app, Front(app, settings.PREVIEW_DOMAIN) as front:
+        config = clones.workspace_config(lease, clone, project.recipe)
+        with running(config, commit) as app, PreviewProxy(app, settings.PREVIEW_DOMAIN) as proxy:
             with lease.write():
-                Job.objects.filter(pk=lease.job.pk).update(message=front.url)
-            ending = _wait(lease, front)
+                Job.objects.filter(pk=lease.job.pk).update(message=proxy.url)
+            ending = _wait(lease, proxy)
     with lease.finish(ending):
         pass
 
 
-def _wait(lease: Lease, front: Front) -> str:
+def _wait(lease: Lease, proxy: PreviewProxy) -> str:
     began = time.monotonic()
     while time.monotonic() - began < limits.PREVIEW_SECONDS:
         try:
             lease.checkpoint()
         except (Stopped, ShuttingDown) as ending:
             return str(ending)
-        if front.app.has_ended:
-            return f"The app has ended.\n{front.app.log[-800:]}"
-        if time.monotonic() - front.used_at > limits.PREVIEW_IDLE_SECONDS:
+        if proxy.app.has_ended:
+            return f"The app has ended.\n{proxy.app.log[-800:]}"
+        if time.monotonic() - proxy.used_at > limits.PREVIEW_IDLE_SECONDS:
             return "The preview stopped, since nobody was using it."
         time.sleep(0.2)
     return f"The preview stopped after {limits.PREVIEW_SECONDS // 60} minutes."

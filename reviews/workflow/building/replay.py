@@ -35,7 +35,7 @@ def request(
     run = project.runs.create(
         generator_model=model or project.generator_model, mode=mode or project.mode, budget=budget
     )
-    history.note(project, by, f"started replay {run.pk}")
+    history.record(project, by, f"started replay {run.pk}")
     copied = ("position", "title", "description", "steps", "files", "max_rounds")
     for original in originals:
         project.features.create(

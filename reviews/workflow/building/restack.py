@@ -19,12 +19,12 @@ from reviews.workflow.state.stack import Node, Stack
 
 
 @dataclass(frozen=True)
-class Footing:
+class BaseCommit:
     commit: str
     parents: Sequence[Sequence[int]] = ()
 
 
-class Clash(transitions.Setback):
+class StackConflict(transitions.NeedsAttention):
     """A feature does not fit onto the others that were to be combined with it."""
 
     def __init__(self, node: Node, others: list[int], files: Sequence[str]) -> None:
@@ -44,16 +44,16 @@ class Clash(transitions.Setback):
         scheduler.advance(feature.project)
 
 
-def footing(clone: Clone, project: Project, feature: Feature) -> Footing:
+def base_for(clone: Clone, project: Project, feature: Feature) -> BaseCommit:
     """For its next round."""
     if feature.replays:
         clones.restore(clone, feature.replays)
-        return Footing(feature.replays.base)
+        return BaseCommit(feature.replays.base)
     stack = Stack(project)
     node = stack[feature.pk]
     if feature.current and stack.build_waits_for(node):  # It is moved once they are ready.
         clones.restore(clone, feature.current)
-        return Footing(feature.current.base, feature.current.parents)
+        return BaseCommit(feature.current.base, feature.current.parents)
     needs = [each for each in stack.needs(node) if each.number and not each.is_over]
     landed = [each.pk for each in stack.declared(node) if each.state == State.MERGED]
     heads = Round.objects.filter(feature__in=landed, feature__current=F("pk")).values_list("head")
@@ -62,7 +62,7 @@ def footing(clone: Clone, project: Project, feature: Feature) -> Footing:
         feature.source == Feature.Source.REVIEW
     )
     commit = combined(clone, project, stack, needs, holding)
-    return Footing(commit, [[each.pk, each.number or 0] for each in needs])
+    return BaseCommit(commit, [[each.pk, each.number or 0] for each in needs])
 
 
 def combined(
@@ -83,7 +83,9 @@ def combined(
         applied = plan_file.apply(clone, round.base, round.head, commit)
         if applied.conflicts:
             tried = {*node.follows, *(each.pk for each in stack.below([node]))}
-            raise Clash(node, [n.pk for n in beneath[:at] if n.pk not in tried], applied.conflicts)
+            raise StackConflict(
+                node, [n.pk for n in beneath[:at] if n.pk not in tried], applied.conflicts
+            )
         commit = clone.commit(applied.tree, [commit], round.feature.text.headline, timeless=True)
     return commit
 
@@ -97,9 +99,9 @@ def move(lease: Lease, approval_id: int | None) -> None:
     round, candidate, is_same = feature.current, None, False
     assert round
     with clones.open_clone(project) as clone:
-        sync.catch_up(lease, clone)
+        sync.sync_project(lease, clone)
         clones.restore(clone, round)
-        onto = footing(clone, project, feature)
+        onto = base_for(clone, project, feature)
         if (onto.commit, onto.parents) == (round.base, round.parents):
             _stay(lease, approval_id)  # What it stands on is changing again.
             return
@@ -112,11 +114,11 @@ def move(lease: Lease, approval_id: int | None) -> None:
             is_same = _edits(before) == _edits(after)
     if candidate is None and round.is_submitted:
         files = listed(applied.conflicts)
-        raise transitions.Setback(
+        raise transitions.NeedsAttention(
             f"What it builds on has changed, and conflicts with it in {files}.", Remedy.BUILD
         )
     with lease.finish():
-        if driven := transitions.driven_by(lease.job):
+        if driven := transitions.feature_of(lease.job):
             if candidate:
                 _go_on_with(driven, round, candidate, is_same, approval_id)
             else:
@@ -125,7 +127,7 @@ def move(lease: Lease, approval_id: int | None) -> None:
 
 def _stay(lease: Lease, approval_id: int | None) -> None:
     with lease.finish():
-        if feature := transitions.driven_by(lease.job):
+        if feature := transitions.feature_of(lease.job):
             stands = Approval.objects.filter(pk=approval_id or 0).exists()
             transitions.move(feature, State.APPROVED if stands else State.IN_REVIEW)
             scheduler.advance(feature.project)

@@ -18,7 +18,7 @@ _UNMERGED = set(State) - {State.MERGED, State.CLOSED}
 _BUSY = {State.BUILDING, State.APPROVED, State.MERGING}
 
 
-def obstacle(feature: Feature) -> str:
+def unavailable_reason(feature: Feature) -> str:
     """Why it cannot take a new round just now."""
     if feature.state in _BUSY:
         return f"{feature} cannot take a new round while it is {feature.state}."
@@ -47,7 +47,7 @@ def submit(
     if len(ident) > limits.ID_CHARS:
         raise Problem(f"A feature's id can have at most {limits.ID_CHARS} characters.")
     with clones.open_clone(project) as clone:
-        head = project.origin.tip(sync.catch_up(lease, clone), branch)
+        head = project.origin.tip(sync.sync_project(lease, clone), branch)
         known = project.features.filter(ident=ident).first()
         candidate = None
         if not (known and known.current and known.current.branch_tip == head):
@@ -60,7 +60,7 @@ def submit(
     with lease.finish():
         feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
         if candidate and not (feature.current and feature.current.branch_tip == head):
-            if why := obstacle(feature):
+            if why := unavailable_reason(feature):
                 raise Problem(why)
             author = User.objects.filter(pk=user_id or 0).first()
             round = feature.current = create.add(

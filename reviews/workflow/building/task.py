@@ -17,21 +17,25 @@ from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.rounds import feedback
 from reviews.workspace import checkout, files
 from reviews.workspace.opening import is_blank
-from reviews.workspace.workspace import Site, Workspace
+from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
 
 def task_for(
-    feature: Feature, site: Site, session: Session, base: str, conflicts: tuple[str, ...]
+    feature: Feature,
+    config: WorkspaceConfig,
+    session: Session,
+    base: str,
+    conflicts: tuple[str, ...],
 ) -> Task:
     rubric, contract = feature.project.rubric, Contract.of(feature)
-    case = Case(base, base, rubric.lines, site.recipe, feature.text, judge_model=rubric.model)
+    case = Case(base, base, rubric.lines, config.recipe, feature.text, judge_model=rubric.model)
     task = Task(
         feature.text,
-        Evaluator(case, site, session).possible_lines,
-        site.recipe,
-        has_spec=SPEC_FILE in site.clone.files(base),
+        Evaluator(case, config, session).possible_lines,
+        config.recipe,
+        has_spec=SPEC_FILE in config.clone.files(base),
         contract=contract.terms if contract else None,
-        is_scaffold=is_blank(site.clone, base),
+        is_scaffold=is_blank(config.clone, base),
     )
     if earlier := feature.current:
         task = replace(
@@ -67,7 +71,7 @@ def handoff_in(workspace: Workspace) -> str:
 
 
 @dataclass
-class Ear:
+class NotePoller:
     """What an agent does between its turns."""
 
     lease: Lease

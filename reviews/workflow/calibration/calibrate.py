@@ -14,7 +14,7 @@ from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
 from reviews.models import Calibration, Evaluation, Job, Outcome, Rubric, Sample, Step
 from reviews.models.projects import items
-from reviews.models.store import thaw
+from reviews.models.store import from_json
 from reviews.values import Kind, Status, Verdict, plural, storable
 from reviews.workflow.calibration import samples
 from reviews.workflow.calibration.proposal import Proposal
@@ -170,7 +170,7 @@ def _case(calibration: Calibration, sample: Sample, draw: int) -> Case:
     """With no waiver, and no line that needs a person: it is the evaluator that is on trial."""
     project, rubric = calibration.project, calibration.rubric
     return replace(
-        thaw(Case, sample.frozen_case),
+        from_json(Case, sample.frozen_case),
         base=sample.base,
         head=sample.head,
         lines=tuple(line for line in rubric.lines if line.kind is not Kind.PERSON),
@@ -184,7 +184,7 @@ def _case(calibration: Calibration, sample: Sample, draw: int) -> Case:
 
 
 def _reasons(report: Report) -> list[str]:
-    reasons = [report.obstacle] if report.obstacle else []
+    reasons = [report.incomplete_reason] if report.incomplete_reason else []
     for line, result in report.results:
         is_answer = line.kind.asks_judge and result.status is not Status.NOT_RUN
         if is_answer or result.status in (Status.FAIL, Status.PENDING):

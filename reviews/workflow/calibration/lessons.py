@@ -17,7 +17,7 @@ from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.rounds import rubrics
-from reviews.workflow.rounds.budget import Ledger
+from reviews.workflow.rounds.budget import DatabaseMeter
 
 
 @transaction.atomic
@@ -39,7 +39,7 @@ def draft(lease: Lease, sample_id: int, user_id: int) -> None:
     if sample is None:
         raise Problem("The sample has been deleted.")
     project, live = lease.job.project, lease.job.project.rubric
-    meter = Ledger(lease, Charge.Role.JUDGE, None, project.budget)
+    meter = DatabaseMeter(lease, Charge.Role.JUDGE, None, project.budget)
     session = Session(
         live.model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS, checkpoint=lease.checkpoint
     )

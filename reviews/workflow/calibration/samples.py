@@ -13,12 +13,12 @@ from reviews.formats.plan import PLAN_FILE
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Flag, Project, Round, Sample, Step
-from reviews.models.store import thaw
+from reviews.models.store import from_json
 from reviews.values import FeatureText, Verdict
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.lease import Lease
-from reviews.workflow.people.history import said
+from reviews.workflow.people.history import clean_text
 from reviews.workspace.recipe import Recipe
 
 
@@ -53,7 +53,7 @@ def of_round(round: Round, by: User, expect: str, problem: str = "") -> Sample:
 
 def _problem(round: Round, stated: str) -> str:
     if stated.strip():
-        return said(stated)
+        return clean_text(stated)
     flags = Flag.objects.filter(round=round)
     raised = "\n".join(f"{flag.place}: {flag.text}".removeprefix(": ") for flag in flags)
     return (raised or (round.evaluation.fix_first if round.evaluation else ""))[: limits.TEXT_CHARS]
@@ -83,7 +83,7 @@ def _of_commits(
     lease: Lease, clone: Clone, base: str, head: str, ident: str, user_id: int, **stated: object
 ) -> Sample:
     project = lease.job.project
-    sync.catch_up(lease, clone)
+    sync.sync_project(lease, clone)
     target, tip = project.origin.bring(clone, base, head)
     start = clone.merge_base(target, tip)
     if start in (None, tip):
@@ -92,7 +92,7 @@ def _of_commits(
     messages, text = clone.messages(start, tip), _feature(clone, project, target, ident)
     case = Case(start, tip, (), Recipe(), text, "\n\n".join(messages))
     same = project.samples.filter(round=None, frozen_case__base=start, frozen_case__head=tip)
-    for sample in (each for each in same if thaw(Case, each.frozen_case).feature == text):
+    for sample in (each for each in same if from_json(Case, each.frozen_case).feature == text):
         with lease.write():  # Saying it again changes what was said.
             same.filter(pk=sample.pk).update(**stated)
         return same.get(pk=sample.pk)
@@ -128,7 +128,7 @@ def restore(lease: Lease, clone: Clone, sample: Sample) -> None:
 
 def _copy(lease: Lease, clone: Clone, sample: Sample) -> None:
     """Cut loose from their history, they outlast any rewriting of the repository."""
-    case, project = thaw(Case, sample.frozen_case), lease.job.project
+    case, project = from_json(Case, sample.frozen_case), lease.job.project
     if sample.round:
         clones.restore(clone, sample.round)
     base = clone.commit(clone.tree(case.base), [], "Base", timeless=True)

@@ -37,7 +37,7 @@ def add(
     )
     _write(feature, text, max_rounds)
     if by:
-        history.note(feature, by, "added the feature")
+        history.record(feature, by, "added the feature")
     return feature
 
 
@@ -46,7 +46,7 @@ def edit(feature: Feature, text: FeatureText, max_rounds: int | None, by: User) 
     """The text of a planned feature belongs to the plan, so only its cap changes."""
     feature = transitions.locked(feature.pk)
     _write(feature, feature.text if feature.source == Feature.Source.PLAN else text, max_rounds)
-    history.note(feature, by, "edited the feature")
+    history.record(feature, by, "edited the feature")
     evaluate.again_if_stale(feature)
 
 
@@ -61,7 +61,7 @@ def _write(feature: Feature, text: FeatureText, max_rounds: int | None) -> None:
 def close(feature: Feature, by: User) -> None:
     feature = transitions.locked(feature.pk)
     transitions.require(feature, *(set(State) - {State.MERGING, State.MERGED}))
-    history.note(feature, by, "closed the feature")
+    history.record(feature, by, "closed the feature")
     transitions.move(feature, State.CLOSED)
     scheduler.advance(feature.project)
 
@@ -74,5 +74,5 @@ def reopen(feature: Feature, by: User) -> None:
         raise Problem(f"{feature} was built again only to compare.")
     if feature.removed_from_plan:
         raise Problem(f"{feature} reopens when its entry is back in {PLAN_FILE}.")
-    history.note(feature, by, "reopened the feature")
+    history.record(feature, by, "reopened the feature")
     evaluate.resume(feature)

@@ -24,7 +24,7 @@ def build(feature: Feature, by: User) -> Feature:
     if feature.state == State.BUILDING:
         return feature
     transitions.require(feature, State.PLANNED, *transitions.UP_FOR_DECISION)
-    history.note(feature, by, "set the generator to work")
+    history.record(feature, by, "set the generator to work")
     if feature.state == State.PLANNED and waits_for(feature):
         feature.wanted = True
         feature.save(update_fields=["wanted"])
@@ -49,7 +49,7 @@ def build_all(
         remedy=Remedy.MERGE
     )
     planned = project.features.filter(only or Q(), Q(state=State.PLANNED) | stopped, replays=None)
-    chosen = [feature for feature in planned if not feature.is_a_person_s]
+    chosen = [feature for feature in planned if not feature.is_human_owned]
     if not (chosen or only):
         raise Problem(f"{project} has no planned feature for the generator to build.")
     run = run or open_runs(project).filter(mode="").last() or project.runs.create()
@@ -66,19 +66,19 @@ def open_runs(project: Project) -> QuerySet[Run]:
 
 @transaction.atomic
 def pause(run: Run, by: User) -> None:
-    history.note(run.project, by, f"paused run {run.pk}")
+    history.record(run.project, by, f"paused run {run.pk}")
     scheduler.pause(Run.objects.select_for_update().get(pk=run.pk), "A person paused it.")
 
 
 @transaction.atomic
 def resume(run: Run, budget: Decimal | None, by: User | None = None) -> None:
     if by:
-        history.note(run.project, by, f"had run {run.pk} go on")
+        history.record(run.project, by, f"had run {run.pk} go on")
     Run.objects.filter(pk=run.pk).update(budget=budget)
     if (
         open_runs(run.project)
         .filter(pk=run.pk)
-        .update(status=Run.Status.RUNNING, reason="", lacks_money_since=None)
+        .update(status=Run.Status.RUNNING, reason="", out_of_budget_since=None)
     ):
         queue.resume(Job.objects.filter(run=run))
         scheduler.advance(run.project)
@@ -92,19 +92,19 @@ def review_again(run: Run, by: User) -> None:
 
 def resume_for_money(runs: QuerySet[Run]) -> None:
     """One that still lacks it pauses again before it has spent any."""
-    for run in runs.filter(status=Run.Status.PAUSED).exclude(lacks_money_since=None):
+    for run in runs.filter(status=Run.Status.PAUSED).exclude(out_of_budget_since=None):
         resume(run, run.budget)
 
 
 def resume_on_a_new_day() -> None:
     runs = Run.objects.exclude(project__daily_budget=None)
-    resume_for_money(runs.filter(lacks_money_since__date__lt=timezone.now().date()))
+    resume_for_money(runs.filter(out_of_budget_since__date__lt=timezone.now().date()))
 
 
 @transaction.atomic
 def stop_run(run: Run, by: User) -> None:
     """What has been built is kept."""
-    history.note(run.project, by, f"stopped run {run.pk}")
+    history.record(run.project, by, f"stopped run {run.pk}")
     run.features.update(wanted=False)
     scheduler.end(run, "A person stopped it.", Run.Status.STOPPED)
     for job in run.jobs.filter(step=Step.FINAL, finished_at=None):
@@ -120,7 +120,7 @@ def stop(feature: Feature, by: User) -> None:
     feature = transitions.locked(feature.pk)
     transitions.require(feature, State.BUILDING, State.EVALUATING)
     assert feature.job
-    history.note(feature, by, "stopped the work")
+    history.record(feature, by, "stopped the work")
     queue.stop(feature.job)
     feature.job.refresh_from_db()
     if not feature.job.is_active:  # No worker has it, so none will report back.
@@ -130,25 +130,25 @@ def stop(feature: Feature, by: User) -> None:
 
 @transaction.atomic
 def pause_feature(feature: Feature, by: User) -> None:
-    history.note(feature, by, "paused the work")
+    history.record(feature, by, "paused the work")
     queue.pause(Job.objects.filter(pk=feature.job_id or 0))
 
 
 @transaction.atomic
 def resume_feature(feature: Feature, by: User | None = None) -> None:
     if by:
-        history.note(feature, by, "resumed the work")
+        history.record(feature, by, "resumed the work")
     queue.resume(Job.objects.filter(pk=feature.job_id or 0))
 
 
-def obstacle(project: Project, at_hand: list[str] | None = None) -> str:
+def unavailable_reason(project: Project, at_hand: list[str] | None = None) -> str:
     """Why a build would fail at once: with these providers, or with those of the live workers."""
     command = project.generator_command
     if command in presets.PRESETS and (misfit := presets.misfit(command, project.generator_model)):
         return misfit
     if not project.builds_with_model or (at_hand is None and not Worker.alive().exists()):
         return ""
-    lack = providers.obstacle(
+    lack = providers.unavailable_reason(
         project.generator_model, Worker.providers_alive() if at_hand is None else at_hand
     )
     return lack and (

@@ -27,7 +27,7 @@ def refresh(project: Project) -> Job:
     return waiting or queue.enqueue(Step.FETCH, project)
 
 
-def catch_up(lease: Lease, clone: Clone) -> dict[str, str]:
+def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
     """Fetch, take in the target's plan, and return each branch's tip."""
     project, origin, began = lease.job.project, lease.job.project.origin, timezone.now()
     row = Project.objects.filter(pk=project.pk)

@@ -10,7 +10,7 @@ from reviews.git.process import GitError
 from reviews.models import Blob, Project, Round
 from reviews.workflow.jobs.lease import Lease
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import Site
+from reviews.workspace.workspace import WorkspaceConfig
 
 
 def caches_folder() -> Path:
@@ -59,9 +59,9 @@ def tip(lease: Lease, clone: Clone) -> str:
     return project.tip
 
 
-def site(lease: Lease, clone: Clone, recipe: Recipe) -> Site:
+def workspace_config(lease: Lease, clone: Clone, recipe: Recipe) -> WorkspaceConfig:
     project = lease.job.project
-    return Site(
+    return WorkspaceConfig(
         clone,
         recipe,
         scratch=scratch_folder() / str(lease.job.lease),

@@ -94,7 +94,7 @@ class Lease:
         require_room()
 
     @property
-    def patience(self) -> float:
+    def outage_seconds(self) -> float:
         """With a model service that is down. Only a run has nobody waiting for it."""
         return limits.OUTAGE_SECONDS if self.job.run and self.job.run.is_open else 0
 
@@ -127,12 +127,12 @@ class Lease:
         if not is_waiting:
             self.release()
 
-    def is_unwanted(self) -> bool:
+    def is_stop_requested(self) -> bool:
         """For a step's last transaction: a Stop may have come after its last checkpoint."""
         return Job.objects.filter(pk=self.job.pk, stop_requested=True).exists()
 
-    def require_wanted(self) -> None:
-        if self.is_unwanted():
+    def require_not_stopped(self) -> None:
+        if self.is_stop_requested():
             raise Stopped
 
     @contextmanager

@@ -36,11 +36,11 @@ def enqueue(
         lock=f"merge-{project.pk}" if step in (Step.MERGE, Step.REVERT, Step.ADOPT) else "",
         due_at=_back_off(0),
     )
-    transaction.on_commit(lambda: nudge(job))
+    transaction.on_commit(lambda: send_message(job))
     return job
 
 
-def nudge(job: Job) -> None:
+def send_message(job: Job) -> None:
     from harnessweb.celery import RUN_JOB, app  # Slow to import, and most commands send nothing.
 
     queue = queue_on(job.project.machine, Step(job.step).queue)
@@ -55,11 +55,13 @@ def queue_on(machine: str, queue: str) -> str:
     return f"{queue}@{machine}" if machine and settings.MACHINE else queue
 
 
-def nudge_again(job: Job) -> None:
-    due_at = _back_off(job.nudges + 1)
-    waiting = Job.objects.filter(pk=job.pk, status=Job.Status.QUEUED, nudges=job.nudges)
-    if waiting.update(nudges=job.nudges + 1, due_at=due_at):
-        nudge(job)
+def send_message_again(job: Job) -> None:
+    due_at = _back_off(job.messages_sent + 1)
+    waiting = Job.objects.filter(
+        pk=job.pk, status=Job.Status.QUEUED, messages_sent=job.messages_sent
+    )
+    if waiting.update(messages_sent=job.messages_sent + 1, due_at=due_at):
+        send_message(job)
 
 
 def stop(job: Job) -> None:
@@ -81,8 +83,8 @@ def resume(jobs: JobQuerySet) -> None:
     for job in jobs.filter(status=Job.Status.PAUSED):
         job.status, job.pause_requested, job.message = Job.Status.QUEUED, False, ""
         job.save(update_fields=["status", "pause_requested", "message"])
-        transaction.on_commit(partial(nudge, job))
+        transaction.on_commit(partial(send_message, job))
 
 
-def _back_off(nudges: int) -> Expression:
-    return from_now(min(2 ** min(nudges + 1, 10), _LONGEST_BACK_OFF_SECONDS))
+def _back_off(messages_sent: int) -> Expression:
+    return from_now(min(2 ** min(messages_sent + 1, 10), _LONGEST_BACK_OFF_SECONDS))

@@ -3,7 +3,7 @@
 import time
 
 from reviews import limits
-from reviews.agents.session import Voice
+from reviews.agents.session import Speaker
 from reviews.models import Entry
 from reviews.values import clipped, storable
 from reviews.workflow.jobs.lease import Lease
@@ -20,11 +20,11 @@ class Recorder:
         self._unsaved = False
         self._saved_at = 0.0
 
-    def begin(self, voice: Voice, title: str = "") -> None:
+    def begin(self, speaker: Speaker, title: str = "") -> None:
         self.flush()
         title = clipped(storable(title), limits.TEXT_CHARS)
         with self._lease.write():
-            self._entry = Entry.objects.create(job=self._lease.job, voice=voice, title=title)
+            self._entry = Entry.objects.create(job=self._lease.job, speaker=speaker, title=title)
 
     def write(self, text: str) -> None:
         assert self._entry, "begin an entry first"

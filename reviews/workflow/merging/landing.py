@@ -33,20 +33,20 @@ def land(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], str])
     )
     with lease.write():
         if forge:  # If it was taken back too late, the next fetch finds it merged by hand.
-            lease.require_wanted()
+            lease.require_not_stopped()
         decision.save(update_fields=["commit"])
 
 
 def _directly(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], str]) -> str:
     project = lease.job.project
     for _ in range(limits.MERGE_TRIES):
-        sync.catch_up(lease, clone)
+        sync.sync_project(lease, clone)
         for commit in decision.tries:
             if clone.is_ancestor(commit, project.tip):
                 return str(commit)  # An earlier try moved the branch, and could not say so.
         commit = make()
         with lease.write():
-            lease.require_wanted()
+            lease.require_not_stopped()
             decision.tries.append(commit)
             decision.save(update_fields=["tries"])
         with suppress(TargetMoved):

@@ -23,7 +23,7 @@ class _AlreadyThere(Exception):
 def merge(lease: Lease, approval_id: int) -> None:
     project = lease.job.project
     with lease.write():
-        feature = transitions.driven_by(lease.job)
+        feature = transitions.feature_of(lease.job)
         if feature is None:
             raise Stopped
         feature.state = State.MERGING
@@ -42,14 +42,14 @@ def merge(lease: Lease, approval_id: int) -> None:
             landing.land(lease, clone, approval, make)
         except _AlreadyThere:
             with lease.finish():
-                if feature := transitions.driven_by(lease.job):
+                if feature := transitions.feature_of(lease.job):
                     watch.note_merged_by_hand(feature, approval.round)
             return
     with lease.finish():
         approval.landed_at = timezone.now()
         approval.save(update_fields=["landed_at"])
         viewed.note_decision(approval.round, Decision.MERGED)
-        history.note(feature, None, f"merged it into {project.branch} as {approval.commit[:10]}")
+        history.record(feature, None, f"merged it into {project.branch} as {approval.commit[:10]}")
         transitions.move(transitions.locked(feature.pk), State.MERGED)
         Project.objects.filter(pk=project.pk, watched_tip=project.tip).update(
             watched_tip=approval.commit
@@ -64,7 +64,7 @@ def _commit(clone: Clone, project: Project, approval: Approval) -> str:
     evaluate.require_fresh(approval)
     applied = plan_file.apply(clone, round.base, round.head, tip)
     if applied.conflicts:
-        raise transitions.Setback(
+        raise transitions.NeedsAttention(
             f"Round {round.number} conflicts with {project.branch} in {listed(applied.conflicts)}."
             + _or_resubmit(approval),
             Remedy.BUILD,
@@ -93,7 +93,7 @@ def _commit(clone: Clone, project: Project, approval: Approval) -> str:
 
 def _is_one_commit(project: Project) -> bool:
     """A host may be told to rebase, which would drop a merge commit and the mark with it."""
-    is_direct = project.landing == Project.Way.DIRECT
+    is_direct = project.landing == Project.LandingMethod.DIRECT
     return project.merge_method == Project.MergeMethod.SQUASH or not is_direct
 
 
@@ -123,12 +123,14 @@ def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) ->
         return
     moved = f"{project.branch} has moved since round {approval.round.number}"
     if report.verdict is Verdict.FAIL:
-        raise transitions.Setback(
+        raise transitions.NeedsAttention(
             f"{moved}, and the two together fail. {report.fix_first}{_or_resubmit(approval)}",
             Remedy.BUILD,
         )
     if report.verdict is Verdict.INCOMPLETE:
-        raise Problem(f"{moved}, and the two together could not be tested. {report.obstacle}")
+        raise Problem(
+            f"{moved}, and the two together could not be tested. {report.incomplete_reason}"
+        )
 
 
 def _or_resubmit(approval: Approval) -> str:

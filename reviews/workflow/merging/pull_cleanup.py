@@ -6,7 +6,7 @@ from http import HTTPStatus
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from reviews.errors import Problem
-from reviews.forges.base import Forge, Refused, Standing, Unavailable
+from reviews.forges.base import Forge, PullState, Refused, Unavailable
 from reviews.models import Approval, Feature, Project, PullRequest, Remedy, Revert, State, Step
 from reviews.values import storable
 from reviews.workflow.jobs.lease import Lease
@@ -23,7 +23,7 @@ def notice_merged(lease: Lease) -> None:
         return
     for row in _unattended().filter(_is_held(), project=project):
         with suppress(Problem):  # The fetch then goes by what the target holds.
-            if row.number and forge.look(row.number).standing is Standing.MERGED:
+            if row.number and forge.look(row.number).state is PullState.MERGED:
                 _have_it_recorded(lease, row)
 
 
@@ -37,7 +37,7 @@ def _have_it_recorded(lease: Lease, row: PullRequest) -> None:
             transitions.move(feature, State.APPROVED)
             scheduler.advance(feature.project)
         elif feature.remedy == Remedy.REVERT:
-            transitions.hand_to(feature, State.MERGED, Step.REVERT, **row.job.arguments)
+            transitions.start_job(feature, State.MERGED, Step.REVERT, **row.job.arguments)
 
 
 def left_over() -> QuerySet[PullRequest]:
@@ -123,4 +123,4 @@ def let_go(project: Project) -> list[str]:
 
 def _note_left(row: PullRequest, why: str) -> None:
     about = row.job.feature or row.project
-    history.note(about, None, f"could not clear away {row}", why)
+    history.record(about, None, f"could not clear away {row}", why)

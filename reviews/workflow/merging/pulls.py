@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator import ci
-from reviews.forges.base import Behind, Checks, Forge, Pull, Standing, Unavailable
+from reviews.forges.base import Behind, Checks, Forge, Pull, PullState, Unavailable
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
 from reviews.models import Approval, PullRequest
@@ -29,7 +29,7 @@ def land(
     """The commit that the host made. Until there is one, this raises Waiting."""
     row = decision.pull
     with lease.write():
-        lease.require_wanted()
+        lease.require_not_stopped()
         if row is None or row.is_settled:
             row = decision.pull = lease.job.project.pull_requests.create(job=lease.job)
             name = slugify(str(lease.job.feature or "plan").replace("/", "-"))[:60]
@@ -58,7 +58,7 @@ class _Request:
         # In this order, a request that is seen open was not merged into the tip that is seen.
         pushed = self._fetch().get(self.row.branch, "")
         pull = self.forge.look(self.row.number) if self.row.number else None
-        if pull and pull.standing is not Standing.OPEN:
+        if pull and pull.state is not PullState.OPEN:
             return self._ended(pull)
         if pushed and pushed not in self.decision.tries:
             raise Problem(
@@ -91,7 +91,7 @@ class _Request:
         is_squash = job.project.merge_method == "squash"
         if not is_squash:  # Our own commit stays, with its trailers.
             message = f"Merge pull request #{pull.number}: {message.splitlines()[0]}"
-        self.lease.require_wanted()
+        self.lease.require_not_stopped()
         try:
             refusal = self.forge.merge(pull.number, pull.head, is_squash, message)
         except Behind:
@@ -116,7 +116,7 @@ class _Request:
 
     def _fetch(self) -> dict[str, str]:
         try:
-            return sync.catch_up(self.lease, self.clone)
+            return sync.sync_project(self.lease, self.clone)
         except GitError as error:
             if self.row.number:  # The request stands, and the host may merge it meanwhile.
                 raise Unavailable(str(error)) from None
@@ -125,7 +125,7 @@ class _Request:
     def _push(self, over: str) -> Waiting:
         project, commit = self.lease.job.project, self.make()
         with self.lease.write():
-            self.lease.require_wanted()
+            self.lease.require_not_stopped()
             self.decision.tries.append(commit)
             self.decision.save(update_fields=["tries"])
         self._save(head=commit, checked_on=project.tip, pushed_at=timezone.now())
@@ -136,7 +136,7 @@ class _Request:
         with self.lease.write():
             self._save(number=pull.number, url=pull.url)
             about = self.lease.job.feature or project
-            history.note(about, None, f"{verb} pull request {pull.number}")
+            history.record(about, None, f"{verb} pull request {pull.number}")
         return self.waiting(f"{self.forge.name} runs its checks.")
 
     def _require_checks(self, pull: Pull) -> None:
@@ -147,7 +147,7 @@ class _Request:
             raise self.waiting(f"{self.forge.name} runs its checks.")
 
     def _ended(self, pull: Pull) -> str:
-        if pull.standing is Standing.CLOSED:
+        if pull.state is PullState.CLOSED:
             self._save(is_settled=True)
             raise Problem(f"The pull request was closed without a merge. {pull.url}")
         if pull.target != (branch := self.lease.job.project.branch):
@@ -158,7 +158,9 @@ class _Request:
         if pull.head not in self.decision.tries:
             with self.lease.write():
                 about = self.lease.job.feature or self.lease.job.project
-                history.note(about, None, f"did not judge {pull.head[:10]}, which the host merged")
+                history.record(
+                    about, None, f"did not judge {pull.head[:10]}, which the host merged"
+                )
         return pull.merge_commit
 
     def _message(self, commit: str) -> str:

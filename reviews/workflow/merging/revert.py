@@ -14,7 +14,7 @@ from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.merging import landing
 from reviews.workflow.people import history
-from reviews.workflow.people.history import said
+from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import flags, viewed
 from reviews.workflow.state import transitions
 
@@ -32,17 +32,17 @@ def request(feature: Feature, number: int, by: User, reason: str) -> None:
     if feature.job:
         return
     if revert := Revert.pending_on(feature):
-        history.note(feature, by, "had the revert tried again", reason)
+        history.record(feature, by, "had the revert tried again", reason)
     else:
-        revert = approval.reverts.create(author=by, reason=said(reason))
-        history.note(feature, by, "asked for the merge to be reverted", reason)
-    transitions.hand_to(feature, State.MERGED, Step.REVERT, revert_id=revert.pk)
+        revert = approval.reverts.create(author=by, reason=clean_text(reason))
+        history.record(feature, by, "asked for the merge to be reverted", reason)
+    transitions.start_job(feature, State.MERGED, Step.REVERT, revert_id=revert.pk)
 
 
 def call_off(feature: Feature, revert: Revert, by: User) -> None:
     if feature.job and transitions.is_past_recall(feature, revert):
         raise Problem(f"It is too late: {feature} is being reverted.")
-    history.note(feature, by, "called off the revert")
+    history.record(feature, by, "called off the revert")
     transitions.move(feature, State.MERGED)
     sync.refresh(feature.project)  # Which closes its pull request.
 
@@ -97,5 +97,5 @@ def _check(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:
     if report and report.verdict is not Verdict.PASS:
         raise Problem(
             f"{lease.job.project.branch} has moved on, and does not pass without it. "
-            f"{report.fix_first or report.obstacle}"
+            f"{report.fix_first or report.incomplete_reason}"
         )

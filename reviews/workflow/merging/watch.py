@@ -20,7 +20,7 @@ def fetch(lease: Lease) -> None:
     project = lease.job.project
     with clones.open_clone(project) as clone:
         try:
-            tips = sync.catch_up(lease, clone)
+            tips = sync.sync_project(lease, clone)
         except Problem as problem:
             pull_cleanup.note_out_of_reach(lease, problem)
             raise

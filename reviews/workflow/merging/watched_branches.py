@@ -29,7 +29,9 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
         if is_twin or is_stale or clone.is_ancestor(watched[branch], project.tip):
             taken[branch] = watched[branch]
         # Any other is still there at the next fetch.
-        elif len(due) < limits.BRANCHES_A_FETCH and not (feature and submit.obstacle(feature)):
+        elif len(due) < limits.BRANCHES_A_FETCH and not (
+            feature and submit.unavailable_reason(feature)
+        ):
             taken[branch], due[branch] = watched[branch], feature.ident if feature else branch
     if taken != project.taken_tips:
         with lease.write():
@@ -45,11 +47,11 @@ def give_up(lease: Lease, reason: str) -> None:
     if job.arguments.get("user_id") or branch not in project.taken_tips:
         return
     feature = _feature_of(project, branch)
-    if project.fetch_error or (feature and submit.obstacle(feature)):
+    if project.fetch_error or (feature and submit.unavailable_reason(feature)):
         del project.taken_tips[branch]
         project.save(update_fields=["taken_tips"])
     else:
-        history.note(project, None, f"could not take in {branch}", reason)
+        history.record(project, None, f"could not take in {branch}", reason)
 
 
 def _is_old(clone: Clone, commit: str) -> bool:

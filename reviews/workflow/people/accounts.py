@@ -14,7 +14,7 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Problem
 from reviews.git import process
-from reviews.models import Guess, Project, Token
+from reviews.models import LoginAttempt, Project, Token
 
 OWNER = "owner"
 # The history shows the harness's own steps under the second.
@@ -22,7 +22,7 @@ RESERVED_NAMES = (OWNER, "harnessweb")
 _TOKEN_PREFIX = "hw_"
 
 
-class TooManyGuesses(Problem):
+class TooManyAttempts(Problem):
     pass
 
 
@@ -58,23 +58,24 @@ def change(user: User, *fields: str) -> None:
 
 
 @transaction.atomic
-def count_guess(username: str, address: str) -> None:
+def count_attempt(username: str, address: str) -> None:
     """Before the password is checked, so that guesses made at once are counted too."""
-    window = timedelta(minutes=limits.GUESS_MINUTES)
-    Guess.objects.filter(created_at__lt=timezone.now() - window).delete()
+    window = timedelta(minutes=limits.LOGIN_WINDOW_MINUTES)
+    LoginAttempt.objects.filter(created_at__lt=timezone.now() - window).delete()
     if (
-        Guess.objects.filter(username=username).count() >= limits.GUESSES_A_NAME
-        or Guess.objects.filter(address=address).count() >= limits.GUESSES_AN_ADDRESS
+        LoginAttempt.objects.filter(username=username).count() >= limits.LOGIN_ATTEMPTS_PER_NAME
+        or LoginAttempt.objects.filter(address=address).count() >= limits.LOGIN_ATTEMPTS_PER_ADDRESS
     ):
-        raise TooManyGuesses(
-            f"There have been too many wrong passwords. Wait {limits.GUESS_MINUTES} minutes, "
+        raise TooManyAttempts(
+            "There have been too many wrong passwords. "
+            f"Wait {limits.LOGIN_WINDOW_MINUTES} minutes, "
             "or ask whoever runs harnessweb for a sign-in link."
         )
-    Guess.objects.create(username=username, address=address)
+    LoginAttempt.objects.create(username=username, address=address)
 
 
-def forget_guesses(user: User) -> None:
-    Guess.objects.filter(username=user.username).delete()
+def forget_attempts(user: User) -> None:
+    LoginAttempt.objects.filter(username=user.username).delete()
 
 
 @transaction.atomic

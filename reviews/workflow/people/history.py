@@ -22,7 +22,7 @@ def token_of(user: User | None) -> str:
     return str(getattr(user, "token_label", ""))
 
 
-def note(about: Feature | Project, by: User | None, text: str, words: str = "") -> None:
+def record(about: Feature | Project, by: User | None, text: str, words: str = "") -> None:
     """`text` follows the name of who did it, and `words` are what they said with it."""
     event(about, by, text, words).save()
 
@@ -37,7 +37,7 @@ def event(about: Feature | Project, by: User | None, text: str, words: str = "")
     return Event(project_id=about.project_id, feature=about, author=by, text=storable(text))
 
 
-def said(text: str) -> str:
+def clean_text(text: str) -> str:
     if not text.strip():
         raise Problem("This needs a few words.")
     if len(text) > limits.TEXT_CHARS:

@@ -8,7 +8,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from reviews.models import Fact
+from reviews.models import SharedValue
 
 DEFAULT_HOST, DEFAULT_PORT = "127.0.0.1", 8000
 
@@ -20,18 +20,18 @@ class HasPage(Protocol):
 @cache
 def secret_key() -> str:
     fresh = {"value": secrets.token_urlsafe(50)}
-    return Fact.objects.get_or_create(name="secret-key", defaults=fresh)[0].value
+    return SharedValue.objects.get_or_create(name="secret-key", defaults=fresh)[0].value
 
 
 def remember_address(host: str, port: int) -> None:
     """So that commands and workers, on any machine, can give links to this server."""
     reachable = {"0.0.0.0": DEFAULT_HOST, "::": "::1"}.get(host, host)
     name = f"[{reachable}]" if ":" in reachable else reachable
-    Fact(name="address", value=settings.PUBLIC_URL or f"http://{name}:{port}").save()
+    SharedValue(name="address", value=settings.PUBLIC_URL or f"http://{name}:{port}").save()
 
 
 def address() -> str:
-    known = Fact.objects.filter(name="address").values_list("value", flat=True)
+    known = SharedValue.objects.filter(name="address").values_list("value", flat=True)
     return settings.PUBLIC_URL or known.first() or f"http://{DEFAULT_HOST}:{DEFAULT_PORT}"
 
 

@@ -43,14 +43,14 @@ def give_role(project: Project, user: User, role: Role, by: User) -> None:
     if user.is_superuser:
         raise Problem(f"{user} owns this install, and so is an admin of every project.")
     project.members.update_or_create(user=user, defaults={"role": role})
-    history.note(project, by, f"gave {user} the role of {role}")
+    history.record(project, by, f"gave {user} the role of {role}")
 
 
 @transaction.atomic
 def remove(member: Member, by: User) -> None:
     """What they have said and done stays, under their name."""
     member.delete()
-    history.note(member.project, by, f"removed {member.user} from the project")
+    history.record(member.project, by, f"removed {member.user} from the project")
 
 
 @transaction.atomic
@@ -64,7 +64,7 @@ def invite(project: Project, role: Role, by: User, label: str = "") -> str:
         author=by,
         expires_at=timezone.now() + timedelta(days=limits.INVITATION_DAYS),
     )
-    history.note(project, by, f"invited {label or 'somebody'} as {role}")
+    history.record(project, by, f"invited {label or 'somebody'} as {role}")
     return links.address() + reverse("join", args=[secret])
 
 
@@ -96,6 +96,6 @@ def accept(secret: str, user: User) -> Project:
     held = role_in(project.name, user)
     if not (held and held.covers(role)):
         project.members.update_or_create(user=user, defaults={"role": role})
-        history.note(project, user, f"joined as {role}, invited by {invited.author}")
+        history.record(project, user, f"joined as {role}, invited by {invited.author}")
         invited.delete()
     return project

@@ -16,7 +16,7 @@ KEPT_FOR_REVIEW = Decimal("0.1")
 
 
 @dataclass(frozen=True)
-class Ledger:
+class DatabaseMeter:
     """A reservation that is never settled stays spent."""
 
     lease: Lease

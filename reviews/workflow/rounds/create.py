@@ -67,7 +67,7 @@ def add(
         author=author,
         **more,
     )
-    history.note(feature, author, _MADE[maker].format(number=round.number, name=maker_name))
+    history.record(feature, author, _MADE[maker].format(number=round.number, name=maker_name))
     render.diff_of(round)
     # These are the rounds from which somebody will ask what has changed.
     reviewed = Reviewed.objects.filter(round__feature=feature).values("user")

@@ -31,11 +31,11 @@ from reviews.workflow.state import scheduler, transitions
 Purpose = Evaluation.Purpose
 
 
-def request(feature: Feature, purpose: Purpose = Purpose.REVIEW, afresh: bool = False) -> None:
+def request(feature: Feature, purpose: Purpose = Purpose.REVIEW, rerun_all: bool = False) -> None:
     """Have the current round evaluated under the project's rubric and commands as they are now."""
     round, rubric = feature.current, feature.project.rubric
     assert round
-    _queue(feature, round, rubric, _case(round, rubric), purpose, afresh)
+    _queue(feature, round, rubric, _case(round, rubric), purpose, rerun_all)
 
 
 @transaction.atomic
@@ -43,7 +43,7 @@ def in_hindsight(round: Round) -> None:
     """What today's rubric says of any round. Its own verdict and its feature stay as they are."""
     feature, rubric = round.feature, round.feature.project.rubric
     case = replace(_case(round, rubric), judge_scope=JudgeScope())
-    evaluation = _create(round, rubric, case, Purpose.HINDSIGHT, afresh=True)
+    evaluation = _create(round, rubric, case, Purpose.HINDSIGHT, rerun_all=True)
     queue.enqueue(Step.EVALUATE, feature.project, feature, evaluation_id=evaluation.pk)
 
 
@@ -91,15 +91,17 @@ def _queue(
     rubric: Rubric | None,
     case: Case,
     purpose: Purpose,
-    afresh: bool,
+    rerun_all: bool,
 ) -> None:
-    round.evaluation = _create(round, rubric, case, purpose, afresh)
+    round.evaluation = _create(round, rubric, case, purpose, rerun_all)
     round.save(update_fields=["evaluation"])
-    transitions.hand_to(feature, State.EVALUATING, Step.EVALUATE, evaluation_id=round.evaluation.pk)
+    transitions.start_job(
+        feature, State.EVALUATING, Step.EVALUATE, evaluation_id=round.evaluation.pk
+    )
 
 
 def _create(
-    round: Round, rubric: Rubric | None, case: Case, purpose: Purpose, afresh: bool
+    round: Round, rubric: Rubric | None, case: Case, purpose: Purpose, rerun_all: bool
 ) -> Evaluation:
     waived: dict[str, tuple[str, ...]] = {}
     for waiver in round.feature.waivers.all():
@@ -113,7 +115,7 @@ def _create(
         rubric=rubric,
         purpose=purpose,
         frozen_case=asdict(replace(case, waived=waived, answers=answers)),
-        afresh=afresh,
+        rerun_all=rerun_all,
     )
 
 
@@ -125,11 +127,11 @@ def again(feature: Feature, number: int, by: User) -> None:
     if feature.state == State.EVALUATING:
         return
     transitions.require(feature, State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
-    history.note(feature, by, f"had round {number} evaluated again")
+    history.record(feature, by, f"had round {number} evaluated again")
     if last and feature.remedy == Remedy.EVALUATE:
         request(feature, Purpose(last.purpose))
     else:
-        request(feature, afresh=True)
+        request(feature, rerun_all=True)
 
 
 def is_stale(feature: Feature, evaluation: Evaluation) -> bool:
@@ -138,7 +140,7 @@ def is_stale(feature: Feature, evaluation: Evaluation) -> bool:
 
 def require_fresh(approval: Approval) -> None:
     if is_stale(Feature.objects.get(pk=approval.round.feature_id), approval.evaluation):
-        raise transitions.Setback(
+        raise transitions.NeedsAttention(
             "The feature's text has changed since its verdict.", Remedy.EVALUATE
         )
 
@@ -174,21 +176,23 @@ def evaluate(lease: Lease, evaluation_id: int) -> None:
             is_waived = any(result.status is Status.WAIVED for _, result in report.results)
             own = Verdict.FAIL if is_waived else report.verdict
             unjudged.update(first_evaluation=evaluation, first_verdict=own)
-        feature = transitions.driven_by(lease.job)
+        feature = transitions.feature_of(lease.job)
         waiting = evaluation.round.approvals.filter(evaluation=evaluation)
-        if feature is None or report.verdict is not Verdict.PASS or lease.is_unwanted():
+        if feature is None or report.verdict is not Verdict.PASS or lease.is_stop_requested():
             waiting.delete()
         if feature is None:
             return
-        history.note(feature, None, f"evaluated round {evaluation.round.number}: {report.verdict}")
-        is_looping = evaluation.purpose == Purpose.LOOP and not lease.is_unwanted()
+        history.record(
+            feature, None, f"evaluated round {evaluation.round.number}: {report.verdict}"
+        )
+        is_looping = evaluation.purpose == Purpose.LOOP and not lease.is_stop_requested()
         if waiting.exists():
             transitions.move(feature, State.APPROVED)
-        elif report.obstacle:
-            transitions.ask_for_attention(feature, report.obstacle, Remedy.EVALUATE)
+        elif report.incomplete_reason:
+            transitions.ask_for_attention(feature, report.incomplete_reason, Remedy.EVALUATE)
             # What stopped this one would stop the next, after it had spent its money.
             if is_looping:
-                scheduler.pause(feature.run, f"{feature}: {report.obstacle}")
+                scheduler.pause(feature.run, f"{feature}: {report.incomplete_reason}")
         elif report.verdict is Verdict.FAIL and is_looping:
             _after_failure(feature, report.without(evaluation.case.waived))
         else:

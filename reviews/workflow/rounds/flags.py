@@ -19,7 +19,7 @@ from reviews.values import Side, storable
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
-from reviews.workflow.people.history import said
+from reviews.workflow.people.history import clean_text
 from reviews.workflow.state import transitions
 
 _LINES_QUOTED, _CHARS_A_LINE = 30, 300
@@ -39,11 +39,11 @@ class Selection:
 def add(round: Round, by: User, text: str, selection: Selection | None = None) -> Flag:
     feature = transitions.locked(round.feature_id)
     last = Flag.objects.filter(round__feature=feature).aggregate(n=Max("number", default=0))["n"]
-    flag = Flag(round=round, author=by, number=last + 1, text=said(text))
+    flag = Flag(round=round, author=by, number=last + 1, text=clean_text(text))
     if selection and selection.file_key:
         _place(flag, selection)
     flag.save()
-    history.note(feature, by, f"raised flag {flag.number} on round {round.number}", flag.text)
+    history.record(feature, by, f"raised flag {flag.number} on round {round.number}", flag.text)
     transitions.lapse_approval(feature, round)  # Whoever gave it had not seen this.
     follow_into_later_rounds(feature)
     return flag
@@ -78,14 +78,14 @@ def _quote(file: ShownFile, side: Side, lines: range) -> str:
 def close(flag: Flag, by: User) -> None:
     still_open = Flag.objects.filter(pk=flag.pk, closed_at=None)
     if still_open.update(closed_by=by, closed_at=timezone.now()):
-        history.note(flag.round.feature, by, f"resolved flag {flag.number}")
+        history.record(flag.round.feature, by, f"resolved flag {flag.number}")
 
 
 @transaction.atomic
 def reopen(flag: Flag, by: User) -> None:
     closed = Flag.objects.filter(pk=flag.pk, closed_at__isnull=False)
     if closed.update(closed_by=None, closed_at=None):
-        history.note(flag.round.feature, by, f"reopened flag {flag.number}")
+        history.record(flag.round.feature, by, f"reopened flag {flag.number}")
 
 
 def for_builders(feature: Feature, round: Round | None) -> list[Objection]:

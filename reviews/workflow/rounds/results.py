@@ -14,27 +14,31 @@ from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
 from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult, StoredRun
-from reviews.models.store import thaw
+from reviews.models.store import from_json
 from reviews.values import Finding, Result, Verdict, storable
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import Lease, require_room
 from reviews.workflow.jobs.transcript import Recorder
-from reviews.workflow.rounds.budget import Ledger
-from reviews.workspace.command_result import Run
+from reviews.workflow.rounds.budget import DatabaseMeter
+from reviews.workspace.command_result import CommandResult
 
 _UNATTENDED = (Evaluation.Purpose.LOOP, Evaluation.Purpose.FINAL)
 
 
 @dataclass(frozen=True)
-class _Shelf:
+class _StoredResults:
     lease: Lease
-    afresh: bool
+    rerun_all: bool
 
-    def get(self, key: str) -> Run | None:
+    def get(self, key: str) -> CommandResult | None:
         row = StoredRun.objects.filter(project=self.lease.job.project_id, inputs=key).first()
-        return thaw(Run, json.loads(Blob.read(row.run_key))) if row and not self.afresh else None
+        return (
+            from_json(CommandResult, json.loads(Blob.read(row.run_key)))
+            if row and not self.rerun_all
+            else None
+        )
 
-    def put(self, key: str, run: Run) -> None:
+    def put(self, key: str, run: CommandResult) -> None:
         project_id = self.lease.job.project_id
         require_room()
         with self.lease.write():
@@ -46,7 +50,9 @@ def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
     """Each result is kept as it comes, so that the page fills in."""
     recorder, keeper = Recorder(lease), _Keeper(evaluation)
     number = evaluation.round.number if evaluation.round else None
-    evaluator = _evaluator(lease, clone, keeper, Ledger(lease, Charge.Role.JUDGE, number), recorder)
+    evaluator = _evaluator(
+        lease, clone, keeper, DatabaseMeter(lease, Charge.Role.JUDGE, number), recorder
+    )
     with lease.write():
         evaluation.save(update_fields=["line_keys", "not_checked"])
         # A second try keeps what the first one found out for good, and does the rest again.
@@ -68,7 +74,7 @@ def check_quietly(
 ) -> tuple[Report, Callable[[], None]]:
     """For an evaluation that nobody watches: the function given back saves it all at once."""
     keeper, found = _Keeper(evaluation), list[Checked]()
-    meter = Ledger(lease, Charge.Role.JUDGE, None, budget)
+    meter = DatabaseMeter(lease, Charge.Role.JUDGE, None, budget)
     report = _evaluator(lease, clone, keeper, meter, None).report(found.append)
     require_room()
 
@@ -80,7 +86,7 @@ def check_quietly(
 
 
 def _evaluator(
-    lease: Lease, clone: Clone, keeper: "_Keeper", meter: Ledger, recorder: Recorder | None
+    lease: Lease, clone: Clone, keeper: "_Keeper", meter: DatabaseMeter, recorder: Recorder | None
 ) -> Evaluator:
     evaluation = keeper.evaluation
     session = Session(
@@ -90,11 +96,11 @@ def _evaluator(
         seconds=limits.JUDGE_SECONDS,
         transcript=recorder or NoTranscript(),
         checkpoint=(recorder or lease).checkpoint,
-        patience=lease.patience if evaluation.purpose in _UNATTENDED else 0,
+        outage_seconds=lease.outage_seconds if evaluation.purpose in _UNATTENDED else 0,
     )
-    site = clones.site(lease, clone, evaluation.case.recipe)
+    config = clones.workspace_config(lease, clone, evaluation.case.recipe)
     evaluator = Evaluator(
-        evaluation.case, site, session, keeper.recall, _Shelf(lease, evaluation.afresh)
+        evaluation.case, config, session, keeper.recall, _StoredResults(lease, evaluation.rerun_all)
     )
     evaluation.line_keys = [line.key for line in evaluator.lines]
     evaluation.not_checked = evaluator.not_checked
@@ -107,7 +113,7 @@ def conclude(evaluation: Evaluation, report: Report) -> None:
     is_a_person_s_turn = (
         report.verdict is not Verdict.FAIL or report.without(evaluation.case.waived).is_explained
     )
-    evaluation.only_waits = is_a_person_s_turn and not report.obstacle
+    evaluation.awaits_person_only = is_a_person_s_turn and not report.incomplete_reason
     evaluation.save()
 
 
@@ -121,7 +127,7 @@ class _Keeper:
         evaluation = self.evaluation
         same = LineResult.objects.filter(inputs=inputs, evaluation__project=evaluation.project_id)
         row = (
-            (same.filter(evaluation=evaluation) if evaluation.afresh else same)
+            (same.filter(evaluation=evaluation) if evaluation.rerun_all else same)
             .order_by("pk")
             .last()
         )

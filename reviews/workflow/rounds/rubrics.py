@@ -14,7 +14,7 @@ from reviews.values import RubricText, listed
 from reviews.workflow.people import history, team
 
 
-class Clash(Problem):
+class RubricConflict(Problem):
     def __init__(self, newer: Rubric, both: RubricText, clashes: list[str]) -> None:
         super().__init__(
             f"Version {newer.version} was saved while you were editing, and also changes "
@@ -49,7 +49,7 @@ def make_live(rubric: Rubric, by: User, judge_model: str = "") -> Rubric:
     based_on = rubric.based_on if rubric.version is None else project.rubric.version
     try:
         return save(project, text, by, based_on or 0)
-    except Clash as clash:
+    except RubricConflict as clash:
         raise Problem(
             f"{clash.newer} was saved after this draft, and changes the same things. "
             "Edit the draft and save it, to see both side by side."
@@ -74,7 +74,7 @@ def _on_top_of(latest: Rubric, text: RubricText, based_on: int) -> RubricText:
         return text
     both, clashes = combine(base.text, text, latest.text)
     if clashes:
-        raise Clash(latest, both, clashes)
+        raise RubricConflict(latest, both, clashes)
     return both
 
 
@@ -86,7 +86,7 @@ def _create(latest: Rubric, text: RubricText, by: User, version: int | None) -> 
     if text.judge_model != latest.judge_model:
         team.require_admin(latest.project, by, "choose another model")
     if version:
-        history.note(latest.project, by, f"saved version {version} of the rubric")
+        history.record(latest.project, by, f"saved version {version} of the rubric")
     changes = [f"{d.action} “{shorten(d.subject, 50)}”" for d in differences(latest.text, text)]
     return latest.project.rubrics.create(
         summary=listed(changes, 1),

@@ -54,7 +54,7 @@ def _hand_on(node: Node, state: State, step: Step) -> None:
     assert feature.current
     standing = feature.current.approvals.filter(undone_at=None)
     approval_id = standing.latest("pk").pk if node.state == State.APPROVED else None
-    transitions.hand_to(feature, state, step, approval_id=approval_id)
+    transitions.start_job(feature, state, step, approval_id=approval_id)
 
 
 def _is_the_generator_s(node: Node) -> bool:
@@ -64,11 +64,13 @@ def _is_the_generator_s(node: Node) -> bool:
 def start(feature: Feature, count_again: bool = False) -> None:
     if count_again:
         feature.counted_after = feature.next_round_number - 1
-    transitions.hand_to(feature, State.BUILDING, Step.BUILD)
+    transitions.start_job(feature, State.BUILDING, Step.BUILD)
 
 
 def _wind_up(project: Project, run: Run) -> None:
-    sound = run.features.filter(current__evaluation__only_waits=True).exclude(state=State.CLOSED)
+    sound = run.features.filter(current__evaluation__awaits_person_only=True).exclude(
+        state=State.CLOSED
+    )
     if run.is_replay or not (project.has_spec and sound.exists()):
         end(run)
     elif not run.jobs.filter(step=Step.FINAL, finished_at=None).exists():
@@ -79,8 +81,8 @@ def pause(run: Run | None, reason: str, lacks_money: bool = False) -> None:
     if run and run.is_open:
         is_news = lacks_money and run.status != Run.Status.PAUSED  # Any other cause is a feature's.
         run.status, run.reason = Run.Status.PAUSED, storable(reason)
-        run.lacks_money_since = timezone.now() if lacks_money else None
-        run.save(update_fields=["status", "reason", "lacks_money_since"])
+        run.out_of_budget_since = timezone.now() if lacks_money else None
+        run.save(update_fields=["status", "reason", "out_of_budget_since"])
         queue.pause(Job.objects.filter(run=run))
         if is_news:
             webhooks.about_run(run)

@@ -11,7 +11,7 @@ from reviews.models import Feature, Project, Remedy, Round, State
 _OVER = (State.MERGED, State.CLOSED)
 _COLUMNS = """
     pk ident state wanted remedy source run dependencies follows job__step
-    current__number current__parents current__maker current__evaluation__only_waits
+    current__number current__parents current__maker current__evaluation__awaits_person_only
 """
 
 
@@ -31,7 +31,7 @@ class Node(NamedTuple):
     number: int | None
     parents: list[list[int]] | None
     maker: str | None
-    only_waits: bool | None
+    awaits_person_only: bool | None
 
     @property
     def is_over(self) -> bool:
@@ -42,15 +42,15 @@ class Node(NamedTuple):
         return self.state in (State.BUILDING, State.EVALUATING)
 
     @property
-    def can_bear(self) -> bool:
+    def can_be_built_on(self) -> bool:
         """It has passed, or only waits for a person, and so other work can be built on it."""
         is_approved = self.state in (State.APPROVED, State.MERGING) or self.remedy == Remedy.MERGE
-        return is_approved or (self.state == State.IN_REVIEW and bool(self.only_waits))
+        return is_approved or (self.state == State.IN_REVIEW and bool(self.awaits_person_only))
 
     @property
     def has_failed_for_good(self) -> bool:
         by_generator = self.maker in (Round.Maker.MODEL, Round.Maker.COMMAND)
-        return self.state == State.IN_REVIEW and by_generator and not self.only_waits
+        return self.state == State.IN_REVIEW and by_generator and not self.awaits_person_only
 
 
 def _nodes(features: QuerySet[Feature]) -> list[Node]:
@@ -112,13 +112,13 @@ class Stack:
         if any(self[pk].state == State.CLOSED for pk, _ in node.parents or ()):
             # It may have been split, and its parts then stand in its place.
             more += (each for each in self.declared(node) if not each.is_over)
-        elif node.maker == Round.Maker.BRANCH and not node.only_waits:
+        elif node.maker == Round.Maker.BRANCH and not node.awaits_person_only:
             # A branch made elsewhere may fail only for lack of work that is not merged yet.
-            more += (each for each in self.declared(node) if each.can_bear)
+            more += (each for each in self.declared(node) if each.can_be_built_on)
         return list({each.pk: each for each in (*self._still_beneath(node, node), *more)}.values())
 
     def build_waits_for(self, node: Node) -> list[Node]:
-        return [each for each in self.needs(node) if not each.can_bear]
+        return [each for each in self.needs(node) if not each.can_be_built_on]
 
     def merge_waits_for(self, node: Node) -> list[Node]:
         """A dependency that nobody has begun holds up no work that passes without it."""
@@ -133,7 +133,8 @@ class Stack:
             return False
         # From the bottom up, or it would be moved once for each feature beneath it.
         return self._has_shifted(node) and all(
-            each.can_bear and not self._has_shifted(each) for each in self.below(self.needs(node))
+            each.can_be_built_on and not self._has_shifted(each)
+            for each in self.below(self.needs(node))
         )
 
     def _has_shifted(self, node: Node) -> bool:
@@ -175,6 +176,6 @@ class Stack:
             if node.run and node.source == Feature.Source.PLAN:
                 if node.run in last:
                     before[node.pk] = last[node.run]
-                if node.wanted or node.is_at_work or node.can_bear:
+                if node.wanted or node.is_at_work or node.can_be_built_on:
                     last[node.run] = node
         return before

@@ -10,7 +10,7 @@ from reviews.workflow.people import history, webhooks
 UP_FOR_DECISION = (State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
 
 
-class Setback(Problem):
+class NeedsAttention(Problem):
     """A problem of this feature alone, which knows what a person can do about it."""
 
     def __init__(self, message: str, remedy: Remedy) -> None:
@@ -23,7 +23,7 @@ def locked(feature_id: int) -> Feature:
     return Feature.objects.select_for_update().get(pk=feature_id)
 
 
-def driven_by(job: Job) -> Feature | None:
+def feature_of(job: Job) -> Feature | None:
     """The job's feature, unless something has since taken the job's place."""
     return Feature.objects.select_for_update().filter(job=job).first()
 
@@ -32,7 +32,7 @@ def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None
     """Come to rest in a state. A job that was at work on the feature is stopped."""
     if reason:
         verb = "left it" if remedy is Remedy.REVERT else "set it to"
-        history.note(feature, None, f"{verb} {state.label.lower()}", reason)
+        history.record(feature, None, f"{verb} {state.label.lower()}", reason)
     # Not if a person has just stopped the work, or taken an approval back.
     is_news = feature.job and feature.job.finished_at and not feature.job.stop_requested
     if feature.job:
@@ -45,7 +45,7 @@ def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None
         webhooks.about_feature(feature)
 
 
-def hand_to(feature: Feature, state: State, step: Step, **arguments: object) -> Job:
+def start_job(feature: Feature, state: State, step: Step, **arguments: object) -> Job:
     """Enter a state that a new job will lead out of."""
     move(feature, state)
     job = feature.job = queue.enqueue(step, feature.project, feature, None, **arguments)
@@ -108,4 +108,4 @@ def lapse_approval(feature: Feature, round: Round) -> bool:
 
 def is_past_recall(feature: Feature, landing: Landing) -> bool:
     """The branch may be moving at this moment. A pull request can be closed to the last."""
-    return feature.project.landing == Project.Way.DIRECT and bool(landing.tries)
+    return feature.project.landing == Project.LandingMethod.DIRECT and bool(landing.tries)

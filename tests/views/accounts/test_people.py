@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import NotAllowed
-from reviews.models import Guess, Invitation, Role
+from reviews.models import Invitation, LoginAttempt, Role
 from reviews.values import Kind, Line, RubricText
 from reviews.workflow import planning
 from reviews.workflow.building import replay
@@ -57,17 +57,19 @@ class TestSigningIn:
 
     def test_guessing_one_persons_password_is_cut_short_for_a_while(self, harness):
         person(harness, name="ada")
-        for number in range(limits.GUESSES_A_NAME):
+        for number in range(limits.LOGIN_ATTEMPTS_PER_NAME):
             assert sign_in("ada", "wrong", REMOTE_ADDR=f"127.0.0.{number}").status_code == 403
 
         assert sign_in("ada", PASSWORD).status_code == 429
-        Guess.objects.update(created_at=timezone.now() - timedelta(minutes=limits.GUESS_MINUTES))
+        LoginAttempt.objects.update(
+            created_at=timezone.now() - timedelta(minutes=limits.LOGIN_WINDOW_MINUTES)
+        )
         assert sign_in("ada", PASSWORD).status_code == 302
 
     def test_so_is_one_senders_guessing_at_many(self, harness, settings):
         settings.PUBLIC_URL = "https://testserver"
         person(harness, name="ada")
-        for number in range(limits.GUESSES_AN_ADDRESS):
+        for number in range(limits.LOGIN_ATTEMPTS_PER_ADDRESS):
             sign_in(f"u{number}", "wrong", headers={"X-Forwarded-For": f"{number}, 127.0.0.2"})
 
         assert sign_in("ada", PASSWORD, headers={"X-Forwarded-For": "127.0.0.2"}).status_code == 429

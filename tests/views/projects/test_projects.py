@@ -80,7 +80,9 @@ def test_credentials_in_a_url_are_never_shown_and_survive_a_save(client, harness
 def test_without_a_sandbox_nothing_runs_until_chosen_and_then_every_page_says_so(
     client, harness, monkeypatch
 ):
-    monkeypatch.setattr(Bubblewrap, "obstacle", lambda self: "bubblewrap is not installed")
+    monkeypatch.setattr(
+        Bubblewrap, "unavailable_reason", lambda self: "bubblewrap is not installed"
+    )
     assert "No sandbox works here" in harness.submit(GOOD).reason
     save_settings(client, harness, no_sandbox=True)
     feature = harness.submit({"more.py": ""})

@@ -18,7 +18,7 @@ def tick(client, feature, path, since=0):
 def shown(client, harness, query=""):
     client.get(harness.feature().get_absolute_url() + query)
     harness.work()
-    reader = client.get(harness.feature().get_absolute_url() + query).context["reader"]
+    reader = client.get(harness.feature().get_absolute_url() + query).context["diff_view"]
     return {item.file.path: item.is_viewed for item in reader.items}
 
 

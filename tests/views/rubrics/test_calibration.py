@@ -112,7 +112,7 @@ def test_an_old_round_is_evaluated_again_and_keeps_its_verdict(client, harness):
     harness.use_rubric(Line("never", "Never holds", Kind.COMMAND, command="false"))
     client.post(f"{url}hindsight/")
     harness.work()
-    assert client.get(url).context["lessons"].hindsight.verdict == "fail"
+    assert client.get(url).context["offers"].hindsight.verdict == "fail"
     assert (harness.feature().state, harness.feature().current.verdict) == ("merged", "pass")
 
 

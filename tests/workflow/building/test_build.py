@@ -13,7 +13,7 @@ HANG = "touch greet.py; echo under way; sleep 600"
 
 
 def tasks():
-    return list(Entry.objects.filter(voice="task").values_list("text", flat=True))
+    return list(Entry.objects.filter(speaker="task").values_list("text", flat=True))
 
 
 def test_a_command_gets_the_task_and_what_it_leaves_is_the_round(harness):

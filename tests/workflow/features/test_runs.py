@@ -64,7 +64,7 @@ def test_a_new_day_brings_a_new_budget(harness, model):
     assert Run.objects.get().status == "paused"
     yesterday = timezone.now() - timedelta(days=1)
     Charge.objects.update(created_at=yesterday)
-    Run.objects.update(lacks_money_since=yesterday)
+    Run.objects.update(out_of_budget_since=yesterday)
     model.generator.will(*builds("b"))
     runs.resume_on_a_new_day()
     harness.work()

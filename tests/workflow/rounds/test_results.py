@@ -9,7 +9,7 @@ from reviews.models import Entry
 from reviews.values import Kind, Line
 from reviews.workflow import decide
 from reviews.workflow.rounds import evaluate
-from reviews.workspace.command_result import Run
+from reviews.workspace.command_result import CommandResult
 from tests.support.evaluation import line
 from tests.support.harness import result, statuses, verdicts
 from tests.support.model import call, failure, report
@@ -24,13 +24,13 @@ FINISH = call("finish", notes="It greets.")
 
 @pytest.fixture
 def commits_run(monkeypatch):
-    commits, make = [], Run.make
+    commits, make = [], CommandResult.make
 
     def counted(workspace, command):
         commits.append(workspace.checkout.commit)
         return make(workspace, command)
 
-    monkeypatch.setattr(Run, "make", counted)
+    monkeypatch.setattr(CommandResult, "make", counted)
     return commits
 
 

@@ -1,7 +1,7 @@
 """Runner and CI configuration: the ways to stop a test without touching it."""
 
 from reviews.checks.integrity.runners import builds, ci, javascript, python
-from reviews.checks.integrity.runners.settings import Reader
+from reviews.checks.integrity.runners.settings import DiffView
 from reviews.formats import paths
 
 _READERS = [
@@ -11,5 +11,5 @@ _READERS = [
 ]
 
 
-def readers_of(path: str) -> list[Reader]:
+def readers_of(path: str) -> list[DiffView]:
     return [reader for applies_to, reader in _READERS if applies_to(path)]

@@ -98,5 +98,5 @@ class Script:
 
 
 Setting = Switch | Exclusion | Selection | Listing | Occasion | Run | Script
-Reader = Callable[[Document], Iterable[Setting]]
-Readers = tuple[tuple[str, Reader], ...]
+DiffView = Callable[[Document], Iterable[Setting]]
+Readers = tuple[tuple[str, DiffView], ...]
