@@ -1,9 +1,10 @@
 """The values that cross layers: what is asked for, what is checked and what was found."""
 
 import hashlib
+import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, is_dataclass
 from enum import StrEnum
 from textwrap import shorten
 
@@ -48,6 +49,11 @@ class FeatureText:
     title: str = ""
     steps: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+
+    @property
+    def key(self) -> str:
+        """A short hash that changes whenever the text does."""
+        return stable_key(self)[:16]
 
     @property
     def headline(self) -> str:
@@ -101,7 +107,7 @@ class Line:
     approved: bool = True
 
     def __post_init__(self) -> None:
-        # Lines are hashed as they print, and PostgreSQL does not keep the order of keys.
+        # Options are hashed in order, and PostgreSQL does not keep the order of keys.
         object.__setattr__(self, "options", dict(sorted(self.options.items())))
 
     @property
@@ -270,6 +276,22 @@ class Result:
 
 def fingerprint(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:16]
+
+
+def stable_key(*values: object) -> str:
+    """Return a hash of the values that stays the same when a class or a field is renamed.
+
+    A dataclass counts as the list of its fields' values, so adding a field does change the key.
+    """
+    return hashlib.sha256(json.dumps(values, default=_without_names).encode()).hexdigest()
+
+
+def _without_names(value: object) -> object:
+    if isinstance(value, bytes):
+        return value.hex()
+    if is_dataclass(value):
+        return [getattr(value, each.name) for each in fields(value)]
+    raise TypeError(f"A {type(value).__name__} cannot be part of a key.")
 
 
 def plural(count: int, noun: str) -> str:

@@ -14,7 +14,7 @@ from reviews.diffs.words import marked_pairs
 from reviews.formats import paths
 from reviews.git.change import Change, Edit, FileChange, is_binary
 from reviews.git.clone import SUBMODULE, SYMLINK
-from reviews.values import fingerprint
+from reviews.values import fingerprint, stable_key
 
 # Raise it when rows would come out otherwise: each diff is then rendered again when next opened.
 VERSION = 1
@@ -39,7 +39,7 @@ def describe(file: FileChange) -> ShownFile:
         action=file.action.value,
         old_path=file.old_path,
         path=file.path,
-        inputs=fingerprint(str(VERSION), repr(file)),
+        inputs=stable_key(VERSION, file)[:16],
         digest=fingerprint(file.digest),
         is_test=paths.is_test(file.path),
         is_generated=paths.is_generated(file.path),

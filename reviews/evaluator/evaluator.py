@@ -1,6 +1,5 @@
 """Takes a case through its lines: checks, then commands, then people and the judge."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Callable, Iterator
@@ -21,7 +20,7 @@ from reviews.evaluator.report import Report
 from reviews.formats.plan import SPEC_FILE
 from reviews.git.change import Change
 from reviews.git.process import decode
-from reviews.values import Kind, Line, Result, Status, clipped, listed, plural
+from reviews.values import Kind, Line, Result, Status, clipped, listed, plural, stable_key
 from reviews.workspace.command_runner import CommandRunner, ResultCache
 from reviews.workspace.workspace import WorkspaceConfig
 
@@ -120,7 +119,7 @@ class Evaluator:
     def _in_company(self, inputs: str) -> str:
         """One line carries a critical fault, so the others' passes must not outlive that line."""
         judged = [self._inputs(line) for line in self.lines if line.kind.asks_judge]
-        return hashlib.sha256(repr((inputs, judged)).encode()).hexdigest()
+        return stable_key(inputs, judged)
 
     def _run_program(self, line: Line) -> Result:
         subject, started = self._subject(line), time.monotonic()
@@ -208,7 +207,7 @@ class Evaluator:
             inputs += [JUDGE_VERSION, case.judge, case.draw, case.notes, self._spec]
             inputs += [line.kind, line.text, line.threshold]
             inputs += [self._command_runner.setting] if case.recipe.start else []
-        return hashlib.sha256(repr(inputs).encode()).hexdigest()
+        return stable_key(*inputs)
 
     def _subject(self, line: Line) -> Subject:
         case = self.case

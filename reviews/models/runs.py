@@ -13,7 +13,7 @@ from reviews.models.features import Feature, State
 from reviews.models.jobs import Job
 from reviews.models.projects import Mode, Project
 from reviews.models.store import from_json
-from reviews.values import Terms, fingerprint
+from reviews.values import Terms
 
 
 class Run(models.Model):
@@ -107,7 +107,7 @@ class Contract(models.Model):
 
     @classmethod
     def proposed_for(cls, feature: Feature) -> "models.QuerySet[Contract]":
-        return feature.contracts.filter(asked=fingerprint(repr(feature.text)))
+        return feature.contracts.filter(asked=feature.text.key)
 
     @classmethod
     def of(cls, feature: Feature) -> "Contract | None":

@@ -1,6 +1,5 @@
 """Runs commands for an evaluation. Suites take minutes, so no run is made twice."""
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -8,7 +7,7 @@ from functools import cached_property
 from typing import Protocol
 
 from reviews.sandbox.process import Outcome
-from reviews.values import ReportedTest, TestOutcome
+from reviews.values import ReportedTest, TestOutcome, stable_key
 from reviews.workspace.app import NotStarted, Server, running
 from reviews.workspace.browser import Browser, browsing
 from reviews.workspace.checkout import Overlay
@@ -85,7 +84,7 @@ class CommandRunner(ExitStack):
         subject = commit if reads_history else self.config.clone.tree(commit)
         laid = sorted((overlay or {}).items())
         inputs = (self.setting, command, subject, laid, nth)
-        key = hashlib.sha256(repr(inputs).encode()).hexdigest()
+        key = stable_key(*inputs)
         if key not in self._runs:
             stored = self._result_cache.get(key) if self._result_cache else None
             run = self._runs[key] = stored or self._make(command, commit, overlay or {}, nth)

@@ -1,6 +1,5 @@
 """Making a workspace, with a throwaway copy of the package caches."""
 
-import hashlib
 import re
 import subprocess
 import tempfile
@@ -15,6 +14,7 @@ from reviews.errors import Problem
 from reviews.formats import paths
 from reviews.git.clone import Clone
 from reviews.sandbox.process import Outcome
+from reviews.values import stable_key
 from reviews.workspace.files import remove_tree
 from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
@@ -80,7 +80,7 @@ def _cache_key(config: WorkspaceConfig) -> str:
     files = config.clone.files(config.target)
     manifests = [files[p].blob for p in files if paths.is_manifest(p) or paths.is_lock(p)]
     inputs = (config.recipe.setup, config.recipe.chosen, manifests)
-    return hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
+    return stable_key(*inputs)[:16]
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from reviews.agents import providers
 from reviews.agents.session import Session
 from reviews.git.change import Change
 from reviews.models import Charge, Contract, Feature, Mode
-from reviews.values import fingerprint
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.rounds.budget import DatabaseMeter
 
@@ -36,7 +35,7 @@ def agree(lease: Lease, feature: Feature, base: Change, builder: Session) -> Non
             # It only adds lines, so even one that was never accepted does no harm.
             is_last = len(tried) + 1 >= limits.CONTRACT_TRIES
             made = feature.contracts.create(
-                asked=fingerprint(repr(feature.text)),
+                asked=feature.text.key,
                 frozen_terms=asdict(terms),
                 objection=objection,
                 is_frozen=is_last or not objection,

@@ -7,7 +7,7 @@ from functools import cached_property
 from reviews import limits
 from reviews.agents.spending import Tokens, price
 from reviews.models import Rubric, Worker
-from reviews.values import Line, Status, fingerprint
+from reviews.values import Line, Status, stable_key
 
 # A guess at one hearing: the judge's own task, and the turns in which it reads around the diff.
 _OPENING_TOKENS, _TURNS, _OUTPUT_TOKENS = 6_000, 4, 1_500
@@ -35,18 +35,16 @@ class Proposal:
     @property
     def judge_setting(self) -> str:
         asked = self.judged_lines
-        return fingerprint(repr(asked), self.model, self.rubric.instructions) if asked else ""
+        return stable_key(asked, self.model, self.rubric.instructions)[:16] if asked else ""
 
     @property
     def recipe(self) -> str:
         project = self.rubric.project
-        return fingerprint(repr(project.recipe), project.known_failures)
+        return stable_key(project.recipe, project.known_failures)[:16]
 
     @property
     def setting(self) -> str:
-        return fingerprint(
-            repr((self.rubric.lines, self.asks_judge)), self.recipe, self.judge_setting
-        )
+        return stable_key(self.rubric.lines, self.asks_judge, self.recipe, self.judge_setting)[:16]
 
     @cached_property
     def rival(self) -> "Proposal | None":
