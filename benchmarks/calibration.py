@@ -85,11 +85,12 @@ def measure(repository):
 
     from harnessweb import startup
     from reviews.evaluator.presets import READY_MADE
-    from reviews.models import Project, Step
+    from reviews.models import Project
     from reviews.workflow import runner
     from reviews.workflow.admin import projects
     from reviews.workflow.calibration import calibrate
     from reviews.workflow.calibration.proposal import Proposal
+    from reviews.workflow.jobs.arguments import CalibrateJob, SampleCommits, SampleJob
     from reviews.workflow.people import accounts
     from reviews.workflow.rounds import rubrics
 
@@ -98,7 +99,7 @@ def measure(repository):
     project = projects.add(Project(name="big", repository=str(repository), test_command="true"))
     for n in range(SAMPLES):
         stated = {"expect": ["pass", "fail"][n % 2], "ident": "", "user_id": owner.pk}
-        runner.run_here(Step.SAMPLE, project, commits={"base": "main", "head": f"s{n}", **stated})
+        runner.run_here(SampleJob(commits=SampleCommits("main", f"s{n}", **stated)), project)
 
     def replay(most_lines):
         size = replace(READY_MADE["size"], options={"lines": most_lines})
@@ -106,7 +107,7 @@ def measure(repository):
         more = (READY_MADE["secrets"], READY_MADE["suppressions"], size)
         draft = rubrics.draft(project, replace(live, lines=(*live.lines, *more)), owner, 1)
         calibration = calibrate.prepare(Proposal(draft), owner)
-        runner.run_here(Step.CALIBRATE, project, calibration_id=calibration.pk)
+        runner.run_here(CalibrateJob(calibration.pk), project)
 
     print(f"First calibration: {timed(replay, '400') / SAMPLES:.3f} s a sample")
     print(f"After a change to one static line: {timed(replay, '10') / SAMPLES:.3f} s a sample")

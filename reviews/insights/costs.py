@@ -11,10 +11,10 @@ from reviews.models import Project, Step
 _ROLES = {
     Step.PLAN: "Planner",
     Step.BUILD: "Generator",
-    Step.FINAL: "Evaluator",
+    Step.FINAL_REVIEW: "Evaluator",
     Step.EVALUATE: "Evaluator",
     Step.CALIBRATE: "Calibration",
-    Step.DRAFT: "Calibration",
+    Step.DRAFT_LINE: "Calibration",
 }
 # By label: dollars, seconds, and how many things they are spread over.
 _Sums = dict[str, tuple[float, float, int]]

@@ -4,18 +4,18 @@ import time
 from collections.abc import Callable
 from decimal import Decimal
 from pathlib import Path
-from typing import Any
 
 from harnessweb import startup
 from reviews.errors import Problem
 from reviews.forms.base import complaint
 from reviews.forms.runs import BudgetForm
 from reviews.management import plain
-from reviews.models import Feature, Job, Project, Step
+from reviews.models import Feature, Job, Project
 from reviews.values import RubricText, listed
 from reviews.workflow import runner
 from reviews.workflow.admin import health
 from reviews.workflow.jobs import queue
+from reviews.workflow.jobs.arguments import JobArguments
 from reviews.workflow.rounds import rubrics
 
 # Time for workers that were started a moment ago to report.
@@ -45,11 +45,11 @@ def wait_while(project: Project, busy: Callable[[], bool]) -> None:
         time.sleep(0.1)
 
 
-def do(step: Step, project: Project, **arguments: Any) -> Job:
+def do(arguments: JobArguments, project: Project) -> Job:
     """In this process, unless only another machine can."""
     if project.is_workable_here:
-        return runner.run_here(step, project, **arguments)
-    wait_for(job := queue.enqueue(step, project, **arguments))
+        return runner.run_here(arguments, project)
+    wait_for(job := queue.enqueue(arguments, project))
     project.refresh_from_db()
     return job
 

@@ -11,18 +11,18 @@ from reviews.models.projects import Project
 class Step(models.TextChoices):
     FETCH = "fetch"
     SUBMIT = "submit"
-    TRIAL = "trial"
+    TRY_COMMANDS = "trial"
     PLAN = "plan"
-    ADOPT = "adopt"
+    COMMIT_PLAN = "adopt"
     BUILD = "build"
     MOVE = "move"
     RENDER = "render"
-    FOLLOW = "follow"
+    FOLLOW_FLAGS = "follow"
     EVALUATE = "evaluate"
-    FINAL = "final"
+    FINAL_REVIEW = "final"
     PREVIEW = "preview"
     SAMPLE = "sample"
-    DRAFT = "draft"
+    DRAFT_LINE = "draft"
     CALIBRATE = "calibrate"
     DROP = "drop"
     MERGE = "merge"
@@ -32,9 +32,16 @@ class Step(models.TextChoices):
     @property
     def queue(self) -> str:
         """Slow steps have queues of their own, so that they never hold up a diff or a merge."""
-        if self in (Step.PLAN, Step.BUILD, Step.FINAL, Step.PREVIEW, Step.DRAFT, Step.CALIBRATE):
+        if self in (
+            Step.PLAN,
+            Step.BUILD,
+            Step.FINAL_REVIEW,
+            Step.PREVIEW,
+            Step.DRAFT_LINE,
+            Step.CALIBRATE,
+        ):
             return "agents"
-        return "checks" if self in (Step.EVALUATE, Step.TRIAL) else "quick"
+        return "checks" if self in (Step.EVALUATE, Step.TRY_COMMANDS) else "quick"
 
 
 class JobQuerySet(models.QuerySet["Job"]):

@@ -9,6 +9,7 @@ from reviews.values import Verdict
 from reviews.workflow import runner
 from reviews.workflow.admin import projects
 from reviews.workflow.calibration import samples
+from reviews.workflow.jobs.arguments import FetchJob, SubmitJob
 from reviews.workflow.people import accounts
 
 NAME = "demo"
@@ -23,7 +24,7 @@ def install() -> Project:
     if project is None:
         commands = {"test_command": demo.TEST_COMMAND, "e2e_command": demo.E2E_COMMAND}
         project = projects.add(Project(name=NAME, repository=str(folder), **commands))
-        runner.run_here(Step.FETCH, project)
+        runner.run_here(FetchJob(), project)
     if project.generator_command in ("", demo.GENERATOR_COMMAND):
         project.generator_command = (
             demo.GENERATOR_COMMAND if providers.unavailable_reason(project.generator_model) else ""
@@ -33,7 +34,7 @@ def install() -> Project:
     submitted = project.jobs.filter(step=Step.SUBMIT).values_list("arguments__branch", flat=True)
     for branch in demo.BRANCHES:
         if branch.name not in submitted:
-            runner.run_here(Step.SUBMIT, project, branch=branch.name)
+            runner.run_here(SubmitJob(branch.name), project)
             round = project.features.get(ident=branch.name).current
             assert round
             verdict = Verdict.FAIL if branch.problem else Verdict.PASS

@@ -17,9 +17,10 @@ from reviews.formats.plan import PLAN_FILE, SPEC_FILE
 from reviews.formats.plan_writing import DraftPlan, with_features
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Charge, Draft, Feature, Project, State, Step
+from reviews.models import Charge, Draft, Feature, Project, State
 from reviews.workflow.features import estimate, plan_file, runs, sync
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import CommitPlanJob, JobArguments, PlanJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.merging import landing
@@ -38,7 +39,7 @@ def request(
     project: Project, by: User, goal: str, stack: str = "", budget: Decimal | None = None
 ) -> Draft:
     draft = project.drafts.create(author=by, goal=clean_text(goal), stack=stack, budget=budget)
-    return _start_job(draft, Step.PLAN)
+    return _start_job(draft, PlanJob(draft.pk))
 
 
 @transaction.atomic
@@ -50,7 +51,7 @@ def request_split(feature: Feature, by: User) -> Draft:
     parts = (describe(feature.text), f"It may touch {files}.", "How its rounds went:")
     goal = "\n\n".join([*parts, log + feature.reason])
     draft = feature.project.drafts.create(author=by, goal=goal.strip(), splits=feature)
-    return _start_job(draft, Step.PLAN)
+    return _start_job(draft, PlanJob(draft.pk))
 
 
 @transaction.atomic
@@ -66,7 +67,7 @@ def edit(draft: Draft, revision: int, draft_plan: DraftPlan, budget: Decimal | N
 def revise(draft: Draft, revision: int, request: str) -> Draft:
     """With no plan yet, this tries again."""
     draft = _at_rest(draft, revision)
-    return _start_job(draft, Step.PLAN, request=clean_text(request) if draft.plan else "")
+    return _start_job(draft, PlanJob(draft.pk, clean_text(request) if draft.plan else ""))
 
 
 @transaction.atomic
@@ -79,7 +80,7 @@ def approve(draft: Draft, revision: int, by: User) -> Draft:
     if changed:
         team.require_admin(draft.project, by, "approve a plan that changes the project's commands")
     history.record(draft.splits or draft.project, by, f"approved plan {draft.pk}")
-    return _start_job(draft, Step.ADOPT, user_id=by.pk, changed=changed)
+    return _start_job(draft, CommitPlanJob(draft.pk, by.pk, tuple(changed)))
 
 
 def _at_rest(draft: Draft, revision: int) -> Draft:
@@ -93,8 +94,8 @@ def _at_rest(draft: Draft, revision: int) -> Draft:
     return draft
 
 
-def _start_job(draft: Draft, step: Step, **arguments: object) -> Draft:
-    draft.job = queue.enqueue(step, draft.project, None, None, draft_id=draft.pk, **arguments)
+def _start_job(draft: Draft, arguments: JobArguments) -> Draft:
+    draft.job = queue.enqueue(arguments, draft.project)
     draft.save(update_fields=["job"])
     return draft
 
@@ -122,10 +123,14 @@ def _faults(draft: Draft, draft_plan: DraftPlan) -> Iterator[str]:
         yield f"{draft.splits} has been approved since, and can no longer be split."
 
 
-def plan(lease: Lease, draft_id: int, request: str = "") -> None:
+def plan(lease: Lease, arguments: PlanJob) -> None:
     from reviews.agents import planner  # Brings in pydantic.
 
-    project, draft, recorder = lease.job.project, Draft.objects.get(pk=draft_id), Recorder(lease)
+    project, draft, recorder = (
+        lease.job.project,
+        Draft.objects.get(pk=arguments.draft_id),
+        Recorder(lease),
+    )
     meter = DatabaseMeter(lease, Charge.Role.PLANNER, None, Decimal(limits.PLANNER_DOLLARS))
     session = Session(
         project.planner_model, meter, limits.JUDGE_TURNS, limits.PLANNER_SECONDS, recorder,
@@ -134,7 +139,7 @@ def plan(lease: Lease, draft_id: int, request: str = "") -> None:
     each = estimate.of_a_feature(project).dollars
     affordable = int(draft.budget / each) if draft.budget is not None and each else None
     plan_request = planner.PlanRequest(
-        draft.goal, draft.stack, affordable, bool(draft.splits), draft.plan, request
+        draft.goal, draft.stack, affordable, bool(draft.splits), draft.plan, arguments.request
     )
     with clones.open_clone(project) as clone:
         sync.sync_project(lease, clone)
@@ -176,15 +181,15 @@ def _completed(draft: Draft, draft_plan: DraftPlan) -> DraftPlan:
     )
 
 
-def adopt(lease: Lease, draft_id: int, user_id: int, changed: list[str]) -> None:
-    project, draft = lease.job.project, Draft.objects.get(pk=draft_id)
-    draft_plan, by = draft.plan, User.objects.get(pk=user_id)
+def commit_plan(lease: Lease, arguments: CommitPlanJob) -> None:
+    project, draft = lease.job.project, Draft.objects.get(pk=arguments.draft_id)
+    draft_plan, by = draft.plan, User.objects.get(pk=arguments.user_id)
     assert draft_plan
     with clones.open_clone(project) as clone:
         landing.land(lease, clone, draft, lambda: _commit(clone, project, draft, by))
         sync.sync_project(lease, clone)
     with lease.finish():
-        commands = {f"{name}_command": getattr(draft_plan, name) for name in changed}
+        commands = {f"{name}_command": getattr(draft_plan, name) for name in arguments.changed}
         Project.objects.filter(pk=project.pk).update(**commands)
         old = draft.splits and transitions.locked(draft.splits.pk)
         if old and not old.is_landing and old.state != State.MERGED:

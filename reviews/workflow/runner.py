@@ -2,12 +2,15 @@
 
 import logging
 from collections.abc import Callable
+from dataclasses import asdict
+from typing import TypeVar
 
 from django.db import InterfaceError, InternalError, OperationalError, connection, transaction
 
 from reviews import limits, telemetry
 from reviews.errors import Interrupted, Problem
 from reviews.models import Job, Project, Remedy, Step
+from reviews.models.store import from_json
 from reviews.secrecy import scrubbed
 from reviews.workflow import planning
 from reviews.workflow.admin import try_commands
@@ -15,6 +18,28 @@ from reviews.workflow.building import build, drop, final_review, preview, restac
 from reviews.workflow.calibration import calibrate, lessons, samples
 from reviews.workflow.features import sync
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import (
+    BuildJob,
+    CalibrateJob,
+    CommitPlanJob,
+    DraftLineJob,
+    DropJob,
+    EvaluateJob,
+    FetchJob,
+    FinalReviewJob,
+    FollowFlagsJob,
+    JobArguments,
+    MergeJob,
+    MoveJob,
+    NotifyJob,
+    PlanJob,
+    PreviewJob,
+    RenderJob,
+    RevertJob,
+    SampleJob,
+    SubmitJob,
+    TryCommandsJob,
+)
 from reviews.workflow.jobs.lease import (
     Lease,
     NoRoom,
@@ -33,33 +58,45 @@ from reviews.workspace.files import remove_tree
 
 logger = logging.getLogger(__name__)
 
-_STEPS: dict[str, Callable[..., None]] = {
-    Step.FETCH: watch.fetch,
-    Step.SUBMIT: submit.submit,
-    Step.TRIAL: try_commands.trial,
-    Step.PLAN: planning.plan,
-    Step.ADOPT: planning.adopt,
-    Step.BUILD: build.build,
-    Step.MOVE: restack.move,
-    Step.FINAL: final_review.review,
-    Step.PREVIEW: preview.serve,
-    Step.RENDER: render.render,
-    Step.EVALUATE: evaluate.evaluate,
-    Step.FOLLOW: flags.follow,
-    Step.SAMPLE: samples.step,
-    Step.DRAFT: lessons.draft,
-    Step.CALIBRATE: calibrate.calibrate,
-    Step.DROP: drop.drop,
-    Step.MERGE: merge.merge,
-    Step.REVERT: revert.revert,
-    Step.NOTIFY: webhooks.notify,
-}
+Arguments = TypeVar("Arguments", bound=JobArguments)
+
+
+def _handler(
+    kind: type[Arguments], work: Callable[[Lease, Arguments], None]
+) -> tuple[str, Callable[[Lease], None]]:
+    """Pair a step with the function that does it. mypy checks that the two agree."""
+    return kind.step, lambda lease: work(lease, from_json(kind, lease.job.arguments))
+
+
+_HANDLERS = dict(
+    [
+        _handler(FetchJob, watch.fetch),
+        _handler(SubmitJob, submit.submit),
+        _handler(TryCommandsJob, try_commands.try_commands),
+        _handler(PlanJob, planning.plan),
+        _handler(CommitPlanJob, planning.commit_plan),
+        _handler(BuildJob, build.build),
+        _handler(MoveJob, restack.move),
+        _handler(FinalReviewJob, final_review.review),
+        _handler(PreviewJob, preview.serve),
+        _handler(RenderJob, render.render),
+        _handler(EvaluateJob, evaluate.evaluate),
+        _handler(FollowFlagsJob, flags.follow),
+        _handler(SampleJob, samples.keep),
+        _handler(DraftLineJob, lessons.draft),
+        _handler(CalibrateJob, calibrate.calibrate),
+        _handler(DropJob, drop.drop),
+        _handler(MergeJob, merge.merge),
+        _handler(RevertJob, revert.revert),
+        _handler(NotifyJob, webhooks.notify),
+    ]
+)
 # For steps that have no feature to say that they failed.
 _GIVING_UP: dict[str, Callable[[Lease, str], None]] = {
     Step.SUBMIT: watched_branches.give_up,
     Step.PLAN: planning.give_up,
-    Step.ADOPT: planning.give_up,
-    Step.FINAL: final_review.give_up,
+    Step.COMMIT_PLAN: planning.give_up,
+    Step.FINAL_REVIEW: final_review.give_up,
 }
 _DATABASE_LOST = (OperationalError, InterfaceError, InternalError)
 
@@ -70,10 +107,11 @@ def run(job_id: int) -> None:
         _run(lease)
 
 
-def run_here(step: Step, project: Project, **arguments: object) -> Job:
+def run_here(arguments: JobArguments, project: Project) -> Job:
     """Do a step in this process, for a command that must answer whether or not a worker is up."""
     with transaction.atomic():
-        lease = Lease.claim(Job.objects.create(step=step, project=project, arguments=arguments).pk)
+        queued = project.jobs.create(step=arguments.step, arguments=asdict(arguments))
+        lease = Lease.claim(queued.pk)
     assert lease
     interruption = _run(lease)
     job = Job.objects.get(pk=lease.job.pk)
@@ -130,7 +168,7 @@ def _attempt(lease: Lease) -> None:
                 "or ran out of disk."
             )
         with telemetry.span(f"job {job.step}", _facts(job)):
-            _STEPS[job.step](lease, **job.arguments)
+            _HANDLERS[job.step](lease)
     except (Problem, Stopped) as ending:
         _fail(lease, str(ending), getattr(ending, "remedy", None))
     except _DATABASE_LOST:

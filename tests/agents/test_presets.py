@@ -15,7 +15,7 @@ from tests.support.agents import desk_in, session_for
 from tests.support.harness import paths
 from tests.support.model import KEY, Reply, call, report
 from tests.support.stand_ins import put_on_path
-from tests.workspace.conftest import home, opened
+from tests.workspace.conftest import config, home, opened
 
 __all__ = ["config", "home", "opened"]
 

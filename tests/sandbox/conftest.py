@@ -6,7 +6,7 @@ from threading import Thread
 
 import pytest
 
-from tests.workspace.conftest import home, opened
+from tests.workspace.conftest import config, home, opened
 
 __all__ = ["config", "home", "opened"]
 

@@ -8,13 +8,14 @@ from threading import Thread
 from django.db import connection
 
 from reviews.diffs.files import key_of
-from reviews.models import Job, Project, Step
+from reviews.models import Job, Project
 from reviews.values import RubricText, Side
 from reviews.workflow import decide, reconcile, runner
 from reviews.workflow.admin import projects
 from reviews.workflow.calibration import calibrate, samples
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.features import runs
+from reviews.workflow.jobs.arguments import FetchJob, SubmitJob
 from reviews.workflow.jobs.lease import from_now, shutting_down
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import flags, rubrics
@@ -29,7 +30,7 @@ class Harness:
         project = Project(
             name="app", repository=str(repo.path), test_command=sample.TEST, mode="simple"
         )
-        runner.run_here(Step.FETCH, projects.add(project))
+        runner.run_here(FetchJob(), projects.add(project))
 
     @property
     def project(self):
@@ -45,7 +46,7 @@ class Harness:
         return rubrics.save(self.project, RubricText(lines), self.user, self.project.rubric.version)
 
     def refresh(self):
-        runner.run_here(Step.FETCH, self.project)
+        runner.run_here(FetchJob(), self.project)
 
     @staticmethod
     def work(until=None):
@@ -77,7 +78,7 @@ class Harness:
 
     def submit(self, files, ident="greet", message="Change", work=True):
         self.repo.branch(ident, files, message)
-        runner.run_here(Step.SUBMIT, self.project, branch=ident)
+        runner.run_here(SubmitJob(ident), self.project)
         if work:
             self.work()
         return self.feature(ident)

@@ -6,9 +6,10 @@ from typing import Any
 
 from reviews.evaluator.agreement import Agreement, Match
 from reviews.management import base
-from reviews.models import Calibration, Step, Worker
+from reviews.models import Calibration, Worker
 from reviews.workflow.calibration import calibrate
 from reviews.workflow.calibration.proposal import Proposal
+from reviews.workflow.jobs.arguments import CalibrateJob
 from reviews.workflow.people import accounts, links
 from reviews.workflow.rounds import rubrics
 
@@ -64,6 +65,6 @@ class Command(base.Command):
 def _run(calibration: Calibration) -> None:
     """On a worker if there is one, since that is where the sandbox and the key are known to be."""
     if not Worker.alive().exists():
-        base.do(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
+        base.do(CalibrateJob(calibration.pk), calibration.project)
         return
     base.wait_for(calibrate.start(calibration, calibration.author))

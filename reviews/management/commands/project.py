@@ -8,9 +8,10 @@ from reviews.formats.rubric import RUBRIC_FILE
 from reviews.forms.base import complaint
 from reviews.forms.projects import NewProjectForm, SettingsForm
 from reviews.management import base
-from reviews.models import Project, Step
+from reviews.models import Project
 from reviews.values import listed, plural
 from reviews.workflow.admin import projects
+from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import accounts, links
 
 Form = TypeVar("Form", NewProjectForm, SettingsForm)
@@ -90,7 +91,7 @@ class Command(base.Command):
         project = _filled(NewProjectForm, Project(name=name), options).instance
         projects.add(_filled(SettingsForm, project, options).instance)
         try:
-            base.do(Step.FETCH, project)
+            base.do(FetchJob(), project)
         finally:
             projects.discard_unreached(project.name)
         self._describe(project)

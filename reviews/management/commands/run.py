@@ -4,9 +4,10 @@ from typing import Any
 
 from reviews.errors import Problem
 from reviews.management import base
-from reviews.models import Project, State, Step
+from reviews.models import Project, State
 from reviews.values import listed, plural
 from reviews.workflow.features import runs
+from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import accounts, links
 
 
@@ -28,7 +29,7 @@ class Command(base.Command):
             return
         if feature is not None and budget is not None:
             raise Problem(f"One feature has no run. Use: harnessweb project set {project} --budget")
-        base.do(Step.FETCH, project)
+        base.do(FetchJob(), project)
         if project.plan_note:
             self.warn(project.plan_note)
         if project.uncommitted:

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviews.management import base
-from reviews.models import Step
+from reviews.workflow.jobs.arguments import SampleCommits, SampleJob
 from reviews.workflow.people import accounts
 from reviews.workflow.people.history import clean_text
 
@@ -29,13 +29,13 @@ class Command(base.Command):
                 apart = " (held out)" if sample.held_out else ""
                 self.say(f"{sample.pk}\t{sample.expect}\t{sample.name}{apart}")
             return
-        commits = {
-            "base": options["base"],
-            "head": options["head"],
-            "ident": options["feature"],
-            "user_id": accounts.owner().pk,
-            "expect": options["expect"],
-            "problem": options["problem"] and clean_text(options["problem"]),
-            "held_out": options["held_out"],
-        }
-        self.say(base.do(Step.SAMPLE, project, commits=commits).message)
+        commits = SampleCommits(
+            base=options["base"],
+            head=options["head"],
+            ident=options["feature"],
+            user_id=accounts.owner().pk,
+            expect=options["expect"],
+            problem=options["problem"] and clean_text(options["problem"]),
+            held_out=options["held_out"],
+        )
+        self.say(base.do(SampleJob(commits=commits), project).message)

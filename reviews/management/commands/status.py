@@ -9,6 +9,7 @@ from django.db.models import Count
 from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Feature, Project, Step
+from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import links
 
 
@@ -24,7 +25,7 @@ class Command(base.Command):
         project = base.find_project(name)
         if project.origin.path and project.is_workable_here:
             with suppress(Problem):  # It is kept as the project's fetch_error.
-                base.do(Step.FETCH, project)
+                base.do(FetchJob(), project)
         if wait:
             base.wait_while(project, project.jobs.active().exclude(step=Step.PREVIEW).exists)
         project.refresh_from_db()

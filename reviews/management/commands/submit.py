@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviews.management import base
-from reviews.models import Step
+from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.people import accounts, links
 
 
@@ -17,14 +17,7 @@ class Command(base.Command):
 
     def handle(self, *, name: str, branch: str, feature: str, description: str, **_: Any) -> None:
         project = base.find_project(name)
-        job = base.do(
-            Step.SUBMIT,
-            project,
-            branch=branch,
-            ident=feature,
-            description=description,
-            user_id=accounts.owner().pk,
-        )
+        job = base.do(SubmitJob(branch, feature, description, accounts.owner().pk), project)
         assert job.feature
         self.say(job.message)
         self.say(links.link(job.feature))

@@ -66,11 +66,11 @@ def activity(request: Request, name: str, pk: int, job_id: int | None = None) ->
 @require_safe
 def outcome(request: Request, name: str, pk: int) -> HttpResponse:
     job = find_job(request, name, pk)
-    if job.step == Step.FINAL:
+    if job.step == Step.FINAL_REVIEW:
         return page(request, "runs/transcript.html", {"project": job.project, "tail": tail_of(job)})
     if job.status != Job.Status.DONE:
         return page(request, "job.html", {"job": job})
-    if job.step == Step.DRAFT:
+    if job.step == Step.DRAFT_LINE:
         messages.success(request, job.message)
         aimed = job.project.calibrations.filter(aim=job.arguments["sample_id"]).last()
         return redirect_to(request, (aimed or job.project).get_absolute_url())

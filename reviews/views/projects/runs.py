@@ -44,7 +44,7 @@ def run(request: Request, name: str, pk: int) -> HttpResponse:
         "project_url": run.project.get_absolute_url(),
         "run": run,
         "summary": Summary(run),
-        "final": run.jobs.filter(step=Step.FINAL).last(),
+        "final": run.jobs.filter(step=Step.FINAL_REVIEW).last(),
         "reviewed": [(line, rows[line.key]) for line in run.review.lines] if run.review else [],
         "open_flags": Flag.objects.filter(round__feature__run=run, closed_at=None).count(),
     }

@@ -24,7 +24,7 @@ def settings(request: Request, name: str) -> HttpResponse:
             return redirect_to(request, f"{request.path}?tried")
         messages.success(request, "The settings are saved. They apply to rounds from now on.")
         return redirect_to(request, project.get_absolute_url())
-    last_trial = project.jobs.filter(step=Step.TRIAL).last()
+    last_trial = project.jobs.filter(step=Step.TRY_COMMANDS).last()
     context = {
         "project": project,
         "form": form,

@@ -14,6 +14,7 @@ from reviews.models import Project, Rubric, Step
 from reviews.values import listed
 from reviews.workflow.features import runs
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.merging import pull_cleanup
 from reviews.workflow.people import history
 from reviews.workflow.state import scheduler
@@ -71,7 +72,7 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
     project.machine = project.machine or _machine_of(project)
     project.save(update_fields=[*fields, "machine"])
     if {"repository", "machine", "branch", "watched_branches"} & set(fields):
-        queue.enqueue(Step.FETCH, project)
+        queue.enqueue(FetchJob(), project)
     if {"budget", "daily_budget"} & set(fields):
         runs.resume_for_money(project.runs.all())
     scheduler.advance(project)

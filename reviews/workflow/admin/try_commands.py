@@ -10,6 +10,7 @@ from reviews.models import Job, Project, Step
 from reviews.values import listed, plural
 from reviews.workflow.features import sync
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import TryCommandsJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workspace.command_result import CommandResult
@@ -18,12 +19,12 @@ from reviews.workspace.opening import open_workspace
 
 @transaction.atomic
 def request(project: Project) -> Job:
-    for earlier in project.jobs.active().filter(step=Step.TRIAL):
+    for earlier in project.jobs.active().filter(step=Step.TRY_COMMANDS):
         queue.stop(earlier)
-    return queue.enqueue(Step.TRIAL, project)
+    return queue.enqueue(TryCommandsJob(), project)
 
 
-def trial(lease: Lease) -> None:
+def try_commands(lease: Lease, _: TryCommandsJob) -> None:
     project, recorder = lease.job.project, Recorder(lease)
     recipe = project.recipe
     commands = {"Set-up": recipe.setup, "Tests": recipe.test, "End-to-end": recipe.e2e}

@@ -13,6 +13,7 @@ from reviews.values import ToolCall, listed, storable
 from reviews.workflow.building import contracts, restack, task
 from reviews.workflow.features import plan_file, runs, sync
 from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.arguments import BuildJob
 from reviews.workflow.jobs.lease import Lease, Paused, ShuttingDown, Stopped
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.rounds import create, evaluate
@@ -48,7 +49,7 @@ class _Work:
     ending: BaseException | None = None
 
 
-def build(lease: Lease) -> None:
+def build(lease: Lease, _: BuildJob) -> None:
     project, recorder = lease.job.project, Recorder(lease)
     lease.hold_while_paused(0)
     if lease.job.run and lease.job.run.generator_model:

@@ -11,6 +11,7 @@ from reviews.git.change import Change
 from reviews.models import Decision, Feature, Round, State, Step
 from reviews.values import listed
 from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.arguments import DropJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.rounds import create, evaluate, render, viewed
 from reviews.workflow.state import transitions
@@ -40,16 +41,16 @@ def request(
     if len(paths) == diff.file_count and not (old or new):
         raise Problem(_NOTHING_LEFT)
     transitions.start_job(
-        feature, State.EVALUATING, Step.DROP, round_id=round.pk, user_id=by.pk, paths=paths,
-        lines=[[old.start, old.stop], [new.start, new.stop]],
-    )  # fmt: skip
+        feature,
+        State.EVALUATING,
+        DropJob(round.pk, by.pk, tuple(paths), ((old.start, old.stop), (new.start, new.stop))),
+    )
 
 
-def drop(
-    lease: Lease, round_id: int, user_id: int, paths: list[str], lines: list[list[int]]
-) -> None:
-    round, by = Round.objects.get(pk=round_id), User.objects.get(pk=user_id)
-    old, new = (range(*ends) for ends in lines)
+def drop(lease: Lease, arguments: DropJob) -> None:
+    round, by = Round.objects.get(pk=arguments.round_id), User.objects.get(pk=arguments.user_id)
+    paths = list(arguments.paths)
+    old, new = (range(*ends) for ends in arguments.lines)
     with clones.open_clone(lease.job.project) as clone:
         clones.restore(clone, round)
         change = Change(clone, round.base, round.head)

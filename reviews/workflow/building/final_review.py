@@ -15,6 +15,7 @@ from reviews.values import FeatureText, Kind, Line, Status, Verdict, listed
 from reviews.workflow.building import restack
 from reviews.workflow.features import edit, sync
 from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.arguments import FinalReviewJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.rounds import results
 from reviews.workflow.state import scheduler
@@ -42,7 +43,7 @@ def whole_app(clone: Clone, project: Project, run: Run, can_wait: bool) -> tuple
             nodes = [node for node in nodes if conflict.node not in stack.below([node])]
 
 
-def review(lease: Lease) -> None:
+def review(lease: Lease, _: FinalReviewJob) -> None:
     project, run = lease.job.project, lease.job.run
     assert run
     lease.hold_while_paused(0)

@@ -8,9 +8,11 @@ from django.db import transaction
 from reviews import limits
 from reviews.errors import Problem
 from reviews.models import Job, Project, Round, Run, Step
+from reviews.models.store import from_json
 from reviews.workflow.building import final_review
 from reviews.workflow.features import sync
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import PreviewJob
 from reviews.workflow.jobs.lease import Lease, ShuttingDown, Stopped
 from reviews.workspace.app import running
 from reviews.workspace.preview_proxy import PreviewProxy
@@ -21,24 +23,28 @@ def request(project: Project, subject: Round | Run) -> Job:
     """A project has one at a time."""
     if not project.start_command:
         raise Problem(f"{project} has no start command. Set one in its settings.")
-    wanted = {"round_id" if isinstance(subject, Round) else "run_id": subject.pk}
+    wanted = (
+        PreviewJob(round_id=subject.pk)
+        if isinstance(subject, Round)
+        else PreviewJob(run_id=subject.pk)
+    )
     for job in project.jobs.active().filter(step=Step.PREVIEW, stop_requested=False):
-        if job.arguments == wanted:
+        if from_json(PreviewJob, job.arguments) == wanted:
             return job
         queue.stop(job)
-    return queue.enqueue(Step.PREVIEW, project, None, None, **wanted)
+    return queue.enqueue(wanted, project)
 
 
-def serve(lease: Lease, round_id: int = 0, run_id: int = 0) -> None:
+def serve(lease: Lease, arguments: PreviewJob) -> None:
     """Its job's message is its address for as long as it runs."""
     project = lease.job.project
     with clones.open_clone(project) as clone:
-        if round_id:
-            clones.restore(clone, round := Round.objects.get(pk=round_id))
+        if arguments.round_id:
+            clones.restore(clone, round := Round.objects.get(pk=arguments.round_id))
             commit = round.head
         else:
             sync.sync_project(lease, clone)
-            run = Run.objects.get(pk=run_id)
+            run = Run.objects.get(pk=arguments.run_id or 0)
             commit, _ = final_review.whole_app(clone, project, run, can_wait=False)
         config = clones.workspace_config(lease, clone, project.recipe)
         with running(config, commit) as app, PreviewProxy(app, settings.PREVIEW_DOMAIN) as proxy:

@@ -12,6 +12,7 @@ from reviews.models import Approval, Evaluation, Feature, Project, Remedy, Round
 from reviews.values import listed
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.arguments import MoveJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.rounds import create, evaluate
 from reviews.workflow.state import scheduler, transitions
@@ -94,7 +95,8 @@ def _current(node: Node) -> Round:
     return Round.objects.select_related("feature").get(feature=node.pk, number=node.number or 0)
 
 
-def move(lease: Lease, approval_id: int | None) -> None:
+def move(lease: Lease, arguments: MoveJob) -> None:
+    approval_id = arguments.approval_id
     project, feature = lease.job.project, Feature.objects.get(jobs=lease.job)
     round, candidate, is_same = feature.current, None, False
     assert round

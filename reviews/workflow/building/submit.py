@@ -10,6 +10,7 @@ from reviews.models import Approval, Feature, Job, Project, Round, State, Step
 from reviews.values import FeatureText, storable
 from reviews.workflow.features import edit, sync
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
 from reviews.workflow.rounds import create, evaluate
@@ -30,20 +31,13 @@ def unavailable_reason(feature: Feature) -> str:
 def request(
     project: Project, by: User | None, branch: str, ident: str = "", description: str = ""
 ) -> Job:
-    asked = {"branch": branch, "ident": ident, "description": description}
-    asked["token"] = history.token_of(by)
-    return queue.enqueue(Step.SUBMIT, project, None, None, user_id=by and by.pk, **asked)
+    arguments = SubmitJob(branch, ident, description, by.pk if by else None, history.token_of(by))
+    return queue.enqueue(arguments, project)
 
 
-def submit(
-    lease: Lease,
-    branch: str,
-    ident: str = "",
-    description: str = "",
-    user_id: int | None = None,
-    token: str = "",
-) -> None:
-    project, ident = lease.job.project, ident or branch
+def submit(lease: Lease, arguments: SubmitJob) -> None:
+    project, branch, description = lease.job.project, arguments.branch, arguments.description
+    ident = arguments.ident or branch
     if len(ident) > limits.ID_CHARS:
         raise Problem(f"A feature's id can have at most {limits.ID_CHARS} characters.")
     with clones.open_clone(project) as clone:
@@ -62,14 +56,14 @@ def submit(
         if candidate and not (feature.current and feature.current.branch_tip == head):
             if why := unavailable_reason(feature):
                 raise Problem(why)
-            author = User.objects.filter(pk=user_id or 0).first()
+            author = User.objects.filter(pk=arguments.user_id or 0).first()
             round = feature.current = create.add(
                 feature,
                 candidate,
                 Round.Maker.BRANCH,
                 branch,
                 "\n\n".join(messages),
-                author and history.through(author, token),
+                author and history.through(author, arguments.token),
                 branch=branch,
                 branch_tip=head,
             )

@@ -12,13 +12,14 @@ from reviews.errors import Problem
 from reviews.evaluator.case import Case
 from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
-from reviews.models import Calibration, Evaluation, Job, Outcome, Rubric, Sample, Step
+from reviews.models import Calibration, Evaluation, Job, Outcome, Rubric, Sample
 from reviews.models.projects import items
 from reviews.models.store import from_json
 from reviews.values import Kind, Status, Verdict, plural, storable
 from reviews.workflow.calibration import samples
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import CalibrateJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import team
 from reviews.workflow.rounds import results, rubrics
@@ -43,7 +44,7 @@ def start(calibration: Calibration, by: User) -> Job:
         return job
     # It would publish in its author's name, who has stopped it since.
     calibration.publishes = calibration.publishes and by == calibration.author
-    job = queue.enqueue(Step.CALIBRATE, calibration.project, calibration_id=calibration.pk)
+    job = queue.enqueue(CalibrateJob(calibration.pk), calibration.project)
     calibration.job = job
     calibration.save(update_fields=["job", "baseline", "aim", "publishes"])
     return job
@@ -100,8 +101,8 @@ def publish(calibration: Calibration, by: User) -> Rubric:
     return live
 
 
-def calibrate(lease: Lease, calibration_id: int) -> None:
-    calibration = Calibration.objects.get(pk=calibration_id)
+def calibrate(lease: Lease, arguments: CalibrateJob) -> None:
+    calibration = Calibration.objects.get(pk=arguments.calibration_id)
     for each in filter(None, (calibration, calibration.baseline)):
         if not each.finished_at:
             with lease.write():

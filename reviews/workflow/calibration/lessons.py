@@ -15,6 +15,7 @@ from reviews.values import Kind, Line, Verdict
 from reviews.workflow.calibration import calibrate, samples
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import DraftLineJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.rounds import rubrics
 from reviews.workflow.rounds.budget import DatabaseMeter
@@ -26,16 +27,17 @@ def learn_from(round: Round, by: User) -> tuple[Sample, Job | None]:
     sample = samples.of_round(round, by, Verdict.FAIL)
     if not (Worker.can_ask(sample.project.rubric.model) and sample.problem):
         return sample, None
-    asked = sample.project.jobs.active().filter(step=Step.DRAFT, arguments__sample_id=sample.pk)
-    return sample, asked.first() or queue.enqueue(
-        Step.DRAFT, sample.project, sample_id=sample.pk, user_id=by.pk
+    asked = sample.project.jobs.active().filter(
+        step=Step.DRAFT_LINE, arguments__sample_id=sample.pk
     )
+    return sample, asked.first() or queue.enqueue(DraftLineJob(sample.pk, by.pk), sample.project)
 
 
-def draft(lease: Lease, sample_id: int, user_id: int) -> None:
+def draft(lease: Lease, arguments: DraftLineJob) -> None:
     from reviews.agents.drafter import draft_line  # Brings in pydantic.
 
-    sample, by = Sample.objects.filter(pk=sample_id).first(), User.objects.get(pk=user_id)
+    sample = Sample.objects.filter(pk=arguments.sample_id).first()
+    by = User.objects.get(pk=arguments.user_id)
     if sample is None:
         raise Problem("The sample has been deleted.")
     project, live = lease.job.project, lease.job.project.rubric

@@ -1,7 +1,6 @@
 """Keeping a change, with its right verdict, for good."""
 
 from dataclasses import asdict
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -12,11 +11,12 @@ from reviews.evaluator.case import Case
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Blob, Flag, Project, Round, Sample, Step
+from reviews.models import Blob, Flag, Project, Round, Sample
 from reviews.models.store import from_json
 from reviews.values import FeatureText, Verdict
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import SampleCommits, SampleJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people.history import clean_text
 from reviews.workspace.recipe import Recipe
@@ -47,7 +47,7 @@ def of_round(round: Round, by: User, expect: str, problem: str = "") -> Sample:
         round=round,
     )
     if is_new:
-        queue.enqueue(Step.SAMPLE, feature.project, sample_id=sample.pk)
+        queue.enqueue(SampleJob(sample.pk), feature.project)
     return sample
 
 
@@ -67,29 +67,28 @@ def remove(sample: Sample) -> None:
     sample.delete()
 
 
-def step(lease: Lease, sample_id: int | None = None, commits: dict[str, Any] | None = None) -> None:
+def keep(lease: Lease, arguments: SampleJob) -> None:
     """Copies a sample's commits, having first made the sample if it is of any two commits."""
     with clones.open_clone(lease.job.project) as clone:
-        sample = Sample.objects.filter(pk=sample_id).first() if sample_id else None
-        if commits:
-            sample = _of_commits(lease, clone, **commits)
+        sample = Sample.objects.filter(pk=arguments.sample_id or 0).first()
+        if arguments.commits:
+            sample = _of_commits(lease, clone, arguments.commits)
         if sample:
             restore(lease, clone, sample)
     with lease.finish(f"Kept as a sample that should {sample.expect}." if sample else ""):
         pass
 
 
-def _of_commits(
-    lease: Lease, clone: Clone, base: str, head: str, ident: str, user_id: int, **stated: object
-) -> Sample:
-    project = lease.job.project
+def _of_commits(lease: Lease, clone: Clone, given: SampleCommits) -> Sample:
+    project, base, head = lease.job.project, given.base, given.head
+    stated = {"expect": given.expect, "problem": given.problem, "held_out": given.held_out}
     sync.sync_project(lease, clone)
     target, tip = project.origin.bring(clone, base, head)
     start = clone.merge_base(target, tip)
     if start in (None, tip):
         raise Problem(f"{head} has no commit that {base} lacks, or shares no history with it.")
     assert start
-    messages, text = clone.messages(start, tip), _feature(clone, project, target, ident)
+    messages, text = clone.messages(start, tip), _feature(clone, project, target, given.ident)
     case = Case(start, tip, (), Recipe(), text, "\n\n".join(messages))
     same = project.samples.filter(round=None, frozen_case__base=start, frozen_case__head=tip)
     for sample in (each for each in same if from_json(Case, each.frozen_case).feature == text):
@@ -99,7 +98,7 @@ def _of_commits(
     subject = text.headline if text else "".join(messages[:1]).partition("\n")[0][:100]
     return Sample(
         project=project,
-        author_id=user_id,
+        author_id=given.user_id,
         name=f"{subject} ({head})",
         frozen_case=asdict(case),
         **stated,

@@ -107,7 +107,7 @@ def stop_run(run: Run, by: User) -> None:
     history.record(run.project, by, f"stopped run {run.pk}")
     run.features.update(wanted=False)
     scheduler.end(run, "A person stopped it.", Run.Status.STOPPED)
-    for job in run.jobs.filter(step=Step.FINAL, finished_at=None):
+    for job in run.jobs.filter(step=Step.FINAL_REVIEW, finished_at=None):
         queue.stop(job)
     for feature in run.features.filter(state__in=[State.BUILDING, State.EVALUATING]):
         stop(feature, by)

@@ -14,6 +14,7 @@ from reviews.git.clone import Clone
 from reviews.models import Blob, Job, Project, Step
 from reviews.workflow.features import plan_file
 from reviews.workflow.jobs import queue
+from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workspace.opening import is_blank
 
@@ -24,7 +25,7 @@ _NAMES_KEPT = 500
 def refresh(project: Project) -> Job:
     # One that is running may have looked before whatever prompts this.
     waiting = project.jobs.filter(step=Step.FETCH, status=Job.Status.QUEUED).first()
-    return waiting or queue.enqueue(Step.FETCH, project)
+    return waiting or queue.enqueue(FetchJob(), project)
 
 
 def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Asking for background work. The row is the job; the message only says to look at it."""
 
 import logging
+from dataclasses import asdict
 from functools import partial
 
 from django.conf import settings
@@ -10,6 +11,7 @@ from django.utils import timezone
 
 from reviews.models import Feature, Job, Project, Run, Step
 from reviews.models.jobs import JobQuerySet
+from reviews.workflow.jobs.arguments import JobArguments
 from reviews.workflow.jobs.lease import from_now
 
 logger = logging.getLogger(__name__)
@@ -18,13 +20,13 @@ _LONGEST_BACK_OFF_SECONDS = 15
 
 
 def enqueue(
-    step: Step,
+    arguments: JobArguments,
     project: Project,
     feature: Feature | None = None,
     run: Run | None = None,
-    **arguments: object,
 ) -> Job:
-    """`arguments` are passed to the step's function."""
+    """Save a job, and tell the workers of it once the transaction has been committed."""
+    step = arguments.step
     run = run or (feature.run if feature else None)
     job = Job.objects.create(
         step=step,
@@ -32,8 +34,8 @@ def enqueue(
         feature=feature,
         run=run,
         pause_requested=bool(run and run.status == Run.Status.PAUSED),
-        arguments=arguments,
-        lock=f"merge-{project.pk}" if step in (Step.MERGE, Step.REVERT, Step.ADOPT) else "",
+        arguments=asdict(arguments),
+        lock=f"merge-{project.pk}" if step in (Step.MERGE, Step.REVERT, Step.COMMIT_PLAN) else "",
         due_at=_back_off(0),
     )
     transaction.on_commit(lambda: send_message(job))

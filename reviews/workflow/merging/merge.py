@@ -9,6 +9,7 @@ from reviews.models import Approval, Decision, Feature, Project, Remedy, State
 from reviews.values import Status, Verdict, listed
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.arguments import MergeJob
 from reviews.workflow.jobs.lease import Lease, Stopped
 from reviews.workflow.merging import landing, watch
 from reviews.workflow.people import history
@@ -20,7 +21,7 @@ class _AlreadyThere(Exception):
     pass
 
 
-def merge(lease: Lease, approval_id: int) -> None:
+def merge(lease: Lease, arguments: MergeJob) -> None:
     project = lease.job.project
     with lease.write():
         feature = transitions.feature_of(lease.job)
@@ -28,7 +29,7 @@ def merge(lease: Lease, approval_id: int) -> None:
             raise Stopped
         feature.state = State.MERGING
         feature.save()
-        approval = Approval.objects.get(pk=approval_id)
+        approval = Approval.objects.get(pk=arguments.approval_id)
     with clones.open_clone(project) as clone:
 
         def make() -> str:

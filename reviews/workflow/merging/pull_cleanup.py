@@ -9,6 +9,7 @@ from reviews.errors import Problem
 from reviews.forges.base import Forge, PullState, Refused, Unavailable
 from reviews.models import Approval, Feature, Project, PullRequest, Remedy, Revert, State, Step
 from reviews.values import storable
+from reviews.workflow.jobs.arguments import RevertJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
 from reviews.workflow.state import scheduler, transitions
@@ -37,7 +38,7 @@ def _have_it_recorded(lease: Lease, row: PullRequest) -> None:
             transitions.move(feature, State.APPROVED)
             scheduler.advance(feature.project)
         elif feature.remedy == Remedy.REVERT:
-            transitions.start_job(feature, State.MERGED, Step.REVERT, **row.job.arguments)
+            transitions.start_job(feature, State.MERGED, RevertJob(**row.job.arguments))
 
 
 def left_over() -> QuerySet[PullRequest]:

@@ -7,10 +7,11 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
-from reviews.models import Approval, Decision, Feature, Project, Revert, State, Step
+from reviews.models import Approval, Decision, Feature, Project, Revert, State
 from reviews.values import Verdict, listed
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.arguments import RevertJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.merging import landing
 from reviews.workflow.people import history
@@ -36,7 +37,7 @@ def request(feature: Feature, number: int, by: User, reason: str) -> None:
     else:
         revert = approval.reverts.create(author=by, reason=clean_text(reason))
         history.record(feature, by, "asked for the merge to be reverted", reason)
-    transitions.start_job(feature, State.MERGED, Step.REVERT, revert_id=revert.pk)
+    transitions.start_job(feature, State.MERGED, RevertJob(revert.pk))
 
 
 def call_off(feature: Feature, revert: Revert, by: User) -> None:
@@ -47,8 +48,8 @@ def call_off(feature: Feature, revert: Revert, by: User) -> None:
     sync.refresh(feature.project)  # Which closes its pull request.
 
 
-def revert(lease: Lease, revert_id: int) -> None:
-    project, decision = lease.job.project, Revert.objects.get(pk=revert_id)
+def revert(lease: Lease, arguments: RevertJob) -> None:
+    project, decision = lease.job.project, Revert.objects.get(pk=arguments.revert_id)
     approval = decision.approval
     with clones.open_clone(project) as clone:
 

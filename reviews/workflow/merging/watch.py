@@ -10,13 +10,14 @@ from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Round, State
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.merging import pull_cleanup, watched_branches
 from reviews.workflow.rounds import viewed
 from reviews.workflow.state import scheduler, transitions
 
 
-def fetch(lease: Lease) -> None:
+def fetch(lease: Lease, _: FetchJob) -> None:
     project = lease.job.project
     with clones.open_clone(project) as clone:
         try:

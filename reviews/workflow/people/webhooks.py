@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.models import Draft, Feature, Job, Project, Run, State, Step
+from reviews.models import Draft, Feature, Job, Project, Run, State
 from reviews.values import storable
 from reviews.workflow.jobs import queue
+from reviews.workflow.jobs.arguments import NotifyJob
 from reviews.workflow.jobs.lease import Lease, Waiting
 from reviews.workflow.people import links
 
@@ -58,10 +59,11 @@ def _announce(
     name, told = (escape(text, quote=False) for text in (name, f"{what}. {why}".strip()))
     text = storable(f"{project}: <{url}|{name}> {told}")
     body = {"text": text, "event": event, "project": project.name, "url": url, "reason": why}
-    queue.enqueue(Step.NOTIFY, project, body=body | more)
+    queue.enqueue(NotifyJob(body | more), project)
 
 
-def notify(lease: Lease, body: dict[str, object]) -> None:
+def notify(lease: Lease, arguments: NotifyJob) -> None:
+    body = arguments.body
     job, now = lease.job, timezone.now()
     if job.project.webhook_url:
         content = json.dumps({**body, "delivery": job.pk, "sent_at": now.isoformat()}).encode()

@@ -64,7 +64,7 @@ class DatabaseMeter:
             yield project.budget, _sum(job.feature.charges.all()), f" for {job.feature}"
         else:
             yield project.budget, job.dollars, " for the final review"
-        keeps = run and run.is_open and not run.is_replay and job.step != Step.FINAL
+        keeps = run and run.is_open and not run.is_replay and job.step != Step.FINAL_REVIEW
         share = 1 - KEPT_FOR_REVIEW if keeps and project.has_spec else Decimal(1)
         kept = " (the rest is kept for the final review)" * (share < 1)
         if run and run.budget is not None:

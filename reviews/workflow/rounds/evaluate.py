@@ -18,11 +18,11 @@ from reviews.models import (
     Round,
     Rubric,
     State,
-    Step,
 )
 from reviews.models.projects import items
 from reviews.values import Status, Verdict
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import EvaluateJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
 from reviews.workflow.rounds import results
@@ -44,7 +44,7 @@ def in_hindsight(round: Round) -> None:
     feature, rubric = round.feature, round.feature.project.rubric
     case = replace(_case(round, rubric), judge_scope=JudgeScope())
     evaluation = _create(round, rubric, case, Purpose.HINDSIGHT, rerun_all=True)
-    queue.enqueue(Step.EVALUATE, feature.project, feature, evaluation_id=evaluation.pk)
+    queue.enqueue(EvaluateJob(evaluation.pk), feature.project, feature)
 
 
 def _case(round: Round, rubric: Rubric) -> Case:
@@ -95,9 +95,7 @@ def _queue(
 ) -> None:
     round.evaluation = _create(round, rubric, case, purpose, rerun_all)
     round.save(update_fields=["evaluation"])
-    transitions.start_job(
-        feature, State.EVALUATING, Step.EVALUATE, evaluation_id=round.evaluation.pk
-    )
+    transitions.start_job(feature, State.EVALUATING, EvaluateJob(round.evaluation.pk))
 
 
 def _create(
@@ -163,8 +161,8 @@ def resume(feature: Feature) -> None:
         transitions.move(feature, State.PLANNED)
 
 
-def evaluate(lease: Lease, evaluation_id: int) -> None:
-    evaluation = Evaluation.objects.get(pk=evaluation_id)
+def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
+    evaluation = Evaluation.objects.get(pk=arguments.evaluation_id)
     assert evaluation.round
     with clones.open_clone(lease.job.project) as clone:
         clones.restore(clone, evaluation.round)

@@ -14,9 +14,10 @@ from reviews.diffs.render import text_lines
 from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Blob, Feature, Flag, FlagPlace, Round, Step
+from reviews.models import Blob, Feature, Flag, FlagPlace, Round
 from reviews.values import Side, storable
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import FollowFlagsJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
 from reviews.workflow.people.history import clean_text
@@ -101,10 +102,10 @@ def for_builders(feature: Feature, round: Round | None) -> list[Objection]:
 
 def follow_into_later_rounds(feature: Feature) -> None:
     if _unplaced(feature):
-        queue.enqueue(Step.FOLLOW, feature.project, feature)
+        queue.enqueue(FollowFlagsJob(), feature.project, feature)
 
 
-def follow(lease: Lease) -> None:
+def follow(lease: Lease, _: FollowFlagsJob) -> None:
     assert lease.job.feature
     with clones.open_clone(lease.job.project) as clone:
         changes: dict[tuple[str, str], Change] = {}

@@ -9,8 +9,9 @@ from reviews.diffs import render as renderer
 from reviews.diffs.files import ShownFile
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Blob, Diff, Job, Round, Step
+from reviews.models import Blob, Diff, Job, Round
 from reviews.workflow.jobs import clones, queue
+from reviews.workflow.jobs.arguments import RenderJob
 from reviews.workflow.jobs.lease import Lease
 
 _BYTES_A_WRITE = 2 * limits.MB
@@ -36,12 +37,12 @@ def again(diff: Diff) -> None:
 
 def _request(diff: Diff) -> None:
     feature = diff.round.feature
-    diff.job = queue.enqueue(Step.RENDER, feature.project, feature, diff_id=diff.pk)
+    diff.job = queue.enqueue(RenderJob(diff.pk), feature.project, feature)
     diff.save(update_fields=["job"])
 
 
-def render(lease: Lease, diff_id: int) -> None:
-    diff, store = Diff.objects.select_related("round").get(pk=diff_id), _Store(lease)
+def render(lease: Lease, arguments: RenderJob) -> None:
+    diff, store = Diff.objects.select_related("round").get(pk=arguments.diff_id), _Store(lease)
     earlier = Diff.objects.filter(round__feature=diff.round.feature_id).order_by("-pk")[:4]
     known = {file.inputs: file for other in earlier for file in other.files}
     files: list[ShownFile] = []

@@ -8,6 +8,7 @@ from django.utils import timezone
 from reviews.models import Feature, Job, Project, Run, State, Step
 from reviews.values import listed, storable
 from reviews.workflow.jobs import queue
+from reviews.workflow.jobs.arguments import BuildJob, FinalReviewJob, MergeJob, MoveJob
 from reviews.workflow.people import webhooks
 from reviews.workflow.state import transitions
 from reviews.workflow.state.stack import Node, Stack
@@ -44,17 +45,21 @@ def _go_on_with(stack: Stack, node: Node) -> None:
             feature, State.CLOSED, f"Built again only to compare. {feature.reason}".strip()
         )
     elif stack.is_stale(node):
-        _hand_on(node, State.EVALUATING, Step.MOVE)
+        _hand_on(node, State.EVALUATING)
     elif node.state == State.APPROVED and not node.step and not stack.merge_waits_for(node):
-        _hand_on(node, State.APPROVED, Step.MERGE)
+        _hand_on(node, State.APPROVED)
 
 
-def _hand_on(node: Node, state: State, step: Step) -> None:
+def _hand_on(node: Node, state: State) -> None:
     feature = transitions.locked(node.pk)
     assert feature.current
     standing = feature.current.approvals.filter(undone_at=None)
     approval_id = standing.latest("pk").pk if node.state == State.APPROVED else None
-    transitions.start_job(feature, state, step, approval_id=approval_id)
+    transitions.start_job(
+        feature,
+        state,
+        MergeJob(approval_id or 0) if state == State.APPROVED else MoveJob(approval_id),
+    )
 
 
 def _is_the_generator_s(node: Node) -> bool:
@@ -64,7 +69,7 @@ def _is_the_generator_s(node: Node) -> bool:
 def start(feature: Feature, count_again: bool = False) -> None:
     if count_again:
         feature.counted_after = feature.next_round_number - 1
-    transitions.start_job(feature, State.BUILDING, Step.BUILD)
+    transitions.start_job(feature, State.BUILDING, BuildJob())
 
 
 def _wind_up(project: Project, run: Run) -> None:
@@ -73,8 +78,8 @@ def _wind_up(project: Project, run: Run) -> None:
     )
     if run.is_replay or not (project.has_spec and sound.exists()):
         end(run)
-    elif not run.jobs.filter(step=Step.FINAL, finished_at=None).exists():
-        queue.enqueue(Step.FINAL, project, run=run)
+    elif not run.jobs.filter(step=Step.FINAL_REVIEW, finished_at=None).exists():
+        queue.enqueue(FinalReviewJob(), project, run=run)
 
 
 def pause(run: Run | None, reason: str, lacks_money: bool = False) -> None:

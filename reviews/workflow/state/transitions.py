@@ -5,6 +5,7 @@ from reviews.models import Feature, Job, Project, Remedy, Round, State, Step
 from reviews.models.decisions import Landing
 from reviews.values import storable
 from reviews.workflow.jobs import queue
+from reviews.workflow.jobs.arguments import FetchJob, JobArguments
 from reviews.workflow.people import history, webhooks
 
 UP_FOR_DECISION = (State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
@@ -45,12 +46,12 @@ def move(feature: Feature, state: State, reason: str = "", remedy: Remedy | None
         webhooks.about_feature(feature)
 
 
-def start_job(feature: Feature, state: State, step: Step, **arguments: object) -> Job:
+def start_job(feature: Feature, state: State, arguments: JobArguments) -> Job:
     """Enter a state that a new job will lead out of."""
     move(feature, state)
-    job = feature.job = queue.enqueue(step, feature.project, feature, None, **arguments)
+    job = feature.job = queue.enqueue(arguments, feature.project, feature)
     feature.save(update_fields=["job"])
-    existing = None if step is Step.BUILD else feature.current
+    existing = None if arguments.step is Step.BUILD else feature.current
     job.round_number = existing.number if existing else feature.next_round_number
     job.save(update_fields=["round_number"])
     return job
@@ -99,7 +100,7 @@ def lapse_approval(feature: Feature, round: Round) -> bool:
     if feature.state == State.MERGING and is_past_recall(feature, latest):
         return False
     if unlanded.filter(pull__is_settled=False).exists():
-        queue.enqueue(Step.FETCH, feature.project)  # Which closes the pull request.
+        queue.enqueue(FetchJob(), feature.project)  # Which closes the pull request.
     unlanded.delete()
     if feature.is_landing or feature.remedy == Remedy.MERGE:
         move(feature, State.IN_REVIEW)

@@ -3,12 +3,13 @@ import pytest
 from reviews.errors import Problem
 from reviews.models import Step
 from reviews.workflow import decide, runner
+from reviews.workflow.jobs.arguments import SubmitJob
 from tests.support.harness import paths, statuses, verdicts
 from tests.support.sample import BROKEN, GOOD
 
 
 def submit(harness, branch, **options):
-    return runner.run_here(Step.SUBMIT, harness.project, branch=branch, **options)
+    return runner.run_here(SubmitJob(branch, **options), harness.project)
 
 
 def test_the_diff_is_ready_before_the_verdict(harness):

@@ -5,13 +5,14 @@ import pytest
 from reviews import demo
 from reviews.evaluator.presets import READY_MADE
 from reviews.formats.rubric import parse_rubric
-from reviews.models import Project, Step, StoredRun
+from reviews.models import Project, StoredRun
 from reviews.values import Kind, Line, RubricText
 from reviews.workflow import decide, runner
 from reviews.workflow import demo as demo_project
 from reviews.workflow.calibration import calibrate, lessons
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.arguments import CalibrateJob
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import rubrics
 from reviews.workspace.files import remove_tree
@@ -144,7 +145,7 @@ def test_in_the_demo_each_of_five_lines_catches_its_own_sample(
     def replayed(text):
         draft = rubrics.draft(Project.objects.get(), text, owner, 1)
         calibration = calibrate.prepare(Proposal(draft), owner)
-        runner.run_here(Step.CALIBRATE, project, calibration_id=calibration.pk)
+        runner.run_here(CalibrateJob(calibration.pk), project)
         failed = calibration.outcomes.filter(verdict="fail")
         return calibration, set(failed.values_list("sample__round__branch", flat=True))
 
