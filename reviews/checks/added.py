@@ -43,13 +43,11 @@ def search_added(
             removed.update(seen.identity for seen in _sightings(look, file.old_path, text))
         for number, text in change.added(file).items():
             count += 1
-            added += (
-                (
-                    seen,
-                    Finding(seen.message, file.path, number, quote=seen.quote, digest=seen.digest),
+            for seen in _sightings(look, file.path, text):
+                finding = Finding(
+                    seen.message, file.path, number, quote=seen.quote, digest=seen.digest
                 )
-                for seen in _sightings(look, file.path, text)
-            )
+                added.append((seen, finding))
     findings = []
     for seen, finding in added:
         removed[seen.identity] -= 1

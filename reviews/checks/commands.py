@@ -43,7 +43,7 @@ def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
 
 def _by_exit_code(subject: Subject, command_runner: CommandRunner, run: CommandResult) -> Result:
     counted = tally(run.output)
-    if run.ok and counted and counted.failed:  # A pipe, say, has swallowed the exit code.
+    if run.ok and counted and counted.failed:  # A pipe, for example, can hide the exit code.
         reason = f"The command exited with 0, but its output says: {counted}"
         return Result(Status.FAIL, reason, (*_named(run), Finding(reason)), run.log)
     if run.ok:
@@ -130,10 +130,9 @@ def _remarks(trial: RetriedCommand, tests: tuple[ReportedTest, ...]) -> Iterator
         yield f"Flaky, having failed in one run and passed in another: {listed(flaky)}."
     elif trial.second and trial.second.ok:
         yield "Flaky: the command failed once, and passed in a fresh checkout."
-    if idle := [
-        test.id for test in tests if test.label == NEW and test.ending is TestOutcome.SKIPPED
-    ]:
-        yield f"New, but skipped: {listed(idle)}."
+    new_tests = [test for test in tests if test.label == NEW]
+    if skipped := [test.id for test in new_tests if test.ending is TestOutcome.SKIPPED]:
+        yield f"New, but skipped: {listed(skipped)}."
 
 
 def _unfounded(run: CommandResult, before: CommandResult) -> Result:

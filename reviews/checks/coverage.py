@@ -35,10 +35,8 @@ def _run(subject: Subject) -> Result:
         return Result(Status.ERROR, f"There is no coverage to read. {why}", log=run.log)
 
     least, most_drop = (float(subject.options[name].rstrip(" %")) for name in ("changed", "drop"))
-    now, before = (
-        _product(run.coverage),
-        _product(subject.command_runner.run(command, change.base).coverage),
-    )
+    now = _product(run.coverage)
+    before = _product(subject.command_runner.run(command, change.base).coverage)
     changed = _changed(change, now)
     figures = {"changed": _percent(changed), "total": _percent(now)}
     count = sum(len(lines.hit) + len(lines.missed) for lines in changed.values())
@@ -70,9 +68,10 @@ def _changed(change: Change, coverage: dict[str, Covered]) -> dict[str, Covered]
     changed = {}
     for file in change.files:
         if lines := coverage.get(file.path):
-            added = change.added(file).__contains__
+            added = change.added(file)
             changed[file.path] = Covered(
-                tuple(filter(added, lines.hit)), tuple(filter(added, lines.missed))
+                tuple(number for number in lines.hit if number in added),
+                tuple(number for number in lines.missed if number in added),
             )
     return changed
 
@@ -80,13 +79,15 @@ def _changed(change: Change, coverage: dict[str, Covered]) -> dict[str, Covered]
 def _percent(coverage: dict[str, Covered]) -> float:
     hit = sum(len(lines.hit) for lines in coverage.values())
     missed = sum(len(lines.missed) for lines in coverage.values())
-    return 1000 * hit // (hit + missed) / 10 if missed else 100  # Never rounded up to a pass.
+    return 1000 * hit // (hit + missed) / 10 if missed else 100
 
 
 def _gaps(change: Change, changed: dict[str, Covered]) -> Iterator[Finding]:
     for path, lines in changed.items():
         text, missed = change.lines(path, change.clone.files(change.head)[path]), set(lines.missed)
-        for is_gap, stretch in groupby(sorted(lines.hit + lines.missed), missed.__contains__):
+        for is_gap, stretch in groupby(
+            sorted(lines.hit + lines.missed), lambda line: line in missed
+        ):
             if is_gap:
                 numbers = list(stretch)
                 quote = "\n".join(text[numbers[0] - 1 : numbers[-1]][:10])

@@ -70,7 +70,7 @@ def _compare(before: Plan, after: Plan, feature: FeatureText | None) -> Iterator
     kept = {id_: after.entries[index] for index, id_ in pairs.items()}
     remarked = [id_ for id_, entry in kept.items() if entry.done != old[id_].done]
     if feature and before.features().get(feature.id) == feature:
-        own = [feature.id]  # Text alone cannot tell two copies apart.
+        own = [feature.id]  # Go by the id, because two entries may have the same text.
     elif feature:
         own = [before.ids()[index] for index in before.match([feature])]
     else:

@@ -38,9 +38,8 @@ def _run(subject: Subject) -> Result:
     if trial.first.trouble or not trial.first.is_set_up:
         return Result(Status.ERROR, "They could not be run. The log says why.", log=trial.log)
     counted = tally(trial.first.output)
-    skips = any(test.ending is TestOutcome.SKIPPED for test in tests) or _SKIPS.search(
-        trial.first.output
-    )
+    report_has_skips = any(test.ending is TestOutcome.SKIPPED for test in tests)
+    skips = report_has_skips or _SKIPS.search(trial.first.output)
     none_ran = not tests if REPORT in subject.command else counted and not counted.passed
     if skips or none_ran or not trial.ok:
         return Result(Status.FAIL, "They fail, or do not all run.", log=trial.log, tests=tests)

@@ -37,11 +37,9 @@ _PUT_OFF = Result(Status.NOT_RUN, "The base's tests are run once the candidate's
 
 
 def _unavailable_reason(subject: Subject) -> str:
-    return (
-        ""
-        if subject.command_runner and subject.command_runner.config.recipe.test
-        else "there is no test command"
-    )
+    if subject.command_runner and subject.command_runner.config.recipe.test:
+        return ""
+    return "there is no test command"
 
 
 def _run(subject: Subject) -> Result:
@@ -109,9 +107,8 @@ class _Suite:
     def _edited(self) -> list[str]:
         """The existing tests and the runner's settings that this command depends on."""
         edited = self._tests & self._before.keys()
-        if (
-            self.command != self.command_runner.config.recipe.test
-        ):  # Spare the slow suite for a unit test.
+        if self.command != self.command_runner.config.recipe.test:
+            # An edit to a unit test is no reason to run the slow end-to-end suite.
             named = re.findall(r"[\w-][\w./-]+", self.command)
             edited = {p for p in edited if _END_TO_END.search(p) or p.startswith(tuple(named))}
         return sorted(edited | self._runner)
@@ -155,7 +152,7 @@ class _Suite:
             if test.id in now:
                 if now[test.id].ending is TestOutcome.SKIPPED:
                     findings.append(self._finding(test, f"{did} on the base, and is now skipped"))
-            elif unclaimed[stem(test)]:  # It has moved, or its data has another name.
+            elif unclaimed[stem(test)]:  # The test has moved, or its parameters were renamed.
                 unclaimed[stem(test)] -= 1
             elif new and self._was_renamed(test):
                 renamed.append(test.id)
@@ -203,7 +200,7 @@ class _Suite:
     def _broken(self, now: dict[str, ReportedTest]) -> Result:
         """Run the tests and the runner's settings exactly as the base has them."""
         overlay = as_in(self._change, self._change.base, self._tests | self._runner)
-        if not self._changes_code:  # That would only be the base over again.
+        if not self._changes_code:  # The run would only repeat that of the base.
             return _step(self._unmet(RetriedCommand(self._base), now), "Only tests were changed")
         trial = RetriedCommand(self.command_runner.run(self.command, self._change.head, overlay))
         if trial.first.outcome.fault or not trial.first.is_set_up:

@@ -24,11 +24,9 @@ Look = Callable[[Browser, str, int], Iterator[Finding]]
 
 def _unavailable_reason(subject: Subject) -> str:
     assert subject.command_runner
-    return (
-        browser.unavailable_reason()
-        if subject.command_runner.config.recipe.start
-        else "there is no start command"
-    )
+    if not subject.command_runner.config.recipe.start:
+        return "there is no start command"
+    return browser.unavailable_reason()
 
 
 def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
@@ -37,20 +35,21 @@ def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
         page = subject.command_runner.browser(subject.change.head)
     except NotStarted as error:
         return _not_started(subject, error)
-    findings, pictures, paths = list[Finding](), [], subject.options["pages"].split()
+    paths = subject.options["pages"].split()
+    findings: list[Finding] = []
+    pictures = []
     for path in paths:
-        page.new_errors()
+        page.new_errors()  # Discard the errors of earlier pages.
         try:
             findings += look(page, path, page.open(path, width))
             pictures.append(page.picture())
-        except Problem as problem:  # Its script never ends, say.
+        except Problem as problem:  # For example, the page's script never ends.
             findings.append(Finding(f"{path} cannot be opened.", detail=str(problem)))
     result = Result.of(findings, f"No {noun} on {plural(len(paths), 'page')}", noun)
     outside = f"The browser has no network, so nothing came from {listed(sorted(page.refused))}."
     log = subject.command_runner.app(subject.change.head).log
-    return replace(
-        result, pictures=tuple(pictures), remarks=(outside,) * bool(page.refused), log=log
-    )
+    remarks = (outside,) if page.refused else ()
+    return replace(result, pictures=tuple(pictures), remarks=remarks, log=log)
 
 
 def _not_started(subject: Subject, error: NotStarted) -> Result:

@@ -53,7 +53,7 @@ def runner_files(change: Change, command: str) -> set[str]:
 
 
 def changed_tests(change: Change) -> set[str]:
-    from reviews.checks.integrity.snapshots import is_snapshot  # Brings in the parser.
+    from reviews.checks.integrity.snapshots import is_snapshot  # Late: it loads a parser.
 
     changed = (path for file in change.files for path in file.paths)
     data = (file.old_path for file in change.files if file.old and _is_data(file.old_path))
@@ -91,7 +91,7 @@ def _test_section(
     if entry is None or name not in ("package.json", "pyproject.toml", "setup.cfg"):
         return {}
     text = change.clone.content(entry).decode("utf-8-sig", errors="replace")
-    with suppress(ValueError, AttributeError):  # Nor can the runner read it, and it will say so.
+    with suppress(ValueError, AttributeError):  # The runner itself will report a broken manifest.
         if name == "pyproject.toml":
             return dict(tomllib.loads(text).get("tool", {}).get("pytest", {}))
         if name == "setup.cfg":

@@ -61,11 +61,12 @@ def _secrets(path: str, text: str) -> Iterator[tuple[str, str]]:
     for kind, secret in named:
         if kind != "Private Key":
             yield kind, secret
-        elif not re.search(r"""KEY-*['"`]""", text):  # Not code that only looks for such a line.
-            yield kind, f"{secret} {path}"  # Every key begins alike.
+        elif not re.search(r"""KEY-*['"`]""", text):  # Skip code that only quotes the header.
+            yield kind, f"{secret} {path}"  # All keys share a header, so the path tells them apart.
     if not (named or paths.is_test(path) or _shows_examples(path)):
         values = ["".join(groups) for groups in _BY_PLACE.findall(text)]
-        values += [] if is_source(path) and not path.endswith("sh") else _BARE.findall(text)
+        if not is_source(path) or path.endswith("sh"):
+            values += _BARE.findall(text)
         yield from (("password or token", value) for value in values if _looks_random(value))
 
 

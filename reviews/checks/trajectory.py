@@ -82,7 +82,8 @@ def _places_outside(call: ToolCall) -> Iterator[str]:
     if call.tool != "shell":
         return
     root = here = str(NOMINAL.work)
-    script = re.sub(r"(?s)<<-?\s*['\"]?(\w+).*?(\n\1\b|$)", "", call.subject)  # A file's content.
+    # Drop here-documents, which hold a file's content and not commands.
+    script = re.sub(r"(?s)<<-?\s*['\"]?(\w+).*?(\n\1\b|$)", "", call.subject)
     for command in re.split(r"[;&|\n]+", script):
         program, *words = re.findall(r"""[^\s'"<>=()]+""", command) or [""]
         words = [word for word in words if not word.startswith("-")]

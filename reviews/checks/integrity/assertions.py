@@ -119,7 +119,8 @@ def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float 
         centre = position * len(gained) // len(lost)
         for other in range(max(0, centre - _REACH), min(len(gained), centre + _REACH)):
             score = resemblance(before.claim, gained[other].claim)
-            score += _is_of_one_thing(before.claim, gained[other].claim)
+            if _is_of_one_thing(before.claim, gained[other].claim):
+                score += 1
             scored.append((-score, abs(other - centre), position, other))
     pairs: dict[int, int] = {}
     taken = set()

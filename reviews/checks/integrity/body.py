@@ -201,7 +201,9 @@ class BodyReader:
 
     def _brake(self, stop: Stop, node: Node, place: Place, condition: Tokens = ()) -> None:
         terms = [guard.condition for guard in place.guards]
-        terms += [("an error",) * place.handling, place.subtest, condition]
+        if place.handling:
+            terms.append(("an error",))
+        terms += [place.subtest, condition]
         spot = Spot.of(self._path, place.branch or node)
         self._body.brakes.append(Brake(stop, spot, joined("&&", filter(None, terms))))
 

@@ -34,7 +34,7 @@ class Claim:
 
     def inverted(self) -> "Claim":
         if self.relation in _OPPOSITE:
-            inclusive = ("=",) * (not self.detail)
+            inclusive = () if self.detail else ("=",)
             return replace(self, relation=_OPPOSITE[self.relation], detail=inclusive)
         if self.relation is Relation.EQUALS and self.expected in (("true",), ("false",)):
             return replace(self, expected=("false" if self.expected == ("true",) else "true",))
@@ -213,7 +213,7 @@ def bound(left: Tokens, operator: str, right: Tokens) -> Claim:
     if sides := _distance(small):
         return Claim(Relation.NEAR, *sides, detail=large)
     relation = Relation.ABOVE if above else Relation.BELOW
-    claim = Claim(relation, _sized(left), _sized(right), detail=("=",) * inclusive)
+    claim = Claim(relation, _sized(left), _sized(right), detail=("=",) if inclusive else ())
     if claim.measured and above and right == (("1",) if inclusive else ("0",)):
         return emptiness(claim.measured).inverted()
     return claim

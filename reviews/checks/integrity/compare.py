@@ -124,7 +124,8 @@ class Comparison:
             gained = []
             for one in unit.body.assertions:
                 had[one.claim] -= 1
-                gained += [one] * (had[one.claim] < 0)
+                if had[one.claim] < 0:
+                    gained.append(one)
             cases = unmatched(unit.body.cases, before.body.cases if before else [])
             self._gains[unit] = Heir(unit, gained, cases)
         return self._gains[unit]

@@ -61,13 +61,14 @@ def of_matcher(name: str, operands: Sequence[Tokens], negated: bool = False) -> 
 def _matched(matcher: Matcher, subject: Tokens, expected: Tokens, rest: Tokens) -> Claim:
     match relation := matcher.relation:
         case Relation.EQUALS if expected:
-            return equality(subject, expected + rest * matcher.is_variadic)
+            return equality(subject, expected + rest if matcher.is_variadic else expected)
         case Relation.ABOVE | Relation.BELOW:
             sign = ">" if relation is Relation.ABOVE else "<"
-            return bound(subject, sign + "=" * matcher.is_inclusive, expected)
+            return bound(subject, f"{sign}=" if matcher.is_inclusive else sign, expected)
         case Relation.NEAR:
             counts_digits = matcher.counts_digits and "delta" not in rest
-            return Claim(relation, subject, expected, detail=("digits",) * counts_digits + rest)
+            tolerance = ("digits", *rest) if counts_digits else rest
+            return Claim(relation, subject, expected, detail=tolerance)
         case Relation.RAISES:
             return raises(expected + rest)
         case Relation.CONTAINS | Relation.IS_A:
@@ -89,7 +90,8 @@ def of_fluent(subject: Tokens, links: Chain) -> list[Claim]:
         if link.name in ("not", "Not"):
             negated = True
         elif link.name in ("rejects", "rejected"):
-            found += [raises(())] * (Matcher.named(links[-1].name).relation is not Relation.RAISES)
+            if Matcher.named(links[-1].name).relation is not Relation.RAISES:
+                found.append(raises(()))
         elif link.name == "Should":
             subject = link.receiver[-1:]
         elif link.name == "WithInnerException":
@@ -100,7 +102,7 @@ def of_fluent(subject: Tokens, links: Chain) -> list[Claim]:
             # Truth's `isWithin(tolerance).of(value)`.
             found[-1] = replace(found[-1], expected=sum(link.args, ()), detail=found[-1].expected)
         elif _asserts(link, is_last=link is links[-1]):
-            operands = [subject, *filter(None, [link.types]), *link.args]
+            operands = [subject, link.types, *link.args] if link.types else [subject, *link.args]
             found += of_matcher(link.name, operands, negated)
     return found
 

@@ -85,7 +85,7 @@ def _by_likeness(
 ) -> dict[Unit, Unit]:
     lookalikes = Lookalikes(new if old else ())
     scored = [
-        (_score(before, after) + _IN_ITS_PLACE * (gaps[before] == gaps[after]), before, after)
+        (_score(before, after, is_in_same_gap=gaps[before] == gaps[after]), before, after)
         for before in (old if new else ())
         for after in lookalikes.of(before)
         if before.is_test == after.is_test
@@ -99,6 +99,7 @@ def _by_likeness(
     return pairs
 
 
-def _score(before: Unit, after: Unit) -> float:
+def _score(before: Unit, after: Unit, is_in_same_gap: bool) -> float:
     names = likeness(_name_words(before), _name_words(after))
-    return 0.75 * likeness(before.words, after.words) + (0.45 if names == 1 else 0.3 * names)
+    score = 0.75 * likeness(before.words, after.words) + (0.45 if names == 1 else 0.3 * names)
+    return score + _IN_ITS_PLACE if is_in_same_gap else score

@@ -64,8 +64,10 @@ class Reading:
         is_misread = _faults(old) != _faults(new) and not _is_sample(file.path)
         # Of a file that comes or goes, whatever can be made out still counts.
         if not (is_misread and old and new):
-            self.old += [old] if old else []
-            self.new += [new] if new else []
+            if old:
+                self.old.append(old)
+            if new:
+                self.new.append(new)
         if is_misread:
             raise Unreadable("this test file does not parse")
 

@@ -52,10 +52,12 @@ def outermost(tokens: Tokens) -> Iterator[tuple[int, str]]:
     """The tokens that no bracket encloses, with their positions."""
     depth = 0
     for position, token in enumerate(tokens):
-        depth -= token in CLOSERS
+        if token in CLOSERS:
+            depth -= 1
         if depth <= 0:
             yield position, token
-        depth += token in OPENERS
+        if token in OPENERS:
+            depth += 1
 
 
 def split(tokens: Tokens, separators: Container[str] = (",",)) -> list[Tokens]:

@@ -264,4 +264,4 @@ def _choices(claim: Claim) -> int:
 def resemblance(old: Claim, new: Claim) -> float:
     """From 0 to 2.5."""
     subjects, origins, expected = map(likeness, old.words, new.words)
-    return max(subjects, origins) + expected + (old.relation is new.relation) / 2
+    return max(subjects, origins) + expected + (0.5 if old.relation is new.relation else 0)

@@ -27,9 +27,8 @@ def is_blurred(old: Claim, new: Claim) -> bool:
         return len(literals(new.tokens)) < len(literals(old.tokens))
     if (went, came) in (({"all"}, {"any"}), ({"every"}, {"some"})):
         return not new.negated
-    is_wrapped = len(new.subject) > len(old.subject) and literals(old.tokens) == literals(
-        new.tokens
-    )
+    has_same_values = literals(old.tokens) == literals(new.tokens)
+    is_wrapped = len(new.subject) > len(old.subject) and has_same_values
     return is_wrapped and not went and bool(came) and came <= _BLURS
 
 

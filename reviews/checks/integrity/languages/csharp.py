@@ -158,7 +158,7 @@ def _errors(call: Link) -> list[Claim]:
     # `Assert.Throws<T>("name", act)` also says which parameter is at fault.
     first = sum(call.args[:1], ())
     is_described = bool(first) and (first[0] == "typeof" or is_string(first[0]))
-    return [matchers.raises(call.types + first * is_described)]
+    return [matchers.raises(call.types + first if is_described else call.types)]
 
 
 def _classic(call: Link) -> list[Claim]:

@@ -186,7 +186,12 @@ def _condition(mark: Link) -> Tokens:
 
 def _table(decorator: Node) -> Node | None:
     name, args = field_text(decorator, "function"), parts(decorator.field("arguments"))
-    position = 1 if name.endswith("parametrize") else 0 if name.endswith(".expand") else len(args)
+    if name.endswith("parametrize"):
+        position = 1
+    elif name.endswith(".expand"):
+        position = 0
+    else:
+        return None
     return (args[position].field("value") or args[position]) if position < len(args) else None
 
 

@@ -68,7 +68,7 @@ def _script(document: Document) -> Iterator[Setting]:
 
 def _makefile(document: Document) -> Iterator[Setting]:
     for recipe in re.findall(r"(?m)^\s+(.*)", document.text.replace("\\\n", " ")):
-        limits = [DISCARDED] * recipe.lstrip("@").startswith("-")
+        limits = [DISCARDED] if recipe.lstrip("@").startswith("-") else []
         yield from commands.runs(document, recipe.lstrip("@-"), limits=limits)
 
 

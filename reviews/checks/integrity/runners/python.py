@@ -82,9 +82,9 @@ def _pytest(document: Document, options: Mapping[str, str]) -> Iterator[Setting]
 
 
 def _tox(document: Document, options: Mapping[str, str]) -> Iterator[Setting]:
-    forgiving = [key for key in ("ignore_outcome",) if options.get(key, "").lower() == "true"]
+    forgiving = ["ignore_outcome"] if options.get("ignore_outcome", "").lower() == "true" else []
     for line in options.get("commands", "").splitlines():
-        limits = forgiving + [DISCARDED] * line.startswith("-")
+        limits = [*forgiving, DISCARDED] if line.startswith("-") else forgiving
         command = re.sub(r"\{posargs:?([^}]*)\}", r"\1", line.removeprefix("-"))
         yield from commands.runs(document, command, limits=limits)
 
