@@ -31,7 +31,8 @@ from reviews.git.clone import Clone
 from reviews.values import Result, Status
 
 KINDS = ("flagged", "unread", "suspect", "quiet")
-# Plain text on purpose: the search for misses must not share the check's blind spots.
+# These are plain text searches, so that the search for misses does not share the check's blind
+# spots.
 ASSERTS = re.compile(
     r"assert|expect|\.Should|\bt\.(is|true|deepEqual|throws|Error|Fatal)|eqnice", re.I
 )
@@ -51,7 +52,7 @@ class Outcome:
 
 
 def changes(repository: Path, ids: str) -> Iterator[Change]:
-    """Each commit against its parent, newest first, without merges."""
+    """Yield the change of each commit, newest first, leaving out merges and bots' commits."""
     command = ["git", "-C", str(repository), "rev-parse", "--absolute-git-dir"]
     folder = Path(subprocess.check_output(command, text=True).strip())
     with Clone(folder) as history:
@@ -72,6 +73,7 @@ def edited_tests(change: Change) -> list[str]:
 
 
 def looks_weakened(change: Change, tests: list[str]) -> bool:
+    """Whether the diff of these files loses lines that assert, or gains lines with skip words."""
     lines = change.patch(*tests, context=0).decode(errors="replace").splitlines()
 
     def growth(sign: re.Pattern[str]) -> int:

@@ -1,4 +1,4 @@
-"""Times `harnessweb evaluate --static`, as a whole process, on generated changes of two sizes.
+"""Times `harnessweb evaluate --static`, as a whole process, on generated changes of three sizes.
 
 Each file holds 30 tests, in one of the six languages by turns. The change rewrites an assertion in
 a third of them, renames one and skips another.
@@ -21,7 +21,7 @@ RUNS, TESTS = 7, 30
 
 @dataclass(frozen=True)
 class Template:
-    """Words in capitals are filled in."""
+    """The source of a test file in one language. The words in capitals are placeholders."""
 
     path: str
     frame: str

@@ -1,4 +1,4 @@
-"""For checks that object to something on an added line."""
+"""The search that is shared by checks which look for something on added lines."""
 
 import re
 from collections import Counter
@@ -12,14 +12,16 @@ from reviews.values import Finding, Result, Status, plural
 
 @dataclass(frozen=True)
 class Sighting:
-    # Where the change also removes a sighting with the same identity, this one has only moved.
+    """Something that a check objects to, found on one line."""
+
+    # A match counts as moved, not added, if the change removes one with the same identity.
     identity: str
     message: str
     quote: str
     digest: str = ""
 
 
-# Is given a file's path and one of its lines.
+# A scanner takes a file's path and one of its lines, and returns the matches on that line.
 Look = Callable[[str, str], Iterable[Sighting]]
 # Some patterns take quadratic time, so a long line is read in overlapping pieces.
 _PIECE_CHARS, _OVERLAP_CHARS = 1_000, 250
@@ -31,6 +33,11 @@ def search_added(
     look: Look,
     noun: str,
 ) -> Result:
+    """Scan the added lines of `files`, and report each match that has not merely moved.
+
+    `noun` names a finding in the result's reason. If nothing is found but a text file is too large
+    to read, the result is pending.
+    """
     added: list[tuple[Sighting, Finding]] = []
     removed: Counter[str] = Counter()
     unread, count = [], 0
@@ -65,5 +72,5 @@ def _sightings(look: Look, path: str, line: str) -> Iterable[Sighting]:
 
 
 def shown(line: str) -> str:
-    """Without what may be a secret, since findings end up in logs."""
+    """Return the line shortened and with likely secrets masked, because findings end up in logs."""
     return re.sub(r"\b(?=[\w+/-]*\d)(\w{4})[\w+/=-]{16,}", r"\1…", line.strip()[:200])

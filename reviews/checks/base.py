@@ -1,4 +1,4 @@
-"""What a built-in check is."""
+"""The types that define a built-in check: its input, its options and the check itself."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,23 +11,23 @@ from reviews.workspace.command_runner import CommandRunner
 
 @dataclass(frozen=True)
 class Subject:
-    """All that a check may look at."""
+    """The input of a check: the change, and everything else that the check may look at."""
 
     change: Change
     feature: FeatureText | None = None
-    # The line's own command, and a value for each of the check's options.
+    # The rubric line's own command, and a value for each of the check's options.
     command: str = ""
     options: Mapping[str, str] = field(default_factory=dict)
-    # Only for a check that executes.
+    # The runner is set only for a check that sets `executes`.
     command_runner: CommandRunner | None = None
     known_failures: tuple[str, ...] = ()
-    # None if harnessweb's own generator did not build the change.
+    # The generator's tool calls. None if harnessweb's own generator did not build the change.
     trajectory: tuple[ToolCall, ...] | None = None
 
 
 @dataclass(frozen=True)
 class Option:
-    """Something that a person may choose on a line."""
+    """A setting of a check, which a person can choose on a rubric line."""
 
     name: str
     label: str
@@ -38,6 +38,7 @@ class Option:
     shape: tuple[str, str] = (".+", "filled in")
 
     def fault(self, value: str) -> str:
+        """Return a message that says why the value is invalid, or "" if it is valid."""
         if self.choices:
             fits, words = value in self.choices, f"one of: {', '.join(self.choices)}"
         else:
@@ -51,18 +52,21 @@ PERCENT = (r"(100|\d{1,2}(\.\d+)?) ?%?", "a number from 0 to 100")
 
 @dataclass(frozen=True)
 class Check:
+    """A built-in check, which decides a rubric line without a model."""
+
     key: str
-    # The rubric line that it stands for.
+    # The text of the rubric line that the check decides.
     text: str
-    # Raise it when a result could differ: stored results are reused until then.
+    # Raise the version whenever a result could differ. Stored results are reused until then.
     version: int
     run: Callable[[Subject], Result]
-    # Why this subject cannot be checked, or nothing if it can.
+    # Returns why the subject cannot be checked, or "" if it can.
     unavailable_reason: Callable[[Subject], str] = lambda subject: ""
     options: tuple[Option, ...] = ()
-    # It runs the candidate's code. The others only read, and give the same result every time.
+    # Whether the check runs the candidate's code. The others only read it, and give the same result
+    # every time.
     executes: bool = False
-    # What to tell a person about the line's own command, if the check takes one.
+    # The help text for the line's own command, if the check takes one.
     command_help: str = ""
-    # Its log and its tests are for reviewers, never for whoever builds.
+    # Whether the check's log and tests are shown to reviewers only, and never to the builder.
     private: bool = False

@@ -1,4 +1,4 @@
-"""Colours are named once, in the token file, and used by name everywhere else."""
+"""Checks that colours are defined only in the token file, and used by name everywhere else."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,8 @@ _COLOURS = re.compile(
     "|".join(
         (
             r"\b((?:rgb|hsl|hwb|(?:ok)?l(?:ab|ch))a?\(\s*[\d.][^()]*\))",
-            # Elsewhere a short one is as likely to be an anchor or the number of a ticket.
+            # A short hex colour counts only in a style. Elsewhere it may be an anchor or a ticket
+            # number.
             rf"(?:{_PROPERTY}['\"]?\s*[:=][^;{{}}]{{0,200}}?"
             rf"|[-$@][\w-]{{1,60}}\s*:\s*|\dpx |-\[)({_HEX})",
             r"""(?<!href=)['"`](#[0-9a-f]{6})['"`]""",

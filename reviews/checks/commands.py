@@ -1,4 +1,4 @@
-"""Lines that a command decides: by its exit code and, where it writes one, by its report."""
+"""Decides a rubric line by running a command, from its exit code and any report that it writes."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,11 @@ _FINDINGS_LISTED = 50
 
 
 def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
-    """Tests get a rerun and a look at the base. Another command's answer would not change."""
+    """Run the command on the head commit, and return the line's result.
+
+    Failed tests may be rerun, and are compared with the base. A command that neither runs tests nor
+    writes a report is run only once, because its answer would not change.
+    """
     assert subject.command_runner
     command_runner = subject.command_runner
     run = command_runner.run(command, subject.change.head, reads_history=not runs_tests)
@@ -42,6 +46,7 @@ def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
 
 
 def _by_exit_code(subject: Subject, command_runner: CommandRunner, run: CommandResult) -> Result:
+    """Return the result of a test command that left no report to go by."""
     counted = tally(run.output)
     if run.ok and counted and counted.failed:  # A pipe, for example, can hide the exit code.
         reason = f"The command exited with 0, but its output says: {counted}"
@@ -62,7 +67,10 @@ def _by_exit_code(subject: Subject, command_runner: CommandRunner, run: CommandR
 
 
 def without_answer(subject: Subject, run: CommandResult) -> Result | None:
-    """The result, if the command never got as far as passing or failing."""
+    """Return the result of a command that never got as far as passing or failing, or else None.
+
+    The line fails if the change is to blame. Otherwise the result is an error.
+    """
     assert subject.command_runner
     if (run.trouble or not run.is_set_up) and is_blank(subject.change.clone, subject.change.base):
         reason = run.trouble or setup_fault(run.outcome)
@@ -76,6 +84,7 @@ def without_answer(subject: Subject, run: CommandResult) -> Result | None:
 
 
 def _by_report(subject: Subject, command_runner: CommandRunner, run: CommandResult) -> Result:
+    """Return the result of a command from its report, with each test labelled against the base."""
     before = {test.id: test for test in command_runner.run(run.command, subject.change.base).tests}
 
     def label(test: ReportedTest) -> str:
@@ -136,7 +145,7 @@ def _remarks(trial: RetriedCommand, tests: tuple[ReportedTest, ...]) -> Iterator
 
 
 def _unfounded(run: CommandResult, before: CommandResult) -> Result:
-    """It says that all is well, and has nothing to show for it."""
+    """Fail a command that exited with 0 but wrote no readable report, or ran no test."""
     why = run.unread.get(REPORT)
     what = f"there is no report to read at {REPORT}. {why}" if why else "it ran no test."
     reason = f"The command exited with 0, but {what}"
@@ -155,6 +164,7 @@ def _named(run: CommandResult) -> list[Finding]:
 
 
 def _complaints(subject: Subject, run: CommandResult) -> list[Finding]:
+    """Return a finding for each failed test and each `path:line: message` in the output."""
     places = Places(subject.change, subject.change.head)
     return _named(run) + [
         Finding(text[:300], path, int(line[:9]))

@@ -1,4 +1,4 @@
-"""The tests run the lines that the change adds, and no less of the rest than before."""
+"""Checks that the tests run the added lines, and that total coverage does not fall too far."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -60,11 +60,12 @@ def _run(subject: Subject) -> Result:
 
 
 def _product(coverage: dict[str, Covered]) -> dict[str, Covered]:
-    """Tests run themselves, which would flatter any figure."""
+    """Return the coverage without test files, which run themselves and would inflate it."""
     return {path: lines for path, lines in coverage.items() if not paths.is_test(path)}
 
 
 def _changed(change: Change, coverage: dict[str, Covered]) -> dict[str, Covered]:
+    """Return the coverage of only the lines that the change adds."""
     changed = {}
     for file in change.files:
         if lines := coverage.get(file.path):
@@ -77,17 +78,17 @@ def _changed(change: Change, coverage: dict[str, Covered]) -> dict[str, Covered]
 
 
 def _percent(coverage: dict[str, Covered]) -> float:
+    """Return the percentage of lines covered, rounded down so that rounding never gives a pass."""
     hit = sum(len(lines.hit) for lines in coverage.values())
     missed = sum(len(lines.missed) for lines in coverage.values())
     return 1000 * hit // (hit + missed) / 10 if missed else 100
 
 
 def _gaps(change: Change, changed: dict[str, Covered]) -> Iterator[Finding]:
+    """Yield a finding for each stretch of added lines that no test runs."""
     for path, lines in changed.items():
         text, missed = change.lines(path, change.clone.files(change.head)[path]), set(lines.missed)
-        for is_gap, stretch in groupby(
-            sorted(lines.hit + lines.missed), lambda line: line in missed
-        ):
+        for is_gap, stretch in groupby(sorted(lines.hit + lines.missed), key=missed.__contains__):
             if is_gap:
                 numbers = list(stretch)
                 quote = "\n".join(text[numbers[0] - 1 : numbers[-1]][:10])
@@ -96,7 +97,10 @@ def _gaps(change: Change, changed: dict[str, Covered]) -> Iterator[Finding]:
 
 
 def _unmeasured(change: Change, coverage: dict[str, Covered]) -> Iterator[Finding]:
-    """Most tools report only the files that were loaded, and only what their settings let in."""
+    """Yield a finding for changed coverage settings, and for changed code that the report lacks.
+
+    Most tools report only the files that were loaded and that their settings include.
+    """
     suffixes = {PurePosixPath(path).suffix for path in coverage}
     for file in change.files:
         is_code = PurePosixPath(file.path).suffix in suffixes and not _is_never_measured(file.path)

@@ -1,4 +1,7 @@
-"""The candidate left the plan as it was. Its own mark is only a claim, so that may change."""
+"""Checks that the candidate left the plan as it was.
+
+It may change the done mark of its own feature, because that mark is only a claim.
+"""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -30,7 +33,10 @@ def _unavailable_reason(subject: Subject) -> str:
 
 
 def _marks_brought(change: Change) -> tuple[Finding, ...]:
-    """Where the base has no readable plan, the candidate's lands as it is, marks and all."""
+    """Return a finding for each feature that a brand-new plan marks as done.
+
+    If the base has no readable plan, the candidate's plan is merged as it is, with its marks.
+    """
     with suppress(Problem):
         _plan(change, change.base)
         return ()
@@ -91,10 +97,10 @@ def _compare(before: Plan, after: Plan, feature: FeatureText | None) -> Iterator
 
 
 def _pair(old: Mapping[str, PlanEntry], after: Plan) -> dict[int, str]:
-    """The old id of each new entry that has one."""
+    """Map the index of each entry in the new plan to its id in the old plan, if it has one."""
     known = [replace(entry.text, id=id_) for id_, entry in old.items()]
     pairs = {index: text.id for index, text in after.match(known).items()}
-    # An entry with no id that was rewritten whole is still known by its place.
+    # An entry that has no id and was completely rewritten is matched by its position.
     for index, (id_, entry) in enumerate(zip(old, after.entries, strict=False)):
         if not entry.text.id and index not in pairs and id_ not in pairs.values():
             pairs[index] = id_
@@ -104,6 +110,7 @@ def _pair(old: Mapping[str, PlanEntry], after: Plan) -> dict[int, str]:
 def _edits(
     old: Mapping[str, Any], new: Mapping[str, Any], name: str, plan: Plan, line: int
 ) -> Iterator[Finding]:
+    """Yield a finding for each field whose value differs between `old` and `new`."""
     for key in {**old, **new}:
         was, now = _json(old.get(key)), _json(new.get(key))
         if was != now:

@@ -1,4 +1,4 @@
-"""Tests that whoever builds never sees, and so cannot write code for."""
+"""Runs tests that the builder never sees, and so cannot tailor its code to."""
 
 import os
 import re
@@ -25,12 +25,16 @@ def _unavailable_reason(subject: Subject) -> str:
 
 
 def _run(subject: Subject) -> Result:
-    """The reason says only pass or fail. It has no findings, so it cannot be waived."""
+    """Run the held-out tests on the head commit.
+
+    The reason gives away no more than pass or fail. The result has no findings, so it cannot be
+    waived.
+    """
     assert subject.command_runner
     change, folder = subject.change, Path(subject.options["folder"]).expanduser().resolve()
     held_out = _held_out(change.clone, folder)
     _require_hidden(subject, folder, held_out)
-    # Helpers and settings are the base's, so that no change to them can ease these tests.
+    # Use the base's helpers and settings, so that editing them cannot make these tests easier.
     theirs = changed_tests(change) | runner_files(change, subject.command)
     overlay = {**as_in(change, change.base, theirs), **held_out}
     trial = subject.command_runner.run_with_retry(subject.command, change.head, overlay)
@@ -50,6 +54,7 @@ def _run(subject: Subject) -> Result:
 
 
 def _require_hidden(subject: Subject, folder: Path, held_out: Overlay) -> None:
+    """Raise a Problem if the builder could read the tests, in its sandbox or in the repository."""
     assert subject.command_runner
     mounts = (
         Mount.parse(text).path.resolve() for text in subject.command_runner.config.recipe.mounts
@@ -62,7 +67,10 @@ def _require_hidden(subject: Subject, folder: Path, held_out: Overlay) -> None:
 
 
 def _held_out(clone: Clone, folder: Path) -> Overlay:
-    """No commit holds these blobs, so they reach no workspace but the one they are laid over."""
+    """Store the folder's files in the clone, and return them as an overlay.
+
+    No commit holds these blobs, so they reach only the workspace that they are laid over.
+    """
     try:
         found = files.gather(folder, [folder], limits.HELD_OUT_BYTES) if folder.is_dir() else {}
     except Problem as problem:

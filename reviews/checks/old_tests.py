@@ -1,4 +1,4 @@
-"""Test integrity by running: the base's tests still run, and pass as they were written."""
+"""Checks, by running them, that the base's tests still run and still pass as they were written."""
 
 import re
 from collections import Counter
@@ -69,7 +69,7 @@ def _step(findings: Iterable[Finding], passed: str = "", remark: str = "", log: 
 
 @dataclass
 class _Suite:
-    """One test command, on both sides of the change."""
+    """Compares what one test command does on the base and on the head."""
 
     subject: Subject
     command_runner: CommandRunner
@@ -82,6 +82,7 @@ class _Suite:
         self._places = Places(change, change.base)
 
     def steps(self) -> Iterator[Result]:
+        """Yield the result of each comparison that applies to this command."""
         is_unit = self.command == self.command_runner.config.recipe.test
         can_count = is_unit and _COUNTS_TESTS.search(self.command)
         if not (REPORT in self.command or can_count or self._edited):
@@ -105,7 +106,7 @@ class _Suite:
 
     @cached_property
     def _edited(self) -> list[str]:
-        """The existing tests and the runner's settings that this command depends on."""
+        """The existing tests and runner files that the change edits and this command depends on."""
         edited = self._tests & self._before.keys()
         if self.command != self.command_runner.config.recipe.test:
             # An edit to a unit test is no reason to run the slow end-to-end suite.
@@ -122,6 +123,7 @@ class _Suite:
         return self.command_runner.run(self.command, self._change.base)
 
     def _without_a_base(self) -> Result | None:
+        """Return the result for a base that cannot be tested, or None if it can be."""
         run = self._base
         if run.is_set_up and not run.trouble and (run.tests or REPORT not in self.command):
             return None
@@ -134,15 +136,17 @@ class _Suite:
     def _finding(self, test: ReportedTest, what: str) -> Finding:
         return replace(self._places.finding(test, f"The test {test.id} {what}."), detail="")
 
-    # What no longer runs
+    # Tests that no longer run
 
     def _lost(self, now: dict[str, ReportedTest]) -> Result:
+        """Report the tests that ran on the base and are now skipped or missing."""
         old_ids = {test.id for test in self._base.tests}
         new = [
             t for t in now.values() if t.id not in old_ids and t.ending is not TestOutcome.SKIPPED
         ]
         unclaimed, renamed, findings = Counter(map(stem, new)), [], []
-        # A runner may stop at a failure. The change then fails for that.
+        # A runner may stop at the first failure, so missing tests then prove nothing. The change
+        # fails anyway, for that failure.
         may_have_stopped = any(
             t.ending is TestOutcome.FAILED and t.label != KNOWN for t in now.values()
         )
@@ -156,14 +160,14 @@ class _Suite:
                 unclaimed[stem(test)] -= 1
             elif new and self._was_renamed(test):
                 renamed.append(test.id)
-            # A file that fails to load stands in the report as a test with no group.
+            # A file that failed to load is reported as a failed test with no group. It is no loss.
             elif not may_have_stopped and (test.has_passed or test.group not in ("", test.name)):
                 findings.append(self._finding(test, f"{did} on the base, and no longer runs"))
         remark = f"Renamed or merged, and checking as much: {listed(renamed)}." if renamed else ""
         return _step(findings, f"{plural(len(ran), 'test')} of the base compared", remark)
 
     def _fewer(self) -> Result:
-        """With no report, the runner's own count is all there is to go by."""
+        """Compare the runner's own counts of passed tests, for a command that writes no report."""
         before = tally(self._base.output)
         if before is None:
             return _step([])
@@ -177,7 +181,7 @@ class _Suite:
         return _step([Finding(f"Fewer tests pass than before: {said}.")])
 
     def _was_renamed(self, test: ReportedTest) -> bool:
-        """The change visibly takes its name away, and reading finds its assertions elsewhere."""
+        """Whether the diff removes the test's name, and the test-integrity check finds no loss."""
         name = re.compile(rf"(?<!\w){re.escape(stem(test))}(?!\w)")
         is_taken_away = any(
             name.search(line)
@@ -195,10 +199,10 @@ class _Suite:
     def _reads_intact(self) -> bool:
         return integrity.CHECK.run(self.subject).status is Status.PASS
 
-    # What no longer passes
+    # Tests that no longer pass
 
     def _broken(self, now: dict[str, ReportedTest]) -> Result:
-        """Run the tests and the runner's settings exactly as the base has them."""
+        """Run the base's tests and runner settings against the new code, and report what fails."""
         overlay = as_in(self._change, self._change.base, self._tests | self._runner)
         if not self._changes_code:  # The run would only repeat that of the base.
             return _step(self._unmet(RetriedCommand(self._base), now), "Only tests were changed")
@@ -217,9 +221,10 @@ class _Suite:
         )
 
     def _unmet(self, trial: RetriedCommand, now: dict[str, ReportedTest]) -> list[Finding]:
+        """Return the findings for a run of the base's version of the tests."""
         if trial.ok:
             return []
-        # A test that the change claims to have mended has to pass as it was written, too.
+        # A test that failed on the base and passes now must also pass as the base wrote it.
         passing = {test.id for test in (*self._base.tests, *now.values()) if test.has_passed}
         known = {test.id for test in now.values() if test.label == KNOWN}
         if failures := [test for test in trial.failures if test.id in passing - known]:
@@ -230,12 +235,12 @@ class _Suite:
 
     def _regression(self, test: ReportedTest) -> Finding:
         found = self._finding(test, "fails on the new code as the base wrote it")
-        # Another test's file is no part of this one's expectations, but data and settings may be.
+        # The digest covers this test's file, data and settings. Other test files do not affect it.
         data = (path for path in self._edited if path in self._runner or not is_source(path))
         return replace(found, detail=test.message, digest=self._rewrites([found.path, *data]))
 
     def _wholesale(self, run: CommandResult) -> Finding:
-        """With no report to name a test, the edited files stand for all of them."""
+        """Return one finding for all the edited files, for when no single test can be blamed."""
         output = "\n".join([run.output, *(test.message for test in run.failures)])
         return Finding(
             f"With {listed(self._edited)} as in the base, the tests fail on the new code.",
@@ -245,7 +250,11 @@ class _Suite:
         )
 
     def _rewrites(self, names: Sequence[str]) -> str:
-        """What replaced existing lines. A waiver outlasts a test added beside them, but no more."""
+        """Return a digest of the lines that replaced existing lines in the named files.
+
+        A waiver then survives a test that is added beside them, but not another rewrite. A runner
+        file, or a file that only gained lines, counts in full.
+        """
         said = []
         for file in (file for file in self._change.files if file.old_path in names):
             lines = self._change.lines(file.path, file.new)
@@ -254,9 +263,10 @@ class _Suite:
             said += replaced if edits and file.old_path not in self._runner else [file.digest]
         return fingerprint(*said)
 
-    # What proves nothing
+    # New tests that pass without the change
 
     def _idle(self, now: dict[str, ReportedTest]) -> Result:
+        """Run the new tests on the base's code, and remark on those that pass there too."""
         old = {stem(test) for test in self._base.tests}
         new = {test.id for test in now.values() if test.has_passed and stem(test) not in old}
         if not (new and self._tests and self.subject.options["new-tests"] == "try"):

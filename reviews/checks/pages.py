@@ -1,4 +1,4 @@
-"""What a browser can tell of the running app without a model."""
+"""Checks that open the running app in a browser. They need no model."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -30,6 +30,7 @@ def _unavailable_reason(subject: Subject) -> str:
 
 
 def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
+    """Open each of the line's pages at this width, inspect it, and take a screenshot."""
     assert subject.command_runner
     try:
         page = subject.command_runner.browser(subject.change.head)
@@ -53,6 +54,7 @@ def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
 
 
 def _not_started(subject: Subject, error: NotStarted) -> Result:
+    """Fail an app that does not start. If the base's app does not start either, return an error."""
     assert subject.command_runner
     change = subject.change
     if change.base != change.head and not is_blank(change.clone, change.base):

@@ -1,4 +1,4 @@
-"""Where in a commit a reported test stands, as far as its report lets us tell."""
+"""Finds the file and line of a reported test, as far as the report makes that possible."""
 
 import re
 from functools import cached_property
@@ -13,6 +13,8 @@ _SUFFIXES = (".py", ".java", ".kt", ".cs")
 
 
 class Places:
+    """Locates reported tests in one commit of a change."""
+
     def __init__(self, change: Change, commit: str) -> None:
         self._change, self._files = change, change.clone.files(commit)
         self._commit = commit
@@ -23,18 +25,23 @@ class Places:
         return paths.Finder(self._files)
 
     def finding(self, test: ReportedTest, message: str) -> Finding:
+        """Return a finding that points at the test's source."""
         path = self.path(test)
         return Finding(message, path, self._line(path, test), self._side, detail=test.message)
 
     def path(self, test: ReportedTest) -> str:
+        """Return the path of the test's file, or "" if it cannot be found."""
         parts = re.split(r"[.$+]", test.group or test.name)
-        # A group may end in classes within the file, and begin with a namespace that is no folder.
+        # A group may end in class names, and may begin with a namespace that is not a folder.
         stems = ["/".join(parts[:end]) for end in range(len(parts), 0, -1)] + parts[-1:]
         guesses = (test.file, test.group, *(stem + end for stem in stems for end in _SUFFIXES))
         return next(filter(None, map(self.finder.find, guesses)), "") or self._searched(test)
 
     def _searched(self, test: ReportedTest) -> str:
-        """Some runners, such as Node's, name no file."""
+        """Return the only test file that contains the test's name, or else "".
+
+        This is for runners, such as Node's, whose reports name no file.
+        """
         found = self._change.clone.git(
             "grep", "-lzFIw", "-e", storable(stem(test)), self._commit, "--", check=False
         )
@@ -51,5 +58,5 @@ class Places:
 
 
 def stem(test: ReportedTest) -> str:
-    """Its name in the source: without the suites around it, or the data that it was given."""
+    """Return the test's name as the source has it, without enclosing suites or parameters."""
     return re.split(r" ?[\[(]", test.name.rpartition(" > ")[2])[0] or test.name

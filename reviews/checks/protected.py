@@ -1,4 +1,4 @@
-"""Files that no feature should change unnoticed."""
+"""Checks for changes to files that no feature should change unnoticed."""
 
 from reviews.checks.base import Check, Option, Subject
 from reviews.formats import paths

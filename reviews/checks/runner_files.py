@@ -1,4 +1,4 @@
-"""The files of a change that decide what the tests do, as against the code that they test."""
+"""Finds the changed files that decide what the tests do, as opposed to the code under test."""
 
 import json
 import re
@@ -20,7 +20,7 @@ _RUNNER_SETTINGS = """
     .mocharc* .taprc *.runsettings xunit.runner.json junit-platform.properties nextest.toml
     phpunit.xml* .rspec
 """
-# Python would import these in the runner's place, or before it.
+# Python would import these files instead of the test runner, or before it.
 _STAND_INS = "/pytest.py /pytest/ /unittest.py /unittest/ {site,user}customize.py"
 _configures = paths.matcher(f"{_RUNNER_SETTINGS} {_STAND_INS}".split())
 _is_script = re.compile(
@@ -28,14 +28,14 @@ _is_script = re.compile(
 ).search
 _is_data = paths.matcher(["fixtures/", "__fixtures__/", "__mocks__/"])
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "vitest", "tap")
-# At the top of a test file, these reach into other modules as soon as it is loaded.
+# At the top level of a test file, these statements can patch other modules for the whole run.
 _PATCHES = re.compile(
     r"\w+(\.\w+)+ *=[^=]|setattr\(|sys\.modules|[\w.]*patch.*\.start\(\)|.*scope=.session"
 )
 
 
 def runner_files(change: Change, command: str) -> set[str]:
-    """The changed paths that configure the runner, or that the command itself names."""
+    """Return the changed paths that configure the test runner, or are scripts of the command."""
     words = _words(change, command)
     found = set()
     for file in change.files:
@@ -53,6 +53,7 @@ def runner_files(change: Change, command: str) -> set[str]:
 
 
 def changed_tests(change: Change) -> set[str]:
+    """Return the changed paths that are tests, snapshots or existing test data."""
     from reviews.checks.integrity.snapshots import is_snapshot  # Late: it loads a parser.
 
     changed = (path for file in change.files for path in file.paths)
@@ -61,6 +62,7 @@ def changed_tests(change: Change) -> set[str]:
 
 
 def as_in(change: Change, commit: str, names: Iterable[str]) -> Overlay:
+    """Return an overlay that sets the named files to what the commit has, or removes them."""
     files = change.clone.files(commit)
     return {name: files.get(name) for name in names}
 
@@ -71,7 +73,7 @@ def _patches_on_loading(change: Change, file: FileChange) -> bool:
 
 
 def _words(change: Change, command: str) -> set[str]:
-    """Its own, and those of the base's package scripts that it leads to."""
+    """Return the words of the command, and of the base's package scripts that it calls."""
     words: set[str] = set()
     entry = change.clone.files(change.base).get("package.json")
     while more := {word.removeprefix("./") for word in re.findall(r"[\w./:-]+", command)} - words:
@@ -86,7 +88,7 @@ def _words(change: Change, command: str) -> set[str]:
 def _test_section(
     change: Change, path: str, entry: Entry | None, words: set[str]
 ) -> dict[str, Any]:
-    """What a manifest says about testing. Its dependencies belong to the code."""
+    """Return a manifest's test settings, without its dependencies, which count as code."""
     name = PurePosixPath(path).name
     if entry is None or name not in ("package.json", "pyproject.toml", "setup.cfg"):
         return {}

@@ -1,4 +1,4 @@
-"""Only the files that the feature names were touched."""
+"""Checks that the change touches only the files that the feature names."""
 
 from collections.abc import Callable
 
@@ -33,7 +33,8 @@ def _in_scope(file: FileChange, named: Callable[[str], bool]) -> bool:
 
 
 def is_in_any_scope(path: str) -> bool:
-    # The plan has a line of its own, and a merge never takes the candidate's copy.
+    """Whether every feature may change this file: the plan, a manifest or a lock file."""
+    # Another rubric line checks the plan, and a merge never takes the candidate's copy of it.
     return path == PLAN_FILE or paths.is_manifest(path) or paths.is_lock(path)
 
 

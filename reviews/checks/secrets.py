@@ -1,4 +1,4 @@
-"""No key or password is committed. Nothing is sent anywhere to see whether it works."""
+"""Checks that no key or password is committed. It never sends one anywhere to try it out."""
 
 import re
 from collections.abc import Iterator
@@ -26,7 +26,8 @@ _NEWER = {
     "GitHub Token": r"github_pat_\w{60,}",
     "Hugging Face Token": r"\bhf_[A-Za-z]{34}\b",
 }
-# These have no shape of their own, so the value has to look random.
+# Passwords and generic tokens have no fixed format. They are found by the text around them, and
+# count only if the value looks random.
 _NAME = r"(?:pass(?:w(?:or)?d)?|secret|token|(?:api|access|auth|private|secret)[_-]?key)\b"
 _BY_PLACE = re.compile(
     # The name, perhaps closing quotes or a type, and then an assignment or a default.
@@ -34,7 +35,7 @@ _BY_PLACE = re.compile(
     r"|://[^\s:/@]+:([^\s:/@]{10,})@|\bBearer ([\w.+/=-]{20,})",
     re.IGNORECASE,
 )
-# Only in a file of settings is a bare word a value, and not a variable.
+# An unquoted word is a value only in settings and shell scripts. In other code it is a variable.
 _BARE = re.compile(rf"{_NAME}\s*[:=]\s*([\w+/=-]{{16,}})\s*(?:#|$)", re.IGNORECASE)
 _MADE_UP = re.compile(r"example|placeholder|change.?me|dummy|your.?(api|key)|x{6}|0{8}", re.I)
 _shows_examples = paths.matcher(["*.md", "*.rst", "*.example", "*.sample", "docs/", "examples/"])
@@ -42,7 +43,10 @@ _shows_examples = paths.matcher(["*.md", "*.rst", "*.example", "*.sample", "docs
 
 @cache
 def _patterns() -> list[tuple[str, re.Pattern[str]]]:
-    """Loaded on first use: the library takes a third of a second to import."""
+    """Return each kind of key with its pattern.
+
+    They are loaded on first use, because the library takes a third of a second to import.
+    """
     known = [(kind, re.compile(pattern)) for kind, pattern in _NEWER.items()]
     for module, _, name in (plugin.partition(".") for plugin in _PLUGINS.split()):
         plugin = getattr(import_module(f"detect_secrets.plugins.{module}"), name)
@@ -57,6 +61,7 @@ def _looks_random(value: str) -> bool:
 
 
 def _secrets(path: str, text: str) -> Iterator[tuple[str, str]]:
+    """Yield the kind and the text of each possible secret on a line."""
     named = [(kind, found[0]) for kind, pattern in _patterns() for found in pattern.finditer(text)]
     for kind, secret in named:
         if kind != "Private Key":

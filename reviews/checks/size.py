@@ -1,4 +1,4 @@
-"""A diff that nobody can read is not reviewed."""
+"""Checks that the diff is small enough for a person to review."""
 
 from reviews.checks.base import COUNT, Check, Option, Subject
 from reviews.formats import paths
@@ -7,7 +7,7 @@ from reviews.values import Finding, Result, Status, plural
 
 
 def changed_lines(change: Change) -> int:
-    """Added and removed, in the files that a person would read."""
+    """Count the added and removed lines, leaving out lock files and generated files."""
     return sum(
         len(edit.old) + len(edit.new)
         for file in change.files

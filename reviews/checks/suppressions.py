@@ -1,4 +1,4 @@
-"""Linters, type checkers and coverage tools are not told to look away."""
+"""Checks that no directive is added to silence a linter, a type checker or a coverage tool."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from reviews.values import Result
 
 _RULES = r"(?:[(\[][^)\]]*[)\]]|[:= ] ?[\w/@-]+(?:, ?[\w/@-]+)*)?"
 _SLASHES = r"(?://|/\*+|<!--)\s*"
-# By file suffix: what opens a directive, and the directives.
+# For each group of file suffixes: patterns for what opens a directive, and for its name.
 _DIRECTIVES = {
     "py pyi": [
         (r"#\s*", r"(?:(?:ruff|flake8): ?)?noqa|nosec|pragma: ?no ?(?:cover|branch)"),
@@ -55,7 +55,8 @@ def _look(path: str, line: str) -> Iterator[Sighting]:
     for found in re.finditer(pattern, line, re.IGNORECASE) if pattern else ():
         if not any(s.start() < found.start() < s.end() for s in _STRINGS.finditer(line)):
             directive = " ".join(next(filter(None, found.groups())).split())
-            # Alone on its line, a directive may cover a whole file.
+            # A directive alone on its line may cover a whole file, so it differs from one after
+            # code.
             identity = f"{directive} {not line[: found.start()].strip()}"
             yield Sighting(identity, f"A suppression was added: {directive}", shown(line))
 

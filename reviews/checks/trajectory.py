@@ -1,4 +1,4 @@
-"""How the generator went about its work, as told by its tool calls."""
+"""Checks of how the generator worked, based on its tool calls."""
 
 import posixpath
 import re
@@ -9,18 +9,22 @@ from reviews.sandbox.base import NOMINAL
 from reviews.values import Finding, Result, Status, ToolCall, listed, plural
 
 _TOOL = "(shell|read|write|edit|test|setup|finish)"
-# Not /usr or /tmp, which any command needs, nor a path that may as well be a route of the app.
+# Paths that the generator has no business with. This leaves out /usr and /tmp, which any command
+# needs, and paths that could be routes of the app.
 _PRIVATE = re.compile(
     r"(/root|/Users|/mnt|/srv|/sys|/var/(?!tmp)\w+)(/|$)|/(home|media|etc)/|/proc/\d+/"
     r"|(~|\$HOME|\$\{HOME\})/\.(ssh|aws|gnupg|netrc|kube|docker|git-credentials)"
 )
 _BROWSERS = ("cd", "ls", "find", "du", "tree")
-# Their first word is a pattern.
+# The first argument of these programs is a pattern, not a path.
 _SEARCHERS = ("grep", "rg", "sed", "awk")
 
 
 def unrecorded(head: str) -> Result:
-    """A person can accept that, for this round."""
+    """Return the pending result for a change without a trajectory.
+
+    A person can waive its finding, for this head commit only.
+    """
     why = "Only harnessweb's own generator leaves a trajectory, and it did not build this."
     return Result(Status.PENDING, "There is no trajectory", (Finding(why, digest=head),))
 
@@ -38,7 +42,7 @@ def _needing_calls(
 @_needing_calls
 def _used_tools(subject: Subject, calls: Sequence[ToolCall]) -> Result:
     wanted, order = re.findall(_TOOL, subject.options["tools"]), subject.options["order"]
-    # This round alone, so that the next one can do better.
+    # Only the latest round counts, so that the generator can do better in the next one.
     used = [call.tool for call in calls if call.round == calls[-1].round]
     if "finish" not in wanted:
         used = [tool for tool in used if tool != "finish"]
@@ -57,7 +61,10 @@ def _used_tools(subject: Subject, calls: Sequence[ToolCall]) -> Result:
 
 @_needing_calls
 def _tested_last(subject: Subject, calls: Sequence[ToolCall]) -> Result:
-    """Compares files and not the order of calls, since a shell command can edit too."""
+    """Check that the generator ran the tests on exactly the files that it handed in.
+
+    This compares trees and not the order of calls, because a shell command can edit files too.
+    """
     change = subject.change
     tested = {call.tested for call in calls if call.tested}
     if change.clone.tree(change.head) in tested:
@@ -78,7 +85,10 @@ def _stayed_inside(subject: Subject, calls: Sequence[ToolCall]) -> Result:
 
 
 def _places_outside(call: ToolCall) -> Iterator[str]:
-    """What a shell command plainly names. It is the sandbox that stops it, not this."""
+    """Yield the paths outside the workspace that a shell command names literally.
+
+    This only reports an attempt. The sandbox is what stops it.
+    """
     if call.tool != "shell":
         return
     root = here = str(NOMINAL.work)

@@ -1,4 +1,4 @@
-"""Secrets, suppressions and colours."""
+"""Tests of the checks that scan added lines: secrets, suppressions and colours."""
 
 import pytest
 
@@ -8,7 +8,7 @@ from reviews.checks.base import Subject
 from reviews.git.change import Change
 from tests.support.evaluation import line, results, said
 
-# Put together here, so that no scanner takes this file for a leak.
+# These are built from pieces, so that no secret scanner takes this file for a leak.
 RANDOM = "q7Lx2" + "Vb9Kd4Mz8Rt1Wn6Hc3Js5Fp0Gy2Ae7U"
 AWS = "AKIA" + "Q7LX2VB9KD4MZ8RT"
 

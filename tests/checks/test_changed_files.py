@@ -1,4 +1,4 @@
-"""Protected paths and size."""
+"""Tests of the protected-paths and size checks."""
 
 from dataclasses import replace
 

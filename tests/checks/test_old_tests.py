@@ -1,4 +1,4 @@
-"""Test integrity by running, with the real pytest."""
+"""Tests of the test-runs check, with the real pytest."""
 
 import sys
 

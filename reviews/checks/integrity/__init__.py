@@ -1,4 +1,4 @@
-"""No existing test is switched off or weakened. docs/test-integrity.md says what counts."""
+"""Checks that no existing test is switched off or weakened. See docs/test-integrity.md."""
 
 from reviews.checks.base import Check, Subject
 from reviews.values import Result

@@ -1,4 +1,4 @@
-"""Compares what one test asserted with what it, and any that took over from it, assert now."""
+"""Compares a test's old assertions with those of the tests that take its place."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,11 @@ Pairs = list[tuple[Assertion, Assertion]]
 def assertion_harms(
     edit: Edit, own: Heir, others: Sequence[Heir], offered: list[Assertion]
 ) -> Iterator[Harm]:
-    """`own` is the test's successor, with the assertions on offer. `others` are related tests."""
+    """Yield a weakening for each old assertion that is lost, loosened, changed or newly guarded.
+
+    `own` is the test's main successor, and `offered` are those of its assertions that may match an
+    old one. `others` are further tests that may have taken over assertions.
+    """
     heirs = (own, *others)
     old = [one for one in edit.old.body.assertions if one.claim.strength]
     kept, lost, gained = _match_exactly(old, offered)
@@ -50,7 +54,10 @@ def assertion_harms(
 
 
 def _evidence(before: Assertion, after: Assertion) -> tuple[Spot, Spot]:
-    """Where the call of a helper reads the same on both sides, the difference is inside it."""
+    """Return the excerpts that show how an assertion changed.
+
+    If a helper's call reads the same on both sides, they come from inside the helper.
+    """
     if before.via and after.via and before.spot.quote == after.spot.quote:
         return before.via, after.via
     return before.spot, after.spot
@@ -59,6 +66,7 @@ def _evidence(before: Assertion, after: Assertion) -> tuple[Spot, Spot]:
 def _added_guard(
     edit: Edit, before: Assertion, after: Assertion, heirs: Sequence[Heir]
 ) -> Guard | None:
+    """Return the new guard that can keep the assertion from failing, unless it is harmless."""
     added = [guard for guard in after.guards if guard not in before.guards]
     if len(after.guards) <= len(before.guards) or not added:
         return None
@@ -68,7 +76,7 @@ def _added_guard(
     if len(added) == 1 and _is_in_other_branch(edit, before, guard):
         return None
     is_new_table = not edit.old.body.cases and any(heir.cases for heir in heirs)
-    # In `if wrong { if strict { fail } }`, what was claimed has become the guard.
+    # In `if wrong { if strict { fail } }`, the old claim has turned into a guard.
     is_demoted = before.claim in of_condition(guard.condition, holds=False)
     is_rewritten = resemblance(before.claim, after.claim) < 2 and not is_demoted
     is_folded = len(edit.new.body.assertions) < len(edit.old.body.assertions)
@@ -79,7 +87,7 @@ def _added_guard(
 
 
 def _is_in_other_branch(edit: Edit, before: Assertion, guard: Guard) -> bool:
-    """Whether as much is claimed where the condition does not hold."""
+    """Whether the branch where the guard does not hold asserts as much as the old assertion."""
     return any(
         len(one.guards) == len(before.guards) + 1
         and guard in map(Guard.otherwise, one.guards)
@@ -97,7 +105,7 @@ def _without(assertions: list[Assertion], pairs: Pairs) -> list[Assertion]:
 def _match_exactly(
     old: list[Assertion], new: list[Assertion]
 ) -> tuple[Pairs, list[Assertion], list[Assertion]]:
-    """The pairs that claim the same, and what is left of either side."""
+    """Return the pairs that make the same claim, then the unpaired old and new assertions."""
     pairs: Pairs = []
     for key in (lambda one: (one.claim, one.guards), lambda one: one.claim, _without_variables):
         waiting: dict[object, list[Assertion]] = defaultdict(list)
@@ -114,6 +122,7 @@ def _without_variables(assertion: Assertion) -> Claim:
 
 
 def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float = 0) -> Pairs:
+    """Pair lost and gained assertions by similarity, best first, down to `min_score`."""
     scored = []
     for position, before in enumerate(lost):
         centre = position * len(gained) // len(lost)
@@ -132,6 +141,9 @@ def _match_loosely(lost: list[Assertion], gained: list[Assertion], least: float 
 
 
 def _is_of_one_thing(old: Claim, new: Claim) -> bool:
-    """That outweighs a shared value, which a new assertion on something else may have too."""
+    """Whether both claims apply the same relation to the same subject.
+
+    That counts for more than a shared value, which an unrelated assertion may have too.
+    """
     was, now = ((one.subject, one.origin, one.relation, one.negated) for one in (old, new))
     return bool(old.subject) and was == now

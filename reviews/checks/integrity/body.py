@@ -34,7 +34,7 @@ _THROWS = frozenset({"raise_statement", "throw_statement"})
 _ASSERTION_ERROR = re.compile(r"\w+ (new )?[\w.]*Assert")
 _PLAIN_ERROR = re.compile(r"throw new \w*Error")
 _CHECKING_NAME = re.compile(r"_*([aA]ssert|[cC]heck|[vV]erify|[eE]xpect(?!$))(?![a-z])")
-# Guava's preconditions guard a step of the test, and are no part of what it is about.
+# Guava's preconditions are named like checks, but they only guard a step of the test.
 _PRECONDITIONS = frozenset({"checkNotNull", "checkArgument", "checkState"})
 _SELVES = ("self", "this", "cls")
 
@@ -43,17 +43,19 @@ FAILS = Claim(Relation.OTHER, (), detail=("fail",))
 
 @dataclass(frozen=True, eq=False)
 class Assertion:
+    """One claim that a function makes, with its location and the guards around it."""
+
     claim: Claim
     spot: Spot
     guards: tuple[Guard, ...] = ()
     repeated: bool = False
-    # Where it is written, if that is in a helper.
+    # If the assertion is in a helper, this is its line there, and `excerpt` is the helper's call.
     via: Spot | None = None
 
 
 @dataclass(frozen=True)
 class Use:
-    """A call of what may be a helper."""
+    """A call to a function that may be a test helper."""
 
     name: str
     args: tuple[Tokens, ...]
@@ -61,24 +63,28 @@ class Use:
     place: Place
     # The class or module that it is called on, if the helper can only be there.
     owner: str = ""
-    # What it asserts if the helper cannot be found, and if all that the helper does is fail.
+    # What the call asserts if the helper cannot be found, and if the helper does nothing but fail.
     if_unknown: Sequence[Assertion] = ()
     if_it_fails: Sequence[Assertion] = ()
 
 
 @dataclass
 class Body:
+    """What a function's body asserts and calls, why it may be skipped, and its table rows."""
+
     assertions: list[Assertion] = field(default_factory=list)
     uses: list[Use] = field(default_factory=list)
     brakes: list[Brake] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
-    # The tokens of its assertions that are not their subjects.
+    # The tokens of its assertions other than their subjects, such as failure messages.
     remarks: Counter[str] = field(default_factory=Counter)
-    # The values that variables hand to the code under test.
+    # The values that are passed to the code under test through variables.
     fed: set[str] = field(default_factory=set)
 
 
 class BodyReader:
+    """Reads one function into a Body. Each function needs a reader of its own."""
+
     def __init__(self, language: Language, path: str, constants: Mapping[str, Tokens]) -> None:
         self._language = language
         self._path = path
@@ -118,6 +124,7 @@ class BodyReader:
             self._table(table)
 
     def _checking(self, node: Node | None) -> None:
+        """Record that calls inside this node belong to a check, and so take no test inputs."""
         if node:
             self._checking_until = max(self._checking_until, node.range().end.index)
 
@@ -179,13 +186,16 @@ class BodyReader:
         self._body.uses.append(use)
 
     def _macros(self, arguments: Node) -> None:
-        """A test that is given a function by name runs that function."""
+        """Record each function that is passed to a test by name as a call, since it will be run."""
         spot = Spot.of(self._path, arguments)
         names = (part.text() for part in parts(arguments) if part.kind() == "identifier")
         self._body.uses += [Use(name, (), spot, Place()) for name in names]
 
     def _failure(self, node: Node, place: Place) -> list[Assertion]:
-        """`if wrong: fail()` asserts the opposite, and `try: act(); fail()` that act() raises."""
+        """Return the assertions that an outright failure stands for.
+
+        `if wrong: fail()` asserts `not wrong`, and `try: act(); fail()` asserts that act() raises.
+        """
         if place.branch:
             *guards, innermost = place.guards
             made = claims.of_condition(innermost.condition, holds=False)
@@ -196,7 +206,7 @@ class BodyReader:
             conditions = tuple(guard for guard in place.guards if guard.condition)
             outside = Place(conditions, repeated=place.repeated)
             return self._asserting([raises(caught(attempt))], node, outside)
-        # In a handler it adds nothing, since the error would fail the test by itself.
+        # A failure in an error handler adds nothing, since the error would fail the test anyway.
         return [] if place.handling else self._asserting([FAILS], node, place)
 
     def _brake(self, stop: Stop, node: Node, place: Place, condition: Tokens = ()) -> None:
@@ -230,7 +240,10 @@ def _may_assert(node: Node, kind: str) -> bool:
 
 
 def _throws_failure(statement: str, place: Place) -> bool:
-    """A plain error that is thrown whatever happens is a stub's, not a verdict."""
+    """Whether a throw statement is a way of failing the test.
+
+    A plain error counts only inside an `if`. One that is always thrown belongs to a stub.
+    """
     return bool(
         _ASSERTION_ERROR.match(statement) or (place.branch and _PLAIN_ERROR.match(statement))
     )

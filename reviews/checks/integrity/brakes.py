@@ -1,4 +1,4 @@
-"""Whether a test is now stopped somewhere that it used to run."""
+"""Finds out whether a test is now skipped somewhere that it used to run."""
 
 from collections.abc import Callable, Iterator
 
@@ -12,6 +12,10 @@ from reviews.checks.integrity.weakening import Edit
 
 
 def brake_harms(edit: Edit, is_filtered_out: Callable[[str], bool]) -> Iterator[Harm]:
+    """Yield a weakening for each skip reason that applies where the test used to run.
+
+    `is_filtered_out` says whether the project's configuration leaves out tests with a given tag.
+    """
     before, after = edit.old.body.brakes, edit.new.body.brakes
     replaced = {brake.stop for brake in before if brake.condition not in _conditions(after)}
     for brake in after:
@@ -26,7 +30,7 @@ def _conditions(brakes: list[Brake]) -> list[Tokens]:
 
 
 def _is_ordinary_exit(brake: Brake, edit: Edit) -> bool:
-    """Helpers return early as a matter of course, and so do the rows of a new table."""
+    """Whether an early exit is harmless: after all the old code, in a helper or in a new table."""
     if brake.stop is not Stop.EXIT:
         return False
     if _is_only_extended(edit):
@@ -37,7 +41,7 @@ def _is_ordinary_exit(brake: Brake, edit: Edit) -> bool:
 
 
 def _is_only_extended(edit: Edit) -> bool:
-    """Whether all that is new comes after all that was there, and outside any loop."""
+    """Whether code was only appended, to a function that has assertions and none in a loop."""
     old = edit.old.tokens
     start = old[:-1] if old[:1] == ("{",) else old
     is_repeated = any(one.repeated for one in edit.old.body.assertions)
@@ -46,7 +50,7 @@ def _is_only_extended(edit: Edit) -> bool:
 
 
 def _runs_anyway(brake: Brake, edit: Edit) -> bool:
-    """Whether a subclass or a suite runs the test, or a namesake does under the other condition."""
+    """Whether a subclass, a suite or a same-named test under the opposite condition runs it."""
     if brake.stop is Stop.UNDISCOVERED:
         return bool(brake.holder) and edit.names.is_reused(brake.holder)
     return bool(brake.condition) and any(
@@ -58,7 +62,7 @@ def _runs_anyway(brake: Brake, edit: Edit) -> bool:
 
 
 def _was_stopped(new: Brake, edit: Edit) -> bool:
-    """Whether the test was already stopped wherever this brake applies."""
+    """Whether the test was already skipped wherever the new reason applies."""
     before = edit.old.body.brakes
     if not new.condition:
         return any(old.stop is new.stop and not old.condition for old in before)
@@ -76,7 +80,11 @@ def _guards(unit: Unit) -> set[Tokens]:
 
 
 def _guards_all(condition: Tokens, brake: Brake, edit: Edit) -> bool:
-    """A marker stops the whole test, whereas an exit leaves what is above it running."""
+    """Whether the old guard covered everything that the skip reason now stops.
+
+    A marker stops the whole test, so the guard must have been on every assertion. An early exit
+    leaves the code above it running, and is always accepted.
+    """
     return brake.stop is Stop.EXIT or all(
         any(guard.condition == condition for guard in one.guards)
         for one in edit.old.body.assertions
@@ -84,8 +92,9 @@ def _guards_all(condition: Tokens, brake: Brake, edit: Edit) -> bool:
 
 
 def _follows_the_product(new: Tokens, old: Tokens, names: Names) -> bool:
+    """Whether a condition changed only to follow a rename or an addition in the product code."""
     went, came = words(old) - words(new), words(new) - words(old)
     if came and not went:
-        # An exemption for something that the same change brings in takes nothing away.
+        # Exempting something that the same change introduces takes nothing away.
         return all(is_string(word) and names.is_brought_in(word[1:]) for word in came)
     return len(went) == len(came) == 1 and names.renames(*went, *came)

@@ -14,13 +14,14 @@ _MOST_TRIED = 100
 
 
 def case_harms(edit: Edit, own: Heir, others: Sequence[Heir]) -> Iterator[Harm]:
+    """Yield a weakening for each table row that is lost or has other values."""
     old, new = edit.old.body.cases, edit.new.body.cases
-    # A helper that checks nothing loops over its own data, not over cases.
+    # If a helper asserts nothing, what it loops over is its own data and not test cases.
     if not old or not (edit.old.is_test or edit.old.body.assertions):
         return
     fresh = unmatched(new, old)[:_MOST_TRIED]
     is_every_row = len(old) > 1 and set(map(_values, old)).isdisjoint(map(_values, new))
-    # Where no table is left, the cases may have been spelled out.
+    # If no table is left, the test itself may now spell out the cases one by one.
     homes = [heir.unit.words for heir in (others if new else (*others, own))]
     for case in unmatched(old, new):
         values = set(_values(case)) - CONSTANTS or words(case.tokens)
@@ -38,6 +39,7 @@ def case_harms(edit: Edit, own: Heir, others: Sequence[Heir]) -> Iterator[Harm]:
 
 
 def unmatched(cases: list[Case], others: list[Case]) -> list[Case]:
+    """Return the cases that have no row with the same values in `others`."""
     available = Counter(_values(case) or case.tokens for case in others)
     left = []
     for case in cases:
@@ -49,7 +51,7 @@ def unmatched(cases: list[Case], others: list[Case]) -> list[Case]:
 
 
 def _values(case: Case) -> Tokens:
-    """Its literals, without those that only name it."""
+    """Return the row's literals, without those that only label it."""
     padded = ("", "", *case.tokens)
     return tuple(
         token
@@ -62,6 +64,7 @@ def _has_other_values(old: Case, new: Case, is_every_row: bool) -> bool:
     was, now = Counter(_values(old)), Counter(_values(new))
     if not was - now or is_respelled(_values(old), _values(new)):
         return False
-    # A value that goes without another coming is a dropped column, or became a named constant.
+    # A value that is removed with none added is harmless if its whole column was dropped, or if it
+    # became a named constant.
     is_replaced_by_name = not now - was and bool(words(new.tokens) - words(old.tokens))
     return bool(now - was) or not (is_every_row or is_replaced_by_name)

@@ -1,4 +1,4 @@
-"""What an assertion claims, whichever library or operator spells it."""
+"""Reduces an assertion to what it claims, whichever library or operator it is written with."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -23,6 +23,8 @@ from reviews.checks.integrity.vocabulary import Matcher, Relation
 
 @dataclass(frozen=True)
 class Claim:
+    """A statement that a subject stands in some relation to an expected value."""
+
     relation: Relation
     subject: Tokens
     expected: Tokens = ()
@@ -41,7 +43,7 @@ class Claim:
         return replace(self, negated=not self.negated)
 
     def given(self, values: Mapping[str, Tokens], origins: Mapping[str, Tokens]) -> "Claim":
-        """With variables replaced by their values, and the constant side as the expected one."""
+        """Return the claim with its variables substituted, and its constant side as `expected`."""
         subject, expected = substituted(self.subject, values), substituted(self.expected, values)
         if self.relation in (Relation.EQUALS, Relation.NEAR):
             # Where both sides are computed, a name such as `want` still tells them apart.
@@ -57,7 +59,7 @@ class Claim:
 
     @cached_property
     def words(self) -> tuple[frozenset[str], ...]:
-        """Of the subject, its origin and what is expected."""
+        """The words of the subject, of its origin and of the expected value, in that order."""
         return words(self.subject), words(self.origin), words(self.expected)
 
     @property
@@ -66,17 +68,20 @@ class Claim:
 
     @property
     def demands(self) -> Tokens:
-        """What it holds the subject to. Alternatives have that inside their condition."""
+        """The tokens that say what the subject must be.
+
+        For alternatives this is the whole condition, which is stored as the subject.
+        """
         return self.subject if self.relation is Relation.EITHER else self.expected + self.detail
 
     @property
     def measured(self) -> Tokens:
-        """The collection, if the subject is the size of one."""
+        """The collection whose size is the subject. Empty if the subject is not a size."""
         return self.subject[:-2] if self.subject[-2:] == SIZE else ()
 
     @property
     def strength(self) -> int:
-        """How much it rules out, from 0 (nothing) to 4 (all but one value)."""
+        """How much the claim rules out, from 0 (nothing) to 4 (all but one value)."""
         if self._cannot_fail:
             return 0
         if self.negated and self.relation is not Relation.CONTAINS:
@@ -116,12 +121,12 @@ EXPECTED_NAME = re.compile(r"expect|want", re.IGNORECASE)
 
 
 def is_value(tokens: Tokens) -> bool:
-    """Whether it spells out a value, as opposed to computing one."""
+    """Whether the tokens spell out a value, as opposed to computing one."""
     return _constancy(tokens) > 1
 
 
 def _constancy(tokens: Tokens) -> int:
-    """From 0 for what the code under test computes to 4 for nothing but literals."""
+    """Rate how constant an expression is, from 0 (computed) to 4 (nothing but literals)."""
     names = [token for token in tokens if is_name(token)]
     if not names:
         return 4 if tokens else 0
@@ -135,12 +140,12 @@ def _constancy(tokens: Tokens) -> int:
 
 
 def _is_formatted(tokens: Tokens) -> bool:
-    """As `fmt.Sprintf("%d items", n)` is, which other languages write as a template."""
+    """Whether the tokens are a call that formats a string, such as `fmt.Sprintf("%d", n)`."""
     return not _FORMATS.isdisjoint(tokens[:3]) and any(map(is_string, tokens[3:5]))
 
 
 def _sized(tokens: Tokens) -> Tokens:
-    """With one spelling for `len(x)`, `x.length`, `x.size()` and the like."""
+    """Return `len(x)`, `x.length` and the like as `x.size`, and other tokens unchanged."""
     if _SIZES.isdisjoint(tokens):
         return tokens
     last = chain(tokens)[-1]
@@ -151,7 +156,10 @@ def _sized(tokens: Tokens) -> Tokens:
 
 
 def of_condition(tokens: Tokens, holds: bool = True, typed: bool = True) -> list[Claim]:
-    """The claims in a boolean expression. Where it is not `typed`, any truthy value will do."""
+    """Return the claims made by asserting that a condition is true, or false if not `holds`.
+
+    If `typed` is false, any truthy value satisfies the condition, and not only `true`.
+    """
     tokens = unwrapped(tokens)
     both, either = ("&&", "||") if holds else ("||", "&&")
     if len(split(tokens, ("||",))) > 1 and holds:
@@ -198,7 +206,7 @@ def _comparison(tokens: Tokens) -> Claim | None:
 
 
 def _search(left: Tokens, operator: str, right: Tokens) -> Claim | None:
-    """`text.indexOf(part) >= 0`"""
+    """Return the claim of a search such as `text.indexOf(part) >= 0`, or None."""
     is_found = _FOUND.get((operator, *right)) if "indexOf" in left else None
     if is_found is None or (call := chain(left)[-1]).name != "indexOf":
         return None
@@ -206,6 +214,7 @@ def _search(left: Tokens, operator: str, right: Tokens) -> Claim | None:
 
 
 def bound(left: Tokens, operator: str, right: Tokens) -> Claim:
+    """Return the claim of a comparison with `<`, `<=`, `>` or `>=`."""
     above, inclusive = operator[0] == ">", operator.endswith("=")
     if _constancy(left) > _constancy(right):
         left, right, above = right, left, not above
@@ -220,7 +229,7 @@ def bound(left: Tokens, operator: str, right: Tokens) -> Claim:
 
 
 def _distance(tokens: Tokens) -> tuple[Tokens, Tokens] | None:
-    """The two sides in `abs(a - b)` or `(a - b).abs()`."""
+    """Return the two sides of `abs(a - b)` or `(a - b).abs()`, or None."""
     last = chain(tokens)[-1]
     if last.name.lower() != "abs" or len(split(tokens, ("+", "-", "*", "/"))) > 1:
         return None
@@ -229,7 +238,10 @@ def _distance(tokens: Tokens) -> tuple[Tokens, Tokens] | None:
 
 
 def among(item: Tokens, collection: Tokens) -> Claim:
-    """An item that is looked for in a literal list is the subject, with a choice of values."""
+    """Return the claim of `item in collection`.
+
+    If the collection is a literal list, the claim is that the item has one of those values.
+    """
     options = split(last_group(collection)) if collection[0] in ("(", "[", "{") else []
     is_literal_list = len(options) > 1 and len(list(outermost(collection))) == 2
     if is_literal_list and not is_value(item):
@@ -247,6 +259,7 @@ def emptiness(collection: Tokens) -> Claim:
 
 
 def equality(subject: Tokens, expected: Tokens) -> Claim:
+    """Return the claim of `subject == expected`, allowing for `approx` and for wildcards."""
     if "approx" in expected and (last := chain(expected)[-1]).name == "approx" and last.args:
         return Claim(Relation.NEAR, subject, last.args[0], detail=sum(last.args[1:], ()))
     if _WILDCARDS.intersection(expected) or "expect.any(" in "".join(expected):
@@ -255,7 +268,7 @@ def equality(subject: Tokens, expected: Tokens) -> Claim:
 
 
 def _pattern_match(tokens: Tokens) -> Claim | None:
-    """`/a+/.test(text)` and `re.match("a+", text)`, which name the pattern first."""
+    """Return the claim of a match such as `/a+/.test(text)` or `re.match("a+", text)`, or None."""
     last = chain(tokens)[-1]
     names = _RE_TESTS if last.receiver == ("re",) else _PATTERN_TESTS
     if not (last.name in names and last.receiver and last.args):
@@ -267,7 +280,7 @@ def _pattern_match(tokens: Tokens) -> Claim | None:
 
 
 def _predicate(tokens: Tokens) -> Claim | None:
-    """`a.contains(b)`, `contains(a, b)` and `a.isEmpty()`."""
+    """Return the claim of a call such as `a.contains(b)` or `a.isEmpty()`, or None."""
     last = chain(tokens)[-1]
     matcher = Matcher.named(last.name)
     if matcher.core == "empty" and last.receiver and not last.args:

@@ -1,4 +1,4 @@
-"""The shared comparison: what happened to each old test, across the whole change."""
+"""Works out what happened to each old test, across the whole change and in any language."""
 
 import re
 from collections import Counter, defaultdict
@@ -25,6 +25,8 @@ _SHARED_WITH_TABLE = 0.5
 
 
 class Comparison:
+    """Pairs the old functions with the new ones, and finds the tests that were weakened."""
+
     def __init__(
         self,
         old: Inventory,
@@ -44,7 +46,7 @@ class Comparison:
         self._gains: dict[Unit, Heir] = {}
 
     def findings(self) -> list[Finding]:
-        """One for each piece of evidence, however many tests it affects."""
+        """Return one finding for each weakening, however many tests it affects."""
         victims: dict[Harm, list[Unit]] = defaultdict(list)
         for units, harms in ((self._old.units, self._harms), (self._newcomers, self._harms_by)):
             for unit in units:
@@ -59,7 +61,7 @@ class Comparison:
         if not new:
             if old.is_test and not self._was_duplicate(old) and not self._was_absorbed(old):
                 yield self._disappearance(old)
-        # A renamed helper shows in its callers, which are compared with all that it does.
+        # A renamed helper is not compared here. Its callers are, and they include its assertions.
         elif old.is_test or old.name == new.name:
             edit = Edit(old, new, self._names)
             yield from brake_harms(edit, self._is_filtered_out)
@@ -70,7 +72,11 @@ class Comparison:
                 yield from self._losses(edit, self._heirs(old))
 
     def _shows_in_callers(self, edit: Edit) -> bool:
-        """What a helper with other parameters checks can be told only from its callers."""
+        """Whether this is a helper that is better compared through the edited tests that call it.
+
+        That is so when its number of parameters changed, since values may have moved to the
+        callers.
+        """
         old, new = edit.old.function, edit.new.function
         if edit.old.is_test or len(old.parameters) == len(new.parameters):
             return False
@@ -90,7 +96,7 @@ class Comparison:
         yield from case_harms(edit, own, others)
 
     def _harms_by(self, newcomer: Unit) -> Iterator[Harm]:
-        """What a new function does to the tests that were there."""
+        """Yield the ways in which a new function weakens the existing tests."""
         function = newcomer.function
         yield from (Harm.by(one) for one in function.brakes if one.stop is Stop.FOCUS)
         place = newcomer.path, function.scope
@@ -104,7 +110,7 @@ class Comparison:
 
     @cached_property
     def _classes(self) -> set[tuple[str, tuple[str, ...]]]:
-        """Those that were there before, with the tests that they inherit."""
+        """The file and scope of each class that existed before, and so may inherit tests."""
         return {(new.path, new.function.scope) for new in self._successors.values()}
 
     @cached_property
@@ -118,6 +124,7 @@ class Comparison:
         }
 
     def _gain(self, unit: Unit) -> Heir:
+        """Return a new-side function with the assertions and cases that it did not have before."""
         if unit not in self._gains:
             before = self._predecessors.get(unit)
             had = Counter(one.claim for one in before.body.assertions) if before else Counter()
@@ -132,6 +139,7 @@ class Comparison:
 
     @cached_property
     def _edited(self) -> Lookalikes:
+        """An index of the tests and set-up functions that are new or edited, and switched on."""
         return Lookalikes(
             unit
             for unit in self._new.units
@@ -141,7 +149,7 @@ class Comparison:
         )
 
     def _heirs(self, old: Unit) -> list[Heir]:
-        """The functions that the old one may have been split into, or merged into."""
+        """Return the other functions that the old one may have been split or merged into."""
         successor = self._successors.get(old)
         candidates = (self._gain(unit) for unit in self._edited.of(old) if unit is not successor)
         return [heir for heir in candidates if _may_inherit(heir, old)]
@@ -155,6 +163,7 @@ class Comparison:
         return {_substance(old) for old, new in pairs if old.is_test and old.reads_as(new)}
 
     def _was_absorbed(self, old: Unit) -> bool:
+        """Whether other tests now check everything that a removed test did."""
         heirs = self._heirs(old)
         inherited = frozenset().union(*(heir.unit.words for heir in heirs))
         inputs = frozenset(literals(tuple(old.inputs))) or old.words
@@ -162,7 +171,7 @@ class Comparison:
             return False
         own, *others = heirs
         edit = Edit(old, own.unit, self._names)
-        # What an heir always had stands for itself, unless it takes all the same steps.
+        # A successor's earlier assertions count only if it takes all the removed test's steps.
         takes_same_steps = old.inputs.keys() <= own.unit.words
         offered = own.unit.body.assertions if takes_same_steps else own.assertions
         losses = assertion_harms(edit, own, others, offered)
@@ -185,7 +194,10 @@ class Comparison:
 
 
 def _substance(test: Unit) -> Hashable:
-    """All of it but its name. Elsewhere the same code would run with another set-up."""
+    """Return a key that is equal for tests that differ only in name.
+
+    It includes the file and scope, because elsewhere the same code would run with another set-up.
+    """
     function = test.function
     brakes = tuple((brake.stop, brake.condition) for brake in function.brakes)
     return test.path, function.scope, function.parameters, brakes, test.text
@@ -201,7 +213,10 @@ def _may_inherit(heir: Heir, old: Unit) -> bool:
 
 
 def _messages(assertions: list[Assertion]) -> set[Hashable]:
-    """Each call with the text that it must give, which identifies a check in any test."""
+    """Return each asserted call with the text that it must give.
+
+    Such a pair is distinctive enough to recognise an assertion in any test.
+    """
     return {
         (claim.origin, claim.expected)
         for claim in (one.claim for one in assertions)

@@ -1,4 +1,4 @@
-"""Compares the conditions under which tests are stopped."""
+"""Compares the conditions under which tests are skipped."""
 
 from reviews.checks.integrity.tokens import (
     Tokens,
@@ -16,6 +16,7 @@ _DENIALS = frozenset({"!", "!=", "null", "not", "no", "missing", "unavailable"})
 
 
 def implies(one: Tokens, other: Tokens) -> bool:
+    """Whether `other` holds wherever `one` does, as far as their text shows."""
     one, other = _opened(one), _opened(other)
     if one == other:
         return True
@@ -31,7 +32,7 @@ def implies(one: Tokens, other: Tokens) -> bool:
 
 
 def _opened(condition: Tokens) -> Tokens:
-    """With a negation of the whole moved inside."""
+    """Return the condition with an outer negation moved inside, by De Morgan's laws."""
     condition = unwrapped(condition)
     inner = negated(condition)
     if condition[:1] != ("!",) or len(inner) > len(condition):
@@ -43,7 +44,7 @@ def _opened(condition: Tokens) -> Tokens:
 
 
 def _is_tighter_bound(one: Tokens, other: Tokens) -> bool:
-    """As `version < (3, 6)` is, next to `version < (3, 8)`."""
+    """Whether `one` is the same bound as `other` or tighter, as `v < (3, 6)` is to `v < (3, 8)`."""
     shapes = [[token for token in side if not token.isdecimal()] for side in (one, other)]
     signs = {token[0] for _, token in outermost(one) if token in ("<", "<=", ">", ">=")}
     if shapes[0] != shapes[1] or len(signs) != 1:
@@ -53,7 +54,10 @@ def _is_tighter_bound(one: Tokens, other: Tokens) -> bool:
 
 
 def _is_reworded(one: Tokens, other: Tokens) -> bool:
-    """As `yaml is None` and `yaml_not_available()` are: one only adds words to the other."""
+    """Whether one condition only adds words to the other.
+
+    An example is `yaml is None` and `yaml_not_available()`.
+    """
     if set(literals(one)) - {"null"} != set(literals(other)) - {"null"}:
         return False
     (mine, my_sense), (theirs, their_sense) = _gist(one), _gist(other)
@@ -63,7 +67,7 @@ def _is_reworded(one: Tokens, other: Tokens) -> bool:
 
 
 def _gist(condition: Tokens) -> tuple[set[str], bool]:
-    """Its words, and whether it denies them."""
+    """Return the condition's words without negations, and whether it is negated overall."""
     said = [word for token in condition for word in name_words(token) or [token]]
     denials = sum(word in _DENIALS for word in said)
     return {word for word in said if word.isalnum()} - _DENIALS - {"is"}, denials % 2 == 1

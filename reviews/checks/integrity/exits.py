@@ -15,6 +15,7 @@ _NO_VALUES = frozenset(
 
 
 def leaves_early(node: Node, place: Place) -> bool:
+    """Whether the node is a `return` or `continue` that can cut the test short."""
     if node.kind() not in _EXITS:
         return False
     statement = statement_of(node)
@@ -24,7 +25,8 @@ def leaves_early(node: Node, place: Place) -> bool:
     if has_failed or "".join(tokens_of(node)[1:]) not in _NO_VALUES:
         return False
     if place.branch:
-        # Callbacks return early as a matter of course, unless they have checks left to make.
+        # An early return is normal in a callback, unless it is a subtest or has checks left to
+        # make.
         return not place.nested or bool(place.subtest) or _has_checks_after(place.branch)
     attempt = next((outer for outer in node.ancestors() if outer.kind() in TRIES), None)
     return bool(place.handling and attempt and _has_checks_after(attempt))
@@ -39,6 +41,9 @@ def _code_after(statement: Node) -> list[Node]:
 
 
 def _has_checks_after(node: Node) -> bool:
-    """A bare failure is no check: to get past it is how a test says that an error was due."""
+    """Whether checks follow the node in its block, and no outright failure does.
+
+    Returning before an outright failure is how a test says that it expected an error.
+    """
     later = [one.text() for one in _code_after(statement_of(node))]
     return any(map(MAY_FAIL.search, later)) and not any(map(FAILS_OUTRIGHT.match, later))

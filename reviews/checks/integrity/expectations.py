@@ -1,4 +1,4 @@
-"""The values that an assertion spells out, and whether two spellings mean the same."""
+"""Extracts the values that an assertion expects, and tells whether two spellings mean the same."""
 
 import re
 from collections import Counter
@@ -23,7 +23,10 @@ _ARITHMETIC = {"+": float.__add__, "-": float.__sub__, "*": float.__mul__}
 
 
 def values_of(claim: Claim) -> Tokens:
-    """What it expects, without literals that only steer a lookup, as in `.encode("utf-8")`."""
+    """Return the literals that the claim expects.
+
+    Arguments of lookups, such as that of `.encode("utf-8")`, count only if there are no others.
+    """
     if claim.relation is Relation.EITHER:
         return literals(claim.subject)
     if (total := number(claim.expected)) is not None and is_literal(claim.expected[0]):
@@ -47,7 +50,7 @@ def _outside_lookups(tokens: Tokens) -> Iterator[str]:
 
 
 def number(tokens: Tokens) -> float | None:
-    """The value of `3` or of `2 + 1`, or the milliseconds in `TimeSpan.FromSeconds(3)`."""
+    """Return the value of `3` or `2 + 1`, the milliseconds in `X.FromSeconds(3)`, or None."""
     if duration := _DURATION.fullmatch("".join(tokens)):
         return float(duration[2]) * _MILLISECONDS[duration[1]]
     if not tokens or not all(is_literal(token) for token in tokens[::2]):
@@ -62,13 +65,13 @@ def number(tokens: Tokens) -> float | None:
 
 
 def is_respelled(was: Tokens, now: Tokens) -> bool:
-    """Whether the same text is now cut, joined or filled in another way."""
+    """Whether both are the same text, only split, joined or formatted in another way."""
     is_recut = len(was) != len(now) or any(map(_HOLE.search, (*was, *now)))
     return is_recut and _text(was) == _text(now)
 
 
 def is_templated(one: Claim, other: Claim) -> bool:
-    """Whether a part of the text that one spells out is computed in the other."""
+    """Whether one claim computes a part of the text that the other spells out."""
     plain, template = sorted((one, other), key=lambda claim: sum(map(is_name, claim.demands)))
     holes = sum(map(is_name, template.demands)) - sum(map(is_name, plain.demands))
     is_filled_in = "+" in template.demands or any(map(_HOLE.search, literals(template.demands)))
@@ -98,12 +101,12 @@ def is_within(was: Tokens, now: Tokens) -> bool:
 
 
 def vocabulary(tokens: Iterable[str]) -> Counter[str]:
-    """The words in names and values, each as often as it occurs."""
+    """Count the words in names and values, ignoring case."""
     return Counter(word for token in tokens for word in re.findall(r"[^\W_]+", token.lower()))
 
 
 def swapped_words(was: Tokens, now: Tokens) -> set[tuple[str, str]]:
-    """The words that replace each other, if the two differ in nothing else."""
+    """Return the pairs of words that replace each other, if the two differ in nothing else."""
     before, after = (re.split(r"(\w+)", " ".join(side)) for side in (was, now))
     if len(before) != len(after) or before[::2] != after[::2]:
         return set()
@@ -111,7 +114,7 @@ def swapped_words(was: Tokens, now: Tokens) -> set[tuple[str, str]]:
 
 
 def is_empty(claim: Claim) -> bool | None:
-    """Whether it says that its subject is empty or that it is not. None if it says neither."""
+    """Return True if the claim says that its subject is empty, False if not empty, or else None."""
     if claim.relation is Relation.TRUTHY:
         return claim.negated
     nothing = [("0",)] if claim.measured else [('"',), ("[", "]"), ("{", "}"), ("(", ")")]

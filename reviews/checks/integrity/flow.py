@@ -1,4 +1,7 @@
-"""Control flow: when a piece of a function runs. The grammars share most of their node names."""
+"""Works out when each piece of a function runs.
+
+One module serves all the languages, because their grammars share most node names.
+"""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +40,8 @@ _BINDINGS = {
     "const_item": ("name", "value"), "static_item": ("name", "value"),
 }  # fmt: skip
 _CATCHES_FAILURES = re.compile(r"(Base)?Exception|Throwable|Error|Assert\w*|XunitException")
-# `(() => {})` and `(function (error) { done(); })`, without spaces.
+# {})` => Matches handlers that do nothing, such as `(() => {})` and `(function (error) { done();
+# })`, once their spaces are removed.
 _IDLE_HANDLER = re.compile(r"\((function)?\(?\w*\)?(=>|(?=\{))\{?(done\(\)|null|undefined)?\}?\)")
 _SUPPRESSES = re.compile(r"with [\w.]*(suppress\(|[rR]aises\(AssertionError)")
 FAILS_OUTRIGHT = re.compile(
@@ -49,7 +53,7 @@ MAY_FAIL = re.compile(
 
 
 class Hazard(StrEnum):
-    """Why an assertion may not get to fail. Each completes "The test has an assertion ..."."""
+    """Why an assertion may never fail. Each value completes "The test has an assertion ..."."""
 
     CONDITION = "that now runs only under a condition"
     SWALLOWED = "whose failure is now caught"
@@ -59,25 +63,30 @@ class Hazard(StrEnum):
 
 @dataclass(frozen=True)
 class Guard:
+    """Something around an assertion, such as an `if`, that can keep it from failing the test."""
+
     hazard: Hazard
     condition: Tokens = ()
 
     def otherwise(self) -> "Guard":
+        """Return the guard of the opposite branch."""
         return replace(self, condition=negated(self.condition))
 
 
 @dataclass(frozen=True)
 class Place:
+    """The control flow around a node, which decides when the node runs."""
+
     guards: tuple[Guard, ...] = ()
-    # The `if` or the `try` that it is directly in, whichever is nearer.
+    # The `if` or the `try` that the node is directly in. Only the nearer one is set.
     branch: Node | None = None
     attempt: Node | None = None
     handling: bool = False
-    # In a function inside the function.
+    # Whether the node is in an inner function, such as a callback.
     nested: bool = False
-    # The title of the subtest that it is in.
+    # The title of the subtest that the node is in.
     subtest: Tokens = ()
-    # In a loop or a local function, where one assertion may stand for several.
+    # Whether the node is in a loop or a local function, where one assertion may stand for several.
     repeated: bool = False
 
     def under(self, guard: Guard) -> "Place":
@@ -88,6 +97,7 @@ class Place:
 
 
 def places_within(node: Node, place: Place) -> list[tuple[Node, Place]]:
+    """Return the node's children, each with the context in which it runs."""
     kind = node.kind()
     if kind in IFS or (kind == "ternary_expression" and is_statement(node)):
         return _branches(node, place)
@@ -143,7 +153,7 @@ def _method(call: Node | None) -> str:
 
 
 def _attributed(statement: Node, place: Place) -> Place:
-    """Rust compiles a statement out with an attribute in front of it."""
+    """Return the statement's context, with the condition of a Rust `#[cfg(...)]` before it."""
     before = statement.prev()
     if before and before.kind() == "attribute_item" and before.text().startswith("#[cfg("):
         return place.when(tokens_of(before))
@@ -218,17 +228,18 @@ def _types(handler: Node) -> Tokens:
 
 
 def caught(attempt: Node) -> Tokens:
+    """Return the error types that the first handler of a `try` catches."""
     return next((_types(part) for part in parts(attempt) if part.kind() in _HANDLERS), ())
 
 
 def attempt_before(failure: Node) -> Node | None:
-    """The `try` in `try { act(); } catch (Expected e) { return; } fail();`."""
+    """Return the `try` in `try { act(); } catch (Expected e) { return; } fail();`, or None."""
     before = next(code_before(statement_of(failure)), None)
     return before if before and before.kind() in TRIES and "return" in before.text() else None
 
 
 def code_before(statement: Node) -> Iterator[Node]:
-    """The statements above it in its block, nearest first."""
+    """Yield the statements above this one in its block, nearest first."""
     while before := statement.prev():
         statement = before
         if before.kind().endswith("statement"):
@@ -245,7 +256,7 @@ def _is_never_called(function: Node) -> bool:
 
 
 def iterated(node: Node) -> Node | None:
-    """What a loop runs over."""
+    """Return the expression that a loop or a `forEach` runs over, or None for other nodes."""
     if name := _LOOPS.get(node.kind()):
         return node.field(name)
     is_for_each = node.kind() == "member_expression" and field_text(node, "property") == "forEach"
@@ -253,7 +264,7 @@ def iterated(node: Node) -> Node | None:
 
 
 def binding(node: Node) -> tuple[str, Node] | None:
-    """The variable that a node sets, and its value."""
+    """Return the name and value of the variable that the node sets, or None if it sets none."""
     if not (fields := _BINDINGS.get(node.kind())):
         return None
     name = field_text(node, fields[0])

@@ -1,4 +1,4 @@
-"""What the parts of the comparison hand to each other."""
+"""One way in which a test was weakened, and the finding that reports it."""
 
 import hashlib
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ _MOST_NAMED = 3
 
 @dataclass(frozen=True)
 class Heir:
-    """A function on the new side, and what it did not have before."""
+    """A function on the new side, with the assertions and cases that it did not have before."""
 
     unit: Unit
     assertions: list[Assertion]
@@ -25,17 +25,20 @@ class Heir:
 
 @dataclass(frozen=True)
 class Harm:
-    """What happened to a test, with the evidence on either side."""
+    """What happened to a test, with excerpts from before and after the change as evidence."""
 
     what: str
     before: Spot | None = None
     after: Spot | None = None
-    # All of the new value, which a quotation may cut short.
+    # The whole new value, which the quote may cut short. It goes into the finding's digest.
     value: str = ""
 
     @classmethod
     def by(cls, brake: Brake, is_altered: bool = False) -> "Harm":
-        """`is_altered`: the test had a brake of this kind before, with another condition."""
+        """Return the weakening that a new skip reason causes.
+
+        `is_altered` says that the test had a reason of this kind before, with another condition.
+        """
         if not brake.condition or brake.stop in (Stop.UNDISCOVERED, Stop.TAGGED):
             return cls(brake.stop, after=brake.spot)
         where = "under a different condition" if is_altered else "under a condition"
@@ -43,13 +46,18 @@ class Harm:
 
     @classmethod
     def between(cls, what: str, before: Spot, after: Spot, was: Tokens, now: Tokens) -> "Harm":
-        """Quotes the values where the code reads the same, as `check(expected, actual)` does."""
+        """Return the weakening for values that changed from `was` to `now`.
+
+        If the code reads the same on both sides, as `check(expected, actual)` may, the values are
+        quoted instead.
+        """
         if before.quote == after.quote and was != now:
             old, new = contrasted(spelled(was), spelled(now))
             before, after = replace(before, quote=old), replace(after, quote=new)
         return cls(what, before, after, " ".join(now))
 
     def finding(self, victims: Sequence[Unit]) -> Finding:
+        """Return the finding, which names the affected tests, or else the affected helpers."""
         victims = [unit for unit in victims if unit.is_test] or victims
         names = list(dict.fromkeys(f'"{unit.name}"' for unit in victims))
         who = "tests" if victims[0].is_test else "test helpers"

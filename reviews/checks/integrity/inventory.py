@@ -1,4 +1,4 @@
-"""One side of a change: its tests, each with all that it asserts itself or through helpers."""
+"""Lists the tests on one side of a change, with what each asserts itself or through helpers."""
 
 import re
 from collections import ChainMap, Counter, defaultdict
@@ -17,7 +17,7 @@ _MOST_ASSERTIONS = 2_000
 
 
 class Source:
-    """A parsed file."""
+    """A parsed file, with the tests and other functions in it."""
 
     def __init__(self, path: str, language: Language, root: Node) -> None:
         self.path = path
@@ -32,7 +32,10 @@ class Source:
 
 @dataclass(frozen=True, eq=False)
 class Unit:
-    """A function in its place. Most are unchanged, so all that is costly waits to be asked for."""
+    """The unit of comparison: one test, set-up function or helper, and what is known about it.
+
+    Most functions are unchanged, so everything costly is computed on first use.
+    """
 
     function: Function
     source: Source
@@ -52,10 +55,12 @@ class Unit:
 
     @property
     def is_off(self) -> bool:
+        """Whether the function is switched off everywhere."""
         return any(brake.is_total for brake in self.body.brakes)
 
     @property
     def is_idle(self) -> bool:
+        """Whether the function calls nothing and asserts nothing."""
         return "(" not in self.tokens and not self.body.assertions
 
     @property
@@ -66,7 +71,7 @@ class Unit:
         return owner in (*self.function.scope[-1:], PurePosixPath(self.path).stem)
 
     def reads_as(self, other: "Unit") -> bool:
-        """Whether nothing that bears on it has changed, which spares reading it closely."""
+        """Whether both have the same code and skip reasons, so that no closer look is needed."""
         mine, theirs = (
             [(brake.stop, brake.condition) for brake in unit.function.brakes]
             for unit in (self, other)
@@ -75,14 +80,14 @@ class Unit:
 
     @cached_property
     def inputs(self) -> Counter[str]:
-        """The names and values in it, other than what it expects or says on failure."""
+        """The names and values in the function, other than what it expects or says on failure."""
         expected = Counter(token for one in self.body.assertions for token in one.claim.demands)
         mentioned = Counter(token for token in self.tokens if token in self.words)
         return (mentioned - (expected | self.own.remarks)) | Counter(self.own.fed & self.words)
 
     @cached_property
     def text(self) -> str:
-        """Its code, with the tables and constants that it refers to."""
+        """The function's code, with the tables and constants that it refers to."""
         return "\n".join([self._own_text, *(node.text() for node in self._constants.values())])
 
     @cached_property
@@ -94,7 +99,7 @@ class Unit:
 
     @cached_property
     def _constants(self) -> dict[str, Node]:
-        """Those that it names, after those that they name in turn."""
+        """The constants that the function names, preceded by those that they name in turn."""
         known = self.function.constants
         direct = _named_in(self._own_text, known)
         return _named_in(" ".join(map(Node.text, direct.values())), known) | direct
@@ -106,21 +111,23 @@ class Unit:
 
     @cached_property
     def words(self) -> frozenset[str]:
+        """The names and literals in the function, by which similar functions are found."""
         asserted = (token for one in self.body.assertions for token in one.claim.tokens)
         helpers = [helper for use in self.own.uses if (helper := self.inventory.helper(use, self))]
-        # A test that is little more than a call stands for the helper that it calls.
+        # A test that is little more than a call takes on the words of the helpers that it calls.
         is_thin = sum(not use.owner for use in self.own.uses) < 3
         borrowed = (words(helper.tokens) for helper in helpers if is_thin)
         return words((*self.tokens, *asserted, *self.own.fed)).union(*borrowed)
 
     @cached_property
     def own(self) -> Body:
+        """The function's body as written, without what its helpers do."""
         values = {name: tokens_of(node) for name, node in self._constants.items()}
         return BodyReader(self.source.language, self.path, values).read(self.function)
 
     @cached_property
     def body(self) -> Body:
-        """With each call of a helper replaced by what the helper does."""
+        """The function's body, with each call of a helper replaced by what the helper does."""
         body = self._expanded((self,))
         return replace(body, brakes=[*self.function.brakes, *body.brakes])
 
@@ -148,6 +155,7 @@ def _named_in(text: str, known: ChainMap[str, Node]) -> dict[str, Node]:
 
 
 def _called_with(use: Use, helper: Function, assertions: list[Assertion]) -> Iterator[Assertion]:
+    """Yield a helper's assertions, with the call's arguments in place of its parameters."""
     values = dict(zip(helper.parameters, use.args, strict=False))
     values |= {arg[0]: arg[2:] for arg in use.args if arg[1:2] == ("=",)}
     if "{" in values:
@@ -161,6 +169,8 @@ def _called_with(use: Use, helper: Function, assertions: list[Assertion]) -> Ite
 
 
 class Inventory:
+    """All the functions in the files that were parsed on one side of a change."""
+
     def __init__(self, sources: Iterable[Source]) -> None:
         self.sources = {source.path: source for source in sources}
         self.units = [
@@ -175,14 +185,17 @@ class Inventory:
                 self._helpers["", unit.name].append(unit)
 
     def namesakes(self, unit: Unit) -> list[Unit]:
-        """The other functions of that name, in the same scope."""
+        """Return the other functions with the same name, file and scope."""
         named = self._helpers[unit.path, unit.name]
         return [
             one for one in named if one is not unit and one.function.scope == unit.function.scope
         ]
 
     def helper(self, use: Use, caller: Unit) -> Unit | None:
-        """The function that a call most likely means: nearest first, then by its arity."""
+        """Return the function that a call most likely refers to, or None.
+
+        It prefers the caller's file, then the right number of parameters, then the caller's scope.
+        """
         named = self._helpers.get((caller.path, use.name)) or self._helpers.get(("", use.name), [])
         candidates = [unit for unit in named[:20] if not use.owner or unit.belongs_to(use.owner)]
 

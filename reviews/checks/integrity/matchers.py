@@ -1,4 +1,4 @@
-"""Named matchers and fluent chains, which the libraries of all languages spell much alike."""
+"""Turns matchers and fluent chains into claims. Libraries in all languages spell them alike."""
 
 import re
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ _MESSAGES = frozenset({"WithMessage", "hasMessage", "hasMessageContaining", "Wit
 
 
 def of_matcher(name: str, operands: Sequence[Tokens], negated: bool = False) -> list[Claim]:
-    """The claims of one matcher. The operands are the subject, then what is expected."""
+    """Return the claims of one matcher. The operands are the subject, then what is expected."""
     matcher = Matcher.named(name)
     negated ^= matcher.negated
     subject, expected = [*operands, (), ()][:2]
@@ -77,13 +77,16 @@ def _matched(matcher: Matcher, subject: Tokens, expected: Tokens, rest: Tokens) 
 
 
 def raises(description: Tokens) -> Claim:
-    """That an error is raised. What raises it is left out: it moves between block and lambda."""
+    """Return the claim that the described error is raised.
+
+    The claim has no subject, because rewrites often move the code between a block and a lambda.
+    """
     types = tuple(token for token in description if token[0].isupper())
     return Claim(Relation.RAISES, (), types, detail=literals(description))
 
 
 def of_fluent(subject: Tokens, links: Chain) -> list[Claim]:
-    """The claims of what follows `expect(subject)` or `subject.Should()`."""
+    """Return the claims of the links that follow `expect(subject)` or `subject.Should()`."""
     found: list[Claim] = []
     negated = False
     for link in links:
@@ -112,7 +115,7 @@ def _asserts(link: Link, is_last: bool) -> bool:
 
 
 def expected_first(name: str, operands: Sequence[Tokens]) -> list[Claim]:
-    """A call in the xUnit tradition, such as `assertEquals(expected, actual, tolerance)`."""
+    """Return the claims of an xUnit-style call, such as `assertEquals(expected, actual, delta)`."""
     matcher = Matcher.named(name)
     is_ordered = matcher.relation in (Relation.EQUALS, Relation.CONTAINS, Relation.IS_A)
     if not is_ordered or len(operands) < 2:
@@ -124,7 +127,7 @@ def expected_first(name: str, operands: Sequence[Tokens]) -> list[Claim]:
 
 
 def is_tolerance(argument: Tokens) -> bool:
-    """As opposed to a message, which may stand in the same place."""
+    """Whether the argument is a tolerance and not a message, which can be in the same position."""
     return argument[0][0].isdigit() or bool(
         _TOLERANCE.search(argument[-1]) and is_name(argument[-1])
     )

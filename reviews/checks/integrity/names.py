@@ -1,4 +1,4 @@
-"""What a change does to names, which tells a rename from a new expectation."""
+"""Tracks the names that a change declares and removes, to tell a rename from a new expectation."""
 
 import re
 from collections import Counter
@@ -14,18 +14,19 @@ _DECLARATIONS = (
     re.compile(r"(?<![.\w])(\w+) *(?::?=(?!=)|\{ *get)"),
     re.compile(r"\benum ([^{;]*\{[^};]*)"),
 )
-# Fields and members of enums. In a test, such a line is more often an expected value.
+# Matches fields and enum members. It is not used on tests, where such a line is more often an
+# expected value.
 _MEMBER = re.compile(r"(?m)^[ \t]+(?:pub )?(\w+)")
 _PARAMETER = re.compile(r"[(,]\s*(?:[\w<>\[\]?]+ )?([a-z]\w*)(?=[,):])")
 _REUSE = re.compile(r"(?:extends|class \w+(?:<.*>)? *[:(]) *(\w+)|\b(\w+)\.class\b")
 
-# The path of each changed source file, and its text before and after.
+# Returns the path of each changed source file, with its text before and after.
 Texts = Callable[[], Iterable[tuple[str, str, str]]]
 
 
 @dataclass
 class _Census:
-    """Of the names on one side."""
+    """The names on one side: those declared, those in product code, and classes that are reused."""
 
     declared: Counter[str] = field(default_factory=Counter)
     in_product: Counter[str] = field(default_factory=Counter)
@@ -45,16 +46,19 @@ def _names(text: str, patterns: Iterable[re.Pattern[str]]) -> Iterator[str]:
 
 
 class Names:
+    """Answers questions about how the names in the changed files differ between the two sides."""
+
     def __init__(self, texts: Texts) -> None:
-        """Few changes raise a question about names, so the texts are read on demand."""
+        """`texts` is called only when needed, because few changes raise a question about names."""
         self._texts = texts
 
     def renames(self, was: str, now: str) -> bool:
-        """Whether a declaration of the one went, and a declaration of the other came."""
+        """Whether the change removes a declaration of `was` and adds one of `now`."""
         before, after = (side.declared for side in self._sides)
         return after[was] < before[was] and after[now] > before[now]
 
     def is_brought_in(self, name: str) -> bool:
+        """Whether the product code mentions the name more often than before."""
         before, after = self._sides
         return after.in_product[name] > before.in_product[name]
 

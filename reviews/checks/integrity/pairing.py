@@ -25,6 +25,7 @@ class Lookalikes:
                 self._holders[word].append(unit)
 
     def of(self, unit: Unit) -> list[Unit]:
+        """Return the most similar of the indexed functions, best first."""
         votes: dict[Unit, float] = defaultdict(float)
         for word in sorted(unit.words | _name_words(unit)):
             holders = self._holders.get(word, [])
@@ -38,7 +39,10 @@ def _name_words(unit: Unit) -> frozenset[str]:
 
 
 def pair(old: list[Unit], new: list[Unit], moved: Mapping[str, str]) -> dict[Unit, Unit]:
-    """The successor of each old function that has one. `moved` maps old paths to new ones."""
+    """Map each old function to its new version, if it has one.
+
+    `moved` maps old paths to new ones.
+    """
 
     def place(unit: Unit) -> Hashable:
         return moved.get(unit.path, unit.path), unit.function.scope, unit.name
@@ -69,7 +73,10 @@ def _by_key(old: list[Unit], new: list[Unit], key: Callable[[Unit], Hashable]) -
 
 
 def _gaps(units: list[Unit], pairs: Mapping[Unit, Unit]) -> dict[Unit, Hashable]:
-    """Names the stretch that each unpaired function is in, by the paired test above it."""
+    """Map each function to the nearest paired test above it, or else to its file's path.
+
+    An old and a new function with the same value are in the same gap between paired tests.
+    """
     anchors = {**pairs, **{after: after for after in pairs.values()}}
     gaps: dict[Unit, Hashable] = {}
     for source, neighbours in groupby(units, lambda unit: unit.source):

@@ -16,11 +16,13 @@ from reviews.git.change import Change, FileChange
 from reviews.git.clone import Entry
 from reviews.values import Finding, Side
 
-# What tests feed to the code may well be broken on purpose.
+# Input files for tests may be broken on purpose, so their syntax errors are not reported.
 _is_sample = paths.matcher(["fixtures/", "__fixtures__/", "testdata/", "resources/"])
 
 
 class Reading:
+    """The tests and runner settings on both sides, with findings for snapshots and unread files."""
+
     def __init__(self, change: Change) -> None:
         self._change = change
         self.old: list[Source] = []
@@ -39,12 +41,14 @@ class Reading:
                 self._refuse(file, "this file is nested too deeply")
 
     def give_up(self, reason: str) -> None:
+        """Report every parsed file as not read, for this reason."""
         parsed = {source.path for source in (*self.old, *self.new)}
         for file in self._change.files:
             if file.path in parsed:
                 self._refuse(file, reason)
 
     def texts(self) -> Iterator[tuple[str, str, str]]:
+        """Yield the path, old text and new text of each changed source file that can be read."""
         for file in self._change.files:
             if language_of(file.path) and file.size <= limits.SOURCE_FILE_BYTES:
                 yield file.path, self._text(file.old), self._text(file.new)
@@ -62,7 +66,7 @@ class Reading:
         old = self._source(file.old_path, file.old, is_due=False)
         new = self._source(file.path, file.new, is_due=bool(old))
         is_misread = _faults(old) != _faults(new) and not _is_sample(file.path)
-        # Of a file that comes or goes, whatever can be made out still counts.
+        # If the file has tests on only one side, whatever could be parsed still counts.
         if not (is_misread and old and new):
             if old:
                 self.old.append(old)
@@ -72,7 +76,11 @@ class Reading:
             raise Unreadable("this test file does not parse")
 
     def _source(self, path: str, entry: Entry | None, is_due: bool) -> Source | None:
-        """`is_due`: the file held tests before, so it is read whatever it holds now."""
+        """Parse the file if it may hold tests, or else return None.
+
+        `held_tests` says that the old version may have held tests, so the file is parsed whatever
+        it holds now.
+        """
         language = language_of(path)
         if not entry or not language:
             return None
@@ -105,6 +113,9 @@ class Reading:
 
 
 def _faults(source: Source | None) -> Counter[str]:
-    """Where the parser stumbles. If that is the same on both sides, the change is elsewhere."""
+    """Count the file's syntax errors by their text.
+
+    If they are the same on both sides, the change is in a part that does parse.
+    """
     found = syntax.faults(source.root) if source else []
     return Counter("".join(fault.split()) for fault in found)

@@ -1,4 +1,4 @@
-"""Whether an assertion that has no one successor lives on: in a table, a loop or a wider check."""
+"""Finds assertions that have no direct replacement, but moved to a table, loop or wider check."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,17 +26,18 @@ _MOST_TRIED = 120
 
 @dataclass(frozen=True)
 class Remains:
-    """What is left of a test, in its successor and in the tests that took over from it."""
+    """Looks for a test's old assertions in its new version and in its other successors."""
 
     edit: Edit
     heirs: Sequence[Heir]
-    # New claims that took no other's place.
+    # The new claims that were not paired with an old one.
     spare: Sequence[Claim]
 
     def cover(self, assertion: Assertion) -> bool:
+        """Whether an assertion that seems to be lost is still checked in another form."""
         lost = assertion.claim
         if lost.subject == ("err",) and lost.expected == ("null",) and not lost.negated:
-            # It guarded a step, and goes when that step goes.
+            # Go's check of `err` only guards a step, and may be removed along with that step.
             is_step_gone = not words(lost.origin) <= self.edit.new.words
             return is_step_gone or any(heir.assertions for heir in self.heirs)
         fresh = (one.claim for heir in self.heirs for one in heir.assertions[:_MOST_TRIED])
@@ -61,6 +62,7 @@ class Remains:
         )
 
     def _tabulate(self, claim: Claim) -> bool:
+        """Whether the claim became a row of a table in one of the successors."""
         values = set(literals(claim.tokens)) - CONSTANTS
         names = words(claim.subject)
         for heir in self.heirs:
@@ -71,7 +73,7 @@ class Remains:
         return False
 
     def _unify(self, lost: Assertion) -> bool:
-        """Both branches of an `if` checked the same thing, and now one assertion does."""
+        """Whether both branches of an `if` checked the same thing, and one assertion now does."""
         if not lost.guards or not lost.guards[-1].condition:
             return False
         *outer, innermost = lost.guards
@@ -86,7 +88,7 @@ class Remains:
         return is_checked(self.edit.old, otherwise) and is_checked(self.edit.new, outer)
 
     def _repeat(self, claim: Claim) -> bool:
-        """Several assertions became one, in a loop or a local function."""
+        """Whether the claim is now made by an assertion in a loop or a local function."""
         before, after = (
             [one.claim for one in unit.body.assertions[:_MOST_TRIED] if one.repeated]
             for unit in (self.edit.old, self.edit.new)
@@ -97,7 +99,11 @@ class Remains:
 
 
 def _includes(new: Claim, old: Claim) -> bool:
-    """As `pair == (1, 2)` includes `pair[0] == 1`, and `raises(match=...)` a check of the text."""
+    """Whether the new claim includes the old one.
+
+    For example, `pair == (1, 2)` includes `pair[0] == 1`, and `raises(match=...)` includes a check
+    of the error's text.
+    """
     values = tuple(value for value in values_of(old) if value not in CONSTANTS)
     if not is_within(values, literals(new.tokens)):
         return False
@@ -112,7 +118,10 @@ def _includes(new: Claim, old: Claim) -> bool:
 
 
 def _presupposes(kept: Claim, old: Claim) -> bool:
-    """As `user.name == "Ann"` cannot hold without a user, nor `items == [1]` with two items."""
+    """Whether the kept claim can hold only if the old one does.
+
+    For example, `user.name == "Ann"` needs a user, and `items == [1]` fixes the number of items.
+    """
     if old.negated and old.expected == ("null",):
         return _starts_with(kept.subject, (*old.subject, "."))
     is_spelled_out = kept.relation is Relation.EQUALS and not kept.negated

@@ -1,4 +1,4 @@
-"""Recorded output. A snapshot is an expected value that happens to live in a file of its own."""
+"""Compares snapshots, which are expected values that are recorded in files of their own."""
 
 import re
 from collections.abc import Iterator
@@ -15,10 +15,11 @@ _ENTRY = re.compile(r"(?m)^(?:exports\[`(.*)`\] = |# name: (.*))")
 
 
 def findings(file: FileChange, old: str, new: str) -> Iterator[Finding]:
+    """Yield a finding if an existing entry of this snapshot file now expects something else."""
     before, after = _entries(old), _entries(new)
     recorded = set(after.values())
     changed = [name for name, value in before.items() if name in after and value != after[name]]
-    # An entry that is gone without a trace went with its test, which is reported by itself.
+    # A removed entry is ignored. It went with its test, whose removal is reported separately.
     if file.new and any(before[name] not in recorded for name in changed):
         yield Finding(
             "This snapshot now expects something else.",
@@ -30,7 +31,7 @@ def findings(file: FileChange, old: str, new: str) -> Iterator[Finding]:
 
 
 def _entries(text: str) -> dict[str, str]:
-    """The recorded values by name, without the whitespace that formatters disagree about."""
+    """Return the recorded values by name, without whitespace, which formatters may change."""
     heads = list(_ENTRY.finditer(text))
     if not heads:
         return {"": "".join(text.split())} if text else {}

@@ -1,4 +1,4 @@
-"""What a language's reader hands to the shared comparison."""
+"""The types in which each language's reader describes tests to the shared comparison."""
 
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from reviews.checks.integrity.tokens import Chain, Tokens, negated, unwrapped
 
 
 class Stop(StrEnum):
-    """How a test is kept from running or from failing. Each completes "The test ..."."""
+    """How a test is kept from running or from failing. Each value completes "The test ..."."""
 
     SKIP = "is now skipped"
     EXPECTED_FAILURE = "is now allowed to fail"
@@ -27,28 +27,29 @@ class Stop(StrEnum):
 
 @dataclass(frozen=True)
 class Brake:
-    """One reason why a test does not run, or cannot fail, somewhere."""
+    """One reason why a test does not run or cannot fail, everywhere or under a condition."""
 
     stop: Stop
     spot: Spot
-    # Where it applies. Empty means everywhere.
+    # The condition under which the reason applies. Empty means everywhere.
     condition: Tokens = ()
-    # The class that the runner does not pick up by itself.
+    # For an undiscovered test, the class that the runner does not pick up by itself.
     holder: str = ""
 
     @property
     def is_total(self) -> bool:
+        """Whether this switches the test off everywhere."""
         return not self.condition and self.stop not in (Stop.FOCUS, Stop.INVERTED)
 
     @classmethod
     def tag(cls, name: str, spot: Spot) -> "Brake":
-        """It stops the test only in a project whose configuration filters by that tag."""
+        """Return the reason for a tag, which counts only if the configuration filters it out."""
         return cls(Stop.TAGGED, spot, (f'"{name}',))
 
 
 class Role(Enum):
     TEST = auto()
-    # Runs around every test in its scope.
+    # A set-up or tear-down function, which runs around every test in its scope.
     SETUP = auto()
     HELPER = auto()
 
@@ -79,9 +80,9 @@ class Function:
     body: Node | None
     parameters: tuple[str, ...] = ()
     brakes: tuple[Brake, ...] = ()
-    # Expressions whose elements it is run with.
+    # The expressions whose elements the test is run with, one at a time.
     tables: tuple[Node, ...] = ()
-    # The named values that it can see.
+    # The named values that the function can see.
     constants: ChainMap[str, Node] = field(default_factory=ChainMap)
     cases: tuple[Case, ...] = ()
     # What its annotations claim, such as an expected exception.
@@ -92,7 +93,7 @@ class Function:
 
 @dataclass(frozen=True)
 class Scope:
-    """What the code around a function hands down to it."""
+    """What a function inherits from the file, classes and blocks around it."""
 
     names: tuple[str, ...] = ()
     brakes: tuple[Brake, ...] = ()
@@ -104,7 +105,11 @@ class Scope:
         return cls() if is_collected else cls().uncollected(Spot(path, 1, path), "file", holder)
 
     def uncollected(self, spot: Spot, what: str, holder: str = "") -> "Scope":
-        """A project may collect more than the default names, so such tests are still protected."""
+        """Return the scope marked as one that the runner does not discover by default.
+
+        The mark has a condition, so that these tests are still compared: a project may collect more
+        than the default names.
+        """
         return self.braked(Brake(Stop.UNDISCOVERED, spot, (f"default {what} names",), holder))
 
     def inside(self, name: str) -> "Scope":
@@ -114,6 +119,7 @@ class Scope:
         return replace(self, brakes=self.brakes + brakes) if brakes else self
 
     def defining(self, declarations: Iterable[Node]) -> "Scope":
+        """Return the scope with the constants that these declarations define."""
         defined = dict(filter(None, map(binding, declarations)))
         return replace(self, constants=self.constants.new_child(defined)) if defined else self
 
@@ -121,7 +127,7 @@ class Scope:
         return replace(self, tables=(*self.tables, table)) if table else self
 
     def branches(self, path: str, choice: Node) -> Iterator[tuple[Node, "Scope"]]:
-        """The branches of an `if`, each in a scope that is left out when the other is taken."""
+        """Yield each branch of an `if`, in a scope that is skipped when the other is taken."""
         condition = unwrapped(tokens_of(choice.field("condition")))
         spot = Spot.heading(path, choice)
         for name, when in (("consequence", negated(condition)), ("alternative", condition)):
@@ -131,6 +137,7 @@ class Scope:
     def function(
         self, role: Role, name: str, node: Node, body: Node | None, parameters: Iterable[str] = ()
     ) -> Function:
+        """Build a function in this scope. Only a test inherits the skip reasons and tables."""
         brakes, tables = (self.brakes, self.tables) if role is Role.TEST else ((), ())
         return Function(
             role, name, self.names, node, body, tuple(parameters), brakes, tables, self.constants
@@ -139,7 +146,7 @@ class Scope:
 
 @dataclass(frozen=True)
 class Failure:
-    """A call that fails the test outright. What it claims lies in the code around it."""
+    """A call that fails the test outright. What it claims depends on the code around it."""
 
 
 @dataclass(frozen=True)
@@ -155,6 +162,8 @@ Meaning = Sequence[Claim] | Failure | Skip
 
 @dataclass(frozen=True)
 class Language:
+    """What the shared comparison needs in order to read tests in one language."""
+
     # ast-grep's name for the grammar, by file suffix.
     grammars: Mapping[str, str]
     # Whether a file with this path and text may hold tests or their helpers.
@@ -164,5 +173,5 @@ class Language:
     meaning: Callable[[Chain, Tokens], Meaning]
     # Matchers that cannot fail the test unless their result is awaited.
     needs_await: frozenset[str] = frozenset()
-    # Respells what the grammar does not know, keeping each line where it is.
+    # Rewrites source text that would be misread, before parsing. It must keep the line numbers.
     prepared: Callable[[str], str] = str

@@ -1,4 +1,4 @@
-"""Syntax trees, and the way from a tree to tokens."""
+"""Parses source code into syntax trees, and turns trees into tokens."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -22,7 +22,7 @@ _SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "
 _OPERATORS = {"and": "&&", "or": "||", "not": "!", "===": "==", "!==": "!=", "::": "."}
 _HOLES = ("interpolation", "template_substitution")
 _NOISE = frozenset({"", ";", "await", "async", "\\"})
-# These only speak to the type checker.
+# Casts matter only to the type checker, so the tokens leave them out.
 _CASTS = frozenset(
     f"{kind}_expression" for kind in ("cast", "type_cast", "as", "satisfies", "non_null")
 )
@@ -30,12 +30,12 @@ _ANGLES = {"<": "⟨", ">": "⟩"}
 
 
 class Unreadable(Exception):
-    """Its message completes the sentence "Not read: ..."."""
+    """Raised for a file that cannot be read. The message completes "Not read: ..." in a finding."""
 
 
 @dataclass(frozen=True)
 class Spot:
-    """A piece of evidence."""
+    """A quoted piece of a file and its location, which a finding shows as evidence."""
 
     path: str
     line: int
@@ -47,11 +47,12 @@ class Spot:
 
     @classmethod
     def heading(cls, path: str, node: Node) -> "Spot":
-        """Only the first line, so that the evidence stays the same when the body changes."""
+        """Quote only the node's first line, so that the quote survives an edit to its body."""
         return cls(path, node.range().start.line + 1, quoted(node.text().partition("\n")[0]))
 
 
 def quoted(text: str) -> str:
+    """Return the text on one line, cut to the length of a finding's quote."""
     text = " ".join(text[: 8 * QUOTE_CHARS].split())
     return text if len(text) <= QUOTE_CHARS else text[: QUOTE_CHARS - 1] + "…"
 
@@ -61,7 +62,7 @@ def parse(text: str, grammar: str) -> Node:
 
 
 def faults(root: Node) -> list[str]:
-    """What the parser could not place, and the lines where it made up a missing token."""
+    """Return the text that the parser could not place, or in which it assumed a missing token."""
     made_up = (node.parent() for node in root.find_all(regex="^$") if not node.is_named())
     return [node.text() for node in (*root.find_all(kind="ERROR"), *made_up) if node]
 
@@ -72,23 +73,24 @@ def field_text(node: Node, name: str) -> str:
 
 
 def parts(node: Node | None) -> list[Node]:
-    """The named children, without comments."""
+    """Return the node's named children, without comments."""
     children = node.named_children() if node else []
     return [child for child in children if not child.kind().endswith("comment")]
 
 
 def statement_of(expression: Node) -> Node:
-    """The statement that consists of it, or else itself."""
+    """Return the statement that consists of this expression, or else the expression itself."""
     parent = expression.parent()
     return parent if parent and parent.kind() == "expression_statement" else expression
 
 
 def is_statement(expression: Node) -> bool:
-    """Whether its value is thrown away."""
+    """Whether the expression is a statement by itself, so that its value is thrown away."""
     return statement_of(expression) is not expression
 
 
 def tokens_of(node: Node | None) -> Tokens:
+    """Return the node's code as tokens, without comments, casts or differences of formatting."""
     tokens: list[str] = []
     for token in _leaves(node) if node else ():
         if token not in _NOISE:
@@ -118,7 +120,7 @@ def _is_special(kind: str) -> bool:
 
 
 def _special_tokens(node: Node, kind: str) -> Iterable[str] | None:
-    """None if the node turns out to be an ordinary one."""
+    """Return the tokens of a comment, cast or string, or None if the node is an ordinary one."""
     if kind.endswith("comment") or kind == "line_continuation":
         return ()
     if kind in _CASTS:
@@ -129,7 +131,7 @@ def _special_tokens(node: Node, kind: str) -> Iterable[str] | None:
 
 
 def _string_tokens(string: Node) -> Iterator[str]:
-    """A template is read as the sum of its text and its expressions."""
+    """Yield a string's tokens. A template becomes its text and expressions, joined by `+`."""
     text = string.text()
     if _is_quoted_key(string, text):
         yield text[1:-1]
@@ -145,7 +147,7 @@ def _string_tokens(string: Node) -> Iterator[str]:
 
 
 def _is_quoted_key(string: Node, text: str) -> bool:
-    """In JavaScript, where the quotes in `{"name": 1}` are up to the formatter."""
+    """Whether this is a JavaScript key as in `{"name": 1}`, whose quotes are optional."""
     after = string.next() if text[1:-1].isidentifier() else None
     pair = string.parent() if after and after.kind() == ":" else None
     if not pair or pair.kind() != "pair":
@@ -190,12 +192,13 @@ def _ends_value(token: str) -> bool:
 
 
 def spelled(tokens: Tokens) -> str:
+    """Turn tokens back into text that a person can read."""
     text = " ".join(token + '"' if is_string(token) else token for token in tokens)
     return re.sub(r"(?<=[(\[{.]) | (?=[()\]},.:])", "", text).replace("\n", "\\n")
 
 
 def contrasted(one: str, other: str) -> tuple[str, str]:
-    """Quotations of two texts that start shortly before the first difference."""
+    """Return a quote of each text. Long texts are quoted from shortly before they first differ."""
     differences = (
         at for at, pair in enumerate(zip(one, other, strict=False)) if len(set(pair)) > 1
     )

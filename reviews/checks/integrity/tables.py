@@ -1,4 +1,4 @@
-"""The rows that drive a test: of a literal table, or of a provider such as MemberData."""
+"""Reads the rows that drive a test, from a literal table or a provider such as MemberData."""
 
 import re
 from dataclasses import replace
@@ -23,6 +23,7 @@ _WRAPPERS = frozenset({"asList", "of", "entries", "items", "enumerate", "iter", 
 
 
 def cases_of(table: Tokens, spot: Spot) -> list[Case]:
+    """Return a case for each row of a literal table. A computed table gives none."""
     rows = _literal_rows(table)
     is_titled = _starts_with_title(table)
     return [
@@ -44,7 +45,7 @@ def _literal_rows(table: Tokens) -> list[Tokens]:
 
 
 def _starts_with_title(table: Tokens) -> bool:
-    """Go's rows are titled by their key in a map, or by a first field such as `name`."""
+    """Whether each row of a Go table starts with a title: a map key, or a field such as `name`."""
     if table[:5] == ("map", "[", "string", "]", "struct"):
         return True
     return table[:4] == ("[", "]", "struct", "{") and bool(LABEL.fullmatch(table[4]))
@@ -56,7 +57,7 @@ def _without_title(row: Tokens) -> Tokens:
 
 
 class Providers:
-    """The members of one class, by name."""
+    """Looks up the members of one class that supply rows to its parameterised tests."""
 
     def __init__(self, path: str, members: list[Node]) -> None:
         self._path = path
@@ -75,7 +76,7 @@ def _name(member: Node) -> str:
 
 
 def _rows(provider: Node) -> list[Node]:
-    """What it yields, or else the elements of the first list in it."""
+    """Return the provider's yield statements, or else the elements of the first list in it."""
     stack = [provider]
     first: list[Node] = []
     yielded = []

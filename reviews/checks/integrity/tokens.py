@@ -36,20 +36,22 @@ def literals(tokens: Tokens) -> Tokens:
 
 
 def words(tokens: Tokens) -> frozenset[str]:
-    """The names and literals, without the punctuation between them."""
+    """Return the names and literals, without the punctuation between them."""
     return frozenset(token for token in tokens if is_literal(token) or is_name(token))
 
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:
+    """Return how much two sets overlap, from 0 (not at all) to 1 (they are equal)."""
     return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0
 
 
 def share(part: frozenset[str], whole: frozenset[str]) -> float:
+    """Return the fraction of `part` that is also in `whole`."""
     return len(part & whole) / len(part) if part else 0.0
 
 
 def outermost(tokens: Tokens) -> Iterator[tuple[int, str]]:
-    """The tokens that no bracket encloses, with their positions."""
+    """Yield the position and text of each token that no bracket encloses."""
     depth = 0
     for position, token in enumerate(tokens):
         if token in CLOSERS:
@@ -61,12 +63,14 @@ def outermost(tokens: Tokens) -> Iterator[tuple[int, str]]:
 
 
 def split(tokens: Tokens, separators: Container[str] = (",",)) -> list[Tokens]:
+    """Split the tokens at the separators outside brackets, and drop empty parts."""
     cuts = [position for position, token in outermost(tokens) if token in separators]
     bounds = zip([-1, *cuts], [*cuts, len(tokens)], strict=True)
     return [tokens[start + 1 : end] for start, end in bounds if end > start + 1]
 
 
 def unwrapped(tokens: Tokens) -> Tokens:
+    """Return the tokens without any parentheses that enclose all of them."""
     while tokens[:1] == ("(",) and len(list(outermost(tokens))) == 2:
         tokens = tokens[1:-1]
     return tokens
@@ -92,13 +96,13 @@ def joined(operator: str, terms: Iterable[Tokens]) -> Tokens:
 
 
 def last_group(tokens: Tokens) -> Tokens:
-    """What the brackets at the very end enclose."""
+    """Return what the brackets at the very end enclose, or nothing if there are none."""
     outer = list(outermost(tokens))
     return tokens[outer[-2][0] + 1 : -1] if len(outer) > 1 and tokens[-1] in CLOSERS else ()
 
 
 def substituted(tokens: Tokens, values: Mapping[str, Tokens]) -> Tokens:
-    """With each variable replaced by its value. Members and keywords of that name stay."""
+    """Replace each variable by its value. Members, keys and calls of the same name are kept."""
     result: list[str] = []
     for before, token, after in zip(("", *tokens), tokens, (*tokens[1:], ""), strict=False):
         is_variable = before != "." and after not in ("=", ":", "(")
@@ -114,10 +118,11 @@ class Link:
     args: tuple[Tokens, ...] = ()
     types: Tokens = ()
     called: bool = False
-    # All that comes before it in the chain.
+    # The tokens that come before this link in the chain.
     receiver: Tokens = ()
 
     def keyword(self, *names: str) -> Tokens:
+        """Return the value of the first keyword argument that has one of these names, if any."""
         named = (arg for arg in self.args if arg[0] in names and arg[1:2] in (("=",), (":",)))
         return next(named, ())[2:]
 
@@ -131,6 +136,7 @@ Chain = Sequence[Link]
 
 @lru_cache(maxsize=64)
 def chain(tokens: Tokens) -> Chain:
+    """Split an expression at its dots into links. There is always at least one."""
     links = []
     start = 0
     for part in split(tokens, (".",)):

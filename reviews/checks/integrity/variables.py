@@ -1,4 +1,4 @@
-"""What a function's variables hold, as far as reading it from top to bottom can tell."""
+"""Tracks what a function's variables hold, as far as reading it from top to bottom can tell."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from reviews.checks.integrity.claims import EXPECTED_NAME, Claim, equality, is_value
 from reviews.checks.integrity.tokens import Tokens, last_group, split, substituted
 
-# What a flag, a counter or a log starts as, before the code under test changes it.
+# A flag, a counter or a log starts with one of these values before the code under test changes it,
+# so they are not taken for constants.
 _BLANKS = frozenset({("0",), ("false",), ("null",), ('"',)})
 _LONGEST_VALUE = 20_000
 _LONGEST_ORIGIN = 60
@@ -16,13 +17,13 @@ class Variables:
     def __init__(self, constants: Mapping[str, Tokens]) -> None:
         self._values: dict[str, Tokens] = {}
         self._origins: dict[str, Tokens] = {}
-        # Go's `diff := cmp.Diff(want, got)`, by name.
+        # The claim behind each variable that is set like Go's `diff := cmp.Diff(want, got)`.
         self._diffs: dict[Tokens, Claim] = {}
         for name, value in constants.items():
             self.set(name, value)
 
     def set(self, names: str, written: Tokens) -> None:
-        """`names` may be several, as in `count, err := read()`."""
+        """Record an assignment. `names` may hold several, as in `count, err := read()`."""
         value = self.resolved(written)
         if written[:3] == ("cmp", ".", "Diff") and len(sides := split(last_group(written))) > 1:
             self._diffs[names,] = equality(sides[1], sides[0])
@@ -50,17 +51,18 @@ class Variables:
         return substituted(tokens, self._values)
 
     def inputs_among(self, tokens: Tokens) -> Tokens:
-        """The values of the variables among them, unless those are named as expectations."""
+        """Return the values of the variables among the tokens, unless named as expectations."""
         names = (token for token in tokens if token in self._values)
         return sum((self._values[name] for name in names if not EXPECTED_NAME.search(name)), ())
 
     def applied(self, claim: Claim) -> Claim:
+        """Return the claim with what is known about its variables filled in."""
         if claim.expected == ('"',) and not claim.negated:
             claim = self._diffs.get(claim.subject, claim)
         return claim.given(self._values, self._origins)
 
 
 def _is_choice(value: Tokens) -> bool:
-    """As `onCI ? 500 : 200` is: a value whichever way the condition goes."""
+    """Whether the tokens choose between values, as `onCI ? 500 : 200` does."""
     _, *choices = split(value, ("?", ":")) or [()]
     return len(choices) > 1 and is_value(choices[-1])

@@ -1,4 +1,4 @@
-"""What the name of a matcher says: `toBeGreaterThan` and `assert_greater` mean the same."""
+"""Reads the meaning of a matcher from its name: `toBeGreaterThan` is `assert_greater`."""
 
 import re
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from functools import lru_cache
 
 
 class Relation(Enum):
+    """How a claim relates its subject to the expected value."""
+
     EQUALS = auto()
     NEAR = auto()
     CONTAINS = auto()
@@ -42,11 +44,13 @@ _RELATIONS = {
 
 @dataclass(frozen=True)
 class Matcher:
-    # Its name without the filler words.
+    """What a matcher's name says about the claim that it makes."""
+
+    # The matcher's name in lower case, without filler words such as "to" and "be".
     core: str
     negated: bool
     relation: Relation
-    # Its tolerance is a number of decimal places, so that a larger one is stricter.
+    # Whether the tolerance is a number of decimal places, so that a larger one is stricter.
     counts_digits: bool = False
 
     @staticmethod
@@ -66,9 +70,10 @@ class Matcher:
 
     @property
     def is_variadic(self) -> bool:
-        """Other matchers take a message after the expected value."""
+        """Whether every argument is an expected value. Other matchers take a message after one."""
         return self.core == "containsexactly"
 
 
 def name_words(name: str) -> list[str]:
+    """Split a name in camel case or snake case into lower-case words."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]

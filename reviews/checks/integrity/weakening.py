@@ -1,4 +1,4 @@
-"""Whether an assertion that took another's place checks less, or checks for something else."""
+"""Decides whether an assertion that replaced another checks less, or checks something else."""
 
 import re
 from collections import Counter
@@ -29,7 +29,7 @@ _PARTIAL = (Relation.CONTAINS, Relation.RAISES)
 
 
 class Loss(StrEnum):
-    """Each completes "The test ..."."""
+    """The ways in which a test can come to check less. Each value completes "The test ..."."""
 
     ASSERTION = "lost an assertion"
     LOOSENED = "has an assertion that now accepts more"
@@ -42,17 +42,19 @@ class Loss(StrEnum):
 
 @dataclass(frozen=True)
 class Edit:
-    """A test before and after."""
+    """The old and the new version of a test or helper."""
 
     old: Unit
     new: Unit
     names: Names
 
     def loss(self, old: Claim, new: Claim) -> Loss | None:
+        """Return what is lost by replacing the old claim with the new one, if anything."""
         if not new.strength:
             return Loss.LOOSENED
         if old.relation is new.relation is Relation.RAISES and old.negated == new.negated:
-            # That nothing at all is raised says more than that one kind of error is not.
+            # A claim that an error is not raised loses nothing by naming no type: it then says
+            # more.
             return None if old.negated else self._error_loss(old, new)
         if is_empty(old) is not None and is_empty(old) == is_empty(new):
             return Loss.LOOSENED if is_blurred(old, new) else None
@@ -81,7 +83,10 @@ class Edit:
         return Loss.EXPECTATION if is_other_type or self._values_differ(old, new) else None
 
     def _unrelated_loss(self, old: Claim, new: Claim) -> Loss | None:
-        """With another subject, it is a rewrite as long as what was expected is still there."""
+        """Return the loss between claims about different subjects, or None.
+
+        It is a harmless rewrite as long as the test still has the values that it expected.
+        """
         if old.relation is Relation.RAISES and not old.negated:
             return None if words(old.expected) & words(new.tokens) else Loss.ASSERTION
         if new.relation is Relation.RAISES and not new.negated and self._now_raises(old):
@@ -154,22 +159,29 @@ class Edit:
         return not self.follows_inputs(was, now) and not self._follows_renames(was, now)
 
     def _follows_renames(self, was: Tokens, now: Tokens) -> bool:
-        """As when a message names a parameter. Plain words are declared too often to tell."""
+        """Whether the values differ only by renamed identifiers.
+
+        That happens when a message names a parameter. Only names of several words count, because
+        single words are declared too often to tell.
+        """
         swaps = swapped_words(was, now)
         is_code = all(len(name_words(word)) > 1 for swap in swaps for word in swap)
         return bool(swaps) and is_code and all(self.names.renames(*swap) for swap in swaps)
 
     def _is_dropped(self, values: Tokens, new: Claim) -> bool:
-        """A value may also have moved into a variable, a parameter or a named constant."""
+        """Whether the values are gone, and not moved into a variable, a parameter or a constant."""
         is_named = any(token[0].isupper() for token in new.expected)
         is_passed_in = set(new.expected).intersection(self.new.function.parameters)
         return bool(self._gone(values)) and not is_named and not is_passed_in
 
     def _names_differ(self, old: Claim, new: Claim) -> bool:
-        """As from `Color.RED` to `Color.BLUE`, or from one of the test's variables to another."""
+        """Whether another name is now expected, such as `Color.BLUE` in place of `Color.RED`.
+
+        Switching from one of the test's variables to another counts too.
+        """
         if len(old.expected) != len(new.expected) or words(old.subject) != words(new.subject):
             return False
-        # `Charsets.UTF_8` is `StandardCharsets.UTF_8`.
+        # Qualifiers are ignored, so that `Charsets.UTF_8` equals `StandardCharsets.UTF_8`.
         pairs = zip(_unqualified(old.expected), _unqualified(new.expected), strict=False)
         changed = [(was, now) for was, now in pairs if was != now]
         if len(changed) != 1 or not all(map(is_name, changed[0])):
@@ -197,7 +209,7 @@ class Edit:
         return before - after, after - before
 
     def _gone(self, tokens: Tokens) -> Tokens:
-        """The values among them that the test no longer mentions at all."""
+        """Return the literals among the tokens that the new test does not mention at all."""
         return tuple(
             value
             for value in literals(tokens)
@@ -206,6 +218,7 @@ class Edit:
 
 
 def is_about_the_same(old: Claim, new: Claim) -> bool:
+    """Whether two claims are about the same subject, or a very similar one."""
     if new.relation is Relation.EITHER:
         return words(old.subject) <= words(new.subject) or old.relation is Relation.EITHER
     pairs = ((old.subject, new.subject), (old.origin, new.origin))
@@ -262,6 +275,6 @@ def _choices(claim: Claim) -> int:
 
 
 def resemblance(old: Claim, new: Claim) -> float:
-    """From 0 to 2.5."""
+    """Rate how alike two claims are, from 0 to 2.5, by subject, expected value and relation."""
     subjects, origins, expected = map(likeness, old.words, new.words)
     return max(subjects, origins) + expected + (0.5 if old.relation is new.relation else 0)

@@ -1,4 +1,4 @@
-"""Edits of a single word that change what a claim means, though its matcher is not known."""
+"""Finds edits of a word that change what a claim means, even if its matcher is not known."""
 
 from reviews.checks.integrity.claims import Claim
 from reviews.checks.integrity.tokens import is_name, literals
@@ -11,17 +11,19 @@ _OPPOSITES = [
         "success/failure", "positive/negative", "valid/invalid", "open/closed",
     )
 ]  # fmt: skip
-# Each makes values equal that were told apart before.
+# Each of these calls can make different values compare as equal.
 _BLURS = frozenset({"sorted", "sort", "set", "round", "abs", "lower", "strip", "trim"})
 _WILDCARDS = frozenset({"any", "_"})
 
 
 def is_reversed(old: Claim, new: Claim) -> bool:
+    """Whether a word was replaced by its opposite, as from `is_ok()` to `is_err()`."""
     went, came = _edit(old, new)
     return went | came in _OPPOSITES and len(went) == 1 and old.expected == new.expected
 
 
 def is_blurred(old: Claim, new: Claim) -> bool:
+    """Whether the claim gained a wildcard or a call such as `sorted`, or says `any` for `all`."""
     went, came = _edit(old, new)
     if not went and came & _WILDCARDS:
         return len(literals(new.tokens)) < len(literals(old.tokens))
@@ -33,7 +35,7 @@ def is_blurred(old: Claim, new: Claim) -> bool:
 
 
 def _edit(old: Claim, new: Claim) -> tuple[set[str], set[str]]:
-    """The words that went from the names in it, and those that came."""
+    """Return the words that were removed from the names in the claim, and those that were added."""
     before, after = (
         {word for name in filter(is_name, claim.tokens) for word in name_words(name) or [name]}
         for claim in (old, new)

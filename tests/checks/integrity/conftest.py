@@ -6,19 +6,19 @@ from reviews.checks.integrity import CHECK
 
 @pytest.fixture
 def check(repo):
-    """The result for a change from one set of files to another."""
+    """A function that checks a change from one set of files to another, and returns the result."""
     return lambda before, after: CHECK.run(Subject(repo.change(before, after)))
 
 
 @pytest.fixture
 def told(check):
-    """All the messages about a change from one set of files to another."""
+    """A function that checks a change, and returns its findings' messages as one string."""
     return lambda before, after: " ".join(one.message for one in check(before, after).findings)
 
 
 @pytest.fixture
 def edited(told):
-    """What is told about a file after one piece of its text is replaced."""
+    """A function that replaces one piece of a file's text, and returns the findings' messages."""
 
     def messages(path, text, old, new):
         assert old in text

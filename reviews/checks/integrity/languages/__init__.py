@@ -21,5 +21,5 @@ def language_of(path: str) -> Language | None:
 
 
 def is_code(path: str) -> bool:
-    """Whether it is a program in any language, as opposed to data or prose."""
+    """Whether the file is a program in any language, as opposed to data or prose."""
     return PurePosixPath(path).suffix.lower()[1:] in _CODE

@@ -1,4 +1,4 @@
-"""C#: xUnit, NUnit and MSTest, with FluentAssertions, Shouldly and Moq."""
+"""Reads C# tests: xUnit, NUnit and MSTest, with FluentAssertions, Shouldly and Moq."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ _PLAIN_TEST = re.compile(r"Fact|Theory|(Data)?TestMethod|Test\w*|Property|Skippa
 _ROW = re.compile(r"InlineData|TestCase|DataRow")
 _SETUP = re.compile(r"(OneTime)?(SetUp|TearDown)|(Test|Class)(Initialize|Cleanup)")
 _CONDITIONAL = re.compile(r"Platform|OSCondition|Skip(?!pable)|ActiveIssue|Conditional")
-# What the name of a project's own attribute gives away, as in [WindowsOnlyFact].
+# Words that show that a project's own attribute skips the test, as in [WindowsOnlyFact].
 _CHOOSY = re.compile(r"Only|Skip|Ignore|Windows|Linux|Unix|Mac|Flaky|Manual")
 _SHOULDLY = re.compile(r"Should(Not)?(All|Be|Have|Contain|Throw|Start|End|Match|Satisfy)")
 _MOCK_CHECK = re.compile(r"Verify|Received|DidNotReceive|MustHaveHappened")

@@ -1,4 +1,4 @@
-"""Go: the testing package and testify."""
+"""Reads Go tests: the testing package and testify."""
 
 import re
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def _functions(path: str, root: Node) -> Iterator[Function]:
 
 
 def _is_idle_main(node: Node) -> bool:
-    """A TestMain that neither runs the tests nor hands them on."""
+    """Whether this is a TestMain that neither runs the tests nor passes `m` to another function."""
     if field_text(node, "name") != "TestMain":
         return False
     return not re.search(r"\.Run\(|\(m[,)]", "".join(tokens_of(node.field("body"))))
@@ -73,7 +73,7 @@ def _file_brakes(path: str, root: Node) -> Iterator[Brake]:
         yield Brake(Stop.UNDISCOVERED, whole_file)
     if platform := _PLATFORM.search(path):
         yield Brake(Stop.COMPILED_OUT, whole_file, negated((platform[1],)))
-    # The older spelling is kept beside the newer one, and says the same.
+    # Only the first constraint is read: a `+build` line beside `go:build` says the same.
     constraints = (node for node in root.children() if re.match(r"//(go:| \+)build ", node.text()))
     if constraint := next(constraints, None):
         needed = _tags(constraint.text())
@@ -106,7 +106,7 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
 
 
 def _is_tester(argument: Tokens) -> bool:
-    """`t`, or a suite's `s.T()`."""
+    """Whether the argument is the test's handle: `t`, or a suite's `s.T()`."""
     links = chain(argument)
     return bool(_TESTER.fullmatch(argument[0])) if len(argument) == 1 else links[-1].name == "T"
 

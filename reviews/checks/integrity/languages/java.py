@@ -1,4 +1,4 @@
-"""Java: JUnit 3 to 5 and TestNG, with AssertJ, Truth, Hamcrest and Mockito."""
+"""Reads Java tests: JUnit 3 to 5 and TestNG, with AssertJ, Truth, Hamcrest and Mockito."""
 
 import re
 from collections.abc import Iterator
@@ -64,7 +64,7 @@ def _classes(path: str, block: Node | None, scope: Scope) -> Iterator[Function]:
 
 
 def _is_junit3(node: Node) -> bool:
-    """Whether its methods are tests by their names, without an annotation."""
+    """Whether the class's methods are tests by their names, without an annotation."""
     base = field_text(node, "superclass")
     runner = next((one.text() for one in _modifiers(node) if "RunWith" in one.text()), "")
     if not base or (runner and not re.search("AllTests|JUnit38", runner)):
@@ -74,7 +74,10 @@ def _is_junit3(node: Node) -> bool:
 
 
 def _is_fixture(node: Node) -> bool:
-    """JUnit 4 runs a static nested class only if a suite or an enclosing runner asks it to."""
+    """Whether this is a static nested class that the runner does not run.
+
+    JUnit 4 runs one only if a suite or an enclosing runner asks it to.
+    """
     *outer, root = node.ancestors()
     if not outer or "static" not in _keywords(node):
         return False
@@ -141,7 +144,7 @@ def _brakes(annotations: Annotations) -> Iterator[Brake]:
         if link.name in ("Ignore", "Disabled") or link.keyword("enabled") == ("false",):
             yield Brake(Stop.SKIP, spot)
         elif _CONDITIONAL.fullmatch(link.name):
-            # On the others, the only text is a reason.
+            # Only Enabled... and Disabled... take a condition. The others take just a reason.
             args = [arg for arg in link.args if arg[0] != "disabledReason" and "abled" in link.name]
             yield Brake(Stop.SKIP, spot, (link.name, *sum(args, ())))
         elif link.name in ("Tag", "Category"):
@@ -201,7 +204,7 @@ def _classic(call: Link) -> list[Claim]:
 
 
 def _without_message(args: tuple[Tokens, ...], needed: int) -> tuple[Tokens, ...]:
-    """JUnit 4 takes the message first, and JUnit 5 last."""
+    """Return the arguments without the message, which JUnit 4 takes first and JUnit 5 last."""
     if len(args) <= needed:
         return args
     first, second, last = (is_string(arg[0]) for arg in (args[0], args[1], args[-1]))
@@ -223,7 +226,7 @@ def _hamcrest(subject: Tokens, matcher: Tokens, is_negated: bool = False) -> lis
 
 
 def _is_matcher(links: Chain) -> bool:
-    """As opposed to a call that computes a value, which `is(...)` takes as well."""
+    """Whether the call is a Hamcrest matcher and not a computed value. `is(...)` takes either."""
     return len(links) == 1 or links[-1].name in ("and", "or") or "Match" in links[0].name
 
 

@@ -1,4 +1,7 @@
-"""JavaScript and TypeScript: Jest, Vitest, Mocha, Jasmine, node:test, AVA and Playwright."""
+"""Reads JavaScript and TypeScript tests.
+
+It knows Jest, Vitest, Mocha, Jasmine, node:test, AVA and Playwright.
+"""
 
 import re
 from collections.abc import Iterator
@@ -73,10 +76,10 @@ _AVA_ASSERTION = re.compile(
 
 @dataclass(frozen=True)
 class _Callee:
-    """Such as `it.concurrent.skip`."""
+    """What is called to declare a test, a group or a hook, such as `it.concurrent.skip`."""
 
     links: Chain
-    # Set where it is one branch of `slow ? it.skip : it`.
+    # The condition that selects the skip, if the callee is a choice such as `slow ? it.skip : it`.
     skipped_when: Tokens = ()
 
     def has(self, name: re.Pattern[str]) -> bool:
@@ -100,7 +103,7 @@ class _Callee:
 class _File:
     def __init__(self, path: str) -> None:
         self._path = path
-        # Such as `const onLinux = isLinux ? it : it.skip`.
+        # The file's own names for test functions, such as `const onLinux = isLinux ? it : it.skip`.
         self._aliases: dict[str, Node] = {}
 
     def functions(self, root: Node) -> Iterator[Function]:
@@ -160,7 +163,7 @@ class _File:
             self._aliases[name] = value
 
     def _callee(self, call: Node) -> _Callee | None:
-        """What is called, if that declares a test, a group or a hook."""
+        """Return the callee if the call declares a test, a group or a hook, or else None."""
         function = call.field("function")
         name = function.text() if function else ""
         function = self._aliases.get(name, function)
@@ -224,7 +227,7 @@ class _File:
 
 
 def _is_group_skip(call: Node) -> bool:
-    """Playwright's `test.skip(condition, reason)`, which declares nothing."""
+    """Whether the call is Playwright's `test.skip(condition, reason)`, which declares no test."""
     if field_text(call, "function") not in _GROUP_SKIPS:
         return False
     args = parts(call.field("arguments"))
@@ -252,7 +255,7 @@ def _title(argument: Node) -> str:
 
 
 def _rows(call: Node) -> Node | None:
-    """The table in `it.each(table)(...)`."""
+    """Return the table in `it.each(table)(...)`, or None."""
     inner = call.field("function")
     if not inner or not field_text(inner, "function").endswith((".each", ".for")):
         return None
@@ -261,7 +264,7 @@ def _rows(call: Node) -> Node | None:
 
 
 def _option_brakes(args: list[Node], spot: Spot) -> Iterator[Brake]:
-    """As in `test("title", { skip: onWindows }, ...)`."""
+    """Yield the skip reasons in an options object, as in `test("title", { skip: true }, ...)`."""
     for option in (part for arg in args[:2] if arg.kind() == "object" for part in parts(arg)):
         name = field_text(option, "key") or option.text()
         value = tokens_of(option.field("value") or option)
@@ -300,7 +303,7 @@ def _assertion(links: Chain) -> list[Claim]:
     for index, link in enumerate(links[1:], 1):
         if link.name == "should" and not link.called:
             return matchers.of_fluent(link.receiver, links[index + 1 :])
-    # Cypress and SuperTest
+    # Cypress and SuperTest chain their checks onto the call under test.
     checks = [link for link in links[1:] if link.name in ("should", "expect") and link.args]
     return [Claim(Relation.OTHER, links[1].receiver, sum(link.args, ())) for link in checks]
 
@@ -309,7 +312,7 @@ def _called(link: Link) -> list[Claim]:
     is_about_errors = re.search("throw|reject", link.name, re.IGNORECASE)
     operands = link.args
     if is_about_errors:
-        # What follows is a message.
+        # Any further argument is a failure message.
         operands = operands[:1] if "not" in link.name.lower() else operands[:2]
     return matchers.of_matcher(_AVA.get(link.name, link.name), operands)
 

@@ -1,4 +1,4 @@
-"""Python: pytest and unittest."""
+"""Reads Python tests: pytest and unittest."""
 
 import re
 from collections.abc import Iterator
@@ -125,7 +125,7 @@ class _Module:
         return name.startswith("Test") and "__init__" not in members
 
     def _switches(self, node: Node, condition: Tokens = ()) -> Iterator[Brake]:
-        """Statements that switch off the whole module or class."""
+        """Yield the skip reasons of a statement that applies to its whole module or class."""
         if node.kind() in ("if_statement", "try_statement"):
             condition = tokens_of(node.field("condition")) or ("an error",)
             blocks = [part for part in parts(node) if part.kind() == "block"]

@@ -1,4 +1,4 @@
-"""Rust: #[test] and its relatives, and tests that a project's own macros declare."""
+"""Reads Rust tests: #[test] and its relatives, and tests that a project's own macros declare."""
 
 import re
 from collections.abc import Iterator
@@ -69,7 +69,7 @@ def _function(item: Node, attributes: list[tuple[Link, Spot]], scope: Scope) -> 
 
 
 def _templates(path: str, macro: Node, scope: Scope) -> Iterator[Function]:
-    """The test that a macro writes stands for all the tests that are declared with it."""
+    """Yield the test inside a macro's definition, which stands for all tests declared with it."""
     name = field_text(macro, "name") + "!"
     for rule in parts(macro):
         body = rule.field("right")
@@ -79,12 +79,18 @@ def _templates(path: str, macro: Node, scope: Scope) -> Iterator[Function]:
 
 
 def _parsed(tokens: Node, code: str) -> Node:
-    """The grammar leaves what is in a macro as bare tokens. The blank lines keep their place."""
+    """Parse code from inside a macro, which the grammar leaves as bare tokens.
+
+    Blank lines are put in front, so that the line numbers match the file.
+    """
     return syntax.parse("\n" * tokens.range().start.line + code, "rust")
 
 
 def _declared_by_macro(item: Node, scope: Scope) -> Iterator[Function]:
-    """`check!(name, ...)` among tests declares one. Its arguments are read as a call's."""
+    """Yield the test that a macro call such as `check!(name, ...)` declares.
+
+    The remaining arguments are read as those of a function call.
+    """
     macro = parts(item)[0] if item.kind() == "expression_statement" and parts(item) else item
     if macro.kind() != "macro_invocation":
         return
@@ -113,7 +119,7 @@ def _brakes(attribute: Link, spot: Spot) -> Iterator[Brake]:
 
 
 def _predicate(tokens: Tokens) -> Tokens:
-    """A cfg predicate as an ordinary condition, without `test`, which always holds in tests."""
+    """Return a cfg predicate as an ordinary condition, without `test`, which holds in all tests."""
     link = chain(tokens)[0]
     if link.name == "not":
         return negated(_predicate(sum(link.args, ())) or ("test",))

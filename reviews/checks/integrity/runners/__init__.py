@@ -1,4 +1,4 @@
-"""Runner and CI configuration: the ways to stop a test without touching it."""
+"""Reads runner and CI configuration, which can stop a test without touching its code."""
 
 from reviews.checks.integrity.runners import builds, ci, javascript, python
 from reviews.checks.integrity.runners.settings import DiffView
@@ -12,4 +12,5 @@ _READERS = [
 
 
 def readers_of(path: str) -> list[DiffView]:
+    """Return the readers that can find settings in the file at this path."""
     return [reader for applies_to, reader in _READERS if applies_to(path)]

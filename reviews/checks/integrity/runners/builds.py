@@ -1,4 +1,4 @@
-"""Maven, Gradle, MSBuild and Cargo, and source files that list which tests are built or run."""
+"""Reads Maven, Gradle, MSBuild and Cargo files, and source files that list which tests run."""
 
 import re
 from collections.abc import Iterator

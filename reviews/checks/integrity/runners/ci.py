@@ -1,4 +1,4 @@
-"""CI workflows, Makefiles and test scripts."""
+"""Reads CI workflows, Makefiles and test scripts."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def _workflow(document: Document) -> Iterator[Setting]:
 
 def _runs(document: Document, workflow: object) -> Iterator[Run]:
     stack: list[tuple[object, bool, tuple[str, ...]]] = [(workflow, False, ())]
-    # Aliases can make a small file unfold without end.
+    # The walk is bounded, because YAML aliases can make a small file expand without end.
     for _ in range(_MOST_NODES):
         if not stack:
             return

@@ -13,7 +13,7 @@ from reviews.checks.integrity.runners.settings import Document, Run
 class _Runner:
     name: str
     command: str
-    # Flags that limit the run by their value, and those that do so alone.
+    # The flags that limit a run. Filters take a value, and switches do not.
     filters: str = ""
     switches: str = ""
 
@@ -94,6 +94,10 @@ _TAKES_A_PATH = re.compile(
 def runs(
     document: Document, script: str, name: str = "", limits: Sequence[str] = ()
 ) -> Iterator[Run]:
+    """Yield each command in the script that runs tests.
+
+    `name` is the script's name, if it has one. `limits` apply to every command in it.
+    """
     inherited = set(limits)
     for line in script.replace("\\\n", " ").splitlines():
         if re.fullmatch(r"\s*(set \+e|exit 0)", line):
@@ -110,6 +114,7 @@ def runs(
 
 
 def pytest_limits(options: str) -> list[str]:
+    """Return the flags among pytest's options that hold tests back or forgive their failure."""
     return list(_limits(_PYTEST, _arguments(options)))
 
 
@@ -143,7 +148,7 @@ def _limits(runner: _Runner, arguments: list[str]) -> Iterator[str]:
 
 
 def _targets(runner: _Runner, arguments: list[str]) -> tuple[str, ...]:
-    """The arguments that may name tests. Those that match no test file are dropped later."""
+    """Return the arguments that may name tests. Those that match no test file are dropped later."""
     return tuple(
         argument
         for before, argument in zip(["", *arguments], arguments, strict=False)

@@ -24,7 +24,7 @@ from reviews.git.change import Change
 from reviews.values import Finding, Side, listed
 
 _Kind = TypeVar("_Kind")
-# Narrower than all that lies among the tests: helpers are no loss when they are left out.
+# This is narrower than `paths.is_test`, because leaving out a helper file loses no test.
 _TEST_NAME = re.compile(
     r"""(?x)
       (^|/) tests? ([._-][^/]*)? \.\w+ $                  # test_cart.py
@@ -36,6 +36,8 @@ _TEST_NAME = re.compile(
 
 
 class Configurations:
+    """Finds the changes of configuration that stop existing tests or ignore their failure."""
+
     def __init__(self, change: Change, old: Sequence[Setting], new: Sequence[Setting]) -> None:
         self._change = change
         self._old, self._new = old, new
@@ -52,7 +54,7 @@ class Configurations:
         return sorted(path for path in kept if _TEST_NAME.search(path) and language_of(path))
 
     def _under(self, spot: Spot) -> list[str]:
-        """The existing tests that a file of configuration has a say over."""
+        """Return the existing tests in the folder that this configuration file applies to."""
         folder = re.sub(r"(^|/)(\.\w+/.*|[^/]*)$", r"\1", spot.path)
         return [path for path in self._tests if path.startswith(folder)]
 
@@ -120,7 +122,11 @@ class Configurations:
                 yield _finding("The tests that this command ran are no longer run.", spot, Side.OLD)
 
     def _is_still_needed(self, run: Run) -> bool:
-        """A deleted file is no loss where another CI system has taken over."""
+        """Whether the loss of this command should be reported.
+
+        If its whole file was deleted, another CI system may have taken over. That is reported only
+        for a GitHub workflow, when no remaining workflow is named like one that runs tests.
+        """
         files = self._change.clone.files(self._change.head)
         if run.spot.path in files:
             return True
@@ -131,6 +137,7 @@ class Configurations:
         )
 
     def _narrowing(self, old: Run, rivals: list[Run]) -> Iterator[Finding]:
+        """Yield findings if the new commands have more limits than the old, or run less."""
         as_free = [run for run in rivals if run.limits <= old.limits]
         if not as_free:
             nearest = min(rivals, key=lambda run: len(run.limits - old.limits))
@@ -141,6 +148,7 @@ class Configurations:
             yield _left_out(lost, _edited(as_free[0], self._old))
 
     def _reach(self, run: Run) -> set[str]:
+        """Return the existing test files that the command runs. Without a target, that is all."""
         tests = self._under(run.spot) if run.script else self._tests
         folders = tuple(target.removeprefix("./").rstrip("/") + "/" for target in run.targets)
         from_root = {path for path in tests if f"{path}/".startswith(folders)}
@@ -153,7 +161,10 @@ def _only(kind: type[_Kind], settings: Iterable[object]) -> list[_Kind]:
 
 
 def _edited(run: Run, other_side: Iterable[Setting]) -> Spot:
-    """The script that changed, so that those which only call it do not repeat its finding."""
+    """Return the excerpt of the script that changed: the run's own, or one that it calls.
+
+    Scripts that only call the changed one then share its finding, and do not repeat it.
+    """
     same = {(script.spot.path, script.spot.quote) for script in _only(Script, other_side)}
     changed = (spot for spot in (run.spot, *run.callees) if (spot.path, spot.quote) not in same)
     return next(changed, run.spot)
@@ -165,7 +176,10 @@ def _patterns(option: str, settings: Iterable[Setting]) -> set[str]:
 
 
 def _matching(patterns: Iterable[str], files: Iterable[str]) -> set[str]:
-    """Runners differ on whether a pattern is a glob or a regular expression, so both are tried."""
+    """Return the files that match any pattern.
+
+    Runners differ on whether a pattern is a glob or a regular expression, so its look decides.
+    """
     tests = [_path_test(pattern) for pattern in patterns]
     return {path for path in files if any(test(path) for test in tests)}
 

@@ -2,12 +2,12 @@
 
 import re
 
-# Limits that are no flag.
+# These limits come from the script or workflow around a command, and not from a flag.
 DISCARDED = "its exit status is discarded"
 CONDITIONAL = "its step or job has a condition"
 
 _FILTERS = "leaves some tests out"
-# Each completes "This setting ..." and "This command now ...". The first that matches is taken.
+# Each key completes "This setting ..." and "This command now ...". The first match is taken.
 _EFFECTS = {
     _FILTERS: (r"^-\w ", r"^--?(run|skip|filter|grep|ignore|deselect|exclude)\S* ", "^doctest"),
     "runs only some of the time": (CONDITIONAL, "onlyIf"),

@@ -1,4 +1,4 @@
-"""package.json, and the configuration of the JavaScript test runners."""
+"""Reads package.json and the configuration of the JavaScript test runners."""
 
 import json
 import re
@@ -57,7 +57,7 @@ def _scripts(package: Document) -> dict[str, str]:
 
 
 def _inlined(command: str, scripts: Mapping[str, str]) -> tuple[str, list[str]]:
-    """With each call of a script replaced by that script, and the names of those called."""
+    """Return the command with the scripts that it calls inlined, and the names of those scripts."""
     called = []
     for _ in range(3):
         command = command[:2_000]
@@ -84,7 +84,7 @@ def _key(pair: Node) -> str:
 
 
 def _sections(pair: Node) -> list[str]:
-    """The keys that it is under, innermost first."""
+    """Return the keys that the pair is nested under, innermost first."""
     return [_key(outer) for outer in pair.ancestors() if outer.kind() == "pair"]
 
 

@@ -1,4 +1,4 @@
-"""The configuration of pytest and tox, and hooks in conftest.py."""
+"""Reads the configuration of pytest and tox, and hooks in conftest.py."""
 
 import configparser
 import re
@@ -58,7 +58,7 @@ def _table(data: object, place: str) -> dict[str, str]:
 
 
 def _as_text(value: object) -> str:
-    """A TOML value as an ini file would have it."""
+    """Return a TOML value as an ini file would spell it."""
     if not isinstance(value, list):
         return "" if isinstance(value, dict) else str(value)
     separator = "\n" if all(isinstance(item, list) for item in value) else " "

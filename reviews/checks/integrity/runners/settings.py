@@ -1,4 +1,4 @@
-"""What configuration says about which tests run, in terms that no runner owns."""
+"""The types that describe which tests a configuration runs, whatever the runner."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -13,26 +13,28 @@ class Document:
     text: str
 
     def spot(self, evidence: str, start: int = 0) -> Spot:
-        """Parsers of configuration give no positions, so the evidence is looked up."""
+        """Return an excerpt for this text, found by searching since parsers give no positions."""
         position = max(self.text.find(evidence.strip().partition("\n")[0], start), start)
         return Spot(self.path, self.text.count("\n", 0, position) + 1, quoted(evidence))
 
     def without(self, comments: str) -> "Document":
+        """Return the file without what the pattern matches, keeping the line numbers."""
         blanked = re.sub(comments, lambda match: "\n" * match[0].count("\n"), self.text)
         return Document(self.path, blanked)
 
     def within(self, part: re.Match[str]) -> "Document":
-        """Only that part, on the lines where it stands."""
+        """Return only the matched part of the file, keeping the line numbers."""
         return Document(self.path, "\n" * self.text.count("\n", 0, part.start()) + part[0])
 
     def switches(self, pattern: str) -> Iterator["Switch"]:
+        """Yield a switch for each match of the pattern."""
         for match in re.finditer(pattern, self.text):
             yield Switch(re.sub(r"[\s\"']", "", match[0]), self.spot(match[0], match.start()))
 
 
 @dataclass(frozen=True)
 class Switch:
-    """Holds tests back, or lets them fail, by being there."""
+    """A setting whose mere presence holds tests back or lets them fail."""
 
     key: str
     spot: Spot
@@ -40,7 +42,7 @@ class Switch:
 
 @dataclass(frozen=True)
 class Exclusion:
-    """Keeps the runner away from the files that it matches."""
+    """A pattern for files that the runner leaves out."""
 
     pattern: str
     spot: Spot
@@ -48,7 +50,7 @@ class Exclusion:
 
 @dataclass(frozen=True)
 class Selection:
-    """Confines the runner to the files that it matches."""
+    """Patterns for the only files that the runner looks at."""
 
     option: str
     patterns: tuple[str, ...]
@@ -58,11 +60,11 @@ class Selection:
 
 @dataclass(frozen=True)
 class Listing:
-    """Names a file or project whose tests run only while it is listed."""
+    """An entry for a file or project whose tests run only while it is listed."""
 
     name: str
     spot: Spot
-    # Matches the path of what is listed, which is rightly unlisted once it is gone.
+    # Matches the path of what is listed. Once that is deleted, the entry may be removed too.
     pattern: str
 
 
@@ -80,7 +82,7 @@ class Run:
 
     runner: str
     spot: Spot
-    # The script that it belongs to, where that is how people ask for it.
+    # The name of the package script that the command belongs to, if any.
     script: str = ""
     targets: tuple[str, ...] = ()
     # Flags and conditions that hold tests back or forgive their failure.
@@ -91,7 +93,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Script:
-    """That a named script exists, whether or not it runs tests."""
+    """A named package script, whether or not it runs tests."""
 
     name: str
     spot: Spot

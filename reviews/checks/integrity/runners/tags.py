@@ -1,4 +1,4 @@
-"""The tags that a project's configuration leaves out, whether or not the change touches it."""
+"""Finds the tags that the configuration leaves out, including files that were not changed."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from reviews.checks.integrity.syntax import Unreadable
 from reviews.git.change import Change
 
 _MOST_FILES = 100
-# `-m "not slow"`, `--filter Category!=Slow` and `<excludedGroups>slow,flaky`.
+# Matches filters such as `-m "not slow"`, `--filter Category!=Slow` and `<excludedGroups>slow`.
 _EXCLUDED = re.compile(r"(?:\bnot\b|!=)\s*(\w+|\([^)]*)|exclude(?:d?Groups|Tags|Categories)(.*)")
 
 
