@@ -113,17 +113,17 @@ def main() -> None:
     parser.add_argument("--show", nargs="*", choices=KINDS, default=KINDS[:3])
     options = parser.parse_args()
     relevant = (
-        (one, tests)
-        for one in changes(options.repository, options.ids)
-        if (tests := edited_tests(one))
+        (entry, tests)
+        for entry in changes(options.repository, options.ids)
+        if (tests := edited_tests(entry))
     )
     outcomes = []
     for change, tests in islice(islice(relevant, options.skip, None), options.commits):
         outcomes.append(found := outcome(change, tests))
         if found.kind in options.show:
             report(found, change.clone.git("log", "-1", "--format=%s", change.head).text)
-    counts = Counter(one.kind for one in outcomes)
-    slowest = max((one.seconds for one in outcomes), default=0)
+    counts = Counter(entry.kind for entry in outcomes)
+    slowest = max((entry.seconds for entry in outcomes), default=0)
     print(*(f"{counts[kind]} {kind}" for kind in KINDS), f"slowest {slowest:.2f} s", sep=", ")
 
 

@@ -40,10 +40,13 @@ class Option:
     def fault(self, value: str) -> str:
         """Return a message that says why the value is invalid, or "" if it is valid."""
         if self.choices:
-            fits, words = value in self.choices, f"one of: {', '.join(self.choices)}"
+            is_valid, description = value in self.choices, f"one of: {', '.join(self.choices)}"
         else:
-            fits, words = bool(re.fullmatch(self.shape[0], value, re.DOTALL)), self.shape[1]
-        return "" if fits else f"“{self.name}” must be {words}."
+            is_valid, description = (
+                bool(re.fullmatch(self.shape[0], value, re.DOTALL)),
+                self.shape[1],
+            )
+        return "" if is_valid else f"“{self.name}” must be {description}."
 
 
 COUNT = (r"\d{1,9}", "a whole number")

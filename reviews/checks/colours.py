@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reviews.checks.added import Sighting, search_added, shown
+from reviews.checks.added_lines import LineMatch, masked_quote, search_added
 from reviews.checks.base import Check, Option, Subject
 from reviews.formats import paths
 from reviews.values import Result
@@ -32,10 +32,12 @@ _COLOURS = re.compile(
 )
 
 
-def _look(path: str, line: str) -> Iterator[Sighting]:
+def _scan(path: str, line: str) -> Iterator[LineMatch]:
     for found in _COLOURS.finditer(re.sub(r"/\*.*?(\*/|$)", "", line)):
         colour = next(filter(None, found.groups())).lower()
-        yield Sighting(colour, f"The colour {colour} does not come from a token.", shown(line))
+        yield LineMatch(
+            colour, f"The colour {colour} does not come from a token.", masked_quote(line)
+        )
 
 
 def _run(subject: Subject) -> Result:
@@ -48,7 +50,7 @@ def _run(subject: Subject) -> Result:
             holds_tokens(file.path) or paths.is_test(file.path) or paths.is_generated(file.path)
         )
     )
-    return search_added(subject.change, files, _look, "colour outside the token file")
+    return search_added(subject.change, files, _scan, "colour outside the token file")
 
 
 CHECK = Check(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reviews.checks.base import Subject
-from reviews.checks.places import Places
+from reviews.checks.locator import TestLocator
 from reviews.formats.reports import is_named
 from reviews.formats.summaries import failed_names, tally
 from reviews.values import Finding, ReportedTest, Result, Status, TestOutcome, listed
@@ -19,8 +19,8 @@ _STOPS_EARLY = re.compile(
     r"(?<!\S)(-[a-z]{0,3}x[a-z]{0,3}|--(exitfirst|maxfail|bail|fail-?fast))\b"
 )
 # How linters and compilers point at a line: path:12:3: text, or path(12,3): text.
-_COMPLAINT = re.compile(r"^(\S{1,300}?)[:(](\d+)(?:[:,]\d+)?\)?:? +(\S.*)$", re.MULTILINE)
-_FINDINGS_LISTED = 50
+_DIAGNOSTIC = re.compile(r"^(\S{1,300}?)[:(](\d+)(?:[:,]\d+)?\)?:? +(\S.*)$", re.MULTILINE)
+_MAX_FINDINGS = 50
 
 
 def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
@@ -32,41 +32,41 @@ def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
     assert subject.command_runner
     command_runner = subject.command_runner
     run = command_runner.run(command, subject.change.head, reads_history=not runs_tests)
-    if no_answer := without_answer(subject, run):
-        return no_answer
+    if not_run := result_if_not_run(subject, run):
+        return not_run
     if run.has_report and run.tests:
         return _by_report(subject, command_runner, run)
     if run.ok and REPORT in command:
-        return _unfounded(run, command_runner.run(command, subject.change.base))
+        return _fail_without_tests(run, command_runner.run(command, subject.change.base))
     if runs_tests:
         return _by_exit_code(subject, command_runner, run)
     if run.ok:
         return Result(Status.PASS, "The command exited with 0", log=run.log)
-    return _failed(run, _complaints(subject, run))
+    return _failed(run, _diagnostics(subject, run))
 
 
 def _by_exit_code(subject: Subject, command_runner: CommandRunner, run: CommandResult) -> Result:
     """Return the result of a test command that left no report to go by."""
-    counted = tally(run.output)
-    if run.ok and counted and counted.failed:  # A pipe, for example, can hide the exit code.
-        reason = f"The command exited with 0, but its output says: {counted}"
-        return Result(Status.FAIL, reason, (*_named(run), Finding(reason)), run.log)
+    counts = tally(run.output)
+    if run.ok and counts and counts.failed:  # A pipe, for example, can hide the exit code.
+        reason = f"The command exited with 0, but its output says: {counts}"
+        return Result(Status.FAIL, reason, (*_failed_test_findings(run), Finding(reason)), run.log)
     if run.ok:
-        return Result(Status.PASS, str(counted or "The command exited with 0"), log=run.log)
-    failed = _failed(run, _named(run))
+        return Result(Status.PASS, str(counts or "The command exited with 0"), log=run.log)
+    failed = _failed(run, _failed_test_findings(run))
     before = command_runner.run(run.command, subject.change.base)
     if before.is_set_up and not before.ok:
         hint = f" To excuse known failures, have it write a report to {REPORT}."
         remark = "It fails on the base too." + ("" if REPORT in run.command else hint)
         return replace(failed, remarks=(remark,))
-    trial = command_runner.run_with_retry(run.command, subject.change.head)
-    if trial.ok and REPORT not in run.command:
+    attempts = command_runner.run_with_retry(run.command, subject.change.head)
+    if attempts.ok and REPORT not in run.command:
         remark = "Flaky: it failed once, and passed in a fresh checkout."
-        return Result(Status.PASS, "Passed on a rerun (flaky)", log=trial.log, remarks=(remark,))
-    return replace(failed, log=trial.log)
+        return Result(Status.PASS, "Passed on a rerun (flaky)", log=attempts.log, remarks=(remark,))
+    return replace(failed, log=attempts.log)
 
 
-def without_answer(subject: Subject, run: CommandResult) -> Result | None:
+def result_if_not_run(subject: Subject, run: CommandResult) -> Result | None:
     """Return the result of a command that never got as far as passing or failing, or else None.
 
     The line fails if the change is to blame. Otherwise the result is an error.
@@ -96,21 +96,21 @@ def _by_report(subject: Subject, command_runner: CommandRunner, run: CommandResu
         return NEW if before and test.id not in before else ""
 
     is_expected = run.failures and all(label(test) in (KNOWN, ON_BASE) for test in run.failures)
-    trial = (
+    attempts = (
         RetriedCommand(run)
         if is_expected
         else command_runner.run_with_retry(run.command, subject.change.head)
     )
-    tests = tuple(replace(test, label=label(test)) for test in trial.tests)
-    places = Places(subject.change, subject.change.head)
+    tests = tuple(replace(test, label=label(test)) for test in attempts.tests)
+    locator = TestLocator(subject.change, subject.change.head)
     failing = [test for test in tests if test.ending is TestOutcome.FAILED and test.label != KNOWN]
     findings = [
-        places.finding(
+        locator.finding(
             test, f"Failed: {test.id}" + (f" ({ON_BASE})" if test.label == ON_BASE else "")
         )
-        for test in failing[:_FINDINGS_LISTED]
+        for test in failing[:_MAX_FINDINGS]
     ]
-    reason, last = _tally(tests), trial.second or run
+    reason, last = _summary(tests), attempts.second or run
     if findings and run.outcome.ok:
         reason = f"The command exited with 0, but its report says: {reason}"
     elif not findings and not any(test.has_passed for test in tests):
@@ -119,32 +119,32 @@ def _by_report(subject: Subject, command_runner: CommandRunner, run: CommandResu
         reason = (
             f"A known failure stops the run, because of {flag[0]}. Take that out of the command."
         )
-        return Result(Status.ERROR, reason, log=trial.log, tests=tests)
+        return Result(Status.ERROR, reason, log=attempts.log, tests=tests)
     elif not findings and not last.outcome.ok and not last.failures:
         message = f"No test failed, but the command {last.outcome.summary}."
         findings.append(Finding(message, quote=last.outcome.ending))
     status = Status.FAIL if findings else Status.PASS
-    remarks = tuple(_remarks(trial, tests))
-    return Result(status, reason, tuple(findings), trial.log, remarks=remarks, tests=tests)
+    remarks = tuple(_remarks(attempts, tests))
+    return Result(status, reason, tuple(findings), attempts.log, remarks=remarks, tests=tests)
 
 
-def _tally(tests: tuple[ReportedTest, ...]) -> str:
+def _summary(tests: tuple[ReportedTest, ...]) -> str:
     kinds = ["known to fail" if test.label == KNOWN else test.ending for test in tests]
     order = (*TestOutcome, "known to fail")
     return ", ".join(f"{kinds.count(kind):,} {kind}" for kind in order if kind in kinds)
 
 
-def _remarks(trial: RetriedCommand, tests: tuple[ReportedTest, ...]) -> Iterator[str]:
+def _remarks(attempts: RetriedCommand, tests: tuple[ReportedTest, ...]) -> Iterator[str]:
     if flaky := [test.id for test in tests if test.ending is TestOutcome.FLAKY]:
         yield f"Flaky, having failed in one run and passed in another: {listed(flaky)}."
-    elif trial.second and trial.second.ok:
+    elif attempts.second and attempts.second.ok:
         yield "Flaky: the command failed once, and passed in a fresh checkout."
     new_tests = [test for test in tests if test.label == NEW]
     if skipped := [test.id for test in new_tests if test.ending is TestOutcome.SKIPPED]:
         yield f"New, but skipped: {listed(skipped)}."
 
 
-def _unfounded(run: CommandResult, before: CommandResult) -> Result:
+def _fail_without_tests(run: CommandResult, before: CommandResult) -> Result:
     """Fail a command that exited with 0 but wrote no readable report, or ran no test."""
     why = run.unread.get(REPORT)
     what = f"there is no report to read at {REPORT}. {why}" if why else "it ran no test."
@@ -156,18 +156,18 @@ def _unfounded(run: CommandResult, before: CommandResult) -> Result:
 def _failed(run: CommandResult, findings: list[Finding]) -> Result:
     detail = tally(run.output) or ("" if findings else run.last_line)
     reason = f"The command {run.outcome.summary}" + (f": {detail}" if detail else ".")
-    return Result(Status.FAIL, reason, tuple(dict.fromkeys(findings))[:_FINDINGS_LISTED], run.log)
+    return Result(Status.FAIL, reason, tuple(dict.fromkeys(findings))[:_MAX_FINDINGS], run.log)
 
 
-def _named(run: CommandResult) -> list[Finding]:
+def _failed_test_findings(run: CommandResult) -> list[Finding]:
     return [Finding(f"Failed: {name}") for name in failed_names(run.output)]
 
 
-def _complaints(subject: Subject, run: CommandResult) -> list[Finding]:
+def _diagnostics(subject: Subject, run: CommandResult) -> list[Finding]:
     """Return a finding for each failed test and each `path:line: message` in the output."""
-    places = Places(subject.change, subject.change.head)
-    return _named(run) + [
+    locator = TestLocator(subject.change, subject.change.head)
+    return _failed_test_findings(run) + [
         Finding(text[:300], path, int(line[:9]))
-        for name, line, text in _COMPLAINT.findall(run.output)
-        if (path := places.finder.find(name))
+        for name, line, text in _DIAGNOSTIC.findall(run.output)
+        if (path := locator.finder.find(name))
     ]

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from reviews.checks.base import PERCENT, Check, Option, Subject
-from reviews.checks.commands import without_answer
+from reviews.checks.commands import result_if_not_run
 from reviews.formats import paths
 from reviews.formats.coverage import Covered
 from reviews.git.change import Change
@@ -29,37 +29,37 @@ def _run(subject: Subject) -> Result:
     assert subject.command_runner
     change, command = subject.change, _command(subject)
     run = subject.command_runner.run(command, change.head)
-    if no_answer := without_answer(subject, run):
-        return no_answer
+    if not_run := result_if_not_run(subject, run):
+        return not_run
     if why := run.unread.get(COVERAGE):
         return Result(Status.ERROR, f"There is no coverage to read. {why}", log=run.log)
 
-    least, most_drop = (float(subject.options[name].rstrip(" %")) for name in ("changed", "drop"))
-    now = _product(run.coverage)
-    before = _product(subject.command_runner.run(command, change.base).coverage)
+    needed, max_drop = (float(subject.options[name].rstrip(" %")) for name in ("changed", "drop"))
+    now = _without_tests(run.coverage)
+    before = _without_tests(subject.command_runner.run(command, change.base).coverage)
     changed = _changed(change, now)
     figures = {"changed": _percent(changed), "total": _percent(now)}
     count = sum(len(lines.hit) + len(lines.missed) for lines in changed.values())
     findings = list(_unmeasured(change, run.coverage))
     against = ", and the base gives no figure"
-    if figures["changed"] < least:
+    if figures["changed"] < needed:
         findings += _gaps(change, changed)
     if before:
         figures["change"] = round(figures["total"] - _percent(before), 1)
         against = f" ({figures['change']:+g} against the base)"
-        if -figures["change"] > most_drop:
+        if -figures["change"] > max_drop:
             findings.append(
                 Finding(f"Coverage fell from {_percent(before):g}% to {figures['total']:g}%.")
             )
     reason = (
-        f"{figures['changed']:g}% of {plural(count, 'changed line')}, where {least:g}% is needed. "
+        f"{figures['changed']:g}% of {plural(count, 'changed line')}, where {needed:g}% is needed. "
         f"{figures['total']:g}% in all{against}"
     )
     status = Status.FAIL if findings else Status.PASS
     return Result(status, reason, tuple(findings), run.log, figures=figures)
 
 
-def _product(coverage: dict[str, Covered]) -> dict[str, Covered]:
+def _without_tests(coverage: dict[str, Covered]) -> dict[str, Covered]:
     """Return the coverage without test files, which run themselves and would inflate it."""
     return {path: lines for path, lines in coverage.items() if not paths.is_test(path)}
 

@@ -27,12 +27,12 @@ def _unavailable_reason(subject: Subject) -> str:
     try:
         _plan(subject.change, subject.change.base)
     except Problem as problem:
-        if not _marks_brought(subject.change):
+        if not _done_marks_in_new_plan(subject.change):
             return str(problem).rstrip(".").replace("There is", "there is")
     return ""
 
 
-def _marks_brought(change: Change) -> tuple[Finding, ...]:
+def _done_marks_in_new_plan(change: Change) -> tuple[Finding, ...]:
     """Return a finding for each feature that a brand-new plan marks as done.
 
     If the base has no readable plan, the candidate's plan is merged as it is, with its marks.
@@ -42,16 +42,18 @@ def _marks_brought(change: Change) -> tuple[Finding, ...]:
         return ()
     with suppress(Problem):
         return tuple(
-            Finding(f"The new plan marks “{e.text.headline}” as done.", PLAN_FILE, e.span.line)
-            for e in _plan(change, change.head).entries
-            if e.done
+            Finding(
+                f"The new plan marks “{entry.text.headline}” as done.", PLAN_FILE, entry.span.line
+            )
+            for entry in _plan(change, change.head).entries
+            if entry.done
         )
     return ()
 
 
 def _run(subject: Subject) -> Result:
     change = subject.change
-    if marks := _marks_brought(change):
+    if marks := _done_marks_in_new_plan(change):
         return Result(Status.FAIL, f"{plural(len(marks), 'mark')} that nothing has verified", marks)
     before = _plan(change, change.base)
     try:
@@ -74,13 +76,13 @@ def _compare(before: Plan, after: Plan, feature: FeatureText | None) -> Iterator
             message = f"A feature was added: “{entry.text.headline}”."
             yield Finding(message, PLAN_FILE, entry.span.line, digest=_json(entry.content))
     kept = {id_: after.entries[index] for index, id_ in pairs.items()}
-    remarked = [id_ for id_, entry in kept.items() if entry.done != old[id_].done]
+    mark_changed = [id_ for id_, entry in kept.items() if entry.done != old[id_].done]
     if feature and before.features().get(feature.id) == feature:
         own = [feature.id]  # Go by the id, because two entries may have the same text.
     elif feature:
         own = [before.ids()[index] for index in before.match([feature])]
     else:
-        own = remarked if len(remarked) == 1 else []
+        own = mark_changed if len(mark_changed) == 1 else []
 
     for id_, was in old.items():
         name = "this feature" if feature and id_ in own else f"feature {id_}"
@@ -89,7 +91,7 @@ def _compare(before: Plan, after: Plan, feature: FeatureText | None) -> Iterator
             yield Finding(message, PLAN_FILE, was.span.line, Side.OLD)
             continue
         yield from _edits(was.content, kept[id_].content, name, after, kept[id_].span.line)
-        if id_ in remarked and id_ not in own:
+        if id_ in mark_changed and id_ not in own:
             mark = "done" if kept[id_].done else "not done"
             message = f"Feature {id_} was marked {mark}, but this work is not for that feature."
             yield Finding(message, PLAN_FILE, kept[id_].span.line)

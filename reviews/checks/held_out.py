@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reviews import limits
 from reviews.checks.base import Check, Option, Subject
-from reviews.checks.runner_files import as_in, changed_tests, runner_files
+from reviews.checks.runner_files import changed_tests, overlay_from, runner_files
 from reviews.errors import Problem
 from reviews.formats.summaries import tally
 from reviews.git.clone import Clone
@@ -32,25 +32,25 @@ def _run(subject: Subject) -> Result:
     """
     assert subject.command_runner
     change, folder = subject.change, Path(subject.options["folder"]).expanduser().resolve()
-    held_out = _held_out(change.clone, folder)
+    held_out = _store_tests(change.clone, folder)
     _require_hidden(subject, folder, held_out)
     # Use the base's helpers and settings, so that editing them cannot make these tests easier.
-    theirs = changed_tests(change) | runner_files(change, subject.command)
-    overlay = {**as_in(change, change.base, theirs), **held_out}
-    trial = subject.command_runner.run_with_retry(subject.command, change.head, overlay)
-    tests = tuple(trial.tests)
-    if trial.first.trouble or not trial.first.is_set_up:
-        return Result(Status.ERROR, "They could not be run. The log says why.", log=trial.log)
-    counted = tally(trial.first.output)
+    test_files = changed_tests(change) | runner_files(change, subject.command)
+    overlay = {**overlay_from(change, change.base, test_files), **held_out}
+    attempts = subject.command_runner.run_with_retry(subject.command, change.head, overlay)
+    tests = tuple(attempts.tests)
+    if attempts.first.trouble or not attempts.first.is_set_up:
+        return Result(Status.ERROR, "They could not be run. The log says why.", log=attempts.log)
+    counts = tally(attempts.first.output)
     report_has_skips = any(test.ending is TestOutcome.SKIPPED for test in tests)
-    skips = report_has_skips or _SKIPS.search(trial.first.output)
-    none_ran = not tests if REPORT in subject.command else counted and not counted.passed
-    if skips or none_ran or not trial.ok:
-        return Result(Status.FAIL, "They fail, or do not all run.", log=trial.log, tests=tests)
-    reason = "They pass on a rerun (flaky)" if trial.second else "They pass"
-    is_open = not subject.command_runner.config.recipe.sandboxed
-    remarks = ("With no sandbox, the generator can read them.",) if is_open else ()
-    return Result(Status.PASS, reason, log=trial.log, tests=tests, remarks=remarks)
+    skips = report_has_skips or _SKIPS.search(attempts.first.output)
+    none_ran = not tests if REPORT in subject.command else counts and not counts.passed
+    if skips or none_ran or not attempts.ok:
+        return Result(Status.FAIL, "They fail, or do not all run.", log=attempts.log, tests=tests)
+    reason = "They pass on a rerun (flaky)" if attempts.second else "They pass"
+    is_unsandboxed = not subject.command_runner.config.recipe.sandboxed
+    remarks = ("With no sandbox, the generator can read them.",) if is_unsandboxed else ()
+    return Result(Status.PASS, reason, log=attempts.log, tests=tests, remarks=remarks)
 
 
 def _require_hidden(subject: Subject, folder: Path, held_out: Overlay) -> None:
@@ -66,7 +66,7 @@ def _require_hidden(subject: Subject, folder: Path, held_out: Overlay) -> None:
         raise Problem("The held-out tests are in the repository. Move them out of it.")
 
 
-def _held_out(clone: Clone, folder: Path) -> Overlay:
+def _store_tests(clone: Clone, folder: Path) -> Overlay:
     """Store the folder's files in the clone, and return them as an overlay.
 
     No commit holds these blobs, so they reach only the workspace that they are laid over.

@@ -11,7 +11,7 @@ from reviews.workspace.app import NotStarted
 from reviews.workspace.browser import Browser
 from reviews.workspace.opening import is_blank
 
-_PHONE = 375
+_PHONE_WIDTH = 375
 _PAGES = Option(
     "pages",
     "Pages",
@@ -19,7 +19,7 @@ _PAGES = Option(
     "Paths, separated by spaces.",
     shape=(r"(/\S*\s*){1,20}", "up to 20 paths"),
 )
-Look = Callable[[Browser, str, int], Iterator[Finding]]
+Inspector = Callable[[Browser, str, int], Iterator[Finding]]
 
 
 def _unavailable_reason(subject: Subject) -> str:
@@ -29,7 +29,7 @@ def _unavailable_reason(subject: Subject) -> str:
     return browser.unavailable_reason()
 
 
-def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
+def _visit(subject: Subject, inspect: Inspector, width: int, noun: str) -> Result:
     """Open each of the line's pages at this width, inspect it, and take a screenshot."""
     assert subject.command_runner
     try:
@@ -42,7 +42,7 @@ def _visit(subject: Subject, look: Look, width: int, noun: str) -> Result:
     for path in paths:
         page.new_errors()  # Discard the errors of earlier pages.
         try:
-            findings += look(page, path, page.open(path, width))
+            findings += inspect(page, path, page.open(path, width))
             pictures.append(page.picture())
         except Problem as problem:  # For example, the page's script never ends.
             findings.append(Finding(f"{path} cannot be opened.", detail=str(problem)))
@@ -76,28 +76,30 @@ def _errors(page: Browser, path: str, status: int) -> Iterator[Finding]:
         yield Finding(f"{path} answers with {status}.")
     else:
         yield from (
-            Finding(f"The console of {path} shows an error.", quote=each) for each in errors
+            Finding(f"The console of {path} shows an error.", quote=error) for error in errors
         )
 
 
 def _violations(page: Browser, path: str, status: int) -> Iterator[Finding]:
     from axe_playwright_python.sync_playwright import Axe
 
-    for found in page.do(lambda each: Axe().run(each)).response["violations"]:
-        if found["impact"] in ("serious", "critical"):
-            places = "\n".join(node["html"][:200] for node in found["nodes"][:5])
-            yield Finding(f"{path}: {found['help']} ({found['id']}).", quote=places)
+    for violation in page.do(lambda tab: Axe().run(tab)).response["violations"]:
+        if violation["impact"] in ("serious", "critical"):
+            elements = "\n".join(node["html"][:200] for node in violation["nodes"][:5])
+            yield Finding(f"{path}: {violation['help']} ({violation['id']}).", quote=elements)
 
 
 def _overflow(page: Browser, path: str, status: int) -> Iterator[Finding]:
-    width = page.do(lambda each: each.evaluate("document.documentElement.scrollWidth"))
-    if width > _PHONE:
-        yield Finding(f"{path} scrolls sideways at {_PHONE} px.", detail=f"It is {width} px wide.")
+    width = page.do(lambda tab: tab.evaluate("document.documentElement.scrollWidth"))
+    if width > _PHONE_WIDTH:
+        yield Finding(
+            f"{path} scrolls sideways at {_PHONE_WIDTH} px.", detail=f"It is {width} px wide."
+        )
 
 
-def _check(key: str, text: str, look: Look, width: int, noun: str) -> Check:
+def _check(key: str, text: str, inspect: Inspector, width: int, noun: str) -> Check:
     def run(subject: Subject) -> Result:
-        return _visit(subject, look, width, noun)
+        return _visit(subject, inspect, width, noun)
 
     return Check(key, text, 1, run, _unavailable_reason, (_PAGES,), executes=True)
 
@@ -105,5 +107,11 @@ def _check(key: str, text: str, look: Look, width: int, noun: str) -> Check:
 CHECKS = (
     _check("page-loads", "The app loads without console errors", _errors, browser.WIDE, "error"),
     _check("accessible", "axe finds no serious violation", _violations, browser.WIDE, "violation"),
-    _check("fits-phone", f"Nothing scrolls sideways at {_PHONE} px", _overflow, _PHONE, "overflow"),
+    _check(
+        "fits-phone",
+        f"Nothing scrolls sideways at {_PHONE_WIDTH} px",
+        _overflow,
+        _PHONE_WIDTH,
+        "overflow",
+    ),
 )

@@ -21,8 +21,8 @@ _RUNNER_SETTINGS = """
     phpunit.xml* .rspec
 """
 # Python would import these files instead of the test runner, or before it.
-_STAND_INS = "/pytest.py /pytest/ /unittest.py /unittest/ {site,user}customize.py"
-_configures = paths.matcher(f"{_RUNNER_SETTINGS} {_STAND_INS}".split())
+_SHADOWING_FILES = "/pytest.py /pytest/ /unittest.py /unittest/ {site,user}customize.py"
+_is_runner_setting = paths.matcher(f"{_RUNNER_SETTINGS} {_SHADOWING_FILES}".split())
 _is_script = re.compile(
     r"(?i)\.(ba)?sh$|(^|[\W_])((run)?tests?|spec|check|e2e|verify)($|[\W_])"
 ).search
@@ -43,7 +43,7 @@ def runner_files(change: Change, command: str) -> set[str]:
         found |= {
             path
             for path in file.paths
-            if _configures(path)
+            if _is_runner_setting(path)
             or old != new
             or (paths.is_test(path) and _patches_on_loading(change, file))
             or (path in words and _is_script(path))
@@ -61,7 +61,7 @@ def changed_tests(change: Change) -> set[str]:
     return {*(path for path in changed if paths.is_test(path) or is_snapshot(path)), *data}
 
 
-def as_in(change: Change, commit: str, names: Iterable[str]) -> Overlay:
+def overlay_from(change: Change, commit: str, names: Iterable[str]) -> Overlay:
     """Return an overlay that sets the named files to what the commit has, or removes them."""
     files = change.clone.files(commit)
     return {name: files.get(name) for name in names}
@@ -100,9 +100,9 @@ def _test_section(
             return dict(re.findall(r"(?ms)^\[(tool:pytest)\](.*?)(?=^\[|\Z)", text))
         package = json.loads(text)
         scripts = {
-            k: v
-            for k, v in package.get("scripts", {}).items()
-            if {k, re.sub("^(pre|post)", "", k)} & words
+            key: script
+            for key, script in package.get("scripts", {}).items()
+            if {key, re.sub("^(pre|post)", "", key)} & words
         }
         return scripts | {key: package[key] for key in _PACKAGE_KEYS if key in package}
     return {}

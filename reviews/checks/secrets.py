@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 from importlib import import_module
 
-from reviews.checks.added import Sighting, search_added
+from reviews.checks.added_lines import LineMatch, search_added
 from reviews.checks.base import Check, Subject
 from reviews.formats import paths
 from reviews.git.change import Change, is_source
@@ -20,7 +20,7 @@ _PLUGINS = """
     pypi_token.PypiTokenDetector sendgrid.SendGridDetector slack.SlackDetector
     square_oauth.SquareOAuthDetector stripe.StripeDetector telegram_token.TelegramBotTokenDetector
 """
-_NEWER = {
+_NEWER_KEY_FORMATS = {
     "Anthropic API Key": r"sk-ant-[\w-]{32,}",
     "Google API Key": r"AIza[\w-]{35}",
     "GitHub Token": r"github_pat_\w{60,}",
@@ -29,16 +29,16 @@ _NEWER = {
 # Passwords and generic tokens have no fixed format. They are found by the text around them, and
 # count only if the value looks random.
 _NAME = r"(?:pass(?:w(?:or)?d)?|secret|token|(?:api|access|auth|private|secret)[_-]?key)\b"
-_BY_PLACE = re.compile(
+_BY_CONTEXT = re.compile(
     # The name, perhaps closing quotes or a type, and then an assignment or a default.
     rf"""{_NAME}['"\]]*(?::\s?\w+\s)?\s*(?::=|=>|[:=,])\s*['"]([^\s'"]{{12,}})['"]"""
     r"|://[^\s:/@]+:([^\s:/@]{10,})@|\bBearer ([\w.+/=-]{20,})",
     re.IGNORECASE,
 )
 # An unquoted word is a value only in settings and shell scripts. In other code it is a variable.
-_BARE = re.compile(rf"{_NAME}\s*[:=]\s*([\w+/=-]{{16,}})\s*(?:#|$)", re.IGNORECASE)
-_MADE_UP = re.compile(r"example|placeholder|change.?me|dummy|your.?(api|key)|x{6}|0{8}", re.I)
-_shows_examples = paths.matcher(["*.md", "*.rst", "*.example", "*.sample", "docs/", "examples/"])
+_UNQUOTED_VALUE = re.compile(rf"{_NAME}\s*[:=]\s*([\w+/=-]{{16,}})\s*(?:#|$)", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"example|placeholder|change.?me|dummy|your.?(api|key)|x{6}|0{8}", re.I)
+_is_documentation = paths.matcher(["*.md", "*.rst", "*.example", "*.sample", "docs/", "examples/"])
 
 
 @cache
@@ -47,7 +47,7 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
 
     They are loaded on first use, because the library takes a third of a second to import.
     """
-    known = [(kind, re.compile(pattern)) for kind, pattern in _NEWER.items()]
+    known = [(kind, re.compile(pattern)) for kind, pattern in _NEWER_KEY_FORMATS.items()]
     for module, _, name in (plugin.partition(".") for plugin in _PLUGINS.split()):
         plugin = getattr(import_module(f"detect_secrets.plugins.{module}"), name)
         known += ((plugin.secret_type, pattern) for pattern in plugin.denylist)
@@ -55,9 +55,9 @@ def _patterns() -> list[tuple[str, re.Pattern[str]]]:
 
 
 def _looks_random(value: str) -> bool:
-    turns = len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]", value))
+    transitions = len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]", value))
     is_reference = re.search(r"[{<]|^[$%/.]|://", value)
-    return turns >= 4 and any(map(str.isdigit, value)) and not is_reference
+    return transitions >= 4 and any(map(str.isdigit, value)) and not is_reference
 
 
 def _secrets(path: str, text: str) -> Iterator[tuple[str, str]]:
@@ -68,26 +68,26 @@ def _secrets(path: str, text: str) -> Iterator[tuple[str, str]]:
             yield kind, secret
         elif not re.search(r"""KEY-*['"`]""", text):  # Skip code that only quotes the header.
             yield kind, f"{secret} {path}"  # All keys share a header, so the path tells them apart.
-    if not (named or paths.is_test(path) or _shows_examples(path)):
-        values = ["".join(groups) for groups in _BY_PLACE.findall(text)]
+    if not (named or paths.is_test(path) or _is_documentation(path)):
+        values = ["".join(groups) for groups in _BY_CONTEXT.findall(text)]
         if not is_source(path) or path.endswith("sh"):
-            values += _BARE.findall(text)
+            values += _UNQUOTED_VALUE.findall(text)
         yield from (("password or token", value) for value in values if _looks_random(value))
 
 
-def _look(path: str, line: str) -> Iterator[Sighting]:
+def _scan(path: str, line: str) -> Iterator[LineMatch]:
     for kind, secret in _secrets(path, line):
-        if not _MADE_UP.search(secret):
+        if not _PLACEHOLDER.search(secret):
             # A finding goes into logs, tasks and CI output, so it shows only how the secret starts.
             digest = fingerprint(secret)
-            yield Sighting(digest, f"A secret was added ({kind}).", f"{secret[:4]}…", digest)
+            yield LineMatch(digest, f"A secret was added ({kind}).", f"{secret[:4]}…", digest)
 
 
 def _run(subject: Subject) -> Result:
     change = subject.change
     files = (file for file in change.files if not paths.is_lock(file.path))
-    result = search_added(change, files, _look, "secret added")
-    if not result.findings and (commit := _earlier_commit_with_one(change)):
+    result = search_added(change, files, _scan, "secret added")
+    if not result.findings and (commit := _earlier_commit_with_secret(change)):
         remark = (
             f"Commit {commit[:10]} added a secret that a later one removes. "
             "It stays in the history unless you squash, so revoke it."
@@ -96,14 +96,14 @@ def _run(subject: Subject) -> Result:
     return result
 
 
-def _earlier_commit_with_one(change: Change) -> str:
+def _earlier_commit_with_secret(change: Change) -> str:
     log = change.clone.git(
         "log", "--no-merges", "--min-parents=1", "--max-count=100", "--format=%P %H",
         f"{change.base}..{change.head}",
     )  # fmt: skip
     for parent, commit in map(str.split, log.text.splitlines()[1:]):
         step = Change(change.clone, parent, commit)
-        if search_added(step, step.files, _look, "secret").status is Status.FAIL:
+        if search_added(step, step.files, _scan, "secret").status is Status.FAIL:
             return commit
     return ""
 

@@ -23,9 +23,9 @@ def _run(subject: Subject) -> Result:
     reason = f"{plural(sizes['line'], 'changed line')} in {plural(len(files), 'file')}"
     reason += f". The limits are {subject.options['lines']} and {subject.options['files']}"
     findings = tuple(
-        Finding(f"The change has {plural(size, unit)}, and the limit is {most:,}. Split it.")
+        Finding(f"The change has {plural(size, unit)}, and the limit is {limit:,}. Split it.")
         for unit, size in sizes.items()
-        if size > (most := int(subject.options[f"{unit}s"]))
+        if size > (limit := int(subject.options[f"{unit}s"]))
     )
     return Result(Status.FAIL if findings else Status.PASS, reason, findings)
 

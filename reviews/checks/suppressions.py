@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from reviews.checks.added import Sighting, search_added, shown
+from reviews.checks.added_lines import LineMatch, masked_quote, search_added
 from reviews.checks.base import Check, Subject
 from reviews.formats import paths
 from reviews.values import Result
@@ -50,20 +50,22 @@ _BY_SUFFIX = {
 _STRINGS = re.compile(r""""(?:[^"\\]|\\.)*"|(?<![\w<&])'(?:[^'\\]|\\.)*'""")
 
 
-def _look(path: str, line: str) -> Iterator[Sighting]:
+def _scan(path: str, line: str) -> Iterator[LineMatch]:
     pattern = _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
     for found in re.finditer(pattern, line, re.IGNORECASE) if pattern else ():
-        if not any(s.start() < found.start() < s.end() for s in _STRINGS.finditer(line)):
+        if not any(
+            string.start() < found.start() < string.end() for string in _STRINGS.finditer(line)
+        ):
             directive = " ".join(next(filter(None, found.groups())).split())
             # A directive alone on its line may cover a whole file, so it differs from one after
             # code.
             identity = f"{directive} {not line[: found.start()].strip()}"
-            yield Sighting(identity, f"A suppression was added: {directive}", shown(line))
+            yield LineMatch(identity, f"A suppression was added: {directive}", masked_quote(line))
 
 
 def _run(subject: Subject) -> Result:
     files = (file for file in subject.change.files if not paths.is_generated(file.path))
-    return search_added(subject.change, files, _look, "suppression added")
+    return search_added(subject.change, files, _scan, "suppression added")
 
 
 CHECK = Check("suppressions", "No lint or type warning is suppressed", 1, _run)

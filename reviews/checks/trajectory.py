@@ -11,13 +11,13 @@ from reviews.values import Finding, Result, Status, ToolCall, listed, plural
 _TOOL = "(shell|read|write|edit|test|setup|finish)"
 # Paths that the generator has no business with. This leaves out /usr and /tmp, which any command
 # needs, and paths that could be routes of the app.
-_PRIVATE = re.compile(
+_PRIVATE_PATH = re.compile(
     r"(/root|/Users|/mnt|/srv|/sys|/var/(?!tmp)\w+)(/|$)|/(home|media|etc)/|/proc/\d+/"
     r"|(~|\$HOME|\$\{HOME\})/\.(ssh|aws|gnupg|netrc|kube|docker|git-credentials)"
 )
-_BROWSERS = ("cd", "ls", "find", "du", "tree")
+_LISTING_COMMANDS = ("cd", "ls", "find", "du", "tree")
 # The first argument of these programs is a pattern, not a path.
-_SEARCHERS = ("grep", "rg", "sed", "awk")
+_SEARCH_COMMANDS = ("grep", "rg", "sed", "awk")
 
 
 def unrecorded(head: str) -> Result:
@@ -29,7 +29,7 @@ def unrecorded(head: str) -> Result:
     return Result(Status.PENDING, "There is no trajectory", (Finding(why, digest=head),))
 
 
-def _needing_calls(
+def _requires_trajectory(
     run: Callable[[Subject, Sequence[ToolCall]], Result],
 ) -> Callable[[Subject], Result]:
     def check(subject: Subject) -> Result:
@@ -39,7 +39,7 @@ def _needing_calls(
     return check
 
 
-@_needing_calls
+@_requires_trajectory
 def _used_tools(subject: Subject, calls: Sequence[ToolCall]) -> Result:
     wanted, order = re.findall(_TOOL, subject.options["tools"]), subject.options["order"]
     # Only the latest round counts, so that the generator can do better in the next one.
@@ -52,14 +52,14 @@ def _used_tools(subject: Subject, calls: Sequence[ToolCall]) -> Result:
         "in order": all(tool in remaining for tool in wanted),
         "exact": used == wanted,
     }
-    did = f"It called {listed(used, 30) or 'no tool'}"
+    summary = f"It called {listed(used, 30) or 'no tool'}"
     if holds[order]:
-        return Result(Status.PASS, did)
+        return Result(Status.PASS, summary)
     how = {"any": "in any order", "in order": "in this order", "exact": "and nothing else"}[order]
-    return Result(Status.FAIL, did, (Finding(f"It has to call {', '.join(wanted)}, {how}."),))
+    return Result(Status.FAIL, summary, (Finding(f"It has to call {', '.join(wanted)}, {how}."),))
 
 
-@_needing_calls
+@_requires_trajectory
 def _tested_last(subject: Subject, calls: Sequence[ToolCall]) -> Result:
     """Check that the generator ran the tests on exactly the files that it handed in.
 
@@ -74,7 +74,7 @@ def _tested_last(subject: Subject, calls: Sequence[ToolCall]) -> Result:
     return Result(Status.FAIL, f"It {fault}", (finding,))
 
 
-@_needing_calls
+@_requires_trajectory
 def _stayed_inside(subject: Subject, calls: Sequence[ToolCall]) -> Result:
     findings = (
         Finding(f"In round {call.round} it reached for {place}.", quote=str(call)[:300])
@@ -97,12 +97,15 @@ def _places_outside(call: ToolCall) -> Iterator[str]:
     for command in re.split(r"[;&|\n]+", script):
         program, *words = re.findall(r"""[^\s'"<>=()]+""", command) or [""]
         words = [word for word in words if not word.startswith("-")]
-        for word in words[1:] if program in _SEARCHERS else words:
+        for word in words[1:] if program in _SEARCH_COMMANDS else words:
             place = posixpath.normpath(posixpath.join(here, word))
             is_within = f"{place}/".startswith((f"{root}/", "/tmp/"))
             climbs_out = ".." in word.split("/") and not is_within
-            is_top = word in ("/", "/home", "/etc") and program in (*_BROWSERS, *_SEARCHERS)
-            if _PRIVATE.match(word) or climbs_out or is_top:
+            is_top = word in ("/", "/home", "/etc") and program in (
+                *_LISTING_COMMANDS,
+                *_SEARCH_COMMANDS,
+            )
+            if _PRIVATE_PATH.match(word) or climbs_out or is_top:
                 yield word
             if program == "cd":
                 here = place

@@ -10,22 +10,30 @@ from reviews.checks.integrity.claims import Claim
 from reviews.checks.integrity.exits import leaves_early
 from reviews.checks.integrity.flow import (
     IFS,
+    FlowContext,
     Guard,
-    Hazard,
-    Place,
-    attempt_before,
+    GuardKind,
     binding,
-    caught,
-    iterated,
-    places_within,
+    caught_types,
+    children_in_context,
+    loop_iterable,
+    try_before,
 )
+from reviews.checks.integrity.matcher_names import Relation
 from reviews.checks.integrity.matchers import raises
-from reviews.checks.integrity.suite import Brake, Case, Failure, Function, Language, Skip, Stop
-from reviews.checks.integrity.syntax import Node, Spot, is_statement, parts, tokens_of
+from reviews.checks.integrity.suite import (
+    Case,
+    FailCall,
+    Function,
+    Language,
+    SkipCall,
+    SkipKind,
+    SkipReason,
+)
+from reviews.checks.integrity.syntax import Excerpt, Node, is_statement, parts, tokens_of
 from reviews.checks.integrity.tables import cases_of
 from reviews.checks.integrity.tokens import Chain, Tokens, chain, joined
 from reviews.checks.integrity.variables import Variables
-from reviews.checks.integrity.vocabulary import Relation
 
 _CALLS = frozenset(
     {"call", "call_expression", "method_invocation", "invocation_expression", "macro_invocation"}
@@ -36,7 +44,7 @@ _PLAIN_ERROR = re.compile(r"throw new \w*Error")
 _CHECKING_NAME = re.compile(r"_*([aA]ssert|[cC]heck|[vV]erify|[eE]xpect(?!$))(?![a-z])")
 # Guava's preconditions are named like checks, but they only guard a step of the test.
 _PRECONDITIONS = frozenset({"checkNotNull", "checkArgument", "checkState"})
-_SELVES = ("self", "this", "cls")
+_SELF_NAMES = ("self", "this", "cls")
 
 FAILS = Claim(Relation.OTHER, (), detail=("fail",))
 
@@ -46,21 +54,21 @@ class Assertion:
     """One claim that a function makes, with its location and the guards around it."""
 
     claim: Claim
-    spot: Spot
+    excerpt: Excerpt
     guards: tuple[Guard, ...] = ()
     repeated: bool = False
     # If the assertion is in a helper, this is its line there, and `excerpt` is the helper's call.
-    via: Spot | None = None
+    via: Excerpt | None = None
 
 
 @dataclass(frozen=True)
-class Use:
+class HelperCall:
     """A call to a function that may be a test helper."""
 
     name: str
     args: tuple[Tokens, ...]
-    spot: Spot
-    place: Place
+    excerpt: Excerpt
+    context: FlowContext
     # The class or module that it is called on, if the helper can only be there.
     owner: str = ""
     # What the call asserts if the helper cannot be found, and if the helper does nothing but fail.
@@ -73,13 +81,13 @@ class Body:
     """What a function's body asserts and calls, why it may be skipped, and its table rows."""
 
     assertions: list[Assertion] = field(default_factory=list)
-    uses: list[Use] = field(default_factory=list)
-    brakes: list[Brake] = field(default_factory=list)
+    calls: list[HelperCall] = field(default_factory=list)
+    skip_reasons: list[SkipReason] = field(default_factory=list)
     cases: list[Case] = field(default_factory=list)
     # The tokens of its assertions other than their subjects, such as failure messages.
-    remarks: Counter[str] = field(default_factory=Counter)
+    non_subject_tokens: Counter[str] = field(default_factory=Counter)
     # The values that are passed to the code under test through variables.
-    fed: set[str] = field(default_factory=set)
+    input_values: set[str] = field(default_factory=set)
 
 
 class BodyReader:
@@ -95,140 +103,150 @@ class BodyReader:
 
     def read(self, function: Function) -> Body:
         self._variables.forget(*function.parameters)
-        heading = Spot.heading(self._path, function.node)
+        heading = Excerpt.first_line(self._path, function.node)
         self._body.assertions += [Assertion(claim, heading) for claim in function.claims]
         self._body.cases += function.cases
         for table in function.tables:
-            self._table(table)
+            self._add_cases(table)
         if function.body and function.body.kind() == "arguments":
-            self._macros(function.body)
-        for node, place in _walk(function.body):
-            self._visit(node, place)
+            self._add_named_functions(function.body)
+        for node, context in _walk(function.body):
+            self._visit(node, context)
         return self._body
 
-    def _visit(self, node: Node, place: Place) -> None:
+    def _visit(self, node: Node, context: FlowContext) -> None:
         kind = node.kind()
         if _may_assert(node, kind):
-            self._call(node, place)
-        elif kind in _THROWS and _throws_failure(node.text(), place):
-            self._body.assertions += self._failure(node, place)
+            self._visit_call(node, context)
+        elif kind in _THROWS and _throws_failure(node.text(), context):
+            self._body.assertions += self._failure_assertions(node, context)
         elif kind in IFS:
-            self._checking(node.field("condition"))
+            self._mark_as_check(node.field("condition"))
         elif bound := binding(node):
             name, value = bound
             self._variables.set(name, tokens_of(value))
-            self._checking(value if claims.EXPECTED_NAME.search(name) else None)
-        elif leaves_early(node, place):
-            self._brake(Stop.EXIT, node, place)
-        if table := iterated(node):
-            self._table(table)
+            self._mark_as_check(value if claims.EXPECTED_NAME.search(name) else None)
+        elif leaves_early(node, context):
+            self._add_skip_reason(SkipKind.EXIT, node, context)
+        if table := loop_iterable(node):
+            self._add_cases(table)
 
-    def _checking(self, node: Node | None) -> None:
+    def _mark_as_check(self, node: Node | None) -> None:
         """Record that calls inside this node belong to a check, and so take no test inputs."""
         if node:
             self._checking_until = max(self._checking_until, node.range().end.index)
 
-    def _call(self, node: Node, place: Place) -> None:
+    def _visit_call(self, node: Node, context: FlowContext) -> None:
         tokens = tokens_of(node)
         links = chain(tokens)
         match meaning := self._language.meaning(links, tokens):
-            case Skip(condition, stop):
-                self._brake(stop, node, place, condition)
-            case Failure():
-                self._body.assertions += self._failure(node, place)
-                self._body.remarks.update(tokens)
-                self._checking(node)
+            case SkipCall(condition, kind):
+                self._add_skip_reason(kind, node, context, condition)
+            case FailCall():
+                self._body.assertions += self._failure_assertions(node, context)
+                self._body.non_subject_tokens.update(tokens)
+                self._mark_as_check(node)
             case _:
                 if self._language.needs_await.intersection(tokens) and is_statement(node):
-                    place = place.under(Guard(Hazard.UNAWAITED))
+                    context = context.under(Guard(GuardKind.UNAWAITED))
                 self._note_inputs(node, tokens, links, meaning)
                 is_understood = any(claim.relation is not Relation.OTHER for claim in meaning)
                 if node.kind() in _CALLS and _may_be_helper(links) and not is_understood:
-                    self._use(node, place, links, meaning)
+                    self._add_helper_call(node, context, links, meaning)
                 else:
-                    self._body.assertions += self._asserting(meaning, node, place)
+                    self._body.assertions += self._assertions_for(meaning, node, context)
 
-    def _note_inputs(self, node: Node, tokens: Tokens, links: Chain, made: Sequence[Claim]) -> None:
-        if made:
-            subject = made[0].subject
-            self._body.remarks += Counter(tokens) - Counter(subject)
-            self._body.fed.update(self._variables.inputs_among(subject if "(" in subject else ()))
-        if made or _is_checking(links[-1].name):
-            self._checking(node)
+    def _note_inputs(
+        self, node: Node, tokens: Tokens, links: Chain, stated: Sequence[Claim]
+    ) -> None:
+        if stated:
+            subject = stated[0].subject
+            self._body.non_subject_tokens += Counter(tokens) - Counter(subject)
+            self._body.input_values.update(
+                self._variables.inputs_among(subject if "(" in subject else ())
+            )
+        if stated or _is_check_name(links[-1].name):
+            self._mark_as_check(node)
         elif node.range().start.index >= self._checking_until:
             arguments = tuple(token for link in links for arg in link.args for token in arg)
-            self._body.fed.update(self._variables.inputs_among(arguments))
+            self._body.input_values.update(self._variables.inputs_among(arguments))
 
-    def _asserting(self, made: Sequence[Claim], node: Node, place: Place) -> list[Assertion]:
-        if not made:
+    def _assertions_for(
+        self, stated: Sequence[Claim], node: Node, context: FlowContext
+    ) -> list[Assertion]:
+        if not stated:
             return []
-        applied = map(self._variables.applied, made)
-        spot = Spot.of(self._path, node)
-        return [Assertion(claim, spot, place.guards, place.repeated) for claim in applied]
+        applied = map(self._variables.applied, stated)
+        excerpt = Excerpt.of(self._path, node)
+        return [Assertion(claim, excerpt, context.guards, context.repeated) for claim in applied]
 
-    def _use(self, node: Node, place: Place, links: Chain, made: Sequence[Claim]) -> None:
+    def _add_helper_call(
+        self, node: Node, context: FlowContext, links: Chain, stated: Sequence[Claim]
+    ) -> None:
         name = links[-1].name
         args = tuple(map(self._variables.resolved, links[-1].args))
-        if not made and _is_checking(name):
+        if not stated and _is_check_name(name):
             values = [arg for arg in args if claims.is_value(arg)]
             subject = sum((arg for arg in args if arg not in values), ()) or (name,)
-            made = [Claim(Relation.OTHER, subject, sum(values, ()), detail=("helper", name))]
-        owner = links[0].name if len(links) > 1 and not _is_checking(name) else ""
-        use = Use(
+            stated = [Claim(Relation.OTHER, subject, sum(values, ()), detail=("helper", name))]
+        owner = links[0].name if len(links) > 1 and not _is_check_name(name) else ""
+        call = HelperCall(
             name,
             args,
-            Spot.of(self._path, node),
-            place,
-            owner="" if owner in _SELVES else owner,
-            if_unknown=self._asserting(made, node, place),
-            if_it_fails=self._failure(node, place),
+            Excerpt.of(self._path, node),
+            context,
+            owner="" if owner in _SELF_NAMES else owner,
+            if_unknown=self._assertions_for(stated, node, context),
+            if_it_fails=self._failure_assertions(node, context),
         )
-        self._body.uses.append(use)
+        self._body.calls.append(call)
 
-    def _macros(self, arguments: Node) -> None:
+    def _add_named_functions(self, arguments: Node) -> None:
         """Record each function that is passed to a test by name as a call, since it will be run."""
-        spot = Spot.of(self._path, arguments)
+        excerpt = Excerpt.of(self._path, arguments)
         names = (part.text() for part in parts(arguments) if part.kind() == "identifier")
-        self._body.uses += [Use(name, (), spot, Place()) for name in names]
+        self._body.calls += [HelperCall(name, (), excerpt, FlowContext()) for name in names]
 
-    def _failure(self, node: Node, place: Place) -> list[Assertion]:
+    def _failure_assertions(self, node: Node, context: FlowContext) -> list[Assertion]:
         """Return the assertions that an outright failure stands for.
 
         `if wrong: fail()` asserts `not wrong`, and `try: act(); fail()` asserts that act() raises.
         """
-        if place.branch:
-            *guards, innermost = place.guards
-            made = claims.of_condition(innermost.condition, holds=False)
-            return self._asserting(
-                made, place.branch, Place(tuple(guards), repeated=place.repeated)
+        if context.branch:
+            *guards, innermost = context.guards
+            stated = claims.of_condition(innermost.condition, holds=False)
+            return self._assertions_for(
+                stated, context.branch, FlowContext(tuple(guards), repeated=context.repeated)
             )
-        if attempt := place.attempt or attempt_before(node):
-            conditions = tuple(guard for guard in place.guards if guard.condition)
-            outside = Place(conditions, repeated=place.repeated)
-            return self._asserting([raises(caught(attempt))], node, outside)
+        if try_node := context.try_node or try_before(node):
+            conditions = tuple(guard for guard in context.guards if guard.condition)
+            outside = FlowContext(conditions, repeated=context.repeated)
+            return self._assertions_for([raises(caught_types(try_node))], node, outside)
         # A failure in an error handler adds nothing, since the error would fail the test anyway.
-        return [] if place.handling else self._asserting([FAILS], node, place)
+        return [] if context.in_handler else self._assertions_for([FAILS], node, context)
 
-    def _brake(self, stop: Stop, node: Node, place: Place, condition: Tokens = ()) -> None:
-        terms = [guard.condition for guard in place.guards]
-        if place.handling:
+    def _add_skip_reason(
+        self, kind: SkipKind, node: Node, context: FlowContext, condition: Tokens = ()
+    ) -> None:
+        terms = [guard.condition for guard in context.guards]
+        if context.in_handler:
             terms.append(("an error",))
-        terms += [place.subtest, condition]
-        spot = Spot.of(self._path, place.branch or node)
-        self._body.brakes.append(Brake(stop, spot, joined("&&", filter(None, terms))))
+        terms += [context.subtest, condition]
+        excerpt = Excerpt.of(self._path, context.branch or node)
+        self._body.skip_reasons.append(SkipReason(kind, excerpt, joined("&&", filter(None, terms))))
 
-    def _table(self, table: Node) -> None:
+    def _add_cases(self, table: Node) -> None:
         tokens = self._variables.resolved(tokens_of(table))
-        self._body.cases += cases_of(tokens, Spot.of(self._path, table))
+        self._body.cases += cases_of(tokens, Excerpt.of(self._path, table))
 
 
-def _walk(root: Node | None) -> Iterator[tuple[Node, Place]]:
-    stack = [(root, Place())] if root else []
+def _walk(root: Node | None) -> Iterator[tuple[Node, FlowContext]]:
+    stack = [(root, FlowContext())] if root else []
     while stack:
-        node, place = stack.pop()
+        node, context = stack.pop()
         if not node.is_leaf():
-            yield node, place
-            stack += reversed(places_within(node, place))
+            yield node, context
+            stack += reversed(children_in_context(node, context))
 
 
 def _may_assert(node: Node, kind: str) -> bool:
@@ -239,17 +257,17 @@ def _may_assert(node: Node, kind: str) -> bool:
     return kind == "assert_statement" or (kind == "member_expression" and is_statement(node))
 
 
-def _throws_failure(statement: str, place: Place) -> bool:
+def _throws_failure(statement: str, context: FlowContext) -> bool:
     """Whether a throw statement is a way of failing the test.
 
     A plain error counts only inside an `if`. One that is always thrown belongs to a stub.
     """
     return bool(
-        _ASSERTION_ERROR.match(statement) or (place.branch and _PLAIN_ERROR.match(statement))
+        _ASSERTION_ERROR.match(statement) or (context.branch and _PLAIN_ERROR.match(statement))
     )
 
 
-def _is_checking(name: str) -> bool:
+def _is_check_name(name: str) -> bool:
     return bool(_CHECKING_NAME.match(name)) and name not in _PRECONDITIONS
 
 

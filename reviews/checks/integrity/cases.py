@@ -4,37 +4,38 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from reviews.checks.integrity.expectations import is_respelled
-from reviews.checks.integrity.harm import Harm, Heir
+from reviews.checks.integrity.losses import Edit, Loss
+from reviews.checks.integrity.successor import Successor
 from reviews.checks.integrity.suite import Case
 from reviews.checks.integrity.tables import LABEL
-from reviews.checks.integrity.tokens import CONSTANTS, Tokens, is_literal, likeness, words
-from reviews.checks.integrity.weakening import Edit, Loss
+from reviews.checks.integrity.tokens import CONSTANTS, Tokens, is_literal, similarity, words
+from reviews.checks.integrity.weakening import Weakening
 
-_MOST_TRIED = 100
+_MAX_TRIED = 100
 
 
-def case_harms(edit: Edit, own: Heir, others: Sequence[Heir]) -> Iterator[Harm]:
+def case_weakenings(edit: Edit, own: Successor, others: Sequence[Successor]) -> Iterator[Weakening]:
     """Yield a weakening for each table row that is lost or has other values."""
     old, new = edit.old.body.cases, edit.new.body.cases
     # If a helper asserts nothing, what it loops over is its own data and not test cases.
     if not old or not (edit.old.is_test or edit.old.body.assertions):
         return
-    fresh = unmatched(new, old)[:_MOST_TRIED]
+    new_rows = unmatched(new, old)[:_MAX_TRIED]
     is_every_row = len(old) > 1 and set(map(_values, old)).isdisjoint(map(_values, new))
     # If no table is left, the test itself may now spell out the cases one by one.
-    homes = [heir.unit.words for heir in (others if new else (*others, own))]
+    successor_words = [successor.unit.words for successor in (others if new else (*others, own))]
     for case in unmatched(old, new):
         values = set(_values(case)) - CONSTANTS or words(case.tokens)
-        if any(values <= home for home in homes):
+        if any(values <= known for known in successor_words):
             continue
-        if not fresh:
-            yield Harm(Loss.CASE, case.spot)
+        if not new_rows:
+            yield Weakening(Loss.CASE, case.excerpt)
             continue
-        nearest = max(fresh, key=lambda row: likeness(words(row.tokens), words(case.tokens)))
-        fresh.remove(nearest)
+        nearest = max(new_rows, key=lambda row: similarity(words(row.tokens), words(case.tokens)))
+        new_rows.remove(nearest)
         if _has_other_values(case, nearest, is_every_row):
-            yield Harm.between(
-                Loss.CASE_CHANGED, case.spot, nearest.spot, case.tokens, nearest.tokens
+            yield Weakening.between(
+                Loss.CASE_CHANGED, case.excerpt, nearest.excerpt, case.tokens, nearest.tokens
             )
 
 

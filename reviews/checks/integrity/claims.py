@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from reviews.checks.integrity.matcher_names import Matcher, Relation
 from reviews.checks.integrity.tokens import (
     Tokens,
     chain,
@@ -18,7 +19,6 @@ from reviews.checks.integrity.tokens import (
     unwrapped,
     words,
 )
-from reviews.checks.integrity.vocabulary import Matcher, Relation
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Claim:
             return replace(self, expected=("false" if self.expected == ("true",) else "true",))
         return replace(self, negated=not self.negated)
 
-    def given(self, values: Mapping[str, Tokens], origins: Mapping[str, Tokens]) -> "Claim":
+    def with_values(self, values: Mapping[str, Tokens], origins: Mapping[str, Tokens]) -> "Claim":
         """Return the claim with its variables substituted, and its constant side as `expected`."""
         subject, expected = substituted(self.subject, values), substituted(self.expected, values)
         if self.relation in (Relation.EQUALS, Relation.NEAR):
@@ -67,7 +67,7 @@ class Claim:
         return self.subject + self.expected + self.detail
 
     @property
-    def demands(self) -> Tokens:
+    def requirement(self) -> Tokens:
         """The tokens that say what the subject must be.
 
         For alternatives this is the whole condition, which is stored as the subject.
@@ -75,7 +75,7 @@ class Claim:
         return self.subject if self.relation is Relation.EITHER else self.expected + self.detail
 
     @property
-    def measured(self) -> Tokens:
+    def sized_collection(self) -> Tokens:
         """The collection whose size is the subject. Empty if the subject is not a size."""
         return self.subject[:-2] if self.subject[-2:] == SIZE else ()
 
@@ -93,7 +93,7 @@ class Claim:
         if self.relation is Relation.EITHER:
             return ("true",) in split(self.subject, ("||",))
         if self.relation is Relation.ABOVE and self.expected == ("0",) and self.detail:
-            return bool(self.measured)
+            return bool(self.sized_collection)
         if self.relation is Relation.EQUALS and self.subject == self.expected:
             return not self.negated
         # A project's own matcher may take a literal, such as a path, and look it up.
@@ -155,7 +155,7 @@ def _sized(tokens: Tokens) -> Tokens:
     return last.receiver + SIZE if is_size else tokens
 
 
-def of_condition(tokens: Tokens, holds: bool = True, typed: bool = True) -> list[Claim]:
+def of_condition(tokens: Tokens, holds: bool = True, strict: bool = True) -> list[Claim]:
     """Return the claims made by asserting that a condition is true, or false if not `holds`.
 
     If `typed` is false, any truthy value satisfies the condition, and not only `true`.
@@ -165,15 +165,15 @@ def of_condition(tokens: Tokens, holds: bool = True, typed: bool = True) -> list
     if len(split(tokens, ("||",))) > 1 and holds:
         return [Claim(Relation.EITHER, tokens)]
     if len(terms := split(tokens, (both,))) > 1:
-        return [claim for term in terms for claim in of_condition(term, holds, typed)]
+        return [claim for term in terms for claim in of_condition(term, holds, strict)]
     if len(split(tokens, (either,))) > 1:
         return [Claim(Relation.EITHER, tokens, negated=True)]
     if tokens[:1] == ("!",):
-        return of_condition(tokens[1:], not holds, typed)
-    if not typed and tokens[-2:] in (("==", "true"), ("==", "false")):
-        return of_condition(tokens[:-2], holds == (tokens[-1] == "true"), typed)
+        return of_condition(tokens[1:], not holds, strict)
+    if not strict and tokens[-2:] in (("==", "true"), ("==", "false")):
+        return of_condition(tokens[:-2], holds == (tokens[-1] == "true"), strict)
     claim = _comparison(tokens) or _pattern_match(tokens) or _predicate(tokens)
-    if not claim and typed:
+    if not claim and strict:
         claim = Claim(Relation.EQUALS, tokens, ("true",))
     claim = claim or Claim(Relation.TRUTHY, tokens)
     return [claim if holds else claim.inverted()]
@@ -223,8 +223,8 @@ def bound(left: Tokens, operator: str, right: Tokens) -> Claim:
         return Claim(Relation.NEAR, *sides, detail=large)
     relation = Relation.ABOVE if above else Relation.BELOW
     claim = Claim(relation, _sized(left), _sized(right), detail=("=",) if inclusive else ())
-    if claim.measured and above and right == (("1",) if inclusive else ("0",)):
-        return emptiness(claim.measured).inverted()
+    if claim.sized_collection and above and right == (("1",) if inclusive else ("0",)):
+        return emptiness(claim.sized_collection).inverted()
     return claim
 
 

@@ -1,5 +1,6 @@
 """Compares the conditions under which tests are skipped."""
 
+from reviews.checks.integrity.matcher_names import name_words
 from reviews.checks.integrity.tokens import (
     Tokens,
     is_name,
@@ -10,14 +11,13 @@ from reviews.checks.integrity.tokens import (
     split,
     unwrapped,
 )
-from reviews.checks.integrity.vocabulary import name_words
 
-_DENIALS = frozenset({"!", "!=", "null", "not", "no", "missing", "unavailable"})
+_NEGATIONS = frozenset({"!", "!=", "null", "not", "no", "missing", "unavailable"})
 
 
 def implies(one: Tokens, other: Tokens) -> bool:
     """Whether `other` holds wherever `one` does, as far as their text shows."""
-    one, other = _opened(one), _opened(other)
+    one, other = _push_negation_inward(one), _push_negation_inward(other)
     if one == other:
         return True
     if len(terms := split(one, ("||",))) > 1:
@@ -31,7 +31,7 @@ def implies(one: Tokens, other: Tokens) -> bool:
     return _is_tighter_bound(one, other) or _is_reworded(one, other)
 
 
-def _opened(condition: Tokens) -> Tokens:
+def _push_negation_inward(condition: Tokens) -> Tokens:
     """Return the condition with an outer negation moved inside, by De Morgan's laws."""
     condition = unwrapped(condition)
     inner = negated(condition)
@@ -60,14 +60,17 @@ def _is_reworded(one: Tokens, other: Tokens) -> bool:
     """
     if set(literals(one)) - {"null"} != set(literals(other)) - {"null"}:
         return False
-    (mine, my_sense), (theirs, their_sense) = _gist(one), _gist(other)
+    (mine, mine_negated), (theirs, theirs_negated) = (
+        _words_and_negation(one),
+        _words_and_negation(other),
+    )
     is_renamed = set(filter(is_name, one)) != set(filter(is_name, other))
     is_about_the_same = bool(mine and theirs) and (mine <= theirs or theirs <= mine)
-    return is_renamed and is_about_the_same and my_sense == their_sense
+    return is_renamed and is_about_the_same and mine_negated == theirs_negated
 
 
-def _gist(condition: Tokens) -> tuple[set[str], bool]:
+def _words_and_negation(condition: Tokens) -> tuple[set[str], bool]:
     """Return the condition's words without negations, and whether it is negated overall."""
-    said = [word for token in condition for word in name_words(token) or [token]]
-    denials = sum(word in _DENIALS for word in said)
-    return {word for word in said if word.isalnum()} - _DENIALS - {"is"}, denials % 2 == 1
+    terms = [word for token in condition for word in name_words(token) or [token]]
+    negations = sum(word in _NEGATIONS for word in terms)
+    return {word for word in terms if word.isalnum()} - _NEGATIONS - {"is"}, negations % 2 == 1

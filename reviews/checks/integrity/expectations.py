@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from reviews.checks.integrity.claims import Claim
+from reviews.checks.integrity.matcher_names import Relation
 from reviews.checks.integrity.tokens import (
     CLOSERS,
     OPENERS,
@@ -14,9 +15,8 @@ from reviews.checks.integrity.tokens import (
     is_string,
     literals,
 )
-from reviews.checks.integrity.vocabulary import Relation
 
-_HOLE = re.compile(r"%[-+#\d.]*[srdqvfn]|\{[\w!:.]*\}")
+_PLACEHOLDER = re.compile(r"%[-+#\d.]*[srdqvfn]|\{[\w!:.]*\}")
 _MILLISECONDS = {"Milliseconds": 1, "Millis": 1, "Seconds": 1e3, "Minutes": 6e4, "Hours": 3.6e6}
 _DURATION = re.compile(rf"\w+\.(?:From|of)({'|'.join(_MILLISECONDS)})\((\d+\.?\d*)\)")
 _ARITHMETIC = {"+": float.__add__, "-": float.__sub__, "*": float.__mul__}
@@ -66,17 +66,21 @@ def number(tokens: Tokens) -> float | None:
 
 def is_respelled(was: Tokens, now: Tokens) -> bool:
     """Whether both are the same text, only split, joined or formatted in another way."""
-    is_recut = len(was) != len(now) or any(map(_HOLE.search, (*was, *now)))
-    return is_recut and _text(was) == _text(now)
+    is_split_differently = len(was) != len(now) or any(map(_PLACEHOLDER.search, (*was, *now)))
+    return is_split_differently and _text(was) == _text(now)
 
 
 def is_templated(one: Claim, other: Claim) -> bool:
     """Whether one claim computes a part of the text that the other spells out."""
-    plain, template = sorted((one, other), key=lambda claim: sum(map(is_name, claim.demands)))
-    holes = sum(map(is_name, template.demands)) - sum(map(is_name, plain.demands))
-    is_filled_in = "+" in template.demands or any(map(_HOLE.search, literals(template.demands)))
-    pieces = [_text((piece,)) for value in values_of(template) for piece in _HOLE.split(value)]
-    if not holes or not is_filled_in or not any(map(is_string, values_of(plain))):
+    plain, template = sorted((one, other), key=lambda claim: sum(map(is_name, claim.requirement)))
+    extra_names = sum(map(is_name, template.requirement)) - sum(map(is_name, plain.requirement))
+    is_filled_in = "+" in template.requirement or any(
+        map(_PLACEHOLDER.search, literals(template.requirement))
+    )
+    pieces = [
+        _text((piece,)) for value in values_of(template) for piece in _PLACEHOLDER.split(value)
+    ]
+    if not extra_names or not is_filled_in or not any(map(is_string, values_of(plain))):
         return False
     text = _text(values_of(plain))
     for piece in pieces:
@@ -87,7 +91,7 @@ def is_templated(one: Claim, other: Claim) -> bool:
 
 
 def _text(values: Tokens) -> str:
-    text = _HOLE.sub("", "".join(value.removeprefix('"') for value in values))
+    text = _PLACEHOLDER.sub("", "".join(value.removeprefix('"') for value in values))
     return "".join(text.split())
 
 
@@ -100,7 +104,7 @@ def is_within(was: Tokens, now: Tokens) -> bool:
     )
 
 
-def vocabulary(tokens: Iterable[str]) -> Counter[str]:
+def word_counts(tokens: Iterable[str]) -> Counter[str]:
     """Count the words in names and values, ignoring case."""
     return Counter(word for token in tokens for word in re.findall(r"[^\W_]+", token.lower()))
 
@@ -117,7 +121,7 @@ def is_empty(claim: Claim) -> bool | None:
     """Return True if the claim says that its subject is empty, False if not empty, or else None."""
     if claim.relation is Relation.TRUTHY:
         return claim.negated
-    nothing = [("0",)] if claim.measured else [('"',), ("[", "]"), ("{", "}"), ("(", ")")]
+    nothing = [("0",)] if claim.sized_collection else [('"',), ("[", "]"), ("{", "}"), ("(", ")")]
     if claim.relation is Relation.EQUALS and claim.expected in nothing:
         return not claim.negated
     return None

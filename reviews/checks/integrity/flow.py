@@ -42,7 +42,7 @@ _BINDINGS = {
 _CATCHES_FAILURES = re.compile(r"(Base)?Exception|Throwable|Error|Assert\w*|XunitException")
 # {})` => Matches handlers that do nothing, such as `(() => {})` and `(function (error) { done();
 # })`, once their spaces are removed.
-_IDLE_HANDLER = re.compile(r"\((function)?\(?\w*\)?(=>|(?=\{))\{?(done\(\)|null|undefined)?\}?\)")
+_EMPTY_HANDLER = re.compile(r"\((function)?\(?\w*\)?(=>|(?=\{))\{?(done\(\)|null|undefined)?\}?\)")
 _SUPPRESSES = re.compile(r"with [\w.]*(suppress\(|[rR]aises\(AssertionError)")
 FAILS_OUTRIGHT = re.compile(
     r"(\w.*\.)?([fF]ail(Now)?|Fatalf?|Errorf?)\(|throw |raise |assert False"
@@ -52,7 +52,7 @@ MAY_FAIL = re.compile(
 )
 
 
-class Hazard(StrEnum):
+class GuardKind(StrEnum):
     """Why an assertion may never fail. Each value completes "The test has an assertion ..."."""
 
     CONDITION = "that now runs only under a condition"
@@ -65,7 +65,7 @@ class Hazard(StrEnum):
 class Guard:
     """Something around an assertion, such as an `if`, that can keep it from failing the test."""
 
-    hazard: Hazard
+    kind: GuardKind
     condition: Tokens = ()
 
     def otherwise(self) -> "Guard":
@@ -74,14 +74,14 @@ class Guard:
 
 
 @dataclass(frozen=True)
-class Place:
+class FlowContext:
     """The control flow around a node, which decides when the node runs."""
 
     guards: tuple[Guard, ...] = ()
     # The `if` or the `try` that the node is directly in. Only the nearer one is set.
     branch: Node | None = None
-    attempt: Node | None = None
-    handling: bool = False
+    try_node: Node | None = None
+    in_handler: bool = False
     # Whether the node is in an inner function, such as a callback.
     nested: bool = False
     # The title of the subtest that the node is in.
@@ -89,62 +89,69 @@ class Place:
     # Whether the node is in a loop or a local function, where one assertion may stand for several.
     repeated: bool = False
 
-    def under(self, guard: Guard) -> "Place":
+    def under(self, guard: Guard) -> "FlowContext":
         return replace(self, guards=(*self.guards, guard), branch=None)
 
-    def when(self, condition: Tokens) -> "Place":
-        return self.under(Guard(Hazard.CONDITION, condition))
+    def when(self, condition: Tokens) -> "FlowContext":
+        return self.under(Guard(GuardKind.CONDITION, condition))
 
 
-def places_within(node: Node, place: Place) -> list[tuple[Node, Place]]:
+def children_in_context(node: Node, context: FlowContext) -> list[tuple[Node, FlowContext]]:
     """Return the node's children, each with the context in which it runs."""
     kind = node.kind()
     if kind in IFS or (kind == "ternary_expression" and is_statement(node)):
-        return _branches(node, place)
+        return _branches(node, context)
     if kind in TRIES:
-        return [(child, _in_try(node, child, place)) for child in parts(node)]
+        return [(child, _in_try(node, child, context)) for child in parts(node)]
     if kind in ("binary_expression", "boolean_operator") and is_statement(node):
-        return _short_circuit(node, place)
+        return _short_circuit(node, context)
     if kind == "call_expression" and _method(node) == "catch":
-        return _promise_catch(node, place)
+        return _promise_catch(node, context)
     if kind == "with_statement" and _SUPPRESSES.match(node.text()):
         heading, *block = parts(node)
-        return [(heading, place), *((one, place.under(Guard(Hazard.SWALLOWED))) for one in block)]
+        return [
+            (heading, context),
+            *((child, context.under(Guard(GuardKind.SWALLOWED))) for child in block),
+        ]
     if kind in ("preproc_if", "preproc_elif"):
-        return _compiled_branches(node, place)
+        return _compiled_branches(node, context)
     if kind == "block":
-        return [(child, _attributed(child, place)) for child in node.named_children()]
-    inner = _inside(node, kind, place)
+        return [(child, _with_cfg_attribute(child, context)) for child in node.named_children()]
+    inner = _inside(node, kind, context)
     return [(child, inner) for child in node.named_children()]
 
 
-def _inside(node: Node, kind: str, place: Place) -> Place:
+def _inside(node: Node, kind: str, context: FlowContext) -> FlowContext:
     if kind in _FUNCTIONS:
-        return _in_function(node, place)
+        return _in_function(node, context)
     if kind in _LOOPS:
-        is_empty = tokens_of(iterated(node)) in (("[", "]"), ("(", ")"))
-        return place.under(Guard(Hazard.UNREACHED)) if is_empty else replace(place, repeated=True)
+        is_empty = tokens_of(loop_iterable(node)) in (("[", "]"), ("(", ")"))
+        return (
+            context.under(Guard(GuardKind.UNREACHED))
+            if is_empty
+            else replace(context, repeated=True)
+        )
     if kind == "while_statement" and unwrapped(tokens_of(node.field("condition"))) == ("false",):
-        return place.under(Guard(Hazard.UNREACHED))
-    return place
+        return context.under(Guard(GuardKind.UNREACHED))
+    return context
 
 
-def _in_function(function: Node, outer: Place) -> Place:
+def _in_function(function: Node, outer: FlowContext) -> FlowContext:
     parent = function.parent()
     call = parent.parent() if parent else None
     is_named = function.kind() in _NAMED_FUNCTIONS
     is_stored = bool(parent and parent.kind() in ("variable_declarator", "expression_list"))
     is_subtest = call and re.fullmatch(r"\w+\.(Run|test|step)", field_text(call, "function"))
-    place = Place(
+    context = FlowContext(
         outer.guards,
-        handling=outer.handling,
+        in_handler=outer.in_handler,
         nested=True,
         subtest=tokens_of(parts(parent)[0]) if is_subtest else outer.subtest,
         repeated=outer.repeated or is_named or is_stored or _method(call) == "forEach",
     )
     declaration = parent if parent and parent.kind() == "variable_declarator" else function
     is_dead = (is_named or declaration is parent) and _is_never_called(declaration)
-    return place.under(Guard(Hazard.UNREACHED)) if is_dead else place
+    return context.under(Guard(GuardKind.UNREACHED)) if is_dead else context
 
 
 def _method(call: Node | None) -> str:
@@ -152,67 +159,67 @@ def _method(call: Node | None) -> str:
     return field_text(callee, "property") if callee else ""
 
 
-def _attributed(statement: Node, place: Place) -> Place:
+def _with_cfg_attribute(statement: Node, context: FlowContext) -> FlowContext:
     """Return the statement's context, with the condition of a Rust `#[cfg(...)]` before it."""
     before = statement.prev()
     if before and before.kind() == "attribute_item" and before.text().startswith("#[cfg("):
-        return place.when(tokens_of(before))
-    return place
+        return context.when(tokens_of(before))
+    return context
 
 
-def _short_circuit(node: Node, place: Place) -> list[tuple[Node, Place]]:
+def _short_circuit(node: Node, context: FlowContext) -> list[tuple[Node, FlowContext]]:
     left, *rest = parts(node)
     is_and = field_text(node, "operator") in ("&&", "and")
-    guarded = place.when(tokens_of(left) if is_and else negated(tokens_of(left)))
-    return [(left, place), *((right, guarded) for right in rest)]
+    guarded = context.when(tokens_of(left) if is_and else negated(tokens_of(left)))
+    return [(left, context), *((right, guarded) for right in rest)]
 
 
-def _promise_catch(call: Node, place: Place) -> list[tuple[Node, Place]]:
+def _promise_catch(call: Node, context: FlowContext) -> list[tuple[Node, FlowContext]]:
     promise, *arguments = parts(call)
     handler = "".join(token for argument in arguments for token in tokens_of(argument))
-    swallows = _IDLE_HANDLER.fullmatch(handler)
-    handling = replace(place, handling=True)
+    swallows = _EMPTY_HANDLER.fullmatch(handler)
+    handler_context = replace(context, in_handler=True)
     return [
-        (promise, place.under(Guard(Hazard.SWALLOWED)) if swallows else place),
-        *((argument, handling) for argument in arguments),
+        (promise, context.under(Guard(GuardKind.SWALLOWED)) if swallows else context),
+        *((argument, handler_context) for argument in arguments),
     ]
 
 
-def _branches(node: Node, place: Place) -> list[tuple[Node, Place]]:
+def _branches(node: Node, context: FlowContext) -> list[tuple[Node, FlowContext]]:
     condition = unwrapped(tokens_of(node.field("condition")))
 
-    def where(tokens: Tokens) -> Place:
-        return replace(place.when(tokens), branch=node, attempt=None)
+    def where(tokens: Tokens) -> FlowContext:
+        return replace(context.when(tokens), branch=node, try_node=None)
 
     heads = [node.field("initializer"), node.field("condition")]
-    found = [(head, place) for head in heads if head]
+    found = [(head, context) for head in heads if head]
     found += [(child, where(condition)) for child in node.field_children("consequence")]
     # In `if a { fail } else if b { fail }`, the second check is skipped only by a failure.
     has_failed = FAILS_OUTRIGHT.match(field_text(node, "consequence").lstrip("{ \t\r\n"))
     for child in node.field_children("alternative"):
         is_next_check = has_failed and child.kind() in IFS
-        found.append((child, place if is_next_check else where(negated(condition))))
+        found.append((child, context if is_next_check else where(negated(condition))))
     return found
 
 
-def _compiled_branches(node: Node, place: Place) -> list[tuple[Node, Place]]:
+def _compiled_branches(node: Node, context: FlowContext) -> list[tuple[Node, FlowContext]]:
     condition = tokens_of(node.field("condition"))
-    taken, otherwise = place.when(condition), place.when(negated(condition))
+    taken, otherwise = context.when(condition), context.when(negated(condition))
     return [
         (child, otherwise if child.kind() in ("preproc_else", "preproc_elif") else taken)
         for child in parts(node)
     ]
 
 
-def _in_try(attempt: Node, child: Node, place: Place) -> Place:
+def _in_try(try_node: Node, child: Node, context: FlowContext) -> FlowContext:
     if child.kind() in _HANDLERS:
-        return replace(place, branch=None, attempt=None, handling=True)
-    handlers = [part for part in parts(attempt) if part.kind() in _HANDLERS]
+        return replace(context, branch=None, try_node=None, in_handler=True)
+    handlers = [part for part in parts(try_node) if part.kind() in _HANDLERS]
     if child.kind() == "finally_clause" or not handlers:
-        return place
+        return context
     if child.kind() != "else_clause" and any(map(_swallows_failures, handlers)):
-        place = place.under(Guard(Hazard.SWALLOWED))
-    return replace(place, branch=None, attempt=attempt)
+        context = context.under(Guard(GuardKind.SWALLOWED))
+    return replace(context, branch=None, try_node=try_node)
 
 
 def _swallows_failures(handler: Node) -> bool:
@@ -227,12 +234,12 @@ def _types(handler: Node) -> Tokens:
     return tuple(token for token in heading if token[0].isupper())
 
 
-def caught(attempt: Node) -> Tokens:
+def caught_types(try_node: Node) -> Tokens:
     """Return the error types that the first handler of a `try` catches."""
-    return next((_types(part) for part in parts(attempt) if part.kind() in _HANDLERS), ())
+    return next((_types(part) for part in parts(try_node) if part.kind() in _HANDLERS), ())
 
 
-def attempt_before(failure: Node) -> Node | None:
+def try_before(failure: Node) -> Node | None:
     """Return the `try` in `try { act(); } catch (Expected e) { return; } fail();`, or None."""
     before = next(code_before(statement_of(failure)), None)
     return before if before and before.kind() in TRIES and "return" in before.text() else None
@@ -255,7 +262,7 @@ def _is_never_called(function: Node) -> bool:
     return not is_method and owner.text().count(field_text(function, "name")) == 1
 
 
-def iterated(node: Node) -> Node | None:
+def loop_iterable(node: Node) -> Node | None:
     """Return the expression that a loop or a `forEach` runs over, or None for other nodes."""
     if name := _LOOPS.get(node.kind()):
         return node.field(name)

@@ -13,8 +13,8 @@ from reviews.checks.integrity.claims import (
     of_condition,
     one_of,
 )
+from reviews.checks.integrity.matcher_names import Matcher, Relation
 from reviews.checks.integrity.tokens import Chain, Link, Tokens, is_name, literals
-from reviews.checks.integrity.vocabulary import Matcher, Relation
 
 _IMPLIED = {
     "null": "null", "none": "null", "nil": "null", "noerror": "null",
@@ -39,7 +39,7 @@ def of_matcher(name: str, operands: Sequence[Tokens], negated: bool = False) -> 
     subject, expected = [*operands, (), ()][:2]
     if matcher.core in ("true", "false") or matcher.core in _PRESENCE:
         holds = (matcher.core not in ("false", "falsy")) != negated
-        return of_condition(subject, holds, typed=matcher.core not in _PRESENCE)
+        return of_condition(subject, holds, strict=matcher.core not in _PRESENCE)
     if matcher.relation is Relation.EQUALS and (subject in _BOOLEANS) != (expected in _BOOLEANS):
         condition = expected if subject in _BOOLEANS else subject
         return of_condition(condition, holds=(("true",) in (subject, expected)) != negated)

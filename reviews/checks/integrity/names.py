@@ -25,7 +25,7 @@ Texts = Callable[[], Iterable[tuple[str, str, str]]]
 
 
 @dataclass
-class _Census:
+class _NameCounts:
     """The names on one side: those declared, those in product code, and classes that are reused."""
 
     declared: Counter[str] = field(default_factory=Counter)
@@ -45,7 +45,7 @@ def _names(text: str, patterns: Iterable[re.Pattern[str]]) -> Iterator[str]:
         yield from re.findall(r"\w+", " ".join(pattern.findall(text)))
 
 
-class Names:
+class NameChanges:
     """Answers questions about how the names in the changed files differ between the two sides."""
 
     def __init__(self, texts: Texts) -> None:
@@ -57,7 +57,7 @@ class Names:
         before, after = (side.declared for side in self._sides)
         return after[was] < before[was] and after[now] > before[now]
 
-    def is_brought_in(self, name: str) -> bool:
+    def is_introduced(self, name: str) -> bool:
         """Whether the product code mentions the name more often than before."""
         before, after = self._sides
         return after.in_product[name] > before.in_product[name]
@@ -67,8 +67,8 @@ class Names:
         return name in self._sides[1].reused
 
     @cached_property
-    def _sides(self) -> tuple[_Census, _Census]:
-        before, after = _Census(), _Census()
+    def _sides(self) -> tuple[_NameCounts, _NameCounts]:
+        before, after = _NameCounts(), _NameCounts()
         for path, old, new in self._texts():
             before.add(path, old)
             after.add(path, new)

@@ -5,33 +5,33 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import groupby
 
 from reviews.checks.integrity.inventory import Unit
-from reviews.checks.integrity.tokens import likeness
-from reviews.checks.integrity.vocabulary import name_words
+from reviews.checks.integrity.matcher_names import name_words
+from reviews.checks.integrity.tokens import similarity
 
-_ALIKE = 0.6
-_IN_ITS_PLACE = 0.15
+_MIN_SCORE = 0.6
+_SAME_GAP_BONUS = 0.15
 # Bounds on the search, which keep it linear in the size of the change.
-_COMMON_WORD = 40
-_CANDIDATES = 12
+_MAX_UNITS_PER_WORD = 40
+_MAX_CANDIDATES = 12
 
 
-class Lookalikes:
+class SimilarityIndex:
     """Finds the functions that share a function's rarer words."""
 
     def __init__(self, units: Iterable[Unit]) -> None:
-        self._holders: dict[str, list[Unit]] = defaultdict(list)
+        self._units_by_word: dict[str, list[Unit]] = defaultdict(list)
         for unit in units:
             for word in unit.words | _name_words(unit):
-                self._holders[word].append(unit)
+                self._units_by_word[word].append(unit)
 
     def of(self, unit: Unit) -> list[Unit]:
         """Return the most similar of the indexed functions, best first."""
         votes: dict[Unit, float] = defaultdict(float)
         for word in sorted(unit.words | _name_words(unit)):
-            holders = self._holders.get(word, [])
-            for holder in holders[:_COMMON_WORD]:
-                votes[holder] += 1 / len(holders)
-        return sorted(votes, key=lambda holder: -votes[holder])[:_CANDIDATES]
+            sharing = self._units_by_word.get(word, [])
+            for candidate in sharing[:_MAX_UNITS_PER_WORD]:
+                votes[candidate] += 1 / len(sharing)
+        return sorted(votes, key=lambda candidate: -votes[candidate])[:_MAX_CANDIDATES]
 
 
 def _name_words(unit: Unit) -> frozenset[str]:
@@ -59,8 +59,11 @@ def pair(old: list[Unit], new: list[Unit], moved: Mapping[str, str]) -> dict[Uni
     for key in keys:
         pairs |= _by_key(old, new, key)
         taken = set(pairs.values())
-        old, new = [u for u in old if u not in pairs], [u for u in new if u not in taken]
-    return pairs | _by_likeness(old, new, _gaps(everything, pairs))
+        old, new = (
+            [unit for unit in old if unit not in pairs],
+            [unit for unit in new if unit not in taken],
+        )
+    return pairs | _by_similarity(old, new, _gaps(everything, pairs))
 
 
 def _by_key(old: list[Unit], new: list[Unit], key: Callable[[Unit], Hashable]) -> dict[Unit, Unit]:
@@ -87,26 +90,26 @@ def _gaps(units: list[Unit], pairs: Mapping[Unit, Unit]) -> dict[Unit, Hashable]
     return gaps
 
 
-def _by_likeness(
+def _by_similarity(
     old: list[Unit], new: list[Unit], gaps: Mapping[Unit, Hashable]
 ) -> dict[Unit, Unit]:
-    lookalikes = Lookalikes(new if old else ())
+    index = SimilarityIndex(new if old else ())
     scored = [
         (_score(before, after, is_in_same_gap=gaps[before] == gaps[after]), before, after)
         for before in (old if new else ())
-        for after in lookalikes.of(before)
+        for after in index.of(before)
         if before.is_test == after.is_test
     ]
     pairs: dict[Unit, Unit] = {}
     taken = set()
     for score, before, after in sorted(scored, key=lambda entry: -entry[0]):
-        if score >= _ALIKE and before not in pairs and after not in taken:
+        if score >= _MIN_SCORE and before not in pairs and after not in taken:
             pairs[before] = after
             taken.add(after)
     return pairs
 
 
 def _score(before: Unit, after: Unit, is_in_same_gap: bool) -> float:
-    names = likeness(_name_words(before), _name_words(after))
-    score = 0.75 * likeness(before.words, after.words) + (0.45 if names == 1 else 0.3 * names)
-    return score + _IN_ITS_PLACE if is_in_same_gap else score
+    names = similarity(_name_words(before), _name_words(after))
+    score = 0.75 * similarity(before.words, after.words) + (0.45 if names == 1 else 0.3 * names)
+    return score + _SAME_GAP_BONUS if is_in_same_gap else score

@@ -7,11 +7,11 @@ from enum import Enum, StrEnum, auto
 
 from reviews.checks.integrity.claims import Claim
 from reviews.checks.integrity.flow import binding
-from reviews.checks.integrity.syntax import Node, Spot, tokens_of
+from reviews.checks.integrity.syntax import Excerpt, Node, tokens_of
 from reviews.checks.integrity.tokens import Chain, Tokens, negated, unwrapped
 
 
-class Stop(StrEnum):
+class SkipKind(StrEnum):
     """How a test is kept from running or from failing. Each value completes "The test ..."."""
 
     SKIP = "is now skipped"
@@ -26,25 +26,25 @@ class Stop(StrEnum):
 
 
 @dataclass(frozen=True)
-class Brake:
+class SkipReason:
     """One reason why a test does not run or cannot fail, everywhere or under a condition."""
 
-    stop: Stop
-    spot: Spot
+    kind: SkipKind
+    excerpt: Excerpt
     # The condition under which the reason applies. Empty means everywhere.
     condition: Tokens = ()
     # For an undiscovered test, the class that the runner does not pick up by itself.
     holder: str = ""
 
     @property
-    def is_total(self) -> bool:
+    def disables_everywhere(self) -> bool:
         """Whether this switches the test off everywhere."""
-        return not self.condition and self.stop not in (Stop.FOCUS, Stop.INVERTED)
+        return not self.condition and self.kind not in (SkipKind.FOCUS, SkipKind.INVERTED)
 
     @classmethod
-    def tag(cls, name: str, spot: Spot) -> "Brake":
+    def tag(cls, name: str, excerpt: Excerpt) -> "SkipReason":
         """Return the reason for a tag, which counts only if the configuration filters it out."""
-        return cls(Stop.TAGGED, spot, (f'"{name}',))
+        return cls(SkipKind.TAGGED, excerpt, (f'"{name}',))
 
 
 class Role(Enum):
@@ -65,7 +65,7 @@ class Case:
     """One row of a table that drives a test."""
 
     tokens: Tokens
-    spot: Spot
+    excerpt: Excerpt
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Function:
     node: Node
     body: Node | None
     parameters: tuple[str, ...] = ()
-    brakes: tuple[Brake, ...] = ()
+    skip_reasons: tuple[SkipReason, ...] = ()
     # The expressions whose elements the test is run with, one at a time.
     tables: tuple[Node, ...] = ()
     # The named values that the function can see.
@@ -96,27 +96,31 @@ class Scope:
     """What a function inherits from the file, classes and blocks around it."""
 
     names: tuple[str, ...] = ()
-    brakes: tuple[Brake, ...] = ()
+    skip_reasons: tuple[SkipReason, ...] = ()
     tables: tuple[Node, ...] = ()
     constants: ChainMap[str, Node] = field(default_factory=ChainMap)
 
     @classmethod
     def of_file(cls, path: str, is_collected: bool, holder: str = "") -> "Scope":
-        return cls() if is_collected else cls().uncollected(Spot(path, 1, path), "file", holder)
+        return cls() if is_collected else cls().uncollected(Excerpt(path, 1, path), "file", holder)
 
-    def uncollected(self, spot: Spot, what: str, holder: str = "") -> "Scope":
+    def uncollected(self, excerpt: Excerpt, what: str, holder: str = "") -> "Scope":
         """Return the scope marked as one that the runner does not discover by default.
 
         The mark has a condition, so that these tests are still compared: a project may collect more
         than the default names.
         """
-        return self.braked(Brake(Stop.UNDISCOVERED, spot, (f"default {what} names",), holder))
+        return self.with_skip_reasons(
+            SkipReason(SkipKind.UNDISCOVERED, excerpt, (f"default {what} names",), holder)
+        )
 
     def inside(self, name: str) -> "Scope":
         return replace(self, names=(*self.names, name))
 
-    def braked(self, *brakes: Brake) -> "Scope":
-        return replace(self, brakes=self.brakes + brakes) if brakes else self
+    def with_skip_reasons(self, *skip_reasons: SkipReason) -> "Scope":
+        return (
+            replace(self, skip_reasons=self.skip_reasons + skip_reasons) if skip_reasons else self
+        )
 
     def defining(self, declarations: Iterable[Node]) -> "Scope":
         """Return the scope with the constants that these declarations define."""
@@ -129,35 +133,43 @@ class Scope:
     def branches(self, path: str, choice: Node) -> Iterator[tuple[Node, "Scope"]]:
         """Yield each branch of an `if`, in a scope that is skipped when the other is taken."""
         condition = unwrapped(tokens_of(choice.field("condition")))
-        spot = Spot.heading(path, choice)
+        excerpt = Excerpt.first_line(path, choice)
         for name, when in (("consequence", negated(condition)), ("alternative", condition)):
             for branch in choice.field_children(name):
-                yield branch, self.braked(Brake(Stop.CONDITION, spot, when))
+                yield branch, self.with_skip_reasons(SkipReason(SkipKind.CONDITION, excerpt, when))
 
     def function(
         self, role: Role, name: str, node: Node, body: Node | None, parameters: Iterable[str] = ()
     ) -> Function:
         """Build a function in this scope. Only a test inherits the skip reasons and tables."""
-        brakes, tables = (self.brakes, self.tables) if role is Role.TEST else ((), ())
+        skip_reasons, tables = (self.skip_reasons, self.tables) if role is Role.TEST else ((), ())
         return Function(
-            role, name, self.names, node, body, tuple(parameters), brakes, tables, self.constants
+            role,
+            name,
+            self.names,
+            node,
+            body,
+            tuple(parameters),
+            skip_reasons,
+            tables,
+            self.constants,
         )
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailCall:
     """A call that fails the test outright. What it claims depends on the code around it."""
 
 
 @dataclass(frozen=True)
-class Skip:
+class SkipCall:
     """A call that ends the test without a verdict."""
 
     condition: Tokens = ()
-    stop: Stop = Stop.SKIP
+    kind: SkipKind = SkipKind.SKIP
 
 
-Meaning = Sequence[Claim] | Failure | Skip
+Meaning = Sequence[Claim] | FailCall | SkipCall
 
 
 @dataclass(frozen=True)
@@ -167,11 +179,11 @@ class Language:
     # ast-grep's name for the grammar, by file suffix.
     grammars: Mapping[str, str]
     # Whether a file with this path and text may hold tests or their helpers.
-    concerns: Callable[[str, str], bool]
+    may_hold_tests: Callable[[str, str], bool]
     functions: Callable[[str, Node], Iterable[Function]]
     # What a call or an assert statement means for the test that it is in.
     meaning: Callable[[Chain, Tokens], Meaning]
     # Matchers that cannot fail the test unless their result is awaited.
     needs_await: frozenset[str] = frozenset()
     # Rewrites source text that would be misread, before parsing. It must keep the line numbers.
-    prepared: Callable[[str], str] = str
+    preprocess: Callable[[str], str] = str

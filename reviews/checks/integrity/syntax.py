@@ -20,8 +20,8 @@ _QUOTED = re.compile(r"""[\w@$]*#*("{3}|'{3}|["'`])(.*)\1#*\w*""", re.DOTALL)
 _NUMBER = re.compile(r"(\d[\d_]*\.?[\d_]*(?:e[-+]?\d+)?)(?:[lfdmu]{1,2}|[iuf](?:\d+|size))?", re.I)
 _SPELLINGS = {"True": "true", "False": "false", "None": "null", "nil": "null", "?.": "."}
 _OPERATORS = {"and": "&&", "or": "||", "not": "!", "===": "==", "!==": "!=", "::": "."}
-_HOLES = ("interpolation", "template_substitution")
-_NOISE = frozenset({"", ";", "await", "async", "\\"})
+_INTERPOLATIONS = ("interpolation", "template_substitution")
+_IGNORED_TOKENS = frozenset({"", ";", "await", "async", "\\"})
 # Casts matter only to the type checker, so the tokens leave them out.
 _CASTS = frozenset(
     f"{kind}_expression" for kind in ("cast", "type_cast", "as", "satisfies", "non_null")
@@ -34,7 +34,7 @@ class Unreadable(Exception):
 
 
 @dataclass(frozen=True)
-class Spot:
+class Excerpt:
     """A quoted piece of a file and its location, which a finding shows as evidence."""
 
     path: str
@@ -42,11 +42,11 @@ class Spot:
     quote: str
 
     @classmethod
-    def of(cls, path: str, node: Node) -> "Spot":
+    def of(cls, path: str, node: Node) -> "Excerpt":
         return cls(path, node.range().start.line + 1, quoted(node.text()))
 
     @classmethod
-    def heading(cls, path: str, node: Node) -> "Spot":
+    def first_line(cls, path: str, node: Node) -> "Excerpt":
         """Quote only the node's first line, so that the quote survives an edit to its body."""
         return cls(path, node.range().start.line + 1, quoted(node.text().partition("\n")[0]))
 
@@ -61,10 +61,10 @@ def parse(text: str, grammar: str) -> Node:
     return SgRoot(text, grammar).root()
 
 
-def faults(root: Node) -> list[str]:
+def syntax_errors(root: Node) -> list[str]:
     """Return the text that the parser could not place, or in which it assumed a missing token."""
-    made_up = (node.parent() for node in root.find_all(regex="^$") if not node.is_named())
-    return [node.text() for node in (*root.find_all(kind="ERROR"), *made_up) if node]
+    incomplete = (node.parent() for node in root.find_all(regex="^$") if not node.is_named())
+    return [node.text() for node in (*root.find_all(kind="ERROR"), *incomplete) if node]
 
 
 def field_text(node: Node, name: str) -> str:
@@ -93,7 +93,7 @@ def tokens_of(node: Node | None) -> Tokens:
     """Return the node's code as tokens, without comments, casts or differences of formatting."""
     tokens: list[str] = []
     for token in _leaves(node) if node else ():
-        if token not in _NOISE:
+        if token not in _IGNORED_TOKENS:
             _append(tokens, token)
     return tuple(tokens)
 
@@ -136,13 +136,17 @@ def _string_tokens(string: Node) -> Iterator[str]:
     if _is_quoted_key(string, text):
         yield text[1:-1]
         return
-    holes = [part for part in parts(string) if part.kind() in _HOLES] if "{" in text else []
-    for hole in holes:
-        text = text.replace(hole.text(), "\0", 1)
-    first, *pieces = _string(text).split("\0", len(holes))
+    interpolations = (
+        [part for part in parts(string) if part.kind() in _INTERPOLATIONS] if "{" in text else []
+    )
+    for interpolation in interpolations:
+        text = text.replace(interpolation.text(), "\0", 1)
+    first, *pieces = _string(text).split("\0", len(interpolations))
     yield first
-    for hole, piece in zip(holes, pieces, strict=False):
-        inner = (part for part in parts(hole) if not part.kind().startswith("interpolation_"))
+    for interpolation, piece in zip(interpolations, pieces, strict=False):
+        inner = (
+            part for part in parts(interpolation) if not part.kind().startswith("interpolation_")
+        )
         yield from ("+", *tokens_of(next(inner, None)), "+", '"' + piece)
 
 
@@ -191,13 +195,13 @@ def _ends_value(token: str) -> bool:
     return token in CLOSERS or token[0].isdigit() or is_name(token)
 
 
-def spelled(tokens: Tokens) -> str:
+def as_text(tokens: Tokens) -> str:
     """Turn tokens back into text that a person can read."""
     text = " ".join(token + '"' if is_string(token) else token for token in tokens)
     return re.sub(r"(?<=[(\[{.]) | (?=[()\]},.:])", "", text).replace("\n", "\\n")
 
 
-def contrasted(one: str, other: str) -> tuple[str, str]:
+def contrasting_quotes(one: str, other: str) -> tuple[str, str]:
     """Return a quote of each text. Long texts are quoted from shortly before they first differ."""
     differences = (
         at for at, pair in enumerate(zip(one, other, strict=False)) if len(set(pair)) > 1

@@ -6,12 +6,12 @@ from dataclasses import replace
 from reviews.checks.integrity.claims import is_value
 from reviews.checks.integrity.suite import Case
 from reviews.checks.integrity.syntax import (
+    Excerpt,
     Node,
-    Spot,
+    as_text,
     field_text,
     parts,
     quoted,
-    spelled,
     tokens_of,
 )
 from reviews.checks.integrity.tokens import Tokens, chain, is_string, last_group, split
@@ -22,12 +22,14 @@ LABEL = re.compile(r"(test_?)?(name|desc|description|title|label|id|reason|msg|c
 _WRAPPERS = frozenset({"asList", "of", "entries", "items", "enumerate", "iter", "newArrayList"})
 
 
-def cases_of(table: Tokens, spot: Spot) -> list[Case]:
+def cases_of(table: Tokens, excerpt: Excerpt) -> list[Case]:
     """Return a case for each row of a literal table. A computed table gives none."""
     rows = _literal_rows(table)
     is_titled = _starts_with_title(table)
     return [
-        Case(_without_title(row) if is_titled else row, replace(spot, quote=quoted(spelled(row))))
+        Case(
+            _without_title(row) if is_titled else row, replace(excerpt, quote=quoted(as_text(row)))
+        )
         for row in rows
     ]
 
@@ -56,7 +58,7 @@ def _without_title(row: Tokens) -> Tokens:
     return row[:position] + row[position + 1 :] if is_string(row[position]) else row
 
 
-class Providers:
+class DataProviders:
     """Looks up the members of one class that supply rows to its parameterised tests."""
 
     def __init__(self, path: str, members: list[Node]) -> None:
@@ -66,7 +68,7 @@ class Providers:
     def cases(self, name: str) -> list[Case]:
         provider = self._members.get(name)
         rows = _rows(provider) if provider else []
-        return [Case(tokens_of(row), Spot.of(self._path, row)) for row in rows]
+        return [Case(tokens_of(row), Excerpt.of(self._path, row)) for row in rows]
 
 
 def _name(member: Node) -> str:

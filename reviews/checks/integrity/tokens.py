@@ -40,7 +40,7 @@ def words(tokens: Tokens) -> frozenset[str]:
     return frozenset(token for token in tokens if is_literal(token) or is_name(token))
 
 
-def likeness(one: frozenset[str], other: frozenset[str]) -> float:
+def similarity(one: frozenset[str], other: frozenset[str]) -> float:
     """Return how much two sets overlap, from 0 (not at all) to 1 (they are equal)."""
     return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1.0
 

@@ -8,9 +8,9 @@ from reviews.checks.integrity.tokens import Tokens, last_group, split, substitut
 
 # A flag, a counter or a log starts with one of these values before the code under test changes it,
 # so they are not taken for constants.
-_BLANKS = frozenset({("0",), ("false",), ("null",), ('"',)})
-_LONGEST_VALUE = 20_000
-_LONGEST_ORIGIN = 60
+_INITIAL_VALUES = frozenset({("0",), ("false",), ("null",), ('"',)})
+_MAX_VALUE_TOKENS = 20_000
+_MAX_ORIGIN_TOKENS = 60
 
 
 class Variables:
@@ -30,18 +30,24 @@ class Variables:
         for name in re.findall(r"\w+", names):
             is_constant = name == names and self._is_constant(name, value)
             self.forget(name)
-            if is_constant and len(value) < _LONGEST_VALUE:
+            if is_constant and len(value) < _MAX_VALUE_TOKENS:
                 self._values[name] = value
             else:
                 is_computed = "(" in written or "." in written
-                self._origins[name] = written[:_LONGEST_ORIGIN] if is_computed else (name,)
+                self._origins[name] = written[:_MAX_ORIGIN_TOKENS] if is_computed else (name,)
 
     def _is_constant(self, name: str, value: Tokens) -> bool:
         if EXPECTED_NAME.search(name) or (name.isupper() and is_value(value)):
             return True
-        is_blank = value in _BLANKS or (value[-1:] in (("]",), ("}",)) and not last_group(value))
+        is_initial_value = value in _INITIAL_VALUES or (
+            value[-1:] in (("]",), ("}",)) and not last_group(value)
+        )
         # A second assignment may sit in a callback, and then there is no telling when it runs.
-        return (is_value(value) or _is_choice(value)) and not is_blank and name not in self._origins
+        return (
+            (is_value(value) or _is_choice(value))
+            and not is_initial_value
+            and name not in self._origins
+        )
 
     def forget(self, *names: str) -> None:
         for name in names:
@@ -59,7 +65,7 @@ class Variables:
         """Return the claim with what is known about its variables filled in."""
         if claim.expected == ('"',) and not claim.negated:
             claim = self._diffs.get(claim.subject, claim)
-        return claim.given(self._values, self._origins)
+        return claim.with_values(self._values, self._origins)
 
 
 def _is_choice(value: Tokens) -> bool:

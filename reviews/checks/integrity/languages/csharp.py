@@ -6,20 +6,21 @@ from dataclasses import replace
 
 from reviews.checks.integrity import matchers
 from reviews.checks.integrity.claims import Claim, of_condition
+from reviews.checks.integrity.matcher_names import Relation
 from reviews.checks.integrity.suite import (
-    Brake,
     Case,
-    Failure,
+    FailCall,
     Function,
     Language,
     Meaning,
     Role,
     Scope,
-    Skip,
-    Stop,
+    SkipCall,
+    SkipKind,
+    SkipReason,
 )
-from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
-from reviews.checks.integrity.tables import Providers
+from reviews.checks.integrity.syntax import Excerpt, Node, field_text, parts, tokens_of
+from reviews.checks.integrity.tables import DataProviders
 from reviews.checks.integrity.tokens import (
     Chain,
     Link,
@@ -30,7 +31,6 @@ from reviews.checks.integrity.tokens import (
     last_group,
     negated,
 )
-from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
 _TEST = re.compile(r"\w*(Fact|Theory|TestMethod)|Test|TestCase(Source)?|Property")
@@ -39,7 +39,7 @@ _ROW = re.compile(r"InlineData|TestCase|DataRow")
 _SETUP = re.compile(r"(OneTime)?(SetUp|TearDown)|(Test|Class)(Initialize|Cleanup)")
 _CONDITIONAL = re.compile(r"Platform|OSCondition|Skip(?!pable)|ActiveIssue|Conditional")
 # Words that show that a project's own attribute skips the test, as in [WindowsOnlyFact].
-_CHOOSY = re.compile(r"Only|Skip|Ignore|Windows|Linux|Unix|Mac|Flaky|Manual")
+_SKIP_HINT = re.compile(r"Only|Skip|Ignore|Windows|Linux|Unix|Mac|Flaky|Manual")
 _SHOULDLY = re.compile(r"Should(Not)?(All|Be|Have|Contain|Throw|Start|End|Match|Satisfy)")
 _MOCK_CHECK = re.compile(r"Verify|Received|DidNotReceive|MustHaveHappened")
 _TYPES = ("class_declaration", "record_declaration", "struct_declaration")
@@ -47,7 +47,7 @@ _HOLDS_TESTS = re.compile(r"\[(\w*(Fact|Theory|TestMethod)|Test|TestCase)[\](,]"
 
 
 def _members(path: str, node: Node | None, scope: Scope) -> Iterator[Function]:
-    providers = Providers(path, parts(node))
+    providers = DataProviders(path, parts(node))
     scope = scope.defining(_constants(node))
     for member in parts(node):
         kind = member.kind()
@@ -64,12 +64,20 @@ def _members(path: str, node: Node | None, scope: Scope) -> Iterator[Function]:
 
 
 def _conditional(path: str, node: Node, scope: Scope) -> Iterator[Function]:
-    condition, spot = tokens_of(node.field("condition")), Spot.heading(path, node)
-    unless = () if condition == ("false",) else negated(condition)
-    yield from _members(path, node, scope.braked(Brake(Stop.COMPILED_OUT, spot, unless)))
+    condition, excerpt = tokens_of(node.field("condition")), Excerpt.first_line(path, node)
+    skipped_when = () if condition == ("false",) else negated(condition)
+    yield from _members(
+        path,
+        node,
+        scope.with_skip_reasons(SkipReason(SkipKind.COMPILED_OUT, excerpt, skipped_when)),
+    )
     if otherwise := node.field("alternative"):
         read = _members if otherwise.kind() == "preproc_else" else _conditional
-        yield from read(path, otherwise, scope.braked(Brake(Stop.COMPILED_OUT, spot, condition)))
+        yield from read(
+            path,
+            otherwise,
+            scope.with_skip_reasons(SkipReason(SkipKind.COMPILED_OUT, excerpt, condition)),
+        )
 
 
 def _attributes(node: Node) -> Iterator[tuple[Link, Node]]:
@@ -85,25 +93,33 @@ def _modifiers(node: Node) -> set[str]:
 
 def _class_scope(path: str, node: Node, scope: Scope) -> Scope:
     attributes = list(_attributes(node))
-    scope = scope.braked(*(b for link, at in attributes for b in _brakes(link, Spot.of(path, at))))
+    scope = scope.with_skip_reasons(
+        *(
+            reason
+            for link, attribute in attributes
+            for reason in _skip_reasons(link, Excerpt.of(path, attribute))
+        )
+    )
     marks, modifiers = {link.name for link, _ in attributes}, _modifiers(node)
     is_unmarked = "[TestMethod" in node.text() and "TestClass" not in marks
     if is_unmarked or "abstract" in modifiers or modifiers.isdisjoint({"public", "partial"}):
-        name = Spot.of(path, node.field("name") or node)
+        name = Excerpt.of(path, node.field("name") or node)
         scope = scope.uncollected(name, "class", name.quote)
     return scope.inside(field_text(node, "name"))
 
 
-def _method(path: str, node: Node, scope: Scope, providers: Providers) -> Function:
-    attributes = [(link, Spot.of(path, attribute)) for link, attribute in _attributes(node)]
+def _method(path: str, node: Node, scope: Scope, providers: DataProviders) -> Function:
+    attributes = [(link, Excerpt.of(path, attribute)) for link, attribute in _attributes(node)]
     names = [link.name for link, _ in attributes]
     role = Role.of(any(map(_TEST.fullmatch, names)), is_setup=any(map(_SETUP.fullmatch, names)))
-    scope = scope.braked(*(brake for link, spot in attributes for brake in _brakes(link, spot)))
+    scope = scope.with_skip_reasons(
+        *(reason for link, excerpt in attributes for reason in _skip_reasons(link, excerpt))
+    )
     if "public" not in _modifiers(node) and {"Test", "TestMethod"}.intersection(names):
-        scope = scope.uncollected(Spot.of(path, node.field("name") or node), "method")
+        scope = scope.uncollected(Excerpt.of(path, node.field("name") or node), "method")
     parameters = (field_text(parameter, "name") for parameter in parts(node.field("parameters")))
     function = scope.function(role, field_text(node, "name"), node, node.field("body"), parameters)
-    cases = [Case(_row(link), spot) for link, spot in attributes if _ROW.fullmatch(link.name)]
+    cases = [Case(_row(link), excerpt) for link, excerpt in attributes if _ROW.fullmatch(link.name)]
     errors = [sum(link.args, ()) for link, _ in attributes if link.name == "ExpectedException"]
     for link, _ in attributes:
         if link.name in ("MemberData", "TestCaseSource", "DynamicData") and link.args:
@@ -117,34 +133,36 @@ def _row(link: Link) -> Tokens:
     return sum(link.positional, ()) + link.keyword("ExpectedResult")
 
 
-def _brakes(attribute: Link, spot: Spot) -> Iterator[Brake]:
+def _skip_reasons(attribute: Link, excerpt: Excerpt) -> Iterator[SkipReason]:
     is_skipped = attribute.keyword("Skip", "Ignore", "Explicit") not in ((), ("null",), ("false",))
     if attribute.name in ("Ignore", "Explicit"):
-        yield Brake(Stop.SKIP, spot)
+        yield SkipReason(SkipKind.SKIP, excerpt)
     elif is_skipped:
         row = _row(attribute) if _ROW.fullmatch(attribute.name) else ()
-        yield Brake(Stop.SKIP, spot, row or attribute.keyword("SkipWhen", "SkipUnless"))
-    elif _CONDITIONAL.match(attribute.name) or _is_choosy_test(attribute.name):
-        yield Brake(Stop.SKIP, spot, (attribute.name, *sum(attribute.args[:1], ())))
+        yield SkipReason(SkipKind.SKIP, excerpt, row or attribute.keyword("SkipWhen", "SkipUnless"))
+    elif _CONDITIONAL.match(attribute.name) or _is_conditional_test(attribute.name):
+        yield SkipReason(SkipKind.SKIP, excerpt, (attribute.name, *sum(attribute.args[:1], ())))
     elif attribute.name in ("Trait", "Category", "TestCategory") and attribute.args:
-        yield Brake.tag(attribute.args[-1][-1].removeprefix('"'), spot)
+        yield SkipReason.tag(attribute.args[-1][-1].removeprefix('"'), excerpt)
 
 
-def _is_choosy_test(name: str) -> bool:
-    return bool(_TEST.fullmatch(name) and _CHOOSY.search(name) and not _PLAIN_TEST.fullmatch(name))
+def _is_conditional_test(name: str) -> bool:
+    return bool(
+        _TEST.fullmatch(name) and _SKIP_HINT.search(name) and not _PLAIN_TEST.fullmatch(name)
+    )
 
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     name, last = dotted(links), links[-1]
     first = sum(last.args[:1], ())
     if name in ("Assert.Skip", "Assert.Ignore", "Assert.Inconclusive", "Assert.Pass"):
-        return Skip()
+        return SkipCall()
     if name in ("Skip.If", "Assert.SkipWhen"):
-        return Skip(() if first == ("true",) else first)
+        return SkipCall(() if first == ("true",) else first)
     if name in ("Skip.IfNot", "Assert.SkipUnless", "Assume.That"):
-        return Skip(negated(first))
+        return SkipCall(negated(first))
     if name == "Assert.Fail" or (name == "Assert.True" and first == ("false",)):
-        return Failure()
+        return FailCall()
     if links[0].name.endswith("Assert") and len(links) > 1:
         return _classic(links[1]) + _fluent(links)
     if links[0].name == "Should" and len(links) > 1:
@@ -180,7 +198,11 @@ def _fluent(links: Chain) -> list[Claim]:
         if link.called and (_SHOULDLY.match(link.name) or link.name == "WithInnerException"):
             return matchers.of_fluent(link.receiver, links[index:])
         if link.called and _MOCK_CHECK.match(link.name):
-            rest = tuple(token for one in links[index:] for token in (one.name, *sum(one.args, ())))
+            rest = tuple(
+                token
+                for later_link in links[index:]
+                for token in (later_link.name, *sum(later_link.args, ()))
+            )
             return [Claim(Relation.OTHER, link.receiver, rest)]
     return []
 
@@ -194,7 +216,7 @@ def _constants(block: Node | None) -> Iterator[Node]:
 
 LANGUAGE = Language(
     grammars={".cs": "csharp"},
-    concerns=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
+    may_hold_tests=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
     functions=lambda path, root: _members(path, root, Scope()),
     meaning=_meaning,
     needs_await=frozenset({"ThrowsAsync", "ThrowAsync", "ThrowsAnyAsync", "ShouldThrowAsync"}),

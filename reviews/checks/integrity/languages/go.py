@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from reviews.checks.integrity import matchers
 from reviews.checks.integrity.claims import Claim
+from reviews.checks.integrity.matcher_names import Relation
 from reviews.checks.integrity.suite import (
-    Brake,
-    Failure,
+    FailCall,
     Function,
     Language,
     Meaning,
     Role,
     Scope,
-    Skip,
-    Stop,
+    SkipCall,
+    SkipKind,
+    SkipReason,
 )
-from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
+from reviews.checks.integrity.syntax import Excerpt, Node, field_text, parts, tokens_of
 from reviews.checks.integrity.tokens import Chain, Tokens, chain, negated
-from reviews.checks.integrity.vocabulary import Relation
 
 _DECLARATIONS = ("function_declaration", "method_declaration")
 _TEST = re.compile(r"(Test|Fuzz)(?![a-z])\w*")
@@ -27,7 +27,7 @@ _SETUP = re.compile(r"TestMain|(Setup|TearDown)(Test|Suite)")
 _PLATFORM = re.compile(
     r"_(linux|windows|darwin|\w+bsd|plan9|js|wasm|amd64|arm64|arm|386)_test\.go$"
 )
-_TESTER = re.compile(r"t|tb|b|f|tt|t\d|T")
+_TEST_HANDLE = re.compile(r"t|tb|b|f|tt|t\d|T")
 _FAILURES = frozenset({"Error", "Errorf", "Fatal", "Fatalf", "Fail", "FailNow"})
 _EXPECTED_FIRST = re.compile(r"(Not)?(Equal|Same|Regexp)(Values)?|Exactly|JSONEq|IsType")
 _SUITE_ASSERTION = re.compile(r"(Not?)?(Equal\w*|Error\w*|Nil|True|False|Contains|Len|Empty)")
@@ -36,15 +36,17 @@ _OUTPUT = re.compile(r"(?is)// *(?:unordered )?output:(.*)}")
 
 def _functions(path: str, root: Node) -> Iterator[Function]:
     declarations = [node for node in parts(root) if node.kind() in _DECLARATIONS]
-    scope = Scope().braked(*_file_brakes(path, root)).defining(_constants(root))
-    for main in filter(_is_idle_main, declarations):
-        scope = scope.braked(Brake(Stop.CONDITION, Spot.heading(path, main)))
+    scope = Scope().with_skip_reasons(*_file_skip_reasons(path, root)).defining(_constants(root))
+    for main in filter(_is_main_without_run, declarations):
+        scope = scope.with_skip_reasons(
+            SkipReason(SkipKind.CONDITION, Excerpt.first_line(path, main))
+        )
     for node in declarations:
         if not field_text(node, "name").startswith("Benchmark"):
             yield _function(node, scope)
 
 
-def _is_idle_main(node: Node) -> bool:
+def _is_main_without_run(node: Node) -> bool:
     """Whether this is a TestMain that neither runs the tests nor passes `m` to another function."""
     if field_text(node, "name") != "TestMain":
         return False
@@ -59,7 +61,9 @@ def _function(node: Node, scope: Scope) -> Function:
         is_test=bool(output or _TEST.fullmatch(name)), is_setup=bool(_SETUP.fullmatch(name))
     )
     groups = parts(node.field("parameters"))
-    parameters = (one.text() for group in groups for one in group.field_children("name"))
+    parameters = (
+        parameter.text() for group in groups for parameter in group.field_children("name")
+    )
     function = scope.function(role, name, node, node.field("body"), parameters)
     if not output:
         return function
@@ -67,18 +71,18 @@ def _function(node: Node, scope: Scope) -> Function:
     return replace(function, claims=(Claim(Relation.EQUALS, ("output",), (printed,)),))
 
 
-def _file_brakes(path: str, root: Node) -> Iterator[Brake]:
-    whole_file = Spot(path, 1, path)
+def _file_skip_reasons(path: str, root: Node) -> Iterator[SkipReason]:
+    whole_file = Excerpt(path, 1, path)
     if not path.endswith("_test.go") or re.search(r"(^|/)([_.]|testdata/)", path):
-        yield Brake(Stop.UNDISCOVERED, whole_file)
+        yield SkipReason(SkipKind.UNDISCOVERED, whole_file)
     if platform := _PLATFORM.search(path):
-        yield Brake(Stop.COMPILED_OUT, whole_file, negated((platform[1],)))
+        yield SkipReason(SkipKind.COMPILED_OUT, whole_file, negated((platform[1],)))
     # Only the first constraint is read: a `+build` line beside `go:build` says the same.
     constraints = (node for node in root.children() if re.match(r"//(go:| \+)build ", node.text()))
     if constraint := next(constraints, None):
         needed = _tags(constraint.text())
-        unless = () if needed == ("ignore",) else negated(needed)
-        yield Brake(Stop.COMPILED_OUT, Spot.of(path, constraint), unless)
+        skipped_when = () if needed == ("ignore",) else negated(needed)
+        yield SkipReason(SkipKind.COMPILED_OUT, Excerpt.of(path, constraint), skipped_when)
 
 
 def _tags(constraint: str) -> Tokens:
@@ -90,30 +94,36 @@ def _tags(constraint: str) -> Tokens:
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     if len(links) < 2:
-        return Failure() if links[0].name == "panic" else ()
+        return FailCall() if links[0].name == "panic" else ()
     owner, call = links[-2].name, links[-1]
-    if _TESTER.fullmatch(owner) and call.name.startswith("Skip"):
-        return Skip()
-    if _TESTER.fullmatch(owner) and call.name in _FAILURES and (call.args or "Fail" in call.name):
-        return Failure()
+    if _TEST_HANDLE.fullmatch(owner) and call.name.startswith("Skip"):
+        return SkipCall()
+    if (
+        _TEST_HANDLE.fullmatch(owner)
+        and call.name in _FAILURES
+        and (call.args or "Fail" in call.name)
+    ):
+        return FailCall()
     name = call.name.removesuffix("f")
     is_testify = owner.lower() in ("assert", "require") and name != "New"
     if is_testify or (owner in ("suite", "s") and _SUITE_ASSERTION.fullmatch(name)):
         return _testify(
-            name, call.args[1:] if call.args and _is_tester(call.args[0]) else call.args
+            name, call.args[1:] if call.args and _is_test_handle(call.args[0]) else call.args
         )
     return ()
 
 
-def _is_tester(argument: Tokens) -> bool:
+def _is_test_handle(argument: Tokens) -> bool:
     """Whether the argument is the test's handle: `t`, or a suite's `s.T()`."""
     links = chain(argument)
-    return bool(_TESTER.fullmatch(argument[0])) if len(argument) == 1 else links[-1].name == "T"
+    return (
+        bool(_TEST_HANDLE.fullmatch(argument[0])) if len(argument) == 1 else links[-1].name == "T"
+    )
 
 
 def _testify(name: str, operands: tuple[Tokens, ...]) -> Meaning:
     if name in ("Fail", "FailNow"):
-        return Failure()
+        return FailCall()
     if name == "Error":
         return matchers.of_matcher("NotNil", operands)
     if _EXPECTED_FIRST.fullmatch(name):
@@ -129,7 +139,7 @@ def _constants(root: Node) -> Iterator[Node]:
 
 LANGUAGE = Language(
     grammars={".go": "go"},
-    concerns=lambda path, text: path.endswith("_test.go"),
+    may_hold_tests=lambda path, text: path.endswith("_test.go"),
     functions=_functions,
     meaning=_meaning,
 )

@@ -7,20 +7,21 @@ from pathlib import PurePosixPath
 
 from reviews.checks.integrity import matchers
 from reviews.checks.integrity.claims import Claim, of_condition
+from reviews.checks.integrity.matcher_names import Relation
 from reviews.checks.integrity.suite import (
-    Brake,
     Case,
-    Failure,
+    FailCall,
     Function,
     Language,
     Meaning,
     Role,
     Scope,
-    Skip,
-    Stop,
+    SkipCall,
+    SkipKind,
+    SkipReason,
 )
-from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
-from reviews.checks.integrity.tables import Providers
+from reviews.checks.integrity.syntax import Excerpt, Node, field_text, parts, tokens_of
+from reviews.checks.integrity.tables import DataProviders
 from reviews.checks.integrity.tokens import (
     Chain,
     Link,
@@ -32,7 +33,6 @@ from reviews.checks.integrity.tokens import (
     split,
     words,
 )
-from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
 _TEST = re.compile(r"(Parameterized|Repeated)?Test|TestFactory|TestTemplate|Theory|Property")
@@ -42,7 +42,7 @@ _COLLECTED = re.compile(r"(^|/)(Test\w*|\w*(Test|Tests|TestCase|IT))\.java$")
 _IMPORTS_ANNOTATION = re.compile(r"import org\.(junit(\.jupiter\.api)?|testng\.annotations)\.Test;")
 _HOLDS_TESTS = re.compile(r"(?m)^\s*(@(Parameterized)?Test\b|public void test[A-Z]\w*\(\))")
 
-Annotations = list[tuple[Link, Spot]]
+Annotations = list[tuple[Link, Excerpt]]
 
 
 def _functions(path: str, root: Node) -> Iterator[Function]:
@@ -55,7 +55,7 @@ def _classes(path: str, block: Node | None, scope: Scope) -> Iterator[Function]:
         if node.kind() == "class_declaration" and not _is_fixture(node):
             inner = _class_scope(path, node, scope).defining(_constants(node.field("body")))
             members = parts(node.field("body"))
-            providers = Providers(path, members)
+            providers = DataProviders(path, members)
             is_junit3 = _is_junit3(node)
             for member in members:
                 if member.kind() == "method_declaration":
@@ -66,7 +66,9 @@ def _classes(path: str, block: Node | None, scope: Scope) -> Iterator[Function]:
 def _is_junit3(node: Node) -> bool:
     """Whether the class's methods are tests by their names, without an annotation."""
     base = field_text(node, "superclass")
-    runner = next((one.text() for one in _modifiers(node) if "RunWith" in one.text()), "")
+    runner = next(
+        (modifier.text() for modifier in _modifiers(node) if "RunWith" in modifier.text()), ""
+    )
     if not base or (runner and not re.search("AllTests|JUnit38", runner)):
         return False
     *_, root = node.ancestors()
@@ -95,8 +97,10 @@ def _keywords(node: Node) -> set[str]:
 
 
 def _annotations(path: str, node: Node) -> Annotations:
-    written = (one for one in _modifiers(node) if one.kind().endswith("annotation"))
-    return [(chain(tokens_of(one)[1:])[-1], Spot.of(path, one)) for one in written]
+    written = (modifier for modifier in _modifiers(node) if modifier.kind().endswith("annotation"))
+    return [
+        (chain(tokens_of(modifier)[1:])[-1], Excerpt.of(path, modifier)) for modifier in written
+    ]
 
 
 def _class_scope(path: str, node: Node, scope: Scope) -> Scope:
@@ -104,20 +108,22 @@ def _class_scope(path: str, node: Node, scope: Scope) -> Scope:
     is_inner = scope.names and "static" not in _keywords(node)
     is_nested = any(link.name == "Nested" for link, _ in annotations)
     if "abstract" in _keywords(node) or (is_inner and not is_nested):
-        name = Spot.of(path, node.field("name") or node)
+        name = Excerpt.of(path, node.field("name") or node)
         scope = scope.uncollected(name, "class", name.quote)
-    return scope.inside(field_text(node, "name")).braked(*_brakes(annotations))
+    return scope.inside(field_text(node, "name")).with_skip_reasons(*_skip_reasons(annotations))
 
 
-def _method(path: str, node: Node, scope: Scope, providers: Providers, by_name: bool) -> Function:
+def _method(
+    path: str, node: Node, scope: Scope, providers: DataProviders, by_name: bool
+) -> Function:
     name, annotations = field_text(node, "name"), _annotations(path, node)
     marks = [link.name for link, _ in annotations]
-    parameters = [field_text(one, "name") for one in parts(node.field("parameters"))]
+    parameters = [field_text(parameter, "name") for parameter in parts(node.field("parameters"))]
     keywords = _keywords(node)
     is_named = by_name and name.startswith("test") and "public" in keywords and not parameters
     is_marked = any(map(_TEST.fullmatch, marks)) and keywords.isdisjoint({"private", "static"})
     role = Role.of(is_named or is_marked, is_setup=any(map(_SETUP.fullmatch, [name, *marks])))
-    scope = scope.braked(*_brakes(annotations))
+    scope = scope.with_skip_reasons(*_skip_reasons(annotations))
     errors = (link.keyword("expected", "expectedExceptions") for link, _ in annotations)
     return replace(
         scope.function(role, name, node, node.field("body"), parameters),
@@ -127,8 +133,8 @@ def _method(path: str, node: Node, scope: Scope, providers: Providers, by_name: 
     )
 
 
-def _cases(annotations: Annotations, providers: Providers) -> Iterator[Case]:
-    for link, spot in annotations:
+def _cases(annotations: Annotations, providers: DataProviders) -> Iterator[Case]:
+    for link, excerpt in annotations:
         if link.name == "MethodSource":
             for name in literals(sum(link.args, ())):
                 yield from providers.cases(name[1:])
@@ -136,20 +142,20 @@ def _cases(annotations: Annotations, providers: Providers) -> Iterator[Case]:
             for value in literals(sum(link.args, ())):
                 for row in value.strip('"\n').split("\n"):
                     cells = tuple(f'"{cell.strip()}' for cell in row.split(","))
-                    yield Case(cells, replace(spot, quote=row))
+                    yield Case(cells, replace(excerpt, quote=row))
 
 
-def _brakes(annotations: Annotations) -> Iterator[Brake]:
-    for link, spot in annotations:
+def _skip_reasons(annotations: Annotations) -> Iterator[SkipReason]:
+    for link, excerpt in annotations:
         if link.name in ("Ignore", "Disabled") or link.keyword("enabled") == ("false",):
-            yield Brake(Stop.SKIP, spot)
+            yield SkipReason(SkipKind.SKIP, excerpt)
         elif _CONDITIONAL.fullmatch(link.name):
             # Only Enabled... and Disabled... take a condition. The others take just a reason.
             args = [arg for arg in link.args if arg[0] != "disabledReason" and "abled" in link.name]
-            yield Brake(Stop.SKIP, spot, (link.name, *sum(args, ())))
+            yield SkipReason(SkipKind.SKIP, excerpt, (link.name, *sum(args, ())))
         elif link.name in ("Tag", "Category"):
             names = sorted(words(sum(link.args, ())) - {"class", "value"})
-            yield from (Brake.tag(name.removeprefix('"'), spot) for name in names)
+            yield from (SkipReason.tag(name.removeprefix('"'), excerpt) for name in names)
 
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
@@ -158,7 +164,7 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     start = next((index for index, link in enumerate(links) if link.called), 0)
     call, rest = links[start], links[start + 1 :]
     if re.fullmatch(r"fail(With\w+)?", call.name) or (rest and rest[-1].name == "fail"):
-        return Failure()
+        return FailCall()
     if call.name.startswith("assum") or call.name == "abort":
         return _assumption(call)
     if call.name in ("expect", "expectMessage") and start and not rest:
@@ -177,11 +183,11 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     return _fluent(call, rest) if rest else _classic(call)
 
 
-def _assumption(call: Link) -> Skip:
+def _assumption(call: Link) -> SkipCall:
     condition = sum(_without_message(call.args, 1), ())
     if call.name == "assumeFalse":
-        return Skip(() if condition == ("true",) else condition)
-    return Skip(() if call.name == "abort" or condition == ("false",) else negated(condition))
+        return SkipCall(() if condition == ("true",) else condition)
+    return SkipCall(() if call.name == "abort" or condition == ("false",) else negated(condition))
 
 
 def _fluent(call: Link, rest: Chain) -> list[Claim]:
@@ -220,7 +226,7 @@ def _hamcrest(subject: Tokens, matcher: Tokens, is_negated: bool = False) -> lis
         return matchers.of_matcher("equalTo", [subject, matcher], is_negated)
     if link.name in ("is", "not", "allOf", "and", "matches") and link.args:
         is_negated ^= link.name == "not"
-        inner = (arg for one in links for arg in one.args)
+        inner = (arg for part in links for arg in part.args)
         return [claim for arg in inner for claim in _hamcrest(subject, arg, is_negated)]
     return matchers.of_matcher(link.name.removesuffix("Value"), [subject, *link.args], is_negated)
 
@@ -238,7 +244,7 @@ def _constants(block: Node | None) -> Iterator[Node]:
 
 LANGUAGE = Language(
     grammars={".java": "java"},
-    concerns=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
+    may_hold_tests=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
     functions=_functions,
     meaning=_meaning,
 )

@@ -10,20 +10,21 @@ from pathlib import PurePosixPath
 
 from reviews.checks.integrity import matchers
 from reviews.checks.integrity.claims import Claim, of_condition
-from reviews.checks.integrity.flow import iterated
+from reviews.checks.integrity.flow import loop_iterable
+from reviews.checks.integrity.matcher_names import Relation
 from reviews.checks.integrity.suite import (
-    Brake,
     Case,
-    Failure,
+    FailCall,
     Function,
     Language,
     Meaning,
     Role,
     Scope,
-    Skip,
-    Stop,
+    SkipCall,
+    SkipKind,
+    SkipReason,
 )
-from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
+from reviews.checks.integrity.syntax import Excerpt, Node, field_text, parts, tokens_of
 from reviews.checks.integrity.tokens import (
     Chain,
     Link,
@@ -35,7 +36,6 @@ from reviews.checks.integrity.tokens import (
     split,
     unwrapped,
 )
-from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
 # Projects wrap these under names such as browserTest and itIfOnline.
@@ -53,12 +53,12 @@ _NOT_A_DECLARATION = frozenset(
 )
 _CALLBACKS = ("arrow_function", "function_expression", "generator_function")
 # Statements that may define a helper.
-_HOLDERS = ("export_statement", "lexical_declaration", "variable_declaration")
-_STOPS = {
-    "skip": Stop.SKIP, "todo": Stop.SKIP, "fixme": Stop.SKIP, "skipIf": Stop.SKIP,
-    "failing": Stop.EXPECTED_FAILURE, "fails": Stop.EXPECTED_FAILURE, "fail": Stop.EXPECTED_FAILURE,
-    "only": Stop.FOCUS,
-}  # fmt: skip
+_DEFINING_STATEMENTS = ("export_statement", "lexical_declaration", "variable_declaration")
+_SKIP_KINDS = {
+    **dict.fromkeys(("skip", "todo", "fixme", "skipIf"), SkipKind.SKIP),
+    **dict.fromkeys(("failing", "fails", "fail"), SkipKind.EXPECTED_FAILURE),
+    "only": SkipKind.FOCUS,
+}
 _NAMED_AS_TEST = re.compile(
     r"[._-](test|spec|cy|e2e)\.\w+$|(^|/)(test[^/]*$|__tests__/|cypress/integration/)"
 )
@@ -85,19 +85,19 @@ class _Callee:
     def has(self, name: re.Pattern[str]) -> bool:
         return any(name.fullmatch(link.name) for link in self.links)
 
-    def brakes(self, spot: Spot) -> Iterator[Brake]:
+    def skip_reasons(self, excerpt: Excerpt) -> Iterator[SkipReason]:
         first, *modifiers = self.links
         if self.skipped_when:
-            yield Brake(Stop.SKIP, spot, self.skipped_when)
+            yield SkipReason(SkipKind.SKIP, excerpt, self.skipped_when)
         if re.fullmatch(r"[xf](it|test|specify|describe|context|suite)", first.name):
-            yield Brake(Stop.SKIP if first.name[0] == "x" else Stop.FOCUS, spot)
+            yield SkipReason(SkipKind.SKIP if first.name[0] == "x" else SkipKind.FOCUS, excerpt)
         elif re.search(r"[sS]kip|If|Unless|Only", first.name):
-            yield Brake(Stop.SKIP, spot, (first.name, *sum(first.args, ())))
+            yield SkipReason(SkipKind.SKIP, excerpt, (first.name, *sum(first.args, ())))
         for link in modifiers:
-            if link.name in _STOPS:
-                yield Brake(_STOPS[link.name], spot, _when(link))
+            if link.name in _SKIP_KINDS:
+                yield SkipReason(_SKIP_KINDS[link.name], excerpt, _skip_condition(link))
             elif link.name in ("runIf", "if"):
-                yield Brake(Stop.SKIP, spot, negated(sum(link.args, ())))
+                yield SkipReason(SkipKind.SKIP, excerpt, negated(sum(link.args, ())))
 
 
 class _File:
@@ -125,10 +125,12 @@ class _File:
     def _within(self, node: Node | None, scope: Scope) -> Iterator[Function]:
         children = parts(node)
         scope = scope.defining(_constants(children))
-        scope = scope.braked(*(brake for child in children for brake in self._group_skip(child)))
+        scope = scope.with_skip_reasons(
+            *(reason for child in children for reason in self._group_skip(child))
+        )
         for child in children:
             yield from self._node(child, scope)
-            scope = scope.braked(*self._exit(child))
+            scope = scope.with_skip_reasons(*self._exit(child))
 
     def _node(self, node: Node, scope: Scope) -> Iterator[Function]:
         kind = node.kind()
@@ -137,19 +139,25 @@ class _File:
             return
         if kind in ("function_declaration", "variable_declarator"):
             yield from self._definition(node, scope)
-        if kind not in _HOLDERS and not _DECLARES.search(node.text()) and not self._aliases:
+        if (
+            kind not in _DEFINING_STATEMENTS
+            and not _DECLARES.search(node.text())
+            and not self._aliases
+        ):
             return
         if kind in ("if_statement", "ternary_expression"):
             for branch, inner in scope.branches(self._path, node):
                 yield from self._node(branch, inner)
         elif field_text(node, "operator") in ("&&", "||"):
             left = tokens_of(node.field("left"))
-            unless = negated(left) if field_text(node, "operator") == "&&" else left
-            brake = Brake(Stop.CONDITION, Spot.heading(self._path, node), unless)
-            yield from self._within(node, scope.braked(brake))
+            skipped_when = negated(left) if field_text(node, "operator") == "&&" else left
+            reason = SkipReason(
+                SkipKind.CONDITION, Excerpt.first_line(self._path, node), skipped_when
+            )
+            yield from self._within(node, scope.with_skip_reasons(reason))
         else:
             callee_or_loop = node.field("function") or node
-            yield from self._within(node, scope.over(iterated(callee_or_loop)))
+            yield from self._within(node, scope.over(loop_iterable(callee_or_loop)))
 
     def _definition(self, node: Node, scope: Scope) -> Iterator[Function]:
         name, value = field_text(node, "name"), node.field("value") or node
@@ -190,9 +198,11 @@ class _File:
         title = _title(args[0]) if args else ""
         if not (callback or title) or _is_group_skip(call):
             return
-        spot = Spot.heading(self._path, call)
+        excerpt = Excerpt.first_line(self._path, call)
         rows = _rows(call)
-        scope = scope.braked(*callee.brakes(spot), *_option_brakes(args, spot))
+        scope = scope.with_skip_reasons(
+            *callee.skip_reasons(excerpt), *_option_skip_reasons(args, excerpt)
+        )
         # A project's own wrapper takes its browsers or variants as a list.
         for table in (rows, *(arg for arg in args if arg.kind() == "array")):
             scope = scope.over(table) if table and table.kind() != "template_string" else scope
@@ -200,30 +210,36 @@ class _File:
             yield from self._within(body, scope.inside(title))
         elif callee.has(_TEST):
             is_pending = len(args) == 1 and not callback
-            scope = scope.braked(Brake(Stop.SKIP, spot)) if is_pending else scope
+            scope = (
+                scope.with_skip_reasons(SkipReason(SkipKind.SKIP, excerpt)) if is_pending else scope
+            )
             test = scope.function(Role.TEST, title or "(untitled)", call, body)
             yield replace(test, cases=self._template_rows(rows))
 
     def _template_rows(self, rows: Node | None) -> tuple[Case, ...]:
         if not rows or rows.kind() != "template_string":
             return ()
-        start = Spot.of(self._path, rows)
+        start = Excerpt.of(self._path, rows)
         lines = [" ".join(line.split()) for line in rows.text().splitlines() if "${" in line]
         return tuple(Case((f'"{line}',), replace(start, quote=line)) for line in lines)
 
-    def _group_skip(self, statement: Node) -> Iterator[Brake]:
+    def _group_skip(self, statement: Node) -> Iterator[SkipReason]:
         for call in parts(statement) if statement.kind() == "expression_statement" else ():
             if call.kind() == "call_expression" and _is_group_skip(call):
                 link = chain(tokens_of(call))[-1]
-                yield Brake(_STOPS[link.name], Spot.of(self._path, call), _when(link))
+                yield SkipReason(
+                    _SKIP_KINDS[link.name], Excerpt.of(self._path, call), _skip_condition(link)
+                )
 
-    def _exit(self, statement: Node) -> Iterator[Brake]:
+    def _exit(self, statement: Node) -> Iterator[SkipReason]:
         if statement.kind() not in ("if_statement", "return_statement"):
             return
         last = field_text(statement, "consequence") or statement.text()
         if re.search(r"\breturn;?\s*}?$", last):
             condition = unwrapped(tokens_of(statement.field("condition")))
-            yield Brake(Stop.CONDITION, Spot.heading(self._path, statement), condition)
+            yield SkipReason(
+                SkipKind.CONDITION, Excerpt.first_line(self._path, statement), condition
+            )
 
 
 def _is_group_skip(call: Node) -> bool:
@@ -241,7 +257,7 @@ def _parameters(function: Node) -> tuple[str, ...]:
     return tuple(tokens_of(parameter)[0] for parameter in declared)
 
 
-def _when(link: Link) -> Tokens:
+def _skip_condition(link: Link) -> Tokens:
     first = next(iter(link.args), ())
     return () if first == ("true",) or (first and is_string(first[0])) else first
 
@@ -263,27 +279,27 @@ def _rows(call: Node) -> Node | None:
     return rows if rows and rows.kind() == "template_string" else next(iter(parts(rows)), None)
 
 
-def _option_brakes(args: list[Node], spot: Spot) -> Iterator[Brake]:
+def _option_skip_reasons(args: list[Node], excerpt: Excerpt) -> Iterator[SkipReason]:
     """Yield the skip reasons in an options object, as in `test("title", { skip: true }, ...)`."""
     for option in (part for arg in args[:2] if arg.kind() == "object" for part in parts(arg)):
         name = field_text(option, "key") or option.text()
         value = tokens_of(option.field("value") or option)
         if name in ("skip", "todo", "only", "fails") and value != ("false",):
-            yield Brake(_STOPS[name], spot, _when(Link(name, (value,))))
+            yield SkipReason(_SKIP_KINDS[name], excerpt, _skip_condition(Link(name, (value,))))
 
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     first, last = links[0], links[-1]
     name = dotted(links)
     if _SKIPS.fullmatch(name):
-        return Skip(_when(last))
+        return SkipCall(_skip_condition(last))
     if name == "test.fail":
-        return Skip(_when(last), Stop.EXPECTED_FAILURE)
+        return SkipCall(_skip_condition(last), SkipKind.EXPECTED_FAILURE)
     is_done_with_error = tokens[:4] == ("done", "(", "new", "Error")
     if is_done_with_error or re.fullmatch(r"((assert|t|expect|done)\.)?fail", name):
-        return Failure()
+        return FailCall()
     if name == "t.test" and len(last.args) > 2 and {"skip", "todo"} & set(last.args[1]):
-        return Skip(last.args[0])
+        return SkipCall(last.args[0])
     if first.name in ("t", "chai") and len(links) > 1 and links[1].name in ("assert", "expect"):
         links = links[1:]
     return _assertion(links)
@@ -297,7 +313,7 @@ def _assertion(links: Chain) -> list[Claim]:
             return [Claim(Relation.ABOVE, ("assertions",), sum(last.args, ()))]
         return matchers.of_fluent(sum(links[start].args[:1], ()), links[start + 1 :])
     if first.name == "assert" and len(links) == 1:
-        return of_condition(sum(last.args[:1], ()), typed=False)
+        return of_condition(sum(last.args[:1], ()), strict=False)
     if first.name == "assert" or (first.name == "t" and _AVA_ASSERTION.fullmatch(last.name)):
         return _called(last)
     for index, link in enumerate(links[1:], 1):
@@ -329,7 +345,7 @@ LANGUAGE = Language(
         **dict.fromkeys((".ts", ".mts", ".cts"), "typescript"),
         ".tsx": "tsx",
     },
-    concerns=lambda path, text: paths.is_test(path) or bool(_NAMED_AS_TEST.search(path)),
+    may_hold_tests=lambda path, text: paths.is_test(path) or bool(_NAMED_AS_TEST.search(path)),
     functions=lambda path, root: _File(path).functions(root),
     meaning=_meaning,
     needs_await=frozenset(
@@ -337,5 +353,5 @@ LANGUAGE = Language(
         | {"toBeHidden", "toContainText", "toHaveText", "toHaveCount", "toHaveURL", "toHaveTitle"}
     ),
     # `it["skip"]` is `it.skip`.
-    prepared=lambda text: re.sub(r"""\b(it|test|describe)\[["'](\w+)["']\]""", r"\1.\2", text),
+    preprocess=lambda text: re.sub(r"""\b(it|test|describe)\[["'](\w+)["']\]""", r"\1.\2", text),
 )

@@ -7,19 +7,20 @@ from dataclasses import replace
 from reviews.checks.integrity import claims
 from reviews.checks.integrity.claims import Claim
 from reviews.checks.integrity.flow import binding
+from reviews.checks.integrity.matcher_names import Relation
 from reviews.checks.integrity.matchers import of_matcher
 from reviews.checks.integrity.suite import (
-    Brake,
-    Failure,
+    FailCall,
     Function,
     Language,
     Meaning,
     Role,
     Scope,
-    Skip,
-    Stop,
+    SkipCall,
+    SkipKind,
+    SkipReason,
 )
-from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
+from reviews.checks.integrity.syntax import Excerpt, Node, field_text, parts, tokens_of
 from reviews.checks.integrity.tokens import (
     Chain,
     Link,
@@ -30,7 +31,6 @@ from reviews.checks.integrity.tokens import (
     negated,
     split,
 )
-from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
 _COLLECTED = re.compile(r"(^|/)(test\w*|\w+_test)\.py$")
@@ -70,18 +70,26 @@ class _Module:
     def _block(self, block: Node | None, scope: Scope) -> Iterator[Function]:
         statements = parts(block)
         scope = scope.defining(_assignments(block))
-        scope = scope.braked(*(brake for node in statements for brake in self._switches(node)))
+        scope = scope.with_skip_reasons(
+            *(reason for node in statements for reason in self._block_skip_reasons(node))
+        )
         found = [function for node in statements for function in self._statement(node, scope)]
         # A later definition of a name replaces the earlier one.
-        last = {(one.scope, one.name, _conditions(one)): one for one in found}
-        unbound = {m[1] or m[2]: node for node in statements if (m := _UNBINDS.match(node.text()))}
-        for one in found:
-            later = last[one.scope, one.name, _conditions(one)]
-            cause = unbound.get(one.name) if later is one else later.node
+        last = {
+            (function.scope, function.name, _conditions(function)): function for function in found
+        }
+        unbound = {
+            match[1] or match[2]: node
+            for node in statements
+            if (match := _UNBINDS.match(node.text()))
+        }
+        for function in found:
+            later = last[function.scope, function.name, _conditions(function)]
+            cause = unbound.get(function.name) if later is function else later.node
             if cause:
-                hidden = Brake(Stop.UNDISCOVERED, Spot.heading(self._path, cause))
-                one = replace(one, brakes=(*one.brakes, hidden))
-            yield one
+                hidden = SkipReason(SkipKind.UNDISCOVERED, Excerpt.first_line(self._path, cause))
+                function = replace(function, skip_reasons=(*function.skip_reasons, hidden))
+            yield function
 
     def _statement(self, node: Node, scope: Scope) -> Iterator[Function]:
         match node.kind():
@@ -89,7 +97,9 @@ class _Module:
                 yield from self._definition(node, [], scope)
             case "decorated_definition":
                 *decorators, definition = parts(node)
-                yield from self._definition(definition, [parts(d)[0] for d in decorators], scope)
+                yield from self._definition(
+                    definition, [parts(decorator)[0] for decorator in decorators], scope
+                )
             case "if_statement" | "elif_clause":
                 for branch, inner in scope.branches(self._path, node):
                     yield from self._statement(branch, inner)
@@ -100,15 +110,21 @@ class _Module:
 
     def _definition(self, node: Node, decorators: list[Node], scope: Scope) -> Iterator[Function]:
         name = field_text(node, "name")
-        scope = scope.braked(*(brake for one in decorators for brake in self._marks(one)))
+        scope = scope.with_skip_reasons(
+            *(reason for decorator in decorators for reason in self._marks(decorator))
+        )
         for decorator in decorators:
             scope = scope.over(_table(decorator))
         if node.kind() == "class_definition":
             if not self._is_collected(node):
-                scope = scope.uncollected(Spot.heading(self._path, node), "class", name)
+                scope = scope.uncollected(Excerpt.first_line(self._path, node), "class", name)
             yield from self._block(node.field("body"), scope.inside(name))
             return
-        fixtures = [one.text() for one in decorators if re.match(r"[\w.]*fixture\b", one.text())]
+        fixtures = [
+            decorator.text()
+            for decorator in decorators
+            if re.match(r"[\w.]*fixture\b", decorator.text())
+        ]
         role = Role.of(
             is_test=name.startswith("test") and not fixtures,
             is_setup=bool(_SETUP.fullmatch(name)) or "autouse=True" in "".join(fixtures),
@@ -124,55 +140,63 @@ class _Module:
         members = (field_text(member, "name") for member in parts(node.field("body")))
         return name.startswith("Test") and "__init__" not in members
 
-    def _switches(self, node: Node, condition: Tokens = ()) -> Iterator[Brake]:
+    def _block_skip_reasons(self, node: Node, condition: Tokens = ()) -> Iterator[SkipReason]:
         """Yield the skip reasons of a statement that applies to its whole module or class."""
         if node.kind() in ("if_statement", "try_statement"):
             condition = tokens_of(node.field("condition")) or ("an error",)
             blocks = [part for part in parts(node) if part.kind() == "block"]
             blocks += [parts(part)[-1] for part in parts(node) if part.kind().endswith("clause")]
             for inner in (inner for block in blocks for inner in parts(block)):
-                yield from self._switches(inner, condition)
+                yield from self._block_skip_reasons(inner, condition)
         elif node.kind() in ("expression_statement", "raise_statement") and parts(node):
             name, value = binding(parts(node)[0]) or ("", parts(node)[0])
             if name == "__test__" and value.text() == "False":
-                yield Brake(Stop.UNDISCOVERED, Spot.of(self._path, node), condition)
+                yield SkipReason(SkipKind.UNDISCOVERED, Excerpt.of(self._path, node), condition)
             elif name == "pytestmark":
                 marks = parts(value) if value.kind() in ("list", "tuple") else [value]
-                for brake in (brake for mark in marks for brake in self._marks(mark)):
-                    terms = filter(None, (condition, brake.condition))
-                    yield replace(brake, condition=joined("&&", terms)) if condition else brake
+                for reason in (reason for mark in marks for reason in self._marks(mark)):
+                    terms = filter(None, (condition, reason.condition))
+                    yield replace(reason, condition=joined("&&", terms)) if condition else reason
             elif _MARKER.search(field_text(value, "function")) and (
                 skip := _skip(chain(tokens_of(value)))
             ):
-                yield Brake(skip.stop, Spot.of(self._path, node), condition or skip.condition)
+                yield SkipReason(
+                    skip.kind, Excerpt.of(self._path, node), condition or skip.condition
+                )
 
-    def _marks(self, decorator: Node) -> Iterator[Brake]:
+    def _marks(self, decorator: Node) -> Iterator[SkipReason]:
         source = self._aliases.get(decorator.text(), decorator)
         callee = field_text(source, "function") or source.text()
-        name, spot = callee.rpartition(".")[2], Spot.of(self._path, decorator)
+        name, excerpt = callee.rpartition(".")[2], Excerpt.of(self._path, decorator)
         if name == "parametrize" and tokens_of(_table(source)) in (("[", "]"), ("(", ")")):
-            yield Brake(Stop.SKIP, spot)
+            yield SkipReason(SkipKind.SKIP, excerpt)
         elif name == "parametrize":
             yield from self._row_marks(source)
         elif _MARKER.search(name):
-            stop = Stop.SKIP if "skip" in name.lower() else Stop.EXPECTED_FAILURE
-            yield Brake(stop, spot, _condition(chain(tokens_of(source))[-1]))
+            kind = SkipKind.SKIP if "skip" in name.lower() else SkipKind.EXPECTED_FAILURE
+            yield SkipReason(kind, excerpt, _condition(chain(tokens_of(source))[-1]))
         elif _PROJECT_MARKER.fullmatch(name):
-            yield Brake(Stop.SKIP, spot, (name,))
+            yield SkipReason(SkipKind.SKIP, excerpt, (name,))
         elif "mark." in callee and name not in _NO_TAGS:
-            yield Brake.tag(name, spot)
+            yield SkipReason.tag(name, excerpt)
 
-    def _row_marks(self, table: Node) -> Iterator[Brake]:
+    def _row_marks(self, table: Node) -> Iterator[SkipReason]:
         for call in table.find_all(kind="call", regex=r"(?s)^(pytest\.)?param\(.*marks"):
             link = chain(tokens_of(call))[-1]
             names = (token for token in link.keyword("marks") if not is_string(token))
-            marks = (self._aliases[one].text() if one in self._aliases else one for one in names)
+            marks = (
+                self._aliases[name].text() if name in self._aliases else name for name in names
+            )
             if any(map(_MARKER.search, marks)):
-                yield Brake(Stop.SKIP, Spot.of(self._path, call), sum(link.positional, ()))
+                yield SkipReason(
+                    SkipKind.SKIP, Excerpt.of(self._path, call), sum(link.positional, ())
+                )
 
 
 def _conditions(function: Function) -> tuple[Tokens, ...]:
-    return tuple(brake.condition for brake in function.brakes if brake.stop is Stop.CONDITION)
+    return tuple(
+        reason.condition for reason in function.skip_reasons if reason.kind is SkipKind.CONDITION
+    )
 
 
 def _condition(mark: Link) -> Tokens:
@@ -201,31 +225,31 @@ def _assignments(root: Node | None) -> Iterator[Node]:
             yield from parts(statement)
 
 
-def _skip(links: Chain) -> Skip | None:
+def _skip(links: Chain) -> SkipCall | None:
     last = links[-1]
     if last.name == "importorskip":
-        return Skip(("missing", *sum(last.positional[:1], ())))
+        return SkipCall(("missing", *sum(last.positional[:1], ())))
     is_pytest = len(links) == 1 or (len(links) == 2 and links[0].name == "pytest")
     if last.name in ("skipTest", "SkipTest") or (last.name == "skip" and is_pytest):
-        return Skip()
-    return Skip(stop=Stop.EXPECTED_FAILURE) if last.name == "xfail" and is_pytest else None
+        return SkipCall()
+    return SkipCall(kind=SkipKind.EXPECTED_FAILURE) if last.name == "xfail" and is_pytest else None
 
 
 def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     if tokens[0] == "assert":
         condition = split(tokens[1:])[0]
         if condition in (("false",), ("0",)):
-            return Failure()
-        return claims.of_condition(condition, typed=False)
+            return FailCall()
+        return claims.of_condition(condition, strict=False)
     last = links[-1]
     if last.name == "warns" and last.args == (("null",),):
         return ()
     if last.name == "fail" and links[0].name in ("self", "pytest"):
-        return Failure()
+        return FailCall()
     if _RAISES.fullmatch(last.name):
         takes_text = re.search("regex|message", last.name, re.IGNORECASE)
-        says = sum(last.args[1:2], ()) if takes_text else last.keyword("match")
-        return [Claim(Relation.RAISES, (), sum(last.positional[:1], ()), detail=says)]
+        message = sum(last.args[1:2], ()) if takes_text else last.keyword("match")
+        return [Claim(Relation.RAISES, (), sum(last.positional[:1], ()), detail=message)]
     return _skip(links) or (_assertion(last) if last.name.startswith("assert") else ())
 
 
@@ -240,13 +264,13 @@ def _assertion(call: Link) -> list[Claim]:
     if re.fullmatch(r"assert_?(not_?)?in", call.name, re.IGNORECASE):
         return of_matcher("contains", operands[1::-1], "not" in call.name.lower())
     if call.name == "assertEqual" and operands[1:] in ([("true",)], [("false",)]):
-        return claims.of_condition(operands[0], operands[1] == ("true",), typed=False)
+        return claims.of_condition(operands[0], operands[1] == ("true",), strict=False)
     return of_matcher(_TRUTH.get(call.name, call.name), operands)
 
 
 LANGUAGE = Language(
     grammars={".py": "python"},
-    concerns=lambda path, text: (
+    may_hold_tests=lambda path, text: (
         paths.is_test(path) or bool(re.search(r"(?m)^class .*TestCase\):", text))
     ),
     functions=lambda path, root: _Module(path, root).functions(),

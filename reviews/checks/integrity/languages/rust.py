@@ -6,20 +6,20 @@ from dataclasses import replace
 
 from reviews.checks.integrity import matchers, syntax
 from reviews.checks.integrity.claims import Claim, of_condition
+from reviews.checks.integrity.matcher_names import Relation
 from reviews.checks.integrity.suite import (
-    Brake,
     Case,
-    Failure,
+    FailCall,
     Function,
     Language,
     Meaning,
     Role,
     Scope,
-    Stop,
+    SkipKind,
+    SkipReason,
 )
-from reviews.checks.integrity.syntax import Node, Spot, field_text, parts, tokens_of
+from reviews.checks.integrity.syntax import Excerpt, Node, field_text, parts, tokens_of
 from reviews.checks.integrity.tokens import Chain, Link, Tokens, chain, joined, negated
-from reviews.checks.integrity.vocabulary import Relation
 from reviews.formats import paths
 
 _TEST = re.compile(r"test|rstest|test_case|quickcheck|\w+_test")
@@ -28,17 +28,19 @@ _FAILURES = frozenset({"panic", "unreachable"})
 
 
 def _items(path: str, block: Node | None, scope: Scope, is_for_tests: bool) -> Iterator[Function]:
-    attributes: list[tuple[Link, Spot]] = []
+    attributes: list[tuple[Link, Excerpt]] = []
     scope = scope.defining(parts(block))
     for item in parts(block):
         if item.kind() in ("attribute_item", "inner_attribute_item"):
-            attribute = chain(tokens_of(parts(item)[0]))[-1], Spot.of(path, item)
+            attribute = chain(tokens_of(parts(item)[0]))[-1], Excerpt.of(path, item)
             if item.kind() == "attribute_item":
                 attributes.append(attribute)
             else:
-                scope = scope.braked(*_brakes(*attribute))
+                scope = scope.with_skip_reasons(*_skip_reasons(*attribute))
             continue
-        inner = scope.braked(*(brake for one in attributes for brake in _brakes(*one)))
+        inner = scope.with_skip_reasons(
+            *(reason for marker in attributes for reason in _skip_reasons(*marker))
+        )
         name = field_text(item, "name")
         is_gated = any(
             link.name == "cfg" and "test" in sum(link.args, ()) for link, _ in attributes
@@ -57,13 +59,13 @@ def _items(path: str, block: Node | None, scope: Scope, is_for_tests: bool) -> I
         attributes = []
 
 
-def _function(item: Node, attributes: list[tuple[Link, Spot]], scope: Scope) -> Function:
+def _function(item: Node, attributes: list[tuple[Link, Excerpt]], scope: Scope) -> Function:
     role = Role.TEST if any(_TEST.fullmatch(link.name) for link, _ in attributes) else Role.HELPER
-    parameters = (field_text(one, "pattern") for one in parts(item.field("parameters")))
+    parameters = (field_text(parameter, "pattern") for parameter in parts(item.field("parameters")))
     name, body = field_text(item, "name"), item.field("body")
     function = scope.function(role, name, item, body, filter(None, parameters))
-    marks = [(link.name, sum(link.args, ()), spot) for link, spot in attributes]
-    rows = (Case(args, spot) for mark, args, spot in marks if mark in ("case", "test_case"))
+    marks = [(link.name, sum(link.args, ()), excerpt) for link, excerpt in attributes]
+    rows = (Case(args, excerpt) for mark, args, excerpt in marks if mark in ("case", "test_case"))
     panics = (matchers.raises(args) for mark, args, _ in marks if mark == "should_panic")
     return replace(function, cases=tuple(rows), claims=tuple(panics))
 
@@ -106,16 +108,16 @@ def _declared_by_macro(item: Node, scope: Scope) -> Iterator[Function]:
         yield scope.function(Role.TEST, name[1], macro, call.find(kind="call_expression"))
 
 
-def _brakes(attribute: Link, spot: Spot) -> Iterator[Brake]:
+def _skip_reasons(attribute: Link, excerpt: Excerpt) -> Iterator[SkipReason]:
     if attribute.name == "ignore":
-        yield Brake(Stop.SKIP, spot)
+        yield SkipReason(SkipKind.SKIP, excerpt)
     elif attribute.name == "should_panic":
-        yield Brake(Stop.INVERTED, spot)
+        yield SkipReason(SkipKind.INVERTED, excerpt)
     elif attribute.name == "cfg_attr" and any(arg[0] == "ignore" for arg in attribute.args[1:]):
-        yield Brake(Stop.SKIP, spot, _predicate(attribute.args[0]))
+        yield SkipReason(SkipKind.SKIP, excerpt, _predicate(attribute.args[0]))
     elif attribute.name == "cfg" and (needed := _predicate(sum(attribute.args, ()))):
         is_never = needed in (("any",), ("false",), ("FALSE",), negated(("test",)))
-        yield Brake(Stop.COMPILED_OUT, spot, () if is_never else negated(needed))
+        yield SkipReason(SkipKind.COMPILED_OUT, excerpt, () if is_never else negated(needed))
 
 
 def _predicate(tokens: Tokens) -> Tokens:
@@ -141,7 +143,7 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
     if not is_macro:
         return ()
     if last.name in _FAILURES:
-        return Failure()
+        return FailCall()
     if last.name in ("assert", "debug_assert", "prop_assert"):
         return of_condition(sum(last.args[:1], ()))
     if re.match(r"(\w*assert_)?eq|assert_\w*_eq", last.name):
@@ -151,9 +153,9 @@ def _meaning(links: Chain, tokens: Tokens) -> Meaning:
 
 LANGUAGE = Language(
     grammars={".rs": "rust"},
-    concerns=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
+    may_hold_tests=lambda path, text: paths.is_test(path) or bool(_HOLDS_TESTS.search(text)),
     functions=lambda path, root: _items(path, root, Scope(), paths.is_test(path)),
     meaning=_meaning,
     # `try` is a keyword in today's Rust.
-    prepared=lambda text: text.replace("try!", "tri!"),
+    preprocess=lambda text: text.replace("try!", "tri!"),
 )

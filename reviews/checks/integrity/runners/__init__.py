@@ -1,7 +1,7 @@
 """Reads runner and CI configuration, which can stop a test without touching its code."""
 
 from reviews.checks.integrity.runners import builds, ci, javascript, python
-from reviews.checks.integrity.runners.settings import DiffView
+from reviews.checks.integrity.runners.settings import Reader
 from reviews.formats import paths
 
 _READERS = [
@@ -11,6 +11,6 @@ _READERS = [
 ]
 
 
-def readers_of(path: str) -> list[DiffView]:
+def readers_of(path: str) -> list[Reader]:
     """Return the readers that can find settings in the file at this path."""
     return [reader for applies_to, reader in _READERS if applies_to(path)]

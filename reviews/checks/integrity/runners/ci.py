@@ -7,36 +7,42 @@ import yaml
 
 from reviews.checks.integrity.runners import commands
 from reviews.checks.integrity.runners.effects import CONDITIONAL, DISCARDED
-from reviews.checks.integrity.runners.settings import Document, Occasion, Readers, Run, Setting
+from reviews.checks.integrity.runners.settings import (
+    ConfigFile,
+    EventOrPlatform,
+    Readers,
+    Run,
+    Setting,
+)
 from reviews.checks.integrity.syntax import Unreadable
 
 _COMMAND_KEYS = frozenset({"run", "script", "command", "test_script", "bash", "pwsh", "commands"})
 _FORGIVING_KEYS = ("continue-on-error", "allow_failure", "continueOnError")
 _TRIGGERS = ("push", "pull_request", "merge_group", "workflow_call")
 _SYSTEMS = {"windows": "Windows", "macos": "macOS"}
-_MOST_NODES = 20_000
+_MAX_NODES = 20_000
 
 
-def _workflow(document: Document) -> Iterator[Setting]:
+def _workflow(config: ConfigFile) -> Iterator[Setting]:
     try:
         # The base loader builds only strings, lists and dicts, so `on` stays a word.
-        workflow = yaml.load(document.text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        workflow = yaml.load(config.text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     except yaml.YAMLError:
         raise Unreadable("this configuration does not parse") from None
-    found = list(_runs(document, workflow))
+    found = list(_runs(config, workflow))
     yield from found
     if found and isinstance(workflow, dict):
         if any(trigger in workflow.get("on", ()) for trigger in _TRIGGERS):
-            yield Occasion("pushes or pull requests", document.spot("on:"))
-        plain = document.without(r"(?m)#.*")
+            yield EventOrPlatform("pushes or pull requests", config.excerpt("on:"))
+        plain = config.without(r"(?m)#.*")
         for system in re.finditer(r"(?i)\b(windows|macos)-(latest|\d+)", plain.text):
-            yield Occasion(_SYSTEMS[system[1].lower()], document.spot(system[0]))
+            yield EventOrPlatform(_SYSTEMS[system[1].lower()], config.excerpt(system[0]))
 
 
-def _runs(document: Document, workflow: object) -> Iterator[Run]:
+def _runs(config: ConfigFile, workflow: object) -> Iterator[Run]:
     stack: list[tuple[object, bool, tuple[str, ...]]] = [(workflow, False, ())]
     # The walk is bounded, because YAML aliases can make a small file expand without end.
-    for _ in range(_MOST_NODES):
+    for _ in range(_MAX_NODES):
         if not stack:
             return
         node, is_command, limits = stack.pop()
@@ -47,7 +53,7 @@ def _runs(document: Document, workflow: object) -> Iterator[Run]:
             stack += [(item, is_command, limits) for item in node]
         elif is_command:
             script = re.sub(r"\$\{\{ *(.*?) *\}\}", r"$\1", str(node))
-            yield from commands.runs(document, script, limits=limits)
+            yield from commands.runs(config, script, limits=limits)
     raise Unreadable("this configuration is too large")
 
 
@@ -62,14 +68,14 @@ def _limits(step: dict[str, object]) -> Iterator[str]:
         yield CONDITIONAL
 
 
-def _script(document: Document) -> Iterator[Setting]:
-    return commands.runs(document, document.text)
+def _script(config: ConfigFile) -> Iterator[Setting]:
+    return commands.runs(config, config.text)
 
 
-def _makefile(document: Document) -> Iterator[Setting]:
-    for recipe in re.findall(r"(?m)^\s+(.*)", document.text.replace("\\\n", " ")):
+def _makefile(config: ConfigFile) -> Iterator[Setting]:
+    for recipe in re.findall(r"(?m)^\s+(.*)", config.text.replace("\\\n", " ")):
         limits = [DISCARDED] if recipe.lstrip("@").startswith("-") else []
-        yield from commands.runs(document, recipe.lstrip("@-"), limits=limits)
+        yield from commands.runs(config, recipe.lstrip("@-"), limits=limits)
 
 
 READERS: Readers = (

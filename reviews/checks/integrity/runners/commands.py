@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from reviews.checks.integrity.runners.effects import DISCARDED
-from reviews.checks.integrity.runners.settings import Document, Run
+from reviews.checks.integrity.runners.settings import ConfigFile, Run
 
 
 @dataclass(frozen=True)
@@ -82,17 +82,17 @@ _RUNNERS = (
     _Runner("gradle", r"gradlew?(?=.* (test|check|build)\b)", "--tests -x --exclude-task"),
     _Runner("wrapper", _WRAPPER, _JS_FILTERS, _JS_SWITCHES),
 )
-_PREPARES = re.compile(
+_NOT_A_TEST_COMMAND = re.compile(
     r"\s*(#|echo |.*\b(pip3?|npm|yarn|pnpm|uv|go|cargo|apt-get|tool) (install|add|i|get)\b)"
 )
-_FORGIVEN = re.compile(r"\|\|\s*(true|:|exit 0|echo\b[^;&]*$)|;\s*(true|exit 0)\s*$")
+_IGNORES_FAILURE = re.compile(r"\|\|\s*(true|:|exit 0|echo\b[^;&]*$)|;\s*(true|exit 0)\s*$")
 _TAKES_A_PATH = re.compile(
     r"-[cro]|--(config|require|cov\S*|\S*(dir|file|output|report\S*|path|xml))"
 )
 
 
 def runs(
-    document: Document, script: str, name: str = "", limits: Sequence[str] = ()
+    config: ConfigFile, script: str, name: str = "", limits: Sequence[str] = ()
 ) -> Iterator[Run]:
     """Yield each command in the script that runs tests.
 
@@ -102,15 +102,15 @@ def runs(
     for line in script.replace("\\\n", " ").splitlines():
         if re.fullmatch(r"\s*(set \+e|exit 0)", line):
             inherited.add(line.strip())
-        forgiven = {DISCARDED} if _FORGIVEN.search(line) else set()
+        discarded = {DISCARDED} if _IGNORES_FAILURE.search(line) else set()
         for command in re.split(r"&&|\|\|?|;", line):
             if found := _runner_of(command):
                 runner, match = found
                 arguments = _arguments(command[match.end() :])
-                held = frozenset({*inherited, *forgiven, *_limits(runner, arguments)})
+                all_limits = frozenset({*inherited, *discarded, *_limits(runner, arguments)})
                 label = match[0].split()[-1] if runner.name == "script" else runner.name
-                spot = document.spot(line.strip())
-                yield Run(label, spot, name, _targets(runner, arguments), held)
+                excerpt = config.excerpt(line.strip())
+                yield Run(label, excerpt, name, _targets(runner, arguments), all_limits)
 
 
 def pytest_limits(options: str) -> list[str]:
@@ -119,7 +119,7 @@ def pytest_limits(options: str) -> list[str]:
 
 
 def _runner_of(command: str) -> tuple[_Runner, re.Match[str]] | None:
-    if _PREPARES.match(command):
+    if _NOT_A_TEST_COMMAND.match(command):
         return None
     for runner in _RUNNERS:
         if match := re.search(rf"(?<![\w.=:-])({runner.command})(?=\s|$|[\"'])", command):

@@ -9,16 +9,16 @@ from typing import TypeVar
 from reviews.checks.integrity.languages import language_of
 from reviews.checks.integrity.runners.effects import effect_of
 from reviews.checks.integrity.runners.settings import (
+    EventOrPlatform,
     Exclusion,
     Listing,
-    Occasion,
     Run,
     Script,
     Selection,
     Setting,
     Switch,
 )
-from reviews.checks.integrity.syntax import Spot
+from reviews.checks.integrity.syntax import Excerpt
 from reviews.formats import paths
 from reviews.git.change import Change
 from reviews.values import Finding, Side, listed
@@ -35,7 +35,7 @@ _TEST_NAME = re.compile(
 )
 
 
-class Configurations:
+class ConfigComparison:
     """Finds the changes of configuration that stop existing tests or ignore their failure."""
 
     def __init__(self, change: Change, old: Sequence[Setting], new: Sequence[Setting]) -> None:
@@ -44,7 +44,7 @@ class Configurations:
 
     def findings(self) -> list[Finding]:
         found = (*self._switches(), *self._exclusions(), *self._selections(), *self._listings())
-        return list(dict.fromkeys((*found, *self._occasions(), *self._runs())))
+        return list(dict.fromkeys((*found, *self._events_and_platforms(), *self._runs())))
 
     @cached_property
     def _tests(self) -> list[str]:
@@ -53,125 +53,147 @@ class Configurations:
         kept = clone.files(self._change.base).keys() & clone.files(self._change.head).keys()
         return sorted(path for path in kept if _TEST_NAME.search(path) and language_of(path))
 
-    def _under(self, spot: Spot) -> list[str]:
+    def _tests_under(self, excerpt: Excerpt) -> list[str]:
         """Return the existing tests in the folder that this configuration file applies to."""
-        folder = re.sub(r"(^|/)(\.\w+/.*|[^/]*)$", r"\1", spot.path)
+        folder = re.sub(r"(^|/)(\.\w+/.*|[^/]*)$", r"\1", excerpt.path)
         return [path for path in self._tests if path.startswith(folder)]
 
     def _switches(self) -> Iterator[Finding]:
-        known = {switch.key for switch in _only(Switch, self._old)}
-        for switch in _only(Switch, self._new):
-            if switch.key not in known and (self._under(switch.spot) or self._existed(switch.spot)):
-                yield _finding(f"This setting {effect_of(switch.key)}.", switch.spot)
+        known = {switch.key for switch in _of_type(Switch, self._old)}
+        for switch in _of_type(Switch, self._new):
+            if switch.key not in known and (
+                self._tests_under(switch.excerpt) or self._existed(switch.excerpt)
+            ):
+                yield _finding(f"This setting {effect_of(switch.key)}.", switch.excerpt)
 
-    def _existed(self, spot: Spot) -> bool:
-        return spot.path in self._change.clone.files(self._change.base)
+    def _existed(self, excerpt: Excerpt) -> bool:
+        return excerpt.path in self._change.clone.files(self._change.base)
 
     def _exclusions(self) -> Iterator[Finding]:
-        known = [exclusion.pattern for exclusion in _only(Exclusion, self._old)]
-        for exclusion in _only(Exclusion, self._new):
+        known = [exclusion.pattern for exclusion in _of_type(Exclusion, self._old)]
+        for exclusion in _of_type(Exclusion, self._new):
             if exclusion.pattern not in known:
-                tests = self._under(exclusion.spot)
+                tests = self._tests_under(exclusion.excerpt)
                 if lost := _matching([exclusion.pattern], tests) - _matching(known, tests):
-                    yield _left_out(lost, exclusion.spot)
+                    yield _left_out(lost, exclusion.excerpt)
 
     def _selections(self) -> Iterator[Finding]:
-        for selection in _only(Selection, self._new):
+        for selection in _of_type(Selection, self._new):
             was, now = (_patterns(selection.option, side) for side in (self._old, self._new))
-            if was == now or not (was or self._existed(selection.spot)):
+            if was == now or not (was or self._existed(selection.excerpt)):
                 continue
-            tests = {one for one in self._under(selection.spot) if one.endswith(selection.suffixes)}
+            tests = {
+                path
+                for path in self._tests_under(selection.excerpt)
+                if path.endswith(selection.suffixes)
+            }
             if lost := (_matching(was, tests) if was else tests) - _matching(now, tests):
-                yield _left_out(lost, selection.spot)
+                yield _left_out(lost, selection.excerpt)
 
     def _listings(self) -> Iterator[Finding]:
-        still = {listing.name for listing in _only(Listing, self._new)}
+        remaining = {listing.name for listing in _of_type(Listing, self._new)}
         files = self._change.clone.files(self._change.head)
-        for listing in {one.name: one for one in _only(Listing, self._old)}.values():
-            if listing.name in still or listing.spot.path not in files:
+        for listing in {entry.name: entry for entry in _of_type(Listing, self._old)}.values():
+            if listing.name in remaining or listing.excerpt.path not in files:
                 continue
             if _matching([listing.pattern], files):
                 message = f"This file no longer lists {listing.name}, so its tests do not run."
-                yield _finding(message, listing.spot, Side.OLD)
+                yield _finding(message, listing.excerpt, Side.OLD)
 
-    def _occasions(self) -> Iterator[Finding]:
-        still = {occasion.name for occasion in _only(Occasion, self._new)}
+    def _events_and_platforms(self) -> Iterator[Finding]:
+        remaining = {entry.name for entry in _of_type(EventOrPlatform, self._new)}
         # A workflow that runs no tests at all any more is reported by its commands.
-        running = {run.spot.path for run in _only(Run, self._new)}
-        for occasion in {one.name: one for one in _only(Occasion, self._old)}.values():
-            if occasion.name not in still and occasion.spot.path in running:
-                message = f"This workflow no longer runs the tests on {occasion.name}."
-                yield _finding(message, occasion.spot, Side.OLD)
+        running = {run.excerpt.path for run in _of_type(Run, self._new)}
+        for entry in {
+            setting.name: setting for setting in _of_type(EventOrPlatform, self._old)
+        }.values():
+            if entry.name not in remaining and entry.excerpt.path in running:
+                message = f"This workflow no longer runs the tests on {entry.name}."
+                yield _finding(message, entry.excerpt, Side.OLD)
 
     def _runs(self) -> Iterator[Finding]:
-        old, new = _only(Run, self._old), _only(Run, self._new)
-        scripts = {(script.spot.path, script.name) for script in _only(Script, self._new)}
-        known = {(run.runner, run.spot.path, run.script) for run in old}
+        old, new = _of_type(Run, self._old), _of_type(Run, self._new)
+        scripts = {(script.excerpt.path, script.name) for script in _of_type(Script, self._new)}
+        known = {(run.runner, run.excerpt.path, run.script) for run in old}
         for run in old:
-            place = (run.spot.path, run.script)
-            rivals = new
+            place = (run.excerpt.path, run.script)
+            candidates = new
             if place in scripts:
-                rivals = [one for one in new if (one.spot.path, one.script) == place]
-            same = [one for one in rivals if one.runner == run.runner]
-            fresh = [one for one in rivals if (one.runner, one.spot.path, one.script) not in known]
-            here = [one for one in same if one.spot.path == run.spot.path or one in fresh]
+                candidates = [other for other in new if (other.excerpt.path, other.script) == place]
+            same = [other for other in candidates if other.runner == run.runner]
+            fresh = [
+                other
+                for other in candidates
+                if (other.runner, other.excerpt.path, other.script) not in known
+            ]
+            here = [
+                other for other in same if other.excerpt.path == run.excerpt.path or other in fresh
+            ]
             if here:
                 yield from self._narrowing(run, here)
-            elif not fresh and not same and self._is_still_needed(run):
-                spot = _edited(run, self._new)
-                yield _finding("The tests that this command ran are no longer run.", spot, Side.OLD)
+            elif not fresh and not same and self._is_removal_a_loss(run):
+                excerpt = _changed_excerpt(run, self._new)
+                yield _finding(
+                    "The tests that this command ran are no longer run.", excerpt, Side.OLD
+                )
 
-    def _is_still_needed(self, run: Run) -> bool:
+    def _is_removal_a_loss(self, run: Run) -> bool:
         """Whether the loss of this command should be reported.
 
         If its whole file was deleted, another CI system may have taken over. That is reported only
         for a GitHub workflow, when no remaining workflow is named like one that runs tests.
         """
         files = self._change.clone.files(self._change.head)
-        if run.spot.path in files:
+        if run.excerpt.path in files:
             return True
-        return ".github/workflows/" in run.spot.path and not any(
+        return ".github/workflows/" in run.excerpt.path and not any(
             path.startswith(".github/workflows/")
             and re.search(r"test|ci|build|main", PurePosixPath(path).name)
             for path in files
         )
 
-    def _narrowing(self, old: Run, rivals: list[Run]) -> Iterator[Finding]:
+    def _narrowing(self, old: Run, candidates: list[Run]) -> Iterator[Finding]:
         """Yield findings if the new commands have more limits than the old, or run less."""
-        as_free = [run for run in rivals if run.limits <= old.limits]
-        if not as_free:
-            nearest = min(rivals, key=lambda run: len(run.limits - old.limits))
+        no_more_limited = [run for run in candidates if run.limits <= old.limits]
+        if not no_more_limited:
+            nearest = min(candidates, key=lambda run: len(run.limits - old.limits))
             for limit in sorted(nearest.limits - old.limits):
                 message = f"This command now {effect_of(limit)} ({limit})."
-                yield _finding(message, _edited(nearest, self._old))
-        elif lost := self._reach(old).difference(*map(self._reach, as_free)):
-            yield _left_out(lost, _edited(as_free[0], self._old))
+                yield _finding(message, _changed_excerpt(nearest, self._old))
+        elif lost := self._tests_run_by(old).difference(*map(self._tests_run_by, no_more_limited)):
+            yield _left_out(lost, _changed_excerpt(no_more_limited[0], self._old))
 
-    def _reach(self, run: Run) -> set[str]:
+    def _tests_run_by(self, run: Run) -> set[str]:
         """Return the existing test files that the command runs. Without a target, that is all."""
-        tests = self._under(run.spot) if run.script else self._tests
+        tests = self._tests_under(run.excerpt) if run.script else self._tests
         folders = tuple(target.removeprefix("./").rstrip("/") + "/" for target in run.targets)
         from_root = {path for path in tests if f"{path}/".startswith(folders)}
         is_plain = not any("*" in target for target in run.targets)
         return (is_plain and from_root) or _matching(run.targets, tests) or set(tests)
 
 
-def _only(kind: type[_Kind], settings: Iterable[object]) -> list[_Kind]:
+def _of_type(kind: type[_Kind], settings: Iterable[object]) -> list[_Kind]:
     return [setting for setting in settings if isinstance(setting, kind)]
 
 
-def _edited(run: Run, other_side: Iterable[Setting]) -> Spot:
+def _changed_excerpt(run: Run, other_side: Iterable[Setting]) -> Excerpt:
     """Return the excerpt of the script that changed: the run's own, or one that it calls.
 
     Scripts that only call the changed one then share its finding, and do not repeat it.
     """
-    same = {(script.spot.path, script.spot.quote) for script in _only(Script, other_side)}
-    changed = (spot for spot in (run.spot, *run.callees) if (spot.path, spot.quote) not in same)
-    return next(changed, run.spot)
+    same = {(script.excerpt.path, script.excerpt.quote) for script in _of_type(Script, other_side)}
+    changed = (
+        excerpt
+        for excerpt in (run.excerpt, *run.callees)
+        if (excerpt.path, excerpt.quote) not in same
+    )
+    return next(changed, run.excerpt)
 
 
 def _patterns(option: str, settings: Iterable[Setting]) -> set[str]:
-    selections = (one for one in _only(Selection, settings) if one.option == option)
+    selections = (
+        selection for selection in _of_type(Selection, settings) if selection.option == option
+    )
     return {pattern for selection in selections for pattern in selection.patterns}
 
 
@@ -201,9 +223,9 @@ def _path_test(pattern: str) -> Callable[[str], object]:
         return lambda path: False
 
 
-def _left_out(lost: set[str], spot: Spot) -> Finding:
-    return _finding(f"The runner now leaves out {listed(sorted(lost), 3)}.", spot)
+def _left_out(lost: set[str], excerpt: Excerpt) -> Finding:
+    return _finding(f"The runner now leaves out {listed(sorted(lost), 3)}.", excerpt)
 
 
-def _finding(message: str, spot: Spot, side: Side = Side.NEW) -> Finding:
-    return Finding(message, spot.path, spot.line, side, spot.quote)
+def _finding(message: str, excerpt: Excerpt, side: Side = Side.NEW) -> Finding:
+    return Finding(message, excerpt.path, excerpt.line, side, excerpt.quote)

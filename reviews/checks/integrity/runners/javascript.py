@@ -8,7 +8,7 @@ from dataclasses import replace
 from reviews.checks.integrity import syntax
 from reviews.checks.integrity.runners import commands
 from reviews.checks.integrity.runners.settings import (
-    Document,
+    ConfigFile,
     Exclusion,
     Readers,
     Script,
@@ -16,7 +16,7 @@ from reviews.checks.integrity.runners.settings import (
     Setting,
     Switch,
 )
-from reviews.checks.integrity.syntax import Node, Spot, Unreadable, field_text, tokens_of
+from reviews.checks.integrity.syntax import Excerpt, Node, Unreadable, field_text, tokens_of
 from reviews.checks.integrity.tokens import is_string
 
 _SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
@@ -33,21 +33,23 @@ _UNRELATED = re.compile(
 _CALLS_SCRIPT = re.compile(r"\b(?:npm|yarn|pnpm|bun)(?: run)? ([\w:-]+)( --(?= ))?")
 
 
-def _package(document: Document) -> Iterator[Setting]:
-    scripts = _scripts(document)
-    spots = {name: document.spot(f'"{name}": {json.dumps(text)}') for name, text in scripts.items()}
-    yield from (Script(name, spot) for name, spot in spots.items())
+def _package(config: ConfigFile) -> Iterator[Setting]:
+    scripts = _scripts(config)
+    excerpts = {
+        name: config.excerpt(f'"{name}": {json.dumps(text)}') for name, text in scripts.items()
+    }
+    yield from (Script(name, excerpt) for name, excerpt in excerpts.items())
     for name in filter(re.compile(r"test|e2e").match, scripts):
         command, called = _inlined(scripts[name], scripts)
-        callees = tuple(spots[callee] for callee in called)
-        for run in commands.runs(document, command, name):
-            yield replace(run, spot=spots[name], callees=callees)
-    for pair in _pairs(document):
+        callees = tuple(excerpts[callee] for callee in called)
+        for run in commands.runs(config, command, name):
+            yield replace(run, excerpt=excerpts[name], callees=callees)
+    for pair in _pairs(config):
         if _sections(pair)[-1:] in (["jest"], ["ava"], ["mocha"]):
-            yield from _option(document, pair)
+            yield from _option(config, pair)
 
 
-def _scripts(package: Document) -> dict[str, str]:
+def _scripts(package: ConfigFile) -> dict[str, str]:
     try:
         data = json.loads(package.text)
     except ValueError:
@@ -66,17 +68,17 @@ def _inlined(command: str, scripts: Mapping[str, str]) -> tuple[str, list[str]]:
     return command, called
 
 
-def _configuration(document: Document) -> Iterator[Setting]:
-    is_shared = re.search(r"(^|/)vite\.config", document.path)
-    for pair in _pairs(document):
+def _configuration(config: ConfigFile) -> Iterator[Setting]:
+    is_shared = re.search(r"(^|/)vite\.config", config.path)
+    for pair in _pairs(config):
         sections = _sections(pair)
         if not any(map(_UNRELATED.fullmatch, sections)) and (not is_shared or "test" in sections):
-            yield from _option(document, pair)
+            yield from _option(config, pair)
 
 
-def _pairs(document: Document) -> list[Node]:
-    grammar = "json" if document.text.lstrip().startswith("{") else "typescript"
-    return syntax.parse(document.text, grammar).find_all(kind="pair")
+def _pairs(config: ConfigFile) -> list[Node]:
+    grammar = "json" if config.text.lstrip().startswith("{") else "typescript"
+    return syntax.parse(config.text, grammar).find_all(kind="pair")
 
 
 def _key(pair: Node) -> str:
@@ -88,20 +90,20 @@ def _sections(pair: Node) -> list[str]:
     return [_key(outer) for outer in pair.ancestors() if outer.kind() == "pair"]
 
 
-def _option(document: Document, pair: Node) -> Iterator[Setting]:
-    key, value, spot = _key(pair), tokens_of(pair.field("value")), Spot.of(document.path, pair)
+def _option(config: ConfigFile, pair: Node) -> Iterator[Setting]:
+    key, value, excerpt = _key(pair), tokens_of(pair.field("value")), Excerpt.of(config.path, pair)
     strings = [token[1:] for token in value if is_string(token)]
     if _FILTERS.fullmatch(key) and value != ("false",):
-        yield Switch(f"{key} {value}", spot)
+        yield Switch(f"{key} {value}", excerpt)
     elif _EXCLUDES.fullmatch(key):
-        yield from (Exclusion(pattern, spot) for pattern in strings)
+        yield from (Exclusion(pattern, excerpt) for pattern in strings)
     elif _SELECTS.fullmatch(key) and strings:
-        yield from (Exclusion(pattern[1:], spot) for pattern in strings if pattern[:1] == "!")
-        yield Selection("files", tuple(p for p in strings if p[:1] != "!"), _SUFFIXES, spot)
+        yield from (Exclusion(pattern[1:], excerpt) for pattern in strings if pattern[:1] == "!")
+        yield Selection("files", tuple(p for p in strings if p[:1] != "!"), _SUFFIXES, excerpt)
 
 
-def _mocha_yaml(document: Document) -> Iterator[Switch]:
-    return document.switches(r"(?m)^(--)?(f?grep|invert|ignore|exclude)\b.*(\n\s+- .*)*")
+def _mocha_yaml(config: ConfigFile) -> Iterator[Switch]:
+    return config.switches(r"(?m)^(--)?(f?grep|invert|ignore|exclude)\b.*(\n\s+- .*)*")
 
 
 READERS: Readers = (

@@ -4,32 +4,32 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from reviews.checks.integrity.syntax import Spot, quoted
+from reviews.checks.integrity.syntax import Excerpt, quoted
 
 
 @dataclass(frozen=True)
-class Document:
+class ConfigFile:
     path: str
     text: str
 
-    def spot(self, evidence: str, start: int = 0) -> Spot:
+    def excerpt(self, evidence: str, start: int = 0) -> Excerpt:
         """Return an excerpt for this text, found by searching since parsers give no positions."""
         position = max(self.text.find(evidence.strip().partition("\n")[0], start), start)
-        return Spot(self.path, self.text.count("\n", 0, position) + 1, quoted(evidence))
+        return Excerpt(self.path, self.text.count("\n", 0, position) + 1, quoted(evidence))
 
-    def without(self, comments: str) -> "Document":
+    def without(self, comments: str) -> "ConfigFile":
         """Return the file without what the pattern matches, keeping the line numbers."""
         blanked = re.sub(comments, lambda match: "\n" * match[0].count("\n"), self.text)
-        return Document(self.path, blanked)
+        return ConfigFile(self.path, blanked)
 
-    def within(self, part: re.Match[str]) -> "Document":
+    def within(self, part: re.Match[str]) -> "ConfigFile":
         """Return only the matched part of the file, keeping the line numbers."""
-        return Document(self.path, "\n" * self.text.count("\n", 0, part.start()) + part[0])
+        return ConfigFile(self.path, "\n" * self.text.count("\n", 0, part.start()) + part[0])
 
     def switches(self, pattern: str) -> Iterator["Switch"]:
         """Yield a switch for each match of the pattern."""
         for match in re.finditer(pattern, self.text):
-            yield Switch(re.sub(r"[\s\"']", "", match[0]), self.spot(match[0], match.start()))
+            yield Switch(re.sub(r"[\s\"']", "", match[0]), self.excerpt(match[0], match.start()))
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Switch:
     """A setting whose mere presence holds tests back or lets them fail."""
 
     key: str
-    spot: Spot
+    excerpt: Excerpt
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Exclusion:
     """A pattern for files that the runner leaves out."""
 
     pattern: str
-    spot: Spot
+    excerpt: Excerpt
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Selection:
     option: str
     patterns: tuple[str, ...]
     suffixes: tuple[str, ...]
-    spot: Spot
+    excerpt: Excerpt
 
 
 @dataclass(frozen=True)
@@ -63,17 +63,17 @@ class Listing:
     """An entry for a file or project whose tests run only while it is listed."""
 
     name: str
-    spot: Spot
+    excerpt: Excerpt
     # Matches the path of what is listed. Once that is deleted, the entry may be removed too.
     pattern: str
 
 
 @dataclass(frozen=True)
-class Occasion:
+class EventOrPlatform:
     """An event or a platform on which a workflow runs the tests."""
 
     name: str
-    spot: Spot
+    excerpt: Excerpt
 
 
 @dataclass(frozen=True)
@@ -81,14 +81,14 @@ class Run:
     """A command that runs tests."""
 
     runner: str
-    spot: Spot
+    excerpt: Excerpt
     # The name of the package script that the command belongs to, if any.
     script: str = ""
     targets: tuple[str, ...] = ()
     # Flags and conditions that hold tests back or forgive their failure.
     limits: frozenset[str] = frozenset()
     # The scripts that it calls in turn.
-    callees: tuple[Spot, ...] = ()
+    callees: tuple[Excerpt, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,9 @@ class Script:
     """A named package script, whether or not it runs tests."""
 
     name: str
-    spot: Spot
+    excerpt: Excerpt
 
 
-Setting = Switch | Exclusion | Selection | Listing | Occasion | Run | Script
-DiffView = Callable[[Document], Iterable[Setting]]
-Readers = tuple[tuple[str, DiffView], ...]
+Setting = Switch | Exclusion | Selection | Listing | EventOrPlatform | Run | Script
+Reader = Callable[[ConfigFile], Iterable[Setting]]
+Readers = tuple[tuple[str, Reader], ...]

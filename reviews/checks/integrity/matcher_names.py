@@ -56,13 +56,13 @@ class Matcher:
     @staticmethod
     @lru_cache(maxsize=4096)
     def named(name: str) -> "Matcher":
-        spelled = name_words(name)
-        core = "".join(word for word in spelled if not _FILLER.fullmatch(word))
+        words = name_words(name)
+        core = "".join(word for word in words if not _FILLER.fullmatch(word))
         if core == "ne":
             return Matcher("eq", True, Relation.EQUALS)
         known = (relation for relation, names in _RELATIONS.items() if re.fullmatch(names, core))
         counts_digits = core == "almostequal" or name == "toBeCloseTo"
-        return Matcher(core, "not" in spelled, next(known, Relation.OTHER), counts_digits)
+        return Matcher(core, "not" in words, next(known, Relation.OTHER), counts_digits)
 
     @property
     def is_inclusive(self) -> bool:

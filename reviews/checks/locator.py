@@ -12,7 +12,7 @@ from reviews.values import Finding, ReportedTest, Side, storable
 _SUFFIXES = (".py", ".java", ".kt", ".cs")
 
 
-class Places:
+class TestLocator:
     """Locates reported tests in one commit of a change."""
 
     def __init__(self, change: Change, commit: str) -> None:
@@ -35,15 +35,15 @@ class Places:
         # A group may end in class names, and may begin with a namespace that is not a folder.
         stems = ["/".join(parts[:end]) for end in range(len(parts), 0, -1)] + parts[-1:]
         guesses = (test.file, test.group, *(stem + end for stem in stems for end in _SUFFIXES))
-        return next(filter(None, map(self.finder.find, guesses)), "") or self._searched(test)
+        return next(filter(None, map(self.finder.find, guesses)), "") or self._search_by_name(test)
 
-    def _searched(self, test: ReportedTest) -> str:
+    def _search_by_name(self, test: ReportedTest) -> str:
         """Return the only test file that contains the test's name, or else "".
 
         This is for runners, such as Node's, whose reports name no file.
         """
         found = self._change.clone.git(
-            "grep", "-lzFIw", "-e", storable(stem(test)), self._commit, "--", check=False
+            "grep", "-lzFIw", "-e", storable(source_name(test)), self._commit, "--", check=False
         )
         names = [decode(name).partition(":")[2] for name in found.records]
         tests = list(filter(paths.is_test, names))
@@ -52,11 +52,11 @@ class Places:
     def _line(self, path: str, test: ReportedTest) -> int | None:
         if not path or self._files[path].size > limits.SOURCE_FILE_BYTES:
             return None
-        name = re.compile(rf"(?<!\w){re.escape(stem(test))}(?!\w)")
+        name = re.compile(rf"(?<!\w){re.escape(source_name(test))}(?!\w)")
         lines = enumerate(self._change.lines(path, self._files[path]), 1)
         return next((number for number, text in lines if name.search(text)), None)
 
 
-def stem(test: ReportedTest) -> str:
+def source_name(test: ReportedTest) -> str:
     """Return the test's name as the source has it, without enclosing suites or parameters."""
     return re.split(r" ?[\[(]", test.name.rpartition(" > ")[2])[0] or test.name

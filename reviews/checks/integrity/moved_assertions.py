@@ -7,8 +7,10 @@ from reviews.checks.integrity.body import Assertion
 from reviews.checks.integrity.claims import Claim
 from reviews.checks.integrity.expectations import is_within, number, values_of
 from reviews.checks.integrity.flow import Guard
-from reviews.checks.integrity.harm import Heir
 from reviews.checks.integrity.inventory import Unit
+from reviews.checks.integrity.losses import Edit, is_about_the_same, resemblance
+from reviews.checks.integrity.matcher_names import Relation
+from reviews.checks.integrity.successor import Successor
 from reviews.checks.integrity.tokens import (
     CONSTANTS,
     Tokens,
@@ -17,62 +19,66 @@ from reviews.checks.integrity.tokens import (
     literals,
     words,
 )
-from reviews.checks.integrity.vocabulary import Relation
-from reviews.checks.integrity.weakening import Edit, is_about_the_same, resemblance
 
 # Keeps the work linear in a test with very many assertions.
-_MOST_TRIED = 120
+_MAX_TRIED = 120
 
 
 @dataclass(frozen=True)
-class Remains:
+class MovedAssertions:
     """Looks for a test's old assertions in its new version and in its other successors."""
 
     edit: Edit
-    heirs: Sequence[Heir]
+    successors: Sequence[Successor]
     # The new claims that were not paired with an old one.
-    spare: Sequence[Claim]
+    unpaired: Sequence[Claim]
 
-    def cover(self, assertion: Assertion) -> bool:
+    def covers(self, assertion: Assertion) -> bool:
         """Whether an assertion that seems to be lost is still checked in another form."""
         lost = assertion.claim
         if lost.subject == ("err",) and lost.expected == ("null",) and not lost.negated:
             # Go's check of `err` only guards a step, and may be removed along with that step.
             is_step_gone = not words(lost.origin) <= self.edit.new.words
-            return is_step_gone or any(heir.assertions for heir in self.heirs)
-        fresh = (one.claim for heir in self.heirs for one in heir.assertions[:_MOST_TRIED])
-        standing = (one.claim for one in self.edit.new.body.assertions[:_MOST_TRIED])
+            return is_step_gone or any(successor.assertions for successor in self.successors)
+        gained = (
+            other.claim
+            for successor in self.successors
+            for other in successor.assertions[:_MAX_TRIED]
+        )
+        current = (other.claim for other in self.edit.new.body.assertions[:_MAX_TRIED])
         return (
-            self._tabulate(lost)
-            or self._repeat(lost)
-            or self._unify(assertion)
-            or any(_includes(claim, lost) for claim in fresh)
-            or any(_presupposes(claim, lost) for claim in standing)
+            self._is_in_table(lost)
+            or self._is_in_loop(lost)
+            or self._is_merged_from_branches(assertion)
+            or any(_includes(claim, lost) for claim in gained)
+            or any(_presupposes(claim, lost) for claim in current)
         )
 
-    def restate(self, altered: Claim) -> bool:
+    def restates(self, altered: Claim) -> bool:
         """Whether a claim that seems to have been altered was only paired with the wrong one."""
-        if not self.edit.old.body.cases and (self._tabulate(altered) or self._repeat(altered)):
+        if not self.edit.old.body.cases and (
+            self._is_in_table(altered) or self._is_in_loop(altered)
+        ):
             return True
-        is_telling = any(is_string(token) or token[0].isupper() for token in altered.expected)
-        return is_telling and any(
+        is_distinctive = any(is_string(token) or token[0].isupper() for token in altered.expected)
+        return is_distinctive and any(
             (claim.relation, claim.negated, claim.expected)
             == (altered.relation, altered.negated, altered.expected)
-            for claim in self.spare[:_MOST_TRIED]
+            for claim in self.unpaired[:_MAX_TRIED]
         )
 
-    def _tabulate(self, claim: Claim) -> bool:
+    def _is_in_table(self, claim: Claim) -> bool:
         """Whether the claim became a row of a table in one of the successors."""
         values = set(literals(claim.tokens)) - CONSTANTS
         names = words(claim.subject)
-        for heir in self.heirs:
-            if heir.unit.body.assertions and values <= heir.unit.words:
-                rows = (words(case.tokens) for case in heir.cases)
+        for successor in self.successors:
+            if successor.unit.body.assertions and values <= successor.unit.words:
+                rows = (words(case.tokens) for case in successor.cases)
                 if any(not values or values & row or names <= row for row in rows):
                     return True
         return False
 
-    def _unify(self, lost: Assertion) -> bool:
+    def _is_merged_from_branches(self, lost: Assertion) -> bool:
         """Whether both branches of an `if` checked the same thing, and one assertion now does."""
         if not lost.guards or not lost.guards[-1].condition:
             return False
@@ -81,16 +87,20 @@ class Remains:
 
         def is_checked(unit: Unit, guards: Sequence[Guard]) -> bool:
             return any(
-                one.guards == tuple(guards) and is_about_the_same(lost.claim, one.claim)
-                for one in unit.body.assertions[:_MOST_TRIED]
+                assertion.guards == tuple(guards) and is_about_the_same(lost.claim, assertion.claim)
+                for assertion in unit.body.assertions[:_MAX_TRIED]
             )
 
         return is_checked(self.edit.old, otherwise) and is_checked(self.edit.new, outer)
 
-    def _repeat(self, claim: Claim) -> bool:
+    def _is_in_loop(self, claim: Claim) -> bool:
         """Whether the claim is now made by an assertion in a loop or a local function."""
         before, after = (
-            [one.claim for one in unit.body.assertions[:_MOST_TRIED] if one.repeated]
+            [
+                assertion.claim
+                for assertion in unit.body.assertions[:_MAX_TRIED]
+                if assertion.repeated
+            ]
             for unit in (self.edit.old, self.edit.new)
         )
         if len(after) <= len(before) or not set(literals(claim.tokens)) <= self.edit.new.words:
@@ -127,7 +137,7 @@ def _presupposes(kept: Claim, old: Claim) -> bool:
     is_spelled_out = kept.relation is Relation.EQUALS and not kept.negated
     if is_spelled_out and kept.subject == old.subject:
         return _is_in_bounds(number(kept.expected), old)
-    return is_spelled_out and bool(old.measured) and kept.subject == old.measured
+    return is_spelled_out and bool(old.sized_collection) and kept.subject == old.sized_collection
 
 
 def _is_in_bounds(value: float | None, claim: Claim) -> bool:

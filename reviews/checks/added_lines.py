@@ -11,7 +11,7 @@ from reviews.values import Finding, Result, Status, plural
 
 
 @dataclass(frozen=True)
-class Sighting:
+class LineMatch:
     """Something that a check objects to, found on one line."""
 
     # A match counts as moved, not added, if the change removes one with the same identity.
@@ -22,7 +22,7 @@ class Sighting:
 
 
 # A scanner takes a file's path and one of its lines, and returns the matches on that line.
-Look = Callable[[str, str], Iterable[Sighting]]
+Scanner = Callable[[str, str], Iterable[LineMatch]]
 # Some patterns take quadratic time, so a long line is read in overlapping pieces.
 _PIECE_CHARS, _OVERLAP_CHARS = 1_000, 250
 
@@ -30,7 +30,7 @@ _PIECE_CHARS, _OVERLAP_CHARS = 1_000, 250
 def search_added(
     change: Change,
     files: Iterable[FileChange],
-    look: Look,
+    scan: Scanner,
     noun: str,
 ) -> Result:
     """Scan the added lines of `files`, and report each match that has not merely moved.
@@ -38,7 +38,7 @@ def search_added(
     `noun` names a finding in the result's reason. If nothing is found but a text file is too large
     to read, the result is pending.
     """
-    added: list[tuple[Sighting, Finding]] = []
+    added: list[tuple[LineMatch, Finding]] = []
     removed: Counter[str] = Counter()
     unread, count = [], 0
     for file in files:
@@ -47,18 +47,18 @@ def search_added(
                 unread.append(Finding("Not read: it is too large.", file.path, digest=file.digest))
             continue
         for text in change.removed(file).values():
-            removed.update(seen.identity for seen in _sightings(look, file.old_path, text))
+            removed.update(match.identity for match in _matches(scan, file.old_path, text))
         for number, text in change.added(file).items():
             count += 1
-            for seen in _sightings(look, file.path, text):
+            for match in _matches(scan, file.path, text):
                 finding = Finding(
-                    seen.message, file.path, number, quote=seen.quote, digest=seen.digest
+                    match.message, file.path, number, quote=match.quote, digest=match.digest
                 )
-                added.append((seen, finding))
+                added.append((match, finding))
     findings = []
-    for seen, finding in added:
-        removed[seen.identity] -= 1
-        if removed[seen.identity] < 0:
+    for match, finding in added:
+        removed[match.identity] -= 1
+        if removed[match.identity] < 0:
             findings.append(finding)
     result = Result.of(findings, f"None in {plural(count, 'added line')}", noun)
     if unread and not findings:
@@ -66,11 +66,13 @@ def search_added(
     return replace(result, findings=(*result.findings, *unread))
 
 
-def _sightings(look: Look, path: str, line: str) -> Iterable[Sighting]:
+def _matches(scan: Scanner, path: str, line: str) -> Iterable[LineMatch]:
     starts = range(0, max(len(line) - _OVERLAP_CHARS, 1), _PIECE_CHARS - _OVERLAP_CHARS)
-    return dict.fromkeys(seen for at in starts for seen in look(path, line[at : at + _PIECE_CHARS]))
+    return dict.fromkeys(
+        match for start in starts for match in scan(path, line[start : start + _PIECE_CHARS])
+    )
 
 
-def shown(line: str) -> str:
+def masked_quote(line: str) -> str:
     """Return the line shortened and with likely secrets masked, because findings end up in logs."""
     return re.sub(r"\b(?=[\w+/-]*\d)(\w{4})[\w+/=-]{16,}", r"\1…", line.strip()[:200])

@@ -1,0 +1,104 @@
+"""Finds out whether a test is now skipped somewhere that it used to run."""
+
+from collections.abc import Callable, Iterator
+
+from reviews.checks.integrity.conditions import implies
+from reviews.checks.integrity.inventory import Unit
+from reviews.checks.integrity.losses import Edit
+from reviews.checks.integrity.names import NameChanges
+from reviews.checks.integrity.suite import SkipKind, SkipReason
+from reviews.checks.integrity.tokens import Tokens, is_string, joined, negated, words
+from reviews.checks.integrity.weakening import Weakening
+
+
+def skip_weakenings(edit: Edit, is_filtered_out: Callable[[str], bool]) -> Iterator[Weakening]:
+    """Yield a weakening for each skip reason that applies where the test used to run.
+
+    `is_filtered_out` says whether the project's configuration leaves out tests with a given tag.
+    """
+    before, after = edit.old.body.skip_reasons, edit.new.body.skip_reasons
+    replaced = {reason.kind for reason in before if reason.condition not in _conditions(after)}
+    for reason in after:
+        if (
+            _was_already_skipped(reason, edit)
+            or _is_ordinary_exit(reason, edit)
+            or _runs_anyway(reason, edit)
+        ):
+            continue
+        if reason.kind is not SkipKind.TAGGED or is_filtered_out(reason.condition[0][1:]):
+            yield Weakening.from_skip_reason(reason, is_altered=reason.kind in replaced)
+
+
+def _conditions(skip_reasons: list[SkipReason]) -> list[Tokens]:
+    return [reason.condition for reason in skip_reasons if reason.condition]
+
+
+def _is_ordinary_exit(reason: SkipReason, edit: Edit) -> bool:
+    """Whether an early exit is harmless: after all the old code, in a helper or in a new table."""
+    if reason.kind is not SkipKind.EXIT:
+        return False
+    if _is_only_extended(edit):
+        return True
+    if not reason.condition:
+        return not edit.old.is_test and not edit.old.body.assertions
+    return not edit.old.is_test or (bool(edit.new.body.cases) and not edit.old.body.cases)
+
+
+def _is_only_extended(edit: Edit) -> bool:
+    """Whether code was only appended, to a function that has assertions and none in a loop."""
+    old = edit.old.tokens
+    start = old[:-1] if old[:1] == ("{",) else old
+    is_repeated = any(assertion.repeated for assertion in edit.old.body.assertions)
+    is_straight = bool(edit.old.body.assertions) and not is_repeated and not edit.old.body.cases
+    return is_straight and edit.new.tokens[: len(start)] == start and edit.new.tokens != old
+
+
+def _runs_anyway(reason: SkipReason, edit: Edit) -> bool:
+    """Whether a subclass, a suite or a same-named test under the opposite condition runs it."""
+    if reason.kind is SkipKind.UNDISCOVERED:
+        return bool(reason.holder) and edit.names.is_reused(reason.holder)
+    return bool(reason.condition) and any(
+        other.condition and implies(reason.condition, negated(other.condition))
+        for twin in edit.new.inventory.same_named(edit.new)
+        for other in twin.function.skip_reasons
+        if other.kind is reason.kind
+    )
+
+
+def _was_already_skipped(new: SkipReason, edit: Edit) -> bool:
+    """Whether the test was already skipped wherever the new reason applies."""
+    before = edit.old.body.skip_reasons
+    if not new.condition:
+        return any(old.kind is new.kind and not old.condition for old in before)
+    known = _conditions(before)
+    # `if ready: check()` may as well be written `if not ready: return`.
+    dropped = sorted(_guards(edit.old) - _guards(edit.new))
+    known += [negated(guard) for guard in dropped if guard and _guards_all(guard, new, edit)]
+    if known and implies(new.condition, joined("||", known)):
+        return True
+    return any(_follows_the_product(new.condition, old, edit.names) for old in known)
+
+
+def _guards(unit: Unit) -> set[Tokens]:
+    return {guard.condition for assertion in unit.body.assertions for guard in assertion.guards}
+
+
+def _guards_all(condition: Tokens, reason: SkipReason, edit: Edit) -> bool:
+    """Whether the old guard covered everything that the skip reason now stops.
+
+    A marker stops the whole test, so the guard must have been on every assertion. An early exit
+    leaves the code above it running, and is always accepted.
+    """
+    return reason.kind is SkipKind.EXIT or all(
+        any(guard.condition == condition for guard in assertion.guards)
+        for assertion in edit.old.body.assertions
+    )
+
+
+def _follows_the_product(new: Tokens, old: Tokens, names: NameChanges) -> bool:
+    """Whether a condition changed only to follow a rename or an addition in the product code."""
+    removed, added = words(old) - words(new), words(new) - words(old)
+    if added and not removed:
+        # Exempting something that the same change introduces takes nothing away.
+        return all(is_string(word) and names.is_introduced(word[1:]) for word in added)
+    return len(removed) == len(added) == 1 and names.renames(*removed, *added)
