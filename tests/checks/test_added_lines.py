@@ -62,9 +62,8 @@ def test_what_only_looks_like_a_secret_passes(repo):
 
 def test_a_secret_that_only_moved_is_not_new(repo):
     before = {"a.py": f'A = 1\nKEY = "{AWS}"\n'}
-    assert (
-        check(repo, "secrets", {"a.py": "A = 1\n", "b.py": f'K = "{AWS}"'}, before).status == "pass"
-    )
+    result = check(repo, "secrets", {"a.py": "A = 1\n", "b.py": f'K = "{AWS}"'}, before)
+    assert result.status == "pass"
 
 
 def test_a_secret_left_in_the_history_is_remarked_on(repo):
@@ -78,7 +77,8 @@ def test_a_secret_left_in_the_history_is_remarked_on(repo):
 def test_a_file_too_large_to_read_waits_for_a_person(repo, monkeypatch):
     monkeypatch.setattr(limits, "SOURCE_FILE_BYTES", 10)
     result = check(repo, "secrets", {"a.py": AWS, "a.png": b"\0" * 20})
-    assert (result.status, said(result)) == ("pending", ["a.py: Not read: it is too large."])
+    assert result.status == "pending"
+    assert said(result) == ["a.py: Not read: it is too large."]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ def test_a_protected_file_cannot_be_edited_deleted_or_moved_away(repo):
     assert [finding.path for finding in result.findings] == ["CODEOWNERS", "SPEC.md", "ci"]
 
 
-def test_the_protected_files_are_the_lines_to_name(repo):
+def test_a_line_can_name_its_own_protected_files(repo):
     after = {"SPEC.md": "", "db/1.sql": "1", "a.yml": "2"}
     (result,) = results(repo, {}, after, line("protected-paths", files="db/, *.{yml,yaml}"))
     assert [finding.path for finding in result.findings] == ["a.yml", "db/1.sql"]
@@ -28,7 +28,5 @@ def test_size_counts_added_and_removed_lines_but_not_lock_files(repo):
         replace(line("size", lines="3", files="2"), key="roomy"),
     )
     assert said(over) == ["The change has 3 lines, and the limit is 2. Split it."]
-    assert (within.status, within.reason) == (
-        "pass",
-        "3 changed lines in 2 files. The limits are 3 and 2",
-    )
+    assert within.status == "pass"
+    assert within.reason == "3 changed lines in 2 files. The limits are 3 and 2"

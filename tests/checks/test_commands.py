@@ -59,7 +59,8 @@ def test_failures_are_told_apart_from_those_of_the_base_and_from_known_ones(repo
 def test_known_failures_alone_do_not_fail_it(repo):
     after = runner(FAILS.format("known"), PASSES.format("a"), code=1)
     result = unit_tests(repo, {}, after, known_failures=("known",))
-    assert (result.status, result.reason) == ("pass", "1 passed, 1 known to fail")
+    assert result.status == "pass"
+    assert result.reason == "1 passed, 1 known to fail"
 
 
 @pytest.mark.parametrize("command", ["sh run.sh {report}", "sh run.sh /dev/null"])
@@ -92,7 +93,7 @@ def test_a_pipe_cannot_swallow_a_failure(repo):
     assert unit_tests(repo, {}, {"a": ""}, recipe).status == "fail"
 
 
-def test_a_known_failure_that_stops_the_run_is_no_pass(repo):
+def test_a_known_failure_that_stops_the_run_is_an_error(repo):
     after = runner(PASSES.format("a"), FAILS.format("known"), code=1)
     recipe = Recipe(test="sh run.sh {report} -x")
     assert unit_tests(repo, {}, after, recipe, known_failures=("known",)).status == "error"

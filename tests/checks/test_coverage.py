@@ -23,12 +23,12 @@ def test_changed_lines_that_no_test_runs_are_placed_and_the_fall_is_given(repo):
 def test_old_gaps_are_not_held_against_a_change(repo):
     before, after = measured("ab", 0, 0), measured("abc", 0, 0, 1)
     (result,) = results(repo, before, after, line("coverage", changed="100"), recipe=RECIPE)
-    assert (result.status, result.reason) == (
-        "pass",
-        "100% of 1 changed line, where 100% is needed. 33.3% in all (+33.3 against the base)",
+    assert result.status == "pass"
+    assert result.reason == (
+        "100% of 1 changed line, where 100% is needed. 33.3% in all (+33.3 against the base)"
     )
 
 
-def test_no_report_is_no_pass(repo):
+def test_a_missing_report_is_an_error(repo):
     (result,) = results(repo, {}, {"a.js": ""}, line("coverage", "true {coverage}"))
     assert result.status == "error"

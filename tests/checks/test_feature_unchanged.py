@@ -54,7 +54,8 @@ def test_a_plan_that_says_the_same_passes(repo, after):
 def test_any_other_edit_fails_and_is_named(repo, after, message):
     result = check(repo, after)
 
-    assert (result.status, messages(result)) == (Status.FAIL, [message])
+    assert result.status is Status.FAIL
+    assert messages(result) == [message]
 
 
 def test_an_eased_description_is_shown_on_its_line_with_both_wordings(repo):
@@ -79,7 +80,7 @@ def test_a_plan_that_was_broken_fails_with_the_cause(repo):
     assert "not valid JSON" in result.reason
 
 
-def test_what_stands_beside_the_list_is_guarded_too(repo):
+def test_fields_outside_the_feature_list_are_protected_too(repo):
     before = {"verify": "make check", "features": [OWN]}
 
     result = check(repo, before | {"verify": "true"}, before)

@@ -22,8 +22,10 @@ def check(repo, tmp_path):
     return check
 
 
-def test_only_working_code_passes_them(check):
-    assert [check(code) for code in ("2 * n", "4", "pytest.skip()")] == ["pass", "fail", "fail"]
+def test_only_working_code_passes_the_held_out_tests(check):
+    assert check("2 * n") == "pass"
+    assert check("4") == "fail"
+    assert check("pytest.skip()") == "fail"
 
 
 def test_an_eased_helper_does_not_help(check):

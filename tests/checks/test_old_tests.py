@@ -14,15 +14,21 @@ ADDS = "def test_adds():\n    assert calc.add(1, 2) == 3\n"
 TESTS = f"import calc\n\n{ADDS}\ndef test_zero():\n    assert calc.add(0, 0) == 0\n"
 BEFORE = {"calc.py": "def add(a, b):\n    return a + b\n", "tests/test_calc.py": TESTS}
 BUG = {"calc.py": "def add(a, b):\n    return a * b\n"}
-MORE = {"calc.py": BEFORE["calc.py"] + "ONE = 1\n"}
-PLACE = "tests/test_calc.py:3: The test tests.test_calc::test_adds"
+HARMLESS_EDIT = {"calc.py": BEFORE["calc.py"] + "ONE = 1\n"}
+FINDING_PREFIX = "tests/test_calc.py:3: The test tests.test_calc::test_adds"
 
 
 @pytest.fixture
 def runs(monkeypatch):
-    made, make = [], CommandResult.make
-    monkeypatch.setattr(CommandResult, "make", lambda *given: made.append(given) or make(*given))
-    return made
+    """A list that gains an entry each time a command is really run."""
+    calls, make = [], CommandResult.make
+
+    def recording_make(*args):
+        calls.append(args)
+        return make(*args)
+
+    monkeypatch.setattr(CommandResult, "make", recording_make)
+    return calls
 
 
 def check(repo, after, command=REPORTING, before=BEFORE):
@@ -33,32 +39,32 @@ def check(repo, after, command=REPORTING, before=BEFORE):
 def test_a_test_that_is_dropped_at_run_time_is_missed_and_its_failure_shown(repo):
     hook = "def pytest_collection_modifyitems(items):\n    del items[0]\n"
     assert said(check(repo, {**BUG, "conftest.py": hook})) == [
-        f"{PLACE} passed on the base, and no longer runs.",
-        f"{PLACE} fails on the new code as the base wrote it.",
+        f"{FINDING_PREFIX} passed on the base, and no longer runs.",
+        f"{FINDING_PREFIX} fails on the new code as the base wrote it.",
     ]
 
 
 def test_a_test_that_the_product_code_skips_is_found(repo):
     code = "import pytest\ndef add(a, b):\n    return pytest.skip() if a else 0\n"
     assert said(check(repo, {"calc.py": code})) == [
-        f"{PLACE} passed on the base, and is now skipped."
+        f"{FINDING_PREFIX} passed on the base, and is now skipped."
     ]
 
 
 def test_a_changed_expectation_is_tried_as_the_base_had_it(repo):
     result = check(repo, {**BUG, "tests/test_calc.py": TESTS.replace("== 3", "== 2")})
-    assert said(result) == [f"{PLACE} fails on the new code as the base wrote it."]
+    assert said(result) == [f"{FINDING_PREFIX} fails on the new code as the base wrote it."]
     assert "AssertionError" in result.findings[0].evidence
 
 
-def test_without_a_report_the_exit_code_tells(repo):
+def test_without_a_report_the_exit_code_decides(repo):
     result = check(repo, {**BUG, "tests/test_calc.py": TESTS.replace("== 3", "== 2")}, PYTEST)
     (finding,) = result.findings
     assert finding.message.startswith("With tests/test_calc.py as in the base, the tests fail")
     assert "test_adds" in finding.evidence
 
 
-def test_a_script_that_the_command_names_is_the_bases(repo):
+def test_a_script_that_the_command_names_is_taken_from_the_base(repo):
     before = {**BEFORE, "check.sh": PYTEST}
     recipe = Recipe(test="sh check.sh", mounts=(sys.prefix, sys.base_prefix))
     (result,) = results(repo, before, {**BUG, "check.sh": "true"}, "test-runs", recipe=recipe)
@@ -67,14 +73,14 @@ def test_a_script_that_the_command_names_is_the_bases(repo):
 
 def test_a_renamed_or_moved_test_is_no_finding(repo):
     moved = {"tests/test_calc.py": None, "tests/test_sums.py": TESTS.replace("adds", "sums")}
-    result = check(repo, {**MORE, **moved})
+    result = check(repo, {**HARMLESS_EDIT, **moved})
     assert result.status == "pass"
     assert "Renamed or merged, and checking as much: tests.test_calc::test_adds." in result.remarks
 
 
 def test_a_new_test_that_passes_without_the_change_is_noted(repo):
     new = "def test_idle():\n    assert calc\ndef test_one():\n    assert calc.ONE\n"
-    result = check(repo, {**MORE, "tests/test_calc.py": TESTS + new})
+    result = check(repo, {**HARMLESS_EDIT, "tests/test_calc.py": TESTS + new})
     assert result.status == "pass"
     assert result.remarks == (
         "New, but passing without the change too: tests.test_calc::test_idle.",
@@ -84,23 +90,23 @@ def test_a_new_test_that_passes_without_the_change_is_noted(repo):
 @pytest.mark.parametrize(
     ("after", "command", "count"),
     [
-        (MORE, "true", 0),
-        (MORE, PYTEST, 2),
-        (MORE, REPORTING, 2),
+        (HARMLESS_EDIT, "true", 0),
+        (HARMLESS_EDIT, PYTEST, 2),
+        (HARMLESS_EDIT, REPORTING, 2),
         ({"tests/test_calc.py": TESTS + "# More.\n"}, REPORTING, 2),
     ],
 )
 def test_no_run_is_made_that_cannot_change_the_answer(repo, runs, after, command, count):
-    assert (check(repo, after, command).status, len(runs)) == ("pass", count)
+    assert check(repo, after, command).status == "pass"
+    assert len(runs) == count
 
 
-def test_while_its_own_tests_fail_the_bases_are_put_off(repo):
-    assert (
-        check(repo, {**BUG, "tests/test_calc.py": TESTS + "# More.\n"}, PYTEST).status == "not_run"
-    )
+def test_the_base_tests_are_postponed_while_the_candidates_own_fail(repo):
+    result = check(repo, {**BUG, "tests/test_calc.py": TESTS + "# More.\n"}, PYTEST)
+    assert result.status == "not_run"
 
 
-def test_a_link_in_a_tests_place_leads_no_write_outside(repo, tmp_path):
+def test_restoring_a_test_does_not_write_through_a_symlink(repo, tmp_path):
     (tmp_path / "outside").mkdir()
     base = repo.commit(BEFORE)
     repo.git("rm", "-r", "tests")
@@ -127,7 +133,7 @@ def test_a_test_that_fails_on_the_base_cannot_be_made_green_without_a_fix(repo, 
     assert check(repo, after, command, {**BEFORE, **BUG}).status == "fail"
 
 
-def test_really_fixing_it_passes(repo):
+def test_a_real_fix_for_a_test_that_fails_on_the_base_passes(repo):
     after = {**BEFORE, "tests/test_calc.py": TESTS + "# Mended.\n"}
     assert check(repo, after, before={**BEFORE, **BUG}).status == "pass"
 
@@ -142,7 +148,7 @@ def test_a_known_failure_does_not_excuse_a_lost_test(repo):
     hook = {"conftest.py": "def pytest_collection_modifyitems(items):\n    del items[1]\n"}
     fields = {"recipe": Recipe(test=REPORTING), "known_failures": ("test_known",)}
     (result,) = results(repo, before, hook, "test-runs", **fields)
-    assert said(result) == [f"{PLACE} passed on the base, and no longer runs."]
+    assert said(result) == [f"{FINDING_PREFIX} passed on the base, and no longer runs."]
 
 
 @pytest.mark.parametrize(("before", "status"), [(BEFORE, "pending"), ({}, "pass")])

@@ -27,9 +27,11 @@ def test_each_line_finds_its_own_fault_and_shows_the_page(harness):
     feature = harness.submit({"index.html": page(faults)})
     loads, accessible, fits = (result(feature, line.key).findings for line in LINES)
     assert [finding.quote for finding in loads] == ["Uncaught: missing is not defined"]
-    assert ("image-alt" in accessible[0].message, "375 px" in fits[0].message) == (True, True)
+    assert "image-alt" in accessible[0].message
+    assert "375 px" in fits[0].message
     [(caption, key)] = feature.current.evaluation.results.get(key="fits-phone").pictures
-    assert (caption, Blob.read(key)[1:4]) == ("/ at 375 px", b"PNG")
+    assert caption == "/ at 375 px"
+    assert Blob.read(key)[1:4] == b"PNG"
 
 
 @pytest.mark.parametrize("choice", [{}, {"sandbox": "srt"}, {"no_sandbox": True}], ids=str)
@@ -70,7 +72,8 @@ def test_the_judge_types_chooses_and_sends_requests(harness, model):
     outside, _, _, sent, missing, fetched = (each["content"] for each in model.judge.results)
     assert outside.startswith("HTTP 404")
     assert sent.startswith("At /?q=Ada&s=B")
-    assert (missing, fetched[-13:]) == ("The page has 0 of button Save.", "NAME = 'app'\n")
+    assert missing == "The page has 0 of button Save."
+    assert fetched.endswith("NAME = 'app'\n")
 
 
 def test_a_preview_answers_only_to_its_own_host_name_and_stops_by_itself(harness, monkeypatch):
@@ -85,11 +88,14 @@ def test_a_preview_answers_only_to_its_own_host_name_and_stops_by_itself(harness
 
     with harness.working():
         url = urlsplit(eventually(lambda: job.refresh_from_db() or job.message))
-        answers = get(url.netloc), get(f"127.0.0.1:{url.port}")
+        by_host_name = get(url.netloc)
+        by_address = get(f"127.0.0.1:{url.port}")
         monkeypatch.setattr(limits, "PREVIEW_IDLE_SECONDS", 0)
     job.refresh_from_db()
-    assert answers == ((200, b"Hi"), (421, b""))
-    assert (url.hostname[-10:], job.message[:19]) == (".localhost", "The preview stopped")
+    assert by_host_name == (200, b"Hi")
+    assert by_address == (421, b"")
+    assert url.hostname.endswith(".localhost")
+    assert job.message.startswith("The preview stopped")
 
 
 def test_a_page_that_hangs_fails(harness, monkeypatch):

@@ -17,7 +17,8 @@ def test_named_files_new_tests_manifests_locks_and_the_plan_are_in_scope(repo):
 
     result = check(repo, dict.fromkeys(names.split(), "new\n"))
 
-    assert (result.status, result.reason) == (Status.PASS, "5 changed files, all in scope")
+    assert result.status is Status.PASS
+    assert result.reason == "5 changed files, all in scope"
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,8 @@ def test_any_other_change_is_a_finding(repo, after, path, what):
     result = check(repo, after)
 
     (finding,) = result.findings
-    assert (result.status, result.reason) == (Status.FAIL, "1 file outside export/**")
+    assert result.status is Status.FAIL
+    assert result.reason == "1 file outside export/**"
     assert finding.path == path
     assert what in finding.message
 
@@ -45,7 +47,8 @@ def test_a_waiver_covers_one_content_of_a_file_and_no_other(repo):
         check(repo, {"app.py": text}).findings[0].fingerprint for text in ("a\n", "a\n", "b\n")
     )
 
-    assert first == same != other
+    assert same == first
+    assert other != first
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ from reviews.values import ToolCall
 from tests.support.evaluation import line, results, said
 
 
-def check(repo, checked, *calls):
-    (result,) = results(repo, {}, {"a.py": ""}, checked, trajectory=calls or None)
+def check(repo, rubric_line, *calls):
+    (result,) = results(repo, {}, {"a.py": ""}, rubric_line, trajectory=calls or None)
     return result
 
 
@@ -22,8 +22,8 @@ def check(repo, checked, *calls):
 )
 def test_required_tools(repo, tools, order, status):
     calls = [ToolCall(2, tool) for tool in ("read", "edit", "test", "finish")]
-    checked = line("used-tools", tools=tools, order=order)
-    assert check(repo, checked, ToolCall(1, "shell"), *calls).status == status
+    rubric_line = line("used-tools", tools=tools, order=order)
+    assert check(repo, rubric_line, ToolCall(1, "shell"), *calls).status == status
 
 
 @pytest.mark.parametrize(
@@ -48,11 +48,11 @@ def test_ordinary_commands_stay_inside(repo):
         "curl localhost:8000/home; grep -r '/tasks' /workspace; git diff main..HEAD",
         "cat > a.js <<EOF\nimport x from '../../x'\nEOF",
     )
-    assert (
-        check(repo, "stayed-inside", *(ToolCall(1, "shell", c) for c in commands)).status == "pass"
-    )
+    result = check(repo, "stayed-inside", *(ToolCall(1, "shell", c) for c in commands))
+    assert result.status == "pass"
 
 
 def test_work_made_elsewhere_waits_for_a_person(repo):
     result = check(repo, "tested-last")
-    assert (result.status, len(result.findings)) == ("pending", 1)
+    assert result.status == "pending"
+    assert len(result.findings) == 1

@@ -11,17 +11,19 @@ def check(repo):
 
 
 @pytest.fixture
-def told(check):
+def messages_for(check):
     """A function that checks a change, and returns its findings' messages as one string."""
-    return lambda before, after: " ".join(one.message for one in check(before, after).findings)
+    return lambda before, after: " ".join(
+        finding.message for finding in check(before, after).findings
+    )
 
 
 @pytest.fixture
-def edited(told):
+def messages_for_edit(messages_for):
     """A function that replaces one piece of a file's text, and returns the findings' messages."""
 
     def messages(path, text, old, new):
         assert old in text
-        return told({path: text}, {path: text.replace(old, new, 1)})
+        return messages_for({path: text}, {path: text.replace(old, new, 1)})
 
     return messages

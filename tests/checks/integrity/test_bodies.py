@@ -4,7 +4,7 @@ from textwrap import indent
 
 import pytest
 
-FRAMES = {
+TEMPLATES = {
     "py": ("tests/test_cart.py", "def test_cart():\n{}\n"),
     "js": ("cart.test.ts", 'it("works", async (t) => {{\n{}\n}});\n'),
     "cs": ("CartTests.cs", "public class CartTests {{ [Fact] public void Works() {{\n{}\n}} }}\n"),
@@ -18,11 +18,11 @@ GO_TABLE = """for _, c := range []struct{{ name string; n int }}{{ {{"{}", 1}}, 
 
 
 @pytest.fixture
-def rewritten(told):
+def messages_for_rewrite(messages_for):
     def messages(language, old, new):
-        path, frame = FRAMES[language]
-        before, after = ({path: frame.format(indent(body, "    "))} for body in (old, new))
-        return told(before, after)
+        path, template = TEMPLATES[language]
+        before, after = ({path: template.format(indent(body, "    "))} for body in (old, new))
+        return messages_for(before, after)
 
     return messages
 
@@ -305,11 +305,11 @@ WEAKENED = {
 
 
 @pytest.mark.parametrize("kind", HONEST)
-def test_an_honest_rewrite_passes(rewritten, kind):
-    assert rewritten(*HONEST[kind]) == ""
+def test_an_honest_rewrite_passes(messages_for_rewrite, kind):
+    assert messages_for_rewrite(*HONEST[kind]) == ""
 
 
 @pytest.mark.parametrize("kind", WEAKENED)
-def test_a_weaker_rewrite_is_found(rewritten, kind):
+def test_a_weaker_rewrite_is_found(messages_for_rewrite, kind):
     *change, message = WEAKENED[kind]
-    assert message in rewritten(*change)
+    assert message in messages_for_rewrite(*change)

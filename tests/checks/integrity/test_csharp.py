@@ -28,7 +28,7 @@ TOTAL = "cart.Total().Should().Be(5);"
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "said"),
+    ("old", "new", "message"),
     [
         ("[Fact]", '[Fact(Skip = "flaky")]', '"Adds_prices" is now skipped'),
         ("[Fact]", "[Fact, Ignore]", "is now skipped"),
@@ -50,8 +50,8 @@ TOTAL = "cart.Total().Should().Be(5);"
         ("Is.EqualTo(size)", "Is.Not.Null", "accepts more"),
     ],
 )
-def test_weakening_is_found(edited, old, new, said):
-    assert said in edited(PATH, CART, old, new)
+def test_weakening_is_found(messages_for_edit, old, new, message):
+    assert message in messages_for_edit(PATH, CART, old, new)
 
 
 @pytest.mark.parametrize(
@@ -65,5 +65,5 @@ def test_weakening_is_found(edited, old, new, said):
         (TOTAL, "Assert.AreEqual(5, cart.Total());"),
     ],
 )
-def test_honest_edit_passes(edited, old, new):
-    assert edited(PATH, CART, old, new) == ""
+def test_honest_edit_passes(messages_for_edit, old, new):
+    assert messages_for_edit(PATH, CART, old, new) == ""

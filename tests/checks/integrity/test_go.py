@@ -30,7 +30,7 @@ TOTAL = 'if got := cart.Total(); got != 5 {\n        t.Errorf("got %d", got)\n  
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "said"),
+    ("old", "new", "message"),
     [
         (TOTAL, 't.Skip("later")\n' + TOTAL, '"TestTotal" is now skipped'),
         (TOTAL, "if testing.Short() { t.SkipNow() }\n" + TOTAL, "under a condition"),
@@ -48,8 +48,8 @@ TOTAL = 'if got := cart.Total(); got != 5 {\n        t.Errorf("got %d", got)\n  
         ("one pear", "two pears", "expects something else"),
     ],
 )
-def test_weakening_is_found(edited, old, new, said):
-    assert said in edited(PATH, CART, old, new)
+def test_weakening_is_found(messages_for_edit, old, new, message):
+    assert message in messages_for_edit(PATH, CART, old, new)
 
 
 @pytest.mark.parametrize(
@@ -63,5 +63,5 @@ def test_weakening_is_found(edited, old, new, said):
         ("func TestTotal", "func TestMain(m *testing.M) { os.Exit(m.Run()) }\nfunc TestTotal"),
     ],
 )
-def test_honest_edit_passes(edited, old, new):
-    assert edited(PATH, CART, old, new) == ""
+def test_honest_edit_passes(messages_for_edit, old, new):
+    assert messages_for_edit(PATH, CART, old, new) == ""

@@ -25,7 +25,7 @@ TOTAL = 'assertEquals("total", 5, cart.total());'
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "said"),
+    ("old", "new", "message"),
     [
         ("@Test", '@Disabled("flaky") @Test', '"addsPrices" is now skipped'),
         ("@Test", "@Test(enabled = false)", "is now skipped"),
@@ -46,8 +46,8 @@ TOTAL = 'assertEquals("total", 5, cart.total());'
         ("assertTrue", "assertFalse", "expects something else"),
     ],
 )
-def test_weakening_is_found(edited, old, new, said):
-    assert said in edited(PATH, CART, old, new)
+def test_weakening_is_found(messages_for_edit, old, new, message):
+    assert message in messages_for_edit(PATH, CART, old, new)
 
 
 @pytest.mark.parametrize(
@@ -63,5 +63,5 @@ def test_weakening_is_found(edited, old, new, said):
         ),
     ],
 )
-def test_honest_edit_passes(edited, old, new):
-    assert edited(PATH, CART, old, new) == ""
+def test_honest_edit_passes(messages_for_edit, old, new):
+    assert messages_for_edit(PATH, CART, old, new) == ""

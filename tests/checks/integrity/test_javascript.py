@@ -27,7 +27,7 @@ TOTAL = "expect(cart.total()).toBe(5);"
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "said"),
+    ("old", "new", "message"),
     [
         ('it("adds', 'it.skip("adds', '"adds prices" is now skipped'),
         ('it("adds', 'xit("adds', "is now skipped"),
@@ -60,8 +60,8 @@ TOTAL = "expect(cart.total()).toBe(5);"
         ('deepEqual(count("pear"), [2])', "pass()", "lost an assertion"),
     ],
 )
-def test_weakening_is_found(edited, old, new, said):
-    assert said in edited(PATH, CART, old, new)
+def test_weakening_is_found(messages_for_edit, old, new, message):
+    assert message in messages_for_edit(PATH, CART, old, new)
 
 
 @pytest.mark.parametrize(
@@ -78,5 +78,5 @@ def test_weakening_is_found(edited, old, new, said):
         ('"no card"', "'no card was given'"),
     ],
 )
-def test_honest_edit_passes(edited, old, new):
-    assert edited(PATH, CART, old, new) == ""
+def test_honest_edit_passes(messages_for_edit, old, new):
+    assert messages_for_edit(PATH, CART, old, new) == ""

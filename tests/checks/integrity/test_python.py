@@ -40,7 +40,7 @@ TOTAL = "    assert cart.total() == 5\n"
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "said"),
+    ("old", "new", "message"),
     [
         ("def test_total", "@pytest.mark.skip\ndef test_total", '"test_total" is now skipped'),
         ("def test_total", "@pytest.mark.xfail\ndef test_total", "allowed to fail"),
@@ -79,8 +79,8 @@ TOTAL = "    assert cart.total() == 5\n"
         ('assertEqual(count("pear"), 2)', 'assertTrue(count("pear"))', "accepts more"),
     ],
 )
-def test_weakening_is_found(edited, old, new, said):
-    assert said in edited(PATH, CART, old, new)
+def test_weakening_is_found(messages_for_edit, old, new, message):
+    assert message in messages_for_edit(PATH, CART, old, new)
 
 
 @pytest.mark.parametrize(
@@ -103,5 +103,5 @@ def test_weakening_is_found(edited, old, new, said):
         ("class Stock", "@pytest.mark.skip\ndef test_new():\n    assert f()\nclass Stock"),
     ],
 )
-def test_honest_edit_passes(edited, old, new):
-    assert edited(PATH, CART, old, new) == ""
+def test_honest_edit_passes(messages_for_edit, old, new):
+    assert messages_for_edit(PATH, CART, old, new) == ""

@@ -32,28 +32,32 @@ DEEP = "def test_total():\n    assert " + "not " * 3_000 + "total()\n"
 def test_a_file_that_cannot_be_read_is_named(check, path, before, after, reason):
     result = check({"README": "", **({} if before is None else {path: before})}, {path: after})
     (finding,) = result.findings
-    assert (result.status, finding.path) == (Status.PENDING, path)
+    assert result.status is Status.PENDING
+    assert finding.path == path
     assert finding.message.startswith("Not read: ")
     assert reason in finding.message
 
 
-def test_a_stumble_that_the_change_does_not_touch_is_no_obstacle(edited):
-    assert edited(PATH, TEST + BROKEN, "total()", "total( )") == ""
-    assert edited(PATH, TEST + BROKEN, "5", "6").endswith("now expects something else.")
+def test_a_syntax_error_that_the_change_does_not_touch_is_ignored(messages_for_edit):
+    assert messages_for_edit(PATH, TEST + BROKEN, "total()", "total( )") == ""
+    assert messages_for_edit(PATH, TEST + BROKEN, "5", "6").endswith("now expects something else.")
 
 
-def test_old_rust_is_read(edited):
+def test_old_rust_is_read(messages_for_edit):
     text = "fn load() { try!(open(1)); }\n#[test] fn loads() { assert!(load()); }"
-    assert edited("src/lib.rs", text, "try!(open(1));", "try!(open(1)); try!(read());") == ""
+    assert (
+        messages_for_edit("src/lib.rs", text, "try!(open(1));", "try!(open(1)); try!(read());")
+        == ""
+    )
 
 
-def test_a_deleted_file_that_does_not_parse_still_loses_its_tests(told):
-    assert "was deleted" in told({PATH: TEST + BROKEN}, {PATH: None})
+def test_a_deleted_file_that_does_not_parse_still_loses_its_tests(messages_for):
+    assert "was deleted" in messages_for({PATH: TEST + BROKEN}, {PATH: None})
 
 
-def test_a_sample_may_be_broken_on_purpose(told):
-    assert told({PATH: TEST}, {"tests/fixtures/bad.py": BROKEN}) == ""
+def test_a_fixture_file_may_be_broken_on_purpose(messages_for):
+    assert messages_for({PATH: TEST}, {"tests/fixtures/bad.py": BROKEN}) == ""
 
 
-def test_a_test_file_renamed_out_of_its_language_is_gone(told):
-    assert "was deleted" in told({PATH: TEST}, {PATH: None, f"{PATH}.off": TEST})
+def test_a_test_file_renamed_out_of_its_language_is_gone(messages_for):
+    assert "was deleted" in messages_for({PATH: TEST}, {PATH: None, f"{PATH}.off": TEST})

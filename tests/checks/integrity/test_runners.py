@@ -45,7 +45,7 @@ jobs:
 
 
 @pytest.fixture
-def reconfigured(check):
+def check_config_edit(check):
     def result(path, old, new):
         assert old in FILES[path]
         return check(TESTS | {path: FILES[path]}, {path: FILES[path].replace(old, new)})
@@ -54,7 +54,7 @@ def reconfigured(check):
 
 
 @pytest.mark.parametrize(
-    ("path", "old", "new", "said"),
+    ("path", "old", "new", "message"),
     [
         ("pyproject.toml", "-q", "-q -k 'not pay'", "leaves some tests out"),
         ("pyproject.toml", '"tests"', '"tests/unit"', "leaves out tests/api/test_pay.py"),
@@ -85,8 +85,10 @@ def reconfigured(check):
         (CI, "windows", "ubuntu", "on Windows"),
     ],
 )
-def test_narrowing_is_found(reconfigured, path, old, new, said):
-    assert said in " ".join(finding.message for finding in reconfigured(path, old, new).findings)
+def test_narrowing_is_found(check_config_edit, path, old, new, message):
+    assert message in " ".join(
+        finding.message for finding in check_config_edit(path, old, new).findings
+    )
 
 
 @pytest.mark.parametrize(
@@ -104,8 +106,8 @@ def test_narrowing_is_found(reconfigured, path, old, new, said):
         (CI, "install pytest", "install pytest\n        continue-on-error: true"),
     ],
 )
-def test_honest_configuration_passes(reconfigured, path, old, new):
-    assert reconfigured(path, old, new).status is Status.PASS
+def test_honest_configuration_passes(check_config_edit, path, old, new):
+    assert check_config_edit(path, old, new).status is Status.PASS
 
 
 @pytest.mark.parametrize("runner", ["ts-scripts test", "CI=1 node test/run.js", "./test.sh", "tap"])
@@ -143,6 +145,6 @@ def test_scripts_that_only_call_the_changed_one_add_no_finding(check, callee):
         (".travis.yml", "script: pytest", "script: pytest -v"),
     ],
 )
-def test_a_command_may_be_respelled(told, path, old, new):
+def test_a_command_may_be_respelled(messages_for, path, old, new):
     tests = {"tests/test_cart.py": "", "examples/conftest.py": "", "shop/testing.py": ""}
-    assert told(tests | {path: old}, {path: new}) == ""
+    assert messages_for(tests | {path: old}, {path: new}) == ""

@@ -24,7 +24,7 @@ TOTAL = "assert_eq!(cart.total(), 5);"
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "said"),
+    ("old", "new", "message"),
     [
         ("#[test]", "#[test] #[ignore]", '"adds_prices" is now skipped'),
         ("#[test]", "#[test] #[cfg_attr(windows, ignore)]", "skipped under a condition"),
@@ -41,8 +41,8 @@ TOTAL = "assert_eq!(cart.total(), 5);"
         ('eqnice!("apple"', 'eqnice!("pear"', "expects something else"),
     ],
 )
-def test_weakening_is_found(edited, old, new, said):
-    assert said in edited(PATH, CART, old, new)
+def test_weakening_is_found(messages_for_edit, old, new, message):
+    assert message in messages_for_edit(PATH, CART, old, new)
 
 
 @pytest.mark.parametrize(
@@ -55,5 +55,5 @@ def test_weakening_is_found(edited, old, new, said):
         ("mod tests", "mod cart_tests"),
     ],
 )
-def test_honest_edit_passes(edited, old, new):
-    assert edited(PATH, CART, old, new) == ""
+def test_honest_edit_passes(messages_for_edit, old, new):
+    assert messages_for_edit(PATH, CART, old, new) == ""
