@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 import sys
 from io import TextIOWrapper
 
@@ -30,7 +31,7 @@ Usage: harnessweb COMMAND [OPTIONS]
   sample            Keep two commits, with their right verdict
   calibrate         Replay a rubric on the samples
   worker            Run one more worker
-  doctor            Check what harnessweb needs, and say how to mend it
+  doctor            Check what harnessweb needs, and say how to fix it
   backup, restore   Keep the whole install in one file, or bring it back
 
 Each takes --help. Data lives in {folder} (HARNESSWEB_HOME).
@@ -43,7 +44,20 @@ _GIT_PLACES = """
 
 
 def main() -> None:
-    # Not a default: the user's shell may name the settings of their own Django project.
+    try:
+        try:
+            _run()
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Whatever reads our output has seen enough, as `head` and `grep -q` do. Python would
+        # complain again when it flushes at exit, unless the output now leads nowhere.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+
+
+def _run() -> None:
+    # This overrides the variable, since the user's shell may set it for their own Django project.
     os.environ["DJANGO_SETTINGS_MODULE"] = "harnessweb.settings"
     for name in _GIT_PLACES.split():
         os.environ.pop(name, None)

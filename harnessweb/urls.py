@@ -27,8 +27,8 @@ of_round: Routes = [
     path("files/<slug:key>/viewed/", diffs.mark_viewed, name="viewed"),
     path("feedback/", exports.feedback_text, name="feedback"),
     path("drop/", actions.drop_part, name="drop"),
-    path("go-on/", actions.go_on, name="go-on"),
-    path("merge-when-it-passes/", actions.merge_later, name="merge-later"),
+    path("choose/", actions.choose_round, name="choose-round"),
+    path("merge-when-it-passes/", actions.merge_when_it_passes, name="merge-when-it-passes"),
     path("withdraw/", actions.withdraw, name="withdraw"),
     path("revert/", actions.revert_merge, name="revert"),
     path("merge/", actions.merge, name="merge"),
@@ -48,18 +48,19 @@ of_feature: Routes = [
     path("", pages.feature, name="feature"),
     path("edit/", features.edit_feature, name="edit-feature"),
     path("build/", actions.build, name="build"),
-    path("stop/", features.step, {"step": "stop"}, name="stop"),
-    path("pause/", features.step, {"step": "pause"}, name="pause"),
-    path("resume/", features.step, {"step": "resume"}, name="resume"),
+    path("note/", actions.send_note, name="send-note"),
+    path("stop/", actions.stop, name="stop"),
+    path("pause/", actions.pause, name="pause"),
+    path("resume/", actions.resume, name="resume"),
     path("split/", plans.split, name="split"),
-    path("close/", features.step, {"step": "close"}, name="close"),
-    path("reopen/", features.step, {"step": "reopen"}, name="reopen"),
+    path("close/", actions.close, name="close"),
+    path("reopen/", actions.reopen, name="reopen"),
     path("activity/", activity.activity, name="activity"),
     path("activity/<int:job_id>/", activity.activity, name="activity"),
     path("logs/<int:result_id>/", pages.log, name="log"),
     path("results/<int:result_id>/", pages.evidence, name="evidence"),
-    path("flags/<int:flag_id>/close/", actions.settle_flag, {"closed": True}, name="close-flag"),
-    path("flags/<int:flag_id>/reopen/", actions.settle_flag, {"closed": False}, name="reopen-flag"),
+    path("flags/<int:flag_id>/close/", actions.resolve_flag, name="resolve-flag"),
+    path("flags/<int:flag_id>/reopen/", actions.reopen_flag, name="reopen-flag"),
     path("rounds/<int:number>/", include(of_round)),
 ]
 of_calibration: Routes = [
@@ -71,10 +72,11 @@ of_calibration: Routes = [
 ]
 of_run: Routes = [
     path("", runs.run, name="run"),
-    *(
-        path(f"{word}/", runs.control, {"word": word})
-        for word in ("pause", "resume", "stop", "review")
-    ),
+    path("pause/", runs.pause, name="pause-run"),
+    path("resume/", runs.resume, name="resume-run"),
+    path("stop/", runs.stop, name="stop-run"),
+    path("budget/", runs.change_budget, name="change-budget"),
+    path("review/", runs.review_again, name="review-run"),
     path("preview/", runs.preview_run, name="preview-run"),
 ]
 of_project: Routes = [
@@ -87,6 +89,7 @@ of_project: Routes = [
     path("plan/<int:pk>/", plans.draft, name="draft"),
     path("plan/<int:pk>/again/", plans.try_again, name="plan-again"),
     path("plan/<int:pk>/stop/", plans.stop, name="stop-planning"),
+    path("plan/<int:pk>/discard/", plans.discard, name="discard-plan"),
     path("runs/<int:pk>/", include(of_run)),
     path("replay/", runs.new_replay, name="replay"),
     path("previews/<int:pk>/", runs.show_preview, name="preview"),
@@ -120,7 +123,7 @@ of_project: Routes = [
 ]
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
-    path("waiting/", inbox.count, name="waiting"),
+    path("waiting/", inbox.count, name="inbox-count"),
     path("next/", inbox.next_item, name="next"),
     path("bundles/<str:token>/", exports.bundle, name="bundle"),
     path("sign-in/", auth.sign_in, name="sign-in"),

@@ -117,3 +117,5 @@ JOB_TRIES = 3
 WORKER_SILENCE_SECONDS = 10
 # With less disk free, jobs are put back. With less than twice this, none starts.
 DISK_FREE_BYTES = 64 * MB
+# A project stores the names of at most this many branches, and as many uncommitted files.
+NAMES_KEPT = 500

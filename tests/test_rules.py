@@ -81,7 +81,7 @@ class TestNoAnswerIsNotAPass:
     def test_a_judge_that_does_not_answer(self, harness, model, replies, cause):
         model.judge.will(*replies)
         feature = harness.submit(GOOD)
-        assert (verdicts(feature), feature.state) == (["incomplete"], "needs_attention")
+        assert (verdicts(feature), feature.public_state) == (["incomplete"], "needs_attention")
         assert cause in feature.reason
 
     @pytest.mark.parametrize(
@@ -91,7 +91,7 @@ class TestNoAnswerIsNotAPass:
     def test_a_command_that_does_not_answer_costs_no_round(self, harness, command, cause):
         harness.configure(test_command=command, command_seconds=2)
         feature = harness.build("touch greet.py")
-        assert (verdicts(feature), feature.state) == (["incomplete"], "needs_attention")
+        assert (verdicts(feature), feature.public_state) == (["incomplete"], "needs_attention")
         assert cause in feature.reason
 
     def test_a_broken_set_up_costs_no_round_and_no_money(self, harness, model):
@@ -173,7 +173,7 @@ class TestWhatIsMergedIsWhatWasJudgedAndSeen:
         harness.submit(GOOD)
         tip = harness.repo.commit({"check.sh": "test ! -e greet.py\n"})
         feature = harness.merge()
-        assert (feature.state, harness.repo.tip()) == ("needs_attention", tip)
+        assert (feature.public_state, harness.repo.tip()) == ("needs_attention", tip)
         assert "the two together fail" in feature.reason
 
     def test_a_commit_that_lands_during_the_merge_is_not_overwritten(self, harness, monkeypatch):

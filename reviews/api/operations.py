@@ -5,7 +5,7 @@ from http import HTTPStatus
 from importlib.metadata import version
 from typing import Annotated, Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import NinjaAPI, Query, Status
@@ -17,22 +17,27 @@ from reviews.api import shapes
 from reviews.api.shapes import Feature
 from reviews.diffs.files import key_of
 from reviews.errors import NotAllowed, Problem
+from reviews.models import states
 from reviews.values import FeatureText
 from reviews.views.common import access, middleware
 from reviews.views.common.access import Request
-from reviews.views.projects.listing import WAITING
 from reviews.workflow import decide
 from reviews.workflow.building import submit
 from reviews.workflow.features import edit, runs
 from reviews.workflow.merging import revert
 from reviews.workflow.people import accounts, history
 from reviews.workflow.rounds import evaluate, feedback, flags
+from reviews.workflow.state.seen import Outdated, Seen
+from reviews.workflow.state.table import Action
 
 _PROJECT = "/projects/{name}"
 _FEATURE = _PROJECT + "/features/{int:key}"
 _ROUND = _FEATURE + "/rounds/{int:number}"
-# For requests with no body.
-_NO_WORDS, _PLAIN, _NO_BUDGET = shapes.Words(), shapes.Approval(), shapes.NewRun(budget=None)
+# These stand in for the body of a request that has none.
+_NO_WORDS = shapes.Words()
+_PLAIN_DECISION = shapes.Decision()
+_PLAIN_APPROVAL = shapes.Approval()
+_NO_BUDGET = shapes.NewRun(budget=None)
 Page = dict[str, object]
 Limit = Annotated[int, Query(ge=1, le=limits.API_PAGE_ITEMS)]
 
@@ -58,12 +63,15 @@ api = NinjaAPI(title="harnessweb", version=version("harnessweb"), auth=Token(), 
 @api.exception_handler(Problem)
 def refuse(request: HttpRequest, problem: Problem) -> HttpResponse:
     status = HTTPStatus.FORBIDDEN if isinstance(problem, NotAllowed) else HTTPStatus.CONFLICT
-    return api.create_response(request, {"detail": str(problem)}, status=status)
+    body = {"detail": str(problem)}
+    if isinstance(problem, Outdated | decide.NeedsReason) and problem.seen:
+        body["seen"] = problem.seen
+    return api.create_response(request, body, status=status)
 
 
 @api.exception_handler(ValidationError)
 def refuse_shape(request: HttpRequest, error: ValidationError) -> HttpResponse:
-    """In words, like any other refusal."""
+    """Say in words what is wrong with a request, as any other refusal does."""
     return api.create_response(request, {"detail": " ".join(map(_fault, error.errors))}, status=422)
 
 
@@ -93,8 +101,8 @@ def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
 def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The features that wait for a person, in all your projects."""
     ours = models.Feature.objects.filter(project__in=_projects(request))
-    waiting = Q(state__in=WAITING) | Q(remedy=models.Remedy.REVERT)
-    return _features(ours.filter(waiting), after, limit)
+    waiting = [*states.WAITING_FOR_A_PERSON, models.State.REVERT_FAILED]
+    return _features(ours.filter(state__in=waiting), after, limit)
 
 
 @api.get("/projects", response=shapes.Projects)
@@ -141,14 +149,17 @@ def get_run(request: Request, name: str, key: int) -> shapes.Run:
 def list_features(
     request: Request,
     name: str,
-    state: models.State | None = None,
+    state: shapes.State | None = None,
     id: str | None = None,
     after: int = 0,
     limit: Limit = limits.PAGE_ITEMS,
 ) -> Page:
     """A project's features, oldest first."""
-    wanted = {field: value for field, value in (("state", state), ("ident", id)) if value}
-    rows = access.find_project(request, name).features.filter(replays=None, **wanted)
+    rows = access.find_project(request, name).features.filter(replays=None)
+    if state:
+        rows = rows.filter(state__in=models.PublicState(state).states)
+    if id:
+        rows = rows.filter(ident=id)
     return _features(rows, after, limit)
 
 
@@ -167,6 +178,13 @@ def get_feature(request: Request, name: str, key: int) -> Feature:
     return Feature.of(access.find_feature(request, name, key))
 
 
+@api.get(_FEATURE + "/actions", response=list[shapes.Action])
+def list_actions(request: Request, name: str, key: int) -> list[shapes.Action]:
+    """What the feature's state allows just now, and why it does not allow the rest."""
+    feature = access.find_feature(request, name, key)
+    return [shapes.Action.of(feature, action) for action in Action]
+
+
 @api.get(_FEATURE + "/history", response=shapes.Events)
 def list_history(
     request: Request, name: str, key: int, after: int = 0, limit: Limit = limits.PAGE_ITEMS
@@ -179,14 +197,14 @@ def list_history(
 @api.post(_FEATURE + "/build", response=Feature)
 def build(request: Request, name: str, key: int, given: shapes.Words = _NO_WORDS) -> Feature:
     """Have the generator build it, or go on. It is told the message, if there is one."""
-    decide.advise(access.find_feature(request, name, key), request.user, given.message)
+    runs.build(access.find_feature(request, name, key), request.user, given.message)
     return get_feature(request, name, key)
 
 
 @api.post(_FEATURE + "/stop", response=Feature)
 def stop(request: Request, name: str, key: int) -> Feature:
     """Stop its build or evaluation. What has been built is kept."""
-    runs.stop(access.find_feature(request, name, key), request.user)
+    runs.stop_feature(access.find_feature(request, name, key), request.user)
     return get_feature(request, name, key)
 
 
@@ -223,13 +241,14 @@ def get_round(request: Request, name: str, key: int, number: int) -> shapes.Roun
 
 @api.post(_ROUND + "/merge", response={202: Feature})
 def merge(
-    request: Request, name: str, key: int, number: int, given: shapes.Approval = _PLAIN
+    request: Request, name: str, key: int, number: int, given: shapes.Approval = _PLAIN_APPROVAL
 ) -> Status[Feature]:
     """Approve the round and have it merged. Any but the current round is refused.
 
-    An open flag does not stop it.
+    Without a pass, or over an open flag, it needs a reason in “anyway”, which the commit records.
     """
-    decide.approve(access.find_feature(request, name, key), number, request.user, given.anyway)
+    feature = access.find_feature(request, name, key)
+    decide.approve(feature, number, request.user, given.anyway, Seen.parse(given.seen))
     return Status(202, get_feature(request, name, key))
 
 
@@ -245,17 +264,17 @@ def revert_merge(
 @api.post(_ROUND + "/withdraw", response=Feature)
 def withdraw(request: Request, name: str, key: int, number: int) -> Feature:
     """Take back an approval, or a revert, that has not landed. Its pull request is closed."""
-    decide.withdraw_approval(access.find_feature(request, name, key), number, request.user)
+    decide.withdraw(access.find_feature(request, name, key), number, request.user)
     return get_feature(request, name, key)
 
 
 @api.post(_ROUND + "/request-changes", response=Feature)
 def request_changes(
-    request: Request, name: str, key: int, number: int, given: shapes.Words = _NO_WORDS
+    request: Request, name: str, key: int, number: int, given: shapes.Decision = _PLAIN_DECISION
 ) -> Feature:
     """Send the round back. The message stays open as a flag."""
     feature = access.find_feature(request, name, key)
-    decide.request_changes(feature, number, request.user, given.message)
+    decide.request_changes(feature, number, request.user, given.message, Seen.parse(given.seen))
     return get_feature(request, name, key)
 
 

@@ -1,25 +1,35 @@
-"""What the API takes and gives. Later versions only add to these."""
+"""The JSON that the API takes and gives. Later versions only add to these shapes."""
 
 from datetime import datetime
 from decimal import Decimal
+from enum import StrEnum
 from typing import Annotated, Generic, Self, TypeVar
 
+from django.db.models import Q
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from reviews import limits, models
 from reviews.values import Side, Status, Verdict
+from reviews.workflow.state import allowed, table
+from reviews.workflow.state.seen import Seen
 
 Item = TypeVar("Item")
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARS, pattern=r"^[^\x00]*$")]
 Name = Annotated[str, Field(max_length=limits.ID_CHARS, pattern=r"^[^\x00-\x1f]*$")]
 Number = Annotated[int, Field(ge=1, le=10**9)]
+SeenText = Annotated[
+    Text,
+    Field(description="The round's “seen”. With it, the decision is refused if anything is new"),
+]
+# Programs that are generated from the OpenAPI document take this name.
+State = StrEnum("State", {state.name: state.value for state in models.PublicState})  # type: ignore[misc]
 
 
-class Taken(BaseModel):
+class RequestBody(BaseModel):
     model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
 
-class NewFeature(Taken):
+class NewFeature(RequestBody):
     description: Text = Field(min_length=1)
     id: Name = ""
     title: Name = ""
@@ -27,21 +37,30 @@ class NewFeature(Taken):
     files: list[Text] = Field([], max_length=200, description="Globs of what it may touch")
 
 
-class Submission(Taken):
+class Submission(RequestBody):
     branch: Name = Field(min_length=1)
     feature_id: Name = Field(default="", description="Default: the branch's name")
     description: Text = Field(default="", description="For a new feature")
 
 
-class Words(Taken):
+class Words(RequestBody):
     message: Text = ""
 
 
-class Approval(Taken):
-    anyway: Text = Field(default="", description="The reason for merging without a pass")
+class Decision(Words):
+    seen: SeenText = ""
 
 
-class NewFlag(Taken):
+class Approval(RequestBody):
+    anyway: Text = Field(
+        default="",
+        description="The reason for merging without a pass, over an open flag, "
+        "or with something back that was dropped",
+    )
+    seen: SeenText = ""
+
+
+class NewFlag(RequestBody):
     text: Text
     path: Text = Field(default="", description="Default: the whole round")
     line: Number | None = Field(None, description="Default: the whole file")
@@ -57,12 +76,12 @@ class NewFlag(Taken):
         return self
 
 
-class Waiver(Taken):
+class Waiver(RequestBody):
     fingerprints: list[Name] = Field(min_length=1, max_length=1000)
     reason: Text
 
 
-class NewRun(Taken):
+class NewRun(RequestBody):
     budget: Decimal | None = Field(None, ge=0, max_digits=10, decimal_places=2)
 
 
@@ -73,6 +92,7 @@ class Page(BaseModel, Generic[Item]):
 
 class Refusal(BaseModel):
     detail: str
+    seen: str = Field(default="", description="Send it back to decide on what the detail tells")
 
 
 class Project(BaseModel):
@@ -96,8 +116,9 @@ class Feature(BaseModel):
     id: str
     title: str
     description: str
-    state: models.State
+    state: State
     reason: str
+    next_step: str = Field(description="What has to happen for it to get further")
     remedy: models.Remedy | None = Field(description="What to ask for, if something has failed")
     round: int | None = Field(description="The one that decisions must name")
     verdict: Verdict | None
@@ -113,14 +134,26 @@ class Feature(BaseModel):
             id=feature.ident,
             title=feature.text.headline,
             description=feature.description,
-            state=models.State(feature.state),
+            state=State(feature.public_state),
             reason=feature.news,
-            remedy=models.Remedy(feature.remedy) if feature.remedy else None,
+            next_step=allowed.next_step(feature),
+            remedy=feature.remedy,
             round=round.number if round else None,
             verdict=Verdict(round.verdict) if round and round.verdict else None,
             fix_first=round.evaluation.fix_first if round and round.evaluation else "",
             url=feature.get_absolute_url(),
         )
+
+
+class Action(BaseModel):
+    name: str = Field(json_schema_extra={"enum": [action.value for action in table.Action]})
+    is_allowed: bool
+    why_not: str
+
+    @classmethod
+    def of(cls, feature: models.Feature, action: table.Action) -> "Action":
+        why_not = allowed.why_not(feature, action)
+        return cls(name=action, is_allowed=not why_not, why_not=why_not)
 
 
 class Finding(BaseModel):
@@ -169,13 +202,18 @@ class Round(BaseModel):
     score: float | None
     not_checked: list[str]
     lines: list[Line]
-    flags: list[Flag] = Field(description="Those raised on this round")
+    flags: list[Flag] = Field(description="Those raised on this round, and the others' open ones")
+    restored_drops: list[str] = Field(description="What a reviewer dropped, and it has again")
+    seen: str | None = Field(description="Send it with a decision. Null unless it is current")
     feedback: str = Field(description="What to change, as text for any agent")
 
     @classmethod
     def of(cls, round: models.Round, feedback: str) -> "Round":
-        """Its caller may be the builder, so held-out tests stay hidden."""
-        evaluation = round.evaluation
+        """Describe a round. The caller may be its builder, so held-out tests stay hidden."""
+        evaluation, feature = round.evaluation, round.feature
+        flags = models.Flag.objects.filter(round__feature=feature).select_related("author", "round")
+        shown = list(flags.filter(Q(round=round) | Q(closed_at=None)))
+        seen = Seen.of(feature, [flag.number for flag in shown if not flag.closed_at])
         results = evaluation.report().for_builders().results if evaluation else []
         lines = [
             Line(
@@ -200,7 +238,9 @@ class Round(BaseModel):
             score=evaluation.score if evaluation else None,
             not_checked=evaluation.not_checked if evaluation else [],
             lines=lines,
-            flags=list(map(Flag.of, round.flags.select_related("author"))),
+            flags=list(map(Flag.of, shown)),
+            restored_drops=round.restored_drops,
+            seen=str(seen) if round == feature.current else None,
             feedback=feedback,
         )
 
@@ -242,7 +282,7 @@ class Run(BaseModel):
         )  # fmt: skip
 
 
-# Named, since programs that are generated from the OpenAPI document take these names.
+# Each kind of page has a class of its own, because generated clients take these names.
 class Projects(Page[Project]):
     pass
 

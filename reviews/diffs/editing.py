@@ -20,7 +20,7 @@ class Followed:
 
 
 def follow(change: Change, path: str, lines: range | None) -> Followed:
-    """Where some lines of the change's base stand in its head. They are numbered from 1."""
+    """Return where some lines of the change's base stand in its head. Lines count from 1."""
     file = next((file for file in change.files if file.old and file.old_path == path), None)
     if file is None:
         return Followed(path, lines, any(file.path == path for file in change.files))
@@ -39,7 +39,7 @@ def follow(change: Change, path: str, lines: range | None) -> Followed:
 
 
 def _moved(edits: Sequence[Edit], at: int, to_end: bool) -> int:
-    """A line that was replaced goes to what replaced it."""
+    """Return the new index of an old line. A line that was replaced goes to its replacement."""
     shift = 0
     for edit in edits:
         if at < edit.old.start:
@@ -53,7 +53,7 @@ def _moved(edits: Sequence[Edit], at: int, to_end: bool) -> int:
 
 
 def without_files(change: Change, files: Sequence[FileChange]) -> str:
-    """The head's tree, with these files as the base has them."""
+    """Return the head's tree, with these files as the base has them."""
     gone = dict.fromkeys(file.name for file in files)
     tree = change.clone.with_entries(change.head, gone | {f.old_name: f.old for f in files})
     # A file that is put back pushes out a folder of the same name, or the other way round.
@@ -67,22 +67,41 @@ def without_files(change: Change, files: Sequence[FileChange]) -> str:
 
 
 def without_edits(change: Change, file: FileChange, old: range, new: range) -> str:
-    """The head's tree, less the edits that touch these lines of either side."""
+    """Return the head's tree, with the chosen removed lines put back and added lines taken out.
 
-    def touches(side: range, lines: range) -> bool:
-        return bool(side and lines) and side.start + 1 < lines.stop and lines.start <= side.stop
-
-    edits = [e for e in change.edits(file) if touches(e.old, old) or touches(e.new, new)]
-    if not edits:
+    Lines count from 1. Choosing all of one side of an edit, and none of the other, takes back the
+    whole edit: a side-by-side diff can select in only one column.
+    """
+    chosen = [(edit, _chosen(edit, old, new)) for edit in change.edits(file)]
+    if not any(part.old or part.new for _, part in chosen):
         raise Problem(f"Those lines of {file.path} are not changed.")
-    if not (file.old and file.new) or {file.old.mode, file.new.mode} & {SUBMODULE, SYMLINK}:
+    sides = [side for side in (file.old, file.new) if side]
+    is_whole_file = len(sides) == 1 and all(edit == part for edit, part in chosen)
+    if is_whole_file or {side.mode for side in sides} & {SUBMODULE, SYMLINK}:
         return without_files(change, [file])
     before, after = (_with_ends(change.clone.content(side)) for side in (file.old, file.new))
-    for edit in reversed(edits):
-        after[edit.new.start : edit.new.stop] = before[edit.old.start : edit.old.stop]
+    for edit, part in reversed(chosen):
+        start = part.new.start if part.new else edit.new.start
+        after[start : start + len(part.new)] = before[part.old.start : part.old.stop]
+    # What was the last line of either side may have no line end, and may no longer be last.
+    end = b"\r\n" if any(line.endswith(b"\r\n") for line in after) else b"\n"
+    after[:-1] = [line if line.endswith(b"\n") else line + end for line in after[:-1]]
     stored = change.clone.store(b"".join(after))
-    entry = Entry(file.new.mode, stored.blob, stored.size)
+    entry = Entry(sides[-1].mode, stored.blob, stored.size)
     return change.clone.with_entries(change.head, {file.name: entry})
+
+
+def _chosen(edit: Edit, old: range, new: range) -> Edit:
+    """Return the part of an edit that the chosen lines cover."""
+
+    def overlap(side: range, lines: range) -> range:
+        start = max(side.start, lines.start - 1)
+        return range(start, max(start, min(side.stop, lines.stop - 1)))
+
+    part = Edit(overlap(edit.old, old), overlap(edit.new, new))
+    is_all_of_old = edit.old and part.old == edit.old and not part.new
+    is_all_of_new = edit.new and part.new == edit.new and not part.old
+    return edit if is_all_of_old or is_all_of_new else part
 
 
 def _with_ends(content: bytes) -> list[bytes]:

@@ -1,4 +1,4 @@
-"""Signing in and up, and a project's people."""
+"""The forms for signing in, for an account, and for a project's people."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from django.contrib.auth import forms as auth_forms
 from django.contrib.auth.models import User
 
 from reviews.errors import Problem
+from reviews.forms.editing import EditForm
 from reviews.models import Role, Token
 from reviews.workflow.people import accounts, team
 
@@ -26,7 +27,7 @@ class SignInForm(forms.Form):
     )
 
 
-class ProfileForm(forms.ModelForm):  # type: ignore[type-arg]
+class ProfileForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = User
         fields = ["first_name", "email"]
@@ -52,7 +53,7 @@ class SignUpForm(auth_forms.BaseUserCreationForm):  # type: ignore[type-arg]
 
 
 def password_form(user: User, data: Any, is_by_link: bool) -> "auth_forms.SetPasswordForm[User]":
-    """A link is the way back in for somebody who has forgotten the old one."""
+    """Return a form for a new password. Somebody who came by a sign-in link needs no old one."""
     knows_one = user.password and user.has_usable_password() and not is_by_link
     form = (auth_forms.PasswordChangeForm if knows_one else auth_forms.SetPasswordForm)(user, data)
     _reword(form.fields["new_password1"], form.fields["new_password2"])
@@ -91,6 +92,8 @@ class InvitationForm(RoleForm):
 
 class MemberForm(RoleForm):
     user = _Username()
+    # The role that the page showed. It is empty in the form that adds somebody.
+    seen = forms.CharField(required=False)
 
     def clean_user(self) -> User:
         try:

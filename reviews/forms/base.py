@@ -29,8 +29,8 @@ class Text(forms.CharField):
         return str(super().to_python(value)).replace("\r\n", "\n")
 
 
-def complaint(form: forms.BaseForm) -> str:
-    """A form's errors, for places that have no fields to show them beside."""
+def error_text(form: forms.BaseForm) -> str:
+    """Return a form's errors as one text, for a place that has no fields to show them beside."""
     return " ".join(
         f"{form[name].label}: {message}" if name in form.fields else str(message)
         for name, messages in form.errors.items()
@@ -40,16 +40,18 @@ def complaint(form: forms.BaseForm) -> str:
 
 
 def typed(form: forms.BaseForm) -> Row:
+    """Return what is in a form's fields, whether or not it is valid."""
     return {field.name: field.value() for field in form if field.value() is not None}
 
 
 def row_meant(step: str, rows: list[Row]) -> int | None:
+    """Return the index that a step such as "up 2" names, or None if there is no such row."""
     number = step.partition(" ")[2]
     return int(number) if number.isdecimal() and int(number[:9]) < len(rows) else None
 
 
 def rearranged(rows: list[Row], step: str) -> list[Row]:
-    """After "up 2", "down 2" or "remove 2". Any other step leaves them as they are."""
+    """Return the rows after a step such as "up 2", "down 2" or "remove 2". Others do nothing."""
     verb, index, rows = step.partition(" ")[0], row_meant(step, rows), rows.copy()
     if index is not None and verb in ("up", "down", "remove"):
         row = rows.pop(index)

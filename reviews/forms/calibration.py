@@ -4,11 +4,12 @@ from django import forms
 
 from reviews import limits
 from reviews.forms.base import Text
+from reviews.forms.editing import EditForm
 from reviews.models import Project, Sample
 from reviews.workflow.calibration.proposal import Proposal
 
 
-class SampleForm(forms.ModelForm):  # type: ignore[type-arg]
+class SampleForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
     name = forms.CharField(max_length=500)
     problem = Text(label="What is wrong with it", rows=3, help_text="For a bad one.")
 

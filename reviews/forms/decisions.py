@@ -1,4 +1,4 @@
-"""What comes with a decision. The workflow checks the words themselves."""
+"""The forms that come with a decision. Their texts are checked by the workflow."""
 
 import re
 from typing import Any
@@ -8,10 +8,11 @@ from django import forms
 from reviews.forms.base import Text
 from reviews.values import Side
 from reviews.workflow.rounds.flags import Selection
+from reviews.workflow.state.seen import Seen
 
 
 class Lines(forms.Field):
-    """Line numbers, as 12 or 12-20."""
+    """A field for a range of line numbers, written as 12 or 12-20."""
 
     def to_python(self, value: Any) -> range:
         found = re.fullmatch(r"([1-9][0-9]{0,8})(?:-([1-9][0-9]{0,8}))?", value or "")
@@ -21,11 +22,18 @@ class Lines(forms.Field):
         return range(ends[0], ends[-1] + 1)
 
 
-class WordsForm(forms.Form):
+class DecisionForm(forms.Form):
+    """A decision's text, if it has one, and what the page showed when the person decided."""
+
     text = Text()
+    seen = forms.CharField(required=False)
+
+    def clean_seen(self) -> Seen | None:
+        return Seen.parse(self.cleaned_data["seen"])
 
 
-class FlagForm(WordsForm):
+class FlagForm(forms.Form):
+    text = Text()
     file = forms.CharField(required=False)
     lines = Lines(required=False)
     side = forms.ChoiceField(choices=[(side.value, side.value) for side in Side], required=False)
@@ -39,27 +47,28 @@ class FlagForm(WordsForm):
 
 
 class DropForm(forms.Form):
-    # One key, or several with spaces between.
+    # The key of a file, or several keys separated by spaces.
     file = forms.CharField()
     old = Lines(required=False)
     new = Lines(required=False)
 
 
-class WaiverForm(WordsForm):
-    # Separated by spaces.
+class WaiverForm(forms.Form):
+    text = Text()
+    # The findings' fingerprints, separated by spaces.
     fingerprints = forms.CharField()
 
 
-class AnswerForm(forms.Form):
+class AnswerForm(DecisionForm):
     key = forms.CharField()
     holds = forms.BooleanField(required=False)
 
 
 class StackForm(forms.Form):
-    # Each as a feature's key, a colon, and the number of the round that was seen.
-    rounds = forms.RegexField(r"^[0-9]{1,18}:[0-9]{1,9}( [0-9]{1,18}:[0-9]{1,9})*$", strip=True)
+    text = Text()
+    # For each feature, its key, a colon and what was seen of it, separated by spaces.
+    seen = forms.RegexField(r"^[0-9]{1,18}:\S+( [0-9]{1,18}:\S+)*$", strip=True)
 
-    @property
-    def seen(self) -> list[tuple[int, int]]:
-        pairs = (pair.split(":") for pair in self.cleaned_data["rounds"].split())
-        return [(int(pk), int(number)) for pk, number in pairs]
+    def clean_seen(self) -> list[tuple[int, Seen | None]]:
+        pairs = (pair.split(":", 1) for pair in self.cleaned_data["seen"].split())
+        return [(int(key), Seen.parse(seen)) for key, seen in pairs]

@@ -3,31 +3,38 @@ from django.http import QueryDict
 
 from reviews import limits
 from reviews.forms.base import Text
+from reviews.forms.editing import EditForm
 from reviews.models import Feature
 from reviews.models.projects import items
 from reviews.values import FeatureText
 
 
-class FeatureForm(forms.Form):
+class FeatureForm(EditForm):
     description = Text(rows=4, required=True, help_text="What a user can do once it is built.")
-    steps = Text(rows=4, help_text="One a line: how to see that it works.")
+    steps = Text(rows=4, help_text="How to see that it works, one step a line.")
     globs = Text(
         label="Files it may touch",
         code=True,
-        help_text="One glob a line. Manifests, lock files and new tests are always allowed.",
+        help_text="One pattern a line, such as src/**. Leave it empty to allow any file. "
+        "Manifests, lock files and new tests are always allowed.",
     )
     title = forms.CharField(
-        required=False, max_length=200, help_text="Default: the description's first line."
+        required=False,
+        max_length=200,
+        help_text="Leave it empty to use the description's first line.",
     )
     ident = forms.CharField(
-        label="Id", required=False, max_length=limits.ID_CHARS, help_text="For commands."
+        label="Id",
+        required=False,
+        max_length=limits.ID_CHARS,
+        help_text="The short name by which commands and other features refer to it.",
     )
     max_rounds = forms.IntegerField(
         label="Rounds",
         required=False,
         min_value=1,
         max_value=50,
-        help_text="Default: the project's.",
+        help_text="How many tries the generator gets. Leave it empty for the project's number.",
     )
 
     @classmethod
@@ -69,6 +76,8 @@ class SubmitForm(forms.Form):
         required=False,
         max_length=limits.ID_CHARS,
         widget=forms.TextInput({"list": "features", "autocomplete": "off"}),
-        help_text="The id of the feature that it builds. Default: the branch's name.",
+        help_text="The id of the feature that it builds. Leave it empty to use the branch's name.",
     )
-    description = Text(rows=3, help_text="For a new feature: what it is meant to do.")
+    description = Text(
+        rows=3, help_text="What the change is meant to do. It is used only for a new feature."
+    )

@@ -9,18 +9,25 @@ from django.utils.text import slugify
 from reviews import forges
 from reviews.errors import Problem
 from reviews.forms.base import ON_PAGES_ONLY, Text
+from reviews.forms.editing import EditForm
 from reviews.git.origin import Origin
 from reviews.models import Project
 from reviews.models.projects import items
 from reviews.sandbox.backends import Sandbox, choose
 from reviews.sandbox.base import Mount
 from reviews.secrecy import without_credentials
+from reviews.values import listed
 
 _NAME_CHARS = 50
+# The browser leaves a field with this attribute out of its drafts.
+_NOT_IN_DRAFTS = {"data-secret": True}
 
 
 class _Guarded(forms.CharField):
-    """Holds a secret, and gives a page something else in its place."""
+    """A field that holds a secret. A page is given something else in its place."""
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return super().widget_attrs(widget) | _NOT_IN_DRAFTS
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return data != self.prepare_value(initial) and super().has_changed(initial, data)
@@ -28,7 +35,7 @@ class _Guarded(forms.CharField):
 
 class _Location(_Guarded):
     def prepare_value(self, value: Any) -> str:
-        # A name with a password, which may have a stray slash, or else a token alone.
+        # First remove a name and password, which may hold a slash, and then a token on its own.
         text = re.sub(r"(?<=://)[^/@:]*:(?!\d*/).*@", "", value or "")
         return without_credentials(text) if text.lstrip().lower().startswith("http") else text
 
@@ -63,7 +70,8 @@ class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
         label="Machine",
         required=False,
         max_length=200,
-        help_text="The only one to run its jobs. Default: this one for a path, any for a URL.",
+        help_text="The only machine that may run this project's jobs. If it is empty, that is this "
+        "machine for a path, and any machine for a URL.",
     )
 
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -85,18 +93,18 @@ class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
         self._ask_for_secrets_again()
 
     def refuse(self, field: str, why: str) -> None:
-        """For what only the workflow can find, once the form has been found valid."""
+        """Add an error that only the workflow could find, after the form was found valid."""
         self.add_error(field, why)
         self._ask_for_secrets_again()
 
     def _ask_for_secrets_again(self) -> None:
-        """A refused form comes back without them, and they must not be lost unnoticed."""
+        """Mark each new secret on a refused form, since the page gets the form back without it."""
         for name, field in self.fields.items():
             typed = self.data.get(name) or ""
             is_new = typed not in (field.prepare_value(typed), self.initial.get(name))
             if isinstance(field, _Guarded) and is_new and self.errors and name not in self.errors:
-                said = "Secrets are not sent back to a page. Type it again."
-                self.add_error(name, forms.ValidationError(said, ON_PAGES_ONLY))
+                message = "Secrets are not sent back to a page. Type it again."
+                self.add_error(name, forms.ValidationError(message, ON_PAGES_ONLY))
 
 
 class NewProjectForm(_RepositoryForm):
@@ -104,7 +112,7 @@ class NewProjectForm(_RepositoryForm):
         required=False,
         max_length=_NAME_CHARS,
         error_messages={"invalid": "Use only letters, digits, hyphens and underscores."},
-        help_text="For links and commands. Leave it empty for the repository's name.",
+        help_text="It is used in links and commands. Leave it empty for the repository's name.",
     )
 
     class Meta:
@@ -116,15 +124,17 @@ class NewProjectForm(_RepositoryForm):
         return self.cleaned_data["name"] or slugify(stem)[:_NAME_CHARS] or "project"
 
     def validate_unique(self) -> None:
-        """The workflow does this, since it knows which names are really in use."""
+        """Leave this check to the workflow, which knows which names are really in use."""
 
 
 def _command(label: str, help_text: str) -> Text:
     return Text(label=label, help_text=help_text, rows=1, code=True)
 
 
-class SettingsForm(_RepositoryForm):
-    setup_command = _command("Set-up", "Installs dependencies. It alone has the network.")
+class SettingsForm(EditForm, _RepositoryForm):
+    setup_command = _command(
+        "Set-up", "Installs the dependencies. It is the only command with network access."
+    )
     test_command = _command(
         "Tests",
         "Exit code 0 is a pass. To follow each test, write JUnit XML or TRX to {report}.",
@@ -133,10 +143,13 @@ class SettingsForm(_RepositoryForm):
     start_command = _command(
         "Start", "Runs the app on $PORT, for the judge's browser, the page checks and previews."
     )
-    service_command = _command("Service", "Runs in the sandbox beside each command: a database.")
+    service_command = _command(
+        "Service", "Runs in the sandbox beside each command, as a database would."
+    )
     service_ready_command = _command(
         "Service is ready when",
-        "A command that succeeds once it is up. Default: two seconds after it listens.",
+        "A command that succeeds once the service is up. "
+        "Leave it empty to wait two seconds after the service starts to listen.",
     )
     generator_command = _command(
         "Generator command",
@@ -145,6 +158,7 @@ class SettingsForm(_RepositoryForm):
     variables = _command(
         "Environment variables", "One a line: NAME=value, or NAME for the worker's own value."
     )
+    variables.widget.attrs |= _NOT_IN_DRAFTS
     copy_files = _command(
         "Files to copy in", "One a line: an untracked file such as .env, or PATH=/kept/elsewhere."
     )
@@ -158,14 +172,21 @@ class SettingsForm(_RepositoryForm):
         "Known failures", "One test a line. These do not fail the tests. It needs {report}."
     )
     watched_branches = _command(
-        "Watch branches", "Globs, such as agent/*. Whatever is pushed to one is submitted."
+        "Watch branches",
+        "One pattern a line, such as agent/*. A push to a matching branch is submitted.",
     )
-    forge_token = _Secret("The host's token", "For pull requests. It must be able to merge them.")
+    forge_token = _Secret(
+        "The host's token", "It opens pull requests, and must be able to merge them."
+    )
     webhook_url = _Secret(
-        "Webhook", "A URL that is told when something needs a person. Slack's will do."
+        "Webhook", "This URL is told when something needs a person. A Slack webhook works."
     )
-    webhook_secret = _Secret("Its secret", "With one, each delivery is signed.")
-    judge_paths = _command("Judge changes to", "Globs of risky files, separated by commas.")
+    webhook_secret = _Secret(
+        "The webhook's secret", "If you give one, each delivery is signed with it."
+    )
+    judge_paths = _command(
+        "Judge changes to", "Patterns of risky files, such as src/auth/**, separated by commas."
+    )
 
     class Meta:
         model = Project
@@ -186,24 +207,25 @@ class SettingsForm(_RepositoryForm):
             "forge_address": "The host's web address",
             "network": "Leave the network on after set-up",
             "no_sandbox": "No sandbox",
-            "memory_mb": "Megabytes of memory a command",
+            "memory_mb": "Memory per command (MB)",
             "judge_lines": "Judge changes of at least this many lines",
             "judge_percent": "Judge this % of the rest",
-            "max_rounds": "Rounds",
-            "max_turns": "Turns a round",
-            "max_minutes": "Minutes a round",
-            "command_seconds": "Seconds a command",
+            "max_rounds": "Rounds per feature",
+            "max_turns": "Turns per round",
+            "max_minutes": "Minutes per round",
+            "command_seconds": "Seconds per command",
             "app_port": "The app's port",
             "max_parallel": "Features at once",
             "context_tokens": "Tokens in a context",
-            "budget": "Dollars a feature",
-            "daily_budget": "Dollars a day",
+            "budget": "Dollars per feature",
+            "daily_budget": "Dollars per day",
         }
         help_texts = {
             "landing": "One of direct, github and gitea. A pull request waits for the host's CI.",
-            "forge_address": "Only if the repository's URL does not give it.",
-            "app_port": "Only for an app that ignores $PORT.",
-            "mode": "With contracts, the generator first agrees on what done means. Or simple.",
+            "forge_address": "Needed only if the repository's URL does not give it.",
+            "app_port": "Needed only for an app that ignores $PORT.",
+            "mode": "With contracts, the generator and the judge first agree on what done means. "
+            "With simple, the generator starts at once.",
             "merge_method": "How an approved round lands: merge or squash.",
             "network": "Candidate code can then reach all that set-up can.",
             "sandbox": "bubblewrap or srt. auto takes srt on macOS, or where domains are listed.",
@@ -219,6 +241,8 @@ class SettingsForm(_RepositoryForm):
                 self.add_error(name, "Delete the dots first: they only stand for the old value.")
         if data.get("webhook_url") and not re.fullmatch(r"https?://[^/\s]\S*", data["webhook_url"]):
             self.add_error("webhook_url", "Give the whole URL, from https://.")
+        if unknown := self._why_no_such_branch():
+            self.add_error("branch", unknown)
         if not self.errors and data["landing"] != Project.LandingMethod.DIRECT:
             try:
                 given = (data[name] for name in ("repository", "forge_token", "forge_address"))
@@ -226,6 +250,19 @@ class SettingsForm(_RepositoryForm):
             except Problem as problem:
                 self.add_error("landing", str(problem))
         super().clean()
+
+    def _why_no_such_branch(self) -> str:
+        """Return an error if the target is changed to a branch that the last fetch did not see."""
+        project, branch = self.instance, self.cleaned_data.get("branch")
+        if not (branch and "branch" in self.changed_data) or "repository" in self.changed_data:
+            return ""
+        if not project.knows_every_branch or branch in project.branch_tips:
+            return ""
+        known = listed([project.branch, *project.branch_tips])
+        return (
+            f"The repository had no branch “{branch}” when it was last read. It had {known}. "
+            "If the branch is new, save again in a moment."
+        )
 
     def clean_variables(self) -> str:
         return self._each("variables", r"[A-Za-z_]\w*(=.*)?", "is neither NAME nor NAME=value")

@@ -1,4 +1,4 @@
-"""Asking for a plan, editing one, and the few things that a run is given."""
+"""The forms for asking for a plan, for editing one, and for starting a run."""
 
 from typing import Any
 
@@ -12,12 +12,13 @@ from reviews.forms.base import Row, Text, rearranged, typed
 from reviews.models import Draft, Mode, Project
 from reviews.models.projects import items
 from reviews.workflow.building import replay
+from reviews.workflow.features import plan_commands
 
 
 class BudgetForm(forms.Form):
     budget = forms.DecimalField(
         label="Budget in dollars", required=False, min_value=0, max_digits=9, decimal_places=2,
-        help_text="For the whole run. Default: none but the project's own caps.",
+        help_text="It covers the whole run. If it is empty, only the project's own caps apply.",
     )  # fmt: skip
 
 
@@ -26,7 +27,9 @@ class GoalForm(BudgetForm):
         rows=3, required=True, help_text="A sentence or a few. The planner fills in the rest."
     )
     stack = forms.CharField(
-        required=False, max_length=500, help_text="Default: the planner's choice."
+        required=False,
+        max_length=500,
+        help_text="The languages and frameworks to use. Leave it empty to let the planner choose.",
     )
     field_order = ["goal", "stack"]
 
@@ -50,13 +53,15 @@ class _Feature(forms.Form):
         required=False, max_length=100, widget=forms.TextInput({"placeholder": "the generator"})
     )
     description = Text(rows=1, required=True)
-    steps = Text(rows=1, help_text="One a line.")
+    steps = Text(rows=1, help_text="One step a line.")
     ident = forms.CharField(label="Id", required=False, max_length=60)
     dependencies = forms.CharField(
-        label="Depends on", required=False, help_text="Ids, with commas."
+        label="Depends on", required=False, help_text="Feature ids, separated by commas."
     )
     globs = forms.CharField(
-        label="May touch", required=False, help_text="Globs. Default: any file."
+        label="May touch",
+        required=False,
+        help_text="Patterns such as src/**. Leave it empty for any file.",
     )
 
     def planned(self, taken: list[str]) -> Planned:
@@ -85,7 +90,11 @@ def _row_of(feature: Planned) -> Row:
 
 
 class _Rest(BudgetForm):
+    """All of a plan's form apart from its list of features."""
+
     revision = forms.IntegerField(widget=forms.HiddenInput)
+    # The project's commands when the page was opened.
+    commands_seen = forms.JSONField(widget=forms.HiddenInput, required=False)
     spec = Text(label="SPEC.md", rows=5, max_length=limits.JUDGE_DIFF_CHARS // 2)
     setup = Text(label="Set-up", rows=1, code=True)
     test = Text(label="Tests", rows=1, code=True)
@@ -93,10 +102,16 @@ class _Rest(BudgetForm):
     start = Text(rows=1, code=True)
     request = Text(label="What should the planner change?")
 
+    def clean_commands_seen(self) -> dict[str, str]:
+        given = self.cleaned_data["commands_seen"]
+        return (
+            {name: str(value) for name, value in given.items()} if isinstance(given, dict) else {}
+        )
 
-_MOST = limits.PLANNED_FEATURES
+
+_MAX_FEATURES = limits.PLANNED_FEATURES
 _Features = forms.formset_factory(
-    _Feature, extra=0, max_num=_MOST, absolute_max=_MOST, validate_max=True
+    _Feature, extra=0, max_num=_MAX_FEATURES, absolute_max=_MAX_FEATURES, validate_max=True
 )
 
 
@@ -109,15 +124,32 @@ class PlanForm:
 
     @classmethod
     def of(cls, draft: Draft, draft_plan: DraftPlan) -> "PlanForm":
-        rest = {**vars(draft_plan), "budget": draft.budget, "revision": draft.revision}
-        return cls(rows=list(map(_row_of, draft_plan.features)), rest=rest)
+        rest = vars(draft_plan) | {"budget": draft.budget}
+        form = cls(rows=list(map(_row_of, draft_plan.features)), rest=rest)
+        form.base_on(draft)
+        return form
+
+    def base_on(self, draft: Draft) -> None:
+        """Record in the form that its person has been shown the draft and the project as they are.
+
+        A command that the form leaves as the project had it follows the project.
+        """
+        values, now = dict(self.rest.initial), plan_commands.of(draft.project.recipe)
+        before = values.get("commands_seen") or {}
+        values |= {name: now[name] for name in now if values.get(name, "") == before.get(name)}
+        self.rest.initial = values | {"revision": draft.revision, "commands_seen": now}
 
     def is_valid(self) -> bool:
         return self.features.is_valid() and self.rest.is_valid()
 
     def after(self, step: str) -> "PlanForm":
-        rows = rearranged(list(map(typed, self.features)), step) + [{}] * (step == "add")
-        return PlanForm(rows=rows[:_MOST], rest=typed(self.rest))
+        """Return the form as it is after a button has moved, removed or added a feature."""
+        rows = rearranged(list(map(typed, self.features)), step)
+        if step == "add":
+            rows.append({})
+        self.rest.is_valid()
+        rest = typed(self.rest) | {"commands_seen": self.rest.cleaned_data.get("commands_seen")}
+        return PlanForm(rows=rows[:_MAX_FEATURES], rest=rest)
 
     @property
     def draft_plan(self) -> DraftPlan:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harnessweb import startup
 from reviews.errors import Problem
-from reviews.forms.base import complaint
+from reviews.forms.base import error_text
 from reviews.forms.runs import BudgetForm
 from reviews.management import plain
 from reviews.models import Feature, Job, Project
@@ -18,7 +18,7 @@ from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.arguments import JobArguments
 from reviews.workflow.rounds import rubrics
 
-# Time for workers that were started a moment ago to report.
+# Workers that were started a moment ago get this long to report.
 _GRACE_SECONDS = 5
 
 
@@ -27,7 +27,7 @@ class Command(plain.Command):
         startup.migrate()
 
     def warn_if_stalled(self, project: Project) -> None:
-        if stall := health.stall(project):
+        if stall := health.why_stalled(project):
             self.warn(stall)
 
 
@@ -38,7 +38,7 @@ class Stalled(Problem):
 def wait_while(project: Project, busy: Callable[[], bool]) -> None:
     seen = time.monotonic()
     while busy():
-        if not (stall := health.stall(project)):
+        if not (stall := health.why_stalled(project)):
             seen = time.monotonic()
         elif time.monotonic() - seen > _GRACE_SECONDS:
             raise Stalled(stall)
@@ -46,7 +46,7 @@ def wait_while(project: Project, busy: Callable[[], bool]) -> None:
 
 
 def do(arguments: JobArguments, project: Project) -> Job:
-    """In this process, unless only another machine can."""
+    """Run a job and wait for it. It runs in this process, unless only another machine can do it."""
     if project.is_workable_here:
         return runner.run_here(arguments, project)
     wait_for(job := queue.enqueue(arguments, project))
@@ -71,7 +71,7 @@ def find_feature(project: Project, ident: str) -> Feature:
 
 
 def round_meant(feature: Feature, number: int | None) -> int:
-    """A decision must name its round as soon as there is more than one that it could mean."""
+    """Return the round that a decision is about. It must be named once there is more than one."""
     if number is None and feature.current and (count := feature.rounds.count()) > 1:
         raise Problem(
             f"{feature} has {count} rounds, so say which you reviewed with --round. "
@@ -89,7 +89,7 @@ def imported_rubric(project: Project, file: Path, approves_commands: bool) -> Ru
 def budget(typed: str | None) -> Decimal | None:
     form = BudgetForm({"budget": typed})
     if not form.is_valid():
-        raise Problem(complaint(form))
+        raise Problem(error_text(form))
     dollars: Decimal | None = form.cleaned_data["budget"]
     return dollars
 

@@ -13,11 +13,12 @@ from reviews.models.decisions import (
 )
 from reviews.models.diffs import Diff, Reviewed, Viewed
 from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
-from reviews.models.features import Decision, Feature, Remedy, Round, State
+from reviews.models.features import Decision, Feature, Round
 from reviews.models.install import Disk, SharedValue, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step
 from reviews.models.projects import Mode, Project, Rubric
 from reviews.models.runs import Contract, Draft, Run
+from reviews.models.states import PublicState, Remedy, State
 from reviews.models.store import Blob
 from reviews.models.team import Event, Invitation, LoginAttempt, Member, Role, Token
 
@@ -48,6 +49,7 @@ __all__ = [
     "Mode",
     "Outcome",
     "Project",
+    "PublicState",
     "PullRequest",
     "Remedy",
     "Revert",

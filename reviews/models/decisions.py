@@ -1,12 +1,13 @@
-"""What people said."""
+"""What people said of a feature or decided about it."""
 
 from django.conf import settings
 from django.db import models
 
 from reviews.agents.task import answer_to
 from reviews.models.evaluations import Evaluation
-from reviews.models.features import Feature, Round, State
+from reviews.models.features import Feature, Round
 from reviews.models.projects import Project
+from reviews.models.states import State
 from reviews.values import Side
 
 
@@ -44,7 +45,7 @@ class Place(models.Model):
 
 class Flag(Authored, Place):
     round = models.ForeignKey(Round, models.CASCADE, related_name="flags")
-    # Counted within the feature. Builders answer a flag by this.
+    # Flags are numbered within their feature. A builder's answer names the number.
     number = models.PositiveIntegerField()
     text = models.TextField()
     # The lines as they read, since later rounds may change them.
@@ -59,7 +60,7 @@ class Flag(Authored, Place):
         return cls.objects.filter(round__feature=feature, closed_at=None)
 
     def answer_in(self, round: Round) -> str:
-        """What a later round's notes say after "Flag N:"."""
+        """Return what a later round's notes say after "Flag N:"."""
         return answer_to(self.number, round.notes) if round.number > self.round.number else ""
 
 
@@ -75,7 +76,7 @@ class FlagPlace(Place):
 
 
 class Advice(Authored):
-    """Said to the generator, and part of each of its later tasks for the feature."""
+    """A note to the generator. It is part of each of its later tasks for the feature."""
 
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="advice")
     # Why the work had stopped: the generator's question, say.
@@ -84,7 +85,7 @@ class Advice(Authored):
 
 
 class Waiver(Authored):
-    """Holds in every round of the feature that has the same finding."""
+    """A person's reason why a finding is acceptable. It holds in every round with that finding."""
 
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="waivers")
     line_key = models.CharField(max_length=100)
@@ -110,7 +111,7 @@ class Answer(Authored):
 
 class PullRequest(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="pull_requests")
-    # The last one to attend to it.
+    # The last job that worked on it.
     job = models.ForeignKey("Job", models.CASCADE, related_name="+")
     branch = models.CharField(max_length=255)
     # None until the host has opened it.
@@ -134,11 +135,13 @@ class PullRequest(models.Model):
 class Landing(Authored):
     """A decision that moves the target branch."""
 
-    # Each is stored before the branch moves, so that a retry can see whether it landed. A worker
-    # that was given up for dead may still land an earlier one.
+    # The commits that were made to land. Each is stored before the branch moves, so that a retry
+    # can see whether it landed. A worker that was given up for dead may still land an earlier one.
     tries = models.JSONField(default=list)
     pull = models.ForeignKey(PullRequest, models.SET_NULL, null=True, related_name="+")
-    # The one that landed.
+    # The branch may be moving at this very moment, so it is too late to take the decision back.
+    is_moving_branch = models.BooleanField(default=False)
+    # The commit that landed.
     commit = models.CharField(max_length=64, blank=True)
 
     class Meta(Authored.Meta):
@@ -153,11 +156,36 @@ class Approval(Landing):
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="approvals")
     evaluation = models.ForeignKey(Evaluation, models.RESTRICT, related_name="+")
-    # The reason for merging without a pass.
+    # The reason for merging without a pass, or despite the objections in the next two fields.
     anyway = models.TextField(blank=True)
+    # The numbers of the flags that were open, and the round's restored drops, when it was given.
+    flags_seen = models.JSONField(default=list)
+    drops_seen = models.JSONField(default=list)
+    # The branch on which it landed. The project's target may have changed since.
+    branch = models.CharField(max_length=255, blank=True)
     landed_at = models.DateTimeField(null=True)
     # When the target was found to have lost it again, by a revert or a reset.
     undone_at = models.DateTimeField(null=True)
+
+    @classmethod
+    def pending_on(cls, feature: Feature) -> "Approval | None":
+        """Return the approval of the current round that has not landed yet, if there is one."""
+        return cls.objects.filter(round=feature.current_id or 0, landed_at=None).last()
+
+    @classmethod
+    def landed_on(cls, feature: Feature) -> "Approval | None":
+        """Return the approval by which the target has the current round, if there is one."""
+        landed = cls.objects.filter(round=feature.current_id or 0, landed_at__isnull=False)
+        return landed.filter(undone_at=None).last()
+
+    @property
+    def overrides(self) -> str:
+        """The objections that it was given despite, as words, or nothing if there were none."""
+        numbers = ", ".join(map(str, self.flags_seen))
+        flags = f"open flag {numbers}" if len(self.flags_seen) == 1 else f"open flags {numbers}"
+        drops = f"the return of what was dropped ({', '.join(self.drops_seen)})"
+        parts = [flags if self.flags_seen else "", drops if self.drops_seen else ""]
+        return " and ".join(filter(None, parts))
 
 
 class Revert(Landing):
@@ -166,7 +194,7 @@ class Revert(Landing):
 
     @classmethod
     def pending_on(cls, feature: Feature) -> "Revert | None":
-        """The one that is under way, or that failed and may be tried again."""
-        if feature.state == State.MERGED and (feature.job_id or feature.remedy):
+        """Return the revert that is under way, or that failed and may be tried again."""
+        if feature.state in (State.REVERTING, State.REVERT_FAILED):
             return cls.objects.filter(approval__round=feature.current_id).last()
         return None

@@ -1,3 +1,5 @@
+"""Features and their rounds."""
+
 from collections.abc import Iterable
 
 from django.conf import settings
@@ -5,36 +7,13 @@ from django.db import models
 from django.urls import reverse
 
 from reviews import limits
+from reviews.models import states
 from reviews.models.projects import Project
-from reviews.values import FeatureText, ToolCall
+from reviews.models.states import PublicState, Remedy, State
+from reviews.values import FeatureText, ToolCall, Verdict
 
-# Any other owner is a person.
+# These owners mean the generator. Any other is a person.
 AGENT_OWNERS = ("", "agent", "ai", "generator", "claude", "harness")
-
-
-class State(models.TextChoices):
-    """In the order in which pages list them."""
-
-    NEEDS_ATTENTION = "needs_attention", "Needs attention"
-    IN_REVIEW = "in_review", "In review"
-    BUILDING = "building"
-    EVALUATING = "evaluating"
-    APPROVED = "approved"
-    MERGING = "merging"
-    CHANGES_REQUESTED = "changes_requested", "Changes requested"
-    PLANNED = "planned"
-    MERGED = "merged"
-    CLOSED = "closed"
-
-
-class Remedy(models.TextChoices):
-    """The button on a feature that needs attention."""
-
-    BUILD = "build", "Have the generator go on"
-    EVALUATE = "evaluate", "Evaluate again"
-    MERGE = "merge", "Try the merge again"
-    # Such a feature stays merged, since the target still has it.
-    REVERT = "revert", "Try the revert again"
 
 
 class Feature(models.Model):
@@ -42,12 +21,12 @@ class Feature(models.Model):
         PLAN = "plan"
         FORM = "form"
         BRANCH = "branch"
-        # What a final review found.
+        # It fixes the faults that a run's final review found.
         REVIEW = "review"
         REPLAY = "replay"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="features")
-    # The id that people use. The primary key is the permanent one.
+    # The id that people type. URLs use the primary key, which never changes.
     ident = models.CharField(max_length=limits.ID_CHARS)
     source = models.CharField(max_length=10, choices=Source)
     position = models.PositiveIntegerField(default=0)
@@ -59,15 +38,21 @@ class Feature(models.Model):
     owner = models.TextField(blank=True)
     max_rounds = models.PositiveIntegerField(null=True)
 
+    # Only `reviews.workflow.state.transitions` changes the fields from here to `approval_note`.
     state = models.CharField(max_length=20, choices=State, default=State.PLANNED, db_index=True)
     # Why it is in that state, where that needs saying.
     reason = models.TextField(blank=True)
-    remedy = models.CharField(max_length=10, choices=Remedy, blank=True, db_index=True)
     changed_at = models.DateTimeField(auto_now=True)
     # The one job that may move it on.
     job = models.ForeignKey("Job", models.SET_NULL, null=True, related_name="+")
     # The round that decisions must name: the latest, or the best once the cap is reached.
     current = models.ForeignKey("Round", models.SET_NULL, null=True, related_name="+")
+    # A person put it in the queue. It goes first, and neither a paused run nor a closed dependency
+    # holds it up.
+    queued_by_person = models.BooleanField(default=False)
+    # Says that an approval ended without a merge, and why, until somebody decides again.
+    approval_note = models.TextField(blank=True)
+
     # Rounds up to this number no longer count towards the cap.
     counted_after = models.PositiveIntegerField(default=0)
     run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="features")
@@ -75,14 +60,14 @@ class Feature(models.Model):
     follows = models.JSONField(default=list)
     # The merged round that it builds again, from the same base.
     replays = models.ForeignKey("Round", models.CASCADE, null=True, related_name="+")
-    # It is built when its turn comes.
-    wanted = models.BooleanField(default=False)
+    # The mark that its entry in the plan has on the target, or None if it has no entry.
+    marked_done = models.BooleanField(null=True)
     removed_from_plan = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["position", "pk"]
         constraints = [models.UniqueConstraint("project", "ident", name="one_feature_an_id")]
-        # Pages count and list features from this.
+        # Pages count and list features from this index.
         indexes = [
             models.Index("project", "state", "position", "id", "replays", name="features_listed")
         ]
@@ -113,19 +98,43 @@ class Feature(models.Model):
 
     @property
     def is_landing(self) -> bool:
-        return self.state in (State.APPROVED, State.MERGING)
+        return self.state in states.LANDING
+
+    @property
+    def public_state(self) -> PublicState:
+        return State(self.state).public
+
+    @property
+    def remedy(self) -> Remedy | None:
+        return states.REMEDIES.get(self.state)
+
+    @property
+    def known_conflicts(self) -> list[str]:
+        """The files in which the current round conflicts with the target, as that was last seen."""
+        round = self.current
+        is_known = round and round.conflicts and round.compared_with == self.project.tip
+        return round.conflicts if round and is_known and not self.is_over else []
+
+    @property
+    def disagrees_with_plan(self) -> bool:
+        """Whether the plan's mark contradicts what happened to the feature's round here."""
+        if self.marked_done is None or self.current is None or self.state == State.CLOSED:
+            return False
+        if self.state in states.ON_TARGET:
+            return not self.marked_done and self.current.verdict == Verdict.PASS
+        return self.marked_done and self.state != State.MERGING
 
     @property
     def news(self) -> str:
-        """What it waits for, or why it is in its state."""
-        if self.job is None or self.reason:
-            return self.reason
-        is_going = self.state == State.MERGED
-        return f"{'It is being reverted. ' * is_going}{self.job.message}".strip()
+        """Why it is in its state or what its job waits for, as lists and commands show it."""
+        if self.state == State.REVERTING and self.job:
+            return f"It is being reverted. {self.job.message}".strip()
+        cause = self.reason or (self.job.message if self.job else "")
+        return f"{cause} {self.approval_note}".strip()
 
     @property
     def is_over(self) -> bool:
-        return self.state in (State.MERGED, State.CLOSED)
+        return self.state in states.OVER
 
 
 class Decision(models.TextChoices):
@@ -161,12 +170,14 @@ class Round(models.Model):
     parents = models.JSONField(default=list)
     # The files that a person took out whole.
     dropped = models.JSONField(default=list)
+    # What was dropped from earlier rounds and is part of this one again, as "an edit in a.py".
+    restored_drops = models.JSONField(default=list)
     # For submitted work: its branch, and where that stood.
     branch = models.TextField(blank=True)
     branch_tip = models.CharField(max_length=64, blank=True)
     # Why its builder did not get to the end. Such a round is kept, but not counted.
     unfinished = models.TextField(blank=True)
-    # What it wrote down for a fresh context, if it did.
+    # What the generator wrote down for a fresh context, if it needed one.
     handoff = models.TextField(blank=True)
     # The model's tool calls in this round.
     tool_calls = models.JSONField(default=list)
@@ -185,7 +196,7 @@ class Round(models.Model):
     class Meta:
         ordering = ["number"]
         constraints = [models.UniqueConstraint("feature", "number", name="one_round_a_number")]
-        # Insights counts rounds from this alone.
+        # Insights can count rounds from this index without reading the table.
         indexes = [
             models.Index(
                 "feature", "created_at", "number", "first_verdict", "decision", "first_evaluation",
@@ -202,7 +213,7 @@ class Round(models.Model):
 
     @property
     def trajectory(self) -> tuple[ToolCall, ...] | None:
-        """Of this round and those before it, whose work it holds."""
+        """The model's tool calls in this round and all before it, or None if there was no model."""
         if self.is_submitted or self.maker == Round.Maker.COMMAND:
             return None
         rounds = self.feature.rounds.filter(number__lte=self.number)
@@ -210,19 +221,23 @@ class Round(models.Model):
         return tuple(ToolCall(**call) for calls in recorded for call in calls)
 
     def drops_among(self, rounds: Iterable["Round"]) -> list["Round"]:
-        """Those on the way to this round. Going back to an earlier round undoes the later ones."""
+        """Return the rounds made by a drop that this round descends from, oldest first.
+
+        Going on from an earlier round leaves out the drops that came after it.
+        """
         by_number, drops = {round.number: round for round in rounds}, []
         round: Round | None = self
         while round:
-            drops += [round] * (round.maker == Round.Maker.PERSON)
+            if round.maker == Round.Maker.PERSON:
+                drops.append(round)
             round = by_number.get(round.earlier)
         return drops[::-1]
 
     @property
-    def known_conflicts(self) -> list[str]:
-        """With the target as it was last seen."""
-        return self.conflicts if self.compared_with == self.feature.project.tip else []
-
-    @property
     def verdict(self) -> str:
         return self.evaluation.verdict if self.evaluation else ""
+
+    @property
+    def has_outdated_evaluation(self) -> bool:
+        """Whether the feature's text has changed since the round's evaluation was asked for."""
+        return self.evaluation is not None and self.evaluation.case.feature != self.feature.text

@@ -43,6 +43,25 @@ class Step(models.TextChoices):
             return "agents"
         return "checks" if self in (Step.EVALUATE, Step.TRY_COMMANDS) else "quick"
 
+    @property
+    def noun(self) -> str:
+        """What a message calls a job of this kind, after "the"."""
+        return _NOUNS.get(self, self.label.lower())
+
+
+_NOUNS = {
+    Step.SUBMIT: "submission",
+    Step.TRY_COMMANDS: "trial of the commands",
+    Step.COMMIT_PLAN: "commit of a plan",
+    Step.MOVE: "move to a new base",
+    Step.RENDER: "rendering of a diff",
+    Step.FOLLOW_FLAGS: "placing of flags",
+    Step.EVALUATE: "evaluation",
+    Step.DRAFT_LINE: "drafting of a rubric line",
+    Step.CALIBRATE: "calibration",
+    Step.NOTIFY: "delivery to the webhook",
+}
+
 
 class JobQuerySet(models.QuerySet["Job"]):
     def active(self) -> "JobQuerySet":
@@ -54,7 +73,7 @@ class Job(models.Model):
         QUEUED = "queued"
         RUNNING = "running"
         PAUSED = "paused"
-        # For something outside, at which it looks again when it is due.
+        # It waits for something outside, such as a code host, and looks again when it is due.
         WAITING = "waiting"
         DONE = "done"
         FAILED = "failed"
@@ -84,6 +103,8 @@ class Job(models.Model):
     seconds = models.FloatField(default=0)
     # The sum of its charges, of which there are too many to add up for a page.
     dollars = models.DecimalField(max_digits=14, decimal_places=6, default=0)
+    # What its next model call could cost, while it is paused because no budget covers that.
+    dollars_needed = models.DecimalField(max_digits=14, decimal_places=6, default=0)
     finished_at = models.DateTimeField(null=True)
 
     objects = JobQuerySet.as_manager()
@@ -97,7 +118,7 @@ class Job(models.Model):
                 name="one_running_job_a_lock",
             )
         ]
-        # Pages ask these at every poll, of a table that only grows.
+        # Pages need these at every poll, and the table only grows.
         indexes = [
             models.Index("project", "status", name="jobs_by_status"),
             models.Index("project", "dollars", name="jobs_to_add_up"),

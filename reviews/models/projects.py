@@ -15,7 +15,7 @@ from reviews.formats.toolchains import Proposal
 from reviews.git.origin import Origin
 from reviews.models.store import from_json
 from reviews.sandbox.backends import Sandbox
-from reviews.values import Line, RubricText
+from reviews.values import Line, RubricText, stable_key
 from reviews.workspace.recipe import Recipe
 
 
@@ -30,7 +30,7 @@ class Mode(models.TextChoices):
 
 class ProjectQuerySet(models.QuerySet["Project"]):
     def reached(self) -> "ProjectQuerySet":
-        """A project counts as added once a fetch has found its branch."""
+        """Leave out projects whose first fetch has not yet found their branch."""
         return self.exclude(tip="")
 
     def workable_here(self) -> "ProjectQuerySet":
@@ -48,10 +48,10 @@ class Project(models.Model):
         GITEA = "gitea", "By pull request on Gitea"
 
     name = models.SlugField(unique=True)
-    # Names its caches, which outlive a name or a row number that is used again.
+    # The name of its cache folder. A name or a row number could be used again by another project.
     key = models.UUIDField(default=uuid.uuid4, editable=False)
     repository = models.CharField(max_length=1000)
-    # The only one that may run its jobs, if there is such a one.
+    # The only machine that may run its jobs. If it is empty, any machine may.
     machine = models.CharField(max_length=200, blank=True)
     branch = models.CharField(max_length=255, blank=True)
     merge_method = models.CharField(max_length=10, choices=MergeMethod, default=MergeMethod.MERGE)
@@ -88,7 +88,7 @@ class Project(models.Model):
     planner_model = models.CharField(max_length=200, default=PLANNER_MODEL)
     generator_model = models.CharField(max_length=200, default=GENERATOR_MODEL)
     judge_model = models.CharField(max_length=200, default=JUDGE_MODEL)
-    # With none of these three, the judge sees every change.
+    # If none of these three is set, the judge sees every change.
     judge_paths = models.TextField(blank=True)
     judge_lines = models.PositiveIntegerField(null=True, blank=True)
     judge_percent = models.PositiveIntegerField(
@@ -119,13 +119,14 @@ class Project(models.Model):
     branch_tips = models.JSONField(default=dict, blank=True)
     uncommitted = models.JSONField(default=list, blank=True)
     proposals = models.JSONField(default=list, blank=True)
-    # The key of the repository's own rubric file.
+    # The blob that holds the repository's own rubric file, if it has one.
     offered_rubric = models.CharField(max_length=64, blank=True)
     is_blank = models.BooleanField(default=False)
     has_spec = models.BooleanField(default=False)
     plan_note = models.TextField(blank=True)
-    # The tip up to which merges and reverts made by hand have been noticed.
-    watched_tip = models.CharField(max_length=64, blank=True)
+    # For each branch that has been the target, the tip up to which it has been searched for merges
+    # that were undone by hand.
+    watched_tips = models.JSONField(default=dict, blank=True)
     # Where each watched branch stood when it was last taken in.
     taken_tips = models.JSONField(default=dict, blank=True)
     fetch_error = models.TextField(blank=True)
@@ -148,10 +149,24 @@ class Project(models.Model):
 
     @property
     def forge(self) -> Forge | None:
-        """The host on which it lands by pull request, if it does."""
+        """The code host that takes its pull requests, or None if it lands changes directly."""
         if self.landing == Project.LandingMethod.DIRECT:
             return None
         return forges.connect(self.landing, self.repository, self.forge_token, self.forge_address)
+
+    @property
+    def knows_every_branch(self) -> bool:
+        """Whether the last fetch worked, and found few enough branches to store them all."""
+        return (
+            bool(self.tip)
+            and not self.fetch_error
+            and len(self.branch_tips) < limits.NAMES_KEPT - 1
+        )
+
+    @property
+    def destination_key(self) -> str:
+        """A short hash of the settings that say where and how a merge lands."""
+        return stable_key(str(self.origin), self.branch, self.merge_method, self.landing)[:8]
 
     @property
     def is_workable_here(self) -> bool:
@@ -167,7 +182,7 @@ class Project(models.Model):
 
     @property
     def builds_with_model(self) -> bool:
-        """Any other program takes its task, and is not heard from until it ends."""
+        """Whether harnessweb sees the generator's turns. It does not with a custom command."""
         return self.generator_command in ("", *PRESETS)
 
     @property
@@ -253,5 +268,5 @@ class Rubric(models.Model):
 
 
 def items(text: str) -> tuple[str, ...]:
-    """The lines of a text area, without blank ones."""
+    """Return the lines of a text area, without the blank ones."""
     return tuple(filter(None, map(str.strip, text.splitlines())))

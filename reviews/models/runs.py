@@ -9,9 +9,10 @@ from django.urls import reverse
 from reviews.formats.plan_writing import DraftPlan
 from reviews.models.decisions import Landing
 from reviews.models.evaluations import Evaluation
-from reviews.models.features import Feature, State
+from reviews.models.features import Feature
 from reviews.models.jobs import Job
 from reviews.models.projects import Mode, Project
+from reviews.models.states import State
 from reviews.models.store import from_json
 from reviews.values import Terms
 
@@ -28,7 +29,7 @@ class Run(models.Model):
     # Why it is paused, or how it ended.
     reason = models.TextField(blank=True)
     budget = models.DecimalField(max_digits=10, decimal_places=2, null=True)
-    # It is paused for want of money, and goes on when there may be more.
+    # Set while it is paused because a budget has run out. It goes on once that is raised.
     out_of_budget_since = models.DateTimeField(null=True)
     # Only a replay has these, in place of the project's.
     generator_model = models.CharField(max_length=200, blank=True)
@@ -56,6 +57,10 @@ class Run(models.Model):
         return self.status in (Run.Status.RUNNING, Run.Status.PAUSED)
 
     @property
+    def budget_text(self) -> str:
+        return "none" if self.budget is None else f"{self.budget:.2f}"
+
+    @property
     def review_is_stale(self) -> bool:
         if self.review is None:
             return False
@@ -77,9 +82,12 @@ class Draft(Landing):
     # The feature whose place its features take.
     splits = models.ForeignKey(Feature, models.SET_NULL, null=True, related_name="+")
     frozen_plan = models.JSONField(null=True)
+    # The project's commands as the plan's author or last editor saw them. Comparing these with the
+    # project's tells a command that the plan changes from one that was changed in the settings.
+    commands_seen = models.JSONField(default=dict)
     # Counts its changes, so that an edit or an approval names what it saw.
     revision = models.PositiveIntegerField(default=0)
-    # The planner at work, or the landing.
+    # The job in which the planner drafts it, or in which it is committed.
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="drafts")
 
@@ -92,7 +100,7 @@ class Draft(Landing):
 
 
 class Contract(models.Model):
-    """One that the generator proposed. The last one for a feature's text is frozen."""
+    """A contract that the generator proposed. The last one for a feature's text is frozen."""
 
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="contracts")
     # A hash of the feature's text.

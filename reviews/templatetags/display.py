@@ -39,45 +39,43 @@ def live(
     url: str,
     busy: object = False,
     also: str = "",
-    pace: str = "500ms",
+    seconds: float = 0.5,
 ) -> SafeString:
-    """Has htmx keep its content current. The stamp lets the server answer "no change".
+    """Mark a region that `static/js/live.js` keeps current, by asking `url` for it again.
 
-    `also` is what the same answer updates elsewhere on the page.
-    `pace` is how often it asks while busy.
+    It asks after a pause of `seconds` while `busy`, and of three seconds otherwise. `also` is the
+    markup that the same answer updates elsewhere on the page. The stamp is a hash of all that,
+    which lets the server answer that nothing has changed.
     """
     stable = (content + also).replace(str(context["csrf_token"]), "") + url + str(bool(busy))
     stamp = hashlib.sha256(stable.encode()).hexdigest()[:16]
     return format_html(
-        '<div class="live" data-stamp="{stamp}" hx-get="{url}{joint}stamp={stamp}" '
-        'hx-trigger="every {pause}, changed from:body" hx-swap="outerHTML" '
-        'hx-sync="this:replace">{content}</div>',
+        '<div class="live" data-stamp="{stamp}" data-url="{url}{joint}stamp={stamp}" '
+        'data-seconds="{seconds}">{content}</div>',
         url=url,
         joint="&" if "?" in url else "?",
         stamp=stamp,
-        pause=pace if busy else "3s",
+        seconds=str(seconds if busy else 3),
         content=content,
     )
 
 
 @register.simple_tag
-def posts(*parts: object) -> SafeString:
-    """The attributes of a form that posts through htmx, and works without it."""
-    return format_html(
-        'method="post" action="{0}" hx-post="{0}" hx-sync="this:drop"', "".join(map(str, parts))
-    )
+def posts(url: str) -> SafeString:
+    """Return the attributes of a form that posts through htmx, and that also works without it."""
+    return format_html('method="post" action="{0}" hx-post="{0}" hx-sync="this:drop"', url)
 
 
 @register.simple_tag
-def stall(project: Project | str) -> str:
-    """A page that is about no one project gives an empty string."""
-    return health.stall(project if isinstance(project, Project) else None)
+def why_stalled(project: Project | str) -> str:
+    """Return why queued work is not getting done. A page that has no project passes ""."""
+    return health.why_stalled(project if isinstance(project, Project) else None)
 
 
 @register.filter
 @cache
 def status(name: str) -> SafeString:
-    """A status or verdict, in a sign and a word as well as a colour."""
+    """Show a status or a verdict as a sign and a word, as well as in a colour."""
     return format_html(
         '<span class="status {}"><span aria-hidden="true">{}</span> {}</span>',
         name,
@@ -89,7 +87,7 @@ def status(name: str) -> SafeString:
 @register.filter
 @cache
 def sign(name: str) -> SafeString:
-    """The same where there is room for the sign alone."""
+    """Show a status or a verdict as its sign alone."""
     return format_html(
         '<span class="status sign {}" role="img" aria-label="{}">{}</span>',
         name,
@@ -100,13 +98,13 @@ def sign(name: str) -> SafeString:
 
 @register.filter
 def cells(statuses: list[str]) -> SafeString:
-    """A template loop over each cell of a grid would take most of its page's time."""
+    """Return a row of table cells. A loop in the template would take most of the page's time."""
     return SafeString("".join(f"<td>{sign(name) if name else ''}</td>" for name in statuses))
 
 
 @register.filter
 def when(moment: datetime) -> SafeString:
-    """In UTC, until the browser has put it in the reader's own time."""
+    """Show a moment in UTC. A script then puts it into the reader's own time zone."""
     return format_html(
         '<time datetime="{}">{}</time>', moment.isoformat(), f"{moment:%d %b %H:%M} UTC"
     )
@@ -114,7 +112,7 @@ def when(moment: datetime) -> SafeString:
 
 @register.filter
 def who(user: User) -> str:
-    """People choose their own names, but cannot take another's user name."""
+    """Show a person's name with their user name, which nobody else can choose."""
     name = user.get_full_name()
     return user.username if name.lower() in ("", user.username) else f"{name} ({user.username})"
 

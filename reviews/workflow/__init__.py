@@ -1,16 +1,18 @@
-"""The only code that changes state. To follow a feature's life, read in this order:
+"""The only code that changes what is stored.
 
-projects, plan, features   where features come from
-build, submit, arrivals    the ways to a round
-rounds, render             freezing it, and its diff
-evaluate                   its verdict, and what follows from that
-decide, flags, drop        what people do with it
-feedback                   what the next round is told
-merge, revert, landing     moving the target branch
-pulls, idle_pulls          or having its host do that
-watch                      noticing what was done to it by hand
-rubrics, samples           what judges, and what it is tested on
-calibrate, lessons         testing it, and adding what people caught
+Each package imports only those above it in this list:
 
-Beneath them, `jobs`, `lease`, `runner` and `reconcile` see that every step gets done, once.
+    jobs          queueing background work, and the lease that a worker holds on it
+    people        accounts, roles, the history and the webhook
+    state         the lifecycle: its table, its transitions and the scheduler
+    rounds        a round, its diff, its verdict and its flags
+    features      where features come from, and runs
+    building      the ways to a new round
+    merging       moving the target branch, and noticing what people did to it
+    decide        what a person can decide about a round (and `planning`, about a plan)
+    calibration   testing a rubric on samples
+    admin         projects, backups and health
+    runner        running one job (and `reconcile`, which sends overdue jobs again)
+
+docs/architecture.md follows one feature through these, file by file.
 """

@@ -1,11 +1,14 @@
-"""What a person can do with a round. Each decision names the round that they saw."""
+"""What a person can decide about a round.
+
+Each decision names the round by its number. A page also passes a `Seen`, and the decision is then
+refused if anything else that the person went by has changed.
+"""
 
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from reviews.checks import feature_unchanged
 from reviews.checks.commands import ON_BASE
@@ -22,226 +25,152 @@ from reviews.models import (
     Revert,
     Round,
     State,
-    Step,
+    states,
 )
 from reviews.models.projects import items
-from reviews.values import Kind, Verdict, plural
+from reviews.values import Kind, Verdict, listed, plural
 from reviews.workflow.features import runs, sync
-from reviews.workflow.merging import revert
 from reviews.workflow.people import accounts, history
 from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import evaluate, flags, viewed
-from reviews.workflow.state import scheduler, transitions
-from reviews.workflow.state.transitions import UP_FOR_DECISION
+from reviews.workflow.state import allowed, transitions
+from reviews.workflow.state.seen import (
+    Outdated,
+    Seen,
+    quote_flags,
+    require_nothing_new,
+    require_same_round,
+)
+from reviews.workflow.state.table import Action
+
+
+class NeedsReason(Problem):
+    """The round can be merged only with a reason. The message says what stands against it."""
+
+    def __init__(self, message: str, seen: str = "") -> None:
+        super().__init__(message)
+        # Sending this with the reason keeps that from covering an objection that comes later.
+        self.seen = seen
+
+
+def _begin(feature: Feature, number: int, action: Action) -> tuple[Feature, Round]:
+    """Lock the feature, and refuse unless the round is current and the action is allowed."""
+    feature = transitions.locked(feature.pk)
+    round = allowed.current_round(feature, number)
+    allowed.require(feature, action)
+    return feature, round
 
 
 @transaction.atomic
-def request_changes(feature: Feature, number: int, by: User, message: str) -> Feature:
+def approve(
+    feature: Feature, number: int, by: User, anyway: str = "", seen: Seen | None = None
+) -> Feature:
+    """Approve the round and have it merged.
+
+    `anyway` is the reason, which is needed if the round has no pass, has an open flag, or brings
+    back what was dropped. Approving what is already approved changes nothing but the history.
+    """
     feature = transitions.locked(feature.pk)
-    round = transitions.current_round(feature, number)
-    transitions.require(feature, *UP_FOR_DECISION)
-    if message.strip():
-        flags.add(round, by, message)
-    elif not Flag.open_on(feature).exists() and round.verdict != Verdict.FAIL:
-        raise Problem("Say what should change, or flag it in the diff.")
-    transitions.lapse_approval(feature, round)
-    history.record(feature, by, f"requested changes to round {number}")
-    viewed.note_reviewed(round, by)
-    viewed.note_decision(round, Decision.SENT_BACK)
-    if round.is_submitted:
-        transitions.move(feature, State.CHANGES_REQUESTED)
-    else:
-        scheduler.start(feature, count_again=True)
-        runs.resume_feature(feature)
+    round = allowed.current_round(feature, number)
+    if feature.is_landing or feature.state == State.MERGED:
+        history.record(feature, by, f"approved round {number}, which was {feature.state}", anyway)
+        return feature
+    require_nothing_new(feature, seen)
+    allowed.require(feature, Action.MERGE)
+    if is_retry(feature):
+        transitions.apply(feature, Action.MERGE, "had the merge tried again", by=by, words=anyway)
+        return feature
+    approval = _store_approval(feature, round, by, anyway)
+    without_pass = "" if round.verdict == Verdict.PASS else " without a pass"
+    note = f"approved round {number}{without_pass}{_despite(approval)}"
+    transitions.apply(feature, Action.MERGE, note, by=by, words=anyway)
     return feature
 
 
 @transaction.atomic
-def advise(feature: Feature, by: User, text: str) -> None:
-    """Have the generator go on, with an answer to whatever stopped it, or a note while it works."""
-    feature = transitions.locked(feature.pk)
-    if text.strip():
-        feature.advice.create(author=by, about=feature.reason, text=clean_text(text))
-        history.record(feature, by, "told the generator", text)
-    runs.build(feature, by)
-
-
-@transaction.atomic
-def waive(
-    feature: Feature, number: int, by: User, fingerprints: Collection[str], reason: str
+def approve_if_it_passes(
+    feature: Feature, number: int, by: User, anyway: str = "", seen: Seen | None = None
 ) -> None:
-    feature, evaluation = _under_evaluation(feature, number)
-    rows = LineFinding.objects.filter(result__evaluation__round=feature.current)
-    found = {
-        pair for pair in rows.values_list("result__key", "fingerprint") if pair[1] in fingerprints
-    }
-    if not found or set(fingerprints) - {fingerprint for _, fingerprint in found}:
-        raise Problem(f"Round {number} has no such finding.")
-    waivable = {line.key for line in evaluation.case.lines if line.kind.waivable}
-    if not {key for key, _ in found} <= waivable:
-        raise Problem("Only a finding of a built-in check or of the judge can be waived.")
-    for key, fingerprint in sorted(found):
-        feature.waivers.get_or_create(
-            line_key=key,
-            fingerprint=fingerprint,
-            defaults={"author": by, "reason": clean_text(reason)},
-        )
-    history.record(feature, by, f"waived {plural(len(found), 'finding')} of round {number}", reason)
-    evaluate.reconsider(feature)
-
-
-@transaction.atomic
-def record_known_failures(feature: Feature, number: int, by: User) -> None:
-    """For the whole project: the tests that fail in this round, and failed on its base too."""
-    feature, evaluation = _under_evaluation(feature, number)
-    project = Project.objects.select_for_update().get(pk=feature.project_id)
-    tests = (test for result in evaluation.results.all() for test in result.tests())
-    failing = [test.id for test in tests if test.label == ON_BASE]
-    if not failing:
-        raise Problem(f"No test of round {number} fails on its base too.")
-    project.known_failures = "\n".join(dict.fromkeys([*items(project.known_failures), *failing]))
-    project.save(update_fields=["known_failures"])
-    feature.project = project
-    history.record(feature, by, f"recorded {plural(len(failing), 'known failure')} for the project")
-    evaluate.request(feature)
-
-
-@transaction.atomic
-def answer(feature: Feature, number: int, by: User, key: str, holds: bool) -> None:
-    feature, evaluation = _under_evaluation(feature, number)
-    line = next((ln for ln in evaluation.case.lines if ln.key == key), None)
-    if line is None or line.kind is not Kind.PERSON:
-        raise Problem("That line is not one for a person to check.")
-    assert feature.current
-    feature.current.answers.create(author=by, line_key=key, line_text=line.text, holds=holds)
-    history.record(
-        feature, by, f"found that this {'holds' if holds else 'does not hold'}", line.text
-    )
-    evaluate.reconsider(feature)
-
-
-@transaction.atomic
-def approve(feature: Feature, number: int, by: User, anyway: str = "") -> Feature:
-    """Approve the round and have it merged. Asking twice is the same as asking once."""
+    """Approve a round that is being evaluated. With any verdict but a pass, the approval ends."""
     feature = transitions.locked(feature.pk)
-    round = transitions.current_round(feature, number)
-    if feature.is_landing or feature.state == State.MERGED:
-        return feature
-    if unavailable_reason := why_not_merge(feature, round):
-        raise Problem(unavailable_reason)
+    round = allowed.current_round(feature, number)
+    if feature.state != State.EVALUATING and round.verdict == Verdict.PASS:  # The pass came first.
+        approve(feature, number, by, anyway, seen)
+        return
+    require_nothing_new(feature, seen)
+    if round.verdict:
+        raise Problem(f"The verdict on round {number} is {round.verdict}, so it was not approved.")
+    allowed.require(feature, Action.MERGE_WHEN_IT_PASSES)
+    approval = _store_approval(feature, round, by, anyway)
+    note = f"approved round {number}{_despite(approval)}, if it passes"
+    transitions.apply(feature, Action.MERGE_WHEN_IT_PASSES, note, by=by, words=anyway)
+
+
+@transaction.atomic
+def approve_stack(
+    project: Project, rounds: Sequence[tuple[int, Seen]], by: User, anyway: str = ""
+) -> None:
+    """Approve several features that have passed, or none. They land lowest first.
+
+    Each is given as its key and what was seen of it. `anyway` is the reason for any open flags.
+    """
+    with transitions.batch():
+        for pk, seen in rounds:
+            feature = project.features.filter(pk=pk).first()
+            if feature is None:
+                raise Problem(f"{project} has no such feature.")
+            has_passed = feature.current is not None and feature.current.verdict == Verdict.PASS
+            try:
+                approve(feature, seen.round, by, anyway if has_passed else "", seen)
+            except Problem as problem:
+                message = f"Nothing was merged, because of {feature}. {problem}"
+                raise type(problem)(message) from None
+
+
+def is_retry(feature: Feature) -> bool:
+    """Return whether a failed merge can be tried again on the approval that it had."""
+    approval = Approval.pending_on(feature) if feature.state == State.MERGE_FAILED else None
+    if approval is None:
+        return False
+    return not Flag.open_on(feature).exclude(number__in=approval.flags_seen).exists()
+
+
+def objections(round: Round, open_flags: list[Flag]) -> list[str]:
+    """Return a sentence on each thing that a merge of the round would need a reason for."""
+    found = quote_flags(open_flags)
+    if round.restored_drops:
+        found.append(f"It brings back what was dropped: {listed(round.restored_drops)}.")
+    if round.verdict not in ("", Verdict.PASS):
+        found.append(
+            f"The verdict on round {round.number} is {round.verdict}, "
+            "so a merge does not mark the feature as passing."
+        )
+    return found
+
+
+def _store_approval(feature: Feature, round: Round, by: User, anyway: str) -> Approval:
+    """Save an approval. One that is pending is taken over, since it may have a pull request."""
+    open_flags = list(Flag.open_on(feature))
+    against = objections(round, open_flags)
+    if against and not anyway.strip():
+        message = "\n".join([f"Merging round {round.number} needs a reason.", *against])
+        raise NeedsReason(message, str(Seen.of(feature)))
     assert round.evaluation
-    approval = round.approvals.filter(evaluation=round.evaluation, undone_at=None).last()
-    if approval:
-        history.record(feature, by, "had the merge tried again")
-    else:
-        passed = round.verdict == Verdict.PASS
-        if not passed and not anyway.strip():
-            raise Problem(
-                f"The verdict on round {number} is {round.verdict}. "
-                "Merging it anyway needs a reason, and does not mark the feature as passing."
-            )
-        approval = Approval.objects.create(
-            round=round,
-            evaluation=round.evaluation,
-            author=by,
-            anyway="" if passed else clean_text(anyway),
-        )
-        how = " without a pass" * bool(approval.anyway) + _despite_flags(feature)
-        history.record(feature, by, f"approved round {number}{how}", approval.anyway)
-    transitions.move(feature, State.APPROVED)
-    scheduler.advance(feature.project)
-    return transitions.locked(feature.pk)
+    approval = Approval.pending_on(feature) or Approval(round=round)
+    approval.author, approval.evaluation = by, round.evaluation
+    approval.anyway = clean_text(anyway) if against else ""
+    approval.flags_seen = [flag.number for flag in open_flags]
+    approval.drops_seen = round.restored_drops
+    approval.save()
+    return approval
 
 
-@transaction.atomic
-def approve_stack(project: Project, seen: Sequence[tuple[int, int]], by: User) -> None:
-    """Several features, each as its key and the round that was seen. They land lowest first."""
-    for pk, number in seen:
-        feature = project.features.filter(pk=pk).first()
-        if feature is None:
-            raise Problem(f"{project} has no such feature.")
-        try:
-            approve(feature, number, by)
-        except Problem as problem:
-            raise Problem(f"Nothing was merged, because of {feature}. {problem}") from None
-
-
-@transaction.atomic
-def approve_if_it_passes(feature: Feature, number: int, by: User) -> None:
-    feature = transitions.locked(feature.pk)
-    round = transitions.current_round(feature, number)
-    if not (feature.job and feature.job.step == Step.EVALUATE):
-        approve(feature, number, by)  # The verdict came first.
-    elif not round.approvals.filter(evaluation=round.evaluation).exists():
-        assert round.evaluation
-        round.approvals.create(evaluation=round.evaluation, author=by)
-        history.record(
-            feature, by, f"approved round {number}{_despite_flags(feature)}, if it passes"
-        )
-
-
-def _despite_flags(feature: Feature) -> str:
-    count = Flag.open_on(feature).count()
-    return f" despite {plural(count, 'open flag')}" if count else ""
-
-
-@transaction.atomic
-def withdraw_approval(feature: Feature, number: int, by: User) -> None:
-    feature = transitions.locked(feature.pk)
-    round = transitions.current_round(feature, number)
-    if pending := Revert.pending_on(feature):
-        revert.call_off(feature, pending, by)
-    elif transitions.lapse_approval(feature, round):
-        history.record(feature, by, f"withdrew the approval of round {number}")
-    elif feature.state in (State.MERGING, State.MERGED):
-        raise Problem(f"It is too late: {feature} is {feature.state}. You can revert it.")
-    else:
-        raise Problem(f"Round {number} has no approval to withdraw.")
-
-
-@transaction.atomic
-def withdraw_all_of(user: User) -> list[Feature]:
-    """What somebody who is no longer trusted has asked for, and has not landed."""
-    approved = Approval.objects.filter(author=user, landed_at=None).values("round")
-    reverted = Revert.objects.filter(author=user, commit="").values("approval__round")
-    withdrawn = []
-    for feature in Feature.objects.filter(Q(current__in=approved) | Q(current__in=reverted)):
-        assert feature.current
-        landing = Revert.pending_on(feature) or feature.current.approvals.last()
-        with suppress(Problem):  # It is too late for that one.
-            if landing and landing.author == user:
-                withdraw_approval(feature, feature.current.number, accounts.owner())
-                withdrawn.append(feature)
-    return withdrawn
-
-
-@transaction.atomic
-def go_on_from(feature: Feature, number: int, by: User) -> None:
-    """Put another round up for review. Whatever is built next starts from it; none is lost."""
-    feature = transitions.locked(feature.pk)
-    transitions.require(feature, *UP_FOR_DECISION, State.EVALUATING)
-    round = feature.current = feature.rounds.get(number=number)
-    history.record(feature, by, f"chose to go on from round {number}")
-    if round.evaluation and round.verdict and not evaluate.is_stale(feature, round.evaluation):
-        who = by.get_full_name() or by.username
-        transitions.move(feature, State.IN_REVIEW, f"{who} chose to go on from round {number}.")
-    else:
-        evaluate.request(feature)
-    sync.refresh(feature.project)
-
-
-def why_not_merge(feature: Feature, round: Round) -> str:
-    if feature.state not in UP_FOR_DECISION:
-        return f"{feature} cannot be merged while it is {feature.get_state_display().lower()}."
-    if not (round.evaluation and round.verdict):
-        return f"Round {round.number} has no verdict yet. Have it evaluated first."
-    if evaluate.is_stale(feature, round.evaluation):
-        return "The feature's text has changed since this verdict. Have it evaluated again."
-    return ""
+def _despite(approval: Approval) -> str:
+    return f" despite {approval.overrides}" if approval.overrides else ""
 
 
 def left_behind(feature: Feature, round: Round) -> list[str]:
-    """What a person might take to be part of this merge, and is not."""
+    """Return a sentence on each thing that a person might expect this merge to land, wrongly."""
     project, missed = feature.project, []
     if round.is_submitted and project.branch_tips.get(round.branch) not in (None, round.branch_tip):
         missed.append(
@@ -259,10 +188,148 @@ def left_behind(feature: Feature, round: Round) -> list[str]:
     return missed
 
 
-def _under_evaluation(feature: Feature, number: int) -> tuple[Feature, Evaluation]:
+@transaction.atomic
+def withdraw(feature: Feature, number: int, by: User, why: str = "") -> None:
+    """Take back an approval, or a request for a revert, that has not landed.
+
+    `why` is added to the history entry, where it is not the person's own change of mind.
+    """
+    feature, _ = _begin(feature, number, Action.WITHDRAW)
+    if Revert.pending_on(feature):
+        transitions.apply(feature, Action.WITHDRAW, f"called off the revert{why}", by=by)
+        sync.refresh(feature.project)  # The fetch closes its pull request.
+    else:
+        note = f"withdrew the approval of round {number}{why}"
+        transitions.apply(feature, Action.WITHDRAW, note, by=by)
+
+
+@transaction.atomic
+def withdraw_all_of(user: User) -> list[Feature]:
+    """Withdraw all that a disabled person has asked for, and return the features concerned."""
+    approved = Approval.objects.filter(author=user, landed_at=None).values("round")
+    reverted = Revert.objects.filter(author=user, commit="").values("approval__round")
+    features = Feature.objects.filter(Q(current__in=approved) | Q(current__in=reverted))
+    keys = [
+        feature.pk
+        for feature in features
+        if (decision := Revert.pending_on(feature) or Approval.pending_on(feature))
+        and decision.author == user
+    ]
+    return withdraw_each(features.filter(pk__in=keys), accounts.owner(), f" by disabling {user}")
+
+
+def withdraw_each(features: QuerySet[Feature], by: User, why: str) -> list[Feature]:
+    """Withdraw whatever these features have pending, and return those that had something."""
+    pending = features.exclude(state__in=[State.MERGED, State.CLOSED, *states.IN_QUEUE])
+    withdrawn = []
+    with transitions.batch():
+        for feature in pending.exclude(current=None):
+            assert feature.current
+            if not allowed.why_not(feature, Action.WITHDRAW):
+                withdraw(feature, feature.current.number, by, why)
+                withdrawn.append(feature)
+    return withdrawn
+
+
+@transaction.atomic
+def request_changes(
+    feature: Feature, number: int, by: User, message: str, seen: Seen | None = None
+) -> Feature:
+    """Send the round back. The message stays open as a flag."""
+    require_nothing_new(transitions.locked(feature.pk), seen, except_by=by)
+    feature, round = _begin(feature, number, Action.REQUEST_CHANGES)
+    note = f"requested changes to round {number}"
+    if message.strip():
+        note += f" in flag {flags.store(round, by, message).number}"
+    elif not Flag.open_on(feature).exists() and round.verdict != Verdict.FAIL:
+        raise Problem("Say what should change, or flag it in the diff.")
+    viewed.note_reviewed(round, by)
+    viewed.note_decision(round, Decision.SENT_BACK)
+    to = State.CHANGES_REQUESTED if round.is_submitted else State.REQUEUED
+    if to is State.REQUEUED:
+        runs.restart_round_count(feature)
+    transitions.apply(feature, Action.REQUEST_CHANGES, note, by=by, words=message, to=to)
+    return feature
+
+
+@transaction.atomic
+def waive(
+    feature: Feature, number: int, by: User, fingerprints: Collection[str], reason: str
+) -> None:
+    feature, round = _begin(feature, number, Action.WAIVE)
+    rows = LineFinding.objects.filter(result__evaluation__round=round)
+    found = {
+        pair for pair in rows.values_list("result__key", "fingerprint") if pair[1] in fingerprints
+    }
+    if not found or set(fingerprints) - {fingerprint for _, fingerprint in found}:
+        raise Problem(f"Round {number} has no such finding.")
+    waivable = {line.key for line in _evaluation(round).case.lines if line.kind.waivable}
+    if not {key for key, _ in found} <= waivable:
+        raise Problem("Only a finding of a built-in check or of the judge can be waived.")
+    stated = {"author": by, "reason": clean_text(reason)}
+    for key, fingerprint in sorted(found):
+        feature.waivers.get_or_create(line_key=key, fingerprint=fingerprint, defaults=stated)
+    note = f"waived {plural(len(found), 'finding')} of round {number}"
+    job = evaluate.job_to_reconsider(round)
+    transitions.apply(feature, Action.WAIVE, note, by=by, words=reason, job=job)
+
+
+@transaction.atomic
+def record_known_failures(feature: Feature, number: int, by: User) -> None:
+    """Excuse, for the whole project, the tests that fail in this round and on its base too."""
+    feature, round = _begin(feature, number, Action.WAIVE)
+    project = feature.project
+    tests = (test for result in _evaluation(round).results.all() for test in result.tests())
+    failing = [test.id for test in tests if test.label == ON_BASE]
+    if not failing:
+        raise Problem(f"No test of round {number} fails on its base too.")
+    project.known_failures = "\n".join(dict.fromkeys([*items(project.known_failures), *failing]))
+    project.save(update_fields=["known_failures"])
+    note = f"recorded {plural(len(failing), 'known failure')} for the project"
+    transitions.apply(feature, Action.WAIVE, note, by=by, job=evaluate.job_for(round))
+
+
+@transaction.atomic
+def answer(
+    feature: Feature, number: int, by: User, key: str, holds: bool, seen: Seen | None = None
+) -> None:
+    """Give the result of a line that a person has to check."""
+    feature, round = _begin(feature, number, Action.ANSWER)
+    line = next((each for each in _evaluation(round).case.lines if each.key == key), None)
+    if line is None or line.kind is not Kind.PERSON:
+        raise Problem("That line is not one for a person to check.")
+    last = round.answers.filter(line_key=key).last()
+    if seen and last and last.author != by and last.holds != holds:
+        shown = round.evaluations.filter(pk=seen.evaluation).first()
+        if shown is None or shown.case.answers.get(key) != last.holds:
+            other = history.name_of(last.author)
+            raise Outdated(f"{other} has just found that this {_finding(last.holds)}: {line.text}")
+    round.answers.create(author=by, line_key=key, line_text=line.text, holds=holds)
+    note, job = f"found that this {_finding(holds)}", evaluate.job_to_reconsider(round)
+    transitions.apply(feature, Action.ANSWER, note, by=by, words=line.text, job=job)
+
+
+def _finding(holds: bool) -> str:
+    return "holds" if holds else "does not hold"
+
+
+def _evaluation(round: Round) -> Evaluation:
+    assert round.evaluation, "the action is allowed only on a round that has one"
+    return round.evaluation
+
+
+@transaction.atomic
+def choose_round(feature: Feature, number: int, by: User, seen: Seen | None = None) -> None:
+    """Make another round the current one, to merge or to build on. No round is lost."""
     feature = transitions.locked(feature.pk)
-    round = transitions.current_round(feature, number)
-    transitions.require(feature, *UP_FOR_DECISION, State.EVALUATING)
-    if round.evaluation is None:
-        raise Problem(f"Round {number} has not been evaluated.")
-    return feature, round.evaluation
+    require_same_round(feature, seen)
+    allowed.require(feature, Action.CHOOSE_ROUND)
+    round, note = feature.rounds.get(number=number), f"chose to go on from round {number}"
+    if round.verdict and not round.has_outdated_evaluation:
+        transitions.apply(feature, Action.CHOOSE_ROUND, note, by=by, round=round)
+    else:
+        transitions.apply(
+            feature, Action.CHOOSE_ROUND, note, by=by, round=round, to=State.EVALUATING,
+            job=evaluate.job_for(round),
+        )  # fmt: skip
+    sync.refresh(feature.project)  # The fetch finds out whether this round conflicts.

@@ -16,7 +16,7 @@ NAME = "demo"
 
 
 def install() -> Project:
-    """Safe to run at every start: what a person did with the demo is kept."""
+    """Add the demo project. It is safe at every start: what a person did with it is kept."""
     folder = settings.DATA_FOLDER / "demo" / "taskboard"
     if not folder.exists():
         demo.create(folder)
@@ -30,7 +30,8 @@ def install() -> Project:
             demo.GENERATOR_COMMAND if providers.unavailable_reason(project.generator_model) else ""
         )
         projects.change(project, ["generator_command"])
-    # Here and now: while a branch only waited in the queue, a run could start building its feature.
+    # The branches are submitted at once. While one waited in the queue, a run could start to build
+    # its feature.
     submitted = project.jobs.filter(step=Step.SUBMIT).values_list("arguments__branch", flat=True)
     for branch in demo.BRANCHES:
         if branch.name not in submitted:

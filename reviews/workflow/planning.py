@@ -17,8 +17,8 @@ from reviews.formats.plan import PLAN_FILE, SPEC_FILE
 from reviews.formats.plan_writing import DraftPlan, with_features
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Charge, Draft, Feature, Project, State
-from reviews.workflow.features import estimate, plan_file, runs, sync
+from reviews.models import Charge, Draft, Feature, Project, State, states
+from reviews.workflow.features import estimate, plan_commands, plan_file, runs, sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import CommitPlanJob, JobArguments, PlanJob
 from reviews.workflow.jobs.lease import Lease
@@ -28,10 +28,12 @@ from reviews.workflow.people import history, team, webhooks
 from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import feedback
 from reviews.workflow.rounds.budget import DatabaseMeter
-from reviews.workflow.state import transitions
+from reviews.workflow.state import allowed, table, transitions
+from reviews.workflow.state.seen import (
+    Outdated,
+)
 from reviews.workflow.state.stack import has_dependencies
-
-_COMMANDS = ("setup", "test", "e2e", "start")
+from reviews.workflow.state.table import Action, SystemAction
 
 
 @transaction.atomic
@@ -45,53 +47,91 @@ def request(
 @transaction.atomic
 def request_split(feature: Feature, by: User) -> Draft:
     feature = transitions.locked(feature.pk)
-    transitions.require(feature, State.PLANNED, *transitions.UP_FOR_DECISION)
+    allowed.require(feature, Action.SPLIT)
     log = feedback.log_of(feature)
     files = ", ".join(feature.files) or "any file"
     parts = (describe(feature.text), f"It may touch {files}.", "How its rounds went:")
     goal = "\n\n".join([*parts, log + feature.reason])
     draft = feature.project.drafts.create(author=by, goal=goal.strip(), splits=feature)
+    transitions.apply(feature, Action.SPLIT, "asked the planner to split it", by=by)
     return _start_job(draft, PlanJob(draft.pk))
 
 
 @transaction.atomic
-def edit(draft: Draft, revision: int, draft_plan: DraftPlan, budget: Decimal | None) -> Draft:
-    draft = _at_rest(draft, revision)
+def edit(
+    draft: Draft,
+    revision: int,
+    draft_plan: DraftPlan,
+    budget: Decimal | None,
+    commands_seen: dict[str, str] | None = None,
+) -> Draft:
+    """Save a person's edits. `commands_seen` are the project's commands as their page had them."""
+    draft = _locked_for_editing(draft, revision, draft_plan)
     if faults := list(_faults(draft, draft_plan)):
         raise Problem(" ".join(faults))
-    draft.budget = budget
+    draft.budget, draft.commands_seen = budget, commands_seen or draft.commands_seen
     return _store(draft, draft_plan)
 
 
 @transaction.atomic
 def revise(draft: Draft, revision: int, request: str) -> Draft:
-    """With no plan yet, this tries again."""
-    draft = _at_rest(draft, revision)
+    """Ask the planner to change the plan or, if there is none yet, to try again."""
+    draft = _locked_for_editing(draft, revision)
     return _start_job(draft, PlanJob(draft.pk, clean_text(request) if draft.plan else ""))
 
 
 @transaction.atomic
 def approve(draft: Draft, revision: int, by: User) -> Draft:
-    draft = _at_rest(draft, revision)
+    draft = _locked_for_editing(draft, revision)
     if draft.plan is None:
         raise Problem("There is no plan to approve yet.")
-    recipe = draft.project.recipe
-    changed = [n for n in _COMMANDS if getattr(draft.plan, n) != getattr(recipe, n)]
+    if conflicts := plan_commands.conflicts(draft):
+        raise Outdated("\n".join(conflicts))
+    changed = plan_commands.changed_by(draft)
     if changed:
         team.require_admin(draft.project, by, "approve a plan that changes the project's commands")
     history.record(draft.splits or draft.project, by, f"approved plan {draft.pk}")
     return _start_job(draft, CommitPlanJob(draft.pk, by.pk, tuple(changed)))
 
 
-def _at_rest(draft: Draft, revision: int) -> Draft:
+@transaction.atomic
+def discard(draft: Draft, by: User) -> None:
+    """Delete a plan that has not been approved."""
+    draft = _locked_for_editing(draft, draft.revision)
+    history.record(draft.splits or draft.project, by, f"discarded plan {draft.pk}", draft.goal)
+    draft.delete()
+
+
+def _locked_for_editing(draft: Draft, revision: int, edited: DraftPlan | None = None) -> Draft:
     draft = Draft.objects.select_for_update().get(pk=draft.pk)
     if draft.run_id:
         raise Problem("This plan has been approved.")
     if draft.job and draft.job.is_under_way:
         raise Problem("The plan is being worked on. Wait for that to end.")
     if draft.revision != revision:
-        raise Problem("The plan has changed since you opened it. Open it again in another tab.")
+        news = _differences(draft.plan, edited) if draft.plan and edited else ()
+        raise Outdated("\n".join(["Somebody has changed the plan since you opened it.", *news]))
     return draft
+
+
+def _differences(saved: DraftPlan, edited: DraftPlan) -> Iterator[str]:
+    """Yield a sentence on each way in which the saved plan differs from a person's edit."""
+    theirs, ours = ({each.id: each for each in plan.features} for plan in (saved, edited))
+    for ident, feature in theirs.items():
+        if ident not in ours:
+            yield f"The saved plan has “{feature.title}”, and yours does not."
+            continue
+        for name, value in vars(feature).items():
+            if value != getattr(ours[ident], name):
+                text = value if isinstance(value, str) else "; ".join(value)
+                yield f"In the saved plan, “{ident}” has as its {name}: “{text[:300]}”"
+    for ident in ours.keys() - theirs.keys():
+        yield f"The saved plan does not have “{ours[ident].title}”."
+    for name, command in plan_commands.of(saved).items():
+        if command != getattr(edited, name):
+            yield f"The saved plan's {name} command is “{command}”."
+    if saved.spec != edited.spec:
+        yield f"The saved plan has another {SPEC_FILE}."
 
 
 def _start_job(draft: Draft, arguments: JobArguments) -> Draft:
@@ -104,22 +144,24 @@ def _store(draft: Draft, draft_plan: DraftPlan) -> Draft:
     if draft_plan != draft.plan:  # What was sent to land was another plan.
         draft.pull, draft.tries = None, []
     draft.frozen_plan, draft.revision = asdict(draft_plan), draft.revision + 1
-    draft.save(update_fields=["frozen_plan", "revision", "budget", "pull", "tries"])
+    draft.save(
+        update_fields=["frozen_plan", "revision", "budget", "pull", "tries", "commands_seen"]
+    )
     return Draft.objects.get(pk=draft.pk)
 
 
-def _known(draft: Draft) -> dict[str, str]:
+def _existing_features(draft: Draft) -> dict[str, str]:
     features = draft.project.features.filter(replays=None)
-    return {each.ident: f"{each.state}: {each.text.headline}" for each in features}
+    return {each.ident: f"{each.public_state}: {each.text.headline}" for each in features}
 
 
 def _faults(draft: Draft, draft_plan: DraftPlan) -> Iterator[str]:
-    yield from draft_plan.faults(_known(draft))
+    yield from draft_plan.faults(_existing_features(draft))
     gone = draft.project.features.filter(Q(state=State.CLOSED) | Q(pk=draft.splits_id or 0))
     needed = {ident for feature in draft_plan.features for ident in feature.dependencies}
     for ident in gone.filter(ident__in=needed).values_list("ident", flat=True):
         yield f"Nothing can depend on “{ident}”, which will not be built."
-    if draft.splits and (draft.splits.is_landing or draft.splits.state == State.MERGED):
+    if draft.splits and draft.splits.state in (*states.LANDING, *states.ON_TARGET):
         yield f"{draft.splits} has been approved since, and can no longer be split."
 
 
@@ -143,10 +185,14 @@ def plan(lease: Lease, arguments: PlanJob) -> None:
     )
     with clones.open_clone(project) as clone:
         sync.sync_project(lease, clone)
-        context = planner.PlannerContext(Change(clone, project.tip, project.tip), _known(draft))
+        context = planner.PlannerContext(
+            Change(clone, project.tip, project.tip), _existing_features(draft)
+        )
         draft_plan = planner.plan(session, context, plan_request, project.recipe)
     recorder.flush()
     with lease.finish():
+        if draft.plan is None:
+            draft.commands_seen = plan_commands.of(project.recipe)
         webhooks.about_draft(_store(draft, _completed(draft, draft_plan)))
 
 
@@ -156,11 +202,11 @@ def give_up(lease: Lease, reason: str) -> None:
 
 
 def _completed(draft: Draft, draft_plan: DraftPlan) -> DraftPlan:
-    """With what is not the planner's to say, or that it left as it was."""
+    """Return the planner's plan with what it left out: owners, inherited dependencies, commands."""
     before = draft.plan
     owners = {feature.id: feature.owner for feature in before.features} if before else {}
     inherited = tuple(draft.splits.dependencies) if draft.splits else ()
-    # In a list that has none, the order says it all, and one would undo that for every feature.
+    # A plan with no dependencies is built in its order. Adding one would end that for all of it.
     is_by_order = (
         draft.splits and draft.splits.source == "plan" and not has_dependencies(draft.project)
     )
@@ -172,9 +218,9 @@ def _completed(draft: Draft, draft_plan: DraftPlan) -> DraftPlan:
         )
         for f in draft_plan.features
     )
+    earlier = plan_commands.of(before or draft.project.recipe)
     commands = {
-        name: getattr(draft_plan, name) or getattr(before or draft.project.recipe, name)
-        for name in _COMMANDS
+        name: given or earlier[name] for name, given in plan_commands.of(draft_plan).items()
     }
     return DraftPlan(
         draft_plan.spec or (before.spec if before else ""), tuple(features), **commands
@@ -188,12 +234,12 @@ def commit_plan(lease: Lease, arguments: CommitPlanJob) -> None:
     with clones.open_clone(project) as clone:
         landing.land(lease, clone, draft, lambda: _commit(clone, project, draft, by))
         sync.sync_project(lease, clone)
-    with lease.finish():
-        commands = {f"{name}_command": getattr(draft_plan, name) for name in arguments.changed}
-        Project.objects.filter(pk=project.pk).update(**commands)
+    with lease.finish(), transitions.batch():
+        plan_commands.save(draft, arguments.changed)
         old = draft.splits and transitions.locked(draft.splits.pk)
-        if old and not old.is_landing and old.state != State.MERGED:
-            transitions.move(old, State.CLOSED, "It was split into smaller features.")
+        if old and table.following(old.state, SystemAction.RETIRE):
+            reason = "It was split into smaller features."
+            transitions.apply(old, SystemAction.RETIRE, "closed the feature", reason=reason)
         idents = Q(ident__in=[feature.id for feature in draft_plan.features])
         draft.run = runs.build_all(project, by, draft.budget, idents, old.run if old else None)
         draft.save(update_fields=["run"])
@@ -213,5 +259,6 @@ def _commit(clone: Clone, project: Project, draft: Draft, by: User) -> str:
     if draft_plan.spec:
         tree = clone.with_file(tree, SPEC_FILE, f"{draft_plan.spec}\n".encode())
     subject = f"Split {old}" if old else f"Plan: {shorten(draft.goal, 70, placeholder='…')}"
-    parents, person = [project.tip] * (project.tip != clone.empty_commit()), landing.person(by)
+    parents = [] if project.tip == clone.empty_commit() else [project.tip]
+    person = landing.person(by)
     return clone.commit(tree, parents, subject, person, person)

@@ -1,38 +1,32 @@
-"""Makes up for lost messages and dead workers. Any number of these may run at once."""
+"""Chores that every worker repeats. Any number of workers may do them at once."""
 
 from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
-from django.utils import timezone
 
-from reviews import limits
-from reviews.models import Feature, Job, Project, Step
+from reviews.models import Feature, Job, Project, states
 from reviews.workflow.features import sync
 from reviews.workflow.jobs import queue
 from reviews.workflow.merging import pull_cleanup
-from reviews.workflow.state import transitions
 
 
 def reconcile() -> None:
+    """Make up for lost messages and dead workers, by sending each overdue job again."""
     due = Job.objects.filter(due_at__lte=Now())
     idle = due.filter(status__in=[Job.Status.RUNNING, Job.Status.WAITING])
     if idle.exists():
         with transaction.atomic():
             idle.update(status=Job.Status.QUEUED, lease=None, messages_sent=0)
-    # Each machine reminds itself of its own, so they get there even if its broker is not ours.
+    # Each machine sends its own jobs, so they arrive even if the machines use different brokers.
     ours = due.filter(status=Job.Status.QUEUED, project__in=Project.objects.workable_here())
     for job in ours.select_related("project"):
         queue.send_message_again(job)
 
 
 def watch_targets() -> None:
-    """Fetch the projects in which something hangs on what the repository holds today."""
-    now = timezone.now()
-    reviewing = Feature.objects.filter(state__in=transitions.UP_FOR_DECISION).values("project")
-    fetching = Job.objects.active().filter(step=Step.FETCH).values("project")
+    """Fetch each project that has a review, a left-over pull request or watched branches."""
+    reviewing = Feature.objects.filter(state__in=states.UP_FOR_DECISION).values("project")
     left_over = pull_cleanup.left_over().values("project")
     wanted = Q(pk__in=reviewing) | Q(pk__in=left_over) | ~Q(watched_branches="")
-    for project in Project.objects.filter(wanted).exclude(pk__in=fetching):
-        pause = limits.WATCH_PATH_SECONDS if project.origin.path else limits.WATCH_URL_SECONDS
-        if project.fetched_at and (now - project.fetched_at).total_seconds() > pause:
-            sync.refresh(project)
+    for project in Project.objects.filter(wanted):
+        sync.refresh_if_due(project)

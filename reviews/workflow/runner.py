@@ -9,7 +9,7 @@ from django.db import InterfaceError, InternalError, OperationalError, connectio
 
 from reviews import limits, telemetry
 from reviews.errors import Interrupted, Problem
-from reviews.models import Job, Project, Remedy, Step
+from reviews.models import Job, Project, State, Step
 from reviews.models.store import from_json
 from reviews.secrecy import scrubbed
 from reviews.workflow import planning
@@ -53,7 +53,7 @@ from reviews.workflow.jobs.lease import (
 from reviews.workflow.merging import merge, pull_cleanup, revert, watch, watched_branches
 from reviews.workflow.people import webhooks
 from reviews.workflow.rounds import evaluate, flags, render
-from reviews.workflow.state import scheduler, transitions
+from reviews.workflow.state import pausing, transitions
 from reviews.workspace.files import remove_tree
 
 logger = logging.getLogger(__name__)
@@ -91,8 +91,8 @@ _HANDLERS = dict(
         _handler(NotifyJob, webhooks.notify),
     ]
 )
-# For steps that have no feature to say that they failed.
-_GIVING_UP: dict[str, Callable[[Lease, str], None]] = {
+# What is done when a job fails that has no feature on which to say so.
+_ON_FAILURE: dict[str, Callable[[Lease, str], None]] = {
     Step.SUBMIT: watched_branches.give_up,
     Step.PLAN: planning.give_up,
     Step.COMMIT_PLAN: planning.give_up,
@@ -102,7 +102,7 @@ _DATABASE_LOST = (OperationalError, InterfaceError, InternalError)
 
 
 def run(job_id: int) -> None:
-    """Safe to call for any job at any time: only the caller that claims it does anything."""
+    """Run a job if it can be claimed. It is safe to call for any job at any time."""
     if has_room(times=2) and (lease := Lease.claim(job_id)):
         _run(lease)
 
@@ -123,7 +123,7 @@ def run_here(arguments: JobArguments, project: Project) -> Job:
 
 
 def _run(lease: Lease) -> str:
-    """Returns what kept the job from coming to an end, if anything did."""
+    """Run a claimed job. Return what kept it from coming to an end, if anything did."""
     job, interruption = lease.job, ""
     try:
         with lease.kept_alive():
@@ -153,7 +153,9 @@ def _put_back(lease: Lease, ending: Interrupted) -> None:
         case Waiting():
             lease.wait(ending)
         case Paused():
-            lease.set_aside(str(ending))
+            with transaction.atomic():
+                lease.set_aside(str(ending))
+                pausing.note_held(lease.job, str(ending))
         case _:
             logger.warning("Job %s is no longer this worker's", lease.job.pk)
 
@@ -167,33 +169,36 @@ def _attempt(lease: Lease) -> None:
                 f"A worker died each of the {limits.JOB_TRIES} times that it tried this, "
                 "or ran out of disk."
             )
-        with telemetry.span(f"job {job.step}", _facts(job)):
+        with telemetry.span(f"job {job.step}", _span_attributes(job)):
             _HANDLERS[job.step](lease)
+    except transitions.NeedsAttention as problem:
+        _fail(lease, str(problem), problem.state)
     except (Problem, Stopped) as ending:
-        _fail(lease, str(ending), getattr(ending, "remedy", None))
+        _fail(lease, str(ending))
     except _DATABASE_LOST:
         raise
     except Exception as error:
         logger.exception("Job %s crashed", job.pk)
-        _fail(lease, scrubbed(f"The harness crashed in the {job.step} step: {error!r}"), None)
+        _fail(lease, scrubbed(f"The harness crashed in the {job.step} step: {error!r}"))
 
 
-def _facts(job: Job) -> telemetry.Facts:
+def _span_attributes(job: Job) -> telemetry.Facts:
     facts: telemetry.Facts = {"harnessweb.job": job.pk, "harnessweb.project": job.project.name}
     return facts | ({"harnessweb.feature": job.feature_id} if job.feature_id else {})
 
 
-def _fail(lease: Lease, reason: str, remedy: Remedy | None) -> None:
+def _fail(lease: Lease, reason: str, state: State | None = None) -> None:
+    """End the job as failed, and say so on whatever it was working on."""
     require_room()
     job = lease.job
-    with lease.finish(reason, Job.Status.FAILED):
+    with lease.finish(reason, Job.Status.FAILED), transitions.batch():
         if feature := transitions.feature_of(job):
-            transitions.give_up(feature, Step(job.step), reason, remedy)
-            # A fault with no remedy of its own would befall the run's other features too.
-            if remedy is None and job.step == Step.BUILD and not lease.is_stop_requested():
-                scheduler.pause(feature.run, f"{feature}: {reason}")
-            scheduler.advance(feature.project)
-        elif give_up := _GIVING_UP.get(job.step):
+            transitions.give_up(feature, reason, state)
+            # A build fault that is not the feature's own would hit the run's other features too.
+            is_shared = state is None and job.step == Step.BUILD and not lease.is_stop_requested()
+            if is_shared and feature.run:
+                pausing.pause_run(feature.run, f"{feature}: {reason}")
+        elif give_up := _ON_FAILURE.get(job.step):
             give_up(lease, reason)
         if pull_cleanup.left_over().filter(job=job).exists():
             sync.refresh(job.project)

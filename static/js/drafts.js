@@ -1,38 +1,121 @@
-// What is typed into a form[data-draft] outlives a reload, until it is sent or cancelled.
+// Keeps what is typed into any form in the browser's storage, until the server has accepted it.
+//
+// A form with `data-no-draft` is left out, and so are passwords, files and fields with
+// `data-secret`. Forms that post to one address are told apart by their `data-draft-key` inputs.
 
-const PREFIX = "harnessweb draft ";
+import { on } from "./events.js";
+
+const user = document.body.dataset.user;
+const PREFIX = `harnessweb draft ${user} `;
+const KEPT_FOR_MS = 30 * 24 * 60 * 60 * 1000;
+const FORMS = "form[method=post]:not([data-no-draft])";
+const LEFT_OUT = "button, output, fieldset, :disabled, [type=password], [type=file], [data-secret], [name=csrfmiddlewaretoken]";
 
 function keyOf(form) {
-  const hidden = [...form.querySelectorAll("[type=hidden]:not([name=csrfmiddlewaretoken])")];
-  const place = Object.fromEntries(hidden.map((input) => [input.name, input.value]));
-  return PREFIX + JSON.stringify([form.getAttribute("action"), place]);
+  const inputs = [...form.querySelectorAll("[data-draft-key]")];
+  const place = Object.fromEntries(inputs.map((input) => [input.name, input.value]));
+  return PREFIX + JSON.stringify([form.getAttribute("action") ?? location.pathname, place]);
 }
 
-const typedIn = (form) => [...form.querySelectorAll("textarea:enabled, [type=text]:enabled")];
+const fieldsOf = (form) => [...form.elements].filter((field) => field.name && !field.matches(LEFT_OUT));
+// Several checkboxes can share a name, so each is stored under its value too.
+const isBox = (field) => field.type === "checkbox" || field.type === "radio";
+const nameOf = (field) => (isBox(field) ? `${field.name}=${field.value}` : field.name);
+const valueOf = (field) => (isBox(field) ? field.checked : field.value);
 
-export function keep(form) {
-  const typed = typedIn(form).filter((field) => field.value !== field.defaultValue);
-  if (!typed.length) return forget(form);
-  const values = Object.fromEntries(typed.map((field) => [field.name, field.value]));
-  localStorage.setItem(keyOf(form), JSON.stringify(values));
+function defaultOf(field) {
+  if (isBox(field)) return field.defaultChecked;
+  if (field.options) return ([...field.options].find((option) => option.defaultSelected) ?? field.options[0])?.value;
+  return field.defaultValue;
 }
 
-export function restore(form) {
-  const values = JSON.parse(localStorage.getItem(keyOf(form)) ?? "{}");
-  for (const field of typedIn(form)) field.value = values[field.name] ?? field.value;
+const collect = (form, read) => Object.fromEntries(fieldsOf(form).map((field) => [nameOf(field), read(field)]));
+const load = (key) => JSON.parse(localStorage.getItem(key));
+const editsIn = ({ values, original }) => Object.entries(values).filter(([name, value]) => value !== original[name]);
+
+// A form whose rows can be added and moved has a hidden button that has the server draw it again.
+const hasRows = (form) => !!form.querySelector("[data-redraw]");
+
+// A draft has the form's values, and those that it had before the first edit.
+export function keep(form, { evenIfUnchanged = false } = {}) {
+  if (!user || !form.matches(FORMS)) return;
+  const key = keyOf(form);
+  const earlier = load(key);
+  const original = earlier?.original ?? collect(form, defaultOf);
+  const draft = { values: collect(form, valueOf), original, keptAt: Date.now() };
+  const hasEdits = editsIn(draft).some(([name]) => name !== "seen");
+  if (hasEdits || evenIfUnchanged || (earlier && hasRows(form))) localStorage.setItem(key, JSON.stringify(draft));
+  else forget(form);
 }
 
 export function forget(form) {
   localStorage.removeItem(keyOf(form));
 }
 
-// Each draft that would be sent to an address beneath this one, with its hidden fields.
+// Puts the edits back, and returns whether there were any. Other fields keep today's values.
+export function restore(form) {
+  const draft = form.matches(FORMS) && load(keyOf(form));
+  if (!draft) return false;
+  if (hasRows(form)) {
+    redraw(form, draft.values);
+    return true;
+  }
+  const edits = new Map(editsIn(draft));
+  let hasRestored = false;
+  for (const field of fieldsOf(form)) {
+    const value = edits.get(nameOf(field));
+    if (value === undefined || value === valueOf(field) || field.type === "hidden") continue;
+    field[isBox(field) ? "checked" : "value"] = value;
+    hasRestored = true;
+  }
+  // The edits were made to the values of that time, so the server has to compare with those.
+  if (hasRestored && form.elements.loaded) form.elements.loaded.value = draft.values.loaded;
+  if (!hasRestored) forget(form);
+  return hasRestored;
+}
+
+// Only the server can draw rows, so the form is filled with the draft and sent to be drawn again.
+function redraw(form, values) {
+  for (const field of fieldsOf(form)) field.disabled = true;
+  for (const [name, value] of Object.entries(values)) {
+    const [boxName, boxValue] = name.split(/=(.*)/);
+    const sent = value === true ? { name: boxName, value: boxValue } : { name, value };
+    if (value !== false) form.append(Object.assign(document.createElement("input"), { type: "hidden", ...sent }));
+  }
+  form.querySelector("[data-redraw]").click();
+}
+
+// Lists the drafts of forms that post to an address beneath this one.
 export function under(url) {
-  return Object.keys(localStorage)
-    .filter((key) => key.startsWith(PREFIX))
+  return ownKeys()
     .map((key) => {
       const [action, place] = JSON.parse(key.slice(PREFIX.length));
-      return { key, action, place, text: Object.values(JSON.parse(localStorage.getItem(key))).join(" ") };
+      const edits = editsIn(load(key)).filter(([name]) => name !== "seen");
+      return { key, action, place, text: edits.map(([, value]) => value).join(" ") };
     })
     .filter(({ action }) => action.startsWith(url));
 }
+
+const ownKeys = () => Object.keys(localStorage).filter((key) => key.startsWith(PREFIX));
+
+function offerToDiscard(form) {
+  const notice = document.importNode(document.getElementById("restored-draft").content.firstElementChild, true);
+  const key = keyOf(form);
+  notice.querySelector("button").addEventListener("click", () => {
+    localStorage.removeItem(key);
+    location.reload();
+  });
+  form.before(notice);
+}
+
+on("input", FORMS, (form) => keep(form));
+
+// htmx has taken charge of the forms by the time of this event. A dialog's is restored on opening.
+addEventListener("DOMContentLoaded", () => {
+  for (const key of ownKeys()) {
+    if (load(key).keptAt < Date.now() - KEPT_FOR_MS) localStorage.removeItem(key);
+  }
+  for (const form of document.querySelectorAll(FORMS)) {
+    if (!form.closest("dialog") && restore(form)) offerToDiscard(form);
+  }
+});

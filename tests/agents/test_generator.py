@@ -93,7 +93,7 @@ def test_a_model_that_only_talks_is_reminded(model, build):
 def test_blocked_asks_a_person_and_the_work_goes_on_from_the_kept_files(harness, model):
     model.generator.will(WRITE, call("blocked", question="Which language?"))
     feature = harness.build()
-    assert (feature.state, verdicts(feature)) == ("needs_attention", [""])
+    assert (feature.public_state, verdicts(feature)) == ("needs_attention", [""])
     assert "Which language?" in feature.reason
     model.generator.will(call("read", path="greet.py"), FINISH)
     model.judge.will(report())

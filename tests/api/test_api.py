@@ -53,7 +53,7 @@ def test_a_branch_goes_from_its_submission_to_its_merge(harness, ask):
     harness.work()
 
     assert "not the one up for review" in ask(f"{feature}/rounds/2/merge", {}, 409)["detail"]
-    assert ask(f"{feature}/rounds/1/merge", {}, 202)["state"] == "approved"
+    assert ask(f"{feature}/rounds/1/merge", {}, 202)["state"] == "merging"
     harness.work()
     assert (ask(feature)["state"], harness.marks()["greet"]) == ("merged", True)
     done = [each["text"] for each in ask(f"{feature}/history")["items"]]
@@ -61,15 +61,17 @@ def test_a_branch_goes_from_its_submission_to_its_merge(harness, ask):
     assert "approved round 1, with the token “Test”" in done
 
 
-def test_a_merge_over_an_open_flag_is_recorded_as_that_and_can_be_reverted(harness, ask):
+def test_a_merge_over_an_open_flag_takes_a_reason_and_can_be_reverted(harness, ask):
     key = harness.submit({**GOOD, "two.txt": "a\nb\n"}).pk
     feature = f"{APP}/features/{key}"
     place = {"path": "two.txt", "line": 1, "last_line": 2}
     assert ask(f"{feature}/rounds/1/flags", {"text": "Hm", **place}, 201)["last_line"] == 2
     ask(f"{feature}/rounds/1/flags", {"text": "Hm", **place, "line": 3}, 422)
-    ask(f"{feature}/rounds/1/merge", {}, 202)
+    assert "raised flag 1 at two.txt:1-2" in ask(f"{feature}/rounds/1/merge", {}, 409)["detail"]
+    ask(f"{feature}/rounds/1/merge", {"anyway": "It can wait"}, 202)
     harness.work()
-    assert "approved round 1 despite 1 open flag" in str(ask(f"{feature}/history"))
+    assert "approved round 1 despite open flag 1" in str(ask(f"{feature}/history"))
+    assert "Merged-Despite: open flag 1: It can wait" in harness.repo.git("log", "-1", "main")
 
     harness.repo.commit({"two.txt": "c\n"})
     reverting = ask(f"{feature}/rounds/1/revert", {"message": "No"}, 202)
@@ -99,7 +101,7 @@ def test_a_feature_is_added_built_sent_back_and_closed(harness, ask):
 def test_a_body_that_would_be_empty_can_be_left_out(harness, ask):
     merge = f"{APP}/features/{harness.submit(GOOD).pk}/rounds/1/merge"
 
-    assert ask(merge, b"", 202)["state"] == "approved"
+    assert ask(merge, b"", 202)["state"] == "merging"
 
 
 def test_an_approval_can_be_withdrawn_until_it_lands(harness, ask):

@@ -82,13 +82,13 @@ def test_a_hunk_is_dropped_with_one_click(harness, page, visit):
     press(page, "Drop hunk")
     work(harness)
     expect(
-        page.locator("#standing").get_by_text("dropped the edit at a.txt:10 from round 1")
+        page.locator("#status").get_by_text("dropped the edit at a.txt:10 from round 1")
     ).to_be_visible()
     expect(page.locator(".add code")).to_have_text(["ninety"])
 
     follow(page, "Round 1 pass")
     press(page, "Go on from this round")
-    expect(page.locator("#standing").get_by_text("chose to go on from round 1")).to_be_visible()
+    expect(page.locator("#status").get_by_text("chose to go on from round 1")).to_be_visible()
 
 
 def test_a_whole_review_from_the_keyboard_ends_at_the_next_item(harness, page, visit):
@@ -147,7 +147,7 @@ def test_merge_when_it_passes_and_revert(harness, page, visit):
     page.get_by_label("What is wrong with it?").fill("Too early")
     press(page, "Revert")
     work(harness)
-    expect(page.locator("#standing").get_by_text("Its merge was reverted")).to_be_visible()
+    expect(page.locator("#status").get_by_text("Its merge was reverted")).to_be_visible()
     assert harness.marks()["greet"] is False
 
 

@@ -89,7 +89,7 @@ class TestAFullDisk:
             runner.run(feature.job_id)
         health.report_alive("worker", list(limits.QUEUE_THREADS))
 
-        assert "has a full disk" in health.stall()
+        assert "has a full disk" in health.why_stalled()
         assert not StoredRun.objects.exists()
         assert not LineResult.objects.filter(status="fail").exists()
         assert not list(clones.scratch_folder().iterdir())

@@ -87,7 +87,7 @@ def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
     revert.request(harness.feature(), 1, harness.user, "By mistake")
     harness.work()
     assert "Do not revert" in client.get(feature.get_absolute_url()).text
-    decide.withdraw_approval(harness.feature(), 1, harness.user)
+    decide.withdraw(harness.feature(), 1, harness.user)
     assert (look(harness).state, hosted.pull(2)["state"]) == ("merged", "closed")
 
     revert.request(harness.feature(), 1, harness.user, "Too soon")
@@ -177,7 +177,7 @@ def test_a_request_is_closed_before_its_project_goes_elsewhere(harness, hosted):
     with pytest.raises(Problem, match="Call it off first, on the page of greet"):
         change(branch="other")
     change(forge_token="expired")
-    decide.withdraw_approval(harness.feature(), 1, harness.user)
+    decide.withdraw(harness.feature(), 1, harness.user)
     with pytest.raises(Problem, match="is being closed"):
         change(landing="direct")
 

@@ -8,7 +8,7 @@ from threading import Thread
 from django.db import connection
 
 from reviews.diffs.files import key_of
-from reviews.models import Job, Project
+from reviews.models import Flag, Job, Project
 from reviews.values import RubricText, Side
 from reviews.workflow import decide, reconcile, runner
 from reviews.workflow.admin import projects
@@ -122,6 +122,10 @@ class Harness:
         self.approve(ident, anyway)
         self.work()
         return self.feature(ident)
+
+    def resolve_flags(self, ident="greet"):
+        for flag in Flag.open_on(self.feature(ident)):
+            flags.close(flag, self.user)
 
     def flag(self, text, path="", first=None, last=None, side=Side.NEW):
         lines = range(first, (last or first) + 1) if first else None

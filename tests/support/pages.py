@@ -1,3 +1,4 @@
+import html
 import re
 
 from django.urls import get_resolver
@@ -17,3 +18,9 @@ def rubric_fields(page):
         field for part in (form.lines.management_form, *form.lines, form.rest) for field in part
     )
     return {f.html_name: f.value() for f in shown if f.value() not in (None, False)}
+
+
+def poll_url(page):
+    """The address at which a page asks for news of its main region."""
+    main = page.text.rpartition("<main")[2]
+    return html.unescape(re.search(r'class="live"[^>]* data-url="([^"]*)"', main)[1])

@@ -1,14 +1,17 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from reviews.errors import Problem
 from reviews.management import base
-from reviews.models import Feature, Flag, Job, State, Step
-from reviews.values import listed, plural
+from reviews.models import Approval, Feature, Job, State, Step, states
+from reviews.values import listed
 from reviews.workflow import decide
+from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import accounts
+from reviews.workflow.state import allowed
+from reviews.workflow.state.seen import Seen
 from reviews.workflow.state.stack import Stack
 
 
@@ -19,49 +22,53 @@ class Command(base.Command):
         parser.add_argument("name", help="the project")
         parser.add_argument("id", help="the feature")
         parser.add_argument("--round", type=int, help="required once the feature has several")
-        parser.add_argument("--anyway", default="", metavar="REASON", help="merge without a pass")
+        parser.add_argument(
+            "--anyway", default="", metavar="REASON", help="merge without a pass, or over a flag"
+        )
+        parser.add_argument(
+            "--seen", default="", metavar="TEXT", help="refuse if anything is new since this"
+        )
         parser.add_argument("--when-it-passes", action="store_true", help="wait for its verdict")
         parser.add_argument("--stack", action="store_true", help="with all that it is built on")
 
-    def handle(self, *, name: str, id: str, round: int | None, anyway: str, **options: Any) -> None:
+    def handle(self, *, name: str, id: str, round: int | None, **options: Any) -> None:
         project = base.find_project(name)
-        feature, owner = base.find_feature(project, id), accounts.owner()
+        feature = base.find_feature(project, id)
+        if feature.known_conflicts:
+            base.do(FetchJob(), project)  # The target may have been changed to make room for it.
+            feature = base.find_feature(project, id)
         number = base.round_meant(feature, round)
+        try:
+            self._approve(feature, number, options)
+        except decide.NeedsReason as refusal:
+            seen = f" --seen {refusal.seen}" if refusal.seen else ""
+            raise Problem(
+                f"{refusal}\nTo merge it all the same, add: --anyway REASON{seen}"
+            ) from None
+        self._wait(feature, number)
+        self._report(Feature.objects.get(pk=feature.pk), number)
+
+    def _approve(self, feature: Feature, number: int, options: dict[str, Any]) -> None:
+        owner, anyway, seen = accounts.owner(), options["anyway"], Seen.parse(options["seen"])
         if options["stack"] and not feature.is_over:
-            stack = Stack(project)
+            allowed.current_round(feature, number)
+            stack = Stack(feature.project)
             beneath = stack.below(stack.merge_waits_for(stack[feature.pk]))
-            seen = [*((node.pk, node.number or 0) for node in beneath), (feature.pk, number)]
-            decide.approve_stack(project, seen, owner)
+            rounds = [(node.pk, Seen.of(Feature.objects.get(pk=node.pk))) for node in beneath]
+            rounds.append((feature.pk, seen or Seen.of(feature)))
+            decide.approve_stack(feature.project, rounds, owner, anyway)
         elif options["when_it_passes"]:
-            decide.approve_if_it_passes(feature, number, owner)
+            decide.approve_if_it_passes(feature, number, owner, anyway, seen)
         else:
-            decide.approve(feature, number, owner, anyway)
+            decide.approve(feature, number, owner, anyway, seen)
+
+    def _wait(self, feature: Feature, number: int) -> None:
+        """Wait while the approval stands and some job is bringing it nearer to landing."""
         on_its_way = Feature.objects.filter(
             pk=feature.pk,
             current__number=number,
-            state__in=[State.EVALUATING, State.APPROVED, State.MERGING],
+            state__in=[State.EVALUATING, State.MOVING, *states.LANDING],
         )
-        self._wait(feature, on_its_way)
-        feature = Feature.objects.get(pk=feature.pk)
-        if feature.state == State.APPROVED:
-            stack = Stack(project)
-            awaited = listed([node.ident for node in stack.merge_waits_for(stack[feature.pk])])
-            raise Problem(f"{feature} is approved, and will be merged after {awaited}.")
-        merged = feature.rounds.get(number=number)
-        if feature.state != State.MERGED:
-            why = feature.reason or f"The verdict on round {number} is {merged.verdict}."
-            raise Problem(f"{feature} was not merged. {why}")
-        approval = merged.approvals.filter(undone_at=None).exclude(landed_at=None).last()
-        if approval is None:
-            self.say(feature.reason)
-            return
-        self.say(f"Merged {feature} into {project.branch} as {approval.commit[:10]}.")
-        if count := Flag.open_on(feature).count():
-            self.warn(f"It has {plural(count, 'open flag')}.")
-        for caution in decide.left_behind(feature, merged):
-            self.warn(caution)
-
-    def _wait(self, feature: Feature, on_its_way: QuerySet[Feature]) -> None:
         jobs = feature.project.jobs.filter(
             Q(feature=feature) | Q(step=Step.MERGE), finished_at=None
         )
@@ -74,3 +81,22 @@ class Command(base.Command):
             return on_its_way.exists() and moving.exists()
 
         base.wait_while(feature.project, is_busy)
+
+    def _report(self, feature: Feature, number: int) -> None:
+        round = feature.rounds.get(number=number)
+        if feature.state == State.APPROVED:
+            stack = Stack(feature.project)
+            awaited = listed([node.ident for node in stack.merge_waits_for(stack[feature.pk])])
+            raise Problem(f"{feature} is approved, and will be merged after {awaited}.")
+        if feature.state != State.MERGED:
+            why = feature.news or f"The verdict on round {number} is {round.verdict}."
+            raise Problem(f"{feature} was not merged. {why}")
+        approval = Approval.landed_on(feature)
+        if approval is None:
+            self.say(feature.reason)
+            return
+        self.say(f"Merged {feature} into {approval.branch} as {approval.commit[:10]}.")
+        if approval.overrides:
+            self.warn(f"It was merged despite {approval.overrides}.")
+        for caution in decide.left_behind(feature, round):
+            self.warn(caution)

@@ -6,6 +6,7 @@ from reviews.management import base
 from reviews.models import Draft
 from reviews.workflow import planning
 from reviews.workflow.people import accounts, links
+from reviews.workflow.state.seen import Outdated
 
 
 class Command(base.Command):
@@ -25,7 +26,10 @@ class Command(base.Command):
             budget = base.budget(options["budget"])
             draft = planning.request(project, owner, goal, options["stack"], budget)
         elif found := project.drafts.filter(pk=approve or 0).first():
-            draft = planning.approve(found, found.revision, owner)
+            try:
+                draft = planning.approve(found, found.revision, owner)
+            except Outdated as news:
+                raise Problem(f"{news}\nDecide on the plan's page: {links.link(found)}") from None
         else:
             raise Problem(f"{project} has no plan {approve}.")
         assert draft.job

@@ -1,11 +1,12 @@
 from argparse import ArgumentParser, BooleanOptionalAction
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from django.forms import model_to_dict
 
 from reviews.errors import Problem
 from reviews.formats.rubric import RUBRIC_FILE
-from reviews.forms.base import complaint
+from reviews.forms.base import error_text
 from reviews.forms.projects import NewProjectForm, SettingsForm
 from reviews.management import base
 from reviews.models import Project
@@ -16,7 +17,7 @@ from reviews.workflow.people import accounts, links
 
 Form = TypeVar("Form", NewProjectForm, SettingsForm)
 
-# Each flag, with the project's field that it sets.
+# Each option, with the project's field that it sets.
 _SINGLE = {
     "--branch": "branch",
     "--machine": "machine",
@@ -82,6 +83,10 @@ class Command(base.Command):
                 self.say(f"{each}\t{each.branch}\t{each.origin}")
             return
         if action == "set":
+            project = base.find_project(name)
+            if options["branch"] and options["branch"] not in project.branch_tips:
+                with suppress(Problem):  # The old target may be gone, and that the reason for this.
+                    base.do(FetchJob(), project)
             form = _filled(SettingsForm, base.find_project(name), options)
             projects.change(form.instance, form.changed_data, accounts.owner())
             self.say(f"Saved {name}.")
@@ -128,7 +133,7 @@ def _add_settings(parser: ArgumentParser) -> None:
 
 
 def _filled(kind: type[Form], project: Project, options: dict[str, Any]) -> Form:
-    """The web form, so that both ways in accept and refuse the same."""
+    """Fill in the page's form, so that the command accepts and refuses the same as the page."""
     given = {
         field: "\n".join(value) if isinstance(value, list) else value
         for field, value in options.items()
@@ -138,5 +143,5 @@ def _filled(kind: type[Form], project: Project, options: dict[str, Any]) -> Form
         given.setdefault("no_sandbox", False)
     form = kind(model_to_dict(project) | given, instance=project)
     if not form.is_valid():
-        raise Problem(complaint(form))
+        raise Problem(error_text(form))
     return form

@@ -6,6 +6,7 @@ from reviews.management import base
 from reviews.models import State
 from reviews.workflow import decide
 from reviews.workflow.people import accounts
+from reviews.workflow.state import scheduler
 
 
 class Command(base.Command):
@@ -24,6 +25,10 @@ class Command(base.Command):
         if feature.state == State.BUILDING:
             self.say(f"The generator is building round {feature.next_round_number} of {feature}.")
             self.warn_if_stalled(feature.project)
+        elif feature.state == State.REQUEUED:
+            self.say(
+                f"Changes requested. {feature} is queued. {scheduler.why_still_queued(feature)}"
+            )
         else:
             self.say(f"Changes requested. {feature} waits for its next submit.")
             self.say(f"For its builder: harnessweb feedback {shlex.join([name, id])}")

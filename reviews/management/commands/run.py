@@ -9,6 +9,7 @@ from reviews.values import listed, plural
 from reviews.workflow.features import runs
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import accounts, links
+from reviews.workflow.state import scheduler
 
 
 class Command(base.Command):
@@ -43,18 +44,18 @@ class Command(base.Command):
             if asked.state == State.BUILDING:
                 self.say(f"Building {asked}.")
             else:
-                self.say(f"{asked} will be built once {listed(runs.waits_for(asked))} has passed.")
+                self.say(f"{asked} is queued. {scheduler.why_still_queued(asked)}")
             self.say(links.link(asked))
-        if unavailable_reason := runs.unavailable_reason(project):
+        if unavailable_reason := runs.why_no_generator(project):
             self.warn(unavailable_reason)
         self.warn_if_stalled(project)
 
     def _control(self, project: Project, word: str, budget: Decimal | None) -> None:
         if (run := runs.open_runs(project).last()) is None:
             raise Problem(f"{project} has no run under way.")
-        if word == "resume":
-            runs.resume(run, run.budget if budget is None else budget, accounts.owner())
-        else:
-            {"pause": runs.pause, "stop": runs.stop_run}[word](run, accounts.owner())
+        if budget is not None:
+            runs.change_budget(run, budget, accounts.owner())
+        controls = {"pause": runs.pause_run, "resume": runs.resume_run, "stop": runs.stop_run}
+        controls[word](run, accounts.owner())
         run.refresh_from_db()
         self.say(f"{run} is {run.status}.")

@@ -11,6 +11,7 @@ from reviews.management import base
 from reviews.models import Feature, Project, Step
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import links
+from reviews.workflow.state import allowed
 
 
 class Command(base.Command):
@@ -63,8 +64,9 @@ def _row(feature: Feature, rounds: int) -> dict[str, Any]:
         "id": feature.ident,
         "title": feature.text.headline,
         "description": feature.description,
-        "state": feature.state,
+        "state": feature.public_state,
         "reason": feature.news,
+        "next_step": allowed.next_step(feature),
         "rounds": rounds,
         "round": round and round.number,
         "verdict": (round and round.verdict) or None,

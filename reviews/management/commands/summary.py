@@ -26,7 +26,10 @@ class Command(base.Command):
         summary = Summary(run)
         review = run.review.verdict if run.review and not run.review_is_stale else None
         if format == "json":
-            rows = [{"id": r.ident, "state": r.state, **asdict(r.effort)} for r in summary.rows]
+            rows = [
+                {"id": row.ident, "state": row.state.public, **asdict(row.effort)}
+                for row in summary.rows
+            ]
             whole = {
                 "run": run.pk, "status": run.status, "reason": run.reason,
                 "seconds": summary.seconds, "dollars": run.spent(), "final_review": review,

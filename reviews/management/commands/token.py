@@ -3,7 +3,7 @@ from typing import Any
 
 from reviews.errors import Problem
 from reviews.forms.accounts import TokenForm
-from reviews.forms.base import complaint
+from reviews.forms.base import error_text
 from reviews.management import base
 from reviews.models import Token
 from reviews.workflow.people import accounts
@@ -23,5 +23,5 @@ class Command(base.Command):
     def handle(self, *, user: str | None, **options: Any) -> None:
         person = accounts.named(user) if user else accounts.owner()
         if not (form := TokenForm(person, options)).is_valid():
-            raise Problem(complaint(form))
+            raise Problem(error_text(form))
         self.say(accounts.make_token(person, **form.cleaned_data))

@@ -19,12 +19,12 @@ from reviews.workflow.people import accounts
 
 @sensitive_post_parameters()
 def account(request: Request) -> HttpResponse:
-    # A copy, since a form writes what was typed into its instance even if it is invalid.
+    # The forms get their own copy, since they write what was typed into it even if it is invalid.
     user, sent = User.objects.get(pk=request.user.pk), {request.POST.get("form"): request.POST}
     is_by_link = request.session.get(auth.BACKEND_SESSION_KEY) == BY_LINK
     profile = ProfileForm(sent.get("profile"), instance=user)
     token = TokenForm(user, sent.get("token"))
-    # A password would be a way round the proxy.
+    # Behind a sign-in proxy nobody has a password, which would be a way round that.
     has_password = not settings.PROXY_USER_HEADER
     password = password_form(user, sent.get("password"), is_by_link) if has_password else None
     secret = ""
@@ -49,7 +49,7 @@ def account(request: Request) -> HttpResponse:
         "secret": secret,
         "tokens": Token.objects.filter(author=user).select_related("project"),
     }
-    return page(request, "people/account.html", context, "tokens")
+    return page(request, "people/account.html", context, "tokens", 422 if token.errors else 200)
 
 
 @action_then_redirect

@@ -1,5 +1,6 @@
 """Signing in and out, and joining by invitation."""
 
+from datetime import timedelta
 from http import HTTPStatus
 
 from django.conf import settings
@@ -21,6 +22,7 @@ from reviews.workflow.people import accounts, team
 
 BY_LINK = "sesame.backends.ModelBackend"
 _BY_PASSWORD = "django.contrib.auth.backends.ModelBackend"
+_A_LONG_TIME = timedelta(days=3650)
 
 
 @login_not_required
@@ -38,7 +40,7 @@ def sign_in(request: Request) -> HttpResponse:
             problem, status = str(refusal), HTTPStatus.TOO_MANY_REQUESTS
     elif token:
         user = auth.authenticate(request, sesame=token)
-        problem = "That link is more than an hour old, or belongs to another install."
+        problem = "" if user else _why_link_failed(token)
     if isinstance(user, User):
         accounts.forget_attempts(user)
         auth.login(request, user)
@@ -49,12 +51,26 @@ def sign_in(request: Request) -> HttpResponse:
     return render(request, "people/sign_in.html", context, status=status if problem else 200)
 
 
+def _why_link_failed(token: str) -> str:
+    from sesame.utils import get_user  # The import reads the secret key, from the database.
+
+    if get_user(token, max_age=_A_LONG_TIME):
+        return "That link is more than an hour old. Ask for a new one."
+    return (
+        "That link does not work here. A link ends when its account's password is changed or the "
+        "account is disabled, and works only on the install that made it. Ask for a new one."
+    )
+
+
 def _is_ours(url: str) -> bool:
     return url_has_allowed_host_and_scheme(url, allowed_hosts=None)
 
 
 def _address(request: Request) -> str:
-    """HTTPS means a proxy. Every request then comes from that, and it names the sender last."""
+    """Return the address that a request came from.
+
+    With HTTPS there is a proxy in front, and that adds the sender to the end of X-Forwarded-For.
+    """
     is_behind_proxy = settings.PUBLIC_URL.startswith("https:")
     forwarded = request.headers.get("X-Forwarded-For", "") if is_behind_proxy else ""
     return str(forwarded.rpartition(",")[2].strip() or request.META["REMOTE_ADDR"])[:50]

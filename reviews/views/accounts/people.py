@@ -8,12 +8,18 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from reviews import limits
-from reviews.errors import Problem
 from reviews.forms.accounts import InvitationForm, MemberForm
 from reviews.models import Role
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import needs
-from reviews.views.common.respond import action_then_redirect, page, posted, valid, whole_number
+from reviews.views.common.respond import (
+    action_then_redirect,
+    form_page,
+    page,
+    posted,
+    valid,
+    whole_number,
+)
 from reviews.workflow.people import team
 
 
@@ -33,7 +39,7 @@ def people(request: Request, name: str) -> HttpResponse:
         "members": members.order_by("user__username"),
         "invitations": team.open_invitations().filter(project=project).select_related("author"),
     }
-    return page(request, "people/people.html", context, "form")
+    return form_page(request, "people/people.html", context)
 
 
 @needs(Role.ADMIN)
@@ -41,9 +47,7 @@ def people(request: Request, name: str) -> HttpResponse:
 def give_role(request: Request, name: str) -> str:
     given = valid(MemberForm(request.POST)).cleaned_data
     project, user = find_project(request, name), given["user"]
-    if "is_new" in request.POST and (held := team.role_in(name, user)):
-        raise Problem(f"{user} has the role of {held} already. Change it in the list above.")
-    team.give_role(project, by=request.user, **given)
+    team.give_role(project, user, given["role"], request.user, given["seen"])
     messages.success(request, f"{user} has the role of {given['role']} in {project}.")
     return _back(request, name)
 
@@ -56,7 +60,7 @@ def remove(request: Request, name: str, pk: int) -> str:
 
 
 def _back(request: Request, name: str) -> str:
-    """An admin may just have stepped down."""
+    """Return the People page, or the inbox if the person has just given up being an admin."""
     is_admin = team.role_in(name, request.user) is Role.ADMIN
     return reverse("people", args=[name]) if is_admin else reverse("inbox")
 

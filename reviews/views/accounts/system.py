@@ -26,7 +26,7 @@ from reviews.workflow.admin import health, housekeeping
 def is_healthy(request: Request) -> HttpResponse:
     """Pages work without workers, so those count only for a caller who asks about them."""
     try:
-        parts = {"database": True, "workers": not health.gap()}
+        parts = {"database": True, "workers": not health.why_workers_are_lacking()}
     except Error:
         parts = {"database": False, "workers": False}
     is_up = parts["workers" if "workers" in request.GET else "database"]
@@ -45,7 +45,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 @require_safe
 def system(request: Request) -> HttpResponse:
     context = {
-        "gap": health.gap(),
+        "gap": health.why_workers_are_lacking(),
         "workers": Worker.alive().order_by("machine", "name"),
         "jobs": dict(Job.objects.active().order_by().values_list("status").annotate(Count("pk"))),
         "disks": Disk.objects.order_by("machine"),

@@ -1,4 +1,4 @@
-"""Every view finds its objects through this file, and so only in the person's own projects."""
+"""Lookups for views. Each finds objects only in projects in which the person has a role."""
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
@@ -13,7 +13,7 @@ from reviews.workflow.people import team
 class Request(HttpRequest):
     user: User
     htmx: HtmxDetails
-    # In the project that the URL names.
+    # The person's role in the project that the URL names.
     role: Role
 
 
@@ -46,7 +46,7 @@ def find_result(request: Request, name: str, pk: int, result_id: int) -> LineRes
 
 
 def find_job(request: Request, name: str, pk: int) -> Job:
-    """Even of a project that is not reached yet, since its first job is what reaches it."""
+    """Find a job, even in a project whose first fetch has not ended, since that is a job too."""
     jobs = Job.objects.filter(project__in=team.projects_of(request.user))
     return get_object_or_404(jobs.select_related("project"), project__name=name, pk=pk)
 

@@ -1,4 +1,4 @@
-"""Who gets to which view. Unless a view says otherwise, viewers read and reviewers act."""
+"""Decides who may use which view. Unless a view says otherwise, viewers read and reviewers act."""
 
 import secrets
 from collections.abc import Callable
@@ -9,7 +9,6 @@ from django.conf import settings
 from django.contrib.auth.backends import RemoteUserBackend
 from django.contrib.auth.middleware import LoginRequiredMiddleware, RemoteUserMiddleware
 from django.http import Http404, HttpRequest, HttpResponse
-from django_htmx.http import HttpResponseClientRefresh
 
 from reviews import limits
 from reviews.errors import NotAllowed
@@ -23,6 +22,8 @@ Next = Callable[[HttpRequest], HttpResponse]
 
 
 def needs(role: Role) -> Callable[[View], View]:
+    """Mark a view as needing this role in the project that its URL names."""
+
     def mark(view: View) -> View:
         vars(view)["role"] = role
         return view
@@ -31,11 +32,13 @@ def needs(role: Role) -> Callable[[View], View]:
 
 
 def for_owners(view: View) -> View:
+    """Mark a view as being only for the owners of the install."""
     vars(view)["for_owners"] = True
     return view
 
 
 def admit(request: Request, project_name: str, needed: Role | None = None) -> None:
+    """Put the person's role on the request, or refuse them if it is not enough."""
     if (role := team.role_in(project_name, request.user)) is None:
         raise Http404  # An outsider does not learn that the project exists.
     request.role = role
@@ -60,29 +63,33 @@ class AccessMiddleware(LoginRequiredMiddleware):
     def handle_no_permission(self, request: Any, view_func: Callable[..., Any]) -> Any:
         # htmx would follow a redirect, and put the sign-in page inside the one that asked.
         if request.htmx:
-            return HttpResponseClientRefresh()
+            message = "You are signed out. Sign in again in another tab, then reload this one."
+            return HttpResponse(message, "text/plain", HTTPStatus.UNAUTHORIZED)
         return super().handle_no_permission(request, view_func)
 
 
 def refuse_malformed_requests(respond: Next) -> Next:
-    """Refuses before the body is read. Django's own limit leaves out uploads."""
+    """Refuse a request that is too big, before its body is read. Django's limit omits uploads."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or ""
         if length.isdecimal() and int(length[:20]) > limits.REQUEST_BYTES:
-            said = f"A request can be at most {limits.REQUEST_BYTES // limits.MB} MB."
-            return HttpResponse(said, "text/plain", HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
-        # PostgreSQL could not even look for one.
+            message = f"A request can be at most {limits.REQUEST_BYTES // limits.MB} MB."
+            return HttpResponse(message, "text/plain", HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
+        # PostgreSQL raises an error if a query holds a NUL character.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
-            said = "An address cannot hold a NUL character."
-            return HttpResponse(said, "text/plain", HTTPStatus.BAD_REQUEST)
+            message = "An address cannot hold a NUL character."
+            return HttpResponse(message, "text/plain", HTTPStatus.BAD_REQUEST)
         return respond(request)
 
     return middleware
 
 
 class ProxySignIn(RemoteUserMiddleware):
-    """The proxy proves itself by a secret. An address would not do: set-up runs on loopback too."""
+    """Signs in whoever a proxy names, if the request also has the proxy's secret.
+
+    Trusting the proxy's address would not be enough, since a candidate's set-up is on loopback too.
+    """
 
     header = "harnessweb.proxy_user"
 
@@ -98,6 +105,6 @@ class ProxySignIn(RemoteUserMiddleware):
 
 class ProxyBackend(RemoteUserBackend):
     def authenticate(self, request: HttpRequest | None, remote_user: str) -> Any:  # type: ignore[override]
-        """Nobody becomes the owner by having that name elsewhere."""
+        """Refuse reserved names, so that nobody is the owner by having that name elsewhere."""
         is_usable = remote_user not in accounts.RESERVED_NAMES and len(remote_user) <= 150
         return super().authenticate(request, remote_user) if is_usable else None

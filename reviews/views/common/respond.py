@@ -1,10 +1,11 @@
-"""The shapes of answer: a page that keeps itself current, an action, and a form."""
+"""The kinds of response that views give: a page that keeps itself current, an action, a form."""
 
 from collections.abc import Callable
 from functools import wraps
 from http import HTTPStatus
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from django.db import transaction
 from django.forms import BaseForm
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -13,17 +14,21 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect, trigger_client_event
 
 from reviews.errors import NotAllowed, Problem
-from reviews.forms.base import complaint
+from reviews.forms.base import error_text
 from reviews.views.common.access import Request
+from reviews.workflow.state.seen import Outdated
 
 Arguments = ParamSpec("Arguments")
 Form = TypeVar("Form", bound=BaseForm)
+View = Callable[Concatenate[Request, Arguments], HttpResponse]
+# An action returns the address of the page that shows its effect, or raises a Problem.
+Action = Callable[Concatenate[Request, Arguments], str]
 
 
 def page(
     request: Request, template: str, context: dict[str, Any], part: str = "live", status: int = 200
 ) -> HttpResponse:
-    """The whole page, or for htmx its named part. A poll that would change nothing gets 204."""
+    """Render the whole page or, for htmx, one part. A poll that would change nothing gets 204."""
     response = render(
         request, f"{template}#{part}" if request.htmx else template, context, status=status
     )
@@ -36,6 +41,7 @@ def page(
 
 
 def form_page(request: Request, template: str, context: dict[str, Any]) -> HttpResponse:
+    """Render a page with a form. A status of 422 tells the browser to keep its draft."""
     refused = request.method == "POST" and bool(context["form"].errors)
     return page(request, template, context, "form", 422 if refused else 200)
 
@@ -54,20 +60,19 @@ def redirect_to(request: Request, url: str) -> HttpResponse:
 
 
 def refuse(request: Request, problem: Problem) -> HttpResponse:
+    """Say why something was not done. htmx shows that beside the form, which stays filled in."""
     status = HTTPStatus.FORBIDDEN if isinstance(problem, NotAllowed) else HTTPStatus.CONFLICT
-    if request.htmx:
-        return HttpResponse(str(problem), "text/plain; charset=utf-8", status=status)
-    context = {"problem": problem, "is_forbidden": status == HTTPStatus.FORBIDDEN}
-    return render(request, "refused.html", context, status=status)
+    if not request.htmx:
+        context = {"problem": problem, "is_forbidden": status == HTTPStatus.FORBIDDEN}
+        return render(request, "refused.html", context, status=status)
+    response = HttpResponse(str(problem), "text/plain; charset=utf-8", status=status)
+    if isinstance(problem, Outdated) and problem.seen:
+        response["X-Seen"] = problem.seen  # The form takes this, now that the news has been told.
+    return response
 
 
-def action(
-    view: Callable[Concatenate[Request, Arguments], str],
-) -> Callable[Concatenate[Request, Arguments], HttpResponse]:
-    """A POST that returns the URL of the page that shows its effect, or raises a Problem.
-
-    htmx stays on its page, so that a refusal loses nothing that was typed.
-    """
+def action(view: Action[Arguments]) -> View[Arguments]:
+    """Make a view of an action. htmx stays on its page, and updates that at once."""
 
     @wraps(view)
     def respond(
@@ -84,10 +89,8 @@ def action(
     return require_POST(respond)
 
 
-def action_then_redirect(
-    view: Callable[Concatenate[Request, Arguments], str],
-) -> Callable[Concatenate[Request, Arguments], HttpResponse]:
-    """An action whose effect is shown on another page, to which htmx goes too."""
+def action_then_redirect(view: Action[Arguments]) -> View[Arguments]:
+    """Make a view of an action whose effect is shown on another page, to which htmx goes too."""
 
     @wraps(view)
     def respond(
@@ -101,16 +104,31 @@ def action_then_redirect(
     return require_POST(respond)
 
 
+def atomic_if_posted(view: View[Arguments]) -> View[Arguments]:
+    """Run a form's view in one transaction, so that nothing changes between check and save."""
+
+    @wraps(view)
+    def respond(
+        request: Request, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> HttpResponse:
+        run = transaction.atomic(view) if request.method == "POST" else view
+        return run(request, *args, **kwargs)
+
+    return respond
+
+
 def valid(form: Form) -> Form:
+    """Return the form if it is valid, and raise its errors as a Problem if it is not."""
     if not form.is_valid():
-        raise Problem(complaint(form))
+        raise Problem(error_text(form))
     return form
 
 
 def posted(request: Request) -> Any:
+    """Return the data to bind a form to, which is None unless the request is a POST."""
     return request.POST if request.method == "POST" else None
 
 
 def whole_number(text: str) -> int:
-    """0 for anything else."""
+    """Return the number that a query parameter holds, or 0 if it holds anything else."""
     return int(text[:9]) if text.isascii() and text.isdecimal() else 0

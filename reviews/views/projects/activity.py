@@ -1,17 +1,16 @@
-"""Jobs as people follow them: the outcome of a short one, the transcript of a long one."""
+"""Pages on which people follow a job: the outcome of a short one, the transcript of a long one."""
 
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from django.contrib import messages
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
+from django.http import Http404, HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_safe
-from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.models import Entry, Job, Step
 from reviews.views.common.access import Request, find_feature, find_job
+from reviews.views.common.controls import FeatureControls
 from reviews.views.common.respond import page, redirect_to
 
 
@@ -43,21 +42,25 @@ def transcript(request: Request, name: str, pk: int) -> HttpResponse:
 
 @require_safe
 def activity(request: Request, name: str, pk: int, job_id: int | None = None) -> HttpResponse:
+    """Show the transcript of one of a feature's jobs, which is the latest unless one is named."""
     feature = find_feature(request, name, pk)
-    spoken = feature.jobs.filter(pk__in=Entry.objects.values("job"))
-    jobs = spoken | feature.jobs.filter(step=Step.BUILD)
-    shown = get_object_or_404(jobs, pk=job_id) if job_id else jobs.last()
-    newest = str(shown.pk if shown else 0)
-    if request.htmx and request.GET.get("shown", newest) != newest:
-        return HttpResponseClientRefresh()
+    with_entries = feature.jobs.filter(pk__in=Entry.objects.values("job"))
+    jobs = list(with_entries | feature.jobs.filter(step=Step.BUILD))
+    latest = jobs[-1] if jobs else None
+    shown = next((job for job in jobs if job.pk == job_id), None) if job_id else latest
+    if job_id and shown is None:
+        raise Http404
+    if request.htmx and latest and not job_id:  # Only a page with no transcript polls this address.
+        return redirect_to(request, request.path)
     context = {
-        "poll_url": f"{request.path}?shown={newest}",
+        "poll_url": reverse("activity", args=[name, pk, shown.pk]) if shown else request.path,
         "project": feature.project,
         "feature": feature,
-        "feature_url": feature.get_absolute_url(),
+        "controls": FeatureControls(feature),
         "jobs": jobs,
         "shown": shown,
-        # Left out of polls, which only keep the heading current.
+        "latest": latest,
+        # A poll only keeps the heading current. The transcript polls for itself.
         "tail": tail_of(shown) if shown and not request.htmx else None,
     }
     return page(request, "activity.html", context)
@@ -65,6 +68,7 @@ def activity(request: Request, name: str, pk: int, job_id: int | None = None) ->
 
 @require_safe
 def outcome(request: Request, name: str, pk: int) -> HttpResponse:
+    """Show that a job is under way or has failed. Once it is done, go on to what it has made."""
     job = find_job(request, name, pk)
     if job.step == Step.FINAL_REVIEW:
         return page(request, "runs/transcript.html", {"project": job.project, "tail": tail_of(job)})

@@ -1,15 +1,14 @@
-from collections.abc import Callable
+"""The form in which a feature is added or edited."""
 
-from django.contrib.auth.models import User
 from django.http import HttpResponse
 
 from reviews.errors import Problem
 from reviews.forms.features import FeatureForm
-from reviews.models import Feature, Role
+from reviews.models import Role
 from reviews.views.common.access import Request, find_feature, find_project
 from reviews.views.common.middleware import needs
-from reviews.views.common.respond import action, form_page, posted, redirect_to
-from reviews.workflow.features import edit, runs
+from reviews.views.common.respond import atomic_if_posted, form_page, posted, redirect_to
+from reviews.workflow.features import edit
 
 
 @needs(Role.REVIEWER)
@@ -27,6 +26,7 @@ def add(request: Request, name: str) -> HttpResponse:
 
 
 @needs(Role.REVIEWER)
+@atomic_if_posted
 def edit_feature(request: Request, name: str, pk: int) -> HttpResponse:
     feature = find_feature(request, name, pk)
     form = FeatureForm.editing(feature, posted(request))
@@ -35,19 +35,3 @@ def edit_feature(request: Request, name: str, pk: int) -> HttpResponse:
         return redirect_to(request, feature.get_absolute_url())
     context = {"project": feature.project, "feature": feature, "form": form}
     return form_page(request, "feature_form.html", context)
-
-
-_STEPS: dict[str, Callable[[Feature, User], None]] = {
-    "stop": runs.stop,
-    "pause": runs.pause_feature,
-    "resume": runs.resume_feature,
-    "close": edit.close,
-    "reopen": edit.reopen,
-}
-
-
-@action
-def step(request: Request, name: str, pk: int, step: str) -> str:
-    feature = find_feature(request, name, pk)
-    _STEPS[step](feature, request.user)
-    return feature.get_absolute_url()

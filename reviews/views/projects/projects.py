@@ -1,3 +1,7 @@
+"""A project's own page, adding a project, and submitting a branch to one."""
+
+from http import HTTPStatus
+
 from django.db.models import Sum
 from django.http import HttpResponse
 from django.views.decorators.http import require_safe
@@ -6,13 +10,13 @@ from reviews.errors import Problem
 from reviews.forms.features import SubmitForm
 from reviews.forms.projects import NewProjectForm
 from reviews.insights.doubts import doubts
-from reviews.models import Job, Role, State
+from reviews.models import Job, Role, State, Step, states
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import for_owners, needs
 from reviews.views.common.respond import action, form_page, page, posted, redirect_to
 from reviews.views.projects.listing import grouped, poll_url
 from reviews.workflow.admin import projects
-from reviews.workflow.building import submit
+from reviews.workflow.building import preview, submit
 from reviews.workflow.features import runs, sync
 
 
@@ -30,15 +34,17 @@ def add(request: Request) -> HttpResponse:
 @require_safe
 def project(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
+    sync.refresh_if_due(project)
     groups = grouped(request, project.features.filter(replays=None))
     context = {
         "project": project,
         "groups": groups,
         "poll_url": poll_url(request, groups),
-        "busy": project.jobs.active().exists(),
-        "has_planned": any(group.state == State.PLANNED for group in groups),
+        "busy": project.jobs.active().exclude(step=Step.PREVIEW).exists(),
+        "has_planned": any(State.PLANNED in group.states for group in groups),
         "run": project.runs.last(),
-        "no_generator": runs.unavailable_reason(project),
+        "preview": preview.running_in(project),
+        "no_generator": runs.why_no_generator(project),
         "doubts": [] if request.htmx else doubts(project),
         "spent": project.jobs.filter(dollars__gt=0).aggregate(all=Sum("dollars"))["all"],
     }
@@ -51,7 +57,7 @@ def submit_branch(request: Request, name: str) -> HttpResponse:
     form, job = SubmitForm(posted(request), initial=request.GET.dict()), None
     if form.is_valid():
         job = submit.request(project, request.user, **form.cleaned_data)
-    open_features = project.features.exclude(state__in=[State.MERGED, State.CLOSED])
+    open_features = project.features.exclude(state__in=states.OVER)
     context = {"project": project, "form": form, "features": open_features}
     return _form_with_job(request, "submit.html", context, job)
 
@@ -59,10 +65,12 @@ def submit_branch(request: Request, name: str) -> HttpResponse:
 def _form_with_job(
     request: Request, template: str, context: dict[str, object], job: Job | None
 ) -> HttpResponse:
-    """The form stays while its job runs, so that a failure leaves it filled in."""
-    if job and not request.htmx:
+    """Keep a form on the page while its job runs, so that a failure leaves it filled in."""
+    if job is None:
+        return form_page(request, template, context)
+    if not request.htmx:
         return redirect_to(request, job.get_absolute_url())
-    return form_page(request, template, {**context, "job": job})
+    return page(request, template, {**context, "job": job}, "form", HTTPStatus.ACCEPTED)
 
 
 @action

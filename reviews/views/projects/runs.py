@@ -9,8 +9,10 @@ from reviews.errors import Problem
 from reviews.forms.decisions import StackForm
 from reviews.forms.runs import BudgetForm, ReplayForm
 from reviews.insights.summary import Summary
-from reviews.models import Flag, Job, Role, Run, Step
+from reviews.models import Job, LineResult, Role, Run, Step
+from reviews.values import Line
 from reviews.views.common.access import Request, find_project, find_round
+from reviews.views.common.controls import RunControls, StackMerge
 from reviews.views.common.middleware import needs
 from reviews.views.common.respond import (
     action,
@@ -34,21 +36,25 @@ def _find(request: Request, name: str, pk: int) -> Run:
 @require_safe
 def run(request: Request, name: str, pk: int) -> HttpResponse:
     run = _find(request, name, pk)
-    rows = (
-        {row.key: row for row in run.review.results.prefetch_related("findings")}
-        if run.review
-        else {}
-    )
+    summary = Summary(run)
+    mergeable = [row.pk for row in summary.mergeable]
     context = {
         "project": run.project,
-        "project_url": run.project.get_absolute_url(),
         "run": run,
-        "summary": Summary(run),
+        "controls": RunControls(run),
+        "summary": summary,
+        "merge": StackMerge.of(run.project.features.all(), mergeable) if mergeable else None,
         "final": run.jobs.filter(step=Step.FINAL_REVIEW).last(),
-        "reviewed": [(line, rows[line.key]) for line in run.review.lines] if run.review else [],
-        "open_flags": Flag.objects.filter(round__feature__run=run, closed_at=None).count(),
+        "reviewed": _results_of_final_review(run),
     }
     return page(request, "runs/run.html", context)
+
+
+def _results_of_final_review(run: Run) -> list[tuple[Line, LineResult]]:
+    if run.review is None:
+        return []
+    results = {result.key: result for result in run.review.results.prefetch_related("findings")}
+    return [(line, results[line.key]) for line in run.review.lines]
 
 
 @action_then_redirect
@@ -58,22 +64,45 @@ def start(request: Request, name: str) -> str:
 
 
 @action
-def control(request: Request, name: str, pk: int, word: str) -> str:
+def pause(request: Request, name: str, pk: int) -> str:
     run = _find(request, name, pk)
-    if word == "resume":
-        budget = valid(BudgetForm(request.POST)).cleaned_data["budget"]
-        runs.resume(run, budget if "budget" in request.POST else run.budget, request.user)
-    else:
-        {"pause": runs.pause, "stop": runs.stop_run, "review": runs.review_again}[word](
-            run, request.user
-        )
+    runs.pause_run(run, request.user)
+    return run.get_absolute_url()
+
+
+@action
+def resume(request: Request, name: str, pk: int) -> str:
+    run = _find(request, name, pk)
+    runs.resume_run(run, request.user)
+    return run.get_absolute_url()
+
+
+@action
+def stop(request: Request, name: str, pk: int) -> str:
+    run = _find(request, name, pk)
+    runs.stop_run(run, request.user)
+    return run.get_absolute_url()
+
+
+@action
+def review_again(request: Request, name: str, pk: int) -> str:
+    run = _find(request, name, pk)
+    runs.review_again(run, request.user)
+    return run.get_absolute_url()
+
+
+@action
+def change_budget(request: Request, name: str, pk: int) -> str:
+    run, budget = _find(request, name, pk), valid(BudgetForm(request.POST)).cleaned_data["budget"]
+    runs.change_budget(run, budget, request.user, request.POST.get("seen"))
     return run.get_absolute_url()
 
 
 @action
 def merge_stack(request: Request, name: str) -> str:
     project = find_project(request, name)
-    decide.approve_stack(project, valid(StackForm(request.POST)).seen, request.user)
+    data = valid(StackForm(request.POST)).cleaned_data
+    decide.approve_stack(project, data["seen"], request.user, data["text"])
     return project.get_absolute_url()
 
 
@@ -102,16 +131,16 @@ def new_replay(request: Request, name: str) -> HttpResponse:
 @action_then_redirect
 def preview_run(request: Request, name: str, pk: int) -> str:
     run = _find(request, name, pk)
-    return _address(preview.request(run.project, run))
+    return _preview_url(preview.request(run.project, run))
 
 
 @action_then_redirect
 def preview_round(request: Request, name: str, pk: int, number: int) -> str:
     round = find_round(request, name, pk, number)
-    return _address(preview.request(round.feature.project, round))
+    return _preview_url(preview.request(round.feature.project, round))
 
 
-def _address(job: Job) -> str:
+def _preview_url(job: Job) -> str:
     return reverse("preview", args=[job.project.name, job.pk])
 
 
@@ -128,4 +157,4 @@ def show_preview(request: Request, name: str, pk: int) -> HttpResponse:
 @action
 def stop_preview(request: Request, name: str, pk: int) -> str:
     queue.stop(job := _find_preview(request, name, pk))
-    return _address(job)
+    return _preview_url(job)

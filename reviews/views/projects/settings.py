@@ -1,3 +1,5 @@
+"""A project's settings, and removing the project."""
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.urls import reverse
@@ -7,23 +9,38 @@ from reviews.forms.projects import SettingsForm
 from reviews.models import Project, Role, Step
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import needs
-from reviews.views.common.respond import action_then_redirect, form_page, posted, redirect_to
+from reviews.views.common.respond import (
+    action_then_redirect,
+    atomic_if_posted,
+    form_page,
+    posted,
+    redirect_to,
+)
 from reviews.views.projects.activity import tail_of
 from reviews.workflow.admin import projects, try_commands
+from reviews.workflow.building import preview
+from reviews.workflow.features import sync
 
 
 @needs(Role.ADMIN)
+@atomic_if_posted
 def settings(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
-    proposed = {} if request.method == "POST" else _proposed(project, request.GET.get("use", ""))
-    # A second copy, since a form writes what was typed into its instance even if it is invalid.
-    form = SettingsForm(posted(request), instance=find_project(request, name), initial=proposed)
+    # The form gets its own copy, since it writes what was typed into that even if it is invalid.
+    form = SettingsForm(posted(request), instance=find_project(request, name))
+    proposed = {} if form.is_bound else _proposed(project, request.GET.get("use", ""))
+    form.initial = {**form.initial, **proposed}
     if form.is_valid() and _is_saved(form, request):
         if "try" in request.POST:
             try_commands.request(form.instance)
             return redirect_to(request, f"{request.path}?tried")
-        messages.success(request, "The settings are saved. They apply to rounds from now on.")
+        if "repository" in form.changed_data:
+            messages.info(request, "The settings are saved. The repository has yet to be read.")
+        else:
+            messages.success(request, "The settings are saved. They apply to rounds from now on.")
         return redirect_to(request, project.get_absolute_url())
+    if form.has_error("branch"):
+        sync.refresh(project)  # The branch may be newer than the last fetch.
     last_trial = project.jobs.filter(step=Step.TRY_COMMANDS).last()
     context = {
         "project": project,
@@ -31,6 +48,7 @@ def settings(request: Request, name: str) -> HttpResponse:
         "proposed": request.GET.get("use") if proposed else "",
         "delivery": project.jobs.filter(step=Step.NOTIFY).last(),
         "trial": last_trial and tail_of(last_trial),
+        "preview": preview.running_in(project),
     }
     return form_page(request, "settings.html", context)
 

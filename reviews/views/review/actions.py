@@ -1,36 +1,82 @@
-"""What a person can do on the review page. The URL names the round that they saw."""
+"""What a person can do on the review page. The URL names the round that they were looking at."""
 
+from functools import wraps
+
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
+from django_htmx.http import trigger_client_event
 
-from reviews.forms.decisions import AnswerForm, DropForm, FlagForm, WaiverForm, WordsForm
+from reviews.forms.decisions import AnswerForm, DecisionForm, DropForm, FlagForm, WaiverForm
 from reviews.models import Flag, Role
 from reviews.views.common.access import Request, find_feature, find_round
 from reviews.views.common.middleware import needs
-from reviews.views.common.respond import action, valid
+from reviews.views.common.respond import Arguments, View, action, valid
 from reviews.workflow import decide
 from reviews.workflow.building import drop
+from reviews.workflow.features import edit, runs
 from reviews.workflow.merging import revert
 from reviews.workflow.rounds import evaluate, flags
+from reviews.workflow.state.seen import Seen
+
+
+def _asks_for_a_round(view: View[Arguments]) -> View[Arguments]:
+    """Tell the page that its person has asked for a new round, so that it may go on to that."""
+
+    @wraps(view)
+    def respond(
+        request: Request, /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> HttpResponse:
+        response = view(request, *args, **kwargs)
+        if response.status_code < 300:
+            trigger_client_event(response, "round-requested")
+        return response
+
+    return respond
+
+
+def _decision(request: Request) -> tuple[str, Seen | None]:
+    """Return the text that came with a decision, and what its page showed."""
+    data = valid(DecisionForm(request.POST)).cleaned_data
+    return data["text"], data["seen"]
 
 
 @action
 def merge(request: Request, name: str, pk: int, number: int) -> str:
-    anyway = valid(WordsForm(request.POST)).cleaned_data["text"]
-    feature = decide.approve(find_feature(request, name, pk), number, request.user, anyway)
+    feature = find_feature(request, name, pk)
+    reason, seen = _decision(request)
+    decide.approve(feature, number, request.user, reason, seen)
     return feature.get_absolute_url()
 
 
+@action
+def merge_when_it_passes(request: Request, name: str, pk: int, number: int) -> str:
+    feature = find_feature(request, name, pk)
+    reason, seen = _decision(request)
+    decide.approve_if_it_passes(feature, number, request.user, reason, seen)
+    return feature.get_absolute_url()
+
+
+@_asks_for_a_round
 @action
 def request_changes(request: Request, name: str, pk: int, number: int) -> str:
-    message = valid(WordsForm(request.POST)).cleaned_data["text"]
-    feature = decide.request_changes(find_feature(request, name, pk), number, request.user, message)
+    feature = find_feature(request, name, pk)
+    message, seen = _decision(request)
+    decide.request_changes(feature, number, request.user, message, seen)
     return feature.get_absolute_url()
 
 
 @action
-def build(request: Request, name: str, pk: int) -> str:
+def withdraw(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_feature(request, name, pk)
-    decide.advise(feature, request.user, valid(WordsForm(request.POST)).cleaned_data["text"])
+    decide.withdraw(feature, number, request.user)
+    return feature.get_absolute_url()
+
+
+@action
+def revert_merge(request: Request, name: str, pk: int, number: int) -> str:
+    feature = find_feature(request, name, pk)
+    reason, _ = _decision(request)
+    revert.request(feature, number, request.user, reason)
     return feature.get_absolute_url()
 
 
@@ -42,21 +88,23 @@ def flag(request: Request, name: str, pk: int, number: int) -> str:
 
 
 @action
-def settle_flag(request: Request, name: str, pk: int, flag_id: int, closed: bool) -> str:
+def resolve_flag(request: Request, name: str, pk: int, flag_id: int) -> str:
     feature = find_feature(request, name, pk)
-    flag = get_object_or_404(Flag, round__feature=feature, pk=flag_id)
-    if closed:
-        flags.close(flag, request.user)
-    else:
-        flags.reopen(flag, request.user)
+    flags.close(get_object_or_404(Flag, round__feature=feature, pk=flag_id), request.user)
+    return feature.get_absolute_url()
+
+
+@action
+def reopen_flag(request: Request, name: str, pk: int, flag_id: int) -> str:
+    feature = find_feature(request, name, pk)
+    flags.reopen(get_object_or_404(Flag, round__feature=feature, pk=flag_id), request.user)
     return feature.get_absolute_url()
 
 
 @action
 def waive(request: Request, name: str, pk: int, number: int) -> str:
-    feature, said = find_feature(request, name, pk), valid(WaiverForm(request.POST)).cleaned_data
-    fingerprints = said["fingerprints"].split()
-    decide.waive(feature, number, request.user, fingerprints, said["text"])
+    feature, data = find_feature(request, name, pk), valid(WaiverForm(request.POST)).cleaned_data
+    decide.waive(feature, number, request.user, data["fingerprints"].split(), data["text"])
     return feature.get_absolute_url()
 
 
@@ -70,8 +118,8 @@ def record_known_failures(request: Request, name: str, pk: int, number: int) -> 
 
 @action
 def answer(request: Request, name: str, pk: int, number: int) -> str:
-    feature = find_feature(request, name, pk)
-    decide.answer(feature, number, request.user, **valid(AnswerForm(request.POST)).cleaned_data)
+    feature, data = find_feature(request, name, pk), valid(AnswerForm(request.POST)).cleaned_data
+    decide.answer(feature, number, request.user, data["key"], data["holds"], data["seen"])
     return feature.get_absolute_url()
 
 
@@ -89,6 +137,7 @@ def evaluate_old_round(request: Request, name: str, pk: int, number: int) -> str
     return round.get_absolute_url()
 
 
+@_asks_for_a_round
 @action
 def drop_part(request: Request, name: str, pk: int, number: int) -> str:
     feature, part = find_feature(request, name, pk), valid(DropForm(request.POST)).cleaned_data
@@ -97,28 +146,61 @@ def drop_part(request: Request, name: str, pk: int, number: int) -> str:
 
 
 @action
-def go_on(request: Request, name: str, pk: int, number: int) -> str:
+def choose_round(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_round(request, name, pk, number).feature
-    decide.go_on_from(feature, number, request.user)
+    _, seen = _decision(request)
+    decide.choose_round(feature, number, request.user, seen)
     return feature.get_absolute_url()
 
 
+@_asks_for_a_round
 @action
-def merge_later(request: Request, name: str, pk: int, number: int) -> str:
+def build(request: Request, name: str, pk: int) -> str:
     feature = find_feature(request, name, pk)
-    decide.approve_if_it_passes(feature, number, request.user)
+    message, seen = _decision(request)
+    runs.build(feature, request.user, message, seen)
     return feature.get_absolute_url()
 
 
 @action
-def withdraw(request: Request, name: str, pk: int, number: int) -> str:
+def send_note(request: Request, name: str, pk: int) -> str:
     feature = find_feature(request, name, pk)
-    decide.withdraw_approval(feature, number, request.user)
+    note, _ = _decision(request)
+    runs.send_note(feature, request.user, note)
     return feature.get_absolute_url()
 
 
 @action
-def revert_merge(request: Request, name: str, pk: int, number: int) -> str:
-    feature, reason = find_feature(request, name, pk), valid(WordsForm(request.POST))
-    revert.request(feature, number, request.user, reason.cleaned_data["text"])
+def pause(request: Request, name: str, pk: int) -> str:
+    feature = find_feature(request, name, pk)
+    runs.pause_feature(feature, request.user)
+    return feature.get_absolute_url()
+
+
+@action
+def resume(request: Request, name: str, pk: int) -> str:
+    feature = find_feature(request, name, pk)
+    runs.resume_feature(feature, request.user)
+    return feature.get_absolute_url()
+
+
+@action
+def stop(request: Request, name: str, pk: int) -> str:
+    feature = find_feature(request, name, pk)
+    runs.stop_feature(feature, request.user)
+    return feature.get_absolute_url()
+
+
+@action
+def close(request: Request, name: str, pk: int) -> str:
+    feature = find_feature(request, name, pk)
+    _, seen = _decision(request)
+    edit.close(feature, request.user, seen)
+    return feature.get_absolute_url()
+
+
+@action
+def reopen(request: Request, name: str, pk: int) -> str:
+    feature = find_feature(request, name, pk)
+    edit.reopen(feature, request.user)
     return feature.get_absolute_url()

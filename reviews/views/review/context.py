@@ -21,19 +21,20 @@ from reviews.models import (
     Feature,
     Flag,
     FlagPlace,
-    Job,
     LineFinding,
     LineResult,
     Revert,
     Round,
-    Step,
+    State,
     Waiver,
+    states,
 )
-from reviews.values import Kind, Line, Status, Verdict, listed, plural
+from reviews.values import Kind, Line, Status, Verdict
+from reviews.views.common.controls import FeatureControls
 from reviews.workflow import decide
 from reviews.workflow.features import runs
-from reviews.workflow.rounds import render
-from reviews.workflow.state import transitions
+from reviews.workflow.state.seen import Seen
+from reviews.workflow.state.table import Action
 
 _EVENTS_SHOWN = 12
 
@@ -49,7 +50,7 @@ class ShownFinding:
 @dataclass(frozen=True)
 class ShownLine:
     line: Line
-    # None until it has been checked.
+    # The result is None until the line has been checked.
     result: LineResult | None
     findings: list[ShownFinding]
 
@@ -59,7 +60,7 @@ class ShownLine:
 
     @property
     def first_findings(self) -> list[ShownFinding]:
-        """The page lays these over the diff. The line's evidence has them all."""
+        """The findings that are laid over the diff. The line's evidence lists all of them."""
         return self.findings[: limits.NOTES_SHOWN_A_LINE]
 
     @property
@@ -82,95 +83,105 @@ class ShownFlag:
     flag: Flag
     # Where it stands in the round that is shown, if that is known.
     place: Flag | FlagPlace | None
-    # What builders have said to it, by round.
+    # The builders' answers to it, each with its round's number.
     answers: list[tuple[int, str]]
     has_later_round: bool
 
 
 @dataclass
 class ReviewContext:
+    """What the review page's templates know as `review`. A feature may have no round yet."""
+
     feature: Feature
     round: Round | None
 
     @property
-    def busy(self) -> bool:
-        return self.feature.job is not None and self.feature.job.status != Job.Status.WAITING
+    def url(self) -> str:
+        """The address that the page polls. It names the round, which so never changes by itself."""
+        return (self.round or self.feature).get_absolute_url()
 
     @property
-    def poll_query(self) -> str:
-        """A round that a person may be deciding on is never swapped for another."""
-        looping = self.evaluation and self.evaluation.purpose == Evaluation.Purpose.LOOP
-        job = self.feature.job
-        makes_a_round = job and (job.step in (Step.BUILD, Step.DROP, Step.MOVE) or looping)
-        follow = "&follow" if makes_a_round and self.is_current else ""
-        return f"?round={self.round.number if self.round else 0}{follow}"
+    def busy(self) -> bool:
+        """Whether a job is at work on the feature, so that the page should ask for news often."""
+        return self.feature.job is not None and self.feature.job.is_active
 
     @property
     def is_current(self) -> bool:
         return self.round == self.feature.current
 
     @property
-    def can_decide(self) -> bool:
-        return (
-            bool(self.round)
-            and self.is_current
-            and self.feature.state in transitions.UP_FOR_DECISION
-        )
+    def status_template(self) -> str:
+        return f"review/status/{self.feature.state}.html"
 
     @cached_property
-    def why_not_merge(self) -> str:
-        if self.round and self.round.known_conflicts:
-            files = listed(self.round.known_conflicts)
-            return f"It conflicts with {self.feature.project.branch} in {files}."
-        return decide.why_not_merge(self.feature, self.round) if self.round else ""
+    def controls(self) -> FeatureControls:
+        return FeatureControls(self.feature)
+
+    @cached_property
+    def seen(self) -> Seen:
+        """What the page shows. Its forms send this back with each decision."""
+        return Seen.of(self.feature, [flag.number for flag in self.open_flags])
+
+    def may(self, action: Action) -> bool:
+        """Return whether the action can be taken now, on the round that is shown."""
+        return self.is_current and bool(self.controls.may[action])
+
+    @property
+    def can_decide(self) -> bool:
+        return self.may(Action.REQUEST_CHANGES)
 
     @property
     def can_drop(self) -> bool:
-        return self.can_decide or self.is_being_checked
+        return self.may(Action.DROP)
 
     @property
-    def is_being_checked(self) -> bool:
-        job = self.feature.job
-        return self.is_current and job is not None and job.step == Step.EVALUATE
+    def can_waive(self) -> bool:
+        return self.may(Action.WAIVE)
+
+    @property
+    def is_being_evaluated(self) -> bool:
+        return self.is_current and self.feature.state == State.EVALUATING
+
+    @property
+    def merge_is_next_step(self) -> bool:
+        """Whether Merge is the button to stress. In other states it is only possible."""
+        return self.feature.state == State.IN_REVIEW
 
     @property
     def merge_forecast(self) -> str:
-        """What the Merge button will do."""
+        """A sentence on what the Merge button will do."""
         assert self.round
         project, passed = self.feature.project, self.round.verdict == Verdict.PASS
         how = "squashed" if project.merge_method == "squash" else "as a merge commit"
-        said = f"Lands round {self.round.number} on {project.branch}, {how}"
+        text = f"Lands round {self.round.number} on {project.branch}, {how}"
         if project.landing != project.LandingMethod.DIRECT:
-            said += " by pull request"
+            text += " by pull request"
         if self.feature.source == Feature.Source.PLAN:
-            said += ", and marks it as passing" if passed else ", but does not mark it as passing"
+            text += ", and marks it as passing" if passed else ", but does not mark it as passing"
         if self.round.parents:
-            said += ", once what it is built on has landed"
+            text += ", once what it is built on has landed"
         elif project.tip != self.round.base:
-            said += f". {project.branch} has moved, so the tests run again first"
-        return f"{said}."
+            text += f". {project.branch} has moved, so the tests run again first"
+        return f"{text}."
 
-    @property
-    def merge_doubts(self) -> list[str]:
-        flags = [f"{plural(self.open_flags, 'flag')} still open."] if self.open_flags else []
-        return [*flags, *self.left_behind]
+    @cached_property
+    def objections(self) -> str:
+        """What a merge needs a reason for, a line for each thing. It is empty if there is none."""
+        if self.round is None or decide.is_retry(self.feature):
+            return ""
+        against = decide.objections(self.round, self.open_flags)
+        return "\n".join([*against, *self.left_behind]) if against else ""
 
     @property
     def merge_question(self) -> str:
-        doubts = self.merge_doubts
-        return "\n\n".join([*doubts, "Merge all the same?"]) if doubts else ""
+        """What to ask before a merge that needs no reason, if it may land less than is expected."""
+        return "\n\n".join([*self.left_behind, "Merge all the same?"]) if self.left_behind else ""
 
     @cached_property
     def left_behind(self) -> list[str]:
-        if not (self.round and self.is_current):
+        if self.round is None or not self.is_current:
             return []
-        return decide.left_behind(self.feature, self.round) + self._come_back(self.round)
-
-    def _come_back(self, round: Round) -> list[str]:
-        dropped = {path for drop in round.drops_among(self.rounds) for path in drop.dropped}
-        files = render.diff_of(round).files if dropped else []
-        back = [file.path for file in files if file.path in dropped]
-        return [f"This round brings back what was dropped: {listed(back)}."] if back else []
+        return decide.left_behind(self.feature, self.round)
 
     @property
     def rubric_has_changed(self) -> bool:
@@ -186,8 +197,8 @@ class ReviewContext:
         return {pk: version or 0 for pk, version in versions}
 
     @property
-    def left_out(self) -> dict[str, list[str]]:
-        """The lines that were not checked, by reason."""
+    def not_checked_by_reason(self) -> dict[str, list[str]]:
+        """The texts of the lines that were not checked, grouped by the reason."""
         if not self.evaluation:
             return {}
         texts = {line.key: line.text for line in self.evaluation.case.lines}
@@ -213,8 +224,8 @@ class ReviewContext:
         return list(rounds.only(*own, "evaluation__verdict", "sample__expect", "sample__round"))
 
     @property
-    def twin(self) -> Round | None:
-        """An earlier round with the very same commits."""
+    def identical_round(self) -> Round | None:
+        """The first earlier round that has the very same commits, if there is one."""
         first = next((r for r in self.rounds if self.round and r.head == self.round.head), None)
         return None if first == self.round else first
 
@@ -224,7 +235,7 @@ class ReviewContext:
 
     @property
     def pictures(self) -> list[tuple[int, int, str]]:
-        """Each once, as its result's key, its place there, and its caption."""
+        """Each distinct screenshot, as its result's key, its index there, and its caption."""
         results = (shown.result for shown in self.lines if shown.result)
         found = {
             key: (r.pk, at, caption)
@@ -242,7 +253,7 @@ class ReviewContext:
 
     @cached_property
     def merge_lines(self) -> list[ShownLine]:
-        """The command lines as they came out on the target as it had moved."""
+        """The results of the commands that a merge ran again, because the target had moved."""
         if not self.round or self.round.base == self.feature.project.tip:
             return []
         later = self.round.evaluations.filter(pk__gt=self.round.evaluation_id or 0)
@@ -275,10 +286,12 @@ class ReviewContext:
 
     @cached_property
     def flags(self) -> list[ShownFlag]:
-        """This round's flags, and every open one of the others."""
-        flags = Flag.objects.filter(round__feature=self.feature)
-        wanted = list(flags.filter(Q(round=self.round) | Q(closed_at=None)))
-        if not (wanted and self.round):
+        """This round's flags, and those of other rounds that have been open since it was made."""
+        if self.round is None:
+            return []
+        is_shown = Q(round=self.round) | Q(closed_at=None) | Q(closed_at__gt=self.round.created_at)
+        wanted = list(Flag.objects.filter(is_shown, round__feature=self.feature))
+        if not wanted:
             return []
         prefetch_related_objects(wanted, "author", "closed_by", "round")
         places = {place.flag_id: place for place in self.round.flag_places.all()}
@@ -298,12 +311,12 @@ class ReviewContext:
         ]
 
     @property
-    def open_flags(self) -> int:
-        return sum(shown.flag.closed_at is None for shown in self.flags)
+    def open_flags(self) -> list[Flag]:
+        return [shown.flag for shown in self.flags if shown.flag.closed_at is None]
 
     @property
     def noted_paths(self) -> list[str]:
-        """A file's path for each open finding and flag in it."""
+        """The path of each open finding and flag, so a file is listed once for each."""
         objecting = (ln for ln in self.lines if ln.result and not Status(ln.result.status).holds)
         return [
             *(f.row.path for shown in objecting for f in shown.findings if not f.waiver),
@@ -319,11 +332,10 @@ class ReviewContext:
 
     @cached_property
     def approval(self) -> Approval | None:
-        """The approval that has landed, or that still stands for a retry."""
-        if not self.round:
-            return None
-        standing = self.round.approvals.filter(evaluation=self.round.evaluation_id, undone_at=None)
-        return standing.select_related("author").last()
+        """The approval by which the feature has landed, or else the one that is waiting to."""
+        if self.feature.state in states.ON_TARGET:
+            return Approval.landed_on(self.feature)
+        return Approval.pending_on(self.feature)
 
     @cached_property
     def revert(self) -> Revert | None:
@@ -331,7 +343,7 @@ class ReviewContext:
 
     @cached_property
     def spending(self) -> list[Mapping[str, Any]]:
-        """By role and model. Before the first round, what the one being built has cost so far."""
+        """The round's cost by role and model. With no round, that of the one being built."""
         number = self.round.number if self.round else 1
         charges = self.feature.charges.filter(round_number=number).values("role", "model")
         totals = charges.order_by("role").annotate(
@@ -353,10 +365,13 @@ class ReviewContext:
 
     @cached_property
     def no_generator(self) -> str:
-        return runs.unavailable_reason(self.feature.project)
+        return runs.why_no_generator(self.feature.project)
 
 
 def _answers(flag: Flag, rounds: list[Round]) -> list[tuple[int, str]]:
-    """Each once: a branch's commit messages are part of every later round's notes too."""
+    """Return each answer to a flag, with the first round that gave it.
+
+    A branch's commit messages are repeated in the notes of each later round.
+    """
     first = {flag.answer_in(round): round.number for round in reversed(rounds)}
     return sorted((number, said) for said, number in first.items() if said)

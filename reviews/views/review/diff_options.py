@@ -5,6 +5,7 @@ from functools import cached_property
 from urllib.parse import urlencode
 
 from django.http import Http404
+from django.urls import reverse
 from django.utils.safestring import SafeString
 
 from reviews import limits
@@ -27,6 +28,7 @@ class DiffView:
 
     @cached_property
     def since(self) -> int:
+        """The number of the round that the diff is against, or 0 for the whole change."""
         if "since" not in self.request.GET:
             return viewed.last_reviewed(self.round, self.request.user)
         number = whole_number(self.request.GET["since"])
@@ -36,7 +38,7 @@ class DiffView:
 
     @cached_property
     def is_split(self) -> bool:
-        """The choice is remembered, but a link's own wins."""
+        """Whether old and new stand side by side. A link can say so, and that is remembered."""
         session, asked = self.request.session, self.request.GET.get("view")
         if asked in ("split", "unified") and asked != session.get("view", "unified"):
             session["view"] = asked
@@ -66,6 +68,19 @@ class DiffView:
         return urlencode(
             {"since": self.since, "view": view, "w": int(self.ignores_space), **changes}
         )
+
+    @property
+    def poll_url(self) -> str:
+        """The address that the page polls until the diff has been rendered."""
+        return f"{self._reverse('diff')}?{self.query()}"
+
+    @property
+    def retry_url(self) -> str:
+        return f"{self._reverse('render')}?{self.query()}"
+
+    def _reverse(self, name: str) -> str:
+        feature = self.round.feature
+        return reverse(name, args=[feature.project.name, feature.pk, self.round.number])
 
     @property
     def switches(self) -> dict[str, str]:
@@ -126,7 +141,7 @@ class DiffView:
 
     @property
     def files(self) -> SafeString:
-        """The first few come with their rows, in one query. The rest load as they are neared."""
+        """The markup of all files. Only the first few have their rows; the rest load on scroll."""
         at_once: dict[str, str] = {}
         room = limits.FIRST_PAGE_ROWS
         for file in (item.file for item in self.items if item.file.rows and not item.is_folded):

@@ -39,7 +39,11 @@ def rows(request: Request, name: str, pk: int, number: int, key: str) -> HttpRes
 
 @require_safe
 def context(request: Request, name: str, pk: int, number: int, key: str) -> HttpResponse:
-    """`gap` is its first old and new lines and its length. `show` is a new line and a count."""
+    """Return some of the unchanged lines that a gap in the diff hides.
+
+    `gap` gives its first old line, its first new line and its length. `show` gives the first new
+    line that is wanted, and how many.
+    """
     diff_view = _diff_view(request, name, pk, number)
     file = diff_view.file(key)
     numbers = [

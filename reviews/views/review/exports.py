@@ -20,7 +20,7 @@ _GOOD_FOR = timedelta(days=1)
 
 
 def checkout_command(request: Request, round: Round) -> str:
-    """A work tree of its own, so that nothing in the reader's checkout is disturbed."""
+    """Return a command that checks the round out into a new work tree, beside the reader's own."""
     token = signing.dumps(round.bundle_key, salt=_SALT)
     url = request.build_absolute_uri(reverse("bundle", args=[token]))
     folder = f"../{slugify(f'{round.feature.project}-{round.feature}')}-{round.number}"
@@ -33,7 +33,7 @@ def checkout_command(request: Request, round: Round) -> str:
 @login_not_required
 @require_safe
 def bundle(request: Request, token: str) -> HttpResponse:
-    """The token stands in for a sign-in, which curl does not have."""
+    """Serve a round's commits. The signed token takes the place of a sign-in, which curl lacks."""
     try:
         key = signing.loads(token, salt=_SALT, max_age=_GOOD_FOR)
     except signing.BadSignature:

@@ -13,41 +13,37 @@ from reviews import limits
 from reviews.models import Blob, Feature, LineResult, Round
 from reviews.values import TestOutcome
 from reviews.views.common.access import Request, find_feature, find_project, find_result, find_round
-from reviews.views.common.respond import page, redirect_to, whole_number
+from reviews.views.common.respond import page
 from reviews.views.review import exports
 from reviews.views.review.context import ReviewContext
 from reviews.views.review.diff_options import DiffView
 from reviews.views.review.sample_offers import SampleOffers
 from reviews.views.review.stack_panel import StackPanel
+from reviews.workflow.features import sync
 
 # The parts of the page that keep themselves current. The diff between them is left alone.
-_LIVE_PARTS = ("heading", "standing", "lines")
+_LIVE_PARTS = ("heading", "status", "lines")
 
 
 @require_safe
 def feature(request: Request, name: str, pk: int) -> HttpResponse:
-    """Shows the current round, and moves on to the next only if the reader is waiting for it."""
+    """Show the current round. Only a page that has no round polls this address, and keeps none."""
     feature = find_feature(request, name, pk)
-    round, seen = feature.current, whole_number(request.GET.get("round", ""))
-    if request.htmx and "round" in request.GET and round and round.number != seen:
-        if "follow" in request.GET or not seen:
-            return redirect_to(request, feature.get_absolute_url())
-        round = find_round(request, name, pk, seen)
-    return _review(request, feature, round)
+    return _review(request, feature, None if request.htmx else feature.current)
 
 
 @require_safe
 def round(request: Request, name: str, pk: int, number: int) -> HttpResponse:
     round = find_round(request, name, pk, number)
-    if request.htmx and "follow" in request.GET and round.feature.current_id != round.pk:
-        return redirect_to(request, round.feature.get_absolute_url())
     return _review(request, round.feature, round)
 
 
 def _review(request: Request, feature: Feature, round: Round | None) -> HttpResponse:
     context = _context(request, feature, round)
     parts = {name: render_to_string(f"review/{name}.html", context) for name in _LIVE_PARTS}
-    context |= {"parts": parts, "watched": "".join(parts.values())}
+    context |= {"parts": parts, "all_parts": "".join(parts.values())}
+    if not request.htmx:
+        sync.refresh_if_due(feature.project)
     if round and not request.htmx:
         context["diff_view"] = DiffView(request, round, context["review"])
         context["checkout_command"] = exports.checkout_command(request, round)
@@ -63,9 +59,8 @@ def _context(request: Request, feature: Feature, round: Round | None) -> dict[st
         "review": review,
         "stack": StackPanel(review),
         "offers": SampleOffers(review),
-        # Every action's address is one of these, and a word. Reversing each would cost more.
-        "feature_url": feature.get_absolute_url(),
-        "round_url": round and round.get_absolute_url(),
+        "controls": review.controls,
+        "seen": review.seen,
         "csrf_token": get_token(request),
     }
 
@@ -77,7 +72,7 @@ def evidence(request: Request, name: str, pk: int, result_id: int) -> HttpRespon
     round = find_round(request, name, pk, result.evaluation.round.number)
     context = _context(request, round.feature, round)
     lines = context["review"].lines_of(result.evaluation)
-    # Those worth a look come first.
+    # Failed tests and those with a label come first.
     tests = sorted(
         result.tests(), key=lambda test: (list(TestOutcome).index(test.ending), not test.label)
     )

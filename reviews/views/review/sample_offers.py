@@ -1,4 +1,4 @@
-"""What the review page offers so that the evaluator is tested, and learns."""
+"""What the review page offers so that a round can become a sample for testing the rubric."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,8 +24,14 @@ class SampleOffers:
         return round if round and not _is_kept(round, Verdict.FAIL) else None
 
     @property
+    def missed_was_cut_down(self) -> bool:
+        """Whether a part of that round was dropped, as opposed to changes being requested."""
+        drops = (each for each in self.review.rounds if each.maker == Round.Maker.PERSON)
+        return any(self.missed and drop.earlier == self.missed.number for drop in drops)
+
+    @property
     def was_wrongly_blocked(self) -> bool:
-        """It passes only by a waiver, and is not yet a good sample."""
+        """Whether the round passes only by a waiver, and is not yet a sample of good work."""
         round, sample = self.review.round, self.sample
         if not round or round.verdict != Verdict.PASS or round.decision == Decision.SENT_BACK:
             return False
@@ -43,7 +49,7 @@ class SampleOffers:
 
     @cached_property
     def hindsight(self) -> Evaluation | None:
-        """The latest time that an old round was evaluated again."""
+        """The latest evaluation of an old round under a newer rubric, which changed nothing."""
         if not self.review.round or self.review.can_drop:
             return None
         again = self.review.round.evaluations.filter(purpose=Evaluation.Purpose.HINDSIGHT)

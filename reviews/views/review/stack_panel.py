@@ -5,8 +5,9 @@ from functools import cached_property
 
 from reviews.checks.scope import is_in_any_scope
 from reviews.formats import paths
-from reviews.models import Contract, Flag
-from reviews.values import listed, plural
+from reviews.models import Contract, State
+from reviews.values import Verdict
+from reviews.views.common.controls import StackMerge
 from reviews.views.review.context import ReviewContext
 from reviews.workflow.state.stack import Node, Stack
 
@@ -17,51 +18,46 @@ class StackPanel:
 
     @cached_property
     def _stack(self) -> Stack | None:
-        """Most features have none, and are spared the queries."""
+        """The project's stack, or None if the feature cannot be waiting for another one."""
         feature, round = self.review.feature, self.review.round
-        may_wait = feature.dependencies or feature.wanted or (round and round.parents)
+        may_wait = feature.dependencies or (round and round.parents)
         return Stack(feature.project) if may_wait and not feature.is_over else None
 
     @cached_property
     def waits_for(self) -> list[Node]:
-        """To be built or, once it is, to be merged."""
+        """The features that it waits for: to be built or, once it has a round, to be merged."""
         if not (stack := self._stack):
             return []
         node = stack[self.review.feature.pk]
         return stack.merge_waits_for(node) if node.number else stack.build_waits_for(node)
 
     @cached_property
-    def pile(self) -> list[Node]:
-        """This feature and all that it waits for, if each could be approved now."""
+    def merge(self) -> StackMerge | None:
+        """The merge of this feature with all that it waits for, if each could be approved now."""
+        feature = self.review.feature
         if not (self._stack and self.waits_for and self.review.can_decide):
-            return []
-        pile = self._stack.below([*self.waits_for, self._stack[self.review.feature.pk]])
-        return pile if all(node.can_be_built_on for node in pile) else []
-
-    @property
-    def pile_question(self) -> str:
-        keys = [node.pk for node in self.pile]
-        flags = Flag.objects.filter(round__feature__in=keys, closed_at=None).count()
-        rounds = listed([f"{node.ident} (round {node.number})" for node in self.pile], 20)
-        return f"Merge {rounds}, in that order?" + f" {plural(flags, 'flag')} still open." * bool(
-            flags
-        )
+            return None
+        nodes = self._stack.below([*self.waits_for, self._stack[feature.pk]])
+        keys, features = [node.pk for node in nodes], feature.project.features.all()
+        undecided = features.filter(pk__in=keys, state=State.IN_REVIEW)
+        without_pass = undecided.exclude(current__evaluation__verdict=Verdict.PASS)
+        if all(node.can_be_built_on for node in nodes) and not without_pass.exists():
+            return StackMerge.of(features, keys)
+        return None
 
     @cached_property
     def contract(self) -> Contract | None:
         return Contract.of(self.review.feature)
 
     @property
-    def more_files(self) -> list[str]:
-        """Those that the contract asks for beyond the plan's."""
+    def extra_files(self) -> list[str]:
+        """The files that the contract asks for, beyond those that the feature may touch."""
         allowed = self.review.feature.files
-        asked, is_named = (
-            self.contract.terms.files if self.contract and allowed else (),
-            paths.matcher(allowed),
-        )
-        usual = (is_named, is_in_any_scope, paths.is_test)
+        if not (self.contract and allowed):
+            return []
+        exemptions = (paths.matcher(allowed), is_in_any_scope, paths.is_test)
         return [
-            each
-            for each in asked
-            if each not in allowed and not any(is_so(each) for is_so in usual)
+            path
+            for path in self.contract.terms.files
+            if path not in allowed and not any(is_exempt(path) for is_exempt in exemptions)
         ]

@@ -11,6 +11,7 @@ from reviews.views.common.access import Request, find_round, find_sample
 from reviews.views.common.respond import (
     action,
     action_then_redirect,
+    atomic_if_posted,
     form_page,
     posted,
     redirect_to,
@@ -32,6 +33,7 @@ def learn(request: Request, name: str, pk: int, number: int) -> str:
     return job.get_absolute_url() if job else f"{reverse('rubric', args=[name])}?for={sample.pk}"
 
 
+@atomic_if_posted
 def edit(request: Request, name: str, pk: int) -> HttpResponse:
     sample = find_sample(request, name, pk)
     form = SampleForm(posted(request), instance=find_sample(request, name, pk))

@@ -15,14 +15,15 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
-from django.db.models import Q
 from django.utils import timezone
 
 from reviews.errors import Problem
 from reviews.git import process
 from reviews.git.clone import Clone
-from reviews.models import Feature, Job, Project, State, Step, Worker, tables
+from reviews.models import Feature, Job, Project, State, Worker, states, tables
+from reviews.workflow import decide
 from reviews.workflow.jobs import clones
+from reviews.workflow.people import accounts
 from reviews.workflow.state import transitions
 from reviews.workspace.files import remove_tree
 
@@ -31,7 +32,7 @@ _FORMAT, _MANIFEST = 1, "manifest.json"
 
 @dataclass(frozen=True)
 class _Copy:
-    """Of a repository."""
+    """What the manifest says of one repository in the backup."""
 
     key: str
     name: str
@@ -41,8 +42,8 @@ class _Copy:
 
 
 def back_up(file: Path) -> list[str]:
-    """Work goes on meanwhile. Returns a word on each repository that is not up to date in it."""
-    # A timer that lacks the install's variables would put this in a good backup's place.
+    """Write a backup while work goes on. Return a remark on each repository that is not current."""
+    # A timer that lacks the install's variables would replace a good backup with an empty one.
     if not Project.objects.exists():
         raise Problem("This install has no project. Check HARNESSWEB_HOME and DATABASE_URL.")
     remarks: list[str] = []
@@ -52,7 +53,7 @@ def back_up(file: Path) -> list[str]:
             partial.touch(mode=0o600)
             with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=1) as archive:
                 projects = _add_rows(archive)
-                # After the rows, so that they hold every commit that those name.
+                # The repositories come after the rows, so they have every commit that rows name.
                 copies = [
                     _add_repository(archive, each, Path(scratch), remarks) for each in projects
                 ]
@@ -83,7 +84,7 @@ def _add_repository(
     if path and not project.is_workable_here:
         remarks.append(f"The repository of {project} is on {project.machine}, and is left out.")
         return None
-    # Not the clone's own files, which jobs are writing to.
+    # The backup takes a fresh copy, because jobs are writing to the clone's own files.
     with clones.open_clone(project) as clone, Clone.create(scratch / "copy.git") as copy:
         try:
             project.origin.fetch(clone, project.branch)
@@ -100,7 +101,7 @@ def _add_repository(
 
 
 def restore(file: Path) -> list[str]:
-    """Into an install that holds nothing yet. Returns a word on each repository made anew."""
+    """Fill an empty install from a backup. Return a remark on each repository that is made anew."""
     if Project.objects.exists() or User.objects.count() > 1:
         raise Problem("This install is in use. Restore into a new HARNESSWEB_HOME and database.")
     if Worker.alive().exists():
@@ -129,15 +130,17 @@ def restore(file: Path) -> list[str]:
 
 @transaction.atomic
 def _call_off_landings() -> None:
-    """The repository may have gone on since, through this very merge and its revert."""
+    """Stop every merge and revert that was pending when the backup was made.
+
+    The repository may have gone on since, through this very merge and its revert.
+    """
     reason = "It was landing when the backup was made. Look at the target before you try again."
+    with transitions.batch():
+        for feature in Feature.objects.filter(state__in=[*states.LANDING, State.REVERTING]):
+            transitions.give_up(feature, reason)
+        waiting = Feature.objects.filter(state__in=states.AT_WORK)
+        decide.withdraw_each(waiting, accounts.owner(), " by restoring a backup")
     landings = Job.objects.filter(finished_at=None).exclude(lock="")
-    for feature in Feature.objects.filter(Q(job__in=landings) | Q(state=State.APPROVED)):
-        step = Step(feature.job.step) if feature.job else Step.MERGE
-        transitions.give_up(feature, step, reason)
-    for feature in Feature.objects.filter(state=State.EVALUATING):
-        if feature.current:
-            transitions.lapse_approval(feature, feature.current)
     landings.update(status=Job.Status.FAILED, message=reason, finished_at=timezone.now())
 
 
@@ -170,7 +173,7 @@ def _clone_of(copy: _Copy) -> Path:
 
 
 def _make_if_missing(copy: _Copy) -> Path | None:
-    """A repository that is still where it was is its owner's, and is not touched."""
+    """Recreate a repository that is gone, and return where. One that exists is not touched."""
     is_ours = not copy.path.startswith("/")
     if not copy.path or (not is_ours and Path(copy.path).exists()):
         return None

@@ -33,9 +33,9 @@ _SANDBOX_FIXES = {
 class Diagnosis:
     subject: str
     found: str
-    # Empty if all is well.
+    # What to do about it, or empty if all is well.
     fix: str = ""
-    # Otherwise, all that is in use works without it.
+    # False if all that is in use works without it.
     is_needed: bool = True
 
 
@@ -92,14 +92,14 @@ def _broker() -> Diagnosis:
     if settings.REDIS_URL:
         return Diagnosis("broker", "Redis answers")
     fix = "Set REDIS_URL, or other machines see a job only after some seconds."
-    return Diagnosis("broker", "A file in the data folder", fix * bool(settings.MACHINE), False)
+    return Diagnosis("broker", "A file in the data folder", fix if settings.MACHINE else "", False)
 
 
 def _workers() -> Diagnosis:
-    alive, gap = list(Worker.alive()), health.gap()
+    alive, gap = list(Worker.alive()), health.why_workers_are_lacking()
     found = f"{plural(len(alive), 'worker')} alive"
     if gap:
-        return Diagnosis("workers", found + ", but some work has none" * bool(alive), gap)
+        return Diagnosis("workers", f"{found}, but some work has none" if alive else found, gap)
     troubles = " ".join(f"{each.name} {each.trouble}." for each in alive if each.trouble)
     return Diagnosis("workers", found, troubles, is_needed=False)
 
@@ -109,7 +109,7 @@ def _models(projects: list[Project]) -> Iterator[Diagnosis]:
     models = sorted(named or {GENERATOR_MODEL, JUDGE_MODEL})
     for lack in sorted(set(filter(None, map(providers.unavailable_reason, models)))):
         names = listed([model for model in models if providers.unavailable_reason(model) == lack])
-        fix = f"For {names}, mend that where the workers run. The rest works without."
+        fix = f"For {names}, fix that where the workers run. The rest works without."
         yield Diagnosis("model", lack, fix, is_needed=False)
     yield from (_model(model) for model in models if not providers.unavailable_reason(model))
 
@@ -133,6 +133,6 @@ def _repository(project: Project) -> Diagnosis | None:
             return None
         forge.greet()
     except Problem as problem:
-        fix = f"Mend that, or use: harnessweb project set {project} --forge-token TOKEN"
+        fix = f"Fix that, or use: harnessweb project set {project} --forge-token TOKEN"
         return Diagnosis(project.name, str(problem), fix)
     return Diagnosis(project.name, f"{forge.name} takes its token")

@@ -35,16 +35,16 @@ def broker_trouble() -> str:
     return ""
 
 
-def stall(project: Project | None = None) -> str:
-    """Why some job of this project, or of any, will not get done as things stand."""
-    # They are few. Asked for one project's, SQLite would read all that it has ever had.
+def why_stalled(project: Project | None = None) -> str:
+    """Return why some job of this project, or of any, will not get done as things stand."""
+    # Active jobs are few, so they are filtered here. SQLite would read all of a project's jobs.
     active = Job.objects.active().order_by().values_list("project", "project__machine", "step")
     ours = (row for row in active if project is None or row[0] == project.pk)
     return _unserved({(machine, Step(step).queue) for _, machine, step in ours})
 
 
-def gap() -> str:
-    """The same for a job that might come."""
+def why_workers_are_lacking() -> str:
+    """Return why a job that might be queued would not get done, if there is such a reason."""
     machines = {"", *Project.objects.values_list("machine", flat=True)}
     return _unserved({(machine, queue) for machine in machines for queue in limits.QUEUE_THREADS})
 
@@ -58,7 +58,7 @@ def _unserved(wanted: set[tuple[str, str]]) -> str:
             continue
         if able:
             where = f" on {able[0].machine}" if able[0].machine else ""
-            return f"The worker{where} {able[0].trouble}. Work goes on once that is mended."
+            return f"The worker{where} {able[0].trouble}. Work goes on once that is fixed."
         if there:
             return f"No worker takes the {queue} queue. Start one with “harnessweb worker”."
         if machine and alive:

@@ -1,4 +1,4 @@
-"""Deleting what nobody needs: this machine's stale caches, and records that have had their day."""
+"""Deleting what nobody needs: this machine's stale caches, and records that have expired."""
 
 import os
 import time
@@ -23,8 +23,8 @@ _MEASURE_EVERY = timedelta(minutes=5)
 
 
 def clear_workspaces() -> None:
-    """Those that dead workers left."""
-    # Listed first: a folder made after the query would look like one without a lease.
+    """Delete the workspaces that dead workers left behind."""
+    # The folders are listed first. One made after the query would seem to have no lease.
     if folders := list(clones.scratch_folder().glob("*")):
         held = {str(lease) for lease in Job.objects.active().values_list("lease", flat=True)}
         for folder in folders:
@@ -40,7 +40,7 @@ def tidy_if_due() -> None:
 
 
 def tidy() -> None:
-    _forget()
+    _delete_expired_rows()
     folders = _caches_in_use()
     packages = {folder: _size([folder / "packages"]) for folder in folders}
     clone_bytes = _size(folder / "clone.git" for folder in folders)
@@ -62,7 +62,7 @@ def database_bytes() -> int:
 
 
 @transaction.atomic
-def _forget() -> None:
+def _delete_expired_rows() -> None:
     now = timezone.now()
     yesterday = now - timedelta(days=1)
     Job.objects.filter(step__in=[Step.FETCH, Step.NOTIFY], finished_at__lt=yesterday).delete()
@@ -73,7 +73,7 @@ def _forget() -> None:
 
 
 def _caches_in_use() -> list[Path]:
-    """Each project's, longest unused first. Those of the rest are deleted."""
+    """Delete the caches that are too old or have no project. Return the rest, oldest first."""
     used_at = {folder: folder.stat().st_mtime for folder in clones.caches_folder().glob("*")}
     known = {key.hex for key in Project.objects.values_list("key", flat=True)}
     busy = {key.hex for key in Job.objects.active().values_list("project__key", flat=True)}
@@ -85,7 +85,7 @@ def _caches_in_use() -> list[Path]:
 
 
 def _discard(folder: Path) -> None:
-    """Moved away first, so that a job finds either all of it or nothing."""
+    """Delete a folder. It is moved away first, so that a job finds either all of it or nothing."""
     trash = clones.scratch_folder() / f"discarded-{time.time_ns()}"
     trash.parent.mkdir(parents=True, exist_ok=True)
     with suppress(FileNotFoundError):

@@ -10,14 +10,15 @@ from django.db import transaction
 
 from reviews.errors import Problem
 from reviews.evaluator.presets import DEFAULT_LINES
-from reviews.models import Project, Rubric, Step
+from reviews.models import Job, Project, Rubric, Step
 from reviews.values import listed
+from reviews.workflow import decide
 from reviews.workflow.features import runs
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.merging import pull_cleanup
-from reviews.workflow.people import history
-from reviews.workflow.state import scheduler
+from reviews.workflow.people import accounts, history
+from reviews.workflow.state import transitions
 from reviews.workspace.files import remove_tree
 
 
@@ -33,11 +34,12 @@ def add(project: Project) -> Project:
 
 
 def _machine_of(project: Project) -> str:
-    """A path means something only where it was typed."""
+    """Return the machine to tie a project to. A path exists only where it was typed."""
     return str(settings.MACHINE) if project.origin.path else ""
 
 
 def discard_unreached(name: str) -> None:
+    """Delete a project of this name whose first fetch never found its branch."""
     for project in Project.objects.filter(name=name, tip=""):
         _delete(project)
 
@@ -45,11 +47,16 @@ def discard_unreached(name: str) -> None:
 @transaction.atomic
 def remove(project: Project) -> list[str]:
     """Forget a project and all its rounds. Returns the pull requests that could not be closed."""
-    if project.jobs.active().exclude(step=Step.FETCH).exists():
-        raise Problem(f"{project} has work under way. Stop it, or wait for it to end.")
-    left_open = pull_cleanup.let_go(project)
+    if jobs := list(project.jobs.active().exclude(step=Step.FETCH)):
+        work = listed([_describe(job) for job in jobs])
+        raise Problem(f"{project} has work under way: {work}. Stop it, or wait for it to end.")
+    left_open = pull_cleanup.forget_open(project)
     _delete(project)
     return left_open
+
+
+def _describe(job: Job) -> str:
+    return f"the {Step(job.step).noun}" + (f" of {job.feature}" if job.feature else "")
 
 
 def _delete(project: Project) -> None:
@@ -59,11 +66,16 @@ def _delete(project: Project) -> None:
 
 @transaction.atomic
 def change(project: Project, fields: Sequence[str], by: User | None = None) -> None:
+    """Save these fields of the project, and start whatever follows from them."""
     before = Project.objects.get(pk=project.pk)
     if _destination(project) != _destination(before):
-        pull_cleanup.let_go(before)
+        pull_cleanup.forget_open(before)
+    if (str(project.origin), project.branch) != (str(before.origin), before.branch):
+        # Whoever approved a merge meant the target as it was then.
+        why = " by changing the target"
+        decide.withdraw_each(before.features.all(), by or accounts.owner(), why)
     if by and fields:
-        # Not the values, some of which are secrets.
+        # The values are left out, since some of them are secrets.
         history.record(
             project, by, f"changed the settings for {listed(fields, 50).replace('_', ' ')}"
         )
@@ -74,10 +86,10 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
     if {"repository", "machine", "branch", "watched_branches"} & set(fields):
         queue.enqueue(FetchJob(), project)
     if {"budget", "daily_budget"} & set(fields):
-        runs.resume_for_money(project.runs.all())
-    scheduler.advance(project)
+        runs.resume_affordable(project.runs.all())
+    transitions.schedule(project.pk)
 
 
 def _destination(project: Project) -> tuple[str, ...]:
-    """Without credentials, which may change at any time."""
+    """Return where its pull requests go. Credentials are left out, since they may change freely."""
     return str(project.origin), project.branch, project.landing, project.forge_address

@@ -36,7 +36,7 @@ def try_commands(lease: Lease, _: TryCommandsJob) -> None:
         config = replace(
             clones.workspace_config(lease, clone, recipe), checkpoint=recorder.checkpoint
         )
-        # Without the caches, since warming them would run set-up unseen first.
+        # The caches are left out, since warming them would first run set-up out of sight.
         with open_workspace(replace(config, caches=None), project.tip) as workspace:
             for name, command in commands.items():
                 if not command:
@@ -46,10 +46,10 @@ def try_commands(lease: Lease, _: TryCommandsJob) -> None:
                     run = CommandResult(command, workspace.set_up(recorder.write), is_set_up=False)
                 else:
                     run = CommandResult.make(workspace, command, recorder.write)
-                said = f"{name}: {_account(run)}"
-                recorder.begin(Speaker.HARNESS, f"{said} It took {run.outcome.seconds:.1f} s.")
+                summary = f"{name}: {_describe(run)}"
+                recorder.begin(Speaker.HARNESS, f"{summary} It took {run.outcome.seconds:.1f} s.")
                 if not run.ok or run.unread or (run.has_report and not run.tests):
-                    faults.append(said)
+                    faults.append(summary)
                     if name == "Set-up":
                         break
     if faults:
@@ -58,11 +58,13 @@ def try_commands(lease: Lease, _: TryCommandsJob) -> None:
         pass
 
 
-def _account(run: CommandResult) -> str:
-    said = [f"the command {run.outcome.summary}."]
-    said += (f"There is no report to read at {name}. {why}" for name, why in run.unread.items())
+def _describe(run: CommandResult) -> str:
+    sentences = [f"the command {run.outcome.summary}."]
+    sentences += (
+        f"There is no report to read at {name}. {why}" for name, why in run.unread.items()
+    )
     if run.has_report:
-        said.append(f"Its report has {plural(len(run.tests), 'test')}.")
+        sentences.append(f"Its report has {plural(len(run.tests), 'test')}.")
     if run.failures:
-        said.append(f"These fail: {listed([test.id for test in run.failures])}.")
-    return " ".join(said)
+        sentences.append(f"These fail: {listed([test.id for test in run.failures])}.")
+    return " ".join(sentences)

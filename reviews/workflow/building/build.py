@@ -1,4 +1,4 @@
-"""One round by the generator."""
+"""The job in which the generator builds one round."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -8,22 +8,26 @@ from reviews.agents.session import Session, Speaker
 from reviews.errors import AgentStuck, Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Charge, Evaluation, Feature, Remedy, Round, State
-from reviews.values import ToolCall, listed, storable
+from reviews.models import Charge, Evaluation, Feature, Round, State
+from reviews.values import ToolCall, listed, plural, storable
 from reviews.workflow.building import contracts, restack, task
 from reviews.workflow.features import plan_file, runs, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import BuildJob
 from reviews.workflow.jobs.lease import Lease, Paused, ShuttingDown, Stopped
 from reviews.workflow.jobs.transcript import Recorder
+from reviews.workflow.people import history
 from reviews.workflow.rounds import create, evaluate
 from reviews.workflow.rounds.budget import DatabaseMeter
-from reviews.workflow.state import scheduler, transitions
+from reviews.workflow.state import transitions
+from reviews.workflow.state.table import SystemAction
 from reviews.workspace.opening import is_blank, open_workspace, sets_up, setup_fault
 from reviews.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from reviews.agents.generator import GeneratorContext
+
+_WORK_IS_KEPT = "The work so far is kept."
 
 
 @dataclass(frozen=True)
@@ -41,20 +45,22 @@ class _Start:
 
 @dataclass
 class _Work:
-    """What has come of it, however it ended."""
+    """What has come of a build, however it ended."""
 
     notes: str = ""
     handoff: str = ""
     candidate: create.Candidate | None = None
+    # What cut the build short, if anything did.
     ending: BaseException | None = None
 
 
 def build(lease: Lease, _: BuildJob) -> None:
     project, recorder = lease.job.project, Recorder(lease)
     lease.hold_while_paused(0)
+    _report_lost_work(lease, recorder)
     if lease.job.run and lease.job.run.generator_model:
         project.generator_model = lease.job.run.generator_model
-    if unavailable_reason := runs.unavailable_reason(project, providers.available()):
+    if unavailable_reason := runs.why_no_generator(project, providers.available()):
         raise Problem(unavailable_reason)
     with clones.open_clone(project) as clone:
         sync.sync_project(lease, clone)
@@ -75,25 +81,47 @@ def build(lease: Lease, _: BuildJob) -> None:
     if work.ending is None:
         _hand_in(lease, work)
         return
+    if isinstance(work.ending, ShuttingDown | Paused):
+        recorder.begin(Speaker.HARNESS, f"{_WORK_IS_KEPT} {work.ending}")
     if work.candidate:
         with lease.write():
-            _keep(lease, work)
-    # An impasse is this feature's own. Any other fault would befall the next one too.
+            _keep_unfinished(lease, _add_round(lease, work))
+    # A stuck agent concerns this feature alone. Any other fault would hit the next one too.
     is_own = isinstance(work.ending, AgentStuck)
-    raise transitions.NeedsAttention(str(work.ending), Remedy.BUILD) if is_own else work.ending
+    raise transitions.NeedsAttention(str(work.ending), State.NEEDS_ROUND) if is_own else work.ending
+
+
+def _report_lost_work(lease: Lease, recorder: Recorder) -> None:
+    """Say so, in the transcript and the history, if an earlier worker died in this job."""
+    job, last = lease.job, lease.job.entries.last()
+    if job.claims == 1 or last is None or last.title.startswith(_WORK_IS_KEPT):
+        return
+    assert job.feature
+    current = job.feature.current
+    loss = (
+        "The worker was lost, and with it the files that it had not saved as a round. "
+        f"This job has made {plural(job.charges.count(), 'model call')}, for ${job.dollars:.2f}. "
+        f"The generator starts again from {f'round {current.number}' if current else 'the base'}."
+    )
+    recorder.begin(Speaker.HARNESS, loss)
+    with lease.write():
+        history.record(job.feature, None, "started the build again", loss)
 
 
 def _wait_for(lease: Lease, conflict: restack.StackConflict) -> None:
-    """Two that it needs conflict. It gets its turn again once one is built on the other."""
-    with lease.finish(f"It waits for a conflict in {conflict.node.ident} to be resolved."):
+    """Queue the feature again, until one of two conflicting dependencies is built on the other."""
+    reason = f"It waits for a conflict in {conflict.node.ident} to be resolved."
+    with lease.finish(reason), transitions.batch():
         if feature := transitions.feature_of(lease.job):
-            transitions.move(feature, State.PLANNED)
-            Feature.objects.filter(pk=feature.pk).update(wanted=True)
+            if feature.state != State.BUILDING:
+                raise Paused("It was paused.")
+            lease.require_not_stopped()
+            transitions.apply(feature, SystemAction.POSTPONE_BUILD, "put it back", reason=reason)
             conflict.settle()
 
 
 def _start(clone: Clone, feature: Feature, base_commit: restack.BaseCommit) -> _Start:
-    """Go on from the current round, moved onto its base as that is now."""
+    """Return where to start: from the current round, moved onto its base as that is now."""
     earlier, base = feature.current, base_commit.commit
     if earlier is None:
         return _Start(base_commit, base)
@@ -131,17 +159,19 @@ def _work(lease: Lease, clone: Clone, feature: Feature, start: _Start, recorder:
         try:
             if contracts.is_due(feature):
                 contracts.agree(lease, feature, Change(clone, start.base, start.base), session)
-            note_poller.listen()  # What has been said so far is in the task.
+            note_poller.new_notes()  # What has been said so far is in the task.
             given = task.task_for(feature, config, session, start.base, start.conflicts)
-            task.lay_in(workspace, feature, given)
+            task.write_harness_files(workspace, feature, given)
             context = GeneratorContext(workspace, given, feature.next_round_number, calls)
             work.notes = _generate(
-                project.generator_command, replace(session, poll_notes=note_poller.listen), context
+                project.generator_command,
+                replace(session, poll_notes=note_poller.new_notes),
+                context,
             )
         except (Exception, Stopped, ShuttingDown, Paused) as error:
             work.ending = error
         recorder.flush()
-        work.handoff = task.handoff_in(workspace)
+        work.handoff = task.read_handoff(workspace)
         if head := _freeze(workspace, feature, start, work):
             packed = create.Candidate.pack(
                 clone, start.base, head, config.target, start.base_commit.parents
@@ -157,7 +187,7 @@ def _set_up(workspace: Workspace, start: _Start, recorder: Recorder) -> None:
     recorder.begin(Speaker.HARNESS, f"Set-up: {config.recipe.setup}")
     outcome = workspace.set_up(recorder.write)
     recorder.flush()
-    # If an earlier round broke it, or there is no code yet, mending it is the generator's work.
+    # If an earlier round broke it, or there is no code yet, fixing it is the generator's work.
     if outcome.ok or is_blank(config.clone, start.base):
         return
     if start.commit == start.base or not sets_up(config, start.base):
@@ -173,42 +203,51 @@ def _generate(command: str, session: Session, context: "GeneratorContext") -> st
 
 
 def _freeze(workspace: Workspace, feature: Feature, start: _Start, work: _Work) -> str | None:
-    """The work as a commit, or None if there is nothing to look at."""
+    """Return the work as a commit, or None if there is nothing to review."""
     clone, tree = workspace.config.clone, workspace.checkout.snapshot()
     untouched = tree == clone.tree(start.commit)
     if tree == clone.tree(start.base) or (untouched and (start.conflicts or work.ending)):
         return None
-    if untouched:  # Standing by the last round is an answer too, and its notes may say why.
+    if untouched:  # Leaving the last round as it is counts too, and the notes may say why.
         return start.commit
     # Conflict markers have no place in the history.
     parent = start.base if start.conflicts else start.commit
     return clone.commit(tree, [parent], f"{feature.text.headline}\n\n{work.notes}")
 
 
-def _keep(lease: Lease, work: _Work) -> None:
-    """No work is lost, even if the feature was closed or has moved on in the meantime."""
+def _add_round(lease: Lease, work: _Work) -> Round:
     assert lease.job.feature_id
     assert work.candidate
     project, feature = lease.job.project, transitions.locked(lease.job.feature_id)
     maker = Round.Maker.COMMAND if project.generator_command else Round.Maker.MODEL
-    round = create.add(
+    return create.add_round(
         feature, work.candidate, maker, project.generator_command or project.generator_model,
         work.notes, unfinished=storable(str(work.ending or "")), handoff=work.handoff,
     )  # fmt: skip
+
+
+def _keep_unfinished(lease: Lease, round: Round) -> None:
+    """Make a round current without evaluating it. If the feature has moved on, it is only kept."""
+    feature, note = round.feature, create.describe(round)
     if feature.job == lease.job or feature.state == State.CLOSED:
-        feature.current = round
-        feature.save(update_fields=["current"])
+        move = SystemAction.KEEP_UNFINISHED_ROUND
+        transitions.apply(feature, move, note, round=round)
+    else:
+        history.record(feature, None, note)
 
 
 def _hand_in(lease: Lease, work: _Work) -> None:
     if work.candidate is None:
         said = f" Its notes:\n{work.notes}" if work.notes else ""
-        raise transitions.NeedsAttention(f"The generator changed nothing.{said}", Remedy.BUILD)
+        raise transitions.NeedsAttention(f"The generator changed nothing.{said}", State.NEEDS_ROUND)
     with lease.finish():
-        _keep(lease, work)
-        feature = transitions.feature_of(lease.job)
-        if feature and lease.is_stop_requested():
-            transitions.ask_for_attention(feature, str(Stopped()), Remedy.EVALUATE)
-            scheduler.advance(feature.project)
-        elif feature:
-            evaluate.request(feature, Evaluation.Purpose.LOOP)
+        round = _add_round(lease, work)
+        feature = round.feature
+        if feature.job != lease.job:
+            _keep_unfinished(lease, round)
+        elif lease.is_stop_requested():
+            _keep_unfinished(lease, round)
+            transitions.give_up(feature, str(Stopped()), State.NEEDS_VERDICT)
+        else:
+            note, job = create.describe(round), evaluate.job_for(round, Evaluation.Purpose.LOOP)
+            transitions.apply(feature, SystemAction.ADD_ROUND, note, round=round, job=job)

@@ -12,6 +12,7 @@ from reviews.workflow.rounds.budget import DatabaseMeter
 
 
 def is_due(feature: Feature) -> bool:
+    """Return whether a contract has to be agreed before the feature's next round."""
     project = feature.project
     mode = (feature.run and feature.run.mode) or project.mode
     has_judge = not providers.unavailable_reason(project.rubric.model)
@@ -32,7 +33,7 @@ def agree(lease: Lease, feature: Feature, base: Change, builder: Session) -> Non
         terms = contract.propose(replace(builder), reading.Reading(base), feature.text, last)
         objection = contract.assess(replace(judge), reading.Reading(base), feature.text, terms)
         with lease.write():
-            # It only adds lines, so even one that was never accepted does no harm.
+            # The last proposal stands even if it is not accepted, since it can only add lines.
             is_last = len(tried) + 1 >= limits.CONTRACT_TRIES
             made = feature.contracts.create(
                 asked=feature.text.key,

@@ -8,13 +8,14 @@ from django.db import transaction
 from reviews.diffs import editing
 from reviews.errors import Problem
 from reviews.git.change import Change
-from reviews.models import Decision, Feature, Round, State, Step
+from reviews.models import Decision, Feature, Round
 from reviews.values import listed
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import DropJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.rounds import create, evaluate, render, viewed
-from reviews.workflow.state import transitions
+from reviews.workflow.state import allowed, transitions
+from reviews.workflow.state.table import Action, SystemAction
 
 _NOTHING_LEFT = "That would leave nothing of the change. Close the feature instead."
 
@@ -28,23 +29,25 @@ def request(
     old: range = range(0),
     new: range = range(0),
 ) -> None:
-    """With no lines on either side, whole files go."""
+    """Queue the drop of some old and new lines of a file or, with no lines, of whole files."""
     feature = transitions.locked(feature.pk)
-    round = transitions.current_round(feature, number)
-    transitions.require(feature, *transitions.UP_FOR_DECISION, State.EVALUATING)
-    if feature.job and feature.job.step == Step.DROP:
-        raise Problem("The last drop is still being made. Try again in a moment.")
+    round = allowed.current_round(feature, number)
+    allowed.require(feature, Action.DROP)
     diff = render.diff_of(round)
     paths = [file.path for file in diff.files if file.key in file_keys]
     if len(paths) != len(set(file_keys)):
         raise Problem(f"Round {number} does not change that file.")
     if len(paths) == diff.file_count and not (old or new):
         raise Problem(_NOTHING_LEFT)
-    transitions.start_job(
-        feature,
-        State.EVALUATING,
-        DropJob(round.pk, by.pk, tuple(paths), ((old.start, old.stop), (new.start, new.stop))),
-    )
+    job = DropJob(round.pk, by.pk, tuple(paths), ((old.start, old.stop), (new.start, new.stop)))
+    note = f"asked to drop {_describe(paths, old, new)} from round {number}"
+    transitions.apply(feature, Action.DROP, note, by=by, job=job)
+
+
+def _describe(paths: list[str], old: range, new: range) -> str:
+    if not (lines := new or old):
+        return f"the change to {listed(paths, 20)}"
+    return f"the edit at {paths[0]}:{lines[0]}" + (f"-{lines[-1]}" if len(lines) > 1 else "")
 
 
 def drop(lease: Lease, arguments: DropJob) -> None:
@@ -57,12 +60,11 @@ def drop(lease: Lease, arguments: DropJob) -> None:
         files = [file for file in change.files if file.path in paths]
         if old or new:
             tree = editing.without_edits(change, files[0], old, new)
-            what = f"the edit at {paths[0]}:{(new or old)[0]}"
         else:
-            tree, what = editing.without_files(change, files), f"the change to {listed(paths, 20)}"
+            tree = editing.without_files(change, files)
         if tree == clone.tree(round.base):
             raise Problem(_NOTHING_LEFT)
-        # Not on top of the round, or a merge would put what was dropped into the history.
+        # The parent is the base. On top of the round, what was dropped would enter the history.
         message = f"{round.feature.text.headline}\n\n{round.notes}"
         head = clone.commit(tree, [round.base], message, clone.author(round.head))
         candidate = create.Candidate.pack(
@@ -70,10 +72,13 @@ def drop(lease: Lease, arguments: DropJob) -> None:
         )
     with lease.finish():
         if feature := transitions.feature_of(lease.job):
-            feature.current = create.add(
-                feature, candidate, Round.Maker.PERSON, f"dropped {what} from round {round.number}",
-                round.notes, author=by, branch=round.branch, branch_tip=round.branch_tip,
+            lease.require_not_stopped()
+            what = f"dropped {_describe(paths, old, new)} from round {round.number}"
+            made = create.add_round(
+                feature, candidate, Round.Maker.PERSON, what, round.notes, author=by,
+                branch=round.branch, branch_tip=round.branch_tip,
                 dropped=[] if old or new else paths,
             )  # fmt: skip
             viewed.note_decision(round, Decision.SENT_BACK)
-            evaluate.request(feature)
+            note, job = create.describe(made), evaluate.job_for(made)
+            transitions.apply(feature, SystemAction.ADD_ROUND, note, by=by, round=made, job=job)

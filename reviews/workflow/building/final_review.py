@@ -9,16 +9,16 @@ from reviews.evaluator.case import Case
 from reviews.evaluator.checkers import uses_app
 from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
-from reviews.models import Evaluation, Feature, Project, Run, State
+from reviews.models import Evaluation, Feature, Project, Run, State, states
 from reviews.models.projects import items
 from reviews.values import FeatureText, Kind, Line, Status, Verdict, listed
 from reviews.workflow.building import restack
-from reviews.workflow.features import edit, sync
+from reviews.workflow.features import edit, runs, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import FinalReviewJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.rounds import results
-from reviews.workflow.state import scheduler
+from reviews.workflow.state import scheduler, transitions
 from reviews.workflow.state.stack import Node, Stack
 
 _WHOLE = Line(
@@ -28,9 +28,10 @@ _FAULTS_LISTED = 20
 
 
 def whole_app(clone: Clone, project: Project, run: Run, can_wait: bool) -> tuple[str, list[Node]]:
-    """The target with the run's work that can be built on, and the features that is of.
+    """Return a commit of the target with the run's finished features, and those features.
 
-    One that does not fit is left out, unless there is time to have that resolved.
+    A feature that conflicts is left out. With `can_wait`, a conflict that the generator could
+    resolve is raised instead.
     """
     stack = Stack(project)
     nodes = [node for node in stack.open if node.run == run.pk and node.can_be_built_on]
@@ -62,31 +63,36 @@ def review(lease: Lease, _: FinalReviewJob) -> None:
                 frozen_case=asdict(_case(project, commit, nodes)),
             )
         report = results.check_lines(lease, clone, evaluation)
-    with lease.finish():
+    with lease.finish(), transitions.batch():
         results.conclude(evaluation, report)
         Run.objects.filter(pk=run.pk).update(review=evaluation)
         run.refresh_from_db()
-        was_mended = run.features.filter(source=Feature.Source.REVIEW).exists()
-        if report.verdict is Verdict.FAIL and run.is_open and not was_mended:
+        has_had_a_fix = run.features.filter(source=Feature.Source.REVIEW).exists()
+        if report.verdict is Verdict.FAIL and run.is_open and not has_had_a_fix:
             _add_feature(run, report, nodes)
-            scheduler.advance(project)
-        elif not run.features.filter(state__in=[State.BUILDING, State.EVALUATING]).exists():
-            scheduler.end(run, report.incomplete_reason)
+        elif not run.features.filter(state__in=[*states.AT_WORK, State.REQUEUED]).exists():
+            _finish(run, report.incomplete_reason)
 
 
 def give_up(lease: Lease, reason: str) -> None:
     assert lease.job.run
-    scheduler.end(lease.job.run, f"There was no final review. {reason}")
+    _finish(Run.objects.get(pk=lease.job.run.pk), f"There was no final review. {reason}")
+
+
+def _finish(run: Run, reason: str) -> None:
+    if run.is_open:
+        ending = scheduler.ending_of(run, reason)
+        transitions.apply_to_run(run, ending.action, ending.note, reason=ending.reason)
 
 
 def _case(project: Project, commit: str, nodes: list[Node]) -> Case:
-    """There is no change to read, so only the lines that are about the app as it stands."""
+    """Return what to check. There is no change to read, so only lines about the app are kept."""
     rubric = project.rubric
     kept = (
         ln for ln in rubric.lines if ln.kind.runs_command or ln.kind is Kind.SCORED or uses_app(ln)
     )
     planned = project.features.filter(replays=None).exclude(state=State.CLOSED)
-    is_in = Q(state=State.MERGED) | Q(pk__in=[node.pk for node in nodes])
+    is_in = Q(state__in=states.ON_TARGET) | Q(pk__in=[node.pk for node in nodes])
     built, missing = (
         [f.text.headline for f in part] for part in (planned.filter(is_in), planned.exclude(is_in))
     )
@@ -104,16 +110,18 @@ def _case(project: Project, commit: str, nodes: list[Node]) -> Case:
 
 
 def _add_feature(run: Run, report: Report, nodes: list[Node]) -> None:
+    """Add one more feature to the run, which is to fix all the faults that were found."""
     faults = [
         f"- {fault}"
         for line, result in report.results
         if result.status is Status.FAIL
         for fault in result.findings or [f"“{line.text}” does not hold. {result.reason}"]
     ]
-    opening = "Each feature passed alone, but the app as a whole has these faults. Mend them all."
+    opening = "Each feature passed alone, but the app as a whole has these faults. Fix them all."
     text = FeatureText(
         "", "\n".join([opening, "", *faults[:_FAULTS_LISTED]]), "Make the features work together"
     )
     feature = edit.add(run.project, text, Feature.Source.REVIEW)
-    feature.dependencies, feature.run, feature.wanted = [node.ident for node in nodes], run, True
-    feature.save()
+    feature.dependencies = [node.ident for node in nodes]
+    feature.save(update_fields=["dependencies"])
+    runs.add_to_run(run, [feature], by=None)

@@ -18,9 +18,13 @@ from reviews.workspace.app import running
 from reviews.workspace.preview_proxy import PreviewProxy
 
 
+def running_in(project: Project) -> Job | None:
+    return project.jobs.active().filter(step=Step.PREVIEW).last()
+
+
 @transaction.atomic
 def request(project: Project, subject: Round | Run) -> Job:
-    """A project has one at a time."""
+    """Start a preview and return its job. A project has one at a time, so any other is stopped."""
     if not project.start_command:
         raise Problem(f"{project} has no start command. Set one in its settings.")
     wanted = (
@@ -36,7 +40,7 @@ def request(project: Project, subject: Round | Run) -> Job:
 
 
 def serve(lease: Lease, arguments: PreviewJob) -> None:
-    """Its job's message is its address for as long as it runs."""
+    """Run the app until the preview ends. Meanwhile the job's message is the app's address."""
     project = lease.job.project
     with clones.open_clone(project) as clone:
         if arguments.round_id:
@@ -56,6 +60,7 @@ def serve(lease: Lease, arguments: PreviewJob) -> None:
 
 
 def _wait(lease: Lease, proxy: PreviewProxy) -> str:
+    """Wait for the preview to end, and return why it did."""
     began = time.monotonic()
     while time.monotonic() - began < limits.PREVIEW_SECONDS:
         try:

@@ -7,13 +7,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from reviews.errors import Problem
-from reviews.models import Feature, Project, Run, State
-from reviews.workflow.people import history, team
-from reviews.workflow.state import scheduler
+from reviews.models import Feature, Project, Run, states
+from reviews.workflow.features import runs
+from reviews.workflow.people import team
 
 
 def candidates(project: Project) -> QuerySet[Feature]:
-    return project.features.filter(state=State.MERGED).exclude(current=None)
+    return project.features.filter(state__in=states.ON_TARGET).exclude(current=None)
 
 
 @transaction.atomic
@@ -25,7 +25,7 @@ def request(
     mode: str,
     budget: Decimal | None,
 ) -> Run:
-    """Each gets a stand-in that goes through the same loop, and is closed in place of a review."""
+    """Start a run of copies of these features. Each copy is closed where it would be reviewed."""
     if not originals:
         raise Problem(f"{project} has no merged feature to build again.")
     if not project.builds_with_model:
@@ -35,16 +35,15 @@ def request(
     run = project.runs.create(
         generator_model=model or project.generator_model, mode=mode or project.mode, budget=budget
     )
-    history.record(project, by, f"started replay {run.pk}")
     copied = ("position", "title", "description", "steps", "files", "max_rounds")
-    for original in originals:
+    copies = [
         project.features.create(
             ident=f"{original.ident[:180]}~{run.pk}.{original.pk}",
             source=Feature.Source.REPLAY,
             replays=original.current,
-            run=run,
-            wanted=True,
             **{name: getattr(original, name) for name in copied},
         )
-    scheduler.advance(project)
+        for original in originals
+    ]
+    runs.add_to_run(run, copies, by)
     return run

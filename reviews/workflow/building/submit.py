@@ -6,7 +6,7 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
-from reviews.models import Approval, Feature, Job, Project, Round, State, Step
+from reviews.models import Approval, Feature, Job, Project, Round, states
 from reviews.values import FeatureText, storable
 from reviews.workflow.features import edit, sync
 from reviews.workflow.jobs import clones, queue
@@ -14,18 +14,8 @@ from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
 from reviews.workflow.rounds import create, evaluate
-
-_UNMERGED = set(State) - {State.MERGED, State.CLOSED}
-_BUSY = {State.BUILDING, State.APPROVED, State.MERGING}
-
-
-def unavailable_reason(feature: Feature) -> str:
-    """Why it cannot take a new round just now."""
-    if feature.state in _BUSY:
-        return f"{feature} cannot take a new round while it is {feature.state}."
-    if feature.job and feature.job.step == Step.REVERT:
-        return f"{feature} is being reverted. Submit it once that is done."
-    return ""
+from reviews.workflow.state import allowed, transitions
+from reviews.workflow.state.table import Action
 
 
 def request(
@@ -36,6 +26,7 @@ def request(
 
 
 def submit(lease: Lease, arguments: SubmitJob) -> None:
+    """Freeze the branch as the next round of its feature, and queue its evaluation."""
     project, branch, description = lease.job.project, arguments.branch, arguments.description
     ident = arguments.ident or branch
     if len(ident) > limits.ID_CHARS:
@@ -54,20 +45,21 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
     with lease.finish():
         feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
         if candidate and not (feature.current and feature.current.branch_tip == head):
-            if why := unavailable_reason(feature):
-                raise Problem(why)
+            allowed.require(feature, Action.SUBMIT)
             author = User.objects.filter(pk=arguments.user_id or 0).first()
-            round = feature.current = create.add(
+            author = author and history.through(author, arguments.token)
+            round = create.add_round(
                 feature,
                 candidate,
                 Round.Maker.BRANCH,
                 branch,
                 "\n\n".join(messages),
-                author and history.through(author, arguments.token),
+                author,
                 branch=branch,
                 branch_tip=head,
             )
-            evaluate.request(feature)
+            note, job = create.describe(round), evaluate.job_for(round)
+            transitions.apply(feature, Action.SUBMIT, note, by=author, round=round, job=job)
             message = f"{branch} is round {round.number} of {feature}."
             if not known and project.features.filter(source=Feature.Source.PLAN).exists():
                 message += f" That is a new feature: {PLAN_FILE} has no “{ident}”."
@@ -78,15 +70,18 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
 
 
 def _beneath(clone: Clone, feature: Feature, head: str) -> list[Round]:
-    """The unmerged round of a feature that it depends on, if the branch was started from one."""
+    """Return the unmerged round of a dependency from which the branch was started, if any."""
     needed = feature.project.features.filter(ident__in=feature.dependencies)
-    rounds = Round.objects.filter(feature__in=needed.filter(state__in=_UNMERGED)).exclude(head=head)
+    rounds = Round.objects.filter(feature__in=needed.exclude(state__in=states.OVER)).exclude(
+        head=head
+    )
     by_head = {round.head: round for round in rounds}
     commits = clone.git("rev-list", "--topo-order", f"{feature.project.tip}..{head}").text.split()
     return [by_head[commit] for commit in commits if commit in by_head][:1]
 
 
 def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
+    """Return the commit at which the branch's own change starts."""
     base = clone.merge_base(project.tip, head)
     if base is None:
         raise Problem(f"{branch} shares no history with {project.branch}.")
@@ -108,12 +103,13 @@ def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
 
 
 def _title(description: str, messages: list[str]) -> str:
-    """Where nothing was written down, the first commit's subject says more than a branch's name."""
+    """Return the title of a new feature: with no description, its first commit's subject."""
     subject = "" if description or not messages else messages[0].partition("\n")[0]
     return storable(subject)[: limits.ID_CHARS]
 
 
 def _feature(project: Project, text: FeatureText) -> Feature:
+    """Return the feature that has this id, locked. If there is none, add it."""
     feature = project.features.select_for_update().filter(ident=text.id).first()
     if feature is None:
         return edit.add(project, text, Feature.Source.BRANCH)

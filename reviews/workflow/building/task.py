@@ -15,6 +15,7 @@ from reviews.values import clipped, storable
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.rounds import feedback
+from reviews.workflow.state import pausing
 from reviews.workspace import checkout, files
 from reviews.workspace.opening import is_blank
 from reviews.workspace.workspace import Workspace, WorkspaceConfig
@@ -48,22 +49,22 @@ def task_for(
     return feedback.added_to(task, feature, earlier)
 
 
-def lay_in(workspace: Workspace, feature: Feature, task: Task) -> None:
-    """Fresh from the database each time, so that no agent can rewrite them."""
-    papers = {
+def write_harness_files(workspace: Workspace, feature: Feature, task: Task) -> None:
+    """Write the harness's files into the workspace, from the database, where no agent can reach."""
+    texts = {
         checkout.CONTRACT_FILE: str(task.contract or ""),
         checkout.FEEDBACK_FILE: task.findings,
         checkout.LOG_FILE: feedback.log_of(feature),
-        checkout.HANDOFF_FILE: task.handoff * bool(task.unfinished),
+        checkout.HANDOFF_FILE: task.handoff if task.unfinished else "",
     }
-    for name, text in papers.items():
+    for name, text in texts.items():
         # The task says the same, so a repository with a file called "harness" loses nothing.
         with suppress(Problem, OSError):
             if text:
                 files.write(workspace.folders.work, name, text.encode())
 
 
-def handoff_in(workspace: Workspace) -> str:
+def read_handoff(workspace: Workspace) -> str:
     with suppress(Problem):
         written = files.read(workspace.folders.work, checkout.HANDOFF_FILE)
         return clipped(storable(written.decode(errors="replace")), limits.TEXT_CHARS)
@@ -72,20 +73,25 @@ def handoff_in(workspace: Workspace) -> str:
 
 @dataclass
 class NotePoller:
-    """What an agent does between its turns."""
+    """Between an agent's turns, waits out any pause and fetches what people have said."""
 
     lease: Lease
     feature: Feature
     recorder: Recorder
-    _heard: int = 0
+    # The key of the last note that the agent has been given.
+    _last_note: int = 0
 
     def hold(self) -> list[str]:
+        """Wait while the job is paused. It gives no notes, for agents that are not to get any."""
         self.recorder.flush()
-        self.lease.hold_while_paused(limits.PAUSE_SECONDS)
+        if self.lease.is_pause_requested():
+            with self.lease.write():
+                pausing.note_held(self.lease.job)
+            self.lease.hold_while_paused(limits.PAUSE_SECONDS)
         return []
 
-    def listen(self) -> list[str]:
+    def new_notes(self) -> list[str]:
         self.hold()
-        notes = list(self.feature.advice.filter(pk__gt=self._heard))
-        self._heard = max([self._heard, *(note.pk for note in notes)])
+        notes = list(self.feature.advice.filter(pk__gt=self._last_note))
+        self._last_note = max([self._last_note, *(note.pk for note in notes)])
         return [note.text for note in notes]

@@ -5,15 +5,19 @@ from django.db import transaction
 from django.db.models import Max
 
 from reviews.errors import Problem
-from reviews.formats.plan import PLAN_FILE
 from reviews.formats.rubric import free_key
 from reviews.models import Feature, Project, State
 from reviews.values import FeatureText
 from reviews.workflow.people import history
 from reviews.workflow.rounds import evaluate
-from reviews.workflow.state import scheduler, transitions
+from reviews.workflow.state import allowed, pausing, transitions
+from reviews.workflow.state.seen import (
+    Seen,
+    require_same_round,
+)
+from reviews.workflow.state.table import Action, Move
 
-# Keeps them below the plan's own, however many those are.
+# Features from the form are listed after the plan's own, however many those are.
 _FIRST_POSITION = 1_000_000
 
 
@@ -43,11 +47,11 @@ def add(
 
 @transaction.atomic
 def edit(feature: Feature, text: FeatureText, max_rounds: int | None, by: User) -> None:
-    """The text of a planned feature belongs to the plan, so only its cap changes."""
+    """Save a feature's text and its cap on rounds. The text of a feature in the plan stays."""
     feature = transitions.locked(feature.pk)
     _write(feature, feature.text if feature.source == Feature.Source.PLAN else text, max_rounds)
     history.record(feature, by, "edited the feature")
-    evaluate.again_if_stale(feature)
+    evaluate.again_if_text_changed(feature)
 
 
 def _write(feature: Feature, text: FeatureText, max_rounds: int | None) -> None:
@@ -58,21 +62,29 @@ def _write(feature: Feature, text: FeatureText, max_rounds: int | None) -> None:
 
 
 @transaction.atomic
-def close(feature: Feature, by: User) -> None:
+def close(feature: Feature, by: User, seen: Seen | None = None) -> None:
     feature = transitions.locked(feature.pk)
-    transitions.require(feature, *(set(State) - {State.MERGING, State.MERGED}))
-    history.record(feature, by, "closed the feature")
-    transitions.move(feature, State.CLOSED)
-    scheduler.advance(feature.project)
+    if feature.state == State.CLOSED:  # Asking twice is the same as asking once.
+        return
+    require_same_round(feature, seen)
+    allowed.require(feature, Action.CLOSE)
+    with transitions.batch():
+        transitions.apply(feature, Action.CLOSE, "closed the feature", by=by)
+        if feature.run:  # It may have been this feature's budget that paused the run.
+            pausing.resume_if_affordable(feature.run)
 
 
 @transaction.atomic
 def reopen(feature: Feature, by: User) -> None:
     feature = transitions.locked(feature.pk)
-    transitions.require(feature, State.CLOSED)
-    if feature.replays_id:
-        raise Problem(f"{feature} was built again only to compare.")
-    if feature.removed_from_plan:
-        raise Problem(f"{feature} reopens when its entry is back in {PLAN_FILE}.")
-    history.record(feature, by, "reopened the feature")
-    evaluate.resume(feature)
+    allowed.require(feature, Action.REOPEN)
+    pick_up(feature, Action.REOPEN, "reopened the feature", by)
+
+
+def pick_up(feature: Feature, move: Move, note: str, by: User | None = None) -> None:
+    """Open a closed feature again. If it has a round, that is evaluated again."""
+    if feature.current:
+        job = evaluate.job_for(feature.current)
+        transitions.apply(feature, move, note, by=by, to=State.EVALUATING, job=job)
+    else:
+        transitions.apply(feature, move, note, by=by, to=State.PLANNED)

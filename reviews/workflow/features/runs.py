@@ -9,31 +9,89 @@ from django.utils import timezone
 
 from reviews.agents import presets, providers
 from reviews.errors import Problem
-from reviews.models import Event, Feature, Job, Project, Remedy, Run, State, Step, Worker
-from reviews.values import Verdict
+from reviews.models import Feature, Project, Run, State, Step, Worker, states
+from reviews.values import Verdict, plural
 from reviews.workflow.jobs import queue
-from reviews.workflow.people import history
-from reviews.workflow.state import scheduler, transitions
-from reviews.workflow.state.stack import Stack
+from reviews.workflow.people.history import clean_text
+from reviews.workflow.state import allowed, pausing, transitions
+from reviews.workflow.state.seen import Outdated, Seen, require_same_round
+from reviews.workflow.state.table import Action, RunAction
 
 
 @transaction.atomic
-def build(feature: Feature, by: User) -> Feature:
-    """Start now, or as soon as the features that it depends on can be built on."""
+def build(feature: Feature, by: User, message: str = "", seen: Seen | None = None) -> Feature:
+    """Queue a feature for the generator, with a message if there is one.
+
+    If it is being built already, the message is sent as a note. If it is paused, it is resumed.
+    """
     feature = transitions.locked(feature.pk)
-    if feature.state == State.BUILDING:
-        return feature
-    transitions.require(feature, State.PLANNED, *transitions.UP_FOR_DECISION)
-    history.record(feature, by, "set the generator to work")
-    if feature.state == State.PLANNED and waits_for(feature):
-        feature.wanted = True
-        feature.save(update_fields=["wanted"])
-    else:
-        # Going on after an interruption keeps the count, so that the cap still means something.
-        has_passed = feature.current is not None and feature.current.verdict == Verdict.PASS
-        scheduler.start(feature, count_again=has_passed or feature.remedy != Remedy.BUILD)
-        resume_feature(feature)
+    if feature.state in (State.BUILDING, State.PAUSING, State.PAUSED):
+        if message.strip():
+            send_note(feature, by, message)
+        if feature.state != State.BUILDING:
+            resume_feature(feature, by)
+        return transitions.locked(feature.pk)
+    require_same_round(feature, seen)
+    allowed.require(feature, Action.BUILD)
+    if message.strip():
+        feature.advice.create(author=by, about=feature.reason, text=clean_text(message))
+    # Going on after an interruption keeps the count, so that the cap still means something.
+    has_passed = feature.current is not None and feature.current.verdict == Verdict.PASS
+    if has_passed or feature.state not in (State.NEEDS_ROUND, State.REQUEUED):
+        restart_round_count(feature)
+    transitions.apply(feature, Action.BUILD, "asked for it to be built", by=by, words=message)
     return feature
+
+
+def restart_round_count(feature: Feature) -> None:
+    """Give the generator its full number of rounds again."""
+    feature.counted_after = feature.next_round_number - 1
+    feature.save(update_fields=["counted_after"])
+
+
+@transaction.atomic
+def send_note(feature: Feature, by: User, text: str) -> None:
+    """Tell the generator something. It reads that before its next turn, and in each later task."""
+    feature = transitions.locked(feature.pk)
+    allowed.require(feature, Action.SEND_NOTE)
+    feature.advice.create(author=by, text=clean_text(text))
+    transitions.apply(feature, Action.SEND_NOTE, "told the generator", by=by, words=text)
+
+
+@transaction.atomic
+def pause_feature(feature: Feature, by: User) -> None:
+    feature = transitions.locked(feature.pk)
+    allowed.require(feature, Action.PAUSE)
+    pausing.pause_feature(feature, by, pausing.paused_by(by))
+
+
+@transaction.atomic
+def resume_feature(feature: Feature, by: User) -> None:
+    """Resume one feature, even if its run stays paused."""
+    feature = transitions.locked(feature.pk)
+    allowed.require(feature, Action.RESUME)
+    pausing.resume_feature(feature, by)
+
+
+@transaction.atomic
+def stop_feature(feature: Feature, by: User) -> None:
+    """Stop the work on a feature, or take it out of the queue. Its run goes on without it."""
+    feature = transitions.locked(feature.pk)
+    allowed.require(feature, Action.STOP)
+    with transitions.batch():
+        _stop(feature, by)
+        if feature.run:  # It may have been this feature's budget that paused the run.
+            pausing.resume_if_affordable(feature.run)
+
+
+def _stop(feature: Feature, by: User) -> None:
+    reason = "It was taken out of the queue." if feature.state == State.REQUEUED else ""
+    transitions.apply(feature, Action.STOP, "stopped the work", by=by, reason=reason)
+    if job := feature.job:
+        queue.stop(job)
+        job.refresh_from_db()
+        if not job.is_active:  # No worker has it, so none will report back.
+            transitions.give_up(feature, job.message)
 
 
 @transaction.atomic
@@ -44,20 +102,35 @@ def build_all(
     only: Q | None = None,
     run: Run | None = None,
 ) -> Run:
-    """Planned and stopped features that no person owns. They join any run that is under way."""
-    stopped = Q(state=State.NEEDS_ATTENTION, run__status=Run.Status.STOPPED) & ~Q(
-        remedy=Remedy.MERGE
-    )
-    planned = project.features.filter(only or Q(), Q(state=State.PLANNED) | stopped, replays=None)
+    """Queue the planned and stopped features that no person owns, and return their run.
+
+    They join a run that is under way, and the budget is then added to what that has spent.
+    """
+    stopped = Q(state__in=[State.NEEDS_ROUND, State.NEEDS_VERDICT], run__status=Run.Status.STOPPED)
+    unbuilt = Q(state__in=[State.PLANNED, State.QUEUED]) | stopped
+    planned = project.features.filter(only or Q(), unbuilt, replays=None)
     chosen = [feature for feature in planned if not feature.is_human_owned]
     if not (chosen or only):
         raise Problem(f"{project} has no planned feature for the generator to build.")
     run = run or open_runs(project).filter(mode="").last() or project.runs.create()
-    project.runs.filter(pk=run.pk).update(finished_at=None)
-    project.features.filter(pk__in=[each.pk for each in chosen]).update(wanted=True, run=run)
-    Event.objects.bulk_create(history.event(each, by, f"put it in run {run.pk}") for each in chosen)
-    resume(run, run.budget if budget is None else run.spent() + budget)
+    with transitions.batch():
+        if budget is not None:
+            run.budget = run.spent() + budget
+            run.save(update_fields=["budget"])
+        add_to_run(run, chosen, by)
+        if not allowed.why_not_for_run(run, RunAction.RESUME):
+            pausing.resume_run(run, by)
+    run.refresh_from_db()
     return run
+
+
+def add_to_run(run: Run, features: list[Feature], by: User | None) -> None:
+    """Queue features as part of a run. Call it inside a transaction."""
+    with transitions.batch():
+        note = f"added {plural(len(features), 'feature')} to run {run.pk}"
+        transitions.apply_to_run(run, RunAction.ADD_FEATURES, note, by=by)
+        Feature.objects.filter(pk__in=[feature.pk for feature in features]).update(run=run)
+        transitions.apply_to_all(features, Action.BUILD, f"put it in run {run.pk}", by)
 
 
 def open_runs(project: Project) -> QuerySet[Run]:
@@ -65,84 +138,82 @@ def open_runs(project: Project) -> QuerySet[Run]:
 
 
 @transaction.atomic
-def pause(run: Run, by: User) -> None:
-    history.record(run.project, by, f"paused run {run.pk}")
-    scheduler.pause(Run.objects.select_for_update().get(pk=run.pk), "A person paused it.")
+def pause_run(run: Run, by: User) -> None:
+    run.refresh_from_db()
+    if run.status != Run.Status.PAUSED:  # Asking twice is the same as asking once.
+        allowed.require_for_run(run, RunAction.PAUSE)
+        pausing.pause_run(run, pausing.paused_by(by), by)
 
 
 @transaction.atomic
-def resume(run: Run, budget: Decimal | None, by: User | None = None) -> None:
-    if by:
-        history.record(run.project, by, f"had run {run.pk} go on")
-    Run.objects.filter(pk=run.pk).update(budget=budget)
-    if (
-        open_runs(run.project)
-        .filter(pk=run.pk)
-        .update(status=Run.Status.RUNNING, reason="", out_of_budget_since=None)
-    ):
-        queue.resume(Job.objects.filter(run=run))
-        scheduler.advance(run.project)
+def resume_run(run: Run, by: User) -> None:
+    run.refresh_from_db()
+    if run.status != Run.Status.RUNNING:  # Asking twice is the same as asking once.
+        allowed.require_for_run(run, RunAction.RESUME)
+        pausing.resume_run(run, by)
 
 
 @transaction.atomic
-def review_again(run: Run, by: User) -> None:
-    Run.objects.filter(pk=run.pk).update(finished_at=None)
-    resume(run, run.budget, by)
+def change_budget(run: Run, budget: Decimal | None, by: User, seen: str | None = None) -> None:
+    """Set a run's budget. If that budget had paused the run and now covers it, the run goes on.
 
-
-def resume_for_money(runs: QuerySet[Run]) -> None:
-    """One that still lacks it pauses again before it has spent any."""
-    for run in runs.filter(status=Run.Status.PAUSED).exclude(out_of_budget_since=None):
-        resume(run, run.budget)
-
-
-def resume_on_a_new_day() -> None:
-    runs = Run.objects.exclude(project__daily_budget=None)
-    resume_for_money(runs.filter(out_of_budget_since__date__lt=timezone.now().date()))
+    `seen` is the run's `budget_text` as the person's page had it.
+    """
+    run.refresh_from_db()
+    if seen not in (None, run.budget_text) and budget != run.budget:
+        change = "removed the budget" if run.budget is None else f"set it to ${run.budget:,.2f}"
+        raise Outdated(f"Somebody has {change} since you looked.", run.budget_text)
+    run.budget = budget
+    run.save(update_fields=["budget"])
+    change = "removed the budget" if budget is None else f"set a budget of ${budget:,.2f}"
+    transitions.apply_to_run(run, RunAction.CHANGE_BUDGET, f"{change} for run {run.pk}", by=by)
+    pausing.resume_if_affordable(run)
 
 
 @transaction.atomic
 def stop_run(run: Run, by: User) -> None:
-    """What has been built is kept."""
-    history.record(run.project, by, f"stopped run {run.pk}")
-    run.features.update(wanted=False)
-    scheduler.end(run, "A person stopped it.", Run.Status.STOPPED)
-    for job in run.jobs.filter(step=Step.FINAL_REVIEW, finished_at=None):
-        queue.stop(job)
-    for feature in run.features.filter(state__in=[State.BUILDING, State.EVALUATING]):
-        stop(feature, by)
-    scheduler.advance(run.project)
+    """End a run, and stop its features. What has been built is kept."""
+    run.refresh_from_db()
+    allowed.require_for_run(run, RunAction.STOP)
+    with transitions.batch():
+        note = f"stopped run {run.pk}"
+        transitions.apply_to_run(run, RunAction.STOP, note, by=by, reason="A person stopped it.")
+        for job in run.jobs.filter(step=Step.FINAL_REVIEW, finished_at=None):
+            queue.stop(job)
+        queued = list(run.features.filter(state=State.QUEUED))
+        transitions.apply_to_all(queued, Action.STOP, note, by)
+        # A drop is a reviewer's own request, and no part of the run.
+        going = run.features.filter(state__in=[*states.AT_WORK, State.REQUEUED])
+        for feature in going.exclude(state=State.DROPPING):
+            _stop(feature, by)
 
 
 @transaction.atomic
-def stop(feature: Feature, by: User) -> None:
-    """Stop its build or evaluation. Its run goes on without it."""
-    feature = transitions.locked(feature.pk)
-    transitions.require(feature, State.BUILDING, State.EVALUATING)
-    assert feature.job
-    history.record(feature, by, "stopped the work")
-    queue.stop(feature.job)
-    feature.job.refresh_from_db()
-    if not feature.job.is_active:  # No worker has it, so none will report back.
-        transitions.give_up(feature, Step(feature.job.step), feature.job.message)
-        scheduler.advance(feature.project)
+def review_again(run: Run, by: User) -> None:
+    """Open a run that has ended. With nothing left to build, that starts its final review."""
+    run.refresh_from_db()
+    allowed.require_for_run(run, RunAction.REOPEN)
+    transitions.apply_to_run(run, RunAction.REOPEN, f"had run {run.pk} reviewed again", by=by)
 
 
-@transaction.atomic
-def pause_feature(feature: Feature, by: User) -> None:
-    history.record(feature, by, "paused the work")
-    queue.pause(Job.objects.filter(pk=feature.job_id or 0))
+def resume_affordable(runs: QuerySet[Run]) -> None:
+    """Resume those of the runs that a budget paused, if the budgets now cover them."""
+    for run in runs.exclude(out_of_budget_since=None):
+        with transaction.atomic():
+            run.refresh_from_db()
+            pausing.resume_if_affordable(run)
 
 
-@transaction.atomic
-def resume_feature(feature: Feature, by: User | None = None) -> None:
-    if by:
-        history.record(feature, by, "resumed the work")
-    queue.resume(Job.objects.filter(pk=feature.job_id or 0))
+def resume_on_a_new_day() -> None:
+    runs = Run.objects.exclude(project__daily_budget=None)
+    resume_affordable(runs.filter(out_of_budget_since__date__lt=timezone.now().date()))
 
 
-def unavailable_reason(project: Project, at_hand: list[str] | None = None) -> str:
-    """Why a build would fail at once: with these providers, or with those of the live workers."""
+def why_no_generator(project: Project, at_hand: list[str] | None = None) -> str:
+    """Return why a build would fail at once, or an empty string if it would not.
+
+    `at_hand` names the model providers that can be used. By default those are the live workers'.
+    """
     command = project.generator_command
     if command in presets.PRESETS and (misfit := presets.misfit(command, project.generator_model)):
         return misfit
@@ -152,12 +223,6 @@ def unavailable_reason(project: Project, at_hand: list[str] | None = None) -> st
         project.generator_model, Worker.providers_alive() if at_hand is None else at_hand
     )
     return lack and (
-        f"Where the worker runs, {lack}. Mend that and start harnessweb again, "
+        f"Where the worker runs, {lack}. Fix that and start harnessweb again, "
         "or give the project a generator command."
     )
-
-
-def waits_for(feature: Feature) -> list[str]:
-    """A person who asks for it has decided to do without any that was closed."""
-    stack = Stack(feature.project)
-    return [node.ident for node in stack.build_waits_for(stack[feature.pk]) if not node.is_over]

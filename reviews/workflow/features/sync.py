@@ -18,14 +18,20 @@ from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workspace.opening import is_blank
 
-_NAMES_KEPT = 500
-
 
 @transaction.atomic
 def refresh(project: Project) -> Job:
-    # One that is running may have looked before whatever prompts this.
+    """Queue a fetch, unless one is queued. One that is running may have looked too early."""
     waiting = project.jobs.filter(step=Step.FETCH, status=Job.Status.QUEUED).first()
     return waiting or queue.enqueue(FetchJob(), project)
+
+
+def refresh_if_due(project: Project) -> None:
+    """Queue a fetch if the last one is too old, and none is under way."""
+    pause = limits.WATCH_PATH_SECONDS if project.origin.path else limits.WATCH_URL_SECONDS
+    is_due = project.fetched_at and (timezone.now() - project.fetched_at).total_seconds() > pause
+    if is_due and not project.jobs.active().filter(step=Step.FETCH).exists():
+        refresh(project)
 
 
 def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
@@ -42,8 +48,10 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
         raise
     seen = {
         "tip": tip,
-        "branch_tips": {name: tips[name] for name in list(tips)[:_NAMES_KEPT] if name != branch},
-        "uncommitted": origin.uncommitted()[:_NAMES_KEPT],
+        "branch_tips": {
+            name: tips[name] for name in list(tips)[: limits.NAMES_KEPT] if name != branch
+        },
+        "uncommitted": origin.uncommitted()[: limits.NAMES_KEPT],
         "proposals": [asdict(proposal) for proposal in propose(_tree(clone, tip))],
         "is_blank": is_blank(clone, tip),
         "has_spec": SPEC_FILE in clone.files(tip),
@@ -55,9 +63,9 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
     with lease.write():
         seen["offered_rubric"] = Blob.put(project.pk, offered) if offered else ""
         row.filter(branch="").update(branch=branch)
-        # Of two fetches that overlap, the one that began later knows better.
-        if row.exclude(fetched_at__gt=began).update(**seen, plan_note=reading.note):
-            plan_file.take_in(project, reading)
+        # Of two fetches that overlap, the later one counts. Nor does one of an earlier target.
+        if row.filter(branch=branch).exclude(fetched_at__gt=began).update(**seen):
+            row.update(plan_note=plan_file.take_in(project, reading))
     project.branch, project.tip = branch, tip
     return tips
 

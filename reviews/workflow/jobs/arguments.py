@@ -62,8 +62,6 @@ class BuildJob(JobArguments):
 @dataclass(frozen=True)
 class MoveJob(JobArguments):
     step = Step.MOVE
-    # The approval that goes along to the new round, if the feature's own diff stays the same.
-    approval_id: int | None
 
 
 @dataclass(frozen=True)

@@ -22,13 +22,13 @@ def cache_folder(project: Project) -> Path:
 
 
 def scratch_folder() -> Path:
-    """Holds a folder for each lease."""
+    """Return the folder in which each running job has a folder for its workspaces."""
     return Path(settings.DATA_FOLDER, "cache", "workspaces")
 
 
 def open_clone(project: Project) -> Clone:
     clone = Clone.create(cache_folder(project) / "clone.git")
-    cache_folder(project).touch()  # Retention goes by this.
+    cache_folder(project).touch()  # Housekeeping takes this time as that of the last use.
     return clone
 
 
@@ -37,7 +37,7 @@ def restore(clone: Clone, round: Round) -> None:
     if clone.has(round.head):
         return
     round.feature.project.origin.fetch(clone, round.feature.project.branch)
-    # Earlier rounds first: this one's base may be the head of one of them.
+    # Earlier rounds come first, since this one's base may be the head of one of them.
     for earlier in round.feature.rounds.filter(number__lte=round.number):
         try:
             clone.unbundle(Blob.read(earlier.bundle_key))
@@ -50,7 +50,7 @@ def restore(clone: Clone, round: Round) -> None:
 
 
 def tip(lease: Lease, clone: Clone) -> str:
-    """The target as it was last seen, or as it is now if this clone lacks that."""
+    """Return the target's tip as it was last seen, or as it is now if this clone lacks that."""
     project = lease.job.project
     if not clone.has(project.tip):
         project.tip = project.origin.tip(

@@ -68,7 +68,7 @@ class Lease:
 
     @classmethod
     def claim(cls, job_id: int) -> "Lease | None":
-        """None if the job is taken, finished, another machine's, or has to wait for its lock."""
+        """Take a job. Return None if it is taken, over, another machine's, or behind a lock."""
         token, ours = uuid.uuid4(), Project.objects.workable_here()
         try:
             with transaction.atomic():
@@ -85,6 +85,7 @@ class Lease:
         return cls(job) if job else None
 
     def checkpoint(self) -> None:
+        """Raise if the job should not go on. Long steps call this often."""
         if self._lost:
             raise LeaseLost
         if self._stop_requested:
@@ -95,20 +96,26 @@ class Lease:
 
     @property
     def outage_seconds(self) -> float:
-        """With a model service that is down. Only a run has nobody waiting for it."""
+        """Seconds to wait out a model outage. Zero unless the job is part of an unattended run."""
         return limits.OUTAGE_SECONDS if self.job.run and self.job.run.is_open else 0
 
+    def is_pause_requested(self) -> bool:
+        return self._held.filter(pause_requested=True).exists()
+
     def hold_while_paused(self, seconds: float) -> None:
-        """A short pause keeps an agent's context. A longer one gives up its thread."""
+        """Wait while the job is paused, and raise Paused if that lasts longer than `seconds`.
+
+        A short pause keeps an agent's context, while a long one frees the worker's thread.
+        """
         until = time.monotonic() + seconds
-        while self._held.filter(pause_requested=True).exists():
+        while self.is_pause_requested():
             self.checkpoint()
             if time.monotonic() >= until:
                 raise Paused("It was paused.")
             time.sleep(0.25)
 
     def set_aside(self, reason: str) -> None:
-        """Unless it was resumed or stopped in the meantime."""
+        """Release the job as paused, unless it has been resumed or stopped in the meantime."""
         is_paused = self._held.filter(pause_requested=True, stop_requested=False).update(
             status=Job.Status.PAUSED, message=reason, lease=None, claims=F("claims") - 1
         )
@@ -116,7 +123,7 @@ class Lease:
             self.release()
 
     def wait(self, waiting: Waiting) -> None:
-        """Unless it was stopped in the meantime."""
+        """Release the job and retry it after a delay, unless it has been stopped."""
         is_waiting = self._held.filter(stop_requested=False).update(
             status=Job.Status.WAITING,
             message=storable(str(waiting)),
@@ -128,7 +135,7 @@ class Lease:
             self.release()
 
     def is_stop_requested(self) -> bool:
-        """For a step's last transaction: a Stop may have come after its last checkpoint."""
+        """Ask the database, since a stop may have come after the last checkpoint."""
         return Job.objects.filter(pk=self.job.pk, stop_requested=True).exists()
 
     def require_not_stopped(self) -> None:
@@ -137,7 +144,7 @@ class Lease:
 
     @contextmanager
     def write(self) -> Iterator[None]:
-        """A transaction that happens only if the lease still holds."""
+        """Open a transaction, or raise LeaseLost if another worker has taken the job over."""
         with transaction.atomic():
             if not self._held.update(due_at=_expiry()):
                 raise LeaseLost
@@ -145,7 +152,7 @@ class Lease:
 
     @contextmanager
     def finish(self, message: str = "", status: Job.Status = Job.Status.DONE) -> Iterator[None]:
-        """A step's last write ends its job too, so no crash can fall between the two."""
+        """Open the job's last transaction. It ends the job too, so no crash can fall in between."""
         with self.write():
             now = timezone.now()
             seconds = (now - (self.job.started_at or now)).total_seconds()
@@ -159,22 +166,24 @@ class Lease:
             yield
 
     def release(self, counts_as_a_try: bool = False) -> None:
+        """Put the job back in the queue."""
         claims = F("claims") if counts_as_a_try else F("claims") - 1
         self._held.update(status=Job.Status.QUEUED, lease=None, due_at=Now(), claims=claims)
 
     @contextmanager
     def kept_alive(self) -> Iterator[None]:
+        """Renew the lease, and watch for a stop, on another thread while the block runs."""
         done = Event()
-        heart = Thread(target=self._beat, args=[done], daemon=True)
-        heart.start()
+        heartbeat = Thread(target=self._renew_until, args=[done], daemon=True)
+        heartbeat.start()
         try:
             yield
         finally:
             done.set()
-            heart.join()
+            heartbeat.join()
 
-    def _beat(self, done: Event) -> None:
-        # By the wall clock, as leases are: the monotonic one stands still while a laptop sleeps.
+    def _renew_until(self, done: Event) -> None:
+        # This uses the wall clock, as leases do. The monotonic one stops while a laptop sleeps.
         renewed = time.time()
         while not done.wait(0.25):
             try:
@@ -194,7 +203,7 @@ class Lease:
 
 
 def from_now(seconds: float) -> Expression:
-    """By the database's clock, since those of its machines may differ."""
+    """Return a time by the database's clock, since the machines' own clocks may differ."""
     return Now() + timedelta(seconds=seconds)
 
 
@@ -207,6 +216,6 @@ def has_room(times: int = 1) -> bool:
 
 
 def require_room() -> None:
-    """What fails on a full disk says nothing of the candidate, and must not be recorded."""
+    """Raise NoRoom if the disk is full, since a failure then says nothing of the candidate."""
     if not has_room():
         raise NoRoom

@@ -10,7 +10,6 @@ from django.db.models import Expression
 from django.utils import timezone
 
 from reviews.models import Feature, Job, Project, Run, Step
-from reviews.models.jobs import JobQuerySet
 from reviews.workflow.jobs.arguments import JobArguments
 from reviews.workflow.jobs.lease import from_now
 
@@ -24,6 +23,7 @@ def enqueue(
     project: Project,
     feature: Feature | None = None,
     run: Run | None = None,
+    round_number: int | None = None,
 ) -> Job:
     """Save a job, and tell the workers of it once the transaction has been committed."""
     step = arguments.step
@@ -33,7 +33,7 @@ def enqueue(
         project=project,
         feature=feature,
         run=run,
-        pause_requested=bool(run and run.status == Run.Status.PAUSED),
+        round_number=round_number,
         arguments=asdict(arguments),
         lock=f"merge-{project.pk}" if step in (Step.MERGE, Step.REVERT, Step.COMMIT_PLAN) else "",
         due_at=_back_off(0),
@@ -53,7 +53,7 @@ def send_message(job: Job) -> None:
 
 
 def queue_on(machine: str, queue: str) -> str:
-    """With no machine, the queue that all of them share."""
+    """Return the name of one machine's queue or, with no machine, of the shared one."""
     return f"{queue}@{machine}" if machine and settings.MACHINE else queue
 
 
@@ -67,26 +67,35 @@ def send_message_again(job: Job) -> None:
 
 
 def stop(job: Job) -> None:
-    """A running job sees this within a second. A queued one never starts."""
+    """Stop a job. A running one notices within a second, and any other ends at once."""
     unfinished = Job.objects.filter(pk=job.pk, finished_at=None)
     unfinished.update(stop_requested=True)
     unfinished.exclude(status=Job.Status.RUNNING).update(
-        status=Job.Status.FAILED, message="Stopped before it began.", finished_at=timezone.now()
+        status=Job.Status.FAILED, message="A person stopped it.", finished_at=timezone.now()
     )
 
 
-def pause(jobs: JobQuerySet) -> None:
-    """An agent holds still before its next turn. Other steps go on to their end."""
-    jobs.active().update(pause_requested=True)
+def pause(job: Job) -> None:
+    """Pause a job. A running one stops before its agent's next turn, and a queued one at once."""
+    unfinished = Job.objects.filter(pk=job.pk, finished_at=None)
+    unfinished.update(pause_requested=True)
+    unfinished.filter(status=Job.Status.QUEUED).update(status=Job.Status.PAUSED)
 
 
-def resume(jobs: JobQuerySet) -> None:
-    jobs.active().update(pause_requested=False)
-    for job in jobs.filter(status=Job.Status.PAUSED):
-        job.status, job.pause_requested, job.message = Job.Status.QUEUED, False, ""
-        job.save(update_fields=["status", "pause_requested", "message"])
+def resume(job: Job) -> None:
+    unfinished = Job.objects.filter(pk=job.pk, finished_at=None)
+    unfinished.update(pause_requested=False, dollars_needed=0)
+    if unfinished.filter(status=Job.Status.PAUSED).update(status=Job.Status.QUEUED, message=""):
         transaction.on_commit(partial(send_message, job))
 
 
+def end_paused(job: Job) -> None:
+    """End a paused job whose work a new job will go on with."""
+    Job.objects.filter(pk=job.pk, status=Job.Status.PAUSED).update(
+        status=Job.Status.DONE, message="It was paused here.", finished_at=timezone.now()
+    )
+
+
 def _back_off(messages_sent: int) -> Expression:
+    """Return when the next message is due, if no worker has taken the job by then."""
     return from_now(min(2 ** min(messages_sent + 1, 10), _LONGEST_BACK_OFF_SECONDS))

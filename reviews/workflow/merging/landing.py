@@ -19,12 +19,15 @@ from reviews.models.projects import items
 from reviews.values import Status
 from reviews.workflow.features import sync
 from reviews.workflow.jobs.lease import Lease
-from reviews.workflow.merging import pulls
+from reviews.workflow.merging import approvals, pulls
 from reviews.workflow.rounds import results
 
 
 def land(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], str]) -> None:
-    """`make` gives a commit on the project's tip, and is asked again if that moves."""
+    """Get a commit onto the target, directly or by pull request, and store it in the decision.
+
+    `make` returns a commit on top of the project's tip. It is called again if the tip moves.
+    """
     forge = lease.job.project.forge
     decision.commit = (
         pulls.land(lease, clone, forge, decision, make)
@@ -44,32 +47,47 @@ def _directly(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], 
         for commit in decision.tries:
             if clone.is_ancestor(commit, project.tip):
                 return str(commit)  # An earlier try moved the branch, and could not say so.
+        _allow_withdrawal(lease, decision)
         commit = make()
         with lease.write():
             lease.require_not_stopped()
+            if isinstance(decision, Approval):
+                approvals.require_still_valid(decision)
             decision.tries.append(commit)
-            decision.save(update_fields=["tries"])
+            decision.is_moving_branch = True
+            decision.save(update_fields=["tries", "is_moving_branch"])
         with suppress(TargetMoved):
             project.origin.land(clone, project.branch, project.tip, commit)
             return commit
     raise Problem(f"{project.branch} moved during each of {limits.MERGE_TRIES} tries to land.")
 
 
+def _allow_withdrawal(lease: Lease, decision: Landing) -> None:
+    """Record that the last try did not move the branch, so the decision can be taken back again."""
+    if decision.is_moving_branch:
+        with lease.write():
+            decision.is_moving_branch = False
+            type(decision)._default_manager.filter(pk=decision.pk).update(is_moving_branch=False)
+
+
 def run_commands(lease: Lease, clone: Clone, approval: Approval, commit: str) -> Report | None:
-    """Test a tree that nobody has tested, on the command lines that the round passed."""
+    """Run the command lines that the round passed on a tree that is about to land.
+
+    Returns None if there are no such lines.
+    """
     judged, project = approval.evaluation, lease.job.project
-    excused = set(judged.results.exclude(status=Status.PASS).values_list("key", flat=True))
+    not_passed = set(judged.results.exclude(status=Status.PASS).values_list("key", flat=True))
     lines = tuple(
         replace(line, paths=())
         for line in judged.case.lines
         if line.enabled
         and project.recipe.command_for(line)
-        and line.key not in excused
+        and line.key not in not_passed
         and (line.key in judged.line_keys or not line.paths)
     )
     if not lines:
         return None
-    # Today's commands, since the target that they were written for is today's.
+    # The commands are today's, because the target that they have to work on is today's too.
     case = replace(
         judged.case,
         base=project.tip,
@@ -93,14 +111,14 @@ def run_commands(lease: Lease, clone: Clone, approval: Approval, commit: str) ->
 
 
 def with_progress(clone: Clone, tree: str, entry: str) -> str:
-    """One more line in progress.md, where the project keeps one."""
+    """Return the tree with one more line in progress.md, if it has that file."""
     kept = clone.files(tree).get(PROGRESS_FILE)
     if kept is None or kept.mode == SYMLINK:
         return tree
     text = clone.content(kept)
     end = b"\r\n" if b"\r\n" in text else b"\n"
     line = f"- {timezone.now():%Y-%m-%d}: {' '.join(entry.split())}".encode()
-    gap = end * (bool(text) and not text.endswith(b"\n"))
+    gap = end if text and not text.endswith(b"\n") else b""
     return clone.with_file(tree, PROGRESS_FILE, text + gap + line + end)
 
 

@@ -5,36 +5,33 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone, Person
-from reviews.models import Approval, Decision, Feature, Project, Remedy, State
+from reviews.models import Approval, Decision, Feature, Project, State
 from reviews.values import Status, Verdict, listed
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import MergeJob
 from reviews.workflow.jobs.lease import Lease, Stopped
-from reviews.workflow.merging import landing, watch
-from reviews.workflow.people import history
-from reviews.workflow.rounds import evaluate, viewed
-from reviews.workflow.state import scheduler, transitions
+from reviews.workflow.merging import approvals, landing, watch
+from reviews.workflow.rounds import viewed
+from reviews.workflow.state import transitions
+from reviews.workflow.state.table import SystemAction
 
 
 class _AlreadyThere(Exception):
-    pass
+    """The target has the round's change already."""
 
 
 def merge(lease: Lease, arguments: MergeJob) -> None:
     project = lease.job.project
     with lease.write():
-        feature = transitions.feature_of(lease.job)
-        if feature is None:
+        if transitions.feature_of(lease.job) is None:
             raise Stopped
-        feature.state = State.MERGING
-        feature.save()
         approval = Approval.objects.get(pk=arguments.approval_id)
     with clones.open_clone(project) as clone:
 
         def make() -> str:
             clones.restore(clone, approval.round)
-            commit = _commit(clone, project, approval)
+            commit = _commit(lease, clone, approval)
             if project.tip != approval.round.base:
                 _check_again(lease, clone, approval, commit)
             return commit
@@ -47,28 +44,39 @@ def merge(lease: Lease, arguments: MergeJob) -> None:
                     watch.note_merged_by_hand(feature, approval.round)
             return
     with lease.finish():
-        approval.landed_at = timezone.now()
-        approval.save(update_fields=["landed_at"])
-        viewed.note_decision(approval.round, Decision.MERGED)
-        history.record(feature, None, f"merged it into {project.branch} as {approval.commit[:10]}")
-        transitions.move(transitions.locked(feature.pk), State.MERGED)
-        Project.objects.filter(pk=project.pk, watched_tip=project.tip).update(
-            watched_tip=approval.commit
-        )
-        sync.refresh(project)
-        scheduler.advance(project)
+        _record(project, approval)
 
 
-def _commit(clone: Clone, project: Project, approval: Approval) -> str:
+def _record(project: Project, approval: Approval) -> None:
+    """Record that the approval has landed."""
+    approval.landed_at, approval.branch = timezone.now(), project.branch
+    approval.is_moving_branch = False
+    approval.save(update_fields=["landed_at", "branch", "is_moving_branch"])
+    viewed.note_decision(approval.round, Decision.MERGED)
+    feature = transitions.locked(approval.round.feature_id)
+    if feature.source == Feature.Source.PLAN:
+        feature.marked_done = approval.evaluation.verdict == Verdict.PASS
+        feature.save(update_fields=["marked_done"])
+    note = f"merged it into {project.branch} as {approval.commit[:10]}"
+    transitions.apply(feature, SystemAction.FINISH_MERGE, note)
+    watch.note_own_commit(project, approval.commit)
+    sync.refresh(project)
+
+
+def _commit(lease: Lease, clone: Clone, approval: Approval) -> str:
+    """Return the commit that would land the round on the target's tip."""
+    project = lease.job.project
     round, tip = approval.round, project.tip
     feature = Feature.objects.get(pk=round.feature_id)
-    evaluate.require_fresh(approval)
+    approvals.require_still_valid(approval)
     applied = plan_file.apply(clone, round.base, round.head, tip)
     if applied.conflicts:
+        with lease.write():
+            watch.record_conflicts(round, applied.conflicts, tip)
         raise transitions.NeedsAttention(
             f"Round {round.number} conflicts with {project.branch} in {listed(applied.conflicts)}."
             + _or_resubmit(approval),
-            Remedy.BUILD,
+            State.NEEDS_ROUND,
         )
     tree = applied.tree
     if feature.source == Feature.Source.PLAN:
@@ -93,7 +101,10 @@ def _commit(clone: Clone, project: Project, approval: Approval) -> str:
 
 
 def _is_one_commit(project: Project) -> bool:
-    """A host may be told to rebase, which would drop a merge commit and the mark with it."""
+    """Return whether the round lands as one commit.
+
+    By pull request it always does: a host may rebase, which would drop a merge commit and its mark.
+    """
     is_direct = project.landing == Project.LandingMethod.DIRECT
     return project.merge_method == Project.MergeMethod.SQUASH or not is_direct
 
@@ -107,18 +118,20 @@ def _message(feature: Feature, approval: Approval, approver: Person, project: Pr
         "Verdict": evaluation.verdict,
         "Rubric-Version": evaluation.rubric.version,
         "Waived": ", ".join(r.key for r in evaluation.results.filter(status=Status.WAIVED)),
-        "Merged-Anyway": approval.anyway,
+        "Merged-Anyway": "" if evaluation.verdict == Verdict.PASS else approval.anyway,
+        "Merged-Despite": approval.overrides and f"{approval.overrides}: {approval.anyway}",
         "Approved-by": approver,
         # People choose their own names, but cannot take another's account.
         "Approver-Account": approval.author.username,
     }
-    # On one line each, so that nobody's text can add a trailer.
+    # Each value is put on one line, so that nobody's text can add a trailer.
     lines = [f"{name}: {' '.join(str(value).split())}" for name, value in trailers.items() if value]
     subject = " ".join(feature.text.headline.split())
     return "\n".join([subject if _is_one_commit(project) else f"Merge: {subject}", "", *lines])
 
 
 def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:
+    """Refuse the merge unless the round still passes on the target as that has become."""
     project, report = lease.job.project, landing.run_commands(lease, clone, approval, commit)
     if report is None:
         return
@@ -126,7 +139,7 @@ def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) ->
     if report.verdict is Verdict.FAIL:
         raise transitions.NeedsAttention(
             f"{moved}, and the two together fail. {report.fix_first}{_or_resubmit(approval)}",
-            Remedy.BUILD,
+            State.NEEDS_ROUND,
         )
     if report.verdict is Verdict.INCOMPLETE:
         raise Problem(

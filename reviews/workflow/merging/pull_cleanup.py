@@ -7,58 +7,66 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from reviews.errors import Problem
 from reviews.forges.base import Forge, PullState, Refused, Unavailable
-from reviews.models import Approval, Feature, Project, PullRequest, Remedy, Revert, State, Step
+from reviews.models import (
+    Approval,
+    Feature,
+    Project,
+    PullRequest,
+    Revert,
+    State,
+    states,
+)
 from reviews.values import storable
 from reviews.workflow.jobs.arguments import RevertJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
-from reviews.workflow.state import scheduler, transitions
+from reviews.workflow.state import transitions
+from reviews.workflow.state.table import SystemAction
 
 _BAD_TOKEN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 
 
 def notice_merged(lease: Lease) -> None:
-    """A person may merge on the host what harnessweb would not: past a failed check, say."""
+    """Find requests that a person merged on the host after harnessweb had given up on them."""
     project = lease.job.project
     if (forge := project.forge) is None:
         return
-    for row in _unattended().filter(_is_held(), project=project):
+    for row in _unattended().filter(_may_be_retried(), project=project):
         with suppress(Problem):  # The fetch then goes by what the target holds.
             if row.number and forge.look(row.number).state is PullState.MERGED:
                 _have_it_recorded(lease, row)
 
 
 def _have_it_recorded(lease: Lease, row: PullRequest) -> None:
+    """Run the merge or the revert again. Its job finds the request merged, and records that."""
     with lease.write():
-        if not _unattended().filter(_is_held()).contains(row):
+        if not _unattended().filter(_may_be_retried()).contains(row):
             return
         assert row.job.feature_id
         feature = transitions.locked(row.job.feature_id)
-        if feature.remedy == Remedy.MERGE:
-            transitions.move(feature, State.APPROVED)
-            scheduler.advance(feature.project)
-        elif feature.remedy == Remedy.REVERT:
-            transitions.start_job(feature, State.MERGED, RevertJob(**row.job.arguments))
+        move, note = SystemAction.NOTICE_HOST_MERGE, f"found pull request {row.number} merged"
+        if feature.state == State.MERGE_FAILED:
+            transitions.apply(feature, move, note)
+        elif feature.state == State.REVERT_FAILED and (revert := Revert.pending_on(feature)):
+            transitions.apply(feature, move, note, job=RevertJob(revert.pk))
 
 
 def left_over() -> QuerySet[PullRequest]:
-    """Those that nothing waits for."""
-    return _unattended().exclude(_is_held())
+    """Return the open requests that no merge or revert needs any longer."""
+    return _unattended().exclude(_may_be_retried())
 
 
 def _unattended() -> QuerySet[PullRequest]:
     return PullRequest.objects.filter(is_settled=False, job__finished_at__isnull=False)
 
 
-def _is_held() -> Q:
-    """Its merge or revert may be tried again."""
-    to_merge = Feature.objects.filter(
-        Q(remedy=Remedy.MERGE) | Q(state__in=[State.APPROVED, State.MERGING])
-    )
+def _may_be_retried() -> Q:
+    """Return the condition that a request's merge or revert may be tried again."""
+    to_merge = Feature.objects.filter(state__in=[*states.LANDING, State.MERGE_FAILED])
     approvals = Approval.objects.filter(
         round__in=to_merge.values("current"), evaluation=F("round__evaluation")
     )
-    to_revert = Feature.objects.filter(Q(remedy=Remedy.REVERT) | Q(job__step=Step.REVERT))
+    to_revert = Feature.objects.filter(state__in=[State.REVERTING, State.REVERT_FAILED])
     later = Revert.objects.filter(approval=OuterRef("approval"), pk__gt=OuterRef("pk"))
     reverts = Revert.objects.filter(~Exists(later), approval__round__in=to_revert.values("current"))
     of_merges, of_reverts = (
@@ -68,18 +76,18 @@ def _is_held() -> Q:
 
 
 def clear_up(lease: Lease, tips: dict[str, str]) -> None:
-    """Or somebody could merge on the host what has since been sent back."""
+    """Close the left-over requests, so that nobody merges there what was sent back here."""
     project = lease.job.project
     for row in left_over().filter(project=project):
         try:
             _withdraw(project.forge, row, tips.get(row.branch))
         except Problem as problem:
-            _record(lease, row, str(problem), is_settled=not _may_pass(problem))
+            _record(lease, row, str(problem), is_settled=not _is_temporary(problem))
         else:
             _record(lease, row, "", is_settled=True)
 
 
-def note_out_of_reach(lease: Lease, problem: Problem) -> None:
+def note_host_unreachable(lease: Lease, problem: Problem) -> None:
     for row in left_over().filter(project=lease.job.project):
         _record(lease, row, str(problem), is_settled=False)
 
@@ -91,7 +99,7 @@ def _record(lease: Lease, row: PullRequest, fault: str, is_settled: bool) -> Non
             _note_left(row, fault)
 
 
-def _may_pass(problem: Problem) -> bool:
+def _is_temporary(problem: Problem) -> bool:
     is_the_token = isinstance(problem, Refused) and problem.status in _BAD_TOKEN
     return is_the_token or isinstance(problem, Unavailable)
 
@@ -105,10 +113,10 @@ def _withdraw(forge: Forge | None, row: PullRequest, tip: str | None) -> None:
         forge.remove_branch(row.branch)
 
 
-def let_go(project: Project) -> list[str]:
-    """Before a project leaves its host or target, where the same numbers would mean other things.
+def forget_open(project: Project) -> list[str]:
+    """Forget a project's open requests, before it leaves its host or its target.
 
-    It refuses while a request can still be merged or closed from here, and returns the others.
+    This is refused while a request can still be merged or closed from here. It returns the others.
     """
     rows = list(project.pull_requests.filter(is_settled=False))
     for row in rows:

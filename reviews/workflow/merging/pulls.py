@@ -1,4 +1,7 @@
-"""Landing by pull request. Each look takes one step from how things stand, and then waits."""
+"""Landing a commit by pull request.
+
+The job runs many times. Each time it looks at the request, takes the next step, and waits.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,11 +17,11 @@ from reviews.git.clone import Clone
 from reviews.git.process import GitError
 from reviews.models import Approval, PullRequest
 from reviews.models.decisions import Landing
-from reviews.values import listed
+from reviews.values import Verdict, listed
 from reviews.workflow.features import sync
 from reviews.workflow.jobs.lease import Lease, Waiting
+from reviews.workflow.merging import approvals
 from reviews.workflow.people import history, links, webhooks
-from reviews.workflow.rounds import evaluate
 
 BRANCHES = "harnessweb/"
 
@@ -26,7 +29,7 @@ BRANCHES = "harnessweb/"
 def land(
     lease: Lease, clone: Clone, forge: Forge, decision: Landing, make: Callable[[], str]
 ) -> str:
-    """The commit that the host made. Until there is one, this raises Waiting."""
+    """Return the commit that the host made of the request. Until then, this raises Waiting."""
     row = decision.pull
     with lease.write():
         lease.require_not_stopped()
@@ -35,10 +38,10 @@ def land(
             name = slugify(str(lease.job.feature or "plan").replace("/", "-"))[:60]
             row.branch = f"{BRANCHES}{name}-{row.pk}"
             decision.save(update_fields=["pull"])
-        if row.job_id != lease.job.pk:  # Another try, perhaps under other commands.
+        if row.job_id != lease.job.pk:  # This is another try, perhaps under other commands.
             row.job, row.checked_on = lease.job, ""
         row.save()
-    request = _Request(lease, clone, forge, decision, make, row)
+    request = _PullRequestLanding(lease, clone, forge, decision, make, row)
     try:
         return request.advance()
     except Unavailable as trouble:
@@ -46,7 +49,7 @@ def land(
 
 
 @dataclass
-class _Request:
+class _PullRequestLanding:
     lease: Lease
     clone: Clone
     forge: Forge
@@ -55,7 +58,7 @@ class _Request:
     row: PullRequest
 
     def advance(self) -> str:
-        # In this order, a request that is seen open was not merged into the tip that is seen.
+        # The fetch comes first, so that a request that is then found open is not in the tip.
         pushed = self._fetch().get(self.row.branch, "")
         pull = self.forge.look(self.row.number) if self.row.number else None
         if pull and pull.state is not PullState.OPEN:
@@ -71,7 +74,7 @@ class _Request:
                 f"Point it at {branch} again, or close it, and then try again."
             )
         if isinstance(self.decision, Approval):
-            evaluate.require_fresh(self.decision)
+            approvals.require_still_valid(self.decision)
         tip = self.lease.job.project.tip
         is_outdated = pull and pull.needs_update and not self.clone.is_ancestor(tip, pushed)
         if pull is None or pushed != self.row.head or is_outdated:
@@ -80,7 +83,7 @@ class _Request:
             raise self.waiting(f"{self.forge.name} has not seen the last push yet.")
         self._require_checks(pull)
         if tip != self.row.checked_on:
-            self.make()  # For its checks alone: a push would start the host's over.
+            self.make()  # This only runs our own checks. A push would start the host's again.
             self._save(checked_on=tip)
             if self._fetch().get(self.lease.job.project.branch) != tip:
                 raise self.waiting("The target has moved again, so the tests run once more.")
@@ -99,7 +102,7 @@ class _Request:
         if not refusal:
             return self._ended(self.forge.look(pull.number))
         why = f"{self.forge.name} will not merge it yet: {refusal}"
-        # Once, and only if it has said so twice: some refusals last a moment.
+        # The webhook is told once, at the second such refusal, since some last only a moment.
         if job.feature and job.message == why and not self.row.was_announced:
             with self.lease.write():
                 self._save(was_announced=True)
@@ -170,7 +173,10 @@ class _Request:
         job, decision = self.lease.job, self.decision
         blocks = [f"Approved in [harnessweb]({links.link(job.feature or job.project)})."]
         if isinstance(decision, Approval):
-            blocks += ["**It was approved without a pass.**"] * bool(decision.anyway)
+            if decision.evaluation.verdict != Verdict.PASS:
+                blocks.append("**It was approved without a pass.**")
+            if decision.flags_seen:
+                blocks.append("**It was approved with flags still open.**")
             blocks.append(ci.as_outline(decision.evaluation.report()))
         return "\n\n".join(blocks)
 

@@ -17,35 +17,27 @@ from reviews.workflow.merging import landing
 from reviews.workflow.people import history
 from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import flags, viewed
-from reviews.workflow.state import transitions
+from reviews.workflow.state import allowed, transitions
+from reviews.workflow.state.table import Action, SystemAction
 
 
 @transaction.atomic
 def request(feature: Feature, number: int, by: User, reason: str) -> None:
+    """Queue the revert of a merge, or another try at one that failed."""
     feature = transitions.locked(feature.pk)
-    round = transitions.current_round(feature, number)
-    transitions.require(feature, State.MERGED)
-    approval = round.approvals.filter(undone_at=None).exclude(landed_at=None).last()
-    if approval is None:
-        raise Problem(
-            f"harnessweb did not merge {feature}, so it cannot revert it. Use git revert."
-        )
-    if feature.job:
+    allowed.current_round(feature, number)
+    if feature.state == State.REVERTING:
+        history.record(feature, by, "also asked for the merge to be reverted", reason)
         return
+    allowed.require(feature, Action.REVERT)
     if revert := Revert.pending_on(feature):
-        history.record(feature, by, "had the revert tried again", reason)
+        note = "had the revert tried again"
     else:
+        approval = Approval.landed_on(feature)
+        assert approval
         revert = approval.reverts.create(author=by, reason=clean_text(reason))
-        history.record(feature, by, "asked for the merge to be reverted", reason)
-    transitions.start_job(feature, State.MERGED, RevertJob(revert.pk))
-
-
-def call_off(feature: Feature, revert: Revert, by: User) -> None:
-    if feature.job and transitions.is_past_recall(feature, revert):
-        raise Problem(f"It is too late: {feature} is being reverted.")
-    history.record(feature, by, "called off the revert")
-    transitions.move(feature, State.MERGED)
-    sync.refresh(feature.project)  # Which closes its pull request.
+        note = "asked for the merge to be reverted"
+    transitions.apply(feature, Action.REVERT, note, by=by, words=reason, job=RevertJob(revert.pk))
 
 
 def revert(lease: Lease, arguments: RevertJob) -> None:
@@ -63,11 +55,14 @@ def revert(lease: Lease, arguments: RevertJob) -> None:
     with lease.finish():
         Approval.objects.filter(pk=approval.pk).update(undone_at=timezone.now())
         viewed.note_decision(approval.round, Decision.SENT_BACK)
-        flags.add(approval.round, decision.author, decision.reason)
+        feature = transitions.locked(approval.round.feature_id)
+        if feature.marked_done:
+            feature.marked_done = False
+            feature.save(update_fields=["marked_done"])
+        flag = flags.store(approval.round, decision.author, decision.reason)
+        note = f"reverted the merge, and opened the reason as flag {flag.number}"
         reason = f"Its merge was reverted by {decision.commit[:10]}."
-        transitions.move(
-            transitions.locked(approval.round.feature_id), State.CHANGES_REQUESTED, reason
-        )
+        transitions.apply(feature, SystemAction.FINISH_REVERT, note, reason=reason)
         sync.refresh(project)
 
 

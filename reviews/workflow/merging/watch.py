@@ -1,48 +1,75 @@
 """Noticing what people did to the target by hand, and what that means for open reviews."""
 
 import re
+from collections.abc import Iterator, Sequence
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.errors import Problem
 from reviews.git.clone import Clone
-from reviews.models import Approval, Decision, Feature, Project, Round, State
+from reviews.models import Approval, Decision, Feature, Project, Round, states
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.merging import pull_cleanup, watched_branches
 from reviews.workflow.rounds import viewed
-from reviews.workflow.state import scheduler, transitions
+from reviews.workflow.state import table, transitions
+from reviews.workflow.state.table import SystemAction
+
+# How many of the target's latest commits to a round's files are searched for a squash of it.
+_COMMITS_SEARCHED = 30
+_REVERTED_BY_HAND = "has had its merge reverted by hand"
 
 
 def fetch(lease: Lease, _: FetchJob) -> None:
+    """Read the repository, and act on whatever has changed there."""
     project = lease.job.project
     with clones.open_clone(project) as clone:
         try:
             tips = sync.sync_project(lease, clone)
         except Problem as problem:
-            pull_cleanup.note_out_of_reach(lease, problem)
+            pull_cleanup.note_host_unreachable(lease, problem)
             raise
         watched_branches.take_in(lease, clone, tips)
         pull_cleanup.clear_up(lease, tips)
-        if project.watched_tip != project.tip:
+        if project.watched_tips.get(project.branch) != project.tip:
             pull_cleanup.notice_merged(lease)
             _notice_undone(lease, clone)
-        waiting = project.features.filter(state__in=transitions.UP_FOR_DECISION)
+        waiting = project.features.filter(state__in=states.UP_FOR_DECISION)
         rounds = Round.objects.filter(pk__in=waiting.values("current"))
-        unmerged = set(project.features.exclude(state=State.MERGED).values_list("pk", flat=True))
+        unmerged = project.features.exclude(state__in=states.ON_TARGET)
+        unmerged_keys = set(unmerged.values_list("pk", flat=True))
         for round in rounds.exclude(compared_with=project.tip):
             lease.checkpoint()
-            # Without what it stands on, it would only seem to conflict.
-            if unmerged.isdisjoint(pk for pk, _ in round.parents):
+            # Without the rounds that it is built on, it would only seem to conflict.
+            if unmerged_keys.isdisjoint(pk for pk, _ in round.parents):
                 _compare(lease, clone, round)
     with lease.finish():
-        Project.objects.filter(pk=project.pk).update(watched_tip=project.tip)
+        _set_watched_tip(project, project.tip)
+
+
+def note_own_commit(project: Project, commit: str) -> None:
+    """Count a commit that harnessweb has just landed as searched, if all before it has been.
+
+    Otherwise a reset that comes before the next fetch would look as if nothing had happened.
+    """
+    if Project.objects.get(pk=project.pk).watched_tips.get(project.branch) == project.tip:
+        _set_watched_tip(project, commit)
+
+
+def _set_watched_tip(project: Project, commit: str) -> None:
+    row = Project.objects.filter(pk=project.pk)
+    row.update(watched_tips={**row.get().watched_tips, project.branch: commit})
+
+
+def record_conflicts(round: Round, conflicts: Sequence[str], tip: str) -> None:
+    Round.objects.filter(pk=round.pk).update(conflicts=conflicts, compared_with=tip)
 
 
 def _compare(lease: Lease, clone: Clone, round: Round) -> None:
+    """Find out whether the target has a round already, and if not, where the two conflict."""
     project = lease.job.project
     is_merged, conflicts = False, tuple[str, ...]()
     if round.base != project.tip:
@@ -50,60 +77,82 @@ def _compare(lease: Lease, clone: Clone, round: Round) -> None:
             clones.restore(clone, round)
         except Problem:  # Whoever tries to merge it will be told.
             return
-        is_merged, conflicts = _outlook(clone, round, project.tip)
+        is_merged = _has_round(clone, round, project.tip)
+        if not is_merged:
+            conflicts = plan_file.apply(clone, round.base, round.head, project.tip).conflicts
+    undone = round.approvals.exclude(undone_at=None).last()
+    is_ours_again = is_merged and undone and clone.is_ancestor(undone.commit, project.tip)
     with lease.write():
-        Round.objects.filter(pk=round.pk).update(conflicts=conflicts, compared_with=project.tip)
+        record_conflicts(round, conflicts, project.tip)
         feature = transitions.locked(round.feature_id)
-        if is_merged and feature.current == round and feature.state in transitions.UP_FOR_DECISION:
+        is_waiting = feature.current == round and feature.state in states.UP_FOR_DECISION
+        if not (is_merged and is_waiting and feature.project.branch == project.branch):
+            return
+        if undone and is_ours_again:
+            round.approvals.filter(pk=undone.pk).update(undone_at=None)
+            viewed.note_decision(round, Decision.MERGED)
+            note = f"found its merge back in {project.branch}"
+            transitions.apply(feature, SystemAction.NOTICE_MERGE_BY_HAND, note)
+        else:
             note_merged_by_hand(feature, round)
 
 
 def note_merged_by_hand(feature: Feature, round: Round) -> None:
     reason = f"Round {round.number} is in {feature.project.branch} already: it was merged by hand."
     viewed.note_decision(round, Decision.MERGED)
-    transitions.move(feature, State.MERGED, reason)
-    scheduler.advance(feature.project)
+    transitions.apply(feature, SystemAction.NOTICE_MERGE_BY_HAND, "found it merged", reason=reason)
 
 
-def _outlook(clone: Clone, round: Round, tip: str) -> tuple[bool, tuple[str, ...]]:
-    """Whether the target has the round already, and if not, where the two conflict."""
+def _has_round(clone: Clone, round: Round, tip: str) -> bool:
+    """Return whether somebody has merged a round into the target, in whatever way."""
     was_undone = round.feature.rounds.filter(approvals__undone_at__isnull=False).exists()
     if not was_undone and clone.is_ancestor(round.head, tip):
-        return True, ()
-    # A squash or a rebase leaves no trace but the change itself.
-    whole = clone.apply(round.base, clone.tree(round.head), tip)
-    if not whole.conflicts:
-        return whole.tree == clone.tree(tip), ()
-    return False, plan_file.apply(clone, round.base, round.head, tip).conflicts
+        return True
+    # A squash or a rebase leaves no trace but the change itself, and later commits may have edited
+    # its lines. So the answer comes from the latest commit with which it does not conflict.
+    for commit in [tip] if was_undone else _latest_commits(clone, round, tip):
+        applied = clone.apply(round.base, clone.tree(round.head), commit)
+        if not applied.conflicts:
+            return applied.tree == clone.tree(commit)
+    return False
+
+
+def _latest_commits(clone: Clone, round: Round, tip: str) -> Iterator[str]:
+    """Yield the tip, and then the target's commits to the files in which the round conflicts."""
+    yield tip
+    files = clone.apply(round.base, clone.tree(round.head), tip).conflicts
+    yield from clone.git(
+        "rev-list", "--topo-order", f"--max-count={_COMMITS_SEARCHED}", f"{round.base}..{tip}",
+        "--", *files, env={"GIT_LITERAL_PATHSPECS": "1"},
+    ).text.split()  # fmt: skip
 
 
 def _notice_undone(lease: Lease, clone: Clone) -> None:
+    """Put a feature up for review again if its merge has been reset or reverted by hand."""
     project = lease.job.project
-    if not clone.has(project.watched_tip):
+    before, now = project.watched_tips.get(project.branch), project.tip
+    if not (before and clone.has(before)):
         return
-    before, now = project.watched_tip, project.tip
     dropped = clone.git("rev-list", f"{now}..{before}").text.split()
-    said = "\n".join(clone.messages(before, now))
-    reverted = re.findall(r"This reverts commit ([0-9a-f]{40,64})", said)
-    for approval in _standing(project):
+    messages = "\n".join(clone.messages(before, now))
+    reverted = re.findall(r"This reverts commit ([0-9a-f]{40,64})", messages)
+    for approval in _landed(project):
         if approval.commit not in dropped and approval.commit not in reverted:
             continue
         round = approval.round
         clones.restore(clone, round)
         if plan_file.apply(clone, round.base, round.head, now).tree == clone.tree(now):
             continue  # History was rewritten, but the change is still there.
+        how = "no longer has its merge" if approval.commit in dropped else _REVERTED_BY_HAND
         with lease.write():
-            feature = transitions.locked(round.feature_id)
-            if feature.state == State.MERGED and feature.job is None:
-                _standing(project).filter(pk=approval.pk).update(undone_at=timezone.now())
-                _reopen(feature, approval.commit in dropped)
+            feature, move = transitions.locked(round.feature_id), SystemAction.NOTICE_UNDO_BY_HAND
+            if table.following(feature.state, move):
+                _landed(project).filter(pk=approval.pk).update(undone_at=timezone.now())
+                reason = f"{project.branch} {how}."
+                transitions.apply(feature, move, "put it up for review again", reason=reason)
 
 
-def _reopen(feature: Feature, was_reset: bool) -> None:
-    how = "no longer has its merge" if was_reset else "has had its merge reverted by hand"
-    transitions.move(feature, State.IN_REVIEW, f"{feature.project.branch} {how}.")
-
-
-def _standing(project: Project) -> QuerySet[Approval]:
-    approvals = Approval.objects.filter(round__feature__project=project, undone_at=None)
-    return approvals.exclude(landed_at=None)
+def _landed(project: Project) -> QuerySet[Approval]:
+    """Return the approvals that landed on the project's target, and have not been undone."""
+    approvals = Approval.objects.filter(round__feature__project=project, branch=project.branch)
+    return approvals.filter(undone_at=None).exclude(landed_at=None)

@@ -12,9 +12,12 @@ from reviews.workflow.building import submit
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.merging import pulls
 from reviews.workflow.people import history
+from reviews.workflow.state import allowed
+from reviews.workflow.state.table import Action
 
 
 def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
+    """Submit each watched branch that has moved since it was last taken in."""
     project = lease.job.project
     watched = {branch: tip for branch, tip in tips.items() if _is_watched(project, branch)}
     moved = [branch for branch, tip in watched.items() if project.taken_tips.get(branch) != tip]
@@ -22,15 +25,15 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
     due: dict[str, str] = {}
     for branch in moved:
         feature = _feature_of(project, branch)
-        is_twin = (
+        is_duplicate = (
             not feature and project.features.filter(current__branch_tip=watched[branch]).exists()
         )
         is_stale = not (feature and feature.current) and _is_old(clone, watched[branch])
-        if is_twin or is_stale or clone.is_ancestor(watched[branch], project.tip):
+        if is_duplicate or is_stale or clone.is_ancestor(watched[branch], project.tip):
             taken[branch] = watched[branch]
-        # Any other is still there at the next fetch.
+        # A branch that is passed over here is looked at again by the next fetch.
         elif len(due) < limits.BRANCHES_A_FETCH and not (
-            feature and submit.unavailable_reason(feature)
+            feature and allowed.why_not(feature, Action.SUBMIT)
         ):
             taken[branch], due[branch] = watched[branch], feature.ident if feature else branch
     if taken != project.taken_tips:
@@ -41,13 +44,13 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
 
 
 def give_up(lease: Lease, reason: str) -> None:
-    """A watched branch is tried again, unless the fault is its own."""
+    """Handle a failed submit of a watched branch. Unless the branch is at fault, it is retried."""
     job = lease.job
     project, branch = Project.objects.get(pk=job.project_id), job.arguments["branch"]
     if job.arguments.get("user_id") or branch not in project.taken_tips:
         return
     feature = _feature_of(project, branch)
-    if project.fetch_error or (feature and submit.unavailable_reason(feature)):
+    if project.fetch_error or (feature and allowed.why_not(feature, Action.SUBMIT)):
         del project.taken_tips[branch]
         project.save(update_fields=["taken_tips"])
     else:
@@ -55,7 +58,7 @@ def give_up(lease: Lease, reason: str) -> None:
 
 
 def _is_old(clone: Clone, commit: str) -> bool:
-    """A new pattern must not fill the inbox with all that was ever left lying."""
+    """Return whether a branch is too old to take in. A new pattern must not fill the inbox."""
     committed = int(clone.git("log", "-1", "--format=%ct", commit).text or 0)
     return time.time() - committed > timedelta(days=limits.WATCH_DAYS).total_seconds()
 
@@ -67,7 +70,7 @@ def _is_watched(project: Project, branch: str) -> bool:
 
 
 def _feature_of(project: Project, branch: str) -> Feature | None:
-    """The one that it was submitted for, or else that its name ends in: agent/export, say."""
+    """Return the feature that a branch was submitted for, or else whose id its name ends in."""
     features = project.features.filter(removed_from_plan=False)
     return (
         features.filter(current__branch=branch).last()

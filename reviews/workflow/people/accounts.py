@@ -17,7 +17,7 @@ from reviews.git import process
 from reviews.models import LoginAttempt, Project, Token
 
 OWNER = "owner"
-# The history shows the harness's own steps under the second.
+# The history shows harnessweb's own steps under its name, so no person may take that.
 RESERVED_NAMES = (OWNER, "harnessweb")
 _TOKEN_PREFIX = "hw_"
 
@@ -27,7 +27,7 @@ class TooManyAttempts(Problem):
 
 
 def owner() -> User:
-    """The install's first account. It signs in by link, and commands act in its name."""
+    """Return the install's first account. Commands act in its name."""
     if user := User.objects.filter(username=OWNER).first():
         return user
     # Merges carry the approver's name, so start from the one that they gave git.
@@ -50,7 +50,7 @@ def change(user: User, *fields: str) -> None:
     if user.username == OWNER and not (user.is_active and user.is_superuser):
         raise Problem("Commands act in the name of this account, so it stays an owner.")
     user.save(update_fields=fields)
-    if not user.is_active:  # Or whatever was stolen would work again once they are let back in.
+    if not user.is_active:  # Otherwise a stolen token or session would work again later.
         Token.objects.filter(author=user).delete()
         for session in Session.objects.all():
             if session.get_decoded().get(SESSION_KEY) == str(user.pk):
@@ -59,7 +59,10 @@ def change(user: User, *fields: str) -> None:
 
 @transaction.atomic
 def count_attempt(username: str, address: str) -> None:
-    """Before the password is checked, so that guesses made at once are counted too."""
+    """Count a try at a password, or refuse it if there have been too many.
+
+    Call it before the password is checked, so that tries made at the same time are all counted.
+    """
     window = timedelta(minutes=limits.LOGIN_WINDOW_MINUTES)
     LoginAttempt.objects.filter(created_at__lt=timezone.now() - window).delete()
     if (
@@ -91,7 +94,7 @@ def make_token(user: User, label: str, scope: str, project: Project | None = Non
 def use_token(secret: str) -> Token | None:
     same = Token.objects.filter(digest=Token.digest_of(secret), author__is_active=True)
     token, now = same.select_related("author", "project").first(), timezone.now()
-    # Not each time, or every read would be a write.
+    # The time of use is saved once a minute at most, or every read would be a write.
     if token and not (token.used_at and now - token.used_at < timedelta(minutes=1)):
         Token.objects.filter(pk=token.pk).update(used_at=now)
     return token

@@ -13,9 +13,14 @@ _QUOTED_CHARS = 300
 
 
 def through(user: User, token: str) -> User:
-    """The person, acting through the token of that label. It may be in an agent's hands."""
+    """Mark a user as acting through an API token, so that the history names the token too."""
     vars(user)["token_label"] = token
     return user
+
+
+def name_of(user: User | None) -> str:
+    """Return what a sentence calls a person, or harnessweb itself where there is no person."""
+    return (user.get_full_name() or user.username) if user else "harnessweb"
 
 
 def token_of(user: User | None) -> str:
@@ -23,7 +28,7 @@ def token_of(user: User | None) -> str:
 
 
 def record(about: Feature | Project, by: User | None, text: str, words: str = "") -> None:
-    """`text` follows the name of who did it, and `words` are what they said with it."""
+    """Add an entry. `text` follows the name of who did it, and `words` are what they said."""
     event(about, by, text, words).save()
 
 
@@ -38,6 +43,7 @@ def event(about: Feature | Project, by: User | None, text: str, words: str = "")
 
 
 def clean_text(text: str) -> str:
+    """Return what a person typed, ready to store. Empty or overlong text is refused."""
     if not text.strip():
         raise Problem("This needs a few words.")
     if len(text) > limits.TEXT_CHARS:

@@ -24,7 +24,7 @@ def secret_key() -> str:
 
 
 def remember_address(host: str, port: int) -> None:
-    """So that commands and workers, on any machine, can give links to this server."""
+    """Store the server's address, so that commands and workers anywhere can give links to it."""
     reachable = {"0.0.0.0": DEFAULT_HOST, "::": "::1"}.get(host, host)
     name = f"[{reachable}]" if ":" in reachable else reachable
     SharedValue(name="address", value=settings.PUBLIC_URL or f"http://{name}:{port}").save()

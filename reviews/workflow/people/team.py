@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -17,7 +17,7 @@ from reviews.workflow.people import history, links
 
 
 def projects_of(user: User) -> ProjectQuerySet:
-    """An owner of the install is an admin of every one."""
+    """Return the projects in which a person has a role. An owner is an admin of them all."""
     projects = Project.objects.all()
     return projects if user.is_superuser else projects.filter(members__user=user)
 
@@ -31,31 +31,38 @@ def role_in(project_name: str, user: User) -> Role | None:
     return next(map(Role, held.values_list("role", flat=True)), None)
 
 
-def require_admin(project: Project, user: User, deed: str) -> None:
+def require_admin(project: Project, user: User, action: str) -> None:
     if role_in(project.name, user) is not Role.ADMIN:
-        raise NotAllowed(f"Only an admin of {project} can {deed}.")
+        raise NotAllowed(f"Only an admin of {project} can {action}.")
 
 
 @transaction.atomic
-def give_role(project: Project, user: User, role: Role, by: User) -> None:
-    if role_in(project.name, user) is role:
+def give_role(project: Project, user: User, role: Role, by: User, seen: str | None = None) -> None:
+    """Give a person a role. `seen` is the one that a page showed, which is empty for no role."""
+    held = role_in(project.name, user)
+    if held is role:
         return
     if user.is_superuser:
         raise Problem(f"{user} owns this install, and so is an admin of every project.")
+    if seen == "" and held:
+        raise Problem(f"{user} has the role of {held} already. Change it in the list of members.")
+    if seen and user.is_active and seen != held:
+        change = f"been given the role of {held}" if held else "been removed from the project"
+        raise Problem(f"{user} has {change} since you opened this page. Reload it, then decide.")
     project.members.update_or_create(user=user, defaults={"role": role})
     history.record(project, by, f"gave {user} the role of {role}")
 
 
 @transaction.atomic
 def remove(member: Member, by: User) -> None:
-    """What they have said and done stays, under their name."""
+    """Take away a person's role. What they have said and done stays, under their name."""
     member.delete()
     history.record(member.project, by, f"removed {member.user} from the project")
 
 
 @transaction.atomic
 def invite(project: Project, role: Role, by: User, label: str = "") -> str:
-    """The link, which works once."""
+    """Make an invitation, and return its link, which works once."""
     secret = secrets.token_urlsafe(24)
     project.invitations.create(
         digest=Invitation.digest_of(secret),
@@ -69,13 +76,17 @@ def invite(project: Project, role: Role, by: User, label: str = "") -> str:
 
 
 def open_invitations() -> QuerySet[Invitation]:
-    return Invitation.objects.filter(expires_at__gt=timezone.now())
+    """Return the invitations that still work. One lapses when its author is no longer an admin."""
+    is_admin = Member.objects.filter(
+        project=OuterRef("project"), user=OuterRef("author"), role=Role.ADMIN
+    )
+    unexpired = Invitation.objects.filter(expires_at__gt=timezone.now(), author__is_active=True)
+    return unexpired.filter(Q(author__is_superuser=True) | Exists(is_admin))
 
 
 def invitation(secret: str) -> Invitation:
-    """It lapses with the right to give it."""
     found = open_invitations().filter(digest=Invitation.digest_of(secret)).first()
-    if found is None or role_in(found.project.name, found.author) is not Role.ADMIN:
+    if found is None:
         raise Problem("This invitation has been used, withdrawn or left too long. Ask for another.")
     return found
 
@@ -86,7 +97,7 @@ def withdraw(invitation: Invitation) -> None:
 
 @transaction.atomic
 def accept(secret: str, user: User) -> Project:
-    """The user may be one that is not saved yet. Nobody loses a higher role by it."""
+    """Give a user the invited role, unless they have a higher one. A new user is saved first."""
     invited = invitation(secret)
     project, role = invited.project, Role(invited.role)
     if user.pk is None:

@@ -25,9 +25,9 @@ def about_feature(feature: Feature, why: str = "") -> None:
     round = feature.current
     verdict = round.evaluation.verdict if round and round.evaluation else ""
     is_ready = feature.state == State.IN_REVIEW
-    event = State.IN_REVIEW if is_ready else State.NEEDS_ATTENTION
+    event = "in_review" if is_ready else "needs_attention"
     what = f"is ready for review: {verdict}" if is_ready else "needs attention"
-    facts = {"key": feature.pk, "id": feature.ident, "state": feature.state}
+    facts = {"key": feature.pk, "id": feature.ident, "state": feature.public_state}
     _announce(
         feature, event, feature.text.headline, what, why or feature.reason,
         feature={**facts, "round": round and round.number, "verdict": verdict or None},
@@ -48,11 +48,11 @@ def about_draft(draft: Draft, fault: str = "") -> None:
 def _announce(
     thing: Feature | Run | Draft, event: str, name: str, what: str, why: str, **more: object
 ) -> None:
-    """The job is saved with the change that it tells of, so neither comes without the other."""
+    """Queue a delivery, in the transaction of the change that it tells of."""
     project = Project.objects.get(pk=thing.project_id)
     if not project.webhook_url:
         return
-    # Later sentences may quote a command's output, and that a project's secrets.
+    # Only the first sentence is sent. Later ones may quote output, which may hold secrets.
     opening = re.split(r"(?<=\.)\s|\n", why, maxsplit=1)[0]
     url, why = links.link(thing), shorten(opening, _WHY_CHARS, placeholder="…")
     # Slack reads these three signs as markup, by which a candidate could mention everybody.
@@ -77,7 +77,10 @@ def notify(lease: Lease, arguments: NotifyJob) -> None:
 
 
 def _post(job: Job, content: bytes) -> str:
-    """A fault that may pass. No message holds the URL, which for Slack is the credential."""
+    """Deliver once. Return why that failed if another try may work, or else an empty string.
+
+    No message holds the URL, because for Slack the URL is the credential.
+    """
     import httpx2  # Slow to import, and only a worker needs it.
 
     url, secret = job.project.webhook_url, job.project.webhook_secret

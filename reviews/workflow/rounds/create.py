@@ -11,7 +11,6 @@ from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.models import Blob, Feature, Reviewed, Round
 from reviews.values import ToolCall, clipped, storable
-from reviews.workflow.people import history
 from reviews.workflow.rounds import flags, render
 
 _MADE = {
@@ -35,14 +34,14 @@ class Candidate:
     def pack(
         cls, clone: Clone, base: str, head: str, tip: str, parents: Sequence[Sequence[int]]
     ) -> "Candidate":
-        """With the unmerged commits beneath it, so that any clone of the target can open it."""
+        """Bundle a change with the unmerged commits beneath it, so that any clone can open it."""
         bundle = clone.bundle(clone.merge_base(base, tip), head)
         if len(bundle) > limits.ROUND_BYTES:
             raise Problem(f"The change is larger than {limits.ROUND_BYTES // limits.MB} MB.")
         return cls(base, head, bundle, parents)
 
 
-def add(
+def add_round(
     feature: Feature,
     candidate: Candidate,
     maker: Round.Maker,
@@ -51,7 +50,7 @@ def add(
     author: User | None = None,
     **more: object,
 ) -> Round:
-    """Store the commits. `more` fills its other fields. The caller makes it the current round."""
+    """Store a round and return it. `more` fills its other fields. A transition makes it current."""
     round = Round.objects.create(
         feature=feature,
         number=feature.next_round_number,
@@ -67,11 +66,15 @@ def add(
         author=author,
         **more,
     )
-    history.record(feature, author, _MADE[maker].format(number=round.number, name=maker_name))
     render.diff_of(round)
-    # These are the rounds from which somebody will ask what has changed.
+    # Each reviewer will want to see what has changed since the last round that they reviewed.
     reviewed = Reviewed.objects.filter(round__feature=feature).values("user")
     for since in {row["last"] for row in reviewed.annotate(last=Max("round__number"))}:
         render.diff_of(round, since)
     flags.follow_into_later_rounds(feature)
     return round
+
+
+def describe(round: Round) -> str:
+    """Return the history entry that says how a round was made."""
+    return _MADE[Round.Maker(round.maker)].format(number=round.number, name=round.maker_name)

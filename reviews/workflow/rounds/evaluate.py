@@ -14,7 +14,6 @@ from reviews.models import (
     Evaluation,
     Feature,
     LineResult,
-    Remedy,
     Round,
     Rubric,
     State,
@@ -25,22 +24,59 @@ from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import EvaluateJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
-from reviews.workflow.rounds import results
-from reviews.workflow.state import scheduler, transitions
+from reviews.workflow.rounds import restored_drops, results
+from reviews.workflow.state import allowed, pausing, table, transitions
+from reviews.workflow.state.table import Action, SystemAction
 
 Purpose = Evaluation.Purpose
 
 
-def request(feature: Feature, purpose: Purpose = Purpose.REVIEW, rerun_all: bool = False) -> None:
-    """Have the current round evaluated under the project's rubric and commands as they are now."""
-    round, rubric = feature.current, feature.project.rubric
-    assert round
-    _queue(feature, round, rubric, _case(round, rubric), purpose, rerun_all)
+def job_for(
+    round: Round, purpose: Purpose = Purpose.REVIEW, rerun_all: bool = False
+) -> EvaluateJob:
+    """Give a round a new evaluation, under the project's rubric and commands as they are now.
+
+    Returns the job that fills it in, for the caller's transition to queue.
+    """
+    rubric = round.feature.project.rubric
+    return _attach(_create(round, rubric, _case(round, rubric), purpose, rerun_all), round)
+
+
+def job_to_reconsider(round: Round) -> EvaluateJob:
+    """Do the same with the last evaluation's case, and the waivers and answers given since."""
+    assert round.evaluation
+    rubric, case = round.evaluation.rubric, round.evaluation.case
+    return _attach(_create(round, rubric, case, Purpose.REVIEW, rerun_all=False), round)
+
+
+def _attach(evaluation: Evaluation, round: Round) -> EvaluateJob:
+    round.evaluation = evaluation
+    round.save(update_fields=["evaluation"])
+    return EvaluateJob(evaluation.pk)
+
+
+@transaction.atomic
+def again(feature: Feature, number: int, by: User) -> None:
+    """Evaluate again because a person asks: after a fault, a flaky test or a new rubric."""
+    feature = transitions.locked(feature.pk)
+    round = allowed.current_round(feature, number)
+    allowed.require(feature, Action.EVALUATE)
+    last, note = round.evaluation, f"had round {number} evaluated again"
+    if last and feature.state == State.EVALUATING:
+        now = _case(round, feature.project.rubric)
+        if replace(last.case, waived={}, answers={}) == now:  # It would come to the same.
+            history.record(feature, by, f"asked for round {number} to be evaluated, as it is being")
+            return
+    if last and feature.state in (State.NEEDS_VERDICT, State.EVALUATING):
+        job = job_for(round, Purpose(last.purpose))
+    else:
+        job = job_for(round, rerun_all=True)
+    transitions.apply(feature, Action.EVALUATE, note, by=by, job=job)
 
 
 @transaction.atomic
 def in_hindsight(round: Round) -> None:
-    """What today's rubric says of any round. Its own verdict and its feature stay as they are."""
+    """Evaluate any round under today's rubric. Its own verdict and its feature do not change."""
     feature, rubric = round.feature, round.feature.project.rubric
     case = replace(_case(round, rubric), judge_scope=JudgeScope())
     evaluation = _create(round, rubric, case, Purpose.HINDSIGHT, rerun_all=True)
@@ -66,7 +102,10 @@ def _case(round: Round, rubric: Rubric) -> Case:
 
 
 def _judge_scope(feature: Feature, rubric: Rubric) -> JudgeScope:
-    """Work that the judge has failed cannot get past it by becoming smaller."""
+    """Return which changes the judge reads.
+
+    Once it has failed a feature it reads every round, so that becoming smaller is no way past it.
+    """
     project, judged = feature.project, [ln.key for ln in rubric.lines if ln.kind.asks_judge]
     earlier = LineResult.objects.filter(evaluation__round__feature=feature, key__in=judged)
     if earlier.filter(status=Status.FAIL).exists():
@@ -75,27 +114,6 @@ def _judge_scope(feature: Feature, rubric: Rubric) -> JudgeScope:
     return JudgeScope(
         split_globs(project.judge_paths), project.judge_lines, project.judge_percent, seed
     )
-
-
-def reconsider(feature: Feature) -> None:
-    """The same case with what people have said since. Results that exist are reused."""
-    round = feature.current
-    assert round
-    assert round.evaluation
-    _queue(feature, round, round.evaluation.rubric, round.evaluation.case, Purpose.REVIEW, False)
-
-
-def _queue(
-    feature: Feature,
-    round: Round,
-    rubric: Rubric | None,
-    case: Case,
-    purpose: Purpose,
-    rerun_all: bool,
-) -> None:
-    round.evaluation = _create(round, rubric, case, purpose, rerun_all)
-    round.save(update_fields=["evaluation"])
-    transitions.start_job(feature, State.EVALUATING, EvaluateJob(round.evaluation.pk))
 
 
 def _create(
@@ -117,48 +135,18 @@ def _create(
     )
 
 
-@transaction.atomic
-def again(feature: Feature, number: int, by: User) -> None:
-    """A person asks for it: after a fault, a flaky test or a change to the rubric."""
-    feature = transitions.locked(feature.pk)
-    last = transitions.current_round(feature, number).evaluation
-    if feature.state == State.EVALUATING:
+def again_if_text_changed(feature: Feature) -> None:
+    """Have the current round evaluated again if its verdict is for another text of the feature.
+
+    In a state that does not allow that, whatever comes next finds out for itself.
+    """
+    round, move = feature.current, SystemAction.EVALUATE_NEW_TEXT
+    if not (round and round.has_outdated_evaluation and table.following(feature.state, move)):
         return
-    transitions.require(feature, State.IN_REVIEW, State.NEEDS_ATTENTION, State.CHANGES_REQUESTED)
-    history.record(feature, by, f"had round {number} evaluated again")
-    if last and feature.remedy == Remedy.EVALUATE:
-        request(feature, Purpose(last.purpose))
-    else:
-        request(feature, rerun_all=True)
-
-
-def is_stale(feature: Feature, evaluation: Evaluation) -> bool:
-    return evaluation.case.feature != feature.text
-
-
-def require_fresh(approval: Approval) -> None:
-    if is_stale(Feature.objects.get(pk=approval.round.feature_id), approval.evaluation):
-        raise transitions.NeedsAttention(
-            "The feature's text has changed since its verdict.", Remedy.EVALUATE
-        )
-
-
-def again_if_stale(feature: Feature) -> None:
-    last = (round := feature.current) and round.evaluation
-    if not (round and last and is_stale(feature, last)):
-        return
-    if not feature.job:  # A merge that is under way finds out for itself.
-        transitions.lapse_approval(feature, round)
-    if feature.state in (State.EVALUATING, State.IN_REVIEW):
-        request(feature, Purpose(last.purpose) if not last.verdict else Purpose.REVIEW)
-
-
-def resume(feature: Feature) -> None:
-    """Pick a closed feature up where it was."""
-    if feature.current:
-        request(feature)
-    else:
-        transitions.move(feature, State.PLANNED)
+    assert round.evaluation
+    purpose = Purpose.REVIEW if round.verdict else Purpose(round.evaluation.purpose)
+    note = f"began to evaluate round {round.number} against the feature's new text"
+    transitions.apply(feature, move, note, job=job_for(round, purpose))
 
 
 def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
@@ -166,59 +154,67 @@ def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
     assert evaluation.round
     with clones.open_clone(lease.job.project) as clone:
         clones.restore(clone, evaluation.round)
+        restored = restored_drops.find(clone, evaluation.round)
         report = results.check_lines(lease, clone, evaluation)
-    with lease.finish():
+    with lease.finish(), transitions.batch():
         results.conclude(evaluation, report)
         if report.verdict is not Verdict.INCOMPLETE and evaluation.purpose != Purpose.HINDSIGHT:
             unjudged = Round.objects.filter(pk=evaluation.round.pk, first_evaluation=None)
             is_waived = any(result.status is Status.WAIVED for _, result in report.results)
             own = Verdict.FAIL if is_waived else report.verdict
             unjudged.update(first_evaluation=evaluation, first_verdict=own)
-        feature = transitions.feature_of(lease.job)
-        waiting = evaluation.round.approvals.filter(evaluation=evaluation)
-        if feature is None or report.verdict is not Verdict.PASS or lease.is_stop_requested():
-            waiting.delete()
-        if feature is None:
-            return
-        history.record(
-            feature, None, f"evaluated round {evaluation.round.number}: {report.verdict}"
-        )
-        is_looping = evaluation.purpose == Purpose.LOOP and not lease.is_stop_requested()
-        if waiting.exists():
-            transitions.move(feature, State.APPROVED)
-        elif report.incomplete_reason:
-            transitions.ask_for_attention(feature, report.incomplete_reason, Remedy.EVALUATE)
-            # What stopped this one would stop the next, after it had spent its money.
-            if is_looping:
-                scheduler.pause(feature.run, f"{feature}: {report.incomplete_reason}")
-        elif report.verdict is Verdict.FAIL and is_looping:
-            _after_failure(feature, report.without(evaluation.case.waived))
+        Round.objects.filter(pk=evaluation.round.pk).update(restored_drops=restored)
+        if feature := transitions.feature_of(lease.job):
+            _act_on(feature, evaluation, report, is_stopped=lease.is_stop_requested())
+            again_if_text_changed(feature)
+
+
+def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped: bool) -> None:
+    """Send the round on: to its merge, to a person, or back to the generator."""
+    round, approval = feature.current, Approval.pending_on(feature)
+    assert round
+    note = f"evaluated round {round.number}: {report.verdict}"
+    is_looping = evaluation.purpose == Purpose.LOOP and not is_stopped
+    if approval and report.verdict is Verdict.PASS:
+        if set(round.restored_drops) <= set(approval.drops_seen):
+            transitions.apply(feature, SystemAction.HONOUR_APPROVAL, note)
         else:
-            transitions.move(feature, State.IN_REVIEW)
-        scheduler.advance(feature.project)
+            note += ", and found that it brings back what was dropped"
+            transitions.apply(feature, SystemAction.SEND_TO_REVIEW, note)
+    elif reason := report.incomplete_reason:
+        transitions.apply(feature, SystemAction.GIVE_UP, note, reason=reason)
+        # What stopped this evaluation would stop the next, after its build had spent its money.
+        if is_looping and feature.run:
+            pausing.pause_run(feature.run, f"{feature}: {reason}")
+    elif report.verdict is Verdict.FAIL and is_looping:
+        _after_failure(feature, report.without(evaluation.case.waived), note)
+    else:
+        transitions.apply(feature, SystemAction.SEND_TO_REVIEW, note)
 
 
-def _after_failure(feature: Feature, report: Report) -> None:
+def _after_failure(feature: Feature, report: Report, note: str) -> None:
+    """Have the generator try again, or else put its best round up for review."""
     if report.is_explained:
         reason = "The generator says that what was found is intended. Waive it, or request changes."
-        transitions.move(feature, State.IN_REVIEW, reason)
+        transitions.apply(feature, SystemAction.SEND_TO_REVIEW, note, reason=reason)
         return
     counted = feature.rounds.filter(number__gt=feature.counted_after)
     by_generator = counted.filter(maker__in=[Round.Maker.MODEL, Round.Maker.COMMAND])
     failed = list(by_generator.filter(evaluation__verdict=Verdict.FAIL))
     is_stuck = len(failed) > 1 and failed[-1].head == failed[-2].head
     if len(failed) < feature.round_cap and not is_stuck:
-        scheduler.start(feature)
+        transitions.apply(feature, SystemAction.SEND_TO_GENERATOR, note)
         return
-    best = feature.current = max(failed, key=_merit)
+    best = max(failed, key=_merit)
     why = f"No round passed within the cap of {feature.round_cap}."
     if is_stuck:
         why = f"Round {failed[-1].number} changed nothing, so the generator was not asked again."
-    transitions.move(feature, State.IN_REVIEW, f"{why} Round {best.number} came closest.")
-    again_if_stale(feature)
+    reason = f"{why} Round {best.number} came closest."
+    transitions.apply(feature, SystemAction.SEND_TO_REVIEW, note, reason=reason, round=best)
 
 
 def _merit(round: Round) -> tuple[int, float, int]:
+    """Rank a round: fewer failed lines first, then a higher score, then the later round."""
     assert round.evaluation
     failures = round.evaluation.results.filter(status=Status.FAIL).count()
     return -failures, round.evaluation.score or 0, round.number

@@ -8,6 +8,7 @@ from reviews.workflow.rounds import flags
 
 
 def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
+    """Return the task with the open flags, people's notes and the evaluator's findings in it."""
     drops = round.drops_among(feature.rounds.all()) if round else []
     advice = [(note.about, note.text) for note in feature.advice.all()]
     advice += [("", f"I {drop.maker_name}. Leave it out.") for drop in drops]
@@ -25,7 +26,7 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
 
 
 def log_of(feature: Feature) -> str:
-    """Each round by its first verdict, so that an entry never changes."""
+    """Return a line for each round so far. It gives the first verdict, so it never changes."""
     judged = feature.rounds.exclude(first_evaluation=None).select_related("first_evaluation")
     return "".join(
         f"- Round {round.number}: {first.verdict}. {' '.join(first.fix_first.split())}\n"
@@ -35,7 +36,7 @@ def log_of(feature: Feature) -> str:
 
 
 def _evaluations(feature: Feature, number: int) -> list[Evaluation]:
-    """The latest verdict up to this round, after any later try at merging it."""
+    """Return the latest evaluation up to this round. A later one for a merge comes before it."""
     judged = feature.rounds.filter(number__lte=number, evaluation__verdict__gt="").last()
     if not (judged and judged.evaluation):
         return []
@@ -46,6 +47,7 @@ def _evaluations(feature: Feature, number: int) -> list[Evaluation]:
 
 
 def to_paste(round: Round) -> str:
+    """Return the feedback on a round as text that a person can give to any agent."""
     feature = round.feature
     task = added_to(Task(feature.text, (), feature.project.recipe), feature, round)
     return task.as_feedback(round.branch or feature.ident)

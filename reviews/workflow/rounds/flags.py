@@ -14,14 +14,15 @@ from reviews.diffs.render import text_lines
 from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Blob, Feature, Flag, FlagPlace, Round
+from reviews.models import Approval, Blob, Feature, Flag, FlagPlace, Round, State
 from reviews.values import Side, storable
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import FollowFlagsJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
 from reviews.workflow.people.history import clean_text
-from reviews.workflow.state import transitions
+from reviews.workflow.state import allowed, transitions
+from reviews.workflow.state.table import Action
 
 _LINES_QUOTED, _CHARS_A_LINE = 30, 300
 
@@ -38,16 +39,35 @@ class Selection:
 
 @transaction.atomic
 def add(round: Round, by: User, text: str, selection: Selection | None = None) -> Flag:
+    """Raise a flag on any round. It ends an approval, since whoever gave that had not seen it."""
     feature = transitions.locked(round.feature_id)
-    last = Flag.objects.filter(round__feature=feature).aggregate(n=Max("number", default=0))["n"]
+    flag = store(round, by, text, selection)
+    _object(feature, by, f"raised flag {flag.number} on round {round.number}", flag.text)
+    return flag
+
+
+def store(round: Round, by: User, text: str, selection: Selection | None = None) -> Flag:
+    """Save a flag that is part of another decision, whose own transition records it."""
+    numbers = Flag.objects.filter(round__feature=round.feature_id)
+    last = numbers.aggregate(last=Max("number", default=0))["last"]
     flag = Flag(round=round, author=by, number=last + 1, text=clean_text(text))
     if selection and selection.file_key:
         _place(flag, selection)
     flag.save()
-    history.record(feature, by, f"raised flag {flag.number} on round {round.number}", flag.text)
-    transitions.lapse_approval(feature, round)  # Whoever gave it had not seen this.
-    follow_into_later_rounds(feature)
+    follow_into_later_rounds(round.feature)
     return flag
+
+
+def _object(feature: Feature, by: User, note: str, words: str = "") -> None:
+    allowed.require(feature, Action.FLAG)
+    approval = Approval.pending_on(feature)
+    if approval and approval.is_moving_branch:
+        note += ", while the merge was landing"
+        transitions.apply(
+            feature, Action.FLAG, note, by=by, words=words, to=State.MERGING, keeps_approval=True
+        )
+    else:
+        transitions.apply(feature, Action.FLAG, note, by=by, words=words)
 
 
 def _place(flag: Flag, selection: Selection) -> None:
@@ -58,7 +78,7 @@ def _place(flag: Flag, selection: Selection) -> None:
     flag.path = file.path
     if lines := selection.lines:
         flag.quote = _quote(file, selection.side, lines[:_LINES_QUOTED])
-        # Between two rounds, the old side is no commit whose lines could be followed.
+        # In a diff between two rounds, the old side is not a commit whose lines can be followed.
         if not (selection.since and selection.side is Side.OLD):
             flag.side, flag.line, flag.last_line = selection.side, lines[0], lines[-1]
 
@@ -86,11 +106,11 @@ def close(flag: Flag, by: User) -> None:
 def reopen(flag: Flag, by: User) -> None:
     closed = Flag.objects.filter(pk=flag.pk, closed_at__isnull=False)
     if closed.update(closed_by=None, closed_at=None):
-        history.record(flag.round.feature, by, f"reopened flag {flag.number}")
+        _object(transitions.locked(flag.round.feature_id), by, f"reopened flag {flag.number}")
 
 
 def for_builders(feature: Feature, round: Round | None) -> list[Objection]:
-    """The open flags, each where it stands in that round."""
+    """Return the open flags, each with the place that its lines have in that round."""
     places = {place.flag_id: place for place in FlagPlace.objects.filter(round=round)}
 
     def place(flag: Flag) -> str:
@@ -106,6 +126,7 @@ def follow_into_later_rounds(feature: Feature) -> None:
 
 
 def follow(lease: Lease, _: FollowFlagsJob) -> None:
+    """Find where the lines of each flag stand in each later round."""
     assert lease.job.feature
     with clones.open_clone(lease.job.project) as clone:
         changes: dict[tuple[str, str], Change] = {}

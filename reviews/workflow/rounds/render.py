@@ -18,7 +18,7 @@ _BYTES_A_WRITE = 2 * limits.MB
 
 
 def diff_of(round: Round, since: int = 0) -> Diff:
-    """Asks for it to be rendered, if nobody has yet."""
+    """Return a round's diff, and queue its rendering if nobody has yet."""
     wanted = round.diffs.filter(since=since, version=renderer.VERSION)
     if diff := wanted.first():
         return diff
@@ -42,7 +42,7 @@ def _request(diff: Diff) -> None:
 
 
 def render(lease: Lease, arguments: RenderJob) -> None:
-    diff, store = Diff.objects.select_related("round").get(pk=arguments.diff_id), _Store(lease)
+    diff, store = Diff.objects.select_related("round").get(pk=arguments.diff_id), _BlobWriter(lease)
     earlier = Diff.objects.filter(round__feature=diff.round.feature_id).order_by("-pk")[:4]
     known = {file.inputs: file for other in earlier for file in other.files}
     files: list[ShownFile] = []
@@ -59,7 +59,10 @@ def render(lease: Lease, arguments: RenderJob) -> None:
 
 
 def _change(clone: Clone, diff: Diff) -> Change:
-    """The other round is first moved onto this one's base, to leave out what that brought."""
+    """Return the change that a diff shows.
+
+    Another round is first moved onto this one's base, to leave out what only the base brought.
+    """
     round = diff.round
     clones.restore(clone, round)
     if not diff.since:
@@ -73,7 +76,7 @@ def _change(clone: Clone, diff: Diff) -> Change:
     return Change(clone, moved.tree, round.head)
 
 
-class _Store:
+class _BlobWriter:
     """Writes in batches, since each transaction waits for the disk."""
 
     def __init__(self, lease: Lease) -> None:

@@ -13,13 +13,13 @@ def note_reviewed(round: Round, by: User) -> None:
 
 
 def last_reviewed(round: Round, by: User) -> int:
-    """The latest round before this one that they sent back or viewed whole, or 0."""
+    """Return the latest round before this one that the person sent back or viewed whole, or 0."""
     if round.number == 1:
         return 0
     rounds = Round.objects.filter(feature=round.feature_id, number__lte=round.number)
     earlier = rounds.filter(reviewed__user=by, number__lt=round.number)
     last = int(earlier.aggregate(last=Max("number", default=0))["last"])
-    # What was dropped since could come back, and would not differ from that round.
+    # After a drop they get the whole change: a part that came back would not show as a difference.
     return 0 if rounds.filter(number__gt=last, maker=Round.Maker.PERSON).exists() else last
 
 
@@ -30,7 +30,7 @@ def mark_viewed(diff: Diff, by: User, file: ShownFile, is_viewed: bool) -> None:
     if not is_viewed:
         marks.filter(file_key=file.key, digest__in=[file.digest, file.inputs]).delete()
         return
-    # What differs from a round that they never read is not all there is to the file.
+    # Viewing what differs from a round that they never read does not count as viewing the file.
     is_whole = (
         not diff.since or feature.rounds.filter(number=diff.since, reviewed__user=by).exists()
     )

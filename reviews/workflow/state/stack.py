@@ -1,4 +1,4 @@
-"""Which features stand on which, and what each is waiting for. It only reads."""
+"""Which features are built on which, and what each is waiting for. This module only reads."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -6,28 +6,29 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from reviews.models import Feature, Project, Remedy, Round, State
+from reviews.models import Feature, Job, Project, Round, State, Step, states
 
-_OVER = (State.MERGED, State.CLOSED)
+_GENERATORS = (Round.Maker.MODEL, Round.Maker.COMMAND)
 _COLUMNS = """
-    pk ident state wanted remedy source run dependencies follows job__step
+    pk ident state queued_by_person source run dependencies follows job__step job__status
     current__number current__parents current__maker current__evaluation__awaits_person_only
 """
 
 
 class Node(NamedTuple):
-    """A feature, as little of it as will do: there may be thousands."""
+    """The few fields of a feature that scheduling needs. A project may have thousands."""
 
     pk: int
     ident: str
     state: str
-    wanted: bool
-    remedy: str
+    queued_by_person: bool
     source: str
     run: int | None
     dependencies: list[str]
     follows: list[int]
     step: str | None
+    job_status: str | None
+    # The rest are of its current round, and are None if it has none.
     number: int | None
     parents: list[list[int]] | None
     maker: str | None
@@ -35,21 +36,35 @@ class Node(NamedTuple):
 
     @property
     def is_over(self) -> bool:
-        return self.state in _OVER
+        return self.state in states.OVER
 
     @property
     def is_at_work(self) -> bool:
-        return self.state in (State.BUILDING, State.EVALUATING)
+        return self.state in states.AT_WORK
+
+    @property
+    def is_merged(self) -> bool:
+        return self.state in states.ON_TARGET
+
+    @property
+    def is_queued(self) -> bool:
+        return self.state in states.IN_QUEUE
+
+    @property
+    def occupies_generator(self) -> bool:
+        """Whether it counts towards the number of features that the project builds at once."""
+        is_generated = self.step == Step.BUILD or self.maker in _GENERATORS
+        return self.is_at_work and is_generated and self.job_status != Job.Status.PAUSED
 
     @property
     def can_be_built_on(self) -> bool:
-        """It has passed, or only waits for a person, and so other work can be built on it."""
-        is_approved = self.state in (State.APPROVED, State.MERGING) or self.remedy == Remedy.MERGE
+        """Whether it has passed, or only waits for a person."""
+        is_approved = self.state in (*states.LANDING, State.MERGE_FAILED)
         return is_approved or (self.state == State.IN_REVIEW and bool(self.awaits_person_only))
 
     @property
     def has_failed_for_good(self) -> bool:
-        by_generator = self.maker in (Round.Maker.MODEL, Round.Maker.COMMAND)
+        by_generator = self.maker in _GENERATORS
         return self.state == State.IN_REVIEW and by_generator and not self.awaits_person_only
 
 
@@ -63,9 +78,11 @@ def has_dependencies(project: Project) -> bool:
 
 
 class Stack:
+    """A project's open features, and those that they depend on, read in a few queries."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.open = _nodes(project.features.exclude(state__in=_OVER))
+        self.open = _nodes(project.features.exclude(state__in=states.OVER))
         self._by_key = {node.pk: node for node in self.open}
         self._place = {node.pk: place for place, node in enumerate(self.open)}
         idents = {ident for node in self.open for ident in node.dependencies}
@@ -84,7 +101,7 @@ class Stack:
         return self._by_key[pk]
 
     def declared(self, node: Node) -> list[Node]:
-        """Of features that depend on each other, the one that is listed first goes first."""
+        """Return the dependencies that it names. In a cycle, the one listed first goes first."""
         return [
             each
             for each in self._named_by(node)
@@ -104,10 +121,10 @@ class Stack:
         return goal.pk in seen
 
     def needs(self, node: Node) -> list[Node]:
-        """The unmerged features that its next round is to be built on."""
+        """Return the unmerged features that its next round is to be built on."""
         if not node.number:
-            before = [self._ones_before[node.pk]] if node.pk in self._ones_before else []
-            return [each for each in self.declared(node) if each.state != State.MERGED] + before
+            before = [self._predecessors[node.pk]] if node.pk in self._predecessors else []
+            return [each for each in self.declared(node) if not each.is_merged] + before
         more = [self._by_key[pk] for pk in node.follows if pk in self._place]
         if any(self[pk].state == State.CLOSED for pk, _ in node.parents or ()):
             # It may have been split, and its parts then stand in its place.
@@ -120,31 +137,43 @@ class Stack:
     def build_waits_for(self, node: Node) -> list[Node]:
         return [each for each in self.needs(node) if not each.can_be_built_on]
 
+    def queue_waits_for(self, node: Node) -> list[Node]:
+        """Return the features that keep a queued feature from being started.
+
+        One that has a round can go on from that. A person who queues one has decided to do without
+        any dependency that was closed.
+        """
+        awaited = [] if node.number else self.build_waits_for(node)
+        return [each for each in awaited if not (node.queued_by_person and each.is_over)]
+
     def merge_waits_for(self, node: Node) -> list[Node]:
-        """A dependency that nobody has begun holds up no work that passes without it."""
+        """Return the features that must be merged before it.
+
+        A dependency that has no round yet is left out, since the work passes without it.
+        """
         begun = (
             each for each in self.declared(node) if each.number and node not in self.below([each])
         )
         return list({n.pk: n for n in (*self.needs(node), *begun) if not n.is_over}.values())
 
-    def is_stale(self, node: Node) -> bool:
-        """What it stands on has changed, and is ready to be stood on again."""
-        if node.step or node.state not in (State.IN_REVIEW, State.APPROVED):
+    def needs_new_base(self, node: Node) -> bool:
+        """Whether the features beneath it have changed, and are ready to be built on again."""
+        if node.state not in (State.IN_REVIEW, State.APPROVED):
             return False
-        # From the bottom up, or it would be moved once for each feature beneath it.
-        return self._has_shifted(node) and all(
-            each.can_be_built_on and not self._has_shifted(each)
+        # Moves go from the bottom up, or it would be moved once for each feature beneath it.
+        return self._has_outdated_parents(node) and all(
+            each.can_be_built_on and not self._has_outdated_parents(each)
             for each in self.below(self.needs(node))
         )
 
-    def _has_shifted(self, node: Node) -> bool:
+    def _has_outdated_parents(self, node: Node) -> bool:
         parents = node.parents or ()
-        landed = {(n.pk, n.number) for pk, _ in parents if (n := self[pk]).state == State.MERGED}
+        landed = {(n.pk, n.number) for pk, _ in parents if (n := self[pk]).is_merged}
         stands_on = {(pk, number) for pk, number in parents} - landed
         return stands_on != {(each.pk, each.number) for each in self.needs(node)}
 
     def below(self, nodes: Iterable[Node]) -> list[Node]:
-        """These, and all the open features that they stand on, lowest first."""
+        """Return these and all the open features that they are built on, lowest first."""
         found: dict[int, Node] = {}
         last_first = sorted(nodes, key=lambda node: -self._place.get(node.pk, 0))
         pending, seen = [(node, False) for node in last_first], set()
@@ -158,17 +187,24 @@ class Stack:
         return list(found.values())
 
     def _still_beneath(self, top: Node, node: Node) -> Iterator[Node]:
-        """A parent that is given up makes way for its own, unless it is declared as needed."""
+        """Yield the unmerged parents of `node`.
+
+        A parent that is closed is replaced by its own parents. So is one that has failed for good,
+        unless `top` names it as a dependency.
+        """
         for parent in (self[pk] for pk, _ in node.parents or ()):
             is_spared = parent.has_failed_for_good and parent.ident not in top.dependencies
             if parent.state == State.CLOSED or is_spared:
                 yield from self._still_beneath(top, parent)
-            elif parent.state != State.MERGED:
+            elif not parent.is_merged:
                 yield parent
 
     @cached_property
-    def _ones_before(self) -> dict[int, Node]:
-        """In a list with no dependencies, a feature of a run builds on the last that may pass."""
+    def _predecessors(self) -> dict[int, Node]:
+        """For each feature of a run, the last one before it that may still pass.
+
+        Only a plan that names no dependencies at all is built as such a chain.
+        """
         if has_dependencies(self._project):
             return {}
         before, last = {}, dict[int, Node]()
@@ -176,6 +212,6 @@ class Stack:
             if node.run and node.source == Feature.Source.PLAN:
                 if node.run in last:
                     before[node.pk] = last[node.run]
-                if node.wanted or node.is_at_work or node.can_be_built_on:
+                if node.is_queued or node.is_at_work or node.can_be_built_on:
                     last[node.run] = node
         return before

@@ -1,6 +1,7 @@
 // The diff's files: loading their rows, opening gaps, folding, viewed marks and the filter.
 
-import { on, tell } from "../page.js";
+import { announce, on } from "../events.js";
+import { showToast } from "../toast.js";
 
 const ROW_PIXELS = 20;
 
@@ -22,13 +23,13 @@ function replace(element, url) {
     const response = await fetch(url, { redirect: "error" }).catch(() => null);
     if (!response?.ok) {
       loading.delete(element);
-      tell("Part of the diff could not be loaded. Reload the page and try again.");
+      showToast("Part of the diff could not be loaded. Reload the page and try again.");
       throw new Error(`Could not load ${url}`);
     }
     const file = element.closest(".file");
     element.outerHTML = await response.text();
     file.querySelectorAll(".more").forEach((more) => nearing.observe(more));
-    file.dispatchEvent(new Event("rows", { bubbles: true }));
+    announce(file, "rows");
   };
   if (!loading.has(element)) loading.set(element, load());
   return loading.get(element);
@@ -86,7 +87,7 @@ const reading = new IntersectionObserver(
 
 export function watchFiles() {
   for (const file of document.querySelectorAll(".file")) {
-    // So that the scroll bar is about right before the rows are there.
+    // The estimate keeps the scroll bar about right until the rows are there.
     file.style.setProperty("--height", `${Math.min(file.dataset.weight, 2000) * ROW_PIXELS}px`);
     file.querySelectorAll(".more").forEach((more) => nearing.observe(more));
     approaching.observe(file);

@@ -1,19 +1,19 @@
-// The whole review from the keyboard. templates/review/keys.html lists these.
+// The review page's keyboard shortcuts. templates/review/keys.html lists them for the reader.
 
-import { leaveWord, on } from "../page.js";
 import { diff, fold, loadMore, openGap } from "./files.js";
-import { act, drop, flagFile } from "./notes.js";
+import { decideByKey } from "./moving-on.js";
+import { act, drop, flagFile, revealNotes } from "./notes.js";
 import { isChanged, select, state, unitOf } from "./selection.js";
 
 const OPEN = ".file:not([hidden], .folded)";
 const HEADERS = ".file:not([hidden]) > header";
 const LINES = `${HEADERS}, ${OPEN} :is(.gap, .more, .rows > .row, .pair > .row:last-child, .pair > .del)`;
 const HUNKS = `${OPEN} :is(.more, .add, .del)`;
-const NOTES = "#notes > :is(.unplaced, :not([data-file])), .file:not([hidden], .folded) .note, .file:not([hidden]) .notes > .note";
+const NOTES = "#notes > :is(.unplaced, :not([data-file])), .file:not([hidden]) .note";
 
 const click = (selector) => document.querySelector(selector)?.click();
 
-// The cursor if it is in sight, or else whatever the reader has scrolled to.
+// Returns the cursor if it is in sight, or else whatever the reader has scrolled to.
 function here() {
   const box = state.cursor?.isConnected && state.cursor.getBoundingClientRect();
   if (box && box.bottom > 0 && box.top < innerHeight) return state.cursor;
@@ -38,6 +38,7 @@ async function move(selector, way, { extend = false, block = "nearest", accepts 
   // A header sticks to the top of the window, so it is its file that has to be scrolled to.
   if (next.matches("header")) next.parentElement.scrollIntoView({ block: block === "start" ? block : "nearest" });
   else next.scrollIntoView({ block });
+  return next;
 }
 
 const current = () => here() ?? document.querySelector(HEADERS);
@@ -54,7 +55,7 @@ function open() {
   openGap(at, at.querySelector("button").value).then(() => select(before.querySelector(".row") ?? before));
 }
 
-// Never what merely happens to be in view.
+// This drops only what the reader has selected, never what merely happens to be in view.
 function dropSelected() {
   const at = here();
   if (!at || at !== state.cursor) return;
@@ -71,33 +72,24 @@ function markViewed() {
   if (box.checked) move(HEADERS, 1, { block: "start" });
 }
 
-// After a decision made by key, the next item opens once this one has no more to say.
-let isMovingOn = false;
-
 function decide(selector) {
   const button = document.querySelector(selector);
-  // One key is too little for a merge, unless something else is about to ask.
-  if (!button || (button.title && !button.form.matches("[hx-confirm]") && !confirm(button.title))) return;
-  button.click();
-  isMovingOn = true;
+  if (!button) return;
+  // One key is too little for a merge, so it is confirmed here unless something else will ask.
+  const asksAnyway = !button.title || button.form.matches("[hx-confirm]");
+  if (asksAnyway || confirm(button.title)) decideByKey(button);
 }
 
-document.addEventListener("mousedown", () => (isMovingOn = false));
-on("htmx:afterSettle", "main > .live", () => {
-  const outcome = document.querySelector("[data-decided] > p");
-  if (!isMovingOn) return;
-  const lesson = document.querySelector("#lesson[data-fresh] button");
-  if (outcome && lesson) {
-    isMovingOn = false;
-    lesson.focus();
-  } else if (outcome) {
-    leaveWord(`${document.querySelector("h1").textContent}: ${outcome.innerText}`);
-    click("#next");
-  } else if (document.querySelector("#feedback-button")) {
-    click("#feedback-button");
-    document.getElementById("feedback").addEventListener("close", () => isMovingOn && click("#next"), { once: true });
-  }
-});
+// A finding or flag in a folded file is unfolded, so that none is passed over.
+async function moveToNote(way) {
+  const note = await move(NOTES, way, { block: "center" });
+  const file = note?.closest(".file.folded");
+  if (!file) return;
+  fold(file, false);
+  select(note);
+  note.scrollIntoView({ block: "center" });
+  await revealNotes();
+}
 
 const switchTo = (selector) => () => {
   const link = document.querySelector(selector);
@@ -113,8 +105,8 @@ const KEYS = {
   p: () => move(HUNKS, -1, { block: "center", accepts: startsHunk }),
   "]": () => move(HEADERS, 1, { block: "start" }),
   "[": () => move(HEADERS, -1, { block: "start" }),
-  f: () => move(NOTES, 1, { block: "center" }),
-  F: () => move(NOTES, -1, { block: "center" }),
+  f: () => moveToNote(1),
+  F: () => moveToNote(-1),
   o: open,
   "/": () => document.getElementById("filter")?.select(),
   v: markViewed,

@@ -1,7 +1,8 @@
 // Lays findings and flags over the diff, whose rows are stored without them.
 
 import * as drafts from "../drafts.js";
-import { on, tell } from "../page.js";
+import { on } from "../events.js";
+import { showToast } from "../toast.js";
 import { diff, fileOf, fold, keyOf, post, reveal, rowAt, watchFiles } from "./files.js";
 import { goToLink, hunkOf, isChanged, linesOf, placeOf, select, state, unitOf } from "./selection.js";
 
@@ -9,11 +10,12 @@ const template = (id) => document.importNode(document.getElementById(id).content
 const tools = template("line-tools");
 const lastOf = (lines) => +lines.split("-").at(-1);
 const MOST_REVEALED = 30;
+const isTouchScreen = () => matchMedia("(pointer: coarse)").matches;
 
 // Between two rounds, the old side is not the base that findings and flags speak of.
 const hasLine = ({ side, lines }, isDraft) => lines && (side === "new" || isDraft || diff().dataset.since === "0");
 
-// Below its last line and what is already there, or at the top of its file if that is not shown.
+// Puts an element below its last line, or at the top of its file if that line is not shown.
 function put(element, place, isDraft = false) {
   const file = fileOf(place.file);
   const row = hasLine(place, isDraft) && rowAt(file, place.side, lastOf(place.lines));
@@ -40,7 +42,8 @@ function layNotes(within = diff()) {
   if (cursorAt >= 0 && hadFocus) select(state.cursor);
 }
 
-async function revealNotes() {
+// Opens the gaps and loads the rows that hide a note's line.
+export async function revealNotes() {
   for (const { dataset: place } of [...document.querySelectorAll(".notes > .note[data-lines]")].slice(0, MOST_REVEALED)) {
     if (hasLine(place)) await reveal(fileOf(place.file), place.side, lastOf(place.lines));
   }
@@ -65,16 +68,18 @@ function openFlagForm(place) {
 export const flagFile = (element) => openFlagForm({ file: keyOf(element), side: "new", lines: "" }).focus();
 const flagRows = (rows) => openFlagForm(placeOf(rows)).focus();
 
-// With no rows, the whole file.
+// Drops these rows or, with no rows, the whole file.
 export function drop(element, rows = []) {
-  if (!("droppable" in diff().dataset)) return tell("Drop from the whole change, with white space shown.");
+  if (!("droppable" in diff().dataset)) return showToast("To drop something, show the whole change with its white space.");
   if (!diff().matches(".can-drop")) return;
   const changed = rows.filter((row) => row.matches(".add, .del"));
   if (rows.length && !changed.length) return;
+  // A finger is too easily put in the wrong place for one tap to be enough.
+  if (isTouchScreen() && !confirm(`Make a new round without ${rows.length ? "these lines" : "this"}?`)) return;
   post("drop/", { file: element.dataset.drop || keyOf(element), old: linesOf(changed, "old"), new: linesOf(changed, "new") });
 }
 
-// Those that have no place on this page are listed, each with a link to where it was typed.
+// Opens each unsent flag at its line. A draft from another round is listed, with a link to that.
 async function restoreDrafts() {
   const { url, since: shown } = diff().dataset;
   for (const { key, action, place: { since, ...place }, text } of drafts.under(url.replace(/\d+\/$/, ""))) {
@@ -162,6 +167,10 @@ on("keydown", "form.note", (form, { key }) => {
 });
 
 on("rows", ".file", layNotes);
-// Once for each answer, and after all of its parts are in place.
-document.addEventListener("htmx:afterSettle", ({ target }) => target.matches("#diff, main > .live") && refresh());
+on("updated", "main", refresh);
+// Once something has been typed, a reload has to come back to this round, and not to a later one.
+on("input", "form", () => {
+  if (!diff() || location.pathname === diff().dataset.url) return;
+  history.replaceState(null, "", `${diff().dataset.url}?${diff().dataset.query}${location.hash}`);
+});
 refresh();

@@ -1,6 +1,6 @@
 // The selected lines, and the address that links to them.
 
-import { on } from "../page.js";
+import { announce, on } from "../events.js";
 import { diff, fileOf, fold, keyOf, reveal } from "./files.js";
 
 // The cursor may also rest on a gap, a note or a file's header. Only rows are selected.
@@ -20,7 +20,7 @@ export function hunkOf(row) {
   return units.flatMap(rowsIn);
 }
 
-// As "12" or "12-20", or nothing if no row has a line on that side.
+// Returns "12" or "12-20", or nothing if no row has a line on that side.
 export function linesOf(rows, side) {
   const numbers = rows.map((row) => row.dataset[side]).filter(Boolean);
   return numbers.length > 1 ? `${numbers[0]}-${numbers.at(-1)}` : (numbers[0] ?? "");
@@ -48,10 +48,10 @@ export function select(element, extend = false) {
   for (const row of state.rows) row.classList.add("selected");
   element.tabIndex = -1;
   element.focus({ preventScroll: true });
-  element.dispatchEvent(new Event("selected", { bubbles: true }));
+  announce(element, "selected");
   if (!state.rows.length) return;
   const { file, side, lines } = placeOf(state.rows);
-  // With its round, since the same number is another line in the next.
+  // The link names the round, since the same number is another line in the next one.
   const { url, query } = diff().dataset;
   history.replaceState(null, "", `${url}?${query}#f-${file}-${side}${lines}`);
 }

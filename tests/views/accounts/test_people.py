@@ -225,14 +225,15 @@ def test_a_features_page_says_who_did_what(harness, client):
     url = harness.submit(GOOD).current.get_absolute_url()
     browser = browser_of(person(harness, "reviewer", "ada"))
     browser.post(f"{url}flag/", {"text": "Is <b> needed?"})
-    browser.post(f"{url}merge/")
+    browser.post(f"{url}merge/", {"text": "No"})
     harness.work()
 
     shown = client.get(url).text.partition('id="history"')[2].partition("</details>")[0]
 
     assert re.findall(r"(ada|harnessweb)(?:</strong>)? (.*)\n.*<time", shown) == [
         ("harnessweb", f"merged it into main as {harness.repo.tip()[:10]}"),
-        ("ada", "approved round 1 despite 1 open flag"),
+        ("harnessweb", "began to merge round 1"),
+        ("ada", "approved round 1 despite open flag 1: “No”"),
         ("ada", "raised flag 1 on round 1: “Is &lt;b&gt; needed?”"),
         ("harnessweb", "evaluated round 1: pass"),
         ("harnessweb", "submitted greet as round 1"),

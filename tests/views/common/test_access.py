@@ -46,6 +46,7 @@ KNOWN = {
         ("reviewer", "reviewer"): "submit/ replay/ calibration/new/ features/new/",
         ("-", "reviewer"): """
             refresh/ build/ merge/ plan/<pk>/again/ plan/<pk>/stop/ runs/<pk>/pause/
+            plan/<pk>/discard/ runs/<pk>/budget/
             runs/<pk>/resume/ runs/<pk>/stop/ runs/<pk>/review/ runs/<pk>/preview/
             previews/<pk>/stop/ rubric/<version>/restore/ rubric/import/ rubric/advice/<index>/
             samples/<pk>/remove/ calibration/<pk>/stop/ calibration/<pk>/go-on/
@@ -61,7 +62,7 @@ KNOWN = {
         ("viewer", "-"): ". activity/ activity/<job_id>/ logs/<result_id>/ results/<result_id>/",
         ("reviewer", "reviewer"): "edit/",
         ("-", "reviewer"): """
-            build/ stop/ pause/ resume/ split/ close/ reopen/ flags/<flag_id>/close/
+            build/ note/ stop/ pause/ resume/ split/ close/ reopen/ flags/<flag_id>/close/
             flags/<flag_id>/reopen/
         """,
     },
@@ -71,7 +72,7 @@ KNOWN = {
         """,
         ("-", "viewer"): "files/<key>/viewed/ render/",
         ("-", "reviewer"): """
-            drop/ go-on/ merge-when-it-passes/ withdraw/ revert/ merge/ request-changes/ flag/
+            drop/ choose/ merge-when-it-passes/ withdraw/ revert/ merge/ request-changes/ flag/
             waive/ answer/ evaluate/ hindsight/ preview/ keep/ learn/
         """,
         ("-", "admin"): "known-failures/",
@@ -185,7 +186,7 @@ def test_an_admin_cannot_reach_another_projects_things_through_their_own(harness
             ask = browser.post if getter == "-" else browser.get
             assert ask(url, {"expect": "pass", "fingerprints": "a"}).status_code == 404, url
     assert b"greet" not in browser.get("/").content
-    assert browser.get("/waiting/").content == b""
+    assert 'id="waiting"></span>' in browser.get("/waiting/").text
 
 
 @pytest.mark.parametrize(("method", "status"), [("get", 405), ("post", 403)])

@@ -36,6 +36,7 @@ def test_the_figures_follow_from_what_happened(client, harness):
     decide.request_changes(harness.submit(BROKEN), 1, harness.user, "")
     decide.request_changes(harness.submit(GOOD), 2, harness.user, "Say more.")
     harness.submit({"greet.py": "print('hello there')\n"})
+    harness.resolve_flags()
     harness.merge()
     harness.submit({"part.py": ""}, "part")
     harness.merge("part")

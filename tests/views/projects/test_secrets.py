@@ -90,7 +90,7 @@ def test_a_crash_that_quotes_them(harness, model, url, monkeypatch, caplog, form
     def crash(*_, **__):
         raise ValueError(f"{url} {KEY}")
 
-    monkeypatch.setitem(runner._STEPS, "evaluate", crash)
+    monkeypatch.setitem(runner._HANDLERS, "evaluate", crash)
     caplog.handler.setFormatter(formatter())
 
     with caplog.at_level(logging.ERROR):

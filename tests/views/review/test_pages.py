@@ -9,6 +9,7 @@ from reviews.git import process
 from reviews.models import Flag
 from tests.support.harness import result
 from tests.support.model import Reply, call, failure, report
+from tests.support.pages import poll_url
 from tests.support.sample import BROKEN, GOOD, SKIPPING, plan_with
 
 HTMX = {"HX-Request": "true"}
@@ -39,7 +40,7 @@ def test_the_page_shows_the_verdict_each_line_its_log_and_the_diff(client, harne
 def test_a_poll_gets_nothing_until_something_has_changed(client, harness):
     feature = harness.submit(GOOD)
     page = client.get(feature.get_absolute_url())
-    poll = re.search(r'hx-get="([^"]*stamp=[^"]*)"', page.text)[1].replace("&amp;", "&")
+    poll = poll_url(page)
     assert client.get(poll, headers=HTMX).status_code == 204
     harness.submit({"more.py": ""})
     # The reader stays on the round that they were reading, and can no longer decide on it.
@@ -127,14 +128,14 @@ def test_a_verdict_under_an_older_rubric_says_so(client, harness):
     assertContains(client.get(url), "The rubric has changed")
 
 
-def test_the_activity_page_moves_on_to_the_next_round(client, harness):
+def test_the_activity_page_stays_on_its_transcript_and_links_to_a_later_one(client, harness):
     feature = harness.build("touch greet.py")
-    page = client.get(f"{feature.get_absolute_url()}activity/")
-    poll = re.search(r'hx-get="([^"]*shown=\d+)', page.text)[1]
-    assert "HX-Refresh" not in client.get(poll, headers=HTMX)
+    poll = poll_url(client.get(f"{feature.get_absolute_url()}activity/"))
+    assert client.get(poll, headers=HTMX).status_code == 204
     act(client, feature, "request-changes", text="Again")
-    assert "HX-Refresh" in client.get(poll, headers=HTMX)
-    assertContains(client.get(f"{feature.get_absolute_url()}activity/"), "Round 2: generator")
+    update = client.get(poll, headers=HTMX)
+    assertContains(update, "There is a later transcript, of round 2.")
+    assert "HX-Redirect" not in update
 
 
 def test_each_test_is_listed_with_failures_first(client, harness):

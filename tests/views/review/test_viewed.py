@@ -49,4 +49,6 @@ def test_a_dropped_file_that_comes_back_is_shown_and_asked_about(client, harness
     harness.work()
     feature = harness.submit({"c.txt": ""})
     assert "b.txt" in shown(client, harness)
-    assertContains(client.get(feature.get_absolute_url()), "dropped: b.txt.\n\nMerge all the same?")
+    page = client.get(feature.get_absolute_url())
+    assertContains(page, "This round brings back what was dropped: b.txt.")
+    assertContains(page, "Merge anyway…")

@@ -116,7 +116,8 @@ def test_a_file_that_is_no_rubric_is_refused_with_its_cause(client):
 def test_the_repository_s_own_rubric_is_offered_and_not_used(client, harness):
     harness.repo.commit({"evaluator/rubric.md": "- It looks good\n"})
     harness.refresh()
-    assertContains(client.get("/projects/app/settings/"), "a rubric of its own")
+    pages = [client.get(url) for url in (URL, "/projects/app/", "/projects/app/settings/")]
+    assert ["a rubric of its own" in page.text for page in pages] == [True, False, False]
     assertContains(
         client.post(f"{URL}import/", follow=True), "names nothing that a checker can see"
     )

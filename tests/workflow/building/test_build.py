@@ -104,9 +104,9 @@ def test_stop_ends_the_build_and_keeps_its_files(harness):
     feature = runs.build(harness.feature(), harness.user)
     with harness.working():
         eventually(Entry.objects.filter(text="under way\n").exists)
-        runs.stop(feature, harness.user)
+        runs.stop_feature(feature, harness.user)
     feature = harness.feature()
-    assert (feature.state, feature.reason) == ("needs_attention", "A person stopped it.")
+    assert (feature.public_state, feature.reason) == ("needs_attention", "A person stopped it.")
     assert paths(feature.current) == ["greet.py"]
 
 
@@ -163,7 +163,9 @@ def test_closing_a_feature_keeps_what_was_being_built(harness):
 def test_a_stop_at_the_last_moment_starts_no_other_round(harness, monkeypatch, module, name):
     go_on = getattr(module, name)
     monkeypatch.setattr(
-        module, name, lambda *args: (runs.stop(harness.feature(), harness.user), go_on(*args))
+        module,
+        name,
+        lambda *args: (runs.stop_feature(harness.feature(), harness.user), go_on(*args)),
     )
     assert harness.build("echo BROKEN > greet.py").rounds.count() == 1
 
@@ -175,6 +177,6 @@ def test_a_folder_that_set_up_left_empty_can_be_built_in(harness):
 
 def test_a_blocked_generator_gets_a_persons_reply(harness, model):
     model.generator.will(*[call("blocked", question="Which language?")] * 2)
-    decide.advise(harness.build(), harness.user, "French")
+    runs.build(harness.build(), harness.user, "French")
     harness.work()
     assert model.generator.tasks[1].endswith("Which language?\n\nFrench\n")

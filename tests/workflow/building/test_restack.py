@@ -8,6 +8,7 @@ from reviews.workflow import decide, runner
 from reviews.workflow.features import edit, runs
 from reviews.workflow.jobs import clones
 from reviews.workflow.merging import revert
+from reviews.workflow.state.seen import Seen
 from reviews.workspace.files import remove_tree
 from tests.support.harness import paths, verdicts
 
@@ -31,11 +32,12 @@ def rework(harness, ident, command):
     feature = harness.feature(ident)
     decide.request_changes(feature, feature.current.number, harness.user, "Again")
     harness.work()
+    harness.resolve_flags(ident)
 
 
 def merge_all(harness):
     waiting = harness.project.features.filter(state="in_review").reverse()
-    decide.approve_stack(harness.project, [(f.pk, f.current.number) for f in waiting], harness.user)
+    decide.approve_stack(harness.project, [(f.pk, Seen.of(f)) for f in waiting], harness.user)
     harness.work()
 
 
@@ -55,7 +57,7 @@ def test_a_list_with_no_dependencies_is_one_stack_that_lands_in_order(harness, m
 def test_independent_features_build_side_by_side_up_to_the_limit_and_are_combined(harness):
     harness.plan(a="", b="", c="", top="a b")
     runs.build_all(harness.project, harness.user)
-    assert harness.states() == "building building planned planned"
+    assert harness.states() == "building building queued queued"
     harness.work()
     assert paths(harness.feature("top").current) == ["top.txt"]
     merge_all(harness)
@@ -75,7 +77,7 @@ def test_a_dependency_that_was_merged_meanwhile_is_part_of_the_base(harness):
 def test_a_failure_holds_up_only_those_that_declare_it_until_it_is_mended(harness):
     harness.configure(generator_command=fails("a"), max_rounds=1)
     harness.plan(a="", b="a", c="")
-    assert (harness.run().status, harness.states()) == ("finished", "in_review planned in_review")
+    assert (harness.run().status, harness.states()) == ("finished", "in_review queued in_review")
     rework(harness, "a", "rm -f bad.py; touch $HARNESS_FEATURE.py")
     assert harness.states() == "in_review in_review in_review"
 
@@ -91,7 +93,7 @@ def test_a_person_s_feature_is_left_to_them_and_built_on_once_they_submit_it(har
     harness.plan(a="", b="a")
     harness.project.features.filter(ident="a").update(owner="Ada")
     runs.build_all(harness.project, harness.user)
-    assert harness.states() == "planned planned"
+    assert harness.states() == "planned queued"
     harness.submit({"a.txt": ""}, "a")
     assert harness.states() == "in_review in_review"
 
@@ -144,7 +146,8 @@ def test_a_branch_started_from_its_dependency_shows_only_its_own_part(harness):
 def test_a_stack_with_a_round_that_was_not_seen_merges_nothing(harness):
     harness.plan(a="", b="a")
     harness.run()
-    seen = [(harness.feature("a").pk, 1), (harness.feature("b").pk, 2)]
+    seen = [(feature.pk, Seen.of(feature)) for feature in map(harness.feature, "ab")]
+    harness.build(ident="b")
     with pytest.raises(Problem, match="Nothing was merged, because of b"):
         decide.approve_stack(harness.project, seen, harness.user)
     assert harness.states() == "in_review in_review"
@@ -171,7 +174,7 @@ def test_an_approval_does_not_survive_a_move_if(harness, what):
     decide.request_changes(harness.feature("a"), 1, harness.user, "Again")
     harness.work(until="move")
     if what == "withdrawn":
-        decide.withdraw_approval(harness.feature("b"), 1, harness.user)
+        decide.withdraw(harness.feature("b"), 1, harness.user)
     else:
         harness.repo.commit({PLAN: harness.repo.show(PLAN).replace("Build b", "Build more")})
     harness.work()
@@ -209,7 +212,7 @@ def test_a_cycle_is_built_in_the_list_s_order(harness):
 def test_a_closed_dependency_holds_a_feature_up_until_a_person_asks_for_it(harness):
     harness.plan(a="", b="a")
     edit.close(harness.feature("a"), harness.user)
-    assert harness.run().reason == "Not built, for want of what they depend on: b."
+    assert harness.run().reason == "Not built, because what they depend on is not ready: b."
     assert harness.build(ident="b").state == "in_review"
 
 

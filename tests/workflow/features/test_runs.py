@@ -11,7 +11,6 @@ from reviews import limits
 from reviews.evaluator.presets import READY_MADE
 from reviews.insights.summary import Summary
 from reviews.models import Charge, Contract, Run
-from reviews.workflow import decide
 from reviews.workflow.admin import projects
 from reviews.workflow.building import replay
 from reviews.workflow.features import runs
@@ -36,10 +35,10 @@ def two_features(harness, model, monkeypatch):
 def test_a_spent_budget_pauses_the_run_and_raising_it_goes_on_from_the_work_so_far(harness, model):
     model.generator.will(call("write", path="half", content=""))
     run = harness.run(Decimal("1.60"))
-    assert (run.status, harness.states()) == ("paused", "building planned")
+    assert (run.status, harness.states()) == ("paused", "paused queued")
     assert "$1.60 for the run is used up" in run.reason
     model.generator.will(FINISH, *builds("b"))
-    runs.resume(run, Decimal(5))
+    runs.change_budget(run, Decimal(5), harness.user)
     harness.work()
     assert (harness.states(), verdicts(harness.feature())) == ("in_review in_review", ["", "pass"])
     assert Run.objects.get().status == "finished"
@@ -78,16 +77,13 @@ def test_a_tenth_is_kept_for_the_final_review(harness):
 
 def test_a_fault_that_would_befall_every_feature_pauses_the_run(harness):
     harness.configure(setup_command="false")
-    assert (harness.run().status, harness.states()) == ("paused", "needs_attention planned")
+    assert (harness.run().status, harness.states()) == ("paused", "needs_round queued")
 
 
 def test_a_feature_that_reaches_a_cap_does_not(harness, model):
     harness.configure(max_turns=1)
     model.generator.will(*[call("shell", command="true")] * 2)
-    assert (harness.run().status, harness.states()) == (
-        "finished",
-        "needs_attention needs_attention",
-    )
+    assert (harness.run().status, harness.states()) == ("finished", "needs_round needs_round")
 
 
 def test_a_run_waits_out_an_outage_and_a_usage_limit(harness, model, monkeypatch):
@@ -101,7 +97,7 @@ def test_a_run_waits_out_an_outage_and_a_usage_limit(harness, model, monkeypatch
 
 def test_a_paused_agent_keeps_its_context_and_hears_a_note(harness, model):
     def pausing(request):
-        runs.pause(Run.objects.get(), harness.user)
+        runs.pause_run(Run.objects.get(), harness.user)
         connection.close()
         return call("write", path="a", content="")
 
@@ -109,20 +105,20 @@ def test_a_paused_agent_keeps_its_context_and_hears_a_note(harness, model):
     run = runs.build_all(harness.project, harness.user)
     with harness.working():
         eventually(harness.feature().job.entries.filter(text="Wrote 0 lines.").exists)
-        decide.advise(harness.feature(), harness.user, "Use French")
+        runs.send_note(harness.feature(), harness.user, "Use French")
         assert len(model.generator.requests) == 1
-        runs.resume(run, None)
+        runs.resume_run(run, harness.user)
     assert model.generator.requests[1]["messages"][-1]["content"].endswith("Use French")
 
 
 def test_stopping_a_run_ends_it_and_leaves_a_summary(harness, model):
     run = runs.build_all(harness.project, harness.user)
-    runs.pause(run, harness.user)
+    runs.pause_run(run, harness.user)
     harness.work()
     runs.stop_run(run, harness.user)
     harness.work()
     run.refresh_from_db()
-    assert (run.status, harness.states()) == ("stopped", "needs_attention planned")
+    assert (run.status, harness.states()) == ("stopped", "needs_round planned")
     assert str(Summary(run).total.passed) == "0 of 2"
 
 

@@ -30,6 +30,7 @@ def test_each_job_can_run_on_a_machine_that_has_never_seen_the_project(harness, 
     harness.flag("Once more", "notes.txt", 1)
     decide.request_changes(harness.feature(), 1, harness.user, "")
     harness.work()
+    harness.resolve_flags()
     harness.repo.commit({"other.txt": "The target moves"})
 
     assert (harness.merge().state, verdicts(harness.feature())) == ("merged", ["pass", "pass"])
@@ -51,12 +52,12 @@ def test_the_jobs_of_a_path_wait_for_its_machine(harness, settings, monkeypatch)
     Job.objects.active().update(due_at=timezone.now() - timedelta(seconds=1))
     reconcile.reconcile()
     assert sent == ["quick@ada", "checks@ada"]
-    assert health.stall().startswith("No worker is alive on ada.")
+    assert health.why_stalled().startswith("No worker is alive on ada.")
 
     settings.MACHINE = "ada"
     health.report_alive("ada's", QUEUES)
     reconcile.reconcile()
-    assert (health.stall(), sent[2:]) == ("", sent[:2])
+    assert (health.why_stalled(), sent[2:]) == ("", sent[:2])
     runner.run(job.pk)
     assert Job.objects.get(pk=job.pk).status == "done"
 

@@ -44,15 +44,15 @@ def test_a_job_that_keeps_killing_its_worker_is_given_up(harness):
 
 
 def test_a_crash_asks_for_attention(harness, monkeypatch):
-    monkeypatch.setitem(runner._STEPS, "evaluate", lambda *_, **__: 1 / 0)
+    monkeypatch.setitem(runner._HANDLERS, "evaluate", lambda *_, **__: 1 / 0)
     feature = harness.submit(GOOD)
-    assert (feature.state, feature.remedy) == ("needs_attention", "evaluate")
+    assert (feature.public_state, feature.remedy) == ("needs_attention", "evaluate")
     assert "ZeroDivisionError" in feature.reason
 
 
 def test_stop_before_a_job_begins(harness):
-    runs.stop(runs.build(harness.feature(), harness.user), harness.user)
-    assert (harness.feature().state, Job.objects.active().count()) == ("needs_attention", 0)
+    runs.stop_feature(runs.build(harness.feature(), harness.user), harness.user)
+    assert (harness.feature().public_state, Job.objects.active().count()) == ("needs_attention", 0)
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_a_command_says_what_cut_its_job_short(harness, monkeypatch, ending, sai
     def cut_short(lease):
         raise ending
 
-    monkeypatch.setitem(runner._STEPS, "fetch", cut_short)
+    monkeypatch.setitem(runner._HANDLERS, "fetch", cut_short)
 
     with pytest.raises(Problem, match=said):
         harness.refresh()
@@ -123,7 +123,7 @@ def test_a_worker_that_stalls_in_its_turn_loses_the_turn_and_not_the_job(harness
             cursor.execute("SELECT 1")
 
     with monkeypatch.context() as patch:
-        patch.setitem(runner._STEPS, "evaluate", stall)
+        patch.setitem(runner._HANDLERS, "evaluate", stall)
         harness.submit(GOOD)
     harness.let_time_pass()
     harness.work()

@@ -74,7 +74,7 @@ def test_two_features_that_each_claim_their_mark_both_land(harness):
     first, second = harness.approve(), harness.approve("part")
     held = Lease.claim(first.job_id)
     runner.run(second.job_id)
-    assert harness.feature("part").state == "approved"
+    assert harness.feature("part").state == "merging"
     held.release()
     harness.work()
     plan = FILES["feature_list.json"].replace("false", "true")
@@ -110,7 +110,7 @@ def test_a_feature_whose_text_changed_before_it_landed_is_not_merged(harness):
 
 def test_a_round_with_no_verdict_cannot_be_merged_even_with_a_reason(harness):
     harness.submit(GOOD, work=False)
-    with pytest.raises(Problem, match="while it is evaluating"):
+    with pytest.raises(Problem, match="while greet is being evaluated"):
         harness.approve(anyway="I am in a hurry")
 
 

@@ -39,13 +39,13 @@ def test_a_flag_stops_a_merge_that_has_not_moved_the_branch(harness, monkeypatch
 
     assert (harness.feature().state, harness.repo.tip()) == ("in_review", tip)
     with pytest.raises(Problem, match="no approval to withdraw"):
-        decide.withdraw_approval(harness.feature(), 1, harness.user)
+        decide.withdraw(harness.feature(), 1, harness.user)
 
 
 def test_once_the_branch_moves_it_is_too_late_for_a_merge_and_for_a_revert(harness, monkeypatch):
     def withdraw():
         with pytest.raises(Problem, match="too late"):
-            decide.withdraw_approval(harness.feature(), 1, harness.user)
+            decide.withdraw(harness.feature(), 1, harness.user)
         refused.append(harness.feature().job.step)
 
     refused = []
@@ -75,7 +75,7 @@ def test_nor_does_it_hold_once_withdrawn_or_for_a_later_round(harness, how):
     feature = harness.submit(GOOD, work=False)
     decide.approve_if_it_passes(feature, 1, harness.user)
     if how == "withdrawn":
-        decide.withdraw_approval(feature, 1, harness.user)
+        decide.withdraw(feature, 1, harness.user)
     elif how == "flagged":
         harness.flag("Wait")
     else:
@@ -99,6 +99,7 @@ def test_a_revert_resets_the_mark_and_the_rework_brings_the_whole_change_back(ha
     assert harness.marks() == {"greet": False, "part": True}
     assert not (harness.repo.path / "greet.py").exists()
     assert paths(harness.submit({"fix.py": ""}).current) == ["fix.py", "greet.py"]
+    harness.resolve_flags()
     assert harness.merge().state == "merged"
     assert (harness.repo.path / "greet.py").exists()
 
@@ -115,7 +116,7 @@ def test_a_revert_that_later_work_stands_in_the_way_of_changes_nothing(harness, 
     harness.merge()
     tip = harness.repo.commit(later)
     feature = reverted(harness)
-    assert (feature.state, harness.repo.tip()) == ("merged", tip)
+    assert (feature.state, harness.repo.tip()) == ("revert_failed", tip)
     assert cause in feature.reason
 
 
@@ -167,7 +168,7 @@ def test_a_conflict_is_known_before_anyone_presses_merge(harness):
     harness.configure(fetched_at=timezone.now() - timedelta(hours=1))
     reconcile.watch_targets()
     harness.work()
-    assert harness.feature().current.known_conflicts == ["greet.py"]
+    assert harness.feature().known_conflicts == ["greet.py"]
 
 
 def test_a_submit_does_not_cancel_a_revert(harness):

@@ -36,7 +36,7 @@ def test_a_round_for_review_is_announced_once_signed_and_fit_for_slack(harness, 
 
 
 def test_a_setback_is_announced_but_not_a_persons_own_stop(harness, told):
-    runs.stop(runs.build(harness.feature(), harness.user), harness.user)
+    runs.stop_feature(runs.build(harness.feature(), harness.user), harness.user)
     harness.configure(setup_command="echo hunter2; exit 1")
     harness.build("true")
 

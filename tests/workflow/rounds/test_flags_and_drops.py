@@ -8,6 +8,7 @@ from reviews.models import FlagPlace
 from reviews.values import Side
 from reviews.workflow import decide, runner
 from reviews.workflow.building import drop
+from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.rounds import feedback
 from tests.support.harness import paths, verdicts
 from tests.support.sample import BROKEN, GOOD, SKIPPING
@@ -46,7 +47,7 @@ def test_dropping_a_file_makes_a_round_that_is_evaluated_with_no_builder(harness
     harness.work()
     feature = harness.feature()
     assert (verdicts(feature), paths(feature.current)) == (["fail", "pass"], ["greet.py"])
-    assert "has not changed" in runner.run_here("submit", harness.project, branch="greet").message
+    assert "has not changed" in runner.run_here(SubmitJob("greet"), harness.project).message
     assert decide.left_behind(feature, feature.current) == []
     harness.merge()
     assert not (harness.repo.path / "junk.py").exists()
@@ -72,7 +73,7 @@ def test_a_drop_that_cannot_be_made_leaves_the_round_up_for_review(harness):
 
 def test_work_goes_on_from_an_earlier_round_and_the_later_one_is_kept(harness):
     harness.build("touch first.py")
-    decide.go_on_from(harness.build("touch second.py"), 1, harness.user)
+    decide.choose_round(harness.build("touch second.py"), 1, harness.user)
     with pytest.raises(Problem, match="Round 2 is not the one"):
         decide.approve(harness.feature(), 2, harness.user)
     feature = harness.build("touch third.py")
@@ -91,7 +92,7 @@ def test_going_back_to_before_a_drop_takes_its_instruction_back(harness):
     drop.request(harness.submit({**GOOD, "junk.py": ""}), 1, harness.user, [key_of("junk.py")])
     harness.work()
     assert "Leave it out" in feedback.to_paste(harness.submit({"a.py": ""}).current)
-    decide.go_on_from(harness.feature(), 1, harness.user)
+    decide.choose_round(harness.feature(), 1, harness.user)
     assert "Leave it out" not in feedback.to_paste(harness.submit({"b.py": ""}).current)
 
 
@@ -107,5 +108,5 @@ def test_a_try_at_merging_does_not_push_the_verdict_out_of_the_feedback(harness)
     harness.repo.commit({"other.py": ""})
     harness.repo.write({"greet.py": "uncommitted"})
     feature = harness.merge(anyway="Needed")
-    assert feature.state == "needs_attention"
+    assert feature.public_state == "needs_attention"
     assert "skipped" in feedback.to_paste(feature.current)

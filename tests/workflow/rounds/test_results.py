@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import pytest
-from django.db import transaction
 
 from reviews.models import Entry
 from reviews.values import Kind, Line
 from reviews.workflow import decide
+from reviews.workflow.features import edit
 from reviews.workflow.rounds import evaluate
 from reviews.workspace.command_result import CommandResult
 from tests.support.evaluation import line
@@ -125,8 +125,8 @@ def test_editing_one_judge_line_asks_about_that_line_alone(harness, model):
     model.judge.will(report(), report())
     feature = harness.submit(GOOD)
     harness.use_rubric(line("correct"), replace(line("secure"), text="It is safe"))
-    with transaction.atomic():
-        evaluate.request(harness.feature())
+    edit.close(feature, harness.user)
+    edit.reopen(feature, harness.user)  # This evaluates it again, and reuses what it can.
     harness.work()
     assert verdicts(feature) == ["pass"]
     assert "- correct:" not in model.judge.tasks[1]
@@ -135,4 +135,4 @@ def test_editing_one_judge_line_asks_about_that_line_alone(harness, model):
 def test_a_command_that_never_writes_its_report_costs_no_further_round(harness):
     harness.configure(test_command="true {report}")
     feature = harness.build("touch greet.py")
-    assert (feature.state, verdicts(feature)) == ("needs_attention", ["fail"])
+    assert (feature.public_state, verdicts(feature)) == ("needs_attention", ["fail"])

@@ -1,0 +1,89 @@
+"""What a page needs in order to offer the right buttons for a feature or a run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from django.db.models import QuerySet
+
+from reviews.models import Feature, Flag, Run
+from reviews.values import listed
+from reviews.workflow import decide
+from reviews.workflow.state import allowed, budgets, scheduler
+from reviews.workflow.state.seen import Seen
+from reviews.workflow.state.table import Action, RunAction
+
+
+class _ByName:
+    """Lets a template call a function with a name, by writing `lookup.name`."""
+
+    def __init__(self, function: Callable[[str], object]) -> None:
+        self._function = cache(function)
+
+    def __getitem__(self, name: str) -> object:
+        return self._function(name)
+
+
+class FeatureControls:
+    """Asks the lifecycle's table for a template: `controls.may.pause`, `controls.why_not.merge`."""
+
+    def __init__(self, feature: Feature) -> None:
+        self.feature = feature
+        self.why_not = _ByName(lambda name: allowed.why_not(feature, Action(name)))
+        self.may = _ByName(lambda name: not self.why_not[name])
+
+    @cached_property
+    def shortfall(self) -> budgets.Shortfall | None:
+        """The budget that has paused the work, if it still cannot cover the next model call."""
+        return budgets.shortfall_of_job(self.feature.job) if self.feature.job else None
+
+    @property
+    def why_still_queued(self) -> str:
+        return scheduler.why_still_queued(self.feature)
+
+
+class RunControls:
+    """Does for a run what `FeatureControls` does for a feature."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.may = _ByName(lambda name: not allowed.why_not_for_run(run, RunAction(name)))
+
+    @cached_property
+    def shortfall(self) -> budgets.Shortfall | None:
+        return budgets.shortfall_of_run(self.run) if self.run.out_of_budget_since else None
+
+
+@dataclass(frozen=True)
+class StackMerge:
+    """What a button that merges several features has to show, and to send."""
+
+    count: int
+    question: str
+    # Each feature's key and what the page says of it, as `StackForm` reads them.
+    seen: str
+    # What needs a reason, a line for each thing.
+    objections: str
+
+    @classmethod
+    def of(cls, features: QuerySet[Feature], keys: list[int]) -> "StackMerge":
+        """Describe the merge of those of a project's features that have these keys."""
+        found = features.select_related("current__evaluation").defer(
+            "current__evaluation__frozen_case", "current__notes", "current__tool_calls"
+        )
+        by_key = found.in_bulk(keys)
+        flags: dict[int, list[Flag]] = {key: [] for key in keys}
+        still_open = Flag.objects.filter(round__feature__in=keys, closed_at=None)
+        for flag in still_open.select_related("author", "round"):
+            flags[flag.round.feature_id].append(flag)
+
+        rounds, seen, objections = [], [], list[str]()
+        for key in keys:
+            feature = by_key[key]
+            assert feature.current
+            rounds.append(f"{feature} (round {feature.current.number})")
+            seen.append(f"{key}:{Seen.of(feature, [flag.number for flag in flags[key]])}")
+            against = decide.objections(feature.current, flags[key])
+            objections += (f"{feature}: {objection}" for objection in against)
+        question = f"Merge {listed(rounds, 20)}, lowest first?"
+        return cls(len(keys), question, " ".join(seen), "\n".join(objections))

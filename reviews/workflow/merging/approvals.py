@@ -1,0 +1,15 @@
+"""The last check before an approval is acted on: that it still covers what would land."""
+
+from reviews.models import Approval, Feature, Flag, State
+from reviews.workflow.state.seen import quote_flags
+from reviews.workflow.state.transitions import NeedsAttention
+
+
+def require_still_valid(approval: Approval) -> None:
+    feature = Feature.objects.get(pk=approval.round.feature_id)
+    if approval.evaluation.case.feature != feature.text:
+        reason = "The feature's text has changed since its verdict."
+        raise NeedsAttention(reason, State.NEEDS_VERDICT)
+    # A flag ends an approval at once, unless it comes while a try at landing is under way.
+    if unseen := list(Flag.open_on(feature).exclude(number__in=approval.flags_seen)):
+        raise NeedsAttention(" ".join(quote_flags(unseen)), State.IN_REVIEW)

@@ -1,0 +1,60 @@
+"""Finding what a reviewer dropped from an earlier round, and a later one has brought back."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from reviews.git.change import Change, FileChange
+from reviews.git.clone import Clone
+from reviews.models import Round
+from reviews.workflow.jobs import clones
+
+
+def find(clone: Clone, round: Round) -> list[str]:
+    """Return a few words on each dropped file or edit that is part of this round again."""
+    rounds = {each.number: each for each in round.feature.rounds.all()}
+    change, found = Change(clone, round.base, round.head), []
+    for drop in round.drops_among(rounds.values()):
+        if drop == round:
+            continue
+        if drop.dropped:
+            found += [file.path for file in change.files if file.path in drop.dropped]
+            continue
+        clones.restore(clone, drop)
+        clones.restore(clone, rounds[drop.earlier])
+        kept = Change(clone, drop.base, drop.head)
+        dropped = Change(clone, drop.head, rounds[drop.earlier].head)
+        found += [
+            f"an edit in {file.path}"
+            for file in dropped.files
+            if _is_back(dropped, file, kept, change)
+        ]
+    return list(dict.fromkeys(found))
+
+
+def _is_back(dropped: Change, file: FileChange, kept: Change, now: Change) -> bool:
+    """Return whether the round makes any of a file's dropped edits again.
+
+    Edits are compared by the text of their lines, since other edits may have moved them.
+    """
+    added_now, removed_now = _changed_lines(now, file.path)
+    added_then, removed_then = _changed_lines(kept, file.path)
+    old, new = (dropped.lines(file.path, side) for side in (file.old, file.new))
+    for edit in dropped.edits(file):
+        added, removed = _count(new[at] for at in edit.new), _count(old[at] for at in edit.old)
+        if added and added <= added_now - added_then:
+            return True
+        if removed and not added and removed <= removed_now - removed_then:
+            return True
+    return False
+
+
+def _changed_lines(change: Change, path: str) -> tuple[Counter[str], Counter[str]]:
+    """Return the lines that a change adds to a file, and those that it removes."""
+    for file in change.files:
+        if path in file.paths:
+            return _count(change.added(file).values()), _count(change.removed(file).values())
+    return Counter(), Counter()
+
+
+def _count(lines: Iterable[str]) -> Counter[str]:
+    return Counter(line.strip() for line in lines if line.strip())
