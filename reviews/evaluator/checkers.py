@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from reviews.checks import CHECKS, pages
 from reviews.checks.base import Option
 from reviews.errors import Problem
+from reviews.formats.paths import expand_globs
 from reviews.values import Kind, Line, listed
 
 
@@ -20,7 +21,7 @@ class Checker:
         }
 
     def faults(self, line: Line) -> dict[str, str]:
-        """By option, or under "command"."""
+        """By option, or under "command" or "paths"."""
         chosen = self.chosen(line)
         faults = {option.name: option.fault(chosen[option.name]) for option in self.options}
         for name in line.options.keys() - chosen.keys():
@@ -29,6 +30,8 @@ class Checker:
             faults["command"] = "Say which command checks this line."
         if line.command and not self.command_help:
             faults["command"] = "It takes no command."
+        if line.paths and all(glob.startswith("!") for glob in expand_globs(line.paths)):
+            faults["paths"] = "These patterns only leave files out. Put ** before them."
         return {name: fault for name, fault in faults.items() if fault}
 
 

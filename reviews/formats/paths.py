@@ -11,21 +11,36 @@ from pathspec import GitIgnoreSpec
 
 # Each pair of braces multiplies them.
 _MOST_READINGS = 256
+# Separators count only outside double quotes and braces.
+_ITEM = re.compile(r'(?:"[^"\n]*"|\{[^{}\n]*\}|[^,\n])+')
+_WORD = re.compile(r'(?:"[^"\n]*"|\{[^{}\n]*\}|[^\s,;`])+')
 _ELSEWHERE = re.compile(r"(^|/)(site-packages|node_modules)/")
 
 
 def matcher(globs: Iterable[str]) -> Callable[[str], bool]:
     """Globs work as in .gitignore, and may be typed with a leading ./, backslashes or {a,b}."""
-    lines = (glob.strip().replace("\\", "/") for glob in globs)
-    anchored = (line[1:] if line.startswith("./") else line for line in lines)
-    readings = (reading for line in anchored for reading in islice(_readings(line), _MOST_READINGS))
-    return GitIgnoreSpec.from_lines(filter(_is_glob, readings)).match_file
+    return GitIgnoreSpec.from_lines(filter(_is_glob, expand_globs(globs))).match_file
+
+
+def expand_globs(globs: Iterable[str]) -> Iterator[str]:
+    """Yield each plain pattern that the typed ones may stand for.
+
+    A space may separate two patterns or belong to a name, so `a b` stands for `a b`, `a` and `b`.
+    In double quotes it stands for the name alone.
+    """
+    for glob in globs:
+        whole = glob.strip()
+        words = [] if whole.startswith("#") else _WORD.findall(whole)
+        for typed in dict.fromkeys([whole, *words]):
+            pattern = typed.replace('"', "").replace("\\", "/")
+            anchored = pattern[1:] if pattern.startswith("./") else pattern
+            yield from islice(_readings(anchored), _MOST_READINGS)
 
 
 def _readings(glob: str) -> Iterator[str]:
     if choices := re.search(r"\{([^{}]*,[^{}]*)\}", glob):
         for choice in choices[1].split(","):
-            yield from _readings(glob[: choices.start()] + choice + glob[choices.end() :])
+            yield from _readings(glob[: choices.start()] + choice.strip() + glob[choices.end() :])
         return
     if "[[" not in glob:
         yield glob
@@ -107,6 +122,6 @@ def is_generated(path: str) -> bool:
 
 
 def split_globs(text: str) -> tuple[str, ...]:
-    """One a line, or separated by commas. Those inside {a,b} belong to the glob."""
-    parts = re.split(r"\n|,(?![^{}\n]*\})", text)
+    """One a line, or separated by commas. Those inside {a,b} or quotes belong to the glob."""
+    parts = _ITEM.findall(text)
     return tuple(filter(None, (part.strip().strip("`") for part in parts)))

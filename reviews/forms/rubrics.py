@@ -44,7 +44,12 @@ class LineForm(forms.Form):
     checker = forms.ChoiceField(
         label="Checked by", choices=[(key, checker.label) for key, checker in CHECKERS.items()]
     )
-    paths = Text(label="Only for changes to", rows=1, code=True, help_text="Globs. Default: any.")
+    paths = Text(
+        label="Only in these paths",
+        rows=1,
+        code=True,
+        help_text="Patterns such as src/** docs/*.md. Leave empty for every change.",
+    )
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -109,7 +114,8 @@ class LineForm(forms.Form):
             self.add_error("text", "Say what must hold, or remove the line.")
         if not self.errors:
             for name, fault in self._checker.faults(self.line("")).items():
-                self.add_error(name if name == "command" else self._field_of(name), fault)
+                field = name if name in ("command", "paths") else self._field_of(name)
+                self.add_error(field, fault)
 
     def line(self, key: str) -> Line:
         data, check = self.cleaned_data, self._name if self._name in CHECKS else ""

@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.formats.paths import is_test, matcher
+from reviews.formats.paths import is_test, matcher, split_globs
 
 
 @pytest.mark.parametrize(
@@ -24,6 +24,33 @@ def test_globs_match_as_people_mean_them(glob, inside, outside):
 
     assert matches(inside)
     assert not matches(outside)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "src/** docs/*.{md,txt}",
+        "src/**, docs/*.{md, txt}",
+        "src/**;docs/*.md",
+        "src/**\ndocs/*.md",
+        "`src/**` `docs/*.md`",
+        '"./src/**" "docs/*.md"',
+    ],
+)
+def test_several_globs_can_be_typed_in_one_place(typed):
+    # A plan's files reach the matcher as they were written, and a form's are split first.
+    for matches in (matcher([typed]), matcher(split_globs(typed))):
+        assert matches("src/a.py")
+        assert matches("docs/a.md")
+        assert not matches("lib/a.py")
+
+
+def test_a_path_may_hold_a_space_and_in_quotes_it_means_nothing_else():
+    assert matcher(["My Docs/**"])("My Docs/a.md")
+    matches = matcher(split_globs('"My Docs/**" "a, b.txt"'))
+    assert matches("My Docs/a.md")
+    assert matches("a, b.txt")
+    assert not matches("Docs/a.md")
 
 
 def test_a_later_glob_can_take_files_out_again():

@@ -5,7 +5,7 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 
 from reviews import limits
-from reviews.formats.paths import split_globs
+from reviews.formats.paths import expand_globs, split_globs
 from reviews.git.clone import Clone
 from reviews.models import Feature, Project
 from reviews.workflow.building import submit
@@ -62,7 +62,7 @@ def _is_old(clone: Clone, commit: str) -> bool:
 
 def _is_watched(project: Project, branch: str) -> bool:
     is_ours = branch == project.branch or branch.startswith(pulls.BRANCHES)
-    globs = split_globs(project.watched_branches)
+    globs = expand_globs(split_globs(project.watched_branches))
     return not is_ours and any(fnmatchcase(branch, glob) for glob in globs)
 
 

@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pytest_django.asserts import assertContains
 
 from reviews.evaluator.presets import DEFAULT_LINES, PRESETS
+from reviews.values import Kind, Line
 from tests.support.harness import statuses
 from tests.support.pages import rubric_fields as fields
 from tests.support.sample import GOOD
@@ -148,3 +149,14 @@ def test_taking_a_program_keeps_the_number_and_whatever_else_the_line_says(clien
 
 def test_a_file_s_prose_becomes_the_judge_s_instructions(client):
     assertContains(upload(client, b"- All tests pass\n\nMind billing."), "Mind billing.</textarea>")
+
+
+def test_paths_separated_by_a_space_are_two_patterns(client, harness):
+    harness.use_rubric(Line("never", "Never holds", Kind.COMMAND, command="false"))
+    client.post(URL, {**fields(client.get(URL)), "form-0-paths": "src/** docs/**"})
+    assert statuses(harness.submit({"docs/a.md": "a"})) == {"never": "fail"}
+
+
+def test_paths_that_only_leave_files_out_are_refused(client):
+    page = client.post(URL, {**fields(client.get(URL)), "form-0-paths": "!docs/** !*.md"})
+    assertContains(page, "only leave files out", status_code=422)

@@ -76,3 +76,10 @@ def test_a_branch_that_was_left_lying_is_passed_over_until_it_moves(harness, loo
     harness.repo.branch("agent/greet", {"more.txt": "More"})
 
     assert look() == {"greet": 1}
+
+
+def test_patterns_may_be_separated_by_spaces_and_hold_braces(harness, look):
+    harness.configure(watched_branches="bot/* {agent,ai}/*")
+    harness.repo.branch("agent/greet", GOOD)
+
+    assert look() == {"greet": 1}
