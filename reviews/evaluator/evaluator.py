@@ -16,6 +16,7 @@ from reviews.checks.trajectory import unrecorded
 from reviews.errors import Problem
 from reviews.evaluator.case import Case, touches
 from reviews.evaluator.checkers import checker_of, executes, is_private
+from reviews.evaluator.path_limits import with_paths_in_text, within_paths
 from reviews.evaluator.report import Report
 from reviews.formats.plan import SPEC_FILE
 from reviews.git.change import Change
@@ -125,7 +126,7 @@ class Evaluator:
         subject, started = self._subject(line), time.monotonic()
         try:
             if line.kind is Kind.CHECK:
-                result = CHECKS[line.check].run(subject)
+                result = within_paths(line, CHECKS[line.check].run(subject), self._change)
             else:
                 command = self.case.recipe.command_for(line)
                 result = check_command(subject, command, line.kind is not Kind.COMMAND)
@@ -152,13 +153,18 @@ class Evaluator:
             self._command_runner if case.recipe.start else None,
         )
         try:
-            results = judge.judge(self.session, self._change, asked, brief)
+            questions = [with_paths_in_text(line) for line in asked]
+            results = judge.judge(self.session, self._change, questions, brief)
         except Exception as error:
             results = dict.fromkeys((line.key for line in asked), _as_error(error))
         seconds = (time.monotonic() - started) / len(asked)
         is_critical = any(judge.is_critical(f) for r in results.values() for f in r.findings)
         for line in asked:
-            yield self._settled(line, replace(results[line.key], seconds=seconds), is_critical)
+            result = replace(results[line.key], seconds=seconds)
+            # A critical fault belongs to no line, so no line's paths can excuse it.
+            critical = [finding for finding in result.findings if judge.is_critical(finding)]
+            result = within_paths(line, result, self._change, always_kept=critical)
+            yield self._settled(line, result, is_critical)
 
     def _after_waivers(self, line: Line, result: Result) -> Result:
         if not line.kind.waivable or result.status not in (Status.FAIL, Status.PENDING):
@@ -207,6 +213,8 @@ class Evaluator:
             inputs += [JUDGE_VERSION, case.judge, case.draw, case.notes, self._spec]
             inputs += [line.kind, line.text, line.threshold]
             inputs += [self._command_runner.setting] if case.recipe.start else []
+        if line.paths and not line.kind.runs_command:
+            inputs.append(line.paths)
         return stable_key(*inputs)
 
     def _subject(self, line: Line) -> Subject:

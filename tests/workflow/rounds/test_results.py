@@ -136,3 +136,14 @@ def test_a_command_that_never_writes_its_report_costs_no_further_round(harness):
     harness.configure(test_command="true {report}")
     feature = harness.build("touch greet.py")
     assert (feature.state, verdicts(feature)) == ("needs_attention", ["fail"])
+
+
+def test_a_stored_result_is_not_reused_once_the_line_has_other_paths(harness):
+    harness.use_rubric(replace(line("suppressions"), paths=("src/",)))
+    feature = harness.submit({"src/a.py": "a = 1\n", "docs/b.py": "b = 1  # noqa\n"})
+    assert verdicts(feature) == ["pass"]
+    harness.use_rubric(line("suppressions"))
+    with transaction.atomic():
+        evaluate.request(harness.feature())
+    harness.work()
+    assert verdicts(feature) == ["fail"]

@@ -1,0 +1,57 @@
+"""Applies a line's `paths` to its result, so that it reports only findings in those paths."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from reviews.formats import paths
+from reviews.git.change import Change
+from reviews.values import Finding, Kind, Line, Result, Status, listed, plural
+
+
+def with_paths_in_text(line: Line) -> Line:
+    """Return the line as the judge is asked it: with its paths, if it has any."""
+    if not line.paths:
+        return line
+    limit = f"This line is only about files that match: {', '.join(line.paths)}"
+    return replace(line, text=f"{line.text} ({limit})")
+
+
+def within_paths(
+    line: Line, result: Result, change: Change, always_kept: Collection[Finding] = ()
+) -> Result:
+    """Return the result without the findings that lie outside the line's paths.
+
+    A finding with no path is kept, because nothing shows that it lies outside them. This is for
+    built-in checks and the judge: a command's exit code decides its line, whatever it prints.
+    """
+    if not line.paths or result.status is Status.ERROR:
+        return result
+    matches = paths.matcher(line.paths)
+    # A file that was moved into the paths or out of them counts under both of its names.
+    touched = {
+        path for file in change.files if any(map(matches, file.paths)) for path in file.paths
+    }
+    kept = tuple(
+        finding
+        for finding in result.findings
+        if not finding.path
+        or matches(finding.path)
+        or finding.path in touched
+        or finding in always_kept
+    )
+    left_out = len(result.findings) - len(kept)
+    if not left_out:
+        return result
+
+    where = listed(line.paths, 4)
+    remark = f"Left out: {plural(left_out, 'finding')} outside {where}."
+    result = replace(result, findings=kept, remarks=(*result.remarks, remark))
+    if line.kind is Kind.SCORED and result.status is not Status.PENDING:
+        # The score decides the line. A failure needs a finding, so that a person can waive it.
+        if result.status is Status.FAIL and not kept:
+            low = Finding(f"Scored {result.score}, below {line.threshold:g}.", digest=change.head)
+            return replace(result, findings=(low,))
+        return result
+    if not kept:
+        return replace(result, status=Status.PASS, reason=f"Nothing was found in {where}")
+    return result if always_kept else replace(result, reason=plural(len(kept), "finding"))
