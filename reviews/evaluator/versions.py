@@ -70,6 +70,11 @@ def combine(base: RubricText, mine: RubricText, theirs: RubricText) -> tuple[Rub
         if len(edited) == 2 and edited[0] != edited[1]:
             first, *second = filter(None, edited)
             taken = [*my, *their, *(line.key for line in lines)]
+            if key not in was and first.text != second[0].text:
+                # Each added a line, and the two got the same key by chance. Theirs is already
+                # in use, so it keeps the key.
+                lines += [second[0], replace(first, key=free_key(key, taken))]
+                continue
             lines += [first, *(replace(line, key=free_key(key, taken)) for line in second)]
             clashes.append(f"“{first.text}”")
         elif line := (edited[0] if edited else was[key]):

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,18 @@ from reviews.formats.paths import split_globs
 from reviews.formats.rubric import free_key
 from reviews.forms.base import Row, Text, rearranged, row_meant, typed
 from reviews.values import Kind, Line, RubricText
+
+# Every setting that some checker has, by the name of its field.
+_SETTING_DEFAULTS: dict[str, object] = {
+    "command": "",
+    "weight": 1,
+    "threshold": 3,
+    **{
+        f"{name}.{option.name}": option.default
+        for name, checker in CHECKERS.items()
+        for option in checker.options
+    },
+}
 
 
 def row_of(line: Line) -> Row:
@@ -69,6 +81,20 @@ class LineForm(forms.Form):
         own |= {self._field_of(option.name): _field(option) for option in self._checker.options}
         self.fields.update(own)
         self.settings = [self[name] for name in (*own, "paths")]
+        self._own_names = set(own)
+        self.kept_settings = [self._keep(name) for name in self._typed_for_other_checkers()]
+
+    def _typed_for_other_checkers(self) -> Iterator[str]:
+        """Yield the settings that were filled in before "Checked by" was changed."""
+        for name, default in _SETTING_DEFAULTS.items():
+            value = self.data.get(self.add_prefix(name), self.initial.get(name))
+            if name not in self._own_names and value not in (None, "", default):
+                yield name
+
+    def _keep(self, name: str) -> forms.BoundField:
+        """Carry a setting in a hidden field, so that changing the checker back shows it again."""
+        self.fields[name] = forms.Field(required=False, widget=forms.HiddenInput)
+        return self[name]
 
     @property
     def is_blank(self) -> bool:
@@ -120,6 +146,7 @@ class LineForm(forms.Form):
     def line(self, key: str) -> Line:
         data, check = self.cleaned_data, self._name if self._name in CHECKS else ""
         given = ((option, data[self._field_of(option.name)]) for option in self._checker.options)
+        own = self._own_names & {"command", "weight", "threshold"}
         line = Line(
             key,
             data["text"],
@@ -127,7 +154,7 @@ class LineForm(forms.Form):
             check,
             options={o.name: value for o, value in given if value not in ("", o.default)},
             paths=split_globs(data["paths"]),
-            **{name: data[name] for name in ("command", "weight", "threshold") if data.get(name)},
+            **{name: data[name] for name in own if data[name]},
         )
         # An edited default line is the person's own.
         untouched = data["default"] and replace(line, default=True) in DEFAULT_LINES
@@ -162,8 +189,8 @@ _Lines = forms.formset_factory(
     LineForm,
     extra=0,
     max_num=limits.RUBRIC_LINES,
-    absolute_max=limits.RUBRIC_LINES,
-    validate_max=True,
+    # After a conflict the form shows both people's lines, so that some can be removed.
+    absolute_max=2 * limits.RUBRIC_LINES,
 )
 
 
@@ -173,6 +200,8 @@ class RubricForm:
     def __init__(self, data: Any = None, rows: Sequence[Row] = (), rest: Row | None = None) -> None:
         self.lines = _Lines(data, initial=list(rows), form_kwargs={"empty_permitted": False})
         self.rest = _Rest(data, initial=rest)
+        # Why the last step was not taken, if it was not.
+        self.refusal = ""
 
     @classmethod
     def of(cls, text: RubricText, based_on: int) -> "RubricForm":
@@ -221,4 +250,11 @@ class RubricForm:
             rows[index : index + 1] = [taken] * is_new + [row] * advice.says_several_things(
                 row["text"]
             )
-        return RubricForm(rows=rows[: limits.RUBRIC_LINES], rest=typed(self.rest))
+        if len(rows) <= max(limits.RUBRIC_LINES, len(self.lines)):
+            return RubricForm(rows=rows, rest=typed(self.rest))
+        unchanged = RubricForm(rows=list(map(typed, self.lines)), rest=typed(self.rest))
+        unchanged.refusal = (
+            f"Nothing was added: a rubric can have at most {limits.RUBRIC_LINES} lines, "
+            f"and that would make {len(rows)}. Remove some first."
+        )
+        return unchanged

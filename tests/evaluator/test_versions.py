@@ -17,6 +17,7 @@ def rubric(words):
         ("c b a", "a b2 c", "c b2 a", 0),
         ("a2 b c", "a2 b c", "a2 b c", 0),
         ("a2 b c", "a3 b c", "a2 a3 b c", 1),
+        ("a b c d1", "a b c d2", "a b c d2 d1", 0),
         ("b c", "a3 b c", "a3 b c", 1),
     ],
 )

@@ -1,5 +1,6 @@
 """A calibration as its page shows it: samples by lines, beside whatever it is compared with."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
@@ -66,6 +67,12 @@ class Column:
     line: Line
     # Of the samples that it gave an answer on, by their right verdict and its own status.
     answers: Counter[tuple[str, str]]
+
+    @property
+    def heading(self) -> str:
+        """The line's key, or its text if that has no Latin letters to make a key from."""
+        is_numbered = re.fullmatch(r"(line|\d+)(-\d+)*", self.line.key)
+        return self.line.text if is_numbered else self.line.key
 
     @property
     def catches(self) -> int:

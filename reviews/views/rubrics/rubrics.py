@@ -51,6 +51,7 @@ def edit(request: Request, name: str) -> HttpResponse:
         )
     elif "step" in request.POST:
         form, status = form.after(request.POST["step"]), 200
+        problem = form.refusal
     elif form.is_valid():
         try:
             return redirect_to(request, _take(request, project, form.text, form.based_on, aim))

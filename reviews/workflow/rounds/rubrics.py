@@ -6,6 +6,7 @@ from textwrap import shorten
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.checkers import executes, require_sound
 from reviews.evaluator.versions import combine, differences
@@ -81,6 +82,11 @@ def _on_top_of(latest: Rubric, text: RubricText, based_on: int) -> RubricText:
 def _create(latest: Rubric, text: RubricText, by: User, version: int | None) -> Rubric:
     if not any(line.enabled for line in text.lines):
         raise Problem("A rubric needs at least one line that is switched on.")
+    if len(text.lines) > limits.RUBRIC_LINES:
+        raise Problem(
+            f"A rubric can have at most {limits.RUBRIC_LINES} lines, and this would have "
+            f"{len(text.lines)}. Remove some first."
+        )
     if _what_runs(text) != _what_runs(latest.text):
         team.require_admin(latest.project, by, "add, change or remove a line that runs code")
     if text.judge_model != latest.judge_model:

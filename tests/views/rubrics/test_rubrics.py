@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pytest_django.asserts import assertContains
 
+from reviews import limits
 from reviews.evaluator.presets import DEFAULT_LINES, PRESETS
 from reviews.values import Kind, Line
 from tests.support.harness import statuses
@@ -117,7 +118,7 @@ def test_a_file_that_is_no_rubric_is_refused_with_its_cause(client):
 def test_the_repository_s_own_rubric_is_offered_and_not_used(client, harness):
     harness.repo.commit({"evaluator/rubric.md": "- It looks good\n"})
     harness.refresh()
-    assertContains(client.get("/projects/app/settings/"), "a rubric of its own")
+    assertContains(client.get(URL), "a rubric of its own")
     assertContains(
         client.post(f"{URL}import/", follow=True), "names nothing that a checker can see"
     )
@@ -160,3 +161,65 @@ def test_paths_separated_by_a_space_are_two_patterns(client, harness):
 def test_paths_that_only_leave_files_out_are_refused(client):
     page = client.post(URL, {**fields(client.get(URL)), "form-0-paths": "!docs/** !*.md"})
     assertContains(page, "only leave files out", status_code=422)
+
+
+def redrawn(client, page, checker, **typed):
+    data = {**fields(page), **typed, "form-0-checker": checker, "step": "redraw"}
+    return client.post(URL, data)
+
+
+@pytest.mark.parametrize(
+    ("checker", "name", "value"),
+    [("command", "command", "make lint"), ("size", "size.lines", "50"), ("scored", "weight", "7")],
+)
+def test_changing_the_checker_back_shows_what_was_typed_for_it(client, checker, name, value):
+    page = redrawn(client, client.get(URL), checker)
+    page = redrawn(client, page, "person", **{f"form-0-{name}": value})
+    assertContains(page, f'type="hidden" name="form-0-{name}" value="{value}"')
+    page = redrawn(client, redrawn(client, page, "judge"), checker)
+    assert page.context["form"].lines[0][name].value() == value
+
+
+def test_what_was_typed_for_another_checker_is_not_saved(client, harness):
+    page = redrawn(client, client.get(URL), "command")
+    client.post(URL, fields(redrawn(client, page, "person", **{"form-0-command": "make lint"})))
+    line = harness.project.rubric.lines[0]
+    assert line.checker == "person"
+    assert line.command == ""
+
+
+@pytest.mark.parametrize(
+    ("mine", "theirs"),
+    [
+        ("Работает без сети", "Ошибки переведены"),
+        ("Every page that is new has a title", "Every page that is new loads quickly"),
+    ],
+)
+def test_two_people_who_add_different_lines_do_not_conflict(client, harness, mine, theirs):
+    form = fields(client.post(URL, {**fields(client.get(URL)), "step": "add"}))
+    for text in (theirs, mine):
+        response = client.post(URL, {**form, f"form-{len(DEFAULT_LINES)}-text": text})
+        assert response.status_code == 302
+    first, second = harness.project.rubric.lines[-2:]
+    assert [first.text, second.text] == [theirs, mine]
+    assert first.key != second.key
+
+
+def numbered_lines(count):
+    return [Line(f"n{n}", f"No secrets, and rule {n}", Kind.JUDGE) for n in range(count)]
+
+
+@pytest.mark.parametrize("step", ["add", "add size", "preset default", "program 0"])
+def test_a_step_that_would_pass_the_limit_on_lines_says_so(client, harness, step):
+    harness.use_rubric(*numbered_lines(limits.RUBRIC_LINES))
+    page = client.post(URL, {**fields(client.get(URL)), "step": step})
+    assertContains(page, "at most 100 lines")
+    client.post(URL, fields(page))
+    assert harness.project.rubric.version == 2
+
+
+def test_two_saves_cannot_pass_the_limit_on_lines_together(client, harness):
+    harness.use_rubric(*numbered_lines(limits.RUBRIC_LINES - 1))
+    form = fields(client.post(URL, {**fields(client.get(URL)), "step": "add size"}))
+    harness.use_rubric(*numbered_lines(limits.RUBRIC_LINES))
+    assertContains(client.post(URL, form), "at most 100 lines", status_code=422)
