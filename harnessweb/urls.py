@@ -67,6 +67,7 @@ of_calibration: Routes = [
     path("samples/<int:sample_id>/", calibration.outcome, name="outcome"),
     path("stop/", calibration.stop, name="stop-calibration"),
     path("go-on/", calibration.go_on, name="go-on-calibrating"),
+    path("again/", calibration.test_again, name="calibrate-again"),
     path("publish/", calibration.publish, name="publish"),
 ]
 of_run: Routes = [
@@ -103,6 +104,8 @@ of_project: Routes = [
     path("rubric/<int:version>/", rubrics.version, name="rubric-version"),
     path("rubric/<int:version>/rubric.md", rubrics.export, name="export-rubric"),
     path("rubric/<int:version>/restore/", rubrics.restore, name="restore-rubric"),
+    path("rubric/drafts/<int:pk>/rubric.md", rubrics.export_draft, name="export-rubric-draft"),
+    path("rubric/drafts/<int:pk>/discard/", rubrics.discard_draft, name="discard-rubric-draft"),
     path("rubric/import/", rubrics.bring_in, name="import-rubric"),
     path("rubric/advice/<int:index>/", rubrics.advise, name="advice"),
     path("samples/<int:pk>/", samples.edit, name="sample"),

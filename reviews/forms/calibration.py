@@ -42,8 +42,12 @@ class ProposalForm(forms.Form):
     def __init__(self, project: Project, data: Any) -> None:
         super().__init__({"rubric": project.rubric.pk, **data.dict()})
         chosen = [pk for pk in [self.data["rubric"]] if str(pk).isdecimal() and len(str(pk)) < 10]
-        offered = project.versions | project.rubrics.filter(pk__in=chosen)
-        self.fields["rubric"] = forms.ModelChoiceField(offered, empty_label=None)
+        offered = project.versions | project.rubrics.filter(pk__in=chosen, is_discarded=False)
+        self.fields["rubric"] = forms.ModelChoiceField(
+            offered,
+            empty_label=None,
+            error_messages={"invalid_choice": "That draft has been discarded, or does not exist."},
+        )
 
     @property
     def proposal(self) -> Proposal:

@@ -14,7 +14,7 @@ from reviews.errors import Problem
 from reviews.evaluator.agreement import Agreement
 from reviews.evaluator.versions import differences
 from reviews.forms.calibration import ProposalForm
-from reviews.models import Calibration, Outcome, Project, Role, Rubric
+from reviews.models import Calibration, Outcome, Project, Role, Rubric, Sample
 from reviews.views.common.access import Request, find_calibration, find_project
 from reviews.views.common.middleware import needs
 from reviews.views.common.respond import (
@@ -69,7 +69,10 @@ def new(request: Request, name: str) -> HttpResponse:
         try:
             if "untested" in given:
                 live = rubrics.make_live(proposal.rubric, request.user, proposal.judge_model)
-                return redirect_to(request, _gone_live(request, live))
+                return redirect_to(request, announce_live(request, live))
+            if publishes and proposal.rubric.is_outdated_draft:
+                # Someone has saved a version since this page was opened, so the cost may differ.
+                return redirect_to(request, _test_up_to_date(request, proposal, aim, publishes))
             started = calibrate.request(proposal, request.user, aim, publishes)
             return redirect_to(request, started.get_absolute_url())
         except Problem as problem:
@@ -92,6 +95,12 @@ def calibration(request: Request, name: str, pk: int) -> HttpResponse:
     live = project.rubric
     rival = _rival(calibration, against)
     other = rival and rival.calibration
+    rubric = calibration.rubric
+    is_live = _says_the_same(calibration, live)
+    saved_as = rubric.saved_as
+    if saved_as and saved_as.model != calibration.judge_model:
+        saved_as = None  # It went live with another model, and this one can still be chosen.
+    can_go_live = calibration.is_whole and not (is_live or saved_as or rubric.is_discarded)
     context = {
         "project": project,
         "calibration": calibration,
@@ -100,13 +109,26 @@ def calibration(request: Request, name: str, pk: int) -> HttpResponse:
         "busy": calibration.job and calibration.job.is_active,
         "rubric_url": f"{reverse('rubric', args=[name])}?draft={calibration.rubric_id}&",
         "is_whole": calibration.is_whole,
-        "warning": calibration.is_whole and calibrate.warning(calibration),
+        "can_go_live": can_go_live,
+        "warning": can_go_live and calibrate.warning(calibration),
+        "is_outdated": calibrate.is_outdated(calibration),
+        "saved_as": saved_as,
+        "was_overridden": is_live and calibration.publishes and calibrate.weakness(calibration),
         "rest": Proposal(calibration.rubric, calibration.judge_model, calibration.draws),
-        "is_live": calibration.rubric == live and calibration.judge_model == live.model,
+        "is_live": is_live,
         "differences": other and list(differences(other.rubric.text, calibration.rubric.text)),
         "others": [each for each in _latest(project) if each != calibration and each.finished_at],
     }
     return page(request, "calibration/calibration.html", context)
+
+
+def _says_the_same(calibration: Calibration, version: Rubric) -> bool:
+    tested = calibration.rubric
+    return (
+        tested.lines == version.lines
+        and tested.instructions == version.instructions
+        and calibration.judge_model == version.model
+    )
 
 
 def _rival(calibration: Calibration, against: str) -> Rival | None:
@@ -146,9 +168,58 @@ def go_on(request: Request, name: str, pk: int) -> str:
 
 @action_then_redirect
 def publish(request: Request, name: str, pk: int) -> str:
-    return _gone_live(request, calibrate.publish(find_calibration(request, name, pk), request.user))
+    live = calibrate.publish(find_calibration(request, name, pk), request.user)
+    return announce_live(request, live)
 
 
-def _gone_live(request: Request, rubric: Rubric) -> str:
+@action_then_redirect
+def test_again(request: Request, name: str, pk: int) -> str:
+    """Repeat a calibration against the version that is in use now."""
+    old = find_calibration(request, name, pk)
+    proposal = Proposal(old.rubric, old.judge_model, old.draws)
+    # Only the person who asked for it to be saved can ask for that again.
+    return _test_up_to_date(
+        request, proposal, old.aim, old.publishes and old.author == request.user
+    )
+
+
+def _test_up_to_date(
+    request: Request, proposal: Proposal, aim: Sample | None, publishes: bool
+) -> str:
+    """Test a rubric. A draft is first combined with whatever has been saved since it was made."""
+    rubric = proposal.rubric
+    judge_model = "" if proposal.model == rubric.model else proposal.model
+    if rubric.version is None:
+        rubric = rubrics.bring_up_to_date(rubric, request.user)
+    if rubric != proposal.rubric and rubric.version is None:
+        messages.info(
+            request,
+            f"Version {rubric.based_on} was saved in the meantime. "
+            f"{rubric} has its changes as well as those of draft {proposal.rubric.draft_number}.",
+        )
+    return start_or_show_cost(
+        request, Proposal(rubric, judge_model, proposal.draws), aim, publishes
+    )
+
+
+def start_or_show_cost(
+    request: Request, proposal: Proposal, aim: Sample | None, publishes: bool
+) -> str:
+    """Start a calibration that is free and return its address, or else that of its cost page."""
+    if not proposal.estimate():
+        return calibrate.request(proposal, request.user, aim, publishes).get_absolute_url()
+    choices = {
+        "rubric": proposal.rubric.pk,
+        "judge_model": proposal.judge_model,
+        "draws": proposal.draws if proposal.draws > 1 else None,
+        "for": aim and aim.pk,
+        "publish": publishes,
+    }
+    query = {name: value for name, value in choices.items() if value}
+    return reverse("new-calibration", args=[proposal.rubric.project.name], query=query)
+
+
+def announce_live(request: Request, rubric: Rubric) -> str:
+    """Tell the person that this version is now in use, and return the Rubric page's address."""
     messages.success(request, f"{rubric} judges rounds from now on.")
     return reverse("rubric", args=[rubric.project.name])

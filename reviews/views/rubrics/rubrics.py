@@ -1,7 +1,6 @@
-"""The rubric's form, its history, and its way in and out as a file."""
+"""The rubric's form, its versions and drafts, and importing and exporting it as a file."""
 
 from dataclasses import replace
-from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -18,7 +17,7 @@ from reviews.evaluator.versions import differences
 from reviews.formats.rubric import parse_rubric
 from reviews.formats.rubric_writing import write_rubric
 from reviews.forms.rubrics import RubricForm
-from reviews.models import Blob, Project, Role, Sample, Worker
+from reviews.models import Blob, Project, Role, Rubric, Sample, Worker
 from reviews.values import Kind, Line, RubricText
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.respond import (
@@ -29,93 +28,117 @@ from reviews.views.common.respond import (
     redirect_to,
     whole_number,
 )
+from reviews.views.rubrics.calibration import announce_live, start_or_show_cost
 from reviews.workflow.calibration import calibrate
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.rounds import rubrics
 
 
 def edit(request: Request, name: str) -> HttpResponse:
+    """Show the form, rearrange its lines, or save it.
+
+    `?draft=` opens a draft in place of the version in use, and `?for=` adds an empty line that is
+    meant to catch that sample.
+    """
     project = find_project(request, name)
     if request.role is Role.VIEWER:
         return redirect_to(request, project.rubric.get_absolute_url())
-    aim = project.samples.filter(pk=whole_number(request.GET.get("for", ""))).first()
-    draft = project.rubrics.filter(
+    target_sample = project.samples.filter(pk=whole_number(request.GET.get("for", ""))).first()
+    asked_for = project.rubrics.filter(
         pk=whole_number(request.GET.get("draft", "")), version=None
     ).first()
+    # A draft's address outlives the draft. It then opens the version in use, and says why.
+    closed_draft = asked_for if asked_for and asked_for.is_closed else None
+    draft = None if closed_draft else asked_for
+
     form, problem, status = RubricForm(request.POST), "", 422
     if request.method != "POST":
-        start = draft or project.rubric
-        form, status = (
-            RubricForm.of(_with_line_for(aim, start.text), start.version or start.based_on),
-            200,
-        )
+        form, status = _opening_form(draft or project.rubric, target_sample), 200
     elif "step" in request.POST:
         form, status = form.after(request.POST["step"]), 200
         problem = form.refusal
     elif form.is_valid():
         try:
-            return redirect_to(request, _take(request, project, form.text, form.based_on, aim))
-        except rubrics.RubricConflict as clash:
-            form, problem = RubricForm.of(clash.both, clash.newer.version or 0), str(clash)
+            url, stored = _save_or_test(
+                request, project, form.text, form.based_on, draft, target_sample
+            )
+        except rubrics.RubricConflict as conflict:
+            form = RubricForm.of(conflict.combined, conflict.newer.version or 0)
+            problem = str(conflict)
         except Problem as refusal:
             problem = str(refusal)
+        else:
+            response = redirect_to(request, url)
+            if stored.version is None:
+                # The browser's Back button can then lead to what was typed.
+                response["X-Saved-At"] = stored.get_absolute_url()
+            return response
     context = {
         "project": project,
         "form": form,
-        "aim": aim,
-        "suggested": aim and program_for(aim.problem),
+        "aim": target_sample,
+        "suggested": target_sample and program_for(target_sample.problem),
         "draft": draft,
+        "closed_draft": closed_draft,
         "presets": list(PRESETS),
         "problem": problem,
         "has_judge": Worker.can_ask(project.rubric.model),
         "sample_count": project.samples.count(),
+        "drafts": rubrics.open_drafts(project).select_related("author").defer("frozen_lines"),
         "versions": project.versions.select_related("author").defer("frozen_lines"),
     }
     return page(request, "rubric/edit.html", context, "form", status)
 
 
-def _with_line_for(aim: Sample | None, text: RubricText) -> RubricText:
-    if aim is None:
-        return text
-    return replace(text, lines=(*text.lines, Line("", "", Kind.JUDGE)))
+def _opening_form(rubric: Rubric, target_sample: Sample | None) -> RubricForm:
+    text = rubric.text
+    if target_sample:
+        text = replace(text, lines=(*text.lines, Line("", "", Kind.JUDGE)))
+    return RubricForm.of(text, rubric.version or rubric.based_on)
 
 
-def _take(
-    request: Request, project: Project, text: RubricText, based_on: int, aim: Sample | None = None
-) -> str:
-    """Where there are samples, it is tested on them first. The address of what happens next."""
+def _save_or_test(
+    request: Request,
+    project: Project,
+    text: RubricText,
+    based_on: int,
+    replaces: Rubric | None = None,
+    target_sample: Sample | None = None,
+) -> tuple[str, Rubric]:
+    """Save the text as a version or, if the project has samples, as a draft to test on them.
+
+    Returns the address of the next page, and the version or draft that holds the text.
+    """
+    # The button that was pressed: "test" only tests, "untested" only saves, and none does both.
     way = request.POST.get("way", "")
     if way != "untested" and project.samples.exists():
-        proposal = Proposal(rubrics.draft(project, text, request.user, based_on))
-        publishes = way != "test"
-        if proposal.rubric.version is None or not publishes:
-            if not proposal.estimate():
-                return calibrate.request(proposal, request.user, aim, publishes).get_absolute_url()
-            asked = {"rubric": proposal.rubric.pk, "for": aim and aim.pk, "publish": publishes}
-            query = urlencode({name: value for name, value in asked.items() if value})
-            return f"{reverse('new-calibration', args=[project.name])}?{query}"
-    saved = rubrics.save(project, text, request.user, based_on)
-    messages.success(request, f"Version {saved.version} judges rounds from now on.")
-    return reverse("rubric", args=[project.name])
+        stored = rubrics.draft(project, text, request.user, based_on, replaces)
+        if stored.version is None or way == "test":
+            url = start_or_show_cost(request, Proposal(stored), target_sample, way != "test")
+            return url, stored
+    saved = rubrics.save(project, text, request.user, based_on, replaces)
+    return announce_live(request, saved), saved
 
 
 @require_POST
 def advise(request: Request, name: str, index: int) -> HttpResponse:
-    """On one line of the form, as it is being typed."""
+    """Return the advice on one line of the form, while it is being typed."""
     project = find_project(request, name)
+    lines = RubricForm(request.POST).lines.forms
+    if index >= len(lines):
+        return no_content()
     context = {
         "project": project,
         "index": index,
+        "line": lines[index],
         "has_judge": Worker.can_ask(project.rubric.model),
     }
-    for line in RubricForm(request.POST).lines.forms[index : index + 1]:
-        return page(request, "rubric/line.html", {**context, "line": line}, "advice")
-    return no_content()
+    return page(request, "rubric/line.html", context, "advice")
 
 
 @action_then_redirect
 def bring_in(request: Request, name: str) -> str:
-    """An uploaded file, or else the repository's own. It opens as a draft."""
+    """Open an uploaded file as a draft. With no upload, open the repository's own rubric."""
     project = find_project(request, name)
     if upload := request.FILES.get("file"):
         data = upload.read(limits.RUBRIC_BYTES + 1)
@@ -155,4 +178,22 @@ def export(request: Request, name: str, version: int) -> HttpResponse:
 def restore(request: Request, name: str, version: int) -> str:
     project = find_project(request, name)
     old = get_object_or_404(project.versions, version=version)
-    return _take(request, project, old.text, project.rubric.version or 0)
+    url, _ = _save_or_test(request, project, old.text, project.rubric.version or 0)
+    return url
+
+
+@require_safe
+def export_draft(request: Request, name: str, pk: int) -> HttpResponse:
+    return download("rubric.md", "text/markdown", write_rubric(_find_draft(request, name, pk).text))
+
+
+@action_then_redirect
+def discard_draft(request: Request, name: str, pk: int) -> str:
+    draft = _find_draft(request, name, pk)
+    calibrate.discard_draft(draft, request.user)
+    messages.success(request, f"{draft} is discarded.")
+    return reverse("rubric", args=[name])
+
+
+def _find_draft(request: Request, name: str, pk: int) -> Rubric:
+    return get_object_or_404(find_project(request, name).rubrics, pk=pk, version=None)

@@ -76,15 +76,38 @@ def stop(calibration: Calibration) -> None:
         queue.stop(calibration.job)
 
 
+@transaction.atomic
+def discard_draft(draft: Rubric, by: User) -> None:
+    """Discard a draft of the rubric, and stop any calibration of it that is still spending."""
+    rubrics.discard(draft, by)
+    for calibration in draft.calibrations.filter(job__in=Job.objects.active()):
+        stop(calibration)
+
+
+def is_outdated(calibration: Calibration) -> bool:
+    """Whether it says nothing of how its rubric would do in place of the version now in use."""
+    baseline = calibration.baseline
+    is_compared = baseline is not None and baseline.rubric == calibration.project.rubric
+    # An outdated draft would go live combined with the newer version, and that was not tested.
+    return not is_compared or calibration.rubric.is_outdated_draft
+
+
 def warning(calibration: Calibration) -> str:
     """Why a person should think twice before making its rubric live."""
-    live, baseline = calibration.project.rubric, calibration.baseline
+    live = calibration.project.rubric
     if calibration.setting == Proposal(live).setting:
         return ""
-    if baseline is None or baseline.rubric != live:
+    if is_outdated(calibration):
         return f"It has not been compared with version {live.version}, which is in use."
-    if lost := baseline.agreed_samples() - calibration.agreed_samples():
-        return f"It does worse than version {live.version} on {plural(len(lost), 'sample')}."
+    return weakness(calibration)
+
+
+def weakness(calibration: Calibration) -> str:
+    """Return why its results fail to show that it does no worse than its baseline, if they do."""
+    baseline = calibration.baseline
+    if baseline and (lost := baseline.agreed_samples() - calibration.agreed_samples()):
+        samples_lost = plural(len(lost), "sample")
+        return f"It does worse than version {baseline.rubric.version} on {samples_lost}."
     if incomplete := calibration.agreement().incomplete.count:
         return f"{plural(incomplete, 'sample')} could not be evaluated, so it may do worse."
     if not calibration.outcomes.filter(sample__expect=Verdict.PASS).exists():

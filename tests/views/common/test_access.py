@@ -40,7 +40,7 @@ KNOWN = {
             . history/ runs/<pk>/ previews/<pk>/ results/<result_id>/<index>.png
             rubric/<version>/ rubric/<version>/rubric.md calibration/ calibration/<pk>/
             calibration/<pk>/samples/<sample_id>/ insights/ insights.csv insights.json
-            jobs/<pk>/ jobs/<pk>/transcript/
+            jobs/<pk>/ jobs/<pk>/transcript/ rubric/drafts/<pk>/rubric.md
         """,
         ("viewer", "reviewer"): "plan/ plan/<pk>/ rubric/ samples/<pk>/",
         ("reviewer", "reviewer"): "submit/ replay/ calibration/new/ features/new/",
@@ -49,7 +49,7 @@ KNOWN = {
             runs/<pk>/resume/ runs/<pk>/stop/ runs/<pk>/review/ runs/<pk>/preview/
             previews/<pk>/stop/ rubric/<version>/restore/ rubric/import/ rubric/advice/<index>/
             samples/<pk>/remove/ calibration/<pk>/stop/ calibration/<pk>/go-on/
-            calibration/<pk>/publish/
+            calibration/<pk>/publish/ calibration/<pk>/again/ rubric/drafts/<pk>/discard/
         """,
         ("admin", "admin"): "settings/ people/",
         (
@@ -105,6 +105,7 @@ def address(harness):
         "plan": planning.request(project, owner, "A goal").pk,
         "previews": project.jobs.create(step=Step.PREVIEW).pk,
         "samples": sample.pk,
+        "drafts": project.rubrics.create(draft_number=1, frozen_lines=[]).pk,
         "calibration": Calibration.objects.get().pk,
         "jobs": project.jobs.first().pk,
         "people": Member.objects.get().pk,

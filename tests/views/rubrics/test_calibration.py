@@ -37,6 +37,7 @@ def test_a_version_goes_live_by_itself_only_if_it_does_no_worse(client, harness)
     assert harness.project.rubric.version == 3
     client.post(f"{url}publish/")
     assert not harness.project.rubric.lines[1].enabled
+    assertNotContains(client.get(url), "no worse")
 
 
 def test_nothing_is_spent_before_the_estimate_is_seen(client, harness, model):
