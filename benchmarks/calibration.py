@@ -49,7 +49,7 @@ def make_history(project):
         verdict = draw.choice(["pass", "fail"])
         round = feature.rounds.create(number=number % 2 + 1, notes="Notes. " * 100)
         evaluation = round.evaluations.create(
-            project=project, frozen_case=model.frozen_case, verdict=verdict
+            project=project, rubric=model.rubric, frozen_case=model.frozen_case, verdict=verdict
         )
         models.LineResult.objects.bulk_create(
             models.LineResult(

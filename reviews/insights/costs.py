@@ -1,14 +1,16 @@
-"""Where the money and the workers' time went."""
+"""Charts of where the money and the workers' time went."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count, FloatField, Sum
+from django.db.models import Count, FloatField, QuerySet, Sum
 
 from reviews.insights.charts import Chart, Figure, Period, Unit
-from reviews.models import Project, Step
+from reviews.models import Job, Project, Step
 
-_ROLES = {
+_ROLES: dict[str, str] = {
     Step.PLAN: "Planner",
     Step.BUILD: "Generator",
     Step.FINAL_REVIEW: "Evaluator",
@@ -16,42 +18,67 @@ _ROLES = {
     Step.CALIBRATE: "Calibration",
     Step.DRAFT_LINE: "Calibration",
 }
-# By label: dollars, seconds, and how many things they are spread over.
-_Sums = dict[str, tuple[float, float, int]]
+_SUMS = {"cost": Sum("dollars", output_field=FloatField()), "time": Sum("seconds")}
+
+
+@dataclass(frozen=True)
+class _Measure:
+    # Its key in `_SUMS`.
+    name: str
+    unit: Unit
+    superlative: str
+
+    def chart(self, by: str, about: str, figures: list[Figure]) -> Chart:
+        rounded = [Figure(f.label, round(f.amount, 4), f.among) for f in figures]
+        title = f"{self.name.capitalize()} by {by}"
+        return Chart(f"{self.name}_by_{by}", title, self.unit, rounded, about)
+
+
+_MEASURES = (
+    _Measure("cost", Unit.DOLLARS, "most expensive"),
+    _Measure("time", Unit.SECONDS, "slowest"),
+)
 
 
 def costs(project: Project, period: Period, most_features: int | None) -> Iterator[Chart]:
+    """Yield charts of cost and of time by role, by round and by feature."""
     jobs = project.jobs.filter(step__in=_ROLES, **period.lookups("created_at")).order_by()
-    spent = {"cost": Sum("dollars", output_field=FloatField()), "time": Sum("seconds")}
-
-    roles: _Sums = defaultdict(lambda: (0, 0, 1))
-    for step, dollars, seconds in jobs.values_list("step").annotate(**spent):
-        so_far = roles[_ROLES[step]]
-        roles[_ROLES[step]] = (so_far[0] + dollars, so_far[1] + seconds, 1)
-    yield from _charts("role", "In all.", dict(sorted(roles.items())))
-
-    numbered = jobs.exclude(round_number=None).values_list("round_number").order_by("round_number")
-    rounds = numbered.annotate(**spent, among=Count("feature", distinct=True))
-    yield from _charts(
-        "round", "For the mean round.", {f"Round {row[0]}": row[1:] for row in rounds}
-    )
-
-    features = list(jobs.exclude(feature=None).values_list("feature").annotate(**spent))
-    mean = (sum(row[1] for row in features), sum(row[2] for row in features), len(features))
-    dearest = sorted(features, key=lambda row: row[1:], reverse=True)[:most_features]
-    named = (
-        project.features.filter(pk__in=[row[0] for row in dearest])
-        if most_features
-        else project.features
-    )
-    idents = dict(named.values_list("pk", "ident"))
-    each = {idents[pk]: (dollars, seconds, 1) for pk, dollars, seconds in dearest}
-    yield from _charts(
-        "feature", "The mean, then the dearest.", {"(mean)": mean, **each} if each else {}
-    )
+    yield from _by_role(jobs)
+    yield from _by_round(jobs)
+    yield from _by_feature(project, jobs, most_features)
 
 
-def _charts(by: str, about: str, sums: _Sums) -> Iterator[Chart]:
-    for index, (name, unit) in enumerate((("cost", Unit.DOLLARS), ("time", Unit.SECONDS))):
-        figures = [Figure(label, round(row[index], 4), row[2]) for label, row in sums.items()]
-        yield Chart(f"{name}_by_{by}", f"{name.capitalize()} by {by}", unit, figures, about)
+def _by_role(jobs: QuerySet[Job]) -> Iterator[Chart]:
+    rows: list[Any] = list(jobs.values("step").annotate(**_SUMS))
+    for measure in _MEASURES:
+        totals = Counter[str]()
+        for row in rows:
+            totals[_ROLES[row["step"]]] += row[measure.name]
+        figures = [Figure(role, total, 1) for role, total in sorted(totals.items())]
+        yield measure.chart("role", "Total for the period", figures)
+
+
+def _by_round(jobs: QuerySet[Job]) -> Iterator[Chart]:
+    numbered = jobs.exclude(round_number=None).values("round_number").order_by("round_number")
+    rows: list[Any] = list(numbered.annotate(**_SUMS, features=Count("feature", distinct=True)))
+    for measure in _MEASURES:
+        figures = [
+            Figure(f"Round {row['round_number']}", row[measure.name], row["features"])
+            for row in rows
+        ]
+        yield measure.chart("round", "Mean for one feature", figures)
+
+
+def _by_feature(project: Project, jobs: QuerySet[Job], most: int | None) -> Iterator[Chart]:
+    rows: list[Any] = list(jobs.exclude(feature=None).values("feature").annotate(**_SUMS))
+    for measure in _MEASURES:
+        amounts = Counter({row["feature"]: row[measure.name] for row in rows})
+        ranked = amounts.most_common(most)
+        features = project.features.all()
+        if most:
+            features = features.filter(pk__in=[pk for pk, _ in ranked])
+        idents = dict(features.values_list("pk", "ident"))
+        figures = [Figure(idents[pk], amount, 1) for pk, amount in ranked]
+        if figures:
+            figures.insert(0, Figure("(mean)", amounts.total(), len(amounts)))
+        yield measure.chart("feature", f"The mean, then the {measure.superlative}", figures)

@@ -3,7 +3,7 @@
 from django.db.models import Exists, OuterRef
 
 from reviews.evaluator.agreement import Share
-from reviews.insights.outcomes import RIGHT_VERDICT
+from reviews.insights.outcomes import RIGHT_VERDICT, failed_by_person
 from reviews.models import Project, Round
 from reviews.values import Verdict
 
@@ -13,7 +13,8 @@ _LATELY, _BEFORE = 20, 200
 def doubts(project: Project) -> list[str]:
     # With a join, the database would sort all of the project's rounds to find the latest few.
     is_counted = Exists(project.features.filter(pk=OuterRef("feature"), replays=None))
-    judged = Round.objects.filter(is_counted).exclude(first_verdict="").order_by("-pk")
+    rounds = Round.objects.filter(is_counted).exclude(failed_by_person())
+    judged = rounds.exclude(first_verdict="").order_by("-pk")
     found = []
     if list(judged.values_list("first_verdict", flat=True)[:_LATELY]) == [Verdict.PASS] * _LATELY:
         found.append(

@@ -1,4 +1,4 @@
-"""Numbers the drafts of rubrics and records what became of them."""
+"""Numbers the drafts of rubrics, records what became of them, and counts incomplete rounds."""
 
 from typing import Any
 
@@ -23,8 +23,20 @@ def number_drafts(apps: Any, _: object) -> None:
             draft.save(update_fields=["draft_number", "replaced_by"])
 
 
+def count_incomplete_rounds(apps: Any, _: object) -> None:
+    """Let Insights count the lines that were checked in rounds that never got a pass or a fail."""
+    rounds = apps.get_model("reviews.Round").objects
+    incomplete = rounds.filter(first_evaluation=None, evaluation__verdict="incomplete")
+    incomplete.update(first_evaluation=models.F("evaluation"))
+
+
+def forget_incomplete_rounds(apps: Any, _: object) -> None:
+    rounds = apps.get_model("reviews.Round").objects
+    rounds.filter(first_verdict="").update(first_evaluation=None)
+
+
 def check_constraints(_: object, schema_editor: Any) -> None:
-    """PostgreSQL cannot add an index to a table whose changed rows are still to be checked."""
+    """PostgreSQL cannot alter or index a table whose changed rows are still to be checked."""
     schema_editor.connection.check_constraints()
 
 
@@ -44,7 +56,9 @@ class Migration(migrations.Migration):
                 to="reviews.rubric",
             ),
         ),
-        # A restore goes backwards only through an empty database.
+        # The changes to rows are checked once they are made, in either direction.
+        migrations.RunPython(migrations.RunPython.noop, check_constraints),
         migrations.RunPython(number_drafts, migrations.RunPython.noop),
+        migrations.RunPython(count_incomplete_rounds, forget_incomplete_rounds),
         migrations.RunPython(check_constraints, migrations.RunPython.noop),
     ]

@@ -172,7 +172,8 @@ class Round(models.Model):
     tool_calls = models.JSONField(default=list)
     # Its newest evaluation, leaving aside those of merged trees.
     evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
-    # The first to give a pass or a fail: the evaluator's own view, before any waiver.
+    # The first to give a pass or a fail, and that verdict before any waiver. Until there is one,
+    # it is the latest incomplete evaluation, and the verdict is empty.
     first_evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
     first_verdict = models.CharField(max_length=10, blank=True)
     # What a person made of it in the end.

@@ -169,11 +169,7 @@ def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
         report = results.check_lines(lease, clone, evaluation)
     with lease.finish():
         results.conclude(evaluation, report)
-        if report.verdict is not Verdict.INCOMPLETE and evaluation.purpose != Purpose.HINDSIGHT:
-            unjudged = Round.objects.filter(pk=evaluation.round.pk, first_evaluation=None)
-            is_waived = any(result.status is Status.WAIVED for _, result in report.results)
-            own = Verdict.FAIL if is_waived else report.verdict
-            unjudged.update(first_evaluation=evaluation, first_verdict=own)
+        results.record_first_verdict(evaluation, report)
         feature = transitions.feature_of(lease.job)
         waiting = evaluation.round.approvals.filter(evaluation=evaluation)
         if feature is None or report.verdict is not Verdict.PASS or lease.is_stop_requested():

@@ -26,7 +26,7 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
 
 def log_of(feature: Feature) -> str:
     """Each round by its first verdict, so that an entry never changes."""
-    judged = feature.rounds.exclude(first_evaluation=None).select_related("first_evaluation")
+    judged = feature.rounds.exclude(first_verdict="").select_related("first_evaluation")
     return "".join(
         f"- Round {round.number}: {first.verdict}. {' '.join(first.fix_first.split())}\n"
         for round in judged

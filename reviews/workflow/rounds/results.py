@@ -13,9 +13,9 @@ from reviews.agents.session import NoTranscript, Session
 from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
-from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult, StoredRun
+from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult, Round, StoredRun
 from reviews.models.store import from_json
-from reviews.values import Finding, Result, Verdict, storable
+from reviews.values import Finding, Result, Status, Verdict, storable
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import Lease, require_room
 from reviews.workflow.jobs.transcript import Recorder
@@ -115,6 +115,33 @@ def conclude(evaluation: Evaluation, report: Report) -> None:
     )
     evaluation.awaits_person_only = is_a_person_s_turn and not report.incomplete_reason
     evaluation.save()
+
+
+def record_first_verdict(evaluation: Evaluation, report: Report) -> None:
+    """Record on the round the evaluation that Insights counts for it, and its verdict.
+
+    That is the first one to give a pass or a fail. An incomplete one stands in until then, with no
+    verdict, so that the lines that it did check are counted.
+    """
+    if evaluation.round_id is None or evaluation.purpose == Evaluation.Purpose.HINDSIGHT:
+        return
+    undecided = Round.objects.filter(pk=evaluation.round_id, first_verdict="")
+    verdict = _verdict_before_waivers(evaluation.round_id, report)
+    undecided.update(first_evaluation=evaluation, first_verdict=verdict)
+
+
+def _verdict_before_waivers(round_id: int, report: Report) -> str:
+    """Return "pass" or "fail", or an empty string if the report is incomplete.
+
+    A waived line counts as failed, unless it had only been waiting for a person.
+    """
+    if report.verdict is Verdict.INCOMPLETE:
+        return ""
+    waived = {line.key for line, result in report.results if result.status is Status.WAIVED}
+    pending = LineResult.objects.filter(evaluation__round=round_id, status=Status.PENDING)
+    if waived and waived - set(pending.values_list("key", flat=True)):
+        return Verdict.FAIL
+    return report.verdict
 
 
 @dataclass

@@ -69,7 +69,7 @@ def draft(
         stored: Rubric | None = live
     else:
         _require_allowed(live, text, by)
-        own = open_drafts(project).filter(author=by, based_on=live.version)
+        own = open_drafts(project).filter(author=by, based_on=live.version or 0)
         stored = next((each for each in own if each.text == text), None)
     if stored is None:
         last = project.rubrics.aggregate(last=Max("draft_number", default=0))["last"]

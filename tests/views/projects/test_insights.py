@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -7,9 +8,10 @@ from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
 from reviews.evaluator.presets import READY_MADE
-from reviews.models import Charge, Round
+from reviews.models import Charge, Round, Step
 from reviews.values import Kind, Line
 from reviews.workflow import decide
+from reviews.workflow.merging import revert
 from tests.support.model import report
 from tests.support.sample import BROKEN, GOOD
 
@@ -92,3 +94,96 @@ def test_people_s_text_is_no_formula_in_a_spreadsheet(client, harness):
     harness.submit(GOOD, "+1")
     rows = csv.DictReader(io.StringIO(client.get(f"{URL}.csv").content.decode("utf-8-sig")))
     assert {"'+1", '\'=HYPERLINK("x","é")'} <= {row["label"] for row in rows}
+
+
+def merge_two_unchanged(harness):
+    for ident in ("part", "greet"):
+        harness.submit({f"{ident}.py": ""}, ident)
+        harness.merge(ident)
+
+
+def test_a_reverted_feature_counts_once_as_merged_with_changes(client, harness):
+    merge_two_unchanged(harness)
+    revert.request(harness.feature(), 1, harness.user, "It broke the shop.")
+    harness.work()
+    assert charts(client)["approved_unchanged"]["All"] == (1, 2)
+    harness.submit(GOOD)
+    assert harness.merge(anyway="It is fixed.").state == "merged"
+    assert charts(client)["approved_unchanged"]["All"] == (1, 2)
+
+
+def test_so_does_one_that_was_reverted_by_hand(client, harness):
+    merge_two_unchanged(harness)
+    harness.refresh()
+    harness.repo.git("revert", "--no-edit", "-m", "1", "main")
+    harness.refresh()
+    assert charts(client)["approved_unchanged"]["All"] == (1, 2)
+
+
+def test_a_line_s_failures_keep_the_words_that_it_had(client, harness):
+    line = Line("rule", "Lint is clean", Kind.COMMAND, command="false")
+    harness.use_rubric(line)
+    harness.submit(GOOD)
+    harness.use_rubric(replace(line, text="Types are right"))
+    harness.submit({"part.py": ""}, "part")
+    harness.use_rubric(READY_MADE["unit-tests"])
+    assert charts(client)["failing_lines"] == {"Lint is clean": (1, 1), "Types are right": (1, 1)}
+
+
+class TestARoundThatWaitsForAPerson:
+    @pytest.fixture
+    def feature(self, harness):
+        harness.use_rubric(READY_MADE["unit-tests"], Line("seen", "It looks right", Kind.PERSON))
+        return harness.submit(GOOD)
+
+    def test_its_tests_are_counted_at_once(self, client, feature):
+        found = charts(client)
+        assert found["tests"]["All"] == (1, 1)
+        assert found["first_try"]["All"] == (0, 0)
+
+    def test_the_evaluator_gets_no_credit_when_they_fail_it(self, client, harness, feature):
+        decide.answer(feature, 1, harness.user, "seen", holds=False)
+        harness.work()
+        decide.request_changes(harness.feature(), 1, harness.user, "It does not.")
+        found = charts(client)
+        assert found["agreement"]["All"] == (0, 0)
+        assert found["tests"]["All"] == (1, 1)
+        assert found["first_try"]["All"] == (0, 1)
+        assert found["failing_lines"] == {"It looks right": (1, 1)}
+
+    def test_waiving_what_only_waited_does_not_make_it_a_fail(self, client, harness):
+        harness.use_rubric(READY_MADE["stayed-inside"], READY_MADE["tested-last"])
+        feature = harness.submit(GOOD)
+        finding = feature.current.evaluation.results.get(key="tested-last").findings.get()
+        decide.waive(feature, 1, harness.user, [finding.fingerprint], "A person wrote it.")
+        harness.work()
+        feature = harness.feature()
+        for result in feature.current.evaluation.results.filter(status="pending"):
+            fingerprint = result.findings.get().fingerprint
+            decide.waive(feature, 1, harness.user, [fingerprint], "A person wrote it.")
+        harness.work()
+        found = charts(client)
+        assert found["first_try"]["All"] == (1, 1)
+        assert found["failing_lines"] == {}
+
+
+def test_a_failure_that_an_earlier_waiver_covers_still_counts(client, harness):
+    harness.use_rubric(READY_MADE["suppressions"])
+    suppressed = {"part.py": "import os  # noqa\n"}
+    feature = harness.submit(suppressed)
+    finding = feature.current.evaluation.results.get().findings.get()
+    decide.waive(feature, 1, harness.user, [finding.fingerprint], "It is needed.")
+    harness.work()
+    assert harness.submit(suppressed | GOOD).current.evaluation.verdict == "pass"
+    found = charts(client)
+    assert found["by_round"] == {"Round 1": (0, 1), "Round 2": (0, 1)}
+    assert found["failing_lines"] == {READY_MADE["suppressions"].text: (2, 2)}
+
+
+def test_features_are_ranked_by_what_each_chart_measures(client, harness):
+    for n in range(9):
+        feature = harness.project.features.create(ident=f"f{n}")
+        harness.project.jobs.create(feature=feature, step=Step.BUILD, dollars=n, seconds=100 - n)
+    shown = {chart.key: chart.figures for chart in client.get(f"{URL}/").context["bars"]}
+    assert [figure.label for figure in shown["cost_by_feature"][:3]] == ["(mean)", "f8", "f7"]
+    assert [figure.label for figure in shown["time_by_feature"][:3]] == ["(mean)", "f0", "f1"]
