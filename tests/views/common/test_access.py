@@ -105,7 +105,7 @@ def address(harness):
         "plan": planning.request(project, owner, "A goal").pk,
         "previews": project.jobs.create(step=Step.PREVIEW).pk,
         "samples": sample.pk,
-        "drafts": project.rubrics.create(draft_number=1, frozen_lines=[]).pk,
+        "drafts": project.rubrics.create(draft_number=1, frozen_lines=[], author=owner).pk,
         "calibration": Calibration.objects.get().pk,
         "jobs": project.jobs.first().pk,
         "people": Member.objects.get().pk,
