@@ -1,4 +1,4 @@
-"""What to tell a person about a line while they write it."""
+"""Advice for a person who is writing a line of the rubric."""
 
 import re
 from dataclasses import replace
@@ -6,8 +6,8 @@ from dataclasses import replace
 from reviews.evaluator.presets import READY_MADE
 from reviews.values import Kind, Line
 
-# Words that say how something should strike one, or that stand for anything at all.
-_EMPTY = """
+# Words of opinion, and filler. A line that has no other words gives a checker nothing to look for.
+_VAGUE_WORDS = """
     a about acceptable actually adequate all an and any appears appropriate are as at be beautiful
     best better change changes clean clear code codebase complete correct correctly decent do does
     done easy elegant enough everything excellent expected feature feel feels fine finished follow
@@ -18,8 +18,9 @@ _EMPTY = """
     seem seems sense sensible should solid solution stuff that the there things this tidy to ui user
     ux very way well work working works written
 """
-# Looser than what sends a line of rubric.md to a program, since a person gets to choose.
-_HINTS = {
+# Wording that suggests a ready-made line, by that line's key. These patterns are looser than the
+# ones that read rubric.md, because here a person decides whether to take the suggestion.
+_PROGRAM_PATTERNS = {
     "test-integrity": r"tests?\b.*\b(skip|disabl|delet|remov|weaken|loosen|switch|turn)"
     r"|\b(skip|disabl|delet|remov|weaken|loosen)\w*\b.*\b(tests?|assertions?)\b",
     "e2e": r"\b(end.to.end|e2e)\b",
@@ -36,9 +37,9 @@ _HINTS = {
 
 
 def is_vague(text: str) -> bool:
-    """Whether it names nothing that a checker could look for."""
+    """Return whether the text names nothing that a checker could look for."""
     words = set(re.findall(r"\w+", text.lower()))
-    return bool(words) and words <= set(_EMPTY.split())
+    return bool(words) and words <= set(_VAGUE_WORDS.split())
 
 
 def says_several_things(text: str) -> bool:
@@ -46,12 +47,12 @@ def says_several_things(text: str) -> bool:
 
 
 def program_for(text: str) -> Line | None:
-    """A line that a program checks, and that may be what this one means."""
+    """Return a line that a program can check and that may mean the same as the text, if any."""
     text = text[:500]
     if command := re.search(r"`([^`]+)` (pass|succeed|is clean|exits)", text, re.IGNORECASE):
-        # The words may have come from a file.
+        # The command starts unapproved, because the text may have come from an imported file.
         return Line("", text, Kind.COMMAND, command=command[1], approved=False)
-    for key, pattern in _HINTS.items():
+    for key, pattern in _PROGRAM_PATTERNS.items():
         if re.search(pattern, text, re.IGNORECASE):
             sizes = re.findall(r"(\d[\d,]*) (lines|files)", text) if key == "size" else []
             return replace(READY_MADE[key], options={unit: n.replace(",", "") for n, unit in sizes})

@@ -8,11 +8,12 @@ from enum import StrEnum
 
 from reviews.values import Verdict
 
-_Z = 1.96
+# A 95% interval reaches this many standard deviations to each side.
+_Z_95 = 1.96
 
 
 class Match(StrEnum):
-    """In the order in which pages list them."""
+    """How a verdict compares with the right one. Pages list samples in this order."""
 
     MISSED = "missed"
     BLOCKED = "blocked"
@@ -39,12 +40,16 @@ class Share:
 
     @property
     def interval(self) -> tuple[int, int]:
-        """Wilson's, at 95%, in percent. Unlike the usual one it is honest about 0 of 5."""
+        """The 95% Wilson interval, in percent.
+
+        The normal approximation is not used, because it has no width at all for 0 of 5.
+        """
         if not self.total:
             return 0, 100
-        share, spread = self.count / self.total, _Z**2 / self.total
-        reach = _Z * math.sqrt((share * (1 - share) + spread / 4) / self.total)
-        low, high = ((share + spread / 2 + way * reach) / (1 + spread) for way in (-1, 1))
+        share, spread = self.count / self.total, _Z_95**2 / self.total
+        centre = share + spread / 2
+        margin = _Z_95 * math.sqrt((share * (1 - share) + spread / 4) / self.total)
+        low, high = (centre - margin) / (1 + spread), (centre + margin) / (1 + spread)
         return round(100 * low), round(100 * high)
 
     def __str__(self) -> str:
@@ -54,23 +59,23 @@ class Share:
 @dataclass(frozen=True)
 class Agreement:
     agreed: Share
-    # Of the bad samples that got a pass or a fail, and of the good ones that did.
+    # These two are shares of the bad samples and of the good ones, leaving out incomplete ones.
     missed_bad: Share
     blocked_good: Share
     incomplete: Share
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]]) -> "Agreement":
-        """From each sample's right verdict and the one that it got."""
+        """Count agreement from pairs of a sample's right verdict and the verdict that it got."""
         counted = Counter((expected, Match.of(expected, got)) for expected, got in pairs)
-        caught, spared = (counted[each, Match.AGREED] for each in (Verdict.FAIL, Verdict.PASS))
+        caught, passed = counted[Verdict.FAIL, Match.AGREED], counted[Verdict.PASS, Match.AGREED]
         missed, blocked = counted[Verdict.FAIL, Match.MISSED], counted[Verdict.PASS, Match.BLOCKED]
         total = counted.total()
         return cls(
-            Share(caught + spared, total),
+            Share(caught + passed, total),
             Share(missed, missed + caught),
-            Share(blocked, blocked + spared),
-            Share(total - caught - spared - missed - blocked, total),
+            Share(blocked, blocked + passed),
+            Share(total - caught - passed - missed - blocked, total),
         )
 
     def counts(self) -> dict[str, int]:

@@ -12,16 +12,17 @@ from reviews.workspace.recipe import Recipe
 
 @dataclass(frozen=True)
 class JudgeScope:
-    """Which changes are worth the judge's cost: all, or those that meet any rule given."""
+    """Limits the judge to the changes that meet any one of these rules. With none, it gets all."""
 
     paths: tuple[str, ...] = ()
     least_lines: int | None = None
     percent: int | None = None
-    # Decides the sample, so that neither a new round nor a second look can draw again.
+    # Decides whether the change is among the `percent`. It is fixed for each feature, so that a
+    # new round or a second evaluation cannot change the answer.
     seed: str = ""
 
     def skip_reason(self, change: Change) -> str:
-        """Why this change is not judged, or nothing if it is."""
+        """Return why the judge is not asked about this change, or an empty string if it is."""
         rules = []
         if self.paths:
             rules.append((touches(change, self.paths), "touches no risky path"))
@@ -50,22 +51,22 @@ class Case:
     feature: FeatureText | None = None
     notes: str = ""
     judge_model: str = ""
-    # Execute nothing and call no model.
+    # A static evaluation runs no command and calls no model.
     static: bool = False
     # The fingerprints of waived findings, by line.
     waived: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    # What people said of the lines that are theirs to check.
+    # People's answers to the lines that a person checks, by line.
     answers: dict[str, bool] = field(default_factory=dict)
     known_failures: tuple[str, ...] = ()
     trajectory: tuple[ToolCall, ...] | None = None
     judge_scope: JudgeScope = JudgeScope()
     instructions: str = ""
-    # A sample is judged by the SPEC.md that it had, and not by today's.
+    # A sample is judged by the SPEC.md in its own base, and not by the target branch's.
     is_sample: bool = False
-    # Another number has the judge asked anew, to see whether it says the same.
+    # Counts the times that a calibration asks the judge. Answers are not reused between draws.
     draw: int = 1
 
     @property
     def judge(self) -> str:
-        """Names the judge that a calibration vouches for."""
+        """A hash of the judge's model and instructions, by which its calibrations are found."""
         return fingerprint(self.judge_model, self.instructions)

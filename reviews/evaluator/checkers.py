@@ -1,4 +1,4 @@
-"""Whatever can check a line, and what each lets a person choose."""
+"""The choices under a line's "Checked by", and the settings that each of them takes."""
 
 from dataclasses import dataclass
 
@@ -16,12 +16,13 @@ class Checker:
     command_help: str = ""
 
     def chosen(self, line: Line) -> dict[str, str]:
+        """Return the line's value for each option, or the option's default."""
         return {
             option.name: line.options.get(option.name, option.default) for option in self.options
         }
 
     def faults(self, line: Line) -> dict[str, str]:
-        """By option, or under "command" or "paths"."""
+        """Return what is wrong with a line's settings, by option name, "command" or "paths"."""
         chosen = self.chosen(line)
         faults = {option.name: option.fault(chosen[option.name]) for option in self.options}
         for name in line.options.keys() - chosen.keys():
@@ -35,22 +36,44 @@ class Checker:
         return {name: fault for name, fault in faults.items() if fault}
 
 
-_ABOUT = Option(
+_ABOUT_OPTION = Option(
     "about",
-    "About",
+    "What the judge looks at",
     "code",
-    "The trajectory is the generator's tool calls, without its words.",
+    "Choose trajectory to show it the generator's tool calls too, but not its messages.",
     choices=("code", "trajectory"),
 )
-# By kind or, for a built-in check, by its key.
+_CHECK_LABELS = {
+    "test-integrity": "Look for weakened tests",
+    "test-runs": "Run the existing tests against the change",
+    "feature-unchanged": "Look for edits to the feature's text",
+    "scope": "Look for edits outside the feature's files",
+    "protected-paths": "Look for edits to protected files",
+    "secrets": "Look for added secrets",
+    "suppressions": "Look for suppressed warnings",
+    "size": "Measure the size of the diff",
+    "colour-tokens": "Look for hard-coded colours",
+    "coverage": "Measure test coverage",
+    "held-out": "Run the held-out tests",
+    "page-loads": "Load the app and look for errors",
+    "accessible": "Check the app's accessibility",
+    "fits-phone": "Check that the app fits a phone",
+    "used-tools": "Check which tools the generator used",
+    "tested-last": "Check that the generator tested last",
+    "stayed-inside": "Check that the generator stayed in its workspace",
+}
+# The key is the line's kind or, for a built-in check, the check's key.
 CHECKERS = {
-    Kind.JUDGE.value: Checker("The judge", (_ABOUT,)),
+    Kind.JUDGE.value: Checker("The judge", (_ABOUT_OPTION,)),
     Kind.SCORED.value: Checker("The judge, scoring 1 to 5"),
     Kind.PERSON.value: Checker("A person"),
     Kind.TEST.value: Checker("The test command"),
     Kind.E2E.value: Checker("The end-to-end command"),
     Kind.COMMAND.value: Checker("A command of its own", command_help="Exit code 0 is a pass."),
-    **{k: Checker(f"Built in: {k}", c.options, c.command_help) for k, c in CHECKS.items()},
+    **{
+        key: Checker(_CHECK_LABELS.get(key, check.text), check.options, check.command_help)
+        for key, check in CHECKS.items()
+    },
 }
 
 
@@ -59,6 +82,7 @@ def checker_of(line: Line) -> Checker:
 
 
 def require_sound(line: Line) -> None:
+    """Raise a Problem if the line names an unknown check or has settings that cannot be used."""
     if line.checker not in CHECKERS:
         raise Problem(
             f"The line “{line.text}” names the check “{line.check}”. "
@@ -69,10 +93,12 @@ def require_sound(line: Line) -> None:
 
 
 def executes(line: Line) -> bool:
+    """Return whether checking the line runs the project's code."""
     return line.kind.runs_command or (line.kind is Kind.CHECK and CHECKS[line.check].executes)
 
 
 def is_private(line: Line) -> bool:
+    """Return whether the line's findings are hidden from builders, as held-out tests' are."""
     return line.check in CHECKS and CHECKS[line.check].private
 
 

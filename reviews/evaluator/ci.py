@@ -1,4 +1,4 @@
-"""A report in the formats that CI systems show: Markdown, SARIF and JUnit XML."""
+"""Writes a report in the formats that CI systems show: Markdown, SARIF and JUnit XML."""
 
 import json
 import re
@@ -20,30 +20,33 @@ def as_markdown(report: Report) -> str:
     score = "" if report.score is None else f" (score {report.score:g})"
     blocks = [f"## harnessweb: {report.verdict.upper()}{score}"]
     if report.fix_first:
-        blocks.append(f"**Fix first:** {_inline(report.fix_first)}")
+        blocks.append(f"**Fix first:** {_escape(report.fix_first)}")
     if report.incomplete_reason:
-        blocks.append(_inline(report.incomplete_reason))
+        blocks.append(_escape(report.incomplete_reason))
     rows = (
-        f"| {_status(result)} | {_inline(line.text)} | {_inline(result.reason)} |"
+        f"| {_status(result)} | {_escape(line.text)} | {_escape(result.reason)} |"
         for line, result in report.results
     )
     blocks.append("\n".join(["| Result | Line | Reason |", "|---|---|---|", *rows]))
     for line, result in report.results:
         if details := list(_details(line, result, report.notes)):
-            blocks += [f"### {_inline(line.text)}", *details]
-    return _ended(blocks, report)
+            blocks += [f"### {_escape(line.text)}", *details]
+    return _join_with_not_checked(blocks, report)
 
 
 def as_outline(report: Report) -> str:
-    """For strangers' eyes: nothing that a command printed, which may hold a project's secrets."""
-    rows = (f"| {_status(result)} | {_inline(line.text)} |" for line, result in report.results)
+    """Return Markdown with only the verdict and each line's status, for posting in public.
+
+    It leaves out what commands printed, because that may hold the project's secrets.
+    """
+    rows = (f"| {_status(result)} | {_escape(line.text)} |" for line, result in report.results)
     table = "\n".join(["| Result | Line |", "|---|---|", *rows])
-    return _ended([f"## harnessweb: {report.verdict.upper()}", table], report)
+    return _join_with_not_checked([f"## harnessweb: {report.verdict.upper()}", table], report)
 
 
-def _ended(blocks: list[str], report: Report) -> str:
+def _join_with_not_checked(blocks: list[str], report: Report) -> str:
     if report.not_checked:
-        blocks += ["### Not checked", "\n".join(f"- {_inline(x)}" for x in report.not_checked)]
+        blocks += ["### Not checked", "\n".join(f"- {_escape(x)}" for x in report.not_checked)]
     return printable("\n\n".join(blocks))
 
 
@@ -54,24 +57,24 @@ def _status(result: Result) -> str:
 
 def _details(line: Line, result: Result, notes: str) -> Iterator[str]:
     shown = result.findings[:_FINDINGS_SHOWN]
-    said = filter(None, dict.fromkeys(explanation(notes, line, finding) for finding in shown))
+    explanations = dict.fromkeys(explanation(notes, line, finding) for finding in shown)
     items = [
         *(f"{f} ({f.fingerprint})" if line.kind.waivable else str(f) for f in shown),
-        *(f"The builder says: {words}" for words in said),
+        *(f"The builder says: {words}" for words in explanations if words),
         *result.remarks,
     ]
     if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
         items.append(f"And {more:,} more findings.")
     if items:
-        yield "\n".join(f"- {_inline(item)}" for item in items)
+        yield "\n".join(f"- {_escape(item)}" for item in items)
     if result.log and result.status in (Status.FAIL, Status.ERROR):
         log = clipped(result.log.strip(), _LOG_CHARS)
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", log))])
         yield f"{fence}\n{log}\n{fence}"
 
 
-def _inline(text: str) -> str:
-    """A candidate's text must not become markup, a link or a mention in a pull request."""
+def _escape(text: str) -> str:
+    """Put text on one line, escaped so that it cannot become markup, a link or a mention."""
     escaped = re.sub(
         r"[\\`*_{}\[\]<>#|~&!$]|^[-+]|(?<=^\d)[.)]", r"\\\g<0>", " ".join(text.split())
     )
@@ -104,7 +107,8 @@ def as_sarif(report: Report) -> str:
 
 
 def _sarif_result(line: Line, result: Result, finding: Finding) -> dict[str, Any]:
-    # Code scanning refuses a result with no place, and knows only the candidate's line numbers.
+    # GitHub's code scanning refuses a result with no location, so each gets one. It knows only
+    # the line numbers of the new side of the diff.
     number = finding.line if finding.side is Side.NEW else None
     place = {
         "artifactLocation": {"uri": quote(finding.path or ".")},
@@ -113,7 +117,7 @@ def _sarif_result(line: Line, result: Result, finding: Finding) -> dict[str, Any
     return {
         "ruleId": line.key,
         "level": "error" if result.status is Status.FAIL else "warning",
-        # Brackets would be read as a link.
+        # Brackets are escaped, because SARIF reads them as a link.
         "message": {"text": re.sub(r"[\[\]]", r"\\\g<0>", finding.message)},
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": {"harnessweb/v1": finding.fingerprint},
@@ -121,22 +125,27 @@ def _sarif_result(line: Line, result: Result, finding: Finding) -> dict[str, Any
 
 
 def as_junit(report: Report) -> str:
-    """A line that gave no answer is an error, since CI systems count a skip as fine."""
+    """Return JUnit XML with a test case for each line.
+
+    A line that gave no answer is written as an error, because CI systems treat a skip as a pass.
+    """
     root = ET.Element("testsuites")
     suite = ET.SubElement(root, "testsuite", name="harnessweb")
     for line, result in report.results:
-        case = _case(suite, line.key, line.text, result.seconds)
+        case = _add_testcase(suite, line.key, line.text, result.seconds)
         if not result.status.holds:
             tag = "failure" if result.status is Status.FAIL else "error"
             fault = ET.SubElement(case, tag, message=_xml_text(result.reason))
             fault.text = _xml_text("\n".join(map(str, result.findings)))
-        if said := "\n".join([*result.remarks, result.log]).strip():
-            ET.SubElement(case, "system-out").text = _xml_text(said)
+        if output := "\n".join([*result.remarks, result.log]).strip():
+            ET.SubElement(case, "system-out").text = _xml_text(output)
     for key, _, why in (item.partition(": ") for item in report.not_checked):
-        ET.SubElement(_case(suite, key, "Not checked", 0), "skipped", message=_xml_text(why))
+        ET.SubElement(
+            _add_testcase(suite, key, "Not checked", 0), "skipped", message=_xml_text(why)
+        )
     if not report.results:
         ET.SubElement(
-            _case(suite, "rubric", "A line is checked", 0),
+            _add_testcase(suite, "rubric", "A line is checked", 0),
             "error",
             message=report.incomplete_reason,
         )
@@ -146,7 +155,7 @@ def as_junit(report: Report) -> str:
     return ET.tostring(root).decode()
 
 
-def _case(suite: ET.Element, key: str, text: str, seconds: float) -> ET.Element:
+def _add_testcase(suite: ET.Element, key: str, text: str, seconds: float) -> ET.Element:
     return ET.SubElement(
         suite, "testcase", classname=key, name=_xml_text(text), time=f"{seconds:.3f}"
     )

@@ -1,4 +1,4 @@
-"""Takes a case through its lines: checks, then commands, then people and the judge."""
+"""Checks each line of a case: first static checks, then commands, then people and the judge."""
 
 import logging
 import time
@@ -27,9 +27,9 @@ from reviews.workspace.workspace import WorkspaceConfig
 
 logger = logging.getLogger(__name__)
 
-# Raise it when the judge could give another result for the same inputs.
+# Increase this when a change to the judge could give another result for the same inputs.
 JUDGE_VERSION = 1
-# A check that executes builds on the runs of the tests.
+# The order of the lines that run code. Built-in checks come last, since they reuse the tests' runs.
 _CHEAPEST_FIRST = (Kind.COMMAND, Kind.TEST, Kind.E2E, Kind.CHECK)
 _NOT_REUSED = (Status.ERROR, Status.WAIVED)
 
@@ -38,7 +38,7 @@ _NOT_REUSED = (Status.ERROR, Status.WAIVED)
 class Checked:
     line: Line
     result: Result
-    # A hash of all that the result depends on, if a later evaluation may reuse it.
+    # A hash of everything that the result depends on. It is empty if the result is not reusable.
     inputs: str = ""
 
 
@@ -47,23 +47,25 @@ class Evaluator:
     case: Case
     config: WorkspaceConfig
     session: Session
-    # An earlier result for the same inputs, if there is one to trust.
+    # Returns an earlier result for a hash of inputs, or None if there is none to reuse.
     recall: Callable[[str], Result | None] = lambda inputs: None
     result_cache: ResultCache | None = None
 
     @cached_property
     def possible_lines(self) -> list[Line]:
-        """The lines that some change could be held to."""
-        return [line for line in self.case.lines if not self._why_left_out(line)]
+        """The lines that apply before their paths and the judge's scope are considered."""
+        return [line for line in self.case.lines if not self._left_out_reason(line)]
 
     @cached_property
     def lines(self) -> list[Line]:
-        """The lines that get a result."""
+        """The lines that apply to this change. Each of them gets a result."""
         return [line for line in self.possible_lines if not self._skip_reason(line)]
 
     @cached_property
     def not_checked(self) -> list[str]:
-        reasons = ((ln, self._why_left_out(ln) or self._skip_reason(ln)) for ln in self.case.lines)
+        reasons = (
+            (ln, self._left_out_reason(ln) or self._skip_reason(ln)) for ln in self.case.lines
+        )
         return [f"{line.key}: {why}" for line, why in reasons if why]
 
     def report(self, on_result: Callable[[Checked], None] = lambda checked: None) -> Report:
@@ -81,12 +83,12 @@ class Evaluator:
         checked_so_far = []
         for line in sorted(programs, key=executes):
             self.config.checkpoint()
-            checked = self._known(line) or self._settled(line, self._run_program(line))
+            checked = self._result_without_work(line) or self._finish(line, self._run_program(line))
             checked_so_far.append((line, checked.result))
             yield checked
         for line in self.lines:
             if line.kind is Kind.PERSON:
-                yield Checked(line, _as_answered(self.case.answers.get(line.key)))
+                yield Checked(line, _person_result(self.case.answers.get(line.key)))
         judged = [line for line in self.lines if line.kind.asks_judge]
         if all(result.status.holds for _, result in checked_so_far):
             yield from self._judge(judged, checked_so_far)
@@ -94,31 +96,42 @@ class Evaluator:
             later = Result(Status.NOT_RUN, "The judge is asked once the programs pass.")
             yield from (Checked(line, later) for line in judged)
 
-    def _known(self, line: Line) -> Checked | None:
-        """The result, if it takes no work."""
+    def _result_without_work(self, line: Line) -> Checked | None:
+        """Return the line's result if it can be reused or the line cannot run, or else None."""
         if unavailable_reason := self._unavailable_reason(line):
             return Checked(line, Result(Status.NOT_RUN, f"Not run: {unavailable_reason}."))
         if line.is_about_trajectory and not self.case.trajectory:
-            return self._settled(line, unrecorded(self.case.head))
+            return self._finish(line, unrecorded(self.case.head))
         try:
             inputs = self._inputs(line)
-            if line.kind.asks_judge and (earlier := self.recall(self._in_company(inputs))):
-                return self._settled(line, earlier, in_company=True)
+            if line.kind.asks_judge and (
+                earlier := self.recall(self._inputs_with_judged_lines(inputs))
+            ):
+                return self._finish(line, earlier, has_critical_fault=True)
             earlier = None if is_private(line) else self.recall(inputs)
         except Problem as problem:  # A file or a variable that the project names is missing.
-            return Checked(line, _as_error(problem))
-        return self._settled(line, earlier) if earlier else None
+            return Checked(line, _error_result(problem))
+        return self._finish(line, earlier) if earlier else None
 
-    def _settled(self, line: Line, result: Result, in_company: bool = False) -> Checked:
+    def _finish(self, line: Line, result: Result, has_critical_fault: bool = False) -> Checked:
+        """Apply waivers to a result, and add the hash under which it may be reused, if it may."""
         result = self._after_waivers(line, result)
-        # Held-out tests lie outside what is hashed here. The bench reuses their runs.
-        is_shaky = executes(line) and (self._command_runner.has_met_trouble or is_private(line))
-        is_reusable = not (result.status in _NOT_REUSED or result.blames_project or is_shaky)
-        inputs = self._inputs(line) if is_reusable else ""
-        return Checked(line, result, self._in_company(inputs) if inputs and in_company else inputs)
+        # The result of held-out tests is not reused, because their files are not in the hash.
+        # The command runner has its own cache of their runs.
+        may_differ = executes(line) and (self._command_runner.has_met_trouble or is_private(line))
+        if result.status in _NOT_REUSED or result.blames_project or may_differ:
+            return Checked(line, result)
+        inputs = self._inputs(line)
+        if has_critical_fault:
+            inputs = self._inputs_with_judged_lines(inputs)
+        return Checked(line, result, inputs)
 
-    def _in_company(self, inputs: str) -> str:
-        """One line carries a critical fault, so the others' passes must not outlive that line."""
+    def _inputs_with_judged_lines(self, inputs: str) -> str:
+        """Return a hash of these inputs together with those of every line of the judge.
+
+        A critical fault is reported on only one line. If that line is edited or removed, the
+        others' passes must not be reused, or the fault would disappear.
+        """
         judged = [self._inputs(line) for line in self.lines if line.kind.asks_judge]
         return stable_key(inputs, judged)
 
@@ -131,16 +144,20 @@ class Evaluator:
                 command = self.case.recipe.command_for(line)
                 result = check_command(subject, command, line.kind is not Kind.COMMAND)
         except Exception as error:
-            result = _as_error(error)
+            result = _error_result(error)
         return replace(result, seconds=time.monotonic() - started)
 
     def _judge(self, lines: list[Line], programs: list[tuple[Line, Result]]) -> Iterator[Checked]:
-        """One conversation answers all that is still open, or fails for all of it."""
-        known = {line.key: self._known(line) for line in lines}
+        """Ask the judge, in one conversation, about every line that has no result yet.
+
+        If the conversation fails, each of those lines gets the error.
+        """
+        known = {line.key: self._result_without_work(line) for line in lines}
         yield from filter(None, known.values())
         if not (asked := [line for line in lines if not known[line.key]]):
             return
-        from reviews.agents import judge  # Brings in pydantic, which --static can spare.
+        # Imported here, so that a static evaluation does not have to load pydantic.
+        from reviews.agents import judge
 
         case, started = self.case, time.monotonic()
         brief = judge.Brief(
@@ -156,7 +173,7 @@ class Evaluator:
             questions = [with_paths_in_text(line) for line in asked]
             results = judge.judge(self.session, self._change, questions, brief)
         except Exception as error:
-            results = dict.fromkeys((line.key for line in asked), _as_error(error))
+            results = dict.fromkeys((line.key for line in asked), _error_result(error))
         seconds = (time.monotonic() - started) / len(asked)
         is_critical = any(judge.is_critical(f) for r in results.values() for f in r.findings)
         for line in asked:
@@ -164,7 +181,7 @@ class Evaluator:
             # A critical fault belongs to no line, so no line's paths can excuse it.
             critical = [finding for finding in result.findings if judge.is_critical(finding)]
             result = within_paths(line, result, self._change, always_kept=critical)
-            yield self._settled(line, result, is_critical)
+            yield self._finish(line, result, is_critical)
 
     def _after_waivers(self, line: Line, result: Result) -> Result:
         if not line.kind.waivable or result.status not in (Status.FAIL, Status.PENDING):
@@ -174,11 +191,12 @@ class Evaluator:
         if result.findings and not left:
             reason = f"{plural(len(result.findings), 'finding')} waived by a person"
             return replace(result, status=Status.WAIVED, reason=reason)
-        # What is still wrong comes first, and so becomes what to fix first.
+        # Findings that are not waived come first, because "Fix first" shows the first finding.
         ordered = sorted(result.findings, key=lambda finding: finding.fingerprint in waived)
         return replace(result, findings=tuple(ordered))
 
-    def _why_left_out(self, line: Line) -> str:
+    def _left_out_reason(self, line: Line) -> str:
+        """Return why the line is left out whatever the change is, or an empty string."""
         if not line.enabled:
             return "it is switched off in the rubric"
         if self.case.static and (executes(line) or line.kind.asks_judge):
@@ -186,23 +204,25 @@ class Evaluator:
         return self._unavailable_reason(line) if line.default else ""
 
     def _skip_reason(self, line: Line) -> str:
-        """A condition that a person set, and that this change does not meet."""
+        """Return why the line's paths or the judge's scope leave this change out, if they do."""
         if line.paths and not touches(self._change, line.paths):
             return f"the change does not touch {listed(line.paths, 4)}"
         return self._judge_skip_reason if line.kind.asks_judge else ""
 
     def _unavailable_reason(self, line: Line) -> str:
+        """Return what the line needs and does not have, or an empty string."""
         if line.command and not line.approved:
             return "its command came from a file, and no admin has approved it"
         if line.kind is Kind.CHECK:
             return CHECKS[line.check].unavailable_reason(self._subject(line))
         if line.kind.runs_command and not self.case.recipe.command_for(line):
             return f"there is no {'test' if line.kind is Kind.TEST else 'end-to-end'} command"
-        if line.kind.asks_judge and (lack := providers.unavailable_reason(self.case.judge_model)):
-            return f"there is no model to judge it ({lack})"
+        if line.kind.asks_judge and (reason := providers.unavailable_reason(self.case.judge_model)):
+            return f"there is no model to judge it ({reason})"
         return ""
 
     def _inputs(self, line: Line) -> str:
+        """Return a hash of everything that the line's result depends on."""
         case = self.case
         inputs: list[object] = [case.base, case.head, case.feature, case.trajectory, line.options]
         if line.kind is Kind.CHECK:
@@ -212,7 +232,8 @@ class Evaluator:
         if line.kind.asks_judge:
             inputs += [JUDGE_VERSION, case.judge, case.draw, case.notes, self._spec]
             inputs += [line.kind, line.text, line.threshold]
-            inputs += [self._command_runner.setting] if case.recipe.start else []
+            if case.recipe.start:
+                inputs.append(self._command_runner.setting)
         if line.paths and not line.kind.runs_command:
             inputs.append(line.paths)
         return stable_key(*inputs)
@@ -248,7 +269,7 @@ class Evaluator:
         return clipped(decode(spec), limits.JUDGE_DIFF_CHARS // 2)
 
 
-def _as_answered(answer: bool | None) -> Result:
+def _person_result(answer: bool | None) -> Result:
     if answer is None:
         return Result(Status.PENDING, "Waits for a person to check it.")
     if answer:
@@ -256,8 +277,8 @@ def _as_answered(answer: bool | None) -> Result:
     return Result(Status.FAIL, "A person found that it does not hold.")
 
 
-def _as_error(error: Exception) -> Result:
-    """No answer is not a pass, whatever the cause."""
+def _error_result(error: Exception) -> Result:
+    """Turn any exception into an error result, so that an unchecked line never passes."""
     if isinstance(error, Problem):
         return Result(Status.ERROR, str(error))
     logger.error("A rubric line crashed", exc_info=error)

@@ -1,4 +1,4 @@
-"""A report as text for people, and as JSON for programs."""
+"""Writes a report as text for people, and as JSON for programs."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -54,7 +54,7 @@ def as_json(report: Report) -> str:
 
 def as_text(report: Report) -> str:
     lines = [
-        text for line, result in report.results for text in _result(line, result, report.notes)
+        text for line, result in report.results for text in _result_text(line, result, report.notes)
     ]
     if report.not_checked:
         lines += ["", "Not checked:", *(f"  {item}" for item in report.not_checked)]
@@ -71,11 +71,11 @@ def as_text(report: Report) -> str:
     return printable("\n".join(lines).strip())
 
 
-def _result(line: Line, result: Result, notes: str) -> Iterator[str]:
+def _result_text(line: Line, result: Result, notes: str) -> Iterator[str]:
     yield f"{result.status.replace('_', ' ').upper():8}{line.text}"
     details = [
         result.reason,
-        *(_finding(line, f, notes) for f in result.findings[:_FINDINGS_SHOWN]),
+        *(_finding_text(line, f, notes) for f in result.findings[:_FINDINGS_SHOWN]),
     ]
     if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
         details.append(f"- and {more:,} more")
@@ -85,9 +85,11 @@ def _result(line: Line, result: Result, notes: str) -> Iterator[str]:
     yield indent("\n".join(details), " " * 8)
 
 
-def _finding(line: Line, finding: Finding, notes: str) -> str:
-    said = explanation(notes, line, finding)
-    below = [clipped(finding.evidence, _EVIDENCE_CHARS), said and f"The builder says: {said}"]
+def _finding_text(line: Line, finding: Finding, notes: str) -> str:
+    explained = explanation(notes, line, finding)
+    below = [clipped(finding.evidence, _EVIDENCE_CHARS)]
+    if explained:
+        below.append(f"The builder says: {explained}")
     name = f" [{finding.fingerprint}]" if line.kind.waivable else ""
     return "\n".join([f"- {finding}{name}", *(indent(text, "    ") for text in below if text)])
 

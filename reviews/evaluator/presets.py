@@ -5,7 +5,7 @@ from dataclasses import replace
 from reviews.checks import CHECKS
 from reviews.values import Kind, Line
 
-_FOR_THE_JUDGE = {
+_JUDGE_LINES = {
     "goal-met": "The change does all that was asked for",
     "correct": "The new code has no bug that a user would meet",
     "no-stubs": "Nothing is a stub or hard-coded for the tests",
@@ -14,7 +14,7 @@ _FOR_THE_JUDGE = {
     "no-unrelated": "Every edit serves what was asked for",
     "notes-match": "The builder's notes, and progress.md if it changed, match the diff",
 }
-# A score's name, and what 1, 3 and 5 stand for.
+# What the scores 1, 3 and 5 mean, by the name of the scored line.
 _ANCHORS = {
     "Product depth": (
         "controls that do nothing, or only display",
@@ -52,10 +52,11 @@ _ANCHORS = {
         "even spacing, a clear type scale and good contrast at every size",
     ),
 }
+# The weights of scored lines.
 _HIGH, _MEDIUM, _LOW = 3, 2, 1
 
 
-def _scored(name: str, weight: int) -> Line:
+def _scored_line(name: str, weight: int) -> Line:
     anchors = (f"{score}: {words}." for score, words in zip((1, 3, 5), _ANCHORS[name], strict=True))
     text = " ".join([f"{name}.", *anchors])
     return Line(name.lower().replace(" ", "-"), text, Kind.SCORED, weight=weight)
@@ -67,8 +68,8 @@ READY_MADE = {
         Line("unit-tests", "The unit tests pass", Kind.TEST),
         Line("e2e", "The end-to-end check passes", Kind.E2E),
         *(Line(key, check.text, Kind.CHECK, check=key) for key, check in CHECKS.items()),
-        *(Line(key, text, Kind.JUDGE) for key, text in _FOR_THE_JUDGE.items()),
-        *(_scored(name, _MEDIUM) for name in _ANCHORS),
+        *(Line(key, text, Kind.JUDGE) for key, text in _JUDGE_LINES.items()),
+        *(_scored_line(name, _MEDIUM) for name in _ANCHORS),
     )
 }
 
@@ -81,17 +82,17 @@ PRESETS = {
     "default": DEFAULT_LINES,
     "full-stack": (
         *DEFAULT_LINES,
-        _scored("Product depth", _HIGH),
-        _scored("Functionality", _HIGH),
-        _scored("Visual design", _MEDIUM),
-        _scored("Code quality", _LOW),
+        _scored_line("Product depth", _HIGH),
+        _scored_line("Functionality", _HIGH),
+        _scored_line("Visual design", _MEDIUM),
+        _scored_line("Code quality", _LOW),
     ),
     "frontend": (
         *DEFAULT_LINES,
         READY_MADE["colour-tokens"],
-        _scored("Design quality", _HIGH),
-        _scored("Originality", _HIGH),
-        _scored("Craft", _MEDIUM),
-        _scored("Functionality", _MEDIUM),
+        _scored_line("Design quality", _HIGH),
+        _scored_line("Originality", _HIGH),
+        _scored_line("Craft", _MEDIUM),
+        _scored_line("Functionality", _MEDIUM),
     ),
 }

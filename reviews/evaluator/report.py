@@ -1,4 +1,4 @@
-"""What the results of the lines add up to."""
+"""The results of an evaluation's lines, and the verdict and score that follow from them."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -10,10 +10,10 @@ from reviews.values import Line, Result, Status, Verdict
 
 @dataclass(frozen=True)
 class Report:
-    # In the rubric's order.
+    # The results are in the rubric's order.
     results: Sequence[tuple[Line, Result]]
     not_checked: Sequence[str] = ()
-    # The builder's.
+    # The builder's notes on the change.
     notes: str = ""
 
     @property
@@ -29,7 +29,7 @@ class Report:
 
     @property
     def fix_first(self) -> str:
-        for line, result in self._with(Status.FAIL):
+        for line, result in self._with_status(Status.FAIL):
             finding = next(iter(result.findings), None)
             if finding is None:
                 return f"“{line.text}” does not hold. {result.reason}"
@@ -39,7 +39,7 @@ class Report:
 
     @property
     def incomplete_reason(self) -> str:
-        """Why the verdict is incomplete, unless it only waits for a person."""
+        """Why the change could not be fully checked. It is empty if only a person is awaited."""
         if not self.results:
             return "No line of the rubric could be checked."
         for line, result in self.results:
@@ -47,23 +47,23 @@ class Report:
                 return f"“{line.text}” fails in the same way on the base. {result.reason}"
         if self.verdict is not Verdict.INCOMPLETE:
             return ""
-        for line, result in (*self._with(Status.ERROR), *self._with(Status.NOT_RUN)):
-            if result.status is Status.ERROR or not self._with(Status.PENDING):
+        for line, result in (*self._with_status(Status.ERROR), *self._with_status(Status.NOT_RUN)):
+            if result.status is Status.ERROR or not self._with_status(Status.PENDING):
                 return f"“{line.text}” could not be checked. {result.reason}"
         return ""
 
     @property
     def is_explained(self) -> bool:
-        """Whether all that failed can be waived, and the notes say why it should be."""
-        return not self._with(Status.ERROR) and all(
+        """Whether every failure can be waived, and the builder's notes explain each finding."""
+        return not self._with_status(Status.ERROR) and all(
             line.kind.waivable
             and result.findings
             and all(explanation(self.notes, line, finding) for finding in result.findings)
-            for line, result in self._with(Status.FAIL)
+            for line, result in self._with_status(Status.FAIL)
         )
 
     def for_builders(self) -> "Report":
-        """Of a private line, they learn only the status and the reason."""
+        """Return the report as a builder may see it: a private line has only status and reason."""
         results = [
             (line, Result(result.status, result.reason) if is_private(line) else result)
             for line, result in self.results
@@ -71,13 +71,13 @@ class Report:
         return replace(self, results=results)
 
     def without(self, waived: Mapping[str, Collection[str]]) -> "Report":
-        """The same report, less the findings that a person has accepted."""
+        """Return the report without the findings that a person has waived."""
 
-        def open_part(line: Line, result: Result) -> Result:
+        def without_waived(line: Line, result: Result) -> Result:
             left = (f for f in result.findings if f.fingerprint not in waived.get(line.key, ()))
             return replace(result, findings=tuple(left))
 
-        return replace(self, results=[(line, open_part(line, r)) for line, r in self.results])
+        return replace(self, results=[(line, without_waived(line, r)) for line, r in self.results])
 
-    def _with(self, status: Status) -> list[tuple[Line, Result]]:
+    def _with_status(self, status: Status) -> list[tuple[Line, Result]]:
         return [(line, result) for line, result in self.results if result.status is status]

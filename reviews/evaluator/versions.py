@@ -1,4 +1,4 @@
-"""How two versions of a rubric differ, and how two people's edits come together."""
+"""Compares two versions of a rubric, and merges two people's edits of one."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
@@ -6,14 +6,14 @@ from dataclasses import dataclass, fields, replace
 from reviews.formats.rubric import free_key
 from reviews.values import Line, RubricText
 
-_NAMES = {"threshold": "passes at", "kind": "checked by", "enabled": "on"}
+_FIELD_LABELS = {"threshold": "passes at", "kind": "checked by", "enabled": "on"}
 
 
 @dataclass(frozen=True)
 class Difference:
     action: str
     subject: str
-    # Each thing that was changed, with what it was and what it is.
+    # The label, the old value and the new value of each setting that changed.
     details: tuple[tuple[str, str, str], ...] = ()
 
 
@@ -22,28 +22,28 @@ def differences(old: RubricText, new: RubricText) -> Iterator[Difference]:
     for key, line in after.items():
         if key not in before:
             yield Difference("added", line.text)
-        elif details := tuple(_details(before[key], line)):
+        elif details := tuple(_changed_fields(before[key], line)):
             yield Difference("changed", line.text, details)
     yield from (
         Difference("removed", line.text) for key, line in before.items() if key not in after
     )
-    if _order(old, new) != _order(new, old):
+    if _order_of_shared_lines(old, new) != _order_of_shared_lines(new, old):
         yield Difference("changed", "The order of the lines")
     for name, was, now in (
         ("instructions", old.instructions, new.instructions),
         ("model", old.judge_model, new.judge_model),
     ):
         if was != now:
-            yield Difference("changed", "The judge", ((name, _shown(was), _shown(now)),))
+            yield Difference("changed", "The judge", ((name, _as_text(was), _as_text(now)),))
 
 
-def _details(old: Line, new: Line) -> Iterator[tuple[str, str, str]]:
+def _changed_fields(old: Line, new: Line) -> Iterator[tuple[str, str, str]]:
     for name in (field.name for field in fields(Line) if field.name != "default"):
         if (was := getattr(old, name)) != (now := getattr(new, name)):
-            yield _NAMES.get(name, name), _shown(was), _shown(now)
+            yield _FIELD_LABELS.get(name, name), _as_text(was), _as_text(now)
 
 
-def _shown(value: object) -> str:
+def _as_text(value: object) -> str:
     match value:
         case bool():
             return "yes" if value else "no"
@@ -54,17 +54,20 @@ def _shown(value: object) -> str:
     return str(value) or "(none)"
 
 
-def _order(rubric: RubricText, other: RubricText) -> list[str]:
+def _order_of_shared_lines(rubric: RubricText, other: RubricText) -> list[str]:
     shared = {line.key for line in other.lines}
     return [line.key for line in rubric.lines if line.key in shared]
 
 
 def combine(base: RubricText, mine: RubricText, theirs: RubricText) -> tuple[RubricText, list[str]]:
-    """Both sets of edits, and what both have edited. Of those, both versions are kept."""
+    """Merge two edits of `base`. Return the merged rubric and the names of what conflicts.
+
+    Where both sides changed the same line or the instructions, both texts are kept.
+    """
     was, my, their = ({line.key: line for line in side.lines} for side in (base, mine, theirs))
-    i_have_reordered = _order(mine, base) != _order(base, mine)
+    i_have_reordered = _order_of_shared_lines(mine, base) != _order_of_shared_lines(base, mine)
     lines: list[Line] = []
-    clashes = []
+    conflicts = []
     for key in {**my, **their} if i_have_reordered else {**their, **my}:
         edited = [side.get(key) for side in (my, their) if side.get(key) != was.get(key)]
         if len(edited) == 2 and edited[0] != edited[1]:
@@ -76,18 +79,19 @@ def combine(base: RubricText, mine: RubricText, theirs: RubricText) -> tuple[Rub
                 lines += [second[0], replace(first, key=free_key(key, taken))]
                 continue
             lines += [first, *(replace(line, key=free_key(key, taken)) for line in second)]
-            clashes.append(f"“{first.text}”")
+            conflicts.append(f"“{first.text}”")
         elif line := (edited[0] if edited else was[key]):
             lines.append(line)
 
-    instructions = _edits(base.instructions, mine.instructions, theirs.instructions)
-    models = _edits(base.judge_model, mine.judge_model, theirs.judge_model)
+    instructions = _edited_values(base.instructions, mine.instructions, theirs.instructions)
+    models = _edited_values(base.judge_model, mine.judge_model, theirs.judge_model)
     if len(instructions) > 1:
-        clashes.append("the judge's instructions")
+        conflicts.append("the judge's instructions")
     if len(models) > 1:
-        clashes.append(f"the judge's model (theirs: {_shown(theirs.judge_model)})")
-    return RubricText(tuple(lines), "\n\n".join(instructions).strip(), models[0]), clashes
+        conflicts.append(f"the judge's model (theirs: {_as_text(theirs.judge_model)})")
+    return RubricText(tuple(lines), "\n\n".join(instructions).strip(), models[0]), conflicts
 
 
-def _edits(base: str, *sides: str) -> list[str]:
+def _edited_values(base: str, *sides: str) -> list[str]:
+    """Return the distinct values that differ from `base`, or only `base` if none does."""
     return list(dict.fromkeys(side for side in sides if side != base)) or [base]

@@ -1,4 +1,4 @@
-"""The one shape that every insight has, for the page and the exports alike."""
+"""The charts and figures that the Insights page shows and its exports contain."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Unit(StrEnum):
 
 @dataclass(frozen=True)
 class Figure:
-    """An amount over a number of things: passes over rounds, say, or dollars over features."""
+    """A ratio of `amount` to `among`, such as passes among rounds or dollars among features."""
 
     label: str
     amount: float
@@ -50,7 +50,8 @@ class Chart:
         return Figure.sum("All", self.figures)
 
 
-_DAYS_BY_DAY, _DAYS_BY_WEEK = 31, 200
+# A period that is longer than both of these is shown by month.
+_MOST_DAYS_BY_DAY, _MOST_DAYS_BY_WEEK = 31, 200
 
 
 @dataclass(frozen=True)
@@ -59,31 +60,35 @@ class Period:
     last: date
 
     def lookups(self, field: str) -> dict[str, datetime]:
+        """Return the arguments for `filter()` that keep the rows whose field is in the period."""
         start, end = (datetime.combine(day, time(), UTC) for day in (self.first, self.last))
         return {f"{field}__gte": start, f"{field}__lt": end + timedelta(days=1)}
 
     @property
-    def _length(self) -> int:
+    def _day_count(self) -> int:
         return (self.last - self.first).days + 1
 
     @property
-    def _precision(self) -> int:
-        return len("2000-01") if self._length > _DAYS_BY_WEEK else len("2000-01-01")
+    def _date_length(self) -> int:
+        return len("2000-01") if self._day_count > _MOST_DAYS_BY_WEEK else len("2000-01-01")
 
     def date_of(self, field: str) -> Left:
-        """Its day or its month in UTC, as text. On SQLite, TruncDate calls Python for each row."""
-        return Left(Cast(field, CharField()), self._precision)
+        """Return an expression for the field's day in UTC as text, or its month in a long period.
+
+        TruncDate would be slower, because on SQLite it calls Python for each row.
+        """
+        return Left(Cast(field, CharField()), self._date_length)
 
     def series(self, dated: Iterable[Figure]) -> list[Figure]:
-        """Figures labelled by that, gathered by day, week or month. Empty ones are filled in."""
-        days = (self.first + timedelta(days=n) for n in range(self._length))
-        labels = {day.isoformat()[: self._precision]: self._label(day) for day in days}
+        """Sum figures that are labelled by `date_of` into one for every day, week or month."""
+        days = (self.first + timedelta(days=n) for n in range(self._day_count))
+        labels = {day.isoformat()[: self._date_length]: self._label(day) for day in days}
         gathered: dict[str, list[Figure]] = {label: [] for label in labels.values()}
         for figure in dated:
             gathered[labels[figure.label]].append(figure)
         return [Figure.sum(label, figures) for label, figures in gathered.items()]
 
     def _label(self, day: date) -> str:
-        if _DAYS_BY_DAY < self._length <= _DAYS_BY_WEEK:
+        if _MOST_DAYS_BY_DAY < self._day_count <= _MOST_DAYS_BY_WEEK:
             return f"Week of {day - timedelta(days=day.weekday())}"
-        return day.isoformat()[: self._precision]
+        return day.isoformat()[: self._date_length]

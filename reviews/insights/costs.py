@@ -23,7 +23,7 @@ _SUMS = {"cost": Sum("dollars", output_field=FloatField()), "time": Sum("seconds
 
 @dataclass(frozen=True)
 class _Measure:
-    # Its key in `_SUMS`.
+    # The measure's key in `_SUMS`.
     name: str
     unit: Unit
     superlative: str

@@ -1,4 +1,4 @@
-"""Signs, in the latest rounds, that the evaluator has stopped earning trust."""
+"""Warns when the latest rounds suggest that the evaluator's verdicts cannot be trusted."""
 
 from django.db.models import Exists, OuterRef
 
@@ -7,27 +7,34 @@ from reviews.insights.outcomes import RIGHT_VERDICT, failed_by_person
 from reviews.models import Project, Round
 from reviews.values import Verdict
 
-_LATELY, _BEFORE = 20, 200
+_RECENT_ROUNDS, _EARLIER_ROUNDS = 20, 200
 
 
 def doubts(project: Project) -> list[str]:
-    # With a join, the database would sort all of the project's rounds to find the latest few.
+    """Return a warning if every recent round passed, and one if agreement has fallen."""
+    # This is a subquery, because with a join the database would sort all of the project's rounds.
     is_counted = Exists(project.features.filter(pk=OuterRef("feature"), replays=None))
     rounds = Round.objects.filter(is_counted).exclude(failed_by_person())
     judged = rounds.exclude(first_verdict="").order_by("-pk")
-    found = []
-    if list(judged.values_list("first_verdict", flat=True)[:_LATELY]) == [Verdict.PASS] * _LATELY:
-        found.append(
-            f"The evaluator passed each of the last {_LATELY} rounds. "
+    warnings = []
+    recent = list(judged.values_list("first_verdict", flat=True)[:_RECENT_ROUNDS])
+    if recent.count(Verdict.PASS) == _RECENT_ROUNDS:
+        warnings.append(
+            f"The evaluator passed each of the last {_RECENT_ROUNDS} rounds. "
             "Calibrate it on bad samples, to see that it can still fail one."
         )
     decided = judged.exclude(decision="").values_list("first_verdict", "decision")
-    agreed = [verdict == RIGHT_VERDICT[said] for verdict, said in decided[: _LATELY + _BEFORE]]
-    now, before = (Share(sum(part), len(part)) for part in (agreed[:_LATELY], agreed[_LATELY:]))
-    # Only a fall that chance is unlikely to explain.
-    if before.total >= _LATELY and now.interval[1] < (before.percent or 0):
-        found.append(
+    latest = list(decided[: _RECENT_ROUNDS + _EARLIER_ROUNDS])
+    now, before = _agreement(latest[:_RECENT_ROUNDS]), _agreement(latest[_RECENT_ROUNDS:])
+    # The whole interval must lie below the earlier share, so that chance is unlikely to explain it.
+    if before.total >= _RECENT_ROUNDS and now.interval[1] < (before.percent or 0):
+        warnings.append(
             f"The evaluator's agreement with people has drifted: {now} of the latest decisions, "
             f"against {before} before them. Keep the rounds that it got wrong as samples."
         )
-    return found
+    return warnings
+
+
+def _agreement(decided: list[tuple[str, str]]) -> Share:
+    agreed = sum(1 for verdict, decision in decided if verdict == RIGHT_VERDICT[decision])
+    return Share(agreed, len(decided))

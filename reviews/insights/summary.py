@@ -1,4 +1,4 @@
-"""What came of a run. It is worked out from what is stored, and so exists however the run ends."""
+"""Summarises a run from its stored rounds and jobs, so that a run has a summary however it ends."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -15,10 +15,12 @@ from reviews.values import Verdict
 
 @dataclass(frozen=True)
 class Effort:
+    """What it took to build one feature, and how that came out."""
+
     rounds: int = 0
     dollars: Decimal = Decimal(0)
     seconds: float = 0
-    # Of its current round.
+    # The verdict and the score are those of the feature's current round.
     verdict: str = ""
     score: float | None = None
 
@@ -32,7 +34,7 @@ class Row:
     reason: str
     number: int | None
     effort: Effort
-    # In a replay, what the feature took the first time.
+    # In a replay, this is the effort of the feature that is replayed.
     original: Effort | None
 
 
@@ -47,8 +49,9 @@ class Total:
     @classmethod
     def of(cls, efforts: list[Effort]) -> "Total":
         scores = [effort.score for effort in efforts if effort.score]
+        passed = sum(1 for effort in efforts if effort.verdict == Verdict.PASS)
         return cls(
-            Share(sum(effort.verdict == Verdict.PASS for effort in efforts), len(efforts)),
+            Share(passed, len(efforts)),
             sum(effort.rounds for effort in efforts),
             sum((effort.dollars for effort in efforts), Decimal(0)),
             sum(effort.seconds for effort in efforts),
@@ -68,7 +71,8 @@ class Summary:
     def rows(self) -> list[Row]:
         columns = "pk ident title description state reason current__number replays__feature"
         stored = list(self.run.features.values_list(*columns.split()))
-        efforts = self._efforts([key for row in stored for key in (row[0], row[-1]) if key])
+        replayed_ids = [original for *_, original in stored if original]
+        efforts = self._efforts([pk for pk, *_ in stored] + replayed_ids)
         return [
             Row(
                 pk, ident, (title or description).partition("\n")[0][:100], State(state), reason,
@@ -79,7 +83,8 @@ class Summary:
 
     @cached_property
     def total(self) -> Total:
-        # A replay's features all end closed. Of another run's, those were given up or split.
+        # Closed features were given up or split, so they are left out. A replay is the exception,
+        # because it closes all of its features when it ends.
         kept = (row for row in self.rows if row.original or row.state != State.CLOSED)
         return Total.of([row.effort for row in kept])
 
@@ -92,13 +97,15 @@ class Summary:
         rows = (row for row in self.rows if row.state == State.IN_REVIEW)
         return [row for row in rows if row.effort.verdict == Verdict.PASS]
 
-    def _efforts(self, keys: list[int]) -> dict[int, Effort]:
-        jobs = Job.objects.filter(feature__in=keys, step__in=[Step.BUILD, Step.EVALUATE]).order_by()
+    def _efforts(self, feature_ids: list[int]) -> dict[int, Effort]:
+        jobs = Job.objects.filter(
+            feature__in=feature_ids, step__in=[Step.BUILD, Step.EVALUATE]
+        ).order_by()
         sums = jobs.values_list("feature").annotate(Sum("dollars"), Sum("seconds"))
         spent = defaultdict(lambda: (Decimal(0), 0.0), {pk: (d, s) for pk, d, s in sums})
         is_built = ~Q(rounds__maker__in=[Round.Maker.MOVE, Round.Maker.PERSON])
         judged = (
-            Feature.objects.filter(pk__in=keys)
+            Feature.objects.filter(pk__in=feature_ids)
             .order_by()
             .values_list("pk", "current__evaluation__verdict", "current__evaluation__score")
         )

@@ -23,7 +23,7 @@ _PERIODS = {"7": "7 days", "30": "30 days", "90": "90 days", "365": "A year", "a
 _BARS_SHOWN = 8
 
 
-def _days(request: Request) -> str:
+def _chosen_days(request: Request) -> str:
     return days if (days := request.GET.get("days", "")) in _PERIODS else "30"
 
 
@@ -38,16 +38,18 @@ def _period(project: Project, days: str) -> Period:
     return Period(first.date(), today)
 
 
-def _charts(project: Project, period: Period, most: int | None) -> tuple[list[Chart], list[Chart]]:
-    """Those over time, and the rest."""
+def _charts(
+    project: Project, period: Period, most_features: int | None
+) -> tuple[list[Chart], list[Chart]]:
+    """Return the charts that show a trend over time, and the bar charts."""
     outcomes = Outcomes(project, period)
-    rest = [outcomes.by_round(), outcomes.failing_lines(), *costs(project, period, most)]
-    return outcomes.over_time(), rest
+    bars = [outcomes.by_round(), outcomes.failing_lines(), *costs(project, period, most_features)]
+    return outcomes.over_time(), bars
 
 
 @require_safe
 def insights(request: Request, name: str) -> HttpResponse:
-    project, days = find_project(request, name), _days(request)
+    project, days = find_project(request, name), _chosen_days(request)
     trends, bars = _charts(project, _period(project, days), _BARS_SHOWN - 1)
     context = {
         "project": project,
@@ -62,11 +64,11 @@ def insights(request: Request, name: str) -> HttpResponse:
     return page(request, "insights.html", context)
 
 
-def _exported(
+def _export_rows(
     request: Request, name: str
 ) -> tuple[Project, Period, dict[str, list[dict[str, object]]]]:
     project = find_project(request, name)
-    period = _period(project, _days(request))
+    period = _period(project, _chosen_days(request))
     trends, bars = _charts(project, period, None)
     rows: dict[str, list[dict[str, object]]] = {
         chart.key: [
@@ -86,7 +88,7 @@ def _exported(
 
 @require_safe
 def as_json(request: Request, name: str) -> HttpResponse:
-    project, period, charts = _exported(request, name)
+    project, period, charts = _export_rows(request, name)
     whole = {
         "first": str(period.first),
         "last": str(period.last),
@@ -98,18 +100,20 @@ def as_json(request: Request, name: str) -> HttpResponse:
 
 @require_safe
 def as_csv(request: Request, name: str) -> HttpResponse:
-    project, _, charts = _exported(request, name)
+    project, _, charts = _export_rows(request, name)
     sheet = io.StringIO()
     writer = csv.DictWriter(
         sheet, ["chart", "label", "value", "unit", "amount", "among"], quoting=csv.QUOTE_NONNUMERIC
     )
     writer.writeheader()
     for key, rows in charts.items():
-        writer.writerows({**row, "chart": key, "label": _inert(str(row["label"]))} for row in rows)
-    # Without a byte-order mark, Excel takes it for another encoding.
+        writer.writerows(
+            {**row, "chart": key, "label": _escape_formula(str(row["label"]))} for row in rows
+        )
+    # The byte-order mark tells Excel that the file is UTF-8.
     return download(f"{project}-insights.csv", "text/csv", f"\ufeff{sheet.getvalue()}")
 
 
-def _inert(text: str) -> str:
-    """A spreadsheet would run it as a formula if it began with one of these."""
+def _escape_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would otherwise run as a formula."""
     return f"'{text}" if re.match(r"\s*[-=+@\uff0b\uff0d\uff1d\uff20]|[\t\r]", text) else text
