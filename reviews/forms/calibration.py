@@ -1,3 +1,5 @@
+"""The forms for editing a sample and for starting a calibration."""
+
 from typing import Any
 
 from django import forms
@@ -10,13 +12,17 @@ from reviews.workflow.calibration.proposal import Proposal
 
 class SampleForm(forms.ModelForm):  # type: ignore[type-arg]
     name = forms.CharField(max_length=500)
-    problem = Text(label="What is wrong with it", rows=3, help_text="For a bad one.")
+    problem = Text(
+        label="What is wrong with it", rows=3, help_text="Leave empty if the work is good."
+    )
 
     class Meta:
         model = Sample
         fields = ["name", "expect", "problem", "held_out"]
         labels = {"expect": "The work is", "held_out": "Hold it out"}
-        help_texts = {"held_out": "It is reported apart, so that you do not tune the rubric to it."}
+        help_texts = {
+            "held_out": "Its result is shown separately, so that you do not tune the rubric to it."
+        }
 
 
 class VerdictForm(forms.Form):
@@ -28,7 +34,7 @@ class ProposalForm(forms.Form):
         label="The judge's model",
         required=False,
         max_length=200,
-        help_text="Name another to compare it with the one in use.",
+        help_text="Enter a model to compare with the one in use, or leave empty.",
     )
     draws = forms.IntegerField(
         label="Times to ask the judge",
@@ -36,7 +42,7 @@ class ProposalForm(forms.Form):
         min_value=1,
         max_value=limits.JUDGE_DRAWS,
         widget=forms.NumberInput({"placeholder": 1}),
-        help_text="More than once shows whether it says the same each time.",
+        help_text="Ask more than once to see whether it gives the same verdict each time.",
     )
 
     def __init__(self, project: Project, data: Any) -> None:

@@ -1,3 +1,5 @@
+"""The form on the Rubric page: a formset of lines, and the judge's settings."""
+
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,7 +17,7 @@ from reviews.formats.rubric import free_key
 from reviews.forms.base import Row, Text, rearranged, row_meant, typed
 from reviews.values import Kind, Line, RubricText
 
-# Every setting that some checker has, by the name of its field.
+# The default of every setting that some checker has, by the name of its field.
 _SETTING_DEFAULTS: dict[str, object] = {
     "command": "",
     "weight": 1,
@@ -45,7 +47,7 @@ def row_of(line: Line) -> Row:
 
 
 class LineForm(forms.Form):
-    """Has the fields that its checker uses, and is drawn again when that changes."""
+    """One line. Its fields depend on its checker, so the page is redrawn when that changes."""
 
     key = forms.SlugField(required=False, max_length=100, widget=forms.HiddenInput)
     enabled = forms.BooleanField(label="On", required=False)
@@ -65,45 +67,48 @@ class LineForm(forms.Form):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self._name = self["checker"].value()
-        self._checker = CHECKERS.get(self._name, CHECKERS[Kind.PERSON])
+        self._checker_key = self["checker"].value()
+        self._checker = CHECKERS.get(self._checker_key, CHECKERS[Kind.PERSON])
         self.fields["text"].widget.attrs["autofocus"] = self.is_blank
         own: dict[str, forms.Field] = {}
         if self._checker.command_help:
             own["command"] = Text(rows=1, code=True, help_text=self._checker.command_help)
-        if self._name == Kind.SCORED:
+        if self._checker_key == Kind.SCORED:
             own["weight"] = forms.FloatField(
                 required=False, min_value=0.01, max_value=100, initial=1
             )
             own["threshold"] = forms.FloatField(
                 label="Passes at", required=False, min_value=1, max_value=5, initial=3
             )
-        own |= {self._field_of(option.name): _field(option) for option in self._checker.options}
+        own |= {
+            self._option_field_name(option.name): _option_field(option)
+            for option in self._checker.options
+        }
         self.fields.update(own)
         self.settings = [self[name] for name in (*own, "paths")]
-        self._own_names = set(own)
-        self.kept_settings = [self._keep(name) for name in self._typed_for_other_checkers()]
+        self._checker_fields = set(own)
+        self.kept_settings = [self._hidden_field(name) for name in self._typed_for_other_checkers()]
 
     def _typed_for_other_checkers(self) -> Iterator[str]:
         """Yield the settings that were filled in before "Checked by" was changed."""
         for name, default in _SETTING_DEFAULTS.items():
             value = self.data.get(self.add_prefix(name), self.initial.get(name))
-            if name not in self._own_names and value not in (None, "", default):
+            if name not in self._checker_fields and value not in (None, "", default):
                 yield name
 
-    def _keep(self, name: str) -> forms.BoundField:
+    def _hidden_field(self, name: str) -> forms.BoundField:
         """Carry a setting in a hidden field, so that changing the checker back shows it again."""
         self.fields[name] = forms.Field(required=False, widget=forms.HiddenInput)
         return self[name]
 
     @property
     def is_blank(self) -> bool:
-        """Added and never filled in. Saving passes over it."""
-        return self._name == Kind.JUDGE and not (self["key"].value() or self["text"].value())
+        """Whether the line was added and never filled in. Such a line is not saved."""
+        return self._checker_key == Kind.JUDGE and not (self["key"].value() or self["text"].value())
 
     @property
-    def needs_a_look(self) -> bool:
-        """Whether its settings hold more than the defaults, or should."""
+    def shows_settings(self) -> bool:
+        """Whether the settings start unfolded: one is changed or wrong, or a command is wanted."""
         is_set = any(f.value() and f.value() != f.field.initial for f in self.settings)
         return bool(is_set or self.errors or self._checker.command_help)
 
@@ -113,7 +118,7 @@ class LineForm(forms.Form):
 
     @property
     def asks_judge(self) -> bool:
-        return self._name in (Kind.JUDGE, Kind.SCORED)
+        return self._checker_key in (Kind.JUDGE, Kind.SCORED)
 
     @property
     def is_default(self) -> bool:
@@ -125,47 +130,51 @@ class LineForm(forms.Form):
 
     @property
     def is_vague(self) -> bool:
-        is_read = self.asks_judge or self._name == Kind.PERSON
-        return is_read and advice.is_vague(self["text"].value() or "")
+        is_checked_by_reading = self.asks_judge or self._checker_key == Kind.PERSON
+        return is_checked_by_reading and advice.is_vague(self["text"].value() or "")
 
     @property
     def program(self) -> Line | None:
-        """One that could take the judge's place."""
+        """A line that a program checks and that could replace this line of the judge, if any."""
         text = self["text"].value() or ""
-        is_own = self._name == Kind.JUDGE and all(text != ln.text for ln in READY_MADE.values())
-        return advice.program_for(text) if is_own else None
+        is_custom = self._checker_key == Kind.JUDGE and all(
+            text != ln.text for ln in READY_MADE.values()
+        )
+        return advice.program_for(text) if is_custom else None
 
     def clean(self) -> None:
         if not (self.errors or self.is_blank or self.cleaned_data["text"]):
             self.add_error("text", "Say what must hold, or remove the line.")
         if not self.errors:
             for name, fault in self._checker.faults(self.line("")).items():
-                field = name if name in ("command", "paths") else self._field_of(name)
+                field = name if name in ("command", "paths") else self._option_field_name(name)
                 self.add_error(field, fault)
 
     def line(self, key: str) -> Line:
-        data, check = self.cleaned_data, self._name if self._name in CHECKS else ""
-        given = ((option, data[self._field_of(option.name)]) for option in self._checker.options)
-        own = self._own_names & {"command", "weight", "threshold"}
+        data, check = self.cleaned_data, self._checker_key if self._checker_key in CHECKS else ""
+        given = (
+            (option, data[self._option_field_name(option.name)]) for option in self._checker.options
+        )
+        own = self._checker_fields & {"command", "weight", "threshold"}
         line = Line(
             key,
             data["text"],
-            Kind.CHECK if check else Kind(self._name),
+            Kind.CHECK if check else Kind(self._checker_key),
             check,
             options={o.name: value for o, value in given if value not in ("", o.default)},
             paths=split_globs(data["paths"]),
             **{name: data[name] for name in own if data[name]},
         )
-        # An edited default line is the person's own.
+        # A default line stops being one when it is edited.
         untouched = data["default"] and replace(line, default=True) in DEFAULT_LINES
         approved = data["approves"] or not self.waits_for_approval
         return replace(line, default=untouched, enabled=data["enabled"], approved=approved)
 
-    def _field_of(self, option: str) -> str:
-        return f"{self._name}.{option}"
+    def _option_field_name(self, option: str) -> str:
+        return f"{self._checker_key}.{option}"
 
 
-def _field(option: Option) -> forms.Field:
+def _option_field(option: Option) -> forms.Field:
     about: dict[str, Any] = {"label": option.label, "help_text": option.help}
     if option.choices:
         choices = [(choice, choice) for choice in option.choices]
@@ -173,19 +182,22 @@ def _field(option: Option) -> forms.Field:
     return Text(rows=1, code=True, initial=option.default, **about)
 
 
-class _Rest(forms.Form):
+class _RubricSettingsForm(forms.Form):
     instructions = Text(
         label="Instructions",
         rows=3,
-        help_text="What it should know of this project, or be strict about.",
+        help_text="Tell the judge what it should know about this project, or be strict about.",
     )
     judge_model = forms.CharField(
-        label="Model", required=False, max_length=200, help_text="Default: the project's."
+        label="Model",
+        required=False,
+        max_length=200,
+        help_text="Leave empty to use the judge's model from the project's settings.",
     )
     based_on = forms.IntegerField(min_value=0, max_value=10**9, widget=forms.HiddenInput)
 
 
-_Lines = forms.formset_factory(
+_LineFormSet = forms.formset_factory(
     LineForm,
     extra=0,
     max_num=limits.RUBRIC_LINES,
@@ -195,11 +207,11 @@ _Lines = forms.formset_factory(
 
 
 class RubricForm:
-    """The lines, and what holds for all of them."""
+    """The whole rubric: `lines` has a form for each line, and `rest` has the judge's settings."""
 
     def __init__(self, data: Any = None, rows: Sequence[Row] = (), rest: Row | None = None) -> None:
-        self.lines = _Lines(data, initial=list(rows), form_kwargs={"empty_permitted": False})
-        self.rest = _Rest(data, initial=rest)
+        self.lines = _LineFormSet(data, initial=list(rows), form_kwargs={"empty_permitted": False})
+        self.rest = _RubricSettingsForm(data, initial=rest)
         # Why the last step was not taken, if it was not.
         self.refusal = ""
 
@@ -234,7 +246,10 @@ class RubricForm:
         return [line for line in READY_MADE.values() if line.key not in keys]
 
     def after(self, step: str) -> "RubricForm":
-        """What has been typed so far, after a step such as "add secrets", "up 2" or "remove 0"."""
+        """Return a new form with what has been typed, after a button has rearranged the lines.
+
+        `step` is the button's value, such as "add secrets", "up 2" or "remove 0".
+        """
         rows = rearranged(list(map(typed, self.lines)), step)
         (verb, _, what), index = step.partition(" "), row_meant(step, rows)
         keys = {row.get("key") for row in rows}
@@ -244,12 +259,13 @@ class RubricForm:
         elif verb == "preset":
             rows += (row_of(line) for line in PRESETS.get(what, ()) if line.key not in keys)
         elif verb == "program" and index is not None and (program := self.lines[index].program):
-            row, is_new = rows[index], not (program.key and program.key in keys)
-            taken = row_of(program) | {"paths": row.get("paths", "")}
-            # A program checks one thing, so the judge keeps a line that says several.
-            rows[index : index + 1] = [taken] * is_new + [row] * advice.says_several_things(
-                row["text"]
-            )
+            row, replacements = rows[index], []
+            if not program.key or program.key not in keys:
+                replacements.append(row_of(program) | {"paths": row.get("paths", "")})
+            # The judge keeps a line that says several things, because a program checks only one.
+            if advice.says_several_things(row["text"]):
+                replacements.append(row)
+            rows[index : index + 1] = replacements
         if len(rows) <= max(limits.RUBRIC_LINES, len(self.lines)):
             return RubricForm(rows=rows, rest=typed(self.rest))
         unchanged = RubricForm(rows=list(map(typed, self.lines)), rest=typed(self.rest))

@@ -27,7 +27,7 @@ def test_a_miss_becomes_a_flag_then_a_line_and_is_caught(harness, visit, page):
     expect(page.get_by_text("0 of 2 replayed")).to_be_visible()
     harness.work()
     expect(page.get_by_role("status")).to_contain_text("It catches Greet the user")
-    expect(page.get_by_role("status")).to_contain_text("spares every good sample")
+    expect(page.get_by_role("status")).to_contain_text("still passes every good sample")
 
     press(page, "Make it live")
     expect(page.get_by_text("Version 3 judges rounds from now on.")).to_be_visible()

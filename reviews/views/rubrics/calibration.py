@@ -1,7 +1,6 @@
-"""Starting a calibration, and reading one."""
+"""Views that list, start, show, stop and publish calibrations."""
 
 from collections import defaultdict
-from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.db.models import Count
@@ -25,12 +24,12 @@ from reviews.views.common.respond import (
     refuse,
     whole_number,
 )
-from reviews.views.rubrics.calibration_table import Grid, Rival
+from reviews.views.rubrics.calibration_table import Comparison, Grid
 from reviews.workflow.calibration import calibrate
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.rounds import rubrics
 
-_LISTED = 15
+_CALIBRATIONS_LISTED = 15
 
 
 @require_safe
@@ -46,7 +45,6 @@ def overview(request: Request, name: str) -> HttpResponse:
         "project": project,
         "calibrations": [(each, Agreement.of(pairs[each.pk])) for each in latest],
         "samples": project.samples.values("pk", "name", "expect", "problem", "held_out"),
-        "project_url": project.get_absolute_url(),
     }
     return page(request, "calibration/overview.html", context)
 
@@ -55,17 +53,17 @@ def _latest(project: Project) -> list[Calibration]:
     calibrations = (
         project.calibrations.filter(rivals=None).select_related("rubric", "job").order_by("-pk")
     )
-    return list(calibrations.defer("sample_ids", "rubric__frozen_lines")[:_LISTED])
+    return list(calibrations.defer("sample_ids", "rubric__frozen_lines")[:_CALIBRATIONS_LISTED])
 
 
 @needs(Role.REVIEWER)
 def new(request: Request, name: str) -> HttpResponse:
-    project, is_asked = find_project(request, name), request.method == "POST"
-    given = request.POST if is_asked else request.GET
+    project, is_post = find_project(request, name), request.method == "POST"
+    given = request.POST if is_post else request.GET
     form, publishes = ProposalForm(project, given), bool(given.get("publish"))
     aim = project.samples.filter(pk=whole_number(given.get("for", ""))).first()
     proposal = form.proposal if form.is_valid() else None
-    if proposal and is_asked:
+    if proposal and is_post:
         try:
             if "untested" in given:
                 live = rubrics.make_live(proposal.rubric, request.user, proposal.judge_model)
@@ -93,10 +91,10 @@ def calibration(request: Request, name: str, pk: int) -> HttpResponse:
     calibration = find_calibration(request, name, pk)
     project, against = calibration.project, request.GET.get("against", "")
     live = project.rubric
-    rival = _rival(calibration, against)
+    rival = _comparison(calibration, against)
     other = rival and rival.calibration
     rubric = calibration.rubric
-    is_live = _says_the_same(calibration, live)
+    is_live = _tested_this_version(calibration, live)
     saved_as = rubric.saved_as
     if saved_as and saved_as.model != calibration.judge_model:
         saved_as = None  # It went live with another model, and this one can still be chosen.
@@ -105,16 +103,15 @@ def calibration(request: Request, name: str, pk: int) -> HttpResponse:
         "project": project,
         "calibration": calibration,
         "grid": Grid(calibration, rival),
-        "poll_url": f"{request.path}?{urlencode({'against': against})}",
+        "poll_url": reverse("calibration", args=[name, pk], query={"against": against}),
         "busy": calibration.job and calibration.job.is_active,
-        "rubric_url": f"{reverse('rubric', args=[name])}?draft={calibration.rubric_id}&",
         "is_whole": calibration.is_whole,
         "can_go_live": can_go_live,
         "warning": can_go_live and calibrate.warning(calibration),
         "is_outdated": calibrate.is_outdated(calibration),
         "saved_as": saved_as,
         "was_overridden": is_live and calibration.publishes and calibrate.weakness(calibration),
-        "rest": Proposal(calibration.rubric, calibration.judge_model, calibration.draws),
+        "proposal": Proposal(calibration.rubric, calibration.judge_model, calibration.draws),
         "is_live": is_live,
         "differences": other and list(differences(other.rubric.text, calibration.rubric.text)),
         "others": [each for each in _latest(project) if each != calibration and each.finished_at],
@@ -122,7 +119,7 @@ def calibration(request: Request, name: str, pk: int) -> HttpResponse:
     return page(request, "calibration/calibration.html", context)
 
 
-def _says_the_same(calibration: Calibration, version: Rubric) -> bool:
+def _tested_this_version(calibration: Calibration, version: Rubric) -> bool:
     tested = calibration.rubric
     return (
         tested.lines == version.lines
@@ -131,12 +128,12 @@ def _says_the_same(calibration: Calibration, version: Rubric) -> bool:
     )
 
 
-def _rival(calibration: Calibration, against: str) -> Rival | None:
+def _comparison(calibration: Calibration, against: str) -> Comparison | None:
     if against == "claim":
-        return Rival.builder(calibration)
+        return Comparison.builder(calibration)
     chosen = calibration.project.calibrations.filter(pk=whole_number(against)).first()
     other = chosen or calibration.baseline
-    return Rival.of(other) if other else None
+    return Comparison.of(other) if other else None
 
 
 @require_safe
@@ -177,7 +174,7 @@ def test_again(request: Request, name: str, pk: int) -> str:
     """Repeat a calibration against the version that is in use now."""
     old = find_calibration(request, name, pk)
     proposal = Proposal(old.rubric, old.judge_model, old.draws)
-    # Only the person who asked for it to be saved can ask for that again.
+    # It goes live by itself only if the person who first asked for that is the one repeating it.
     return _test_up_to_date(
         request, proposal, old.aim, old.publishes and old.author == request.user
     )
@@ -205,7 +202,10 @@ def _test_up_to_date(
 def start_or_show_cost(
     request: Request, proposal: Proposal, aim: Sample | None, publishes: bool
 ) -> str:
-    """Start a calibration that is free and return its address, or else that of its cost page."""
+    """Start the calibration if it is free, and return its address.
+
+    If it would cost something, return the address of the page that shows the estimate instead.
+    """
     if not proposal.estimate():
         return calibrate.request(proposal, request.user, aim, publishes).get_absolute_url()
     choices = {

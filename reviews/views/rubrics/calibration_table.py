@@ -1,4 +1,4 @@
-"""A calibration as its page shows it: samples by lines, beside whatever it is compared with."""
+"""The tables on a calibration's page, with a row for each sample and a column for each line."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,20 +11,20 @@ from reviews.values import Kind, Line, Status, Verdict
 
 
 @dataclass(frozen=True)
-class Rival:
-    """Other verdicts on the same samples."""
+class Comparison:
+    """Verdicts on the same samples to compare with: another calibration's, or the builder's."""
 
     name: str
     verdicts: dict[int, str]
     calibration: Calibration | None = None
 
     @classmethod
-    def of(cls, calibration: Calibration) -> "Rival":
+    def of(cls, calibration: Calibration) -> "Comparison":
         verdicts = calibration.outcomes.filter(draw=1).values_list("sample", "verdict")
         return cls(str(calibration), dict(verdicts), calibration)
 
     @classmethod
-    def builder(cls, calibration: Calibration) -> "Rival":
+    def builder(cls, calibration: Calibration) -> "Comparison":
         claims = calibration.project.samples.values_list("pk", "claim")
         return cls("The builder's own claim", dict(claims))
 
@@ -39,11 +39,12 @@ class Row:
     verdict: str
     statuses: dict[str, str]
     reasons: list[str]
-    # Its verdict each time that the judge was asked.
+    # The sample's verdict each time that the judge was asked.
     draws: list[str]
+    # The verdict that it got in the comparison, or an empty string.
     rival: str
-    # The reasons for the first of those that differs.
-    dissent: list[str]
+    # The reasons given in the first draw whose verdict differs from `verdict`.
+    other_reasons: list[str]
 
     @property
     def rival_match(self) -> Match:
@@ -58,14 +59,14 @@ class Row:
         return len(set(self.draws)) == 1
 
     @property
-    def needs_a_look(self) -> bool:
+    def shows_details(self) -> bool:
         return self.match is not Match.AGREED or not self.is_stable
 
 
 @dataclass(frozen=True)
 class Column:
     line: Line
-    # Of the samples that it gave an answer on, by their right verdict and its own status.
+    # The number of samples for each pair of a right verdict and this line's status.
     answers: Counter[tuple[str, str]]
 
     @property
@@ -84,19 +85,20 @@ class Column:
 
     @property
     def was_tried(self) -> bool:
+        """Whether the line passed or failed on at least one bad sample."""
         return bool(self.catches or self.answers[Verdict.FAIL, Status.PASS])
 
 
 @dataclass(frozen=True)
 class Table:
-    """The samples used for tuning, or those held out."""
+    """The results for one group of samples: those used for tuning, or those held out."""
 
     rows: list[Row]
     columns: list[Column]
 
     @property
-    def shown(self) -> list[tuple[Row, list[str]]]:
-        """Each row with its status in each column."""
+    def rows_with_statuses(self) -> list[tuple[Row, list[str]]]:
+        """Each row, paired with its statuses in the order of the columns."""
         keys = [column.line.key for column in self.columns]
         return [(row, [row.statuses.get(key, "") for key in keys]) for row in self.rows]
 
@@ -110,10 +112,10 @@ class Table:
 
     @property
     def stability(self) -> Share:
-        return Share(sum(row.is_stable for row in self.rows), len(self.rows))
+        return Share(sum(1 for row in self.rows if row.is_stable), len(self.rows))
 
     @property
-    def idle(self) -> list[Line]:
+    def catching_nothing(self) -> list[Line]:
         return [each.line for each in self.columns if each.was_tried and not each.catches]
 
     @property
@@ -124,25 +126,25 @@ class Table:
 @dataclass
 class Grid:
     calibration: Calibration
-    rival: Rival | None
+    rival: Comparison | None
 
     @cached_property
     def rows(self) -> list[Row]:
-        """Disagreements first."""
+        """A row for each sample that has been evaluated, with the disagreements first."""
         outcomes = self.calibration.outcomes.order_by("sample", "draw")
         draws: dict[int, list[str]] = defaultdict(list)
-        dissent: dict[int, list[str]] = {}
+        other_reasons: dict[int, list[str]] = {}
         for sample, verdict, reasons in outcomes.values_list("sample", "verdict", "reasons"):
             draws[sample].append(verdict)
             if verdict != draws[sample][0]:
-                dissent.setdefault(sample, reasons)
+                other_reasons.setdefault(sample, reasons)
         of_sample = (f"sample__{name}" for name in ("name", "expect", "problem", "held_out"))
         stored = outcomes.filter(draw=1).values_list(
             "sample", *of_sample, "verdict", "statuses", "reasons"
         )
         others = self.rival.verdicts if self.rival else {}
         rows = [
-            Row(pk, *row, draws[pk], others.get(pk, ""), dissent.get(pk, []))  # type: ignore[call-arg]
+            Row(pk, *row, draws[pk], others.get(pk, ""), other_reasons.get(pk, []))  # type: ignore[call-arg]
             for pk, *row in stored
         ]
         order = list(Match)
@@ -168,13 +170,13 @@ class Grid:
 
     @property
     def good_count(self) -> int:
-        return sum(row.expect == Verdict.PASS for row in self.rows)
+        return sum(1 for row in self.rows if row.expect == Verdict.PASS)
 
     @property
     def newly_blocked(self) -> list[Row]:
-        """The good samples that do not pass, though they did for the rival."""
+        """The good samples that passed in the comparison and do not pass here."""
         good = (row for row in self.rows if row.expect == Verdict.PASS)
-        return [row for row in good if row.verdict != row.rival == Verdict.PASS]
+        return [row for row in good if row.rival == Verdict.PASS and row.verdict != Verdict.PASS]
 
     def _table(self, rows: list[Row]) -> Table:
         lines = (

@@ -47,7 +47,7 @@ def edit(request: Request, name: str) -> HttpResponse:
     asked_for = project.rubrics.filter(
         pk=whole_number(request.GET.get("draft", "")), version=None
     ).first()
-    # A draft's address outlives the draft. It then opens the version in use, and says why.
+    # The address of a saved or discarded draft opens the version in use, with a notice of why.
     closed_draft = asked_for if asked_for and asked_for.is_closed else None
     draft = None if closed_draft else asked_for
 
@@ -109,7 +109,7 @@ def _save_or_test(
 
     Returns the address of the next page, and the version or draft that holds the text.
     """
-    # The button that was pressed: "test" only tests, "untested" only saves, and none does both.
+    # `way` names the button: "test" only tests, "untested" only saves, and no value does both.
     way = request.POST.get("way", "")
     if way != "untested" and project.samples.exists():
         stored = rubrics.draft(project, text, request.user, based_on, replaces)

@@ -1,4 +1,4 @@
-"""Keeping a round as a sample, and learning from one that the evaluator got wrong."""
+"""Views that keep a round as a sample, draft a line from it, and edit or delete a sample."""
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -29,7 +29,9 @@ def keep(request: Request, name: str, pk: int, number: int) -> str:
 @action_then_redirect
 def learn(request: Request, name: str, pk: int, number: int) -> str:
     sample, job = lessons.learn_from(find_round(request, name, pk, number), request.user)
-    return job.get_absolute_url() if job else f"{reverse('rubric', args=[name])}?for={sample.pk}"
+    if job:
+        return job.get_absolute_url()
+    return reverse("rubric", args=[name], query={"for": sample.pk})
 
 
 def edit(request: Request, name: str, pk: int) -> HttpResponse:

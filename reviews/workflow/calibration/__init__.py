@@ -1,1 +1,1 @@
-"""Testing a rubric on samples whose right verdicts are known."""
+"""Tests a rubric on samples whose right verdicts are known."""

@@ -1,4 +1,4 @@
-"""Replaying a rubric on the samples, to see whether it gives the verdicts that people gave."""
+"""Runs a rubric on the samples, to see whether it gives the verdicts that people gave."""
 
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -29,6 +29,11 @@ from reviews.workflow.rounds import results, rubrics
 def request(
     proposal: Proposal, by: User, aim: Sample | None = None, publishes: bool = False
 ) -> Calibration:
+    """Start a calibration, and one of the version in use to compare it with if that differs.
+
+    `aim` is a sample that a new line is meant to catch. With `publishes`, the rubric goes live at
+    the end unless there is a warning against it.
+    """
     calibration = prepare(proposal, by)
     if rival := proposal.rival:
         calibration.baseline = prepare(rival, by)
@@ -39,10 +44,10 @@ def request(
 
 @transaction.atomic
 def start(calibration: Calibration, by: User) -> Job:
-    """Starting it again goes on from where it was stopped."""
+    """Queue the calibration's job, unless it has one. A stopped calibration resumes."""
     if job := Job.objects.active().filter(pk=calibration.job_id or 0).first():
         return job
-    # It would publish in its author's name, who has stopped it since.
+    # It publishes in its author's name, so it no longer does once someone else resumes it.
     calibration.publishes = calibration.publishes and by == calibration.author
     job = queue.enqueue(CalibrateJob(calibration.pk), calibration.project)
     calibration.job = job
@@ -51,6 +56,7 @@ def start(calibration: Calibration, by: User) -> Job:
 
 
 def prepare(proposal: Proposal, by: User) -> Calibration:
+    """Create a calibration on the project's present samples, without starting it."""
     project = proposal.rubric.project
     if not (sample_ids := list(project.samples.values_list("pk", flat=True))):
         raise Problem(
@@ -85,7 +91,7 @@ def discard_draft(draft: Rubric, by: User) -> None:
 
 
 def is_outdated(calibration: Calibration) -> bool:
-    """Whether it says nothing of how its rubric would do in place of the version now in use."""
+    """Return whether its rubric has yet to be compared with the version that is in use now."""
     baseline = calibration.baseline
     is_compared = baseline is not None and baseline.rubric == calibration.project.rubric
     # An outdated draft would go live combined with the newer version, and that was not tested.
@@ -93,7 +99,7 @@ def is_outdated(calibration: Calibration) -> bool:
 
 
 def warning(calibration: Calibration) -> str:
-    """Why a person should think twice before making its rubric live."""
+    """Return the reason not to make the calibration's rubric live, or an empty string."""
     live = calibration.project.rubric
     if calibration.setting == Proposal(live).setting:
         return ""
@@ -103,7 +109,7 @@ def warning(calibration: Calibration) -> str:
 
 
 def weakness(calibration: Calibration) -> str:
-    """Return why its results fail to show that it does no worse than its baseline, if they do."""
+    """Return why the rubric is or may be worse than its baseline, or an empty string."""
     baseline = calibration.baseline
     if baseline and (lost := baseline.agreed_samples() - calibration.agreed_samples()):
         samples_lost = plural(len(lost), "sample")
@@ -117,7 +123,7 @@ def weakness(calibration: Calibration) -> str:
 
 @transaction.atomic
 def publish(calibration: Calibration, by: User) -> Rubric:
-    """Make live what was calibrated, with the model that it was calibrated on."""
+    """Make the calibration's rubric live, with the judge's model that the calibration used."""
     live = rubrics.make_live(calibration.rubric, by, calibration.judge_model)
     if Proposal(live).setting == calibration.setting:
         Calibration.objects.filter(pk=calibration.pk).update(rubric=live)
@@ -133,14 +139,15 @@ def calibrate(lease: Lease, arguments: CalibrateJob) -> None:
             _replay_all(lease, each, calibration.budget)
     with lease.finish():
         if calibration.publishes and not warning(calibration):
-            with suppress(Problem):  # The page offers it again, and then says what is in the way.
+            # If this fails, the page still has "Make it live", which shows the person the reason.
+            with suppress(Problem):
                 publish(calibration, calibration.author)
 
 
 def _replay_all(lease: Lease, calibration: Calibration, budget: Decimal) -> None:
     done = set(calibration.outcomes.values_list("sample", "draw"))
     for sample in calibration.project.samples.filter(pk__in=calibration.sample_ids):
-        # One for each sample, since a clone remembers every tree that it has listed.
+        # The clone is reopened for each sample to save memory: it caches every tree that it lists.
         with clones.open_clone(lease.job.project) as clone:
             for draw in range(1, calibration.draws + 1):
                 lease.checkpoint()
@@ -153,7 +160,7 @@ def _replay_all(lease: Lease, calibration: Calibration, budget: Decimal) -> None
 
 
 def _replay(lease: Lease, clone: Clone, outcome: Outcome, budget: Decimal) -> None:
-    calibration, sample, spent = outcome.calibration, outcome.sample, lease.job.dollars
+    calibration, sample, spent_before = outcome.calibration, outcome.sample, lease.job.dollars
     try:
         samples.restore(lease, clone, sample)
         evaluation = Evaluation(
@@ -162,28 +169,31 @@ def _replay(lease: Lease, clone: Clone, outcome: Outcome, budget: Decimal) -> No
             purpose=Evaluation.Purpose.SAMPLE,
             frozen_case=asdict(_case(calibration, sample, outcome.draw)),
         )
-        report, keep = results.check_quietly(lease, clone, evaluation, budget)
+        report, save_evaluation = results.check_without_saving(lease, clone, evaluation, budget)
     except Problem as problem:
         outcome.verdict, outcome.reasons = Verdict.INCOMPLETE, [storable(str(problem))]
         report = None
     with lease.write():
         if report:
-            keep()
+            save_evaluation()
             outcome.evaluation, outcome.verdict = evaluation, report.verdict
             outcome.statuses = {line.key: result.status for line, result in report.results}
             outcome.reasons = _reasons(report)
             answers = (r.status for line, r in report.results if line.kind.asks_judge)
             if {Status.PASS, Status.FAIL} & set(answers):
                 calibration.judge = evaluation.case.judge
-                outcome.dollars = lease.job.dollars - spent or _paid_before(outcome)
+                outcome.dollars = lease.job.dollars - spent_before or _earlier_cost(outcome)
         calibration.dollars += outcome.dollars
         calibration.save(update_fields=["judge", "dollars"])
         if Sample.objects.filter(pk=sample.pk).exists():
             outcome.save()
 
 
-def _paid_before(outcome: Outcome) -> Decimal:
-    """Or the model in use would look free beside any other."""
+def _earlier_cost(outcome: Outcome) -> Decimal:
+    """Return what the judge's answer cost when it was first given, for an answer that is reused.
+
+    Otherwise the model in use would look free when it is compared with another.
+    """
     same = outcome.sample.outcomes.filter(
         draw=outcome.draw, calibration__judge_setting=outcome.calibration.judge_setting
     )
@@ -191,7 +201,10 @@ def _paid_before(outcome: Outcome) -> Decimal:
 
 
 def _case(calibration: Calibration, sample: Sample, draw: int) -> Case:
-    """With no waiver, and no line that needs a person: it is the evaluator that is on trial."""
+    """Return the sample's case under the calibration's rubric and the project's present commands.
+
+    It has no waivers and no lines for a person, because only the evaluator is being tested.
+    """
     project, rubric = calibration.project, calibration.rubric
     return replace(
         from_json(Case, sample.frozen_case),
@@ -212,6 +225,6 @@ def _reasons(report: Report) -> list[str]:
     for line, result in report.results:
         is_answer = line.kind.asks_judge and result.status is not Status.NOT_RUN
         if is_answer or result.status in (Status.FAIL, Status.PENDING):
-            said = " ".join([result.reason, *map(str, result.findings[:2])])
-            reasons.append(f"{line.key} ({result.status}): {said}"[:600])
+            details = " ".join([result.reason, *map(str, result.findings[:2])])
+            reasons.append(f"{line.key} ({result.status}): {details}"[:600])
     return list(map(storable, reasons))

@@ -1,4 +1,4 @@
-"""Turning what a person caught into a sample, and into a line that would catch it."""
+"""Turns a fault that a person caught into a sample, and drafts a line that would catch it."""
 
 from dataclasses import replace
 
@@ -23,18 +23,25 @@ from reviews.workflow.rounds.budget import DatabaseMeter
 
 @transaction.atomic
 def learn_from(round: Round, by: User) -> tuple[Sample, Job | None]:
-    """With no model to draft the line, there is no job, and the person writes it."""
+    """Keep the round as a bad sample, and queue a job that drafts a line to catch it.
+
+    The job is None if there is no model or no stated problem. The person then writes the line.
+    """
     sample = samples.of_round(round, by, Verdict.FAIL)
     if not (Worker.can_ask(sample.project.rubric.model) and sample.problem):
         return sample, None
-    asked = sample.project.jobs.active().filter(
+    under_way = sample.project.jobs.active().filter(
         step=Step.DRAFT_LINE, arguments__sample_id=sample.pk
     )
-    return sample, asked.first() or queue.enqueue(DraftLineJob(sample.pk, by.pk), sample.project)
+    return sample, under_way.first() or queue.enqueue(
+        DraftLineJob(sample.pk, by.pk), sample.project
+    )
 
 
 def draft(lease: Lease, arguments: DraftLineJob) -> None:
-    from reviews.agents.drafter import draft_line  # Brings in pydantic.
+    """Have the judge's model write a line for a sample, and calibrate a draft that has it."""
+    # Imported here, so that pydantic is loaded only when it is needed.
+    from reviews.agents.drafter import draft_line
 
     sample = Sample.objects.filter(pk=arguments.sample_id).first()
     by = User.objects.get(pk=arguments.user_id)
@@ -52,9 +59,10 @@ def draft(lease: Lease, arguments: DraftLineJob) -> None:
         )
     line = Line(free_key(text, [each.key for each in live.lines]), text, Kind.JUDGE)
     with lease.finish(f"{live.model} drafted the line “{text}”."):
-        more = rubrics.draft(
+        with_new_line = rubrics.draft(
             project, replace(live.text, lines=(*live.lines, line)), by, live.version or 0
         )
-        calibration = calibrate.request(proposal := Proposal(more), by, aim=sample)
+        proposal = Proposal(with_new_line)
+        calibration = calibrate.request(proposal, by, aim=sample)
         if proposal.estimate() > project.budget:
-            calibrate.stop(calibration)  # Its page shows the estimate, and offers to go on.
+            calibrate.stop(calibration)  # Its page shows the estimate, and offers to resume.

@@ -1,4 +1,4 @@
-"""A calibration that could be started: what would decide its verdicts, and what it would cost."""
+"""Describes a calibration before it starts: what decides its verdicts, and what it would cost."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -9,9 +9,10 @@ from reviews.agents.spending import Tokens, price
 from reviews.models import Rubric, Worker
 from reviews.values import Line, Status, stable_key
 
-# A guess at one hearing: the judge's own task, and the turns in which it reads around the diff.
+# Estimates for judging one sample: the size of the prompt without the diff, the number of turns in
+# which the judge reads other files, and the size of its answer.
 _OPENING_TOKENS, _TURNS, _OUTPUT_TOKENS = 6_000, 4, 1_500
-_CALIBRATIONS_RECALLED = 5
+_RECENT_CALIBRATIONS = 5
 
 
 @dataclass(frozen=True)
@@ -34,34 +35,41 @@ class Proposal:
 
     @property
     def judge_setting(self) -> str:
+        """A hash of the judge's lines, model and instructions. It is empty with no such lines."""
         asked = self.judged_lines
         return stable_key(asked, self.model, self.rubric.instructions)[:16] if asked else ""
 
     @property
     def recipe(self) -> str:
+        """A hash of the project's commands and known failures."""
         project = self.rubric.project
         return stable_key(project.recipe, project.known_failures)[:16]
 
     @property
     def setting(self) -> str:
+        """A hash of everything that decides the verdicts."""
         return stable_key(self.rubric.lines, self.asks_judge, self.recipe, self.judge_setting)[:16]
 
     @cached_property
     def rival(self) -> "Proposal | None":
-        """The live rubric, to compare with, unless this is the same."""
+        """The proposal for the version in use, to compare with. None if this one is the same."""
         live = Proposal(self.rubric.project.rubric)
         return None if live.setting == self.setting else live
 
     def estimate(self) -> Decimal:
-        """In dollars, with the rival's, if the judge gets every sample that it might."""
-        rival = self.rival
-        has_own_judge = rival and rival.judge_setting != self.judge_setting
-        return self._own_cost() + (rival._own_cost() if rival and has_own_judge else 0)
+        """Return the cost in dollars, including that of calibrating the version in use.
+
+        It assumes that the judge is asked about every sample that may reach it.
+        """
+        cost = self._own_cost()
+        if self.rival and self.rival.judge_setting != self.judge_setting:
+            cost += self.rival._own_cost()
+        return cost
 
     def _own_cost(self) -> Decimal:
         if not self.asks_judge:
             return Decimal(0)
-        answered, stopped = self._known()
+        answered, stopped = self._needing_no_judge()
         sizes = [
             _OPENING_TOKENS + min(chars, 4 * limits.JUDGE_DIFF_CHARS) // 3
             for pk, chars in self.rubric.project.samples.values_list("pk", "diff_chars")
@@ -71,24 +79,27 @@ class Proposal:
         if not sizes:
             return Decimal(0)
         mean = sum(sizes) // len(sizes)
-        one = Tokens(cache_write=mean, cache_read=mean * _TURNS, output=_OUTPUT_TOKENS)
-        return price(self.model, one).dollars * len(sizes)
+        per_sample = Tokens(cache_write=mean, cache_read=mean * _TURNS, output=_OUTPUT_TOKENS)
+        return price(self.model, per_sample).dollars * len(sizes)
 
-    def _known(self) -> tuple[set[tuple[int, int]], set[int]]:
-        """The draws that this judge has answered, and the samples that a program will stop."""
+    def _needing_no_judge(self) -> tuple[set[tuple[int, int]], set[int]]:
+        """Return what recent calibrations show that the judge will not be asked about.
+
+        That is the (sample, draw) pairs that it has answered, and the samples that a program fails.
+        """
         answered, stopped = set(), set()
         programs = [line for line in self.rubric.lines if not line.kind.asks_judge]
         latest = self.rubric.project.calibrations.select_related("rubric").order_by("-pk")
-        for each in latest[:_CALIBRATIONS_RECALLED]:
-            kept = [
+        for each in latest[:_RECENT_CALIBRATIONS]:
+            same_programs = [
                 line.key
                 for line in each.rubric.lines
                 if line in programs and each.recipe == self.recipe
             ]
-            is_same = each.judge_setting == self.judge_setting
-            judged = [line.key for line in self.judged_lines if is_same]
+            is_same_judge = each.judge_setting == self.judge_setting
+            judged = [line.key for line in self.judged_lines] if is_same_judge else []
             for sample, draw, statuses in each.outcomes.values_list("sample", "draw", "statuses"):
-                if Status.FAIL in map(statuses.get, kept):
+                if Status.FAIL in map(statuses.get, same_programs):
                     stopped.add(sample)
                 elif {Status.PASS, Status.FAIL} & set(map(statuses.get, judged)):
                     answered.add((sample, draw))

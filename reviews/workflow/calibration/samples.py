@@ -1,4 +1,4 @@
-"""Keeping a change, with its right verdict, for good."""
+"""Stores samples: permanent copies of changes, each with the verdict that it should get."""
 
 from dataclasses import asdict
 
@@ -24,7 +24,7 @@ from reviews.workspace.recipe import Recipe
 
 @transaction.atomic
 def of_round(round: Round, by: User, expect: str, problem: str = "") -> Sample:
-    """Saying it again changes what was said."""
+    """Keep a round as a sample. If it already is one, update its right verdict and its problem."""
     feature, judged = round.feature, round.evaluation
     text = (judged and judged.case.feature) or feature.text
     case = Case(
@@ -32,7 +32,7 @@ def of_round(round: Round, by: User, expect: str, problem: str = "") -> Sample:
     )
     stated = {
         "expect": expect,
-        "problem": _problem(round, problem) if expect == Verdict.FAIL else "",
+        "problem": _problem_text(round, problem) if expect == Verdict.FAIL else "",
     }
     sample, is_new = Sample.objects.update_or_create(
         stated,
@@ -51,7 +51,8 @@ def of_round(round: Round, by: User, expect: str, problem: str = "") -> Sample:
     return sample
 
 
-def _problem(round: Round, stated: str) -> str:
+def _problem_text(round: Round, stated: str) -> str:
+    """Return the stated problem, or else the round's flags, or else its "Fix first"."""
     if stated.strip():
         return clean_text(stated)
     flags = Flag.objects.filter(round=round)
@@ -68,7 +69,7 @@ def remove(sample: Sample) -> None:
 
 
 def keep(lease: Lease, arguments: SampleJob) -> None:
-    """Copies a sample's commits, having first made the sample if it is of any two commits."""
+    """Copy a sample's commits. If the job names two commits, make a sample of them first."""
     with clones.open_clone(lease.job.project) as clone:
         sample = Sample.objects.filter(pk=arguments.sample_id or 0).first()
         if arguments.commits:
@@ -88,11 +89,11 @@ def _of_commits(lease: Lease, clone: Clone, given: SampleCommits) -> Sample:
     if start in (None, tip):
         raise Problem(f"{head} has no commit that {base} lacks, or shares no history with it.")
     assert start
-    messages, text = clone.messages(start, tip), _feature(clone, project, target, given.ident)
+    messages, text = clone.messages(start, tip), _feature_text(clone, project, target, given.ident)
     case = Case(start, tip, (), Recipe(), text, "\n\n".join(messages))
     same = project.samples.filter(round=None, frozen_case__base=start, frozen_case__head=tip)
     for sample in (each for each in same if from_json(Case, each.frozen_case).feature == text):
-        with lease.write():  # Saying it again changes what was said.
+        with lease.write():  # The change is already a sample, so that one is updated.
             same.filter(pk=sample.pk).update(**stated)
         return same.get(pk=sample.pk)
     subject = text.headline if text else "".join(messages[:1]).partition("\n")[0][:100]
@@ -105,7 +106,7 @@ def _of_commits(lease: Lease, clone: Clone, given: SampleCommits) -> Sample:
     )
 
 
-def _feature(clone: Clone, project: Project, commit: str, ident: str) -> FeatureText | None:
+def _feature_text(clone: Clone, project: Project, commit: str, ident: str) -> FeatureText | None:
     if not ident:
         return None
     planned = plan_file.read(clone, commit).plan
@@ -117,29 +118,33 @@ def _feature(clone: Clone, project: Project, commit: str, ident: str) -> Feature
 
 
 def restore(lease: Lease, clone: Clone, sample: Sample) -> None:
-    """See that the sample has its own copies of its commits, and that the clone has those."""
+    """Put the sample's commits into the clone, making its own copies of them if it has none yet."""
     if not sample.head:
-        _copy(lease, clone, sample)
+        _copy_commits(lease, clone, sample)
     elif not clone.has(sample.head):
         clone.unbundle(Blob.read(sample.base_bundle))
         clone.unbundle(Blob.read(sample.head_bundle))
 
 
-def _copy(lease: Lease, clone: Clone, sample: Sample) -> None:
-    """Cut loose from their history, they outlast any rewriting of the repository."""
+def _copy_commits(lease: Lease, clone: Clone, sample: Sample) -> None:
+    """Store the sample's base and head as two new commits with no history.
+
+    They are then unaffected by any rewriting of the repository.
+    """
     case, project = from_json(Case, sample.frozen_case), lease.job.project
     if sample.round:
         clones.restore(clone, sample.round)
     base = clone.commit(clone.tree(case.base), [], "Base", timeless=True)
     head = clone.commit(clone.tree(case.head), [base], case.notes or "Change", timeless=True)
     shared = project.samples.filter(base=base).values_list("base_bundle", flat=True).first()
-    whole, own = b"" if shared else clone.bundle(None, base), clone.bundle(base, head)
-    if len(whole) + len(own) > limits.ROUND_BYTES:
+    base_bundle = b"" if shared else clone.bundle(None, base)
+    head_bundle = clone.bundle(base, head)
+    if len(base_bundle) + len(head_bundle) > limits.ROUND_BYTES:
         raise Problem(f"A sample's files can come to at most {limits.ROUND_BYTES // limits.MB} MB.")
     copied = {"base": base, "head": head, "diff_chars": len(Change(clone, base, head).patch())}
     with lease.write():
-        copied["base_bundle"] = shared or Blob.put(project.pk, whole)
-        copied["head_bundle"] = Blob.put(project.pk, own)
+        copied["base_bundle"] = shared or Blob.put(project.pk, base_bundle)
+        copied["head_bundle"] = Blob.put(project.pk, head_bundle)
         vars(sample).update(copied)
         if sample.pk:
             Sample.objects.filter(pk=sample.pk).update(**copied)

@@ -1,4 +1,4 @@
-"""Running the evaluator for a stored evaluation, and keeping each result as it comes."""
+"""Runs the evaluator for a stored evaluation, and saves its results."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -22,21 +22,21 @@ from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.rounds.budget import DatabaseMeter
 from reviews.workspace.command_result import CommandResult
 
-_UNATTENDED = (Evaluation.Purpose.LOOP, Evaluation.Purpose.FINAL)
+_UNATTENDED_PURPOSES = (Evaluation.Purpose.LOOP, Evaluation.Purpose.FINAL)
 
 
 @dataclass(frozen=True)
-class _StoredResults:
+class _CommandCache:
+    """Stores the results of commands, so that one is not run twice on the same inputs."""
+
     lease: Lease
     rerun_all: bool
 
     def get(self, key: str) -> CommandResult | None:
         row = StoredRun.objects.filter(project=self.lease.job.project_id, inputs=key).first()
-        return (
-            from_json(CommandResult, json.loads(Blob.read(row.run_key)))
-            if row and not self.rerun_all
-            else None
-        )
+        if row is None or self.rerun_all:
+            return None
+        return from_json(CommandResult, json.loads(Blob.read(row.run_key)))
 
     def put(self, key: str, run: CommandResult) -> None:
         project_id = self.lease.job.project_id
@@ -47,48 +47,55 @@ class _StoredResults:
 
 
 def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
-    """Each result is kept as it comes, so that the page fills in."""
-    recorder, keeper = Recorder(lease), _Keeper(evaluation)
+    """Check the evaluation's lines, saving each result at once so that the page can show it."""
+    recorder, store = Recorder(lease), _ResultStore(evaluation)
     number = evaluation.round.number if evaluation.round else None
     evaluator = _evaluator(
-        lease, clone, keeper, DatabaseMeter(lease, Charge.Role.JUDGE, number), recorder
+        lease, clone, store, DatabaseMeter(lease, Charge.Role.JUDGE, number), recorder
     )
     with lease.write():
         evaluation.save(update_fields=["line_keys", "not_checked"])
-        # A second try keeps what the first one found out for good, and does the rest again.
+        # When a job is retried, its reusable results stay and the other lines are checked again.
         evaluation.results.filter(inputs="").delete()
 
-    def keep(checked: Checked) -> None:
+    def save(checked: Checked) -> None:
         require_room()
         with lease.write():
             if not evaluation.results.filter(key=checked.line.key).exists():
-                keeper.keep([checked])
+                store.save([checked])
 
-    report = evaluator.report(keep)
+    report = evaluator.report(save)
     recorder.flush()
     return report
 
 
-def check_quietly(
+def check_without_saving(
     lease: Lease, clone: Clone, evaluation: Evaluation, budget: Decimal
 ) -> tuple[Report, Callable[[], None]]:
-    """For an evaluation that nobody watches: the function given back saves it all at once."""
-    keeper, found = _Keeper(evaluation), list[Checked]()
+    """Check the lines of an evaluation that no page is showing.
+
+    Returns the report, and a function that saves the evaluation and all of its results at once.
+    """
+    store, found = _ResultStore(evaluation), list[Checked]()
     meter = DatabaseMeter(lease, Charge.Role.JUDGE, None, budget)
-    report = _evaluator(lease, clone, keeper, meter, None).report(found.append)
+    report = _evaluator(lease, clone, store, meter, None).report(found.append)
     require_room()
 
-    def keep() -> None:
+    def save() -> None:
         conclude(evaluation, report)
-        keeper.keep(found)
+        store.save(found)
 
-    return report, keep
+    return report, save
 
 
 def _evaluator(
-    lease: Lease, clone: Clone, keeper: "_Keeper", meter: DatabaseMeter, recorder: Recorder | None
+    lease: Lease,
+    clone: Clone,
+    store: "_ResultStore",
+    meter: DatabaseMeter,
+    recorder: Recorder | None,
 ) -> Evaluator:
-    evaluation = keeper.evaluation
+    evaluation = store.evaluation
     session = Session(
         model=evaluation.case.judge_model,
         meter=meter,
@@ -96,11 +103,11 @@ def _evaluator(
         seconds=limits.JUDGE_SECONDS,
         transcript=recorder or NoTranscript(),
         checkpoint=(recorder or lease).checkpoint,
-        outage_seconds=lease.outage_seconds if evaluation.purpose in _UNATTENDED else 0,
+        outage_seconds=lease.outage_seconds if evaluation.purpose in _UNATTENDED_PURPOSES else 0,
     )
     config = clones.workspace_config(lease, clone, evaluation.case.recipe)
     evaluator = Evaluator(
-        evaluation.case, config, session, keeper.recall, _StoredResults(lease, evaluation.rerun_all)
+        evaluation.case, config, session, store.recall, _CommandCache(lease, evaluation.rerun_all)
     )
     evaluation.line_keys = [line.key for line in evaluator.lines]
     evaluation.not_checked = evaluator.not_checked
@@ -108,12 +115,13 @@ def _evaluator(
 
 
 def conclude(evaluation: Evaluation, report: Report) -> None:
+    """Save the report's verdict on the evaluation, and mark it as finished."""
     evaluation.verdict, evaluation.score = report.verdict, report.score
     evaluation.fix_first, evaluation.finished_at = storable(report.fix_first), timezone.now()
-    is_a_person_s_turn = (
+    is_up_to_a_person = (
         report.verdict is not Verdict.FAIL or report.without(evaluation.case.waived).is_explained
     )
-    evaluation.awaits_person_only = is_a_person_s_turn and not report.incomplete_reason
+    evaluation.awaits_person_only = is_up_to_a_person and not report.incomplete_reason
     evaluation.save()
 
 
@@ -145,28 +153,28 @@ def _verdict_before_waivers(round_id: int, report: Report) -> str:
 
 
 @dataclass
-class _Keeper:
+class _ResultStore:
+    """Saves an evaluation's results, and finds earlier ones that it can reuse."""
+
     evaluation: Evaluation
-    # Where the bulky parts of each recalled result are, so that they need not be stored again.
+    # The rows that were reused, by inputs. New rows share their logs, tests and pictures.
     _recalled: dict[str, LineResult] = field(default_factory=dict)
 
     def recall(self, inputs: str) -> Result | None:
         evaluation = self.evaluation
         same = LineResult.objects.filter(inputs=inputs, evaluation__project=evaluation.project_id)
-        row = (
-            (same.filter(evaluation=evaluation) if evaluation.rerun_all else same)
-            .order_by("pk")
-            .last()
-        )
+        if evaluation.rerun_all:
+            same = same.filter(evaluation=evaluation)
+        row = same.order_by("pk").last()
         if row is None:
             return None
         self._recalled[inputs] = row
         return row.value()
 
-    def keep(self, found: Sequence[Checked]) -> None:
+    def save(self, found: Sequence[Checked]) -> None:
         rows = LineResult.objects.bulk_create(map(self._row, found))
         LineFinding.objects.bulk_create(
-            LineFinding(result=row, fingerprint=finding.fingerprint, **_storable(finding))
+            LineFinding(result=row, fingerprint=finding.fingerprint, **_finding_fields(finding))
             for row, checked in zip(rows, found, strict=True)
             for finding in checked.result.findings
         )
@@ -197,5 +205,5 @@ class _Keeper:
         )
 
 
-def _storable(finding: Finding) -> dict[str, object]:
+def _finding_fields(finding: Finding) -> dict[str, object]:
     return {k: storable(v) if isinstance(v, str) else v for k, v in asdict(finding).items()}

@@ -133,7 +133,7 @@ def imported(project: Project, text: RubricText) -> RubricText:
 
 
 def _require_not_discarded(rubric: Rubric) -> None:
-    # It is read again, because a calibration holds on to its rubric for as long as it runs.
+    # The row is read again, because a running calibration's copy of it may be out of date.
     if Rubric.objects.filter(pk=rubric.pk, is_discarded=True).exists():
         raise Problem(f"{rubric} has been discarded.")
 

@@ -59,7 +59,7 @@ def test_held_out_samples_and_the_builder_s_claim_are_reported_apart(client, har
         grid.held_out.agreement.missed_bad,
     )
     assert list(map(str, shares)) == ["1 of 1", "0 of 1", "1 of 1"]
-    assert grid.tuned.idle == [INTACT]
+    assert grid.tuned.catching_nothing == [INTACT]
     assertNotContains(page, "<b>")
 
 
@@ -71,7 +71,7 @@ def test_a_disagreement_shows_the_judge_s_reasons_and_whether_it_is_stable(clien
         "Too curt.",
         "Stable on 0 of 1",
         "unstable: fail, pass",
-        "Another time: polite (pass)",
+        "When asked again: polite (pass)",
     ):
         assertContains(client.get(url), words)
     assertContains(client.get(f"{url}samples/{sample.pk}/"), "Too curt.")
@@ -133,3 +133,16 @@ def test_a_rubric_that_could_not_be_evaluated_does_not_go_live(client, harness):
     harness.sample(GOOD, "pass")
     assertContains(client.get(save(client, harness, **{"form-0-text": "Fine"})), "may do worse")
     assert harness.project.rubric.lines == (POLITE,)
+
+
+def test_the_pages_link_to_each_sample_and_its_results(client, harness):
+    missed = harness.sample(GOOD, "fail")
+    calibration = harness.calibrate()
+    url, sample_url = calibration.get_absolute_url(), missed.get_absolute_url()
+    page = client.get(url)
+    assertContains(page, f'href="{url}samples/{missed.pk}/"')
+    assertContains(page, f'/rubric/?draft={calibration.rubric_id}&amp;for={missed.pk}"')
+    overview = client.get("/projects/app/calibration/")
+    assertContains(overview, f'href="{url}"')
+    assertContains(overview, f'href="{sample_url}"')
+    assertContains(client.get(sample_url), f'action="{sample_url}remove/"')
