@@ -1,7 +1,6 @@
-"""Starting a calibration, and reading one."""
+"""Views that list, start, show, stop and publish calibrations."""
 
 from collections import defaultdict
-from urllib.parse import urlencode
 
 from django.contrib import messages
 from django.db.models import Count
@@ -14,7 +13,7 @@ from reviews.errors import Problem
 from reviews.evaluator.agreement import Agreement
 from reviews.evaluator.versions import differences
 from reviews.forms.calibration import ProposalForm
-from reviews.models import Calibration, Outcome, Project, Role, Rubric
+from reviews.models import Calibration, Outcome, Project, Role, Rubric, Sample
 from reviews.views.common.access import Request, find_calibration, find_project
 from reviews.views.common.middleware import needs
 from reviews.views.common.respond import (
@@ -25,12 +24,12 @@ from reviews.views.common.respond import (
     refuse,
     whole_number,
 )
-from reviews.views.rubrics.calibration_table import Grid, Rival
+from reviews.views.rubrics.calibration_table import Comparison, Grid
 from reviews.workflow.calibration import calibrate
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.rounds import rubrics
 
-_LISTED = 15
+_CALIBRATIONS_LISTED = 15
 
 
 @require_safe
@@ -46,7 +45,6 @@ def overview(request: Request, name: str) -> HttpResponse:
         "project": project,
         "calibrations": [(each, Agreement.of(pairs[each.pk])) for each in latest],
         "samples": project.samples.values("pk", "name", "expect", "problem", "held_out"),
-        "project_url": project.get_absolute_url(),
     }
     return page(request, "calibration/overview.html", context)
 
@@ -55,21 +53,24 @@ def _latest(project: Project) -> list[Calibration]:
     calibrations = (
         project.calibrations.filter(rivals=None).select_related("rubric", "job").order_by("-pk")
     )
-    return list(calibrations.defer("sample_ids", "rubric__frozen_lines")[:_LISTED])
+    return list(calibrations.defer("sample_ids", "rubric__frozen_lines")[:_CALIBRATIONS_LISTED])
 
 
 @needs(Role.REVIEWER)
 def new(request: Request, name: str) -> HttpResponse:
-    project, is_asked = find_project(request, name), request.method == "POST"
-    given = request.POST if is_asked else request.GET
+    project, is_post = find_project(request, name), request.method == "POST"
+    given = request.POST if is_post else request.GET
     form, publishes = ProposalForm(project, given), bool(given.get("publish"))
     aim = project.samples.filter(pk=whole_number(given.get("for", ""))).first()
     proposal = form.proposal if form.is_valid() else None
-    if proposal and is_asked:
+    if proposal and is_post:
         try:
             if "untested" in given:
                 live = rubrics.make_live(proposal.rubric, request.user, proposal.judge_model)
-                return redirect_to(request, _gone_live(request, live))
+                return redirect_to(request, announce_live(request, live))
+            if publishes and proposal.rubric.is_outdated_draft:
+                # Someone has saved a version since this page was opened, so the cost may differ.
+                return redirect_to(request, _test_up_to_date(request, proposal, aim, publishes))
             started = calibrate.request(proposal, request.user, aim, publishes)
             return redirect_to(request, started.get_absolute_url())
         except Problem as problem:
@@ -90,31 +91,49 @@ def calibration(request: Request, name: str, pk: int) -> HttpResponse:
     calibration = find_calibration(request, name, pk)
     project, against = calibration.project, request.GET.get("against", "")
     live = project.rubric
-    rival = _rival(calibration, against)
+    rival = _comparison(calibration, against)
     other = rival and rival.calibration
+    rubric = calibration.rubric
+    is_live = _tested_this_version(calibration, live)
+    saved_as = rubric.saved_as
+    if saved_as and saved_as.model != calibration.judge_model:
+        saved_as = None  # It went live with another model, and this one can still be chosen.
+    can_go_live = calibration.is_whole and not (is_live or saved_as or rubric.is_discarded)
     context = {
         "project": project,
         "calibration": calibration,
         "grid": Grid(calibration, rival),
-        "poll_url": f"{request.path}?{urlencode({'against': against})}",
+        "poll_url": reverse("calibration", args=[name, pk], query={"against": against}),
         "busy": calibration.job and calibration.job.is_active,
-        "rubric_url": f"{reverse('rubric', args=[name])}?draft={calibration.rubric_id}&",
         "is_whole": calibration.is_whole,
-        "warning": calibration.is_whole and calibrate.warning(calibration),
-        "rest": Proposal(calibration.rubric, calibration.judge_model, calibration.draws),
-        "is_live": calibration.rubric == live and calibration.judge_model == live.model,
+        "can_go_live": can_go_live,
+        "warning": can_go_live and calibrate.warning(calibration),
+        "is_outdated": calibrate.is_outdated(calibration),
+        "saved_as": saved_as,
+        "was_overridden": is_live and calibration.publishes and calibrate.weakness(calibration),
+        "proposal": Proposal(calibration.rubric, calibration.judge_model, calibration.draws),
+        "is_live": is_live,
         "differences": other and list(differences(other.rubric.text, calibration.rubric.text)),
         "others": [each for each in _latest(project) if each != calibration and each.finished_at],
     }
     return page(request, "calibration/calibration.html", context)
 
 
-def _rival(calibration: Calibration, against: str) -> Rival | None:
+def _tested_this_version(calibration: Calibration, version: Rubric) -> bool:
+    tested = calibration.rubric
+    return (
+        tested.lines == version.lines
+        and tested.instructions == version.instructions
+        and calibration.judge_model == version.model
+    )
+
+
+def _comparison(calibration: Calibration, against: str) -> Comparison | None:
     if against == "claim":
-        return Rival.builder(calibration)
+        return Comparison.builder(calibration)
     chosen = calibration.project.calibrations.filter(pk=whole_number(against)).first()
     other = chosen or calibration.baseline
-    return Rival.of(other) if other else None
+    return Comparison.of(other) if other else None
 
 
 @require_safe
@@ -146,9 +165,61 @@ def go_on(request: Request, name: str, pk: int) -> str:
 
 @action_then_redirect
 def publish(request: Request, name: str, pk: int) -> str:
-    return _gone_live(request, calibrate.publish(find_calibration(request, name, pk), request.user))
+    live = calibrate.publish(find_calibration(request, name, pk), request.user)
+    return announce_live(request, live)
 
 
-def _gone_live(request: Request, rubric: Rubric) -> str:
+@action_then_redirect
+def test_again(request: Request, name: str, pk: int) -> str:
+    """Repeat a calibration against the version that is in use now."""
+    old = find_calibration(request, name, pk)
+    proposal = Proposal(old.rubric, old.judge_model, old.draws)
+    # It goes live by itself only if the person who first asked for that is the one repeating it.
+    return _test_up_to_date(
+        request, proposal, old.aim, old.publishes and old.author == request.user
+    )
+
+
+def _test_up_to_date(
+    request: Request, proposal: Proposal, aim: Sample | None, publishes: bool
+) -> str:
+    """Test a rubric. A draft is first combined with whatever has been saved since it was made."""
+    rubric = proposal.rubric
+    judge_model = "" if proposal.model == rubric.model else proposal.model
+    if rubric.version is None:
+        rubric = rubrics.bring_up_to_date(rubric, request.user)
+    if rubric != proposal.rubric and rubric.version is None:
+        messages.info(
+            request,
+            f"Version {rubric.based_on} was saved in the meantime. "
+            f"{rubric} has its changes as well as those of draft {proposal.rubric.draft_number}.",
+        )
+    return start_or_show_cost(
+        request, Proposal(rubric, judge_model, proposal.draws), aim, publishes
+    )
+
+
+def start_or_show_cost(
+    request: Request, proposal: Proposal, aim: Sample | None, publishes: bool
+) -> str:
+    """Start the calibration if it is free, and return its address.
+
+    If it would cost something, return the address of the page that shows the estimate instead.
+    """
+    if not proposal.estimate():
+        return calibrate.request(proposal, request.user, aim, publishes).get_absolute_url()
+    choices = {
+        "rubric": proposal.rubric.pk,
+        "judge_model": proposal.judge_model,
+        "draws": proposal.draws if proposal.draws > 1 else None,
+        "for": aim and aim.pk,
+        "publish": publishes,
+    }
+    query = {name: value for name, value in choices.items() if value}
+    return reverse("new-calibration", args=[proposal.rubric.project.name], query=query)
+
+
+def announce_live(request: Request, rubric: Rubric) -> str:
+    """Tell the person that this version is now in use, and return the Rubric page's address."""
     messages.success(request, f"{rubric} judges rounds from now on.")
     return reverse("rubric", args=[rubric.project.name])

@@ -148,6 +148,7 @@ def _notice_undone(lease: Lease, clone: Clone) -> None:
             feature, move = transitions.locked(round.feature_id), SystemAction.NOTICE_UNDO_BY_HAND
             if table.following(feature.state, move):
                 _landed(project).filter(pk=approval.pk).update(undone_at=timezone.now())
+                viewed.note_decision(round, Decision.SENT_BACK)
                 reason = f"{project.branch} {how}."
                 transitions.apply(feature, move, "put it up for review again", reason=reason)
 

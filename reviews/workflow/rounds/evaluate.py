@@ -158,11 +158,7 @@ def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
         report = results.check_lines(lease, clone, evaluation)
     with lease.finish(), transitions.batch():
         results.conclude(evaluation, report)
-        if report.verdict is not Verdict.INCOMPLETE and evaluation.purpose != Purpose.HINDSIGHT:
-            unjudged = Round.objects.filter(pk=evaluation.round.pk, first_evaluation=None)
-            is_waived = any(result.status is Status.WAIVED for _, result in report.results)
-            own = Verdict.FAIL if is_waived else report.verdict
-            unjudged.update(first_evaluation=evaluation, first_verdict=own)
+        results.record_first_verdict(evaluation, report)
         Round.objects.filter(pk=evaluation.round.pk).update(restored_drops=restored)
         if feature := transitions.feature_of(lease.job):
             _act_on(feature, evaluation, report, is_stopped=lease.is_stop_requested())

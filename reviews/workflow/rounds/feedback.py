@@ -27,7 +27,7 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
 
 def log_of(feature: Feature) -> str:
     """Return a line for each round so far. It gives the first verdict, so it never changes."""
-    judged = feature.rounds.exclude(first_evaluation=None).select_related("first_evaluation")
+    judged = feature.rounds.exclude(first_verdict="").select_related("first_evaluation")
     return "".join(
         f"- Round {round.number}: {first.verdict}. {' '.join(first.fix_first.split())}\n"
         for round in judged

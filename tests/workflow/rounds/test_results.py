@@ -120,13 +120,18 @@ def test_work_that_the_judge_failed_is_judged_again_however_small(harness, model
     assert "correct" not in statuses(harness.submit({"part.py": "one\n"}, "part"))
 
 
+def evaluate_reusing_results(harness, feature):
+    """Reopening does that, whereas "Evaluate again" runs every line afresh."""
+    edit.close(feature, harness.user)
+    edit.reopen(feature, harness.user)
+
+
 def test_editing_one_judge_line_asks_about_that_line_alone(harness, model):
     harness.use_rubric(line("correct"), line("secure"))
     model.judge.will(report(), report())
     feature = harness.submit(GOOD)
     harness.use_rubric(line("correct"), replace(line("secure"), text="It is safe"))
-    edit.close(feature, harness.user)
-    edit.reopen(feature, harness.user)  # This evaluates it again, and reuses what it can.
+    evaluate_reusing_results(harness, feature)
     harness.work()
     assert verdicts(feature) == ["pass"]
     assert "- correct:" not in model.judge.tasks[1]
@@ -136,3 +141,13 @@ def test_a_command_that_never_writes_its_report_costs_no_further_round(harness):
     harness.configure(test_command="true {report}")
     feature = harness.build("touch greet.py")
     assert (feature.public_state, verdicts(feature)) == ("needs_attention", ["fail"])
+
+
+def test_a_stored_result_is_not_reused_once_the_line_has_other_paths(harness):
+    harness.use_rubric(replace(line("suppressions"), paths=("src/",)))
+    feature = harness.submit({"src/a.py": "a = 1\n", "docs/b.py": "b = 1  # noqa\n"})
+    assert verdicts(feature) == ["pass"]
+    harness.use_rubric(line("suppressions"))
+    evaluate_reusing_results(harness, feature)
+    harness.work()
+    assert verdicts(feature) == ["fail"]
