@@ -202,3 +202,32 @@ def test_a_token_is_shown_once_and_ends_when_it_is_revoked(harness):
 
     assert made.context["secret"] not in page.text
     assert Client().get("/api/v1/inbox", headers=headers).status_code == 401
+
+
+def test_a_round_lists_the_open_flags_of_earlier_ones_and_says_what_was_seen(harness, ask):
+    feature = f"{APP}/features/{harness.submit(GOOD).pk}"
+    harness.flag("Louder")
+    harness.submit({"more.py": ""})
+    round = ask(f"{feature}/rounds/2")
+    assert [(flag["round"], flag["text"]) for flag in round["flags"]] == [(1, "Louder")]
+    assert ask(f"{feature}/rounds/1")["seen"] is None
+
+    harness.flag("It leaks")
+    refusal = ask(f"{feature}/rounds/2/merge", {"anyway": "Fine", "seen": round["seen"]}, 409)
+    assert "It leaks" in refusal["detail"]
+    ask(f"{feature}/rounds/2/merge", {"anyway": "Fine", "seen": refusal["seen"]}, 202)
+
+
+def test_a_feature_says_what_it_allows_and_why_not(harness, ask):
+    feature = f"{APP}/features/{harness.submit(GOOD, work=False).pk}"
+    actions = {each["name"]: each for each in ask(f"{feature}/actions")}
+    assert actions["merge_when_it_passes"]["is_allowed"]
+    assert actions["merge"]["why_not"] == ask(f"{feature}/rounds/1/merge", {}, 409)["detail"]
+    assert ask(feature)["next_step"] == "Wait for the verdict."
+
+
+def test_a_paused_feature_is_reported_and_listed_as_building(harness, ask):
+    runs.pause_feature(runs.build(harness.feature(), harness.user), harness.user)
+    (listed,) = ask(f"{APP}/features", state="building")["items"]
+    assert (listed["id"], listed["state"]) == ("greet", "building")
+    assert listed["reason"].endswith("paused it.")

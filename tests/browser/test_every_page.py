@@ -68,10 +68,8 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(addresses, visit, page)
 def faults_of(page, address, width):
     if page.evaluate("document.documentElement.scrollWidth") > width:
         yield "scrolls sideways"
-    polled = page.locator("main > .live").evaluate_all(
-        "all => all.map(e => e.getAttribute('hx-get'))"
-    )
-    yield from (f"polls {url}" for url in polled if url.split("?")[0] != address.split("?")[0])
+    polled = page.locator("main > .live").evaluate_all("all => all.map(e => e.dataset.url)")
+    yield from (f"polls {url}" for url in polled if not url.startswith(address.split("?")[0]))
     yield from (
         f"{violation['id']} {node['target']} {node['failureSummary']}"
         for violation in page.evaluate(VIOLATIONS)

@@ -100,7 +100,7 @@ def test_a_goal_becomes_a_working_app(harness, model, visit, page):
     assert paths(harness.feature("reset").current) == ["reset.js"]
 
     visit(features[-1])
-    press(page, "Merge the stack of 4")
+    press(page, "Merge the stack")
     work(harness)
     assert (harness.states(), all(harness.marks().values())) == (" ".join(["merged"] * 4), True)
 

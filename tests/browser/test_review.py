@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from reviews import limits
 from reviews.diffs.files import key_of
 from reviews.models import Flag, Job, Viewed
-from tests.support.browser import follow, press
+from tests.support.browser import follow, keys, press
 from tests.support.harness import eventually, paths
 from tests.support.people import PASSWORD, person
 from tests.support.sample import BROKEN, GOOD, SKIPPING
@@ -16,11 +16,6 @@ EDITED = NUMBERS.replace("line 10\n", "ten\nmore\n").replace("line 90\n", "ninet
 
 def number(page, line):
     return page.locator(f'.row[data-new="{line}"] > i').last
-
-
-def keys(page, *pressed):
-    for key in pressed:
-        page.keyboard.press(key)
 
 
 def work(harness):
@@ -82,7 +77,7 @@ def test_a_hunk_is_dropped_with_one_click(harness, page, visit):
     press(page, "Drop hunk")
     work(harness)
     expect(
-        page.locator("#status").get_by_text("dropped the edit at a.txt:10 from round 1")
+        page.locator("#status").get_by_text("dropped the edit at a.txt:10-11 from round 1")
     ).to_be_visible()
     expect(page.locator(".add code")).to_have_text(["ninety"])
 
@@ -111,15 +106,16 @@ def test_a_whole_review_from_the_keyboard_ends_at_the_next_item(harness, page, v
     expect(page.locator("#viewed-count")).to_have_text("1")
     eventually(Viewed.objects.exists)
 
-    asked = []
-    page.on("dialog", lambda dialog: asked.append(dialog.message) or dialog.accept())
+    expect(page.locator("#merge-button")).to_have_text("Merge anyway…")
     keys(page, "m")
+    expect(page.get_by_role("dialog")).to_contain_text("raised flag 1 at a.txt:91-92: “Why?”")
+    page.keyboard.type("It is only a question")
+    keys(page, "Control+Enter")
     expect(page.get_by_text("Approved.")).to_be_visible()
     harness.work()
     expect(page).to_have_url(re.compile(f"{other.get_absolute_url()}$"))
     expect(page.get_by_role("alert")).to_contain_text("Greet the user: Merged into main")
     expect(page).to_have_title(re.compile(r"^\(1\) Say goodbye"))
-    assert asked == ["1 flag still open.\n\nMerge all the same?"]
 
 
 def test_a_finding_stands_at_its_line_and_feedback_can_be_copied(harness, page, visit):

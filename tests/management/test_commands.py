@@ -206,3 +206,24 @@ def test_the_same_commits_are_one_sample(command, harness):
     for verdict in ("pass", "fail"):
         command("sample", "add", "app", "--base=main", "--head=work", f"--expect={verdict}")
     assert harness.project.samples.get().expect == "fail"
+
+
+def test_merge_over_an_open_flag_needs_a_reason_which_covers_only_what_was_shown(command, harness):
+    harness.submit(GOOD)
+    harness.flag("Too loud")
+    refusal = command("merge", "app", "greet", expect=1)
+    assert "raised flag 1: “Too loud”" in refusal
+    seen = refusal.rpartition("--seen ")[2].strip()
+
+    harness.flag("It leaks")
+    again = command("merge", "app", "greet", "--anyway=It will do", f"--seen={seen}", expect=1)
+    assert "It leaks" in again
+    assert "Too loud" not in again
+    assert harness.feature().state == "in_review"
+
+
+def test_a_mistyped_target_is_refused_and_a_new_one_is_found(command, harness):
+    assert "had no branch “mian”" in command("project", "set", "app", "--branch=mian", expect=1)
+    harness.repo.git("branch", "release")
+    command("project", "set", "app", "--branch=release")
+    assert harness.project.branch == "release"

@@ -2,13 +2,12 @@
 
     .venv/bin/pytest --basetemp=/tmp/release tests/released/record.py
 
-The agents in its backup are the tests' scripted ones.
+The agents in its backup are the tests' scripted ones. Beside the backup, keep a data folder that has
+work under way as data.tar.gz: its databases, and the project's repository as app/.
 """
 
-import html
 import json
 import os
-import re
 from importlib.metadata import version
 
 from reviews.models import Round, Run
@@ -21,7 +20,7 @@ from reviews.workflow.rounds import flags
 from tests.released import surface
 from tests.support.harness import Harness, result
 from tests.support.model import call, plan, report
-from tests.support.people import browser_of, person
+from tests.support.people import person
 from tests.support.repo import Repo
 from tests.support.sample import BROKEN, GOOD, SKIPPING
 
@@ -35,7 +34,7 @@ def test_record(transactional_db, model, receiver, settings, monkeypatch, tmp_pa
     # Inside the data folder, so that a restore puts it inside its own.
     harness = Harness(Repo(tmp_path / "app"))
     use(harness, model)
-    record = {"names": surface.names(), "pages": pages(harness.user)}
+    record = {"names": surface.names()}
     record["answers"] = surface.answers(questions())
     back_up(folder / "backup.zip")
     record["keys"] = surface.keys(harness.repo.path, receiver)
@@ -71,19 +70,6 @@ def use(harness, model):
     model.planner.will(plan("cart", "pay cart"))
     planning.request(harness.project, harness.user, "A shop")
     harness.submit({"waiting.py": "WAITS = True\n"}, "waiting")
-
-
-def pages(user):
-    """All of the project that can be reached by links."""
-    browser, seen, found = browser_of(user), set(), ["/"]
-    for path in found:
-        page = browser.get(path)
-        if page.status_code == 200:
-            seen.add(path)
-            text = "" if page.streaming else page.text
-            links = map(html.unescape, re.findall(r'(?:href|hx-get)="(/projects/[^"#?]*)', text))
-            found += sorted(set(links) - set(found))
-    return sorted(seen)
 
 
 def questions():

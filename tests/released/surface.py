@@ -21,8 +21,13 @@ HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 
 
+# The addresses that the manual gives to programs. Those of pages are free to change.
+_FOR_PROGRAMS = r"api/.*|health/|projects/<name>/insights\.(csv|json)"
+
+
 def names():
-    return sorted({*_commands(), *_variables(), *_api(), *(f"route /{r}" for r in routes())})
+    promised = (f"route /{route}" for route in routes() if re.fullmatch(_FOR_PROGRAMS, route))
+    return sorted({*_commands(), *_variables(), *_api(), *promised})
 
 
 def _commands():
@@ -47,7 +52,7 @@ def _flags(parser, command):
 
 
 def _variables():
-    """Those that the manual names and the code knows."""
+    """Yield the environment variables that the manual names and the code knows."""
 
     def named_in(*globs):
         text = "".join(file.read_text() for glob in globs for file in ROOT.glob(glob))
@@ -84,7 +89,7 @@ def answers(questions):
 
 
 def keys(repository, receiver):
-    """Of the JSON whose values differ each time. It sets work going in the project “app”."""
+    """Return the keys of the JSON whose values differ each time. This starts work in “app”."""
     project, owner = Project.objects.get(), accounts.owner()
     Project.objects.update(webhook_url=receiver.url)
     evaluate.again(project.features.get(ident="waiting"), 1, owner)

@@ -1,6 +1,11 @@
-"""What worked with a release still works. Each folder here is one, and is never edited."""
+"""What worked with a release still works. Each folder here records one, and is never edited."""
 
 import json
+import re
+import sqlite3
+import tarfile
+from contextlib import closing
+from html import unescape
 
 import pytest
 
@@ -10,26 +15,42 @@ from reviews.workflow.admin.backup import restore
 from reviews.workflow.people import accounts
 from tests.released import surface
 from tests.support.harness import Harness
+from tests.support.repo import Repo
 
-pytestmark = pytest.mark.parametrize(
+for_each_release = pytest.mark.parametrize(
     "record", sorted(surface.HERE.glob("*/record.json")), ids=lambda file: file.parent.name
 )
 
 
 def narrowed(now, then):
-    """Without the keys that have been added since."""
+    """Return an answer without the keys, and the flags of other rounds, that it has gained."""
     if isinstance(now, dict) and isinstance(then, dict):
+        if "flags" in then:
+            now["flags"] = [flag for flag in now["flags"] if flag["round"] == now["number"]]
         return {key: narrowed(value, then[key]) for key, value in now.items() if key in then}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return list(map(narrowed, now, then))
     return now
 
 
-def test_no_command_flag_variable_route_or_field_has_gone(record, db):
+def statuses_of_all_pages(browser):
+    """Follow every link from the inbox, and return each address with its page's status."""
+    statuses, found = {}, ["/"]
+    for path in found:
+        page = browser.get(path, follow=True)
+        statuses[path] = page.status_code
+        links = re.findall(r'href="(/projects/[^"#?]*)', "" if page.streaming else page.text)
+        found += sorted(set(map(unescape, links)) - set(found))
+    return statuses
+
+
+@for_each_release
+def test_no_command_option_variable_address_or_field_has_gone(record, db):
     assert set(json.loads(record.read_text())["names"]) - set(surface.names()) == set()
 
 
-def test_its_data_opens_whole_and_its_work_goes_on(
+@for_each_release
+def test_its_backup_opens_whole_and_its_work_goes_on(
     record, transactional_db, client, receiver, settings, tmp_path
 ):
     then, settings.DATA_FOLDER = json.loads(record.read_text()), tmp_path
@@ -38,8 +59,44 @@ def test_its_data_opens_whole_and_its_work_goes_on(
 
     assert narrowed(surface.answers(then["answers"]), then["answers"]) == then["answers"]
     client.force_login(owner := accounts.owner())
-    assert [path for path in then["pages"] if client.get(path).status_code != 200] == []
+    pages = statuses_of_all_pages(client)
+    assert len(pages) > 30
+    assert [path for path, status in pages.items() if status != 200] == []
     assert set(then["keys"]) - set(surface.keys(tmp_path / "app", receiver)) == set()
     decide.approve(Feature.objects.get(ident="waiting"), 1, owner)
     Harness.work()
     assert (tmp_path / "app/waiting.py").read_text() == "WAITS = True\n"
+
+
+def test_a_data_folder_of_0_1_0_opens_with_its_queued_jobs_waivers_flags_and_samples(install):
+    """Each feature in it is named after what it was in the middle of when its server stopped."""
+    with tarfile.open(surface.HERE / "0.1.0/data.tar.gz") as archive:
+        archive.extractall(install.home)
+    repo = Repo(install.home / "app")
+    with closing(sqlite3.connect(install.home / "harnessweb.sqlite3")) as database, database:
+        database.execute("UPDATE reviews_project SET repository = ?", [str(repo.path)])
+
+    assert "Say why" in install.run("merge", "app", "flagged", expect=1).stderr
+    assert (
+        "dropped: back.txt" in install.run("merge", "app", "restored", "--round=3", expect=1).stderr
+    )
+    with install.serving():
+        install.status("app")
+        install.run("run", "app", "--resume")
+        install.run("merge", "app", "waived")
+        features = install.status("app")
+        calibration = install.run("calibrate", "app").stdout
+
+    assert {ident: feature["state"] for ident, feature in features.items()} == {
+        **dict.fromkeys(["greet", "part", "sampled", "restored", "flagged"], "in_review"),
+        **dict.fromkeys(["evaluating", "dropping", "submitted"], "in_review"),
+        **dict.fromkeys(["merging", "if-it-passes", "waived", "unreverted"], "merged"),
+        "reverting": "changes_requested",
+        "conflicting": "needs_attention",
+    }
+    assert features["dropping"]["round"] == 2
+    assert features["unreverted"]["reason"].startswith("It was not reverted")
+    assert "Waived: test-integrity" in repo.git("log", "main")
+    assert "Merged-Despite: open flag 1" in repo.git("log", "main")
+    assert not (repo.path / "reverting.py").exists()
+    assert "1 of 1" in calibration

@@ -1,7 +1,9 @@
 """What an operator meets: backups, logs, spans, doctor and the deployment check."""
 
 import json
+import os
 import stat
+import subprocess
 import zipfile
 
 import httpx2
@@ -20,7 +22,7 @@ from reviews.workspace.files import remove_tree
 from tests.faults.model import keep_answering
 from tests.faults.site import Site
 from tests.support import sample
-from tests.support.cli import Install
+from tests.support.cli import COMMAND, Install
 from tests.support.harness import eventually
 from tests.support.model import KEY
 from tests.support.people import browser_of
@@ -187,3 +189,18 @@ def test_a_page_says_so_when_the_database_is_away(harness):
         response = browser.get("/")
 
     assert (response.status_code, "database cannot be reached" in response.text) == (503, True)
+
+
+def test_a_command_whose_reader_has_left_ends_without_a_traceback(install, repo):
+    repo.commit(sample.FILES)
+    install.run("project", "add", "app", repo.path)
+    reader, writer = os.pipe()
+    os.close(reader)
+    ended = subprocess.run(
+        [*COMMAND, "status", "app"],
+        env=os.environ | install.env,
+        stdout=writer,
+        stderr=subprocess.PIPE,
+    )
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (141, b"")

@@ -58,7 +58,6 @@ class RunControls:
 class StackMerge:
     """What a button that merges several features has to show, and to send."""
 
-    count: int
     question: str
     # Each feature's key and what the page says of it, as `StackForm` reads them.
     seen: str
@@ -86,4 +85,4 @@ class StackMerge:
             against = decide.objections(feature.current, flags[key])
             objections += (f"{feature}: {objection}" for objection in against)
         question = f"Merge {listed(rounds, 20)}, lowest first?"
-        return cls(len(keys), question, " ".join(seen), "\n".join(objections))
+        return cls(question, " ".join(seen), "\n".join(objections))

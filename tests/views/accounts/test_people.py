@@ -1,6 +1,7 @@
 """Getting in, and what each role may change once there."""
 
 import re
+import time
 from dataclasses import replace
 from datetime import timedelta
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
+from sesame.utils import get_query_string
 
 from reviews import limits
 from reviews.errors import NotAllowed
@@ -238,3 +240,23 @@ def test_a_features_page_says_who_did_what(harness, client):
         ("harnessweb", "evaluated round 1: pass"),
         ("harnessweb", "submitted greet as round 1"),
     ]
+
+
+def test_a_link_that_has_ended_says_why(harness, monkeypatch):
+    user = person(harness, "viewer")
+    link = f"/sign-in/{get_query_string(user)}"
+    in_two_hours = time.time() + 2 * 60 * 60
+    with monkeypatch.context() as later:
+        later.setattr(time, "time", lambda: in_two_hours)
+        assert "more than an hour old" in Client().get(link).text
+    user.set_password("another long password")
+    user.save()
+    assert "password is changed" in Client().get(link).text
+
+
+def test_an_invitation_whose_author_is_no_longer_an_admin_is_not_listed(harness, client):
+    ada = person(harness, "admin", "ada")
+    team.invite(harness.project, "viewer", ada, "For Grace")
+    assert "For Grace" in client.get("/projects/app/people/").text
+    team.give_role(harness.project, ada, Role.REVIEWER, harness.user)
+    assert "For Grace" not in client.get("/projects/app/people/").text

@@ -1,0 +1,93 @@
+"""The pages on a link where each answer takes 800 ms, and on one that breaks."""
+
+import pytest
+from django.contrib.sessions.models import Session
+from playwright.sync_api import expect
+
+from reviews.models import Flag, Job
+from tests.support.browser import delay_answers, keys, press
+from tests.support.harness import eventually
+from tests.support.sample import GOOD
+
+
+@pytest.fixture
+def slow(page, visit):
+    """Opens a page quickly, and makes the link slow from then on."""
+
+    def slow(thing):
+        visit(thing)
+        delay_answers(page, 800)
+
+    return slow
+
+
+def test_a_page_follows_an_evaluation_and_a_merge(harness, page, slow):
+    slow(harness.submit(GOOD, work=False))
+    expect(page.get_by_text("Making the diff…")).to_be_visible()
+    harness.work()
+    expect(page.locator("#verdict")).to_contain_text("pass")
+    expect(page.locator(".row.add")).to_contain_text("hello")
+
+    press(page, "Merge")
+    expect(page.locator("#status")).to_contain_text("Merging into main")
+    harness.work()
+    expect(page.locator("#status")).to_contain_text("Merged into main")
+
+
+def test_a_flag_that_is_sent_twice_in_impatience_is_raised_once(harness, page, slow):
+    slow(harness.submit(GOOD))
+    keys(page, "C")
+    page.keyboard.type("Louder")
+    keys(page, "Control+Enter", "Control+Enter")
+    expect(page.locator("#status")).to_contain_text("Louder")
+    assert Flag.objects.count() == 1
+
+
+def test_typing_goes_on_while_the_rubric_form_is_being_drawn_again(harness, page, slow):
+    slow("/projects/app/rubric/")
+    lines = page.locator(".rubric > li")
+    before = lines.count()
+    press(page, "Add a line")
+    page.locator("[name=instructions]").press_sequentially("Be strict about logging", delay=60)
+
+    expect(lines).to_have_count(before + 1)
+    expect(page.locator("[name=instructions]")).to_have_value("Be strict about logging")
+
+
+def test_a_page_says_that_it_is_cut_off_and_catches_up_afterwards(harness, page, visit):
+    visit(harness.submit(GOOD))
+    keys(page, "C")
+    page.keyboard.type("Louder")
+    page.context.set_offline(True)
+    expect(page.locator("#connection")).to_contain_text("harnessweb is not answering")
+    keys(page, "Control+Enter")
+    expect(page.locator("dialog[open]")).to_contain_text("harnessweb did not answer")
+    harness.merge()
+
+    page.context.set_offline(False)
+    expect(page.locator("#status")).to_contain_text("Merged into main")
+    expect(page.locator("#connection")).to_be_hidden()
+    keys(page, "Control+Enter")
+    assert eventually(Flag.objects.first).text == "Louder"
+
+
+def test_a_page_that_is_signed_out_says_so_and_stays(harness, page, visit):
+    visit(harness.submit(GOOD))
+    keys(page, "C")
+    page.keyboard.type("Louder")
+    Session.objects.all().delete()
+    expect(page.locator("#connection")).to_contain_text("You are signed out.")
+    expect(page.locator("dialog[open] textarea")).to_have_value("Louder")
+
+
+def test_a_submitted_branch_s_form_leads_to_its_feature_and_leaves_no_draft(harness, page, slow):
+    harness.repo.branch("own", GOOD)
+    slow("/projects/app/submit/")
+    page.get_by_label("Branch").fill("own")
+    press(page, "Submit")
+    expect(page.get_by_text("Reading the repository…")).to_be_visible()
+    assert page.evaluate("localStorage.length") == 1
+    eventually(Job.objects.active().exists)
+    harness.work()
+    expect(page.get_by_text("own is round 1 of own.")).to_be_visible()
+    assert page.evaluate("localStorage.length") == 0
