@@ -326,7 +326,8 @@ def choose_round(feature: Feature, number: int, by: User, seen: Seen | None = No
     allowed.require(feature, Action.CHOOSE_ROUND)
     round, note = feature.rounds.get(number=number), f"chose to go on from round {number}"
     if round.verdict and not round.has_outdated_evaluation:
-        transitions.apply(feature, Action.CHOOSE_ROUND, note, by=by, round=round)
+        reason = f"{history.name_of(by)} {note}."
+        transitions.apply(feature, Action.CHOOSE_ROUND, note, by=by, round=round, reason=reason)
     else:
         transitions.apply(
             feature, Action.CHOOSE_ROUND, note, by=by, round=round, to=State.EVALUATING,

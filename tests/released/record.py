@@ -2,8 +2,8 @@
 
     .venv/bin/pytest --basetemp=/tmp/release tests/released/record.py
 
-The agents in its backup are the tests' scripted ones. Beside the backup, keep a data folder that has
-work under way as data.tar.gz: its databases, and the project's repository as app/.
+The agents in its backup are the tests' scripted ones. Beside the backup, keep as data.tar.gz a
+data folder that has work under way: its databases, and the project's repository as app/.
 """
 
 import json

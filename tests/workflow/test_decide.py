@@ -168,3 +168,10 @@ def test_a_squash_by_hand_is_noticed_after_its_line_has_been_edited_again(harnes
     harness.repo.commit({"greet.py": "print('hello again')\n"})
     harness.refresh()
     assert harness.feature().state == "merged"
+
+
+def test_a_round_that_changes_nothing_is_not_taken_for_merged_by_hand(harness):
+    harness.build("true")
+    harness.repo.commit({"other.txt": "x"})
+    harness.refresh()
+    assert harness.feature().state == "in_review"

@@ -12,6 +12,7 @@ from reviews.errors import Problem
 from reviews.models import Feature, Project, Run, State, Step, Worker, states
 from reviews.values import Verdict, plural
 from reviews.workflow.jobs import queue
+from reviews.workflow.people import history
 from reviews.workflow.people.history import clean_text
 from reviews.workflow.state import allowed, pausing, transitions
 from reviews.workflow.state.seen import Outdated, Seen, require_same_round
@@ -30,6 +31,8 @@ def build(feature: Feature, by: User, message: str = "", seen: Seen | None = Non
             send_note(feature, by, message)
         if feature.state != State.BUILDING:
             resume_feature(feature, by)
+        elif not message.strip():
+            history.record(feature, by, "asked for it to be built, as it is being")
         return transitions.locked(feature.pk)
     require_same_round(feature, seen)
     allowed.require(feature, Action.BUILD)

@@ -8,7 +8,9 @@ from reviews import limits
 from reviews.formats.paths import expand_globs, split_globs
 from reviews.git.clone import Clone
 from reviews.models import Feature, Project
+from reviews.models.store import from_json
 from reviews.workflow.building import submit
+from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.merging import pulls
 from reviews.workflow.people import history
@@ -44,17 +46,17 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
 
 
 def give_up(lease: Lease, reason: str) -> None:
-    """Handle a failed submit of a watched branch. Unless the branch is at fault, it is retried."""
-    job = lease.job
-    project, branch = Project.objects.get(pk=job.project_id), job.arguments["branch"]
-    if job.arguments.get("user_id") or branch not in project.taken_tips:
-        return
-    feature = _feature_of(project, branch)
-    if project.fetch_error or (feature and allowed.why_not(feature, Action.SUBMIT)):
+    """Put a failed submit in the history, or have a watched branch that is not at fault retried."""
+    arguments = from_json(SubmitJob, lease.job.arguments)
+    project, branch = Project.objects.get(pk=lease.job.project_id), arguments.branch
+    feature = project.features.filter(ident=arguments.ident or branch).first()
+    is_watched = arguments.user_id is None and branch in project.taken_tips
+    may_work_later = project.fetch_error or (feature and allowed.why_not(feature, Action.SUBMIT))
+    if is_watched and may_work_later:
         del project.taken_tips[branch]
         project.save(update_fields=["taken_tips"])
-    else:
-        history.record(project, None, f"could not take in {branch}", reason)
+    elif is_watched or feature:
+        history.record(feature or project, None, f"could not take in {branch}", reason)
 
 
 def _is_old(clone: Clone, commit: str) -> bool:

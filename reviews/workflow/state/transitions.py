@@ -83,7 +83,7 @@ def apply(
     place of the feature's job. `keeps_approval` saves an approval that the move would end.
     """
     state = _destination(feature, move, to)
-    history.record(feature, by, note, words or reason)
+    history.record(feature, by, note, words or ("" if note in reason else reason))
     if move in _NEW_DECISIONS:
         feature.approval_note = ""
     may_keep = move in table.MOVES_THAT_KEEP_AN_APPROVAL and state in table.STATES_WITH_AN_APPROVAL

@@ -127,7 +127,9 @@ const KEYS = {
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   if (target.id === "filter" && (key === "Enter" || key === "Escape")) return select(document.querySelector(HEADERS) ?? diff());
-  const isTyping = target.matches("textarea, select, input:not([type=checkbox])") || document.querySelector("dialog[open]");
+  // A field of a dialog that has just been closed keeps the focus for a moment.
+  const isInField = target.matches("textarea, select, input:not([type=checkbox])") && !target.closest("dialog");
+  const isTyping = isInField || document.querySelector("dialog[open]");
   // Some layouts type a bracket with AltGr, which browsers report as Ctrl and Alt together.
   const isChord = event.metaKey || event.ctrlKey !== event.altKey;
   if (isTyping || isChord || !diff() || !Object.hasOwn(KEYS, key)) return;

@@ -270,7 +270,9 @@ class World:
             made = feature.rounds.filter(maker=Round.Maker.PERSON, maker_name__contains=path)
             failed = feature.events.filter(pk__gt=asked_after, text__contains="Nothing was dropped")
             assert made or failed, f"the drop of {path} was lost"
-        for feature in self.harness.project.features.all():
+        refused = Job.objects.filter(step="submit", status="failed")
+        assert refused.count() == Event.objects.filter(text__startswith="could not take in").count()
+        for feature in self.harness.project.features.filter(ident__in=self.idents):
             assert feature.state == State.PAUSED or not TABLE[State(feature.state)].jobs
             page = self.browsers[self.people[0]].get(feature.get_absolute_url())
             verbs = {each.verb for each in offers_on(page)}
