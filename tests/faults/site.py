@@ -56,7 +56,7 @@ class Site(ExitStack):
         self.repo.git("config", "core.bare", "true")
         daemon = [
             f"{self.repo.git('--exec-path')}/git-daemon",
-            "--poll_notes=127.0.0.1",
+            "--listen=127.0.0.1",
             f"--port={port}",
         ]
         daemon += [f"--base-path={self.folder}", "--export-all", "--enable=receive-pack"]
