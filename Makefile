@@ -4,21 +4,36 @@ BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser
 # One more than there are cores, since some tests mostly wait.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist worksteal
+HAS_SERVERS := $(BIN)/python -m tests.support.programs postgres redis-server
 ON_SERVERS := tests/faults/test_steps.py tests/workflow/jobs tests/workflow/merging/test_merge.py
+# The ten rules, the feature lifecycle, the review page and the quickest tests of the lower layers.
+# None needs a browser, a database server or srt. Keep them under a minute on two cores.
+FAST := tests/test_rules.py $(wildcard tests/workflow/state) tests/views/review/test_pages.py \
+	tests/test_values.py tests/diffs tests/evaluator tests/formats tests/git \
+	tests/agents/test_client.py tests/agents/test_judge.py tests/checks/integrity/test_python.py
 
-.PHONY: run test test-servers tools programs lint dev
+.PHONY: run test test-fast test-servers tools programs lint dev
 
 run: $(BIN)/uv
 	@scripts/need bwrap || echo "Starting without a sandbox."
 	@$(SYNC) --no-dev --compile-bytecode
 	@exec $(BIN)/harnessweb serve --demo $(ARGS)
 
-# Everything on SQLite. Then, on PostgreSQL and Redis, all that hangs on leases, locks and turns.
+# Runs every test on SQLite, and then those of leases and locks again on PostgreSQL and Redis.
 test: tools
 	$(PYTEST) $(ARGS)
-	$(if $(ARGS),,TEST_ON=servers $(PYTEST) $(ON_SERVERS))
+ifeq ($(ARGS),)
+	@if $(HAS_SERVERS); then TEST_ON=servers $(PYTEST) $(ON_SERVERS); \
+	elif [ -z "$${CI:-}" ]; then echo "SKIPPED the second run, on PostgreSQL and Redis."; \
+	else exit 1; fi
+endif
+
+test-fast: dev
+	@scripts/need git bwrap
+	$(PYTEST) $(FAST) $(ARGS)
 
 test-servers: tools
+	@$(HAS_SERVERS)
 	TEST_ON=servers $(PYTEST) $(or $(ARGS),tests/workflow tests/faults tests/views tests/api tests/test_rules.py)
 
 tools: dev programs

@@ -11,6 +11,7 @@ from django.db.models.signals import post_migrate
 from playwright.sync_api import sync_playwright
 
 from reviews import limits
+from tests.support import programs
 from tests.support.browser import launch
 from tests.support.cli import Install
 from tests.support.harness import Harness
@@ -38,6 +39,11 @@ def _go_past_python_shim():
 def pytest_collection_finish():
     # What has been imported stays, so the collector need not look at it again.
     gc.freeze()
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        programs.require(*marker.args)
 
 
 @pytest.fixture

@@ -36,7 +36,11 @@ _FLAGS = """
 """
 
 
-def _program() -> str | None:
+def find_chromium() -> str | None:
+    """Return the path of the first Chromium on PATH, or None.
+
+    The headless shell is preferred: it is the same engine without a window, and starts faster.
+    """
     names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None)
 
@@ -44,7 +48,7 @@ def _program() -> str | None:
 def unavailable_reason() -> str:
     if not (find_spec("playwright") and find_spec("axe_playwright_python")):
         return "harnessweb[browser] is not installed"
-    return "" if _program() else "Chromium is not installed"
+    return "" if find_chromium() else "Chromium is not installed"
 
 
 class Browser:
@@ -140,7 +144,7 @@ def browsing(config: WorkspaceConfig, app: Server) -> Iterator[Browser]:
 @contextmanager
 def _chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
     """The address at which to control it."""
-    program, inlet, control = _program(), free_port(), free_port()
+    program, inlet, control = find_chromium(), free_port(), free_port()
     assert program
     folder = Path(tempfile.mkdtemp(dir=config.scratch)).resolve()
     recipe = Recipe(

@@ -76,7 +76,10 @@ def test_the_program_has_no_key_and_no_way_to_the_provider(build, model):
     [
         {"sandboxed": False},
         {"service": "sleep 0.3", "network": True},
-        {"service": "sleep 0.3", "network": True, "domains": ("example.invalid",)},
+        pytest.param(
+            {"service": "sleep 0.3", "network": True, "domains": ("example.invalid",)},
+            marks=pytest.mark.needs("srt"),
+        ),
     ],
 )
 def test_it_works_however_the_project_runs_its_commands(build, recipe):

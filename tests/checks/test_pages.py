@@ -13,6 +13,8 @@ from tests.support.app import START, page
 from tests.support.harness import eventually, result, statuses
 from tests.support.model import call, report
 
+pytestmark = pytest.mark.needs("chromium")
+
 LINES = [READY_MADE[key] for key in ("page-loads", "accessible", "fits-phone")]
 
 
@@ -34,7 +36,11 @@ def test_each_line_finds_its_own_fault_and_shows_the_page(harness):
     assert Blob.read(key)[1:4] == b"PNG"
 
 
-@pytest.mark.parametrize("choice", [{}, {"sandbox": "srt"}, {"no_sandbox": True}], ids=str)
+@pytest.mark.parametrize(
+    "choice",
+    [{}, pytest.param({"sandbox": "srt"}, marks=pytest.mark.needs("srt")), {"no_sandbox": True}],
+    ids=str,
+)
 def test_the_browser_reaches_the_app_and_nothing_else(harness, choice):
     harness.configure(network=True, **choice)
     harness.use_rubric(LINES[0])

@@ -78,6 +78,7 @@ def test_under_bubblewrap_nobody_is_root_and_set_up_gets_the_machines_proxy(open
     assert outcome.output.split() == ["sandbox", "/workspace", "proxy.invalid:3128"]
 
 
+@pytest.mark.needs("srt")
 def test_a_list_is_all_that_is_reached_and_only_while_the_network_is_on(
     opened, server, monkeypatch
 ):
@@ -92,6 +93,7 @@ def test_a_list_is_all_that_is_reached_and_only_while_the_network_is_on(
     assert (listed.asked, index.asked) == (["/set-up"], [])
 
 
+@pytest.mark.needs("srt")
 def test_with_no_list_srt_reaches_indexes_only_and_through_the_machines_proxy(
     opened, server, monkeypatch
 ):

@@ -16,13 +16,16 @@ import pytest
 from reviews import limits
 from reviews.errors import Interrupted
 from reviews.sandbox import process
-from reviews.sandbox.backends import BACKENDS
+from reviews.sandbox.backends import BACKENDS, Sandbox
 from reviews.sandbox.network_bridge import NetworkBridge
 from reviews.workspace.opening import open_workspace
 from tests.support.harness import eventually
 from tests.support.sandbox import fetch, put, python
 
-SANDBOXES = [pytest.param({"sandbox": name}, id=name.value) for name in BACKENDS]
+MARKS = {Sandbox.SRT: [pytest.mark.needs("srt")]}
+SANDBOXES = [
+    pytest.param({"sandbox": name}, id=name.value, marks=MARKS.get(name, [])) for name in BACKENDS
+]
 every_sandbox = pytest.mark.parametrize("backend", SANDBOXES)
 every_backend = pytest.mark.parametrize(
     "backend", [*SANDBOXES, pytest.param({"sandboxed": False}, id="no sandbox")]
@@ -275,9 +278,9 @@ DAEMON = (
 WORKER = """
 import pickle, sys
 from pathlib import Path
-from reviews.workspace.workspace import Site, Workspace
+from reviews.workspace.workspace import WorkspaceConfig, Workspace
 recipe, folder, command = pickle.load(sys.stdin.buffer)
-Workspace(Site(None, recipe, folder.parent), "", folder).run(
+Workspace(WorkspaceConfig(None, recipe, folder.parent), "", folder).run(
     command, listener=lambda text: print(text, flush=True)
 )
 """

@@ -1,14 +1,12 @@
-import shutil
-
 from playwright.sync_api import expect
+
+from tests.support import programs
 
 expect.set_options(timeout=30_000)
 
 
 def launch(playwright):
-    # The shell is the same engine without a window, whose toolbar costs more than most pages.
-    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
-    return playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, names))))
+    return playwright.chromium.launch(executable_path=programs.locate("chromium"))
 
 
 def press(place, name):

@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from pathlib import Path
 
 import httpx2
 
+from tests.support import programs
 from tests.support.servers import steady_port
 
 # The first to sign up is the administrator. The bot only has write access.
@@ -70,8 +70,7 @@ def until(look, seconds=30):
 
 @contextmanager
 def serving(program=None, settings=FOR_TESTS):
-    program = program or shutil.which("gitea") or shutil.which("gitea", path=f"{sys.prefix}/bin")
-    assert program, "Gitea is neither on PATH nor in .venv/bin."
+    program = program or programs.locate("gitea")
     port = steady_port()
     # Not one of pytest's folders, which only their owner can enter.
     with tempfile.TemporaryDirectory(prefix="gitea-", ignore_cleanup_errors=True) as name:

@@ -14,6 +14,8 @@ from pathlib import Path
 import psutil
 import psycopg
 
+from tests.support import programs
+
 
 def steady_port():
     """Free, and below those that the system hands out, so that it stays free between restarts."""
@@ -27,6 +29,7 @@ class _Server(AbstractContextManager):
     ending = signal.SIGTERM
 
     def __enter__(self):
+        self.program = programs.locate(self.name)
         self.folder, self.port = Path(tempfile.mkdtemp(prefix="harnessweb-server-")), steady_port()
         self.prepare()
         self.start()
@@ -59,16 +62,19 @@ class _Server(AbstractContextManager):
 
 
 class Redis(_Server):
+    name = "redis-server"
+
     @property
     def url(self):
         return f"redis://127.0.0.1:{self.port}"
 
     def start(self):
         address = ["--bind", "127.0.0.1", "--port", str(self.port)]
-        self._start(["redis-server", *address, "--save", "", "--dir", self.folder])
+        self._start([self.program, *address, "--save", "", "--dir", self.folder])
 
 
 class Postgres(_Server):
+    name = "postgres"
     ending = signal.SIGINT
 
     def __init__(self, durable=False):
@@ -84,12 +90,12 @@ class Postgres(_Server):
         if "user" in self._options:
             shutil.chown(self.folder, "nobody")
         flags = ["--username=harnessweb", "--auth=trust", "--encoding=UTF8", "--no-sync"]
-        command = [_program("initdb"), *flags, self.folder / "data"]
+        command = [programs.locate("initdb"), *flags, self.folder / "data"]
         subprocess.run(command, check=True, capture_output=True, **self._options)
 
     def start(self):
         address = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        command = [_program("postgres"), "-D", self.folder / "data", *address, *self._settings]
+        command = [self.program, "-D", self.folder / "data", *address, *self._settings]
         self._start(command, **self._options)
 
 
@@ -99,8 +105,3 @@ def new_database(url):
     with psycopg.connect(url, autocommit=True) as server:
         server.execute(f"CREATE DATABASE {name}")
     return f"{url.rpartition('/')[0]}/{name}"
-
-
-def _program(name):
-    """Debian keeps them off PATH."""
-    return shutil.which(name) or max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
