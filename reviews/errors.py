@@ -1,4 +1,4 @@
-"""The ways in which work ends early."""
+"""The exceptions that end work early."""
 
 
 class Problem(Exception):
@@ -6,7 +6,7 @@ class Problem(Exception):
 
 
 class NotAllowed(Problem):
-    """It takes a role that this person does not have."""
+    """The action needs a role that this person does not have."""
 
 
 class AgentStuck(Problem):
@@ -14,7 +14,8 @@ class AgentStuck(Problem):
 
 
 class Interrupted(BaseException):
-    """The work is no longer wanted here.
+    """The work has been stopped, or this worker should no longer be doing it.
 
-    Like KeyboardInterrupt it is no Exception, so code that turns a crash into a result lets it by.
+    Like KeyboardInterrupt, it does not derive from Exception, so code that turns a crash into a
+    result does not catch it.
     """

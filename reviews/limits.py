@@ -1,9 +1,9 @@
-"""Every fixed cap. The ones that a project can change are fields of the project."""
+"""Every fixed limit. Limits that a project can change are fields of the Project model."""
 
 KB = 1024
 MB = 1024 * KB
 
-# What people and repositories bring
+# Input from people and repositories
 PLAN_BYTES = 5 * MB
 PLAN_FEATURES = 5_000
 RUBRIC_BYTES = 256 * KB
@@ -16,7 +16,7 @@ FEATURES_LISTED = 25
 PAGE_ITEMS = 50
 API_PAGE_ITEMS = 200
 
-# Getting in
+# Signing in
 INVITATION_DAYS = 7
 TOKENS = 50
 LOGIN_WINDOW_MINUTES = 15
@@ -32,9 +32,9 @@ WATCH_PATH_SECONDS = 20
 WATCH_URL_SECONDS = 120
 WATCH_DAYS = 7
 BRANCHES_A_FETCH = 20
-# The shortest and the longest pause between two looks at a pull request.
+# The shortest and the longest wait between two polls of a pull request.
 PULL_SECONDS = 10, 120
-# For each of the host's checks to show itself. No merge is asked for sooner after a push.
+# How long the host's checks get to appear after a push. No merge is requested before then.
 PULL_CHECKS_SECONDS = 60
 WEBHOOK_SECONDS = 10
 WEBHOOK_PATIENCE_SECONDS = 6 * 60 * 60
@@ -43,10 +43,10 @@ WEBHOOK_PATIENCE_SECONDS = 6 * 60 * 60
 FORGE_SECONDS = 60
 FORGE_PAGES = 50
 FORGE_REASON_CHARS = 500
-# Within what both hosts take.
+# Both hosts accept titles and bodies of these lengths.
 PULL_TITLE_CHARS = 255
 PULL_BODY_CHARS = 65_000
-# How long Gitea must call a request unmergeable before that is taken for a conflict.
+# How long Gitea must keep calling a pull request unmergeable before that counts as a conflict.
 GITEA_CONFLICT_SECONDS = 5.0
 
 # Commands
@@ -65,7 +65,7 @@ SOURCE_FILE_BYTES = 2 * MB
 DIFF_FILE_BYTES = 16 * MB
 DIFF_FILE_LINES = 200_000
 DIFF_FILES = 3_000
-# For each file. Past these it is shown without colours, or without its changed words marked.
+# These three apply to each file. Past them it is shown without colours or without word marks.
 HIGHLIGHT_SECONDS = 1.5
 HIGHLIGHT_CHARS = 1 * MB
 WORD_SECONDS = 0.3
@@ -88,7 +88,7 @@ OUTAGE_RETRY_SECONDS = 600
 CONTEXT_TOKENS = 140_000
 # Past this share of the context, old tool output is dropped.
 TRIM_SHARE = 0.7
-# What one screenshot is reckoned at.
+# The estimated size of one screenshot.
 IMAGE_TOKENS = 2_000
 CONTRACT_TRIES = 3
 CONTRACT_CRITERIA = 12
@@ -99,7 +99,7 @@ JUDGE_TURNS = 60
 JUDGE_SECONDS = 900
 JUDGE_DIFF_CHARS = 120_000
 JUDGE_OPENING_FILES = 200
-# Enough to reserve a reply of a model whose price is unknown.
+# The budget of `evaluate`. It covers one reply of a model whose price is unknown.
 EVALUATE_DOLLARS = 5
 
 # The running app
@@ -115,7 +115,7 @@ LEASE_SECONDS = 20
 PAUSE_SECONDS = 300
 JOB_TRIES = 3
 WORKER_SILENCE_SECONDS = 10
-# With less disk free, jobs are put back. With less than twice this, none starts.
+# With less free disk than this, running jobs are requeued. With less than twice this, none starts.
 DISK_FREE_BYTES = 64 * MB
 # A project stores the names of at most this many branches, and as many uncommitted files.
 NAMES_KEPT = 500

@@ -1,4 +1,4 @@
-"""The values that cross layers: what is asked for, what is checked and what was found."""
+"""Plain values that every layer shares: features, rubric lines, findings and results."""
 
 import hashlib
 import json
@@ -10,6 +10,8 @@ from textwrap import shorten
 
 
 class Status(StrEnum):
+    """How one rubric line came out."""
+
     PASS = "pass"
     FAIL = "fail"
     WAIVED = "waived"
@@ -19,6 +21,7 @@ class Status(StrEnum):
 
     @property
     def holds(self) -> bool:
+        """Whether the line counts as satisfied: it passed, or its findings were waived."""
         return self in (Status.PASS, Status.WAIVED)
 
 
@@ -29,6 +32,7 @@ class Verdict(StrEnum):
 
     @classmethod
     def of(cls, statuses: Iterable[Status]) -> "Verdict":
+        """Fail if any line failed, pass if all are satisfied, and otherwise be incomplete."""
         seen = set(statuses)
         if Status.FAIL in seen:
             return cls.FAIL
@@ -42,7 +46,7 @@ class Side(StrEnum):
 
 @dataclass(frozen=True)
 class FeatureText:
-    """What was asked for."""
+    """A feature as it was asked for."""
 
     id: str
     description: str
@@ -57,6 +61,7 @@ class FeatureText:
 
     @property
     def headline(self) -> str:
+        """The title, or else the description's first line, cut to 100 characters."""
         words = self.title or self.description.partition("\n")[0]
         return shorten(words, 100, placeholder="…").removeprefix("…") or words[:100] or self.id
 
@@ -96,18 +101,19 @@ class Line:
     command: str = ""
     weight: float = 1
     threshold: float = 3
-    # What its checker lets a person choose, as they typed it.
+    # The settings of the line's checker, as a person typed them.
     options: dict[str, str] = field(default_factory=dict)
     # If there are any, the line applies only to a change that touches one of these globs.
     paths: tuple[str, ...] = ()
     enabled: bool = True
-    # A default line is left out where it cannot be checked. One that a person wrote never is.
+    # A built-in default line is left out where it cannot be checked. A line that a person wrote is
+    # never left out.
     default: bool = False
-    # False for a command that came in a file, until an admin has read it.
+    # A command that was imported from a file is not approved until an admin has read it.
     approved: bool = True
 
     def __post_init__(self) -> None:
-        # Options are hashed in order, and PostgreSQL does not keep the order of keys.
+        # Sort the options, because their order affects hashes and PostgreSQL does not keep it.
         object.__setattr__(self, "options", dict(sorted(self.options.items())))
 
     @property
@@ -121,17 +127,18 @@ class Line:
 
 @dataclass(frozen=True)
 class RubricText:
-    """All that a rubric says."""
+    """The content of one version of a rubric."""
 
     lines: tuple[Line, ...]
-    # For the judge. With no model named, it is the project's.
+    # Added to the judge's system prompt.
     instructions: str = ""
+    # If this is empty, the project's judge model is used.
     judge_model: str = ""
 
 
 @dataclass(frozen=True)
 class Terms:
-    """What a contract says."""
+    """The content of a contract: what the builder agrees to build, and how it is checked."""
 
     scope: str
     criteria: tuple[str, ...]
@@ -141,7 +148,10 @@ class Terms:
 
     @property
     def lines(self) -> tuple[Line, ...]:
-        """No key that a person or a file can give has a full stop in it."""
+        """One rubric line for each criterion, for the judge to check.
+
+        Their keys contain a full stop, which no other line's key can, so they never collide.
+        """
         numbered = enumerate(self.criteria, 1)
         return tuple(Line(f"contract.{n}", criterion, Kind.JUDGE) for n, criterion in numbered)
 
@@ -170,11 +180,11 @@ class Finding:
     line: int | None = None
     side: Side = Side.NEW
     quote: str = ""
-    # Stands for evidence that is too long to quote, such as a whole file.
+    # A hash of evidence that is too long to quote, such as a whole file.
     digest: str = ""
-    # Shown with it, but no part of its fingerprint: output that differs from run to run.
+    # Output that differs from run to run. It is shown, but is not part of the fingerprint.
     detail: str = ""
-    # Takes the message's place in the fingerprint, where that is a model's ever-changing prose.
+    # Replaces the message in the fingerprint. A model words its message differently each time.
     topic: str = ""
 
     @property
@@ -183,7 +193,10 @@ class Finding:
 
     @property
     def fingerprint(self) -> str:
-        """Names the content but not its line, so a waiver follows code that only moved."""
+        """The id by which a waiver refers to this finding.
+
+        It leaves out the line number, so that a waiver still applies to code that only moved.
+        """
         return fingerprint(self.path, self.topic or self.message, self.quote, self.digest)
 
     @property
@@ -216,7 +229,7 @@ class ReportedTest:
     message: str = ""
     seconds: float = 0
     file: str = ""
-    # What the harness adds: that it is new, say, or a known failure.
+    # A label that the harness adds, such as that the test is new or is a known failure.
     label: str = ""
 
     @property
@@ -236,9 +249,9 @@ class ToolCall:
     tool: str
     # The command or the path.
     subject: str = ""
-    # A file tool was refused for reaching out of the workspace.
+    # Whether a file tool was refused because its path led out of the workspace.
     strayed: bool = False
-    # If it ran the tests, the tree that the workspace then held.
+    # If the call ran the tests, the id of the git tree that they ran on.
     tested: str = ""
 
     def __str__(self) -> str:
@@ -255,18 +268,21 @@ class Result:
     log: str = ""
     score: int | None = None
     seconds: float = 0
-    # Worth knowing, but no objection.
+    # Things worth knowing that do not count against the change.
     remarks: tuple[str, ...] = ()
     tests: tuple[ReportedTest, ...] = ()
     pictures: tuple[Picture, ...] = ()
-    # Measurements, by name, for following over time.
+    # Named measurements, which can be followed over time.
     figures: dict[str, float] = field(default_factory=dict)
-    # It fails for the way in which the project is set up, which no new round would mend.
+    # Whether the failure comes from the project's configuration, so that no new round could fix it.
     blames_project: bool = False
 
     @classmethod
     def of(cls, findings: Iterable[Finding], passed: str, noun: str) -> "Result":
-        """A pass for the reason given, or a failure that counts its findings as `noun`s."""
+        """Pass with the reason `passed` if there are no findings. Otherwise fail.
+
+        The reason for a failure counts the findings, with the first word of `noun` in the plural.
+        """
         found = tuple(dict.fromkeys(findings))
         if not found:
             return cls(Status.PASS, passed)
@@ -299,22 +315,23 @@ def plural(count: int, noun: str) -> str:
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
+    """Join names with commas. Past `most`, say only how many more there are."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
 
 
 def storable(text: str) -> str:
-    """Without what a database refuses: NUL, and the lone surrogates that JSON can spell."""
+    """Replace the characters that a database refuses: NUL and lone surrogates."""
     return text.encode(errors="replace").decode().replace("\0", "\N{SYMBOL FOR NULL}")
 
 
 def printable(text: str) -> str:
-    """Without the control characters by which a candidate's text could redraw a terminal."""
+    """Replace control characters, with which untrusted text could redraw a terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", storable(text))
 
 
 def clipped(text: str, most: int) -> str:
-    """The start and the end of a long text. Errors tend to come last, so the end gets more."""
+    """Cut the middle out of a long text. More of the end is kept, since errors come last."""
     if len(text) <= most:
         return text
     head, tail = most // 4, most - most // 4
