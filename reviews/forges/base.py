@@ -1,4 +1,4 @@
-"""A pull request's life, as far as it is the same on every host."""
+"""Opening, polling, merging and closing pull requests: the part that every host shares."""
 
 import re
 import ssl
@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 
 class Checks(StrEnum):
-    """The host's CI on the request's head."""
+    """The state of the host's CI on the pull request's head commit."""
 
     NONE = "none"
     PENDING = "pending"
@@ -38,26 +38,27 @@ class Pull:
     number: int
     url: str
     head: str
-    # The branch that it goes into, which anybody with write access can change.
+    # The branch that it merges into. Anybody with write access can change this.
     target: str
     state: PullState
     merge_commit: str
     checks: Checks
     failed: tuple[str, ...]
-    # It conflicts with its base, or is behind one that forbids that. False until the host knows.
+    # Whether it conflicts with its base, or is behind a base that requires branches to be up to
+    # date. False until the host has worked that out.
     needs_update: bool
 
 
 class Unavailable(Problem):
-    """The host cannot answer now. It may still have done what was asked."""
+    """The host cannot answer now. It may still have carried out the request."""
 
 
 class Behind(Problem):
-    """The host merges only what is up to date with its base."""
+    """The host will not merge until the branch is up to date with its base."""
 
 
 class Refused(Problem):
-    """The host's no. Some of these are expected, and are told apart by their status."""
+    """The host refused a request. Callers recognise the refusals that they expect by status."""
 
     def __init__(self, message: str, status: int = 0, reason: str = "") -> None:
         super().__init__(message)
@@ -66,46 +67,47 @@ class Refused(Problem):
 
 class Forge(ABC):
     name: str
-    # What a token needs, to end the sentence "Give it ...".
+    # The permissions that a token needs, worded to complete the sentence "Give it ...".
     _permissions: str
     _headers: dict[str, str]
-    _branches: str
+    _branches_path: str
     _page_size: dict[str, int]
     # A page with fewer items than this is the last.
-    _full_page: int
+    _full_page_size: int
 
     def __init__(self, address: str, repository: str, token: str) -> None:
         self.address, self.repository, self._token = address, repository, token.strip()
-        self.api = self._api()
+        self.api = self._api_url()
         if not re.fullmatch(r"[!-~]+", self._token):
             raise Problem(
                 f"Pull requests need a {self.name} token (--forge-token): one word, in plain ASCII."
             )
 
     def greet(self) -> None:
-        """Raises unless the token can see the repository."""
+        """Raise a Problem unless the token can see the repository."""
         self._get("")
 
     def open(self, branch: str, target: str, title: str, body: str) -> Pull:
-        """Open a request for the branch, or bring up to date the one that is open."""
+        """Open a pull request for the branch, or update the one that is already open."""
         fields = {
             "title": _clip(" ".join(title.split()) or branch, limits.PULL_TITLE_CHARS),
             "body": _clip(body, limits.PULL_BODY_CHARS),
         }
-        with self._reading():
-            if not (found := self._find(branch, target)):
-                found = self._ask("POST", "/pulls", fields | {"head": branch, "base": target})
+        with self._expecting_host_format():
+            if not (found := self._find_open_pull(branch, target)):
+                found = self._request("POST", "/pulls", fields | {"head": branch, "base": target})
             else:
                 if found["base"]["ref"] != target:
                     fields["base"] = target
-                self._ask("PATCH", f"/pulls/{found['number']}", fields)
+                self._request("PATCH", f"/pulls/{found['number']}", fields)
             return self.look(found["number"])
 
     def look(self, number: int) -> Pull:
-        with self._reading():
+        """Fetch the current state of a pull request and its checks."""
+        with self._expecting_host_format():
             pull = self._pull(number)
             state = PullState.MERGED if pull["merged"] else PullState(pull["state"])
-            results = list(self._results(pull["head"]["sha"]))
+            results = list(self._check_results(pull["head"]["sha"]))
             seen = {result for _, result in results}
             worst_first = (Checks.FAILED, Checks.PENDING, Checks.PASSED)
             url = pull["html_url"]
@@ -123,9 +125,9 @@ class Forge(ABC):
             )
 
     def merge(self, number: int, head: str, squash: bool, message: str) -> str:
-        """Merge the request if it is still at `head`. Returns why not, or "" once it is merged."""
+        """Merge a pull request if it is still at `head`. Return "" if merged, or else why not."""
         title, _, body = storable(message).strip().partition("\n")
-        with self._reading():
+        with self._expecting_host_format():
             pull = self._pull(number)
             if pull["head"]["sha"] != head:
                 return f"The head of the pull request has changed to {pull['head']['sha'][:10]}."
@@ -141,39 +143,39 @@ class Forge(ABC):
                 return refusal.reason or f"{self.name} will not merge it yet, and gives no reason."
 
     def close(self, number: int, comment: str) -> None:
-        with self._reading():
+        with self._expecting_host_format():
             if self._pull(number)["state"] != "open":
                 return
-        # In this order, a second call cannot repeat the comment.
-        self._ask("PATCH", f"/pulls/{number}", {"state": "closed"})
+        # Close it before commenting, so that a retry cannot repeat the comment.
+        self._request("PATCH", f"/pulls/{number}", {"state": "closed"})
         if comment.strip():
             text = _clip(comment, limits.PULL_BODY_CHARS)
-            self._ask("POST", f"/issues/{number}/comments", {"body": text})
+            self._request("POST", f"/issues/{number}/comments", {"body": text})
 
     def remove_branch(self, branch: str) -> None:
-        # In a URL these would lead out of the branches, as far as the repository itself.
+        # In a URL, these parts could turn this into a request to delete the repository itself.
         if {"", ".", ".."} & set(branch.split("/")):
             raise Problem(f"“{branch}” is not the name of a branch.")
         try:
-            self._ask("DELETE", f"{self._branches}/{quote(branch)}")
+            self._request("DELETE", f"{self._branches_path}/{quote(branch)}")
         except Refused as refusal:
             if refusal.status != 404 and "does not exist" not in refusal.reason:
                 raise
-            # A repository that the token cannot see gets the same answer.
+            # The branch seems gone, but a repository that the token cannot see gives 404 too.
             self.greet()
 
-    # What differs
+    # What differs between hosts
 
     def _pull(self, number: int) -> Json:
         pull: Json = self._get(f"/pulls/{number}")
         return pull
 
     @abstractmethod
-    def _api(self) -> str: ...
+    def _api_url(self) -> str: ...
 
     @abstractmethod
-    def _results(self, commit: str) -> Iterator[tuple[str, Checks]]:
-        """Each check's name, and how it stands."""
+    def _check_results(self, commit: str) -> Iterator[tuple[str, Checks]]:
+        """Yield the name and state of each of the host's checks on a commit."""
 
     @abstractmethod
     def _needs_update(self, pull: Json) -> bool: ...
@@ -181,11 +183,11 @@ class Forge(ABC):
     @abstractmethod
     def _merge(self, pull: Json, method: str, title: str, body: str) -> str: ...
 
-    # Asking
+    # Making requests
 
-    def _find(self, branch: str, target: str) -> Json | None:
+    def _find_open_pull(self, branch: str, target: str) -> Json | None:
         owner = self.repository.partition("/")[0]
-        # Gitea ignores `head`, and a fork can have a branch of the same name.
+        # Filter here too: Gitea ignores `head`, and a fork can have a branch of the same name.
         ours = [
             pull
             for pull in self._pages("/pulls", state="open", head=f"{owner}:{branch}")
@@ -195,19 +197,19 @@ class Forge(ABC):
         return min(ours, key=lambda pull: pull["base"]["ref"] != target, default=None)
 
     def _pages(self, path: str, key: str = "", **query: str) -> Iterator[Json]:
-        # By number, since a Link header could lead the token anywhere.
+        # Ask for pages by number. Following a Link header could send the token to any address.
         for page in range(1, limits.FORGE_PAGES + 1):
             answer = self._get(path, page=page, **self._page_size, **query)
             items = (answer[key] if key else answer) or []
             yield from items
-            if len(items) < self._full_page:
+            if len(items) < self._full_page_size:
                 return
         raise Problem(f"{self.name} lists more under {self.repository}{path} than can be read.")
 
     def _get(self, path: str, **query: str | int) -> Any:
-        return self._ask("GET", path, query=query)
+        return self._request("GET", path, query=query)
 
-    def _ask(
+    def _request(
         self, method: str, path: str, fields: Json | None = None, query: Json | None = None
     ) -> Any:
         import httpx2
@@ -220,13 +222,13 @@ class Forge(ABC):
                 json=fields,
                 headers={"Authorization": f"Bearer {self._token}", **self._headers},
                 timeout=limits.FORGE_SECONDS,
-                verify=_trust(),
+                verify=_ssl_context(),
                 follow_redirects=False,
             )
         except (httpx2.InvalidURL, UnicodeError):
             raise Problem(f"{self.address} is not a web address. Correct it.") from None
         except httpx2.HTTPError as error:
-            cause = self._safe(str(error) or type(error).__name__)
+            cause = self._sanitized(str(error) or type(error).__name__)
             raise Unavailable(f"Could not reach {self.name} at {self.address}: {cause}") from None
         try:
             answer = response.json() if response.content else None
@@ -235,10 +237,12 @@ class Forge(ABC):
                 raise self._not_understood() from None
             answer = None
         if not response.is_success:
-            raise self._problem(response.status_code, self._safe(_reason(answer)), response.headers)
+            raise self._error_for(
+                response.status_code, self._sanitized(_error_message(answer)), response.headers
+            )
         return answer
 
-    def _problem(self, status: int, reason: str, headers: Container[str]) -> Problem:
+    def _error_for(self, status: int, reason: str, headers: Container[str]) -> Problem:
         said = f" It said: {reason}" if reason else ""
         where = f"{self.repository} at {self.address}"
         # GitHub's rate limits can come as 403.
@@ -262,8 +266,8 @@ class Forge(ABC):
         return Refused(advice + said, status, reason)
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
-        """Some other program may answer at the address, in a shape of its own."""
+    def _expecting_host_format(self) -> Iterator[None]:
+        """Turn a reply of the wrong shape into a Problem. Another program may be answering."""
         try:
             yield
         except (AttributeError, LookupError, TypeError, ValueError) as error:
@@ -272,18 +276,19 @@ class Forge(ABC):
     def _not_understood(self) -> Problem:
         return Problem(f"{self.api} does not answer as {self.name} does. Check the host's address.")
 
-    def _safe(self, text: str) -> str:
+    def _sanitized(self, text: str) -> str:
+        """Mask the token in text from the host, and shorten the text."""
         return _clip(text.replace(self._token, "[token]"), limits.FORGE_REASON_CHARS)
 
 
-def judged(state: str, passing: Container[str]) -> Checks:
-    """A state that is not known to pass does not."""
+def checks_from_state(state: str, passing: Container[str]) -> Checks:
+    """Translate a host's state. Any state not known to be pending or passing is a failure."""
     if state == "pending":
         return Checks.PENDING
     return Checks.PASSED if state in passing else Checks.FAILED
 
 
-def _reason(answer: Any) -> str:
+def _error_message(answer: Any) -> str:
     if not isinstance(answer, dict):
         return ""
     details = answer.get("errors")
@@ -300,8 +305,8 @@ def _clip(text: str, most: int) -> str:
 
 
 @cache
-def _trust() -> ssl.SSLContext:
-    """Loading the certificates takes longer than most requests."""
+def _ssl_context() -> ssl.SSLContext:
+    """Return a shared context, since loading certificates takes longer than most requests."""
     import httpx2
 
     return httpx2.create_ssl_context()

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 from reviews.errors import Problem
-from reviews.forges.base import Checks, Forge, Json, judged
+from reviews.forges.base import Checks, Forge, Json, checks_from_state
 
-_HELD = {
+_REASONS_TO_WAIT = {
     "blocked": "The branch's protection is not yet satisfied: it awaits a review or a check.",
     "behind": "The branch must first be brought up to date with its base.",
 }
@@ -18,13 +18,13 @@ class GitHub(Forge):
         "the scope “repo”, or write access to contents and pull requests "
         "and read access to checks and commit statuses"
     )
-    # Later versions leave out merge_commit_sha.
+    # The API version is pinned, because later versions leave out merge_commit_sha.
     _headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
-    _branches = "/git/refs/heads"
+    _branches_path = "/git/refs/heads"
     _page_size = {"per_page": 100}
-    _full_page = 100
+    _full_page_size = 100
 
-    def _api(self) -> str:
+    def _api_url(self) -> str:
         parts = urlsplit(self.address)
         if parts.path:
             raise Problem("A URL on GitHub has only the owner and the name after the host.")
@@ -34,28 +34,30 @@ class GitHub(Forge):
             return f"https://api.{parts.netloc}"
         return f"{self.address}/api/v3"
 
-    def _results(self, commit: str) -> Iterator[tuple[str, Checks]]:
-        # The combined state is of no use: it is "pending" where there are no statuses.
+    def _check_results(self, commit: str) -> Iterator[tuple[str, Checks]]:
+        # Read each status, because the combined state is "pending" when there are none.
         for status in self._pages(f"/commits/{commit}/status", "statuses"):
-            yield status["context"], judged(status["state"], ("success",))
+            yield status["context"], checks_from_state(status["state"], ("success",))
         runs = list(self._pages(f"/commits/{commit}/check-runs", "check_runs", filter="latest"))
         newest = {run["name"]: run for run in sorted(runs, key=lambda run: run["id"])}
         for run in runs:
             # A workflow that starts again cancels its earlier runs, which stay in the list.
             if run["conclusion"] != "cancelled" or run is newest[run["name"]]:
                 state = run["conclusion"] if run["status"] == "completed" else "pending"
-                yield run["name"], judged(state, ("success", "neutral", "skipped"))
+                yield run["name"], checks_from_state(state, ("success", "neutral", "skipped"))
 
     def _needs_update(self, pull: Json) -> bool:
         return pull["mergeable"] is not None and pull["mergeable_state"] in ("dirty", "behind")
 
     def _merge(self, pull: Json, method: str, title: str, body: str) -> str:
-        # An administrator's merge can pass over protection unasked, so it must not be tried.
+        # Do not try a merge that may be blocked: an administrator's token can bypass protection.
         if pull["mergeable"] is None or pull["mergeable_state"] == "unknown":
             return "GitHub is still working out whether it can be merged."
-        if held := _HELD.get(pull["mergeable_state"]):
-            return held
+        if reason := _REASONS_TO_WAIT.get(pull["mergeable_state"]):
+            return reason
         fields = {"sha": pull["head"]["sha"], "merge_method": method}
         fields |= {"commit_title": title, "commit_message": body}
-        answer = self._ask("PUT", f"/pulls/{pull['number']}/merge", fields)
-        return "" if answer["merged"] else self._safe(answer["message"] or "It was not merged.")
+        answer = self._request("PUT", f"/pulls/{pull['number']}/merge", fields)
+        return (
+            "" if answer["merged"] else self._sanitized(answer["message"] or "It was not merged.")
+        )

@@ -1,1 +1,1 @@
-"""Git, as the harness uses it: its own clones, and the user's repository at arm's length."""
+"""Git operations on the harness's own clones and on the user's repository."""

@@ -24,7 +24,8 @@ _SOURCE = re.compile(
     r"|lua|pl|exs?|sh|bash|ps1|sql|html|s?css)$",
     re.IGNORECASE,
 )
-# With no context, each line of content starts with + or -, and so cannot pass for one of these.
+# Matches a patch's "index" lines and hunk headers. In a patch with no context, every line of
+# content starts with + or -, so none can be mistaken for these.
 _HEADERS = re.compile(
     rb"^index (\w+)\.\.(\w+)|^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE
 )
@@ -32,7 +33,7 @@ _HEADERS = re.compile(
 
 @dataclass(frozen=True)
 class Edit:
-    """Old lines that became new lines, counted from 0."""
+    """A range of old lines and the range of new lines that replaced it, counted from 0."""
 
     old: range
     new: range
@@ -61,13 +62,13 @@ class FileChange:
 
     @property
     def digest(self) -> str:
-        """Names what the file has become."""
+        """A string that identifies the file's new mode and content. Empty if it was deleted."""
         return f"{self.new.mode} {self.new.blob}" if self.new else ""
 
 
 @dataclass(frozen=True)
 class Change:
-    """base..head in a clone. Both are full ids of commits or trees."""
+    """The difference from `base` to `head`, which are full ids of commits or trees in a clone."""
 
     clone: Clone
     base: str
@@ -99,55 +100,57 @@ class Change:
         return self.patch(*file.paths, flags=as_text)
 
     def edits(self, file: FileChange, ignore_space: bool = False) -> list[Edit]:
-        """Which lines of a text file differ, according to git."""
+        """Return the ranges of lines that differ in a text file, according to git."""
         old, new = (side.blob if side else "" for side in (file.old, file.new))
         if old == new:
             return []
         if old and new and self._edits.get((old, new)):
-            return (self._loose_edits if ignore_space else self._edits).get((old, new), [])
-        if old and new and self._is_text_to_us_alone(file):
-            flags = ["--ignore-all-space"] * ignore_space
+            return (self._edits_ignoring_space if ignore_space else self._edits).get((old, new), [])
+        if old and new and self._should_diff_as_text(file):
+            flags = ["--ignore-all-space"] if ignore_space else []
             patch = self.clone.git("diff", "--text", "--full-index", "-U0", *flags, old, new)
-            return _edits_in(patch.data).get((old, new), [])
+            return _parse_edits(patch.data).get((old, new), [])
         before, after = (len(self.lines(file.path, side)) for side in (file.old, file.new))
         return [Edit(range(before), range(after))]
 
-    def _is_text_to_us_alone(self, file: FileChange) -> bool:
+    def _should_diff_as_text(self, file: FileChange) -> bool:
+        """Whether this is source code, which is compared even if git takes it for binary."""
         is_regular = all(side and side.mode.startswith("100") for side in (file.old, file.new))
         return is_regular and is_source(file.path) and file.size <= limits.DIFF_FILE_BYTES
 
     def lines(self, path: str, entry: Entry | None) -> list[str]:
-        """Nothing for a binary file."""
+        """Return the lines of one side of a file. A binary file has none."""
         content = self.clone.content(entry)
         return [] if is_binary(path, content) else split_lines(content)
 
     def added(self, file: FileChange) -> dict[int, str]:
-        """By line number."""
+        """Return the added lines, by their line numbers in the new file."""
         lines = self.lines(file.path, file.new)
         return {at + 1: lines[at] for edit in self.edits(file) for at in edit.new}
 
     def removed(self, file: FileChange) -> dict[int, str]:
+        """Return the removed lines, by their line numbers in the old file."""
         lines = self.lines(file.path, file.old)
         return {at + 1: lines[at] for edit in self.edits(file) for at in edit.old}
 
     @cached_property
     def _edits(self) -> dict[tuple[str, str], list[Edit]]:
-        return _edits_in(self.patch(context=0))
+        return _parse_edits(self.patch(context=0))
 
     @cached_property
-    def _loose_edits(self) -> dict[tuple[str, str], list[Edit]]:
-        return _edits_in(self.patch(context=0, flags=["--ignore-all-space"]))
+    def _edits_ignoring_space(self) -> dict[tuple[str, str], list[Edit]]:
+        return _parse_edits(self.patch(context=0, flags=["--ignore-all-space"]))
 
 
-def _edits_in(patch: bytes) -> dict[tuple[str, str], list[Edit]]:
-    """Keyed by blob ids, so that no file name has to be read out of the patch."""
+def _parse_edits(patch: bytes) -> dict[tuple[str, str], list[Edit]]:
+    """Return each file's edits, keyed by its old and new blob ids so that no name is parsed."""
     found: dict[tuple[str, str], list[Edit]] = {}
     edits: list[Edit] = []
     for header in _HEADERS.finditer(patch):
         if header[1]:
             edits = found[header[1].decode(), header[2].decode()] = []
         else:
-            edits.append(Edit(_span(header[3], header[4]), _span(header[5], header[6])))
+            edits.append(Edit(_hunk_range(header[3], header[4]), _hunk_range(header[5], header[6])))
     return found
 
 
@@ -156,17 +159,20 @@ def is_source(path: str) -> bool:
 
 
 def is_binary(path: str, content: bytes) -> bool:
-    """By git's own test, except that a NUL in a comment cannot hide a program."""
+    """Apply git's test for a binary file, except that source code never counts as binary.
+
+    Otherwise a NUL in a comment would hide a program from review.
+    """
     return b"\0" in content[:8000] and not is_source(path)
 
 
 def split_lines(content: bytes) -> list[str]:
-    """As git counts them: only a line feed ends one."""
+    """Split content into lines as git does, at line feeds only."""
     return decode(content).removesuffix("\n").split("\n") if content else []
 
 
-def _span(start: bytes, length: bytes | None) -> range:
+def _hunk_range(start: bytes, length: bytes | None) -> range:
     count = 1 if length is None else int(length)
-    # An empty side is given by the line before it.
-    first = int(start) - (count > 0)
+    # A hunk header counts from 1, but for an empty range it gives the line before.
+    first = int(start) - 1 if count else int(start)
     return range(first, first + count)

@@ -15,7 +15,7 @@ from reviews.git.process import GitError, Output, decode, decode_path
 
 SYMLINK = "120000"
 SUBMODULE = "160000"
-# Outranks any .gitattributes, which could otherwise hide a change or rewrite a file's bytes.
+# These override any .gitattributes, which could otherwise hide a change or rewrite a file's bytes.
 PLAIN_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff !merge\n"
 
 
@@ -42,14 +42,14 @@ class Entry:
 
 @dataclass(frozen=True)
 class Applied:
-    """A change laid onto another commit. Conflicted files hold git's markers."""
+    """The result of applying a change to another commit. Conflicted files hold git's markers."""
 
     tree: str
     conflicts: tuple[str, ...]
 
 
 class Clone:
-    """Holds a git process open for reading, so close it, and use it from one thread."""
+    """A bare clone. It keeps a git process open, so close it and use it from one thread only."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -61,11 +61,11 @@ class Clone:
     def create(cls, path: Path) -> Self:
         """Open the clone at `path`, starting an empty one if there is none."""
         attributes = path / "info" / "attributes"
-        # A full disk leaves it empty.
+        # Check the size too, because a full disk can leave the file empty.
         if not (attributes.exists() and attributes.stat().st_size):
             attributes.parent.mkdir(parents=True, exist_ok=True)
             process.run(path, "init", "--quiet", "--bare", "--template=")
-            # Everybody adds to the end of this file, which is no conflict.
+            # Every feature appends to progress.md, so keep both sides instead of conflicting.
             attributes.write_text(f"{PLAIN_ATTRIBUTES}/progress.md merge=union\n")
         return cls(path)
 
@@ -94,7 +94,7 @@ class Clone:
         return self._resolve(f"{commit}^{{commit}}") is not None
 
     def _resolve(self, name: str) -> str | None:
-        """Through the process that is open for reading, which is quicker than starting one."""
+        """Return the id that a name resolves to, or None. Using the open process is quicker."""
         try:
             found: str | bytes = self._objects.get_object_header(name)[0]
         except ValueError:
@@ -117,7 +117,7 @@ class Clone:
         return tree
 
     def files(self, commit: str) -> Mapping[str, Entry]:
-        """Every file of a commit, by path. `commit` is a full id: the answer is remembered."""
+        """Return every file of a commit, by path. Give a full id, since the result is cached."""
         if commit not in self._trees:
             entries = {}
             for record in self.git("ls-tree", "-r", "-l", "-z", commit).records:
@@ -128,7 +128,7 @@ class Clone:
         return self._trees[commit]
 
     def entry(self, mode: str, blob: str) -> Entry | None:
-        """From a line of a raw diff, where a missing side has a mode of zeros."""
+        """Make an entry from one side of a raw diff. A mode of zeros means there is no file."""
         if not int(mode):
             return None
         return Entry(
@@ -159,7 +159,7 @@ class Clone:
 
     @contextmanager
     def private_index(self) -> Iterator[dict[str, str]]:
-        """The environment for git calls that share an index of their own."""
+        """Yield the environment variables that give git calls a temporary index."""
         with tempfile.TemporaryDirectory() as folder:
             yield {"GIT_INDEX_FILE": f"{folder}/index"}
 
@@ -168,7 +168,7 @@ class Clone:
         return Entry("100755" if executable else "100644", blob, len(content))
 
     def with_file(self, tree: str, path: str, content: bytes | None) -> str:
-        """A tree like `tree` with one top-level file replaced, or removed if `content` is None."""
+        """Return `tree` with one top-level file replaced, or removed if `content` is None."""
         name = b"\t" + path.encode()
         records = self.git("ls-tree", "-z", tree).records
         kept = [record for record in records if not record.endswith(name)]
@@ -179,7 +179,7 @@ class Clone:
         return self.git("mktree", "-z", stdin=b"".join(record + b"\0" for record in kept)).text
 
     def with_entries(self, commit: str, entries: Mapping[bytes, Entry | None]) -> str:
-        """A commit's tree with some files replaced, or removed where there is no entry."""
+        """Return a commit's tree with some files replaced, or removed where the entry is None."""
         gone = Entry("0", "0" * len(commit), 0)
         listing = b"".join(
             f"{(entry or gone).mode} {(entry or gone).blob}\t".encode() + name + b"\0"
@@ -199,7 +199,7 @@ class Clone:
         committer: Person = HARNESS,
         timeless: bool = False,
     ) -> str:
-        """A timeless commit has the same id whenever it is made."""
+        """Make a commit. `timeless` fixes its dates, so the same input gives the same id."""
         env = {
             "GIT_AUTHOR_NAME": author.name,
             "GIT_AUTHOR_EMAIL": author.email,
@@ -213,12 +213,13 @@ class Clone:
         return self.git("commit-tree", tree, *flags, stdin=text.encode(), env=env).text
 
     def empty_commit(self) -> str:
-        """Stands in for the tip of a branch that has no commit yet."""
+        """Return an empty commit that stands in for the tip of a branch with no commits."""
         return self.commit(self.git("mktree").text, [], "Start", timeless=True)
 
     def apply(self, base: str, tree: str, onto: str) -> Applied:
-        """Lay exactly the change from `base` to `tree` onto another commit."""
-        # Two children of the base force it as the merge base; git 2.39 has no flag for that.
+        """Apply exactly the change from `base` to `tree` to the commit `onto`."""
+        # Make both sides children of `base` to force it as the merge base. Git 2.39 has no flag for
+        # that.
         ours = self.commit(self.tree(onto), [base], "target")
         theirs = self.commit(tree, [base], "change")
         merged = self.git(
@@ -232,20 +233,21 @@ class Clone:
         return Applied(result, tuple(conflicts or (["."] if merged.status else [])))
 
     def unresolved(self, base: str, head: str) -> tuple[str, ...]:
-        """The files in which a change still holds the markers that `apply` left."""
+        """Return the changed files that still hold conflict markers left by `apply`."""
         marker = "-G^(<{7}|>{7}) [0-9a-f]{40}"
         found = self.git("diff-tree", "-r", "-z", "--name-only", marker, base, head)
         return tuple(map(decode, found.records))
 
-    # Keeping
+    # Saving commits
 
     def keep(self, commit: str) -> str:
+        """Give a commit a ref, so that it can be fetched or bundled, and return the ref."""
         ref = f"refs/kept/{commit}"
         self.git("update-ref", ref, commit)
         return ref
 
     def bundle(self, base: str | None, head: str) -> bytes:
-        """The commits of base..head, in a form that outlives this clone."""
+        """Return the commits of base..head as a git bundle, to be stored outside this clone."""
         without = [f"^{self.keep(base)}"] if base else []
         return self.git("bundle", "create", "--quiet", "-", self.keep(head), *without).data
 

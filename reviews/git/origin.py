@@ -17,11 +17,11 @@ from reviews.secrecy import without_credentials
 from reviews.values import listed
 
 _URL = re.compile(r"(https?|ssh|git)://\S+|\w[\w.-]*(@[\w.-]+)?:[^:\s]\S*")
-_NEEDS_CREDENTIALS = " Give git a credential helper, or write it as https://NAME:TOKEN@host/…"
+_CREDENTIALS_HINT = " Give git a credential helper, or write it as https://NAME:TOKEN@host/…"
 
 
 class TargetMoved(Problem):
-    pass
+    """Someone else moved the target branch while a merge was being made."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Origin:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        """Takes a URL or a path as people type it; a path becomes absolute."""
+        """Accept a URL or a path as people type it. A path is made absolute."""
         text = text.strip()
         if text.startswith("file://"):
             text = unquote(urlsplit(text).path)
@@ -53,18 +53,18 @@ class Origin:
         An empty repository counts as having one branch, with nothing on it.
         """
         self._require_repository()
-        spaces = ("heads", "tags", "remotes") if self.path else ("heads", "tags")
+        namespaces = ("heads", "tags", "remotes") if self.path else ("heads", "tags")
         with FileLock(clone.path / "harnessweb.lock"):
             fetched = clone.git(
                 "fetch", "--quiet", "--force", "--prune", "--update-shallow",
                 "--no-write-fetch-head", "--no-recurse-submodules", "--",
-                self.location, *(f"refs/{space}/*:refs/{space}/*" for space in spaces),
+                self.location, *(f"refs/{name}/*:refs/{name}/*" for name in namespaces),
                 as_user=True, check=False,
             )  # fmt: skip
             if fetched.status:
-                hint = _NEEDS_CREDENTIALS * ("could not read Username" in fetched.error)
+                hint = _CREDENTIALS_HINT if "could not read Username" in fetched.error else ""
                 raise GitError(f"Could not read the git repository {self}.{hint}\n{fetched.error}")
-            # Reversed, so that a local branch wins over a remote one of the same name.
+            # Sort in reverse, so that a local branch overrides a remote one of the same name.
             refs = clone.git(
                 "for-each-ref", "--sort=-refname", "--format=%(refname:lstrip=2) %(objectname)",
                 "refs/heads", "refs/remotes",
@@ -83,12 +83,15 @@ class Origin:
     def default_branch(self, clone: Clone, tips: dict[str, str]) -> str:
         head = clone.git("ls-remote", "--symref", "--", self.location, "HEAD", as_user=True).text
         named = re.findall(r"^ref: refs/heads/(\S+)\tHEAD$", head, re.MULTILINE)
-        # A checkout's HEAD is only where its owner happens to be working.
+        # In a local checkout, prefer main or master: HEAD is only where its owner is working now.
         order = ["main", "master", *named] if self.path else [*named, "main", "master"]
         return next(name for name in [*order, *tips] if name in tips)
 
     def lend(self, clone: Clone, *revisions: str) -> list[str]:
-        """Make revisions readable in a short-lived clone, with no copying if they are local."""
+        """Make revisions readable in a short-lived clone, and return their commit ids.
+
+        A local repository's objects are shared with the clone, not copied.
+        """
         if self.path:
             self._require_repository()
             common = Path(self._git("rev-parse", "--path-format=absolute", "--git-common-dir").text)
@@ -102,7 +105,7 @@ class Origin:
         return self._resolve(clone, revisions)
 
     def bring(self, clone: Clone, *revisions: str) -> list[str]:
-        """The same for a clone that lasts, and that has been fetched into."""
+        """Copy revisions into a long-lived, already fetched clone, and return their commit ids."""
         commits = self._resolve(clone, revisions)
         if missing := [commit for commit in commits if not clone.has(commit)]:
             clone.git(
@@ -129,7 +132,7 @@ class Origin:
         return commits
 
     def uncommitted(self) -> list[str]:
-        """Edited and untracked files in a local checkout."""
+        """Return the edited and untracked files, if the repository is a local checkout."""
         if not self.path:
             return []
         status = self._git("status", "--porcelain", "-z", "--no-renames", check=False)
@@ -162,15 +165,18 @@ class Origin:
             raise GitError(f"{commit[:10]} does not follow from the tip of {branch}.")
         ref = f"refs/heads/{branch}"
         # To git, an empty old value means that the branch must not exist.
-        move = self._advance if self.path else self._push
+        move = self._advance_local_branch if self.path else self._push
         moved = move(clone, ref, "" if is_first else tip, commit)
         if moved.status:
             if self.fetch(clone, branch).get(branch) != tip:
                 raise TargetMoved(f"{branch} moved during the merge.")
-            raise GitError(_why_refused(moved.error, f"{branch} in {self}"))
+            raise GitError(_refusal_message(moved.error, f"{branch} in {self}"))
 
     def publish(self, clone: Clone, branch: str, over: str, commit: str) -> None:
-        """Put a commit on a branch of ours, only if that is still at `over`, or not there."""
+        """Push a commit to a branch of ours, only if the branch is still at `over`.
+
+        An empty `over` means that the branch must not exist yet.
+        """
         pushed = self._push(clone, f"refs/heads/{branch}", over, commit)
         if pushed.status:
             raise GitError(f"Git would not push {branch} to {self}.\n{pushed.error}")
@@ -182,7 +188,9 @@ class Origin:
             as_user=True, check=False,
         )  # fmt: skip
 
-    def _advance(self, clone: Clone, ref: str, tip: str, commit: str) -> process.Output:
+    def _advance_local_branch(
+        self, clone: Clone, ref: str, tip: str, commit: str
+    ) -> process.Output:
         self._git(
             "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
             "--", str(clone.path), clone.keep(commit),
@@ -190,16 +198,17 @@ class Origin:
         checkout = self._checkout_of(ref)
         if checkout is None:
             return self._git("update-ref", "-m", "harnessweb: merge", ref, commit, tip, check=False)
-        # A fast-forward would succeed from an older tip too, and bring back what its owner removed.
+        # Check the tip first. A fast-forward would also succeed from an older tip, and so bring
+        # back commits that the owner has removed.
         if self._git("rev-parse", "--verify", "--quiet", ref, check=False).text != tip:
             raise TargetMoved(f"{ref} moved during the merge.")
-        # Git guards edited files, but would bring back one that its owner has deleted.
+        # Git refuses to overwrite an edited file, but would restore one that the owner deleted.
         deleted = process.run(checkout, "ls-files", "--deleted", "-z", as_user=True).records
         changed = clone.git(
             "diff-tree", "-r", "-z", "--name-only", "--diff-filter=MT", tip or commit, commit
         )
         if both := sorted(map(decode, set(deleted) & set(changed.records))):
-            raise GitError(_overlap(both, str(checkout)))
+            raise GitError(_overlap_message(both, str(checkout)))
         return process.run(
             checkout, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash",
             "--no-overwrite-ignore", commit,
@@ -207,8 +216,9 @@ class Origin:
         )  # fmt: skip
 
     def _checkout_of(self, ref: str) -> Path | None:
-        """The work tree that has the branch checked out, whose files must move with it."""
-        # Asked first, since the list below gives a separate git folder in its work tree's place.
+        """Return the work tree that has the branch checked out. Its files must be updated too."""
+        # Try our own path first. If the git folder is kept apart from its work tree, `worktree
+        # list` names the git folder instead.
         here = self._git(
             "rev-parse", "--is-inside-work-tree", "--symbolic-full-name", "HEAD", check=False
         )
@@ -230,14 +240,17 @@ def _is_rebasing(folder: Path, ref: str) -> bool:
     return any(name.read_text().strip() == ref for name in state.glob("rebase-*/head-name"))
 
 
-def _why_refused(error: str, target: str) -> str:
+def _refusal_message(error: str, target: str) -> str:
     if "would be overwritten" not in error and "would be removed" not in error:
-        hint = " Have the project land by pull request." * ("protected branch" in error.lower())
+        is_protected = "protected branch" in error.lower()
+        hint = " Have the project land by pull request." if is_protected else ""
         return f"Git would not move {target}.{hint}\n{error}"
-    return _overlap([line.strip() for line in error.splitlines() if line.startswith("\t")], target)
+    return _overlap_message(
+        [line.strip() for line in error.splitlines() if line.startswith("\t")], target
+    )
 
 
-def _overlap(files: list[str], target: str) -> str:
+def _overlap_message(files: list[str], target: str) -> str:
     return (
         f"Uncommitted edits to {listed(files)} overlap this merge into {target}. "
         "They were left alone. Commit them or move them aside, then try the merge again."

@@ -1,4 +1,4 @@
-"""Runs git with everything off that a repository's content could set in motion."""
+"""Runs git with hooks, filters and anything else that a repository could trigger switched off."""
 
 import os
 import signal
@@ -13,9 +13,9 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.secrecy import without_credentials
 
-_SAFE = {
+_SAFE_CONFIG = {
     "core.hooksPath": os.devnull,
-    # Past this, git takes a file for binary, and spends no time on comparing it.
+    # Git treats a larger file as binary, and spends no time comparing it.
     "core.bigFileThreshold": str(limits.DIFF_FILE_BYTES),
     "core.fsmonitor": "false",
     "core.quotePath": "false",
@@ -23,11 +23,11 @@ _SAFE = {
     "maintenance.auto": "false",
     "submodule.recurse": "false",
 }
-# A candidate's .gitattributes can name any filter that the user's configuration defines.
+# Hides the user's configuration, since a candidate's .gitattributes could run any filter in it.
 NO_USER_CONFIG = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
-    # Where git finds the user's ignore and attributes files, even with no configuration.
+    # Git looks here for the user's ignore and attributes files, even with no configuration.
     "XDG_CONFIG_HOME": os.devnull,
 }
 
@@ -48,7 +48,7 @@ class Output:
 
     @property
     def records(self) -> list[bytes]:
-        """The output of a command that was given -z."""
+        """The NUL-terminated records in the output of a command that was given -z."""
         return self.data.split(b"\0")[:-1]
 
 
@@ -57,7 +57,10 @@ def decode(data: bytes) -> str:
 
 
 def decode_path(name: bytes) -> str:
-    """A name that spells out an escape must not pass for the one with that byte."""
+    """Decode a file name, escaping bytes that are not UTF-8.
+
+    A name that literally contains such an escape is escaped too, so that two names never collide.
+    """
     return decode(name.replace(b"\\x", b"\\x5cx"))
 
 
@@ -70,7 +73,7 @@ def run(
     check: bool = True,
 ) -> Output:
     """Run git in a folder. `as_user` brings in the user's configuration and credentials."""
-    options = [part for key, value in _SAFE.items() for part in ("-c", f"{key}={value}")]
+    options = [part for key, value in _SAFE_CONFIG.items() for part in ("-c", f"{key}={value}")]
     handle = Git().execute(
         ["git", "-C", str(folder), *options, *args],
         env={
