@@ -187,9 +187,9 @@ def generate(session: Session, context: GeneratorContext) -> str:
     workspace = context.workspace
 
     def witness(tool: Tool[GeneratorContext], error: Exception | None) -> None:
-        subject = workspace.nominal(storable(tool.subject))
+        subject = workspace.with_nominal_paths(storable(tool.subject))
         tested = workspace.checkout.snapshot() if _tests(tool, workspace) and not error else ""
-        strayed = isinstance(error, files.Outside)
+        strayed = isinstance(error, files.OutsideWorkspace)
         call = ToolCall(context.round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested)
         context.calls.append(call)
 

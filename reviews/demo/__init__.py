@@ -50,7 +50,7 @@ def create(path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
         raise Problem(f"The demo cannot be made at {path}: something is already there.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    # Beside its destination, because a rename cannot cross file systems.
+    # Build it beside its destination, because a rename cannot cross file systems.
     with TemporaryDirectory(prefix=f".{path.name}-", dir=path.parent) as scratch:
         draft = Path(scratch, "repository")
         _copy(_HERE / "taskboard", draft)
@@ -59,7 +59,7 @@ def create(path: Path) -> None:
 
 
 def _copy(source: Path, target: Path) -> None:
-    """Content only: an installer adds byte code, and may make everything read-only."""
+    """Copy file contents only, since an installer may add byte code and make files read-only."""
     target.mkdir()
     for entry in source.iterdir():
         if entry.is_file():

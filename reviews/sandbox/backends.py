@@ -1,4 +1,4 @@
-"""The back ends, and which one a project gets."""
+"""The sandbox back ends, and the choice of one for a project."""
 
 import sys
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ BACKENDS: dict[Sandbox, Backend] = {Sandbox.BUBBLEWRAP: Bubblewrap(), Sandbox.SR
 
 
 def choose(wanted: Sandbox = Sandbox.AUTO, domains: Sequence[str] = ()) -> Sandbox:
-    """Never AUTO. An allow-list that would not be kept to is refused."""
+    """Resolve AUTO to a real back end. Refuse one that cannot enforce the list of domains."""
     for domain in domains:
         require_domain(domain)
     if wanted == Sandbox.AUTO:
@@ -32,5 +32,5 @@ def choose(wanted: Sandbox = Sandbox.AUTO, domains: Sequence[str] = ()) -> Sandb
 
 
 def unavailable_reasons() -> dict[str, str]:
-    """For each back end, why it cannot work on this machine, or nothing if it can."""
+    """Return, for each back end, why it cannot work on this machine, or "" if it can."""
     return {name.value: backend.unavailable_reason() for name, backend in BACKENDS.items()}

@@ -1,4 +1,4 @@
-"""What a sandbox back end is given, and what it gives back."""
+"""The interface of a sandbox back end."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -17,7 +17,8 @@ class Folders:
     temp: Path
 
 
-# What the folders are called wherever it must not matter which workspace or back end it was.
+# The folders' paths inside bubblewrap. Output is also rewritten to use them wherever it must be the
+# same for every workspace and back end.
 NOMINAL = Folders(work=Path("/workspace"), home=Path("/sandbox/home"), temp=Path("/tmp"))
 
 
@@ -38,9 +39,9 @@ class Access:
 
     network: bool = False
     mounts: tuple[Mount, ...] = ()
-    # Kept out of sight even where they lie inside something that is mounted.
+    # These stay hidden even if they lie inside a mounted folder.
     hidden: tuple[Path, ...] = ()
-    # All that the network reaches, if any are listed.
+    # If any are listed, the network reaches only these domains.
     domains: tuple[str, ...] = ()
     # The machine's proxy, certificate and index variables.
     settings: Mapping[str, str] = field(default_factory=dict)
@@ -48,7 +49,7 @@ class Access:
 
 @dataclass(frozen=True)
 class Launch:
-    """The process to start, outside the sandbox."""
+    """The process that the worker starts in order to run a command in the sandbox."""
 
     args: tuple[str, ...]
     cwd: Path
@@ -57,19 +58,19 @@ class Launch:
 
 class Backend(Protocol):
     def unavailable_reason(self) -> str:
-        """Why it does not work on this machine, or nothing if it does."""
+        """Return why the back end does not work on this machine, or "" if it does."""
 
     def seen(self, folders: Folders) -> Folders:
-        """The folders as a command sees them."""
+        """Return the paths at which a command sees the folders."""
 
     def launch(
         self, args: Sequence[str], env: Mapping[str, str], folders: Folders, access: Access
     ) -> AbstractContextManager[Launch]:
-        """How to run `args` in the work folder. Only the three standard streams get through."""
+        """Prepare to run `args` in the work folder. Only the standard streams are passed in."""
 
 
 class NoSandbox:
-    """An admin's choice: commands get a clean environment, but reach all that the worker can."""
+    """Runs commands with a clean environment but the worker's rights, if an admin chooses."""
 
     def unavailable_reason(self) -> str:
         return ""

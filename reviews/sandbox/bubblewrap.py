@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import Path
 
 from reviews.sandbox.base import NOMINAL, Access, Folders, Launch
-from reviews.sandbox.probe import failure
-from reviews.sandbox.view import view
+from reviews.sandbox.probe import start_failure
+from reviews.sandbox.view import visible_paths
 
-# Not root, even when the worker is: PostgreSQL and others refuse to run as root.
+# Commands never run as root, even when the worker does, because PostgreSQL and others refuse to.
 _ACCOUNTS = {
     "passwd": f"sandbox:x:1000:1000::{NOMINAL.home}:/bin/sh\n",
     "group": "sandbox:x:1000:\n",
@@ -39,7 +39,7 @@ class Bubblewrap:
             bwrap.append("--share-net")
         bwrap += ["--bind", str(folders.temp), str(NOMINAL.temp), *_binds(access)]
         for name, content in _ACCOUNTS.items():
-            # Beside the writable folders, never in one: a link put there would be followed.
+            # Write it outside the writable folders, where a command could have put a link.
             file = folders.temp.with_name(name)
             file.write_text(content)
             bwrap += ["--ro-bind", str(file), f"/etc/{name}"]
@@ -47,12 +47,13 @@ class Bubblewrap:
         bwrap += ["--bind", str(folders.home), str(NOMINAL.home)]
         bwrap += ["--remount-ro", "/", "--chdir", str(NOMINAL.work), "--"]
         variables = {"USER": "sandbox", "LOGNAME": "sandbox", **access.settings, **env}
-        # Not in the workspace, or a relative LD_LIBRARY_PATH would load its code into bwrap itself.
+        # Start bwrap in /. In the workspace, a relative LD_LIBRARY_PATH would load the candidate's
+        # code into bwrap itself.
         yield Launch((*bwrap, *args), Path("/"), variables)
 
 
 def _binds(access: Access) -> Iterator[str]:
-    for path, mount in view(access).items():
+    for path, mount in visible_paths(access).items():
         if mount is None:
             yield from ("--tmpfs", str(path))
         else:
@@ -63,5 +64,5 @@ def _binds(access: Access) -> Iterator[str]:
 def _probe() -> str:
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed"
-    cause = failure(Bubblewrap())
+    cause = start_failure(Bubblewrap())
     return cause and f"bubblewrap cannot start ({cause})"

@@ -1,11 +1,11 @@
-"""The hosts that an allow-list names."""
+"""The domains that a command may reach when its network is filtered."""
 
 import re
 from collections.abc import Mapping
 
 from reviews.errors import Problem
 
-# For a sandbox that has no way to allow everything.
+# srt cannot allow every domain, so it allows these when a project lists none.
 _REGISTRIES = """
     pypi.org files.pythonhosted.org
     registry.npmjs.org registry.yarnpkg.com repo.yarnpkg.com
@@ -33,8 +33,8 @@ def require_domain(text: str) -> None:
         )
 
 
-def usual(settings: Mapping[str, str]) -> list[str]:
-    """The public package registries, and the indexes that the machine's settings name."""
+def default_domains(settings: Mapping[str, str]) -> list[str]:
+    """Return the public package registries, and the indexes that the machine's settings name."""
     indexes = " ".join(value for name, value in settings.items() if _INDEX_VARIABLE.fullmatch(name))
     hosts = re.findall(r"https?://([^/\s,|]+)", indexes)
     return list(dict.fromkeys([*_REGISTRIES.split(), *filter(is_domain, hosts)]))

@@ -1,4 +1,4 @@
-"""What commands borrow from this machine: its toolchains and its way to package indexes."""
+"""What commands get from this machine: its toolchains, and its proxy and package index settings."""
 
 import configparser
 import os
@@ -12,7 +12,7 @@ from pathlib import Path
 from reviews.secrecy import without_credentials
 
 # Version managers: the variable that locates each, and its usual place under the home folder.
-_MANAGERS = {
+_VERSION_MANAGERS = {
     "PYENV_ROOT": ".pyenv",
     "RBENV_ROOT": ".rbenv",
     "RUSTUP_HOME": ".rustup",
@@ -24,12 +24,13 @@ _MANAGERS = {
     "JAVA_HOME": "",
     "GOROOT": "",
 }
-# Where the links in ~/.local/bin lead. Their parents can hold credentials.
+# The links in ~/.local/bin lead here. The parent folders can hold credentials, so stay hidden.
 _INSTALLED_TOOLS = (".local/share/uv/python", ".local/share/uv/tools", ".local/share/pipx/venvs")
-# On PATH these are often only links, into /opt or a package manager's own folders.
+# On PATH these programs are often only links, into /opt or a package manager's own folders.
 _OFTEN_LINKED = "python3 node yarn pnpm bun deno go java mvn gradle ruby php"
-# By the sign of a kind of installation. Elsewhere, a src or conf folder is somebody's own.
-_BESIDE_PROGRAMS = {
+# If an installation contains the marker on the left, the paths on the right are mounted too.
+# Without the marker, a src or conf folder is probably somebody's private one.
+_FOLDERS_BY_MARKER = {
     "bin": "lib lib64 libexec include share",
     "bin/java": "conf",
     "bin/mvn": "boot conf/logging",
@@ -48,20 +49,21 @@ _INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|ruby|perl")
 
 
 def search_path() -> list[Path]:
-    """PATH, without entries that depend on the working folder and so on the candidate."""
+    """Return PATH without its relative entries, which would lead into the candidate's files."""
     return list(dict.fromkeys(Path(entry) for entry in os.get_exec_path() if entry.startswith("/")))
 
 
 def toolchain_variables() -> dict[str, str]:
     found = {}
-    for name, usual in _MANAGERS.items():
-        folder = os.environ.get(name) or (usual and str(Path.home() / usual))
+    for name, default in _VERSION_MANAGERS.items():
+        folder = os.environ.get(name) or (default and str(Path.home() / default))
         if folder and Path(folder).is_dir():
             found[name] = folder
     return found
 
 
 def toolchains() -> Iterator[Path]:
+    """Yield the paths that commands need in order to use this machine's toolchains."""
     yield from map(Path, toolchain_variables().values())
     yield from (Path.home() / folder for folder in _INSTALLED_TOOLS)
     yield from (Path(sys.prefix), Path(sys.base_prefix))
@@ -76,7 +78,7 @@ def _with_its_libraries(program: Path) -> Iterable[Path]:
 
 
 def _installation(bin_folder: Path) -> Iterator[Path]:
-    """A folder of programs, with the libraries beside it but not the rest of its parent."""
+    """Yield a folder of programs and the libraries beside it, but not the rest of its parent."""
     yield bin_folder
     prefix = bin_folder.parent
     if bin_folder.name != "bin":
@@ -86,13 +88,16 @@ def _installation(bin_folder: Path) -> Iterator[Path]:
         for home in re.findall(r"^home = (/.*)", config.read_text(), re.MULTILINE):
             yield from _installation(Path(home)) if Path(home) != bin_folder else ()
     elif prefix not in (Path.home(), Path.home() / ".local", Path("/")):
-        for sign, parts in _BESIDE_PROGRAMS.items():
-            if os.access(prefix / sign, os.F_OK):
+        for marker, parts in _FOLDERS_BY_MARKER.items():
+            if os.access(prefix / marker, os.F_OK):
                 yield from (prefix / part for part in parts.split())
 
 
 def network_variables() -> dict[str, str]:
-    """Proxy, certificate and index settings. Set-up runs candidate code, so none has a password."""
+    """Return the machine's proxy, certificate and index settings.
+
+    Passwords are removed, because set-up runs the candidate's code.
+    """
     settings = {**dict(_client_settings()), **os.environ}
     return {
         # A proxy may be written with no scheme.
@@ -103,7 +108,7 @@ def network_variables() -> dict[str, str]:
 
 
 def _client_settings() -> Iterator[tuple[str, str]]:
-    """pip's and npm's configuration as variables, since the files themselves can hold tokens."""
+    """Yield pip's and npm's configuration as variables. The files may hold tokens."""
     home = Path.home()
     pip = configparser.RawConfigParser(strict=False)
     folders = (Path("/etc/xdg/pip"), Path("/etc"), home / ".pip", home / ".config/pip")
@@ -117,6 +122,7 @@ def _client_settings() -> Iterator[tuple[str, str]]:
 
 
 def paths_in(variables: Mapping[str, str]) -> Iterator[Path]:
+    """Yield the local paths that variables name, such as a certificate bundle."""
     for value in variables.values():
         words = (word.removeprefix("file://") for word in value.split())
         for path in (Path(word) for word in words if word.startswith("/")):
@@ -126,7 +132,7 @@ def paths_in(variables: Mapping[str, str]) -> Iterator[Path]:
 
 
 def program(command: str) -> Iterator[Path]:
-    """The program or script that a command names by an absolute path, and so has to see."""
+    """Yield the paths to mount for a program or script that a command names by its full path."""
     try:
         first, second, *_ = [*shlex.split(command), "", ""]
     except ValueError:  # The shell will say what is wrong with it.

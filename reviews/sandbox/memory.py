@@ -13,13 +13,17 @@ import psutil  # type: ignore[import-untyped]
 
 from reviews import limits
 
-# A look reads the machine's whole list of processes. Where that is slow, looks are made rarer.
-_PAUSE_PER_LOOK = 50
+# Each measurement reads the machine's whole process list. The pause after it is this many times
+# what it cost, so that a slow machine is measured less often.
+_PAUSE_TO_COST_RATIO = 50
 
 
 @contextmanager
 def watching(pid: int, megabytes: int, on_excess: Callable[[], None]) -> Iterator[None]:
-    """What descends from `pid`. In a thread, since a checkpoint can wait minutes for a model."""
+    """Call `on_excess` if the descendants of `pid` together use more than `megabytes`.
+
+    It runs in a thread, because the caller's checkpoint can block for minutes on a model call.
+    """
     root, done = psutil.Process(pid), Event()
 
     def watch() -> None:
@@ -31,7 +35,7 @@ def watching(pid: int, megabytes: int, on_excess: Callable[[], None]) -> Iterato
                     on_excess()
                     return
             cost = time.thread_time() - before
-            pause = max(limits.MEMORY_WATCH_SECONDS, min(cost * _PAUSE_PER_LOOK, 2))
+            pause = max(limits.MEMORY_WATCH_SECONDS, min(cost * _PAUSE_TO_COST_RATIO, 2))
 
     thread = Thread(target=watch, daemon=True)
     thread.start()
@@ -42,19 +46,23 @@ def watching(pid: int, megabytes: int, on_excess: Callable[[], None]) -> Iterato
         thread.join()
 
 
-def _exceeds(tree: list[psutil.Process], most: int) -> bool:
-    """The first sum is cheap, but counts a shared page once for each process that has it."""
-    return sum(map(_resident, tree)) > most and sum(map(_share, tree)) > most
+def _exceeds(tree: list[psutil.Process], limit: int) -> bool:
+    """Whether the processes together use more than `limit` bytes.
+
+    Resident size is cheap to read, but counts a shared page once for each process. So the exact sum
+    is taken only when that one is over the limit.
+    """
+    return sum(map(_resident_size, tree)) > limit and sum(map(_proportional_size, tree)) > limit
 
 
-def _resident(process: psutil.Process) -> int:
+def _resident_size(process: psutil.Process) -> int:
     with suppress(psutil.Error):
         return int(process.memory_info().rss)
     return 0
 
 
-def _share(process: psutil.Process) -> int:
+def _proportional_size(process: psutil.Process) -> int:
     if psutil.LINUX:
         with suppress(psutil.Error):
             return int(process.memory_full_info().pss)
-    return _resident(process)
+    return _resident_size(process)

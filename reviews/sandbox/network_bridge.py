@@ -1,8 +1,8 @@
-"""A way into a sandbox's network, and the only one.
+"""Lets the harness connect to, or listen on, ports inside a sandbox's network.
 
-A socket belongs to the network in which it was made. So a helper inside makes sockets and hands
-them out over a channel, and the harness connects or listens on them from outside. The channel goes
-in as standard input, since not every sandbox lets another descriptor through.
+A socket belongs to the network namespace in which it was made. So a helper inside makes sockets and
+passes them out over a channel, and the harness connects or listens on them from outside. The
+channel goes in as standard input, since not every sandbox lets another descriptor through.
 """
 
 import select
@@ -14,7 +14,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from threading import Lock, Thread
 
-# It answers in the foreground until it is told to go on, so the command finds its ports open.
+# The helper sends "r" when it is ready, and makes a socket for each "4" or "6". It stays in the
+# foreground until it gets "g", so that the command starts only after its ports are open.
 _HELPER = """
 import os, socket
 channel = socket.socket(fileno=0)
@@ -34,37 +35,40 @@ _LOOPBACK = {socket.AF_INET: (b"4", "127.0.0.1"), socket.AF_INET6: (b"6", "::1")
 
 
 class NetworkBridge(ExitStack):
-    """For one command, which waits until `go_on` is called."""
+    """The bridge for one command. The command waits until `start_command` is called."""
 
     def __init__(self) -> None:
         super().__init__()
         self._outer, self.channel = map(self.enter_context, socket.socketpair())
         self._outer.settimeout(_ANSWER_SECONDS)
-        self._turn = Lock()
-        self._was_greeted = False
+        self._lock = Lock()
+        self._helper_is_ready = False
 
-    def before(self, command: str, stdin: Path) -> str:
-        """The helper keeps the channel, and the command reads that file instead."""
+    def wrap_command(self, command: str, stdin: Path) -> str:
+        """Return a script that starts the helper and then the command.
+
+        The helper keeps the channel on standard input, so the command reads the file `stdin`.
+        """
         helper = shlex.join([sys.executable, "-I", "-S", "-c", _HELPER])
         return f"{helper} >/dev/null || exit\nexec <{shlex.quote(str(stdin))}\n{command}"
 
     @property
     def is_ready(self) -> bool:
-        """Whether the helper runs yet. A project's service starts first, and may take its time."""
-        return self._was_greeted or bool(select.select([self._outer], [], [], 0)[0])
+        """Whether the helper is running. A project's service starts first, and can be slow."""
+        return self._helper_is_ready or bool(select.select([self._outer], [], [], 0)[0])
 
-    def go_on(self) -> None:
+    def start_command(self) -> None:
         self._outer.sendall(b"g")
 
     def listen(self, port: int) -> socket.socket:
-        """Call it once the door `is_ready`, and before `go_on`."""
+        """Listen on a port in the sandbox. Call it after `is_ready` and before `start_command`."""
         server = self.enter_context(self._socket(socket.AF_INET))
         server.bind(("127.0.0.1", port))
         server.listen()
         return server
 
     def connect(self, port: int) -> socket.socket:
-        """To loopback, on whichever of its two addresses answers."""
+        """Connect to a port on the sandbox's loopback, over IPv4 or else IPv6."""
         for family, (_, address) in _LOOPBACK.items():
             with suppress(OSError), ExitStack() as undo:
                 client = undo.enter_context(self._socket(family))
@@ -74,8 +78,8 @@ class NetworkBridge(ExitStack):
         raise ConnectionRefusedError(f"Nothing answers on port {port}.")
 
     def _socket(self, family: socket.AddressFamily) -> socket.socket:
-        with self._turn:
-            self._was_greeted = self._was_greeted or bool(self._outer.recv(1))
+        with self._lock:
+            self._helper_is_ready = self._helper_is_ready or bool(self._outer.recv(1))
             self._outer.sendall(_LOOPBACK[family][0])
             _, received, _, _ = socket.recv_fds(self._outer, 1, 1)
         if not received:
@@ -90,7 +94,7 @@ class NetworkBridge(ExitStack):
 
 
 def free_port() -> int:
-    """Free outside too, for a project that has the network or no sandbox."""
+    """Return a port that is free on this machine, whose network a command may be sharing."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
 
@@ -99,19 +103,19 @@ def free_port() -> int:
 def relaying(
     server: socket.socket, connect: Callable[[socket.socket], socket.socket]
 ) -> Iterator[None]:
-    """Join each client of `server` to the socket that `connect` gives for it."""
-    open_now: set[socket.socket] = {server}
+    """Relay data between each client of `server` and the socket that `connect` returns for it."""
+    open_sockets: set[socket.socket] = {server}
 
     def serve(client: socket.socket) -> None:
-        open_now.add(client)
+        open_sockets.add(client)
         with client, suppress(OSError), connect(client) as other:
-            open_now.add(other)
-            back = Thread(target=_pump, args=[other, client], daemon=True)
+            open_sockets.add(other)
+            back = Thread(target=_copy_stream, args=[other, client], daemon=True)
             back.start()
-            _pump(client, other)
+            _copy_stream(client, other)
             back.join()
-            open_now.discard(other)
-        open_now.discard(client)
+            open_sockets.discard(other)
+        open_sockets.discard(client)
 
     def accept() -> None:
         with suppress(OSError):
@@ -123,12 +127,12 @@ def relaying(
         try:
             yield
         finally:
-            for each in open_now.copy():
+            for each in open_sockets.copy():
                 with suppress(OSError):
                     each.shutdown(socket.SHUT_RDWR)
 
 
-def _pump(source: socket.socket, sink: socket.socket) -> None:
+def _copy_stream(source: socket.socket, sink: socket.socket) -> None:
     with suppress(OSError):
         while data := source.recv(65_536):
             sink.sendall(data)

@@ -1,4 +1,4 @@
-"""Tries a back end, since being installed is not enough."""
+"""Tries out a back end, since one that is installed may still be unable to start."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,8 +8,8 @@ from reviews.sandbox.base import Access, Backend, Folders
 from reviews.sandbox.process import follow
 
 
-def failure(backend: Backend) -> str:
-    """What it said instead of running a command, or nothing if it ran it."""
+def start_failure(backend: Backend) -> str:
+    """Run a trivial command in the back end. Return the error, or "" if it ran."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "empty").resolve()
         folder.mkdir()

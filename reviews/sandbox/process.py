@@ -1,4 +1,4 @@
-"""Follows one process to its end, within bounds on time, output and memory."""
+"""Runs one process to its end, within limits on time, output and memory."""
 
 import codecs
 import os
@@ -22,7 +22,7 @@ from reviews.values import storable
 
 @dataclass(frozen=True)
 class Outcome:
-    # None if the command was ended for it, or never began.
+    # None if the harness ended the command, or if it never started.
     exit_code: int | None
     output: str
     seconds: float
@@ -43,8 +43,8 @@ class Outcome:
         return "\n".join(self.output.strip().splitlines()[-6:])[-800:]
 
 
-class _Output:
-    """Keeps the start and the end of a stream."""
+class _OutputBuffer:
+    """Keeps the start and the end of a stream, and passes its start on to a listener."""
 
     def __init__(self, listener: Callable[[str], None]) -> None:
         self.total = 0
@@ -78,14 +78,18 @@ def follow(
     listener: Callable[[str], None],
     memory_mb: int | None = None,
 ) -> Outcome:
-    """`checkpoint` is called often, and may raise to end the process."""
-    started, output, fault, swollen = time.monotonic(), _Output(listener), "", Event()
+    """Run a process until it exits or passes a limit.
+
+    `checkpoint` is called often, and may raise to end the process. `listener` gets the output as it
+    arrives.
+    """
+    started, output, fault, out_of_memory = time.monotonic(), _OutputBuffer(listener), "", Event()
     with ExitStack() as stack:
         source = stack.enter_context(_as_file(stdin)) if isinstance(stdin, str) else stdin
         process = stack.enter_context(_under_reaper(args, cwd, env, source.fileno()))
 
         def on_excess() -> None:
-            swollen.set()
+            out_of_memory.set()
             process.terminate()
 
         if memory_mb is not None:
@@ -96,7 +100,7 @@ def follow(
                 fault = f"did not finish in {seconds:g} s"
             elif output.total > limits.OUTPUT_FLOOD_BYTES:
                 fault = f"printed more than {limits.OUTPUT_FLOOD_BYTES // limits.MB} MB"
-    if swollen.is_set():
+    if out_of_memory.is_set():
         fault = f"used more than {memory_mb} MB of memory"
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
     return Outcome(None if fault else code, str(output), time.monotonic() - started, fault)
@@ -114,7 +118,10 @@ def _as_file(text: str) -> Iterator[IO[bytes]]:
 def _under_reaper(
     args: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: int
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """Once it is left, or this process has died, all that the command started is ended."""
+    """Start a command under the reaper.
+
+    Everything that the command started is killed when the context exits or this process dies.
+    """
     variables = {reaper.PREFIX + name: value for name, value in env.items()}
     if libraries := os.environ.get("LD_LIBRARY_PATH"):  # Some builds of Python need it to start.
         variables["LD_LIBRARY_PATH"] = libraries
@@ -133,7 +140,7 @@ def _under_reaper(
             process.kill()
 
 
-def _is_alive_after_reading(process: subprocess.Popen[bytes], output: _Output) -> bool:
+def _is_alive_after_reading(process: subprocess.Popen[bytes], output: _OutputBuffer) -> bool:
     assert process.stdout
     exited = process.poll() is not None
     if select.select([process.stdout], [], [], 0 if exited else 0.1)[0]:
@@ -142,5 +149,6 @@ def _is_alive_after_reading(process: subprocess.Popen[bytes], output: _Output) -
         else:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
-    # One read empties a pipe, and a child left in the background must not hold us up.
+    # Do not wait for the end of the stream, which a background child may hold open. One read after
+    # the exit is enough to empty the pipe.
     return not exited

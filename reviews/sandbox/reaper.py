@@ -1,8 +1,8 @@
-"""A program that runs a command, and sees to it that nothing of the command is left.
+"""A program that runs a command, and then kills every process that the command left behind.
 
 Its arguments are a lifeline and the command. The lifeline is a socket whose other end the worker
-holds, so it is cut when the worker lets go or dies, however it dies. This starts for every command,
-so it imports little: neither pathlib nor anything outside the standard library.
+holds, so it closes when the worker is done with the command or dies in any way. This program starts
+for every command, so it imports little: neither pathlib nor anything outside the standard library.
 """
 
 import os
@@ -11,7 +11,7 @@ import signal
 import sys
 import time
 
-# In front of the names of the command's variables, so that none of them acts on this program.
+# The command's variables arrive with this prefix, so that none of them affects this program.
 PREFIX = "FOR_COMMAND_"
 SWEEP_SECONDS = 5
 _PR_SET_CHILD_SUBREAPER = 36
@@ -35,12 +35,12 @@ def main(lifeline: int, args: list[str]) -> int:
             break
         codes.clear()
     code = codes.get(command, -signal.SIGKILL)
-    _sweep(command)
+    _kill_all(command)
     return code if code >= 0 else 128 - code
 
 
 def _adopt_orphans() -> None:
-    """A daemon then stays a descendant. Only Linux offers this."""
+    """Become the parent of orphans, so that a daemon stays our descendant. Linux only."""
     if sys.platform == "linux":
         import ctypes
 
@@ -57,7 +57,7 @@ def _signal_pipe() -> int:
 
 
 def _reap(codes: dict[int, int]) -> bool:
-    """Notes how children have ended, and tells whether any is left."""
+    """Record the exit codes of children that have ended, and return whether any are left."""
     try:
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
             codes[ended[0]] = os.waitstatus_to_exitcode(ended[1])
@@ -66,19 +66,20 @@ def _reap(codes: dict[int, int]) -> bool:
     return True
 
 
-def _sweep(group: int) -> None:
-    # Listed before any is ended: where orphans are not adopted, they are lost with their parent.
-    doomed = [*_descendants(), -group] if _reap({}) else [-group]
-    # One that has become another user's cannot be ended.
+def _kill_all(group: int) -> None:
+    # List them all before killing any. Where orphans are not adopted, a process cannot be found
+    # once its parent has died.
+    targets = [*_descendants(), -group] if _reap({}) else [-group]
+    # Give up after a while, since a process that has changed its user cannot be killed.
     deadline = time.monotonic() + SWEEP_SECONDS
-    while doomed and time.monotonic() < deadline:
-        for pid in doomed:
+    while targets and time.monotonic() < deadline:
+        for pid in targets:
             try:
                 os.kill(pid, signal.SIGKILL)
             except (ProcessLookupError, PermissionError):
                 continue
         time.sleep(0.001)
-        doomed = _descendants() if _reap({}) else []
+        targets = _descendants() if _reap({}) else []
 
 
 def _descendants() -> list[int]:

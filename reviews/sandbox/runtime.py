@@ -1,7 +1,7 @@
 """Anthropic's sandbox runtime, srt: Seatbelt on macOS, bubblewrap on Linux, and a filtering proxy.
 
 srt itself runs outside the sandbox, so it gets a folder and variables of its own. The command and
-its variables wait in a script, which only the sandbox runs.
+its variables are written to a script, which is run only inside the sandbox.
 """
 
 import json
@@ -19,19 +19,20 @@ from tempfile import TemporaryDirectory
 
 from reviews.sandbox import domains, host
 from reviews.sandbox.base import Access, Folders, Launch, Mount
-from reviews.sandbox.probe import failure
-from reviews.sandbox.view import view
+from reviews.sandbox.probe import start_failure
+from reviews.sandbox.view import visible_paths
 
 PACKAGE = "@anthropic-ai/sandbox-runtime@0.0.84"
 
-# srt's proxy is the only way out, and it is srt that goes on through the machine's.
+# These go to srt and not to the command. The command can reach only srt's proxy, which forwards to
+# the machine's.
 _PROXY_VARIABLE = re.compile(r"(?i)(https?|all|no|pip|uv)_proxy|npm_config_(https_|no)?proxy")
-# srt's own list adds private addresses, to which there is no way but through its proxy.
-_DIRECT = dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost,127.0.0.1,::1")
+# Replaces srt's no_proxy, which lists private addresses that only its proxy can reach.
+_NO_PROXY = dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost,127.0.0.1,::1")
 # Unless told otherwise, srt lets every command on the machine write here.
-_COMMON_FOLDERS = ("/tmp/claude", "/private/tmp/claude")
+_SHARED_TEMP_FOLDERS = ("/tmp/claude", "/private/tmp/claude")
 _ACCOUNTS = (Mount(Path("/etc/passwd")), Mount(Path("/etc/group")))
-# Seatbelt judges a path by where it leads, so the links among these open nothing else.
+# Readable on macOS. Seatbelt checks where a path leads, so the links here expose nothing more.
 _MACOS_SYSTEM = """
     /etc /tmp /var /dev /System/Library /System/Cryptexes /System/Volumes/Preboot
     /Library/Apple /Library/Developer /Library/Frameworks /Library/Java /Applications/Xcode.app
@@ -52,22 +53,23 @@ class Runtime:
     def launch(
         self, args: Sequence[str], env: Mapping[str, str], folders: Folders, access: Access
     ) -> Iterator[Launch]:
-        # Beside the writable folders, never in one: a link put there would be followed.
+        # Write these outside the writable folders, where a command could have put a link.
         script, settings = map(folders.temp.with_name, ("command.sh", "srt.json"))
         script.write_bytes(os.fsencode(_script(args, {**access.settings, **env}, folders.work)))
-        # srt guards names such as .bashrc in its working folder by making files of them, so it is
-        # not started in the workspace. It also keeps sockets here, whose paths must be short.
+        # srt protects names such as .bashrc by creating them in its working folder, so it must not
+        # start in the workspace. It also keeps sockets here, whose paths must be short.
         with TemporaryDirectory(prefix="harnessweb-srt-", dir="/tmp") as name:
             own = Path(name).resolve()
             shown = replace(access, mounts=(*_ACCOUNTS, *access.mounts))
             settings.write_text(json.dumps(_settings(folders, shown, also_read=[script, own])))
-            # What srt sets is for its proxy, but on macOS Java needs it for loopback too.
+            # With the network off, drop the proxy variables that srt sets. Keep them on macOS,
+            # where Java needs them for loopback too.
             clean = [] if access.network or _is_macos() else ["/usr/bin/env", "-i"]
             start = shlex.join(["exec", *clean, "/bin/sh", str(script)])
             yield Launch(
                 (_program() or "srt", "--settings", str(settings), "-c", start),
                 own,
-                _own_variables(own, access.settings),
+                _srt_variables(own, access.settings),
             )
 
 
@@ -80,7 +82,7 @@ def _program() -> str | None:
     return shutil.which("srt", path=os.pathsep.join(map(str, folders)))
 
 
-def _own_variables(folder: Path, settings: Mapping[str, str]) -> dict[str, str]:
+def _srt_variables(folder: Path, settings: Mapping[str, str]) -> dict[str, str]:
     return {
         "PATH": os.pathsep.join(map(str, host.search_path())),
         "HOME": str(folder),
@@ -99,13 +101,13 @@ def _script(args: Sequence[str], env: Mapping[str, str], work: Path) -> str:
         if name.isascii() and name.isidentifier() and not _PROXY_VARIABLE.fullmatch(name)
     }
     exports = " ".join(shlex.quote(f"{name}={value}") for name, value in kept.items())
-    direct = shlex.join(f"{name}={value}" for name, value in _DIRECT.items())
+    direct = shlex.join(f"{name}={value}" for name, value in _NO_PROXY.items())
     return (
         f"cd {shlex.quote(str(work))} || exit\n"
         f'[ -z "$no_proxy" ] || export {direct}\n'
-        # srt exits with 0 if its child is ended by one of these, so this shell outlives them.
+        # srt exits with 0 if one of these signals ends its child, so this shell survives them.
         "trap : INT TERM\n"
-        # The shell's own notice of a signal is no part of the output.
+        # Keep the shell's own notice of a signal out of the command's output.
         "exec 3>&2 2>/dev/null\n"
         f"(command export {exports}; exec {shlex.join(args)} 2>&3 3>&-)\n"
         "exit $?\n"
@@ -113,40 +115,41 @@ def _script(args: Sequence[str], env: Mapping[str, str], work: Path) -> str:
 
 
 def _settings(folders: Folders, access: Access, also_read: Sequence[Path]) -> dict[str, object]:
-    showing = view(access)
-    mounts = [mount for mount in showing.values() if mount]
+    visible = visible_paths(access)
+    mounts = [mount for mount in visible.values() if mount]
     own = [folders.work, folders.home, folders.temp]
-    # srt shows what a link leads to only if that is named as well.
+    # srt exposes a link's target only if the target is listed as well.
     read = [*also_read, *(path for m in mounts for path in (m.path, m.path.resolve()))]
     write = [*own, *(mount.path.resolve() for mount in mounts if mount.writable)]
-    hidden = [path.resolve() for path, mount in showing.items() if mount is None]
-    allowed = (access.domains or domains.usual(access.settings)) if access.network else ()
+    hidden = [path.resolve() for path, mount in visible.items() if mount is None]
+    allowed = (access.domains or domains.default_domains(access.settings)) if access.network else ()
     network: dict[str, object] = {"allowedDomains": allowed, "deniedDomains": []}
     if _is_macos():
         read += [*own, *map(Path, _MACOS_SYSTEM.split())]
-        # There is one loopback for the whole machine, and tests cannot do without.
+        # macOS has one loopback for the whole machine, but tests cannot run without it.
         network |= {"allowLocalBinding": True, "allowUnixSockets": list(map(str, own))}
     else:
         hidden.append(Path("/sys"))
-        # The machine's sockets are out of sight. Chromium and databases have to make their own.
+        # This is safe, since the machine's sockets are hidden. Chromium and databases need to make
+        # their own.
         network["allowAllUnixSockets"] = True
     return {
         "network": network,
         "filesystem": {
-            "denyRead": _literal([Path("/"), *hidden]),
-            "allowRead": _literal(read),
-            "allowWrite": _literal(write),
-            "denyWrite": _COMMON_FOLDERS if _is_macos() else [],
+            "denyRead": _literal_paths([Path("/"), *hidden]),
+            "allowRead": _literal_paths(read),
+            "allowWrite": _literal_paths(write),
+            "denyWrite": _SHARED_TEMP_FOLDERS if _is_macos() else [],
         },
-        # The only kind of denial that outranks srt's own allowance on Linux.
-        "credentials": {"files": [{"path": path, "mode": "deny"} for path in _COMMON_FOLDERS]},
-        # It would only search srt's working folder, which is empty.
+        # On Linux, only a denial under "credentials" overrides what srt allows by default.
+        "credentials": {"files": [{"path": path, "mode": "deny"} for path in _SHARED_TEMP_FOLDERS]},
+        # Do without ripgrep, which would only search srt's empty working folder.
         "ripgrep": {"command": "true"},
     }
 
 
-def _literal(paths: Iterable[Path]) -> list[dict[str, object]]:
-    """Or a name with a bracket or a star in it would be read as a pattern."""
+def _literal_paths(paths: Iterable[Path]) -> list[dict[str, object]]:
+    """Mark paths as literal, so that a bracket or a star in one is not read as a pattern."""
     return [{"path": str(path), "literal": True} for path in dict.fromkeys(paths)]
 
 
@@ -154,5 +157,5 @@ def _literal(paths: Iterable[Path]) -> list[dict[str, object]]:
 def _probe() -> str:
     if not _program():
         return f"srt is not installed (npm install --global {PACKAGE})"
-    cause = failure(Runtime())
+    cause = start_failure(Runtime())
     return cause and f"srt cannot start ({cause})"

@@ -1,4 +1,4 @@
-"""Which of the machine's files a command is shown. It is the same in every sandbox."""
+"""Decides which of the machine's files a command can see, in the same way for every sandbox."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -17,37 +17,44 @@ _ETC = """
 """
 
 
-def view(access: Access) -> dict[Path, Mount | None]:
-    """Parents come first, so that each entry overrides what holds it. None hides a folder."""
+def visible_paths(access: Access) -> dict[Path, Mount | None]:
+    """Map each path to its mount, or to None if the folder must be hidden.
+
+    Parents come first, so that each entry overrides the folders that contain it.
+    """
     hidden = {path.resolve() for path in (Path.home(), *access.hidden)} - {Path("/")}
-    mounts = {path: Mount(path) for path in _borrowed(hidden)}
+    mounts = {path: Mount(path) for path in _system_and_toolchain_paths(hidden)}
     mounts |= {mount.path: mount for mount in access.mounts if os.access(mount.path, os.F_OK)}
-    hidden |= {*_through_links(mounts, hidden)}
-    showing: dict[Path, Mount | None] = {}
+    hidden |= {*_hidden_aliases(mounts, hidden)}
+    visible: dict[Path, Mount | None] = {}
     for path in sorted({*mounts, *hidden}):
-        holder = next((showing[parent] for parent in path.parents if parent in showing), None)
+        enclosing = next((visible[parent] for parent in path.parents if parent in visible), None)
         mount = mounts.get(path)
         if mount is None:
-            if holder and path.is_dir():
-                showing[path] = None
-        elif holder is None or holder.writable != mount.writable:
-            showing[path] = mount
-    return showing
+            if enclosing and path.is_dir():
+                visible[path] = None
+        elif enclosing is None or enclosing.writable != mount.writable:
+            visible[path] = mount
+    return visible
 
 
-def _borrowed(hidden: set[Path]) -> Iterator[Path]:
+def _system_and_toolchain_paths(hidden: set[Path]) -> Iterator[Path]:
     patterns = [f"/{name}" for name in _SYSTEM.split()] + [f"/etc/{name}" for name in _ETC.split()]
     system = (name for pattern in patterns for name in glob(pattern))  # noqa: PTH207
     yield from (Path(name) for name in system if os.access(name, os.F_OK))
-    # Being on PATH does not make the home folder, or /tmp, a toolchain.
-    shared = {Path("/tmp").resolve(), *hidden, *(up for path in hidden for up in path.parents)}
+    # Never mount /tmp, or a hidden folder or its parents, just because it is on PATH.
+    never_mounted = {
+        Path("/tmp").resolve(),
+        *hidden,
+        *(up for path in hidden for up in path.parents),
+    }
     for path in set(host.toolchains()):
-        if os.access(path, os.F_OK) and path.resolve() not in shared:
+        if os.access(path, os.F_OK) and path.resolve() not in never_mounted:
             yield path
 
 
-def _through_links(mounts: Iterable[Path], hidden: set[Path]) -> Iterator[Path]:
-    """The other names that hidden folders have, in a mount that is named through a link."""
+def _hidden_aliases(mounts: Iterable[Path], hidden: set[Path]) -> Iterator[Path]:
+    """Yield the other paths at which hidden folders appear, inside mounts that are links."""
     for name in mounts:
         real = os.path.realpath(name)
         inside = (each for each in hidden if str(each).startswith(real.rstrip("/") + "/"))

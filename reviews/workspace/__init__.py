@@ -1,1 +1,1 @@
-"""A commit laid out as files, set up, and worked on inside the sandbox."""
+"""Workspaces: checking out a commit, setting it up, and running commands on it in the sandbox."""

@@ -16,10 +16,12 @@ from reviews.sandbox.process import Outcome
 from reviews.workspace.opening import open_workspace, setup_fault
 from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
-_LONGEST_SECONDS = 24 * 60 * 60
+_MAX_LIFETIME_SECONDS = 24 * 60 * 60
 
 
 class NotStarted(Problem):
+    """The app could not be set up or started."""
+
     def __init__(self, message: str, log: str) -> None:
         super().__init__(f"{message}\n{log[-800:]}".strip())
         self.reason, self.log = message, log
@@ -34,7 +36,7 @@ class Reply:
 
 @dataclass
 class Server:
-    """A command in the background that speaks HTTP, and can be reached only through its door."""
+    """An HTTP server running in the sandbox. It can be reached only through its bridge."""
 
     bridge: NetworkBridge
     port: int
@@ -60,18 +62,21 @@ class Server:
         path: str,
         body: bytes = b"",
         headers: Mapping[str, str] | None = None,
-        reads: bool = True,
+        read_body: bool = True,
     ) -> Reply:
+        """Send the server one HTTP request."""
         with closing(HTTPConnection("localhost", self.port)) as connection:
             connection.sock = self.connect()
             connection.sock.settimeout(limits.BROWSER_SECONDS)
             connection.request(method, path, body or None, dict(headers or {}))
             with connection.getresponse() as reply:
-                return Reply(reply.status, str(reply.headers), _body(reply) if reads else b"")
+                return Reply(
+                    reply.status, str(reply.headers), _read_body(reply) if read_body else b""
+                )
 
 
-def _body(reply: HTTPResponse) -> bytes:
-    """As much as comes in time, since a stream of events never ends."""
+def _read_body(reply: HTTPResponse) -> bytes:
+    """Read the body up to a limit on size and time, since an event stream never ends."""
     body, deadline = b"", time.monotonic() + limits.BROWSER_SECONDS
     with suppress(TimeoutError):
         while len(body) < limits.OUTPUT_KEPT_BYTES and time.monotonic() < deadline:
@@ -88,16 +93,16 @@ def serving(
     port: int,
     open_ports: Callable[[NetworkBridge], None] = lambda bridge: None,
 ) -> Iterator[Server]:
-    """Once it answers."""
+    """Run a server command in the background, and yield the server once it answers."""
     config, closed, output = workspace.config, Event(), list[str]()
 
     def checkpoint() -> None:
         if closed.is_set():
             raise Interrupted
 
-    def wait_until(is_so: Callable[[], bool], seconds: float) -> None:
+    def wait_until(condition: Callable[[], bool], seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        while not is_so():
+        while not condition():
             config.checkpoint()
             if outcome.done():
                 raise NotStarted(f"The start command {outcome.result().summary}.", server.log)
@@ -106,28 +111,29 @@ def serving(
             time.sleep(0.05)
 
     workspace.config = replace(config, checkpoint=checkpoint)
-    with NetworkBridge() as bridge, ThreadPoolExecutor(1) as thread, ExitStack() as closer:
-        closer.callback(closed.set)
+    with NetworkBridge() as bridge, ThreadPoolExecutor(1) as thread, ExitStack() as cleanup:
+        cleanup.callback(closed.set)
         outcome = thread.submit(
-            workspace.run, command, seconds=_LONGEST_SECONDS, env={"PORT": str(port)},
+            workspace.run, command, seconds=_MAX_LIFETIME_SECONDS, env={"PORT": str(port)},
             listener=output.append, bridge=bridge,
         )  # fmt: skip
         server = Server(bridge, port, outcome, output)
         wait_until(lambda: bridge.is_ready, limits.SERVICE_SECONDS + 5)
         open_ports(bridge)
-        bridge.go_on()
-        wait_until(lambda: _answers(server), limits.APP_START_SECONDS)
+        bridge.start_command()
+        wait_until(lambda: _is_answering(server), limits.APP_START_SECONDS)
         yield server
 
 
-def _answers(server: Server) -> bool:
+def _is_answering(server: Server) -> bool:
     with suppress(OSError, HTTPException):
-        return bool(server.ask("GET", "/", reads=False))
+        return bool(server.ask("GET", "/", read_body=False))
     return False
 
 
 @contextmanager
 def running(config: WorkspaceConfig, commit: str) -> Iterator[Server]:
+    """Check out a commit, set it up, and run its app with the project's start command."""
     with open_workspace(config, commit) as workspace:
         if not (setup := workspace.set_up()).ok:
             raise NotStarted(setup_fault(setup).partition("\n")[0], setup.output)

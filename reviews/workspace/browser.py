@@ -1,4 +1,4 @@
-"""Chromium in a sandbox of its own, whose whole network is one app."""
+"""Runs Chromium in a sandbox of its own, from which it can reach one app and nothing else."""
 
 import json
 import shlex
@@ -52,35 +52,40 @@ def unavailable_reason() -> str:
 
 
 class Browser:
-    """Playwright gets a thread to itself: it runs an event loop, beside which Django will not."""
+    """One page in Chromium.
+
+    Playwright runs on a thread of its own, because Django refuses to use the database on a thread
+    that has an event loop.
+    """
 
     def __init__(self, app: Server, thread: ThreadPoolExecutor, page: "Page") -> None:
         self._thread, self._page = thread, page
         self.origin = f"http://localhost:{app.port}"
         self._errors: list[str] = []
-        # What the app asked for from elsewhere.
+        # The other hosts that the page tried to load something from.
         self.refused: set[str] = set()
-        self.do(self._listen)
+        self.do(self._configure)
 
-    def _listen(self, page: "Page") -> None:
+    def _configure(self, page: "Page") -> None:
         page.set_default_timeout(limits.BROWSER_SECONDS * 1000 / 3)
         page.set_default_navigation_timeout(limits.BROWSER_SECONDS * 1000)
         page.on("pageerror", lambda error: self._errors.append(f"Uncaught: {error.message}"))
-        page.on("console", self._hear)
+        page.on("console", self._on_console_message)
         page.on("dialog", lambda dialog: dialog.accept())
 
-    def _hear(self, said: "ConsoleMessage") -> None:
-        url = said.location["url"]
-        if said.type != "error" or url.endswith("/favicon.ico"):
+    def _on_console_message(self, message: "ConsoleMessage") -> None:
+        url = message.location["url"]
+        if message.type != "error" or url.endswith("/favicon.ico"):
             return
-        if "ERR_NAME_NOT_RESOLVED" in said.text:
+        if "ERR_NAME_NOT_RESOLVED" in message.text:
             self.refused.add(urlsplit(url).netloc)
         else:
             self._errors.append(
-                f"{said.text} ({url.removeprefix(self.origin)})".removesuffix(" ()")
+                f"{message.text} ({url.removeprefix(self.origin)})".removesuffix(" ()")
             )
 
     def do(self, work: Callable[["Page"], Value]) -> Value:
+        """Call `work` with the page on Playwright's thread, and turn its errors into Problems."""
         from playwright.sync_api import Error
 
         try:
@@ -93,7 +98,7 @@ class Browser:
             raise Problem("The page has stopped answering.") from None
 
     def open(self, path: str, width: int = WIDE) -> int:
-        """The page's HTTP status."""
+        """Open a path in the app, and return the page's HTTP status."""
         if not path.startswith("/"):
             raise Problem("Give a path in the app, beginning with /.")
 
@@ -106,6 +111,7 @@ class Browser:
         return self.do(go)
 
     def new_errors(self) -> list[str]:
+        """Return the console and script errors since the last call."""
         errors, self._errors = self._errors, []
         return [error[:500] for error in dict.fromkeys(errors)][:20]
 
@@ -120,7 +126,7 @@ class Browser:
 
 
 def settle(page: "Page") -> None:
-    """Gives scripts a moment. An app that never falls quiet is no error."""
+    """Wait briefly for scripts and requests to finish. It is no error if they never do."""
     from playwright.sync_api import Error
 
     page.wait_for_timeout(250)
@@ -132,19 +138,19 @@ def settle(page: "Page") -> None:
 def browsing(config: WorkspaceConfig, app: Server) -> Iterator[Browser]:
     from playwright.sync_api import sync_playwright
 
-    # Left in reverse: Chromium ends before Playwright does, which frees a call that hangs.
+    # These close in reverse order. Chromium ends before Playwright, which frees a hanging call.
     with ThreadPoolExecutor(1) as thread, ExitStack() as stack:
         playwright = thread.submit(lambda: sync_playwright().start()).result()
         stack.callback(lambda: thread.submit(playwright.stop).result())
-        address = stack.enter_context(_chromium(config, app))
+        address = stack.enter_context(_run_chromium(config, app))
         connect = playwright.chromium.connect_over_cdp
         yield Browser(app, thread, thread.submit(lambda: connect(address).new_page()).result())
 
 
 @contextmanager
-def _chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
-    """The address at which to control it."""
-    program, inlet, control = find_chromium(), free_port(), free_port()
+def _run_chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
+    """Start Chromium, and yield the WebSocket address at which to control it."""
+    program, app_port, control_port = find_chromium(), free_port(), free_port()
     assert program
     folder = Path(tempfile.mkdtemp(dir=config.scratch)).resolve()
     recipe = Recipe(
@@ -155,23 +161,23 @@ def _chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
     workspace = Workspace(replace(config, recipe=recipe), "", folder)
     workspace.folders.work.mkdir()
     workspace.folders.home.mkdir()
-    only_the_app = f"MAP localhost:{app.port} 127.0.0.1:{inlet}, MAP * ~NOTFOUND"
-    # A relative temporary folder, since the path of a socket in it must be short.
+    only_the_app = f"MAP localhost:{app.port} 127.0.0.1:{app_port}, MAP * ~NOTFOUND"
+    # TMPDIR is relative because Chromium makes a socket there, whose path must be short.
     command = ["env", "TMPDIR=.", program, *_FLAGS.split(), f"--host-resolver-rules={only_the_app}"]
-    command += [f"--remote-debugging-port={control}", "--user-data-dir=profile", "about:blank"]
+    command += [f"--remote-debugging-port={control_port}", "--user-data-dir=profile", "about:blank"]
     with ExitStack() as stack:
         stack.callback(remove_tree, folder)
 
         def open_ports(bridge: NetworkBridge) -> None:
-            stack.enter_context(relaying(bridge.listen(inlet), lambda client: app.connect()))
+            stack.enter_context(relaying(bridge.listen(app_port), lambda client: app.connect()))
 
         try:
             chromium = stack.enter_context(
-                serving(workspace, shlex.join(command), control, open_ports)
+                serving(workspace, shlex.join(command), control_port, open_ports)
             )
         except NotStarted as error:
             raise Problem(f"Chromium did not start. {error}") from None
-        outlet = socket.create_server(("127.0.0.1", 0))
-        stack.enter_context(relaying(outlet, lambda client: chromium.connect()))
+        control_relay = socket.create_server(("127.0.0.1", 0))
+        stack.enter_context(relaying(control_relay, lambda client: chromium.connect()))
         url = json.loads(chromium.ask("GET", "/json/version").body)["webSocketDebuggerUrl"]
-        yield f"ws://127.0.0.1:{outlet.getsockname()[1]}{urlsplit(url).path}"
+        yield f"ws://127.0.0.1:{control_relay.getsockname()[1]}{urlsplit(url).path}"

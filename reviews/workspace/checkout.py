@@ -1,4 +1,4 @@
-"""From a commit to files, and back."""
+"""Writes a commit's files into a folder, and turns the folder back into a git tree."""
 
 import os
 from collections.abc import Iterable, Mapping
@@ -18,24 +18,24 @@ FEEDBACK_FILE = "harness/qa-feedback.md"
 LOG_FILE = "harness/iteration-log.md"
 HANDOFF_FILE = "harness/context-handoff.md"
 _AGENT_FILES = (NOTES_FILE, CONTRACT_FILE, FEEDBACK_FILE, LOG_FILE, HANDOFF_FILE)
-# Left behind by merely running things, in repositories that forgot to ignore it.
-_LITTER = ("__pycache__/", ".pytest_cache/", "node_modules/")
+# Running the code creates these, and some repositories forget to ignore them.
+_ALWAYS_IGNORED = ("__pycache__/", ".pytest_cache/", "node_modules/")
 
 
 class Checkout:
     def __init__(self, clone: Clone, commit: str, folder: Path) -> None:
         self.clone, self.commit, self.folder = clone, commit, folder
-        # Files, and folders ending in a slash, that stay as the commit has them.
-        self._kept_out = {name.encode() for name in _AGENT_FILES}
+        # Snapshots ignore changes to these paths. A folder's path ends in a slash.
+        self._excluded = {name.encode() for name in _AGENT_FILES}
 
-    def lay_out(self) -> None:
-        """A repository of its own, sharing no file with the clone, for tools that expect one."""
+    def create(self) -> None:
+        """Check out the commit as a git repository that shares no files with the clone."""
         self.folder.mkdir()
         process.run(self.folder, "init", "--quiet", "--template=", "--initial-branch=work")
         info = self.folder / ".git/info"
         info.mkdir()
         (info / "attributes").write_text(PLAIN_ATTRIBUTES)
-        (info / "exclude").write_text("\n".join((*_AGENT_FILES, *_LITTER, "")))
+        (info / "exclude").write_text("\n".join((*_AGENT_FILES, *_ALWAYS_IGNORED, "")))
         with (self.folder / ".git/config").open("a") as config:
             config.write(f"[user]\nname = {HARNESS.name}\nemail = {HARNESS.email}\n")
         process.run(
@@ -45,8 +45,11 @@ class Checkout:
         )  # fmt: skip
         process.run(self.folder, "read-tree", "--reset", "-u", "HEAD")
 
-    def lay_over(self, overlay: Overlay) -> None:
-        """Git does the writing, since it replaces a link on the way instead of following it."""
+    def apply_overlay(self, overlay: Overlay) -> None:
+        """Write the overlay's files into the checkout.
+
+        Git does the writing, because it replaces a symbolic link in a path instead of following it.
+        """
         for name, entry in overlay.items():
             if entry is None and self._is_file(os.fsencode(name)):
                 (self.folder / name).unlink()
@@ -55,26 +58,30 @@ class Checkout:
             self._git(env, "update-index", "-z", "--index-info", stdin="".join(listing).encode())
             self._git(env, "checkout-index", "--all", "--force")
 
-    def keep_out(self, names: Iterable[bytes]) -> None:
-        self._kept_out.update(names)
+    def exclude(self, names: Iterable[bytes]) -> None:
+        """Leave changes to these paths out of later snapshots."""
+        self._excluded.update(names)
 
     def untracked(self) -> set[bytes]:
-        """New files, and the new folders that hold them."""
+        """Return the files that are not in the commit, and the new folders that hold them."""
         with self.clone.private_index() as env:
             self.clone.git("read-tree", self.commit, env=env)
-            # Ignored ones too, since .gitignore may be rewritten later.
+            # Include ignored files, since .gitignore may be rewritten later.
             outermost = self._git(env, "ls-files", "-oz", "--directory", "--no-empty-directory")
-            return {*self._others(env), *outermost.records}
+            return {*self._untracked_files(env), *outermost.records}
 
     def snapshot(self) -> str:
-        """The tree of what is there now. The workspace's own .git is never consulted."""
+        """Store the folder's current files as a tree, and return its id.
+
+        The workspace's own .git is untrusted, so it is never read.
+        """
         with self.clone.private_index() as env:
             self.clone.git("read-tree", self.commit, env=env)
             staged = self.clone.git("ls-files", "--stage", "-z", env=env).records
             tracked = [
                 r.partition(b"\t")[2] for r in staged if not r.startswith(SUBMODULE.encode())
             ]
-            names = [name for name in (*tracked, *self._new_files(env)) if self._belongs(name)]
+            names = [name for name in (*tracked, *self._new_files(env)) if self._is_included(name)]
             present = {name for name in names if self._is_file(name)}
             for flags, group in (
                 (["--force-remove"], set(names) - present),
@@ -86,27 +93,31 @@ class Checkout:
 
     def _new_files(self, env: dict[str, str]) -> list[bytes]:
         while True:
-            names = [name for name in self._others(env) if self._belongs(name)]
-            # Git lists a nested repository as a bare folder. Scaffolding tools leave those.
+            names = [name for name in self._untracked_files(env) if self._is_included(name)]
+            # Scaffolding tools leave nested repositories, whose files git does not list. Remove
+            # each one's .git and list again.
             nested = [
                 self.folder / os.fsdecode(name) / ".git" for name in names if name.endswith(b"/")
             ]
-            for state in nested:
-                remove_tree(state) if state.is_dir() and not state.is_symlink() else state.unlink()
-            if not nested or any(state.exists() for state in nested):
+            for git_folder in nested:
+                if git_folder.is_dir() and not git_folder.is_symlink():
+                    remove_tree(git_folder)
+                else:
+                    git_folder.unlink()
+            if not nested or any(git_folder.exists() for git_folder in nested):
                 return names
 
-    def _others(self, env: dict[str, str]) -> list[bytes]:
-        litter = [f"--exclude={pattern}" for pattern in _LITTER]
-        return self._git(env, "ls-files", "--others", "--exclude-standard", "-z", *litter).records
+    def _untracked_files(self, env: dict[str, str]) -> list[bytes]:
+        excludes = [f"--exclude={pattern}" for pattern in _ALWAYS_IGNORED]
+        return self._git(env, "ls-files", "--others", "--exclude-standard", "-z", *excludes).records
 
     def _git(self, env: dict[str, str], *args: str, stdin: bytes = b"") -> process.Output:
         env = {**env, "GIT_DIR": str(self.clone.path), "GIT_WORK_TREE": str(self.folder)}
         return process.run(self.folder, *args, env=env, stdin=stdin)
 
-    def _belongs(self, name: bytes) -> bool:
+    def _is_included(self, name: bytes) -> bool:
         folders = (name[: index + 1] for index, byte in enumerate(name) if byte == ord("/"))
-        return self._kept_out.isdisjoint((name, *folders))
+        return self._excluded.isdisjoint((name, *folders))
 
     def _is_file(self, name: bytes) -> bool:
         path = self.folder / os.fsdecode(name)

@@ -1,4 +1,4 @@
-"""What one command did on one tree."""
+"""The result of running one command on one tree, with the reports that it wrote."""
 
 import re
 import signal
@@ -15,35 +15,36 @@ from reviews.values import ReportedTest, TestOutcome
 from reviews.workspace.recipe import COVERAGE, REPORT
 from reviews.workspace.workspace import Workspace
 
-_CANNOT_RUN = (126, 127)
-_CRASHES = {
+_CANNOT_RUN_CODES = (126, 127)
+_CRASH_CODES = {
     128 + s: s.name for s in (signal.SIGABRT, signal.SIGKILL, signal.SIGSEGV, signal.SIGBUS)
 }
 _MISSING_MODULE = re.compile(r"\S*python[\d.]*: No module named \S+")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
-# In a folder of reports, runners also leave logs, pages and attachments.
-_SUFFIXES = {REPORT: (".xml", ".trx"), COVERAGE: (".xml", ".info", ".lcov")}
+# The files to read from a folder of reports. Runners also leave logs and attachments there.
+_REPORT_SUFFIXES = {REPORT: (".xml", ".trx"), COVERAGE: (".xml", ".info", ".lcov")}
 
 
 @dataclass(frozen=True)
 class CommandResult:
     command: str
     outcome: Outcome
-    # If not, `command` and `outcome` are those of the set-up.
+    # False if set-up failed. Then `command` and `outcome` are those of the set-up command.
     is_set_up: bool = True
     tests: tuple[ReportedTest, ...] = ()
     coverage: dict[str, Covered] = field(default_factory=dict)
-    # Why there is nothing to read where the command has a placeholder, by placeholder.
+    # For each placeholder, such as {report}, whose file could not be read: the reason.
     unread: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def make(
         cls, workspace: Workspace, command: str, listener: Callable[[str], None] = lambda text: None
     ) -> "CommandResult":
+        """Run the command, and read the test and coverage reports that it writes."""
         run = cls(command, workspace.run(command, listener=listener))
-        for placeholder in (name for name in _SUFFIXES if name in command):
+        for placeholder in (name for name in _REPORT_SUFFIXES if name in command):
             try:
-                run = _read(run, workspace, placeholder)
+                run = _with_report(run, workspace, placeholder)
             except Problem as problem:
                 run.unread[placeholder] = str(problem)
         return run
@@ -54,7 +55,10 @@ class CommandResult:
 
     @property
     def is_conclusive(self) -> bool:
-        """A run that fails before any test may have met an outage, and is worth making again."""
+        """Whether the result says something about the code, and so may be cached.
+
+        A run that failed before its first test may have met an outage, and is worth repeating.
+        """
         never_began = REPORT in self.command and not self.tests and not self.ok
         return self.is_set_up and not self.trouble and not never_began
 
@@ -80,20 +84,21 @@ class CommandResult:
 
     @property
     def trouble(self) -> str:
-        """Why it gave no answer, which is neither a pass nor a failure."""
+        """Why the command neither passed nor failed, such as a crash. Empty if it did either."""
         code = self.outcome.exit_code
         if self.outcome.fault:
             return f"The command {self.outcome.fault}."
-        if code in _CANNOT_RUN or (code and _MISSING_MODULE.fullmatch(self.last_line)):
+        if code in _CANNOT_RUN_CODES or (code and _MISSING_MODULE.fullmatch(self.last_line)):
             return f"A program is missing or cannot be run: {self.last_line}"
-        return f"The command crashed ({_CRASHES[code]})." if code in _CRASHES else ""
+        return f"The command crashed ({_CRASH_CODES[code]})." if code in _CRASH_CODES else ""
 
 
-def _read(run: CommandResult, workspace: Workspace, placeholder: str) -> CommandResult:
+def _with_report(run: CommandResult, workspace: Workspace, placeholder: str) -> CommandResult:
+    """Return the result with the tests or coverage that were written at a placeholder."""
     documents = [
         content
         for path, content in workspace.written(placeholder).items()
-        if path.parent == Path() or path.suffix.lower() in _SUFFIXES[placeholder]
+        if path.parent == Path() or path.suffix.lower() in _REPORT_SUFFIXES[placeholder]
     ]
     if not any(documents):
         raise Problem("Nothing was written there.")
@@ -101,18 +106,18 @@ def _read(run: CommandResult, workspace: Workspace, placeholder: str) -> Command
         paths = workspace.config.clone.files(workspace.checkout.commit)
         return replace(run, coverage=parse_coverage(documents, paths))
 
-    def plain(text: str) -> str:
-        """The same in every workspace, so that tests can be matched by name."""
-        text = workspace.nominal(text).replace(f"{NOMINAL.work}/", "")
+    def normalized(text: str) -> str:
+        """Remove what differs between workspaces, so that tests can be matched by name."""
+        text = workspace.with_nominal_paths(text).replace(f"{NOMINAL.work}/", "")
         return workspace.masked(_COLOUR.sub("", text))
 
     tests = (
         replace(
             t,
-            group=plain(t.group),
-            name=plain(t.name),
-            message=plain(t.message),
-            file=plain(t.file),
+            group=normalized(t.group),
+            name=normalized(t.name),
+            message=normalized(t.message),
+            file=normalized(t.file),
         )
         for t in parse_reports(documents)
     )

@@ -1,4 +1,4 @@
-"""Runs commands for an evaluation. Suites take minutes, so no run is made twice."""
+"""Runs the commands of an evaluation, and caches their results, since suites take minutes."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -15,12 +15,12 @@ from reviews.workspace.command_result import CommandResult
 from reviews.workspace.opening import open_workspace
 from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
-# Raise it when a run could be read otherwise: stored ones are reused until then.
+# Part of every cache key. Raise it when results are read differently, to discard cached ones.
 VERSION = 1
 
 
 class ResultCache(Protocol):
-    """Keeps runs from one evaluation to the next."""
+    """Keeps command results from one evaluation to the next."""
 
     def get(self, key: str) -> CommandResult | None: ...
 
@@ -29,7 +29,7 @@ class ResultCache(Protocol):
 
 @dataclass(frozen=True)
 class RetriedCommand:
-    """A run and, if that failed, one more."""
+    """A command's first run and, if that failed, its second."""
 
     first: CommandResult
     second: CommandResult | None = None
@@ -40,9 +40,9 @@ class RetriedCommand:
 
     @property
     def tests(self) -> list[ReportedTest]:
-        """A test has failed only if no run saw it pass."""
+        """The tests of both runs. A test counts as failed only if it passed in neither."""
         again = {test.id: test for test in self.second.tests} if self.second else {}
-        merged = [_of_both(test, again.pop(test.id, test)) for test in self.first.tests]
+        merged = [_merge_attempts(test, again.pop(test.id, test)) for test in self.first.tests]
         return merged + list(again.values())  # The first run may have stopped at its failure.
 
     @property
@@ -56,7 +56,7 @@ class RetriedCommand:
         return f"{self.first.log}\nOnce more, in a fresh checkout:\n{self.second.log}"
 
 
-def _of_both(one: ReportedTest, other: ReportedTest) -> ReportedTest:
+def _merge_attempts(one: ReportedTest, other: ReportedTest) -> ReportedTest:
     failed = next((test for test in (one, other) if test.ending is TestOutcome.FAILED), None)
     if failed and (one.has_passed or other.has_passed):
         return replace(failed, ending=TestOutcome.FLAKY)
@@ -80,26 +80,36 @@ class CommandRunner(ExitStack):
         nth: int = 1,
         reads_history: bool = False,
     ) -> CommandResult:
-        """The overlay is laid in after set-up, which so installs what the commit asks for."""
+        """Run a command on a commit, or return the cached result.
+
+        The overlay is applied after set-up, so set-up installs what the commit itself asks for.
+        `nth` numbers repeated runs, each of which is cached separately. Commits with the same tree
+        share a result, unless `reads_history` is set.
+        """
         subject = commit if reads_history else self.config.clone.tree(commit)
-        laid = sorted((overlay or {}).items())
-        inputs = (self.setting, command, subject, laid, nth)
+        overlay_files = sorted((overlay or {}).items())
+        inputs = (self.setting, command, subject, overlay_files, nth)
         key = stable_key(*inputs)
         if key not in self._runs:
             stored = self._result_cache.get(key) if self._result_cache else None
-            run = self._runs[key] = stored or self._make(command, commit, overlay or {}, nth)
+            run = self._runs[key] = stored or self._execute(command, commit, overlay or {}, nth)
             if self._result_cache and not stored and run.is_conclusive:
                 self._result_cache.put(key, run)
         return self._runs[key]
 
     @cached_property
     def setting(self) -> tuple[object, ...]:
-        """All that every run here depends on, with the content of what the recipe only names."""
+        """The inputs that every result depends on, for use in cache keys.
+
+        They include the content of copied files and the values of the worker's variables, which the
+        recipe only names.
+        """
         copied = [(name, source.read_bytes()) for name, source in self.config.files_to_copy()]
-        return VERSION, self.config.recipe, copied, self.config.recipe.borrowed()
+        return VERSION, self.config.recipe, copied, self.config.recipe.worker_variables()
 
     @property
     def has_met_trouble(self) -> bool:
+        """Whether any result so far was inconclusive."""
         return not all(run.is_conclusive for run in self._runs.values())
 
     def run_with_retry(
@@ -111,7 +121,7 @@ class CommandRunner(ExitStack):
         return RetriedCommand(first, self.run(command, commit, overlay, nth=2))
 
     def app(self, commit: str) -> Server:
-        """Started when it is first asked for, and running until the bench is closed."""
+        """Return the commit's app. It starts on first use, and runs until this runner closes."""
         if commit not in self._apps:
             try:
                 self._apps[commit] = self.enter_context(running(self.config, commit))
@@ -127,16 +137,17 @@ class CommandRunner(ExitStack):
         return self._browsers[commit]
 
     def sets_up(self, commit: str) -> bool:
+        """Whether the set-up command succeeds on a commit."""
         with self._workspace(commit, fresh=False) as (_, setup):
             return setup.ok
 
-    def _make(self, command: str, commit: str, overlay: Overlay, nth: int) -> CommandResult:
-        # What one run leaves behind must not be what makes its rerun pass.
+    def _execute(self, command: str, commit: str, overlay: Overlay, nth: int) -> CommandResult:
+        # A rerun gets a fresh workspace, so that it cannot pass on what the first run left.
         with self._workspace(commit, fresh=bool(overlay) or nth > 1) as (workspace, setup):
             if not setup.ok:
                 return CommandResult(self.config.recipe.setup, setup, is_set_up=False)
             if overlay:
-                workspace.checkout.lay_over(overlay)
+                workspace.checkout.apply_overlay(overlay)
             return CommandResult.make(workspace, command)
 
     @contextmanager
@@ -145,11 +156,14 @@ class CommandRunner(ExitStack):
             with open_workspace(self.config, commit) as workspace:
                 yield workspace, workspace.set_up()
             return
-        # What a command has done to the files must not be what the next one tests.
-        used = self._shared.get(commit)
-        if not used or (
-            used[1].ok and used[0].checkout.snapshot() != self.config.clone.tree(commit)
-        ):
+        if not self._can_reuse_workspace(commit):
             workspace = self.enter_context(open_workspace(self.config, commit))
             self._shared[commit] = workspace, workspace.set_up()
         yield self._shared[commit]
+
+    def _can_reuse_workspace(self, commit: str) -> bool:
+        """Commands share a workspace until one of them changes the commit's files."""
+        if commit not in self._shared:
+            return False
+        workspace, setup = self._shared[commit]
+        return not setup.ok or workspace.checkout.snapshot() == self.config.clone.tree(commit)

@@ -1,4 +1,4 @@
-"""Touching a folder whose content is untrusted, from outside the sandbox."""
+"""Reads and writes files in an untrusted folder, from outside the sandbox."""
 
 import os
 import shutil
@@ -11,21 +11,21 @@ from reviews.errors import Problem
 from reviews.sandbox.base import NOMINAL
 
 
-class Outside(Problem):
-    pass
+class OutsideWorkspace(Problem):
+    """A path leads out of the workspace."""
 
 
 def inside(root: Path, name: str) -> Path:
-    """Where `name` really leads, provided that is in `root`, symlinks included."""
+    """Resolve `name` under `root`, following links. Refuse it if it leads out or into .git."""
     if "\0" in name:
         raise Problem("A path cannot hold a NUL character.")
     given = PurePosixPath(name)
     if given.is_relative_to(NOMINAL.work) and not given.is_relative_to(root):
         given = given.relative_to(NOMINAL.work)
     path = Path(os.path.realpath(root / given))
-    # At a loop of links realpath gives up, and leaves the links after it unresolved.
+    # Resolve twice: at a loop of links, realpath gives up and leaves later links unresolved.
     if not path.is_relative_to(root) or Path(os.path.realpath(path)) != path:
-        raise Outside(f"{name} is outside the workspace.")
+        raise OutsideWorkspace(f"{name} is outside the workspace.")
     if ".git" in path.relative_to(root).parts:
         raise Problem(f"{name} is inside .git. Use git through the shell.")
     return path
@@ -33,7 +33,7 @@ def inside(root: Path, name: str) -> Path:
 
 def read(root: Path, name: str) -> bytes:
     path = inside(root, name)
-    # Opening a named pipe would wait for ever.
+    # Only regular files are read, since opening a named pipe would block for ever.
     if not path.is_file():
         raise Problem(f"There is no file {name}.")
     if path.stat().st_size > limits.SOURCE_FILE_BYTES:
@@ -42,9 +42,9 @@ def read(root: Path, name: str) -> bytes:
 
 
 def gather(root: Path, places: Iterable[Path], most_bytes: int) -> dict[Path, bytes]:
-    """Every plain file at or below these places. No link is followed."""
+    """Read every regular file at or below these paths, without following links."""
     found: dict[Path, bytes] = {}
-    room, pending = most_bytes, sorted(places, reverse=True)
+    bytes_left, pending = most_bytes, sorted(places, reverse=True)
     while pending:
         path = pending.pop()
         if path.is_symlink():
@@ -52,8 +52,8 @@ def gather(root: Path, places: Iterable[Path], most_bytes: int) -> dict[Path, by
         if path.is_dir():
             pending += sorted(path.iterdir(), reverse=True)
         elif path.is_file():
-            room -= path.stat().st_size
-            if room < 0:
+            bytes_left -= path.stat().st_size
+            if bytes_left < 0:
                 raise Problem(f"It is larger than {most_bytes // limits.MB} MB.")
             found[path.relative_to(root)] = path.read_bytes()
     return found
@@ -70,6 +70,6 @@ def write(root: Path, name: str, content: bytes) -> None:
 def remove_tree(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():
-        # Go's module cache, for one, is made read-only. chmod -R follows no links.
+        # Some folders are read-only, such as Go's module cache. chmod -R follows no links.
         subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
         shutil.rmtree(folder, ignore_errors=True)

@@ -18,14 +18,14 @@ from reviews.values import stable_key
 from reviews.workspace.files import remove_tree
 from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
-_PAPERS = re.compile(
+_NOT_CODE = re.compile(
     r".*\.md|feature_list\.json|\.git(ignore|attributes)|(README|LICEN[CS]E)\S*", re.I
 )
 
 
 @contextmanager
 def open_workspace(config: WorkspaceConfig, commit: str) -> Iterator[Workspace]:
-    """A clean checkout that is not yet set up, and is deleted afterwards."""
+    """Yield a clean checkout that is not yet set up, and delete it afterwards."""
     if unavailable_reason := config.recipe.backend.unavailable_reason():
         raise Problem(
             f"No sandbox works here: {unavailable_reason}. Nothing was run. Fix that, or choose "
@@ -38,7 +38,7 @@ def open_workspace(config: WorkspaceConfig, commit: str) -> Iterator[Workspace]:
         workspace.folders.home.mkdir()
         if config.caches and config.recipe.setup and not is_blank(config.clone, config.target):
             _copy_caches(config, config.caches, workspace.folders.home)
-        workspace.checkout.lay_out()
+        workspace.checkout.create()
         workspace.copy_files_in()
         yield workspace
     finally:
@@ -52,16 +52,20 @@ def sets_up(config: WorkspaceConfig, commit: str) -> bool:
 
 
 def is_blank(clone: Clone, commit: str) -> bool:
-    """It holds no code yet, so nothing that fails on a change to it is the project's fault."""
-    return all(_PAPERS.fullmatch(path) for path in clone.files(commit))
+    """Whether the commit holds no code yet. If so, no failure can be blamed on the project."""
+    return all(_NOT_CODE.fullmatch(path) for path in clone.files(commit))
 
 
 def setup_fault(outcome: Outcome) -> str:
+    """Return the message for a set-up command that failed."""
     return f"The project's set-up command {outcome.summary}.\n{outcome.ending}".strip()
 
 
 def _copy_caches(config: WorkspaceConfig, caches: Path, home: Path) -> None:
-    """Only the target's set-up ever writes the cache, so no candidate can poison the next."""
+    """Copy the package caches into a workspace's home folder, filling them first if need be.
+
+    Only set-up on the target branch writes to them, so no candidate can poison the next one.
+    """
     caches.mkdir(parents=True, exist_ok=True)
     warm = caches / _cache_key(config)
     with _locked(config, caches.with_suffix(".lock")):
@@ -72,7 +76,8 @@ def _copy_caches(config: WorkspaceConfig, caches: Path, home: Path) -> None:
                 for stale in caches.iterdir():
                     remove_tree(stale)
                 workspace.folders.home.rename(warm)
-        # Unlike shutil, cp keeps hard links and copes with sockets. A miss only costs a download.
+        # Unlike shutil, cp keeps hard links and copes with sockets. If it fails, set-up just
+        # downloads the packages again.
         subprocess.run(["cp", "-a", f"{warm}/.", home], capture_output=True)
 
 

@@ -1,7 +1,7 @@
-"""Lets a person's browser reach a running app, under a host name made up for the occasion.
+"""Lets a person's browser reach a running app, under a random host name.
 
-Browsers send a host's cookies to all of its ports, so a port of its own would not be enough. The
-name cannot be guessed, and is the only one answered to.
+Browsers send a host's cookies to all of its ports, so a separate port would not keep the
+dashboard's cookies from the app. The name cannot be guessed, and the proxy answers to no other.
 """
 
 import re
@@ -25,7 +25,10 @@ class PreviewProxy(ExitStack):
         self.enter_context(relaying(server, self._admit))
 
     def _admit(self, client: socket.socket) -> socket.socket:
-        """A browser keeps a connection for one host, so its first request speaks for the rest."""
+        """Connect a client to the app if its first request names our host.
+
+        Later requests need no check, since a browser uses each connection for one host only.
+        """
         client.settimeout(_HEAD_SECONDS)
         head = client.recv(_HEAD_BYTES, socket.MSG_PEEK).partition(b"\r\n\r\n")[0]
         client.settimeout(None)

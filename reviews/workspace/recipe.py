@@ -9,7 +9,7 @@ from reviews.sandbox.backends import BACKENDS, Sandbox, choose
 from reviews.sandbox.base import Backend, NoSandbox
 from reviews.values import Kind, Line
 
-# In a command, each stands for a path that it writes to.
+# Placeholders in a command. Each is replaced by a path for the command to write to.
 REPORT, COVERAGE = "{report}", "{coverage}"
 
 
@@ -18,7 +18,7 @@ class Recipe:
     setup: str = ""
     test: str = ""
     e2e: str = ""
-    # Runs the app until it is ended. It is told a free port in PORT, unless it has its own.
+    # Serves the app until it is stopped. $PORT holds `port`, or a free port if that is None.
     start: str = ""
     port: int | None = None
     service: str = ""
@@ -30,7 +30,7 @@ class Recipe:
     # PATH, or PATH:rw.
     mounts: tuple[str, ...] = ()
     network: bool = False
-    # All that is reached whenever the network is on, if any are listed.
+    # If any are listed, the network reaches only these domains whenever it is on.
     domains: tuple[str, ...] = ()
     sandboxed: bool = True
     sandbox: Sandbox = Sandbox.AUTO
@@ -39,6 +39,7 @@ class Recipe:
 
     @property
     def chosen(self) -> Sandbox | None:
+        """The sandbox that will be used, with "auto" resolved. None if there is no sandbox."""
         return choose(self.sandbox, self.domains) if self.sandboxed else None
 
     @property
@@ -51,9 +52,10 @@ class Recipe:
 
     def environment(self) -> dict[str, str]:
         stated = dict(item.split("=", 1) for item in self.variables if "=" in item)
-        return stated | self.borrowed()
+        return stated | self.worker_variables()
 
-    def borrowed(self) -> dict[str, str]:
+    def worker_variables(self) -> dict[str, str]:
+        """Return the variables whose values come from the worker's own environment."""
         names = [item for item in self.variables if "=" not in item]
         if missing := [name for name in names if name not in os.environ]:
             raise Problem(

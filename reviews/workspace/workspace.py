@@ -20,8 +20,10 @@ from reviews.workspace import files
 from reviews.workspace.checkout import Checkout
 from reviews.workspace.recipe import COVERAGE, REPORT, Recipe
 
-_START = ("/bin/sh", "-c", (package_files("reviews.sandbox") / "start.sh").read_text(), "sh")
-_MISTYPED = re.compile(r"(?<!\$)\{(?!(report|coverage)\})(?i: ?(reports?|coverage) ?)\}")
+_START_SCRIPT = ("/bin/sh", "-c", (package_files("reviews.sandbox") / "start.sh").read_text(), "sh")
+_MISTYPED_PLACEHOLDER = re.compile(
+    r"(?<!\$)\{(?!(report|coverage)\})(?i: ?(reports?|coverage) ?)\}"
+)
 
 
 @dataclass(frozen=True)
@@ -34,14 +36,14 @@ class WorkspaceConfig:
     # The user's checkout, if it is on this machine.
     origin: Path | None = None
     data_folder: Path | None = None
-    # Where package caches are kept, and the trusted commit on which they are warmed.
+    # Where package caches are kept, and the trusted commit whose set-up fills them.
     caches: Path | None = None
     target: str = ""
-    # Raises once the work is no longer wanted.
+    # Called often while a command runs. It raises if the work has been stopped.
     checkpoint: Callable[[], None] = lambda: None
 
     def files_to_copy(self) -> Iterator[tuple[str, Path]]:
-        """Each one's name in the workspace, and where it is kept."""
+        """Yield the name in the workspace and the source path of each file to copy in."""
         for item in self.recipe.copy_files:
             name, _, elsewhere = (part.strip() for part in item.partition("="))
             source = (self.origin or Path()) / Path(elsewhere or name).expanduser()
@@ -60,11 +62,11 @@ class Workspace:
 
     @property
     def seen(self) -> Folders:
-        """The folders as commands see them."""
+        """The workspace's folders, at the paths that commands see inside the sandbox."""
         return self.config.recipe.backend.seen(self.folders)
 
-    def nominal(self, text: str) -> str:
-        """With the folders under the names that they have in every workspace."""
+    def with_nominal_paths(self, text: str) -> str:
+        """Replace this workspace's real paths in text by ones that all workspaces share."""
         for real, name in zip(astuple(self.folders), astuple(NOMINAL), strict=True):
             text = text.replace(str(real), str(name))
         return text
@@ -73,15 +75,15 @@ class Workspace:
         for name, source in self.config.files_to_copy():
             files.write(self.folders.work, name, source.read_bytes())
             written = files.inside(self.folders.work, name).relative_to(self.folders.work)
-            self.checkout.keep_out([os.fsencode(written)])
+            self.checkout.exclude([os.fsencode(written)])
 
     def set_up(self, listener: Callable[[str], None] = lambda text: None) -> Outcome:
-        """Run the set-up command, with the network on. What it creates is not part of the work."""
+        """Run the set-up command with the network on. Snapshots leave out what it creates."""
         if not self.config.recipe.setup:
             return Outcome(0, "", 0)
         before = self.checkout.untracked()
         outcome = self.run(self.config.recipe.setup, network=True, service=False, listener=listener)
-        self.checkout.keep_out(self.checkout.untracked() - before)
+        self.checkout.exclude(self.checkout.untracked() - before)
         return outcome
 
     def run(
@@ -97,28 +99,33 @@ class Workspace:
         listener: Callable[[str], None] = lambda text: None,
         bridge: NetworkBridge | None = None,
     ) -> Outcome:
-        """A project's command brings the program that it names into the sandbox; an agent's not."""
+        """Run a shell command in the sandbox.
+
+        If a project's command names a program by its absolute path, that program is mounted. An
+        agent's command (`by_agent`) cannot mount anything that way.
+        """
         recipe, seen = self.config.recipe, self.seen
         network = network or recipe.network or not recipe.sandboxed
         settings = host.network_variables() if network else {}
         access = self._access("" if by_agent else command, network, settings)
         files.remove_tree(self.folders.temp)
         self.folders.temp.mkdir()
-        if not by_agent and (slip := _MISTYPED.search(command)):
-            raise Problem(f"The command has {slip[0]}. Write {REPORT} or {COVERAGE}.")
-        # An agent is told the test commands, but may as well be writing a format string.
+        if not by_agent and (typo := _MISTYPED_PLACEHOLDER.search(command)):
+            raise Problem(f"The command has {typo[0]}. Write {REPORT} or {COVERAGE}.")
+        # In an agent's command, replace a placeholder only if the project's test commands use it.
+        # Otherwise it may be part of a format string.
         for name in (REPORT, COVERAGE):
             if not by_agent or name in recipe.test + recipe.e2e:
                 command = command.replace(name, shlex.quote(str(seen.temp / name[1:-1])))
-        beside = [
+        service_args = [
             recipe.service if service else "",
             recipe.service_ready,
             str(limits.SERVICE_SECONDS),
         ]
         if bridge:
             (self.folders.temp / ".input").write_bytes(stdin.encode())
-            command = bridge.before(command, seen.temp / ".input")
-        args = [*_START, command, *beside, str(seen.temp)]
+            command = bridge.wrap_command(command, seen.temp / ".input")
+        args = [*_START_SCRIPT, command, *service_args, str(seen.temp)]
         variables = {**_basic_variables(seen), **recipe.environment(), **(env or {})}
         with recipe.backend.launch(args, variables, self.folders, access) as launch:
             outcome = follow(
@@ -138,7 +145,7 @@ class Workspace:
         return outcome
 
     def written(self, placeholder: str) -> dict[Path, bytes]:
-        """What the last command wrote where a placeholder told it to, with or without a suffix."""
+        """Return the files that the last command wrote at a placeholder, with any suffix."""
         temp = self.folders.temp
         return files.gather(temp, temp.glob(f"{placeholder[1:-1]}*"), limits.REPORT_BYTES)
 
@@ -156,7 +163,8 @@ class Workspace:
         return Access(network, (*map(Mount, needed), *named), hidden, recipe.domains, settings)
 
     def masked(self, text: str) -> str:
-        for name, value in self.config.recipe.borrowed().items():
+        """Replace the values of variables taken from the worker by their names."""
+        for name, value in self.config.recipe.worker_variables().items():
             if len(value) >= SECRET_CHARS:
                 text = text.replace(value, f"[{name}]")
         return text
@@ -172,7 +180,7 @@ def _basic_variables(folders: Folders) -> dict[str, str]:
         "NO_COLOR": "1",
         # Test runners wait for keys, or write missing snapshots, unless they think they are in CI.
         "CI": "true",
-        # These notices come last, where the cause of a failure is looked for.
+        # Update notices are printed last, where they would hide the cause of a failure.
         "PIP_DISABLE_PIP_VERSION_CHECK": "1",
         "npm_config_update_notifier": "false",
         **host.toolchain_variables(),

@@ -12,7 +12,7 @@ from reviews.errors import Problem
 from reviews.sandbox import bubblewrap, domains, reaper, runtime
 from reviews.sandbox.backends import Sandbox, choose, unavailable_reasons
 from reviews.sandbox.base import Access, Mount
-from reviews.sandbox.view import view
+from reviews.sandbox.view import visible_paths
 from tests.support.sandbox import fetch, put
 
 
@@ -110,7 +110,7 @@ def test_with_no_list_srt_reaches_indexes_only_and_through_the_machines_proxy(
 
 
 def test_the_usual_list_adds_the_machines_indexes_to_the_public_ones():
-    added = domains.usual(
+    added = domains.default_domains(
         {
             "PIP_EXTRA_INDEX_URL": "file:///wheels https://a.invalid:8443/simple http://bare/",
             "npm_config_registry": "https://b.invalid",
@@ -119,7 +119,7 @@ def test_the_usual_list_adds_the_machines_indexes_to_the_public_ones():
         }
     )
 
-    assert added == [*domains.usual({}), "a.invalid:8443", "b.invalid", "c.invalid"]
+    assert added == [*domains.default_domains({}), "a.invalid:8443", "b.invalid", "c.invalid"]
 
 
 def test_on_macos_srt_is_told_to_allow_no_unix_socket_but_the_commands_own(opened, monkeypatch):
@@ -152,6 +152,6 @@ def test_a_link_to_the_root_shows_no_more_than_the_root_does(tmp_path):
     (link := tmp_path / "all").symlink_to("/")
     (data := tmp_path / "data").mkdir()
 
-    showing = view(Access(mounts=(Mount(link),), hidden=(data,)))
+    showing = visible_paths(Access(mounts=(Mount(link),), hidden=(data,)))
 
     assert showing[link / data.relative_to("/")] is None

@@ -79,7 +79,7 @@ class TestCommands:
             if bridge.is_ready and not servers:
                 servers.append(bridge.listen(0))
                 put(workspace.folders.work / "port", str(servers[0].getsockname()[1]))
-                bridge.go_on()
+                bridge.start_command()
 
         workspace.config = replace(workspace.config, checkpoint=open_port)
         with NetworkBridge() as bridge:

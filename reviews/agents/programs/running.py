@@ -100,7 +100,7 @@ class _Run(ExitStack):
         if not self._is_listening and self._door.is_ready:
             self.enter_context(self._endpoint.serving(self._door.listen(self._endpoint.port)))
             self._is_listening = True
-            self._door.go_on()
+            self._door.start_command()
         self._endpoint.answer_next(self.gateway.answer)
 
     def _catch_up(self) -> None:
