@@ -30,7 +30,7 @@ from reviews.workspace.opening import open_workspace
 from reviews.workspace.recipe import Recipe
 from reviews.workspace.workspace import WorkspaceConfig
 from tests.support import sample
-from tests.support.agents import FEATURE, desk_in, session_for
+from tests.support.agents import FEATURE, context_in, session_for
 from tests.support.model import KEY, Reply, call, failure
 from tests.support.repo import Repo
 from tests.support.services import Service
@@ -59,7 +59,7 @@ def mini_preset(repo: Repo, model: Service) -> Session:
 
 def build(preset: str, repo: Repo, model: Service) -> Session:
     session = session_for()
-    with desk_on(repo) as context:
+    with generator_context(repo) as context:
         assert generate_with(preset, session, context) == "It greets."
         assert (context.workspace.folders.work / "greet.py").is_file()
     assert "hello" in session.transcript.of("tool")[0][1]
@@ -69,7 +69,7 @@ def build(preset: str, repo: Repo, model: Service) -> Session:
 
 
 def claude_judge(repo: Repo, model: Service) -> Session:
-    # Nothing of the user's may reach it: a file that the diff mentions, their memory, their hooks.
+    # The judge must not get the user's memory or hooks, or a file that the diff mentions.
     (private := Path.home() / ".claude/CLAUDE.md").parent.mkdir()
     private.write_text("A private matter")
     hook = f'{{"hooks": [{{"type": "command", "command": "touch {Path.home()}/hooked"}}]}}'
@@ -94,14 +94,18 @@ def claude_judge(repo: Repo, model: Service) -> Session:
 
 
 def llama_loop(repo: Repo, model: Service) -> Session:
-    """A small model need not build anything. Its replies must be streamed, read and counted."""
-    with llama_server() as url, desk_on(repo) as context, patch.object(limits, "REPLY_TOKENS", 150):
+    """Check that replies are streamed, read and charged. A small model need not build anything."""
+    with (
+        llama_server() as url,
+        generator_context(repo) as context,
+        patch.object(limits, "REPLY_TOKENS", 150),
+    ):
         os.environ.update(HARNESSWEB_SERVERS=f"llama={url}", HARNESSWEB_PRICES="llama:any=1/1")
         session = session_for("llama:any", turns=4, seconds=600)
         try:
             generate(session, context)
-        except AgentStuck as impasse:
-            print(f"  {impasse}")
+        except AgentStuck as stuck:
+            print(f"  {stuck}")
     assert session.meter.calls
     assert all(session.meter.calls)
     assert session.transcript.of("model") or session.transcript.of("tool")
@@ -125,10 +129,10 @@ def llama_server() -> Iterator[str]:
 
 
 @contextmanager
-def desk_on(repo: Repo) -> Iterator[GeneratorContext]:
+def generator_context(repo: Repo) -> Iterator[GeneratorContext]:
     config = WorkspaceConfig(repo.clone(), Recipe(test=sample.TEST), repo.path.with_name("scratch"))
     with open_workspace(config, repo.tip()) as workspace:
-        yield desk_in(workspace)
+        yield context_in(workspace)
 
 
 CHECKS = {
@@ -141,8 +145,9 @@ CHECKS = {
 
 def run(name: str, gguf: Path | None) -> None:
     program, check = CHECKS[name]
-    if not shutil.which(program) or (check is llama_loop and not gguf):
-        raise SystemExit(f"{name} needs {program} on PATH{' and --gguf' * (check is llama_loop)}.")
+    needs_gguf = check is llama_loop
+    if not shutil.which(program) or (needs_gguf and not gguf):
+        raise SystemExit(f"{name} needs {program} on PATH{' and --gguf' if needs_gguf else ''}.")
     print(name, flush=True)
     with TemporaryDirectory() as folder, Service() as model:
         (home := Path(folder, "home")).mkdir()

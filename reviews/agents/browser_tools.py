@@ -1,4 +1,4 @@
-"""Tools for using the running app. Whatever they are given, they reach nothing else."""
+"""Tools with which the judge uses the running app. No argument can make them reach another host."""
 
 from dataclasses import dataclass, field
 from http.client import HTTPException
@@ -21,8 +21,8 @@ _PAGE_CHARS = 12_000
 
 
 @dataclass
-class Visit:
-    """The app of one commit, and all that was seen of it."""
+class AppSession:
+    """The judge's use of one commit's app: the text that it saw and the screenshots it took."""
 
     command_runner: CommandRunner
     commit: str
@@ -33,7 +33,8 @@ class Visit:
     def browser(self) -> browser.Browser:
         return self.command_runner.browser(self.commit)
 
-    def saw(self, text: str) -> str:
+    def record(self, text: str) -> str:
+        """Keep text that the judge is shown, so that its quotes can be checked later."""
         self.seen.append(text := clipped(storable(text), _PAGE_CHARS))
         return text
 
@@ -42,17 +43,17 @@ class Visit:
             lambda page: (page.url, page.locator("body").aria_snapshot())
         )
         errors = [f"Console error: {error}" for error in self.browser.new_errors()]
-        return self.saw(
+        return self.record(
             "\n".join([f"At {url.removeprefix(self.browser.origin)}", *errors, outline])
         )
 
 
-class Visitor(Protocol):
+class AppContext(Protocol):
     @property
-    def visit(self) -> Visit: ...
+    def app_session(self) -> AppSession: ...
 
 
-class Open(Tool[Visitor]):
+class Open(Tool[AppContext]):
     """Open a page of the running app in a browser. This and every other action in it answer with
     an outline of the page as it then is, and with any new console errors."""
 
@@ -64,12 +65,12 @@ class Open(Tool[Visitor]):
     def subject(self) -> str:
         return self.path
 
-    def use(self, context: Visitor) -> str:
-        status = context.visit.browser.open(self.path, self.width)
-        return context.visit.saw(f"HTTP {status}\n") + context.visit.page()
+    def use(self, context: AppContext) -> str:
+        status = context.app_session.browser.open(self.path, self.width)
+        return context.app_session.record(f"HTTP {status}\n") + context.app_session.page()
 
 
-class _OnElement(Tool[Visitor]):
+class _OnElement(Tool[AppContext]):
     role: str = Field(description="As in the outline: button, link, textbox, … or text")
     label: str = Field("", description="Its name in the outline, or for text the words themselves")
     nth: int = Field(1, description="Which, if several match")
@@ -95,10 +96,10 @@ class Click(_OnElement):
 
     name: ClassVar[str] = "click"
 
-    def use(self, context: Visitor) -> str:
-        context.visit.browser.do(lambda page: self.element(page).click())
-        context.visit.browser.do(browser.settle)
-        return context.visit.page()
+    def use(self, context: AppContext) -> str:
+        context.app_session.browser.do(lambda page: self.element(page).click())
+        context.app_session.browser.do(browser.settle)
+        return context.app_session.page()
 
 
 class Type(_OnElement):
@@ -108,7 +109,7 @@ class Type(_OnElement):
     text: str
     key: str = Field("", description="One to press afterwards, such as Enter")
 
-    def use(self, context: Visitor) -> str:
+    def use(self, context: AppContext) -> str:
         def fill(page: "Page") -> None:
             element = self.element(page)
             if element.evaluate("e => e.tagName") == "SELECT":
@@ -119,37 +120,37 @@ class Type(_OnElement):
                 element.press(self.key)
             browser.settle(page)
 
-        context.visit.browser.do(fill)
-        return context.visit.page()
+        context.app_session.browser.do(fill)
+        return context.app_session.page()
 
 
-class Look(Tool[Visitor]):
+class Look(Tool[AppContext]):
     """Read the page again, after something slow."""
 
     name: ClassVar[str] = "look"
 
-    def use(self, context: Visitor) -> str:
-        context.visit.browser.do(browser.settle)
-        return context.visit.page()
+    def use(self, context: AppContext) -> str:
+        context.app_session.browser.do(browser.settle)
+        return context.app_session.page()
 
 
-class Screenshot(Tool[Visitor]):
+class Screenshot(Tool[AppContext]):
     """See the page as a user does. The reviewer is shown it too."""
 
     name: ClassVar[str] = "screenshot"
 
-    def use(self, context: Visitor) -> str:
-        visit = context.visit
-        if len(visit.pictures) >= limits.SCREENSHOTS:
+    def use(self, context: AppContext) -> str:
+        app_session = context.app_session
+        if len(app_session.pictures) >= limits.SCREENSHOTS:
             raise Problem(f"You have taken all {limits.SCREENSHOTS} screenshots.")
-        visit.pictures.append(visit.browser.picture())
-        return visit.saw(f"Screenshot of {visit.pictures[-1].caption}")
+        app_session.pictures.append(app_session.browser.picture())
+        return app_session.record(f"Screenshot of {app_session.pictures[-1].caption}")
 
-    def picture(self, context: Visitor) -> bytes:
-        return context.visit.pictures[-1].png
+    def picture(self, context: AppContext) -> bytes:
+        return context.app_session.pictures[-1].png
 
 
-class Http(Tool[Visitor]):
+class Http(Tool[AppContext]):
     """Send the running app one HTTP request, without the browser's cookies."""
 
     name: ClassVar[str] = "http"
@@ -162,20 +163,20 @@ class Http(Tool[Visitor]):
     def subject(self) -> str:
         return f"{self.method} {self.path}"
 
-    def use(self, context: Visitor) -> str:
-        visit = context.visit
+    def use(self, context: AppContext) -> str:
+        app_session = context.app_session
         headers = {
             name.strip(): value.strip()
             for name, _, value in (h.partition(":") for h in self.headers)
         }
         try:
-            reply = visit.command_runner.app(visit.commit).ask(
+            reply = app_session.command_runner.app(app_session.commit).ask(
                 self.method, self.path, storable(self.body).encode(), headers
             )
         except (HTTPException, ValueError) as error:
-            raise Problem(visit.saw(f"The request failed: {error!r}")) from None
-        return visit.saw(f"HTTP {reply.status}\n{reply.headers}{decode(reply.body)}")
+            raise Problem(app_session.record(f"The request failed: {error!r}")) from None
+        return app_session.record(f"HTTP {reply.status}\n{reply.headers}{decode(reply.body)}")
 
 
-def tools() -> list[type[Tool[Visitor]]]:
+def tools() -> list[type[Tool[AppContext]]]:
     return [Http] if browser.unavailable_reason() else [Open, Click, Type, Look, Screenshot, Http]

@@ -1,4 +1,4 @@
-"""Before building, the generator says what done will mean, and the evaluator weighs that."""
+"""Agreeing a contract: the generator proposes what "done" means, and the evaluator assesses it."""
 
 from typing import ClassVar
 
@@ -59,16 +59,16 @@ class Assess(Tool[reading.Reading]):
 def propose(
     session: Session, base: reading.Reading, feature: FeatureText, last: tuple[Terms, str] | None
 ) -> Terms:
-    """`last` is a contract that was sent back, and why."""
+    """Have the generator propose a contract. `last` is a rejected one, with the objections."""
     again = prompt("contract_again", terms=last[0], objection=last[1]) if last else ""
     box = Toolbox([*reading.FILE_TOOLS, Propose], base)
-    ending = run_agent(session, prompt("contract"), _task(base, feature, again), box)
-    assert isinstance(ending, Propose)
-    return ending.terms
+    final_call = run_agent(session, prompt("contract"), _task(base, feature, again), box)
+    assert isinstance(final_call, Propose)
+    return final_call.terms
 
 
 def assess(session: Session, base: reading.Reading, feature: FeatureText, terms: Terms) -> str:
-    """The evaluator's objections, or nothing if it accepts."""
+    """Return the evaluator's objections to a contract, or "" if it accepts it."""
     task = _task(base, feature, f"# The proposed contract\n\n{terms}")
     box = Toolbox([*reading.FILE_TOOLS, Assess], base)
     return run_agent(session, prompt("assessor"), task, box).use(base)
@@ -76,7 +76,7 @@ def assess(session: Session, base: reading.Reading, feature: FeatureText, terms:
 
 def _task(base: reading.Reading, feature: FeatureText, more: str) -> str:
     files = f"The plan lets it change {', '.join(feature.files) or 'any file'}."
-    parts = (f"# Feature {feature.id}", describe(feature), files, base.overview(), more)
+    parts = (f"# Feature {feature.id}", describe(feature), files, base.file_listing(), more)
     return "\n\n".join(filter(None, parts))
 
 

@@ -37,9 +37,9 @@ def draft_line(session: Session, change: Change, problem: str, lines: Sequence[L
         problem=problem,
         lines="\n".join(f"- {line.text}" for line in lines if line.enabled),
         mark=change.head[:12],
-        diff=context.opening(),
+        diff=context.initial_diff(),
     )
-    ending = run_agent(
+    final_call = run_agent(
         session, prompt("drafter"), task, Toolbox([*reading.TOOLS, Propose], context)
     )
-    return ending.use(context)
+    return final_call.use(context)

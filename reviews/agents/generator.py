@@ -25,12 +25,13 @@ _SUBJECT_CHARS = 2_000
 
 @dataclass
 class GeneratorContext:
-    """Where the generator works, and what is noted down as it does."""
+    """The generator's workspace and task, and the record of its tool calls."""
 
     workspace: Workspace
     task: Task
     round_number: int
     calls: list[ToolCall] = field(default_factory=list)
+    # Whether `finish` has been refused for unfinished work. That happens only once.
     was_sent_back: bool = False
 
 
@@ -47,7 +48,7 @@ class Shell(Tool[GeneratorContext]):
     def use(self, context: GeneratorContext) -> str:
         if "\0" in self.command:
             raise Problem("A command cannot hold a NUL character.")
-        return _told(context.workspace.run(self.command, by_agent=True))
+        return _describe_outcome(context.workspace.run(self.command, by_agent=True))
 
 
 class _FileTool(Tool[GeneratorContext]):
@@ -91,7 +92,7 @@ class Edit(_FileTool):
         content = files.read(context.workspace.folders.work, self.path)
         old, new = self.old.encode(), self.new.encode()
         if b"\r\n" in content and b"\r" not in old + new:
-            # Models write \n whatever the file has.
+            # Models write \n even when the file uses \r\n.
             old, new = old.replace(b"\n", b"\r\n"), new.replace(b"\n", b"\r\n")
         if (count := content.count(old)) != 1:
             raise Problem(f"The old text occurs {count} times in {self.path}, not once.")
@@ -107,7 +108,7 @@ class Test(Tool[GeneratorContext]):
     def use(self, context: GeneratorContext) -> str:
         if not context.workspace.config.recipe.test:
             raise Problem("This project has no test command.")
-        return _told(context.workspace.run(context.workspace.config.recipe.test))
+        return _describe_outcome(context.workspace.run(context.workspace.config.recipe.test))
 
 
 class Setup(Tool[GeneratorContext]):
@@ -119,7 +120,7 @@ class Setup(Tool[GeneratorContext]):
     def use(self, context: GeneratorContext) -> str:
         if not context.workspace.config.recipe.setup:
             raise Problem("This project has no set-up command.")
-        return _told(context.workspace.set_up())
+        return _describe_outcome(context.workspace.set_up())
 
 
 class Handoff(Tool[GeneratorContext]):
@@ -186,27 +187,30 @@ def generate(session: Session, context: GeneratorContext) -> str:
     """Have the model build in the workspace, and return its notes."""
     workspace = context.workspace
 
-    def witness(tool: Tool[GeneratorContext], error: Exception | None) -> None:
+    def record_call(tool: Tool[GeneratorContext], error: Exception | None) -> None:
         subject = workspace.with_nominal_paths(storable(tool.subject))
-        tested = workspace.checkout.snapshot() if _tests(tool, workspace) and not error else ""
+        tested = workspace.checkout.snapshot() if _runs_tests(tool, workspace) and not error else ""
         strayed = isinstance(error, files.OutsideWorkspace)
         call = ToolCall(context.round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested)
         context.calls.append(call)
 
-    # The cap on time has to reach into a command that is running.
+    # Have running commands check the session's clock, so that its time limit ends them too.
     workspace.config = replace(workspace.config, checkpoint=session.check)
-    box = Toolbox(_TOOLS, context, witness)
-    ending = run_agent(session, prompt("generator"), str(context.task), box)
-    said = as_notes(ending.use(context))
-    if isinstance(ending, AskForHelp):
-        raise AgentStuck(f"The generator is blocked, and asks: {said}")
-    return said
+    box = Toolbox(_TOOLS, context, record_call)
+    final_call = run_agent(session, prompt("generator"), str(context.task), box)
+    notes = as_notes(final_call.use(context))
+    if isinstance(final_call, AskForHelp):
+        raise AgentStuck(f"The generator is blocked, and asks: {notes}")
+    return notes
 
 
-def _tests(tool: Tool[GeneratorContext], workspace: Workspace) -> bool:
-    """Typing the project's test command into the shell counts, with or without its report."""
+def _runs_tests(tool: Tool[GeneratorContext], workspace: Workspace) -> bool:
+    """Whether a call runs the project's tests, by the test tool or by typing the command.
+
+    A typed command counts with or without its report options.
+    """
     command = re.sub(r"\s\S*\{(report|coverage)\}.*", "", workspace.config.recipe.test, flags=re.S)
-    # It has to come last, or something after it may have edited the files.
+    # The test command must come last, since anything after it could edit the files.
     last = rf"(^|[;&\n])\s*{re.escape(command)}(\s[^;&\n]*(2>&1[^;&\n]*)?)?\s*$"
     is_typed = isinstance(tool, Shell) and bool(command and re.search(last, tool.command))
     return is_typed or isinstance(tool, Test)
@@ -216,5 +220,5 @@ def as_notes(text: str) -> str:
     return clipped(storable(text).strip(), limits.TEXT_CHARS)
 
 
-def _told(outcome: Outcome) -> str:
+def _describe_outcome(outcome: Outcome) -> str:
     return f"{outcome.output.rstrip()}\n[The command {outcome.summary}.]".lstrip()

@@ -40,40 +40,42 @@ _NOTHING_ASKED = "No feature text was given. Hold the change to what the builder
 
 @dataclass(frozen=True)
 class Brief:
+    """What the judge is told about a change, besides the change itself."""
+
     feature: FeatureText | None = None
     spec: str = ""
     notes: str = ""
     trajectory: Sequence[ToolCall] = ()
     programs: Sequence[tuple[Line, Result]] = ()
     instructions: str = ""
-    # Where the app can be started.
+    # Starts the app for the judge to use. None if the judge only reads.
     command_runner: CommandRunner | None = None
 
 
 @dataclass
 class JudgeContext(reading.Reading):
-    """The judge's whole world."""
+    """Everything that the judge's tools can reach, and what it has reported so far."""
 
     lines: Sequence[Line]
-    # What a failure may quote besides files, by the name that it gives as its path.
+    # Texts other than files that a failure may quote, by the name to cite, such as "(notes)".
     statements: dict[str, str]
     command_runner: CommandRunner | None = None
-    # The judge gets one chance to mend each kind of fault in its report.
+    # The kinds of mistake for which the report was sent back. Each gets one chance of correction.
     sent_back: set[str] = field(default_factory=set)
-    # Once named, these stand, whatever a corrected report says.
+    # Faults that the judge has reported once are kept, even if a corrected report leaves them out.
     critical: list[Finding] = field(default_factory=list)
     failures: dict[str, list[Finding]] = field(default_factory=lambda: defaultdict(list))
-    unproven: Result | None = None
+    miscited_critical: Result | None = None
     results: dict[str, Result] = field(default_factory=dict)
 
     @cached_property
-    def visit(self) -> browser_tools.Visit:
+    def app_session(self) -> browser_tools.AppSession:
         assert self.command_runner
-        return browser_tools.Visit(self.command_runner, self.change.head)
+        return browser_tools.AppSession(self.command_runner, self.change.head)
 
     def statement(self, name: str) -> str:
-        is_seen = name == "(app)" and self.command_runner
-        return "\n".join(self.visit.seen) if is_seen else self.statements.get(name, "")
+        is_app_output = name == "(app)" and self.command_runner
+        return "\n".join(self.app_session.seen) if is_app_output else self.statements.get(name, "")
 
     def send_back_once(self, kind: str, advice: str) -> None:
         if kind not in self.sent_back:
@@ -104,17 +106,17 @@ class Report(Tool[JudgeContext]):
     answers: list[Answer]
 
     def use(self, context: JudgeContext) -> str:
-        results = {line.key: _result(context, line, self.answers) for line in context.lines}
+        results = {line.key: _line_result(context, line, self.answers) for line in context.lines}
         # A critical fault belongs to no line, so the first one carries it.
         first = context.lines[0].key
         if self.critical_faults:
-            context.unproven = None
+            context.miscited_critical = None
         for fault in self.critical_faults:
             try:
                 context.critical.append(_finding(context, fault, _CRITICAL))
             except Problem as problem:
-                context.unproven = _miscited(problem)
-        results[first] = context.unproven or results[first]
+                context.miscited_critical = _bad_citation(problem)
+        results[first] = context.miscited_critical or results[first]
         faults = [f"{key}: {r.reason}" for key, r in results.items() if r.status is Status.ERROR]
         if faults:
             advice = "\n".join(["Correct these, and send the whole report again.", *faults])
@@ -126,13 +128,14 @@ class Report(Tool[JudgeContext]):
             results[first] = replace(
                 own, status=Status.FAIL, reason=findings[0].message, findings=findings
             )
-        context.results = _allowing_for_unread(context, results)
+        context.results = _hold_passes_if_unread(context, results)
         return "\n".join(f"{key}: {r.status}. {r.reason}" for key, r in context.results.items())
 
 
 def judge(
     session: Session, change: Change, lines: Sequence[Line], brief: Brief
 ) -> dict[str, Result]:
+    """Have the judge answer these lines, and return each one's result by its key."""
     files = "\n".join(f"{file.path} ({file.action})" for file in change.files)
     statements = {"(notes)": brief.notes or "(none)", "(spec)": brief.spec, "(files)": files}
     if any(line.is_about_trajectory for line in lines):
@@ -148,7 +151,7 @@ def judge(
     if brief.instructions:
         system += f"\n\nThe people who run this project add:\n\n{brief.instructions}"
     run_agent(session, system, _task(context, brief), Toolbox(tools, context))
-    pictures = tuple(context.visit.pictures) if brief.command_runner else ()
+    pictures = tuple(context.app_session.pictures) if brief.command_runner else ()
     return {key: replace(result, pictures=pictures) for key, result in context.results.items()}
 
 
@@ -157,19 +160,19 @@ def is_critical(finding: Finding) -> bool:
 
 
 def _task(context: JudgeContext, brief: Brief) -> str:
-    # No text can close these tags early: a commit cannot contain its own id, nor can notes
-    # that were written before it.
+    # The tags include the head commit's id, so that no text inside can close them early. A commit
+    # cannot contain its own id, and nor can notes that were written before it.
     mark = context.change.head[:12]
 
     def material(heading: str, tag: str, text: str) -> str:
         return f"# {heading}\n\n<{tag}-{mark}>\n{text.rstrip()}\n</{tag}-{mark}>" if text else ""
 
-    diff, feature = context.opening(), brief.feature
+    diff, feature = context.initial_diff(), brief.feature
     unseen = [file.path for file in context.change.files if not context.has_seen(file)]
     statements = context.statements
     sections = (
         material("SPEC.md, from the target branch", "spec", brief.spec),
-        material("What the programs found", "programs", "\n".join(_programs(brief))),
+        material("What the programs found", "programs", "\n".join(_program_results(brief))),
         material("The builder's notes", "notes", statements["(notes)"]),
         material("Its tool calls", "trajectory", statements.get("(trajectory)", "")),
         material(
@@ -181,18 +184,18 @@ def _task(context: JudgeContext, brief: Brief) -> str:
     return prompt(
         "judge_task",
         feature=describe(feature) if feature and feature.description else _NOTHING_ASKED,
-        lines="\n".join(f"- {line.key}{_remark(line)}: {line.text}" for line in context.lines),
+        lines="\n".join(f"- {line.key}{_line_suffix(line)}: {line.text}" for line in context.lines),
         material="\n\n".join(filter(None, sections)),
     )
 
 
-def _remark(line: Line) -> str:
+def _line_suffix(line: Line) -> str:
     if line.is_about_trajectory:
         return " (about the tool calls)"
     return " (scored)" if line.kind is Kind.SCORED else ""
 
 
-def _programs(brief: Brief) -> Iterator[str]:
+def _program_results(brief: Brief) -> Iterator[str]:
     for line, result in brief.programs:
         yield f"- {line.text}: {result.status}. {result.reason}"
         yield from (f"  - {remark}" for remark in result.remarks)
@@ -204,8 +207,11 @@ def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     return tuple({finding.fingerprint: finding for finding in findings}.values())
 
 
-def _allowing_for_unread(context: JudgeContext, results: dict[str, Result]) -> dict[str, Result]:
-    """A fault that the judge found stands. A pass of what it never saw does not."""
+def _hold_passes_if_unread(context: JudgeContext, results: dict[str, Result]) -> dict[str, Result]:
+    """Turn passes into pending results if the judge left part of the diff unread.
+
+    The judge first gets one chance to read the rest. Failures are kept either way.
+    """
     unread = context.unread()
     if not unread or not any(result.status is Status.PASS for result in results.values()):
         return results
@@ -224,8 +230,8 @@ def _allowing_for_unread(context: JudgeContext, results: dict[str, Result]) -> d
     }
 
 
-def _result(context: JudgeContext, line: Line, answers: list[Answer]) -> Result:
-    """Code decides the status. The judge only supplies failures and scores."""
+def _line_result(context: JudgeContext, line: Line, answers: list[Answer]) -> Result:
+    """Work out a line's status from the failures and the score that the judge gave it."""
     given = [answer for answer in answers if answer.key == line.key]
     if len(given) != 1:
         return Result(Status.ERROR, f"The judge gave this line {len(given)} answers, not one.")
@@ -235,7 +241,7 @@ def _result(context: JudgeContext, line: Line, answers: list[Answer]) -> Result:
         try:
             context.failures[line.key].append(_finding(context, failure))
         except Problem as problem:
-            miscited = _miscited(problem)
+            miscited = _bad_citation(problem)
     if miscited:
         return miscited
     findings = _distinct(context.failures[line.key])
@@ -246,17 +252,20 @@ def _result(context: JudgeContext, line: Line, answers: list[Answer]) -> Result:
         return Result(Status.ERROR, "The judge gave this line no score.")
     if answer.score >= line.threshold:
         return Result(Status.PASS, reason, findings, score=answer.score)
-    # With nothing cited, the evidence is the whole change, and a waiver holds for that alone.
+    # If nothing is cited, the finding is tied to this commit, so a waiver applies to it alone.
     low = Finding(f"Scored {answer.score}, below {line.threshold:g}.", digest=context.change.head)
     return Result(Status.FAIL, reason, findings or (low,), score=answer.score)
 
 
-def _miscited(problem: Problem) -> Result:
+def _bad_citation(problem: Problem) -> Result:
     return Result(Status.ERROR, storable(f"The judge's citation does not hold. {problem}"))
 
 
 def _finding(context: JudgeContext, failure: Failure, prefix: str = "") -> Finding:
-    """Find the quote in the candidate or, for something that it removed, in the base."""
+    """Turn a reported failure into a finding, or raise a Problem if its quote is not found.
+
+    The quote is looked for in the candidate and then, in case it was removed, in the base.
+    """
     change, quote = context.change, storable(failure.quote).strip()
     pattern = r"\s+".join(map(re.escape, quote.split()))
     message, topic = prefix + storable(failure.problem), f"{prefix}judged"

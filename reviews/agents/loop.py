@@ -10,18 +10,19 @@ from reviews.agents import providers
 from reviews.agents.claude_code.provider import run_claude_code
 from reviews.agents.prompts import prompt
 from reviews.agents.session import Session, Speaker
-from reviews.agents.toolbox import Context, Toolbox, Used
+from reviews.agents.toolbox import Context, Toolbox, ToolResult
 from reviews.agents.tools import Tool
 from reviews.errors import AgentStuck
 
 if TYPE_CHECKING:
     from anthropic.types import Message, MessageParam, ToolParam, ToolUseBlock
 
-_REMINDERS = 2
+_MAX_REMINDERS = 2
 _DROPPED = "[This output was dropped to make room. Ask again if you need it.]"
-_FULL = "The conversation outgrew the model's context window."
-# Replies whose tool calls must not be run: what happened, and what to tell the model.
-_UNUSABLE = {
+_CONTEXT_FULL = "The conversation outgrew the model's context window."
+# Stop reasons after which a reply's tool calls must not be run. Each has a description of what
+# happened, and advice for the model.
+_UNUSABLE_REPLIES = {
     "max_tokens": ("was cut off at the length limit", "Do less in each reply."),
     "schema_enforcement_failed": ("did not fit a tool's schema", "Try again."),
 }
@@ -35,8 +36,8 @@ def run_agent(session: Session, system: str, task: str, box: Toolbox[Context]) -
         return run_claude_code(session, system, task, box)
     conversation = _Conversation(session, system, task, box)
     for _ in range(session.turns):
-        if ending := conversation.take_turn():
-            return ending
+        if final_call := conversation.take_turn():
+            return final_call
     raise AgentStuck(f"The model reached its cap of {session.turns} turns.")
 
 
@@ -46,48 +47,51 @@ class _Conversation(Generic[Context]):
     system: str
     task: str
     box: Toolbox[Context]
-    # After the task.
+    # The messages that follow the opening task.
     _messages: list[dict[str, Any]] = field(default_factory=list)
     _handoff: str = ""
-    # From people. They outlive a context.
+    # Notes from people who are watching. They are repeated in each fresh context.
     _notes: list[str] = field(default_factory=list)
-    _wasted: int = 0
-    # What was called in each turn, and what came back.
-    _turns: list[str] = field(default_factory=list)
+    _wasted_turns: int = 0
+    # Each turn's calls and answers, kept in order to detect repetition.
+    _turn_history: list[str] = field(default_factory=list)
 
     def take_turn(self) -> Tool[Context] | None:
-        self._listen()
+        """Ask the model and run its tool calls. Return the final call, if it made one."""
+        self._collect_notes()
         if (reply := self._ask()) is None:
             self._restart("The last context filled up before it could leave a handoff.")
             return None
         calls = [block for block in reply.content if block.type == "tool_use"]
-        if reply.stop_reason not in _UNUSABLE:
+        if reply.stop_reason not in _UNUSABLE_REPLIES:
             self._messages += _as_history(reply)
-        if reply.stop_reason in _UNUSABLE or not calls:
+        if reply.stop_reason in _UNUSABLE_REPLIES or not calls:
             self._remind(reply.stop_reason or "")
             return None
-        self._wasted, done = 0, []
+        self._wasted_turns, results = 0, []
         for call in calls:
-            done.append(used := self.box.use(self.session, call.name, call.input))
-            if used.tool and used.tool.final:
-                return used.tool
-            if used.tool and used.tool.restarts:
-                self._restart(used.answer)
+            results.append(result := self.box.use(self.session, call.name, call.input))
+            if result.tool and result.tool.final:
+                return result.tool
+            if result.tool and result.tool.restarts:
+                self._restart(result.answer)
                 return None
-        self._messages.append({"role": "user", "content": list(map(_result, calls, done))})
-        self._watch_for_circles(calls, done)
-        self._make_room(_tokens(reply))
+        self._messages.append(
+            {"role": "user", "content": list(map(_tool_result_block, calls, results))}
+        )
+        self._detect_repetition(calls, results)
+        self._make_room(_context_size(reply))
         return None
 
-    def _listen(self) -> None:
+    def _collect_notes(self) -> None:
         with self.session.clock.stopped():
             notes = self.session.poll_notes()
         self._notes += notes
-        self._pass_on(notes)
+        self._tell_notes(notes)
         self.session.check()
 
     def _ask(self) -> "Message | None":
-        """None if the context is full, and a fresh one could go on."""
+        """Return the model's reply, or None if the context is full and can be restarted."""
         from reviews.agents.client import ContextFull, Request, ask
 
         opening = {"role": "user", "content": self.task + self._handoff}
@@ -96,7 +100,7 @@ class _Conversation(Generic[Context]):
         try:
             reply = ask(self.session, Request(self.system, tools, messages))
             if reply.stop_reason == "model_context_window_exceeded":
-                raise ContextFull(_FULL)
+                raise ContextFull(_CONTEXT_FULL)
         except ContextFull:
             if self._can_restart and len(self._messages) > len(self._notes):
                 return None
@@ -109,25 +113,33 @@ class _Conversation(Generic[Context]):
         self.session.transcript.begin(Speaker.HARNESS, text)
         self._messages.append({"role": "user", "content": text})
 
-    def _pass_on(self, notes: list[str]) -> None:
+    def _tell_notes(self, notes: list[str]) -> None:
         for note in notes:
             self._tell(f"A person who is watching says: {note}")
 
     def _remind(self, stop_reason: str) -> None:
-        idle = ("called no tool", f"Go on with the work, and end it by calling {self.box.endings}.")
-        fault, advice = _UNUSABLE.get(stop_reason, idle)
-        self._wasted += 1
-        if self._wasted > _REMINDERS:
-            raise AgentStuck(f"The model's reply {fault}, {self._wasted} times in a row.")
+        idle = (
+            "called no tool",
+            f"Go on with the work, and end it by calling {self.box.final_tool_names}.",
+        )
+        fault, advice = _UNUSABLE_REPLIES.get(stop_reason, idle)
+        self._wasted_turns += 1
+        if self._wasted_turns > _MAX_REMINDERS:
+            raise AgentStuck(f"The model's reply {fault}, {self._wasted_turns} times in a row.")
         self._tell(f"Your last reply {fault}, so nothing ran. {advice}")
 
-    def _watch_for_circles(self, calls: "list[ToolUseBlock]", done: list[Used[Context]]) -> None:
-        """The same turn over and over, or the same two by turns. Timings alone may differ."""
-        answers = [re.sub(r"\d+\.\d+|\d+ ?ms", "", used.answer) for used in done]
-        self._turns.append(repr([(call.name, call.input) for call in calls] + [answers]))
-        if self._turns[-6:] == self._turns[-2:] * 3:
+    def _detect_repetition(
+        self, calls: "list[ToolUseBlock]", results: list[ToolResult[Context]]
+    ) -> None:
+        """Warn, and then stop, a model that repeats one turn or alternates between two.
+
+        Timings in the answers are ignored, since they differ even when nothing else does.
+        """
+        answers = [re.sub(r"\d+\.\d+|\d+ ?ms", "", result.answer) for result in results]
+        self._turn_history.append(repr([(call.name, call.input) for call in calls] + [answers]))
+        if self._turn_history[-6:] == self._turn_history[-2:] * 3:
             raise AgentStuck(f"The model keeps calling {calls[0].name}, to the same effect.")
-        if self._turns[-4:] == self._turns[-2:] * 2:
+        if self._turn_history[-4:] == self._turn_history[-2:] * 2:
             self._tell("You are repeating yourself, with the same result. Try something else.")
 
     @property
@@ -146,35 +158,38 @@ class _Conversation(Generic[Context]):
     def _restart(self, handoff: str) -> None:
         self.session.transcript.begin(Speaker.HARNESS, "The work goes on in a fresh context.")
         self._handoff = "\n" + prompt("handoff", handoff=handoff)
-        self._messages, self._turns = [], []
-        self._pass_on(self._notes)
+        self._messages, self._turn_history = [], []
+        self._tell_notes(self._notes)
 
 
-def _result(call: "ToolUseBlock", used: Used[Context]) -> dict[str, Any]:
-    content: object = used.answer
-    if used.picture:
+def _tool_result_block(call: "ToolUseBlock", result: ToolResult[Context]) -> dict[str, Any]:
+    content: object = result.answer
+    if result.picture:
         source = {
             "type": "base64",
             "media_type": "image/png",
-            "data": b64encode(used.picture).decode(),
+            "data": b64encode(result.picture).decode(),
         }
-        content = [{"type": "text", "text": used.answer}, {"type": "image", "source": source}]
+        content = [{"type": "text", "text": result.answer}, {"type": "image", "source": source}]
     return {
         "type": "tool_result",
         "tool_use_id": call.id,
         "content": content,
-        "is_error": used.tool is None,
+        "is_error": result.tool is None,
     }
 
 
-def _tokens(reply: "Message") -> int:
+def _context_size(reply: "Message") -> int:
     usage = reply.usage
     cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
     return usage.input_tokens + cached + usage.output_tokens
 
 
 def _drop_old_output(messages: list[dict[str, Any]]) -> bool:
-    """The older half of it at once, since any edit to the history empties the prompt cache."""
+    """Drop the older half of the long tool answers, and return whether there were any.
+
+    Many are dropped at once, because every edit to the history invalidates the prompt cache.
+    """
     turns = [
         m["content"] for m in messages if m["role"] == "user" and isinstance(m["content"], list)
     ]
@@ -186,6 +201,6 @@ def _drop_old_output(messages: list[dict[str, Any]]) -> bool:
 
 
 def _as_history(reply: "Message") -> list[dict[str, Any]]:
-    # The API sends empty text, but will not take it back.
+    # The API can send empty text blocks, but rejects them in a request.
     blocks = [b.to_dict() for b in reply.content if b.type != "text" or b.text.strip()]
     return [{"role": "assistant", "content": blocks}] if blocks else []

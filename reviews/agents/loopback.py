@@ -1,7 +1,7 @@
-"""Takes JSON calls from a program on this machine, for the agent's own thread to answer.
+"""An HTTP endpoint on loopback that queues JSON calls for the agent's own thread to answer.
 
-Answering writes to the meter and the transcript, whose database connection belongs to that
-thread. So the threads here do nothing but read and write sockets.
+Answering writes to the meter and the transcript, whose database connection belongs to that thread.
+So the server's threads do nothing but read and write sockets.
 """
 
 import json
@@ -20,7 +20,7 @@ from typing import Any
 
 from reviews import limits
 
-# Candidate code can call too. The first is also the Messages API's limit.
+# These limits matter because candidate code can call too. The size is the Messages API's own limit.
 _CALL_BYTES = 32 * limits.MB
 _CONNECTIONS = 16
 _POLL_SECONDS = 0.02
@@ -34,7 +34,7 @@ class Answer:
 
 
 class Endpoint:
-    """One path, behind a prefix that other users of the machine cannot guess."""
+    """Serves one path, behind a random prefix that other users of the machine cannot guess."""
 
     def __init__(self, port: int, path: str = "") -> None:
         prefix = f"/{secrets.token_hex(16)}"
@@ -54,7 +54,10 @@ class Endpoint:
                 server.shutdown()
 
     def answer_next(self, respond: Callable[[object], Answer]) -> None:
-        """If a call is waiting. What `respond` raises comes out here, and leaves it unanswered."""
+        """Answer one waiting call, if there is one.
+
+        If `respond` raises, the exception propagates and the call is left unanswered.
+        """
         if not self._waiting.empty():
             body, reply = self._waiting.get()
             if reply.set_running_or_notify_cancel():
@@ -66,12 +69,12 @@ class Endpoint:
         while not self._closed.is_set() and not _has_hung_up(caller):
             with suppress(TimeoutError):
                 return reply.result(_POLL_SECONDS)
-        reply.cancel()  # Nobody should pay for an answer that nobody waits for.
+        reply.cancel()  # The caller has gone, so do not pay a model to answer it.
         return Answer(HTTPStatus.SERVICE_UNAVAILABLE)
 
 
-def past_proxies(env: Mapping[str, str]) -> dict[str, str]:
-    """The variables that keep a program's calls to an endpoint away from a proxy."""
+def no_proxy_variables(env: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that keep a program's calls to an endpoint away from any proxy."""
     hosts = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
     return {"no_proxy": hosts, "NO_PROXY": hosts}
 
@@ -88,15 +91,15 @@ class _Server(ThreadingHTTPServer):
         super().__init__(listening.getsockname(), _Handler, bind_and_activate=False)
         self.socket.close()
         self.socket, self.endpoint = listening, endpoint
-        self._room = BoundedSemaphore(_CONNECTIONS)
+        self._free_connections = BoundedSemaphore(_CONNECTIONS)
 
     def verify_request(self, request: Any, client_address: Any) -> bool:
-        return self._room.acquire(blocking=False)
+        return self._free_connections.acquire(blocking=False)
 
     def finish_request(self, request: Any, client_address: Any) -> None:
         with suppress(OSError):  # The program may be ended at any moment.
             super().finish_request(request, client_address)
-        self._room.release()
+        self._free_connections.release()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,7 +1,7 @@
-"""A program's standard output, read line by line from the file that it is sent to.
+"""Reads a program's standard output, line by line, from the file that it is redirected to.
 
-A command's listener hears only the start of its output, with errors mixed in. An agent program
-says far more than that, and its last line matters most.
+A command's listener gets only the start of the output, mixed with standard error. An agent program
+prints far more than that, and its last line matters most.
 """
 
 from collections.abc import Iterator
@@ -15,7 +15,8 @@ from reviews.errors import AgentStuck
 class OutputTail(ExitStack):
     def __init__(self, path: Path) -> None:
         super().__init__()
-        # Held from before the program starts, so that a link put in its place is never followed.
+        # Open the file before the program starts, so that a link put in its place is never
+        # followed.
         self._file = self.enter_context(path.open("x+b", buffering=0))
         self._unfinished = b""
 

@@ -33,7 +33,7 @@ class PlanRequest:
 
 @dataclass
 class PlannerContext(reading.Reading):
-    # The features that the project has: each one's id, and a few words.
+    # The project's existing features: a short description of each, by id.
     known: Mapping[str, str]
 
 
@@ -85,7 +85,7 @@ def plan(
     sections = {
         "A feature to split" if plan_request.is_split else "The goal": plan_request.goal,
         "The stack that was asked for": plan_request.stack,
-        "The budget": budget * (plan_request.affordable is not None),
+        "The budget": "" if plan_request.affordable is None else budget,
         "The project's commands": "\n".join(f"- {k}: `{v}`" for k, v in commands.items() if v),
         "The features that the project has": listed(
             [f"{k} ({v})" for k, v in context.known.items()], 300
@@ -94,9 +94,9 @@ def plan(
         and json.dumps(asdict(plan_request.earlier), indent=1, ensure_ascii=False),
         "What they want changed in it": plan_request.request,
     }
-    told = (f"# {heading}\n\n{text}" for heading, text in sections.items() if text)
+    parts = (f"# {heading}\n\n{text}" for heading, text in sections.items() if text)
     system = prompt("splitter" if plan_request.is_split else "planner")
     box = Toolbox([*reading.FILE_TOOLS, Propose], context)
-    ending = run_agent(session, system, "\n\n".join([*told, context.overview()]), box)
-    assert isinstance(ending, Propose)
-    return ending.draft_plan
+    final_call = run_agent(session, system, "\n\n".join([*parts, context.file_listing()]), box)
+    assert isinstance(final_call, Propose)
+    return final_call.draft_plan

@@ -1,4 +1,7 @@
-"""The generator commands that stand for an agent program. Light enough for the web process."""
+"""Presets: generator commands that stand for a known agent program.
+
+The web process imports this module, so it must not import the SDK.
+"""
 
 import shutil
 from pathlib import Path
@@ -7,7 +10,7 @@ from reviews.agents import providers
 from reviews.errors import Problem
 
 CLAUDE_CODE, MINI_SWE_AGENT = "claude-code", "mini-swe-agent"
-# Each one's program, and how to get it.
+# Each preset's executable, and the command that installs it.
 _PROGRAMS = {
     CLAUDE_CODE: ("claude", "npm install --global @anthropic-ai/claude-code"),
     MINI_SWE_AGENT: ("mini-swe-agent", "uv tool install mini-swe-agent"),
@@ -16,7 +19,7 @@ PRESETS = tuple(_PROGRAMS)
 
 
 def locate(preset: str) -> Path:
-    """The program itself, since a link to it would lead nowhere in the sandbox."""
+    """Return the real path of a preset's program, since a link may not resolve in the sandbox."""
     program, installation = _PROGRAMS[preset]
     if found := shutil.which(program):
         return Path(found).resolve()
@@ -27,7 +30,7 @@ def locate(preset: str) -> Path:
 
 
 def misfit(preset: str, model: str) -> str:
-    """Why the preset cannot be run with this model on any machine, or nothing."""
+    """Return why the preset can never be run with this model, or "" if it can."""
     if providers.split(model)[0] != providers.CLAUDE_CODE:
         return ""
     return (

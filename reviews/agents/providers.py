@@ -1,4 +1,4 @@
-"""Who serves a model. Its name says so: "bedrock:ID", say. With no prefix it is Anthropic."""
+"""Model providers. A prefix names one, as in "bedrock:ID". With none, it is Anthropic."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from reviews.errors import Problem
 
 ANTHROPIC, BEDROCK, VERTEX, CLAUDE_CODE = "anthropic", "bedrock", "vertex", "claude-code"
 NO_KEY = "ANTHROPIC_API_KEY is not set"
-_LACKS = {
+_UNAVAILABLE_REASONS = {
     ANTHROPIC: NO_KEY,
     BEDROCK: "harnessweb[bedrock] is not installed",
     VERTEX: "harnessweb[vertex] is not installed",
@@ -19,13 +19,13 @@ _LACKS = {
 
 
 def split(model: str) -> tuple[str, str]:
-    """Its provider, and the name by which that knows it."""
+    """Split a model's name into its provider and the name that the provider knows it by."""
     provider, colon, name = model.partition(":")
     return (provider, name) if colon else (ANTHROPIC, model)
 
 
 def servers() -> dict[str, str]:
-    """Other servers of the Messages API, by the names that the install gives them."""
+    """Return the URLs of the Messages API servers in HARNESSWEB_SERVERS, by name."""
     found = {}
     for item in os.environ.get("HARNESSWEB_SERVERS", "").replace(",", " ").split():
         if not (parts := re.fullmatch(r"(\w+)=(https?://\S+)", item)):
@@ -35,12 +35,15 @@ def servers() -> dict[str, str]:
 
 
 def key_for(server: str) -> str:
-    """Never Anthropic's, which no other server may see. The SDK insists on some key."""
+    """Return a named server's own API key, or a placeholder, since the SDK requires one.
+
+    It never falls back on Anthropic's key, which no other server may see.
+    """
     return os.environ.get(f"HARNESSWEB_KEY_{server.upper()}") or "none"
 
 
 def available() -> list[str]:
-    """In this process."""
+    """Return the providers that this process can use."""
     has = {
         ANTHROPIC: os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN"),
         BEDROCK: find_spec("botocore"),
@@ -51,8 +54,8 @@ def available() -> list[str]:
 
 
 def unavailable_reason(model: str, providers: Collection[str] | None = None) -> str:
-    """Why the model cannot be asked, as words to go in a sentence, or nothing."""
+    """Return why the model cannot be called, as a clause for a sentence, or "" if it can."""
     provider = split(model)[0]
     if provider in (available() if providers is None else providers):
         return ""
-    return _LACKS.get(provider, f"HARNESSWEB_SERVERS names no server “{provider}”")
+    return _UNAVAILABLE_REASONS.get(provider, f"HARNESSWEB_SERVERS names no server “{provider}”")

@@ -22,8 +22,8 @@ class Reading:
     """A change, and how much of its diff a model has been shown."""
 
     change: Change
-    _shown: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set), init=False)
-    _whole: set[str] = field(default_factory=set, init=False)
+    _shown_lines: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set), init=False)
+    _fully_shown: set[str] = field(default_factory=set, init=False)
 
     def text(self, commit: str, path: str) -> str:
         entry = self.change.clone.files(commit).get(path)
@@ -33,39 +33,41 @@ class Reading:
             raise Problem(f"{path} is larger than {limits.SOURCE_FILE_BYTES // limits.MB} MB.")
         return decode(self.change.clone.content(entry))
 
-    def opening(self) -> str:
-        """The diffs that fit in the task. Each file's is there whole, or not at all."""
+    def initial_diff(self) -> str:
+        """Return as much of the diff as fits in the task. No file's diff is cut short."""
         files, whole = self.change.files, decode(self.change.patch())
         if len(whole) <= limits.JUDGE_DIFF_CHARS and "\nBinary files " not in whole:
-            self._whole = {file.path for file in files}
+            self._fully_shown = {file.path for file in files}
             return whole
         shown = ""
         for file in sorted(files, key=_may_go_unread)[: limits.JUDGE_OPENING_FILES]:
             if len(shown) + len(patch := self._patch(file)) <= limits.JUDGE_DIFF_CHARS:
                 shown += patch
-                self._whole.add(file.path)
+                self._fully_shown.add(file.path)
         return shown
 
-    def overview(self) -> str:
+    def file_listing(self) -> str:
         names = list(self.change.clone.files(self.change.head))
         return f"# The repository's files\n\n{listed(names, 200) or 'It has none yet.'}"
 
     def has_seen(self, file: FileChange) -> bool:
-        return file.path in self._whole
+        return file.path in self._fully_shown
 
-    def page_of(self, file: FileChange, first_line: int) -> str:
+    def diff_page(self, file: FileChange, first_line: int) -> str:
+        """Return one page of a file's diff, and record that the model has seen those lines."""
         patch = self._patch(file)
         text, numbers = page(patch, first_line)
-        self._shown[file.path].update(numbers)
-        if len(self._shown[file.path]) >= patch.count("\n"):
-            self._whole.add(file.path)
+        self._shown_lines[file.path].update(numbers)
+        if len(self._shown_lines[file.path]) >= patch.count("\n"):
+            self._fully_shown.add(file.path)
         return text
 
     def unread(self) -> list[FileChange]:
+        """Return the files whose diffs the model should have read in full, but has not."""
         return [f for f in self.change.files if not (self.has_seen(f) or _may_go_unread(f))]
 
     def _patch(self, file: FileChange) -> str:
-        # Broken up, since a line that is longer than one answer could never be read whole.
+        # Split long lines, since one that is longer than an answer could never be read in full.
         return "\n".join(
             line[at : at + _LINE_CHARS]
             for line in decode(self.change.patch_of(file)).split("\n")
@@ -74,7 +76,7 @@ class Reading:
 
 
 def _may_go_unread(file: FileChange) -> bool:
-    """The list of files says enough of one that is gone or only renamed, and of a lock file."""
+    """Whether the judge may skip a file's diff: it was deleted, only renamed, or a lock file."""
     return not file.new or is_lock(file.path) or bool(file.old and file.old.blob == file.new.blob)
 
 
@@ -108,7 +110,7 @@ class Diff(_AtPath):
         file = next((file for file in context.change.files if file.path == self.path), None)
         if file is None:
             raise Problem(f"{self.path} is not among the changed files.")
-        return context.page_of(file, self.first_line)
+        return context.diff_page(file, self.first_line)
 
 
 class ListFiles(Tool[Reading]):
@@ -144,6 +146,6 @@ class Search(Tool[Reading]):
         return found.text.replace(f"{head}:", "") or "Nothing matches."
 
 
-# For a commit with no change to speak of.
+# The tools for reading a commit when there is no diff to look at.
 FILE_TOOLS: list[type[Tool[Reading]]] = [Read, ListFiles, Search]
 TOOLS: list[type[Tool[Reading]]] = [*FILE_TOOLS, Diff]

@@ -44,7 +44,7 @@ class NoTranscript:
 
 
 class OutOfTime(AgentStuck):
-    pass
+    """The agent has used up its time limit."""
 
 
 @dataclass
@@ -58,7 +58,7 @@ class Clock:
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
-        """An outage or a pause uses up none of an agent's time."""
+        """Stop the clock, so that an outage or a pause uses none of the agent's time."""
         since = time.monotonic()
         yield
         self._started += time.monotonic() - since
@@ -71,19 +71,20 @@ class Session:
     turns: int
     seconds: float
     transcript: Transcript = field(default_factory=NoTranscript)
-    # Raises once the work is no longer wanted.
+    # Called often. It raises if the work has been stopped.
     checkpoint: Callable[[], None] = lambda: None
-    # Asked between turns for what people have said. It does not return while they pause the work.
+    # Called between turns to fetch new notes from people. It blocks while the work is paused.
     poll_notes: Callable[[], list[str]] = list
-    # For how many seconds an outage is waited out, beyond the first few tries.
+    # How long to keep retrying during a model outage. With zero, only the usual few tries are made.
     outage_seconds: float = 0
     context_tokens: int = limits.CONTEXT_TOKENS
 
     @cached_property
     def clock(self) -> Clock:
-        """It starts when it is first asked for."""
+        """The clock for the time limit. It starts when it is first used."""
         return Clock(self.seconds)
 
     def check(self) -> None:
+        """Raise if the work has been stopped or is out of time."""
         self.checkpoint()
         self.clock.check()

@@ -1,4 +1,4 @@
-"""What model calls cost, and the promise to reserve that before making one."""
+"""The prices of model calls, and the meters that reserve money before each call."""
 
 import os
 import re
@@ -12,14 +12,14 @@ from reviews.errors import AgentStuck, Problem
 # Dollars for a million tokens in and out. Set above any list price, so that a model whose price
 # is unknown uses up a budget too early, never too late.
 _UNKNOWN_PRICE = (Decimal(30), Decimal(150))
-# As genai-prices calls them.
-_SELLERS = {
+# Each provider's id in genai-prices.
+_PRICE_LIST_IDS = {
     providers.ANTHROPIC: "anthropic",
     providers.CLAUDE_CODE: "anthropic",
     providers.BEDROCK: "aws",
     providers.VERTEX: "google",
 }
-_CACHE_WRITE, _CACHE_READ = Decimal("1.25"), Decimal("0.1")
+_CACHE_WRITE_FACTOR, _CACHE_READ_FACTOR = Decimal("1.25"), Decimal("0.1")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Tokens:
 @dataclass(frozen=True)
 class Cost:
     dollars: Decimal
-    # An upper bound: the price is unknown, or the reply never said what it used.
+    # Whether `dollars` is only an upper bound, because the price or the usage is unknown.
     estimated: bool = False
 
 
@@ -51,13 +51,13 @@ class OverBudget(AgentStuck):
 
 class Meter(Protocol):
     def room(self) -> Decimal:
-        """The most that could be reserved now."""
+        """Return the most that could be reserved now."""
 
     def reserve(self, model: str, dollars: Decimal) -> int:
         """Set money aside and return a ticket for it, or raise OverBudget."""
 
     def settle(self, ticket: int, tokens: Tokens, cost: Cost) -> None:
-        """Replace the reservation with what the call came to."""
+        """Replace a reservation with the call's actual cost."""
 
 
 @dataclass
@@ -82,10 +82,10 @@ class MemoryMeter:
 
 
 def price(model: str, tokens: Tokens) -> Cost:
-    import genai_prices  # A third of a second, which only a model call should pay.
+    import genai_prices  # Imported late, because it takes a third of a second.
 
     if stated := _stated_prices().get(model):
-        return Cost(_at(stated, tokens))
+        return Cost(_cost_at_rates(stated, tokens))
     usage = genai_prices.Usage(
         input_tokens=tokens.all_input,
         cache_write_tokens=tokens.cache_write,
@@ -95,15 +95,19 @@ def price(model: str, tokens: Tokens) -> Cost:
     try:
         provider, name = providers.split(model)
         return Cost(
-            genai_prices.calc_price(usage, name, provider_id=_SELLERS[provider]).total_price
+            genai_prices.calc_price(usage, name, provider_id=_PRICE_LIST_IDS[provider]).total_price
         )
     except LookupError:
-        return Cost(_at(_UNKNOWN_PRICE, tokens), estimated=True)
+        return Cost(_cost_at_rates(_UNKNOWN_PRICE, tokens), estimated=True)
 
 
-def _at(rates: tuple[Decimal, Decimal], tokens: Tokens) -> Decimal:
-    read = tokens.input + tokens.cache_write * _CACHE_WRITE + tokens.cache_read * _CACHE_READ
-    return (read * rates[0] + tokens.output * rates[1]) / 1_000_000
+def _cost_at_rates(rates: tuple[Decimal, Decimal], tokens: Tokens) -> Decimal:
+    weighted_input = (
+        tokens.input
+        + tokens.cache_write * _CACHE_WRITE_FACTOR
+        + tokens.cache_read * _CACHE_READ_FACTOR
+    )
+    return (weighted_input * rates[0] + tokens.output * rates[1]) / 1_000_000
 
 
 def _stated_prices() -> dict[str, tuple[Decimal, Decimal]]:

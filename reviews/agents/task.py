@@ -25,6 +25,7 @@ class Objection:
 
 
 def answer_to(flag: int, notes: str) -> str:
+    """Return the builder's last answer to a flag, written in its notes as "Flag N: ..."."""
     lead = r"[^\w\n]{0,9}"
     pattern = rf"^{lead}flag {flag}\b\W*(\S.*?)(?=\n[ \t]*\n|\n{lead}flag \d|\Z)"
     said = re.findall(pattern, notes, re.IGNORECASE | re.MULTILINE | re.DOTALL)
@@ -38,11 +39,11 @@ class Task:
     recipe: Recipe
     has_spec: bool = False
     contract: Terms | None = None
-    # Nothing has been built in the repository yet.
+    # Whether this is the first feature in a repository that has no code yet.
     is_scaffold: bool = False
-    # Why the work had stopped, and what a person said to that.
+    # Pairs of why the work had stopped, and what a person replied.
     advice: Sequence[tuple[str, str]] = ()
-    # The rest is about the round that this one goes on from.
+    # The remaining fields describe the previous round.
     earlier_notes: str | None = None
     unfinished: str = ""
     handoff: str = ""
@@ -64,11 +65,11 @@ class Task:
 
     @property
     def findings(self) -> str:
-        """Of the evaluator and the reviewers, about the last round."""
+        """What the evaluator and the reviewers objected to in the previous round."""
         return "\n\n".join(chain(self._feedback(), self._flags("notes")))
 
     def as_feedback(self, branch: str) -> str:
-        """For an agent that works elsewhere, and knows what it built."""
+        """Return the feedback alone, for an outside agent that already knows what it built."""
         opening = prompt(
             "feedback", id=self.feature.id, branch=branch, feature=describe(self.feature)
         )
@@ -98,7 +99,8 @@ class Task:
         if self.recipe.start:
             port = self.recipe.port or "$PORT"
             yield f"The evaluator starts the app with `{self.recipe.start}`, and uses it on {port}."
-            yield from ["Set PORT yourself to try it."] * (not self.recipe.port)
+            if not self.recipe.port:
+                yield "Set PORT yourself to try it."
         if self.recipe.sandboxed and not self.recipe.network:
             yield "Only set-up has the network."
         if self.recipe.sandboxed and self.recipe.domains:
@@ -142,7 +144,7 @@ class Task:
             yield f"## {outcome}: {line.text}\n\n{result.reason}"
             if result.findings:
                 yield "\n".join(
-                    _item(str(f), f.evidence) for f in result.findings[:_FINDINGS_SHOWN]
+                    _bullet(str(f), f.evidence) for f in result.findings[:_FINDINGS_SHOWN]
                 )
             if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
                 yield f"And {more} more."
@@ -158,7 +160,7 @@ class Task:
                 "beside the flag."
             )
             yield "\n".join(
-                _item(
+                _bullet(
                     f"Flag {flag.number}, on {flag.place or 'the whole change'}: {flag.text}",
                     flag.quote,
                 )
@@ -172,5 +174,5 @@ class Task:
             yield f"{indent(about, '> ')}\n\n{said}".strip()
 
 
-def _item(words: str, quote: str) -> str:
+def _bullet(words: str, quote: str) -> str:
     return "- " + indent(f"{words}\n{indent(quote, '> ')}".rstrip(), "  ").lstrip()

@@ -1,4 +1,4 @@
-"""Carrying out an agent's tool calls, whichever way they arrive."""
+"""Runs an agent's tool calls, whether they come from our loop or from Claude Code."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -16,8 +16,8 @@ Context = TypeVar("Context")
 
 
 @dataclass(frozen=True)
-class Used(Generic[Context]):
-    # None if the call failed.
+class ToolResult(Generic[Context]):
+    # The call that was carried out, or None if it failed.
     tool: Tool[Context] | None
     answer: str
     picture: bytes | None = None
@@ -27,21 +27,21 @@ class Used(Generic[Context]):
 class Toolbox(Generic[Context]):
     tools: Sequence[type[Tool[Context]]]
     context: Context
-    # Is told of each call, and of why it failed if it did.
-    witness: Callable[[Tool[Context], Exception | None], None] = lambda tool, error: None
+    # Called after each tool call, with the error if the call failed.
+    on_call: Callable[[Tool[Context], Exception | None], None] = lambda tool, error: None
 
     @property
-    def endings(self) -> str:
+    def final_tool_names(self) -> str:
         return " or ".join(tool.name for tool in self.tools if tool.final)
 
     def definitions(self) -> list[dict[str, Any]]:
-        """As the Messages API takes them."""
+        """Return the tools' definitions in the form that the Messages API takes."""
         from anthropic import transform_schema
 
         return [
             {
                 "name": tool.name,
-                "description": tool.purpose(),
+                "description": tool.description_for_model(),
                 "input_schema": {
                     k: v for k, v in transform_schema(tool).items() if k != "description"
                 },
@@ -50,26 +50,31 @@ class Toolbox(Generic[Context]):
             for tool in self.tools
         ]
 
-    def use(self, session: Session, name: str, arguments: object) -> Used[Context]:
+    def use(self, session: Session, name: str, arguments: object) -> ToolResult[Context]:
+        """Run one tool call and record it. A Problem becomes an error answer for the model."""
         session.check()
-        used = tool = picture = None
+        succeeded = tool = picture = None
         try:
             tool = self._parse(name, arguments)
             session.transcript.begin(Speaker.TOOL, storable(f"{name} {tool.subject}".strip()))
             with telemetry.span(f"execute_tool {name}", {"gen_ai.tool.name": name}):
-                answer, picture, used = tool.use(self.context), tool.picture(self.context), tool
-            self.witness(tool, None)
+                answer, picture, succeeded = (
+                    tool.use(self.context),
+                    tool.picture(self.context),
+                    tool,
+                )
+            self.on_call(tool, None)
         except OutOfTime:
             raise
         except (Problem, OSError) as error:
             if tool is None:
                 session.transcript.begin(Speaker.TOOL, storable(name))
             else:
-                self.witness(tool, error)
+                self.on_call(tool, error)
             answer = (error.strerror if isinstance(error, OSError) else None) or str(error)
         answer = clipped(storable(answer), limits.TOOL_RESULT_CHARS) or "(nothing)"
         session.transcript.write(answer)
-        return Used(used, answer, picture)
+        return ToolResult(succeeded, answer, picture)
 
     def _parse(self, name: str, arguments: object) -> Tool[Context]:
         kind = next((tool for tool in self.tools if tool.name == name), None)

@@ -1,4 +1,7 @@
-"""What a tool is: its fields are the model's arguments, and its docstring the description."""
+"""The base class of tools.
+
+A tool's fields are its arguments, and its docstring is the description that the model is sent.
+"""
 
 import inspect
 from abc import abstractmethod
@@ -18,11 +21,11 @@ class Tool(BaseModel, Generic[Context]):
     final: ClassVar[bool] = False
     # Using it starts a fresh context, which is given the task and this tool's answer.
     restarts: ClassVar[bool] = False
-    # Has the API enforce the schema.
+    # Whether the API is asked to enforce the schema.
     strict: ClassVar[bool] = False
 
     @classmethod
-    def purpose(cls) -> str:
+    def description_for_model(cls) -> str:
         return " ".join(inspect.cleandoc(cls.__doc__ or "").split())
 
     @property
@@ -32,15 +35,18 @@ class Tool(BaseModel, Generic[Context]):
 
     @abstractmethod
     def use(self, context: Context) -> str:
-        """The answer for the model. A Problem goes back to it as an error."""
+        """Carry out the call and return the answer. A Problem reaches the model as an error."""
 
     def picture(self, context: Context) -> bytes | None:
-        """A PNG to show with that answer."""
+        """Return a PNG to send with the answer, if the tool has one."""
         return None
 
 
 def page(text: str, first_line: int) -> tuple[str, range]:
-    """As many numbered lines as fit in one answer, with where to go on, and which those are."""
+    """Return as many numbered lines as fit in one answer, and the range of their numbers.
+
+    If more lines follow, the text ends by telling the model where to continue.
+    """
     lines = text.removesuffix("\n").split("\n")
     first = max(first_line, 1)
     if first > len(lines):

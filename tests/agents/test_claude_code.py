@@ -70,7 +70,9 @@ def test_it_uses_our_tools_on_our_thread_until_a_final_one(claude):
     assert claude.run(LOOK, ("end", {}), END, LOOK) == End(word="Fine")
     look, mistake, end, late = claude.seen["answers"]
     assert look["content"][1] == {"type": "image", "mimeType": "image/png", "data": "UE5H"}
-    assert (look["isError"], mistake["isError"], late["isError"]) == (False, True, True)
+    assert look["isError"] is False
+    assert mistake["isError"] is True
+    assert late["isError"] is True
     assert end["_meta"] == {"claude/endTurn": True}
     assert claude.looks == [get_ident()]
     assert [tool["name"] for tool in claude.seen["tools"]] == ["look", "end"]
@@ -143,5 +145,5 @@ def test_stop_ends_the_process_and_its_calls_are_estimated(claude):
 
 
 def test_the_ending_stands_if_the_program_does_not_leave(claude, monkeypatch):
-    monkeypatch.setattr(provider, "_LEAVING_SECONDS", 0)
+    monkeypatch.setattr(provider, "_EXIT_SECONDS", 0)
     assert claude.run(END, plan={"sleep": 60}).word == "Fine"

@@ -90,7 +90,8 @@ def test_an_unknown_price_counts_as_more_than_a_known_one():
     tokens = Tokens(input=1000, output=1000)
     known, unknown = price(JUDGE_MODEL, tokens), price("a-model-of-the-future", tokens)
     assert unknown.dollars > known.dollars > 0
-    assert (known.estimated, unknown.estimated) == (False, True)
+    assert not known.estimated
+    assert unknown.estimated
 
 
 def test_the_scripted_server_rejects_an_unanswered_tool_call(model):

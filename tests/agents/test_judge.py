@@ -89,7 +89,8 @@ def test_old_tool_output_makes_way_when_the_context_fills(model, hear, monkeypat
     monkeypatch.setattr(limits, "TRIM_SHARE", 0)
     hear(*[call("diff", path="a.py")] * 2, report(scores=FINE))
     old, new = (answer["content"] for answer in model.judge.results)
-    assert ("dropped" in old, "check(user)" in new) == (True, True)
+    assert "dropped" in old
+    assert "check(user)" in new
 
 
 def test_it_can_read_the_base_and_cite_the_notes(model, hear):

@@ -11,7 +11,7 @@ from reviews.agents.session import GENERATOR_MODEL, OutOfTime
 from reviews.agents.spending import OverBudget
 from reviews.errors import AgentStuck, Interrupted, Problem
 from reviews.models import Charge, Entry
-from tests.support.agents import desk_in, session_for
+from tests.support.agents import context_in, session_for
 from tests.support.harness import paths
 from tests.support.model import KEY, Reply, call, report
 from tests.support.stand_ins import put_on_path
@@ -36,7 +36,7 @@ def programs(tmp_path, monkeypatch):
 def build(opened, model):
     def build(*replies, session=None, preset="claude-code", **recipe):
         model.generator.will(*replies)
-        return generate_with(preset, session or session_for(), desk_in(opened(**recipe)))
+        return generate_with(preset, session or session_for(), context_in(opened(**recipe)))
 
     return build
 
@@ -131,7 +131,7 @@ def test_giving_up_is_a_failure_though_the_program_exits_with_0(build):
 
 
 def test_a_missing_program_comes_with_the_way_to_install_it(opened, model, monkeypatch):
-    context = desk_in(opened())
+    context = context_in(opened())
     monkeypatch.setenv("PATH", "/nowhere")
     with pytest.raises(Problem, match="npm install --global @anthropic-ai/claude-code"):
         generate_with("claude-code", session_for(), context)

@@ -42,5 +42,5 @@ def session_for(model=GENERATOR_MODEL, budget=5, turns=10, seconds=60, **options
     return Session(model, MemoryMeter(Decimal(budget)), turns, seconds, Minutes(), **options)
 
 
-def desk_in(workspace):
+def context_in(workspace):
     return GeneratorContext(workspace, Task(FEATURE, [], workspace.config.recipe), round_number=1)

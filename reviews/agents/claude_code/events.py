@@ -1,4 +1,4 @@
-"""What the two uses of Claude Code share: how it is started, and how its output is read."""
+"""How Claude Code is started and how its output is read, both as a provider and as a preset."""
 
 from contextlib import suppress
 from decimal import Decimal
@@ -14,13 +14,14 @@ ARGUMENTS = (
     "--strict-mcp-config", "--permission-mode=dontAsk",
 )  # fmt: skip
 VARIABLES = {
-    # Telemetry, error reports and update checks.
+    # Switches off telemetry, error reports and update checks.
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
     "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(limits.REPLY_TOKENS),
     "ENABLE_TOOL_SEARCH": "false",
 }
-# For its own time-outs: the harness keeps the time, and may be paused. No timer holds much more.
+# Disables Claude Code's own time-outs in effect, since the harness keeps the time and may be
+# paused. JavaScript timers cannot hold a much larger value.
 NEVER_MS = str(2_000_000_000)
 
 
@@ -43,11 +44,11 @@ class Usage(BaseModel):
 class Block(BaseModel):
     type: str
     text: str = ""
-    # Of a tool_use.
+    # Set in a tool_use block.
     id: str = ""
     name: str = ""
     input: dict[str, Any] = {}
-    # Of a tool_result.
+    # Set in a tool_result block.
     tool_use_id: str = ""
     content: "str | list[Block]" = ""
 
@@ -70,11 +71,11 @@ class Event(BaseModel):
 
     type: str
     subtype: str = ""
-    # Of the "init" line.
+    # Set in the "init" line.
     tools: list[str] = []
-    # Of an "assistant" or a "user" line. A reply comes as one line for each of its blocks.
+    # Set in "assistant" and "user" lines. A reply arrives as one line for each of its blocks.
     message: Message = Field(default_factory=Message)
-    # Of the "result" line, which is the last.
+    # Set in the "result" line, which is the last.
     is_error: bool = False
     result: str = ""
     errors: list[str] = []

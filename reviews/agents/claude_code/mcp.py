@@ -14,8 +14,8 @@ from reviews.agents.tools import Tool
 NAME = "harness"
 _PROTOCOL = "2025-06-18"
 _NO_SUCH_METHOD = {"code": -32601, "message": "Method not found"}
-# Claude Code then leaves without another model call. Other clients pass over it.
-_LAST = {"_meta": {"claude/endTurn": True}}
+# Tells Claude Code to exit without another model call. Other clients ignore it.
+_END_TURN = {"_meta": {"claude/endTurn": True}}
 
 
 @dataclass
@@ -23,14 +23,14 @@ class ToolServer(Generic[Context]):
     session: Session
     box: Toolbox[Context]
     # The call of a final tool, after which no other is carried out.
-    ending: Tool[Context] | None = None
+    final_call: Tool[Context] | None = None
 
     def answer(self, body: object) -> Answer:
         match body:
             case {"id": ident, "method": str(method), **rest}:
                 result = self._result(method, rest.get("params"))
-                said = {"error": _NO_SUCH_METHOD} if result is None else {"result": result}
-                return Answer(HTTPStatus.OK, json.dumps({"jsonrpc": "2.0", "id": ident, **said}))
+                payload = {"error": _NO_SUCH_METHOD} if result is None else {"result": result}
+                return Answer(HTTPStatus.OK, json.dumps({"jsonrpc": "2.0", "id": ident, **payload}))
             case {"method": str()}:  # A notification.
                 return Answer(HTTPStatus.ACCEPTED)
         return Answer(HTTPStatus.BAD_REQUEST)
@@ -52,16 +52,16 @@ class ToolServer(Generic[Context]):
         return None
 
     def _call(self, name: str, arguments: object) -> dict[str, Any]:
-        if self.ending:
-            return {"content": [_text("Your work has ended.")], "isError": True, **_LAST}
+        if self.final_call:
+            return {"content": [_text("Your work has ended.")], "isError": True, **_END_TURN}
         used = self.box.use(self.session, name, arguments)
         content = [_text(used.answer)]
         if used.picture:
             data = b64encode(used.picture).decode()
             content.append({"type": "image", "mimeType": "image/png", "data": data})
         if used.tool and used.tool.final:
-            self.ending = used.tool
-            return {"content": content, **_LAST}
+            self.final_call = used.tool
+            return {"content": content, **_END_TURN}
         return {"content": [*content, *map(_text, self._notes())], "isError": used.tool is None}
 
     def _notes(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""Another program in the generator's place."""
+"""Runs an outside program as the generator: a preset, or any command."""
 
 from contextlib import suppress
 
@@ -12,18 +12,18 @@ from reviews.workspace.checkout import NOTES_FILE
 
 
 def generate_with(command: str, session: Session, context: GeneratorContext) -> str:
-    """Have it build in the workspace, and return the notes that it left."""
+    """Have the program build in the workspace, and return the notes that it left."""
     env = {"HARNESS_FEATURE": context.task.feature.id, "HARNESS_ROUND": str(context.round_number)}
-    last_word = ""
+    last_reply = ""
     if command in PRESETS:
-        last_word = run_preset(command, session, context, env)
+        last_reply = run_preset(command, session, context, env)
     else:
         _run_command(command, session, context, env)
-    # Its output is its conversation, which the evaluator must not see; so notes come from a file.
+    # Take the notes from a file. The output is its conversation, which the judge must not see.
     with suppress(Problem):
         written = files.read(context.workspace.folders.work, NOTES_FILE).decode(errors="replace")
-        return as_notes(written) or as_notes(last_word)
-    return as_notes(last_word)
+        return as_notes(written) or as_notes(last_reply)
+    return as_notes(last_reply)
 
 
 def _run_command(

@@ -9,7 +9,7 @@ from typing import Protocol
 @dataclass(frozen=True)
 class Assignment:
     task: str
-    # As its provider knows it.
+    # The model's name without the provider's prefix.
     model: str
     gateway_url: str
     command_seconds: int
@@ -26,14 +26,14 @@ class Invocation:
 
 
 class Program(Protocol):
-    """One run of it."""
+    """One run of an agent program: how to start it, and how to read its output."""
 
     # The last thing that its model said.
-    last_word: str
+    last_reply: str
     # Why it gave up, if it said so.
     fault: str
 
     def invocation(self, assignment: Assignment) -> Invocation: ...
 
     def read(self, line: str) -> None:
-        """Turn a line of its output into transcript."""
+        """Add one line of the program's output to the transcript."""

@@ -8,7 +8,7 @@ from reviews.agents.programs.base import Assignment, Invocation
 from reviews.agents.session import Speaker, Transcript
 from reviews.values import clipped
 
-# The rest need the network or a person.
+# Its other tools need the network or a person.
 _TOOLS = "Bash,Read,Edit,Write"
 _TIMEOUTS = ("API_TIMEOUT_MS", "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS")
 
@@ -16,9 +16,9 @@ _TIMEOUTS = ("API_TIMEOUT_MS", "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS")
 @dataclass
 class ClaudeCode:
     transcript: Transcript
-    last_word: str = ""
+    last_reply: str = ""
     fault: str = ""
-    # By their ids. Several calls can go out before the first answer comes.
+    # Transcript titles by call id. Several calls can be made before the first answer arrives.
     _titles: dict[str, str] = field(default_factory=dict)
 
     def invocation(self, assignment: Assignment) -> Invocation:
@@ -32,11 +32,11 @@ class ClaudeCode:
         variables = {
             **events.VARIABLES,
             **dict.fromkeys(_TIMEOUTS, events.NEVER_MS),
-            # Or it hangs up after five minutes of a pause or an outage.
+            # Otherwise it disconnects after five minutes of a pause or an outage.
             "API_FORCE_IDLE_TIMEOUT": "0",
             "ANTHROPIC_BASE_URL": assignment.gateway_url,
             "ANTHROPIC_API_KEY": "none",
-            # The gateway passes on only what every provider knows.
+            # The gateway passes on only the features that every provider supports.
             "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS": "1",
             "BASH_MAX_TIMEOUT_MS": str(assignment.command_seconds * 1000),
         }
@@ -45,7 +45,7 @@ class ClaudeCode:
     def read(self, line: str) -> None:
         event = events.parse(line)
         if event.type == "result":
-            self.last_word, self.fault = event.result, event.fault
+            self.last_reply, self.fault = event.result, event.fault
         for block in event.message.content:
             if block.type == "tool_use":
                 subject = block.input.get("command") or block.input.get("file_path") or ""

@@ -1,4 +1,4 @@
-"""All that a program in the sandbox can reach: the session's model, within the session's caps."""
+"""Lets a program in the sandbox call the session's model, within the session's limits."""
 
 import json
 from collections.abc import Iterator
@@ -15,8 +15,9 @@ from reviews.agents.loopback import Answer
 from reviews.agents.session import Session, Speaker
 from reviews.errors import AgentStuck, Problem
 
-# Passed on as they are. Others could raise the price, or have the provider call a third party.
-_SETTINGS = ("tool_choice", "thinking", "output_config", "stop_sequences", "cache_control")
+# The request fields that are passed on. Others could raise the price, or have the provider call a
+# third party.
+_RELAYED_FIELDS = ("tool_choice", "thinking", "output_config", "stop_sequences", "cache_control")
 
 
 class _Call(BaseModel, extra="allow"):
@@ -30,18 +31,18 @@ class _Call(BaseModel, extra="allow"):
 @dataclass
 class Gateway:
     session: Session
-    # Why the provider rejected the latest call. The program may mend that, say by compacting.
+    # Why the provider rejected the latest call. The program may recover, for example by compacting.
     rejection: Problem | None = None
     _calls: int = 0
     _notes: list[str] = field(default_factory=list)
 
     def answer(self, body: object) -> Answer:
-        """The reply is passed on whole, so that one that breaks off can be asked for again."""
+        """Answer one call. The reply is sent only once it is whole, so that it can be retried."""
         try:
             call = _Call.model_validate(body)
         except ValidationError:
             return _refusal("That is not a call of the Messages API.")
-        if _reaches_out(call):
+        if _reaches_the_network(call):
             return _refusal("The provider's own tools, URLs and stored files are not available.")
         self._take_turn()
         try:
@@ -52,7 +53,7 @@ class Gateway:
         self.rejection = None
         if not call.stream:
             return Answer(HTTPStatus.OK, json.dumps(reply))
-        events = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(reply))
+        events = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _stream_events(reply))
         return Answer(HTTPStatus.OK, "".join(events), "text/event-stream")
 
     def _take_turn(self) -> None:
@@ -67,7 +68,7 @@ class Gateway:
             session.transcript.begin(Speaker.HARNESS, self._notes[-1])
 
     def _request(self, call: _Call) -> Request:
-        # The conversation is the program's, so a note can only stay in the system prompt.
+        # The program owns the conversation, so a person's note can last only in the system prompt.
         parts = [call.system] if isinstance(call.system, str) else call.system
         system = [
             {"type": "text", "text": part} if isinstance(part, str) else part
@@ -78,25 +79,28 @@ class Gateway:
             cast(list[ToolParam], call.tools),
             cast(list[MessageParam], call.messages),
             min(call.max_tokens, limits.REPLY_TOKENS),
-            relayed={k: v for k, v in (call.model_extra or {}).items() if k in _SETTINGS},
+            relayed={k: v for k, v in (call.model_extra or {}).items() if k in _RELAYED_FIELDS},
         )
 
 
-def _reaches_out(call: _Call) -> bool:
-    """A web search, or a picture given by its URL, would be a way out of the sandbox."""
+def _reaches_the_network(call: _Call) -> bool:
+    """Whether the call would have the provider fetch something, as a web search does.
+
+    That would be a way out of the sandbox.
+    """
     if any(tool.get("type") not in (None, "custom") for tool in call.tools):
         return True
-    unread: list[object] = [call.messages, call.system]
-    while unread:
-        match unread.pop():
+    pending: list[object] = [call.messages, call.system]
+    while pending:
+        match pending.pop():
             case {"source": {"type": "url" | "file"}} | {"type": "container_upload"}:
                 return True
             case {"type": "tool_use"}:  # Its input is only data.
                 pass
             case dict(fields):
-                unread += fields.values()
+                pending += fields.values()
             case list(items):
-                unread += items
+                pending += items
     return False
 
 
@@ -105,10 +109,10 @@ def _refusal(reason: str) -> Answer:
     return Answer(HTTPStatus.BAD_REQUEST, json.dumps({"type": "error", "error": error}))
 
 
-def _events(reply: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _stream_events(reply: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield {"type": "message_start", "message": reply | {"content": [], "stop_reason": None}}
     for index, block in enumerate(reply["content"]):
-        emptied, deltas = _in_parts(block)
+        emptied, deltas = _as_deltas(block)
         yield {"type": "content_block_start", "index": index, "content_block": block | emptied}
         yield from ({"type": "content_block_delta", "index": index, "delta": d} for d in deltas)
         yield {"type": "content_block_stop", "index": index}
@@ -117,7 +121,7 @@ def _events(reply: dict[str, Any]) -> Iterator[dict[str, Any]]:
     yield {"type": "message_stop"}
 
 
-def _in_parts(block: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
+def _as_deltas(block: dict[str, Any]) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The fields that a streamed block starts without, and the deltas that fill them."""
     if block["type"] == "tool_use":
         arguments = json.dumps(block["input"])

@@ -10,10 +10,10 @@ from reviews.agents.programs.base import Assignment, Invocation
 from reviews.agents.session import Speaker, Transcript
 
 _STEP = re.compile(r"(mini-swe-agent) \(step \d+, \$[\d.]+\):")
-_RULE = re.compile("\N{BOX DRAWINGS LIGHT HORIZONTAL}{80,}")
+_SEPARATOR = re.compile("\N{BOX DRAWINGS LIGHT HORIZONTAL}{80,}")
 _HEADINGS = {"Tool:": Speaker.TOOL, "User:": Speaker.HARNESS}
 _EXIT = "Exit:"
-# It leaves with 0 after these too.
+# The reasons for which it gives up. Its exit code is 0 even then.
 _GAVE_UP = ("RepeatedFormatError", "LimitsExceeded", "TimeExceeded")
 _SUBMISSION = re.compile(r"```\w*\s+echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT\s+```")
 
@@ -22,14 +22,14 @@ _SUBMISSION = re.compile(r"```\w*\s+echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT\s
 class MiniSweAgent:
     transcript: Transcript
     fault: str = ""
-    last_word: str = ""
+    last_reply: str = ""
     _heading: str = ""
     _has_begun: bool = False
 
     def invocation(self, assignment: Assignment) -> Invocation:
         settings = {
             "run": {"task": assignment.task},
-            # The gateway keeps the budget.
+            # Its own cost limit is off, since the gateway enforces the budget.
             "agent": {"mode": "yolo", "confirm_exit": False, "cost_limit": 0},
             "environment": {"timeout": assignment.command_seconds},
             "model": {
@@ -46,9 +46,9 @@ class MiniSweAgent:
         variables = {
             "MSWEA_CONFIGURED": "true",
             "MSWEA_SILENT_STARTUP": "1",
-            # The gateway has already tried again.
+            # Do not retry, since the gateway already has.
             "MSWEA_MODEL_RETRY_STOP_AFTER_ATTEMPT": "1",
-            # Or litellm downloads its price list.
+            # Otherwise litellm downloads its price list.
             "LITELLM_LOCAL_MODEL_COST_MAP": "True",
             "COLUMNS": "1000",
         }
@@ -57,14 +57,14 @@ class MiniSweAgent:
 
     def read(self, line: str) -> None:
         if step := _STEP.fullmatch(line):
-            self.fault = ""  # A command's output can look like an exit.
-            self._heading, self._has_begun, self.last_word = step[1], True, ""
+            self.fault = ""  # Any earlier exit was only a command's output that looked like one.
+            self._heading, self._has_begun, self.last_reply = step[1], True, ""
             self.transcript.begin(Speaker.MODEL, step[1])
         elif line == _EXIT:
-            self._heading, self.last_word = line, _SUBMISSION.sub("", self.last_word)
+            self._heading, self.last_reply = line, _SUBMISSION.sub("", self.last_reply)
         elif self._heading == _EXIT:
             self.fault = line if line in _GAVE_UP else self.fault
-        elif not self._has_begun or _RULE.fullmatch(line):
+        elif not self._has_begun or _SEPARATOR.fullmatch(line):
             return  # Before the first step it only repeats the task.
         elif line in _HEADINGS:
             self._heading = line
@@ -72,4 +72,4 @@ class MiniSweAgent:
         else:
             self.transcript.write(f"{line}\n")
             if self._heading not in _HEADINGS:
-                self.last_word += f"{line}\n"
+                self.last_reply += f"{line}\n"

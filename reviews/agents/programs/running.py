@@ -1,4 +1,4 @@
-"""Runs a preset's program in the sandbox, with the gateway behind its door."""
+"""Runs a preset's program in the sandbox, where it reaches the gateway through a bridge."""
 
 import math
 import shlex
@@ -10,7 +10,7 @@ from tempfile import mkdtemp
 
 from reviews.agents import presets, providers
 from reviews.agents.generator import GeneratorContext
-from reviews.agents.loopback import Endpoint, past_proxies
+from reviews.agents.loopback import Endpoint, no_proxy_variables
 from reviews.agents.output_tail import OutputTail
 from reviews.agents.programs.base import Assignment, Program
 from reviews.agents.programs.claude import ClaudeCode
@@ -37,7 +37,7 @@ _OUTPUT = "output"
 def run_preset(
     preset: str, session: Session, context: GeneratorContext, env: Mapping[str, str]
 ) -> str:
-    """Return the last thing that its model said."""
+    """Run a preset's program to its end, and return its model's last reply."""
     if misfit := presets.misfit(preset, session.model):
         raise Problem(misfit)
     if unavailable_reason := providers.unavailable_reason(session.model):
@@ -46,14 +46,14 @@ def run_preset(
     session.transcript.begin(Speaker.TASK)
     session.transcript.write(task)
     with _Run(preset, session, context.workspace) as run:
-        outcome = run.to_its_end(task, env)
+        outcome = run.execute(task, env)
     if run.gateway.rejection:
         raise run.gateway.rejection
     if fault := storable(run.program.fault):
         raise Problem(f"{preset} gave up: {fault}")
     if not outcome.ok:
         raise Problem(f"{preset} {outcome.summary}.\n{outcome.ending}".strip())
-    return run.program.last_word
+    return run.program.last_reply
 
 
 class _Run(ExitStack):
@@ -62,15 +62,15 @@ class _Run(ExitStack):
         self._executable = presets.locate(preset)
         self._session, self._workspace = session, workspace
         self.program, self.gateway = _PROGRAMS[preset](session.transcript), Gateway(session)
-        # In the home folder, which the program can see and which is no part of the round.
+        # Its files go in the home folder, which the program can see but the round does not include.
         self._folder = Path(mkdtemp(prefix=".preset-", dir=workspace.folders.home))
         self.callback(files.remove_tree, self._folder)
-        self._spool = self.enter_context(OutputTail(self._folder / _OUTPUT))
-        self._door = self.enter_context(NetworkBridge())
+        self._output = self.enter_context(OutputTail(self._folder / _OUTPUT))
+        self._bridge = self.enter_context(NetworkBridge())
         self._endpoint = Endpoint(free_port(), "/v1/messages")
         self._is_listening = False
 
-    def to_its_end(self, task: str, env: Mapping[str, str]) -> Outcome:
+    def execute(self, task: str, env: Mapping[str, str]) -> Outcome:
         workspace, config = self._workspace, self._workspace.config
         seen = workspace.seen.home / self._folder.name
         model = providers.split(self._session.model)[1]
@@ -80,29 +80,30 @@ class _Run(ExitStack):
         for name, text in invocation.files.items():
             (self._folder / name).write_text(text, "utf-8")
         command = shlex.join([str(self._executable), *invocation.arguments])
-        workspace.config = replace(config, checkpoint=self._attend)
+        workspace.config = replace(config, checkpoint=self._poll)
         try:
             return workspace.run(
                 f"{command} >>{shlex.quote(str(seen / _OUTPUT))}",
-                # The session's clock is the cap, since it stops for outages and pauses.
+                # The session's clock enforces the time limit, since it stops for outages and
+                # pauses.
                 seconds=math.inf,
                 stdin=invocation.stdin,
-                env={**env, **invocation.variables, **past_proxies(host.network_variables())},
-                bridge=self._door,
+                env={**env, **invocation.variables, **no_proxy_variables(host.network_variables())},
+                bridge=self._bridge,
             )
         finally:
             workspace.config = config
-            self._catch_up()
+            self._read_new_output()
 
-    def _attend(self) -> None:
-        self._catch_up()
+    def _poll(self) -> None:
+        self._read_new_output()
         self._session.check()
-        if not self._is_listening and self._door.is_ready:
-            self.enter_context(self._endpoint.serving(self._door.listen(self._endpoint.port)))
+        if not self._is_listening and self._bridge.is_ready:
+            self.enter_context(self._endpoint.serving(self._bridge.listen(self._endpoint.port)))
             self._is_listening = True
-            self._door.start_command()
+            self._bridge.start_command()
         self._endpoint.answer_next(self.gateway.answer)
 
-    def _catch_up(self) -> None:
-        for line in self._spool.new_lines():
+    def _read_new_output(self) -> None:
+        for line in self._output.new_lines():
             self.program.read(self._workspace.masked(line))

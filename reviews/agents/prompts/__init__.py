@@ -1,4 +1,4 @@
-"""Prompts are the text files beside this one."""
+"""Loads prompts from the Markdown files in this folder."""
 
 from importlib.resources import files
 from string import Template
