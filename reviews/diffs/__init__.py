@@ -1,1 +1,1 @@
-"""Two commits in, rows of HTML out."""
+"""Renders the difference between two commits as rows of HTML."""

@@ -1,4 +1,4 @@
-"""What a page needs to know of a changed file. It is stored as JSON, so keep it flat."""
+"""What a page needs to know about a changed file. It is stored as JSON, so keep it flat."""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -14,7 +14,7 @@ _IMAGES = {
 
 
 def key_of(path: str) -> str:
-    """Stands for a path in links and forms, where any character may be at home."""
+    """Return a short key that stands for a path in links and forms, whatever its characters."""
     return fingerprint(path)[:10]
 
 
@@ -30,18 +30,18 @@ class ShownFile:
     path: str
     # A hash of all that its rendering depends on.
     inputs: str
-    # A hash of what the file has become. A viewed mark holds while this stays the same.
+    # A hash of the file's new content and mode. The file stays marked as viewed until this changes.
     digest: str
     is_test: bool
     is_generated: bool
-    # What the rows cannot show: a change of mode, or why there are none.
+    # A note on what the rows cannot show, such as a change of mode or why there are no rows.
     remark: str = ""
     is_too_large: bool = False
-    # It gains characters that reorder text, and so could make code read other than it runs.
+    # Whether it gains bidirectional control characters, which can make code look unlike what runs.
     turns_text: bool = False
     added: int = 0
     removed: int = 0
-    # Its rows, with long ones counting as several.
+    # Its size on a page: the number of rows, with long ones counting as several.
     weight: int = 0
     # Keys in the store: the rows, the rows with white space ignored, and the content of each side.
     rows: str = ""

@@ -16,11 +16,11 @@ class _Lexer:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[str] | None = None
-        self._turn = Lock()
+        self._lock = Lock()
         atexit.register(self._stop)
 
     def ask(self, path: str, text: str, seconds: float) -> list[str] | None:
-        with self._turn:
+        with self._lock:
             process = self._process = self._process or _start()
             assert process.stdin
             assert process.stdout
@@ -54,9 +54,10 @@ _lexer = _Lexer()
 
 
 def highlight(path: str, lines: list[str], share: float = 1) -> list[str]:
-    """HTML for each line, given from the top of the file: coloured if that is quick, else plain.
+    """Return HTML for each line: coloured if that can be done in time, and otherwise plain.
 
-    `share` is how much of the file's time these lines may take.
+    The lines must start at the top of the file. `share` is the fraction of the file's time limit
+    that they may use.
     """
     if not lines:
         return []

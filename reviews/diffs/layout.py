@@ -1,4 +1,4 @@
-"""Rows as HTML, unified or side by side. Joined by hand: a template takes fifty times as long."""
+"""Lays out rows as unified or side-by-side HTML. A template would take fifty times as long."""
 
 import html
 import re
@@ -8,7 +8,7 @@ from itertools import groupby, zip_longest
 from reviews.diffs.rows import ADD, DEL, GAP, SAME, Row
 from reviews.values import plural
 
-_STEP = 20
+_EXPAND_LINES = 20
 
 
 def as_html(rows: Sequence[Row], split: bool) -> str:
@@ -64,10 +64,14 @@ def _gap(row: Row) -> str:
         return f'<button type="button" value="{first}-{count}" title="{label}">{text}</button>'
 
     buttons = button(row.new, row.hidden, "Show them all", plural(row.hidden, "unchanged line"))
-    if row.hidden > _STEP * 1.5:
-        last = row.new + row.hidden - _STEP
-        down = button(row.new, _STEP, f"Show the first {_STEP}", f"↓ {_STEP}") * (row.new > 1)
-        buttons = down + button(last, _STEP, f"Show the last {_STEP}", f"↑ {_STEP}") + buttons
+    if row.hidden > _EXPAND_LINES * 1.5:
+        last = row.new + row.hidden - _EXPAND_LINES
+        down = button(
+            row.new, _EXPAND_LINES, f"Show the first {_EXPAND_LINES}", f"↓ {_EXPAND_LINES}"
+        )
+        up = button(last, _EXPAND_LINES, f"Show the last {_EXPAND_LINES}", f"↑ {_EXPAND_LINES}")
+        is_top_of_file = row.new <= 1
+        buttons = (up if is_top_of_file else down + up) + buttons
     return (
         f'<div class="gap" data-gap="{row.old}-{row.new}-{row.hidden}">'
         f"{buttons}<code>{row.html}</code></div>"

@@ -16,7 +16,7 @@ from pygments.lexer import Lexer
 from pygments.lexers import find_lexer_class_for_filename, get_all_lexers
 from pygments.token import Token, _TokenType
 
-# The most specific type that a token belongs to gives its class.
+# CSS classes by token type. A token gets the class of the most specific type that it belongs to.
 _CLASSES = {
     Token.Comment: "c",
     Token.Keyword: "k",
@@ -33,8 +33,9 @@ _CLASSES = {
     Token.Generic.Heading: "t",
     Token.Generic.Subheading: "t",
 }
-# Control characters, odd spaces and all that Unicode lets a font ignore, which can make code read
-# falsely, and the surrogates that stand for bytes that are not UTF-8.
+# Characters that are shown as markers, because they could disguise code: control characters,
+# unusual spaces, whatever Unicode lets a font ignore, and the surrogates that stand for bytes that
+# are not UTF-8.
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u034f\u061c\u115f\u1160\u1680\u17b4\u17b5\u180b-\u180f"
     "\u2000-\u200f\u2028-\u202f\u205f-\u206f\u2800\u3164\udc80-\udcff\ufe00-\ufe0f\ufeff\uffa0"
@@ -43,7 +44,7 @@ _INVISIBLE = re.compile(
 
 
 def plain(text: str) -> list[str]:
-    """One piece of HTML for each line."""
+    """Return escaped HTML for each line, without colours."""
     return escape(text).split("\n")
 
 
@@ -55,7 +56,7 @@ def coloured(path: str, text: str) -> list[str] | None:
     tokens = lexer.get_tokens_unprocessed(text + "\n")
     runs = [
         (name, "".join([value for _, _, value in run]))
-        for name, run in groupby(tokens, lambda token: _class(token[1]))
+        for name, run in groupby(tokens, lambda token: _css_class(token[1]))
     ]
     if "".join(value for _, value in runs) != text + "\n":
         return None
@@ -80,7 +81,7 @@ def _marker(found: re.Match[str]) -> str:
 
 
 def _lexer(name: str) -> Lexer | None:
-    """Pygments takes milliseconds to look a name up, so names that it treats alike share one."""
+    """Return the lexer for a file name. Look-ups are slow, so most are cached by suffix alone."""
     suffix = PurePosixPath(name).suffix
     return _lexer_for(name if _special_names().match(name) else f"file{suffix}")
 
@@ -98,8 +99,8 @@ def _lexer_for(name: str) -> Lexer | None:
 
 
 @cache
-def _class(kind: _TokenType) -> str:
-    return _CLASSES.get(kind) or (_class(kind.parent) if kind.parent else "")
+def _css_class(kind: _TokenType) -> str:
+    return _CLASSES.get(kind) or (_css_class(kind.parent) if kind.parent else "")
 
 
 def _time_is_up(number: int, frame: FrameType | None) -> None:
@@ -107,7 +108,7 @@ def _time_is_up(number: int, frame: FrameType | None) -> None:
 
 
 def serve() -> None:
-    """Answer one JSON request a line, until whoever asks has gone."""
+    """Answer one JSON request a line, until standard input closes."""
     signal.signal(signal.SIGALRM, _time_is_up)
     for request in sys.stdin:
         path, text, seconds = json.loads(request)

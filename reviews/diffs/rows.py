@@ -10,7 +10,7 @@ SAME, ADD, DEL, GAP = "same", "add", "del", "gap"
 
 
 class Row(NamedTuple):
-    """A line, or a gap that stands for unchanged ones. A missing side's number is 0."""
+    """One line of a diff, or a gap that hides unchanged lines. A missing side's number is 0."""
 
     kind: str
     old: int
@@ -21,18 +21,20 @@ class Row(NamedTuple):
 
 
 def outline(edits: Sequence[Edit], old_length: int) -> Iterator[Row]:
-    """Which rows there are, without their text."""
+    """Yield the rows of a diff, with their kinds and line numbers but no text."""
     old = new = 1
     for index, edit in enumerate(edits):
-        yield from _between(old, new, edit.old.start + 1 - old, CONTEXT if index else 0, CONTEXT)
+        yield from _unchanged_rows(
+            old, new, edit.old.start + 1 - old, CONTEXT if index else 0, CONTEXT
+        )
         yield from (Row(DEL, at + 1, 0) for at in edit.old)
         yield from (Row(ADD, 0, at + 1) for at in edit.new)
         old, new = edit.old.stop + 1, edit.new.stop + 1
-    yield from _between(old, new, old_length + 1 - old, CONTEXT if edits else 0, 0)
+    yield from _unchanged_rows(old, new, old_length + 1 - old, CONTEXT if edits else 0, 0)
 
 
 def opened(gap: Row, first: int, count: int) -> Iterator[Row]:
-    """A gap with `count` of its lines shown, from the new side's line `first` on."""
+    """Yield the rows of a gap with `count` lines expanded, from the new side's line `first`."""
     start = min(max(first - gap.new, 0), gap.hidden)
     stop = min(max(first + count - gap.new, start), gap.hidden)
     if start:
@@ -42,8 +44,8 @@ def opened(gap: Row, first: int, count: int) -> Iterator[Row]:
         yield Row(GAP, gap.old + stop, gap.new + stop, gap.hidden - stop)
 
 
-def _between(old: int, new: int, count: int, leading: int, trailing: int) -> Iterator[Row]:
-    """Unchanged lines: the first and last few, or all if hiding the rest would save no room."""
+def _unchanged_rows(old: int, new: int, count: int, leading: int, trailing: int) -> Iterator[Row]:
+    """Yield the first and last few unchanged lines around a gap, or all if there are few."""
     if count <= leading + trailing + 1:
         leading, trailing = count, 0
     yield from (Row(SAME, old + step, new + step) for step in range(leading))

@@ -8,47 +8,52 @@ from itertools import accumulate
 
 _TAG = re.compile(r"(<[^>]*>)")
 _WORD = re.compile(r"&#?\w+;|\w+|\s+|.")
-_MOST_WORDS = 400
+_MAX_WORDS = 400
 # How far ahead a line's partner is looked for, and how much of their words the two must share.
-_REACH, _LEAST_ALIKE = 8, 0.4
+_LOOKAHEAD_LINES, _MIN_SIMILARITY = 8, 0.4
 
 
 def marked_pairs(
     old: Sequence[str], new: Sequence[str], deadline: float
 ) -> Iterator[tuple[int, int, str, str]]:
-    """For lines of HTML: the places of two that belong together, and each with its marks."""
+    """Pair old lines of HTML with similar new ones, and mark the words that differ.
+
+    Yields the old line's index, the new line's index, and the marked HTML of each.
+    """
     start = 0
-    known: dict[int, tuple[list[str], set[str]]] = {}
+    new_words: dict[int, tuple[list[str], set[str]]] = {}
     for at, line in enumerate(old):
         if time.monotonic() > deadline:
             return
-        words, telling = _words(line)
-        ahead = range(start, min(start + _REACH, len(new)))
-        known = {n: known.get(n) or _words(new[n]) for n in ahead}
-        scores = {n: _likeness(telling, known[n][1]) for n in ahead}
+        words, word_set = _words(line)
+        ahead = range(start, min(start + _LOOKAHEAD_LINES, len(new)))
+        new_words = {n: new_words.get(n) or _words(new[n]) for n in ahead}
+        scores = {n: _similarity(word_set, new_words[n][1]) for n in ahead}
         best = max(scores, key=scores.__getitem__, default=None)
-        if best is None or scores[best] < _LEAST_ALIKE:
-            start += len(old) == len(new) and start <= at  # Lines replaced one for one keep step.
+        if best is None or scores[best] < _MIN_SIMILARITY:
+            # If lines were replaced one for one, keep the two sides in step.
+            if len(old) == len(new) and start <= at:
+                start += 1
             continue
-        start, others = best + 1, known[best][0]
-        if max(len(words), len(others)) <= _MOST_WORDS:
-            gone, come = _differences(words, others)
-            yield at, best, _mark(line, gone), _mark(new[best], come)
+        start, others = best + 1, new_words[best][0]
+        if max(len(words), len(others)) <= _MAX_WORDS:
+            old_spans, new_spans = _differences(words, others)
+            yield at, best, _mark(line, old_spans), _mark(new[best], new_spans)
 
 
 def _words(html: str) -> tuple[list[str], set[str]]:
-    words = _WORD.findall(_TAG.sub("", html[: _MOST_WORDS * 100]))
+    words = _WORD.findall(_TAG.sub("", html[: _MAX_WORDS * 100]))
     return words, {word for word in words if not word.isspace()}
 
 
-def _likeness(one: set[str], other: set[str]) -> float:
+def _similarity(one: set[str], other: set[str]) -> float:
     return 2 * len(one & other) / (len(one) + len(other)) if one or other else 1
 
 
 def _differences(old: list[str], new: list[str]) -> tuple[list[range], list[range]]:
-    """As spans of characters."""
+    """Return the ranges of characters that differ, in the old line and in the new."""
     old_at, new_at = ([0, *accumulate(map(len, words))] for words in (old, new))
-    # A lone space between two changed words is no landmark.
+    # Treat spaces as junk, so that one between two changed words does not count as a match.
     steps = SequenceMatcher(str.isspace, old, new, autojunk=False).get_opcodes()
     changed = [step[1:] for step in steps if step[0] != "equal"]
     return (
@@ -58,7 +63,7 @@ def _differences(old: list[str], new: list[str]) -> tuple[list[range], list[rang
 
 
 def _mark(html: str, spans: list[range]) -> str:
-    """Marks go inside the colours' tags, so that the two never cross."""
+    """Wrap the spans in <mark> tags, inside the colour tags so that the two never overlap."""
     parts, offset = _TAG.split(html), 0
     for index in range(0, len(parts), 2):
         text, pieces, done = parts[index], [], 0

@@ -1,1 +1,1 @@
-"""The files that people bring, and what their names say about them."""
+"""Readers and writers for plans, rubrics and reports, and rules that classify files by name."""

@@ -10,20 +10,20 @@ from reviews.errors import Problem
 from reviews.formats.paths import Finder
 from reviews.formats.xml import parse_xml
 
-# The names that a report may mean a file by, a line of that file, and whether it ran.
+# One line in a report: the paths that its file may have, its number, and whether it ran.
 _Hit = tuple[tuple[str, ...], int, bool]
 
 
 @dataclass(frozen=True)
 class Covered:
-    """The lines of one file that ran, and those that could have."""
+    """The numbers of the lines in one file that ran, and of those that could have but did not."""
 
     hit: tuple[int, ...]
     missed: tuple[int, ...]
 
 
 def parse_coverage(documents: Iterable[bytes], paths: Collection[str]) -> dict[str, Covered]:
-    """By path in the repository. What is not in it, such as a dependency, is left out."""
+    """Return coverage by path. Files that are not in the repository are left out."""
     finder = Finder(paths)
     known: dict[tuple[str, ...], str] = {}
     files: dict[str, dict[int, bool]] = defaultdict(dict)

@@ -1,4 +1,4 @@
-"""Where JSON values stand in their text, so that one can be replaced and the rest left alone."""
+"""Locates JSON values in their source text, so that one can be replaced without reformatting."""
 
 import json
 import re
@@ -19,30 +19,30 @@ class Span:
 
 
 def root(source: str) -> Span:
-    # Checks the syntax once, so that the walk below need not.
+    # Check the syntax once here, so that `members` can assume it is valid.
     json.loads(source.removeprefix("\ufeff"))
-    return _next(source, 0, Span(None, 0, 0, 1))
+    return _read_value(source, 0, Span(None, 0, 0, 1))
 
 
 def members(source: str, container: Span) -> Iterator[tuple[str, Span]]:
-    """An object's keys and values, or an array's values under empty keys."""
+    """Yield an object's keys and values, or an array's values with empty keys."""
     position, last = container.start + 1, container
-    while source[_skip(source, position)] not in "]}":
+    while source[_skip_separators(source, position)] not in "]}":
         key = ""
         if isinstance(container.value, dict):
-            key, position = _DECODER.raw_decode(source, _skip(source, position))
-        last = _next(source, position, last)
+            key, position = _DECODER.raw_decode(source, _skip_separators(source, position))
+        last = _read_value(source, position, last)
         position = last.end
         yield key, last
 
 
-def _skip(source: str, position: int) -> int:
+def _skip_separators(source: str, position: int) -> int:
     gap = _BETWEEN_VALUES.match(source, position)
     assert gap
     return gap.end()
 
 
-def _next(source: str, position: int, earlier: Span) -> Span:
-    start = _skip(source, position)
+def _read_value(source: str, position: int, earlier: Span) -> Span:
+    start = _skip_separators(source, position)
     value, end = _DECODER.raw_decode(source, start)
     return Span(value, start, end, earlier.line + source.count("\n", earlier.start, start))

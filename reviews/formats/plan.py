@@ -16,13 +16,13 @@ PLAN_FILE = "feature_list.json"
 SPEC_FILE = "SPEC.md"
 PROGRESS_FILE = "progress.md"
 
-# Keys in the order of preference, lower-cased and without separators.
-_LIST = ("features", "tasks", "items", "tests")
-_TITLE = ("title", "feature", "name", "summary")
-_STEPS = ("steps", "acceptance", "acceptancecriteria", "teststeps", "criteria")
-_DEPENDENCIES = ("dependencies", "dependson")
-_MARKS = ("passes", "status")
-_DONE = {"true", "yes", "done", "complete", "completed", "pass", "passed", "passing"}
+# The accepted names for each key, in order of preference, in lower case and without separators.
+_LIST_KEYS = ("features", "tasks", "items", "tests")
+_TITLE_KEYS = ("title", "feature", "name", "summary")
+_STEP_KEYS = ("steps", "acceptance", "acceptancecriteria", "teststeps", "criteria")
+_DEPENDENCY_KEYS = ("dependencies", "dependson")
+_MARK_KEYS = ("passes", "status")
+_DONE_VALUES = {"true", "yes", "done", "complete", "completed", "pass", "passed", "passing"}
 
 
 class NotAPlan(Problem):
@@ -30,7 +30,7 @@ class NotAPlan(Problem):
 
 
 class BrokenPlan(Problem):
-    pass
+    """The file cannot be read as a plan, because it is malformed or too large."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class PlanEntry:
     owner: str
     dependencies: tuple[str, ...]
     done: bool
-    # Everything but its mark, known to us or not.
+    # All of the entry's fields, including unknown ones, except the mark that says it is done.
     content: Mapping[str, Any]
     span: Span
 
@@ -49,35 +49,35 @@ class PlanEntry:
 class Plan:
     source: str
     entries: tuple[PlanEntry, ...]
-    # What stands beside the list. It is kept, and never run.
+    # The top-level fields other than the list. They are kept, but no command in them is run.
     header: Mapping[str, Any]
 
     def match(self, known: Sequence[FeatureText]) -> dict[int, FeatureText]:
-        """Which entry is which known feature: by id where it has one, otherwise by its text."""
+        """Map entries' indexes to known features, by id if they have one and else by their text."""
         by_id = {feature.id: feature for feature in known}
         found = {
             index: by_id.pop(entry.text.id)
             for index, entry in enumerate(self.entries)
             if entry.text.id in by_id
         }
-        likenesses: list[Callable[[FeatureText], Hashable]] = [
+        match_keys: list[Callable[[FeatureText], Hashable]] = [
             lambda text: (text.description, text.steps),
             lambda text: text.description,
             lambda text: text.title,
             lambda text: text.steps,
         ]
-        for likeness in likenesses:
-            waiting = defaultdict(list)
+        for match_key in match_keys:
+            unmatched = defaultdict(list)
             for feature in by_id.values():
-                waiting[likeness(feature)].append(feature.id)
+                unmatched[match_key(feature)].append(feature.id)
             for index, entry in enumerate(self.entries):
-                key = likeness(entry.text)
-                if key and waiting[key] and not entry.text.id and index not in found:
-                    found[index] = by_id.pop(waiting[key].pop(0))
+                key = match_key(entry.text)
+                if key and unmatched[key] and not entry.text.id and index not in found:
+                    found[index] = by_id.pop(unmatched[key].pop(0))
         return found
 
     def ids(self, known: Sequence[FeatureText] = (), taken: Sequence[str] = ()) -> list[str]:
-        """An id for every entry. New ones count on from the highest number in use."""
+        """Return an id for every entry. New ids are numbers after the highest one in use."""
         matched = self.match(known)
         used = [*taken, *(text.id for text in known), *(entry.text.id for entry in self.entries)]
         number = max((int(id_) for id_ in used if id_.isascii() and id_.isdigit()), default=0)
@@ -91,16 +91,16 @@ class Plan:
         return ids
 
     def features(self) -> dict[str, FeatureText]:
-        """By id, where nothing is known of the file's past."""
+        """Return the features by id, without matching them to any that were known before."""
         pairs = zip(self.ids(), self.entries, strict=True)
         return {id_: replace(entry.text, id=id_) for id_, entry in pairs}
 
     def dependencies_span(self, entry: PlanEntry) -> Span:
         fields = _fields(self.source, entry.span)
-        return next(fields[key] for key in _DEPENDENCIES if key in fields and fields[key].value)
+        return next(fields[key] for key in _DEPENDENCY_KEYS if key in fields and fields[key].value)
 
     def with_mark(self, entry: PlanEntry, done: bool = True) -> bytes:
-        """The file with one entry's mark set, and every other byte as it was."""
+        """Return the file with one entry marked as done or not, and every other byte unchanged."""
         if entry.done == done:
             return self.source.encode()
         fields = _fields(self.source, entry.span)
@@ -124,10 +124,10 @@ def parse_plan(data: bytes) -> Plan:
     except UnicodeDecodeError:
         raise BrokenPlan(f"{PLAN_FILE} is not saved as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise BrokenPlan(f"{PLAN_FILE} is not valid JSON: {error}.{_hint(error)}") from None
+        raise BrokenPlan(f"{PLAN_FILE} is not valid JSON: {error}.{_syntax_hint(error)}") from None
 
     fields = _fields(source, top) if isinstance(top.value, dict) else {}
-    items = next((fields.pop(key) for key in _LIST if key in fields), top)
+    items = next((fields.pop(key) for key in _LIST_KEYS if key in fields), top)
     if not isinstance(items.value, list) or (
         items.value and not any(isinstance(item, dict) for item in items.value)
     ):
@@ -141,8 +141,8 @@ def parse_plan(data: bytes) -> Plan:
     return Plan(source, entries, {key: span.value for key, span in fields.items()})
 
 
-def _hint(error: Exception) -> str:
-    """The parser says what it expected, not which habit got in the way."""
+def _syntax_hint(error: Exception) -> str:
+    """Return advice for a common JSON mistake, which the parser's own message does not name."""
     if not isinstance(error, json.JSONDecodeError):
         return ""
     if not error.doc.strip():
@@ -156,27 +156,27 @@ def _hint(error: Exception) -> str:
     return ""
 
 
-def _key(name: str) -> str:
+def _normalized_key(name: str) -> str:
     return re.sub(r"[\s_-]", "", name).lower()
 
 
 def _fields(source: str, span: Span) -> dict[str, Span]:
-    return {_key(name): value for name, value in members(source, span)}
+    return {_normalized_key(name): value for name, value in members(source, span)}
 
 
 def _entry(span: Span) -> PlanEntry:
     written = span.value if isinstance(span.value, dict) else {}
-    fields = {_key(name): value for name, value in written.items()}
+    fields = {_normalized_key(name): value for name, value in written.items()}
 
     def first(*keys: str) -> Any:
         return next((fields[key] for key in keys if fields.get(key) not in (None, "", [])), None)
 
-    title, description = _text(first(*_TITLE)), _text(first("description"))
+    title, description = _text(first(*_TITLE_KEYS)), _text(first("description"))
     text = FeatureText(
         id=_text(first("id")),
         description=description or title,
         title=title if description else "",
-        steps=_texts(first(*_STEPS)),
+        steps=_texts(first(*_STEP_KEYS)),
         files=_texts(first("files")),
     )
     if not text.description:
@@ -188,9 +188,13 @@ def _entry(span: Span) -> PlanEntry:
     return PlanEntry(
         text=text,
         owner=_text(first("owner")),
-        dependencies=_texts(first(*_DEPENDENCIES)),
-        done=_text(first(*_MARKS)).lower() in _DONE or _text(first("passes")) == "1",
-        content={name: value for name, value in written.items() if _key(name) not in _MARKS},
+        dependencies=_texts(first(*_DEPENDENCY_KEYS)),
+        done=_text(first(*_MARK_KEYS)).lower() in _DONE_VALUES or _text(first("passes")) == "1",
+        content={
+            name: value
+            for name, value in written.items()
+            if _normalized_key(name) not in _MARK_KEYS
+        },
         span=span,
     )
 

@@ -34,7 +34,7 @@ class DraftPlan:
     start: str = ""
 
     def faults(self, known: Collection[str]) -> Iterator[str]:
-        """`known` are the ids of the features that the project has."""
+        """Yield what is wrong with the plan. `known` holds the ids of existing features."""
         if not 1 <= len(self.features) <= limits.PLANNED_FEATURES:
             yield f"A plan has from 1 to {limits.PLANNED_FEATURES} features."
         counts, earlier = Counter(feature.id for feature in self.features), set(known)
@@ -53,9 +53,10 @@ class DraftPlan:
 def with_features(
     plan: Plan | None, features: Sequence[Planned], instead: PlanEntry | None, ident: str
 ) -> bytes:
-    """The file with these at its end, or in place of the entry with this id.
+    """Return the file with `features` appended, or in place of the entry `instead`.
 
-    What depended on that depends on all of them. No other byte changes.
+    `ident` is that entry's id. Whatever depended on it then depends on all of the new features. No
+    other byte changes.
     """
     entries = [{**{k: v for k, v in asdict(f).items() if v}, "passes": False} for f in features]
     if plan is None or not plan.entries:
@@ -75,10 +76,10 @@ def with_features(
             kept = [each for each in entry.dependencies if each != ident]
             needed = json.dumps(kept + [feature.id for feature in features], ensure_ascii=False)
             edits.append((plan.dependencies_span(entry), needed))
-    return _edited(source, edits).encode()
+    return _apply_edits(source, edits).encode()
 
 
-def _edited(source: str, edits: list[tuple[Span, str]]) -> str:
+def _apply_edits(source: str, edits: list[tuple[Span, str]]) -> str:
     line_end = "\r\n" if "\r\n" in source else "\n"
     for span, text in sorted(edits, key=lambda edit: -edit[0].start):
         source = source[: span.start] + re.sub(r"\r?\n", line_end, text) + source[span.end :]

@@ -13,14 +13,17 @@ from reviews.values import ReportedTest, TestOutcome, clipped
 _MESSAGE_CHARS = 2_000
 _NOT_RUN = ("notrun", "disabled", "skipped", "ignored")
 # The schema's other outcomes, such as Timeout and Aborted, are failures.
-_TRX_ENDINGS = {
+_TRX_OUTCOMES = {
     **dict.fromkeys(("Passed", "PassedButRunAborted", "Warning", "Completed"), TestOutcome.PASSED),
     **dict.fromkeys(("NotExecuted", "NotRunnable", "Inconclusive", "Pending"), TestOutcome.SKIPPED),
 }
 
 
 def parse_reports(documents: Iterable[bytes]) -> tuple[ReportedTest, ...]:
-    """The tests of one run, each with an id of its own. Runners leave other XML beside these."""
+    """Return the tests of one run, numbering repeated names so that each id is unique.
+
+    Other XML files, which runners leave beside their reports, are ignored.
+    """
     roots = [root for root in map(parse_xml, documents) if root.tag in _READERS]
     if not roots:
         raise Problem("It is neither JUnit XML nor TRX.")
@@ -34,7 +37,7 @@ def parse_reports(documents: Iterable[bytes]) -> tuple[ReportedTest, ...]:
 
 
 def is_named(test: ReportedTest, typed: str) -> bool:
-    """Whether a person means this test. They may write its name as its runner prints it."""
+    """Whether a name that a person typed refers to this test, in any runner's notation."""
 
     def dotted(text: str) -> str:
         return "." + re.sub(r"(\.py)?::|[/#]| > ", ".", text.strip())
@@ -58,25 +61,27 @@ def _junit_test(case: Element, suites: tuple[str, ...]) -> ReportedTest:
     group = case.get("classname", "")
     if group == "test":  # Node gives every test this class, and nests suites instead.
         group = " > ".join(suites)
-    ending, message = _junit_ending(case)
+    outcome, message = _junit_outcome(case)
     seconds = _seconds(case.get("time", "").replace(",", ""))
-    return ReportedTest(group, case.get("name", ""), ending, message, seconds, case.get("file", ""))
+    return ReportedTest(
+        group, case.get("name", ""), outcome, message, seconds, case.get("file", "")
+    )
 
 
-def _junit_ending(case: Element) -> tuple[TestOutcome, str]:
+def _junit_outcome(case: Element) -> tuple[TestOutcome, str]:
     # Node writes a failure beside `skipped` for a test that is marked as to do.
     is_to_do = case.find("skipped[@type='todo']") is not None
-    for tags, ending in (
+    for tags, outcome in (
         (() if is_to_do else ("failure", "error"), TestOutcome.FAILED),
         (("skipped",), TestOutcome.SKIPPED),
         (("flakyFailure", "flakyError"), TestOutcome.FLAKY),
     ):
         for child in case:
             if child.tag in tags:
-                return ending, _message(child.get("message", ""), child.text or "")
-    return TestOutcome.SKIPPED if case.get(
-        "status", ""
-    ).lower() in _NOT_RUN else TestOutcome.PASSED, ""
+                return outcome, _message(child.get("message", ""), child.text or "")
+    if case.get("status", "").lower() in _NOT_RUN:
+        return TestOutcome.SKIPPED, ""
+    return TestOutcome.PASSED, ""
 
 
 def _trx(root: Element) -> Iterator[ReportedTest]:
@@ -86,7 +91,7 @@ def _trx(root: Element) -> Iterator[ReportedTest]:
         for method in test.iterfind("TestMethod")
     }
     for result in root.iter("UnitTestResult"):
-        if result.find("InnerResults/*") is not None:  # Only sums up its rows of data.
+        if result.find("InnerResults/*") is not None:  # It only sums up its inner results.
             continue
         group = classes.get(result.get("testId"), "")
         error = (
@@ -95,7 +100,7 @@ def _trx(root: Element) -> Iterator[ReportedTest]:
         yield ReportedTest(
             group,
             result.get("testName", "").removeprefix(f"{group}."),
-            _TRX_ENDINGS.get(result.get("outcome", ""), TestOutcome.FAILED),
+            _TRX_OUTCOMES.get(result.get("outcome", ""), TestOutcome.FAILED),
             _message(*error),
             _seconds(result.get("duration", "")),
         )
@@ -106,7 +111,7 @@ def _message(summary: str, detail: str) -> str:
 
 
 def _seconds(text: str) -> float:
-    """From 1.5, or from 00:00:01.5."""
+    """Parse a duration written as 1.5 or as 00:00:01.5. Anything else counts as zero."""
     if not re.fullmatch(r"(\d{1,9}:){0,2}\d{1,9}(\.\d*)?", text):
         return 0
     return sum(float(part) * 60.0**place for place, part in enumerate(reversed(text.split(":"))))

@@ -1,4 +1,4 @@
-"""rubric.md: list items and table rows become lines."""
+"""Reads rubric.md, whose list items and table rows become rubric lines."""
 
 import json
 import re
@@ -15,7 +15,8 @@ from reviews.formats.paths import split_globs
 from reviews.values import Kind, Line, RubricText, storable
 
 RUBRIC_FILE = "evaluator/rubric.md"
-# A sentence goes to a program only if the program checks all that it says.
+# These patterns recognise sentences that a program can check in place of the judge. A pattern must
+# match the whole sentence, so that no part of it goes unchecked.
 _THE = r"(?:all )?(?:the )?(?:existing )?"
 _PASS = r"(?:must |should |all |still )?pass(?:es)?"
 _IS = r"(?:is|are|was|were)"
@@ -26,7 +27,7 @@ _UNRELATED = (
     r"(?: (?:is|are|was|were) (?:edited|changed|touched))?"
     r"|only (?:the )?files (?:for|of) th(?:e|is) feature (?:are |were )?(?:changed|touched))"
 )
-_PROGRAMS = (
+_PROGRAM_SENTENCES = (
     ("unit-tests", Kind.TEST, rf"{_THE}(?:unit )?test(?:s| suite) {_PASS}"),
     (
         "e2e",
@@ -55,7 +56,7 @@ _PROGRAMS = (
 _COMMAND = re.compile(rf"`([^`]+)` (?:{_PASS}|succeeds|is clean|exits with 0)[.!]?", re.IGNORECASE)
 _SETTING = re.compile(r"([A-Za-z][\w -]*?) ?: *(.*)")
 # A list beneath a line holds that line's settings if it names one of these.
-_SETTINGS = ("check", "run", "paths", "key", "weight", "passes at", "about", "enabled")
+_SETTING_NAMES = ("check", "run", "paths", "key", "weight", "passes at", "about", "enabled")
 _WEIGHTS = {"high": 3.0, "medium": 2.0, "low": 1.0}
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _PASS_MARK = r"(?:pass(?:es)? at|pass mark|threshold)"
@@ -71,7 +72,7 @@ def parse_rubric(data: bytes) -> RubricText:
     except UnicodeDecodeError:
         raise Problem("The rubric is not saved as UTF-8.") from None
 
-    # Without code blocks, a list that is indented too far is still a list.
+    # Disable indented code blocks, so that a list that is indented too far is still a list.
     tokens = MarkdownIt().enable("table").disable("code").parse(_BULLET.sub(r"\1- ", source))
     document = SyntaxTreeNode(tokens)
     lines: list[Line] = []
@@ -85,57 +86,58 @@ def parse_rubric(data: bytes) -> RubricText:
         raise Problem("The rubric has no lines. Write each as a list item or a table row.")
     blocks = {n.info.strip().lower(): n.content for n in document.children if n.type == "fence"}
     instructions, model = (blocks.get(name, "").strip() for name in ("instructions", "judge-model"))
-    # Prose is no line, but whoever wrote it meant it to be heeded.
-    prose = [_words(node) for node in document.children if node.type == "paragraph"]
+    # Paragraphs are not lines, but their author meant them, so they go to the judge as
+    # instructions.
+    prose = [_block_text(node) for node in document.children if node.type == "paragraph"]
     return RubricText(
-        tuple(lines), "\n\n".join(filter(None, [*prose, _exact(instructions)])), model
+        tuple(lines), "\n\n".join(filter(None, [*prose, _decode_json_string(instructions)])), model
     )
 
 
 def free_key(text: str, taken: Sequence[str], fallback: str = "line") -> str:
-    """A short, readable key that no other line has."""
+    """Make a short, readable key from the text that is not among those taken."""
     stem = "-".join(re.findall(r"[a-z0-9]+", text.lower())[:5])[:50] or fallback
     keys = (stem if n == 1 else f"{stem}-{n}" for n in range(1, len(taken) + 2))
     return next(key for key in keys if key not in taken)
 
 
 def _lines(document: SyntaxTreeNode) -> Iterator[Line]:
-    prose = _plain("\n".join(_words(node) for node in document.walk() if _is_prose(node)))
+    prose = _normalized("\n".join(_block_text(node) for node in document.walk() if _is_prose(node)))
     stated = re.search(rf"\b{_PASS_MARK}(?: of| is)?\W*({_NUMBER})", prose)
     for node in document.walk():
         if node.type == "list_item":
-            if (text := _item(node)) and not (node.parent and _settings(node.parent)):
+            if (text := _item_text(node)) and not (node.parent and _settings(node.parent)):
                 given = {k: v for part in node.children for k, v in _settings(part).items()}
-                yield _with_settings(_sentence(text), given)
+                yield _with_settings(_line_from_sentence(text), given)
         elif node.type == "table":
             header, *rows = (
-                [_words(cell) for cell in row.children]
+                [_block_text(cell) for cell in row.children]
                 for part in node.children
                 for row in part.children
             )
             threshold = stated[1] if stated else ""
-            yield from (_row(header, row, threshold) for row in rows if any(row))
-        elif node.type == "paragraph" and node.map and _words(node).startswith("|"):
+            yield from (_line_from_row(header, row, threshold) for row in rows if any(row))
+        elif node.type == "paragraph" and node.map and _block_text(node).startswith("|"):
             raise Problem(
                 f"The rubric's table on line {node.map[0] + 1} needs a header, "
                 "then a row of dashes such as |---|---|, and no empty line."
             )
 
 
-def _item(node: SyntaxTreeNode) -> str:
-    words = " ".join(_words(part) for part in node.children if _is_prose(part))
+def _item_text(node: SyntaxTreeNode) -> str:
+    words = " ".join(_block_text(part) for part in node.children if _is_prose(part))
     return re.sub(r"^\[[ xX]\]\s*", "", words)
 
 
 def _settings(node: SyntaxTreeNode) -> dict[str, str]:
     if not (node.type == "bullet_list" and node.parent and node.parent.type == "list_item"):
         return {}
-    pairs = {_item(item): _SETTING.fullmatch(_item(item)) for item in node.children}
+    pairs = {_item_text(item): _SETTING.fullmatch(_item_text(item)) for item in node.children}
     given = {pair[1].lower(): _unquoted(pair[2]) for pair in pairs.values() if pair}
-    if given.keys().isdisjoint(_SETTINGS):
+    if given.keys().isdisjoint(_SETTING_NAMES):
         return {}
     if len(given) < sum(map(bool, pairs.values())):
-        raise Problem(f"In the rubric, a setting of “{_item(node.parent)}” is given twice.")
+        raise Problem(f"In the rubric, a setting of “{_item_text(node.parent)}” is given twice.")
     for text in (text for text, pair in pairs.items() if not pair):
         raise Problem(f"In the rubric, “{text}” stands among settings. Write it as name: value.")
     return given
@@ -143,11 +145,11 @@ def _settings(node: SyntaxTreeNode) -> dict[str, str]:
 
 def _unquoted(value: str) -> str:
     code = re.fullmatch(r"(`+) ?((?:(?!\1).)*?) ?\1", value)
-    return code[2] if code else _exact(value)
+    return code[2] if code else _decode_json_string(value)
 
 
-def _exact(value: str) -> str:
-    """What Markdown would alter is written as a JSON string."""
+def _decode_json_string(value: str) -> str:
+    """Decode a value written as a JSON string, which is how text is protected from Markdown."""
     with suppress(ValueError):
         if value.startswith('"'):
             return storable(json.loads(value))
@@ -182,17 +184,17 @@ def _is_prose(node: SyntaxTreeNode) -> bool:
     return node.type in ("paragraph", "heading")
 
 
-def _words(block: SyntaxTreeNode) -> str:
+def _block_text(block: SyntaxTreeNode) -> str:
     return " ".join(block.children[0].content.split())
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     return re.sub(r"[*`]", "", text).lower().rstrip(".!")
 
 
-def _sentence(text: str) -> Line:
-    for key, kind, pattern in _PROGRAMS:
-        if re.fullmatch(pattern, _plain(text)):
+def _line_from_sentence(text: str) -> Line:
+    for key, kind, pattern in _PROGRAM_SENTENCES:
+        if re.fullmatch(pattern, _normalized(text)):
             return Line(key, text, kind, check=key if kind is Kind.CHECK else "")
     if command := _COMMAND.fullmatch(text):
         return Line(text, text, Kind.COMMAND, command=command[1])
@@ -200,23 +202,23 @@ def _sentence(text: str) -> Line:
     return Line(text, text, Kind.JUDGE, options=about)
 
 
-def _row(header: list[str], row: list[str], threshold: str) -> Line:
+def _line_from_row(header: list[str], row: list[str], threshold: str) -> Line:
     weight = ""
     cells: list[tuple[str, str]] = []
-    scored = any(_plain(title)[:1].isdigit() for title in header)
+    scored = any(_normalized(title)[:1].isdigit() for title in header)
     for title, value in zip(header, row, strict=True):
-        if re.fullmatch(r"weight(?: ?\(.*\)| %)?", _plain(title)):
-            weight, scored = _plain(value), True
-        elif re.fullmatch(_PASS_MARK, _plain(title)):
-            threshold, scored = _plain(value) or threshold, True
-        elif value and (cells or not value.rstrip(".").isdigit()):  # A row's number is no name.
+        if re.fullmatch(r"weight(?: ?\(.*\)| %)?", _normalized(title)):
+            weight, scored = _normalized(value), True
+        elif re.fullmatch(_PASS_MARK, _normalized(title)):
+            threshold, scored = _normalized(value) or threshold, True
+        elif value and (cells or not value.rstrip(".").isdigit()):  # Skip a leading row number.
             cells.append((title, value))
     if not cells:
         raise Problem(f"The rubric's row “{' | '.join(row)}” names nothing to check.")
     name, details = cells[0][1], [f"{title}: {value}." for title, value in cells[1:]]
     text = " ".join([f"{name}.", *details]) if details else name
     if not scored:
-        return _sentence(text)
+        return _line_from_sentence(text)
     line = Line(name, text, Kind.SCORED, weight=_weight(weight or "1", name))
     return replace(line, threshold=_threshold(threshold, name)) if threshold else line
 

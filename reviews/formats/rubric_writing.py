@@ -14,41 +14,45 @@ def write_rubric(rubric: RubricText) -> str:
     if rubric.judge_model:
         blocks.append(_fenced("judge-model", rubric.judge_model))
     if text := rubric.instructions:
-        is_altered = re.search(r'^["\s]|\s$|[\r\xa0•◦▪●]', text)
-        blocks.append(_fenced("instructions", json.dumps(text) if is_altered else text))
+        needs_quoting = re.search(r'^["\s]|\s$|[\r\xa0•◦▪●]', text)
+        blocks.append(_fenced("instructions", json.dumps(text) if needs_quoting else text))
     return "\n\n".join(blocks) + "\n"
 
 
 def _line(line: Line) -> Iterator[str]:
     is_plain = bool(_PLAIN.fullmatch(line.text))
-    shown = " ".join(line.text.split())
-    yield f"- {line.text if is_plain else shown if _PLAIN.fullmatch(shown) else f'“{shown}”'}"
+    one_line = " ".join(line.text.split())
+    yield f"- {one_line}" if _PLAIN.fullmatch(one_line) else f"- “{one_line}”"
     is_scored = line.kind is Kind.SCORED
     settings = {
         "key": line.key,
-        "text": "" if is_plain else _string(line.text),
+        "text": "" if is_plain else _json_string(line.text),
         "check": line.checker,
-        "run": _code(line.command),
+        "run": _inline_code(line.command),
         "weight": f"{line.weight}".removesuffix(".0") if is_scored else "",
         "passes at": f"{line.threshold}".removesuffix(".0") if is_scored else "",
-        "paths": _code(", ".join(line.paths)),
-        # Or the word alone would make it a line about the trajectory.
+        "paths": _inline_code(", ".join(line.paths)),
+        # Without this, the word "trajectory" would make it a line about the trajectory.
         "about": "code" if line.kind is Kind.JUDGE and "trajectory" in line.text.lower() else "",
-        **{name: _code(value) for name, value in line.options.items()},
+        **{name: _inline_code(value) for name, value in line.options.items()},
         "enabled": "" if line.enabled else "no",
         "default": "yes" if line.default else "",
     }
     yield from (f"  - {name}: {value}" for name, value in settings.items() if value)
 
 
-def _code(value: str) -> str:
+def _inline_code(value: str) -> str:
     if not value:
         return ""
-    return f"`{value}`" if "`" not in value and value == " ".join(value.split()) else _string(value)
+    return (
+        f"`{value}`"
+        if "`" not in value and value == " ".join(value.split())
+        else _json_string(value)
+    )
 
 
-def _string(value: str) -> str:
-    """Runs of spaces and other white space are spelled out, or reading would close them up."""
+def _json_string(value: str) -> str:
+    """Quote a value as JSON, escaping any white space that Markdown would collapse."""
     quoted = json.dumps(value, ensure_ascii=False)
     return re.sub(r"(?<= ) |[^\S ]", lambda found: f"\\u{ord(found[0]):04x}", quoted)
 

@@ -1,4 +1,4 @@
-"""What a runner's plain output says, for commands that write no report."""
+"""Reads test results from a runner's plain output, for commands that write no report."""
 
 import re
 from dataclasses import dataclass
@@ -8,15 +8,15 @@ _FAILED_TEST = re.compile(
     r"|^test (\S+) \.\.\. FAILED$",
     re.MULTILINE,
 )
-_N = r"\b(\d{1,9})"
+_COUNT = r"\b(\d{1,9})"
 # The closing lines of pytest, cargo, Jest, Vitest, Mocha and AVA, and then those of Node.
 _SUMMARY = re.compile(
     r"^(?:=+ |test result: \w+\. |\s{0,9}Tests:? +|\s{0,4})"
     r"(\d{1,9} (?:tests? )?(?:pass|fail|skip).*)",
     re.M,
 )
-_NODE = re.compile(rf"^[#\N{{INFORMATION SOURCE}}] (pass|fail) {_N}$", re.MULTILINE)
-_UNITTEST = re.compile(rf"^Ran {_N} tests? in .*\n+(?:OK|FAILED)(.*)", re.MULTILINE)
+_NODE = re.compile(rf"^[#\N{{INFORMATION SOURCE}}] (pass|fail) {_COUNT}$", re.MULTILINE)
+_UNITTEST = re.compile(rf"^Ran {_COUNT} tests? in .*\n+(?:OK|FAILED)(.*)", re.MULTILINE)
 _ERROR = re.compile(r"^.{0,200}?(?:Error|Exception|error(?:\[\w+\])?): .+", re.MULTILINE)
 
 
@@ -30,12 +30,14 @@ class Tally:
 
 
 def tally(output: str) -> Tally | None:
-    """Summed over all the runs in it. None if it has no summary that we know."""
+    """Sum the passes and failures of every summary in the output. None if there is no summary."""
     counts = [(word, int(n)) for word, n in _NODE.findall(output)]
     for line in _SUMMARY.findall(output):
-        counts += ((word, int(n)) for n, word in re.findall(rf"{_N} (?:tests? )?(pass|fail)", line))
+        counts += (
+            (word, int(n)) for n, word in re.findall(rf"{_COUNT} (?:tests? )?(pass|fail)", line)
+        )
     for ran, rest in _UNITTEST.findall(output):
-        others = {word: int(n) for word, n in re.findall(rf"(\w[\w ]{{0,30}})={_N}", rest)}
+        others = {word: int(n) for word, n in re.findall(rf"(\w[\w ]{{0,30}})={_COUNT}", rest)}
         failed = others.get("failures", 0) + others.get("errors", 0)
         counts += [("pass", max(int(ran) - sum(others.values()), 0)), ("fail", failed)]
     if not counts:
@@ -49,5 +51,5 @@ def failed_names(output: str) -> list[str]:
 
 
 def causes(output: str) -> list[str]:
-    """The first few lines that name an error."""
+    """Return the first few lines of the output that name an error."""
     return list(dict.fromkeys(line.strip()[:300] for line in _ERROR.findall(output)))[:3]

@@ -12,7 +12,7 @@ from typing import Any
 from reviews.formats.paths import is_test
 
 _PIP = "python3 -m venv --clear .venv && .venv/bin/pip install"
-# Poetry fills a .venv that it finds, and is itself kept with the package caches.
+# Poetry installs into an existing .venv. Poetry itself goes in the home folder, which is cached.
 _POETRY = (
     "python3 -m venv --clear .venv && python3 -m venv ~/poetry && ~/poetry/bin/pip install poetry"
     " && ~/poetry/bin/poetry install"
@@ -35,7 +35,7 @@ class Proposal:
 @dataclass(frozen=True)
 class Tree:
     paths: Collection[str]
-    # The text of a file, or nothing if it is missing.
+    # Returns the text of a file, or "" if it is missing.
     text: Callable[[str], str]
 
     def named(self, *globs: str) -> list[str]:
@@ -81,14 +81,14 @@ def _python(tree: Tree) -> Proposal | None:
 
 
 def _python_package(tree: Tree) -> list[str]:
-    """What pip needs to install the project itself, with its test dependencies."""
+    """Return the arguments with which pip installs the project and its test dependencies."""
     try:
-        return _python_wanted(tree, tomllib.loads(tree.text("pyproject.toml")))
-    except (tomllib.TOMLDecodeError, AttributeError, TypeError):  # Or TOML of the wrong shape.
-        return _python_wanted(tree, {})
+        return _pip_arguments(tree, tomllib.loads(tree.text("pyproject.toml")))
+    except (tomllib.TOMLDecodeError, AttributeError, TypeError):  # Invalid, or the wrong shape.
+        return _pip_arguments(tree, {})
 
 
-def _python_wanted(tree: Tree, pyproject: dict[str, Any]) -> list[str]:
+def _pip_arguments(tree: Tree, pyproject: dict[str, Any]) -> list[str]:
     project, names = pyproject.get("project", {}), ("test", "tests", "testing", "dev")
     wanted = []
     if "setup.py" in tree.paths or "build-system" in pyproject:
@@ -97,7 +97,7 @@ def _python_wanted(tree: Tree, pyproject: dict[str, Any]) -> list[str]:
     else:
         wanted += map(shlex.quote, project.get("dependencies", []))
     groups = pyproject.get("dependency-groups", {})
-    # Spelled out, since only a recent pip knows --group.
+    # List the group's packages one by one, since only a recent pip knows --group.
     group: list[object] = next((groups[name] for name in names if name in groups), [])
     return wanted + [shlex.quote(item) for item in group if isinstance(item, str)]
 
@@ -119,9 +119,9 @@ def _node(tree: Tree) -> Proposal | None:
     e2e = next((name for name in scripts if re.fullmatch(r"(test[:-])?e2e", name)), "")
     test = f"{tool} test" if has_tests else ""
     if re.fullmatch(r"vitest[^;&|]*", str(scripts.get("test"))):
-        test += (
-            " --" * (tool == "npm") + " --reporter=default --reporter=junit --outputFile={report}"
-        )
+        if tool == "npm":
+            test += " --"
+        test += " --reporter=default --reporter=junit --outputFile={report}"
     return Proposal(tool, setup, test, e2e and f"{tool} run {e2e}")
 
 

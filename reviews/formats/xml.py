@@ -1,4 +1,4 @@
-"""XML that a candidate's command wrote."""
+"""Parses untrusted XML, such as the reports that a candidate's command writes."""
 
 import codecs
 from xml.etree.ElementTree import Element, ParseError
@@ -10,7 +10,7 @@ from reviews.errors import Problem
 
 
 def parse_xml(data: bytes) -> Element:
-    """Without namespaces, on which tools do not agree."""
+    """Parse XML and strip the namespaces from its tags, since tools disagree on them."""
     try:
         root = fromstring(data.removeprefix(codecs.BOM_UTF8).lstrip())
     except (ParseError, DefusedXmlException, ValueError, LookupError) as error:
