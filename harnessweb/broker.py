@@ -24,7 +24,7 @@ class Channel(virtual.Channel):
         db = sqlite3.connect(
             home.make() / "queue.sqlite3", timeout=30, isolation_level=None, check_same_thread=False
         )
-        # A lost message costs nothing, since the reconciler sends it again.
+        # Losing a message is harmless, since the reconciler sends it again.
         db.execute("PRAGMA synchronous=OFF")
         db.execute(_TABLE)
         return db
@@ -50,5 +50,5 @@ class Transport(virtual.Transport):
     polling_interval = 0.05
 
     def drain_events(self, connection: Any, timeout: float | None = None, **options: Any) -> None:
-        # Celery looks for a shutdown only between these calls, and would wait two seconds in each.
+        # Return sooner than Celery's two seconds, since it notices a shutdown only between calls.
         super().drain_events(connection, timeout=0.2)  # type: ignore[no-untyped-call]

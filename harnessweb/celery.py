@@ -29,6 +29,7 @@ else:
     app.conf.update(
         broker_url="embedded://localhost",
         broker_transport="harnessweb.broker:Transport",
-        # A polling worker acknowledges only between polls, so a limit would stall it for seconds.
+        # No limit: a polling worker acknowledges only between polls, so one would stall it for
+        # seconds.
         worker_prefetch_multiplier=0,
     )

@@ -1,4 +1,4 @@
-"""Log lines, for people or as JSON. Neither form lets a key or a password through."""
+"""Formats log lines as text or as JSON. Both forms mask keys and passwords."""
 
 import json
 import logging

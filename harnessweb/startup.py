@@ -1,4 +1,4 @@
-"""What must be true before the database is used."""
+"""The checks and migrations that run before a process uses the database."""
 
 import shutil
 from collections.abc import Iterator
@@ -16,11 +16,11 @@ from reviews.errors import Problem
 from reviews.secrecy import scrubbed
 
 _PROXY_SECRET_CHARS = 16
-_UNSET = "If it is meant for another program, unset it for harnessweb."
+_UNSET_ADVICE = "If it is meant for another program, unset it for harnessweb."
 
 
 def check_settings() -> None:
-    """Before Django starts, which any of these would keep it from doing in good order."""
+    """Raise a Problem for a setting that would keep Django from starting cleanly."""
     if not shutil.which("git"):
         raise Problem("git is not on PATH. Install git 2.39 or newer.")
     if settings.LOG_FORMAT not in ("text", "json"):
@@ -35,18 +35,22 @@ def check_settings() -> None:
     if not settings.DATABASE_URL:
         return
     if settings.DATABASES["default"]["ENGINE"] != "harnessweb.postgres":
-        raise Problem(f"DATABASE_URL is not a postgres:// URL. {_UNSET}")
+        raise Problem(f"DATABASE_URL is not a postgres:// URL. {_UNSET_ADVICE}")
     if not find_spec("psycopg"):
-        raise Problem(f"DATABASE_URL is set, and needs harnessweb[postgres] installed. {_UNSET}")
+        raise Problem(
+            f"DATABASE_URL is set, and needs harnessweb[postgres] installed. {_UNSET_ADVICE}"
+        )
 
 
 def migrate() -> None:
-    with _alone():
+    with _migration_lock():
         executor = MigrationExecutor(connection)
         ours = executor.loader.graph.nodes.keys()
         applied = executor.loader.applied_migrations.keys()
         if ("reviews", "0001_initial") not in applied and _foreign_tables():
-            raise Problem(f"The database at DATABASE_URL holds another program's tables. {_UNSET}")
+            raise Problem(
+                f"The database at DATABASE_URL holds another program's tables. {_UNSET_ADVICE}"
+            )
         if any(app == "reviews" for app, _ in applied - ours):
             raise Problem("A newer harnessweb has used this database. Upgrade this one too.")
         if ours - applied:
@@ -59,8 +63,8 @@ def _foreign_tables() -> set[str]:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
-    """Of all the processes that start on this database, on any machine."""
+def _migration_lock() -> Iterator[None]:
+    """Hold a lock that is shared by every process on this database, on any machine."""
     if connection.vendor == "sqlite":
         with FileLock(home.make() / "migrate.lock"):
             yield
@@ -79,10 +83,9 @@ def _alone() -> Iterator[None]:
 
 
 def only_server() -> AbstractContextManager[object]:
-    """Held for as long as `serve` runs, since two would take each other's address."""
-    from reviews.workflow.people import (
-        links,  # The models can be loaded only once Django has started.
-    )
+    """Take the lock that `serve` holds, since two would overwrite each other's address."""
+    # Imported here, because models can be loaded only after Django has started.
+    from reviews.workflow.people import links
 
     try:
         return FileLock(home.FOLDER / "serve.lock").acquire(blocking=False)

@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 _SUPERVISED = "HARNESSWEB_SUPERVISED"
 _SECONDS_TO_END = 8
-# A child that dies this often, each time soon after its start, will not do better next time.
+# Stop restarting a child that dies this many times in a row, each within this many seconds.
 _EARLY_DEATHS, _EARLY_SECONDS = 3, 5
 
 
@@ -33,7 +33,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 class Child:
-    """A module of ours, run in a process of its own."""
+    """One of our modules, run in a process of its own."""
 
     def __init__(self, name: str, *arguments: str, keep: Sequence[int] = ()) -> None:
         self.name, self._arguments, self._keep = name, arguments, keep
@@ -48,11 +48,12 @@ class Child:
             env={**os.environ, _SUPERVISED: "1"},
             stdin=subprocess.PIPE,
             pass_fds=self._keep,
-            # Ctrl-C reaches the supervisor alone, which then ends each child in good order.
+            # In its own session the child misses Ctrl-C, so the supervisor can end it cleanly.
             start_new_session=True,
         )
 
     def revive(self) -> None:
+        """Start the process again if it has died."""
         if self.process.poll() is None:
             return
         early = time.monotonic() - self._started < _EARLY_SECONDS
@@ -84,7 +85,7 @@ def is_supervised() -> bool:
 
 
 def end_with_supervisor() -> None:
-    """For a child to call. Its standard input closes however the supervisor dies."""
+    """Have this child exit when its supervisor dies, which closes its standard input."""
 
     def watch() -> None:
         os.read(0, 1)

@@ -15,10 +15,11 @@ class Server(BaseApplication):  # type: ignore[misc]
         self._options = {
             "bind": f"fd://{socket_number}",
             "worker_class": "gthread",
-            # On a database server each query gives up the interpreter, and then waits for it.
+            # With PostgreSQL, each query releases the GIL and must wait to get it back, so use two
+            # processes.
             "workers": 2 if os.environ.get("DATABASE_URL") else 1,
             "threads": 8,
-            # Longer than pages wait between polls, or one could meet a connection as it closes.
+            # Longer than the time between a page's polls, so that none meets a closing connection.
             "keepalive": 75,
             "graceful_timeout": 1,
             "loglevel": "warning",
@@ -35,7 +36,7 @@ class Server(BaseApplication):  # type: ignore[misc]
         gc.set_threshold(20_000)
         from harnessweb.wsgi import application
 
-        # A full collection stops every thread, and would go through all of Django each time.
+        # Keep Django's objects out of full garbage collections, which stop every thread.
         gc.freeze()
         return application
 

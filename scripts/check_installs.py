@@ -1,4 +1,4 @@
-"""Installs the wheel, and the last commit by its git URL, and sees that each serves the demo."""
+"""Installs the wheel, then the last commit by its git URL, and checks that each serves the demo."""
 
 import json
 import os
@@ -34,18 +34,16 @@ def check(requirement: str, folder: Path) -> None:
 
 
 def visit(link: str, path: str) -> None:
-    """Any answer but 200 raises."""
-    browser, config = (
-        build_opener(HTTPCookieProcessor, ProxyHandler({})),
-        link.split("/sign-in/")[0],
-    )
+    """Sign in, and load a review page and its static files. An HTTP error raises."""
+    browser = build_opener(HTTPCookieProcessor, ProxyHandler({}))
+    base_url = link.split("/sign-in/")[0]
     browser.open(link)
-    page = browser.open(config + path).read().decode()
+    page = browser.open(base_url + path).read().decode()
     assets = re.findall(r'"(/static/[^"]+)"', page)
     assert "Request changes" in page
     assert assets
     for asset in assets:
-        browser.open(config + asset)
+        browser.open(base_url + asset)
 
 
 if __name__ == "__main__":
@@ -53,6 +51,6 @@ if __name__ == "__main__":
         scratch = Path(name)
         subprocess.run([UV, "build", "--quiet", "--out-dir", scratch, CHECKOUT], check=True)
         subprocess.run([UV, "venv", "-q", "--python", sys.executable, scratch / "venv"], check=True)
-        # The second takes the first one's place, and finds its data.
+        # The second install replaces the first, and must open the data that the first one left.
         for source in (str(next(scratch.glob("*.whl"))), f"git+{CHECKOUT.as_uri()}"):
             check(source, scratch)

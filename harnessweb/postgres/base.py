@@ -1,7 +1,7 @@
-"""Django's PostgreSQL back end, with one transaction at a time, as on SQLite.
+"""Django's PostgreSQL back end, changed to run one transaction at a time, as SQLite does.
 
-Transactions are short, since none spans git, a command or a model call. Taking turns costs little,
-and in return the workflow has one set of rules on both databases, and no order of locks to keep.
+Transactions are short, since none spans git, a command or a model call. So a single lock costs
+little. In return the workflow behaves the same on both databases, and has no lock order to keep.
 """
 
 from typing import Any
@@ -10,24 +10,24 @@ from django.db.backends.postgresql import base
 
 from reviews import limits
 
-_TURN = "SELECT pg_advisory_xact_lock(hashtext('harnessweb'))"
-# Or a worker that froze in its turn would keep it from all the others.
-_TURN_LIMIT = f"SET idle_in_transaction_session_timeout = '{limits.LEASE_SECONDS // 2}s'"
+_TAKE_LOCK = "SELECT pg_advisory_xact_lock(hashtext('harnessweb'))"
+# Without a time-out, a worker that froze while holding the lock would block all the others.
+_SET_IDLE_TIMEOUT = f"SET idle_in_transaction_session_timeout = '{limits.LEASE_SECONDS // 2}s'"
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def init_connection_state(self) -> None:
         super().init_connection_state()
-        self.connection.execute(_TURN_LIMIT)
+        self.connection.execute(_SET_IDLE_TIMEOUT)
 
     def set_autocommit(self, autocommit: bool, *args: Any, **options: Any) -> None:
-        """Switching it off is how Django begins a transaction."""
+        """Take the lock when autocommit goes off, which is how Django begins a transaction."""
         super().set_autocommit(autocommit, *args, **options)
         if autocommit:
             return
         try:
             with self.wrap_database_errors:
-                self.connection.execute(_TURN)
+                self.connection.execute(_TAKE_LOCK)
         except BaseException:
-            self.close()  # Django does not undo a beginning that failed.
+            self.close()  # Django does not roll back a transaction that failed to begin.
             raise

@@ -66,7 +66,8 @@ def test_a_feature_is_merged_only_after_the_hosts_checks_and_so_is_its_revert(
     assert [b"will not merge it yet" in body for _, body in receiver.posts] == [True]
     client.force_login(harness.user)
     page = client.get(feature.get_absolute_url()).text
-    assert (pull["html_url"] in page, hosted.token in page) == (True, False)
+    assert pull["html_url"] in page
+    assert hosted.token not in page
 
     hosted.status(row.head, "failure")
     assert look(harness).reason == "Checks failed in pull request 1: ci."

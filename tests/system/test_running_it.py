@@ -142,7 +142,8 @@ def test_another_programs_database_is_left_alone(install):
         assert "another program's tables" in install.run("project", "list", expect=1).stderr
 
     said = install.run("project", "list", expect=1).stderr
-    assert ("cannot be reached" in said, "hunter2" in said) == (True, False)
+    assert "cannot be reached" in said
+    assert "hunter2" not in said
 
 
 def test_serve_outlasts_its_database_even_if_its_workers_start_anew_meanwhile(tmp_path):
