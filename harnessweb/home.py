@@ -17,6 +17,6 @@ def make() -> Path:
     except OSError as error:
         raise Problem(
             f"The data folder {FOLDER} cannot be made: {error.strerror}. "
-            "Set HARNESSWEB_HOME to another."
+            "Set HARNESSWEB_HOME to another folder."
         ) from None
     return FOLDER

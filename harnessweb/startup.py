@@ -24,9 +24,9 @@ def check_settings() -> None:
     if not shutil.which("git"):
         raise Problem("git is not on PATH. Install git 2.39 or newer.")
     if settings.LOG_FORMAT not in ("text", "json"):
-        raise Problem("HARNESSWEB_LOG_FORMAT is either text or json.")
+        raise Problem("HARNESSWEB_LOG_FORMAT must be either text or json.")
     if settings.LOG_LEVEL.lower() not in ("info", "warning", "error"):
-        raise Problem("HARNESSWEB_LOG_LEVEL is info, warning or error.")
+        raise Problem("HARNESSWEB_LOG_LEVEL must be info, warning or error.")
     if settings.PROXY_USER_HEADER and len(settings.PROXY_SECRET) < _PROXY_SECRET_CHARS:
         raise Problem(
             f"HARNESSWEB_PROXY_USER_HEADER needs a HARNESSWEB_PROXY_SECRET of at least "

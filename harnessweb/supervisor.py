@@ -59,7 +59,7 @@ class Child:
         early = time.monotonic() - self._started < _EARLY_SECONDS
         self._early_deaths = self._early_deaths + 1 if early else 0
         if self._early_deaths >= _EARLY_DEATHS:
-            raise Problem(f"The {self.name} does not stay up. Its own messages are above.")
+            raise Problem(f"The {self.name} keeps exiting. See its messages above.")
         logger.warning("The %s ended with %s; starting it again", self.name, self.process.poll())
         self.kill()
         self._start()

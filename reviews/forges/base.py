@@ -204,7 +204,7 @@ class Forge(ABC):
             yield from items
             if len(items) < self._full_page_size:
                 return
-        raise Problem(f"{self.name} lists more under {self.repository}{path} than can be read.")
+        raise Problem(f"{self.name} has too many pages of results for {self.repository}{path}.")
 
     def _get(self, path: str, **query: str | int) -> Any:
         return self._request("GET", path, query=query)
@@ -249,7 +249,7 @@ class Forge(ABC):
         if status in (408, 429) or (
             status == 403 and ("retry-after" in headers or "rate limit" in reason.lower())
         ):
-            return Unavailable(f"{self.name} asks for a pause.{said}")
+            return Unavailable(f"{self.name} is limiting requests for now.{said}")
         if status >= 500:
             return Unavailable(f"{self.name} at {self.address} failed with {status}.{said}")
         if status < 400:

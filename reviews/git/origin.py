@@ -162,7 +162,7 @@ class Origin:
         """Move the branch from `tip` to its descendant `commit`, only if it is still at `tip`."""
         is_first = tip == clone.empty_commit()
         if not (is_first or clone.is_ancestor(tip, commit)):
-            raise GitError(f"{commit[:10]} does not follow from the tip of {branch}.")
+            raise GitError(f"{commit[:10]} is not a descendant of the tip of {branch}.")
         ref = f"refs/heads/{branch}"
         # To git, an empty old value means that the branch must not exist.
         move = self._advance_local_branch if self.path else self._push
@@ -243,7 +243,7 @@ def _is_rebasing(folder: Path, ref: str) -> bool:
 def _refusal_message(error: str, target: str) -> str:
     if "would be overwritten" not in error and "would be removed" not in error:
         is_protected = "protected branch" in error.lower()
-        hint = " Have the project land by pull request." if is_protected else ""
+        hint = " Set the project to land changes by pull request." if is_protected else ""
         return f"Git would not move {target}.{hint}\n{error}"
     return _overlap_message(
         [line.strip() for line in error.splitlines() if line.startswith("\t")], target

@@ -50,7 +50,7 @@ class WorkspaceConfig:
             if not source.is_absolute():
                 raise Problem(f"With no local checkout, write “{name}” as {name}=/path/to/file.")
             if not source.is_file():
-                raise Problem(f"The project copies in {source}, but there is no such file.")
+                raise Problem(f"{source} is one of the files to copy in, but it does not exist.")
             yield name, source
 
 

@@ -118,7 +118,7 @@ def test_a_persons_note_rides_on_a_tools_answer(claude):
         ({"result": {"subtype": "error_max_budget_usd"}}, AgentStuck, r"used up the \$2.81"),
         ({"result": {"is_error": True, "result": "Not logged in"}}, Problem, "Not logged in"),
         ({"tools": ["Bash"]}, Problem, "kept its tool Bash"),
-        ({"tools": []}, Problem, "did not take up"),
+        ({"tools": []}, Problem, "did not load"),
         ({"sleep": 60}, OutOfTime, "minutes"),
     ],
 )

@@ -91,7 +91,7 @@ def test_a_failure_on_a_later_page_is_seen_or_else_nothing_is_said(github, forge
     github.status(HEAD, "failure", "last")
     assert forge.look(1).failed == ("last", "oldest")
     monkeypatch.setattr(limits, "FORGE_PAGES", 2)
-    with pytest.raises(Problem, match="than can be read"):
+    with pytest.raises(Problem, match="too many pages"):
         forge.look(1)
 
 
@@ -162,9 +162,9 @@ def test_a_branch_that_was_not_pushed_is_named_as_the_fault(forge):
         (404, {"message": "Not Found"}, {}, False, "cannot find acme/shop"),
         (200, b"<html>Sign in</html>", {}, False, "Check the host's address"),
         (200, [], {}, False, "Check the host's address"),
-        (403, {"message": "API rate limit exceeded for user ID 1."}, {}, True, "pause"),
-        (403, {"message": "Slow down"}, {"Retry-After": "60"}, True, "pause"),
-        (429, b"", {}, True, "pause"),
+        (403, {"message": "API rate limit exceeded for user ID 1."}, {}, True, "limiting requests"),
+        (403, {"message": "Slow down"}, {"Retry-After": "60"}, True, "limiting requests"),
+        (429, b"", {}, True, "limiting requests"),
         (502, b"<html>Bad gateway</html>", {}, True, "502"),
     ],
 )

@@ -56,7 +56,7 @@ def test_history_is_never_rewritten(repo, clone, location):
     tip = origin.fetch(clone)["main"]
     sibling = clone.commit(clone.tree(tip), [repo.tip("main~")], "Beside the tip")
 
-    with pytest.raises(GitError, match="does not follow"):
+    with pytest.raises(GitError, match="not a descendant"):
         origin.land(clone, "main", tip, sibling)
 
     assert repo.tip() == tip

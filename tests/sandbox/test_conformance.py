@@ -328,7 +328,8 @@ class TestNoProcessSurvives:
             was_running = not daemon_has_ended(workspace)
             worker.kill()
 
-        assert (said, was_running) == (b"started\n", True)
+        assert said == b"started\n"
+        assert was_running
         eventually(lambda: daemon_has_ended(workspace))
 
 
@@ -343,7 +344,8 @@ class TestBounds:
         outcome = workspace.run(f"{DAEMON}; {command}", seconds=60, listener=heard.append)
 
         assert (outcome.exit_code, outcome.summary) == (None, "did not finish in 60 s")
-        assert (outcome.output, daemon_has_ended(workspace)) == ("started\n", True)
+        assert outcome.output == "started\n"
+        assert daemon_has_ended(workspace)
 
     def test_a_flood_of_output_is_ended(self, opened, backend):
         heard = []

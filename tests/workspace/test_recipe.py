@@ -56,7 +56,7 @@ def test_a_mount_is_read_only_unless_it_says_otherwise(opened, home, suffix, wri
     ("recipe", "message"),
     [
         ({"variables": ("NOT_SET_ANYWHERE",)}, "needs NOT_SET_ANYWHERE, which is not set"),
-        ({"copy_files": (".env",)}, r"copies in .*\.env, but there is no such file"),
+        ({"copy_files": (".env",)}, r"\.env is one of the files to copy in, but it does not exist"),
         ({"mounts": ("~/missing",)}, "mounts .*missing, but there is no such folder"),
         ({"mounts": (".",)}, "mounts .*full path"),
     ],

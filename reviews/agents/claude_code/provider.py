@@ -164,7 +164,7 @@ def _check_tools(names: list[str]) -> None:
     if foreign := [name for name in names if not name.startswith(_PREFIX)]:
         raise Problem(f"Claude Code kept its tool {foreign[0]} switched on, so it was stopped.")
     if not names:
-        raise Problem("Claude Code did not take up the harness's tools. Does a policy forbid MCP?")
+        raise Problem("Claude Code did not load the harness's tools. Does a policy forbid MCP?")
 
 
 def _failure(
