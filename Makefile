@@ -9,7 +9,7 @@ ON_SERVERS := tests/faults/test_steps.py tests/workflow/jobs tests/workflow/merg
 # The ten rules, the feature lifecycle, the review page and the quickest tests of the lower layers.
 # None needs a browser, a database server or srt. Keep them under a minute on two cores.
 FAST := tests/test_rules.py $(wildcard tests/workflow/state) tests/views/review/test_pages.py \
-	tests/test_values.py tests/diffs tests/evaluator tests/formats tests/git \
+	tests/test_values.py tests/evaluator tests/formats \
 	tests/agents/test_client.py tests/agents/test_judge.py tests/checks/integrity/test_python.py
 
 .PHONY: run test test-fast test-servers tools programs lint dev
