@@ -31,8 +31,8 @@ for _ in $(seq 100); do [ -e ../../trap ] && sleep 0.1; done
 """
 _SEND = """
 import django; django.setup()
-from reviews.models import Job; from reviews.workflow import jobs
-for job in Job.objects.order_by("-pk")[:20]: jobs.nudge(job); jobs.nudge(job)
+from reviews.models import Job; from reviews.workflow.jobs import queue
+for job in Job.objects.order_by("-pk")[:20]: queue.send_message(job); queue.send_message(job)
 """
 # All else, a feature has to get over by itself.
 _GOOD_REASONS = ("A worker died each of", "The model service answered 529")
