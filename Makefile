@@ -8,7 +8,7 @@ HAS_SERVERS := $(BIN)/python -m tests.support.programs postgres redis-server
 ON_SERVERS := tests/faults/test_steps.py tests/workflow/jobs tests/workflow/merging/test_merge.py
 # The ten rules, the feature lifecycle, the review page and the quickest tests of the lower layers.
 # None needs a browser, a database server or srt. Keep them under a minute on two cores.
-FAST := tests/test_rules.py $(wildcard tests/workflow/state) tests/views/review/test_pages.py \
+FAST := tests/test_rules.py tests/workflow/state tests/views/review/test_pages.py \
 	tests/test_values.py tests/evaluator tests/formats \
 	tests/agents/test_client.py tests/agents/test_judge.py tests/checks/integrity/test_python.py
 
