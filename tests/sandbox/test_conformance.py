@@ -16,13 +16,16 @@ import pytest
 from reviews import limits
 from reviews.errors import Interrupted
 from reviews.sandbox import process
-from reviews.sandbox.backends import BACKENDS
+from reviews.sandbox.backends import BACKENDS, Sandbox
 from reviews.sandbox.network_bridge import NetworkBridge
 from reviews.workspace.opening import open_workspace
 from tests.support.harness import eventually
 from tests.support.sandbox import fetch, put, python
 
-SANDBOXES = [pytest.param({"sandbox": name}, id=name.value) for name in BACKENDS]
+MARKS = {Sandbox.SRT: [pytest.mark.needs("srt")]}
+SANDBOXES = [
+    pytest.param({"sandbox": name}, id=name.value, marks=MARKS.get(name, [])) for name in BACKENDS
+]
 every_sandbox = pytest.mark.parametrize("backend", SANDBOXES)
 every_backend = pytest.mark.parametrize(
     "backend", [*SANDBOXES, pytest.param({"sandboxed": False}, id="no sandbox")]
@@ -76,7 +79,7 @@ class TestCommands:
             if bridge.is_ready and not servers:
                 servers.append(bridge.listen(0))
                 put(workspace.folders.work / "port", str(servers[0].getsockname()[1]))
-                bridge.go_on()
+                bridge.start_command()
 
         workspace.config = replace(workspace.config, checkpoint=open_port)
         with NetworkBridge() as bridge:
@@ -275,9 +278,9 @@ DAEMON = (
 WORKER = """
 import pickle, sys
 from pathlib import Path
-from reviews.workspace.workspace import Site, Workspace
+from reviews.workspace.workspace import WorkspaceConfig, Workspace
 recipe, folder, command = pickle.load(sys.stdin.buffer)
-Workspace(Site(None, recipe, folder.parent), "", folder).run(
+Workspace(WorkspaceConfig(None, recipe, folder.parent), "", folder).run(
     command, listener=lambda text: print(text, flush=True)
 )
 """
@@ -325,7 +328,8 @@ class TestNoProcessSurvives:
             was_running = not daemon_has_ended(workspace)
             worker.kill()
 
-        assert (said, was_running) == (b"started\n", True)
+        assert said == b"started\n"
+        assert was_running
         eventually(lambda: daemon_has_ended(workspace))
 
 
@@ -340,7 +344,8 @@ class TestBounds:
         outcome = workspace.run(f"{DAEMON}; {command}", seconds=60, listener=heard.append)
 
         assert (outcome.exit_code, outcome.summary) == (None, "did not finish in 60 s")
-        assert (outcome.output, daemon_has_ended(workspace)) == ("started\n", True)
+        assert outcome.output == "started\n"
+        assert daemon_has_ended(workspace)
 
     def test_a_flood_of_output_is_ended(self, opened, backend):
         heard = []
