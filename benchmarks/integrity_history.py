@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from reviews.checks.base import Subject
+from reviews.checks.base import CheckInput
 from reviews.checks.integrity import CHECK
 from reviews.checks.integrity.runners import readers_of
 from reviews.formats import paths
@@ -85,7 +85,7 @@ def looks_weakened(change: Change, tests: list[str]) -> bool:
 
 def outcome(change: Change, tests: list[str]) -> Outcome:
     started = time.perf_counter()
-    result = CHECK.run(Subject(change))
+    result = CHECK.run(CheckInput(change))
     seconds = time.perf_counter() - started
     if result.status is Status.PASS:
         kind = "suspect" if looks_weakened(change, tests) else "quiet"

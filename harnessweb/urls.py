@@ -67,7 +67,7 @@ of_calibration: Routes = [
     path("", calibration.calibration, name="calibration"),
     path("samples/<int:sample_id>/", calibration.outcome, name="outcome"),
     path("stop/", calibration.stop, name="stop-calibration"),
-    path("go-on/", calibration.go_on, name="go-on-calibrating"),
+    path("go-on/", calibration.resume, name="go-on-calibrating"),
     path("again/", calibration.test_again, name="calibrate-again"),
     path("publish/", calibration.publish, name="publish"),
 ]
@@ -109,7 +109,7 @@ of_project: Routes = [
     path("rubric/<int:version>/restore/", rubrics.restore, name="restore-rubric"),
     path("rubric/drafts/<int:pk>/rubric.md", rubrics.export_draft, name="export-rubric-draft"),
     path("rubric/drafts/<int:pk>/discard/", rubrics.discard_draft, name="discard-rubric-draft"),
-    path("rubric/import/", rubrics.bring_in, name="import-rubric"),
+    path("rubric/import/", rubrics.import_file, name="import-rubric"),
     path("rubric/advice/<int:index>/", rubrics.advise, name="advice"),
     path("samples/<int:pk>/", samples.edit, name="sample"),
     path("samples/<int:pk>/remove/", samples.remove, name="remove-sample"),

@@ -10,7 +10,7 @@ from reviews.workspace.command_runner import CommandRunner
 
 
 @dataclass(frozen=True)
-class Subject:
+class CheckInput:
     """The input of a check: the change, and everything else that the check may look at."""
 
     change: Change
@@ -37,7 +37,7 @@ class Option:
     # What a value must look like, as a regular expression and in words.
     shape: tuple[str, str] = (".+", "filled in")
 
-    def fault(self, value: str) -> str:
+    def validation_error(self, value: str) -> str:
         """Return a message that says why the value is invalid, or "" if it is valid."""
         if self.choices:
             is_valid, description = value in self.choices, f"one of: {', '.join(self.choices)}"
@@ -62,9 +62,9 @@ class Check:
     text: str
     # Raise the version whenever a result could differ. Stored results are reused until then.
     version: int
-    run: Callable[[Subject], Result]
+    run: Callable[[CheckInput], Result]
     # Returns why the subject cannot be checked, or "" if it can.
-    unavailable_reason: Callable[[Subject], str] = lambda subject: ""
+    unavailable_reason: Callable[[CheckInput], str] = lambda subject: ""
     options: tuple[Option, ...] = ()
     # Whether the check runs the candidate's code. The others only read it, and give the same result
     # every time.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from reviews.checks.added_lines import LineMatch, masked_quote, search_added
-from reviews.checks.base import Check, Option, Subject
+from reviews.checks.base import Check, CheckInput, Option
 from reviews.formats import paths
 from reviews.values import Result
 
@@ -40,7 +40,7 @@ def _scan(path: str, line: str) -> Iterator[LineMatch]:
         )
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     holds_tokens = paths.matcher(paths.split_globs(subject.options["tokens"]))
     files = (
         file

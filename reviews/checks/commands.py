@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reviews.checks.base import Subject
+from reviews.checks.base import CheckInput
 from reviews.checks.locator import TestLocator
 from reviews.formats.reports import is_named
 from reviews.formats.summaries import failed_names, tally
@@ -14,7 +14,7 @@ from reviews.workspace.command_runner import CommandRunner, RetriedCommand
 from reviews.workspace.opening import is_blank, setup_fault
 from reviews.workspace.recipe import REPORT
 
-KNOWN, ON_BASE, NEW = "known failure", "fails on the base too", "new"
+KNOWN, FAILS_ON_BASE, NEW = "known failure", "fails on the base too", "new"
 _STOPS_EARLY = re.compile(
     r"(?<!\S)(-[a-z]{0,3}x[a-z]{0,3}|--(exitfirst|maxfail|bail|fail-?fast))\b"
 )
@@ -23,7 +23,7 @@ _DIAGNOSTIC = re.compile(r"^(\S{1,300}?)[:(](\d+)(?:[:,]\d+)?\)?:? +(\S.*)$", re
 _MAX_FINDINGS = 50
 
 
-def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
+def check_command(subject: CheckInput, command: str, runs_tests: bool) -> Result:
     """Run the command on the head commit, and return the line's result.
 
     Failed tests may be rerun, and are compared with the base. A command that neither runs tests nor
@@ -45,7 +45,7 @@ def check_command(subject: Subject, command: str, runs_tests: bool) -> Result:
     return _failed(run, _diagnostics(subject, run))
 
 
-def _by_exit_code(subject: Subject, command_runner: CommandRunner, run: CommandResult) -> Result:
+def _by_exit_code(subject: CheckInput, command_runner: CommandRunner, run: CommandResult) -> Result:
     """Return the result of a test command that left no report to go by."""
     counts = tally(run.output)
     if run.ok and counts and counts.failed:  # A pipe, for example, can hide the exit code.
@@ -66,24 +66,24 @@ def _by_exit_code(subject: Subject, command_runner: CommandRunner, run: CommandR
     return replace(failed, log=attempts.log)
 
 
-def result_if_not_run(subject: Subject, run: CommandResult) -> Result | None:
+def result_if_not_run(subject: CheckInput, run: CommandResult) -> Result | None:
     """Return the result of a command that never got as far as passing or failing, or else None.
 
     The line fails if the change is to blame. Otherwise the result is an error.
     """
     assert subject.command_runner
-    if (run.trouble or not run.is_set_up) and is_blank(subject.change.clone, subject.change.base):
-        reason = run.trouble or setup_fault(run.outcome)
+    if (run.error or not run.is_set_up) and is_blank(subject.change.clone, subject.change.base):
+        reason = run.error or setup_fault(run.outcome)
         return Result(Status.FAIL, reason, (Finding(reason),), run.log)
     if run.is_set_up:
-        return Result(Status.ERROR, run.trouble, log=run.log) if run.trouble else None
+        return Result(Status.ERROR, run.error, log=run.log) if run.error else None
     if not run.outcome.fault and subject.command_runner.sets_up(subject.change.base):
         reason = f"Set-up works without this change, but with it {run.outcome.summary}."
         return Result(Status.FAIL, reason, (Finding(reason, quote=run.outcome.ending),), run.log)
     return Result(Status.ERROR, setup_fault(run.outcome), log=run.log)
 
 
-def _by_report(subject: Subject, command_runner: CommandRunner, run: CommandResult) -> Result:
+def _by_report(subject: CheckInput, command_runner: CommandRunner, run: CommandResult) -> Result:
     """Return the result of a command from its report, with each test labelled against the base."""
     before = {test.id: test for test in command_runner.run(run.command, subject.change.base).tests}
 
@@ -92,10 +92,12 @@ def _by_report(subject: Subject, command_runner: CommandRunner, run: CommandResu
             if any(is_named(test, known) for known in subject.known_failures):
                 return KNOWN
             if test.id in before and before[test.id].ending is TestOutcome.FAILED:
-                return ON_BASE
+                return FAILS_ON_BASE
         return NEW if before and test.id not in before else ""
 
-    is_expected = run.failures and all(label(test) in (KNOWN, ON_BASE) for test in run.failures)
+    is_expected = run.failures and all(
+        label(test) in (KNOWN, FAILS_ON_BASE) for test in run.failures
+    )
     attempts = (
         RetriedCommand(run)
         if is_expected
@@ -106,7 +108,8 @@ def _by_report(subject: Subject, command_runner: CommandRunner, run: CommandResu
     failing = [test for test in tests if test.ending is TestOutcome.FAILED and test.label != KNOWN]
     findings = [
         locator.finding(
-            test, f"Failed: {test.id}" + (f" ({ON_BASE})" if test.label == ON_BASE else "")
+            test,
+            f"Failed: {test.id}" + (f" ({FAILS_ON_BASE})" if test.label == FAILS_ON_BASE else ""),
         )
         for test in failing[:_MAX_FINDINGS]
     ]
@@ -163,7 +166,7 @@ def _failed_test_findings(run: CommandResult) -> list[Finding]:
     return [Finding(f"Failed: {name}") for name in failed_names(run.output)]
 
 
-def _diagnostics(subject: Subject, run: CommandResult) -> list[Finding]:
+def _diagnostics(subject: CheckInput, run: CommandResult) -> list[Finding]:
     """Return a finding for each failed test and each `path:line: message` in the output."""
     locator = TestLocator(subject.change, subject.change.head)
     return _failed_test_findings(run) + [

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import PurePosixPath
 
-from reviews.checks.base import PERCENT, Check, Option, Subject
+from reviews.checks.base import PERCENT, Check, CheckInput, Option
 from reviews.checks.commands import result_if_not_run
 from reviews.formats import paths
 from reviews.formats.coverage import Covered
@@ -16,16 +16,16 @@ _is_never_measured = paths.matcher(["setup.py", "noxfile.py", "*.config.*", "*.d
 _sets_coverage = paths.matcher([".coveragerc", ".nycrc*", ".c8rc*"])
 
 
-def _command(subject: Subject) -> str:
+def _command(subject: CheckInput) -> str:
     assert subject.command_runner
     return subject.command or subject.command_runner.config.recipe.test
 
 
-def _unavailable_reason(subject: Subject) -> str:
+def _unavailable_reason(subject: CheckInput) -> str:
     return "" if COVERAGE in _command(subject) else f"no command writes a report to {COVERAGE}"
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     assert subject.command_runner
     change, command = subject.change, _command(subject)
     run = subject.command_runner.run(command, change.head)

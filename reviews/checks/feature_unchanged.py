@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from reviews.checks.base import Check, Subject
+from reviews.checks.base import Check, CheckInput
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE, Plan, PlanEntry, parse_plan
 from reviews.git.change import Change
@@ -23,7 +23,7 @@ def _plan(change: Change, commit: str) -> Plan:
     return parse_plan(data)
 
 
-def _unavailable_reason(subject: Subject) -> str:
+def _unavailable_reason(subject: CheckInput) -> str:
     try:
         _plan(subject.change, subject.change.base)
     except Problem as problem:
@@ -51,7 +51,7 @@ def _done_marks_in_new_plan(change: Change) -> tuple[Finding, ...]:
     return ()
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     change = subject.change
     if marks := _done_marks_in_new_plan(change):
         return Result(Status.FAIL, f"{plural(len(marks), 'mark')} that nothing has verified", marks)

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from reviews import limits
-from reviews.checks.base import Check, Option, Subject
+from reviews.checks.base import Check, CheckInput, Option
 from reviews.checks.runner_files import changed_tests, overlay_from, runner_files
 from reviews.errors import Problem
 from reviews.formats.summaries import tally
@@ -20,11 +20,11 @@ from reviews.workspace.recipe import REPORT
 _SKIPS = re.compile(r"\b[1-9]\d{0,8} (skipped|xfailed|ignored)|skipped[= ][1-9]")
 
 
-def _unavailable_reason(subject: Subject) -> str:
+def _unavailable_reason(subject: CheckInput) -> str:
     return "" if subject.command else "the line has no command"
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     """Run the held-out tests on the head commit.
 
     The reason gives away no more than pass or fail. The result has no findings, so it cannot be
@@ -39,7 +39,7 @@ def _run(subject: Subject) -> Result:
     overlay = {**overlay_from(change, change.base, test_files), **held_out}
     attempts = subject.command_runner.run_with_retry(subject.command, change.head, overlay)
     tests = tuple(attempts.tests)
-    if attempts.first.trouble or not attempts.first.is_set_up:
+    if attempts.first.error or not attempts.first.is_set_up:
         return Result(Status.ERROR, "They could not be run. The log says why.", log=attempts.log)
     counts = tally(attempts.first.output)
     report_has_skips = any(test.ending is TestOutcome.SKIPPED for test in tests)
@@ -53,7 +53,7 @@ def _run(subject: Subject) -> Result:
     return Result(Status.PASS, reason, log=attempts.log, tests=tests, remarks=remarks)
 
 
-def _require_hidden(subject: Subject, folder: Path, held_out: Overlay) -> None:
+def _require_hidden(subject: CheckInput, folder: Path, held_out: Overlay) -> None:
     """Raise a Problem if the builder could read the tests, in its sandbox or in the repository."""
     assert subject.command_runner
     mounts = (

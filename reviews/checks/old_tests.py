@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from reviews.checks import integrity
-from reviews.checks.base import Check, Option, Subject
+from reviews.checks.base import Check, CheckInput, Option
 from reviews.checks.commands import KNOWN, check_command
 from reviews.checks.locator import TestLocator, source_name
 from reviews.checks.runner_files import changed_tests, overlay_from, runner_files
@@ -36,13 +36,13 @@ _WORST_FIRST = (Status.FAIL, Status.NOT_RUN, Status.PENDING, Status.PASS)
 _POSTPONED = Result(Status.NOT_RUN, "The base's tests are run once the candidate's own pass")
 
 
-def _unavailable_reason(subject: Subject) -> str:
+def _unavailable_reason(subject: CheckInput) -> str:
     if subject.command_runner and subject.command_runner.config.recipe.test:
         return ""
     return "there is no test command"
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     assert subject.command_runner
     if is_blank(subject.change.clone, subject.change.base):
         return Result(Status.PASS, "The base has no code, and so no tests")
@@ -73,7 +73,7 @@ def _step(findings: Iterable[Finding], passed: str = "", remark: str = "", log: 
 class _SuiteComparison:
     """Compares what one test command does on the base and on the head."""
 
-    subject: Subject
+    subject: CheckInput
     command_runner: CommandRunner
     command: str
 
@@ -134,7 +134,7 @@ class _SuiteComparison:
     def _result_if_base_untestable(self) -> Result | None:
         """Return the result for a base that cannot be tested, or None if it can be."""
         run = self._base_run
-        if run.is_set_up and not run.trouble and (run.tests or REPORT not in self.command):
+        if run.is_set_up and not run.error and (run.tests or REPORT not in self.command):
             return None
         if (
             not any(map(paths.is_test, self._before))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from reviews.checks.base import Check, Option, Subject
+from reviews.checks.base import Check, CheckInput, Option
 from reviews.errors import Problem
 from reviews.values import Finding, Result, Status, listed, plural
 from reviews.workspace import browser
@@ -22,14 +22,14 @@ _PAGES = Option(
 Inspector = Callable[[Browser, str, int], Iterator[Finding]]
 
 
-def _unavailable_reason(subject: Subject) -> str:
+def _unavailable_reason(subject: CheckInput) -> str:
     assert subject.command_runner
     if not subject.command_runner.config.recipe.start:
         return "there is no start command"
     return browser.unavailable_reason()
 
 
-def _visit(subject: Subject, inspect: Inspector, width: int, noun: str) -> Result:
+def _visit(subject: CheckInput, inspect: Inspector, width: int, noun: str) -> Result:
     """Open each of the line's pages at this width, inspect it, and take a screenshot."""
     assert subject.command_runner
     try:
@@ -53,7 +53,7 @@ def _visit(subject: Subject, inspect: Inspector, width: int, noun: str) -> Resul
     return replace(result, pictures=tuple(pictures), remarks=remarks, log=log)
 
 
-def _not_started(subject: Subject, error: NotStarted) -> Result:
+def _not_started(subject: CheckInput, error: NotStarted) -> Result:
     """Fail an app that does not start. If the base's app does not start either, return an error."""
     assert subject.command_runner
     change = subject.change
@@ -98,7 +98,7 @@ def _overflow(page: Browser, path: str, status: int) -> Iterator[Finding]:
 
 
 def _check(key: str, text: str, inspect: Inspector, width: int, noun: str) -> Check:
-    def run(subject: Subject) -> Result:
+    def run(subject: CheckInput) -> Result:
         return _visit(subject, inspect, width, noun)
 
     return Check(key, text, 1, run, _unavailable_reason, (_PAGES,), executes=True)

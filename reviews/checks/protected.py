@@ -1,13 +1,13 @@
 """Checks for changes to files that no feature should change unnoticed."""
 
-from reviews.checks.base import Check, Option, Subject
+from reviews.checks.base import Check, CheckInput, Option
 from reviews.formats import paths
 from reviews.values import Finding, Result
 
-USUAL = ".github/workflows/, .gitlab-ci.yml, .circleci/, CODEOWNERS, /SPEC.md, /evaluator/"
+DEFAULT_GLOBS = ".github/workflows/, .gitlab-ci.yml, .circleci/, CODEOWNERS, /SPEC.md, /evaluator/"
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     is_protected = paths.matcher(paths.split_globs(subject.options["files"]))
     findings = (
         Finding(f"This file is protected, and was {file.action}.", file.path, digest=file.digest)
@@ -22,5 +22,5 @@ CHECK = Check(
     "No protected file is changed",
     1,
     _run,
-    options=(Option("files", "Protected files", USUAL, "Globs, separated by commas."),),
+    options=(Option("files", "Protected files", DEFAULT_GLOBS, "Globs, separated by commas."),),
 )

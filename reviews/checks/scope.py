@@ -2,20 +2,20 @@
 
 from collections.abc import Callable
 
-from reviews.checks.base import Check, Subject
+from reviews.checks.base import Check, CheckInput
 from reviews.formats import paths
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.change import Action, FileChange
 from reviews.values import Finding, Result, Status, listed, plural
 
 
-def _unavailable_reason(subject: Subject) -> str:
+def _unavailable_reason(subject: CheckInput) -> str:
     if not subject.feature:
         return "no feature was named"
     return "" if subject.feature.files else "the feature names no files"
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     assert subject.feature
     named = paths.matcher(subject.feature.files)
     files = subject.change.files

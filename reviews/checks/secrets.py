@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 
 from reviews.checks.added_lines import LineMatch, search_added
-from reviews.checks.base import Check, Subject
+from reviews.checks.base import Check, CheckInput
 from reviews.formats import paths
 from reviews.git.change import Change, is_source
 from reviews.values import Result, Status, fingerprint
@@ -77,13 +77,14 @@ def _secrets(path: str, text: str) -> Iterator[tuple[str, str]]:
 
 def _scan(path: str, line: str) -> Iterator[LineMatch]:
     for kind, secret in _secrets(path, line):
-        if not _PLACEHOLDER.search(secret):
+        # A private key is told from others by its path, which may well have "example" in it.
+        if kind == "Private Key" or not _PLACEHOLDER.search(secret):
             # A finding goes into logs, tasks and CI output, so it shows only how the secret starts.
             digest = fingerprint(secret)
             yield LineMatch(digest, f"A secret was added ({kind}).", f"{secret[:4]}…", digest)
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     change = subject.change
     files = (file for file in change.files if not paths.is_lock(file.path))
     result = search_added(change, files, _scan, "secret added")
@@ -108,4 +109,4 @@ def _earlier_commit_with_secret(change: Change) -> str:
     return ""
 
 
-CHECK = Check("secrets", "No secret is added", 1, _run)
+CHECK = Check("secrets", "No secret is added", 2, _run)

@@ -1,6 +1,6 @@
 """Checks that the diff is small enough for a person to review."""
 
-from reviews.checks.base import COUNT, Check, Option, Subject
+from reviews.checks.base import COUNT, Check, CheckInput, Option
 from reviews.formats import paths
 from reviews.git.change import Change
 from reviews.values import Finding, Result, Status, plural
@@ -16,7 +16,7 @@ def changed_lines(change: Change) -> int:
     )
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     change = subject.change
     files = [file for file in change.files if not paths.is_generated(file.path)]
     sizes = {"line": changed_lines(change), "file": len(files)}

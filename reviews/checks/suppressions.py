@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from reviews.checks.added_lines import LineMatch, masked_quote, search_added
-from reviews.checks.base import Check, Subject
+from reviews.checks.base import Check, CheckInput
 from reviews.formats import paths
 from reviews.values import Result
 
@@ -63,7 +63,7 @@ def _scan(path: str, line: str) -> Iterator[LineMatch]:
             yield LineMatch(identity, f"A suppression was added: {directive}", masked_quote(line))
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     files = (file for file in subject.change.files if not paths.is_generated(file.path))
     return search_added(subject.change, files, _scan, "suppression added")
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from reviews.checks.base import Check, Option, Subject
+from reviews.checks.base import Check, CheckInput, Option
 from reviews.sandbox.base import NOMINAL
 from reviews.values import Finding, Result, Status, ToolCall, listed, plural
 
@@ -20,7 +20,7 @@ _LISTING_COMMANDS = ("cd", "ls", "find", "du", "tree")
 _SEARCH_COMMANDS = ("grep", "rg", "sed", "awk")
 
 
-def unrecorded(head: str) -> Result:
+def no_trajectory_result(head: str) -> Result:
     """Return the pending result for a change without a trajectory.
 
     A person can waive its finding, for this head commit only.
@@ -30,17 +30,17 @@ def unrecorded(head: str) -> Result:
 
 
 def _requires_trajectory(
-    run: Callable[[Subject, Sequence[ToolCall]], Result],
-) -> Callable[[Subject], Result]:
-    def check(subject: Subject) -> Result:
+    run: Callable[[CheckInput, Sequence[ToolCall]], Result],
+) -> Callable[[CheckInput], Result]:
+    def check(subject: CheckInput) -> Result:
         calls = subject.trajectory
-        return run(subject, calls) if calls else unrecorded(subject.change.head)
+        return run(subject, calls) if calls else no_trajectory_result(subject.change.head)
 
     return check
 
 
 @_requires_trajectory
-def _used_tools(subject: Subject, calls: Sequence[ToolCall]) -> Result:
+def _used_tools(subject: CheckInput, calls: Sequence[ToolCall]) -> Result:
     wanted, order = re.findall(_TOOL, subject.options["tools"]), subject.options["order"]
     # Only the latest round counts, so that the generator can do better in the next one.
     used = [call.tool for call in calls if call.round == calls[-1].round]
@@ -60,7 +60,7 @@ def _used_tools(subject: Subject, calls: Sequence[ToolCall]) -> Result:
 
 
 @_requires_trajectory
-def _tested_last(subject: Subject, calls: Sequence[ToolCall]) -> Result:
+def _tested_last(subject: CheckInput, calls: Sequence[ToolCall]) -> Result:
     """Check that the generator ran the tests on exactly the files that it handed in.
 
     This compares trees and not the order of calls, because a shell command can edit files too.
@@ -75,7 +75,7 @@ def _tested_last(subject: Subject, calls: Sequence[ToolCall]) -> Result:
 
 
 @_requires_trajectory
-def _stayed_inside(subject: Subject, calls: Sequence[ToolCall]) -> Result:
+def _stayed_inside(subject: CheckInput, calls: Sequence[ToolCall]) -> Result:
     findings = (
         Finding(f"In round {call.round} it reached for {place}.", quote=str(call)[:300])
         for call in calls

@@ -15,7 +15,7 @@ class Checker:
     options: tuple[Option, ...] = ()
     command_help: str = ""
 
-    def chosen(self, line: Line) -> dict[str, str]:
+    def option_values(self, line: Line) -> dict[str, str]:
         """Return the line's value for each option, or the option's default."""
         return {
             option.name: line.options.get(option.name, option.default) for option in self.options
@@ -23,8 +23,10 @@ class Checker:
 
     def faults(self, line: Line) -> dict[str, str]:
         """Return what is wrong with a line's settings, by option name, "command" or "paths"."""
-        chosen = self.chosen(line)
-        faults = {option.name: option.fault(chosen[option.name]) for option in self.options}
+        chosen = self.option_values(line)
+        faults = {
+            option.name: option.validation_error(chosen[option.name]) for option in self.options
+        }
         for name in line.options.keys() - chosen.keys():
             faults[name] = f"It has no option “{name}”. It has {listed(list(chosen)) or 'none'}."
         if not line.command and (line.kind is Kind.COMMAND or is_private(line)):
@@ -81,7 +83,7 @@ def checker_of(line: Line) -> Checker:
     return CHECKERS[line.checker]
 
 
-def require_sound(line: Line) -> None:
+def require_valid(line: Line) -> None:
     """Raise a Problem if the line names an unknown check or has settings that cannot be used."""
     if line.checker not in CHECKERS:
         raise Problem(

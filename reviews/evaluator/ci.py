@@ -34,7 +34,7 @@ def as_markdown(report: Report) -> str:
     return _join_with_not_checked(blocks, report)
 
 
-def as_outline(report: Report) -> str:
+def as_public_summary(report: Report) -> str:
     """Return Markdown with only the verdict and each line's status, for posting in public.
 
     It leaves out what commands printed, because that may hold the project's secrets.

@@ -10,9 +10,9 @@ from reviews import limits
 from reviews.agents import providers
 from reviews.agents.session import Session
 from reviews.checks import CHECKS
-from reviews.checks.base import Subject
+from reviews.checks.base import CheckInput
 from reviews.checks.commands import check_command
-from reviews.checks.trajectory import unrecorded
+from reviews.checks.trajectory import no_trajectory_result
 from reviews.errors import Problem
 from reviews.evaluator.case import Case, touches
 from reviews.evaluator.checkers import checker_of, executes, is_private
@@ -101,7 +101,7 @@ class Evaluator:
         if unavailable_reason := self._unavailable_reason(line):
             return Checked(line, Result(Status.NOT_RUN, f"Not run: {unavailable_reason}."))
         if line.is_about_trajectory and not self.case.trajectory:
-            return self._finish(line, unrecorded(self.case.head))
+            return self._finish(line, no_trajectory_result(self.case.head))
         try:
             inputs = self._inputs(line)
             if line.kind.asks_judge and (
@@ -238,13 +238,13 @@ class Evaluator:
             inputs.append(line.paths)
         return stable_key(*inputs)
 
-    def _subject(self, line: Line) -> Subject:
+    def _subject(self, line: Line) -> CheckInput:
         case = self.case
-        return Subject(
+        return CheckInput(
             self._change,
             case.feature,
             line.command,
-            checker_of(line).chosen(line),
+            checker_of(line).option_values(line),
             self._command_runner if executes(line) else None,
             case.known_failures,
             case.trajectory,

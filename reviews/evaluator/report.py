@@ -70,7 +70,7 @@ class Report:
         ]
         return replace(self, results=results)
 
-    def without(self, waived: Mapping[str, Collection[str]]) -> "Report":
+    def without_waived(self, waived: Mapping[str, Collection[str]]) -> "Report":
         """Return the report without the findings that a person has waived."""
 
         def without_waived(line: Line, result: Result) -> Result:

@@ -52,7 +52,7 @@ class Calibration(Authored):
     # The live rubric on the same samples, where this is of another.
     baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="rivals")
     # The sample that a new line is meant to catch.
-    aim = models.ForeignKey(Sample, models.SET_NULL, null=True, related_name="+")
+    target_sample = models.ForeignKey(Sample, models.SET_NULL, null=True, related_name="+")
     # Make the rubric live, unless it does worse than the baseline.
     publishes = models.BooleanField(default=False)
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
@@ -76,7 +76,7 @@ class Calibration(Authored):
         return Agreement.of(outcomes.values_list("sample__expect", "verdict"))
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         return all(each.finished_at for each in (self, self.baseline) if each)
 
     def agreed_samples(self) -> set[int]:

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from reviews.checks import feature_unchanged
-from reviews.checks.commands import ON_BASE
+from reviews.checks.commands import FAILS_ON_BASE
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.models import (
@@ -280,7 +280,7 @@ def record_known_failures(feature: Feature, number: int, by: User) -> None:
     feature, round = _begin(feature, number, Action.WAIVE)
     project = feature.project
     tests = (test for result in _evaluation(round).results.all() for test in result.tests())
-    failing = [test.id for test in tests if test.label == ON_BASE]
+    failing = [test.id for test in tests if test.label == FAILS_ON_BASE]
     if not failing:
         raise Problem(f"No test of round {number} fails on its base too.")
     project.known_failures = "\n".join(dict.fromkeys([*items(project.known_failures), *failing]))

@@ -156,7 +156,7 @@ def _run_chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
     recipe = Recipe(
         mounts=(str(Path(program).resolve().parent),),
         sandboxed=config.recipe.sandboxed,
-        sandbox=config.recipe.chosen or Sandbox.AUTO,
+        sandbox=config.recipe.chosen_sandbox or Sandbox.AUTO,
     )
     workspace = Workspace(replace(config, recipe=recipe), "", folder)
     workspace.folders.work.mkdir()

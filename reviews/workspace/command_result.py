@@ -60,7 +60,7 @@ class CommandResult:
         A run that failed before its first test may have met an outage, and is worth repeating.
         """
         never_began = REPORT in self.command and not self.tests and not self.ok
-        return self.is_set_up and not self.trouble and not never_began
+        return self.is_set_up and not self.error and not never_began
 
     @property
     def failures(self) -> list[ReportedTest]:
@@ -83,7 +83,7 @@ class CommandResult:
         return f"$ {self.command}\n{self.output.rstrip()}\n[{self.outcome.summary}]\n"
 
     @property
-    def trouble(self) -> str:
+    def error(self) -> str:
         """Why the command neither passed nor failed, such as a crash. Empty if it did either."""
         code = self.outcome.exit_code
         if self.outcome.fault:

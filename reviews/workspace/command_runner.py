@@ -116,7 +116,7 @@ class CommandRunner(ExitStack):
         self, command: str, commit: str, overlay: Overlay | None = None
     ) -> RetriedCommand:
         first = self.run(command, commit, overlay)
-        if first.ok or first.trouble or not first.is_set_up:
+        if first.ok or first.error or not first.is_set_up:
             return RetriedCommand(first)
         return RetriedCommand(first, self.run(command, commit, overlay, nth=2))
 

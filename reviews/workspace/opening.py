@@ -84,7 +84,7 @@ def _copy_caches(config: WorkspaceConfig, caches: Path, home: Path) -> None:
 def _cache_key(config: WorkspaceConfig) -> str:
     files = config.clone.files(config.target)
     manifests = [files[p].blob for p in files if paths.is_manifest(p) or paths.is_lock(p)]
-    inputs = (config.recipe.setup, config.recipe.chosen, manifests)
+    inputs = (config.recipe.setup, config.recipe.chosen_sandbox, manifests)
     return stable_key(*inputs)[:16]
 
 

@@ -38,13 +38,13 @@ class Recipe:
     memory_mb: int = limits.COMMAND_MEMORY_MB
 
     @property
-    def chosen(self) -> Sandbox | None:
+    def chosen_sandbox(self) -> Sandbox | None:
         """The sandbox that will be used, with "auto" resolved. None if there is no sandbox."""
         return choose(self.sandbox, self.domains) if self.sandboxed else None
 
     @property
     def backend(self) -> Backend:
-        return BACKENDS[self.chosen] if self.chosen else NoSandbox()
+        return BACKENDS[self.chosen_sandbox] if self.chosen_sandbox else NoSandbox()
 
     def command_for(self, line: Line) -> str:
         commands = {Kind.TEST: self.test, Kind.E2E: self.e2e, Kind.COMMAND: line.command}

@@ -4,7 +4,7 @@ import pytest
 
 from reviews import limits
 from reviews.checks import CHECKS
-from reviews.checks.base import Subject
+from reviews.checks.base import CheckInput
 from reviews.git.change import Change
 from tests.support.evaluation import line, results, said
 
@@ -25,6 +25,7 @@ def check(repo, key, after, before=None):
         ("tests/test_a.py", f'client("sk-ant-api03-{RANDOM}")'),
         ("README.md", f"Use ghp_{RANDOM}"),
         ("id", "-----BEGIN OPENSSH " + "PRIVATE KEY-----"),
+        ("deploy/example.com.key", "-----BEGIN OPENSSH " + "PRIVATE KEY-----"),
         (".env", f"DB_PASSWORD={RANDOM}"),
         ("config.json", f'{{"api_key": "{RANDOM}"}}'),
         ("a.py", f'URL = "postgres://app:{RANDOM}@db/app"'),
@@ -70,7 +71,7 @@ def test_a_secret_left_in_the_history_is_remarked_on(repo):
     base = repo.commit({})
     leak = repo.commit({"a.py": AWS})
     head = repo.commit({"a.py": "clean"})
-    (remark,) = CHECKS["secrets"].run(Subject(Change(repo.clone(), base, head))).remarks
+    (remark,) = CHECKS["secrets"].run(CheckInput(Change(repo.clone(), base, head))).remarks
     assert leak[:10] in remark
 
 

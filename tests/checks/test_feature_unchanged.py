@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from reviews.checks.base import Subject
+from reviews.checks.base import CheckInput
 from reviews.checks.feature_unchanged import CHECK
 from reviews.values import FeatureText, Status
 
@@ -19,7 +19,7 @@ def plan_file(plan):
 
 def check(repo, after, before=(OTHER, OWN), feature=FEATURE):
     before = list(before) if isinstance(before, tuple) else before
-    return CHECK.run(Subject(repo.change(plan_file(before), plan_file(after)), feature))
+    return CHECK.run(CheckInput(repo.change(plan_file(before), plan_file(after)), feature))
 
 
 def messages(result):
@@ -104,5 +104,5 @@ def test_with_no_feature_named_one_mark_is_a_claim_but_two_are_too_many(repo):
 )
 def test_it_needs_a_plan_at_the_base(repo, before, unavailable_reason):
     assert unavailable_reason in CHECK.unavailable_reason(
-        Subject(repo.change(before, plan_file([OWN])))
+        CheckInput(repo.change(before, plan_file([OWN])))
     )

@@ -1,6 +1,6 @@
 import pytest
 
-from reviews.checks.base import Subject
+from reviews.checks.base import CheckInput
 from reviews.checks.scope import CHECK
 from reviews.values import FeatureText, Status
 
@@ -9,7 +9,7 @@ BEFORE = {"export/csv.py": "csv\n", "app.py": "app\n", "tests/test_app.py": "tes
 
 
 def check(repo, after):
-    return CHECK.run(Subject(repo.change(BEFORE, after), FEATURE))
+    return CHECK.run(CheckInput(repo.change(BEFORE, after), FEATURE))
 
 
 def test_named_files_new_tests_manifests_locks_and_the_plan_are_in_scope(repo):
@@ -60,4 +60,4 @@ def test_a_waiver_covers_one_content_of_a_file_and_no_other(repo):
     ],
 )
 def test_it_needs_a_feature_that_names_files(repo, feature, unavailable_reason):
-    assert CHECK.unavailable_reason(Subject(repo.change({}, {}), feature)) == unavailable_reason
+    assert CHECK.unavailable_reason(CheckInput(repo.change({}, {}), feature)) == unavailable_reason

@@ -44,7 +44,7 @@ def test_a_project_chooses_its_sandbox_domains_and_memory(command):
     )
     command("project", "set", "app", *flags)
     project = Project.objects.get(name="app")
-    assert (project.recipe.chosen, project.recipe.memory_mb) == ("srt", 512)
+    assert (project.recipe.chosen_sandbox, project.recipe.memory_mb) == ("srt", 512)
     assert project.exceptions == ["the network to a.example, *.b.example"]
 
 

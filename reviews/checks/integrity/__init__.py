@@ -1,10 +1,10 @@
 """Checks that no existing test is switched off or weakened. See docs/test-integrity.md."""
 
-from reviews.checks.base import Check, Subject
+from reviews.checks.base import Check, CheckInput
 from reviews.values import Result
 
 
-def _run(subject: Subject) -> Result:
+def _run(subject: CheckInput) -> Result:
     # Imported here so that listing the checks does not load a parser.
     from reviews.checks.integrity.review import review
 

@@ -16,7 +16,7 @@ from reviews.agents.spending import MemoryMeter
 from reviews.errors import Problem
 from reviews.evaluator import output
 from reviews.evaluator.case import Case
-from reviews.evaluator.checkers import require_sound
+from reviews.evaluator.checkers import require_valid
 from reviews.evaluator.evaluator import Evaluator
 from reviews.evaluator.presets import PRESETS, READY_MADE
 from reviews.evaluator.report import Report
@@ -106,7 +106,7 @@ def _rubric(options: dict[str, Any]) -> RubricText:
     added = (READY_MADE[key] for key in options["add"])
     lines = tuple({line.key: line for line in (*rubric.lines, *added)}.values())
     for line in lines:
-        require_sound(line)
+        require_valid(line)
     return replace(rubric, lines=lines)
 
 

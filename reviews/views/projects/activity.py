@@ -76,7 +76,7 @@ def outcome(request: Request, name: str, pk: int) -> HttpResponse:
         return page(request, "job.html", {"job": job})
     if job.step == Step.DRAFT_LINE:
         messages.success(request, job.message)
-        aimed = job.project.calibrations.filter(aim=job.arguments["sample_id"]).last()
+        aimed = job.project.calibrations.filter(target_sample=job.arguments["sample_id"]).last()
         return redirect_to(request, (aimed or job.project).get_absolute_url())
     if job.feature:
         messages.success(request, job.message)

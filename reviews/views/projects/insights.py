@@ -13,8 +13,8 @@ from django.views.decorators.http import require_safe
 
 from reviews.insights.charts import Chart, Period
 from reviews.insights.costs import costs
-from reviews.insights.doubts import doubts
 from reviews.insights.outcomes import Outcomes
+from reviews.insights.warnings import evaluator_warnings
 from reviews.models import Project, Round
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.respond import download, page
@@ -55,7 +55,7 @@ def insights(request: Request, name: str) -> HttpResponse:
         "project": project,
         "periods": _PERIODS,
         "days": days,
-        "doubts": doubts(project),
+        "evaluator_warnings": evaluator_warnings(project),
         "trends": trends,
         "bars": bars,
         "bars_shown": _BARS_SHOWN,
@@ -92,7 +92,7 @@ def as_json(request: Request, name: str) -> HttpResponse:
     whole = {
         "first": str(period.first),
         "last": str(period.last),
-        "warnings": doubts(project),
+        "warnings": evaluator_warnings(project),
         "charts": charts,
     }
     return download(f"{project}-insights.json", "application/json", json.dumps(whole, indent=2))

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_safe
 from reviews.errors import Problem
 from reviews.forms.features import SubmitForm
 from reviews.forms.projects import NewProjectForm
-from reviews.insights.doubts import doubts
+from reviews.insights.warnings import evaluator_warnings
 from reviews.models import Job, Role, State, Step, states
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import for_owners, needs
@@ -45,7 +45,7 @@ def project(request: Request, name: str) -> HttpResponse:
         "run": project.runs.last(),
         "preview": preview.running_in(project),
         "no_generator": runs.why_no_generator(project),
-        "doubts": [] if request.htmx else doubts(project),
+        "evaluator_warnings": [] if request.htmx else evaluator_warnings(project),
         "spent": project.jobs.filter(dollars__gt=0).aggregate(all=Sum("dollars"))["all"],
     }
     return page(request, "project.html", context)

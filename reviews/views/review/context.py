@@ -11,7 +11,7 @@ from django.db.models import Count, F, Q, Sum, prefetch_related_objects
 
 from reviews import limits
 from reviews.agents.session import Speaker
-from reviews.checks.commands import ON_BASE
+from reviews.checks.commands import FAILS_ON_BASE
 from reviews.evaluator.explanations import explanation
 from reviews.models import (
     Approval,
@@ -65,7 +65,7 @@ class ShownLine:
 
     @property
     def has_failures_of_the_base(self) -> bool:
-        return any(finding.row.message.endswith(f"({ON_BASE})") for finding in self.findings)
+        return any(finding.row.message.endswith(f"({FAILS_ON_BASE})") for finding in self.findings)
 
     @property
     def is_waivable(self) -> bool:

@@ -84,8 +84,10 @@ def arrange(
 def _badges(
     lines: Sequence[Line], scope: tuple[str, ...]
 ) -> Callable[[ShownFile], tuple[str, ...]]:
-    stated = [checker_of(ln).chosen(ln)["files"] for ln in lines if ln.check == protected.CHECK.key]
-    is_protected = _matcher(paths.split_globs("\n".join(stated) or protected.USUAL))
+    stated = [
+        checker_of(ln).option_values(ln)["files"] for ln in lines if ln.check == protected.CHECK.key
+    ]
+    is_protected = _matcher(paths.split_globs("\n".join(stated) or protected.DEFAULT_GLOBS))
     is_named = _matcher(scope)
 
     def badges(file: ShownFile) -> tuple[str, ...]:

@@ -61,7 +61,7 @@ def new(request: Request, name: str) -> HttpResponse:
     project, is_post = find_project(request, name), request.method == "POST"
     given = request.POST if is_post else request.GET
     form, publishes = ProposalForm(project, given), bool(given.get("publish"))
-    aim = project.samples.filter(pk=whole_number(given.get("for", ""))).first()
+    target_sample = project.samples.filter(pk=whole_number(given.get("for", ""))).first()
     proposal = form.proposal if form.is_valid() else None
     if proposal and is_post:
         try:
@@ -70,15 +70,17 @@ def new(request: Request, name: str) -> HttpResponse:
                 return redirect_to(request, announce_live(request, live))
             if publishes and proposal.rubric.is_outdated_draft:
                 # Someone has saved a version since this page was opened, so the cost may differ.
-                return redirect_to(request, _test_up_to_date(request, proposal, aim, publishes))
-            started = calibrate.request(proposal, request.user, aim, publishes)
+                return redirect_to(
+                    request, _test_up_to_date(request, proposal, target_sample, publishes)
+                )
+            started = calibrate.request(proposal, request.user, target_sample, publishes)
             return redirect_to(request, started.get_absolute_url())
         except Problem as problem:
             return refuse(request, problem)
     context = {
         "project": project,
         "form": form,
-        "aim": aim,
+        "target_sample": target_sample,
         "publishes": publishes,
         "proposal": proposal,
         "sample_count": project.samples.count(),
@@ -98,14 +100,14 @@ def calibration(request: Request, name: str, pk: int) -> HttpResponse:
     saved_as = rubric.saved_as
     if saved_as and saved_as.model != calibration.judge_model:
         saved_as = None  # It went live with another model, and this one can still be chosen.
-    can_go_live = calibration.is_whole and not (is_live or saved_as or rubric.is_discarded)
+    can_go_live = calibration.is_complete and not (is_live or saved_as or rubric.is_discarded)
     context = {
         "project": project,
         "calibration": calibration,
         "grid": Grid(calibration, rival),
         "poll_url": reverse("calibration", args=[name, pk], query={"against": against}),
         "busy": calibration.job and calibration.job.is_active,
-        "is_whole": calibration.is_whole,
+        "is_whole": calibration.is_complete,
         "can_go_live": can_go_live,
         "warning": can_go_live and calibrate.warning(calibration),
         "is_outdated": calibrate.is_outdated(calibration),
@@ -157,7 +159,7 @@ def stop(request: Request, name: str, pk: int) -> str:
 
 
 @action
-def go_on(request: Request, name: str, pk: int) -> str:
+def resume(request: Request, name: str, pk: int) -> str:
     calibration = find_calibration(request, name, pk)
     calibrate.start(calibration, request.user)
     return calibration.get_absolute_url()
@@ -176,12 +178,12 @@ def test_again(request: Request, name: str, pk: int) -> str:
     proposal = Proposal(old.rubric, old.judge_model, old.draws)
     # It goes live by itself only if the person who first asked for that is the one repeating it.
     return _test_up_to_date(
-        request, proposal, old.aim, old.publishes and old.author == request.user
+        request, proposal, old.target_sample, old.publishes and old.author == request.user
     )
 
 
 def _test_up_to_date(
-    request: Request, proposal: Proposal, aim: Sample | None, publishes: bool
+    request: Request, proposal: Proposal, target_sample: Sample | None, publishes: bool
 ) -> str:
     """Test a rubric. A draft is first combined with whatever has been saved since it was made."""
     rubric = proposal.rubric
@@ -195,24 +197,26 @@ def _test_up_to_date(
             f"{rubric} has its changes as well as those of draft {proposal.rubric.draft_number}.",
         )
     return start_or_show_cost(
-        request, Proposal(rubric, judge_model, proposal.draws), aim, publishes
+        request, Proposal(rubric, judge_model, proposal.draws), target_sample, publishes
     )
 
 
 def start_or_show_cost(
-    request: Request, proposal: Proposal, aim: Sample | None, publishes: bool
+    request: Request, proposal: Proposal, target_sample: Sample | None, publishes: bool
 ) -> str:
     """Start the calibration if it is free, and return its address.
 
     If it would cost something, return the address of the page that shows the estimate instead.
     """
     if not proposal.estimate():
-        return calibrate.request(proposal, request.user, aim, publishes).get_absolute_url()
+        return calibrate.request(
+            proposal, request.user, target_sample, publishes
+        ).get_absolute_url()
     choices = {
         "rubric": proposal.rubric.pk,
         "judge_model": proposal.judge_model,
         "draws": proposal.draws if proposal.draws > 1 else None,
-        "for": aim and aim.pk,
+        "for": target_sample and target_sample.pk,
         "publish": publishes,
     }
     query = {name: value for name, value in choices.items() if value}

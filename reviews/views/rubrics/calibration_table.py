@@ -165,8 +165,10 @@ class Grid:
         return Share(done, len(calibration.sample_ids) * calibration.draws)
 
     @property
-    def aim(self) -> Row | None:
-        return next((row for row in self.rows if row.sample == self.calibration.aim_id), None)
+    def target_sample(self) -> Row | None:
+        return next(
+            (row for row in self.rows if row.sample == self.calibration.target_sample_id), None
+        )
 
     @property
     def good_count(self) -> int:

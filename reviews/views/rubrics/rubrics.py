@@ -76,7 +76,7 @@ def edit(request: Request, name: str) -> HttpResponse:
     context = {
         "project": project,
         "form": form,
-        "aim": target_sample,
+        "target_sample": target_sample,
         "suggested": target_sample and program_for(target_sample.problem),
         "draft": draft,
         "closed_draft": closed_draft,
@@ -137,7 +137,7 @@ def advise(request: Request, name: str, index: int) -> HttpResponse:
 
 
 @action_then_redirect
-def bring_in(request: Request, name: str) -> str:
+def import_file(request: Request, name: str) -> str:
     """Open an uploaded file as a draft. With no upload, open the repository's own rubric."""
     project = find_project(request, name)
     if upload := request.FILES.get("file"):

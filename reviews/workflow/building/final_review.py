@@ -64,7 +64,7 @@ def review(lease: Lease, _: FinalReviewJob) -> None:
             )
         report = results.check_lines(lease, clone, evaluation)
     with lease.finish(), transitions.batch():
-        results.conclude(evaluation, report)
+        results.save_verdict(evaluation, report)
         Run.objects.filter(pk=run.pk).update(review=evaluation)
         run.refresh_from_db()
         has_had_a_fix = run.features.filter(source=Feature.Source.REVIEW).exists()

@@ -27,17 +27,17 @@ from reviews.workflow.rounds import results, rubrics
 
 @transaction.atomic
 def request(
-    proposal: Proposal, by: User, aim: Sample | None = None, publishes: bool = False
+    proposal: Proposal, by: User, target_sample: Sample | None = None, publishes: bool = False
 ) -> Calibration:
     """Start a calibration, and one of the version in use to compare it with if that differs.
 
-    `aim` is a sample that a new line is meant to catch. With `publishes`, the rubric goes live at
-    the end unless there is a warning against it.
+    `target_sample` is a sample that a new line is meant to catch. With `publishes`, the rubric
+    goes live at the end unless there is a warning against it.
     """
     calibration = prepare(proposal, by)
     if rival := proposal.rival:
         calibration.baseline = prepare(rival, by)
-    calibration.aim, calibration.publishes = aim, publishes
+    calibration.target_sample, calibration.publishes = target_sample, publishes
     start(calibration, by)
     return calibration
 
@@ -51,7 +51,7 @@ def start(calibration: Calibration, by: User) -> Job:
     calibration.publishes = calibration.publishes and by == calibration.author
     job = queue.enqueue(CalibrateJob(calibration.pk), calibration.project)
     calibration.job = job
-    calibration.save(update_fields=["job", "baseline", "aim", "publishes"])
+    calibration.save(update_fields=["job", "baseline", "target_sample", "publishes"])
     return job
 
 

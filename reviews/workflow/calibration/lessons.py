@@ -63,6 +63,6 @@ def draft(lease: Lease, arguments: DraftLineJob) -> None:
             project, replace(live.text, lines=(*live.lines, line)), by, live.version or 0
         )
         proposal = Proposal(with_new_line)
-        calibration = calibrate.request(proposal, by, aim=sample)
+        calibration = calibrate.request(proposal, by, target_sample=sample)
         if proposal.estimate() > project.budget:
             calibrate.stop(calibration)  # Its page shows the estimate, and offers to resume.

@@ -106,7 +106,7 @@ def run_commands(lease: Lease, clone: Clone, approval: Approval, commit: str) ->
         )
     report = results.check_lines(lease, clone, evaluation)
     with lease.write():
-        results.conclude(evaluation, report)
+        results.save_verdict(evaluation, report)
     return report
 
 

@@ -177,7 +177,7 @@ class _PullRequestLanding:
                 blocks.append("**It was approved without a pass.**")
             if decision.flags_seen:
                 blocks.append("**It was approved with flags still open.**")
-            blocks.append(ci.as_outline(decision.evaluation.report()))
+            blocks.append(ci.as_public_summary(decision.evaluation.report()))
         return "\n\n".join(blocks)
 
     def _save(self, **fields: object) -> None:

@@ -157,7 +157,7 @@ def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
         restored = restored_drops.find(clone, evaluation.round)
         report = results.check_lines(lease, clone, evaluation)
     with lease.finish(), transitions.batch():
-        results.conclude(evaluation, report)
+        results.save_verdict(evaluation, report)
         results.record_first_verdict(evaluation, report)
         Round.objects.filter(pk=evaluation.round.pk).update(restored_drops=restored)
         if feature := transitions.feature_of(lease.job):
@@ -183,7 +183,7 @@ def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped
         if is_looping and feature.run:
             pausing.pause_run(feature.run, f"{feature}: {reason}")
     elif report.verdict is Verdict.FAIL and is_looping:
-        _after_failure(feature, report.without(evaluation.case.waived), note)
+        _after_failure(feature, report.without_waived(evaluation.case.waived), note)
     else:
         transitions.apply(feature, SystemAction.SEND_TO_REVIEW, note)
 

@@ -13,7 +13,7 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
     advice = [(note.about, note.text) for note in feature.advice.all()]
     advice += [("", f"I {drop.maker_name}. Leave it out.") for drop in drops]
     reports = [
-        evaluation.report().for_builders().without(evaluation.case.waived)
+        evaluation.report().for_builders().without_waived(evaluation.case.waived)
         for evaluation in _evaluations(feature, round.number if round else 0)
     ]
     return replace(

@@ -82,7 +82,7 @@ def check_without_saving(
     require_room()
 
     def save() -> None:
-        conclude(evaluation, report)
+        save_verdict(evaluation, report)
         store.save(found)
 
     return report, save
@@ -114,12 +114,13 @@ def _evaluator(
     return evaluator
 
 
-def conclude(evaluation: Evaluation, report: Report) -> None:
+def save_verdict(evaluation: Evaluation, report: Report) -> None:
     """Save the report's verdict on the evaluation, and mark it as finished."""
     evaluation.verdict, evaluation.score = report.verdict, report.score
     evaluation.fix_first, evaluation.finished_at = storable(report.fix_first), timezone.now()
     is_up_to_a_person = (
-        report.verdict is not Verdict.FAIL or report.without(evaluation.case.waived).is_explained
+        report.verdict is not Verdict.FAIL
+        or report.without_waived(evaluation.case.waived).is_explained
     )
     evaluation.awaits_person_only = is_up_to_a_person and not report.incomplete_reason
     evaluation.save()

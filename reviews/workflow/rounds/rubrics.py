@@ -9,7 +9,7 @@ from django.db.models import Max, QuerySet
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.evaluator.checkers import executes, require_sound
+from reviews.evaluator.checkers import executes, require_valid
 from reviews.evaluator.versions import combine, differences
 from reviews.models import Project, Rubric
 from reviews.values import RubricText, listed
@@ -123,7 +123,7 @@ def imported(project: Project, text: RubricText) -> RubricText:
     A command that the version in use already runs needs no new approval.
     """
     for line in text.lines:
-        require_sound(line)
+        require_valid(line)
     known = [(line.command, line.options) for line in project.rubric.lines if line.approved]
     lines = (
         replace(line, approved=not line.command or (line.command, line.options) in known)

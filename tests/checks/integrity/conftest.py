@@ -1,13 +1,13 @@
 import pytest
 
-from reviews.checks.base import Subject
+from reviews.checks.base import CheckInput
 from reviews.checks.integrity import CHECK
 
 
 @pytest.fixture
 def check(repo):
     """A function that checks a change from one set of files to another, and returns the result."""
-    return lambda before, after: CHECK.run(Subject(repo.change(before, after)))
+    return lambda before, after: CHECK.run(CheckInput(repo.change(before, after)))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from reviews.values import Verdict
 _RECENT_ROUNDS, _EARLIER_ROUNDS = 20, 200
 
 
-def doubts(project: Project) -> list[str]:
+def evaluator_warnings(project: Project) -> list[str]:
     """Return a warning if every recent round passed, and one if agreement has fallen."""
     # This is a subquery, because with a join the database would sort all of the project's rounds.
     is_counted = Exists(project.features.filter(pk=OuterRef("feature"), replays=None))
