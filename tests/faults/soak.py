@@ -145,6 +145,9 @@ class Soak:
         elif state == "in_review" and key not in dict(self.flagged):
             self.flagged.add((key, post(f"{round}/flags", text="Why so?")["number"]))
         elif state == "in_review":
+            # A flag whose reply was lost in a fault has been raised twice, so resolve them all.
+            for number in range(1, dict(self.flagged)[key] + 1):
+                self.site.api.post(f"features/{key}/flags/{number}/resolve")
             post(f"{round}/merge")
         elif state == "needs_attention":
             remedies = {"build": f"features/{key}/build"}
