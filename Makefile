@@ -7,7 +7,8 @@ PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist w
 HAS_SERVERS := $(BIN)/python -m tests.support.programs postgres redis-server
 ON_SERVERS := tests/faults/test_steps.py tests/workflow/jobs tests/workflow/merging/test_merge.py
 # The ten rules, the feature lifecycle, the review page and the quickest tests of the lower layers.
-# None needs a browser, a database server or srt. Keep them under a minute on two cores.
+# None needs a browser, a database server or srt. Keep them under a minute on two cores, for which
+# the lifecycle's property test runs only its first seed.
 FAST := tests/test_rules.py tests/workflow/state tests/views/review/test_pages.py \
 	tests/test_values.py tests/evaluator tests/formats \
 	tests/agents/test_client.py tests/agents/test_judge.py tests/checks/integrity/test_python.py
@@ -30,7 +31,7 @@ endif
 
 test-fast: dev
 	@scripts/need git bwrap
-	$(PYTEST) $(FAST) $(ARGS)
+	SEEDS=$${SEEDS:-1-1} $(PYTEST) $(FAST) $(ARGS)
 
 test-servers: tools
 	@$(HAS_SERVERS)
