@@ -46,7 +46,10 @@ class Token(HttpBearer):
     def authenticate(self, request: Any, token: str) -> models.Token | None:
         if (known := accounts.use_token(token)) is None:
             return None
-        request.user, route = history.through(known.author, known.label), request.resolver_match
+        request.user, route = (
+            history.acting_via_token(known.author, known.label),
+            request.resolver_match,
+        )
         if name := route.kwargs.get("name"):
             if known.project and known.project.name != name:
                 raise Http404

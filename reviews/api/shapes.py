@@ -135,7 +135,7 @@ class Feature(BaseModel):
             title=feature.text.headline,
             description=feature.description,
             state=State(feature.public_state),
-            reason=feature.news,
+            reason=feature.status_text,
             next_step=allowed.next_step(feature),
             remedy=feature.remedy,
             round=round.number if round else None,

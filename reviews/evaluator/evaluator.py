@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 # Increase this when a change to the judge could give another result for the same inputs.
 JUDGE_VERSION = 1
-# The order of the lines that run code. Built-in checks come last, since they reuse the tests' runs.
+# The order of the lines that run code. Checks that run the tests reuse those runs, so are last.
 _CHEAPEST_FIRST = (Kind.COMMAND, Kind.TEST, Kind.E2E, Kind.CHECK)
 _NOT_REUSED = (Status.ERROR, Status.WAIVED)
 

@@ -8,7 +8,7 @@ from django import forms
 from reviews.forms.base import Text
 from reviews.values import Side
 from reviews.workflow.rounds.flags import Selection
-from reviews.workflow.state.seen import Seen
+from reviews.workflow.state.seen import Seen, unpack
 
 
 class Lines(forms.Field):
@@ -66,9 +66,7 @@ class AnswerForm(DecisionForm):
 
 class StackForm(forms.Form):
     text = Text()
-    # For each feature, its key, a colon and what was seen of it, separated by spaces.
-    seen = forms.RegexField(r"^[0-9]{1,18}:\S+( [0-9]{1,18}:\S+)*$", strip=True)
+    seen = forms.CharField()
 
-    def clean_seen(self) -> list[tuple[int, Seen | None]]:
-        pairs = (pair.split(":", 1) for pair in self.cleaned_data["seen"].split())
-        return [(int(key), Seen.parse(seen)) for key, seen in pairs]
+    def clean_seen(self) -> list[tuple[int, Seen]]:
+        return unpack(self.cleaned_data["seen"])

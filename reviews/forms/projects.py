@@ -185,7 +185,8 @@ class SettingsForm(EditForm, _RepositoryForm):
         "The webhook's secret", "If you give one, each delivery is signed with it."
     )
     judge_paths = _command(
-        "Judge changes to", "Patterns of risky files, such as src/auth/**, separated by commas."
+        "Judge every change to these paths",
+        "Patterns of risky files, such as src/auth/**, separated by commas.",
     )
 
     class Meta:
@@ -209,7 +210,7 @@ class SettingsForm(EditForm, _RepositoryForm):
             "no_sandbox": "No sandbox",
             "memory_mb": "Memory per command (MB)",
             "judge_lines": "Judge changes of at least this many lines",
-            "judge_percent": "Judge this % of the rest",
+            "judge_percent": "Percentage of other changes to judge",
             "max_rounds": "Rounds per feature",
             "max_turns": "Turns per round",
             "max_minutes": "Minutes per round",

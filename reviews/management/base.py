@@ -45,7 +45,7 @@ def wait_while(project: Project, busy: Callable[[], bool]) -> None:
         time.sleep(0.1)
 
 
-def do(arguments: JobArguments, project: Project) -> Job:
+def run_job(arguments: JobArguments, project: Project) -> Job:
     """Run a job and wait for it. It runs in this process, unless only another machine can do it."""
     if project.is_workable_here:
         return runner.run_here(arguments, project)

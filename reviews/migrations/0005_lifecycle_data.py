@@ -41,6 +41,11 @@ def _features(apps: Any) -> None:
     # A run's pause used to mark all of its jobs, though only these kinds heed it at once.
     others = jobs.filter(finished_at=None).exclude(step__in=["build", "final"])
     others.exclude(status="paused").update(pause_requested=False)
+    # A move named the approval that it carried. Any other on its round had lapsed.
+    approvals = apps.get_model("reviews.Approval").objects
+    for feature in features.filter(state="moving").select_related("job"):
+        carried = feature.job.arguments.get("approval_id") or 0
+        approvals.filter(round=feature.current_id, landed_at=None).exclude(pk=carried).delete()
     jobs.filter(step="move").update(arguments={})
 
 

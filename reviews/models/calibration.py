@@ -47,9 +47,9 @@ class Calibration(Authored):
     judge_setting = models.CharField(max_length=16)
     # A hash of the project's commands.
     recipe = models.CharField(max_length=16)
-    # The judge that it vouches for, once that has answered.
+    # A hash of the judge's model and instructions, set once the judge has answered.
     judge = models.CharField(max_length=16, blank=True)
-    # The live rubric on the same samples, where this is of another.
+    # The calibration of the live rubric on the same samples, unless this is that one.
     baseline = models.ForeignKey("self", models.SET_NULL, null=True, related_name="rivals")
     # The sample that a new line is meant to catch.
     target_sample = models.ForeignKey(Sample, models.SET_NULL, null=True, related_name="+")

@@ -180,7 +180,7 @@ class Approval(Landing):
 
     @property
     def overrides(self) -> str:
-        """The objections that it was given despite, as words, or nothing if there were none."""
+        """The open flags and restored drops that this approval overrode, in words, or nothing."""
         numbers = ", ".join(map(str, self.flags_seen))
         flags = f"open flag {numbers}" if len(self.flags_seen) == 1 else f"open flags {numbers}"
         drops = f"the return of what was dropped ({', '.join(self.drops_seen)})"

@@ -35,7 +35,7 @@ class Diff(models.Model):
 
 
 class Viewed(models.Model):
-    """It belongs to the file's content, and so holds in any round that has the same."""
+    """A person's Viewed mark on a file. It holds in any round in which the file is the same."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="viewed")

@@ -36,7 +36,7 @@ class Evaluation(models.Model):
     # Which lines get a result and which do not, once a worker has looked.
     line_keys = models.JSONField(default=list)
     not_checked = models.JSONField(default=list)
-    # Empty until it has finished.
+    # The verdict is empty until the evaluation has finished.
     verdict = models.CharField(max_length=10, blank=True)
     # It leaves nothing for the generator or the harness to do: the rest is up to a person.
     awaits_person_only = models.BooleanField(default=False)
@@ -71,13 +71,13 @@ class LineResult(models.Model):
     remarks = models.JSONField(default=list)
     figures = models.JSONField(default=dict)
     tests_key = models.CharField(max_length=64, blank=True)
-    # Each one's caption, and its key in the store.
+    # Each screenshot's caption, and the key of its blob.
     pictures = models.JSONField(default=list)
     inputs = models.CharField(max_length=64, blank=True, db_index=True)
 
     class Meta:
         constraints = [models.UniqueConstraint("evaluation", "key", name="one_result_a_line")]
-        # Insights count results from this alone.
+        # Insights can count results from this index without reading the table.
         indexes = [models.Index("evaluation", "key", "checker", "status", name="results_to_count")]
 
     def log(self) -> str:
@@ -88,7 +88,7 @@ class LineResult(models.Model):
         return from_json(tuple[ReportedTest, ...], stored)
 
     def value(self) -> Result:
-        """Without its tests, which are bulky and which only their own page reads."""
+        """Return this row as a `Result`. Its tests are left out, because they are large."""
         findings = tuple(finding.value() for finding in self.findings.all())
         return Result(
             Status(self.status), self.reason, findings, self.log(), self.score, self.seconds,
@@ -125,7 +125,7 @@ class LineFinding(models.Model):
 
 
 class StoredRun(models.Model):
-    """What a command did on a tree, by a hash of all that went into it."""
+    """A cached result of a command on a tree, found by a hash of all that went into it."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+")
     inputs = models.CharField(max_length=64)

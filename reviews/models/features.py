@@ -97,6 +97,11 @@ class Feature(models.Model):
         return self.owner.lower() not in AGENT_OWNERS
 
     @property
+    def is_at_work(self) -> bool:
+        """Whether a round is being made or evaluated, or is queued to be made."""
+        return self.state in (*states.AT_WORK, *states.IN_QUEUE)
+
+    @property
     def is_landing(self) -> bool:
         return self.state in states.LANDING
 
@@ -125,7 +130,7 @@ class Feature(models.Model):
         return self.marked_done and self.state != State.MERGING
 
     @property
-    def news(self) -> str:
+    def status_text(self) -> str:
         """Why it is in its state or what its job waits for, as lists and commands show it."""
         if self.state == State.REVERTING and self.job:
             return f"It is being reverted. {self.job.message}".strip()
@@ -148,7 +153,7 @@ class Round(models.Model):
         COMMAND = "command"
         BRANCH = "branch"
         # A reviewer dropped part of an earlier round.
-        PERSON = "person"
+        DROP = "person", "Person"
         # An earlier round, moved onto what it builds on as that is now.
         MOVE = "move"
 
@@ -229,7 +234,7 @@ class Round(models.Model):
         by_number, drops = {round.number: round for round in rounds}, []
         round: Round | None = self
         while round:
-            if round.maker == Round.Maker.PERSON:
+            if round.maker == Round.Maker.DROP:
                 drops.append(round)
             round = by_number.get(round.earlier)
         return drops[::-1]

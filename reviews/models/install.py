@@ -22,7 +22,7 @@ class Worker(models.Model):
     name = models.CharField(max_length=300, primary_key=True)
     machine = models.CharField(max_length=200, blank=True)
     queues = models.JSONField(default=list)
-    # Those of models that it can reach.
+    # The model providers that this worker can reach.
     providers = models.JSONField(default=list)
     # Why it takes no job, as words that follow "It".
     trouble = models.TextField(blank=True)
@@ -39,7 +39,7 @@ class Worker(models.Model):
 
     @classmethod
     def can_ask(cls, model: str) -> bool:
-        """This process counts too: a command does its own work when no worker is up."""
+        """Return whether this process or any live worker can call the model."""
         return not providers.unavailable_reason(
             model, [*providers.available(), *cls.providers_alive()]
         )

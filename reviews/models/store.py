@@ -44,7 +44,7 @@ class Blob(models.Model):
 
 
 def from_json(kind: type[Value], data: object) -> Value:
-    """The dataclass that `dataclasses.asdict` made this JSON from."""
+    """Return the dataclass from which `dataclasses.asdict` made this JSON."""
     value: Value = _adapter(kind).validate_python(data)  # type: ignore[arg-type]
     return value
 

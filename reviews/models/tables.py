@@ -14,19 +14,19 @@ from django.core.management.color import no_style
 from django.db import connection
 from django.db.models import Model
 
-# They say how things stand on a running install, and would be false anywhere else.
-_PASSING = ("worker", "disk", "guess", "loginattempt")
+# These models describe a running install, so backups leave them out.
+_TRANSIENT = ("worker", "disk", "guess", "loginattempt")
 _ROWS_AT_ONCE = 200
 
 
-def lasting(apps: Apps) -> list[type[Model]]:
+def backed_up(apps: Apps) -> list[type[Model]]:
     ours = apps.get_app_config("reviews").get_models()
-    return [apps.get_model("auth.User"), *(m for m in ours if m._meta.model_name not in _PASSING)]
+    return [apps.get_model("auth.User"), *(m for m in ours if m._meta.model_name not in _TRANSIENT)]
 
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Reads see one moment. Django's own transaction would hold up every writer meanwhile."""
+    """Have all reads see one moment, without holding up writers as Django's transaction would."""
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute("BEGIN DEFERRED")
@@ -49,12 +49,12 @@ def _as_text(value: object) -> str:
 
 
 def _batch(model: type[Model]) -> int:
-    """One blob may be a whole round."""
+    """Return how many rows to handle at once. Blobs go singly, since one can be very large."""
     return 1 if model._meta.model_name == "blob" else _ROWS_AT_ONCE
 
 
 def replace(model: type[Model], lines: Iterable[bytes]) -> None:
-    """Call it inside a transaction. It uses SQL, since saving would set each time to now."""
+    """Replace a table's rows, inside a transaction. `save` would reset their timestamps."""
     fields, quoted, rows = model._meta.concrete_fields, connection.ops.quote_name, iter(lines)
     table, columns = quoted(model._meta.db_table), [quoted(str(field.column)) for field in fields]
     insert = (

@@ -37,6 +37,7 @@ from reviews.workflow.state import allowed, transitions
 from reviews.workflow.state.seen import (
     Outdated,
     Seen,
+    pack,
     quote_flags,
     require_nothing_new,
     require_same_round,
@@ -49,7 +50,7 @@ class NeedsReason(Problem):
 
     def __init__(self, message: str, seen: str = "") -> None:
         super().__init__(message)
-        # Sending this with the reason keeps that from covering an objection that comes later.
+        # Send this back with the reason, so that the reason cannot cover a later objection.
         self.seen = seen
 
 
@@ -77,8 +78,8 @@ def approve(
         return feature
     require_nothing_new(feature, seen)
     allowed.require(feature, Action.MERGE)
-    if is_retry(feature):
-        transitions.apply(feature, Action.MERGE, "had the merge tried again", by=by, words=anyway)
+    if is_retry(feature) and not anyway.strip():
+        transitions.apply(feature, Action.MERGE, "had the merge tried again", by=by)
         return feature
     approval = _store_approval(feature, round, by, anyway)
     without_pass = "" if round.verdict == Verdict.PASS else " without a pass"
@@ -101,6 +102,9 @@ def approve_if_it_passes(
     if round.verdict:
         raise Problem(f"The verdict on round {number} is {round.verdict}, so it was not approved.")
     allowed.require(feature, Action.MERGE_WHEN_IT_PASSES)
+    if Approval.pending_on(feature):  # The first approval stands.
+        history.record(feature, by, f"also approved round {number}, if it passes", anyway)
+        return
     approval = _store_approval(feature, round, by, anyway)
     note = f"approved round {number}{_despite(approval)}, if it passes"
     transitions.apply(feature, Action.MERGE_WHEN_IT_PASSES, note, by=by, words=anyway)
@@ -112,19 +116,30 @@ def approve_stack(
 ) -> None:
     """Approve several features that have passed, or none. They land lowest first.
 
-    Each is given as its key and what was seen of it. `anyway` is the reason for any open flags.
+    Each is given as its primary key and what was seen of it. `anyway` is the reason for all their
+    objections together, so a refusal for the lack of one lists them all.
     """
+    refusals = []
     with transitions.batch():
         for pk, seen in rounds:
             feature = project.features.filter(pk=pk).first()
             if feature is None:
                 raise Problem(f"{project} has no such feature.")
-            has_passed = feature.current is not None and feature.current.verdict == Verdict.PASS
             try:
-                approve(feature, seen.round, by, anyway if has_passed else "", seen)
+                if feature.current and feature.current.verdict not in ("", Verdict.PASS):
+                    _require_approved_already(feature)
+                approve(feature, seen.round, by, anyway, seen)
+            except NeedsReason as refusal:
+                refusals.append(f"{feature}: {refusal}")
             except Problem as problem:
-                message = f"Nothing was merged, because of {feature}. {problem}"
-                raise type(problem)(message) from None
+                raise Problem(f"Nothing was merged, because of {feature}. {problem}") from None
+        if refusals:
+            raise NeedsReason("\n".join(["Nothing was merged.", *refusals]), pack(rounds))
+
+
+def _require_approved_already(feature: Feature) -> None:
+    if not (feature.is_landing or is_retry(feature)):
+        raise Problem("It has no pass, so it has to be merged on its own.")
 
 
 def is_retry(feature: Feature) -> bool:
@@ -170,7 +185,7 @@ def _despite(approval: Approval) -> str:
 
 
 def left_behind(feature: Feature, round: Round) -> list[str]:
-    """Return a sentence on each thing that a person might expect this merge to land, wrongly."""
+    """Return a warning for each thing that the merge leaves out: newer commits, or plan edits."""
     project, missed = feature.project, []
     if round.is_submitted and project.branch_tips.get(round.branch) not in (None, round.branch_tip):
         missed.append(
@@ -192,7 +207,7 @@ def left_behind(feature: Feature, round: Round) -> list[str]:
 def withdraw(feature: Feature, number: int, by: User, why: str = "") -> None:
     """Take back an approval, or a request for a revert, that has not landed.
 
-    `why` is added to the history entry, where it is not the person's own change of mind.
+    `why` is added to the history entry when something else forced this, such as a new target.
     """
     feature, _ = _begin(feature, number, Action.WITHDRAW)
     if Revert.pending_on(feature):

@@ -66,7 +66,11 @@ def edit(
     commands_seen: dict[str, str] | None = None,
 ) -> Draft:
     """Save a person's edits. `commands_seen` are the project's commands as their page had them."""
-    draft = _locked_for_editing(draft, revision, draft_plan)
+    try:
+        draft = _locked_for_editing(draft, revision)
+    except Outdated as outdated:
+        news = _differences(Draft.objects.get(pk=draft.pk), draft_plan, budget)
+        raise Outdated("\n".join([str(outdated), *news])) from None
     if faults := list(_faults(draft, draft_plan)):
         raise Problem(" ".join(faults))
     draft.budget, draft.commands_seen = budget, commands_seen or draft.commands_seen
@@ -102,21 +106,36 @@ def discard(draft: Draft, by: User) -> None:
     draft.delete()
 
 
-def _locked_for_editing(draft: Draft, revision: int, edited: DraftPlan | None = None) -> Draft:
+def _locked_for_editing(draft: Draft, revision: int) -> Draft:
     draft = Draft.objects.select_for_update().get(pk=draft.pk)
     if draft.run_id:
         raise Problem("This plan has been approved.")
     if draft.job and draft.job.is_under_way:
         raise Problem("The plan is being worked on. Wait for that to end.")
     if draft.revision != revision:
-        news = _differences(draft.plan, edited) if draft.plan and edited else ()
-        raise Outdated("\n".join(["Somebody has changed the plan since you opened it.", *news]))
+        raise Outdated("Somebody has changed the plan since you opened it.")
     return draft
 
 
-def _differences(saved: DraftPlan, edited: DraftPlan) -> Iterator[str]:
+def _differences(draft: Draft, edited: DraftPlan, budget: Decimal | None) -> Iterator[str]:
     """Yield a sentence on each way in which the saved plan differs from a person's edit."""
+    saved = draft.plan
+    assert saved
+    if draft.budget != budget:
+        amount = "no budget" if draft.budget is None else f"a budget of ${draft.budget:,.2f}"
+        yield f"The saved plan has {amount}."
+    for name, command in plan_commands.of(saved).items():
+        if command != getattr(edited, name):
+            yield f"The saved plan's {name} command is “{command}”."
+    if saved.spec != edited.spec:
+        yield f"The saved plan has another {SPEC_FILE}."
+    yield from _differences_in_features(saved, edited)
+
+
+def _differences_in_features(saved: DraftPlan, edited: DraftPlan) -> Iterator[str]:
     theirs, ours = ({each.id: each for each in plan.features} for plan in (saved, edited))
+    if [each for each in theirs if each in ours] != [each for each in ours if each in theirs]:
+        yield f"The saved plan's order is: {', '.join(theirs)}."
     for ident, feature in theirs.items():
         if ident not in ours:
             yield f"The saved plan has “{feature.title}”, and yours does not."
@@ -127,11 +146,6 @@ def _differences(saved: DraftPlan, edited: DraftPlan) -> Iterator[str]:
                 yield f"In the saved plan, “{ident}” has as its {name}: “{text[:300]}”"
     for ident in ours.keys() - theirs.keys():
         yield f"The saved plan does not have “{ours[ident].title}”."
-    for name, command in plan_commands.of(saved).items():
-        if command != getattr(edited, name):
-            yield f"The saved plan's {name} command is “{command}”."
-    if saved.spec != edited.spec:
-        yield f"The saved plan has another {SPEC_FILE}."
 
 
 def _start_job(draft: Draft, arguments: JobArguments) -> Draft:
@@ -141,7 +155,7 @@ def _start_job(draft: Draft, arguments: JobArguments) -> Draft:
 
 
 def _store(draft: Draft, draft_plan: DraftPlan) -> Draft:
-    if draft_plan != draft.plan:  # What was sent to land was another plan.
+    if draft_plan != draft.plan:  # Forget the pull request and commits of the old plan.
         draft.pull, draft.tries = None, []
     draft.frozen_plan, draft.revision = asdict(draft_plan), draft.revision + 1
     draft.save(

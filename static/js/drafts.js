@@ -8,6 +8,7 @@ import { on } from "./events.js";
 const user = document.body.dataset.user;
 const PREFIX = `harnessweb draft ${user} `;
 const KEPT_FOR_MS = 30 * 24 * 60 * 60 * 1000;
+const RETRY_MS = 2000;
 const FORMS = "form[method=post]:not([data-no-draft])";
 const LEFT_OUT = "button, output, fieldset, :disabled, [type=password], [type=file], [data-secret], [name=csrfmiddlewaretoken]";
 
@@ -49,7 +50,7 @@ export function keep(form, { evenIfUnchanged = false } = {}) {
 }
 
 export function forget(form) {
-  localStorage.removeItem(keyOf(form));
+  if (form.matches(FORMS)) localStorage.removeItem(keyOf(form));
 }
 
 // Puts the edits back, and returns whether there were any. Other fields keep today's values.
@@ -61,28 +62,37 @@ export function restore(form) {
     return true;
   }
   const edits = new Map(editsIn(draft));
-  let hasRestored = false;
-  for (const field of fieldsOf(form)) {
-    const value = edits.get(nameOf(field));
-    if (value === undefined || value === valueOf(field) || field.type === "hidden") continue;
-    field[isBox(field) ? "checked" : "value"] = value;
-    hasRestored = true;
-  }
-  // The edits were made to the values of that time, so the server has to compare with those.
-  if (hasRestored && form.elements.loaded) form.elements.loaded.value = draft.values.loaded;
-  if (!hasRestored) forget(form);
-  return hasRestored;
+  const isEdited = (field) => field.type !== "hidden" && edits.has(nameOf(field)) && edits.get(nameOf(field)) !== valueOf(field);
+  const edited = fieldsOf(form).filter(isEdited);
+  for (const field of edited) field[isBox(field) ? "checked" : "value"] = edits.get(nameOf(field));
+  if (form.elements.loaded) form.elements.loaded.value = mergeLoaded(form.elements.loaded.value, draft.values.loaded, edited);
+  // From here on, edits are measured against today's values.
+  forget(form);
+  if (edited.length) keep(form);
+  return edited.length > 0;
+}
+
+// `loaded` says which value each field was opened with (see reviews/forms/editing.py). A restored
+// edit was made to the value of its own time, so the server has to compare it with that.
+function mergeLoaded(now, then, edited) {
+  const names = new Set(edited.map((field) => field.name));
+  const isOfEdited = (entry) => names.has(entry.split(":")[0]);
+  return [...now.split(" ").filter((entry) => !isOfEdited(entry)), ...then.split(" ").filter(isOfEdited)].join(" ");
 }
 
 // Only the server can draw rows, so the form is filled with the draft and sent to be drawn again.
+// It cannot be used until that has worked, since what it shows is not what it would send.
 function redraw(form, values) {
+  form.inert = true;
   for (const field of fieldsOf(form)) field.disabled = true;
   for (const [name, value] of Object.entries(values)) {
     const [boxName, boxValue] = name.split(/=(.*)/);
     const sent = value === true ? { name: boxName, value: boxValue } : { name, value };
     if (value !== false) form.append(Object.assign(document.createElement("input"), { type: "hidden", ...sent }));
   }
-  form.querySelector("[data-redraw]").click();
+  const send = () => form.querySelector("[data-redraw]").click();
+  form.addEventListener("htmx:afterRequest", ({ detail }) => detail.successful || setTimeout(send, RETRY_MS));
+  send();
 }
 
 // Lists the drafts of forms that post to an address beneath this one.

@@ -80,7 +80,9 @@ on("htmx:responseError", "*", (element, { detail: { xhr } }) => {
   let message = isText ? xhr.responseText : `The server answered ${xhr.status}. What you have typed is kept. Reload the page and try again.`;
   // Only a dialog stays as it was. A button in a live region is replaced by one that is up to date.
   if (xhr.getResponseHeader("X-Seen") && element.closest("dialog[open]")) {
+    drafts.forget(element);
     element.elements.seen.value = xhr.getResponseHeader("X-Seen");
+    drafts.keep(element);
     message += `\n${GO_AHEAD}`;
   }
   showRefusal(element, message);

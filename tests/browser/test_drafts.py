@@ -66,6 +66,7 @@ def test_a_plan_keeps_its_edits(harness, page, visit, model):
     expect(page.get_by_label("Title").first).to_have_value("Basket")
     press(page, "Approve and build")
     expect(page.get_by_text("Committing the plan")).to_be_visible()
+    assert harness.project.drafts.get().plan.features[0].title == "Basket"
 
 
 def test_a_secret_is_not_kept_and_leaving_it_asks_first(harness, page, visit):
@@ -121,3 +122,56 @@ def test_on_a_phone_the_line_s_buttons_cover_no_code_and_a_drop_asks(harness, pa
     assert asked == ["Make a new round without these lines?"]
     assert paths(harness.feature().current) == ["a.txt", "b.txt"]
     assert harness.feature().state == "in_review"
+
+
+def test_a_restored_draft_does_not_save_a_value_that_its_person_never_touched(harness, page, visit):
+    visit("/projects/app/settings/")
+    page.get_by_label("Rounds per feature").fill("9")
+    harness.configure(no_sandbox=True)
+    page.reload()
+    expect(page.get_by_label("Rounds per feature")).to_have_value("9")
+    harness.configure(no_sandbox=False)
+    press(page, "Save")
+    expect(page.get_by_text("The settings are saved.")).to_be_visible()
+    assert (harness.project.max_rounds, harness.project.no_sandbox) == (9, False)
+
+
+def test_a_dialog_keeps_its_draft_beside_a_button_with_the_same_address(harness, page, visit):
+    runs.stop_feature(runs.build(harness.feature(), harness.user), harness.user)
+    visit(harness.feature())
+    press(page, "Add a note first…")
+    page.keyboard.type("Use French")
+    page.reload()
+    press(page, "Add a note first…")
+    expect(page.locator("dialog[open] textarea")).to_have_value("Use French")
+
+
+def test_an_abandoned_budget_is_not_offered_over_a_newer_one(harness, page, visit):
+    visit(run := runs.build_all(harness.project, harness.user, 10))
+    press(page, "Budget…")
+    page.get_by_label("Budget for the run").fill("")
+    runs.change_budget(run, 5, harness.user)
+    page.reload()
+    press(page, "Budget…")
+    expect(page.get_by_label("Budget for the run")).to_have_value("5.00")
+
+
+def test_a_form_with_rows_is_restored_once_the_server_answers_again(harness, page, visit):
+    visit(RUBRIC)
+    page.locator("[name=instructions]").fill("Be strict")
+    page.route(
+        "**/rubric/", lambda to: to.abort() if to.request.method == "POST" else to.fallback()
+    )
+    page.reload()
+    expect(page.get_by_text("harnessweb did not answer")).to_be_visible()
+    page.unroute("**/rubric/")
+    expect(page.locator("textarea[name=instructions]")).to_have_value("Be strict")
+
+
+def test_a_draft_whose_button_has_gone_is_shown_as_text(harness, page, visit):
+    visit(harness.submit(GOOD))
+    press(page, "Request changes")
+    page.keyboard.type("A long objection")
+    harness.merge()
+    page.reload()
+    expect(page.get_by_text("and did not send it")).to_contain_text("A long objection")

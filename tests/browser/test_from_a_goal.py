@@ -100,7 +100,10 @@ def test_a_goal_becomes_a_working_app(harness, model, visit, page):
     assert paths(harness.feature("reset").current) == ["reset.js"]
 
     visit(features[-1])
-    press(page, "Merge the stack")
+    press(page, "Merge the stack…")
+    expect(page.get_by_role("dialog")).to_contain_text("Say what it is for")
+    page.keyboard.type("It says so now")
+    press(page.get_by_role("dialog"), "Merge anyway")
     work(harness)
     assert (harness.states(), all(harness.marks().values())) == (" ".join(["merged"] * 4), True)
 

@@ -103,7 +103,7 @@ def test_a_revert_whose_checks_fail_stays_open_until_it_is_merged(harness, hoste
     pass_checks(harness, hosted, lambda: harness.feature().state == "merged")
     revert.request(harness.feature(), 1, harness.user, "Too soon")
     harness.work()
-    assert harness.feature().news == "It is being reverted. Gitea runs its checks."
+    assert harness.feature().status_text == "It is being reverted. Gitea runs its checks."
     head = PullRequest.objects.get(number=2).head
     hosted.status(head, "failure")
     assert look(harness).reason == "It was not reverted: Checks failed in pull request 2: ci."

@@ -10,6 +10,7 @@ from reviews.workflow import decide
 from reviews.workflow.admin import health
 from reviews.workflow.merging import revert
 from reviews.workflow.people import accounts
+from reviews.workflow.rounds import flags
 from tests.support.people import person
 from tests.support.sample import BROKEN, GOOD
 
@@ -227,3 +228,19 @@ def test_a_mistyped_target_is_refused_and_a_new_one_is_found(command, harness):
     harness.repo.git("branch", "release")
     command("project", "set", "app", "--branch=release")
     assert harness.project.branch == "release"
+
+
+def test_a_refused_stack_names_every_objection_and_covers_no_later_one(command, harness):
+    harness.configure(generator_command="touch $HARNESS_FEATURE.txt")
+    harness.plan(a="", b="a")
+    harness.run()
+    for ident in "ab":
+        flags.add(harness.feature(ident).current, harness.user, f"Objection to {ident}")
+    refusal = command("merge", "app", "b", "--stack", expect=1)
+    assert "Objection to a" in refusal
+    assert "Objection to b" in refusal
+
+    flags.add(harness.feature("a").current, harness.user, "It leaks")
+    seen = f"--seen={refusal.rpartition('--seen ')[2].strip()}"
+    assert "It leaks" in command("merge", "app", "b", "--stack", "--anyway=Fine", seen, expect=1)
+    assert harness.states() == "in_review in_review"

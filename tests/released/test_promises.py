@@ -80,6 +80,7 @@ def test_a_data_folder_of_0_1_0_opens_with_its_queued_jobs_waivers_flags_and_sam
     assert (
         "dropped: back.txt" in install.run("merge", "app", "restored", "--round=3", expect=1).stderr
     )
+    install.run("project", "set", "app", "--generator-command", "touch built-$HARNESS_FEATURE")
     with install.serving():
         install.status("app")
         install.run("run", "app", "--resume")

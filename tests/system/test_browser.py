@@ -65,7 +65,7 @@ def test_from_a_feature_to_a_merge_commit(install, repo, model, page):
         assert "wave.py:1: Use words" in model.generator.tasks[-1]
         expect(page.locator("#verdict")).to_contain_text("pass")
         press(page, "Resolve")
-        expect(page.locator(".flag")).to_have_count(0)
+        expect(page.locator(".flag:not(.settled)")).to_have_count(0)
         page.get_by_role("button", name="Merge", exact=True).dblclick()
         expect(page.get_by_text("Merged into main")).to_be_visible()
 

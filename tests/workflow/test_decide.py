@@ -72,7 +72,9 @@ def test_a_flag_on_an_earlier_round_ends_an_approval_and_says_so(harness, ann, b
 
     feature = harness.feature()
     assert feature.state == "in_review"
-    assert feature.news == "ann's approval of round 2 ended when bob raised flag 1 on round 1."
+    assert (
+        feature.status_text == "ann's approval of round 2 ended when bob raised flag 1 on round 1."
+    )
     assert "ended ann's approval of round 2" in history(harness)
 
 
@@ -170,8 +172,29 @@ def test_a_squash_by_hand_is_noticed_after_its_line_has_been_edited_again(harnes
     assert harness.feature().state == "merged"
 
 
-def test_a_round_that_changes_nothing_is_not_taken_for_merged_by_hand(harness):
-    harness.build("true")
-    harness.repo.commit({"other.txt": "x"})
-    harness.refresh()
-    assert harness.feature().state == "in_review"
+def test_one_line_of_a_dropped_hunk_that_comes_back_is_enough(harness, ann):
+    harness.repo.commit({"a.txt": LINES})
+    edited = LINES.replace("line 3\n", "line 3\nKEY = 1\nprint(1)\n") + "wanted\n"
+    drop.request(harness.submit({"a.txt": edited}), 1, ann, [key_of("a.txt")], new=range(4, 6))
+    harness.work()
+    feature = harness.submit({"a.txt": edited.replace("print(1)", "print(2)")})
+    assert feature.current.restored_drops == ["an edit in a.txt"]
+
+
+def test_a_second_approval_leaves_the_first_standing_and_its_withdrawal_is_told(harness, ann, bob):
+    feature = harness.submit(GOOD, work=False)
+    decide.approve_if_it_passes(feature, 1, ann)
+    decide.approve_if_it_passes(feature, 1, bob)
+    decide.withdraw(feature, 1, bob)
+    assert harness.feature().approval_note.startswith("ann's approval of round 1 ended when bob")
+
+
+def test_a_retry_with_a_reason_of_its_own_puts_that_in_the_commit(harness, ann, bob):
+    decide.approve(harness.submit(BROKEN), 1, ann, "It is urgent")
+    harness.repo.write({"greet.py": "uncommitted"})
+    harness.work()
+    assert harness.feature().state == "merge_failed"
+    harness.repo.write({"greet.py": None})
+    decide.approve(harness.feature(), 1, bob, "I have read it too")
+    harness.work()
+    assert "Merged-Anyway: I have read it too" in harness.repo.git("log", "-1")

@@ -63,8 +63,8 @@ class Command(base.Command):
 
 
 def _run(calibration: Calibration) -> None:
-    """On a worker if there is one, since that is where the sandbox and the key are known to be."""
+    """Run it on a worker if one is up, since workers have the sandbox and the API key."""
     if not Worker.alive().exists():
-        base.do(CalibrateJob(calibration.pk), calibration.project)
+        base.run_job(CalibrateJob(calibration.pk), calibration.project)
         return
     base.wait_for(calibrate.start(calibration, calibration.author))

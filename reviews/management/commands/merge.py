@@ -11,7 +11,7 @@ from reviews.workflow import decide
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import accounts
 from reviews.workflow.state import allowed
-from reviews.workflow.state.seen import Seen
+from reviews.workflow.state.seen import Seen, unpack
 from reviews.workflow.state.stack import Stack
 
 
@@ -26,7 +26,10 @@ class Command(base.Command):
             "--anyway", default="", metavar="REASON", help="merge without a pass, or over a flag"
         )
         parser.add_argument(
-            "--seen", default="", metavar="TEXT", help="refuse if anything is new since this"
+            "--seen",
+            default="",
+            metavar="TEXT",
+            help="from a refusal; refuse again if anything is new",
         )
         parser.add_argument("--when-it-passes", action="store_true", help="wait for its verdict")
         parser.add_argument("--stack", action="store_true", help="with all that it is built on")
@@ -35,7 +38,7 @@ class Command(base.Command):
         project = base.find_project(name)
         feature = base.find_feature(project, id)
         if feature.known_conflicts:
-            base.do(FetchJob(), project)  # The target may have been changed to make room for it.
+            base.run_job(FetchJob(), project)  # The conflict may have been fixed on the target.
             feature = base.find_feature(project, id)
         number = base.round_meant(feature, round)
         try:
@@ -49,18 +52,15 @@ class Command(base.Command):
         self._report(Feature.objects.get(pk=feature.pk), number)
 
     def _approve(self, feature: Feature, number: int, options: dict[str, Any]) -> None:
-        owner, anyway, seen = accounts.owner(), options["anyway"], Seen.parse(options["seen"])
+        owner, anyway, seen = accounts.owner(), options["anyway"], options["seen"]
         if options["stack"] and not feature.is_over:
             allowed.current_round(feature, number)
-            stack = Stack(feature.project)
-            beneath = stack.below(stack.merge_waits_for(stack[feature.pk]))
-            rounds = [(node.pk, Seen.of(Feature.objects.get(pk=node.pk))) for node in beneath]
-            rounds.append((feature.pk, seen or Seen.of(feature)))
+            rounds = unpack(seen) if seen else _stack_as_it_is(feature)
             decide.approve_stack(feature.project, rounds, owner, anyway)
         elif options["when_it_passes"]:
-            decide.approve_if_it_passes(feature, number, owner, anyway, seen)
+            decide.approve_if_it_passes(feature, number, owner, anyway, Seen.parse(seen))
         else:
-            decide.approve(feature, number, owner, anyway, seen)
+            decide.approve(feature, number, owner, anyway, Seen.parse(seen))
 
     def _wait(self, feature: Feature, number: int) -> None:
         """Wait while the approval stands and some job is bringing it nearer to landing."""
@@ -89,7 +89,7 @@ class Command(base.Command):
             awaited = listed([node.ident for node in stack.merge_waits_for(stack[feature.pk])])
             raise Problem(f"{feature} is approved, and will be merged after {awaited}.")
         if feature.state != State.MERGED:
-            why = feature.news or f"The verdict on round {number} is {round.verdict}."
+            why = feature.status_text or f"The verdict on round {number} is {round.verdict}."
             raise Problem(f"{feature} was not merged. {why}")
         approval = Approval.landed_on(feature)
         if approval is None:
@@ -100,3 +100,11 @@ class Command(base.Command):
             self.warn(f"It was merged despite {approval.overrides}.")
         for caution in decide.left_behind(feature, round):
             self.warn(caution)
+
+
+def _stack_as_it_is(feature: Feature) -> list[tuple[int, Seen]]:
+    """Return the feature and all that it waits for, lowest first."""
+    stack = Stack(feature.project)
+    beneath = stack.below(stack.merge_waits_for(stack[feature.pk]))
+    keys = [*(node.pk for node in beneath), feature.pk]
+    return [(key, Seen.of(Feature.objects.get(pk=key))) for key in keys]

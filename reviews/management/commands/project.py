@@ -85,8 +85,8 @@ class Command(base.Command):
         if action == "set":
             project = base.find_project(name)
             if options["branch"] and options["branch"] not in project.branch_tips:
-                with suppress(Problem):  # The old target may be gone, and that the reason for this.
-                    base.do(FetchJob(), project)
+                with suppress(Problem):  # The fetch fails if the old target has been deleted.
+                    base.run_job(FetchJob(), project)
             form = _filled(SettingsForm, base.find_project(name), options)
             projects.change(form.instance, form.changed_data, accounts.owner())
             self.say(f"Saved {name}.")
@@ -96,7 +96,7 @@ class Command(base.Command):
         project = _filled(NewProjectForm, Project(name=name), options).instance
         projects.add(_filled(SettingsForm, project, options).instance)
         try:
-            base.do(FetchJob(), project)
+            base.run_job(FetchJob(), project)
         finally:
             projects.discard_unreached(project.name)
         self._describe(project)

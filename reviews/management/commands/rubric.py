@@ -19,7 +19,7 @@ class Command(base.Command):
         add("name", help="the project")
         add("file", type=Path)
         add("--approve-commands", action="store_true", help="let the file's own commands run")
-        add("--untested", action="store_true", help="though the project has samples to try it on")
+        add("--untested", action="store_true", help="save it without testing it on the samples")
 
     def handle(self, *, action: str, name: str, **options: Any) -> None:
         project = base.find_project(name)

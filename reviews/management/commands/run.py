@@ -30,7 +30,7 @@ class Command(base.Command):
             return
         if feature is not None and budget is not None:
             raise Problem(f"One feature has no run. Use: harnessweb project set {project} --budget")
-        base.do(FetchJob(), project)
+        base.run_job(FetchJob(), project)
         if project.plan_note:
             self.warn(project.plan_note)
         if project.uncommitted:

@@ -38,4 +38,4 @@ class Command(base.Command):
             problem=options["problem"] and clean_text(options["problem"]),
             held_out=options["held_out"],
         )
-        self.say(base.do(SampleJob(commits=commits), project).message)
+        self.say(base.run_job(SampleJob(commits=commits), project).message)

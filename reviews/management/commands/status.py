@@ -26,7 +26,7 @@ class Command(base.Command):
         project = base.find_project(name)
         if project.origin.path and project.is_workable_here:
             with suppress(Problem):  # It is kept as the project's fetch_error.
-                base.do(FetchJob(), project)
+                base.run_job(FetchJob(), project)
         if wait:
             base.wait_while(project, project.jobs.active().exclude(step=Step.PREVIEW).exists)
         project.refresh_from_db()
@@ -65,7 +65,7 @@ def _row(feature: Feature, rounds: int) -> dict[str, Any]:
         "title": feature.text.headline,
         "description": feature.description,
         "state": feature.public_state,
-        "reason": feature.news,
+        "reason": feature.status_text,
         "next_step": allowed.next_step(feature),
         "rounds": rounds,
         "round": round and round.number,

@@ -17,7 +17,7 @@ class Command(base.Command):
 
     def handle(self, *, name: str, branch: str, feature: str, description: str, **_: Any) -> None:
         project = base.find_project(name)
-        job = base.do(SubmitJob(branch, feature, description, accounts.owner().pk), project)
+        job = base.run_job(SubmitJob(branch, feature, description, accounts.owner().pk), project)
         assert job.feature
         self.say(job.message)
         self.say(links.link(job.feature))

@@ -36,7 +36,7 @@ class Command(base.Command):
         work(queues, threads or sum(limits.QUEUE_THREADS[name] for name in queues))
 
     def _greet(self) -> None:
-        """A variable that is missing would otherwise leave it idle on an install of its own."""
+        """Say which storage is in use. With a variable missing, it would idle on an empty one."""
         projects = plural(Project.objects.workable_here().count(), "project")
         store = "PostgreSQL" if settings.DATABASE_URL else settings.DATA_FOLDER
         broker = "Redis" if settings.REDIS_URL else "a file in the data folder"

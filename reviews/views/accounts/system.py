@@ -24,7 +24,7 @@ from reviews.workflow.admin import health, housekeeping
 @require_safe
 @never_cache
 def is_healthy(request: Request) -> HttpResponse:
-    """Pages work without workers, so those count only for a caller who asks about them."""
+    """Answer 200 if the database is up. With `?workers`, the workers must be up too."""
     try:
         parts = {"database": True, "workers": not health.why_workers_are_lacking()}
     except Error:

@@ -10,7 +10,7 @@ from reviews.models import Feature, Flag, Run
 from reviews.values import listed
 from reviews.workflow import decide
 from reviews.workflow.state import allowed, budgets, scheduler
-from reviews.workflow.state.seen import Seen
+from reviews.workflow.state.seen import Seen, pack
 from reviews.workflow.state.table import Action, RunAction
 
 
@@ -59,7 +59,7 @@ class StackMerge:
     """What a button that merges several features has to show, and to send."""
 
     question: str
-    # Each feature's key and what the page says of it, as `StackForm` reads them.
+    # What the page shows of each feature, to be sent back with the decision.
     seen: str
     # What needs a reason, a line for each thing.
     objections: str
@@ -81,8 +81,8 @@ class StackMerge:
             feature = by_key[key]
             assert feature.current
             rounds.append(f"{feature} (round {feature.current.number})")
-            seen.append(f"{key}:{Seen.of(feature, [flag.number for flag in flags[key]])}")
+            seen.append((key, Seen.of(feature, [flag.number for flag in flags[key]])))
             against = decide.objections(feature.current, flags[key])
             objections += (f"{feature}: {objection}" for objection in against)
         question = f"Merge {listed(rounds, 20)}, lowest first?"
-        return cls(question, " ".join(seen), "\n".join(objections))
+        return cls(question, pack(seen), "\n".join(objections))

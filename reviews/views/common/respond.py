@@ -67,12 +67,12 @@ def refuse(request: Request, problem: Problem) -> HttpResponse:
         return render(request, "refused.html", context, status=status)
     response = HttpResponse(str(problem), "text/plain; charset=utf-8", status=status)
     if isinstance(problem, Outdated) and problem.seen:
-        response["X-Seen"] = problem.seen  # The form takes this, now that the news has been told.
+        response["X-Seen"] = problem.seen  # With this, pressing the button again succeeds.
     return response
 
 
 def action(view: Action[Arguments]) -> View[Arguments]:
-    """Make a view of an action. htmx stays on its page, and updates that at once."""
+    """Make a POST view of an action. htmx gets 204 and updates its page; others are redirected."""
 
     @wraps(view)
     def respond(

@@ -97,7 +97,7 @@ class ReviewContext:
 
     @property
     def url(self) -> str:
-        """The address that the page polls. It names the round, which so never changes by itself."""
+        """The address that the page polls. It names the round, so a poll never switches rounds."""
         return (self.round or self.feature).get_absolute_url()
 
     @property
@@ -297,7 +297,7 @@ class ReviewContext:
         places = {place.flag_id: place for place in self.round.flag_places.all()}
         answering = list(
             self.feature.rounds.filter(number__lte=self.round.number).exclude(
-                maker__in=["person", "move"]
+                maker__in=[Round.Maker.DROP, Round.Maker.MOVE]
             )
         )
         return [

@@ -78,9 +78,13 @@ class DiffView:
     def retry_url(self) -> str:
         return f"{self._reverse('render')}?{self.query()}"
 
-    def _reverse(self, name: str) -> str:
+    @property
+    def drop_url(self) -> str:
+        return self._reverse("drop")
+
+    def _reverse(self, name: str, *more: str) -> str:
         feature = self.round.feature
-        return reverse(name, args=[feature.project.name, feature.pk, self.round.number])
+        return reverse(name, args=[feature.project.name, feature.pk, self.round.number, *more])
 
     @property
     def switches(self) -> dict[str, str]:
@@ -105,7 +109,9 @@ class DiffView:
 
     @cached_property
     def frames(self) -> markup.Frames:
-        return markup.Frames(f"{self.url}files/", self.query(), self.git_command)
+        names = ("rows", "context", "viewed", "old-image", "new-image")
+        urls = {name: f"{self._reverse(name, markup.ANY_FILE)}?{self.query()}" for name in names}
+        return markup.Frames(urls, self.git_command)
 
     def rows_of(self, file: ShownFile, start: int) -> str:
         return self._laid_out(file, Blob.read(self._rows_key(file)), start)

@@ -109,7 +109,7 @@ def _badges(
 
 
 def _nested(entries: list[tuple[list[str], Item]]) -> list[Folder | Item]:
-    """Each folder stands where its riskiest file would. One with a lone folder in it joins that."""
+    """Build the tree of folders, riskiest first. A folder with only one folder in it is a/b."""
     groups: dict[tuple[str, bool], list[tuple[list[str], Item]]] = defaultdict(list)
     for (name, *rest), item in entries:
         groups[name, bool(rest)].append((rest, item))

@@ -1,4 +1,4 @@
-"""The file tree and each file's frame. Joined by hand, since there may be thousands."""
+"""The HTML of the file tree and of each file's frame. Templates are too slow for thousands."""
 
 import html
 import re
@@ -11,6 +11,8 @@ from reviews.diffs.lexing import escape
 from reviews.values import plural
 from reviews.views.review.file_order import Folder, Item
 
+# It stands for a file's key in an address, so that each address is reversed only once.
+ANY_FILE = "any-file"
 _SPACES = {"\n": "LF", "\t": "TAB", " ": "SPACE"}
 _UNSEEN_SPACE = re.compile(r"[\n\t]|(?<![^/]) | (?![^/])")
 _ACTIONS = {"added": "+", "deleted": "\N{MINUS SIGN}", "renamed": "→", "modified": "·"}
@@ -31,11 +33,14 @@ def _branch(child: Folder | Item) -> str:
         name = _name(child.name)
         return f"<li><details open><summary>{name}</summary>{_branches(child)}</details></li>"
     file = child.file
-    notes = f'<span class="noted" title="Findings and flags">{child.notes}</span>' * bool(
-        child.notes
+    notes = (
+        f'<span class="noted" title="Findings and flags">{child.notes}</span>'
+        if child.notes
+        else ""
     )
+    viewed = " viewed" if child.is_viewed else ""
     return (
-        f'<li><a href="#f-{file.key}" class="{file.action}{" viewed" * child.is_viewed}">'
+        f'<li><a href="#f-{file.key}" class="{file.action}{viewed}">'
         f'<b title="{file.action}">{_ACTIONS[file.action]}</b>'
         f"<span>{_name(file.path.rpartition('/')[2])}</span>{_badges(child)}{notes}</a></li>"
     )
@@ -45,34 +50,41 @@ def _branch(child: Folder | Item) -> str:
 class Frames:
     """Puts each file's rows in its frame."""
 
-    # A file's key is added to this, and then the query, for its rows or images.
-    files_url: str
-    query: str
-    # Shows the same diff outside the page.
+    # The addresses that concern one file, by their route's name, with ANY_FILE for its key.
+    urls: dict[str, str]
+    # A command that shows the same diff outside the page.
     git_command: str
 
     def frame(self, item: Item, rows: str | None) -> str:
-        """Without rows, they are loaded when the file comes into view."""
+        """Return one file's HTML. If `rows` is None, the browser loads them on scrolling there."""
         file = item.file
         renamed = f"{_name(file.old_path)} → " if file.action == "renamed" else ""
-        action = f'<span class="badge">{file.action}</span>' * (file.action != "modified")
+        action = "" if file.action == "modified" else f'<span class="badge">{file.action}</span>'
+        folded = " folded" if item.is_folded else ""
+        checked = " checked" if item.is_viewed else ""
         return (
-            f'<section class="file{" folded" * item.is_folded}" id="f-{file.key}" '
-            f'data-path="{html.escape(file.path)}" data-weight="{file.weight}"><header>'
+            f'<section class="file{folded}" id="f-{file.key}" '
+            f'data-path="{html.escape(file.path)}" data-weight="{file.weight}" '
+            f'data-context-url="{self._url("context", file)}"><header>'
             f'<button type="button" class="fold" aria-label="Show this file" '
             f'aria-expanded="{"false" if item.is_folded else "true"}"></button>'
             f'<h3><a href="#f-{file.key}">{renamed}{_name(file.path)}</a></h3>'
             f"{action}{_badges(item)}{_counts(file)}"
             '<span class="tools"><button type="button" class="link" data-flag>Flag</button>'
             '<button type="button" class="link" data-drop>Drop</button>'
-            f'<label><input type="checkbox"{" checked" * item.is_viewed}> Viewed</label></span>'
+            f'<label><input type="checkbox" data-url="{self._url("viewed", file)}"{checked}>'
+            " Viewed</label></span>"
             f'</header><div class="notes"></div><div class="content">'
             f"{''.join(self._content(file, rows))}</div></section>"
         )
 
     def more(self, file: ShownFile, start: int) -> str:
-        url = html.escape(f"{self.files_url}{file.key}/?{self.query}&from={start}")
+        url = f"{self._url('rows', file)}&amp;from={start}"
         return f'<a class="more" href="{url}">Load {plural(max(file.weight - start, 1), "row")}</a>'
+
+    def _url(self, name: str, file: ShownFile) -> str:
+        before, _, after = self.urls[name].rpartition(ANY_FILE)
+        return html.escape(before + file.key + after)
 
     def _content(self, file: ShownFile, rows: str | None) -> Iterator[str]:
         if file.is_too_large:
@@ -92,7 +104,7 @@ class Frames:
         if not (file.old_content if side == "old" else file.new_content):
             return ""
         name = "Before" if side == "old" else "After"
-        url = html.escape(f"{self.files_url}{file.key}/{side}/?{self.query}")
+        url = self._url(f"{side}-image", file)
         return (
             f'<figure class="{side}"><figcaption>{name}</figcaption>'
             f'<img src="{url}" alt="The image {name.lower()} the change" loading="lazy"></figure>'
@@ -100,7 +112,7 @@ class Frames:
 
 
 def _name(path: str) -> str:
-    """As for code, and also with the white space that a name could hide."""
+    """Escape a file's name, and make any unusual white space in it visible."""
     return _UNSEEN_SPACE.sub(
         lambda found: f'<span class="unseen" data-char="{_SPACES[found[0]]}"></span>', escape(path)
     )

@@ -27,7 +27,7 @@ _LIVE_PARTS = ("heading", "status", "lines")
 
 @require_safe
 def feature(request: Request, name: str, pk: int) -> HttpResponse:
-    """Show the current round. Only a page that has no round polls this address, and keeps none."""
+    """Show the current round. Only a page opened before the first round polls this address."""
     feature = find_feature(request, name, pk)
     return _review(request, feature, None if request.htmx else feature.current)
 

@@ -26,7 +26,7 @@ class SampleOffers:
     @property
     def missed_was_cut_down(self) -> bool:
         """Whether a part of that round was dropped, as opposed to changes being requested."""
-        drops = (each for each in self.review.rounds if each.maker == Round.Maker.PERSON)
+        drops = (each for each in self.review.rounds if each.maker == Round.Maker.DROP)
         return any(self.missed and drop.earlier == self.missed.number for drop in drops)
 
     @property

@@ -71,7 +71,7 @@ def back_up(file: Path) -> list[str]:
 
 def _add_rows(archive: ZipFile) -> list[Project]:
     with tables.snapshot():
-        for model in tables.lasting(apps):
+        for model in tables.backed_up(apps):
             with archive.open(f"rows/{model._meta.db_table}.jsonl", "w", force_zip64=True) as rows:
                 rows.writelines(tables.dump(model))
         return list(Project.objects.reached())
@@ -117,7 +117,7 @@ def restore(file: Path) -> list[str]:
         executor.migrate(then)
         old_apps = executor.loader.project_state(then).apps
         with transaction.atomic():
-            for model in tables.lasting(old_apps):
+            for model in tables.backed_up(old_apps):
                 with archive.open(f"rows/{model._meta.db_table}.jsonl") as rows:
                     tables.replace(model, rows)
             for copy in (copy for copy in copies if copy.path):

@@ -75,7 +75,7 @@ def drop(lease: Lease, arguments: DropJob) -> None:
             lease.require_not_stopped()
             what = f"dropped {_describe(paths, old, new)} from round {round.number}"
             made = create.add_round(
-                feature, candidate, Round.Maker.PERSON, what, round.notes, author=by,
+                feature, candidate, Round.Maker.DROP, what, round.notes, author=by,
                 branch=round.branch, branch_tip=round.branch_tip,
                 dropped=[] if old or new else paths,
             )  # fmt: skip

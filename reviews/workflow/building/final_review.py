@@ -70,7 +70,7 @@ def review(lease: Lease, _: FinalReviewJob) -> None:
         has_had_a_fix = run.features.filter(source=Feature.Source.REVIEW).exists()
         if report.verdict is Verdict.FAIL and run.is_open and not has_had_a_fix:
             _add_feature(run, report, nodes)
-        elif not run.features.filter(state__in=[*states.AT_WORK, State.REQUEUED]).exists():
+        elif not scheduler.has_work_left(run):
             _finish(run, report.incomplete_reason)
 
 

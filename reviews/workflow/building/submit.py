@@ -47,7 +47,7 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
         if candidate and not (feature.current and feature.current.branch_tip == head):
             allowed.require(feature, Action.SUBMIT)
             author = User.objects.filter(pk=arguments.user_id or 0).first()
-            author = author and history.through(author, arguments.token)
+            author = author and history.acting_via_token(author, arguments.token)
             round = create.add_round(
                 feature,
                 candidate,
@@ -85,15 +85,16 @@ def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
     base = clone.merge_base(project.tip, head)
     if base is None:
         raise Problem(f"{branch} shares no history with {project.branch}.")
-    # A squash leaves no trace in the branch's history, but what it landed is not new.
+    # If an earlier round of the branch was squashed onto the target, start after that round.
     landed = Approval.objects.filter(round__feature__project=project).exclude(landed_at=None)
     standing = landed.filter(undone_at=None).values_list("round__head", "round__branch_tip")
     heads = {commit for commits in standing for commit in commits}
     since = clone.git("rev-list", "--topo-order", "--ancestry-path", f"{base}..{head}").text
     base = next((commit for commit in since.split() if commit in heads), base)
-    # A revert leaves the commits in the target's history, but what they did is new again.
+    # If that merge was reverted, start from the round's own base, so that it is reviewed again.
     undone = landed.exclude(undone_at=None).exclude(round__head__in=heads)
-    base = dict(undone.values_list("round__head", "round__base")).get(base, base)
+    if reverted := undone.filter(round__head=base).select_related("round").last():
+        base = reverted.round.base
     if clone.tree(base) == clone.tree(head):
         raise Problem(
             f"{branch} has no change that {project.branch} lacks. "

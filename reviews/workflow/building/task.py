@@ -58,7 +58,7 @@ def write_harness_files(workspace: Workspace, feature: Feature, task: Task) -> N
         checkout.HANDOFF_FILE: task.handoff if task.unfinished else "",
     }
     for name, text in texts.items():
-        # The task says the same, so a repository with a file called "harness" loses nothing.
+        # Ignore a failed write, as where a file is called "harness". The task says the same.
         with suppress(Problem, OSError):
             if text:
                 files.write(workspace.folders.work, name, text.encode())

@@ -63,7 +63,7 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
     with lease.write():
         seen["offered_rubric"] = Blob.put(project.pk, offered) if offered else ""
         row.filter(branch="").update(branch=branch)
-        # Of two fetches that overlap, the later one counts. Nor does one of an earlier target.
+        # Store the result only if no later fetch has been stored, and the target is unchanged.
         if row.filter(branch=branch).exclude(fetched_at__gt=began).update(**seen):
             row.update(plan_note=plan_file.take_in(project, reading))
     project.branch, project.tip = branch, tip

@@ -1,6 +1,7 @@
 """The last check before an approval is acted on: that it still covers what would land."""
 
 from reviews.models import Approval, Feature, Flag, State
+from reviews.values import listed
 from reviews.workflow.state.seen import quote_flags
 from reviews.workflow.state.transitions import NeedsAttention
 
@@ -10,6 +11,9 @@ def require_still_valid(approval: Approval) -> None:
     if approval.evaluation.case.feature != feature.text:
         reason = "The feature's text has changed since its verdict."
         raise NeedsAttention(reason, State.NEEDS_VERDICT)
+    if unseen_drops := sorted(set(approval.round.restored_drops) - set(approval.drops_seen)):
+        reason = f"It brings back what was dropped: {listed(unseen_drops)}."
+        raise NeedsAttention(reason, State.IN_REVIEW)
     # A flag ends an approval at once, unless it comes while a try at landing is under way.
     if unseen := list(Flag.open_on(feature).exclude(number__in=approval.flags_seen)):
         raise NeedsAttention(" ".join(quote_flags(unseen)), State.IN_REVIEW)

@@ -35,7 +35,7 @@ def land(lease: Lease, clone: Clone, decision: Landing, make: Callable[[], str])
         else _directly(lease, clone, decision, make)
     )
     with lease.write():
-        if forge:  # If it was taken back too late, the next fetch finds it merged by hand.
+        if forge:  # If it was withdrawn as the host merged, the next fetch records that merge.
             lease.require_not_stopped()
         decision.save(update_fields=["commit"])
 

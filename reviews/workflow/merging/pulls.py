@@ -58,7 +58,7 @@ class _PullRequestLanding:
     row: PullRequest
 
     def advance(self) -> str:
-        # The fetch comes first, so that a request that is then found open is not in the tip.
+        # Fetch before asking the host. If the request is then still open, the tip lacks it.
         pushed = self._fetch().get(self.row.branch, "")
         pull = self.forge.look(self.row.number) if self.row.number else None
         if pull and pull.state is not PullState.OPEN:

@@ -105,8 +105,6 @@ def note_merged_by_hand(feature: Feature, round: Round) -> None:
 
 def _has_round(clone: Clone, round: Round, tip: str) -> bool:
     """Return whether somebody has merged a round into the target, in whatever way."""
-    if clone.tree(round.head) == clone.tree(round.base):  # Any target would seem to have this.
-        return False
     was_undone = round.feature.rounds.filter(approvals__undone_at__isnull=False).exists()
     if not was_undone and clone.is_ancestor(round.head, tip):
         return True

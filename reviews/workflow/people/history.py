@@ -12,7 +12,7 @@ from reviews.values import storable
 _QUOTED_CHARS = 300
 
 
-def through(user: User, token: str) -> User:
+def acting_via_token(user: User, token: str) -> User:
     """Mark a user as acting through an API token, so that the history names the token too."""
     vars(user)["token_label"] = token
     return user

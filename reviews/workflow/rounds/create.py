@@ -17,7 +17,7 @@ _MADE = {
     Round.Maker.MODEL: "had {name} build round {number}",
     Round.Maker.COMMAND: "had the generator command build round {number}",
     Round.Maker.BRANCH: "submitted {name} as round {number}",
-    Round.Maker.PERSON: "{name}, which made round {number}",
+    Round.Maker.DROP: "{name}, which made round {number}",
     Round.Maker.MOVE: "made round {number}, {name}",
 }
 

@@ -43,7 +43,7 @@ def job_for(
 
 
 def job_to_reconsider(round: Round) -> EvaluateJob:
-    """Do the same with the last evaluation's case, and the waivers and answers given since."""
+    """Evaluate the last case again with the waivers and answers given since. Return the job."""
     assert round.evaluation
     rubric, case = round.evaluation.rubric, round.evaluation.case
     return _attach(_create(round, rubric, case, Purpose.REVIEW, rerun_all=False), round)
@@ -179,7 +179,7 @@ def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped
             transitions.apply(feature, SystemAction.SEND_TO_REVIEW, note)
     elif reason := report.incomplete_reason:
         transitions.apply(feature, SystemAction.GIVE_UP, note, reason=reason)
-        # What stopped this evaluation would stop the next, after its build had spent its money.
+        # Pause the run, or later features would pay for their builds and meet the same fault.
         if is_looping and feature.run:
             pausing.pause_run(feature.run, f"{feature}: {reason}")
     elif report.verdict is Verdict.FAIL and is_looping:

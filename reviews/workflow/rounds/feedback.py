@@ -36,7 +36,7 @@ def log_of(feature: Feature) -> str:
 
 
 def _evaluations(feature: Feature, number: int) -> list[Evaluation]:
-    """Return the latest evaluation up to this round. A later one for a merge comes before it."""
+    """Return the latest finished evaluation, preceded by any later re-test at merge time."""
     judged = feature.rounds.filter(number__lte=number, evaluation__verdict__gt="").last()
     if not (judged and judged.evaluation):
         return []

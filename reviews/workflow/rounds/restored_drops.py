@@ -34,16 +34,17 @@ def find(clone: Clone, round: Round) -> list[str]:
 def _is_back(dropped: Change, file: FileChange, kept: Change, now: Change) -> bool:
     """Return whether the round makes any of a file's dropped edits again.
 
-    Edits are compared by the text of their lines, since other edits may have moved them.
+    Edits are compared by the text of their lines, since other edits may have moved them. One line
+    is enough, since it may be the very one for which the edit was dropped.
     """
     added_now, removed_now = _changed_lines(now, file.path)
     added_then, removed_then = _changed_lines(kept, file.path)
     old, new = (dropped.lines(file.path, side) for side in (file.old, file.new))
     for edit in dropped.edits(file):
         added, removed = _count(new[at] for at in edit.new), _count(old[at] for at in edit.old)
-        if added and added <= added_now - added_then:
+        if added & (added_now - added_then):
             return True
-        if removed and not added and removed <= removed_now - removed_then:
+        if not added and removed & (removed_now - removed_then):
             return True
     return False
 
@@ -57,4 +58,5 @@ def _changed_lines(change: Change, path: str) -> tuple[Counter[str], Counter[str
 
 
 def _count(lines: Iterable[str]) -> Counter[str]:
-    return Counter(line.strip() for line in lines if line.strip())
+    """Count the lines that say something. A bracket on its own could be part of any edit."""
+    return Counter(line.strip() for line in lines if any(map(str.isalnum, line)))

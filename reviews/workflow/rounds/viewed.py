@@ -20,7 +20,7 @@ def last_reviewed(round: Round, by: User) -> int:
     earlier = rounds.filter(reviewed__user=by, number__lt=round.number)
     last = int(earlier.aggregate(last=Max("number", default=0))["last"])
     # After a drop they get the whole change: a part that came back would not show as a difference.
-    return 0 if rounds.filter(number__gt=last, maker=Round.Maker.PERSON).exists() else last
+    return 0 if rounds.filter(number__gt=last, maker=Round.Maker.DROP).exists() else last
 
 
 @transaction.atomic

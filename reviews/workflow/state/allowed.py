@@ -86,6 +86,8 @@ def _why_no_evaluation(feature: Feature) -> str:
 
 
 def _why_not_approve(feature: Feature) -> str:
+    if feature.replays_id:
+        return f"{feature} is built again only to compare, and is never merged."
     if files := feature.known_conflicts:
         return f"It conflicts with {feature.project.branch} in {listed(files)}."
     return _why_no_round(feature)

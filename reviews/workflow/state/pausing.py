@@ -21,8 +21,10 @@ def pause_feature(feature: Feature, by: User | None, reason: str) -> None:
 def note_held(job: Job, reason: str = "") -> None:
     """Record that a job has stopped for a pause. It may still have its worker, or have left it."""
     feature = transitions.feature_of(job)
-    if feature is None or not (feature.job and feature.job.pause_requested):
+    if feature is None or feature.job is None:
         return
+    if feature.job.stop_requested or not feature.job.pause_requested:
+        return  # It has been stopped or resumed in the meantime, and is back in the queue for that.
     if feature.state == State.PAUSED:
         transitions.schedule(feature.project_id)  # Another feature can have the worker now.
     else:

@@ -36,7 +36,19 @@ def due_in(project: Project) -> list[FeatureMove | RunMove]:
     if moves := [move for node in stack.open if (move := _due_for(stack, node))]:
         return [*moves]
     ready = [node for node in stack.open if _may_be_built(stack, node, runs.get(node.run or 0))]
-    return [*_builds(project, stack, ready, runs)] or [*_run_endings(stack, ready, runs)]
+    if builds := list(_builds(project, stack, ready, runs)):
+        return builds
+    return list(_run_endings(stack, ready, runs))
+
+
+def has_work_left(run: Run) -> bool:
+    """Return whether any of a run's features is at work, or is queued and waits for no other."""
+    stack = Stack(run.project)
+    return any(
+        node.is_at_work or (node.is_queued and not stack.queue_waits_for(node))
+        for node in stack.open
+        if node.run == run.pk
+    )
 
 
 def why_still_queued(feature: Feature) -> str:

@@ -1,9 +1,10 @@
 """What a person had in front of them when they decided, and what has changed since.
 
-A page puts a `Seen` into each of its forms, and the API gives one with each round. A decision that
-brings one back is refused if it no longer describes the feature.
+A page puts a `Seen` into the forms that merge, request changes, build or close, and the API gives
+one with each round. A decision that brings one back is refused if it is out of date.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from textwrap import shorten
 from typing import Self
@@ -120,7 +121,7 @@ def _news_of_round(feature: Feature, seen: Seen) -> list[str]:
         news.append(f"Round {now.round} has been evaluated again, and {verdict}.")
     elif now.verdict not in (seen.verdict, "pass"):
         news.append(f"The verdict on round {now.round} is {now.verdict}.")
-    if now.state == State.CHANGES_REQUESTED != seen.state:
+    if now.state == State.CHANGES_REQUESTED and seen.state != State.CHANGES_REQUESTED:
         news.append("Somebody has requested changes.")
     if feature.current and now.restored_drops > seen.restored_drops:
         news.append(f"It brings back what was dropped: {listed(feature.current.restored_drops)}.")
@@ -128,3 +129,19 @@ def _news_of_round(feature: Feature, seen: Seen) -> list[str]:
         how = f"{project.get_merge_method_display()}, {project.get_landing_display()}".lower()
         news.append(f"The project's settings have changed: it lands on {project.branch} ({how}).")
     return news
+
+
+def pack(stack: Iterable[tuple[int, Seen]]) -> str:
+    """Write what was seen of several features, each given with its primary key, as one text."""
+    return ",".join(f"{key}:{seen}" for key, seen in stack)
+
+
+def unpack(text: str) -> list[tuple[int, Seen]]:
+    """Read what `pack` wrote."""
+    stack = []
+    for entry in text.split(","):
+        key, _, rest = entry.partition(":")
+        if not (key.isdecimal() and (seen := Seen.parse(rest))):
+            raise Problem(f"“{text[:100]}” is not a value that harnessweb gave for a stack.")
+        stack.append((int(key[:18]), seen))
+    return stack

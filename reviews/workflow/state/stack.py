@@ -101,7 +101,7 @@ class Stack:
         return self._by_key[pk]
 
     def declared(self, node: Node) -> list[Node]:
-        """Return the dependencies that it names. In a cycle, the one listed first goes first."""
+        """Return its dependencies. To break a cycle, one that is later in the plan is ignored."""
         return [
             each
             for each in self._named_by(node)

@@ -77,21 +77,27 @@ def apply(
 ) -> None:
     """Move a locked feature as the table says.
 
-    The history entry is the name of `by` (or of harnessweb), then `note`, then the `words` that
-    were said with it. `to` chooses where the table gives several states. `reason` is what pages
-    show as the cause of the new state. `round` becomes the current round, and `job` is queued in
-    place of the feature's job. `keeps_approval` saves an approval that the move would end.
+    Args:
+        note: What was done, for the history. It follows a name, as in "approved round 2".
+        by: The person who did it, or None for harnessweb.
+        words: What the person typed with it. The history quotes that.
+        to: The new state, where the table gives several. The default is the first.
+        reason: What pages show as the cause of the new state.
+        round: The round that becomes the current one.
+        job: The job to queue in place of the feature's own. A new state with a job needs one.
+        keeps_approval: Keep an approval that the move would otherwise end.
     """
     state = _destination(feature, move, to)
-    history.record(feature, by, note, words or ("" if note in reason else reason))
+    repeats_note = note in reason
+    history.record(feature, by, note, words or ("" if repeats_note else reason))
     if move in _NEW_DECISIONS:
         feature.approval_note = ""
     may_keep = move in table.MOVES_THAT_KEEP_AN_APPROVAL and state in table.STATES_WITH_AN_APPROVAL
     if not (keeps_approval or may_keep):
         _end_approval(feature, by, note, is_withdrawn=move is Action.WITHDRAW)
+    is_news = _is_news(feature, state)
 
-    # Nobody is told of what a person has just done themselves, such as stopping the work.
-    job_has_ended = feature.job and feature.job.finished_at and not feature.job.stop_requested
+    # The old reason stays if nothing else changes, and also when a pause that gave it takes hold.
     is_unchanged = state == feature.state and not (job or round)
     if reason or not (is_unchanged or state is State.PAUSED):
         feature.reason = storable(reason)
@@ -101,12 +107,22 @@ def apply(
     _replace_job(feature, job)
     feature.save(update_fields=_FIELDS)
 
-    needs_a_person = state in (*states.WAITING_FOR_A_PERSON, State.REVERT_FAILED)
-    if job_has_ended and needs_a_person and not feature.replays_id:
+    if is_news:
         webhooks.about_feature(feature)
     schedule(feature.project_id)
     if _projects_to_schedule.get() is None:
         feature.refresh_from_db()  # The scheduler may have moved it on.
+
+
+def _is_news(feature: Feature, new_state: State) -> bool:
+    """Return whether the webhook is to hear of a move: a job has left the feature to a person.
+
+    Nobody is told of what a person has just done themselves, such as stopping the work.
+    """
+    job = feature.job
+    has_ended_by_itself = bool(job and job.finished_at and not job.stop_requested)
+    needs_a_person = new_state in (*states.WAITING_FOR_A_PERSON, State.REVERT_FAILED)
+    return has_ended_by_itself and needs_a_person and not feature.replays_id
 
 
 def apply_to_all(features: Sequence[Feature], move: Move, note: str, by: User | None) -> None:
@@ -116,7 +132,7 @@ def apply_to_all(features: Sequence[Feature], move: Move, note: str, by: User | 
         keys.setdefault(_destination(feature, move, None), []).append(feature.pk)
     for state, moved in keys.items():
         Feature.objects.filter(pk__in=moved).update(
-            state=state, reason="", changed_at=timezone.now()
+            state=state, reason="", queued_by_person=False, changed_at=timezone.now()
         )
     Event.objects.bulk_create(history.event(feature, by, note) for feature in features)
     if features:

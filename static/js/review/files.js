@@ -11,9 +11,9 @@ export const keyOf = (element) => element.closest(".file").id.slice(2);
 export const rowAt = (file, side, line) => file.querySelector(`.row[data-${side}="${line}"]`);
 const entryOf = (file) => document.querySelector(`#tree a[href="#${file.id}"]`);
 
-export function post(path, values, source = document.body) {
+export function post(url, values, source = document.body) {
   const csrfmiddlewaretoken = document.querySelector("[name=csrfmiddlewaretoken]").value;
-  return htmx.ajax("POST", diff().dataset.url + path, { source, swap: "none", values: { ...values, csrfmiddlewaretoken } });
+  return htmx.ajax("POST", url, { source, swap: "none", values: { ...values, csrfmiddlewaretoken } });
 }
 
 const loading = new WeakMap();
@@ -38,8 +38,7 @@ function replace(element, url) {
 export const loadMore = (more) => replace(more, more.href);
 
 export function openGap(gap, show) {
-  const { url, query } = diff().dataset;
-  return replace(gap, `${url}files/${keyOf(gap)}/context/?${query}&gap=${gap.dataset.gap}&show=${show}`);
+  return replace(gap, `${gap.closest(".file").dataset.contextUrl}&gap=${gap.dataset.gap}&show=${show}`);
 }
 
 // Loads and opens whatever hides a line, and gives its row if it has one.
@@ -107,7 +106,7 @@ on("change", ".file > header input", (box) => {
   fold(file, box.checked);
   entryOf(file).classList.toggle("viewed", box.checked);
   document.getElementById("viewed-count").textContent = document.querySelectorAll("#tree .viewed").length;
-  post(`files/${keyOf(file)}/viewed/?${diff().dataset.query}`, { viewed: box.checked }, box);
+  post(box.dataset.url, { viewed: box.checked }, box);
 });
 
 on("input", "#filter", ({ value }) => {

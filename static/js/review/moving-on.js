@@ -7,7 +7,12 @@ import { showToastOnNextPage } from "../toast.js";
 // The form of a decision that was begun by key, until that decision has been accepted.
 let begunByKey = null;
 // What the reader is waiting for: "round", "next item", or nothing.
-let awaited = null;
+// The generator may need several rounds, so that wait is handed from each round's page to the next.
+const HANDED_ON = "harnessweb awaited";
+let awaited = sessionStorage.getItem(HANDED_ON);
+sessionStorage.removeItem(HANDED_ON);
+const isAtWork = () => !!document.querySelector("[data-at-work]");
+if (!isAtWork()) awaited = null;
 
 export function decideByKey(button) {
   begunByKey = document.getElementById(button.dataset.open)?.querySelector("form") ?? button.form;
@@ -49,6 +54,12 @@ on("updated", "main", () => {
   if (document.querySelector("dialog[open]")) return;
   const newRound = document.getElementById("current-round");
   // A page without a round has nothing to read, and only waits for the first.
-  if (newRound && (awaited || document.querySelector(".unbuilt"))) newRound.click();
-  else if (awaited === "next item") goToNextItem();
+  if (newRound && (awaited || document.querySelector(".unbuilt"))) {
+    sessionStorage.setItem(HANDED_ON, "round");
+    newRound.click();
+  } else if (awaited === "next item") {
+    goToNextItem();
+  } else if (!isAtWork()) {
+    awaited = null;
+  }
 });

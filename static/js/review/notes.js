@@ -76,31 +76,35 @@ export function drop(element, rows = []) {
   if (rows.length && !changed.length) return;
   // A finger is too easily put in the wrong place for one tap to be enough.
   if (isTouchScreen() && !confirm(`Make a new round without ${rows.length ? "these lines" : "this"}?`)) return;
-  post("drop/", { file: element.dataset.drop || keyOf(element), old: linesOf(changed, "old"), new: linesOf(changed, "new") });
+  post(diff().dataset.dropUrl, { file: element.dataset.drop || keyOf(element), old: linesOf(changed, "old"), new: linesOf(changed, "new") });
 }
 
-// Opens each unsent flag at its line. A draft from another round is listed, with a link to that.
+// Opens each unsent flag at its line. A draft that this page has no way to open is shown as text.
 async function restoreDrafts() {
-  const { url, since: shown } = diff().dataset;
-  for (const { key, action, place: { since, ...place }, text } of drafts.under(url.replace(/\d+\/$/, ""))) {
-    const isHere = action.startsWith(url) && (since ?? shown) === shown;
-    const file = isHere && place.file && fileOf(place.file);
+  const { featureUrl, url, since: shown } = diff().dataset;
+  for (const { key, action, place: { since, ...place }, text } of drafts.under(featureUrl)) {
+    const dialog = document.querySelector(`dialog:has(> form[action="${CSS.escape(action)}"])`);
+    const file = place.file && action.startsWith(url) && since === shown && fileOf(place.file);
+    const round = document.querySelector(".rounds").querySelector(`a[href="${CSS.escape(action.replace(/[^/]+\/$/, ""))}"]`);
     if (file) {
       fold(file, false);
       if (place.lines) await reveal(file, place.side, lastOf(place.lines));
       openFlagForm(place);
-    } else if (!isHere) {
-      const [round, number] = action.match(/.*\/(\d+)\//);
-      const notice = template("unsent-draft");
-      notice.querySelector("q").textContent = text.slice(0, 300);
-      Object.assign(notice.querySelector("a"), { href: `${round}?since=${since ?? 0}`, text: `round ${number}` });
-      notice.querySelector("button").addEventListener("click", () => {
-        localStorage.removeItem(key);
-        notice.remove();
-      });
-      diff().querySelector(".toolbar").after(notice);
+    } else if ((dialog || round) && (place.file || !document.querySelector(`[data-open="${dialog?.id}"]`))) {
+      showUnsent(key, text, round && `${round.pathname}?since=${since ?? 0}`);
     }
   }
+}
+
+function showUnsent(key, text, typedAt) {
+  const notice = template("unsent-draft");
+  notice.querySelector("q").textContent = text;
+  if (typedAt) notice.querySelector("a").href = typedAt;
+  notice.querySelector("button").addEventListener("click", () => {
+    localStorage.removeItem(key);
+    notice.remove();
+  });
+  diff().querySelector(".toolbar").after(notice);
 }
 
 let watched = null;

@@ -18,7 +18,7 @@ SECRET = "hunter2hunter2"
 
 def stored():
     """All but the project's own row, which has to hold them."""
-    kept = (model for model in tables.lasting(apps) if model is not Project)
+    kept = (model for model in tables.backed_up(apps) if model is not Project)
     return b"".join(line for model in kept for line in tables.dump(model)).decode()
 
 

@@ -134,9 +134,10 @@ class TestAPlan:
 
     def test_a_second_editor_is_shown_the_difference_and_keeps_their_text(self, client, draft):
         older = fields_of(client.get(url := draft.get_absolute_url()))
-        client.post(url, older | {"form-0-title": "Basket"})
+        client.post(url, older | {"form-0-title": "Basket", "budget": "5"})
         refused = client.post(url, older | {"form-0-title": "Trolley"})
         assert "has as its title: “Basket”" in text_of(refused, "form")
+        assert "has a budget of $5.00" in text_of(refused, "form")
         client.post(url, fields_of(refused))
         assert fields_of(client.get(url))["form-0-title"] == "Trolley"
 

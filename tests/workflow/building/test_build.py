@@ -159,7 +159,7 @@ def test_closing_a_feature_keeps_what_was_being_built(harness):
     assert paths(harness.feature().current) == ["greet.py"]
 
 
-@pytest.mark.parametrize(("module", "name"), [(build, "_hand_in"), (results, "conclude")])
+@pytest.mark.parametrize(("module", "name"), [(build, "_hand_in"), (results, "save_verdict")])
 def test_a_stop_at_the_last_moment_starts_no_other_round(harness, monkeypatch, module, name):
     go_on = getattr(module, name)
     monkeypatch.setattr(

@@ -8,15 +8,17 @@ from django.db import connection
 from django.utils import timezone
 
 from reviews import limits
+from reviews.errors import Problem
 from reviews.evaluator.presets import READY_MADE
 from reviews.insights.summary import Summary
-from reviews.models import Charge, Contract, Run
+from reviews.models import Charge, Contract, Job, Run
+from reviews.workflow import decide, runner
 from reviews.workflow.admin import projects
-from reviews.workflow.building import replay
-from reviews.workflow.features import runs
+from reviews.workflow.building import build, replay
+from reviews.workflow.features import edit, runs
 from tests.support.harness import eventually, statuses, verdicts
 from tests.support.model import Reply, call, contract, failure, report
-from tests.support.sample import plan_with
+from tests.support.sample import GOOD, plan_with
 
 FINISH = call("finish", notes="Done.")
 
@@ -120,6 +122,48 @@ def test_stopping_a_run_ends_it_and_leaves_a_summary(harness, model):
     run.refresh_from_db()
     assert (run.status, harness.states()) == ("stopped", "needs_round planned")
     assert str(Summary(run).total.passed) == "0 of 2"
+
+
+def test_a_stop_that_comes_while_a_budget_is_pausing_the_build_is_not_lost(
+    harness, model, monkeypatch
+):
+    add_round = build._add_round
+
+    def stop_first(*arguments):
+        runs.stop_run(Run.objects.get(), harness.user)
+        return add_round(*arguments)
+
+    monkeypatch.setattr(build, "_add_round", stop_first)
+    model.generator.will(call("write", path="half", content=""))
+    assert harness.run(Decimal("1.60")).status == "stopped"
+    assert harness.states() == "needs_round planned"
+
+
+def test_a_run_whose_queued_feature_is_held_up_ends_after_one_final_review(harness):
+    harness.repo.commit({"SPEC.md": "An app"})
+    harness.configure(generator_command="touch $HARNESS_FEATURE.txt", max_parallel=1)
+    harness.plan(a="", b="a", c="")
+    run = runs.build_all(harness.project, harness.user)
+    while harness.feature("b").state != "building":
+        runner.run(Job.objects.filter(status="queued").first().pk)
+    runs.pause_run(run, harness.user)
+    edit.close(harness.feature("a"), harness.user)
+    runs.resume_run(run, harness.user)
+    for _ in range(2):
+        harness.work()
+        harness.refresh()
+    assert Run.objects.get().status == "finished"
+    assert Job.objects.filter(step="final").count() == 1
+
+
+def test_a_replay_cannot_be_approved(harness, model):
+    harness.submit(GOOD)
+    merged = harness.merge()
+    model.generator.will(*builds("a"))
+    run = replay.request(harness.project, harness.user, [merged], "", "simple", None)
+    harness.work(until="evaluate")
+    with pytest.raises(Problem, match="only to compare"):
+        decide.approve_if_it_passes(run.features.get(), 1, harness.user)
 
 
 class TestContracts:

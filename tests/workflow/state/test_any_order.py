@@ -84,6 +84,7 @@ class World:
         if seed % 3 == 0:
             self.push_branch()
         else:
+            harness.repo.commit({"SPEC.md": "With this, a run ends in a final review."})
             harness.plan(**{ident: "a" if ident == "b" else "" for ident in self.idents})
             runs.build_all(harness.project, harness.user)
         harness.work(until="evaluate")
@@ -248,7 +249,7 @@ class World:
                 landed.items() <= shown.items()
                 and (has_pass or told_verdict)
                 and all(flag.text in page.html for flag in flags)
-                and all(path in page.html.partition("brings back")[2] for path in restored)
+                and all(re.search(rf"brings back[^<\n]*{path}", page.html) for path in restored)
             )
 
         drops = approval.round.drops_among(feature.rounds.all())
@@ -267,9 +268,12 @@ class World:
     def check_at_rest(self):
         for ident, path, asked_after in self.drops:
             feature = self.harness.feature(ident)
-            made = feature.rounds.filter(maker=Round.Maker.PERSON, maker_name__contains=path)
+            made = feature.rounds.filter(maker=Round.Maker.DROP, maker_name__contains=path)
             failed = feature.events.filter(pk__gt=asked_after, text__contains="Nothing was dropped")
             assert made or failed, f"the drop of {path} was lost"
+        self.harness.refresh()
+        assert not Job.objects.filter(step="final", finished_at=None, pause_requested=False)
+        self.work_until_idle()
         refused = Job.objects.filter(step="submit", status="failed")
         assert refused.count() == Event.objects.filter(text__startswith="could not take in").count()
         for feature in self.harness.project.features.filter(ident__in=self.idents):
