@@ -66,7 +66,7 @@ def test_a_half_typed_flag_on_a_range_survives_an_update_and_a_reload(harness, p
     keys(page, "c", "A", "n", "d")
     harness.submit({"a.txt": f"top\n{EDITED}"}, message="Flag 1: It has to be.")
     visit(feature)
-    expect(page.get_by_text("You typed this on round 1 and did not send it: And")).to_be_visible()
+    expect(page.get_by_text("You typed this earlier and did not send it: And")).to_be_visible()
     expect(page.locator('.row[data-new="12"] + .flag')).to_contain_text("It has to be.")
 
 

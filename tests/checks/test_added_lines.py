@@ -35,7 +35,7 @@ def check(repo, key, after, before=None):
         ("a.js", f'headers = {{Authorization: "Bearer {RANDOM}"}}'),
         ("a.js", f'/* \0 */ key("{AWS}")'),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_secret_is_found_and_not_repeated(repo, path, text):
     result = check(repo, "secrets", {path: f"\n{text}\n"})

@@ -139,7 +139,8 @@ def test_a_stop_that_comes_while_a_budget_is_pausing_the_build_is_not_lost(
     assert harness.states() == "needs_round planned"
 
 
-def test_a_run_whose_queued_feature_is_held_up_ends_after_one_final_review(harness):
+def test_a_run_whose_queued_feature_is_held_up_ends_after_one_final_review(harness, model):
+    model.judge.will(report())
     harness.repo.commit({"SPEC.md": "An app"})
     harness.configure(generator_command="touch $HARNESS_FEATURE.txt", max_parallel=1)
     harness.plan(a="", b="a", c="")
