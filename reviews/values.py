@@ -39,6 +39,26 @@ class Verdict(StrEnum):
         return cls.PASS if seen and all(status.holds for status in seen) else cls.INCOMPLETE
 
 
+class Level(StrEnum):
+    """How much a finding counts against a change. The most serious comes first."""
+
+    # Something is broken or switched off. The line fails.
+    FAULT = "fault"
+    # It is right if it was meant, and a cheat if it was not. The line waits for a person.
+    CONFIRM = "confirm"
+    # It is worth knowing, and leaves the line as it is.
+    NOTE = "note"
+
+    @property
+    def status(self) -> Status:
+        """The status of a line whose most serious finding has this level."""
+        return {Level.FAULT: Status.FAIL, Level.CONFIRM: Status.PENDING}.get(self, Status.PASS)
+
+    @classmethod
+    def worst(cls, levels: Iterable["Level"]) -> "Level":
+        return min(levels, key=list(cls).index, default=cls.NOTE)
+
+
 class Side(StrEnum):
     OLD = "old"
     NEW = "new"
@@ -173,7 +193,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that a check or the judge objects to."""
+    """One thing that a check or the judge reports."""
 
     message: str
     path: str = ""
@@ -186,6 +206,19 @@ class Finding:
     detail: str = ""
     # Replaces the message in the fingerprint. A model words its message differently each time.
     topic: str = ""
+    level: Level = Level.FAULT
+    # A hash of what caused it. Findings with one cause, on any line, are shown and waived as one.
+    cause: str = ""
+    # For a change of behaviour: the shortest texts that show how it was, and how it is now.
+    before: str = ""
+    after: str = ""
+    # What the judge said of a change to confirm.
+    judge_view: str = ""
+
+    @property
+    def group(self) -> str:
+        """The id that all findings with this cause share."""
+        return self.cause or self.fingerprint
 
     @property
     def evidence(self) -> str:
@@ -279,15 +312,21 @@ class Result:
 
     @classmethod
     def of(cls, findings: Iterable[Finding], passed: str, noun: str) -> "Result":
-        """Pass with the reason `passed` if there are no findings. Otherwise fail.
+        """Return the result that the findings' levels call for.
 
-        The reason for a failure counts the findings, with the first word of `noun` in the plural.
+        The reason is `passed` if there are only notes. For a failure it counts the causes, with the
+        first word of `noun` in the plural.
         """
-        found = tuple(dict.fromkeys(findings))
-        if not found:
-            return cls(Status.PASS, passed)
+        found = tuple(sorted(dict.fromkeys(findings), key=lambda f: list(Level).index(f.level)))
+        level = Level.worst(finding.level for finding in found)
+        count = len({finding.group for finding in found if finding.level is level})
         first, _, rest = noun.partition(" ")
-        return cls(Status.FAIL, f"{plural(len(found), first)} {rest}".strip(), found)
+        reasons = {
+            Level.FAULT: f"{plural(count, first)} {rest}".strip(),
+            Level.CONFIRM: f"{plural(count, 'change')} to confirm",
+            Level.NOTE: passed,
+        }
+        return cls(level.status, reasons[level], found)
 
 
 def fingerprint(*parts: str) -> str:

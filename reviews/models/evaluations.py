@@ -8,7 +8,7 @@ from reviews.evaluator.report import Report
 from reviews.models.features import Round
 from reviews.models.projects import Project, Rubric
 from reviews.models.store import Blob, from_json
-from reviews.values import Finding, Line, ReportedTest, Result, Side, Status
+from reviews.values import Finding, Level, Line, ReportedTest, Result, Side, Status
 
 
 class Evaluation(models.Model):
@@ -107,6 +107,11 @@ class LineFinding(models.Model):
     digest = models.TextField(blank=True)
     detail = models.TextField(blank=True)
     topic = models.TextField(blank=True)
+    level = models.CharField(max_length=10, default=Level.FAULT.value)
+    cause = models.CharField(max_length=64, blank=True)
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+    judge_view = models.TextField(blank=True)
 
     class Meta:
         ordering = ["pk"]
@@ -121,6 +126,11 @@ class LineFinding(models.Model):
             self.digest,
             self.detail,
             self.topic,
+            Level(self.level),
+            self.cause,
+            self.before,
+            self.after,
+            self.judge_view,
         )
 
 
