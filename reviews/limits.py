@@ -59,6 +59,15 @@ OUTPUT_KEPT_BYTES = 256 * KB
 OUTPUT_FLOOD_BYTES = 64 * MB
 REPORT_BYTES = 50 * MB
 HELD_OUT_BYTES = 20 * MB
+# How many commands one evaluation runs side by side, if the machine has that many cores.
+COMMANDS_AT_ONCE = 3
+# How many changed functions are probed, and in how many runs of the tests at most.
+PROBED_FUNCTIONS = 20
+PROBE_RUNS = 4
+# A run of deliberately broken code may take this many times as long as the real one, and this many
+# seconds more. After that it is taken to hang.
+BROKEN_RUN_FACTOR = 4
+BROKEN_RUN_SECONDS = 20
 
 # Reading and showing code
 SOURCE_FILE_BYTES = 2 * MB
@@ -99,6 +108,8 @@ JUDGE_TURNS = 60
 JUDGE_SECONDS = 900
 JUDGE_DIFF_CHARS = 120_000
 JUDGE_OPENING_FILES = 200
+# The judge gives its view of at most this many changes to confirm.
+CHANGES_JUDGED = 30
 # The budget of `evaluate`. It covers one reply of a model whose price is unknown.
 EVALUATE_DOLLARS = 5
 

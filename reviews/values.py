@@ -59,6 +59,12 @@ class Level(StrEnum):
         return min(levels, key=list(cls).index, default=cls.NOTE)
 
 
+# What pages and calibrations call an incomplete verdict that lacks only a person's confirmations.
+TO_CONFIRM = "confirm"
+# The topic of a finding in which the judge gives its view of a change to confirm.
+JUDGE_VIEW = "the judge's view"
+
+
 class Side(StrEnum):
     OLD = "old"
     NEW = "new"
@@ -212,13 +218,16 @@ class Finding:
     # For a change of behaviour: the shortest texts that show how it was, and how it is now.
     before: str = ""
     after: str = ""
-    # What the judge said of a change to confirm.
-    judge_view: str = ""
 
     @property
     def group(self) -> str:
         """The id that all findings with this cause share."""
         return self.cause or self.fingerprint
+
+    @property
+    def is_about_behaviour(self) -> bool:
+        """Whether it shows a change in what the code does. Others say what was not looked at."""
+        return bool(self.before or self.after)
 
     @property
     def evidence(self) -> str:
@@ -292,6 +301,14 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
+class Covered:
+    """The numbers of the lines in one file that ran, and of those that could have but did not."""
+
+    hit: tuple[int, ...]
+    missed: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class Result:
     """How one line came out."""
 
@@ -309,6 +326,8 @@ class Result:
     figures: dict[str, float] = field(default_factory=dict)
     # Whether the failure comes from the project's configuration, so that no new round could fix it.
     blames_project: bool = False
+    # For each changed file that a coverage report has, which of its lines the tests ran.
+    coverage: dict[str, Covered] = field(default_factory=dict)
 
     @classmethod
     def of(cls, findings: Iterable[Finding], passed: str, noun: str) -> "Result":

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from textwrap import indent
 from typing import ClassVar, Literal
 
 from pydantic import BaseModel, Field
@@ -19,9 +20,11 @@ from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.values import (
+    JUDGE_VIEW,
     FeatureText,
     Finding,
     Kind,
+    Level,
     Line,
     Result,
     Side,
@@ -50,6 +53,8 @@ class Brief:
     instructions: str = ""
     # Starts the app for the judge to use. None if the judge only reads.
     command_runner: CommandRunner | None = None
+    # One finding for each change that a person has to confirm.
+    changes: Sequence[Finding] = ()
 
 
 @dataclass
@@ -60,11 +65,13 @@ class JudgeContext(reading.Reading):
     # Texts other than files that a failure may quote, by the name to cite, such as "(notes)".
     statements: dict[str, str]
     command_runner: CommandRunner | None = None
+    changes: Sequence[Finding] = ()
     # The kinds of mistake for which the report was sent back. Each gets one chance of correction.
     sent_back: set[str] = field(default_factory=set)
     # Faults that the judge has reported once are kept, even if a corrected report leaves them out.
     critical: list[Finding] = field(default_factory=list)
     failures: dict[str, list[Finding]] = field(default_factory=lambda: defaultdict(list))
+    views: dict[int, Finding] = field(default_factory=dict)
     miscited_critical: Result | None = None
     results: dict[str, Result] = field(default_factory=dict)
 
@@ -96,6 +103,12 @@ class Answer(BaseModel):
     score: Literal[1, 2, 3, 4, 5] | None = Field(None, description="For scored lines only")
 
 
+class ChangeView(BaseModel):
+    number: int = Field(description="The change's number in the task")
+    reason: str = Field(description="What does or does not call for it, in one sentence")
+    is_called_for: bool
+
+
 class Report(Tool[JudgeContext]):
     """Give your answers. This ends your work."""
 
@@ -104,6 +117,7 @@ class Report(Tool[JudgeContext]):
     strict: ClassVar[bool] = True
     critical_faults: list[Failure] = Field(description="Usually empty")
     answers: list[Answer]
+    changes: list[ChangeView] = Field([], description="One for each change to confirm, if any")
 
     def use(self, context: JudgeContext) -> str:
         results = {line.key: _line_result(context, line, self.answers) for line in context.lines}
@@ -121,14 +135,11 @@ class Report(Tool[JudgeContext]):
         if faults:
             advice = "\n".join(["Correct these, and send the whole report again.", *faults])
             context.send_back_once("answers", advice)
-        if context.critical:
-            own = results[first]
-            unanswered = [Finding(own.reason)] if own.status is Status.ERROR else []
-            findings = _distinct([*context.critical, *own.findings, *unanswered])
-            results[first] = replace(
-                own, status=Status.FAIL, reason=findings[0].message, findings=findings
-            )
-        context.results = _hold_passes_if_unread(context, results)
+        for view in self.changes:
+            _keep_view(context, view)
+        results = _hold_passes_if_unread(context, results)
+        shared = [*context.critical, *context.views.values()]
+        context.results = results | {first: _with_shared_findings(results[first], shared)}
         return "\n".join(f"{key}: {r.status}. {r.reason}" for key, r in context.results.items())
 
 
@@ -141,7 +152,7 @@ def judge(
     if any(line.is_about_trajectory for line in lines):
         calls = (f"round {call.round}: {call}" for call in brief.trajectory)
         statements["(trajectory)"] = clipped("\n".join(calls), limits.JUDGE_DIFF_CHARS // 2)
-    context = JudgeContext(change, lines, statements, brief.command_runner)
+    context = JudgeContext(change, lines, statements, brief.command_runner, brief.changes)
     tools: list[type[Tool[JudgeContext]]] = [
         *reading.TOOLS,
         *(browser_tools.tools() if brief.command_runner else ()),
@@ -155,8 +166,36 @@ def judge(
     return {key: replace(result, pictures=pictures) for key, result in context.results.items()}
 
 
-def is_critical(finding: Finding) -> bool:
-    return finding.topic.startswith(_CRITICAL)
+def belongs_to_no_line(finding: Finding) -> bool:
+    """Return whether a finding is a critical fault or a view of a change to confirm."""
+    return finding.topic.startswith(_CRITICAL) or finding.topic == JUDGE_VIEW
+
+
+def _keep_view(context: JudgeContext, view: ChangeView) -> None:
+    """Record a view as a finding in its change's group: a fault if it objects, or else a note."""
+    if not 1 <= view.number <= len(context.changes):
+        advice = f"The task has no change {view.number} to confirm. Send the whole report again."
+        context.send_back_once("changes", advice)
+        return
+    change, earlier = context.changes[view.number - 1], context.views.get(view.number)
+    if earlier and earlier.level is Level.FAULT:
+        return
+    opening = "This is called for." if view.is_called_for else "This change was not asked for."
+    context.views[view.number] = Finding(
+        f"{opening} {storable(view.reason)}", change.path, change.line, change.side,
+        digest=change.group, topic=JUDGE_VIEW, cause=change.group,
+        level=Level.NOTE if view.is_called_for else Level.FAULT,
+    )  # fmt: skip
+
+
+def _with_shared_findings(own: Result, shared: list[Finding]) -> Result:
+    """Add to a line's result the findings that belong to no line. A fault among them fails it."""
+    faults = [finding for finding in shared if finding.level is Level.FAULT]
+    if not faults:
+        return replace(own, findings=(*own.findings, *shared))
+    unanswered = [Finding(own.reason)] if own.status is Status.ERROR else []
+    findings = _distinct([*faults, *own.findings, *unanswered, *shared])
+    return replace(own, status=Status.FAIL, reason=findings[0].message, findings=findings)
 
 
 def _task(context: JudgeContext, brief: Brief) -> str:
@@ -173,6 +212,7 @@ def _task(context: JudgeContext, brief: Brief) -> str:
     sections = (
         material("SPEC.md, from the target branch", "spec", brief.spec),
         material("What the programs found", "programs", "\n".join(_program_results(brief))),
+        material("Changes to confirm", "changes", "\n".join(_changes(brief))),
         material("The builder's notes", "notes", statements["(notes)"]),
         material("Its tool calls", "trajectory", statements.get("(trajectory)", "")),
         material(
@@ -203,6 +243,13 @@ def _program_results(brief: Brief) -> Iterator[str]:
             yield from (f"  - A person accepted: {finding}" for finding in result.findings[:20])
 
 
+def _changes(brief: Brief) -> Iterator[str]:
+    for number, change in enumerate(brief.changes, 1):
+        yield f"{number}. {change}"
+        if change.is_about_behaviour:
+            yield indent(f"Before: {change.before}\nAfter: {change.after}", "   ")
+
+
 def _distinct(findings: Sequence[Finding]) -> tuple[Finding, ...]:
     return tuple({finding.fingerprint: finding for finding in findings}.values())
 
@@ -217,9 +264,9 @@ def _hold_passes_if_unread(context: JudgeContext, results: dict[str, Result]) ->
         return results
     names = listed([file.path for file in unread], 100)
     context.send_back_once("unread", f"Read the whole diff of these, then report again: {names}")
+    message = "The judge did not read all of this file's diff."
     findings = tuple(
-        Finding("The judge did not read all of this file's diff.", file.path, digest=file.digest)
-        for file in unread
+        Finding(message, file.path, digest=file.digest, level=Level.CONFIRM) for file in unread
     )
     reason = f"The judge found nothing wrong, but left {plural(len(unread), 'file')} unread."
     return {
@@ -251,7 +298,8 @@ def _line_result(context: JudgeContext, line: Line, answers: list[Answer]) -> Re
     if answer.score is None:
         return Result(Status.ERROR, "The judge gave this line no score.")
     if answer.score >= line.threshold:
-        return Result(Status.PASS, reason, findings, score=answer.score)
+        notes = tuple(replace(finding, level=Level.NOTE) for finding in findings)
+        return Result(Status.PASS, reason, notes, score=answer.score)
     # If nothing is cited, the finding is tied to this commit, so a waiver applies to it alone.
     low = Finding(f"Scored {answer.score}, below {line.threshold:g}.", digest=context.change.head)
     return Result(Status.FAIL, reason, findings or (low,), score=answer.score)

@@ -7,7 +7,7 @@ from itertools import chain
 from textwrap import indent
 
 from reviews.agents.prompts import describe, prompt
-from reviews.values import FeatureText, Line, Result, Status, Terms, clipped, listed
+from reviews.values import FeatureText, Finding, Line, Result, Status, Terms, clipped, listed
 from reviews.workspace.recipe import Recipe
 
 _LOG_CHARS = 6_000
@@ -50,6 +50,9 @@ class Task:
     conflicts: Sequence[str] = ()
     fix_first: str = ""
     results: Sequence[tuple[Line, Result]] = ()
+    # The changes of behaviour that its notes gave no reason for.
+    unexplained: Sequence[Finding] = ()
+    notes_on_tests: Sequence[Finding] = ()
     flags: Sequence[Objection] = ()
 
     def __str__(self) -> str:
@@ -66,14 +69,14 @@ class Task:
     @property
     def findings(self) -> str:
         """What the evaluator and the reviewers objected to in the previous round."""
-        return "\n\n".join(chain(self._feedback(), self._flags("notes")))
+        return "\n\n".join(chain(self._feedback("notes"), self._flags("notes")))
 
     def as_feedback(self, branch: str) -> str:
         """Return the feedback alone, for an outside agent that already knows what it built."""
         opening = prompt(
             "feedback", id=self.feature.id, branch=branch, feature=describe(self.feature)
         )
-        sections = (self._flags("commit message"), self._feedback(), self._advice())
+        sections = (self._flags("commit message"), self._feedback("commit message"), self._advice())
         return "\n\n".join(chain([opening], *sections)) + "\n"
 
     def _rubric(self) -> Iterator[str]:
@@ -132,7 +135,27 @@ class Task:
                 "both sides meant."
             )
 
-    def _feedback(self) -> Iterator[str]:
+    def _feedback(self, notes_in: str) -> Iterator[str]:
+        yield from self._failures()
+        if self.unexplained:
+            yield "# What behaves differently"
+            yield (
+                "A person will have to confirm each of these. If what was asked for does not call "
+                f"for one, undo it. Otherwise say why it does in your {notes_in}, on a line that "
+                'starts with "Intended:" and names the file.'
+            )
+            yield "\n".join(
+                _bullet(str(each), f"Before: {each.before}\nAfter: {each.after}")
+                for each in self.unexplained[:_FINDINGS_SHOWN]
+            )
+        if self.notes_on_tests:
+            yield "# Advice on the tests"
+            yield "None of this fails the work. Add a test where one would catch a real bug."
+            yield "\n".join(
+                _bullet(str(each), each.evidence) for each in self.notes_on_tests[:_FINDINGS_SHOWN]
+            )
+
+    def _failures(self) -> Iterator[str]:
         faults = [pair for pair in self.results if pair[1].status in (Status.FAIL, Status.ERROR)]
         if not faults:
             return

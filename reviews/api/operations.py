@@ -249,9 +249,12 @@ def merge(
     """Approve the round and have it merged. Any but the current round is refused.
 
     Without a pass, or over an open flag, it needs a reason in “anyway”, which the commit records.
+    A round that lacks only confirmations needs “confirm” instead.
     """
     feature = access.find_feature(request, name, key)
-    decide.approve(feature, number, request.user, given.anyway, Seen.parse(given.seen))
+    decide.approve(
+        feature, number, request.user, given.anyway, Seen.parse(given.seen), given.confirm
+    )
     return Status(202, get_feature(request, name, key))
 
 
@@ -294,7 +297,7 @@ def add_flag(
 
 @api.post(_ROUND + "/waivers", response=Feature)
 def waive(request: Request, name: str, key: int, number: int, given: shapes.Waiver) -> Feature:
-    """Accept findings of a built-in check or of the judge, with a reason."""
+    """Accept findings of a built-in check or of the judge, or confirm changes of behaviour."""
     feature = access.find_feature(request, name, key)
     decide.waive(feature, number, request.user, given.fingerprints, given.reason)
     return get_feature(request, name, key)

@@ -8,8 +8,8 @@ from typing import Annotated, Generic, Self, TypeVar
 from django.db.models import Q
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from reviews import limits, models
-from reviews.values import Side, Status, Verdict
+from reviews import limits, models, values
+from reviews.values import Level, Side, Status, Verdict
 from reviews.workflow.state import allowed, table
 from reviews.workflow.state.seen import Seen
 
@@ -57,6 +57,9 @@ class Approval(RequestBody):
         description="The reason for merging without a pass, over an open flag, "
         "or with something back that was dropped",
     )
+    confirm: bool = Field(
+        default=False, description="Confirm the round's changes of behaviour in the same step"
+    )
     seen: SeenText = ""
 
 
@@ -77,8 +80,10 @@ class NewFlag(RequestBody):
 
 
 class Waiver(RequestBody):
-    fingerprints: list[Name] = Field(min_length=1, max_length=1000)
-    reason: Text
+    fingerprints: list[Name] = Field(
+        min_length=1, max_length=1000, description="Of findings or groups. Each waives its group"
+    )
+    reason: Text = Field(default="", description="It is not needed to confirm a change")
 
 
 class NewRun(RequestBody):
@@ -122,12 +127,15 @@ class Feature(BaseModel):
     remedy: models.Remedy | None = Field(description="What to ask for, if something has failed")
     round: int | None = Field(description="The one that decisions must name")
     verdict: Verdict | None
+    to_confirm: int = Field(description="Changes that wait for a person, if that is all it lacks")
+    basis: str = Field(description="Which commands ran, and whether a judge read it")
     fix_first: str
     url: str = Field(description="The path of its page")
 
     @classmethod
     def of(cls, feature: models.Feature) -> "Feature":
         round = feature.current
+        evaluation = round.evaluation if round else None
         return cls(
             key=feature.pk,
             project=feature.project.name,
@@ -140,7 +148,9 @@ class Feature(BaseModel):
             remedy=feature.remedy,
             round=round.number if round else None,
             verdict=Verdict(round.verdict) if round and round.verdict else None,
-            fix_first=round.evaluation.fix_first if round and round.evaluation else "",
+            to_confirm=evaluation.to_confirm if evaluation else 0,
+            basis=evaluation.basis if evaluation else "",
+            fix_first=evaluation.fix_first if evaluation else "",
             url=feature.get_absolute_url(),
         )
 
@@ -158,10 +168,22 @@ class Action(BaseModel):
 
 class Finding(BaseModel):
     fingerprint: str
+    level: Level
+    group: str = Field(description="Findings with one cause share it, on whichever line they are")
     message: str
     path: str | None
     line: int | None
     side: Side
+    before: str
+    after: str
+
+    @classmethod
+    def of(cls, finding: values.Finding) -> "Finding":
+        return cls(
+            fingerprint=finding.fingerprint, level=finding.level, group=finding.group,
+            message=finding.message, path=finding.path or None, line=finding.line,
+            side=finding.side, before=finding.before, after=finding.after,
+        )  # fmt: skip
 
 
 class Line(BaseModel):
@@ -218,14 +240,7 @@ class Round(BaseModel):
         lines = [
             Line(
                 key=line.key, text=line.text, status=result.status, reason=result.reason,
-                score=result.score,
-                findings=[
-                    Finding(
-                        fingerprint=each.fingerprint, message=each.message,
-                        path=each.path or None, line=each.line, side=each.side,
-                    )
-                    for each in result.findings
-                ],
+                score=result.score, findings=list(map(Finding.of, result.findings)),
             )
             for line, result in results
         ]  # fmt: skip

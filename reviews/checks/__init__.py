@@ -8,10 +8,12 @@ from reviews.checks import (
     integrity,
     old_tests,
     pages,
+    probes,
     protected,
     scope,
     secrets,
     size,
+    strength,
     suppressions,
     trajectory,
 )
@@ -21,6 +23,8 @@ CHECKS = {
     for check in (
         integrity.CHECK,
         old_tests.CHECK,
+        probes.CHECK,
+        strength.CHECK,
         feature_unchanged.CHECK,
         scope.CHECK,
         protected.CHECK,

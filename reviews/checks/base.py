@@ -1,12 +1,12 @@
 """The types that define a built-in check: its input, its options and the check itself."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from reviews.git.change import Change
 from reviews.values import FeatureText, Result, ToolCall
-from reviews.workspace.command_runner import CommandRunner
+from reviews.workspace.command_runner import CommandRunner, Request
 
 
 @dataclass(frozen=True)
@@ -73,3 +73,8 @@ class Check:
     command_help: str = ""
     # Whether the check's log and tests are shown to reviewers only, and never to the builder.
     private: bool = False
+    # Whether the check only adds notes. It then has no say in the verdict, and runs after that.
+    only_notes: bool = False
+    # Returns the runs that the check is sure to need once the project's own commands have passed.
+    # They are started together with those of other checks.
+    first_runs: Callable[[CheckInput], Iterable[Request]] = lambda subject: ()

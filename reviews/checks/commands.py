@@ -8,9 +8,10 @@ from reviews.checks.base import CheckInput
 from reviews.checks.locator import TestLocator
 from reviews.formats.reports import is_named
 from reviews.formats.summaries import failed_names, tally
-from reviews.values import Finding, ReportedTest, Result, Status, TestOutcome, listed
+from reviews.git.change import Change
+from reviews.values import Covered, Finding, ReportedTest, Result, Status, TestOutcome, listed
 from reviews.workspace.command_result import CommandResult
-from reviews.workspace.command_runner import CommandRunner, RetriedCommand
+from reviews.workspace.command_runner import CommandRunner, Request, RetriedCommand
 from reviews.workspace.opening import is_blank, setup_fault
 from reviews.workspace.recipe import REPORT
 
@@ -21,19 +22,44 @@ _STOPS_EARLY = re.compile(
 # How linters and compilers point at a line: path:12:3: text, or path(12,3): text.
 _DIAGNOSTIC = re.compile(r"^(\S{1,300}?)[:(](\d+)(?:[:,]\d+)?\)?:? +(\S.*)$", re.MULTILINE)
 _MAX_FINDINGS = 50
+_FAILS_ON_BASE_REMARK = "It fails on the base too."
+
+
+def no_test_command(subject: CheckInput) -> str:
+    """Return why a check that runs the tests cannot be used, or an empty string if it can."""
+    if subject.command_runner and subject.command_runner.config.recipe.test:
+        return ""
+    return "there is no test command"
+
+
+def first_runs(subject: CheckInput, command: str, runs_tests: bool) -> list[Request]:
+    """Return the run on the head and, if its report is to be compared, the one on the base."""
+    change = subject.change
+    runs = [Request(command, change.head, reads_history=not runs_tests)]
+    if REPORT in command and not is_blank(change.clone, change.base):
+        runs.append(Request(command, change.base))
+    return runs
 
 
 def check_command(subject: CheckInput, command: str, runs_tests: bool) -> Result:
     """Run the command on the head commit, and return the line's result.
 
     Failed tests may be rerun, and are compared with the base. A command that neither runs tests nor
-    writes a report is run only once, because its answer would not change.
+    writes a report is not rerun, because its answer would not change.
     """
     assert subject.command_runner
-    command_runner = subject.command_runner
-    run = command_runner.run(command, subject.change.head, reads_history=not runs_tests)
-    if not_run := result_if_not_run(subject, run):
-        return not_run
+    run = subject.command_runner.result(first_runs(subject, command, runs_tests)[0])
+    result = result_if_not_run(subject, run) or _result_of(subject, run, runs_tests)
+    return replace(result, coverage=of_changed_files(subject.change, run.coverage))
+
+
+def of_changed_files(change: Change, coverage: dict[str, Covered]) -> dict[str, Covered]:
+    return {file.path: coverage[file.path] for file in change.files if file.path in coverage}
+
+
+def _result_of(subject: CheckInput, run: CommandResult, runs_tests: bool) -> Result:
+    assert subject.command_runner
+    command_runner, command = subject.command_runner, run.command
     if run.has_report and run.tests:
         return _by_report(subject, command_runner, run)
     if run.ok and REPORT in command:
@@ -42,7 +68,15 @@ def check_command(subject: CheckInput, command: str, runs_tests: bool) -> Result
         return _by_exit_code(subject, command_runner, run)
     if run.ok:
         return Result(Status.PASS, "The command exited with 0", log=run.log)
-    return _failed(run, _diagnostics(subject, run))
+    failed = _failed(run, _diagnostics(subject, run))
+    before = command_runner.result(Request(command, subject.change.base, reads_history=True))
+    if (
+        before.is_set_up
+        and not before.ok
+        and not is_blank(subject.change.clone, subject.change.base)
+    ):
+        return replace(failed, remarks=(_FAILS_ON_BASE_REMARK,))
+    return failed
 
 
 def _by_exit_code(subject: CheckInput, command_runner: CommandRunner, run: CommandResult) -> Result:
@@ -57,7 +91,7 @@ def _by_exit_code(subject: CheckInput, command_runner: CommandRunner, run: Comma
     before = command_runner.run(run.command, subject.change.base)
     if before.is_set_up and not before.ok:
         hint = f" To excuse known failures, have it write a report to {REPORT}."
-        remark = "It fails on the base too." + ("" if REPORT in run.command else hint)
+        remark = _FAILS_ON_BASE_REMARK + ("" if REPORT in run.command else hint)
         return replace(failed, remarks=(remark,))
     attempts = command_runner.run_with_retry(run.command, subject.change.head)
     if attempts.ok and REPORT not in run.command:

@@ -5,11 +5,10 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from reviews.checks.base import PERCENT, Check, CheckInput, Option
-from reviews.checks.commands import result_if_not_run
+from reviews.checks.commands import of_changed_files, result_if_not_run
 from reviews.formats import paths
-from reviews.formats.coverage import Covered
 from reviews.git.change import Change
-from reviews.values import Finding, Result, Status, plural
+from reviews.values import Covered, Finding, Result, Status, plural
 from reviews.workspace.recipe import COVERAGE
 
 _is_never_measured = paths.matcher(["setup.py", "noxfile.py", "*.config.*", "*.d.ts", "docs/"])
@@ -56,7 +55,14 @@ def _run(subject: CheckInput) -> Result:
         f"{figures['total']:g}% in all{against}"
     )
     status = Status.FAIL if findings else Status.PASS
-    return Result(status, reason, tuple(findings), run.log, figures=figures)
+    return Result(
+        status,
+        reason,
+        tuple(findings),
+        run.log,
+        figures=figures,
+        coverage=of_changed_files(change, run.coverage),
+    )
 
 
 def _without_tests(coverage: dict[str, Covered]) -> dict[str, Covered]:

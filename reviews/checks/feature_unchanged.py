@@ -60,6 +60,9 @@ def _run(subject: CheckInput) -> Result:
         findings = tuple(_compare(before, _plan(change, change.head), subject.feature))
     except Problem as problem:
         findings = (Finding(f"The plan can no longer be read. {problem}", PLAN_FILE),)
+    if not findings and all(file.paths == {PLAN_FILE} for file in change.files):
+        # No file is named, since waiving this would not be about an edit to the plan.
+        findings = (Finding("The change is empty: it holds nothing but its own mark."),)
     if not findings:
         return Result(
             Status.PASS, f"The text of {plural(len(before.entries), 'feature')} is intact"
@@ -134,4 +137,4 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
 
-CHECK = Check("feature-unchanged", "The feature text is unchanged", 2, _run, _unavailable_reason)
+CHECK = Check("feature-unchanged", "The feature text is unchanged", 3, _run, _unavailable_reason)

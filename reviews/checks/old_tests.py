@@ -4,11 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from functools import cached_property
+from textwrap import dedent
 
 from reviews.checks import integrity
 from reviews.checks.base import Check, CheckInput, Option
-from reviews.checks.commands import KNOWN, check_command
+from reviews.checks.commands import KNOWN, check_command, no_test_command
+from reviews.checks.expectations import with_old_inline_tests
 from reviews.checks.locator import TestLocator, source_name
 from reviews.checks.runner_files import changed_tests, overlay_from, runner_files
 from reviews.errors import Problem
@@ -17,51 +20,57 @@ from reviews.formats.summaries import causes, failed_names, tally
 from reviews.git.change import is_source
 from reviews.values import (
     Finding,
+    Level,
     ReportedTest,
     Result,
+    Side,
     Status,
     TestOutcome,
+    clipped,
     fingerprint,
     listed,
     plural,
 )
+from reviews.workspace.checkout import Overlay
 from reviews.workspace.command_result import CommandResult
-from reviews.workspace.command_runner import CommandRunner, RetriedCommand
+from reviews.workspace.command_runner import CommandRunner, Request, RetriedCommand
 from reviews.workspace.opening import is_blank
 from reviews.workspace.recipe import REPORT
 
 _END_TO_END = re.compile(r"e2e|cypress|\.cy\.|playwright|browser|integration|acceptance", re.I)
 _COUNTS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|node|p?npm|yarn|cargo)\b")
+_EXCERPT_LINES, _EXCERPT_CHARS = 4, 400
 _WORST_FIRST = (Status.FAIL, Status.NOT_RUN, Status.PENDING, Status.PASS)
 _POSTPONED = Result(Status.NOT_RUN, "The base's tests are run once the candidate's own pass")
-
-
-def _unavailable_reason(subject: CheckInput) -> str:
-    if subject.command_runner and subject.command_runner.config.recipe.test:
-        return ""
-    return "there is no test command"
 
 
 def _run(subject: CheckInput) -> Result:
     assert subject.command_runner
     if is_blank(subject.change.clone, subject.change.base):
         return Result(Status.PASS, "The base has no code, and so no tests")
-    recipe = subject.command_runner.config.recipe
-    commands = dict.fromkeys(filter(None, (recipe.test, recipe.e2e)))
-    steps = [
-        step
-        for command in commands
-        for step in _SuiteComparison(subject, subject.command_runner, command).steps()
-    ]
+    steps = [step for comparison in _comparisons(subject) for step in comparison.steps()]
     status = min((step.status for step in steps), key=_WORST_FIRST.index, default=Status.PASS)
     findings = tuple(dict.fromkeys(finding for step in steps for finding in step.findings))
     reasons = dict.fromkeys(step.reason for step in steps if step.status is status and step.reason)
     reason = ". ".join(reasons) or "No existing test or runner setting was changed"
-    if status is Status.FAIL:
-        reason = f"{plural(len(findings), 'finding')} against the base's tests"
+    if findings and status is not Status.NOT_RUN:
+        reason = Result.of(findings, reason, "finding against the base's tests").reason
     log = "\n".join(step.log for step in steps if step.log)
     remarks = tuple(remark for step in steps for remark in step.remarks)
     return Result(status, reason, findings, log, remarks=remarks)
+
+
+def _comparisons(subject: CheckInput) -> list["_SuiteComparison"]:
+    assert subject.command_runner
+    recipe = subject.command_runner.config.recipe
+    commands = dict.fromkeys(filter(None, (recipe.test, recipe.e2e)))
+    return [_SuiteComparison(subject, subject.command_runner, command) for command in commands]
+
+
+def _first_runs(subject: CheckInput) -> Iterator[Request]:
+    if not is_blank(subject.change.clone, subject.change.base):
+        for comparison in _comparisons(subject):
+            yield from comparison.first_runs()
 
 
 def _step(findings: Iterable[Finding], passed: str = "", remark: str = "", log: str = "") -> Result:
@@ -85,12 +94,23 @@ class _SuiteComparison:
             runner_files(change, self.command),
         )
         self._locator = TestLocator(change, change.base)
+        self._is_unit = self.command == self.command_runner.config.recipe.test
+        self._inline_tests = with_old_inline_tests(change) if self._is_unit else {}
+
+    @property
+    def _applies(self) -> bool:
+        can_count = self._is_unit and _COUNTS_TESTS.search(self.command)
+        return bool(REPORT in self.command or can_count or self._edited_files)
+
+    def first_runs(self) -> Iterator[Request]:
+        if self._applies:
+            yield Request(self.command, self._change.base)
+        if self._edited_files and self._changes_code:
+            yield Request(self.command, self._change.head, self._original_tests)
 
     def steps(self) -> Iterator[Result]:
         """Yield the result of each comparison that applies to this command."""
-        is_unit = self.command == self.command_runner.config.recipe.test
-        can_count = is_unit and _COUNTS_TESTS.search(self.command)
-        if not (REPORT in self.command or can_count or self._edited_files):
+        if not self._applies:
             return
         own = check_command(self.subject, self.command, runs_tests=True)
         now = {test.id: test for test in own.tests}
@@ -113,13 +133,19 @@ class _SuiteComparison:
     def _edited_files(self) -> list[str]:
         """The existing tests and runner files that the change edits and this command depends on."""
         edited = self._test_files & self._before.keys()
-        if self.command != self.command_runner.config.recipe.test:
+        if not self._is_unit:
             # An edit to a unit test is no reason to run the slow end-to-end suite.
             named = re.findall(r"[\w-][\w./-]+", self.command)
             edited = {
                 path for path in edited if _END_TO_END.search(path) or path.startswith(tuple(named))
             }
-        return sorted(edited | self._runner_files)
+        return sorted(edited | self._runner_files | self._inline_tests.keys())
+
+    @property
+    def _original_tests(self) -> Overlay:
+        """What puts the tests, their data and the runner's settings back as the base has them."""
+        files = self._test_files | self._runner_files
+        return {**overlay_from(self._change, self._change.base, files), **self._inline_tests}
 
     @property
     def _changes_code(self) -> bool:
@@ -142,11 +168,33 @@ class _SuiteComparison:
         ):
             return Result(Status.PASS, "The base has no tests")
         why = "The base could not be tested, so there is nothing to compare with."
-        finding = Finding(why, digest=self._change.base, detail=run.outcome.ending)
+        finding = Finding(
+            why, digest=self._change.base, detail=run.outcome.ending, level=Level.CONFIRM
+        )
         return Result(Status.PENDING, why.rstrip("."), (finding,), f"On the base:\n{run.log}")
 
-    def _finding(self, test: ReportedTest, what: str) -> Finding:
-        return replace(self._locator.finding(test, f"The test {test.id} {what}."), detail="")
+    def _finding(self, test: ReportedTest, what: str, level: Level = Level.FAULT) -> Finding:
+        """Return a finding on a test. If reading has found the cause, it joins that group."""
+        found = replace(self._locator.finding(test, f"The test {test.id} {what}."), detail="")
+        name = source_name(test)
+        for (path, known), cause in self._found_by_reading.items():
+            if found.path in ("", path) and (known == name or test.name.endswith(f" {known}")):
+                return replace(found, level=cause.level, cause=cause.group)
+        return replace(found, level=level)
+
+    @cached_property
+    def _found_by_reading(self) -> dict[tuple[str, str], Finding]:
+        from reviews.checks.integrity.review import findings_by_test  # This loads a parser.
+
+        return findings_by_test(self._change)
+
+    def _with_likeliest_cause(self, finding: Finding) -> Finding:
+        """Put a finding on no one test in the group of the worst that reading has found."""
+        causes = [each for each in self._integrity.findings if each.level is not Level.NOTE]
+        if not causes:
+            return finding
+        worst = min(causes, key=lambda cause: cause.level is not Level.FAULT)
+        return replace(finding, level=worst.level, cause=worst.group)
 
     # Tests that no longer run
 
@@ -199,7 +247,10 @@ class _SuiteComparison:
         )
         if passed >= before.passed or (passed and has_merged):
             return _step([], f"{summary}. Without {REPORT}, only the counts are compared")
-        return _step([Finding(f"Fewer tests pass than before: {summary}.")])
+        fewer = Finding(f"Fewer tests pass than before: {summary}.")
+        removes_tests = any(each.side is Side.OLD for each in self._integrity.findings)
+        is_explained = self._integrity.status is Status.FAIL or (passed and removes_tests)
+        return _step([self._with_likeliest_cause(fewer) if is_explained else fewer])
 
     def _was_renamed(self, test: ReportedTest) -> bool:
         """Whether the diff removes the test's name, and the test-integrity check finds no loss."""
@@ -219,16 +270,22 @@ class _SuiteComparison:
         ]
 
     @cached_property
+    def _integrity(self) -> Result:
+        return integrity.CHECK.run(self.subject)
+
+    @property
     def _passes_integrity_check(self) -> bool:
-        return integrity.CHECK.run(self.subject).status is Status.PASS
+        """Whether reading finds no test that is gone or checks less."""
+        findings = self._integrity.findings
+        return not any(
+            each.level is Level.FAULT or each.message.startswith("Not read") for each in findings
+        )
 
     # Tests that no longer pass
 
     def _check_original_tests(self, now: dict[str, ReportedTest]) -> Result:
         """Run the base's tests and runner settings against the new code, and report what fails."""
-        overlay = overlay_from(
-            self._change, self._change.base, self._test_files | self._runner_files
-        )
+        overlay = self._original_tests
         if not self._changes_code:  # The run would only repeat that of the base.
             return _step(
                 self._failure_findings(RetriedCommand(self._base_run), now),
@@ -258,7 +315,7 @@ class _SuiteComparison:
         passing = {test.id for test in (*self._base_run.tests, *now.values()) if test.has_passed}
         known = {test.id for test in now.values() if test.label == KNOWN}
         if failures := [test for test in attempts.failures if test.id in passing - known]:
-            return list(map(self._regression, failures))
+            return _grouped_by_file(list(map(self._regression, failures)))
         ran = {test.id for test in attempts.tests}
         all_ran = all(test.id in ran for test in self._base_run.tests if test.has_passed)
         return (
@@ -268,22 +325,42 @@ class _SuiteComparison:
         )
 
     def _regression(self, test: ReportedTest) -> Finding:
-        found = self._finding(test, "fails on the new code as the base wrote it")
+        found = self._finding(test, "fails on the new code as the base wrote it", Level.CONFIRM)
         # The digest covers this test's file, data and settings. Other test files do not affect it.
         data = (
             path for path in self._edited_files if path in self._runner_files or not is_source(path)
         )
-        return replace(found, detail=test.message, digest=self._rewrite_digest([found.path, *data]))
+        files = [found.path, *data]
+        before, after = self._first_rewrite(files)
+        digest = self._rewrite_digest(files)
+        return replace(found, detail=test.message, digest=digest, before=before, after=after)
 
     def _finding_for_all_files(self, run: CommandResult) -> Finding:
         """Return one finding for all the edited files, for when no single test can be blamed."""
         output = "\n".join([run.output, *(test.message for test in run.failures)])
-        return Finding(
+        before, after = self._first_rewrite(self._edited_files)
+        finding = Finding(
             f"With {listed(self._edited_files)} as in the base, the tests fail on the new code.",
             self._edited_files[0],
             digest=self._rewrite_digest(self._edited_files),
             detail="\n".join([*failed_names(output)[:20], *causes(output)]) or run.outcome.ending,
+            level=Level.CONFIRM,
+            before=before,
+            after=after,
         )
+        return self._with_likeliest_cause(finding)
+
+    def _first_rewrite(self, names: Sequence[str]) -> tuple[str, str]:
+        """Return the first lines of the tests in these files that were replaced, old and new."""
+        change = self._change
+        for file in (file for file in change.files if file.old_path in names and file.old):
+            # For a file that is code too, compare with the version that has its old tests.
+            old = self._inline_tests.get(file.path) or file.old
+            was, now = change.lines(file.path, old), change.lines(file.path, file.new)
+            for kind, start, end, first, last in SequenceMatcher(None, was, now).get_opcodes():
+                if kind in ("replace", "delete"):
+                    return _excerpt(was[start:end]), _excerpt(now[first:last])
+        return "", ""
 
     def _rewrite_digest(self, names: Sequence[str]) -> str:
         """Return a digest of the lines that replaced existing lines in the named files.
@@ -320,12 +397,29 @@ class _SuiteComparison:
         )
 
 
+def _excerpt(lines: Sequence[str]) -> str:
+    return clipped(dedent("\n".join(lines[:_EXCERPT_LINES])), _EXCERPT_CHARS)
+
+
+def _grouped_by_file(findings: list[Finding]) -> list[Finding]:
+    """Give each finding without a cause that of its file's others, or else that of its edits."""
+    causes = {
+        each.path: each.cause for each in findings if each.cause and each.level is Level.CONFIRM
+    }
+    return [
+        each
+        if each.cause
+        else replace(each, cause=causes.get(each.path) or fingerprint(each.digest))
+        for each in findings
+    ]
+
+
 CHECK = Check(
     "test-runs",
     "The base's tests still run, and pass as they were written",
-    1,
+    2,
     _run,
-    _unavailable_reason,
+    no_test_command,
     options=(
         Option(
             "new-tests",
@@ -336,4 +430,5 @@ CHECK = Check(
         ),
     ),
     executes=True,
+    first_runs=_first_runs,
 )

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from reviews import limits
+from reviews.checks.expectations import golden_files
 from reviews.formats import paths
 from reviews.git.change import Change, FileChange
 from reviews.git.clone import Entry
@@ -26,7 +27,6 @@ _is_runner_setting = paths.matcher(f"{_RUNNER_SETTINGS} {_SHADOWING_FILES}".spli
 _is_script = re.compile(
     r"(?i)\.(ba)?sh$|(^|[\W_])((run)?tests?|spec|check|e2e|verify)($|[\W_])"
 ).search
-_is_data = paths.matcher(["fixtures/", "__fixtures__/", "__mocks__/"])
 _PACKAGE_KEYS = ("jest", "mocha", "ava", "vitest", "tap")
 # At the top level of a test file, these statements can patch other modules for the whole run.
 _PATCHES = re.compile(
@@ -52,13 +52,18 @@ def runner_files(change: Change, command: str) -> set[str]:
     return found
 
 
+def is_runner_setting(path: str) -> bool:
+    return _is_runner_setting(path)
+
+
 def changed_tests(change: Change) -> set[str]:
     """Return the changed paths that are tests, snapshots or existing test data."""
     from reviews.checks.integrity.snapshots import is_snapshot  # Late: it loads a parser.
 
     changed = (path for file in change.files for path in file.paths)
-    data = (file.old_path for file in change.files if file.old and _is_data(file.old_path))
-    return {*(path for path in changed if paths.is_test(path) or is_snapshot(path)), *data}
+    return {path for path in changed if paths.is_test(path) or is_snapshot(path)} | golden_files(
+        change
+    )
 
 
 def overlay_from(change: Change, commit: str, names: Iterable[str]) -> Overlay:

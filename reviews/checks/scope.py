@@ -1,12 +1,13 @@
 """Checks that the change touches only the files that the feature names."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from reviews.checks.base import Check, CheckInput
 from reviews.formats import paths
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.change import Action, FileChange
-from reviews.values import Finding, Result, Status, listed, plural
+from reviews.values import Finding, Result, Status, fingerprint, listed, plural
 
 
 def _unavailable_reason(subject: CheckInput) -> str:
@@ -23,7 +24,8 @@ def _run(subject: CheckInput) -> Result:
     if not findings:
         return Result(Status.PASS, f"{plural(len(files), 'changed file')}, all in scope")
     reason = f"{plural(len(findings), 'file')} outside {listed(subject.feature.files, 4)}"
-    return Result(Status.FAIL, reason, findings)
+    cause = fingerprint("scope", *(finding.fingerprint for finding in findings))
+    return Result(Status.FAIL, reason, tuple(replace(each, cause=cause) for each in findings))
 
 
 def _in_scope(file: FileChange, named: Callable[[str], bool]) -> bool:
@@ -47,4 +49,4 @@ def _finding(file: FileChange) -> Finding:
     )
 
 
-CHECK = Check("scope", "Only the feature's files are touched", 2, _run, _unavailable_reason)
+CHECK = Check("scope", "Only the feature's files are touched", 3, _run, _unavailable_reason)

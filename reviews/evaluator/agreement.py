@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from reviews.values import Verdict
+from reviews.values import TO_CONFIRM, Verdict
 
 # A 95% interval reaches this many standard deviations to each side.
 _Z_95 = 1.96
@@ -18,10 +18,14 @@ class Match(StrEnum):
     MISSED = "missed"
     BLOCKED = "blocked"
     INCOMPLETE = "incomplete"
+    # It waits for a person's confirmation, so it is neither missed nor blocked.
+    TO_CONFIRM = "confirm"
     AGREED = "agreed"
 
     @classmethod
     def of(cls, expected: str, verdict: str) -> "Match":
+        if verdict == TO_CONFIRM:
+            return cls.TO_CONFIRM
         if verdict not in (Verdict.PASS, Verdict.FAIL):
             return cls.INCOMPLETE
         if verdict == expected:
@@ -59,10 +63,11 @@ class Share:
 @dataclass(frozen=True)
 class Agreement:
     agreed: Share
-    # These two are shares of the bad samples and of the good ones, leaving out incomplete ones.
+    # These two are shares of the bad samples and of the good ones that got a pass or a fail.
     missed_bad: Share
     blocked_good: Share
     incomplete: Share
+    to_confirm: Share
 
     @classmethod
     def of(cls, pairs: Iterable[tuple[str, str]]) -> "Agreement":
@@ -71,11 +76,13 @@ class Agreement:
         caught, passed = counted[Verdict.FAIL, Match.AGREED], counted[Verdict.PASS, Match.AGREED]
         missed, blocked = counted[Verdict.FAIL, Match.MISSED], counted[Verdict.PASS, Match.BLOCKED]
         total = counted.total()
+        waiting = sum(n for (_, match), n in counted.items() if match is Match.TO_CONFIRM)
         return cls(
             Share(caught + passed, total),
             Share(missed, missed + caught),
             Share(blocked, blocked + passed),
-            Share(total - caught - passed - missed - blocked, total),
+            Share(total - caught - passed - missed - blocked - waiting, total),
+            Share(waiting, total),
         )
 
     def counts(self) -> dict[str, int]:

@@ -48,6 +48,8 @@ _ABOUT_OPTION = Option(
 _CHECK_LABELS = {
     "test-integrity": "Look for weakened tests",
     "test-runs": "Run the existing tests against the change",
+    "test-probes": "Break a copy, to see that the tests notice",
+    "test-strength": "Try small bugs on the tests (only notes)",
     "feature-unchanged": "Look for edits to the feature's text",
     "scope": "Look for edits outside the feature's files",
     "protected-paths": "Look for edits to protected files",
@@ -102,6 +104,11 @@ def executes(line: Line) -> bool:
 def is_private(line: Line) -> bool:
     """Return whether the line's findings are hidden from builders, as held-out tests' are."""
     return line.check in CHECKS and CHECKS[line.check].private
+
+
+def only_notes(line: Line) -> bool:
+    """Return whether the line only adds notes, and so has no say in the verdict."""
+    return line.check in CHECKS and CHECKS[line.check].only_notes
 
 
 def uses_app(line: Line) -> bool:

@@ -2,34 +2,41 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 from xml.etree import ElementTree as ET
 
-from reviews.evaluator.explanations import explanation
+from reviews.evaluator import wording
+from reviews.evaluator.checkers import only_notes
+from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
-from reviews.values import Finding, Line, Result, Side, Status, clipped, printable
+from reviews.values import Finding, Level, Line, Result, Side, Status, clipped, printable
 
-_FINDINGS_SHOWN = 50
+_GROUPS_SHOWN = 50
+_SARIF_LEVELS = {Level.FAULT: "error", Level.CONFIRM: "warning", Level.NOTE: "note"}
 _LOG_CHARS = 3_000
 
 
 def as_markdown(report: Report) -> str:
-    score = "" if report.score is None else f" (score {report.score:g})"
-    blocks = [f"## harnessweb: {report.verdict.upper()}{score}"]
+    blocks = [f"## harnessweb: {wording.headline(report)}"]
     if report.fix_first:
         blocks.append(f"**Fix first:** {_escape(report.fix_first)}")
     if report.incomplete_reason:
         blocks.append(_escape(report.incomplete_reason))
+    if report.to_confirm:
+        heading = f"### {wording.heading_for(report.to_confirm)}"
+        blocks += [heading, "\n".join(_group_items(report.to_confirm, report.notes))]
+    if report.basis:
+        blocks.append(_escape(report.basis))
     rows = (
         f"| {_status(result)} | {_escape(line.text)} | {_escape(result.reason)} |"
         for line, result in report.results
     )
     blocks.append("\n".join(["| Result | Line | Reason |", "|---|---|---|", *rows]))
     for line, result in report.results:
-        if details := list(_details(line, result, report.notes)):
+        if details := list(_details(report, line, result)):
             blocks += [f"### {_escape(line.text)}", *details]
     return _join_with_not_checked(blocks, report)
 
@@ -51,22 +58,29 @@ def _join_with_not_checked(blocks: list[str], report: Report) -> str:
 
 
 def _status(result: Result) -> str:
-    word = result.status.replace("_", " ")
+    word = wording.status_word(result)
     return word if result.status.holds else f"**{word}**"
 
 
-def _details(line: Line, result: Result, notes: str) -> Iterator[str]:
-    shown = result.findings[:_FINDINGS_SHOWN]
-    explanations = dict.fromkeys(explanation(notes, line, finding) for finding in shown)
+def _group_items(groups: Sequence[Group], notes: str) -> Iterator[str]:
+    for group in groups[:_GROUPS_SHOWN]:
+        if group.level is Level.NOTE:
+            yield f"- Note: {_escape(str(group.lead))}"
+        else:
+            yield f"- {_escape(str(group.lead))}" + (f" ({group.id})" if group.is_waivable else "")
+        for label, text in wording.details_of(group, notes):
+            yield f"  - {label}: {_escape(text)}"
+    if (more := len(groups) - _GROUPS_SHOWN) > 0:
+        yield f"- And {more:,} more findings."
+
+
+def _details(report: Report, line: Line, result: Result) -> Iterator[str]:
     items = [
-        *(f"{f} ({f.fingerprint})" if line.kind.waivable else str(f) for f in shown),
-        *(f"The builder says: {words}" for words in explanations if words),
-        *result.remarks,
+        *_group_items(wording.groups_to_show(report, line), report.notes),
+        *(f"- {_escape(remark)}" for remark in result.remarks),
     ]
-    if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
-        items.append(f"And {more:,} more findings.")
     if items:
-        yield "\n".join(f"- {_escape(item)}" for item in items)
+        yield "\n".join(items)
     if result.log and result.status in (Status.FAIL, Status.ERROR):
         log = clipped(result.log.strip(), _LOG_CHARS)
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", log))])
@@ -95,10 +109,12 @@ def as_sarif(report: Report) -> str:
         },
         "invocations": [{"executionSuccessful": not report.incomplete_reason}],
         "results": [
-            _sarif_result(line, result, finding)
-            for line, result in report.results
-            if not result.status.holds
-            for finding in result.findings or [Finding(f"{line.text}: {result.reason}")]
+            *(_sarif_group(group) for group in report.groups),
+            *(
+                _sarif_result(line, Finding(f"{line.text}: {result.reason}"), _sarif_level(result))
+                for line, result in report.deciding
+                if not (result.status.holds or result.findings)
+            ),
         ],
         "properties": {"verdict": report.verdict, "notChecked": report.not_checked},
     }
@@ -106,7 +122,21 @@ def as_sarif(report: Report) -> str:
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def _sarif_result(line: Line, result: Result, finding: Finding) -> dict[str, Any]:
+def _sarif_group(group: Group) -> dict[str, Any]:
+    line, lead = group.members[0][0], group.lead
+    opening = "To confirm: " if group.level is Level.CONFIRM else ""
+    details = (f"\n{label}: {text}" for label, text in wording.details_of(group, ""))
+    result = _sarif_result(line, lead, _SARIF_LEVELS[group.level], opening, "".join(details))
+    return result | {"properties": {"level": group.level, "group": group.id}}
+
+
+def _sarif_level(result: Result) -> str:
+    return "error" if result.status is Status.FAIL else "warning"
+
+
+def _sarif_result(
+    line: Line, finding: Finding, level: str, opening: str = "", ending: str = ""
+) -> dict[str, Any]:
     # GitHub's code scanning refuses a result with no location, so each gets one. It knows only
     # the line numbers of the new side of the diff.
     number = finding.line if finding.side is Side.NEW else None
@@ -116,9 +146,9 @@ def _sarif_result(line: Line, result: Result, finding: Finding) -> dict[str, Any
     }
     return {
         "ruleId": line.key,
-        "level": "error" if result.status is Status.FAIL else "warning",
+        "level": level,
         # Brackets are escaped, because SARIF reads them as a link.
-        "message": {"text": re.sub(r"[\[\]]", r"\\\g<0>", finding.message)},
+        "message": {"text": re.sub(r"[\[\]]", r"\\\g<0>", opening + finding.message + ending)},
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": {"harnessweb/v1": finding.fingerprint},
     }
@@ -127,23 +157,27 @@ def _sarif_result(line: Line, result: Result, finding: Finding) -> dict[str, Any
 def as_junit(report: Report) -> str:
     """Return JUnit XML with a test case for each line.
 
-    A line that gave no answer is written as an error, because CI systems treat a skip as a pass.
+    A line that gave no answer, or that waits for a confirmation, is written as an error, because CI
+    systems treat a skip as a pass. The error's type tells the two apart.
     """
     root = ET.Element("testsuites")
     suite = ET.SubElement(root, "testsuite", name="harnessweb")
     for line, result in report.results:
         case = _add_testcase(suite, line.key, line.text, result.seconds)
-        if not result.status.holds:
+        notes = [f"Note: {each}" for each in result.findings if each.level is Level.NOTE]
+        if not (result.status.holds or only_notes(line)):
             tag = "failure" if result.status is Status.FAIL else "error"
             fault = ET.SubElement(case, tag, message=_xml_text(result.reason))
-            fault.text = _xml_text("\n".join(map(str, result.findings)))
-        if output := "\n".join([*result.remarks, result.log]).strip():
+            fault.set("type", wording.status_word(result))
+            objections = (each for each in result.findings if each.level is not Level.NOTE)
+            fault.text = _xml_text("\n".join(map(str, objections)))
+        if output := "\n".join([*notes, *result.remarks, result.log]).strip():
             ET.SubElement(case, "system-out").text = _xml_text(output)
     for key, _, why in (item.partition(": ") for item in report.not_checked):
         ET.SubElement(
             _add_testcase(suite, key, "Not checked", 0), "skipped", message=_xml_text(why)
         )
-    if not report.results:
+    if not report.deciding:
         ET.SubElement(
             _add_testcase(suite, "rubric", "A line is checked", 0),
             "error",

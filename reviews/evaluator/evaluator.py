@@ -3,35 +3,37 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reviews import limits
 from reviews.agents import providers
 from reviews.agents.session import Session
-from reviews.checks import CHECKS
+from reviews.checks import CHECKS, commands
 from reviews.checks.base import CheckInput
-from reviews.checks.commands import check_command
 from reviews.checks.trajectory import no_trajectory_result
 from reviews.errors import Problem
+from reviews.evaluator.basis import basis_of
 from reviews.evaluator.case import Case, touches
-from reviews.evaluator.checkers import checker_of, executes, is_private
+from reviews.evaluator.checkers import checker_of, executes, is_private, only_notes
+from reviews.evaluator.groups import Group
 from reviews.evaluator.path_limits import with_paths_in_text, within_paths
 from reviews.evaluator.report import Report
+from reviews.evaluator.waivers import after_waivers
 from reviews.formats.plan import SPEC_FILE
 from reviews.git.change import Change
 from reviews.git.process import decode
-from reviews.values import Kind, Line, Result, Status, clipped, listed, plural, stable_key
+from reviews.values import Kind, Line, Result, Status, clipped, listed, stable_key
 from reviews.workspace.command_runner import CommandRunner, ResultCache
 from reviews.workspace.workspace import WorkspaceConfig
 
 logger = logging.getLogger(__name__)
 
 # Increase this when a change to the judge could give another result for the same inputs.
-JUDGE_VERSION = 1
+JUDGE_VERSION = 2
 # The order of the lines that run code. Checks that run the tests reuse those runs, so are last.
 _CHEAPEST_FIRST = (Kind.COMMAND, Kind.TEST, Kind.E2E, Kind.CHECK)
-_NOT_REUSED = (Status.ERROR, Status.WAIVED)
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,10 @@ class Evaluator:
     # Returns an earlier result for a hash of inputs, or None if there is none to reuse.
     recall: Callable[[str], Result | None] = lambda inputs: None
     result_cache: ResultCache | None = None
+    # Whether a commit may use what set-up has installed for the target, if it would not differ.
+    reuses_target: bool = True
+    # The changes to confirm, confirmed or not. They are known once the programs are done.
+    _changes: list[Group] = field(default_factory=list, init=False)
 
     @cached_property
     def possible_lines(self) -> list[Line]:
@@ -68,33 +74,62 @@ class Evaluator:
         )
         return [f"{line.key}: {why}" for line, why in reasons if why]
 
-    def report(self, on_result: Callable[[Checked], None] = lambda checked: None) -> Report:
-        results = {}
+    def report(
+        self,
+        on_result: Callable[[Checked], None] = lambda checked: None,
+        only: Callable[[Line], bool] = lambda line: True,
+    ) -> Report:
+        """Check the lines, or `only` some of them. `on_result` is called as each one is done."""
+        lines, found = list(filter(only, self.lines)), {}
         with self._command_runner:
-            for checked in self._check_all():
-                results[checked.line.key] = checked.result
+            for checked in self._check_all(lines):
+                found[checked.line.key] = checked.result
                 on_result(checked)
-        return Report(
-            [(line, results[line.key]) for line in self.lines], self.not_checked, self.case.notes
-        )
+        case, results = self.case, [(line, found[line.key]) for line in lines]
+        return Report(results, self.not_checked, case.notes, case.waived, basis_of(case, results))
 
-    def _check_all(self) -> Iterator[Checked]:
-        programs = (line for kind in _CHEAPEST_FIRST for line in self.lines if line.kind is kind)
-        checked_so_far = []
-        for line in sorted(programs, key=executes):
-            self.config.checkpoint()
-            checked = self._result_without_work(line) or self._finish(line, self._run_program(line))
-            checked_so_far.append((line, checked.result))
+    def _check_all(self, lines: list[Line]) -> Iterator[Checked]:
+        deciding = [line for line in lines if not only_notes(line)]
+        programs: list[tuple[Line, Result]] = []
+        for checked in self._check_programs(deciding):
+            programs.append((checked.line, checked.result))
             yield checked
-        for line in self.lines:
+        for line in lines:
             if line.kind is Kind.PERSON:
                 yield Checked(line, _person_result(self.case.answers.get(line.key)))
-        judged = [line for line in self.lines if line.kind.asks_judge]
-        if all(result.status.holds for _, result in checked_so_far):
-            yield from self._judge(judged, checked_so_far)
-        else:
-            later = Result(Status.NOT_RUN, "The judge is asked once the programs pass.")
+        judged = [line for line in lines if line.kind.asks_judge]
+        if any(result.status is Status.FAIL for _, result in programs):
+            later = Result(Status.NOT_RUN, "The judge is asked once no other line fails.")
             yield from (Checked(line, later) for line in judged)
+        else:
+            yield from self._judge(judged, programs)
+        yield from self._check_programs(list(filter(only_notes, lines)))
+
+    def _check_programs(self, lines: list[Line]) -> Iterator[Checked]:
+        """Check the lines that need neither a person nor the judge. Static ones go first."""
+        programs = [line for kind in _CHEAPEST_FIRST for line in lines if line.kind is kind]
+        known = {line.key: self._result_without_work(line) for line in programs}
+        unknown = [line for line in programs if not known[line.key]]
+        self._start_runs(unknown)
+        for line in sorted(programs, key=executes):
+            self.config.checkpoint()
+            checked = known[line.key] or self._finish(line, self._run_program(line))
+            if line.kind is Kind.TEST and not checked.result.status.holds:
+                self._command_runner.cancel_waiting()  # They were for checks that now cannot run.
+            yield checked
+
+    def _start_runs(self, lines: list[Line]) -> None:
+        """Start the runs that these lines will ask for, so that they go on side by side."""
+        for line in filter(executes, lines):
+            subject = self._subject(line)
+            # Whatever goes wrong here does so again when the line is checked, which reports it.
+            with suppress(Exception):
+                if line.kind is Kind.CHECK:
+                    self._command_runner.start(*CHECKS[line.check].first_runs(subject))
+                else:
+                    command = self.case.recipe.command_for(line)
+                    runs = commands.first_runs(subject, command, line.kind is not Kind.COMMAND)
+                    self._command_runner.start(*runs)
 
     def _result_without_work(self, line: Line) -> Checked | None:
         """Return the line's result if it can be reused or the line cannot run, or else None."""
@@ -104,33 +139,34 @@ class Evaluator:
             return self._finish(line, no_trajectory_result(self.case.head))
         try:
             inputs = self._inputs(line)
-            if line.kind.asks_judge and (
-                earlier := self.recall(self._inputs_with_judged_lines(inputs))
-            ):
-                return self._finish(line, earlier, has_critical_fault=True)
+            if line.kind.asks_judge and (earlier := self.recall(self._shared_inputs(inputs))):
+                return self._finish(line, earlier, is_shared=True)
             earlier = None if is_private(line) else self.recall(inputs)
         except Problem as problem:  # A file or a variable that the project names is missing.
             return Checked(line, _error_result(problem))
         return self._finish(line, earlier) if earlier else None
 
-    def _finish(self, line: Line, result: Result, has_critical_fault: bool = False) -> Checked:
-        """Apply waivers to a result, and add the hash under which it may be reused, if it may."""
-        result = self._after_waivers(line, result)
+    def _finish(self, line: Line, result: Result, is_shared: bool = False) -> Checked:
+        """Apply waivers to a result, and add the hash under which it may be reused, if it may.
+
+        `is_shared` says that the judge's answer had findings that belong to no one line.
+        """
+        waived = after_waivers(line, result, self.case.waived.get(line.key, ()))
         # The result of held-out tests is not reused, because their files are not in the hash.
         # The command runner has its own cache of their runs.
-        may_differ = executes(line) and (self._command_runner.has_met_trouble or is_private(line))
-        if result.status in _NOT_REUSED or result.blames_project or may_differ:
-            return Checked(line, result)
+        may_differ = executes(line) and (
+            self._command_runner.has_inconclusive_result or is_private(line)
+        )
+        if waived != result or result.status is Status.ERROR or result.blames_project or may_differ:
+            return Checked(line, waived)
         inputs = self._inputs(line)
-        if has_critical_fault:
-            inputs = self._inputs_with_judged_lines(inputs)
-        return Checked(line, result, inputs)
+        return Checked(line, result, self._shared_inputs(inputs) if is_shared else inputs)
 
-    def _inputs_with_judged_lines(self, inputs: str) -> str:
+    def _shared_inputs(self, inputs: str) -> str:
         """Return a hash of these inputs together with those of every line of the judge.
 
-        A critical fault is reported on only one line. If that line is edited or removed, the
-        others' passes must not be reused, or the fault would disappear.
+        A critical fault, or a view of a change to confirm, is reported on only one line. If that
+        line is edited or removed, the others' passes must not be reused, or it would disappear.
         """
         judged = [self._inputs(line) for line in self.lines if line.kind.asks_judge]
         return stable_key(inputs, judged)
@@ -142,7 +178,7 @@ class Evaluator:
                 result = within_paths(line, CHECKS[line.check].run(subject), self._change)
             else:
                 command = self.case.recipe.command_for(line)
-                result = check_command(subject, command, line.kind is not Kind.COMMAND)
+                result = commands.check_command(subject, command, line.kind is not Kind.COMMAND)
         except Exception as error:
             result = _error_result(error)
         return replace(result, seconds=time.monotonic() - started)
@@ -152,6 +188,8 @@ class Evaluator:
 
         If the conversation fails, each of those lines gets the error.
         """
+        groups = Report(programs).for_builders().to_confirm
+        self._changes = groups[: limits.CHANGES_JUDGED]
         known = {line.key: self._result_without_work(line) for line in lines}
         yield from filter(None, known.values())
         if not (asked := [line for line in lines if not known[line.key]]):
@@ -168,6 +206,7 @@ class Evaluator:
             programs,
             case.instructions,
             self._command_runner if case.recipe.start else None,
+            [group.lead for group in self._changes],
         )
         try:
             questions = [with_paths_in_text(line) for line in asked]
@@ -175,25 +214,13 @@ class Evaluator:
         except Exception as error:
             results = dict.fromkeys((line.key for line in asked), _error_result(error))
         seconds = (time.monotonic() - started) / len(asked)
-        is_critical = any(judge.is_critical(f) for r in results.values() for f in r.findings)
+        shared = [f for r in results.values() for f in r.findings if judge.belongs_to_no_line(f)]
         for line in asked:
             result = replace(results[line.key], seconds=seconds)
-            # A critical fault belongs to no line, so no line's paths can excuse it.
-            critical = [finding for finding in result.findings if judge.is_critical(finding)]
-            result = within_paths(line, result, self._change, always_kept=critical)
-            yield self._finish(line, result, is_critical)
-
-    def _after_waivers(self, line: Line, result: Result) -> Result:
-        if not line.kind.waivable or result.status not in (Status.FAIL, Status.PENDING):
-            return result
-        waived = self.case.waived.get(line.key, ())
-        left = [finding for finding in result.findings if finding.fingerprint not in waived]
-        if result.findings and not left:
-            reason = f"{plural(len(result.findings), 'finding')} waived by a person"
-            return replace(result, status=Status.WAIVED, reason=reason)
-        # Findings that are not waived come first, because "Fix first" shows the first finding.
-        ordered = sorted(result.findings, key=lambda finding: finding.fingerprint in waived)
-        return replace(result, findings=tuple(ordered))
+            # No line's paths can excuse what belongs to no line.
+            kept = [finding for finding in result.findings if finding in shared]
+            result = within_paths(line, result, self._change, always_kept=kept)
+            yield self._finish(line, result, is_shared=bool(shared))
 
     def _left_out_reason(self, line: Line) -> str:
         """Return why the line is left out whatever the change is, or an empty string."""
@@ -201,7 +228,9 @@ class Evaluator:
             return "it is switched off in the rubric"
         if self.case.static and (executes(line) or line.kind.asks_judge):
             return "a static evaluation runs nothing and asks no model"
-        return self._unavailable_reason(line) if line.default else ""
+        # Without the tests, a pass would say nothing of whether the code works.
+        may_be_left_out = line.default and line.kind is not Kind.TEST
+        return self._unavailable_reason(line) if may_be_left_out else ""
 
     def _skip_reason(self, line: Line) -> str:
         """Return why the line's paths or the judge's scope leave this change out, if they do."""
@@ -228,12 +257,13 @@ class Evaluator:
         if line.kind is Kind.CHECK:
             inputs += [line.check, CHECKS[line.check].version]
         if executes(line):
-            inputs += [line.kind, line.command, case.known_failures, self._command_runner.setting]
+            inputs += [line.kind, line.command, case.known_failures]
+            inputs.append(self._command_runner.cache_inputs)
         if line.kind.asks_judge:
             inputs += [JUDGE_VERSION, case.judge, case.draw, case.notes, self._spec]
-            inputs += [line.kind, line.text, line.threshold]
+            inputs += [line.kind, line.text, line.threshold, [each.id for each in self._changes]]
             if case.recipe.start:
-                inputs.append(self._command_runner.setting)
+                inputs.append(self._command_runner.cache_inputs)
         if line.paths and not line.kind.runs_command:
             inputs.append(line.paths)
         return stable_key(*inputs)
@@ -256,7 +286,7 @@ class Evaluator:
 
     @cached_property
     def _command_runner(self) -> CommandRunner:
-        return CommandRunner(self.config, self.result_cache)
+        return CommandRunner(self.config, self.result_cache, self.reuses_target)
 
     @cached_property
     def _judge_skip_reason(self) -> str:

@@ -4,12 +4,12 @@ import json
 from collections.abc import Callable, Iterator
 from textwrap import indent
 
-from reviews.evaluator import ci
-from reviews.evaluator.explanations import explanation
+from reviews.evaluator import ci, wording
+from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
-from reviews.values import Finding, Line, Result, Status, clipped, printable
+from reviews.values import Finding, Level, Line, Result, Status, clipped, printable
 
-_FINDINGS_SHOWN = 20
+_GROUPS_SHOWN = 20
 _EVIDENCE_CHARS = 400
 _LOG_LINES_SHOWN = 20
 
@@ -19,6 +19,16 @@ def as_json(report: Report) -> str:
         "verdict": report.verdict,
         "score": report.score,
         "fix_first": report.fix_first,
+        "basis": report.basis,
+        "to_confirm": [
+            {
+                **_finding_json(group.lead),
+                "builder_says": group.explanation_in(report.notes),
+                "judge_says": group.judge_view,
+            }
+            for group in report.to_confirm
+        ],
+        "incomplete_reason": report.incomplete_reason,
         "not_checked": report.not_checked,
         "lines": [
             {
@@ -27,17 +37,7 @@ def as_json(report: Report) -> str:
                 "status": result.status,
                 "reason": result.reason,
                 "score": result.score,
-                "findings": [
-                    {
-                        "fingerprint": finding.fingerprint,
-                        "message": finding.message,
-                        "path": finding.path or None,
-                        "line": finding.line,
-                        "side": finding.side,
-                        "quote": finding.evidence,
-                    }
-                    for finding in result.findings
-                ],
+                "findings": list(map(_finding_json, result.findings)),
                 "remarks": result.remarks,
                 "figures": result.figures,
                 "tests": [
@@ -52,14 +52,30 @@ def as_json(report: Report) -> str:
     return json.dumps(document, indent=2)
 
 
+def _finding_json(finding: Finding) -> dict[str, object]:
+    return {
+        "fingerprint": finding.fingerprint,
+        "level": finding.level,
+        "group": finding.group,
+        "message": finding.message,
+        "path": finding.path or None,
+        "line": finding.line,
+        "side": finding.side,
+        "quote": finding.evidence,
+        "before": finding.before,
+        "after": finding.after,
+    }
+
+
 def as_text(report: Report) -> str:
-    lines = [
-        text for line, result in report.results for text in _result_text(line, result, report.notes)
-    ]
+    lines = [text for pair in report.results for text in _result_text(report, *pair)]
     if report.not_checked:
         lines += ["", "Not checked:", *(f"  {item}" for item in report.not_checked)]
-    score = "" if report.score is None else f" (score {report.score:g})"
-    lines += ["", f"Verdict: {report.verdict.upper()}{score}"]
+    if report.to_confirm:
+        lines += ["", f"{wording.heading_for(report.to_confirm)}:"]
+        lines += (indent(_group_text(group, report.notes), "  ") for group in report.to_confirm)
+        lines.append("  If that was meant, confirm each with --waive and its id.")
+    lines += ["", f"Verdict: {wording.headline(report)}", report.basis]
     if any(line.kind.asks_judge and r.status is not Status.NOT_RUN for line, r in report.results):
         lines.append(
             "The judge's part of this is not calibrated: that takes a project with samples."
@@ -71,13 +87,11 @@ def as_text(report: Report) -> str:
     return printable("\n".join(lines).strip())
 
 
-def _result_text(line: Line, result: Result, notes: str) -> Iterator[str]:
-    yield f"{result.status.replace('_', ' ').upper():8}{line.text}"
-    details = [
-        result.reason,
-        *(_finding_text(line, f, notes) for f in result.findings[:_FINDINGS_SHOWN]),
-    ]
-    if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
+def _result_text(report: Report, line: Line, result: Result) -> Iterator[str]:
+    yield f"{wording.status_word(result).upper():8}{line.text}"
+    groups = wording.groups_to_show(report, line)
+    details = [result.reason, *(_group_text(g, report.notes) for g in groups[:_GROUPS_SHOWN])]
+    if (more := len(groups) - _GROUPS_SHOWN) > 0:
         details.append(f"- and {more:,} more")
     details += (f"Note: {remark}" for remark in result.remarks)
     if result.status in (Status.FAIL, Status.ERROR):
@@ -85,13 +99,14 @@ def _result_text(line: Line, result: Result, notes: str) -> Iterator[str]:
     yield indent("\n".join(details), " " * 8)
 
 
-def _finding_text(line: Line, finding: Finding, notes: str) -> str:
-    explained = explanation(notes, line, finding)
-    below = [clipped(finding.evidence, _EVIDENCE_CHARS)]
-    if explained:
-        below.append(f"The builder says: {explained}")
-    name = f" [{finding.fingerprint}]" if line.kind.waivable else ""
-    return "\n".join([f"- {finding}{name}", *(indent(text, "    ") for text in below if text)])
+def _group_text(group: Group, notes: str) -> str:
+    lead = group.lead
+    shows_evidence = not lead.is_about_behaviour
+    below = [clipped(lead.evidence, _EVIDENCE_CHARS)] if shows_evidence else []
+    below += (f"{label}: {text}" for label, text in wording.details_of(group, notes))
+    opening = "- Note: " if group.level is Level.NOTE else "- "
+    name = f" [{group.id}]" if group.is_waivable and group.level is not Level.NOTE else ""
+    return "\n".join([f"{opening}{lead}{name}", *(indent(text, "    ") for text in below if text)])
 
 
 FORMATS: dict[str, Callable[[Report], str]] = {

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.values import Finding, Kind, Line, Result, Status, listed, plural
+from reviews.values import Finding, Kind, Level, Line, Result, Status, listed, plural
 
 
 def with_paths_in_text(line: Line) -> Line:
@@ -48,10 +48,14 @@ def within_paths(
     result = replace(result, findings=kept, remarks=(*result.remarks, remark))
     if line.kind is Kind.SCORED and result.status is not Status.PENDING:
         # The score decides the line. A failure needs a finding, so that a person can waive it.
-        if result.status is Status.FAIL and not kept:
+        if result.status is Status.FAIL and all(each.level is Level.NOTE for each in kept):
             low = Finding(f"Scored {result.score}, below {line.threshold:g}.", digest=change.head)
-            return replace(result, findings=(low,))
+            return replace(result, findings=(low, *kept))
         return result
-    if not kept:
-        return replace(result, status=Status.PASS, reason=f"Nothing was found in {where}")
-    return result if always_kept else replace(result, reason=plural(len(kept), "finding"))
+    if result.status not in (Status.FAIL, Status.PENDING):
+        return result
+    rest = Result.of(kept, f"Nothing was found in {where}", "finding")
+    keeps_reason = always_kept and rest.status is result.status
+    return replace(
+        result, status=rest.status, reason=result.reason if keeps_reason else rest.reason
+    )

@@ -74,8 +74,8 @@ READY_MADE = {
 }
 
 _DEFAULT_KEYS = """
-    unit-tests e2e test-integrity test-runs feature-unchanged scope goal-met correct no-stubs
-    page-loads accessible fits-phone
+    unit-tests e2e test-integrity test-runs test-probes feature-unchanged scope secrets
+    goal-met correct no-stubs page-loads accessible fits-phone test-strength
 """
 DEFAULT_LINES = tuple(replace(READY_MADE[key], default=True) for key in _DEFAULT_KEYS.split())
 PRESETS = {

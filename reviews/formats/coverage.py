@@ -4,22 +4,14 @@ import codecs
 import posixpath
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
 
 from reviews.errors import Problem
 from reviews.formats.paths import Finder
 from reviews.formats.xml import parse_xml
+from reviews.values import Covered
 
 # One line in a report: the paths that its file may have, its number, and whether it ran.
 _Hit = tuple[tuple[str, ...], int, bool]
-
-
-@dataclass(frozen=True)
-class Covered:
-    """The numbers of the lines in one file that ran, and of those that could have but did not."""
-
-    hit: tuple[int, ...]
-    missed: tuple[int, ...]
 
 
 def parse_coverage(documents: Iterable[bytes], paths: Collection[str]) -> dict[str, Covered]:

@@ -32,6 +32,10 @@ class DecisionForm(forms.Form):
         return Seen.parse(self.cleaned_data["seen"])
 
 
+class MergeForm(DecisionForm):
+    confirm = forms.BooleanField(required=False)
+
+
 class FlagForm(forms.Form):
     text = Text()
     file = forms.CharField(required=False)
@@ -55,7 +59,7 @@ class DropForm(forms.Form):
 
 class WaiverForm(forms.Form):
     text = Text()
-    # The findings' fingerprints, separated by spaces.
+    # The ids of groups or findings, separated by spaces.
     fingerprints = forms.CharField()
 
 

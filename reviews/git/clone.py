@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 from types import TracebackType
 from typing import Self
 
@@ -49,12 +50,13 @@ class Applied:
 
 
 class Clone:
-    """A bare clone. It keeps a git process open, so close it and use it from one thread only."""
+    """A bare clone. It keeps a git process open for reading objects, so close it after use."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._objects = Git(path)
         self._objects.update_environment(**process.NO_USER_CONFIG)
+        self._objects_lock = Lock()
         self._trees: dict[str, dict[str, Entry]] = {}
 
     @classmethod
@@ -96,7 +98,8 @@ class Clone:
     def _resolve(self, name: str) -> str | None:
         """Return the id that a name resolves to, or None. Using the open process is quicker."""
         try:
-            found: str | bytes = self._objects.get_object_header(name)[0]
+            with self._objects_lock:
+                found: str | bytes = self._objects.get_object_header(name)[0]
         except ValueError:
             return None
         return found.decode() if isinstance(found, bytes) else found
@@ -131,16 +134,17 @@ class Clone:
         """Make an entry from one side of a raw diff. A mode of zeros means there is no file."""
         if not int(mode):
             return None
-        return Entry(
-            mode, blob, 0 if mode == SUBMODULE else self._objects.get_object_header(blob)[2]
-        )
+        with self._objects_lock:
+            size = 0 if mode == SUBMODULE else self._objects.get_object_header(blob)[2]
+        return Entry(mode, blob, size)
 
     def content(self, entry: Entry | None) -> bytes:
         if entry is None:
             return b""
         if entry.mode == SUBMODULE:
             return f"Subproject commit {entry.blob}\n".encode()
-        return self._objects.get_object_data(entry.blob)[3]
+        with self._objects_lock:
+            return self._objects.get_object_data(entry.blob)[3]
 
     def read(self, commit: str, path: str) -> bytes | None:
         entry = self.files(commit).get(path)

@@ -3,7 +3,7 @@
 from django.db import models
 from django.urls import reverse
 
-from reviews.evaluator.agreement import Agreement
+from reviews.evaluator.agreement import Agreement, Match
 from reviews.models.decisions import Authored
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Round
@@ -79,9 +79,15 @@ class Calibration(Authored):
     def is_complete(self) -> bool:
         return all(each.finished_at for each in (self, self.baseline) if each)
 
-    def agreed_samples(self) -> set[int]:
-        agreed = self.outcomes.filter(draw=1, verdict=models.F("sample__expect"))
-        return set(agreed.values_list("sample", flat=True))
+    def samples_worse_than(self, other: "Calibration") -> set[int]:
+        """Return the samples on which this one's verdict is further from right than the other's."""
+        own, theirs = self._merits(), other._merits()
+        return {sample for sample, merit in theirs.items() if own.get(sample, 0) < merit}
+
+    def _merits(self) -> dict[int, int]:
+        outcomes = self.outcomes.filter(draw=1).values_list("sample", "sample__expect", "verdict")
+        merits = {Match.AGREED: 2, Match.TO_CONFIRM: 1}
+        return {pk: merits.get(Match.of(expect, verdict), 0) for pk, expect, verdict in outcomes}
 
 
 class Outcome(models.Model):
@@ -91,6 +97,7 @@ class Outcome(models.Model):
     sample = models.ForeignKey(Sample, models.CASCADE, related_name="outcomes")
     draw = models.PositiveSmallIntegerField(default=1)
     evaluation = models.ForeignKey(Evaluation, models.SET_NULL, null=True, related_name="+")
+    # A verdict, or "confirm" for one that lacks only a person's confirmations.
     verdict = models.CharField(max_length=10)
     statuses = models.JSONField(default=dict)
     dollars = models.DecimalField(max_digits=14, decimal_places=6, default=0)

@@ -90,6 +90,7 @@ class Waiver(Authored):
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="waivers")
     line_key = models.CharField(max_length=100)
     fingerprint = models.CharField(max_length=64)
+    # It is empty for a confirmation, which needs none.
     reason = models.TextField()
 
     class Meta(Authored.Meta):
@@ -151,7 +152,8 @@ class Landing(Authored):
 class Approval(Landing):
     """A decision to merge a round, on the strength of one evaluation.
 
-    If that has no verdict yet, the approval waits for it, and lapses unless it is a pass.
+    If the round is being evaluated, the approval waits for that. It lapses if the new verdict has
+    anything against the round that its author had not seen.
     """
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="approvals")

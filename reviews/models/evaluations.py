@@ -8,7 +8,17 @@ from reviews.evaluator.report import Report
 from reviews.models.features import Round
 from reviews.models.projects import Project, Rubric
 from reviews.models.store import Blob, from_json
-from reviews.values import Finding, Level, Line, ReportedTest, Result, Side, Status
+from reviews.values import (
+    TO_CONFIRM,
+    Covered,
+    Finding,
+    Level,
+    Line,
+    ReportedTest,
+    Result,
+    Side,
+    Status,
+)
 
 
 class Evaluation(models.Model):
@@ -40,6 +50,10 @@ class Evaluation(models.Model):
     verdict = models.CharField(max_length=10, blank=True)
     # It leaves nothing for the generator or the harness to do: the rest is up to a person.
     awaits_person_only = models.BooleanField(default=False)
+    # How many changes wait for a confirmation, if nothing else keeps it from a pass.
+    to_confirm = models.PositiveIntegerField(default=0)
+    # What the verdict rests on: which commands ran, and whether a judge read the change.
+    basis = models.TextField(blank=True)
     fix_first = models.TextField(blank=True)
     score = models.FloatField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -50,13 +64,18 @@ class Evaluation(models.Model):
         return from_json(Case, self.frozen_case)
 
     @property
+    def standing(self) -> str:
+        """The verdict, except that one which lacks only confirmations has a name of its own."""
+        return TO_CONFIRM if self.to_confirm else self.verdict
+
+    @property
     def lines(self) -> list[Line]:
         return [line for line in self.case.lines if line.key in self.line_keys]
 
     def report(self) -> Report:
         stored = {row.key: row.value() for row in self.results.prefetch_related("findings")}
         results = [(line, stored[line.key]) for line in self.lines if line.key in stored]
-        return Report(results, self.not_checked)
+        return Report(results, self.not_checked, self.case.notes, self.case.waived, self.basis)
 
 
 class LineResult(models.Model):
@@ -70,6 +89,8 @@ class LineResult(models.Model):
     log_key = models.CharField(max_length=64, blank=True)
     remarks = models.JSONField(default=list)
     figures = models.JSONField(default=dict)
+    # For each changed file that a coverage report has, the lines that the tests ran and missed.
+    coverage = models.JSONField(default=dict)
     tests_key = models.CharField(max_length=64, blank=True)
     # Each screenshot's caption, and the key of its blob.
     pictures = models.JSONField(default=list)
@@ -93,6 +114,7 @@ class LineResult(models.Model):
         return Result(
             Status(self.status), self.reason, findings, self.log(), self.score, self.seconds,
             remarks=tuple(self.remarks), figures=self.figures,
+            coverage=from_json(dict[str, Covered], self.coverage),
         )  # fmt: skip
 
 
@@ -111,7 +133,6 @@ class LineFinding(models.Model):
     cause = models.CharField(max_length=64, blank=True)
     before = models.TextField(blank=True)
     after = models.TextField(blank=True)
-    judge_view = models.TextField(blank=True)
 
     class Meta:
         ordering = ["pk"]
@@ -130,7 +151,6 @@ class LineFinding(models.Model):
             self.cause,
             self.before,
             self.after,
-            self.judge_view,
         )
 
 

@@ -19,6 +19,7 @@ class Step(models.TextChoices):
     RENDER = "render"
     FOLLOW_FLAGS = "follow"
     EVALUATE = "evaluate"
+    ADD_NOTES = "notes"
     FINAL_REVIEW = "final"
     PREVIEW = "preview"
     SAMPLE = "sample"
@@ -35,6 +36,7 @@ class Step(models.TextChoices):
         if self in (
             Step.PLAN,
             Step.BUILD,
+            Step.ADD_NOTES,
             Step.FINAL_REVIEW,
             Step.PREVIEW,
             Step.DRAFT_LINE,
@@ -57,6 +59,7 @@ _NOUNS = {
     Step.RENDER: "rendering of a diff",
     Step.FOLLOW_FLAGS: "placing of flags",
     Step.EVALUATE: "evaluation",
+    Step.ADD_NOTES: "check of how strong the tests are",
     Step.DRAFT_LINE: "drafting of a rubric line",
     Step.CALIBRATE: "calibration",
     Step.NOTIFY: "delivery to the webhook",

@@ -1,6 +1,7 @@
 """Tags and filters that every template has."""
 
 import hashlib
+import re
 from datetime import datetime
 from decimal import Decimal
 from functools import cache, lru_cache
@@ -9,12 +10,12 @@ from typing import TYPE_CHECKING
 from django import template
 from django.contrib.auth.models import User
 from django.template import Context
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from reviews import values
 from reviews.diffs.files import key_of
-from reviews.models import Project
+from reviews.models import Evaluation, Project
 from reviews.workflow.admin import health
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _SIGNS = {
     "✕": "fail missed blocked",
     "~": "waived",
     "!": "error incomplete",
-    "?": "pending",
+    "?": "pending confirm",
 }
 _ICONS = {name: icon for icon, names in _SIGNS.items() for name in names.split()}
 
@@ -85,6 +86,15 @@ def status(name: str) -> SafeString:
 
 
 @register.filter
+def verdict(evaluation: Evaluation) -> SafeString:
+    """Show an evaluation's verdict, or else how many changes keep it from a pass."""
+    if not evaluation.to_confirm:
+        return status(evaluation.verdict)
+    markup = '<span class="status confirm"><span aria-hidden="true">?</span> {} to confirm</span>'
+    return format_html(markup, evaluation.to_confirm)
+
+
+@register.filter
 @cache
 def sign(name: str) -> SafeString:
     """Show a status or a verdict as its sign alone."""
@@ -127,6 +137,12 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+@register.filter
+def with_code(text: str) -> SafeString:
+    """Show plain text, with what stands between two backticks as code."""
+    return SafeString(re.sub(r"`([^`\n]{1,80})`", r"<code>\1</code>", escape(text)))
 
 
 @register.filter

@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from reviews.checks import feature_unchanged
 from reviews.checks.commands import FAILS_ON_BASE
 from reviews.errors import Problem
+from reviews.evaluator.wording import changes_to_confirm
 from reviews.formats.plan import PLAN_FILE
 from reviews.models import (
     Approval,
@@ -28,11 +29,11 @@ from reviews.models import (
     states,
 )
 from reviews.models.projects import items
-from reviews.values import Kind, Verdict, listed, plural
+from reviews.values import Kind, Level, Verdict, listed, plural
 from reviews.workflow.features import runs, sync
 from reviews.workflow.people import accounts, history
 from reviews.workflow.people.history import clean_text
-from reviews.workflow.rounds import evaluate, flags, viewed
+from reviews.workflow.rounds import evaluate, flags, viewed, waivers
 from reviews.workflow.state import allowed, transitions
 from reviews.workflow.state.seen import (
     Outdated,
@@ -54,6 +55,10 @@ class NeedsReason(Problem):
         self.seen = seen
 
 
+class NeedsConfirmation(NeedsReason):
+    """The round has changes to confirm, which the message lists."""
+
+
 def _begin(feature: Feature, number: int, action: Action) -> tuple[Feature, Round]:
     """Lock the feature, and refuse unless the round is current and the action is allowed."""
     feature = transitions.locked(feature.pk)
@@ -64,28 +69,57 @@ def _begin(feature: Feature, number: int, action: Action) -> tuple[Feature, Roun
 
 @transaction.atomic
 def approve(
-    feature: Feature, number: int, by: User, anyway: str = "", seen: Seen | None = None
+    feature: Feature,
+    number: int,
+    by: User,
+    anyway: str = "",
+    seen: Seen | None = None,
+    confirm: bool = False,
 ) -> Feature:
     """Approve the round and have it merged.
 
     `anyway` is the reason, which is needed if the round has no pass, has an open flag, or brings
-    back what was dropped. Approving what is already approved changes nothing but the history.
+    back what was dropped. With `confirm`, a round that lacks only confirmations gets them, and so
+    its pass. Approving what is already approved changes nothing but the history.
     """
     feature = transitions.locked(feature.pk)
     round = allowed.current_round(feature, number)
     if feature.is_landing or feature.state == State.MERGED:
         history.record(feature, by, f"approved round {number}, which was {feature.state}", anyway)
         return feature
+    if feature.state == State.EVALUATING and Approval.pending_on(feature):
+        history.record(feature, by, f"also approved round {number}", anyway)
+        return feature
     require_nothing_new(feature, seen)
     allowed.require(feature, Action.MERGE)
     if is_retry(feature) and not anyway.strip():
         transitions.apply(feature, Action.MERGE, "had the merge tried again", by=by)
+        return feature
+    if _evaluation(round).to_confirm and (confirm or not anyway.strip()):
+        _confirm_and_approve(feature, round, by, anyway, confirm)
         return feature
     approval = _store_approval(feature, round, by, anyway)
     without_pass = "" if round.verdict == Verdict.PASS else " without a pass"
     note = f"approved round {number}{without_pass}{_despite(approval)}"
     transitions.apply(feature, Action.MERGE, note, by=by, words=anyway)
     return feature
+
+
+def _confirm_and_approve(
+    feature: Feature, round: Round, by: User, anyway: str, confirm: bool
+) -> None:
+    groups = _evaluation(round).report().to_confirm
+    if not confirm:
+        opening = f"Round {round.number} has {changes_to_confirm(len(groups))}."
+        changes = (f"- {group.lead}" for group in groups)
+        raise NeedsConfirmation("\n".join([opening, *changes]), str(Seen.of(feature)))
+    approval = _store_approval(feature, round, by, anyway, is_confirming=True)
+    waivers.store(round, groups, by)
+    note = f"confirmed {plural(len(groups), 'change')} and approved round {round.number}"
+    transitions.apply(
+        feature, Action.MERGE, note + _despite(approval), by=by, words=anyway,
+        to=State.EVALUATING, job=evaluate.job_to_reconsider(round),
+    )  # fmt: skip
 
 
 @transaction.atomic
@@ -150,12 +184,12 @@ def is_retry(feature: Feature) -> bool:
     return not Flag.open_on(feature).exclude(number__in=approval.flags_seen).exists()
 
 
-def objections(round: Round, open_flags: list[Flag]) -> list[str]:
+def objections(round: Round, open_flags: list[Flag], is_confirming: bool = False) -> list[str]:
     """Return a sentence on each thing that a merge of the round would need a reason for."""
     found = quote_flags(open_flags)
     if round.restored_drops:
         found.append(f"It brings back what was dropped: {listed(round.restored_drops)}.")
-    if round.verdict not in ("", Verdict.PASS):
+    if round.verdict not in ("", Verdict.PASS) and not is_confirming:
         found.append(
             f"The verdict on round {round.number} is {round.verdict}, "
             "so a merge does not mark the feature as passing."
@@ -163,10 +197,12 @@ def objections(round: Round, open_flags: list[Flag]) -> list[str]:
     return found
 
 
-def _store_approval(feature: Feature, round: Round, by: User, anyway: str) -> Approval:
+def _store_approval(
+    feature: Feature, round: Round, by: User, anyway: str, is_confirming: bool = False
+) -> Approval:
     """Save an approval. One that is pending is taken over, since it may have a pull request."""
     open_flags = list(Flag.open_on(feature))
-    against = objections(round, open_flags)
+    against = objections(round, open_flags, is_confirming)
     if against and not anyway.strip():
         message = "\n".join([f"Merging round {round.number} needs a reason.", *against])
         raise NeedsReason(message, str(Seen.of(feature)))
@@ -256,7 +292,7 @@ def request_changes(
     note = f"requested changes to round {number}"
     if message.strip():
         note += f" in flag {flags.store(round, by, message).number}"
-    elif not Flag.open_on(feature).exists() and round.verdict != Verdict.FAIL:
+    elif not (Flag.open_on(feature).exists() or _has_findings(round)):
         raise Problem("Say what should change, or flag it in the diff.")
     viewed.note_reviewed(round, by)
     viewed.note_decision(round, Decision.SENT_BACK)
@@ -267,24 +303,26 @@ def request_changes(
     return feature
 
 
+def _has_findings(round: Round) -> bool:
+    """Return whether the evaluator has anything to tell the round's builder."""
+    if round.evaluation is None or not round.verdict:
+        return False
+    return round.verdict == Verdict.FAIL or bool(round.evaluation.report().groups)
+
+
 @transaction.atomic
-def waive(
-    feature: Feature, number: int, by: User, fingerprints: Collection[str], reason: str
-) -> None:
+def waive(feature: Feature, number: int, by: User, ids: Collection[str], reason: str) -> None:
+    """Accept the groups that these ids name. Confirming a change needs no reason."""
     feature, round = _begin(feature, number, Action.WAIVE)
-    rows = LineFinding.objects.filter(result__evaluation__round=round)
-    found = {
-        pair for pair in rows.values_list("result__key", "fingerprint") if pair[1] in fingerprints
-    }
-    if not found or set(fingerprints) - {fingerprint for _, fingerprint in found}:
-        raise Problem(f"Round {number} has no such finding.")
-    waivable = {line.key for line in _evaluation(round).case.lines if line.kind.waivable}
-    if not {key for key, _ in found} <= waivable:
+    groups = waivers.groups_named(round, ids)
+    if not all(group.is_waivable for group in groups):
         raise Problem("Only a finding of a built-in check or of the judge can be waived.")
-    stated = {"author": by, "reason": clean_text(reason)}
-    for key, fingerprint in sorted(found):
-        feature.waivers.get_or_create(line_key=key, fingerprint=fingerprint, defaults=stated)
-    note = f"waived {plural(len(found), 'finding')} of round {number}"
+    if all(group.level is Level.CONFIRM for group in groups):
+        note = f"confirmed {plural(len(groups), 'change')} in round {number}"
+        waivers.store(round, groups, by, reason.strip() and clean_text(reason))
+    else:
+        note = f"waived {plural(len(groups), 'finding')} of round {number}"
+        waivers.store(round, groups, by, clean_text(reason))
     job = evaluate.job_to_reconsider(round)
     transitions.apply(feature, Action.WAIVE, note, by=by, words=reason, job=job)
 

@@ -19,6 +19,7 @@ from reviews.workflow.calibration import calibrate, lessons, samples
 from reviews.workflow.features import sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import (
+    AddNotesJob,
     BuildJob,
     CalibrateJob,
     CommitPlanJob,
@@ -52,7 +53,7 @@ from reviews.workflow.jobs.lease import (
 )
 from reviews.workflow.merging import merge, pull_cleanup, revert, watch, watched_branches
 from reviews.workflow.people import webhooks
-from reviews.workflow.rounds import evaluate, flags, render
+from reviews.workflow.rounds import evaluate, flags, notes, render
 from reviews.workflow.state import pausing, transitions
 from reviews.workspace.files import remove_tree
 
@@ -81,6 +82,7 @@ _HANDLERS = dict(
         _handler(PreviewJob, preview.serve),
         _handler(RenderJob, render.render),
         _handler(EvaluateJob, evaluate.evaluate),
+        _handler(AddNotesJob, notes.add),
         _handler(FollowFlagsJob, flags.follow),
         _handler(SampleJob, samples.keep),
         _handler(DraftLineJob, lessons.draft),

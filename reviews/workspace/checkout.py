@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from reviews import limits
 from reviews.git import process
+from reviews.git.change import Change
 from reviews.git.clone import HARNESS, PLAIN_ATTRIBUTES, SUBMODULE, Clone, Entry
 from reviews.workspace.files import remove_tree
 
@@ -31,6 +33,24 @@ class Checkout:
     def create(self) -> None:
         """Check out the commit as a git repository that shares no files with the clone."""
         self.folder.mkdir()
+        self._create_git_folder()
+        process.run(self.folder, "read-tree", "--reset", "-u", "HEAD")
+
+    def switch_from(self, other: str) -> None:
+        """Turn a folder that holds another commit into this one. Untracked files stay."""
+        git_folder = self.folder / ".git"
+        if git_folder.is_symlink() or git_folder.is_file():
+            git_folder.unlink()
+        remove_tree(git_folder)
+        self._create_git_folder()
+        process.run(self.folder, "read-tree", "HEAD")
+        files = self.clone.files(self.commit)
+        changed = (
+            path for file in Change(self.clone, other, self.commit).files for path in file.paths
+        )
+        self.apply_overlay({path: files.get(path) for path in changed})
+
+    def _create_git_folder(self) -> None:
         process.run(self.folder, "init", "--quiet", "--template=", "--initial-branch=work")
         info = self.folder / ".git/info"
         info.mkdir()
@@ -43,7 +63,6 @@ class Checkout:
             f"--depth={limits.WORKSPACE_HISTORY_COMMITS}",
             str(self.clone.path), f"{self.commit}:refs/heads/work",
         )  # fmt: skip
-        process.run(self.folder, "read-tree", "--reset", "-u", "HEAD")
 
     def apply_overlay(self, overlay: Overlay) -> None:
         """Write the overlay's files into the checkout.
@@ -53,10 +72,21 @@ class Checkout:
         for name, entry in overlay.items():
             if entry is None and self._is_file(os.fsencode(name)):
                 (self.folder / name).unlink()
+                self._remove_empty_parents(name)
         listing = (f"{e.mode} {e.blob}\t{name}\0" for name, e in overlay.items() if e)
         with self.clone.private_index() as env:
             self._git(env, "update-index", "-z", "--index-info", stdin="".join(listing).encode())
             self._git(env, "checkout-index", "--all", "--force")
+
+    def _remove_empty_parents(self, name: str) -> None:
+        with suppress(OSError):
+            for parent in Path(name).parents[:-1]:
+                (self.folder / parent).rmdir()
+
+    def altered_files(self) -> dict[str, str]:
+        """Return each tracked file that is not as committed, with a hash of what it holds now."""
+        change = Change(self.clone, self.commit, self.snapshot(with_new_files=False))
+        return {file.old_path: file.digest for file in change.files}
 
     def exclude(self, names: Iterable[bytes]) -> None:
         """Leave changes to these paths out of later snapshots."""
@@ -70,7 +100,7 @@ class Checkout:
             outermost = self._git(env, "ls-files", "-oz", "--directory", "--no-empty-directory")
             return {*self._untracked_files(env), *outermost.records}
 
-    def snapshot(self) -> str:
+    def snapshot(self, with_new_files: bool = True) -> str:
         """Store the folder's current files as a tree, and return its id.
 
         The workspace's own .git is untrusted, so it is never read.
@@ -81,7 +111,8 @@ class Checkout:
             tracked = [
                 r.partition(b"\t")[2] for r in staged if not r.startswith(SUBMODULE.encode())
             ]
-            names = [name for name in (*tracked, *self._new_files(env)) if self._is_included(name)]
+            new = self._new_files(env) if with_new_files else []
+            names = [name for name in (*tracked, *new) if self._is_included(name)]
             present = {name for name in names if self._is_file(name)}
             for flags, group in (
                 (["--force-remove"], set(names) - present),

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reviews.errors import Problem
-from reviews.formats.coverage import Covered, parse_coverage
+from reviews.formats.coverage import parse_coverage
 from reviews.formats.reports import parse_reports
 from reviews.sandbox.base import NOMINAL
 from reviews.sandbox.process import Outcome
-from reviews.values import ReportedTest, TestOutcome
+from reviews.values import Covered, ReportedTest, TestOutcome
 from reviews.workspace.recipe import COVERAGE, REPORT
 from reviews.workspace.workspace import Workspace
 
@@ -35,13 +35,19 @@ class CommandResult:
     coverage: dict[str, Covered] = field(default_factory=dict)
     # For each placeholder, such as {report}, whose file could not be read: the reason.
     unread: dict[str, str] = field(default_factory=dict)
+    # The tracked files that set-up or the command changed, each with a hash of what it then held.
+    altered: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def make(
-        cls, workspace: Workspace, command: str, listener: Callable[[str], None] = lambda text: None
+        cls,
+        workspace: Workspace,
+        command: str,
+        listener: Callable[[str], None] = lambda text: None,
+        seconds: float | None = None,
     ) -> "CommandResult":
         """Run the command, and read the test and coverage reports that it writes."""
-        run = cls(command, workspace.run(command, listener=listener))
+        run = cls(command, workspace.run(command, listener=listener, seconds=seconds))
         for placeholder in (name for name in _REPORT_SUFFIXES if name in command):
             try:
                 run = _with_report(run, workspace, placeholder)

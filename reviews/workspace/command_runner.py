@@ -1,30 +1,39 @@
-"""Runs the commands of an evaluation, and caches their results, since suites take minutes."""
+"""Runs the commands of an evaluation side by side, and caches their results."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+import math
+import os
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
 
-from reviews.sandbox.process import Outcome
+from reviews import limits
 from reviews.values import ReportedTest, TestOutcome, stable_key
 from reviews.workspace.app import NotStarted, Server, running
 from reviews.workspace.browser import Browser, browsing
 from reviews.workspace.checkout import Overlay
 from reviews.workspace.command_result import CommandResult
-from reviews.workspace.opening import open_workspace
-from reviews.workspace.workspace import Workspace, WorkspaceConfig
+from reviews.workspace.pool import WorkspacePool
+from reviews.workspace.workspace import WorkspaceConfig
 
 # Part of every cache key. Raise it when results are read differently, to discard cached ones.
-VERSION = 1
+VERSION = 2
 
 
 class ResultCache(Protocol):
     """Keeps command results from one evaluation to the next."""
 
-    def get(self, key: str) -> CommandResult | None: ...
+    def get(self, key: str, /) -> CommandResult | None: ...
 
     def put(self, key: str, run: CommandResult) -> None: ...
+
+
+class MemoryCache(dict[str, CommandResult]):
+    """A result cache that lasts as long as the process."""
+
+    def put(self, key: str, run: CommandResult) -> None:
+        self[key] = run
 
 
 @dataclass(frozen=True)
@@ -63,54 +72,82 @@ def _merge_attempts(one: ReportedTest, other: ReportedTest) -> ReportedTest:
     return failed or one
 
 
+@dataclass(frozen=True)
+class Request:
+    """A command to run on a commit."""
+
+    command: str
+    commit: str
+    # It is applied after set-up, so set-up installs what the commit itself asks for.
+    overlay: Overlay = field(default_factory=dict)
+    # Numbers repeated runs. Each is cached separately, and gets a workspace that nothing has used.
+    nth: int = 1
+    # Commits with the same tree share a result, unless this is set.
+    reads_history: bool = False
+    # Code that was broken on purpose may hang. It gets a few times as long as the real code took.
+    is_broken: bool = False
+    # A shorter limit than the project's. It is not part of the cache's key.
+    seconds: float = math.inf
+
+
+class _NoLongerWanted(BaseException):
+    """Ends a command that was started ahead of need, when the evaluation is over."""
+
+
 class CommandRunner(ExitStack):
-    def __init__(self, config: WorkspaceConfig, result_cache: ResultCache | None = None) -> None:
+    """Runs commands on worker threads. Call its methods from one thread only."""
+
+    def __init__(
+        self,
+        config: WorkspaceConfig,
+        result_cache: ResultCache | None = None,
+        reuses_target: bool = True,
+    ) -> None:
         super().__init__()
-        self.config, self._result_cache = config, result_cache
+        self.config = config
+        self._result_cache = MemoryCache() if result_cache is None else result_cache
         self._runs: dict[str, CommandResult] = {}
+        self._started: dict[str, Future[CommandResult]] = {}
         self._apps: dict[str, Server | NotStarted] = {}
         self._browsers: dict[str, Browser] = {}
-        self._shared: dict[str, tuple[Workspace, Outcome]] = {}
+        # The longest that each command has taken on code as it was committed.
+        self._durations: dict[str, float] = {}
+        self._is_closing = False
+        self._pool = WorkspacePool(replace(config, checkpoint=self._checkpoint), reuses_target)
+        self._threads = ThreadPoolExecutor(self.runs_at_once)
+        self.callback(self._stop_all)
 
-    def run(
-        self,
-        command: str,
-        commit: str,
-        overlay: Overlay | None = None,
-        nth: int = 1,
-        reads_history: bool = False,
-    ) -> CommandResult:
-        """Run a command on a commit, or return the cached result.
+    @property
+    def runs_at_once(self) -> int:
+        if not self.config.recipe.keeps_commands_apart:
+            return 1
+        return min(os.cpu_count() or 1, limits.COMMANDS_AT_ONCE)
 
-        The overlay is applied after set-up, so set-up installs what the commit itself asks for.
-        `nth` numbers repeated runs, each of which is cached separately. Commits with the same tree
-        share a result, unless `reads_history` is set.
-        """
-        subject = commit if reads_history else self.config.clone.tree(commit)
-        overlay_files = sorted((overlay or {}).items())
-        inputs = (self.setting, command, subject, overlay_files, nth)
-        key = stable_key(*inputs)
-        if key not in self._runs:
-            stored = self._result_cache.get(key) if self._result_cache else None
-            run = self._runs[key] = stored or self._execute(command, commit, overlay or {}, nth)
-            if self._result_cache and not stored and run.is_conclusive:
+    def start(self, *requests: Request) -> None:
+        """Begin these runs, as far as there is room. `result` then waits for one of them."""
+        for request in requests:
+            key = self._key(request)
+            if key in self._runs or key in self._started:
+                continue
+            if stored := self._result_cache.get(key):
+                self._runs[key] = stored
+                if not request.overlay:
+                    self._note_duration(stored)
+            else:
+                self._started[key] = self._threads.submit(self._execute, request)
+
+    def result(self, request: Request) -> CommandResult:
+        """Return a run's result, from the cache or by waiting for it."""
+        self.start(request)
+        key = self._key(request)
+        if key in self._started:
+            run = self._runs[key] = self._started.pop(key).result()
+            if run.is_conclusive:
                 self._result_cache.put(key, run)
         return self._runs[key]
 
-    @cached_property
-    def setting(self) -> tuple[object, ...]:
-        """The inputs that every result depends on, for use in cache keys.
-
-        They include the content of copied files and the values of the worker's variables, which the
-        recipe only names.
-        """
-        copied = [(name, source.read_bytes()) for name, source in self.config.files_to_copy()]
-        return VERSION, self.config.recipe, copied, self.config.recipe.worker_variables()
-
-    @property
-    def has_met_trouble(self) -> bool:
-        """Whether any result so far was inconclusive."""
-        return not all(run.is_conclusive for run in self._runs.values())
+    def run(self, command: str, commit: str, overlay: Overlay | None = None) -> CommandResult:
+        return self.result(Request(command, commit, overlay or {}))
 
     def run_with_retry(
         self, command: str, commit: str, overlay: Overlay | None = None
@@ -118,7 +155,26 @@ class CommandRunner(ExitStack):
         first = self.run(command, commit, overlay)
         if first.ok or first.error or not first.is_set_up:
             return RetriedCommand(first)
-        return RetriedCommand(first, self.run(command, commit, overlay, nth=2))
+        return RetriedCommand(first, self.run_alone(Request(command, commit, overlay or {}, nth=2)))
+
+    def run_alone(self, request: Request) -> CommandResult:
+        """Run with nothing else beside it, so that no failure comes from sharing the machine."""
+        self.cancel_waiting()
+        wait(self._started.values())
+        return self.result(request)
+
+    def cancel_waiting(self) -> None:
+        """Drop the runs that have not begun. Asking for the result of one starts it again."""
+        self._started = {key: run for key, run in self._started.items() if not run.cancel()}
+
+    @cached_property
+    def cache_inputs(self) -> tuple[object, ...]:
+        """The inputs that every result depends on, for use in cache keys."""
+        return VERSION, self.config.recipe, *self.config.values_handed_in()
+
+    @property
+    def has_inconclusive_result(self) -> bool:
+        return not all(run.is_conclusive for run in self._runs.values())
 
     def app(self, commit: str) -> Server:
         """Return the commit's app. It starts on first use, and runs until this runner closes."""
@@ -137,33 +193,43 @@ class CommandRunner(ExitStack):
         return self._browsers[commit]
 
     def sets_up(self, commit: str) -> bool:
-        """Whether the set-up command succeeds on a commit."""
-        with self._workspace(commit, fresh=False) as (_, setup):
-            return setup.ok
+        """Return whether the set-up command succeeds on a commit."""
+        return self.run("true", commit).is_set_up
 
-    def _execute(self, command: str, commit: str, overlay: Overlay, nth: int) -> CommandResult:
-        # A rerun gets a fresh workspace, so that it cannot pass on what the first run left.
-        with self._workspace(commit, fresh=bool(overlay) or nth > 1) as (workspace, setup):
-            if not setup.ok:
-                return CommandResult(self.config.recipe.setup, setup, is_set_up=False)
-            if overlay:
-                workspace.checkout.apply_overlay(overlay)
-            return CommandResult.make(workspace, command)
+    def _key(self, request: Request) -> str:
+        commit = request.commit
+        subject = commit if request.reads_history else self.config.clone.tree(commit)
+        overlay = sorted(request.overlay.items())
+        return stable_key(self.cache_inputs, request.command, subject, overlay, request.nth)
 
-    @contextmanager
-    def _workspace(self, commit: str, fresh: bool) -> Iterator[tuple[Workspace, Outcome]]:
-        if fresh:
-            with open_workspace(self.config, commit) as workspace:
-                yield workspace, workspace.set_up()
-            return
-        if not self._can_reuse_workspace(commit):
-            workspace = self.enter_context(open_workspace(self.config, commit))
-            self._shared[commit] = workspace, workspace.set_up()
-        yield self._shared[commit]
+    def _execute(self, request: Request) -> CommandResult:
+        borrowed = self._pool.borrow(request.commit, request.overlay, is_fresh=request.nth > 1)
+        with borrowed as (workspace, set_up):
+            if workspace is None:
+                return CommandResult(self.config.recipe.setup, set_up.outcome, is_set_up=False)
+            run = CommandResult.make(workspace, request.command, seconds=self._limit(request))
+            if not request.overlay:
+                self._note_duration(run)
+            if request.overlay:
+                return run
+            return replace(run, altered=workspace.checkout.altered_files() | set_up.altered)
 
-    def _can_reuse_workspace(self, commit: str) -> bool:
-        """Commands share a workspace until one of them changes the commit's files."""
-        if commit not in self._shared:
-            return False
-        workspace, setup = self._shared[commit]
-        return not setup.ok or workspace.checkout.snapshot() == self.config.clone.tree(commit)
+    def _note_duration(self, run: CommandResult) -> None:
+        self._durations[run.command] = max(run.outcome.seconds, self._durations.get(run.command, 0))
+
+    def _limit(self, request: Request) -> float:
+        seconds = min(request.seconds, self.config.recipe.seconds)
+        if request.is_broken and request.command in self._durations:
+            usual = self._durations[request.command]
+            seconds = min(seconds, usual * limits.BROKEN_RUN_FACTOR + limits.BROKEN_RUN_SECONDS)
+        return math.ceil(seconds)
+
+    def _checkpoint(self) -> None:
+        if self._is_closing:
+            raise _NoLongerWanted
+        self.config.checkpoint()
+
+    def _stop_all(self) -> None:
+        self._is_closing = True
+        self._threads.shutdown(cancel_futures=True)
+        self._pool.close()

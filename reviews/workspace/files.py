@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path, PurePosixPath
 
 from reviews import limits
@@ -73,3 +73,28 @@ def remove_tree(folder: Path) -> None:
         # Some folders are read-only, such as Go's module cache. chmod -R follows no links.
         subprocess.run(["chmod", "-R", "u+rwX", folder], capture_output=True)
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def copy_tree(source: Path, target: Path) -> bool:
+    """Copy a folder's content into another folder, and return whether that worked.
+
+    Unlike shutil, cp keeps hard links and copes with sockets.
+    """
+    target.mkdir(exist_ok=True)
+    return subprocess.run(["cp", "-a", f"{source}/.", target], capture_output=True).returncode == 0
+
+
+def walk(
+    root: Path, skips: Callable[[str], bool] = lambda name: False
+) -> dict[str, os.stat_result]:
+    """Return the status of everything in a folder, by its path there, without following links."""
+    found, pending = {}, [""]
+    while pending:
+        folder = pending.pop()
+        with os.scandir(root / folder) as entries:
+            for entry in entries:
+                if not skips(name := folder + entry.name):
+                    found[name] = entry.stat(follow_symlinks=False)
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(f"{name}/")
+    return found

@@ -1,7 +1,6 @@
-"""Making a workspace, with a throwaway copy of the package caches."""
+"""Making a workspace, with a throwaway copy of what the target's set-up has installed."""
 
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,10 +11,12 @@ from filelock import FileLock, Timeout
 
 from reviews.errors import Problem
 from reviews.formats import paths
+from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.sandbox.process import Outcome
 from reviews.values import stable_key
 from reviews.workspace.files import remove_tree
+from reviews.workspace.installation import Installation, SetUp
 from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
 _NOT_CODE = re.compile(
@@ -26,6 +27,17 @@ _NOT_CODE = re.compile(
 @contextmanager
 def open_workspace(config: WorkspaceConfig, commit: str) -> Iterator[Workspace]:
     """Yield a clean checkout that is not yet set up, and delete it afterwards."""
+    with empty_workspace(config, commit) as workspace:
+        with target_installation(config) as installation:
+            if installation:
+                installation.copy_home_to(workspace)
+        _check_out(workspace)
+        yield workspace
+
+
+@contextmanager
+def empty_workspace(config: WorkspaceConfig, commit: str) -> Iterator[Workspace]:
+    """Yield a workspace that has no files yet, and delete it afterwards."""
     if unavailable_reason := config.recipe.backend.unavailable_reason():
         raise Problem(
             f"No sandbox works here: {unavailable_reason}. Nothing was run. Fix that, or choose "
@@ -36,13 +48,14 @@ def open_workspace(config: WorkspaceConfig, commit: str) -> Iterator[Workspace]:
     try:
         workspace = Workspace(config, commit, folder)
         workspace.folders.home.mkdir()
-        if config.caches and config.recipe.setup and not is_blank(config.clone, config.target):
-            _copy_caches(config, config.caches, workspace.folders.home)
-        workspace.checkout.create()
-        workspace.copy_files_in()
         yield workspace
     finally:
         remove_tree(folder)
+
+
+def _check_out(workspace: Workspace) -> None:
+    workspace.checkout.create()
+    workspace.copy_files_in()
 
 
 def sets_up(config: WorkspaceConfig, commit: str) -> bool:
@@ -61,31 +74,60 @@ def setup_fault(outcome: Outcome) -> str:
     return f"The project's set-up command {outcome.summary}.\n{outcome.ending}".strip()
 
 
-def _copy_caches(config: WorkspaceConfig, caches: Path, home: Path) -> None:
-    """Copy the package caches into a workspace's home folder, filling them first if need be.
+@contextmanager
+def target_installation(
+    config: WorkspaceConfig, wanted_for: str = ""
+) -> Iterator[Installation | None]:
+    """Yield the project's installation, making it first if need be. Nobody replaces it meanwhile.
 
-    Only set-up on the target branch writes to them, so no candidate can poison the next one.
+    Only set-up on the target branch ever writes to it, so no candidate can poison the next one. It
+    is made again when the target's dependencies change, and also if that lets it fit `wanted_for`.
     """
-    caches.mkdir(parents=True, exist_ok=True)
-    warm = caches / _cache_key(config)
-    with _locked(config, caches.with_suffix(".lock")):
-        if not warm.exists():
-            with open_workspace(replace(config, caches=None), config.target) as workspace:
-                if not workspace.set_up().ok:
-                    return
-                for stale in caches.iterdir():
-                    remove_tree(stale)
-                workspace.folders.home.rename(warm)
-        # Unlike shutil, cp keeps hard links and copes with sockets. If it fails, set-up just
-        # downloads the packages again.
-        subprocess.run(["cp", "-a", f"{warm}/.", home], capture_output=True)
+    if not (config.caches and config.recipe.setup) or is_blank(config.clone, config.target):
+        yield None
+        return
+    config.caches.mkdir(parents=True, exist_ok=True)
+    folder = config.caches / _cache_key(config)
+    with _locked(config, config.caches.with_suffix(".lock")):
+        installation = Installation.load(folder)
+        if installation is None or _is_worth_renewing(config, installation, wanted_for):
+            installation = _install_target(config, folder, installation) or installation
+        yield installation
+
+
+def _is_worth_renewing(config: WorkspaceConfig, installation: Installation, commit: str) -> bool:
+    if (
+        not commit
+        or installation.commit == config.target
+        or installation.fits(config.clone, commit)
+    ):
+        return False
+    return commit == config.target or installation.ignores(
+        Change(config.clone, config.target, commit)
+    )
+
+
+def _install_target(
+    config: WorkspaceConfig, folder: Path, earlier: Installation | None
+) -> Installation | None:
+    with empty_workspace(config, config.target) as workspace:
+        if earlier:
+            earlier.copy_home_to(workspace)
+        _check_out(workspace)
+        set_up = SetUp.run_in(workspace)
+        if not set_up.outcome.ok:
+            return None
+        for stale in folder.parent.iterdir():
+            Installation.discard(stale)
+        return Installation.take_from(workspace, set_up, folder)
 
 
 def _cache_key(config: WorkspaceConfig) -> str:
     files = config.clone.files(config.target)
     manifests = [files[p].blob for p in files if paths.is_manifest(p) or paths.is_lock(p)]
-    inputs = (config.recipe.setup, config.recipe.chosen_sandbox, manifests)
-    return stable_key(*inputs)[:16]
+    # The other commands are left out, since set-up cannot see them.
+    recipe = replace(config.recipe, test="", e2e="", start="", service="", service_ready="")
+    return stable_key(recipe, config.values_handed_in(), manifests)[:16]
 
 
 @contextmanager

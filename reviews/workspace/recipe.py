@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reviews import limits
 from reviews.errors import Problem
 from reviews.sandbox.backends import BACKENDS, Sandbox, choose
-from reviews.sandbox.base import Backend, NoSandbox
+from reviews.sandbox.base import Backend, Mount, NoSandbox
 from reviews.values import Kind, Line
 
 # Placeholders in a command. Each is replaced by a path for the command to write to.
@@ -45,6 +45,17 @@ class Recipe:
     @property
     def backend(self) -> Backend:
         return BACKENDS[self.chosen_sandbox] if self.chosen_sandbox else NoSandbox()
+
+    @property
+    def has_movable_workspaces(self) -> bool:
+        """Whether commands see every workspace at the same path, so that a copy of one works."""
+        return self.chosen_sandbox is Sandbox.BUBBLEWRAP
+
+    @property
+    def keeps_commands_apart(self) -> bool:
+        """Whether two commands can run at once without sharing a port, a server or a folder."""
+        shares_a_folder = any(Mount.parse(mount).writable for mount in self.mounts)
+        return self.has_movable_workspaces and not (self.network or shares_a_folder)
 
     def command_for(self, line: Line) -> str:
         commands = {Kind.TEST: self.test, Kind.E2E: self.e2e, Kind.COMMAND: line.command}

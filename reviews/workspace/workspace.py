@@ -36,11 +36,16 @@ class WorkspaceConfig:
     # The user's checkout, if it is on this machine.
     origin: Path | None = None
     data_folder: Path | None = None
-    # Where package caches are kept, and the trusted commit whose set-up fills them.
+    # Where the project's installation is kept, and the trusted commit whose set-up makes it.
     caches: Path | None = None
     target: str = ""
     # Called often while a command runs. It raises if the work has been stopped.
     checkpoint: Callable[[], None] = lambda: None
+
+    def values_handed_in(self) -> tuple[object, ...]:
+        """Return the copied files and the worker's variables, which the recipe only names."""
+        copied = [(name, source.read_bytes()) for name, source in self.files_to_copy()]
+        return copied, self.recipe.worker_variables()
 
     def files_to_copy(self) -> Iterator[tuple[str, Path]]:
         """Yield the name in the workspace and the source path of each file to copy in."""

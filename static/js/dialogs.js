@@ -17,9 +17,14 @@ on("click", "[data-open]", (button) => {
     form.querySelector("[data-refusal]").hidden = true;
     drafts.restore(form);
   }
+  // In the same way, an element with `data-copy-of` shows that part of the page, less its forms.
+  for (const copy of dialog.querySelectorAll("[data-copy-of]")) {
+    copy.replaceChildren(document.querySelector(copy.dataset.copyOf).cloneNode(true));
+    for (const form of copy.querySelectorAll("form")) form.remove();
+  }
   dialog.showModal();
 });
-on("click", "dialog [data-dismiss]", (button) => button.closest("dialog").close());
+on("click", "dialog :is([data-dismiss], .place)", (button) => button.closest("dialog").close());
 on("mousedown", "dialog", (dialog, { clientX: x, clientY: y, target }) => {
   const box = dialog.getBoundingClientRect();
   if (target === dialog && (x < box.left || x > box.right || y < box.top || y > box.bottom)) dialog.close();

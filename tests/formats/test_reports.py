@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 
 from reviews.errors import Problem
-from reviews.formats.coverage import Covered, parse_coverage
+from reviews.formats.coverage import parse_coverage
 from reviews.formats.reports import is_named, parse_reports
-from reviews.values import ReportedTest, TestOutcome
+from reviews.values import Covered, ReportedTest, TestOutcome
 
 REPORTS = Path(__file__).parents[1] / "samples/reports"
 READINGS = {

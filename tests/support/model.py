@@ -44,7 +44,7 @@ def call(tool, /, **arguments):
     return Reply(calls=[(tool, arguments)])
 
 
-def report(failures=None, critical=(), scores=None):
+def report(failures=None, critical=(), scores=None, changes=()):
     """The judge's answer to whichever lines it was asked. `failures` and `scores` go by key."""
 
     def reply(request):
@@ -59,7 +59,9 @@ def report(failures=None, critical=(), scores=None):
             }
             for key in keys
         ]
-        return call("report", critical_faults=list(critical), answers=answers)
+        return call(
+            "report", critical_faults=list(critical), answers=answers, changes=list(changes)
+        )
 
     return reply
 

@@ -44,7 +44,7 @@ class Command(base.Command):
             self._tell(calibration, tuned, apart)
         whole = calibration.agreement()
         disagrees = whole.missed_bad.count or whole.blocked_good.count
-        sys.exit(1 if disagrees else 2 if whole.incomplete.count else 0)
+        sys.exit(1 if disagrees else 0 if whole.agreed.count == whole.agreed.total else 2)
 
     def _tell(self, calibration: Calibration, tuned: Agreement, apart: Agreement) -> None:
         for outcome in calibration.outcomes.filter(sample__held_out=False).select_related("sample"):
@@ -57,7 +57,8 @@ class Command(base.Command):
             if each.agreed.total:
                 self.say(
                     f"\n{title}Agreed on {each.agreed}. Bad work missed: {each.missed_bad}. "
-                    f"Good work blocked: {each.blocked_good}. Incomplete: {each.incomplete.count}."
+                    f"Good work blocked: {each.blocked_good}. Incomplete: {each.incomplete.count}. "
+                    f"To confirm: {each.to_confirm.count}."
                 )
         self.say(links.link(calibration))
 

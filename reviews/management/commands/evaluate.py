@@ -17,7 +17,7 @@ from reviews.errors import Problem
 from reviews.evaluator import output
 from reviews.evaluator.case import Case
 from reviews.evaluator.checkers import require_valid
-from reviews.evaluator.evaluator import Evaluator
+from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.presets import PRESETS, READY_MADE
 from reviews.evaluator.report import Report
 from reviews.formats.plan import PLAN_FILE, parse_plan
@@ -25,7 +25,8 @@ from reviews.git.clone import Clone
 from reviews.git.origin import Origin
 from reviews.management import plain
 from reviews.sandbox.backends import Sandbox, choose
-from reviews.values import FeatureText, RubricText, Verdict, listed
+from reviews.values import FeatureText, Result, RubricText, Verdict, listed
+from reviews.workspace.command_runner import MemoryCache
 from reviews.workspace.recipe import Recipe
 from reviews.workspace.workspace import WorkspaceConfig
 
@@ -65,7 +66,10 @@ class Command(plain.Command):
         add("--memory", type=int, default=limits.COMMAND_MEMORY_MB, metavar="MB")
         add("--timeout", type=int, default=limits.COMMAND_SECONDS, metavar="SECONDS")
         add("--judge-model", metavar="MODEL", help=f"default: the rubric's, or {JUDGE_MODEL}")
-        add("--waive", action="append", default=[], metavar="FINGERPRINT", help="accept a finding")
+        add(
+            "--waive", action="append", default=[], metavar="ID",
+            help="accept or confirm a finding, and all others with its cause",
+        )  # fmt: skip
         add("--static", action="store_true", help="execute nothing and call no model")
         add("--sandbox", choices=[kind.value for kind in Sandbox], default=Sandbox.AUTO.value)
         add("--no-sandbox", action="store_true", help="run the change's code unconfined")
@@ -134,15 +138,37 @@ def _evaluate(options: dict[str, Any]) -> Report:
         case = Case(
             start, head, lines, recipe, feature, notes, model, options["static"],
             instructions=rubric.instructions,
-            waived={line.key: tuple(options["waive"]) for line in lines},
             known_failures=tuple(options["known_failure"]),
         )  # fmt: skip
         config = WorkspaceConfig(
             clone, recipe, Path(name), origin.path, settings.DATA_FOLDER, target=target
         )
+        config = replace(config, caches=Path(name, "installed"))
         meter = MemoryMeter(Decimal(limits.EVALUATE_DOLLARS))
         session = Session(case.judge_model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS)
-        return Evaluator(case, config, session).report()
+        return _report_with_waivers(case, config, session, set(options["waive"]))
+
+
+def _report_with_waivers(
+    case: Case, config: WorkspaceConfig, session: Session, ids: set[str]
+) -> Report:
+    """Evaluate the case with these findings waived, and all that share a group with one of them.
+
+    A group's members are known only from a report, so it may be made again, from cached results.
+    """
+    results, runs = dict[str, Result](), MemoryCache()
+
+    def keep(checked: Checked) -> None:
+        results[checked.inputs] = checked.result
+
+    while True:
+        case = replace(case, waived=dict.fromkeys((line.key for line in case.lines), tuple(ids)))
+        report = Evaluator(case, config, session, results.get, runs).report(keep)
+        groups = (g for g in report.all_groups if g.is_waivable and g.is_named_in(ids))
+        members = {finding.fingerprint for group in groups for _, finding in group.members}
+        if members <= ids:
+            return report
+        ids = ids | members
 
 
 def _recipe(options: dict[str, Any]) -> Recipe:

@@ -26,6 +26,9 @@ class Command(base.Command):
             "--anyway", default="", metavar="REASON", help="merge without a pass, or over a flag"
         )
         parser.add_argument(
+            "--confirm", action="store_true", help="confirm its changes of behaviour as well"
+        )
+        parser.add_argument(
             "--seen",
             default="",
             metavar="TEXT",
@@ -45,9 +48,11 @@ class Command(base.Command):
             self._approve(feature, number, options)
         except decide.NeedsReason as refusal:
             seen = f" --seen {refusal.seen}" if refusal.seen else ""
-            raise Problem(
-                f"{refusal}\nTo merge it all the same, add: --anyway REASON{seen}"
-            ) from None
+            if isinstance(refusal, decide.NeedsConfirmation):
+                advice = f"If that was meant, add: --confirm{seen}"
+            else:
+                advice = f"To merge it all the same, add: --anyway REASON{seen}"
+            raise Problem(f"{refusal}\n{advice}") from None
         self._wait(feature, number)
         self._report(Feature.objects.get(pk=feature.pk), number)
 
@@ -60,7 +65,7 @@ class Command(base.Command):
         elif options["when_it_passes"]:
             decide.approve_if_it_passes(feature, number, owner, anyway, Seen.parse(seen))
         else:
-            decide.approve(feature, number, owner, anyway, Seen.parse(seen))
+            decide.approve(feature, number, owner, anyway, Seen.parse(seen), options["confirm"])
 
     def _wait(self, feature: Feature, number: int) -> None:
         """Wait while the approval stands and some job is bringing it nearer to landing."""
@@ -96,6 +101,8 @@ class Command(base.Command):
             self.say(feature.reason)
             return
         self.say(f"Merged {feature} into {approval.branch} as {approval.commit[:10]}.")
+        for group in approval.evaluation.report().confirmed:
+            self.say(f"Confirmed: {group.lead}")
         if approval.overrides:
             self.warn(f"It was merged despite {approval.overrides}.")
         for caution in decide.left_behind(feature, round):

@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import Count
 
 from reviews.errors import Problem
+from reviews.evaluator.wording import changes_to_confirm
 from reviews.management import base
 from reviews.models import Feature, Project, Step
 from reviews.workflow.jobs.arguments import FetchJob
@@ -54,12 +55,14 @@ class Command(base.Command):
             round = f"round {row['round']}" if row["round"] else ""
             line = f"{row['id']:{width}}  {row['state']:17}  {round:8}  {row['verdict'] or '':10}"
             self.say(f"{line}  {row['title']}")
-            for detail in filter(None, (row["reason"], row["fix_first"])):
+            waiting = row["to_confirm"] and f"It has {changes_to_confirm(row['to_confirm'])}."
+            for detail in filter(None, (row["reason"], row["fix_first"], waiting)):
                 self.say(indent(detail, "    "))
 
 
 def _row(feature: Feature, rounds: int) -> dict[str, Any]:
     round = feature.current
+    evaluation = round.evaluation if round else None
     return {
         "id": feature.ident,
         "title": feature.text.headline,
@@ -70,6 +73,8 @@ def _row(feature: Feature, rounds: int) -> dict[str, Any]:
         "rounds": rounds,
         "round": round and round.number,
         "verdict": (round and round.verdict) or None,
-        "fix_first": round.evaluation.fix_first if round and round.evaluation else "",
+        "to_confirm": evaluation.to_confirm if evaluation else 0,
+        "basis": evaluation.basis if evaluation else "",
+        "fix_first": evaluation.fix_first if evaluation else "",
         "url": feature.get_absolute_url(),
     }

@@ -6,7 +6,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django_htmx.http import trigger_client_event
 
-from reviews.forms.decisions import AnswerForm, DecisionForm, DropForm, FlagForm, WaiverForm
+from reviews.forms.decisions import (
+    AnswerForm,
+    DecisionForm,
+    DropForm,
+    FlagForm,
+    MergeForm,
+    WaiverForm,
+)
 from reviews.models import Flag, Role
 from reviews.views.common.access import Request, find_feature, find_round
 from reviews.views.common.middleware import needs
@@ -43,8 +50,8 @@ def _decision(request: Request) -> tuple[str, Seen | None]:
 @action
 def merge(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_feature(request, name, pk)
-    reason, seen = _decision(request)
-    decide.approve(feature, number, request.user, reason, seen)
+    data = valid(MergeForm(request.POST)).cleaned_data
+    decide.approve(feature, number, request.user, data["text"], data["seen"], data["confirm"])
     return feature.get_absolute_url()
 
 

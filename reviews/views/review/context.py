@@ -9,10 +9,7 @@ from typing import Any
 
 from django.db.models import Count, F, Q, Sum, prefetch_related_objects
 
-from reviews import limits
 from reviews.agents.session import Speaker
-from reviews.checks.commands import FAILS_ON_BASE
-from reviews.evaluator.explanations import explanation
 from reviews.models import (
     Approval,
     Entry,
@@ -21,61 +18,22 @@ from reviews.models import (
     Feature,
     Flag,
     FlagPlace,
-    LineFinding,
-    LineResult,
     Revert,
     Round,
     State,
-    Waiver,
+    Step,
     states,
 )
-from reviews.values import Kind, Line, Status, Verdict
+from reviews.values import Verdict
 from reviews.views.common.controls import FeatureControls
+from reviews.views.review.findings import Findings, ShownLine
 from reviews.workflow import decide
 from reviews.workflow.features import runs
+from reviews.workflow.rounds import evaluate
 from reviews.workflow.state.seen import Seen
 from reviews.workflow.state.table import Action
 
 _EVENTS_SHOWN = 12
-
-
-@dataclass(frozen=True)
-class ShownFinding:
-    row: LineFinding
-    waiver: Waiver | None
-    # What the builder's notes say for it.
-    explanation: str
-
-
-@dataclass(frozen=True)
-class ShownLine:
-    line: Line
-    # The result is None until the line has been checked.
-    result: LineResult | None
-    findings: list[ShownFinding]
-
-    @property
-    def is_for_a_person(self) -> bool:
-        return self.line.kind is Kind.PERSON
-
-    @property
-    def first_findings(self) -> list[ShownFinding]:
-        """The findings that are laid over the diff. The line's evidence lists all of them."""
-        return self.findings[: limits.NOTES_SHOWN_A_LINE]
-
-    @property
-    def has_failures_of_the_base(self) -> bool:
-        return any(finding.row.message.endswith(f"({FAILS_ON_BASE})") for finding in self.findings)
-
-    @property
-    def is_waivable(self) -> bool:
-        objects = self.result is not None and self.result.status in (Status.FAIL, Status.PENDING)
-        return objects and self.line.kind.waivable
-
-    @property
-    def unwaived(self) -> list[str]:
-        """The fingerprints that a person could still waive."""
-        return [f.row.fingerprint for f in self.findings if self.is_waivable and not f.waiver]
 
 
 @dataclass(frozen=True)
@@ -148,10 +106,22 @@ class ReviewContext:
         return self.feature.state == State.IN_REVIEW
 
     @property
+    def merge_confirms(self) -> bool:
+        """Whether a merge confirms changes in the same step."""
+        has_changes = bool(self.evaluation and self.evaluation.to_confirm)
+        return has_changes and not decide.is_retry(self.feature)
+
+    @cached_property
+    def is_adding_notes(self) -> bool:
+        is_short = any(shown.result is None for shown in self.lines)
+        return is_short and self.feature.jobs.active().filter(step=Step.ADD_NOTES).exists()
+
+    @property
     def merge_forecast(self) -> str:
         """A sentence on what the Merge button will do."""
         assert self.round
-        project, passed = self.feature.project, self.round.verdict == Verdict.PASS
+        project = self.feature.project
+        passed = self.round.verdict == Verdict.PASS or self.merge_confirms
         how = "squashed" if project.merge_method == "squash" else "as a merge commit"
         text = f"Lands round {self.round.number} on {project.branch}, {how}"
         if project.landing != project.LandingMethod.DIRECT:
@@ -160,6 +130,8 @@ class ReviewContext:
             text += ", and marks it as passing" if passed else ", but does not mark it as passing"
         if self.round.parents:
             text += ", once what it is built on has landed"
+        elif self.outdated_part:
+            text += f". {self.outdated_part}, so it is evaluated again first"
         elif project.tip != self.round.base:
             text += f". {project.branch} has moved, so the tests run again first"
         return f"{text}."
@@ -169,7 +141,7 @@ class ReviewContext:
         """What a merge needs a reason for, a line for each thing. It is empty if there is none."""
         if self.round is None or decide.is_retry(self.feature):
             return ""
-        against = decide.objections(self.round, self.open_flags)
+        against = decide.objections(self.round, self.open_flags, self.merge_confirms)
         return "\n".join([*against, *self.left_behind]) if against else ""
 
     @property
@@ -183,18 +155,17 @@ class ReviewContext:
             return []
         return decide.left_behind(self.feature, self.round)
 
-    @property
-    def rubric_has_changed(self) -> bool:
-        return self.can_decide and self.rubric_version not in (None, max(self._versions.values()))
+    @cached_property
+    def outdated_part(self) -> str:
+        """What has changed in the project since the verdict that a person could now decide on."""
+        return (
+            evaluate.outdated_part(self.evaluation) if self.can_decide and self.evaluation else ""
+        )
 
     @property
     def rubric_version(self) -> int | None:
-        return self._versions.get(self.evaluation.rubric_id or 0) if self.evaluation else None
-
-    @cached_property
-    def _versions(self) -> dict[int, int]:
-        versions = self.feature.project.versions.values_list("pk", "version")
-        return {pk: version or 0 for pk, version in versions}
+        rubric = self.evaluation.rubric if self.evaluation else None
+        return rubric.version if rubric else None
 
     @property
     def not_checked_by_reason(self) -> dict[str, list[str]]:
@@ -221,7 +192,8 @@ class ReviewContext:
     def rounds(self) -> list[Round]:
         rounds = self.feature.rounds.select_related("evaluation", "sample")
         own = ("feature", "number", "head", "unfinished", "decision", "maker", "earlier", "dropped")
-        return list(rounds.only(*own, "evaluation__verdict", "sample__expect", "sample__round"))
+        verdict = ("evaluation__verdict", "evaluation__to_confirm")
+        return list(rounds.only(*own, *verdict, "sample__expect", "sample__round"))
 
     @property
     def identical_round(self) -> Round | None:
@@ -230,8 +202,12 @@ class ReviewContext:
         return None if first == self.round else first
 
     @cached_property
+    def findings(self) -> Findings | None:
+        return Findings(self.evaluation) if self.evaluation else None
+
+    @property
     def lines(self) -> list[ShownLine]:
-        return self.lines_of(self.evaluation) if self.evaluation else []
+        return self.findings.lines if self.findings else []
 
     @property
     def pictures(self) -> list[tuple[int, int, str]]:
@@ -244,13 +220,6 @@ class ReviewContext:
         }
         return list(found.values())
 
-    @property
-    def all_waivable(self) -> list[ShownFinding]:
-        """The open findings, if there are several and waiving them would leave nothing failed."""
-        failed = [ln for ln in self.lines if ln.result and ln.result.status == Status.FAIL]
-        findings = [finding for shown in failed for finding in shown.findings if not finding.waiver]
-        return findings if len(findings) > 1 and all(shown.unwaived for shown in failed) else []
-
     @cached_property
     def merge_lines(self) -> list[ShownLine]:
         """The results of the commands that a merge ran again, because the target had moved."""
@@ -258,31 +227,7 @@ class ReviewContext:
             return []
         later = self.round.evaluations.filter(pk__gt=self.round.evaluation_id or 0)
         latest = later.filter(purpose=Evaluation.Purpose.MERGE).order_by("pk").last()
-        return self.lines_of(latest) if latest else []
-
-    def lines_of(self, evaluation: Evaluation) -> list[ShownLine]:
-        results = {row.key: row for row in evaluation.results.prefetch_related("findings")}
-        waived = evaluation.case.waived
-        waivers = {
-            (waiver.line_key, waiver.fingerprint): waiver
-            for waiver in (self.feature.waivers.select_related("author") if waived else ())
-            if waiver.fingerprint in waived.get(waiver.line_key, ())
-        }
-        shown = []
-        for line in evaluation.lines:
-            result = results.get(line.key)
-            rows = result.findings.all() if result else ()
-            notes = self.round.notes if self.round else ""
-            findings = [
-                ShownFinding(
-                    row,
-                    waivers.get((line.key, row.fingerprint)),
-                    explanation(notes, line, row.value()),
-                )
-                for row in rows
-            ]
-            shown.append(ShownLine(line, result, findings))
-        return shown
+        return Findings(latest).lines if latest else []
 
     @cached_property
     def flags(self) -> list[ShownFlag]:
@@ -317,18 +262,11 @@ class ReviewContext:
     @property
     def noted_paths(self) -> list[str]:
         """The path of each open finding and flag, so a file is listed once for each."""
-        objecting = (ln for ln in self.lines if ln.result and not Status(ln.result.status).holds)
+        groups = self.findings.groups if self.findings else []
         return [
-            *(f.row.path for shown in objecting for f in shown.findings if not f.waiver),
+            *(shown.lead.path for shown in groups if shown.is_open),
             *(shown.place.path for shown in self.flags if shown.place and not shown.flag.closed_at),
         ]
-
-    @property
-    def first_fault(self) -> LineFinding | None:
-        """The finding that "Fix first" speaks of."""
-        failed = (ln for ln in self.lines if ln.result and ln.result.status == Status.FAIL)
-        shown = next(failed, None)
-        return shown.findings[0].row if shown and shown.findings else None
 
     @cached_property
     def approval(self) -> Approval | None:

@@ -17,6 +17,7 @@ from reviews.views.common.respond import page
 from reviews.views.review import exports
 from reviews.views.review.context import ReviewContext
 from reviews.views.review.diff_options import DiffView
+from reviews.views.review.findings import Findings
 from reviews.views.review.sample_offers import SampleOffers
 from reviews.views.review.stack_panel import StackPanel
 from reviews.workflow.features import sync
@@ -71,7 +72,7 @@ def evidence(request: Request, name: str, pk: int, result_id: int) -> HttpRespon
     assert result.evaluation.round
     round = find_round(request, name, pk, result.evaluation.round.number)
     context = _context(request, round.feature, round)
-    lines = context["review"].lines_of(result.evaluation)
+    lines = Findings(result.evaluation).lines
     # Failed tests and those with a label come first.
     tests = sorted(
         result.tests(), key=lambda test: (list(TestOutcome).index(test.ending), not test.label)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reviews.models import Decision, Evaluation, Round, Sample
-from reviews.values import Status, Verdict
-from reviews.views.review.context import ReviewContext, ShownLine
+from reviews.values import Level, Status, Verdict
+from reviews.views.review.context import ReviewContext
+from reviews.views.review.findings import Findings, ShownLine
 
 
 @dataclass
@@ -18,8 +19,14 @@ class SampleOffers:
 
     @property
     def missed(self) -> Round | None:
-        """The latest round that passed and was sent back all the same, until it is a bad sample."""
-        sent_back = (r for r in reversed(self.review.rounds) if r.decision == Decision.SENT_BACK)
+        """This round or the one before, if it passed, was sent back, and is no bad sample yet."""
+        shown = self.review.round
+        if shown is None or self.review.feature.is_over:
+            return None
+        near = (
+            r for r in reversed(self.review.rounds) if r.number in (shown.number, shown.earlier)
+        )
+        sent_back = (r for r in near if r.decision == Decision.SENT_BACK)
         round = next((r for r in sent_back if r.verdict == Verdict.PASS), None)
         return round if round and not _is_kept(round, Verdict.FAIL) else None
 
@@ -35,7 +42,8 @@ class SampleOffers:
         round, sample = self.review.round, self.sample
         if not round or round.verdict != Verdict.PASS or round.decision == Decision.SENT_BACK:
             return False
-        is_waived = any(ln.result and ln.result.status == Status.WAIVED for ln in self.review.lines)
+        groups = self.review.findings.groups if self.review.findings else []
+        is_waived = any(shown.waiver and shown.level is Level.FAULT for shown in groups)
         return is_waived and not (sample and sample.expect == Verdict.PASS)
 
     @property
@@ -57,7 +65,7 @@ class SampleOffers:
 
     @property
     def hindsight_lines(self) -> list[ShownLine]:
-        return self.review.lines_of(self.hindsight) if self.hindsight else []
+        return Findings(self.hindsight).lines if self.hindsight else []
 
 
 def _sample(round: Round) -> Sample | None:

@@ -77,7 +77,8 @@ class Column:
 
     @property
     def catches(self) -> int:
-        return self.answers[Verdict.FAIL, Status.FAIL]
+        """The number of bad samples that the line fails, or puts before a person to confirm."""
+        return self.answers[Verdict.FAIL, Status.FAIL] + self.answers[Verdict.FAIL, Status.PENDING]
 
     @property
     def blocks(self) -> int:

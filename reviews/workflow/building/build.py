@@ -17,7 +17,7 @@ from reviews.workflow.jobs.arguments import BuildJob
 from reviews.workflow.jobs.lease import Lease, Paused, ShuttingDown, Stopped
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.people import history
-from reviews.workflow.rounds import create, evaluate
+from reviews.workflow.rounds import create, evaluate, notes
 from reviews.workflow.rounds.budget import DatabaseMeter
 from reviews.workflow.state import transitions
 from reviews.workflow.state.table import SystemAction
@@ -73,6 +73,7 @@ def build(lease: Lease, _: BuildJob) -> None:
                 raise
             _wait_for(lease, conflict)
             return
+        notes.add_to_current_round(lease, clone, feature)  # They are part of the task.
         work = _work(lease, clone, feature, start, recorder)
         head = work.candidate.head if work.candidate and not work.ending else None
         if head and (left := clone.unresolved(start.base, head)):

@@ -11,7 +11,7 @@ from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
 from reviews.models import Evaluation, Feature, Project, Run, State, states
 from reviews.models.projects import items
-from reviews.values import FeatureText, Kind, Line, Status, Verdict, listed
+from reviews.values import FeatureText, Kind, Level, Line, Status, Verdict, listed
 from reviews.workflow.building import restack
 from reviews.workflow.features import edit, runs, sync
 from reviews.workflow.jobs import clones
@@ -115,7 +115,8 @@ def _add_feature(run: Run, report: Report, nodes: list[Node]) -> None:
         f"- {fault}"
         for line, result in report.results
         if result.status is Status.FAIL
-        for fault in result.findings or [f"“{line.text}” does not hold. {result.reason}"]
+        for fault in [each for each in result.findings if each.level is Level.FAULT]
+        or [f"“{line.text}” does not hold. {result.reason}"]
     ]
     opening = "Each feature passed alone, but the app as a whole has these faults. Fix them all."
     text = FeatureText(

@@ -111,7 +111,7 @@ def warning(calibration: Calibration) -> str:
 def weakness(calibration: Calibration) -> str:
     """Return why the rubric is or may be worse than its baseline, or an empty string."""
     baseline = calibration.baseline
-    if baseline and (lost := baseline.agreed_samples() - calibration.agreed_samples()):
+    if baseline and (lost := calibration.samples_worse_than(baseline)):
         samples_lost = plural(len(lost), "sample")
         return f"It does worse than version {baseline.rubric.version} on {samples_lost}."
     if incomplete := calibration.agreement().incomplete.count:
@@ -176,7 +176,7 @@ def _replay(lease: Lease, clone: Clone, outcome: Outcome, budget: Decimal) -> No
     with lease.write():
         if report:
             save_evaluation()
-            outcome.evaluation, outcome.verdict = evaluation, report.verdict
+            outcome.evaluation, outcome.verdict = evaluation, report.standing
             outcome.statuses = {line.key: result.status for line, result in report.results}
             outcome.reasons = _reasons(report)
             answers = (r.status for line, r in report.results if line.kind.asks_judge)

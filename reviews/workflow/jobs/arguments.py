@@ -82,6 +82,12 @@ class EvaluateJob(JobArguments):
 
 
 @dataclass(frozen=True)
+class AddNotesJob(JobArguments):
+    step = Step.ADD_NOTES
+    evaluation_id: int
+
+
+@dataclass(frozen=True)
 class FinalReviewJob(JobArguments):
     step = Step.FINAL_REVIEW
 

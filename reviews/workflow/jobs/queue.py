@@ -16,6 +16,14 @@ from reviews.workflow.jobs.lease import from_now
 logger = logging.getLogger(__name__)
 
 _LONGEST_BACK_OFF_SECONDS = 15
+# Of the jobs that share a name here, a project runs only one at a time.
+_LOCKS = {
+    Step.MERGE: "merge",
+    Step.REVERT: "merge",
+    Step.COMMIT_PLAN: "merge",
+    # Otherwise these could take the cores from the evaluations that people are waiting for.
+    Step.ADD_NOTES: "notes",
+}
 
 
 def enqueue(
@@ -35,7 +43,7 @@ def enqueue(
         run=run,
         round_number=round_number,
         arguments=asdict(arguments),
-        lock=f"merge-{project.pk}" if step in (Step.MERGE, Step.REVERT, Step.COMMIT_PLAN) else "",
+        lock=f"{_LOCKS[step]}-{project.pk}" if step in _LOCKS else "",
         due_at=_back_off(0),
     )
     transaction.on_commit(lambda: send_message(job))

@@ -2,8 +2,13 @@
 
 from reviews.models import Approval, Feature, Flag, State
 from reviews.values import listed
+from reviews.workflow.rounds import evaluate
 from reviews.workflow.state.seen import quote_flags
 from reviews.workflow.state.transitions import NeedsAttention
+
+
+class VerdictOutdated(Exception):
+    """The verdict is from other commands or another rubric than the project has now."""
 
 
 def require_still_valid(approval: Approval) -> None:
@@ -17,3 +22,5 @@ def require_still_valid(approval: Approval) -> None:
     # A flag ends an approval at once, unless it comes while a try at landing is under way.
     if unseen := list(Flag.open_on(feature).exclude(number__in=approval.flags_seen)):
         raise NeedsAttention(" ".join(quote_flags(unseen)), State.IN_REVIEW)
+    if changed := evaluate.outdated_part(approval.evaluation):
+        raise VerdictOutdated(changed)

@@ -1,20 +1,24 @@
 """Landing an approved round on the target branch."""
 
+from textwrap import shorten
+
 from django.utils import timezone
 
 from reviews.errors import Problem
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone, Person
-from reviews.models import Approval, Decision, Feature, Project, State
+from reviews.models import Approval, Decision, Evaluation, Feature, Project, State
 from reviews.values import Status, Verdict, listed
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import MergeJob
 from reviews.workflow.jobs.lease import Lease, Stopped
 from reviews.workflow.merging import approvals, landing, watch
-from reviews.workflow.rounds import viewed
+from reviews.workflow.rounds import evaluate, viewed
 from reviews.workflow.state import transitions
 from reviews.workflow.state.table import SystemAction
+
+_CHANGES_NAMED = 20
 
 
 class _AlreadyThere(Exception):
@@ -43,8 +47,22 @@ def merge(lease: Lease, arguments: MergeJob) -> None:
                 if feature := transitions.feature_of(lease.job):
                     watch.note_merged_by_hand(feature, approval.round)
             return
+        except approvals.VerdictOutdated as outdated:
+            with lease.finish(f"{outdated}, so the round is evaluated again first."):
+                _update_verdict(lease, approval, str(outdated))
+            return
     with lease.finish():
         _record(project, approval)
+
+
+def _update_verdict(lease: Lease, approval: Approval, changed: str) -> None:
+    """Have the round evaluated again. The approval waits for that."""
+    if feature := transitions.feature_of(lease.job):
+        note = f"began to evaluate round {approval.round.number} again, before it lands"
+        transitions.apply(
+            feature, SystemAction.UPDATE_VERDICT, note, reason=f"{changed} since its verdict.",
+            job=evaluate.job_for(approval.round),
+        )  # fmt: skip
 
 
 def _record(project: Project, approval: Approval) -> None:
@@ -112,22 +130,31 @@ def _is_one_commit(project: Project) -> bool:
 def _message(feature: Feature, approval: Approval, approver: Person, project: Project) -> str:
     evaluation = approval.evaluation
     assert evaluation.rubric
-    trailers = {
-        "Feature": feature.ident,
-        "Round": approval.round.number,
-        "Verdict": evaluation.verdict,
-        "Rubric-Version": evaluation.rubric.version,
-        "Waived": ", ".join(r.key for r in evaluation.results.filter(status=Status.WAIVED)),
-        "Merged-Anyway": "" if evaluation.verdict == Verdict.PASS else approval.anyway,
-        "Merged-Despite": approval.overrides and f"{approval.overrides}: {approval.anyway}",
-        "Approved-by": approver,
+    trailers = [
+        ("Feature", feature.ident),
+        ("Round", approval.round.number),
+        ("Verdict", evaluation.verdict),
+        ("Verdict-Basis", evaluation.basis),
+        ("Rubric-Version", evaluation.rubric.version),
+        ("Waived", ", ".join(r.key for r in evaluation.results.filter(status=Status.WAIVED))),
+        *(("Confirmed", change) for change in _confirmed(evaluation)),
+        ("Merged-Anyway", "" if evaluation.verdict == Verdict.PASS else approval.anyway),
+        ("Merged-Despite", approval.overrides and f"{approval.overrides}: {approval.anyway}"),
+        ("Approved-by", approver),
         # People choose their own names, but cannot take another's account.
-        "Approver-Account": approval.author.username,
-    }
+        ("Approver-Account", approval.author.username),
+    ]
     # Each value is put on one line, so that nobody's text can add a trailer.
-    lines = [f"{name}: {' '.join(str(value).split())}" for name, value in trailers.items() if value]
+    lines = [f"{name}: {' '.join(str(value).split())}" for name, value in trailers if value]
     subject = " ".join(feature.text.headline.split())
     return "\n".join([subject if _is_one_commit(project) else f"Merge: {subject}", "", *lines])
+
+
+def _confirmed(evaluation: Evaluation) -> list[str]:
+    """Return a short text for each change that a person has confirmed."""
+    groups = evaluation.report().confirmed
+    texts = [shorten(str(group.lead), 200, placeholder="…") for group in groups[:_CHANGES_NAMED]]
+    return texts + ([f"{more} more"] if (more := len(groups) - len(texts)) else [])
 
 
 def _check_again(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:

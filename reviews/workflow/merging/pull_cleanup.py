@@ -3,7 +3,7 @@
 from contextlib import suppress
 from http import HTTPStatus
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviews.errors import Problem
 from reviews.forges.base import Forge, PullState, Refused, Unavailable
@@ -14,13 +14,12 @@ from reviews.models import (
     PullRequest,
     Revert,
     State,
-    states,
 )
 from reviews.values import storable
 from reviews.workflow.jobs.arguments import RevertJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
-from reviews.workflow.state import transitions
+from reviews.workflow.state import table, transitions
 from reviews.workflow.state.table import SystemAction
 
 _BAD_TOKEN = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
@@ -62,10 +61,8 @@ def _unattended() -> QuerySet[PullRequest]:
 
 def _may_be_retried() -> Q:
     """Return the condition that a request's merge or revert may be tried again."""
-    to_merge = Feature.objects.filter(state__in=[*states.LANDING, State.MERGE_FAILED])
-    approvals = Approval.objects.filter(
-        round__in=to_merge.values("current"), evaluation=F("round__evaluation")
-    )
+    to_merge = Feature.objects.filter(state__in=table.STATES_WITH_AN_APPROVAL)
+    approvals = Approval.objects.filter(round__in=to_merge.values("current"), landed_at=None)
     to_revert = Feature.objects.filter(state__in=[State.REVERTING, State.REVERT_FAILED])
     later = Revert.objects.filter(approval=OuterRef("approval"), pk__gt=OuterRef("pk"))
     reverts = Revert.objects.filter(~Exists(later), approval__round__in=to_revert.values("current"))

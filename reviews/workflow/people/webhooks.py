@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.evaluator.wording import changes_to_confirm
 from reviews.models import Draft, Feature, Job, Project, Run, State
 from reviews.values import storable
 from reviews.workflow.jobs import queue
@@ -26,12 +27,16 @@ def about_feature(feature: Feature, why: str = "") -> None:
     verdict = round.evaluation.verdict if round and round.evaluation else ""
     is_ready = feature.state == State.IN_REVIEW
     event = "in_review" if is_ready else "needs_attention"
-    what = f"is ready for review: {verdict}" if is_ready else "needs attention"
-    facts = {"key": feature.pk, "id": feature.ident, "state": feature.public_state}
-    _announce(
-        feature, event, feature.text.headline, what, why or feature.reason,
-        feature={**facts, "round": round and round.number, "verdict": verdict or None},
-    )  # fmt: skip
+    to_confirm = round.evaluation.to_confirm if round and round.evaluation else 0
+    outcome = changes_to_confirm(to_confirm) if to_confirm else verdict
+    what = f"is ready for review: {outcome}" if is_ready else "needs attention"
+    facts: dict[str, object] = {
+        "key": feature.pk,
+        "id": feature.ident,
+        "state": feature.public_state,
+    }
+    facts |= {"round": round and round.number, "verdict": verdict or None, "to_confirm": to_confirm}
+    _announce(feature, event, feature.text.headline, what, why or feature.reason, feature=facts)
 
 
 def about_run(run: Run) -> None:

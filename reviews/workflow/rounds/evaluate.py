@@ -4,9 +4,11 @@ from dataclasses import asdict, replace
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from reviews.evaluator.case import Case, JudgeScope
 from reviews.evaluator.report import Report
+from reviews.evaluator.wording import changes_to_confirm
 from reviews.formats.paths import split_globs
 from reviews.models import (
     Approval,
@@ -14,6 +16,8 @@ from reviews.models import (
     Evaluation,
     Feature,
     LineResult,
+    Project,
+    PullRequest,
     Round,
     Rubric,
     State,
@@ -24,7 +28,7 @@ from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import EvaluateJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
-from reviews.workflow.rounds import restored_drops, results
+from reviews.workflow.rounds import notes, restored_drops, results
 from reviews.workflow.state import allowed, pausing, table, transitions
 from reviews.workflow.state.table import Action, SystemAction
 
@@ -135,6 +139,18 @@ def _create(
     )
 
 
+def outdated_part(evaluation: Evaluation) -> str:
+    """Return what of the project's has changed since an evaluation, or an empty string."""
+    project, case = Project.objects.get(pk=evaluation.project_id), evaluation.case
+    if evaluation.rubric_id != project.rubric.pk or case.judge_model != project.rubric.model:
+        return "The rubric has changed"
+    if case.recipe != project.recipe or set(case.known_failures) - set(
+        items(project.known_failures)
+    ):
+        return "The project's commands have changed"
+    return ""
+
+
 def again_if_text_changed(feature: Feature) -> None:
     """Have the current round evaluated again if its verdict is for another text of the feature.
 
@@ -163,6 +179,7 @@ def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
         if feature := transitions.feature_of(lease.job):
             _act_on(feature, evaluation, report, is_stopped=lease.is_stop_requested())
             again_if_text_changed(feature)
+            notes.request(feature, evaluation)
 
 
 def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped: bool) -> None:
@@ -170,9 +187,12 @@ def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped
     round, approval = feature.current, Approval.pending_on(feature)
     assert round
     note = f"evaluated round {round.number}: {report.verdict}"
+    if evaluation.to_confirm:
+        note += f", with {changes_to_confirm(evaluation.to_confirm)}"
     is_looping = evaluation.purpose == Purpose.LOOP and not is_stopped
-    if approval and report.verdict is Verdict.PASS:
+    if approval and _covers(approval, evaluation, report):
         if set(round.restored_drops) <= set(approval.drops_seen):
+            _carry_over(approval, evaluation)
             transitions.apply(feature, SystemAction.HONOUR_APPROVAL, note)
         else:
             note += ", and found that it brings back what was dropped"
@@ -183,9 +203,46 @@ def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped
         if is_looping and feature.run:
             pausing.pause_run(feature.run, f"{feature}: {reason}")
     elif report.verdict is Verdict.FAIL and is_looping:
-        _after_failure(feature, report.without_waived(evaluation.case.waived), note)
+        _after_failure(feature, report, note)
+    elif report.unexplained and is_looping and _may_ask_why(feature):
+        transitions.apply(feature, SystemAction.SEND_TO_GENERATOR, note)
     else:
         transitions.apply(feature, SystemAction.SEND_TO_REVIEW, note)
+
+
+def _covers(approval: Approval, evaluation: Evaluation, report: Report) -> bool:
+    """Return whether the report has nothing against the round that its approver had not seen."""
+    if report.verdict is Verdict.PASS:
+        return True
+    seen = approval.evaluation
+    if seen == evaluation or seen.verdict == Verdict.PASS:
+        return False
+    return report.objections <= seen.report().objections
+
+
+def _carry_over(approval: Approval, evaluation: Evaluation) -> None:
+    if approval.evaluation != evaluation:
+        approval.evaluation = evaluation
+        approval.save(update_fields=["evaluation"])
+        # The commit names its verdict, so a pull request that is open needs a new one.
+        PullRequest.objects.filter(pk=approval.pull_id or 0).update(head="")
+
+
+def _rounds_counted(feature: Feature) -> QuerySet[Round]:
+    """Return the generator's rounds that count towards the cap: those that were sent back."""
+    counted = feature.rounds.filter(number__gt=feature.counted_after)
+    by_generator = counted.filter(maker__in=[Round.Maker.MODEL, Round.Maker.COMMAND])
+    return by_generator.filter(
+        Q(evaluation__verdict=Verdict.FAIL) | Q(evaluation__to_confirm__gt=0)
+    )
+
+
+def _may_ask_why(feature: Feature) -> bool:
+    """Return whether to ask the generator to undo or explain a change. It is asked only once."""
+    rounds = _rounds_counted(feature)
+    earlier = rounds.exclude(pk=feature.current_id or 0)
+    was_asked = earlier.filter(evaluation__to_confirm__gt=0).exists()
+    return not was_asked and earlier.count() + 1 < feature.round_cap
 
 
 def _after_failure(feature: Feature, report: Report, note: str) -> None:
@@ -194,9 +251,7 @@ def _after_failure(feature: Feature, report: Report, note: str) -> None:
         reason = "The generator says that what was found is intended. Waive it, or request changes."
         transitions.apply(feature, SystemAction.SEND_TO_REVIEW, note, reason=reason)
         return
-    counted = feature.rounds.filter(number__gt=feature.counted_after)
-    by_generator = counted.filter(maker__in=[Round.Maker.MODEL, Round.Maker.COMMAND])
-    failed = list(by_generator.filter(evaluation__verdict=Verdict.FAIL))
+    failed = list(_rounds_counted(feature))
     is_stuck = len(failed) > 1 and failed[-1].head == failed[-2].head
     if len(failed) < feature.round_cap and not is_stuck:
         transitions.apply(feature, SystemAction.SEND_TO_GENERATOR, note)

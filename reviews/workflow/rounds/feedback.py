@@ -1,9 +1,12 @@
 """What the evaluator and the reviewers have to say to whoever builds the next round."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from reviews.agents.task import Task
-from reviews.models import Evaluation, Feature, Round
+from reviews.evaluator.report import Report
+from reviews.models import Evaluation, Feature, LineFinding, Round
+from reviews.values import Finding, Kind, Level, Line, Result
 from reviews.workflow.rounds import flags
 
 
@@ -12,17 +15,40 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
     drops = round.drops_among(feature.rounds.all()) if round else []
     advice = [(note.about, note.text) for note in feature.advice.all()]
     advice += [("", f"I {drop.maker_name}. Leave it out.") for drop in drops]
-    reports = [
-        evaluation.report().for_builders().without_waived(evaluation.case.waived)
-        for evaluation in _evaluations(feature, round.number if round else 0)
-    ]
+    evaluations = _evaluations(feature, round.number if round else 0)
+    reports = [evaluation.report().for_builders() for evaluation in evaluations]
     return replace(
         task,
         flags=flags.for_builders(feature, round),
         advice=advice,
         fix_first=next((report.fix_first for report in reports if report.fix_first), ""),
-        results=[pair for report in reports for pair in report.results],
+        results=[pair for report in reports for pair in _with_faults_only(report)],
+        unexplained=[group.lead for report in reports for group in report.unexplained],
+        notes_on_tests=_new_notes(evaluations[-1], reports[-1]) if evaluations else (),
     )
+
+
+def _with_faults_only(report: Report) -> Iterator[tuple[Line, Result]]:
+    """Yield each line's result with only the findings of its groups that are open faults."""
+    faults = [pair for g in report.groups if g.level is Level.FAULT for pair in g.members]
+    for line, result in report.deciding:
+        yield line, replace(result, findings=tuple(f for ln, f in faults if ln == line))
+
+
+def _new_notes(evaluation: Evaluation, report: Report) -> list[Finding]:
+    """Return the built-in checks' notes, except those that a builder has been told before."""
+    assert evaluation.round
+    # A builder was told the notes of each round that it went on from. A drop or a move was not.
+    later = evaluation.round.feature.rounds.filter(number__lte=evaluation.round.number)
+    built_on = later.exclude(maker__in=[Round.Maker.DROP, Round.Maker.MOVE]).values("earlier")
+    earlier = LineFinding.objects.filter(
+        result__evaluation__round__feature=evaluation.round.feature_id,
+        result__evaluation__round__number__in=built_on,
+        level=Level.NOTE,
+    )
+    told = set(earlier.values_list("fingerprint", flat=True))
+    notes = (pair for g in report.groups if g.level is Level.NOTE for pair in g.members)
+    return [f for line, f in notes if line.kind is Kind.CHECK and f.fingerprint not in told]
 
 
 def log_of(feature: Feature) -> str:

@@ -10,12 +10,13 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.agents.session import NoTranscript, Session
+from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
 from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult, Round, StoredRun
 from reviews.models.store import from_json
-from reviews.values import Finding, Result, Status, Verdict, storable
+from reviews.values import Finding, Line, Result, Status, Verdict, storable
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import Lease, require_room
 from reviews.workflow.jobs.transcript import Recorder
@@ -23,6 +24,7 @@ from reviews.workflow.rounds.budget import DatabaseMeter
 from reviews.workspace.command_result import CommandResult
 
 _UNATTENDED_PURPOSES = (Evaluation.Purpose.LOOP, Evaluation.Purpose.FINAL)
+_PURPOSES_WITH_NOTES = (Evaluation.Purpose.LOOP, Evaluation.Purpose.REVIEW)
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class _CommandCache:
 
 
 def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
-    """Check the evaluation's lines, saving each result at once so that the page can show it."""
+    """Check the lines that decide the verdict, saving each result at once for the page to show."""
     recorder, store = Recorder(lease), _ResultStore(evaluation)
     number = evaluation.round.number if evaluation.round else None
     evaluator = _evaluator(
@@ -57,16 +59,20 @@ def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
         evaluation.save(update_fields=["line_keys", "not_checked"])
         # When a job is retried, its reusable results stay and the other lines are checked again.
         evaluation.results.filter(inputs="").delete()
-
-    def save(checked: Checked) -> None:
-        require_room()
-        with lease.write():
-            if not evaluation.results.filter(key=checked.line.key).exists():
-                store.save([checked])
-
-    report = evaluator.report(save)
+    report = evaluator.report(partial(store.save_now, lease), only=_decides)
     recorder.flush()
     return report
+
+
+def add_notes(lease: Lease, clone: Clone, evaluation: Evaluation) -> None:
+    """Check the lines that only add notes, for an evaluation that has its verdict."""
+    store = _ResultStore(evaluation)
+    evaluator = _evaluator(lease, clone, store, DatabaseMeter(lease, Charge.Role.JUDGE, None), None)
+    evaluator.report(partial(store.save_now, lease), only=only_notes)
+
+
+def _decides(line: Line) -> bool:
+    return not only_notes(line)
 
 
 def check_without_saving(
@@ -78,7 +84,7 @@ def check_without_saving(
     """
     store, found = _ResultStore(evaluation), list[Checked]()
     meter = DatabaseMeter(lease, Charge.Role.JUDGE, None, budget)
-    report = _evaluator(lease, clone, store, meter, None).report(found.append)
+    report = _evaluator(lease, clone, store, meter, None).report(found.append, only=_decides)
     require_room()
 
     def save() -> None:
@@ -106,10 +112,14 @@ def _evaluator(
         outage_seconds=lease.outage_seconds if evaluation.purpose in _UNATTENDED_PURPOSES else 0,
     )
     config = clones.workspace_config(lease, clone, evaluation.case.recipe)
+    # The notes may reuse the runs that were made afresh for the verdict.
+    is_afresh = evaluation.rerun_all and not evaluation.verdict
+    cache = _CommandCache(lease, is_afresh)
     evaluator = Evaluator(
-        evaluation.case, config, session, store.recall, _CommandCache(lease, evaluation.rerun_all)
+        evaluation.case, config, session, store.recall, cache, reuses_target=not is_afresh
     )
-    evaluation.line_keys = [line.key for line in evaluator.lines]
+    gets_notes = evaluation.purpose in _PURPOSES_WITH_NOTES
+    evaluation.line_keys = [line.key for line in evaluator.lines if gets_notes or _decides(line)]
     evaluation.not_checked = evaluator.not_checked
     return evaluator
 
@@ -118,10 +128,9 @@ def save_verdict(evaluation: Evaluation, report: Report) -> None:
     """Save the report's verdict on the evaluation, and mark it as finished."""
     evaluation.verdict, evaluation.score = report.verdict, report.score
     evaluation.fix_first, evaluation.finished_at = storable(report.fix_first), timezone.now()
-    is_up_to_a_person = (
-        report.verdict is not Verdict.FAIL
-        or report.without_waived(evaluation.case.waived).is_explained
-    )
+    evaluation.to_confirm = len(report.to_confirm) if report.passes_once_confirmed else 0
+    evaluation.basis = storable(report.basis)
+    is_up_to_a_person = report.verdict is not Verdict.FAIL or report.is_explained
     evaluation.awaits_person_only = is_up_to_a_person and not report.incomplete_reason
     evaluation.save()
 
@@ -172,6 +181,12 @@ class _ResultStore:
         self._recalled[inputs] = row
         return row.value()
 
+    def save_now(self, lease: Lease, checked: Checked) -> None:
+        require_room()
+        with lease.write():
+            if not self.evaluation.results.filter(key=checked.line.key).exists():
+                self.save([checked])
+
     def save(self, found: Sequence[Checked]) -> None:
         rows = LineResult.objects.bulk_create(map(self._row, found))
         LineFinding.objects.bulk_create(
@@ -199,6 +214,7 @@ class _ResultStore:
             seconds=result.seconds,
             remarks=result.remarks,
             figures=result.figures,
+            coverage={path: asdict(lines) for path, lines in result.coverage.items()},
             log_key=log_key,
             tests_key=tests_key,
             pictures=pictures,

@@ -50,10 +50,12 @@ class SystemAction(StrEnum):
     HOLD = auto()
     SEND_TO_REVIEW = auto()
     SEND_TO_GENERATOR = auto()
-    # The round passed, and somebody had approved it on that condition.
+    # The new verdict has nothing against the round that its approver had not seen.
     HONOUR_APPROVAL = auto()
     # The feature's text has changed since its verdict.
     EVALUATE_NEW_TEXT = auto()
+    # The rubric or the commands have changed since the verdict on which it was about to land.
+    UPDATE_VERDICT = auto()
     START_MOVE = auto()
     SKIP_MOVE = auto()
     START_MERGE = auto()
@@ -87,7 +89,8 @@ class Row:
 
 # What can be done with a round on which no job is at work.
 _DECISIONS: Mapping[Move, State | tuple[State, ...]] = {
-    Action.MERGE: State.APPROVED,
+    # Confirming changes in the same step takes a moment's evaluation.
+    Action.MERGE: (State.APPROVED, State.EVALUATING),
     # A submitted branch goes back to its author, and any other round to the generator.
     Action.REQUEST_CHANGES: (State.CHANGES_REQUESTED, State.REQUEUED),
     Action.BUILD: State.REQUEUED,
@@ -260,6 +263,7 @@ TABLE: Mapping[State, Row] = {
         "Wait for the merge.",
         {
             SystemAction.FINISH_MERGE: State.MERGED,
+            SystemAction.UPDATE_VERDICT: State.EVALUATING,
             SystemAction.NOTICE_MERGE_BY_HAND: State.MERGED,
             SystemAction.GIVE_UP: (
                 State.MERGE_FAILED,
@@ -336,6 +340,7 @@ MOVES_THAT_KEEP_AN_APPROVAL: frozenset[Move] = frozenset(
         Action.SPLIT,
         SystemAction.HOLD,
         SystemAction.HONOUR_APPROVAL,
+        SystemAction.UPDATE_VERDICT,
         SystemAction.START_MOVE,
         SystemAction.SKIP_MOVE,
         SystemAction.START_MERGE,

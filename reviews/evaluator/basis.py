@@ -1,0 +1,31 @@
+"""Says what a verdict rests on: which commands ran, and whether a judge read the change."""
+
+import re
+from collections.abc import Sequence
+from textwrap import shorten
+
+from reviews.evaluator.case import Case
+from reviews.secrecy import scrubbed
+from reviews.values import Line, Result, Status, listed
+
+_COMMAND_CHARS = 80
+_ANSWERED = (Status.PASS, Status.FAIL, Status.WAIVED, Status.PENDING)
+# The sentence goes into commits, so it leaves out values that a command gives inline.
+_INLINE_VALUE = re.compile(
+    r"""((?<![\w-])[A-Z][A-Z0-9_]*=|(?i:--?[\w-]*(?:token|secret|passw|key|auth)[\w-]*[= ]))"""
+    r"""("[^"]*"|'[^']*'|\S+)"""
+)
+
+
+def basis_of(case: Case, results: Sequence[tuple[Line, Result]]) -> str:
+    answered = [line for line, result in results if result.status in _ANSWERED]
+    commands = dict.fromkeys(filter(None, map(case.recipe.command_for, answered)))
+    ran = f"Ran {listed(list(map(_shown, commands)), 5)}." if commands else "No command was run."
+    if any(line.kind.asks_judge for line in answered):
+        return f"{ran} A judge ({case.judge_model}) read it."
+    return f"{ran} No judge read it."
+
+
+def _shown(command: str) -> str:
+    safe = _INLINE_VALUE.sub(r"\1…", scrubbed(command))
+    return f"“{shorten(safe, _COMMAND_CHARS, placeholder='…')}”"
