@@ -264,10 +264,13 @@ class ReportedTest:
     file: str = ""
     # A label that the harness adds, such as that the test is new or is a known failure.
     label: str = ""
+    # The folder of the package whose report has the test, if the report's path names one.
+    package: str = ""
 
     @property
     def id(self) -> str:
-        return f"{self.group}::{self.name}" if self.group else self.name
+        within = f"{self.group}::{self.name}" if self.group else self.name
+        return f"{self.package} > {within}" if self.package else within
 
     @property
     def has_passed(self) -> bool:

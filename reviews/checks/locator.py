@@ -35,7 +35,10 @@ class TestLocator:
         # A group may end in class names, and may begin with a namespace that is not a folder.
         stems = ["/".join(parts[:end]) for end in range(len(parts), 0, -1)] + parts[-1:]
         guesses = (test.file, test.group, *(stem + end for stem in stems for end in _SUFFIXES))
-        return next(filter(None, map(self.finder.find, guesses)), "") or self._search_by_name(test)
+        in_package = [f"{test.package}/{guess}" for guess in guesses if test.package]
+        exact = (path for path in in_package if path in self._files)
+        found = next(exact, "") or next(filter(None, map(self.finder.find, guesses)), "")
+        return found or self._search_by_name(test)
 
     def _search_by_name(self, test: ReportedTest) -> str:
         """Return the only test file that contains the test's name, or else "".
@@ -47,6 +50,7 @@ class TestLocator:
         )
         names = [decode(name).partition(":")[2] for name in found.records]
         tests = list(filter(paths.is_test, names))
+        tests = [path for path in tests if path.startswith(f"{test.package}/")] or tests
         return tests[0] if len(tests) == 1 else ""
 
     def _line(self, path: str, test: ReportedTest) -> int | None:

@@ -3,10 +3,12 @@
 import codecs
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from reviews.errors import Problem
+from reviews.formats.packages import Documents, Packages, with_places
 from reviews.formats.paths import Finder
 from reviews.formats.xml import parse_xml
 
@@ -22,17 +24,20 @@ class Covered:
     missed: tuple[int, ...]
 
 
-def parse_coverage(documents: Iterable[bytes], paths: Collection[str]) -> dict[str, Covered]:
-    """Return coverage by path. Files that are not in the repository are left out."""
-    finder = Finder(paths)
-    known: dict[tuple[str, ...], str] = {}
+def parse_coverage(documents: Documents, paths: Collection[str]) -> dict[str, Covered]:
+    """Return coverage by path. Files that are not in the repository are left out.
+
+    A relative path is looked for first in the package that the report's own path names.
+    """
+    packages = Packages(paths)
+    find = cache(_PackageFinder(paths).find)
     files: dict[str, dict[int, bool]] = defaultdict(dict)
     try:
-        for names, line, ran in (hit for document in documents for hit in _hits(document)):
-            if names not in known:
-                known[names] = next(filter(None, map(finder.find, names)), "")
-            if path := known[names]:
-                files[path][line] = ran or files[path].get(line, False)
+        for place, document in with_places(documents):
+            package = packages.of(place)
+            for names, line, ran in _hits(document):
+                if path := next(filter(None, (find(package, name) for name in names)), ""):
+                    files[path][line] = ran or files[path].get(line, False)
     except (ValueError, KeyError):
         raise Problem("It has a line without a number or a count.") from None
     if not files:
@@ -44,6 +49,28 @@ def parse_coverage(documents: Iterable[bytes], paths: Collection[str]) -> dict[s
         )
         for path, lines in files.items()
     }
+
+
+class _PackageFinder:
+    """Finds the file that a report means, given the folder of the package that wrote it."""
+
+    def __init__(self, paths: Collection[str]) -> None:
+        self._paths, self._anywhere = paths, Finder(paths)
+        self._within: dict[str, Finder] = {}
+
+    def find(self, package: str, written: str) -> str:
+        name = posixpath.normpath(written.replace("\\", "/"))
+        if not package or posixpath.isabs(name):
+            return self._anywhere.find(name)
+        for path in (posixpath.normpath(f"{package}/{name}"), name):
+            if path in self._paths:
+                return path
+        prefix = f"{package}/"
+        if package not in self._within:
+            own = (path.removeprefix(prefix) for path in self._paths if path.startswith(prefix))
+            self._within[package] = Finder(own)
+        found = self._within[package].find(name)
+        return prefix + found if found else self._anywhere.find(name)
 
 
 def _hits(document: bytes) -> Iterator[_Hit]:

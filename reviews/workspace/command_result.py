@@ -95,15 +95,15 @@ class CommandResult:
 
 def _with_report(run: CommandResult, workspace: Workspace, placeholder: str) -> CommandResult:
     """Return the result with the tests or coverage that were written at a placeholder."""
-    documents = [
-        content
+    documents = {
+        path: content
         for path, content in workspace.written(placeholder).items()
         if path.parent == Path() or path.suffix.lower() in _REPORT_SUFFIXES[placeholder]
-    ]
-    if not any(documents):
+    }
+    if not any(documents.values()):
         raise Problem("Nothing was written there.")
+    paths = workspace.config.clone.files(workspace.checkout.commit)
     if placeholder == COVERAGE:
-        paths = workspace.config.clone.files(workspace.checkout.commit)
         return replace(run, coverage=parse_coverage(documents, paths))
 
     def normalized(text: str) -> str:
@@ -119,6 +119,6 @@ def _with_report(run: CommandResult, workspace: Workspace, placeholder: str) -> 
             message=normalized(t.message),
             file=normalized(t.file),
         )
-        for t in parse_reports(documents)
+        for t in parse_reports(documents, paths)
     )
     return replace(run, tests=tuple(tests))

@@ -15,6 +15,10 @@ READINGS = {
         failed test_cart::test_fails; skipped test_cart::test_skipped;
         skipped test_cart::test_expected; failed test_cart::test_errs
     """,
+    "pytest-reruns.xml": """
+        flaky test_a::test_wobbly; failed test_a::test_bad; flaky test_a::test_setup;
+        failed test_a::test_teardown; failed test_a::test_teardown_only; passed test_a::test_ok
+    """,
     "vitest.xml": """
         passed cart.test.js::total > adds; failed cart.test.js::total > fails;
         skipped cart.test.js::total > skipped; skipped cart.test.js::later
@@ -109,3 +113,122 @@ def test_a_line_is_covered_if_any_report_ran_it_and_dependencies_are_left_out():
 def test_what_is_no_coverage_is_refused_with_the_cause(data, cause):
     with pytest.raises(Problem, match=cause):
         parse_coverage([data], ["a.js"])
+
+
+def endings(documents, paths=()):
+    return [f"{test.ending} {test.id}" for test in parse_reports(documents, paths)]
+
+
+@pytest.mark.parametrize("escape", ["\x1b", "&#27;", "&#x1B;", "&#x001b;"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_control_character_is_shown_in_a_name_and_colours_leave_a_message(escape, encoding):
+    report = f"""<testsuite><testcase name="x"/><testcase name="{escape}[1mx">
+        <failure message="{escape}[31mbad{escape}[0m&#10;&#233;">\0&#xFFFF;</failure>
+    </testcase></testsuite>"""
+    plain, bold = parse_reports([report.encode(encoding)])
+    assert [plain.id, bold.id] == ["x", "␛[1mx"]
+    assert bold.message == "bad\né\n␀\N{REPLACEMENT CHARACTER}"
+
+
+def test_a_declared_encoding_is_followed_and_a_stray_byte_is_no_fault():
+    report = b'<testsuite><testcase name="caf\xe9"/></testsuite>'
+    assert endings([b'<?xml version="1.0" encoding="ISO-8859-1"?>' + report]) == ["passed café"]
+    assert endings([report]) == ["passed caf\N{REPLACEMENT CHARACTER}"]
+
+
+@pytest.mark.parametrize(
+    ("inside", "ending"),
+    [
+        ("<flakyFailure/><flakyError/>", "flaky"),
+        ("<failure/><rerunFailure/>", "failed"),  # Surefire and nextest
+        ("<rerunFailure/><failure/>", "failed"),  # Playwright
+        ("<failure/><failure/>", "failed"),  # Vitest
+        ('<failure type="flaky failure"/><flakyFailure/>', "failed"),  # nextest, if told to
+    ],
+)
+def test_the_tries_within_a_test_case_give_one_ending(inside, ending):
+    report = f'<testsuite><testcase name="a">{inside}</testcase></testsuite>'
+    assert endings([report.encode()]) == [f"{ending} a"]
+
+
+@pytest.mark.parametrize(
+    ("suite", "expected"),
+    [
+        ('name="a.test.js" tests="2"', ["passed a", "passed a [2]"]),
+        ('name="renamed" tests="1"', ["flaky a"]),
+        ('name="pytest" tests="2"', ["passed a"]),
+    ],
+)
+def test_a_repeated_name_is_a_retry_only_if_the_report_shows_that(suite, expected):
+    report = f'<testsuite {suite}><testcase name="a"/><testcase name="a"/></testsuite>'
+    assert endings([report.encode()]) == expected
+
+
+def test_the_reports_of_earlier_dotnet_tries_are_one_run_with_the_last():
+    def trx(*results):
+        rows = (f'<UnitTestResult testName="{name}" outcome="{end}"/>' for name, end in results)
+        return f"<TestRun><Results>{''.join(rows)}</Results></TestRun>".encode()
+
+    reports = {
+        Path("report/Retries/x1/1/a.trx"): trx(
+            ("same", "Passed"), ("same", "Failed"), ("slow", "Failed"), ("bad", "Failed")
+        ),
+        Path("report/Retries/x1/2/a.trx"): trx(
+            ("same", "Passed"), ("slow", "Failed"), ("bad", "Failed")
+        ),
+        Path("report/a.trx"): trx(("slow", "Passed"), ("bad", "Failed")),
+    }
+    assert endings(reports) == ["passed same", "flaky same [2]", "flaky slow", "failed bad"]
+
+
+MONOREPO = [
+    "src/index.js",
+    "packages/a/src/index.js",
+    "packages/b/src/index.js",
+    "packages/b/src/a/util.js",
+    "tests/unit/test_a.py",
+]
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "X/packages/NAME/lcov.info",
+        "X/junit-NAME.xml",
+        "X/NAME/out/x.xml",
+        "X/packages-NAME.xml",
+        "X-NAME.xml",
+    ],
+)
+def test_the_reports_of_two_packages_are_told_apart_by_where_they_lie(place):
+    def at(placeholder, name):
+        return Path(place.replace("X", placeholder).replace("NAME", name))
+
+    coverage = {
+        at("coverage", "a"): b"SF:src/index.js\nDA:1,1",
+        at("coverage", "b"): b"SF:src/index.js\nDA:1,0\nSF:/workspace/src/index.js\nDA:2,1",
+    }
+    assert parse_coverage(coverage, MONOREPO) == {
+        "packages/a/src/index.js": Covered((1,), ()),
+        "packages/b/src/index.js": Covered((), (1,)),
+        "src/index.js": Covered((2,), ()),
+    }
+    report = b'<testsuite><testcase name="f"/></testsuite>'
+    both = {at("report", name): report for name in "ab"}
+    assert endings(both, MONOREPO) == ["passed packages/a > f", "passed packages/b > f"]
+    assert endings({at("report", "b"): report}, MONOREPO) == ["passed packages/b > f"]
+
+
+@pytest.mark.parametrize(
+    "place", ["report", "report/unit.xml", "report/shard-1/junit.xml", "report/TEST-a.CartTest.xml"]
+)
+def test_a_report_whose_path_names_no_package_keeps_its_ids(place):
+    report = b'<testsuite><testcase name="f"/></testsuite>'
+    assert endings({Path(place): report}, MONOREPO) == ["passed f"]
+
+
+@pytest.mark.parametrize("package", ["utils", "test-utils", "reports"])
+def test_a_package_may_have_a_name_like_that_of_a_report(package):
+    paths = [f"packages/{name}/index.js" for name in ("utils", "test-utils", "reports")]
+    report = {Path(f"coverage/packages/{package}/lcov.info"): b"SF:index.js\nDA:1,1"}
+    assert list(parse_coverage(report, paths)) == [f"packages/{package}/index.js"]
