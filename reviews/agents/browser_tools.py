@@ -43,9 +43,8 @@ class AppSession:
             lambda page: (page.url, page.locator("body").aria_snapshot())
         )
         errors = [f"Console error: {error}" for error in self.browser.new_errors()]
-        return self.record(
-            "\n".join([f"At {url.removeprefix(self.browser.origin)}", *errors, outline])
-        )
+        text = "\n".join([f"At {url.removeprefix(self.browser.origin)}", *errors, outline])
+        return self.record(self.browser.masked(text))
 
 
 class AppContext(Protocol):

@@ -67,7 +67,7 @@ class Read(_FileTool):
 
     def use(self, context: GeneratorContext) -> str:
         content = files.read(context.workspace.folders.work, self.path)
-        return page(content.decode(errors="replace"), self.first_line)[0]
+        return page(context.workspace.masked(content.decode(errors="replace")), self.first_line)[0]
 
 
 class Write(_FileTool):
@@ -188,7 +188,7 @@ def generate(session: Session, context: GeneratorContext) -> str:
     workspace = context.workspace
 
     def record_call(tool: Tool[GeneratorContext], error: Exception | None) -> None:
-        subject = workspace.with_nominal_paths(storable(tool.subject))
+        subject = workspace.with_nominal_paths(storable(workspace.masked(tool.subject)))
         tested = workspace.checkout.snapshot() if _runs_tests(tool, workspace) and not error else ""
         strayed = isinstance(error, files.OutsideWorkspace)
         call = ToolCall(context.round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested)

@@ -85,7 +85,7 @@ def _violations(page: Browser, path: str, status: int) -> Iterator[Finding]:
 
     for violation in page.do(lambda tab: Axe().run(tab)).response["violations"]:
         if violation["impact"] in ("serious", "critical"):
-            elements = "\n".join(node["html"][:200] for node in violation["nodes"][:5])
+            elements = "\n".join(page.masked(node["html"])[:200] for node in violation["nodes"][:5])
             yield Finding(f"{path}: {violation['help']} ({violation['id']}).", quote=elements)
 
 

@@ -14,6 +14,7 @@ from reviews.errors import Interrupted, Problem
 from reviews.sandbox.network_bridge import NetworkBridge, free_port
 from reviews.sandbox.process import Outcome
 from reviews.workspace.opening import open_workspace, setup_fault
+from reviews.workspace.secret_values import SecretValues
 from reviews.workspace.workspace import Workspace, WorkspaceConfig
 
 _MAX_LIFETIME_SECONDS = 24 * 60 * 60
@@ -42,6 +43,7 @@ class Server:
     port: int
     _outcome: Future[Outcome]
     _output: list[str] = field(default_factory=list)
+    secrets: SecretValues = field(default_factory=SecretValues)
 
     @property
     def has_ended(self) -> bool:
@@ -64,15 +66,14 @@ class Server:
         headers: Mapping[str, str] | None = None,
         read_body: bool = True,
     ) -> Reply:
-        """Send the server one HTTP request."""
+        """Send the server one HTTP request, and return the reply with secret values masked."""
         with closing(HTTPConnection("localhost", self.port)) as connection:
             connection.sock = self.connect()
             connection.sock.settimeout(limits.BROWSER_SECONDS)
             connection.request(method, path, body or None, dict(headers or {}))
             with connection.getresponse() as reply:
-                return Reply(
-                    reply.status, str(reply.headers), _read_body(reply) if read_body else b""
-                )
+                content = self.secrets.masked_bytes(_read_body(reply)) if read_body else b""
+                return Reply(reply.status, self.secrets.masked(str(reply.headers)), content)
 
 
 def _read_body(reply: HTTPResponse) -> bytes:
@@ -117,7 +118,7 @@ def serving(
             workspace.run, command, seconds=_MAX_LIFETIME_SECONDS, env={"PORT": str(port)},
             listener=output.append, bridge=bridge,
         )  # fmt: skip
-        server = Server(bridge, port, outcome, output)
+        server = Server(bridge, port, outcome, output, workspace.secrets)
         wait_until(lambda: bridge.is_ready, limits.SERVICE_SECONDS + 5)
         open_ports(bridge)
         bridge.start_command()

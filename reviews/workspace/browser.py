@@ -61,6 +61,7 @@ class Browser:
     def __init__(self, app: Server, thread: ThreadPoolExecutor, page: "Page") -> None:
         self._thread, self._page = thread, page
         self.origin = f"http://localhost:{app.port}"
+        self.masked = app.secrets.masked
         self._errors: list[str] = []
         # The other hosts that the page tried to load something from.
         self.refused: set[str] = set()
@@ -92,7 +93,7 @@ class Browser:
             return self._thread.submit(work, self._page).result(2 * limits.BROWSER_SECONDS)
         except Error as error:
             raise Problem(
-                error.message.partition("\nCall log")[0].replace(self.origin, "")
+                self.masked(error.message).partition("\nCall log")[0].replace(self.origin, "")
             ) from None
         except TimeoutError:
             raise Problem("The page has stopped answering.") from None
@@ -113,14 +114,13 @@ class Browser:
     def new_errors(self) -> list[str]:
         """Return the console and script errors since the last call."""
         errors, self._errors = self._errors, []
-        return [error[:500] for error in dict.fromkeys(errors)][:20]
+        return [self.masked(error)[:500] for error in dict.fromkeys(errors)][:20]
 
     def picture(self) -> Picture:
         def take(page: "Page") -> Picture:
             width = page.viewport_size["width"] if page.viewport_size else WIDE
-            return Picture(
-                f"{page.url.removeprefix(self.origin)[:200]} at {width} px", page.screenshot()
-            )
+            path = self.masked(page.url.removeprefix(self.origin))
+            return Picture(f"{path[:200]} at {width} px", page.screenshot())
 
         return self.do(take)
 

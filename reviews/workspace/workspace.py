@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property
 from importlib.resources import files as package_files
 from pathlib import Path
 
@@ -15,10 +16,10 @@ from reviews.sandbox import host
 from reviews.sandbox.base import NOMINAL, Access, Folders, Mount
 from reviews.sandbox.network_bridge import NetworkBridge
 from reviews.sandbox.process import Outcome, follow
-from reviews.secrecy import SECRET_CHARS
 from reviews.workspace import files
 from reviews.workspace.checkout import Checkout
 from reviews.workspace.recipe import COVERAGE, REPORT, Recipe
+from reviews.workspace.secret_values import SecretValues
 
 _START_SCRIPT = ("/bin/sh", "-c", (package_files("reviews.sandbox") / "start.sh").read_text(), "sh")
 _MISTYPED_PLACEHOLDER = re.compile(
@@ -127,7 +128,10 @@ class Workspace:
             command = bridge.wrap_command(command, seen.temp / ".input")
         args = [*_START_SCRIPT, command, *service_args, str(seen.temp)]
         variables = {**_basic_variables(seen), **recipe.environment(), **(env or {})}
-        with recipe.backend.launch(args, variables, self.folders, access) as launch:
+        with (
+            self.secrets.masking(listener) as masked_listener,
+            recipe.backend.launch(args, variables, self.folders, access) as launch,
+        ):
             outcome = follow(
                 launch.args,
                 cwd=launch.cwd,
@@ -136,7 +140,7 @@ class Workspace:
                 seconds=seconds or recipe.seconds,
                 memory_mb=recipe.memory_mb,
                 checkpoint=self.config.checkpoint,
-                listener=lambda text: listener(self.masked(text)),
+                listener=masked_listener,
             )
         outcome = replace(outcome, output=self.masked(outcome.output))
         if not outcome.fault and not os.path.lexists(self.folders.temp / ".started"):
@@ -162,12 +166,14 @@ class Workspace:
         )
         return Access(network, (*map(Mount, needed), *named), hidden, recipe.domains, settings)
 
+    @cached_property
+    def secrets(self) -> SecretValues:
+        config = self.config
+        return SecretValues.find(config.recipe, config.files_to_copy(), config.clone, config.target)
+
     def masked(self, text: str) -> str:
-        """Replace the values of variables taken from the worker by their names."""
-        for name, value in self.config.recipe.worker_variables().items():
-            if len(value) >= SECRET_CHARS:
-                text = text.replace(value, f"[{name}]")
-        return text
+        """Replace the secret values that the project hands to the sandbox by their names."""
+        return self.secrets.masked(text)
 
 
 def _basic_variables(folders: Folders) -> dict[str, str]:

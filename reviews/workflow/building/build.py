@@ -21,6 +21,7 @@ from reviews.workflow.rounds import create, evaluate
 from reviews.workflow.rounds.budget import DatabaseMeter
 from reviews.workflow.state import transitions
 from reviews.workflow.state.table import SystemAction
+from reviews.workspace import secret_values
 from reviews.workspace.opening import is_blank, open_workspace, sets_up, setup_fault
 from reviews.workspace.workspace import Workspace
 
@@ -155,6 +156,7 @@ def _work(lease: Lease, clone: Clone, feature: Feature, start: _Start, recorder:
         context_tokens=project.context_tokens,
     )
     with open_workspace(config, start.commit) as workspace:
+        recorder.mask(workspace.secrets)
         _set_up(workspace, start, recorder)
         try:
             if contracts.is_due(feature):
@@ -169,10 +171,14 @@ def _work(lease: Lease, clone: Clone, feature: Feature, start: _Start, recorder:
                 context,
             )
         except (Exception, Stopped, ShuttingDown, Paused) as error:
+            workspace.secrets.mask_error(error)
             work.ending = error
         recorder.flush()
-        work.handoff = task.read_handoff(workspace)
-        if head := _freeze(workspace, feature, start, work):
+        work.handoff = workspace.masked(task.read_handoff(workspace))
+        change = Change(clone, start.base, workspace.checkout.snapshot())
+        tree, removals = secret_values.remove_from(change, workspace.secrets)
+        work.notes = "\n\n".join(filter(None, [workspace.masked(work.notes), *removals]))
+        if head := _freeze(clone, tree, feature, start, work):
             packed = create.Candidate.pack(
                 clone, start.base, head, config.target, start.base_commit.parents
             )
@@ -202,9 +208,8 @@ def _generate(command: str, session: Session, context: "GeneratorContext") -> st
     return generator.generate(session, context)
 
 
-def _freeze(workspace: Workspace, feature: Feature, start: _Start, work: _Work) -> str | None:
+def _freeze(clone: Clone, tree: str, feature: Feature, start: _Start, work: _Work) -> str | None:
     """Return the work as a commit, or None if there is nothing to review."""
-    clone, tree = workspace.config.clone, workspace.checkout.snapshot()
     untouched = tree == clone.tree(start.commit)
     if tree == clone.tree(start.base) or (untouched and (start.conflicts or work.ending)):
         return None

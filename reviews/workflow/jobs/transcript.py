@@ -7,6 +7,7 @@ from reviews.agents.session import Speaker
 from reviews.models import Entry
 from reviews.values import clipped, storable
 from reviews.workflow.jobs.lease import Lease
+from reviews.workspace.secret_values import MaskedStream, SecretValues
 
 _FLUSH_SECONDS = 0.25
 
@@ -19,24 +20,37 @@ class Recorder:
         self._entry: Entry | None = None
         self._unsaved = False
         self._saved_at = 0.0
+        self._stream = MaskedStream(SecretValues())
+
+    def mask(self, secrets: SecretValues) -> None:
+        """Keep these values out of all that is recorded from now on."""
+        self.flush()
+        self._stream = MaskedStream(secrets)
 
     def begin(self, speaker: Speaker, title: str = "") -> None:
         self.flush()
-        title = clipped(storable(title), limits.TEXT_CHARS)
+        title = clipped(storable(self._stream.secrets.masked(title)), limits.TEXT_CHARS)
         with self._lease.write():
             self._entry = Entry.objects.create(job=self._lease.job, speaker=speaker, title=title)
 
     def write(self, text: str) -> None:
         assert self._entry, "begin an entry first"
-        self._entry.text += storable(text)
+        self._entry.text += storable(self._stream.add(text))
         self._unsaved = True
 
     def checkpoint(self) -> None:
         if time.monotonic() - self._saved_at > _FLUSH_SECONDS:
-            self.flush()
+            self._save()
         self._lease.checkpoint()
 
     def flush(self) -> None:
+        """Save the newest entry to its end. Call this only between two pieces of output."""
+        if self._entry and (rest := self._stream.finish()):
+            self._entry.text += storable(rest)
+            self._unsaved = True
+        self._save()
+
+    def _save(self) -> None:
         if self._entry and self._unsaved:
             with self._lease.write():
                 self._entry.save(update_fields=["text"])

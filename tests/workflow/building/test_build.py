@@ -4,6 +4,7 @@ from reviews.models import Entry, Job, Step
 from reviews.workflow import decide
 from reviews.workflow.building import build
 from reviews.workflow.features import edit, runs
+from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import shutting_down
 from reviews.workflow.rounds import flags, results
 from tests.support.harness import eventually, paths, verdicts
@@ -180,3 +181,49 @@ def test_a_blocked_generator_gets_a_persons_reply(harness, model):
     runs.build(harness.build(), harness.user, "French")
     harness.work()
     assert model.generator.tasks[1].endswith("Which language?\n\nFrench\n")
+
+
+def transcript():
+    return "\n".join(f"{entry.title}\n{entry.text}" for entry in Entry.objects.all())
+
+
+def test_a_secret_value_is_taken_out_of_the_round_and_the_notes_say_so(harness, monkeypatch):
+    monkeypatch.setenv("GIVEN", "open-sesame")
+    harness.configure(variables="GIVEN")
+    feature = harness.build(
+        'echo "key=$GIVEN" | tee run.sh; chmod +x run.sh; touch "$GIVEN.txt";'
+        'printf "\\0$GIVEN" | tee dump.bin >> feature_list.json;'
+        "mkdir harness; cd harness;"
+        'echo "I used $GIVEN" | tee context-handoff.md sprint-result.md'
+    )
+    round = feature.current
+    assert paths(round) == ["run.sh"]
+    assert round.handoff == "I used [GIVEN]\n"
+    assert round.notes.split("\n\n") == [
+        "I used [GIVEN]",
+        "harnessweb left out `dump.bin`, because it is binary and held the value of GIVEN.",
+        "harnessweb left out `feature_list.json`, because it is binary "
+        "and held the value of GIVEN.",
+        "harnessweb left out `[GIVEN].txt`, because its name held the value of GIVEN.",
+        "`run.sh` held the value of GIVEN, which harnessweb replaced by the name.",
+    ]
+    with clones.open_clone(harness.project) as clone:
+        assert clone.read(round.head, "run.sh") == b"key=[GIVEN]\n"
+        assert clone.files(round.head)["run.sh"].mode == "100755"
+        assert "sesame" not in clone.messages(round.base, round.head)[0]
+    assert "sesame" not in transcript()
+
+
+def test_a_model_cannot_repeat_a_copied_secret_into_what_is_stored(harness, model):
+    harness.repo.write({".env": "DB_PASS=open-sesame\n"})
+    harness.configure(copy_files=".env")
+    model.generator.will(
+        call("read", path=".env"),
+        call("shell", command="echo open-sesame > greet.py"),
+        call("blocked", question="Is open-sesame right?"),
+    )
+    feature = harness.build()
+    assert feature.reason == "The generator is blocked, and asks: Is [DB_PASS] right?"
+    assert "DB_PASS=[DB_PASS]" in transcript()
+    assert "sesame" not in transcript()
+    assert "sesame" not in str(list(feature.rounds.values()))
