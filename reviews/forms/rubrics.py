@@ -14,6 +14,7 @@ from reviews.evaluator.checkers import CHECKERS
 from reviews.evaluator.presets import DEFAULT_LINES, PRESETS, READY_MADE
 from reviews.formats.paths import split_globs
 from reviews.formats.rubric import free_key
+from reviews.formats.toolchains import not_among
 from reviews.forms.base import Row, Text, rearranged, row_meant, typed
 from reviews.values import Kind, Line, RubricText
 
@@ -245,17 +246,26 @@ class RubricForm:
         keys = {form["key"].value() for form in self.lines}
         return [line for line in READY_MADE.values() if line.key not in keys]
 
-    def after(self, step: str) -> "RubricForm":
+    def lacking(self, proposed: Sequence[Line]) -> list[Line]:
+        """Return those of a project's proposed lines that the form does not have."""
+        rows = map(typed, self.lines)
+        return not_among(
+            proposed, [(row.get("key") or "", row.get("command") or "") for row in rows]
+        )
+
+    def after(self, step: str, proposed: Sequence[Line] = ()) -> "RubricForm":
         """Return a new form with what has been typed, after a button has rearranged the lines.
 
-        `step` is the button's value, such as "add secrets", "up 2" or "remove 0".
+        `step` is the button's value, such as "add secrets", "up 2" or "remove 0". "add" can name
+        a ready-made line or one of `proposed`.
         """
         rows = rearranged(list(map(typed, self.lines)), step)
         (verb, _, what), index = step.partition(" "), row_meant(step, rows)
         keys = {row.get("key") for row in rows}
         if verb == "add":
             rows = [row for row, form in zip(rows, self.lines, strict=True) if not form.is_blank]
-            rows.append(row_of(READY_MADE.get(what, Line("", "", Kind.JUDGE))))
+            known = READY_MADE | {line.key: line for line in proposed}
+            rows.append(row_of(known.get(what, Line("", "", Kind.JUDGE))))
         elif verb == "preset":
             rows += (row_of(line) for line in PRESETS.get(what, ()) if line.key not in keys)
         elif verb == "program" and index is not None and (program := self.lines[index].program):

@@ -11,7 +11,7 @@ from reviews import forges, limits
 from reviews.agents.presets import PRESETS
 from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL, PLANNER_MODEL
 from reviews.forges.base import Forge
-from reviews.formats.toolchains import Proposal
+from reviews.formats.toolchains import Proposal, not_among
 from reviews.git.origin import Origin
 from reviews.models.store import from_json
 from reviews.sandbox.backends import Sandbox
@@ -188,6 +188,16 @@ class Project(models.Model):
     @property
     def proposed(self) -> list[Proposal]:
         return [Proposal(**fields) for fields in self.proposals]
+
+    @property
+    def proposed_lines(self) -> list[Line]:
+        """A line for each build, type-check and lint script that the repository has."""
+        return [line for proposal in self.proposed for line in proposal.lines]
+
+    @property
+    def lines_to_offer(self) -> list[Line]:
+        """The proposed lines that the rubric in use does not have, whether on or off."""
+        return not_among(self.proposed_lines, [(ln.key, ln.command) for ln in self.rubric.lines])
 
     @property
     def recipe(self) -> Recipe:

@@ -59,7 +59,7 @@ def package(**scripts):
                 "dotnet test --no-restore --logger trx --results-directory {report}",
             ),
         ),
-        ({"go.mod": ""}, ("go", "go mod download", "go test ./...")),
+        ({"go.mod": ""}, ("go", "go mod download", "go test ./...", "", {"lint": "go vet ./..."})),
         ({"Cargo.toml": ""}, ("cargo", "cargo fetch", "cargo test --offline")),
     ],
 )
@@ -115,3 +115,86 @@ def test_a_proposal_can_be_pasted_into_a_shell():
     flags = Proposal("pytest", "pip install -e '.[test]' && true", "pytest").flags
 
     assert shlex.split(flags) == ["--setup", "pip install -e '.[test]' && true", "--test", "pytest"]
+
+
+def commands(files):
+    return [line.command for proposal in proposals(files) for line in proposal.lines]
+
+
+def test_a_packages_scripts_are_proposed_as_lines():
+    scripts = {"lint": "eslint --format json .", "check-types": "tsc", "build": "vite build"}
+    files = package(format="prettier --write .", **scripts) | {"pnpm-lock.yaml": ""}
+    assert commands(files) == ["pnpm run build", "pnpm run check-types", "pnpm run lint"]
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        {"lint": "eslint --fix ."},
+        {"lint": "prettier -w . && eslint ."},
+        {"lint": "biome check --write"},
+        {"lint": "eslint . && npm run tidy-up", "tidy-up": "prettier --write ."},
+        {"lint": "run-s 'lint:*'", "lint:css": "stylelint --fix"},
+        {"lint": "eslint .", "prelint": "dprint fmt"},
+        {"build": "tsc --watch"},
+        {"build": "vite build && firebase deploy"},
+        {"build": None},
+    ],
+)
+def test_a_script_that_writes_publishes_or_waits_is_not_proposed(scripts):
+    assert commands(package(**scripts)) == []
+
+
+def test_a_script_that_only_checks_stands_in_for_one_that_fixes():
+    scripts = {"lint": "eslint --fix .", "lint:check": "eslint . && prettier --check ."}
+    assert commands(package(**scripts)) == ["npm run lint:check"]
+
+
+RUFF = ".venv/bin/ruff check --no-fix ."
+EXTRA = '[build-system]\n[project.optional-dependencies]\ndev = ["mypy>=1"]\n'
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"requirements.txt": "ruff==0.5", "ruff.toml": ""}, [RUFF]),
+        ({"requirements.txt": "ruff==0.5"}, []),
+        ({"requirements.txt": "mypy-extensions", "mypy.ini": "", "ruff.toml": ""}, []),
+        ({"pyproject.toml": '[dependency-groups]\ndev = ["ruff"]\n[tool.ruff.lint]'}, [RUFF]),
+        ({"pyproject.toml": "[tool.ruff]", "poetry.lock": '[[package]]\nname = "ruff"'}, [RUFF]),
+        ({"pyproject.toml": f"{EXTRA}[tool.mypy]\nstrict = true"}, [".venv/bin/mypy ."]),
+        ({"pyproject.toml": f'{EXTRA}[tool.mypy]\nfiles = ["src"]'}, [".venv/bin/mypy"]),
+        (
+            {
+                "requirements.txt": "-r a/b.txt",
+                "a/b.txt": "flake8\n-r b.txt",
+                "tox.ini": "[flake8]",
+            },
+            [".venv/bin/flake8 --extend-exclude=.venv"],
+        ),
+    ],
+)
+def test_a_python_tool_is_proposed_if_it_is_configured_and_installed(files, expected):
+    assert commands(files) == expected
+
+
+@pytest.mark.parametrize(
+    ("makefile", "expected"),
+    [
+        (".PHONY: build lint\nbuild: a.o\n\tcc a.o\n\nlint:\n\tsh lint.sh", ["build", "lint"]),
+        ("lint: style\n\tsh lint.sh\nstyle:\n\tgofmt -w .", []),
+        ("FLAGS := --fix\nlint:\n\teslint $(FLAGS)", []),
+        ("lint:\r\n\teslint \\\r\n\t--fix", []),
+        ("build:\n\tdocker build .", []),
+        ("build:\n\t$(MAKE) -C web", []),
+        ("lint:\n\tpylint src", []),
+        ("build := out\nclean:\n\trm -r out", []),
+    ],
+)
+def test_a_make_target_is_proposed_only_if_all_that_it_runs_is_safe(makefile, expected):
+    assert commands({"Makefile": makefile}) == [f"make {target}" for target in expected]
+
+
+def test_a_make_target_finds_the_tools_that_set_up_installed():
+    files = {"requirements.txt": "pylint", "Makefile": "lint:\n\tpylint src"}
+    assert commands(files) == ['PATH="$PWD/.venv/bin:$PATH" make lint']

@@ -244,3 +244,10 @@ def test_a_refused_stack_names_every_objection_and_covers_no_later_one(command, 
     seen = f"--seen={refusal.rpartition('--seen ')[2].strip()}"
     assert "It leaks" in command("merge", "app", "b", "--stack", "--anyway=Fine", seen, expect=1)
     assert harness.states() == "in_review in_review"
+
+
+def test_project_add_prints_the_scripts_that_could_be_lines(command, repo):
+    repo.commit({"package.json": '{"scripts": {"build": "tsc", "lint": "eslint --fix ."}}'})
+    said = command("project", "add", "two", repo.path)
+    assert "  npm run build" in said
+    assert "npm run lint" not in said

@@ -110,10 +110,14 @@ class Command(base.Command):
             self.warn(f"Uncommitted edits are not included: {listed(project.uncommitted)}.")
         if not project.test_command:
             self.warn("It has no test command, so no verdict will rest on tests.")
-            for proposal in project.proposed[:1]:
+            for proposal in [each for each in project.proposed if each.flags][:1]:
                 self.warn(
                     f"For {proposal.toolchain}: harnessweb project set {project} {proposal.flags}"
                 )
+        if lines := project.lines_to_offer:
+            self.say("Its Rubric page offers a line for each of these scripts:")
+            for line in lines:
+                self.say(f"  {line.command}")
         if project.offered_rubric:
             self.say(f"It has an {RUBRIC_FILE}. Its Rubric page offers to import that.")
         self.say(links.link(project))

@@ -63,7 +63,7 @@ def _is_saved(form: SettingsForm, request: Request) -> bool:
 
 def _proposed(project: Project, toolchain: str) -> dict[str, str]:
     for proposal in project.proposed:
-        if proposal.toolchain == toolchain:
+        if proposal.toolchain == toolchain and proposal.flags:
             return {
                 "setup_command": proposal.setup,
                 "test_command": proposal.test,

@@ -55,7 +55,7 @@ def edit(request: Request, name: str) -> HttpResponse:
     if request.method != "POST":
         form, status = _opening_form(draft or project.rubric, target_sample), 200
     elif "step" in request.POST:
-        form, status = form.after(request.POST["step"]), 200
+        form, status = form.after(request.POST["step"], project.proposed_lines), 200
         problem = form.refusal
     elif form.is_valid():
         try:
@@ -80,6 +80,7 @@ def edit(request: Request, name: str) -> HttpResponse:
         "suggested": target_sample and program_for(target_sample.problem),
         "draft": draft,
         "closed_draft": closed_draft,
+        "proposed_lines": form.lacking(project.proposed_lines),
         "presets": list(PRESETS),
         "problem": problem,
         "has_judge": Worker.can_ask(project.rubric.model),

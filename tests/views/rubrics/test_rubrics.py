@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from pytest_django.asserts import assertContains
+from pytest_django.asserts import assertContains, assertNotContains
 
 from reviews import limits
 from reviews.evaluator.presets import DEFAULT_LINES, PRESETS
@@ -224,3 +224,20 @@ def test_two_saves_cannot_pass_the_limit_on_lines_together(client, harness):
     form = fields(client.post(URL, {**fields(client.get(URL)), "step": "add size"}))
     harness.use_rubric(*numbered_lines(limits.RUBRIC_LINES))
     assertContains(client.post(URL, form), "at most 100 lines", status_code=422)
+
+
+def test_a_script_of_the_repository_is_offered_until_the_rubric_has_it(client, harness):
+    harness.repo.commit({"package.json": '{"scripts": {"lint": "eslint ."}}'})
+    harness.refresh()
+    assertContains(client.get("/projects/app/settings/"), "<code>npm run lint</code>")
+    page = client.get(URL)
+    assertContains(page, "Add <code>npm run lint</code>")
+
+    page = client.post(URL, {**fields(page), "step": "add npm-lint"})
+    assertNotContains(page, "proposed-lines")
+    client.post(URL, fields(page))
+
+    added = Line("npm-lint", "The linter finds nothing", Kind.COMMAND, command="npm run lint")
+    assert harness.project.rubric.lines[-1] == added
+    assertNotContains(client.get(URL), "proposed-lines")
+    assertNotContains(client.get("/projects/app/settings/"), "npm run lint")
