@@ -45,7 +45,7 @@ _STOCK_VALUE = re.compile(
 )
 # A setting on a line of its own, as in dotenv, INI, TOML, YAML and .npmrc files.
 _SETTING = re.compile(
-    r"""^[ \t#-]*(?:export[ \t]+|//\S*:)?["']?([\w.-]+)["']?[ \t]*[=:](?!//)[ \t]*"""
+    r"""^[ \t#-]*+(?:export[ \t]+|//\S*:)?["']?([\w.-]+)["']?[ \t]*[=:](?!//)[ \t]*"""
     r"""(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*?)(?=[ \t]+#|[ \t\r]*$))""",
     re.MULTILINE,
 )
@@ -308,7 +308,9 @@ def _looks_random(value: str) -> bool:
     changes = beside_digits + of_case
     if beside_digits >= 4:
         return changes >= len(value) / 6
-    return changes >= len(value) * 0.4 and not _CAMEL_CASE.fullmatch(value)
+    # A short name changes case as often as a key does, so it takes more to count.
+    share = 0.3 if len(value) >= 20 else 0.4
+    return changes >= len(value) * share and not _CAMEL_CASE.fullmatch(value)
 
 
 def _is_absolute_path(value: str) -> bool:
