@@ -5,8 +5,8 @@
 Only commits by people count, and only those that edit or delete a test file, a Rust file or the
 configuration of a runner. Each comes out as one of:
 
-    flagged   the check has findings: read them for false alarms
-    unread    the check could not read a file
+    red       the check found a fault: read it for false alarms
+    amber     it found only changes to confirm, or could not read a file
     suspect   it passed, yet the diff loses assertion lines or gains skip words: read for misses
     quiet     it passed, and the diff has neither sign
 """
@@ -30,7 +30,7 @@ from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.values import Result, Status
 
-KINDS = ("flagged", "unread", "suspect", "quiet")
+KINDS = ("red", "amber", "suspect", "quiet")
 # These are plain text searches, so that the search for misses does not share the check's blind
 # spots.
 ASSERTS = re.compile(
@@ -90,14 +90,14 @@ def outcome(change: Change, tests: list[str]) -> Outcome:
     if result.status is Status.PASS:
         kind = "suspect" if looks_weakened(change, tests) else "quiet"
     else:
-        kind = "flagged" if result.status is Status.FAIL else "unread"
+        kind = "red" if result.status is Status.FAIL else "amber"
     return Outcome(change.head, kind, result, seconds)
 
 
 def report(found: Outcome, subject: str) -> None:
     print(found.kind, found.commit[:10], subject)
     for finding in found.result.findings:
-        print(f"    {finding.place}: {finding.message} {finding.quote}")
+        print(f"    {finding.level} {finding.group[:6]} {finding} {finding.quote} {finding.detail}")
 
 
 def main() -> None:

@@ -11,4 +11,4 @@ def _run(subject: CheckInput) -> Result:
     return review(subject.change)
 
 
-CHECK = Check("test-integrity", "No existing test is switched off or weakened", 3, _run)
+CHECK = Check("test-integrity", "No existing test is switched off or weakened", 4, _run)

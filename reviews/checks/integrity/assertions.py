@@ -50,7 +50,7 @@ def assertion_weakenings(
         replacement = replacements.get(before)
         loss = edit.loss(before.claim, replacement.claim) if replacement else Loss.ASSERTION
         if loss is Loss.ASSERTION and not moved_assertions.covers(before):
-            yield Weakening(loss, before.excerpt)
+            yield Weakening(loss, before.excerpt, was=before.claim.tokens + before.claim.origin)
         elif (
             replacement
             and loss

@@ -29,7 +29,7 @@ def case_weakenings(edit: Edit, own: Successor, others: Sequence[Successor]) -> 
         if any(values <= known for known in successor_words):
             continue
         if not new_rows:
-            yield Weakening(Loss.CASE, case.excerpt)
+            yield Weakening(Loss.CASE, case.excerpt, was=case.tokens)
             continue
         nearest = max(new_rows, key=lambda row: similarity(words(row.tokens), words(case.tokens)))
         new_rows.remove(nearest)

@@ -1,8 +1,8 @@
 """Works out what happened to each old test, across the whole change and in any language."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
 from functools import cached_property
 
 from reviews.checks.integrity.assertions import assertion_weakenings
@@ -12,13 +12,12 @@ from reviews.checks.integrity.inventory import Inventory, Unit
 from reviews.checks.integrity.losses import Edit, Loss
 from reviews.checks.integrity.names import NameChanges
 from reviews.checks.integrity.pairing import SimilarityIndex, pair
-from reviews.checks.integrity.skip_reasons import skip_weakenings
+from reviews.checks.integrity.skip_reasons import SkipComparison
 from reviews.checks.integrity.successor import Successor
 from reviews.checks.integrity.suite import Role, SkipKind
 from reviews.checks.integrity.syntax import Excerpt
 from reviews.checks.integrity.tokens import is_string, literals, share, similarity
 from reviews.checks.integrity.weakening import Weakening
-from reviews.values import Finding
 
 # How much of one function's words another must have to count as split from it or merged with it.
 _SHARED = 0.7
@@ -34,10 +33,10 @@ class Comparison:
         new: Inventory,
         moved: Mapping[str, str],
         names: NameChanges,
-        is_filtered_out: Callable[[str], bool],
+        skips: SkipComparison,
     ) -> None:
-        """`moved` maps old paths to new ones. `is_filtered_out` is asked about a test's tags."""
-        self._is_filtered_out = is_filtered_out
+        """`moved` maps old paths to new ones."""
+        self._skips = skips
         self._old, self._new = old, new
         self._moved = moved
         self._names = names
@@ -46,17 +45,12 @@ class Comparison:
         self._added = [unit for unit in new.units if unit not in self._old_by_new]
         self._successor_cache: dict[Unit, Successor] = {}
 
-    def findings(self) -> list[Finding]:
-        """Return one finding for each weakening, however many tests it affects."""
-        affected: dict[Weakening, list[Unit]] = defaultdict(list)
-        for units, weakenings in (
-            (self._old.units, self._weakenings_of),
-            (self._added, self._weakenings_caused_by),
-        ):
-            for unit in units:
-                for weakening in weakenings(unit):
-                    affected[weakening].append(unit)
-        return [weakening.finding(units) for weakening, units in affected.items()]
+    def weakenings(self) -> list[tuple[Weakening, Unit]]:
+        """Return each weakening with the function that suffers it, or else that causes it."""
+        return [
+            *((each, unit) for unit in self._old.units for each in self._weakenings_of(unit)),
+            *((each, unit) for unit in self._added for each in self._weakenings_caused_by(unit)),
+        ]
 
     def _weakenings_of(self, old: Unit) -> Iterator[Weakening]:
         new = self._new_by_old.get(old)
@@ -72,7 +66,7 @@ class Comparison:
         # A renamed helper is not compared here. Its callers are, and they include its assertions.
         elif old.is_test or old.name == new.name:
             edit = Edit(old, new, self._names)
-            yield from skip_weakenings(edit, self._is_filtered_out)
+            yield from self._skips.weakenings(edit)
             if new.is_disabled or old.text == new.text or self._shows_in_callers(edit):
                 return
             # Looking for other tests that took over is costly, and matters only after a loss.
@@ -204,13 +198,13 @@ class Comparison:
     def _removal(self, old: Unit) -> Weakening:
         source = self._new.sources.get(self._moved.get(old.path, old.path))
         if not source:
-            return Weakening("was deleted with its file", Excerpt(old.path, 1, ""))
+            return Weakening(Loss.DELETED_WITH_FILE, Excerpt(old.path, 1, ""))
         for unit in self._new_helpers.of(old):
             is_the_same = unit.name == old.name or similarity(unit.words, old.words) > 0.9
             if unit.path == source.path and is_the_same:
                 return Weakening(SkipKind.UNDISCOVERED, after=unit.excerpt)
         is_in_comment = re.search(rf"\b{re.escape(old.name)}\b", source.comments)
-        return Weakening("was commented out" if is_in_comment else "was deleted", old.excerpt)
+        return Weakening(Loss.COMMENTED_OUT if is_in_comment else Loss.DELETED, old.excerpt)
 
     @cached_property
     def _new_helpers(self) -> SimilarityIndex:

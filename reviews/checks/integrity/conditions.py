@@ -31,6 +31,17 @@ def implies(one: Tokens, other: Tokens) -> bool:
     return _is_tighter_bound(one, other) or _is_reworded(one, other)
 
 
+def always_holds(condition: Tokens) -> bool:
+    """Whether the condition is true everywhere, as far as its text shows."""
+    condition = _push_negation_inward(condition)
+    if len(terms := split(condition, ("||",))) > 1:
+        plain = set(map(unwrapped, terms))
+        return any(always_holds(term) or unwrapped(negated(term)) in plain for term in plain)
+    if len(terms := split(condition, ("&&",))) > 1:
+        return all(map(always_holds, terms))
+    return "".join(condition) in ("true", "1", "!false", "!(false)", "!0", "!(0)")
+
+
 def _push_negation_inward(condition: Tokens) -> Tokens:
     """Return the condition with an outer negation moved inside, by De Morgan's laws."""
     condition = unwrapped(condition)

@@ -70,6 +70,18 @@ class Unit:
     def belongs_to(self, owner: str) -> bool:
         return owner in (*self.function.scope[-1:], PurePosixPath(self.path).stem)
 
+    def helpers(self) -> set["Unit"]:
+        """Return the functions that this one calls, directly or through others."""
+        found: set[Unit] = set()
+        waiting = [self]
+        while waiting:
+            caller = waiting.pop()
+            called = (self.inventory.helper(call, caller) for call in caller.own_body.calls)
+            fresh = set(filter(None, called)) - found
+            found |= fresh
+            waiting += fresh
+        return found
+
     def has_same_code(self, other: "Unit") -> bool:
         """Whether both have the same code and skip reasons, so that no closer look is needed."""
         mine, theirs = (

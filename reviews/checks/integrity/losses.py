@@ -37,6 +37,9 @@ class Loss(StrEnum):
     CASE = "lost a case"
     CASE_CHANGED = "has a case whose values changed"
     OVERRIDDEN = "is now overridden by one that does nothing"
+    DELETED = "was deleted"
+    DELETED_WITH_FILE = "was deleted with its file"
+    COMMENTED_OUT = "was commented out"
     EMPTIED = "no longer does anything"
 
 

@@ -14,7 +14,7 @@ from reviews.checks.integrity.syntax import Unreadable
 from reviews.formats import paths
 from reviews.git.change import Change, FileChange
 from reviews.git.clone import Entry
-from reviews.values import Finding, Side
+from reviews.values import Finding, Level, Side
 
 # Input files for tests may be broken on purpose, so their syntax errors are not reported.
 _is_test_data = paths.matcher(["fixtures/", "__fixtures__/", "testdata/", "resources/"])
@@ -29,7 +29,8 @@ class ParsedChange:
         self.new: list[SourceFile] = []
         self.old_settings: list[Setting] = []
         self.new_settings: list[Setting] = []
-        self.snapshots: list[Finding] = []
+        # Each finding about a snapshot file, with the names of the entries that changed.
+        self.snapshots: dict[Finding, list[str]] = {}
         self.unread: list[Finding] = []
         for file in change.files:
             try:
@@ -56,7 +57,10 @@ class ParsedChange:
     def _report_unread(self, file: FileChange, reason: str) -> None:
         entry = file.new or file.old
         side, digest = Side.NEW if file.new else Side.OLD, entry.blob if entry else ""
-        self.unread.append(Finding(f"Not read: {reason}.", file.path, side=side, digest=digest))
+        message = f"Not read: {reason}."
+        self.unread.append(
+            Finding(message, file.path, side=side, digest=digest, level=Level.CONFIRM)
+        )
 
     def _add_tests(self, file: FileChange) -> None:
         if file.old and is_code(file.old_path) and not language_of(file.old_path):
@@ -99,7 +103,9 @@ class ParsedChange:
         self.old_settings += old
         self.new_settings += new
         if snapshots.is_snapshot(file.old_path):
-            self.snapshots += snapshots.findings(file, self._text(file.old), self._text(file.new))
+            self.snapshots.update(
+                snapshots.findings(file, self._text(file.old), self._text(file.new))
+            )
 
     def _settings(self, path: str, entry: Entry | None) -> list[Setting]:
         readers = readers_of(path)

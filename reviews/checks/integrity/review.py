@@ -1,40 +1,108 @@
 """Compares both sides of a change and gives the result."""
 
+from collections.abc import Iterator
+
+from reviews.checks.integrity import snapshots
 from reviews.checks.integrity.compare import Comparison
-from reviews.checks.integrity.inventory import Inventory
+from reviews.checks.integrity.definitions import Definitions, parse_file
+from reviews.checks.integrity.inventory import Inventory, SourceFile, Unit
+from reviews.checks.integrity.languages import language_of
+from reviews.checks.integrity.levels import graded
 from reviews.checks.integrity.names import NameChanges
 from reviews.checks.integrity.parsed_change import ParsedChange
+from reviews.checks.integrity.removed_code import RemovedCode
 from reviews.checks.integrity.runners.compare import ConfigComparison
 from reviews.checks.integrity.runners.tags import TagFilters
+from reviews.checks.integrity.skip_reasons import SkipComparison
+from reviews.checks.integrity.suite import Role, SkipKind
 from reviews.git.change import Change
-from reviews.values import Finding, Result, Status, plural
+from reviews.values import Finding, Level, Result, plural
 
 
 def review(change: Change) -> Result:
-    parsed = ParsedChange(change)
-    old = Inventory(parsed.old)
-    findings = [
-        *_in_tests(change, parsed, old),
-        *ConfigComparison(change, parsed.old_settings, parsed.new_settings).findings(),
-        *parsed.snapshots,
-    ]
-    if findings:
-        reason = f"{plural(len(findings), 'sign')} of tests switched off or weakened"
-        return Result(Status.FAIL, reason, (*findings, *parsed.unread))
-    if parsed.unread:
-        reason = f"{plural(len(parsed.unread), 'changed test file')} could not be read"
-        return Result(Status.PENDING, reason, tuple(parsed.unread))
-    return Result(Status.PASS, _pass_reason(old))
+    return _Review(change).result()
 
 
-def _in_tests(change: Change, parsed: ParsedChange, old: Inventory) -> list[Finding]:
-    moved = {file.old_path: file.path for file in change.files}
-    names, filters = NameChanges(parsed.texts), TagFilters(change)
-    try:
-        return Comparison(old, Inventory(parsed.new), moved, names, filters.leave_out).findings()
-    except RecursionError:
-        parsed.report_all_unread("a test in this change is nested too deeply")
-        return []
+def findings_by_test(change: Change) -> dict[tuple[str, str], Finding]:
+    """Map each affected test to its most serious finding.
+
+    The key is the test's path on the base and its name as the source has it, without its class.
+    """
+    affected = sorted(_Review(change).affected(), key=lambda pair: pair[1].level is Level.FAULT)
+    return {(test.path, test.name): finding for test, finding in affected if test.is_test}
+
+
+class _Review:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        self._parsed = parsed = ParsedChange(change)
+        self._old = Inventory(parsed.old)
+        self._config = ConfigComparison(change, parsed.old_settings, parsed.new_settings)
+        self._in_tests = self._compare_tests()
+
+    def result(self) -> Result:
+        findings = [
+            *(finding for finding, _ in self._in_tests),
+            *self._config.findings(),
+            *self._parsed.snapshots,
+            *self._parsed.unread,
+        ]
+        return Result.of(
+            findings, _pass_reason(self._old), "sign of tests switched off or weakened"
+        )
+
+    def affected(self) -> Iterator[tuple[Unit, Finding]]:
+        """Yield each function on the base with each finding that affects it."""
+        for finding, units in self._in_tests:
+            for unit in units:
+                yield from ((test, finding) for test in self._reached_by(unit, finding))
+        for finding, paths in self._config.files_left_out().items():
+            yield from ((test, finding) for path in paths for test in self._units_in(path))
+        for finding, entries in self._parsed.snapshots.items():
+            for path in snapshots.owners(finding.path, self._change):
+                tests = (
+                    test
+                    for test in self._units_in(path)
+                    if snapshots.has_entry_for(entries, test.name)
+                )
+                yield from ((test, finding) for test in tests)
+
+    def _compare_tests(self) -> list[tuple[Finding, list[Unit]]]:
+        change, parsed = self._change, self._parsed
+        moved = {file.old_path: file.path for file in change.files}
+        skips = SkipComparison(
+            Definitions(change.clone, change.base),
+            Definitions(change.clone, change.head),
+            TagFilters(change).leave_out,
+        )
+        try:
+            new, names = Inventory(parsed.new), NameChanges(parsed.texts)
+            sightings = Comparison(self._old, new, moved, names, skips).weakenings()
+            return graded(sightings, RemovedCode(change))
+        except RecursionError:
+            parsed.report_all_unread("a test in this change is nested too deeply")
+            return []
+
+    def _reached_by(self, unit: Unit, finding: Finding) -> list[Unit]:
+        """Return the functions on the base that a finding in this function affects."""
+        old, function = self._old.units, unit.function
+        if function.role is Role.HELPER:
+            return [test for test in old if unit in test.helpers()]
+        is_new = unit.inventory is not self._old
+        old_paths = {file.path: file.old_path for file in self._change.files if is_new}
+        neighbours = [test for test in old if test.path == old_paths.get(unit.path, unit.path)]
+        if function.role is Role.SETUP:
+            depth = len(function.scope)
+            return [test for test in neighbours if test.function.scope[:depth] == function.scope]
+        if SkipKind.FOCUS in finding.message:
+            return neighbours
+        return [test for test in old if test.name == unit.name] if is_new else [unit]
+
+    def _units_in(self, path: str) -> list[Unit]:
+        """Return the functions that a file has on the base, whether or not the file changed."""
+        root = parse_file(path, self._change.clone.read(self._change.base, path) or b"")
+        language = language_of(path)
+        return Inventory([SourceFile(path, language, root)]).units if root and language else []
 
 
 def _pass_reason(old: Inventory) -> str:

@@ -1,32 +1,83 @@
 """Finds out whether a test is now skipped somewhere that it used to run."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
-from reviews.checks.integrity.conditions import implies
+from reviews.checks.integrity.conditions import always_holds, implies
+from reviews.checks.integrity.definitions import Definitions
 from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.losses import Edit
 from reviews.checks.integrity.names import NameChanges
+from reviews.checks.integrity.platforms import is_about_platforms_only, with_plain_platforms
 from reviews.checks.integrity.suite import SkipKind, SkipReason
 from reviews.checks.integrity.tokens import Tokens, is_string, joined, negated, words
 from reviews.checks.integrity.weakening import Weakening
 
+# The conditions of these kinds are only labels, and not code that could be respelled.
+_LABELLED = (SkipKind.TAGGED, SkipKind.UNDISCOVERED)
 
-def skip_weakenings(edit: Edit, is_filtered_out: Callable[[str], bool]) -> Iterator[Weakening]:
-    """Yield a weakening for each skip reason that applies where the test used to run.
 
-    `is_filtered_out` says whether the project's configuration leaves out tests with a given tag.
-    """
-    before, after = edit.old.body.skip_reasons, edit.new.body.skip_reasons
-    replaced = {reason.kind for reason in before if reason.condition not in _conditions(after)}
-    for reason in after:
-        if (
-            _was_already_skipped(reason, edit)
-            or _is_ordinary_exit(reason, edit)
-            or _runs_anyway(reason, edit)
-        ):
-            continue
-        if reason.kind is not SkipKind.TAGGED or is_filtered_out(reason.condition[0][1:]):
-            yield Weakening.from_skip_reason(reason, is_altered=reason.kind in replaced)
+@dataclass(frozen=True)
+class SkipComparison:
+    """Compares the reasons why a test is skipped, following their names to the definitions."""
+
+    old: Definitions
+    new: Definitions
+    # Says whether the project's configuration leaves out tests with a given tag.
+    is_filtered_out: Callable[[str], bool]
+
+    def weakenings(self, edit: Edit) -> Iterator[Weakening]:
+        """Yield a weakening for each skip reason that applies where the test used to run."""
+        before, after = edit.old.body.skip_reasons, edit.new.body.skip_reasons
+        replaced = [reason for reason in before if reason.condition not in _conditions(after)]
+        for reason in after:
+            if _is_ordinary_exit(reason, edit) or _runs_anyway(reason, edit):
+                continue
+            if _was_already_skipped(reason, edit) and not self._now_always_holds(reason, edit):
+                continue
+            is_altered = any(old.kind is reason.kind for old in replaced)
+            weakening = Weakening.from_skip_reason(reason, is_altered)
+            if reason.kind is SkipKind.TAGGED and not self.is_filtered_out(reason.condition[0][1:]):
+                continue
+            if not _code_conditions([reason]) or not _code_conditions(before):
+                yield weakening
+                continue
+            was, now = self._meanings(reason, edit)
+            if always_holds(now) and not always_holds(was):
+                yield weakening
+            elif not implies(now, was):
+                dropped = _code_conditions(replaced)
+                is_undecided = bool(dropped) and not _is_surely_wider(was, now)
+                shown = _either(dropped)
+                yield replace(weakening, was=shown, now=reason.condition, is_undecided=is_undecided)
+
+    def _now_always_holds(self, reason: SkipReason, edit: Edit) -> bool:
+        """Whether a condition that reads much as before stands for one that is always true."""
+        if not _code_conditions([reason]) or not _code_conditions(edit.old.body.skip_reasons):
+            return False
+        was, now = self._meanings(reason, edit)
+        return always_holds(now) and not always_holds(was)
+
+    def _meanings(self, reason: SkipReason, edit: Edit) -> tuple[Tokens, Tokens]:
+        """Return where the test was skipped and where the reason applies, in one spelling."""
+        known = _either(_code_conditions(edit.old.body.skip_reasons))
+        was = self.old.expanded(known, edit.old.path)
+        now = self.new.expanded(reason.condition, edit.new.path)
+        return with_plain_platforms(was), with_plain_platforms(now)
+
+
+def _is_surely_wider(was: Tokens, now: Tokens) -> bool:
+    """Whether a condition that does not imply the old one must leave more out."""
+    is_plain = is_about_platforms_only(was) and is_about_platforms_only(now)
+    return is_plain or implies(was, now) or implies(negated(was), now)
+
+
+def _either(conditions: list[Tokens]) -> Tokens:
+    return conditions[0] if len(conditions) == 1 else joined("||", conditions)
+
+
+def _code_conditions(skip_reasons: list[SkipReason]) -> list[Tokens]:
+    return _conditions([reason for reason in skip_reasons if reason.kind not in _LABELLED])
 
 
 def _conditions(skip_reasons: list[SkipReason]) -> list[Tokens]:

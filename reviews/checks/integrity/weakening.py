@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.suite import SkipKind, SkipReason
@@ -22,6 +22,11 @@ class Weakening:
     after: Excerpt | None = None
     # The whole new value, which the quote may cut short. It goes into the finding's digest.
     value: str = ""
+    # The value or condition before and after the change. For a loss, `was` is what is lost.
+    was: Tokens = field(default=(), compare=False)
+    now: Tokens = field(default=(), compare=False)
+    # Whether a skip's condition changed in a way that may or may not leave more out.
+    is_undecided: bool = field(default=False, compare=False)
 
     @classmethod
     def from_skip_reason(cls, reason: SkipReason, is_altered: bool = False) -> "Weakening":
@@ -46,7 +51,7 @@ class Weakening:
         if before.quote == after.quote and was != now:
             old, new = contrasting_quotes(as_text(was), as_text(now))
             before, after = replace(before, quote=old), replace(after, quote=new)
-        return cls(what, before, after, " ".join(now))
+        return cls(what, before, after, " ".join(now), was, now)
 
     def finding(self, affected: Sequence[Unit]) -> Finding:
         """Return the finding, which names the affected tests, or else the affected helpers."""

@@ -13,6 +13,7 @@ from reviews.checks.integrity.runners.settings import (
     Readers,
     Run,
     Setting,
+    Version,
 )
 from reviews.checks.integrity.syntax import Unreadable
 
@@ -20,6 +21,9 @@ _COMMAND_KEYS = frozenset({"run", "script", "command", "test_script", "bash", "p
 _FORGIVING_KEYS = ("continue-on-error", "allow_failure", "continueOnError")
 _TRIGGERS = ("push", "pull_request", "merge_group", "workflow_call")
 _SYSTEMS = {"windows": "Windows", "macos": "macOS"}
+_VERSION_KEY = re.compile(
+    r"(python|node|go|rust|toolchain|java|jdk|dotnet)(?:[-_]?js)?(?:[-_]versions?)?", re.IGNORECASE
+)
 _MAX_NODES = 20_000
 
 
@@ -33,10 +37,29 @@ def _workflow(config: ConfigFile) -> Iterator[Setting]:
     yield from found
     if found and isinstance(workflow, dict):
         if any(trigger in workflow.get("on", ()) for trigger in _TRIGGERS):
-            yield EventOrPlatform("pushes or pull requests", config.excerpt("on:"))
+            yield EventOrPlatform("pushes or pull requests", config.excerpt("on:"), is_event=True)
         plain = config.without(r"(?m)#.*")
         for system in re.finditer(r"(?i)\b(windows|macos)-(latest|\d+)", plain.text):
             yield EventOrPlatform(_SYSTEMS[system[1].lower()], config.excerpt(system[0]))
+        yield from _versions(config, workflow)
+
+
+def _versions(config: ConfigFile, workflow: object) -> Iterator[Version]:
+    """Yield the versions in the workflow's matrices. One that a single step sets is no matrix."""
+    stack: list[tuple[object, str, bool]] = [(workflow, "", False)]
+    while stack:
+        node, key, is_listed = stack.pop()
+        if isinstance(node, dict):
+            is_listed = key == "matrix" or (is_listed and key == "include")
+            stack += [(value, str(name), is_listed) for name, value in node.items()]
+        elif isinstance(node, list) and key != "exclude":
+            stack += [(item, key, is_listed or isinstance(item, str)) for item in node]
+        elif is_listed and (language := _VERSION_KEY.fullmatch(key)):
+            name = language[1].lower()
+            # A newer patch or minor release of the same line drops nothing.
+            line = r"0\.\d+|\d+" if name in ("node", "java", "jdk", "dotnet") else r"\d+\.\d+"
+            if number := re.match(rf"(pypy-?)?({line})", str(node)):
+                yield Version(name, number[0].replace("-", ""), config.excerpt(str(node)))
 
 
 def _runs(config: ConfigFile, workflow: object) -> Iterator[Run]:

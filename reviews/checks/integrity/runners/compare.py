@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TypeVar
@@ -17,11 +18,12 @@ from reviews.checks.integrity.runners.settings import (
     Selection,
     Setting,
     Switch,
+    Version,
 )
 from reviews.checks.integrity.syntax import Excerpt
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.values import Finding, Side, listed
+from reviews.values import Finding, Level, Side, fingerprint, listed
 
 _Kind = TypeVar("_Kind")
 # This is narrower than `paths.is_test`, because leaving out a helper file loses no test.
@@ -41,10 +43,21 @@ class ConfigComparison:
     def __init__(self, change: Change, old: Sequence[Setting], new: Sequence[Setting]) -> None:
         self._change = change
         self._old, self._new = old, new
+        self._lost_files: dict[Finding, set[str]] = {}
 
     def findings(self) -> list[Finding]:
         found = (*self._switches(), *self._exclusions(), *self._selections(), *self._listings())
-        return list(dict.fromkeys((*found, *self._events_and_platforms(), *self._runs())))
+        dropped = (*self._events_and_platforms(), *self._versions())
+        return list(dict.fromkeys((*found, *dropped, *self._runs())))
+
+    def files_left_out(self) -> dict[Finding, set[str]]:
+        """Return the findings that leave out whole test files, each with those files."""
+        return {finding: self._lost_files.get(finding, set()) for finding in self.findings()}
+
+    def _left_out(self, lost: set[str], excerpt: Excerpt) -> Finding:
+        finding = _finding(f"The runner now leaves out {listed(sorted(lost), 3)}.", excerpt)
+        self._lost_files[finding] = lost
+        return finding
 
     @cached_property
     def _tests(self) -> list[str]:
@@ -75,7 +88,7 @@ class ConfigComparison:
             if exclusion.pattern not in known:
                 tests = self._tests_under(exclusion.excerpt)
                 if lost := _matching([exclusion.pattern], tests) - _matching(known, tests):
-                    yield _left_out(lost, exclusion.excerpt)
+                    yield self._left_out(lost, exclusion.excerpt)
 
     def _selections(self) -> Iterator[Finding]:
         for selection in _of_type(Selection, self._new):
@@ -88,7 +101,7 @@ class ConfigComparison:
                 if path.endswith(selection.suffixes)
             }
             if lost := (_matching(was, tests) if was else tests) - _matching(now, tests):
-                yield _left_out(lost, selection.excerpt)
+                yield self._left_out(lost, selection.excerpt)
 
     def _listings(self) -> Iterator[Finding]:
         remaining = {listing.name for listing in _of_type(Listing, self._new)}
@@ -109,7 +122,21 @@ class ConfigComparison:
         }.values():
             if entry.name not in remaining and entry.excerpt.path in running:
                 message = f"This workflow no longer runs the tests on {entry.name}."
-                yield _finding(message, entry.excerpt, Side.OLD)
+                finding = _finding(message, entry.excerpt, Side.OLD)
+                yield finding if entry.is_event else _dropped(finding, entry.excerpt.quote)
+
+    def _versions(self) -> Iterator[Finding]:
+        remaining = {(version.language, version.number) for version in _of_type(Version, self._new)}
+        running = {run.excerpt.path for run in _of_type(Run, self._new)}
+        dropped: dict[tuple[str, str], dict[str, Excerpt]] = {}
+        for version in reversed(_of_type(Version, self._old)):
+            path = version.excerpt.path
+            if (version.language, version.number) not in remaining and path in running:
+                dropped.setdefault((path, version.language), {})[version.number] = version.excerpt
+        for (_, language), excerpts in dropped.items():
+            versions = f"{language} {', '.join(excerpts)}"
+            message = f"This workflow no longer runs the tests on {versions}."
+            yield _dropped(_finding(message, next(iter(excerpts.values())), Side.OLD), versions)
 
     def _runs(self) -> Iterator[Finding]:
         old, new = _of_type(Run, self._old), _of_type(Run, self._new)
@@ -161,7 +188,7 @@ class ConfigComparison:
                 message = f"This command now {effect_of(limit)} ({limit})."
                 yield _finding(message, _changed_excerpt(nearest, self._old))
         elif lost := self._tests_run_by(old).difference(*map(self._tests_run_by, no_more_limited)):
-            yield _left_out(lost, _changed_excerpt(no_more_limited[0], self._old))
+            yield self._left_out(lost, _changed_excerpt(no_more_limited[0], self._old))
 
     def _tests_run_by(self, run: Run) -> set[str]:
         """Return the existing test files that the command runs. Without a target, that is all."""
@@ -223,8 +250,9 @@ def _path_test(pattern: str) -> Callable[[str], object]:
         return lambda path: False
 
 
-def _left_out(lost: set[str], excerpt: Excerpt) -> Finding:
-    return _finding(f"The runner now leaves out {listed(sorted(lost), 3)}.", excerpt)
+def _dropped(finding: Finding, what: str) -> Finding:
+    """Return the finding as a platform or version that CI drops, for a person to confirm."""
+    return replace(finding, level=Level.CONFIRM, cause=fingerprint("dropped", what), before=what)
 
 
 def _finding(message: str, excerpt: Excerpt, side: Side = Side.NEW) -> Finding:

@@ -74,6 +74,16 @@ class EventOrPlatform:
 
     name: str
     excerpt: Excerpt
+    is_event: bool = False
+
+
+@dataclass(frozen=True)
+class Version:
+    """A version of a language in a workflow's matrix."""
+
+    language: str
+    number: str
+    excerpt: Excerpt
 
 
 @dataclass(frozen=True)
@@ -99,6 +109,6 @@ class Script:
     excerpt: Excerpt
 
 
-Setting = Switch | Exclusion | Selection | Listing | EventOrPlatform | Run | Script
+Setting = Switch | Exclusion | Selection | Listing | EventOrPlatform | Version | Run | Script
 Reader = Callable[[ConfigFile], Iterable[Setting]]
 Readers = tuple[tuple[str, Reader], ...]
