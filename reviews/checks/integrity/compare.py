@@ -16,8 +16,9 @@ from reviews.checks.integrity.skip_reasons import SkipComparison
 from reviews.checks.integrity.successor import Successor
 from reviews.checks.integrity.suite import Role, SkipKind
 from reviews.checks.integrity.syntax import Excerpt
-from reviews.checks.integrity.tokens import is_string, literals, share, similarity
+from reviews.checks.integrity.tokens import Tokens, is_string, literals, share, similarity
 from reviews.checks.integrity.weakening import Weakening
+from reviews.checks.integrity.wrappers import Wrappers
 
 # How much of one function's words another must have to count as split from it or merged with it.
 _SHARED = 0.7
@@ -34,9 +35,11 @@ class Comparison:
         moved: Mapping[str, str],
         names: NameChanges,
         skips: SkipComparison,
+        wrappers: Wrappers,
     ) -> None:
         """`moved` maps old paths to new ones."""
         self._skips = skips
+        self._wrappers = wrappers
         self._old, self._new = old, new
         self._moved = moved
         self._names = names
@@ -52,11 +55,34 @@ class Comparison:
             *((each, unit) for unit in self._added for each in self._weakenings_caused_by(unit)),
         ]
 
+    def test_that_gained(self, row: Tokens) -> Unit | None:
+        """Return a running test that has gained a row with the same values, or None."""
+        for test in self._added_or_edited:
+            rows = (literals(case.tokens) for case in self._as_successor(test).cases)
+            if literals(row) and literals(row) in rows and not test.is_disabled:
+                return test
+        return None
+
     def _weakenings_of(self, old: Unit) -> Iterator[Weakening]:
         new = self._new_by_old.get(old)
-        if (new and old.has_same_code(new)) or old.is_disabled:
+        found = list(self._weakenings_in_code(old, new))
+        yield from found
+        is_reported = any(each.what.startswith(tuple(SkipKind)) for each in found)
+        if new and old.is_test and not is_reported:
+            wrapped = list(self._wrappers.weakenings(old, new))
+            yield from () if wrapped and old.is_disabled else wrapped
+
+    def _weakenings_in_code(self, old: Unit, new: Unit | None) -> Iterator[Weakening]:
+        if new and old.has_same_code(new):
+            # A condition that reads the same may name a constant that has changed.
+            if any(reason.kind is SkipKind.SKIP for reason in old.function.skip_reasons):
+                yield from self._skips.redefined(Edit(old, new, self._names))
             return
-        if not new:
+        if old.is_disabled:
+            return
+        if old.is_test and (unmarked := self._unmarked(old, new)):
+            yield Weakening(SkipKind.UNDISCOVERED, after=unmarked.excerpt)
+        elif not new:
             if (
                 old.is_test
                 and not self._was_duplicate(old)
@@ -72,6 +98,32 @@ class Comparison:
             # Looking for other tests that took over is costly, and matters only after a loss.
             if any(self._losses(edit, [])):
                 yield from self._losses(edit, self._other_successors(old))
+
+    def _unmarked(self, old: Unit, new: Unit | None) -> Unit | None:
+        """Return what is left of a test that lost its test attribute and that no test calls.
+
+        A similar test beside it does not excuse that.
+        """
+        if new and new.name == old.name:
+            return None
+        left = self._added_helpers.get(
+            (self._moved.get(old.path, old.path), old.function.scope, old.name)
+        )
+        return (
+            None
+            if not left or any(left in test.helpers() for test in self._added_or_edited)
+            else left
+        )
+
+    @cached_property
+    def _added_helpers(self) -> dict[Hashable, Unit]:
+        helpers = (unit for unit in self._added if unit.function.role is Role.HELPER)
+        return {(unit.path, unit.function.scope, unit.name): unit for unit in helpers}
+
+    @cached_property
+    def _added_or_edited(self) -> list[Unit]:
+        edited = (new for old, new in self._new_by_old.items() if old.text != new.text)
+        return [unit for unit in (*self._added, *edited) if unit.is_test]
 
     def _shows_in_callers(self, edit: Edit) -> bool:
         """Whether this is a helper that is better compared through the edited tests that call it.

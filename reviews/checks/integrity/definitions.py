@@ -52,11 +52,11 @@ class Definitions:
 
         A constant's definition is its value. None means that there is none, or more than one.
         """
-        found = [(path, node) for node in self._in_file(path).get(name, ())] or [
+        found = [(path, node) for node in self.in_file(path).get(name, ())] or [
             (other, node)
             for other in self._files_with(name)
             if language_of(other) is language_of(path)
-            for node in self._in_file(other).get(name, ())
+            for node in self.in_file(other).get(name, ())
         ]
         if len({node.text() for _, node in found}) > 1:
             text = (self._clone.read(self._commit, path) or b"").decode(errors="replace")
@@ -87,25 +87,27 @@ class Definitions:
             position += 2 if is_called else 0
         return tuple(result)
 
+    def files_naming(self, name: str) -> list[str]:
+        """Return the source files in which the name occurs."""
+        search = ("grep", "-I", "-l", "-z", "-w", "-F", "-e", name, self._commit)
+        records = self._clone.git(*search, check=False).records
+        found = (decode_path(record).partition(":")[2] for record in records)
+        return [path for path in found if language_of(path) and not paths.is_generated(path)]
+
     def _files_with(self, name: str) -> list[str]:
         if name not in self._files_by_name:
-            search = ("grep", "-I", "-l", "-z", "-w", "-F", "-e", name, self._commit)
-            records = self._clone.git(*search, check=False).records
-            found = (decode_path(record).partition(":")[2] for record in records)
             defines = re.compile(
                 rf"(?m)\b{re.escape(name)} *(:[^=\n]+)?=(?!=)|\w {re.escape(name)} *[({{:<]"
-                rf"|(class|interface) {re.escape(name)}\b".encode()
+                rf"|(class|interface|macro_rules!) {re.escape(name)}\b".encode()
             )
             self._files_by_name[name] = [
                 path
-                for path in found
-                if language_of(path)
-                and not paths.is_generated(path)
-                and defines.search(self._clone.read(self._commit, path) or b"")
+                for path in self.files_naming(name)
+                if defines.search(self._clone.read(self._commit, path) or b"")
             ][:_MAX_FILES]
         return self._files_by_name[name]
 
-    def _in_file(self, path: str) -> dict[str, list[Node]]:
+    def in_file(self, path: str) -> dict[str, list[Node]]:
         """Return what the file defines outside its functions."""
         if path not in self._by_file:
             found = self._by_file[path] = defaultdict(list)

@@ -1,7 +1,7 @@
 """Decides which weakenings are faults and which are changes to confirm, and groups them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from reviews.checks.integrity import differences
@@ -10,17 +10,21 @@ from reviews.checks.integrity.losses import Loss
 from reviews.checks.integrity.removed_code import Removed, RemovedCode
 from reviews.checks.integrity.suite import SkipKind
 from reviews.checks.integrity.syntax import as_text, contrasting_quotes
-from reviews.checks.integrity.tokens import CONSTANTS, is_string
+from reviews.checks.integrity.tokens import CONSTANTS, Tokens, is_string
 from reviews.checks.integrity.weakening import Weakening
 from reviews.values import Finding, Level, fingerprint
 
 # Each weakening as it was seen in one function. Equal weakenings make one finding.
 Sightings = Sequence[tuple[Weakening, Unit]]
+# Returns the test that has gained a row with the values of these tokens, if any.
+GainedRows = Callable[[Tokens], Unit | None]
 
 _DELETIONS = (Loss.DELETED, Loss.DELETED_WITH_FILE, Loss.COMMENTED_OUT)
 
 
-def graded(sightings: Sightings, removed: RemovedCode) -> list[tuple[Finding, list[Unit]]]:
+def graded(
+    sightings: Sightings, removed: RemovedCode, gained: GainedRows
+) -> list[tuple[Finding, list[Unit]]]:
     """Return one finding for each weakening, with the functions that it was seen in."""
     by_weakening: dict[Weakening, list[tuple[Weakening, Unit]]] = defaultdict(list)
     for weakening, unit in sightings:
@@ -38,6 +42,8 @@ def graded(sightings: Sightings, removed: RemovedCode) -> list[tuple[Finding, li
             before, after = contrasting_quotes(as_text(weakening.was), as_text(weakening.now))
             cause = fingerprint("condition", *weakening.was, "", *weakening.now)
             finding = replace(finding, level=Level.CONFIRM, cause=cause, before=before, after=after)
+        elif weakening.what == Loss.CASE and (table := gained(weakening.was)):
+            finding = _moved_row(finding, units[0], table)
         elif gone[weakening]:
             code = min(gone[weakening], key=lambda each: (each.part, -uses[each], each))
             finding = _removed_with_code(finding, code)
@@ -66,6 +72,17 @@ def _removed_with_code(finding: Finding, code: Removed) -> Finding:
         cause=fingerprint("removed", code.owner, code.name),
         before=finding.quote or finding.path,
         detail=f'The change also removes "{code.name}" from the product code.',
+    )
+
+
+def _moved_row(finding: Finding, old: Unit, new: Unit) -> Finding:
+    """Return the finding for a row that went to another test, and so expects something else."""
+    return replace(
+        finding,
+        level=Level.CONFIRM,
+        cause=fingerprint("moved rows", old.name, new.name),
+        before=f"{old.name}: {finding.quote}",
+        after=f"{new.name}: {finding.quote}",
     )
 
 

@@ -57,8 +57,11 @@ class Edit:
             return Loss.LOOSENED
         if old.relation is new.relation is Relation.RAISES and old.negated == new.negated:
             # A claim that an error is not raised loses nothing by naming no type: it then says
-            # more.
-            return None if old.negated else self._error_loss(old, new)
+            # more. It says less once it names one.
+            if old.negated:
+                is_narrowed = _specific_types(new) and not _specific_types(old)
+                return Loss.LOOSENED if is_narrowed else None
+            return self._error_loss(old, new)
         if is_empty(old) is not None and is_empty(old) == is_empty(new):
             return Loss.LOOSENED if is_less_exact(old, new) else None
         if (
@@ -80,10 +83,7 @@ class Edit:
         return Loss.EXPECTATION if self._expects_otherwise(old, new) else None
 
     def _error_loss(self, old: Claim, new: Claim) -> Loss | None:
-        was, now = (
-            {name for name in claim.expected if not _BROAD_TYPES.fullmatch(name)}
-            for claim in (old, new)
-        )
+        was, now = _specific_types(old), _specific_types(new)
         if (was and (not now or was < now)) or (
             not new.detail and self._missing_values(old.detail)
         ):
@@ -236,6 +236,10 @@ def is_about_the_same(old: Claim, new: Claim) -> bool:
         return words(old.subject) <= words(new.subject) or old.relation is Relation.EITHER
     pairs = ((old.subject, new.subject), (old.origin, new.origin))
     return any(one and similarity(words(one), words(other)) >= 0.6 for one, other in pairs)
+
+
+def _specific_types(claim: Claim) -> set[str]:
+    return {name for name in claim.expected if not _BROAD_TYPES.fullmatch(name)}
 
 
 def _is_as_tight(old: Claim, new: Claim) -> bool:

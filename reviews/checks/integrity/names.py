@@ -18,7 +18,7 @@ _DECLARATIONS = (
 # expected value.
 _MEMBER = re.compile(r"(?m)^[ \t]+(?:pub )?(\w+)")
 _PARAMETER = re.compile(r"[(,]\s*(?:[\w<>\[\]?]+ )?([a-z]\w*)(?=[,):])")
-_REUSE = re.compile(r"(?:extends|class \w+(?:<.*>)? *[:(]) *(\w+)|\b(\w+)\.class\b")
+_REUSE = re.compile(r"(?:extends|class \w+(?:<.*>)? *:) *(\w+)|\b(\w+)\.class\b|class \w+\(([^)]*)")
 
 # Returns the path of each changed source file, with its text before and after.
 Texts = Callable[[], Iterable[tuple[str, str, str]]]
@@ -33,7 +33,7 @@ class _NameCounts:
     reused: set[str] = field(default_factory=set)
 
     def add(self, path: str, text: str) -> None:
-        self.reused.update(name for found in _REUSE.findall(text) for name in found)
+        self.reused.update(re.findall(r"\w+", " ".join(map(" ".join, _REUSE.findall(text)))))
         self.declared.update(_names(text, _DECLARATIONS))
         if not paths.is_test(path):
             self.declared.update(_names(text, (_MEMBER, _PARAMETER)))

@@ -14,7 +14,14 @@ from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.languages import is_code
 from reviews.checks.integrity.matcher_names import name_words
 from reviews.checks.integrity.suite import Role
-from reviews.checks.integrity.syntax import Node, field_text, parts, tokens_of
+from reviews.checks.integrity.syntax import (
+    Node,
+    field_text,
+    is_docstring,
+    is_rust_test,
+    parts,
+    tokens_of,
+)
 from reviews.checks.integrity.tokens import Tokens, chain, is_name, is_string
 from reviews.formats import paths
 from reviews.git.change import Change
@@ -31,6 +38,8 @@ _LAMBDAS = frozenset({"arrow_function", "function_expression"})
 _TEXTS = re.compile(r"string_(content|fragment)|\w*string_literal_content")
 # Members of these are the options that a function reads and the fields that an object has.
 _HOLDERS = frozenset({"self", "this", "exports", "options", "opts", "opt", "config", "settings"})
+# A test of an error or a warning goes with the code that raised it.
+_ERROR = re.compile(r"[A-Z]\w+(Error|Exception|Warning)")
 _PACKAGE_FILES = frozenset({"__init__", "index", "mod"})
 _MIN_MESSAGE_CHARS = 8
 
@@ -70,7 +79,7 @@ class _Product:
         while stack:
             node, owner, is_local = stack.pop()
             kind = node.kind()
-            if _is_rust_test(node) or _is_docstring(node) or kind.startswith("import"):
+            if is_rust_test(node) or is_docstring(node) or kind.startswith("import"):
                 continue
             if _TEXTS.fullmatch(kind):
                 self.texts.add(node.text().strip())
@@ -79,6 +88,8 @@ class _Product:
             elif _TYPE.fullmatch(kind) and (name := field_text(node, "name")):
                 self.declared.append(Removed(Part.TYPE, name, _module_name(path)))
                 owner = name
+            elif kind == "identifier" and _ERROR.fullmatch(node.text()):
+                self.declared.append(Removed(Part.VALUE, node.text(), owner))
             elif name := _option_name(node):
                 self.declared.append(Removed(Part.OPTION, name))
             elif not is_local and (name := _value_name(node)):
@@ -144,7 +155,7 @@ class RemovedCode:
             elif each.owner:
                 is_used = each.name in keys and each.owner in test.words
             else:
-                is_used = each.name in members | keys | strings
+                is_used = each.name in members | keys | strings and each.name not in self._remaining
             if is_used:
                 found.add(each)
         return self._with_owners(found)
@@ -241,19 +252,6 @@ def _variables(test: Unit) -> set[str]:
     return {name for before, name, after in triples if after in ("=", ":=") and before != "."}
 
 
-def _is_rust_test(node: Node) -> bool:
-    before = node.prev() if node.kind() in ("mod_item", "function_item") else None
-    while before and before.kind() == "attribute_item":
-        if re.match(r"#\[(cfg\(test\)|[\w:]*test\b)", before.text()):
-            return True
-        before = before.prev()
-    return False
-
-
-def _is_docstring(node: Node) -> bool:
-    return node.kind() == "expression_statement" and node.children()[0].kind() == "string"
-
-
 def _is_in_type(node: Node) -> bool:
     return any(_TYPE.fullmatch(outer.kind()) for outer in node.ancestors())
 
@@ -274,7 +272,10 @@ def _parameter_name(parameter: Node) -> str:
 def _option_name(node: Node) -> str:
     if node.kind() in ("attribute", "member_expression"):
         holder, _, name = node.text().partition(".")
-        return name if holder in _HOLDERS and name.isidentifier() else ""
+        is_set = (after := node.next()) and after.kind() == "="
+        return name if (holder in _HOLDERS or is_set) and name.isidentifier() else ""
+    if node.kind() == "export_specifier":
+        return field_text(node, "alias") or field_text(node, "name")
     if node.kind() == "pair" and (key := field_text(node, "key")).isidentifier():
         return key
     return node.text() if node.kind() == "shorthand_property_identifier_pattern" else ""

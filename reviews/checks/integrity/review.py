@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reviews.checks.integrity import snapshots
+from reviews.checks.integrity import coverage_limits, runner_detection, snapshots
 from reviews.checks.integrity.compare import Comparison
 from reviews.checks.integrity.definitions import Definitions, parse_file
 from reviews.checks.integrity.inventory import Inventory, SourceFile, Unit
@@ -15,6 +15,7 @@ from reviews.checks.integrity.runners.compare import ConfigComparison
 from reviews.checks.integrity.runners.tags import TagFilters
 from reviews.checks.integrity.skip_reasons import SkipComparison
 from reviews.checks.integrity.suite import Role, SkipKind
+from reviews.checks.integrity.wrappers import Wrappers
 from reviews.git.change import Change
 from reviews.values import Finding, Level, Result, plural
 
@@ -36,7 +37,7 @@ class _Review:
     def __init__(self, change: Change) -> None:
         self._change = change
         self._parsed = parsed = ParsedChange(change)
-        self._old = Inventory(parsed.old)
+        self._old, self._new = Inventory(parsed.old), Inventory(parsed.new)
         self._config = ConfigComparison(change, parsed.old_settings, parsed.new_settings)
         self._in_tests = self._compare_tests()
 
@@ -45,6 +46,8 @@ class _Review:
             *(finding for finding, _ in self._in_tests),
             *self._config.findings(),
             *self._parsed.snapshots,
+            *coverage_limits.findings(self._change),
+            *runner_detection.findings(self._change),
             *self._parsed.unread,
         ]
         return Result.of(
@@ -70,15 +73,23 @@ class _Review:
     def _compare_tests(self) -> list[tuple[Finding, list[Unit]]]:
         change, parsed = self._change, self._parsed
         moved = {file.old_path: file.path for file in change.files}
-        skips = SkipComparison(
-            Definitions(change.clone, change.base),
-            Definitions(change.clone, change.head),
-            TagFilters(change).leave_out,
-        )
+        before, after = (Definitions(change.clone, side) for side in (change.base, change.head))
+        skips = SkipComparison(before, after, TagFilters(change).leave_out)
+        edited = (file.path for file in change.files if file.old and file.new)
         try:
-            new, names = Inventory(parsed.new), NameChanges(parsed.texts)
-            sightings = Comparison(self._old, new, moved, names, skips).weakenings()
-            return graded(sightings, RemovedCode(change))
+            wrappers = Wrappers(before, after, filter(language_of, edited))
+            names = NameChanges(parsed.texts)
+            comparison = Comparison(self._old, self._new, moved, names, skips, wrappers)
+            sightings = comparison.weakenings()
+            # A helper that now skips has a finding of its own already.
+            turned = wrappers.turned.keys() - {unit.name for _, unit in sightings}
+            users = {path for name in turned for path in after.files_naming(name)}
+            for path in sorted(users - set(moved.values())):
+                tests = (unit for unit in self._units_in(path) if unit.is_test)
+                sightings += [
+                    (each, test) for test in tests for each in wrappers.weakenings(test, test)
+                ]
+            return graded(sightings, RemovedCode(change), comparison.test_that_gained)
         except RecursionError:
             parsed.report_all_unread("a test in this change is nested too deeply")
             return []
@@ -89,6 +100,8 @@ class _Review:
         if function.role is Role.HELPER:
             return [test for test in old if unit in test.helpers()]
         is_new = unit.inventory is not self._old
+        if is_new and unit.path not in self._new.sources:
+            return [unit]
         old_paths = {file.path: file.old_path for file in self._change.files if is_new}
         neighbours = [test for test in old if test.path == old_paths.get(unit.path, unit.path)]
         if function.role is Role.SETUP:

@@ -10,7 +10,15 @@ from reviews.checks.integrity.losses import Edit
 from reviews.checks.integrity.names import NameChanges
 from reviews.checks.integrity.platforms import is_about_platforms_only, with_plain_platforms
 from reviews.checks.integrity.suite import SkipKind, SkipReason
-from reviews.checks.integrity.tokens import Tokens, is_string, joined, negated, words
+from reviews.checks.integrity.tokens import (
+    Tokens,
+    chain,
+    is_string,
+    joined,
+    negated,
+    unwrapped,
+    words,
+)
 from reviews.checks.integrity.weakening import Weakening
 
 # The conditions of these kinds are only labels, and not code that could be respelled.
@@ -51,6 +59,17 @@ class SkipComparison:
                 shown = _either(dropped)
                 yield replace(weakening, was=shown, now=reason.condition, is_undecided=is_undecided)
 
+    def redefined(self, edit: Edit) -> Iterator[Weakening]:
+        """Yield a weakening for each unchanged marker whose condition now means something else."""
+        for reason in edit.new.function.skip_reasons:
+            if _code_conditions([reason]):
+                was = _meaning(self.old, reason.condition, edit.old.path)
+                now = _meaning(self.new, reason.condition, edit.new.path)
+                if not implies(now, was) and not always_holds(was) and now != ("false",):
+                    is_sure = always_holds(now) or was == ("false",) or _is_surely_wider(was, now)
+                    weakening = Weakening.from_skip_reason(reason, is_altered=True)
+                    yield replace(weakening, was=was, now=now, is_undecided=not is_sure)
+
     def _now_always_holds(self, reason: SkipReason, edit: Edit) -> bool:
         """Whether a condition that reads much as before stands for one that is always true."""
         if not _code_conditions([reason]) or not _code_conditions(edit.old.body.skip_reasons):
@@ -61,9 +80,19 @@ class SkipComparison:
     def _meanings(self, reason: SkipReason, edit: Edit) -> tuple[Tokens, Tokens]:
         """Return where the test was skipped and where the reason applies, in one spelling."""
         known = _either(_code_conditions(edit.old.body.skip_reasons))
-        was = self.old.expanded(known, edit.old.path)
-        now = self.new.expanded(reason.condition, edit.new.path)
-        return with_plain_platforms(was), with_plain_platforms(now)
+        was = _meaning(self.old, known, edit.old.path)
+        return was, _meaning(self.new, reason.condition, edit.new.path)
+
+
+def _meaning(definitions: Definitions, condition: Tokens, path: str) -> Tokens:
+    """Return the condition with its names followed, and platforms in one spelling."""
+    expanded = unwrapped(definitions.expanded(condition, path))
+    # A project's own marker, such as `skip_on_windows`, stands for the condition inside it.
+    marker = chain(expanded)[-1]
+    if marker.name.lower() in ("skipif", "skipunless") and marker.positional:
+        inner = marker.positional[0]
+        expanded = negated(inner) if marker.name == "skipUnless" else inner
+    return with_plain_platforms(expanded)
 
 
 def _is_surely_wider(was: Tokens, now: Tokens) -> bool:
@@ -107,7 +136,10 @@ def _is_only_extended(edit: Edit) -> bool:
 def _runs_anyway(reason: SkipReason, edit: Edit) -> bool:
     """Whether a subclass, a suite or a same-named test under the opposite condition runs it."""
     if reason.kind is SkipKind.UNDISCOVERED:
-        return bool(reason.holder) and edit.names.is_reused(reason.holder)
+        # A Python mixin runs wherever it is inherited, whatever its own file is called.
+        is_in_file = reason.condition == ("default file names",) and edit.new.path.endswith(".py")
+        holders = edit.new.function.scope[:1] if is_in_file else (reason.holder,)
+        return any(map(edit.names.is_reused, holders))
     return bool(reason.condition) and any(
         other.condition and implies(reason.condition, negated(other.condition))
         for twin in edit.new.inventory.same_named(edit.new)

@@ -89,6 +89,20 @@ def is_statement(expression: Node) -> bool:
     return statement_of(expression) is not expression
 
 
+def is_rust_test(node: Node) -> bool:
+    """Whether this is a Rust function or module that exists only for tests."""
+    before = node.prev() if node.kind() in ("mod_item", "function_item") else None
+    while before and before.kind() == "attribute_item":
+        if re.match(r"#\[(cfg\(test\)|[\w:]*test\b)", before.text()):
+            return True
+        before = before.prev()
+    return False
+
+
+def is_docstring(node: Node) -> bool:
+    return node.kind() == "expression_statement" and node.children()[0].kind() == "string"
+
+
 def tokens_of(node: Node | None) -> Tokens:
     """Return the node's code as tokens, without comments, casts or differences of formatting."""
     tokens: list[str] = []

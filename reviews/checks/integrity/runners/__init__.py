@@ -1,12 +1,12 @@
 """Reads runner and CI configuration, which can stop a test without touching its code."""
 
-from reviews.checks.integrity.runners import builds, ci, javascript, python
+from reviews.checks.integrity.runners import builds, ci, javascript, python, tasks
 from reviews.checks.integrity.runners.settings import Reader
 from reviews.formats import paths
 
 _READERS = [
     (paths.matcher(names.split()), reader)
-    for module in (python, javascript, builds, ci)
+    for module in (python, javascript, builds, ci, tasks)
     for names, reader in module.READERS
 ]
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import yaml
 
@@ -17,13 +18,27 @@ from reviews.checks.integrity.runners.settings import (
 )
 from reviews.checks.integrity.syntax import Unreadable
 
-_COMMAND_KEYS = frozenset({"run", "script", "command", "test_script", "bash", "pwsh", "commands"})
+_COMMAND_KEYS = frozenset(
+    {
+        "run",
+        "script",
+        "command",
+        "test_script",
+        "bash",
+        "pwsh",
+        "commands",
+        "powershell",
+        "cmd",
+        "cmds",
+    }
+)
 _FORGIVING_KEYS = ("continue-on-error", "allow_failure", "continueOnError")
 _TRIGGERS = ("push", "pull_request", "merge_group", "workflow_call")
 _SYSTEMS = {"windows": "Windows", "macos": "macOS"}
 _VERSION_KEY = re.compile(
     r"(python|node|go|rust|toolchain|java|jdk|dotnet)(?:[-_]?js)?(?:[-_]versions?)?", re.IGNORECASE
 )
+_TOOL = re.compile(r"cargo|dotnet|gradle")
 _MAX_NODES = 20_000
 
 
@@ -63,21 +78,40 @@ def _versions(config: ConfigFile, workflow: object) -> Iterator[Version]:
 
 
 def _runs(config: ConfigFile, workflow: object) -> Iterator[Run]:
-    stack: list[tuple[object, bool, tuple[str, ...]]] = [(workflow, False, ())]
+    stack: list[tuple[object, bool, tuple[str, ...], str]] = [(workflow, False, (), "")]
     # The walk is bounded, because YAML aliases can make a small file expand without end.
     for _ in range(_MAX_NODES):
         if not stack:
             return
-        node, is_command, limits = stack.pop()
+        node, is_command, limits, folder = stack.pop()
         if isinstance(node, dict):
             limits += tuple(_limits(node))
-            stack += [(value, key in _COMMAND_KEYS, limits) for key, value in node.items()]
+            folder = _folder(node) or folder
+            stack.append((_action_command(node), True, limits, folder))
+            stack += [(value, key in _COMMAND_KEYS, limits, folder) for key, value in node.items()]
         elif isinstance(node, list):
-            stack += [(item, is_command, limits) for item in node]
-        elif is_command:
+            stack += [(item, is_command, limits, folder) for item in node]
+        elif is_command and node:
             script = re.sub(r"\$\{\{ *(.*?) *\}\}", r"$\1", str(node))
-            yield from commands.runs(config, script, limits=limits)
+            found = commands.runs(config, script, limits=limits)
+            yield from (replace(run, folder=run.folder or folder) for run in found)
     raise Unreadable("this configuration is too large")
+
+
+def _folder(step: dict[str, object]) -> str:
+    defaults = step.get("defaults")
+    run = defaults.get("run") if isinstance(defaults, dict) else step
+    return str(run.get("working-directory", "")) if isinstance(run, dict) else ""
+
+
+def _action_command(step: dict[str, object]) -> str:
+    """Return the command that a ready-made action or task runs, such as `cargo test`."""
+    tool = _TOOL.search(str(step.get("uses", step.get("task", ""))).lower())
+    inputs = step.get("with", step.get("inputs"))
+    if not tool or not isinstance(inputs, dict):
+        return ""
+    words = (inputs.get(key, "") for key in ("command", "goals", "tasks", "arguments", "args"))
+    return " ".join((tool[0], *filter(None, map(str, words))))
 
 
 def _limits(step: dict[str, object]) -> Iterator[str]:
@@ -95,6 +129,12 @@ def _script(config: ConfigFile) -> Iterator[Setting]:
     return commands.runs(config, config.text)
 
 
+def _jenkins(config: ConfigFile) -> Iterator[Setting]:
+    steps = r"""(?s)\b(?:sh|bat|pwsh)[ (]+(?:script: *)?('{3}|"{3}|['"])(.*?)\1"""
+    for step in re.finditer(steps, config.without(r"(?m)^\s*//.*").text):
+        yield from commands.runs(config, step[2])
+
+
 def _makefile(config: ConfigFile) -> Iterator[Setting]:
     for recipe in re.findall(r"(?m)^\s+(.*)", config.text.replace("\\\n", " ")):
         limits = [DISCARDED] if recipe.lstrip("@").startswith("-") else []
@@ -104,9 +144,15 @@ def _makefile(config: ConfigFile) -> Iterator[Setting]:
 READERS: Readers = (
     (
         ".github/workflows/*.y*ml .gitlab-ci.yml .circleci/config.yml .travis.yml *appveyor.yml "
-        "*azure-pipelines.yml bitbucket-pipelines.yml",
+        "*azure-pipelines.yml bitbucket-pipelines.yml Taskfile.y*ml "
+        ".github/actions/**/action.y*ml",
         _workflow,
     ),
     ("Makefile makefile GNUmakefile justfile", _makefile),
-    ("test.sh tests.sh run*test*.sh ci.sh **/ci/*.sh", _script),
+    (
+        "test.sh tests.sh run*test*.sh ci.sh **/ci/*.sh {build,check,verify}.{sh,ps1,cmd,bat} "
+        "{test,tests,ci}.{ps1,cmd,bat} /script{,s}/{test,check,ci,cibuild}",
+        _script,
+    ),
+    ("Jenkinsfile", _jenkins),
 )

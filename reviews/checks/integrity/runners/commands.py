@@ -103,6 +103,8 @@ def runs(
         if re.fullmatch(r"\s*(set \+e|exit 0)", line):
             inherited.add(line.strip())
         discarded = {DISCARDED} if _IGNORES_FAILURE.search(line) else set()
+        moved = re.match(r"[\s(]*cd ([\w./-]+) *&&", line)
+        folder = moved[1] if moved else ""
         for command in re.split(r"&&|\|\|?|;", line):
             if found := _runner_of(command):
                 runner, match = found
@@ -110,7 +112,9 @@ def runs(
                 all_limits = frozenset({*inherited, *discarded, *_limits(runner, arguments)})
                 label = match[0].split()[-1] if runner.name == "script" else runner.name
                 excerpt = config.excerpt(line.strip())
-                yield Run(label, excerpt, name, _targets(runner, arguments), all_limits)
+                yield Run(
+                    label, excerpt, name, _targets(runner, arguments), all_limits, folder=folder
+                )
 
 
 def pytest_limits(options: str) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from typing import TypeVar
 
 from reviews.checks.integrity.languages import language_of
+from reviews.checks.integrity.runners import tasks
 from reviews.checks.integrity.runners.effects import effect_of
 from reviews.checks.integrity.runners.settings import (
     EventOrPlatform,
@@ -18,6 +19,7 @@ from reviews.checks.integrity.runners.settings import (
     Selection,
     Setting,
     Switch,
+    Task,
     Version,
 )
 from reviews.checks.integrity.syntax import Excerpt
@@ -48,7 +50,7 @@ class ConfigComparison:
     def findings(self) -> list[Finding]:
         found = (*self._switches(), *self._exclusions(), *self._selections(), *self._listings())
         dropped = (*self._events_and_platforms(), *self._versions())
-        return list(dict.fromkeys((*found, *dropped, *self._runs())))
+        return list(dict.fromkeys((*found, *dropped, *self._runs(), *self._tasks())))
 
     def files_left_out(self) -> dict[Finding, set[str]]:
         """Return the findings that leave out whole test files, each with those files."""
@@ -138,6 +140,12 @@ class ConfigComparison:
             message = f"This workflow no longer runs the tests on {versions}."
             yield _dropped(_finding(message, next(iter(excerpts.values())), Side.OLD), versions)
 
+    def _tasks(self) -> Iterator[Finding]:
+        for task, lost in tasks.stopped(_of_type(Task, self._old), _of_type(Task, self._new)):
+            yield _finding(
+                f'The task "{task.name}" no longer runs "{lost}".', task.excerpt, Side.OLD
+            )
+
     def _runs(self) -> Iterator[Finding]:
         old, new = _of_type(Run, self._old), _of_type(Run, self._new)
         scripts = {(script.excerpt.path, script.name) for script in _of_type(Script, self._new)}
@@ -148,6 +156,9 @@ class ConfigComparison:
             if place in scripts:
                 candidates = [other for other in new if (other.excerpt.path, other.script) == place]
             same = [other for other in candidates if other.runner == run.runner]
+            if _is_ci(run):
+                # That a script on a developer's machine runs the tests too does not make CI do so.
+                same = [other for other in same if _is_ci(other) or other not in old]
             fresh = [
                 other
                 for other in candidates
@@ -187,8 +198,21 @@ class ConfigComparison:
             for limit in sorted(nearest.limits - old.limits):
                 message = f"This command now {effect_of(limit)} ({limit})."
                 yield _finding(message, _changed_excerpt(nearest, self._old))
-        elif lost := self._tests_run_by(old).difference(*map(self._tests_run_by, no_more_limited)):
+        elif (
+            lost := self._tests_run_by(old).difference(*map(self._tests_run_by, no_more_limited))
+        ) or (
+            lost := self._tests_in_project(old).difference(
+                *(self._tests_in_project(run) or self._tests for run in no_more_limited)
+            )
+        ):
             yield self._left_out(lost, _changed_excerpt(no_more_limited[0], self._old))
+
+    def _tests_in_project(self, run: Run) -> set[str]:
+        """Return the test files in the folder or project that a command is limited to, if any."""
+        projects = [target.replace("\\", "/") for target in run.targets if target.endswith("proj")]
+        folders = [PurePosixPath(target).parent for target in projects] or [PurePosixPath()]
+        prefixes = tuple(f"{run.folder / folder}/" for folder in folders)
+        return {path for path in self._tests if path.startswith(prefixes)}
 
     def _tests_run_by(self, run: Run) -> set[str]:
         """Return the existing test files that the command runs. Without a target, that is all."""
@@ -197,6 +221,10 @@ class ConfigComparison:
         from_root = {path for path in tests if f"{path}/".startswith(folders)}
         is_plain = not any("*" in target for target in run.targets)
         return (is_plain and from_root) or _matching(run.targets, tests) or set(tests)
+
+
+def _is_ci(run: Run) -> bool:
+    return run.excerpt.path.endswith((".yml", ".yaml", "Jenkinsfile"))
 
 
 def _of_type(kind: type[_Kind], settings: Iterable[object]) -> list[_Kind]:

@@ -15,6 +15,7 @@ from reviews.checks.integrity.runners.settings import (
     Selection,
     Setting,
     Switch,
+    Task,
 )
 from reviews.checks.integrity.syntax import Excerpt, Node, Unreadable, field_text, tokens_of
 from reviews.checks.integrity.tokens import is_string
@@ -39,6 +40,10 @@ def _package(config: ConfigFile) -> Iterator[Setting]:
         name: config.excerpt(f'"{name}": {json.dumps(text)}') for name, text in scripts.items()
     }
     yield from (Script(name, excerpt) for name, excerpt in excerpts.items())
+    for name, text in scripts.items():
+        # The scripts that are named as tests are compared by their commands, below.
+        needs = () if re.match("test|e2e", name) else _needs(text)
+        yield Task(name, needs, excerpts[name], any(commands.runs(config, text)))
     for name in filter(re.compile(r"test|e2e").match, scripts):
         command, called = _inlined(scripts[name], scripts)
         callees = tuple(excerpts[callee] for callee in called)
@@ -47,6 +52,11 @@ def _package(config: ConfigFile) -> Iterator[Setting]:
     for pair in _pairs(config):
         if _sections(pair)[-1:] in (["jest"], ["ava"], ["mocha"]):
             yield from _option(config, pair)
+
+
+def _needs(command: str) -> tuple[str, ...]:
+    listed = re.findall(r"\b(?:npm-run-all|run-[sp]) ([^&|;]*)", command)
+    return (*(call[1] for call in _CALLS_SCRIPT.finditer(command)), *" ".join(listed).split())
 
 
 def _scripts(package: ConfigFile) -> dict[str, str]:

@@ -99,6 +99,8 @@ class Run:
     limits: frozenset[str] = frozenset()
     # The scripts that it calls in turn.
     callees: tuple[Excerpt, ...] = ()
+    # The folder that it runs in, if that is not the repository's root.
+    folder: str = ""
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,16 @@ class Script:
     excerpt: Excerpt
 
 
-Setting = Switch | Exclusion | Selection | Listing | EventOrPlatform | Version | Run | Script
+@dataclass(frozen=True)
+class Task:
+    """A task of a build script, with the tasks that it runs first or calls."""
+
+    name: str
+    needs: tuple[str, ...]
+    excerpt: Excerpt
+    runs_tests: bool = False
+
+
+Setting = Switch | Exclusion | Selection | Listing | EventOrPlatform | Version | Run | Script | Task
 Reader = Callable[[ConfigFile], Iterable[Setting]]
 Readers = tuple[tuple[str, Reader], ...]
