@@ -66,7 +66,7 @@ class ReadWatch:
         """Return what was read, or None if that was the git history too or cannot be told."""
         if not _records_access(self._folder.parent):
             return None
-        files, folders = set(), set()
+        files, folders = set[str](), set[str]()
         for name, before in self._before.items():
             is_folder = stat.S_ISDIR(before.st_mode)
             try:

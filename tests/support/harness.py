@@ -21,6 +21,8 @@ from reviews.workflow.people import accounts
 from reviews.workflow.rounds import flags, rubrics
 from tests.support import sample
 
+_SLOW_LINES = ("test-probes", "test-strength")
+
 
 class Harness:
     def __init__(self, repo, files=sample.FILES):
@@ -31,6 +33,10 @@ class Harness:
             name="app", repository=str(repo.path), test_command=sample.TEST, mode="simple"
         )
         runner.run_here(FetchJob(), projects.add(project))
+        # These lines run the tests several times more. A test that is about them puts them back.
+        rubric = project.rubric
+        lines = [line for line in rubric.frozen_lines if line["key"] not in _SLOW_LINES]
+        project.rubrics.filter(pk=rubric.pk).update(frozen_lines=lines)
 
     @property
     def project(self):

@@ -56,11 +56,6 @@ class Edit:
         if not new.strength:
             return Loss.LOOSENED
         if old.relation is new.relation is Relation.RAISES and old.negated == new.negated:
-            # A claim that an error is not raised loses nothing by naming no type: it then says
-            # more. It says less once it names one.
-            if old.negated:
-                is_narrowed = _specific_types(new) and not _specific_types(old)
-                return Loss.LOOSENED if is_narrowed else None
             return self._error_loss(old, new)
         if is_empty(old) is not None and is_empty(old) == is_empty(new):
             return Loss.LOOSENED if is_less_exact(old, new) else None
@@ -84,6 +79,9 @@ class Edit:
 
     def _error_loss(self, old: Claim, new: Claim) -> Loss | None:
         was, now = _specific_types(old), _specific_types(new)
+        # A claim that an error is not raised says more without a type, and less once it names one.
+        if old.negated:
+            return Loss.LOOSENED if now and not was else None
         if (was and (not now or was < now)) or (
             not new.detail and self._missing_values(old.detail)
         ):

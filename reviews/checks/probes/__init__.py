@@ -5,6 +5,7 @@ with or without a report. docs/checks.md describes them.
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from reviews.checks.base import Check, CheckInput
 from reviews.checks.commands import check_command, no_test_command
@@ -35,7 +36,7 @@ def _run(subject: CheckInput) -> Result:
     if not check_command(subject, trials.command, runs_tests=True).status.holds:
         return _POSTPONED
     steps = []
-    for probe in (lambda: alterations(trials), CanFail(trials).result, Reach(trials).result):
+    for probe in (partial(alterations, trials), CanFail(trials).result, Reach(trials).result):
         steps.append(probe())
         if steps[-1].status is Status.FAIL:  # The others would only find the same cause again.
             break

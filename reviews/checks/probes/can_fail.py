@@ -49,7 +49,7 @@ class CanFail:
     def result(self) -> Result:
         if self._changes_only_prose:
             return Result(Status.PASS, "")
-        why, notes = "no test was found that it could edit", ()
+        why, notes = "no test was found that it could edit", tuple[Finding, ...]()
         for test, on_base in self._candidates:
             trial, name = self._trials.attempt(self._change.head, test.failing), test.function.name
             if trial.is_proof:

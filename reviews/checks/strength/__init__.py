@@ -50,7 +50,7 @@ def _try_each(
     """Run the tests on as many mutants as there is time for. Return how many, and the survivors."""
     head, at_once = trials.change.head, trials.runner.runs_at_once
     usual, deadline = trials.plain(head).outcome.seconds, time.monotonic() + seconds
-    tried, survivors = 0, []
+    tried, survivors = 0, list[Finding]()
     while tried < len(mutants) and (left := deadline - time.monotonic()) > usual:
         batch = mutants[tried : tried + at_once]
         requests = [trials.request(head, [mutant.edit], within=left) for mutant in batch]

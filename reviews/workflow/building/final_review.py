@@ -115,7 +115,7 @@ def _add_feature(run: Run, report: Report, nodes: list[Node]) -> None:
         f"- {fault}"
         for line, result in report.results
         if result.status is Status.FAIL
-        for fault in [each for each in result.findings if each.level is Level.FAULT]
+        for fault in [str(each) for each in result.findings if each.level is Level.FAULT]
         or [f"“{line.text}” does not hold. {result.reason}"]
     ]
     opening = "Each feature passed alone, but the app as a whole has these faults. Fix them all."

@@ -143,9 +143,10 @@ def _in_option(config: ConfigFile, option: _Option) -> Iterator[Floor | Omission
         yield Floor((name,), 100, excerpt)
     elif name == "collectCoverageFrom" and value.startswith("!"):
         yield Omission(value[1:], excerpt)
-    elif _EXCLUDING_KEYS.fullmatch(name) or option.key[-2:] == ("exclude", "paths"):
-        if value not in ("", "true", "false"):
-            yield Omission(value, excerpt)
+    elif value not in ("", "true", "false") and (
+        _EXCLUDING_KEYS.fullmatch(name) or option.key[-2:] == ("exclude", "paths")
+    ):
+        yield Omission(value, excerpt)
 
 
 def _options(config: ConfigFile) -> Iterator[_Option]:
