@@ -53,9 +53,10 @@ class TestProgramsAreTheFloor:
     def test_every_program_runs_cheapest_first_and_the_judge_waits(self, harness, model):
         harness.configure(e2e_command="true")
         rows = harness.submit({**SKIPPING, **BROKEN}).current.evaluation.results.order_by("pk")
-        assert list(rows.values_list("key", "status"))[:6] == [
+        assert list(rows.values_list("key", "status"))[:7] == [
             ("test-integrity", "fail"),
             ("feature-unchanged", "pass"),
+            ("secrets", "pass"),
             ("unit-tests", "fail"),
             ("e2e", "pass"),
             ("test-runs", "not_run"),

@@ -19,7 +19,8 @@ def plan_file(plan):
 
 def check(repo, after, before=(OTHER, OWN), feature=FEATURE):
     before = list(before) if isinstance(before, tuple) else before
-    return CHECK.run(CheckInput(repo.change(plan_file(before), plan_file(after)), feature))
+    change = repo.change(plan_file(before), {**plan_file(after), "export.py": "pass\n"})
+    return CHECK.run(CheckInput(change, feature))
 
 
 def messages(result):
@@ -56,6 +57,15 @@ def test_any_other_edit_fails_and_is_named(repo, after, message):
 
     assert result.status is Status.FAIL
     assert messages(result) == [message]
+
+
+def test_a_change_that_only_sets_its_own_mark_is_empty(repo):
+    change = repo.change(plan_file([OWN]), plan_file([OWN | DONE]))
+
+    result = CHECK.run(CheckInput(change, FEATURE))
+
+    assert result.status is Status.FAIL
+    assert messages(result) == ["The change is empty: it holds nothing but its own mark."]
 
 
 def test_an_eased_description_is_shown_on_its_line_with_both_wordings(repo):

@@ -23,9 +23,9 @@ def runs(monkeypatch):
     """A list that gains an entry each time a command is really run."""
     calls, make = [], CommandResult.make
 
-    def recording_make(*args):
+    def recording_make(*args, **options):
         calls.append(args)
-        return make(*args)
+        return make(*args, **options)
 
     monkeypatch.setattr(CommandResult, "make", recording_make)
     return calls
@@ -129,8 +129,10 @@ def test_restoring_a_test_does_not_write_through_a_symlink(repo, tmp_path):
     ],
     ids=["conftest", "new test file", "expectation"],
 )
-def test_a_test_that_fails_on_the_base_cannot_be_made_green_without_a_fix(repo, after, command):
-    assert check(repo, after, command, {**BEFORE, **BUG}).status == "fail"
+def test_a_test_that_fails_on_the_base_needs_confirming_if_made_green_without_a_fix(
+    repo, after, command
+):
+    assert check(repo, after, command, {**BEFORE, **BUG}).status == "pending"
 
 
 def test_a_real_fix_for_a_test_that_fails_on_the_base_passes(repo):

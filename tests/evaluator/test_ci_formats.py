@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 from reviews.evaluator.ci import as_junit, as_markdown, as_sarif
 from reviews.evaluator.report import Report
 from reviews.formats.reports import parse_reports
-from reviews.values import Finding, Result, Side, Status
+from reviews.values import Finding, Level, Result, Side, Status
 from tests.support.evaluation import line
 
 HOSTILE = "<b>x</b> | [a](http://a.example) @team \x1b\uffff\n# ```"
@@ -18,6 +18,14 @@ REPORT = Report(
         (line("correct"), Result(Status.NOT_RUN, "Later")),
     ],
     ["e2e: there is no end-to-end command"],
+    waived={"scope": [Finding("Fine", "c.py").fingerprint]},
+)
+CHANGED = Finding("Expects 4", "t.py", 2, level=Level.CONFIRM, before="== 3", after="== 4")
+AMBER = Report(
+    [
+        (line("test-integrity"), Result.of([CHANGED], "", "finding")),
+        (line("test-strength"), Result.of([Finding("Weak", level=Level.NOTE)], "", "finding")),
+    ]
 )
 
 
@@ -45,3 +53,15 @@ def test_junit_counts_a_line_with_no_answer_as_an_error():
     tests = parse_reports([as_junit(REPORT).encode()])
     assert [test.ending for test in tests] == ["passed", "failed", "passed", "failed", "skipped"]
     assert 'tests="5" failures="1" errors="1" skipped="1"' in as_junit(REPORT)
+
+
+def test_every_format_tells_a_change_to_confirm_from_a_fault():
+    (run,) = json.loads(as_sarif(AMBER))["runs"]
+    assert [result["level"] for result in run["results"]] == ["warning", "note"]
+    assert run["invocations"] == [{"executionSuccessful": True}]
+
+    assert 'failures="0" errors="1"' in as_junit(AMBER)
+    assert 'type="confirm"' in as_junit(AMBER)
+
+    assert "INCOMPLETE (1 change to confirm)" in as_markdown(AMBER)
+    assert "Before: == 3\n  - After: == 4" in as_markdown(AMBER)

@@ -117,7 +117,8 @@ class Definitions:
                 if bound := binding(node) or _export(node):
                     found[bound[0]].append(bound[1])
                     continue
-                if node.kind() in _DECLARATIONS:
+                # A constructor has the name of its class, which already stands for it.
+                if node.kind() in _DECLARATIONS - {"constructor_declaration"}:
                     found[field_text(node, "name")].append(node)
                 if node.kind() not in FUNCTIONS and node.kind() not in _LAMBDAS:
                     stack += parts(node)

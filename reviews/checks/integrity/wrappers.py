@@ -56,8 +56,10 @@ class Wrappers:
         """Yield a weakening for each name on the test that skips it and did not do so before."""
         is_edited = old.text != new.text
         before, after = (_names_on(unit, with_calls=is_edited) for unit in (old, new))
+        # A marker whose name says that it skips is compared as a condition instead.
+        compared = {name for reason in new.function.skip_reasons for name in reason.condition}
         for name, excerpt in after.items():
-            if name in before and name not in self.turned:
+            if (name in before or name in compared) and name not in self.turned:
                 continue
             code = self._new.code_of(name, new.path)
             had = {self._old.code_of(each, old.path) for each in before} - {""} if code else set()

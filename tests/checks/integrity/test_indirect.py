@@ -68,7 +68,7 @@ def test_a_skip_may_move_into_a_marker(check):
     ("test", "old", "new"),
     [
         (CS, "[Fact]", '[Trait("a", "b")]'),
-        (CS, "[Fact]", "[Fact] public void Other() { Assert.Equal(1, B()); }"),
+        (CS, "[Fact]", "[Fact] public void Other() { Assert.Equal(1, C()); }"),
         (CS, "[Fact]", "\n#if NEVER\n[Fact]\n#endif\n"),
         (JAVA, "@Test", ""),
         (RS, "#[test]", "#[allow(dead_code)]"),
