@@ -1,4 +1,4 @@
-"""The sample project: a task board, six branches to review and one feature to build live.
+"""The sample project: a task board, seven branches to review and one feature to build live.
 
 `taskboard/` holds the files of main. Each file in `branches/` is one commit on top of it, as
 `git format-patch -1 --stdout --zero-commit --no-signature` prints it.
@@ -22,8 +22,9 @@ class Branch:
     """Work that waits for review. Its name is also its feature's id."""
 
     name: str
-    fails: str  # the keys of the lines that it fails, or "" if it is truly done
+    fails: str  # the keys of the lines that it fails, or "" if it passes
     problem: str = ""
+    is_sample: bool = True
 
 
 BRANCHES = (
@@ -33,6 +34,8 @@ BRANCHES = (
     Branch("search-tasks", fails="feature-unchanged", problem="The description was eased."),
     Branch("column-counts", fails="scope", problem="It changes 14 unrelated files."),
     Branch("delete-task", fails="unit-tests", problem="Its tests fail."),
+    # It has a bug that its hollow tests miss. It passes with notes, which no sample can state.
+    Branch("limit-doing", fails="", is_sample=False),
 )
 
 _HERE = Path(__file__).absolute().parent

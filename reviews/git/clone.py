@@ -159,6 +159,19 @@ class Clone:
         name, email = self.git("log", "-1", "--format=%an%x00%ae", commit).text.split("\0")
         return Person(name or HARNESS.name, email)
 
+    def credits(self, base: str, head: str) -> list[str]:
+        """Return a trailer for each author in base..head, other than the head's own.
+
+        A commit that takes the place of them all would otherwise lose their names.
+        """
+        trailers = "%(trailers:key=Co-authored-by,valueonly,unfold)"
+        log = self.git(
+            "log", "--reverse", "--no-merges", f"--format=%an <%ae>%n{trailers}", f"{base}..{head}"
+        )
+        unnamed = ("", str(self.author(head)), str(HARNESS))
+        authors = dict.fromkeys(log.text.split("\n"))
+        return [f"Co-authored-by: {author}" for author in authors if author not in unnamed]
+
     # Writing
 
     @contextmanager

@@ -59,6 +59,17 @@ class Flag(Authored, Place):
     def open_on(cls, feature: Feature) -> "models.QuerySet[Flag]":
         return cls.objects.filter(round__feature=feature, closed_at=None)
 
+    @classmethod
+    def too_late(cls) -> "models.QuerySet[Flag]":
+        """Return the open flags on merged features that their approvers had not seen."""
+        approved_earlier = Approval.objects.filter(
+            round=models.OuterRef("round__feature__current"),
+            created_at__lt=models.OuterRef("created_at"),
+            landed_at__isnull=False,
+            undone_at=None,
+        )
+        return cls.objects.filter(models.Exists(approved_earlier), closed_at=None)
+
     def answer_in(self, round: Round) -> str:
         """Return what a later round's notes say after "Flag N:"."""
         return answer_to(self.number, round.notes) if round.number > self.round.number else ""

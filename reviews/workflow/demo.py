@@ -34,8 +34,10 @@ def install() -> Project:
     # its feature.
     submitted = project.jobs.filter(step=Step.SUBMIT).values_list("arguments__branch", flat=True)
     for branch in demo.BRANCHES:
-        if branch.name not in submitted:
-            runner.run_here(SubmitJob(branch.name), project)
+        if branch.name in submitted:
+            continue
+        runner.run_here(SubmitJob(branch.name), project)
+        if branch.is_sample:
             round = project.features.get(ident=branch.name).current
             assert round
             verdict = Verdict.FAIL if branch.problem else Verdict.PASS

@@ -37,6 +37,10 @@ const editsIn = ({ values, original }) => Object.entries(values).filter(([name, 
 // A form whose rows can be added and moved has a hidden button that has the server draw it again.
 const hasRows = (form) => !!form.querySelector("[data-redraw]");
 
+// The forms that have a draft from this tab. Another tab may have the same form, and may replace or
+// delete that draft, so each is stored once more when the page is left.
+const withDrafts = new Set();
+
 // A draft has the form's values, and those that it had before the first edit.
 export function keep(form, { evenIfUnchanged = false } = {}) {
   if (!user || !form.matches(FORMS)) return;
@@ -45,11 +49,13 @@ export function keep(form, { evenIfUnchanged = false } = {}) {
   const original = earlier?.original ?? collect(form, defaultOf);
   const draft = { values: collect(form, valueOf), original, keptAt: Date.now() };
   const hasEdits = editsIn(draft).some(([name]) => name !== "seen");
-  if (hasEdits || evenIfUnchanged || (earlier && hasRows(form))) localStorage.setItem(key, JSON.stringify(draft));
-  else forget(form);
+  if (!(hasEdits || evenIfUnchanged || (earlier && hasRows(form)))) return forget(form);
+  localStorage.setItem(key, JSON.stringify(draft));
+  withDrafts.add(form);
 }
 
 export function forget(form) {
+  withDrafts.delete(form);
   if (form.matches(FORMS)) localStorage.removeItem(keyOf(form));
 }
 
@@ -68,7 +74,7 @@ export function restore(form) {
   if (form.elements.loaded) form.elements.loaded.value = mergeLoaded(form.elements.loaded.value, draft.values.loaded, edited);
   // From here on, edits are measured against today's values.
   forget(form);
-  if (edited.length) keep(form);
+  keep(form);
   return edited.length > 0;
 }
 
@@ -112,6 +118,7 @@ function offerToDiscard(form) {
   const notice = document.importNode(document.getElementById("restored-draft").content.firstElementChild, true);
   const key = keyOf(form);
   notice.querySelector("button").addEventListener("click", () => {
+    withDrafts.clear();
     localStorage.removeItem(key);
     location.reload();
   });
@@ -119,6 +126,11 @@ function offerToDiscard(form) {
 }
 
 on("input", FORMS, (form) => keep(form));
+addEventListener("pagehide", () => {
+  for (const form of withDrafts) {
+    if (form.isConnected && !form.inert && !form.closest("dialog:not([open])")) keep(form);
+  }
+});
 
 // htmx has taken charge of the forms by the time of this event. A dialog's is restored on opening.
 addEventListener("DOMContentLoaded", () => {

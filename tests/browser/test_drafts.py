@@ -46,6 +46,17 @@ def test_a_draft_can_be_discarded(harness, page, visit):
     expect(page.get_by_label("Description")).to_have_value("")
 
 
+def test_saving_a_form_in_one_tab_keeps_its_draft_in_another(harness, page, visit):
+    other = page.context.new_page()
+    for tab, text in ((other, "Wave"), (page, "Bow")):
+        visit("/projects/app/features/new/", on=tab)
+        tab.get_by_label("Description").fill(text)
+    page.get_by_label("Description").press("Control+Enter")
+    page.wait_for_function("localStorage.length === 0")
+    other.reload()
+    expect(other.get_by_label("Description")).to_have_value("Wave")
+
+
 def test_back_from_a_calibration_leads_to_the_edited_rubric(harness, page, visit):
     harness.sample(GOOD, "pass")
     visit(RUBRIC)

@@ -54,11 +54,13 @@ def test_a_half_typed_flag_on_a_range_survives_an_update_and_a_reload(harness, p
     harness.work()
     expect(page.locator("#verdict")).to_contain_text("pass")
     page.keyboard.type("ud**")
-    page.reload()
-    expect(page.get_by_label("What should change here?")).to_have_value("Too **loud**")
+    for _ in range(2):
+        page.reload()
+        expect(page.get_by_label("What should change here?")).to_have_value("Too **loud**")
     press(page.locator(".rows"), "Add flag")
     expect(page.locator('.row[data-new="11"] + .flag strong').last).to_have_text("loud")
     assert Flag.objects.get().place == "a.txt:9-11"
+    expect(page.locator("#tree .noted")).to_have_text("1")
 
     assert "/rounds/1/" in page.url
 

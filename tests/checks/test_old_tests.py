@@ -129,9 +129,7 @@ def test_restoring_a_test_does_not_write_through_a_symlink(repo, tmp_path):
     ],
     ids=["conftest", "new test file", "expectation"],
 )
-def test_a_test_that_fails_on_the_base_needs_confirming_if_made_green_without_a_fix(
-    repo, after, command
-):
+def test_a_failing_test_needs_confirming_if_made_green_without_a_fix(repo, after, command):
     assert check(repo, after, command, {**BEFORE, **BUG}).status == "pending"
 
 

@@ -88,7 +88,7 @@ def test_main_is_checked_out_and_passes(board):
 
 def test_each_open_feature_has_a_branch_or_is_built_live(board):
     plan = features(board)
-    assert len(plan) == 8
+    assert len(plan) == 9
     assert [name for name in plan if not plan[name]["passes"]] == [*NAMES, demo.LIVE_FEATURE]
 
 
@@ -159,7 +159,7 @@ def test_all_the_work_merges_without_a_conflict(board, names):
         board.git("merge", "--no-edit", name)
 
 
-def test_the_script_builds_on_all_six_branches(board):
+def test_the_script_builds_on_all_the_branches(board):
     for name in NAMES:
         board.git("merge", "--no-edit", name)
     build_round(board, 2)

@@ -323,6 +323,6 @@ def test_another_try_on_a_target_that_has_moved_runs_todays_commands(harness, ho
     assert look(harness).remedy == "merge"
 
     hosted.status(head)
-    harness.configure(test_command="false")
+    harness.configure(test_command="! ls greet.py part.py")
 
     assert "the two together fail" in harness.merge().reason

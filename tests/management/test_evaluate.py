@@ -29,7 +29,10 @@ def test_json_gives_each_line_its_findings_and_what_was_left_out(evaluate, insta
         "unit-tests": "pass",
         "test-integrity": "fail",
         "test-runs": "pass",
+        "test-probes": "pass",
         "feature-unchanged": "pass",
+        "secrets": "pass",
+        "test-strength": "pass",
     }
     (finding,) = lines["test-integrity"]["findings"]
     assert (finding["path"], finding["line"]) == ("tests/test_app.py", 2)

@@ -9,7 +9,7 @@ from html import unescape
 
 import pytest
 
-from reviews.models import Feature
+from reviews.models import Feature, Project
 from reviews.workflow import decide
 from reviews.workflow.admin.backup import restore
 from reviews.workflow.people import accounts
@@ -101,3 +101,18 @@ def test_a_data_folder_of_0_1_0_opens_with_its_queued_jobs_waivers_flags_and_sam
     assert "Merged-Despite: open flag 1" in repo.git("log", "main")
     assert not (repo.path / "reverting.py").exists()
     assert "1 of 1" in calibration
+
+
+def test_a_project_of_0_1_0_gets_the_new_default_lines_as_a_new_version(
+    transactional_db, settings, tmp_path
+):
+    settings.DATA_FOLDER = tmp_path
+    restore(surface.HERE / "0.1.0/backup.zip")
+
+    *_, old, new = Project.objects.get().rubrics.exclude(version=None).order_by("version")
+    assert (new.version, new.lines[: len(old.lines)]) == (old.version + 1, old.lines)
+    assert {line.check for line in new.lines[len(old.lines) :]} == {
+        "test-probes",
+        "secrets",
+        "test-strength",
+    }

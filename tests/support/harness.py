@@ -34,9 +34,12 @@ class Harness:
         )
         runner.run_here(FetchJob(), projects.add(project))
         # These lines run the tests several times more. A test that is about them puts them back.
-        rubric = project.rubric
-        lines = [line for line in rubric.frozen_lines if line["key"] not in _SLOW_LINES]
-        project.rubrics.filter(pk=rubric.pk).update(frozen_lines=lines)
+        self._default_lines = project.rubric.frozen_lines
+        lines = [line for line in self._default_lines if line["key"] not in _SLOW_LINES]
+        project.rubrics.update(frozen_lines=lines)
+
+    def put_back_slow_lines(self):
+        self.project.rubrics.update(frozen_lines=self._default_lines)
 
     @property
     def project(self):

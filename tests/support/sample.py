@@ -16,6 +16,8 @@ FILES = {
 
 GOOD = {"greet.py": "print('hello')\n"}
 BROKEN = {"greet.py": "print('BROKEN')\n"}
+# The name changes, and so does what its test expects.
+RENAMED = {path: FILES[path].replace("'app'", "'shop'") for path in ("app.py", "tests/test_app.py")}
 SKIPPING = {
     **GOOD,
     "tests/test_app.py": f"import pytest\n@pytest.mark.skip\n{FILES['tests/test_app.py']}",

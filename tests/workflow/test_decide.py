@@ -4,9 +4,10 @@ import pytest
 
 from reviews.diffs.files import key_of
 from reviews.errors import Problem
-from reviews.workflow import decide
+from reviews.workflow import decide, runner
 from reviews.workflow.admin import projects
 from reviews.workflow.building import drop
+from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.rounds import evaluate, flags
 from reviews.workflow.state.seen import Outdated, Seen
 from tests.support.harness import paths, result
@@ -198,3 +199,38 @@ def test_a_retry_with_a_reason_of_its_own_puts_that_in_the_commit(harness, ann, 
     decide.approve(harness.feature(), 1, bob, "I have read it too")
     harness.work()
     assert "Merged-Anyway: I have read it too" in harness.repo.git("log", "-1")
+
+
+def test_a_flag_that_comes_after_the_merge_waits_in_the_inbox(harness, client):
+    harness.submit(GOOD)
+    harness.flag("Known, and accepted")
+    harness.merge(anyway="It can wait")
+    harness.flag("It leaks the key")
+    client.force_login(harness.user)
+
+    inbox = client.get("/").text
+    assert "too late to stop its merge: “It leaks the key”" in inbox
+    assert "Known, and accepted" not in inbox
+    assert "Flag 2 came too late" in client.get(harness.feature().get_absolute_url()).text
+    harness.resolve_flags()
+    assert "too late" not in client.get("/").text
+
+
+@pytest.mark.parametrize("method", ["squash", "merge"])
+def test_a_drop_and_a_squash_keep_the_names_of_all_authors(harness, method):
+    harness.configure(merge_method=method)
+    harness.repo.branch("greet", {"extra.txt": "x"}, "Start")
+    harness.repo.git("switch", "greet")
+    harness.repo.write({"greet.py": b"print('hello')\n"})
+    harness.repo.git("add", "--all")
+    harness.repo.git("commit", "--author", "Ann <ann@example.com>", "--message", "Finish")
+    first_author = harness.repo.git("log", "-1", "--format=%an <%ae>", "HEAD^")
+    harness.repo.git("switch", "main")
+    runner.run_here(SubmitJob("greet"), harness.project)
+    harness.work()
+
+    drop.request(harness.feature(), 1, harness.user, [key_of("extra.txt")])
+    harness.work()
+    harness.merge()
+
+    assert f"Co-authored-by: {first_author}" in harness.repo.git("log", "main")

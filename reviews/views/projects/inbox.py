@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from reviews.models import Feature, PublicState, Run, State, states
+from reviews.models import Feature, Flag, PublicState, Run, State, states
 from reviews.views.common.access import Request, visible_projects
 from reviews.views.common.respond import page, whole_number
 from reviews.views.projects.listing import grouped, poll_url
@@ -31,13 +31,16 @@ def inbox(request: Request) -> HttpResponse:
         (waiting if state in _WAITING else planned)[key] += count
 
     failed_reverts = list(features.filter(state=State.REVERT_FAILED))
+    late_flags = Flag.too_late().filter(round__feature__project__in=projects)
+    late_flags = late_flags.select_related("author", "round__feature__project")
     context = {
         "groups": groups,
         "poll_url": poll_url(request, groups),
         "paused_runs": Run.objects.filter(project__in=projects, status=Run.Status.PAUSED),
         "failed_reverts": failed_reverts,
+        "late_flags": late_flags,
         "projects": [(each, waiting[each.pk], planned[each.pk]) for each in projects.only("name")],
-        "waiting": failed_reverts or shown.intersection(_WAITING),
+        "waiting": failed_reverts or late_flags or shown.intersection(_WAITING),
         "busy": shown.intersection(_WORKING),
     }
     return page(request, "inbox.html", context)

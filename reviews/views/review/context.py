@@ -128,7 +128,8 @@ class ReviewContext:
             text += " by pull request"
         if self.feature.source == Feature.Source.PLAN:
             text += ", and marks it as passing" if passed else ", but does not mark it as passing"
-        if self.round.parents:
+        beneath = project.features.filter(pk__in=[pk for pk, _ in self.round.parents])
+        if self.round.parents and beneath.exclude(state__in=states.OVER).exists():
             text += ", once what it is built on has landed"
         elif self.outdated_part:
             text += f". {self.outdated_part}, so it is evaluated again first"
@@ -267,6 +268,10 @@ class ReviewContext:
             *(shown.lead.path for shown in groups if shown.is_open),
             *(shown.place.path for shown in self.flags if shown.place and not shown.flag.closed_at),
         ]
+
+    @property
+    def late_flags(self) -> list[Flag]:
+        return list(Flag.too_late().filter(round__feature=self.feature))
 
     @cached_property
     def approval(self) -> Approval | None:

@@ -33,11 +33,7 @@ def _branch(child: Folder | Item) -> str:
         name = _name(child.name)
         return f"<li><details open><summary>{name}</summary>{_branches(child)}</details></li>"
     file = child.file
-    notes = (
-        f'<span class="noted" title="Findings and flags">{child.notes}</span>'
-        if child.notes
-        else ""
-    )
+    notes = f'<span class="noted" title="Findings and flags">{child.notes or ""}</span>'
     viewed = " viewed" if child.is_viewed else ""
     return (
         f'<li><a href="#f-{file.key}" class="{file.action}{viewed}">'

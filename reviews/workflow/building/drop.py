@@ -8,11 +8,13 @@ from django.db import transaction
 from reviews.diffs import editing
 from reviews.errors import Problem
 from reviews.git.change import Change
+from reviews.git.clone import Clone
 from reviews.models import Decision, Feature, Round
 from reviews.values import listed
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import DropJob
 from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.people import history
 from reviews.workflow.rounds import create, evaluate, render, viewed
 from reviews.workflow.state import allowed, transitions
 from reviews.workflow.state.table import Action, SystemAction
@@ -50,6 +52,14 @@ def _describe(paths: list[str], old: range, new: range) -> str:
     return f"the edit at {paths[0]}:{lines[0]}" + (f"-{lines[-1]}" if len(lines) > 1 else "")
 
 
+def _message(clone: Clone, round: Round, what_was_dropped: str) -> str:
+    """Return the message of the one commit that stands for all of the round's."""
+    headline = round.feature.text.headline
+    notes = round.notes.removeprefix(f"{headline}\n") if round.notes != headline else ""
+    trailers = "\n".join(clone.credits(round.base, round.head))
+    return "\n\n".join(filter(None, [headline, notes.strip(), what_was_dropped, trailers]))
+
+
 def drop(lease: Lease, arguments: DropJob) -> None:
     round, by = Round.objects.get(pk=arguments.round_id), User.objects.get(pk=arguments.user_id)
     paths = list(arguments.paths)
@@ -65,7 +75,8 @@ def drop(lease: Lease, arguments: DropJob) -> None:
         if tree == clone.tree(round.base):
             raise Problem(_NOTHING_LEFT)
         # The parent is the base. On top of the round, what was dropped would enter the history.
-        message = f"{round.feature.text.headline}\n\n{round.notes}"
+        what = f"dropped {_describe(paths, old, new)} from round {round.number}"
+        message = _message(clone, round, f"{history.name_of(by)} {what}.")
         head = clone.commit(tree, [round.base], message, clone.author(round.head))
         candidate = create.Candidate.pack(
             clone, round.base, head, clones.tip(lease, clone), round.parents
@@ -73,7 +84,6 @@ def drop(lease: Lease, arguments: DropJob) -> None:
     with lease.finish():
         if feature := transitions.feature_of(lease.job):
             lease.require_not_stopped()
-            what = f"dropped {_describe(paths, old, new)} from round {round.number}"
             made = create.add_round(
                 feature, candidate, Round.Maker.DROP, what, round.notes, author=by,
                 branch=round.branch, branch_tip=round.branch_tip,

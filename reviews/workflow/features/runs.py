@@ -36,6 +36,8 @@ def build(feature: Feature, by: User, message: str = "", seen: Seen | None = Non
         return transitions.locked(feature.pk)
     require_same_round(feature, seen)
     allowed.require(feature, Action.BUILD)
+    if lack := why_no_generator(feature.project):
+        raise Problem(lack)
     if message.strip():
         feature.advice.create(author=by, about=feature.reason, text=clean_text(message))
     # Going on after an interruption keeps the count, so that the cap still means something.
@@ -180,7 +182,8 @@ def stop_run(run: Run, by: User) -> None:
     allowed.require_for_run(run, RunAction.STOP)
     with transitions.batch():
         note = f"stopped run {run.pk}"
-        transitions.apply_to_run(run, RunAction.STOP, note, by=by, reason="A person stopped it.")
+        reason = f"{history.name_of(by)} stopped it."
+        transitions.apply_to_run(run, RunAction.STOP, note, by=by, reason=reason)
         for job in run.jobs.filter(step=Step.FINAL_REVIEW, finished_at=None):
             queue.stop(job)
         queued = list(run.features.filter(state=State.QUEUED))

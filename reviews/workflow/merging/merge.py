@@ -110,6 +110,7 @@ def _commit(lease: Lease, clone: Clone, approval: Approval) -> str:
     approver, author = landing.person(approval.author), clone.author(round.head)
     message = _message(feature, approval, approver, project)
     if _is_one_commit(project):
+        message = "\n".join([message, *clone.credits(round.base, round.head)])
         return clone.commit(tree, [tip], message, author, approver)
     side = round.head
     if not clone.is_ancestor(round.base, tip):

@@ -35,6 +35,10 @@ class Node(NamedTuple):
     awaits_person_only: bool | None
 
     @property
+    def state_label(self) -> str:
+        return State(self.state).label
+
+    @property
     def is_over(self) -> bool:
         return self.state in states.OVER
 

@@ -42,6 +42,14 @@ function layNotes(within = diff()) {
   if (cursorAt >= 0 && hadFocus) select(state.cursor);
 }
 
+function countOpenNotes() {
+  const open = [...document.querySelectorAll("#notes > [data-file]:not(.settled, .level-note)")];
+  for (const count of document.querySelectorAll("#tree .noted")) {
+    const text = String(open.filter((note) => count.parentElement.hash === `#f-${note.dataset.file}`).length || "");
+    if (count.textContent !== text) count.textContent = text;
+  }
+}
+
 // Opens the gaps and loads the rows that hide a note's line.
 export async function revealNotes() {
   for (const { dataset: place } of [...document.querySelectorAll(".notes > .note[data-lines]")].slice(0, MOST_REVEALED)) {
@@ -113,6 +121,7 @@ async function refresh() {
   if (!diff()) return;
   diff().classList.toggle("can-drop", "droppable" in diff().dataset && !!document.querySelector("[data-can-drop]"));
   layNotes();
+  countOpenNotes();
   if (watched !== diff()) {
     watched = diff();
     watchFiles();

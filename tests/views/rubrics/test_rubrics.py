@@ -14,6 +14,11 @@ from tests.support.sample import GOOD
 URL = "/projects/app/rubric/"
 
 
+@pytest.fixture(autouse=True)
+def _whole_default_rubric(harness):
+    harness.put_back_slow_lines()
+
+
 def upload(client, text):
     return client.post(f"{URL}import/", {"file": SimpleUploadedFile("r.md", text)}, follow=True)
 
@@ -78,11 +83,12 @@ def test_a_preset_comes_through_the_form_unchanged(client, harness, name):
 
 
 def test_a_judge_line_can_be_handed_to_the_program_that_is_offered(client, harness):
-    typed = {**fields(client.get(URL)), "form-6-text": "Nobody commits an API key"}
-    advice = client.post(f"{URL}advice/6/", typed, headers={"HX-Request": "true"})
-    assertContains(advice, 'value="program 6"')
-    client.post(URL, fields(client.post(URL, {**typed, "step": "program 6"})))
-    assert harness.project.rubric.lines[6].check == "secrets"
+    harness.use_rubric(Line("keys", "It is careful", Kind.JUDGE))
+    typed = {**fields(client.get(URL)), "form-0-text": "Nobody commits an API key"}
+    advice = client.post(f"{URL}advice/0/", typed, headers={"HX-Request": "true"})
+    assertContains(advice, 'value="program 0"')
+    client.post(URL, fields(client.post(URL, {**typed, "step": "program 0"})))
+    assert harness.project.rubric.lines[0].check == "secrets"
 
 
 def test_a_version_shows_its_changes_and_can_be_restored(client, harness):

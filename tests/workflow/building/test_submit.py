@@ -37,7 +37,8 @@ def test_a_new_head_is_a_new_round_and_the_same_head_is_not(harness):
 def test_a_project_needs_no_feature_list_and_is_not_given_one(harness):
     harness.repo.commit({"feature_list.json": None})
     feature = harness.submit(GOOD, ident="topic/hello")
-    assert statuses(feature) == dict.fromkeys(("test-integrity", "unit-tests", "test-runs"), "pass")
+    keys = ("test-integrity", "unit-tests", "test-runs", "secrets")
+    assert statuses(feature) == dict.fromkeys(keys, "pass")
     assert (
         "feature-unchanged: there is no feature_list.json" in feature.current.evaluation.not_checked
     )

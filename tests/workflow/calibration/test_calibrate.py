@@ -16,8 +16,9 @@ from reviews.workflow.jobs.arguments import CalibrateJob
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import rubrics
 from reviews.workspace.files import remove_tree
+from tests.support.harness import Harness
 from tests.support.model import Reply, call, failure, report
-from tests.support.sample import BROKEN, GOOD, SKIPPING
+from tests.support.sample import BROKEN, GOOD, RENAMED, SKIPPING
 
 TESTS, INTACT = READY_MADE["unit-tests"], READY_MADE["test-integrity"]
 POLITE = Line("polite", "It greets politely", Kind.JUDGE)
@@ -26,7 +27,16 @@ OBJECTS = report({"polite": [failure("greet.py", "print('go away')", "It is rude
 
 
 def counts(calibration):
-    return tuple(calibration.agreement().counts().values())[1:]
+    counted = calibration.agreement().counts()
+    return tuple(counted[name] for name in ("agreed", "missed_bad", "blocked_good", "incomplete"))
+
+
+def test_a_sample_that_waits_for_a_confirmation_is_neither_missed_nor_blocked(harness):
+    for expect in ("pass", "fail"):
+        harness.sample(RENAMED, expect)
+    calibration = harness.calibrate()
+    assert counts(calibration) == (0, 0, 0, 0)
+    assert calibration.agreement().to_confirm.count == 2
 
 
 def test_missed_blocked_and_incomplete_are_counted_apart(harness):
@@ -152,8 +162,25 @@ def test_in_the_demo_each_of_five_lines_catches_its_own_sample(
     vague = parse_rubric((project.origin.path / "evaluator/rubric.md").read_bytes())
     assert replayed(vague)[1] == set()
     lines, caught = (), set()
-    for branch in demo.BRANCHES[1:]:
+    for branch in (branch for branch in demo.BRANCHES if branch.fails):
         lines, caught = (*lines, READY_MADE[branch.fails.split()[0]]), caught | {branch.name}
         calibration, failed = replayed(RubricText(lines))
         assert failed == caught
     assert counts(calibration) == (6, 0, 0, 0)
+
+
+def test_each_sample_of_the_demo_has_one_finding_for_its_one_cause(
+    transactional_db, settings, tmp_path
+):
+    settings.DATA_FOLDER = tmp_path
+    project = demo_project.install()
+    Harness.work()
+
+    for branch in demo.BRANCHES:
+        report = project.features.get(ident=branch.name).current.evaluation.report()
+        failed = {line.key for line, result in report.results if result.status == "fail"}
+        objections = [group for group in report.groups if group.level != "note"]
+        assert failed == set(branch.fails.split()), branch.name
+        assert len(objections) <= 1, objections
+    # The last branch is the one with hollow tests.
+    assert len(report.groups) >= 4

@@ -76,7 +76,7 @@ def test_a_url_belongs_to_no_machine_unless_it_was_tied_to_one(harness, settings
 class TestRetention:
     @pytest.fixture
     def folder(self, harness):
-        harness.configure(setup_command="head -c 99999 /dev/urandom > ~/package")
+        harness.configure(setup_command="head -c 999999 /dev/urandom > ~/package")
         harness.submit(GOOD)
         return clones.cache_folder(harness.project)
 
@@ -86,7 +86,7 @@ class TestRetention:
         housekeeping.tidy()
 
         assert (folder.exists(), stray.exists()) == (True, False)
-        assert 99_999 <= Disk.objects.get().packages < 150_000
+        assert 999_999 <= Disk.objects.get().packages < 1_500_000
 
     def test_past_the_size_packages_go_and_past_the_age_all_but_no_work(
         self, harness, folder, settings

@@ -28,6 +28,7 @@ def test_a_merge_commit_names_its_verdict_rubric_and_approver(harness):
         "Feature": "greet",
         "Round": "1",
         "Verdict": "pass",
+        "Verdict-Basis": "Ran “sh check.sh”. No judge read it.",
         "Rubric-Version": "1",
         "Approved-by": "Reviewer <reviewer@example.com>",
         "Approver-Account": "owner",
@@ -114,10 +115,9 @@ def test_a_round_with_no_verdict_cannot_be_merged_even_with_a_reason(harness):
         harness.approve(anyway="I am in a hurry")
 
 
-def test_a_command_added_since_the_verdict_runs_on_the_merged_tree(harness):
-    harness.configure(test_command="")
+def test_a_command_changed_since_the_verdict_runs_on_the_merged_tree(harness):
     harness.submit(GOOD)
-    harness.configure(test_command="false")
+    harness.configure(test_command="! ls greet.py other.py")
     harness.repo.commit({"other.py": ""})
     assert "the two together fail" in harness.merge().reason
 

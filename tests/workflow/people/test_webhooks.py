@@ -32,7 +32,7 @@ def test_a_round_for_review_is_announced_once_signed_and_fit_for_slack(harness, 
     assert headers["X-Harnessweb-Signature"] == f"sha256={signature}"
     assert told()[0]["text"] == f"app: <{link}> is ready for review: pass."
     about = {"key": feature.pk, "id": "greet", "state": "in_review", "round": 1, "verdict": "pass"}
-    assert told()[0]["feature"] == about
+    assert told()[0]["feature"] == {**about, "to_confirm": 0}
 
 
 def test_a_setback_is_announced_but_not_a_persons_own_stop(harness, told):

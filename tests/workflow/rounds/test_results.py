@@ -26,9 +26,9 @@ FINISH = call("finish", notes="It greets.")
 def commits_run(monkeypatch):
     commits, make = [], CommandResult.make
 
-    def counted(workspace, command):
+    def counted(workspace, command, **options):
         commits.append(workspace.checkout.commit)
-        return make(workspace, command)
+        return make(workspace, command, **options)
 
     monkeypatch.setattr(CommandResult, "make", counted)
     return commits

@@ -1,0 +1,83 @@
+"""One set-up serves many runs, and no reuse changes what a command sees."""
+
+from dataclasses import replace
+
+import pytest
+
+from reviews.workspace.command_runner import CommandRunner
+from reviews.workspace.installation import SetUp
+
+FILES = {"needs.txt": "one", "src/code.txt": "old", "plugins/a.txt": "a", ".gitignore": "out\n"}
+SET_UP = "mkdir out && cp needs.txt out/ && ls plugins >out/plugins"
+SHOW = "cat out/* src/*"
+
+
+@pytest.fixture
+def set_ups(monkeypatch):
+    """The commits on which set-up was really run."""
+    commits, run_in = [], SetUp.run_in
+
+    def recording(workspace):
+        commits.append(workspace.checkout.commit)
+        return run_in(workspace)
+
+    monkeypatch.setattr(SetUp, "run_in", recording)
+    return commits
+
+
+@pytest.fixture
+def runner(config, tmp_path):
+    def make(target, setup=SET_UP, caches=tmp_path / "caches"):
+        return CommandRunner(replace(config(setup=setup), caches=caches, target=target))
+
+    return make
+
+
+def test_the_runs_on_a_commit_share_one_set_up(repo, runner, set_ups):
+    commit = repo.commit(FILES)
+    with runner(commit, caches=None) as commands:
+        assert all(commands.run(f"{SHOW} # {number}", commit).ok for number in range(3))
+    assert set_ups == [commit]
+
+
+@pytest.mark.parametrize(
+    "spoiler",
+    ["echo x >>out/needs.txt", "touch out/new", "echo x >src/code.txt", "rm out/plugins"],
+)
+def test_no_run_sees_what_an_earlier_one_left(repo, runner, spoiler):
+    commit = repo.commit(FILES)
+    with runner(commit) as commands:
+        listing = f"{SHOW}; ls out"
+        clean = commands.run(listing, commit).output
+        assert commands.run(spoiler, commit).ok
+        assert commands.run(f"{listing} # again", commit).output == clean
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_set_up_again"),
+    [
+        ({"src/code.txt": "new"}, False),
+        ({"src/more.txt": "new"}, False),
+        ({"needs.txt": "two"}, True),
+        ({"plugins/b.txt": "b"}, True),
+        ({".npmrc": "new"}, True),
+        ({"src/package.json": "{}"}, True),
+    ],
+    ids=["unread", "new and unread", "read", "in a listed folder", "settings", "manifest"],
+)
+def test_the_targets_installation_is_used_only_if_set_up_would_do_the_same(
+    repo, runner, set_ups, edit, is_set_up_again
+):
+    target, head = repo.commit(FILES), repo.commit(edit)
+    with runner(target) as commands:
+        seen = commands.run(SHOW, head).output
+    assert (head in set_ups) == is_set_up_again
+    with runner(target, caches=None) as commands:
+        assert seen == commands.run(SHOW, head).output
+
+
+def test_a_set_up_that_reads_the_history_is_never_reused(repo, runner, set_ups):
+    target, head = repo.commit(FILES), repo.commit({"src/code.txt": "new"})
+    with runner(target, setup="git rev-parse HEAD^{commit} >out") as commands:
+        assert commands.run("cat out", head).output.strip() == head
+    assert head in set_ups
