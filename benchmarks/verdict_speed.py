@@ -27,8 +27,9 @@ def plain_run(project: Project) -> None:
     """Set up and test once, in the same sandbox and with no cache, as a CI job would."""
     config = replace(project.config(project.head), caches=None)
     with open_workspace(config, project.head) as workspace:
-        assert workspace.set_up().ok
-        assert workspace.run(project.recipe.test).ok
+        for step in (workspace.set_up, partial(workspace.run, project.recipe.test)):
+            outcome = step()
+            assert outcome.ok, outcome.ending
 
 
 def verdict(project: Project, base: str, head: str) -> None:

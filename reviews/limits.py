@@ -68,6 +68,8 @@ PROBE_RUNS = 4
 # seconds more. After that it is taken to hang.
 BROKEN_RUN_FACTOR = 4
 BROKEN_RUN_SECONDS = 20
+# It is also ended once it has reported a failed test, and has then printed nothing for this long.
+BROKEN_RUN_SILENCE_SECONDS = 1
 
 # Reading and showing code
 SOURCE_FILE_BYTES = 2 * MB

@@ -46,13 +46,27 @@ class Outcome:
 class _OutputBuffer:
     """Keeps the start and the end of a stream, and passes its start on to a listener."""
 
-    def __init__(self, listener: Callable[[str], None]) -> None:
+    def __init__(
+        self, listener: Callable[[str], None], is_last_word: Callable[[str], bool] | None
+    ) -> None:
         self.total = 0
         self._head, self._tail = bytearray(), bytearray()
         self._listener = listener
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._is_last_word, self._has_had_last_word = is_last_word, False
+        self._last_heard = time.monotonic()
+
+    @property
+    def is_over(self) -> bool:
+        pause = time.monotonic() - self._last_heard
+        return self._has_had_last_word and pause > limits.BROKEN_RUN_SILENCE_SECONDS
 
     def add(self, chunk: bytes) -> None:
+        self._last_heard = time.monotonic()
+        if self._is_last_word and not self._has_had_last_word:
+            line_so_far = (self._tail or self._head).rpartition(b"\n")[2]
+            text = (line_so_far + chunk).decode(errors="replace")
+            self._has_had_last_word = self._is_last_word(text)
         if self.total < limits.OUTPUT_KEPT_BYTES:
             self._listener(storable(self._decoder.decode(chunk)))
         self.total += len(chunk)
@@ -77,13 +91,15 @@ def follow(
     checkpoint: Callable[[], None],
     listener: Callable[[str], None],
     memory_mb: int | None = None,
+    is_last_word: Callable[[str], bool] | None = None,
 ) -> Outcome:
     """Run a process until it exits or passes a limit.
 
     `checkpoint` is called often, and may raise to end the process. `listener` gets the output as it
-    arrives.
+    arrives. Once `is_last_word` has held for a piece of the output, a pause ends the process.
     """
-    started, output, fault, out_of_memory = time.monotonic(), _OutputBuffer(listener), "", Event()
+    started, fault, out_of_memory = time.monotonic(), "", Event()
+    output = _OutputBuffer(listener, is_last_word)
     with ExitStack() as stack:
         source = stack.enter_context(_as_file(stdin)) if isinstance(stdin, str) else stdin
         process = stack.enter_context(_under_reaper(args, cwd, env, source.fileno()))
@@ -100,6 +116,8 @@ def follow(
                 fault = f"did not finish in {seconds:g} s"
             elif output.total > limits.OUTPUT_FLOOD_BYTES:
                 fault = f"printed more than {limits.OUTPUT_FLOOD_BYTES // limits.MB} MB"
+            elif output.is_over:
+                fault = "went on running after it had given its result"
     if out_of_memory.is_set():
         fault = f"used more than {memory_mb} MB of memory"
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode

@@ -9,6 +9,7 @@ from pathlib import Path
 from reviews.errors import Problem
 from reviews.formats.coverage import parse_coverage
 from reviews.formats.reports import parse_reports
+from reviews.formats.summaries import tally
 from reviews.sandbox.base import NOMINAL
 from reviews.sandbox.process import Outcome
 from reviews.values import Covered, ReportedTest, TestOutcome
@@ -45,9 +46,16 @@ class CommandResult:
         command: str,
         listener: Callable[[str], None] = lambda text: None,
         seconds: float | None = None,
+        may_hang: bool = False,
     ) -> "CommandResult":
-        """Run the command, and read the test and coverage reports that it writes."""
-        run = cls(command, workspace.run(command, listener=listener, seconds=seconds))
+        """Run the command, and read the test and coverage reports that it writes.
+
+        A runner that `may_hang` is not waited for once it has printed that a test failed, unless it
+        has a report to write. Mocha, for one, never exits while a failed test holds a port open.
+        """
+        last_word = _shows_failure if may_hang and REPORT not in command else None
+        outcome = workspace.run(command, listener=listener, seconds=seconds, is_last_word=last_word)
+        run = cls(command, outcome)
         for placeholder in (name for name in _REPORT_SUFFIXES if name in command):
             try:
                 run = _with_report(run, workspace, placeholder)
@@ -97,6 +105,11 @@ class CommandResult:
         if code in _CANNOT_RUN_CODES or (code and _MISSING_MODULE.fullmatch(self.last_line)):
             return f"A program is missing or cannot be run: {self.last_line}"
         return f"The command crashed ({_CRASH_CODES[code]})." if code in _CRASH_CODES else ""
+
+
+def _shows_failure(output: str) -> bool:
+    counts = tally(_COLOUR.sub("", output))
+    return bool(counts and counts.failed)
 
 
 def _with_report(run: CommandResult, workspace: Workspace, placeholder: str) -> CommandResult:

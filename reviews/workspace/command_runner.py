@@ -207,11 +207,12 @@ class CommandRunner(ExitStack):
         with borrowed as (workspace, set_up):
             if workspace is None:
                 return CommandResult(self.config.recipe.setup, set_up.outcome, is_set_up=False)
-            run = CommandResult.make(workspace, request.command, seconds=self._limit(request))
-            if not request.overlay:
-                self._note_duration(run)
+            run = CommandResult.make(
+                workspace, request.command, seconds=self._limit(request), may_hang=request.is_broken
+            )
             if request.overlay:
                 return run
+            self._note_duration(run)
             return replace(run, altered=workspace.checkout.altered_files() | set_up.altered)
 
     def _note_duration(self, run: CommandResult) -> None:

@@ -104,6 +104,7 @@ class Workspace:
         env: Mapping[str, str] | None = None,
         listener: Callable[[str], None] = lambda text: None,
         bridge: NetworkBridge | None = None,
+        is_last_word: Callable[[str], bool] | None = None,
     ) -> Outcome:
         """Run a shell command in the sandbox.
 
@@ -141,6 +142,7 @@ class Workspace:
                 launch.args,
                 cwd=launch.cwd,
                 env=launch.env,
+                is_last_word=is_last_word,
                 stdin=bridge.channel if bridge else stdin,
                 seconds=seconds or recipe.seconds,
                 memory_mb=recipe.memory_mb,

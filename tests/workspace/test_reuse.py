@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from reviews.workspace.command_runner import CommandRunner
+from reviews.workspace.command_runner import CommandRunner, Request
 from reviews.workspace.installation import SetUp
 
 FILES = {"needs.txt": "one", "src/code.txt": "old", "plugins/a.txt": "a", ".gitignore": "out\n"}
@@ -81,3 +81,18 @@ def test_a_set_up_that_reads_the_history_is_never_reused(repo, runner, set_ups):
     with runner(target, setup="git rev-parse HEAD^{commit} >out") as commands:
         assert commands.run("cat out", head).output.strip() == head
     assert head in set_ups
+
+
+def test_broken_code_is_not_waited_for_once_the_runner_has_reported_a_failure(repo, runner):
+    """The summary is in the middle of so much output that it is not kept."""
+    flood, commit = "yes | head -c 300000", repo.commit(FILES)
+    command = f"{flood}; echo '  3 failing'; {flood}; sleep 600"
+    with runner(commit) as commands:
+        run = commands.result(Request(command, commit, is_broken=True))
+    assert run.error == "The command went on running after it had given its result."
+
+
+def test_a_pause_after_tests_that_passed_is_waited_for(repo, runner):
+    commit = repo.commit(FILES)
+    with runner(commit) as commands:
+        assert commands.result(Request("echo '  3 passing'; sleep 2", commit, is_broken=True)).ok

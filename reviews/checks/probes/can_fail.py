@@ -18,6 +18,7 @@ from reviews.formats import paths
 from reviews.git.process import decode
 from reviews.values import Finding, Level, Result, Status
 from reviews.workspace.command_runner import Request
+from reviews.workspace.recipe import REPORT
 
 _TESTS_TRIED = 2
 _FILES_READ = 30
@@ -162,6 +163,8 @@ class CanFail:
     @cached_property
     def _passed_names(self) -> str:
         """The names of the tests that passed on the head, in one text. Empty without a report."""
+        if REPORT not in self._trials.command:
+            return ""
         return "\n".join(
             test.name for test in self._trials.plain(self._change.head).tests if test.has_passed
         )

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pytest_django.asserts import assertContains, assertNotContains
 
 from reviews import limits
-from reviews.evaluator.presets import DEFAULT_LINES, PRESETS
+from reviews.evaluator.presets import DEFAULT_LINES, PRESETS, READY_MADE
 from reviews.values import Kind, Line
 from tests.support.harness import statuses
 from tests.support.pages import rubric_fields as fields
@@ -147,7 +147,7 @@ def test_a_line_that_a_person_adds_is_theirs_even_if_the_default_has_it(client, 
 
 
 def test_taking_a_program_keeps_the_number_and_whatever_else_the_line_says(client, harness):
-    harness.use_rubric(DEFAULT_LINES[6])
+    harness.use_rubric(READY_MADE["goal-met"])
     words = "The diff is under 50 lines and has one purpose"
     typed = {**fields(client.get(URL)), "form-0-text": words, "step": "program 0"}
     client.post(URL, fields(client.post(URL, typed)))
