@@ -35,7 +35,7 @@ _FOLDERS_BY_MARKER = {
     "bin/java": "conf",
     "bin/mvn": "boot conf/logging",
     "conda-meta": "ssl",
-    "pkg/tool": "pkg/tool src go.env VERSION",
+    "pkg/tool": "pkg/tool pkg/include src go.env VERSION",
 }
 
 _NETWORK_VARIABLE = re.compile(
