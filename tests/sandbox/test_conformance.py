@@ -147,6 +147,17 @@ class TestSecrets:
         assert outcome.output == "hello\nhere\n"
 
     @every_sandbox
+    def test_go_finds_what_it_needs_to_build_its_own_library(
+        self, opened, home, monkeypatch, backend
+    ):
+        names = ("pkg/tool/compile", "pkg/include/textflag.h", "src/fmt/print.go")
+        needed = " ".join(str(put(home / "go" / name, f"{name}\n")) for name in names)
+        put(home / "go/bin/go", f"#!/bin/sh\ncat {needed}\n")
+        monkeypatch.setenv("PATH", f"{home}/go/bin", prepend=os.pathsep)
+
+        assert tuple(opened(**backend).run("go").output.split()) == names
+
+    @every_sandbox
     def test_a_program_named_by_the_project_comes_in_but_not_one_named_by_an_agent(
         self, opened, tmp_path, backend
     ):
