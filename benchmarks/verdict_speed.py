@@ -41,17 +41,11 @@ def verdict(project: Project, base: str, head: str) -> None:
 def next_round(project: Project, base: str) -> str:
     clone, head = project.clone, project.head
     files = {
-        source.path: clone.store(f"{source.text}\n".encode())
+        source.path.encode(): clone.store(f"{source.text}\n".encode())
         for _, source in changed_product_code(Change(clone, base, head))
     }
     assert files, "Choose a commit that changes product code."
-    with clone.private_index() as env:
-        clone.git("read-tree", head, env=env)
-        for path, entry in files.items():
-            clone.git("update-index", "--cacheinfo", f"{entry.mode},{entry.blob},{path}", env=env)
-        tree = clone.git("write-tree", env=env).text
-    identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
-    return clone.git(*identity, "commit-tree", tree, "-p", head, "-m", "Another round").text
+    return clone.commit(clone.with_entries(head, files), [head], "Another round")
 
 
 def seconds_for(work: Callable[[], None]) -> float:

@@ -61,9 +61,11 @@ REPORT_BYTES = 50 * MB
 HELD_OUT_BYTES = 20 * MB
 # How many commands one evaluation runs side by side, if the machine has that many cores.
 COMMANDS_AT_ONCE = 3
-# How many changed functions are probed, and in how many runs of the tests at most.
+# How many changed functions are probed. The probing stops once it has used both this many runs of
+# the tests and this many seconds.
 PROBED_FUNCTIONS = 20
 PROBE_RUNS = 4
+PROBE_RUNS_SECONDS = 60
 # A run of deliberately broken code may take this many times as long as the real one, and this many
 # seconds more. After that it is taken to hang.
 BROKEN_RUN_FACTOR = 4

@@ -1,6 +1,7 @@
 """Finds what the tests expect where that is not in a test file, so that it can be put back."""
 
 import ast
+import io
 import posixpath
 import re
 
@@ -60,17 +61,15 @@ def _is_read_by_tests_only(change: Change, path: str) -> bool:
     folder, name = posixpath.split(path)
     own_folder = posixpath.basename(folder)
     by_folder = [f"{sign}{own_folder}{end}" for sign in "\"'/" for end in "\"'/"] if folder else []
-    for patterns in ([name], by_folder):
-        if users := _code_that_mentions(change, patterns):
-            return all(map(paths.is_test, users))
-    return False
+    users = _code_that_mentions(change, [name], "-w") or _code_that_mentions(change, by_folder)
+    return bool(users) and all(map(paths.is_test, users))
 
 
-def _code_that_mentions(change: Change, texts: list[str]) -> list[str]:
+def _code_that_mentions(change: Change, texts: list[str], *flags: str) -> list[str]:
     if not texts:
         return []
     patterns = (part for text in texts for part in ("-e", text))
-    found = change.clone.git("grep", "-lzFI", *patterns, change.base, "--", check=False)
+    found = change.clone.git("grep", "-lzFI", *flags, *patterns, change.base, "--", check=False)
     return list(filter(is_source, (decode(name).partition(":")[2] for name in found.records)))
 
 
@@ -94,24 +93,41 @@ def _old_docstrings(old: str, new: str) -> str:
     if ">>>" not in old:
         return new
     try:
-        before, after = _docstrings(old), _docstrings(new)
+        before, after = _first_statements(old), _first_statements(new)
     except (SyntaxError, ValueError, RecursionError):
         return new
-    for name, docstring in before.items():
-        if name in after and not _examples(docstring) <= _examples(after[name]):
-            new = new.replace(after[name], docstring, 1)
-    return new
+    lines = io.StringIO(new).readlines()
+    # The last comes first, so that the line numbers of the others still hold.
+    for name, statement in sorted(after.items(), key=lambda pair: -pair[1].lineno):
+        was = _docstring(old, before[name]) if name in before else ""
+        now = _docstring(new, statement)
+        if _examples(was) <= _examples(now):
+            continue
+        start = min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
+        rest = "".join(lines[start - 1 :])
+        indent = rest[: statement.col_offset]
+        if now:
+            lines[start - 1 :] = [rest.replace(now, was, 1)]
+        elif not indent.strip():
+            lines[start - 1 :] = [f"{indent}{was}\n{rest}"]
+    return "".join(lines)
 
 
-def _docstrings(text: str) -> dict[str, str]:
-    """Return the source of each docstring, by the qualified name of what it describes."""
+def _docstring(text: str, statement: ast.stmt) -> str:
+    """Return the source of a statement that is only a constant, or else an empty string."""
+    is_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return (is_constant and ast.get_source_segment(text, statement)) or ""
+
+
+def _first_statements(text: str) -> dict[str, ast.stmt]:
+    """Return the first statement of the module and each class and function, by qualified name."""
     found = {}
     pending: list[tuple[str, ast.AST]] = [("", ast.parse(text))]
     for name, node in pending:
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
             name = f"{name}.{getattr(node, 'name', '')}"
-            if ast.get_docstring(node):
-                found[name] = ast.get_source_segment(text, node.body[0]) or ""
+            if node.body:
+                found[name] = node.body[0]
         inner = (child for child in ast.iter_child_nodes(node) if isinstance(child, ast.stmt))
         pending += ((name, child) for child in inner)
     return found

@@ -16,7 +16,7 @@ from reviews.checks.locator import TestLocator, source_name
 from reviews.checks.runner_files import changed_tests, overlay_from, runner_files
 from reviews.errors import Problem
 from reviews.formats import paths
-from reviews.formats.summaries import causes, failed_names, tally
+from reviews.formats.summaries import causes, failed_names, skip_count, tally
 from reviews.git.change import is_source
 from reviews.values import (
     Finding,
@@ -39,6 +39,7 @@ from reviews.workspace.recipe import REPORT
 
 _END_TO_END = re.compile(r"e2e|cypress|\.cy\.|playwright|browser|integration|acceptance", re.I)
 _COUNTS_TESTS = re.compile(r"\b(pytest|unittest|jest|vitest|mocha|node|p?npm|yarn|cargo)\b")
+_TEST_FILE_NAME = re.compile(r"(^|/)test_\w*\.py$|([._](test|spec)|Tests?)\.\w+$")
 _EXCERPT_LINES, _EXCERPT_CHARS = 4, 400
 _WORST_FIRST = (Status.FAIL, Status.NOT_RUN, Status.PENDING, Status.PASS)
 _POSTPONED = Result(Status.NOT_RUN, "The base's tests are run once the candidate's own pass")
@@ -220,17 +221,39 @@ class _SuiteComparison:
                     findings.append(
                         self._finding(test, f"{outcome} on the base, and is now skipped")
                     )
-            elif unmatched_new[
-                source_name(test)
-            ]:  # The test has moved, or its parameters were renamed.
+            # The test has moved, or its parameters were renamed.
+            elif unmatched_new[source_name(test)]:
                 unmatched_new[source_name(test)] -= 1
             elif new and self._was_renamed(test):
                 renamed.append(test.id)
             # A file that failed to load is reported as a failed test with no group. It is no loss.
             elif not may_have_stopped and (test.has_passed or test.group not in ("", test.name)):
-                findings.append(self._finding(test, f"{outcome} on the base, and no longer runs"))
+                findings.append(self._lost(test, outcome, now.values()))
         remark = f"Renamed or merged, and checking as much: {listed(renamed)}." if renamed else ""
         return _step(findings, f"{plural(len(ran), 'test')} of the base compared", remark)
+
+    def _lost(self, test: ReportedTest, outcome: str, now: Iterable[ReportedTest]) -> Finding:
+        """Return the finding for a test that is missing.
+
+        It is a change to confirm if the test was a doctest of a function that is gone too, or if
+        it still runs with other parameters, which may come from the product code.
+        """
+        name, what = source_name(test), f"{outcome} on the base, and no longer runs"
+        owner = re.compile(rf"\s*(async def|def|class) {re.escape(name.rpartition('.')[2])}\b")
+        went_with_code = any(
+            owner.match(line) for path, line in self._removed_lines if not paths.is_test(path)
+        )
+        has_other_cases = name != test.name and any(
+            each.has_passed and (each.group, source_name(each)) == (test.group, name)
+            for each in now
+        )
+        if not (went_with_code or has_other_cases):
+            return self._finding(test, what)
+        found = self._finding(test, what, Level.CONFIRM)
+        if found.cause:
+            return found
+        cause = fingerprint("lost", test.group, name)
+        return replace(found, cause=cause, before=f"{test.name} runs.", after="It does not.")
 
     def _check_pass_count(self) -> Result:
         """Compare the runner's own counts of passed tests, for a command that writes no report."""
@@ -238,12 +261,14 @@ class _SuiteComparison:
         if before is None:
             return _step([])
         attempts = self.command_runner.run_with_retry(self.command, self._change.head)
-        now = tally((attempts.second or attempts.first).output)
+        output = (attempts.second or attempts.first).output
+        now = tally(output)
         passed = now.passed if now else 0
         summary = f"{passed:,} passed, against {before.passed:,} on the base"
         has_merged = (
             any(path in self._test_files for path, _ in self._removed_lines)
             and self._passes_integrity_check
+            and skip_count(output) <= skip_count(self._base_run.output)
         )
         if passed >= before.passed or (passed and has_merged):
             return _step([], f"{summary}. Without {REPORT}, only the counts are compared")
@@ -326,14 +351,18 @@ class _SuiteComparison:
 
     def _regression(self, test: ReportedTest) -> Finding:
         found = self._finding(test, "fails on the new code as the base wrote it", Level.CONFIRM)
-        # The digest covers this test's file, data and settings. Other test files do not affect it.
-        data = (
-            path for path in self._edited_files if path in self._runner_files or not is_source(path)
-        )
-        files = [found.path, *data]
+        # The digest covers this test's file, helpers, data and settings. If its own file was
+        # edited, the files of other tests do not affect it.
+        files = self._edited_files
+        if found.path in files:
+            files = [found.path, *(path for path in files if not self._holds_only_tests(path))]
         before, after = self._first_rewrite(files)
         digest = self._rewrite_digest(files)
         return replace(found, detail=test.message, digest=digest, before=before, after=after)
+
+    def _holds_only_tests(self, path: str) -> bool:
+        is_named_so = is_source(path) and bool(_TEST_FILE_NAME.search(path))
+        return is_named_so and path not in self._runner_files
 
     def _finding_for_all_files(self, run: CommandResult) -> Finding:
         """Return one finding for all the edited files, for when no single test can be blamed."""

@@ -17,6 +17,9 @@ _SUMMARY = re.compile(
 )
 _NODE = re.compile(rf"^[#\N{{INFORMATION SOURCE}}] (pass|fail) {_COUNT}$", re.MULTILINE)
 _UNITTEST = re.compile(rf"^Ran {_COUNT} tests? in .*\n+(?:OK|FAILED)(.*)", re.MULTILINE)
+_SKIPS = re.compile(
+    rf"{_COUNT} (?:skipped|pending|ignored|xfailed|deselected)\b|\bskipped[= ]{_COUNT}"
+)
 _ERROR = re.compile(r"^.{0,200}?(?:Error|Exception|error(?:\[\w+\])?): .+", re.MULTILINE)
 
 
@@ -43,6 +46,11 @@ def tally(output: str) -> Tally | None:
     if not counts:
         return None
     return Tally(*(sum(n for word, n in counts if word == kind) for kind in ("pass", "fail")))
+
+
+def skip_count(output: str) -> int:
+    """Return how many tests the runner's summaries say were skipped or left out."""
+    return sum(int(first or second) for first, second in _SKIPS.findall(output))
 
 
 def failed_names(output: str) -> list[str]:

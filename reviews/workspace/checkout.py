@@ -1,14 +1,16 @@
 """Writes a commit's files into a folder, and turns the folder back into a git tree."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from reviews import limits
 from reviews.git import process
-from reviews.git.change import Change
+from reviews.git.change import Change, FileChange
 from reviews.git.clone import HARNESS, PLAIN_ATTRIBUTES, SUBMODULE, Clone, Entry
+from reviews.values import fingerprint
 from reviews.workspace.files import remove_tree
 
 # Files to put in place of a commit's own. None removes one.
@@ -22,6 +24,14 @@ HANDOFF_FILE = "harness/context-handoff.md"
 _AGENT_FILES = (NOTES_FILE, CONTRACT_FILE, FEEDBACK_FILE, LOG_FILE, HANDOFF_FILE)
 # Running the code creates these, and some repositories forget to ignore them.
 _ALWAYS_IGNORED = ("__pycache__/", ".pytest_cache/", "node_modules/")
+PUT_BACK = "put back"
+# Dates, versions and commit ids, which differ each time that a script stamps them into a file.
+_STAMP = re.compile(r"[0-9a-f]{7,}|\d+")
+
+
+def _hash_of_edit(change: Change, file: FileChange) -> str:
+    removed, added = ("\n".join(each(file).values()) for each in (change.removed, change.added))
+    return fingerprint(_STAMP.sub("0", removed), _STAMP.sub("0", added))
 
 
 class Checkout:
@@ -83,10 +93,23 @@ class Checkout:
             for parent in Path(name).parents[:-1]:
                 (self.folder / parent).rmdir()
 
-    def altered_files(self) -> dict[str, str]:
-        """Return each tracked file that is not as committed, with a hash of what it holds now."""
+    def change_times(self) -> dict[str, int]:
+        """Return when each tracked file was last changed in any way. A command cannot set that."""
+        times = {}
+        for name in self.clone.files(self.commit):
+            with suppress(OSError):
+                times[name] = (self.folder / name).lstat().st_ctime_ns
+        return times
+
+    def altered_files(self, since: Mapping[str, int]) -> dict[str, str]:
+        """Return each tracked file that is not as committed, with a hash of the edit made to it.
+
+        A file that was written since those `change_times`, but is as committed, has `PUT_BACK`.
+        """
         change = Change(self.clone, self.commit, self.snapshot(with_new_files=False))
-        return {file.old_path: file.digest for file in change.files}
+        written = (name for name, time in self.change_times().items() if time != since.get(name))
+        edits = {file.old_path: _hash_of_edit(change, file) for file in change.files}
+        return dict.fromkeys(written, PUT_BACK) | edits
 
     def exclude(self, names: Iterable[bytes]) -> None:
         """Leave changes to these paths out of later snapshots."""

@@ -36,7 +36,7 @@ class CommandResult:
     coverage: dict[str, Covered] = field(default_factory=dict)
     # For each placeholder, such as {report}, whose file could not be read: the reason.
     unread: dict[str, str] = field(default_factory=dict)
-    # The tracked files that set-up or the command changed, each with a hash of what it then held.
+    # The tracked files that set-up or the command changed, as from `altered_files`.
     altered: dict[str, str] = field(default_factory=dict)
 
     @classmethod

@@ -131,7 +131,7 @@ class CommandRunner(ExitStack):
                 continue
             if stored := self._result_cache.get(key):
                 self._runs[key] = stored
-                if not request.overlay:
+                if not (request.overlay or request.is_broken):
                     self._note_duration(stored)
             else:
                 self._started[key] = self._threads.submit(self._execute, request)
@@ -207,13 +207,14 @@ class CommandRunner(ExitStack):
         with borrowed as (workspace, set_up):
             if workspace is None:
                 return CommandResult(self.config.recipe.setup, set_up.outcome, is_set_up=False)
+            since = workspace.checkout.change_times()
             run = CommandResult.make(
                 workspace, request.command, seconds=self._limit(request), may_hang=request.is_broken
             )
-            if request.overlay:
+            if request.overlay or request.is_broken:
                 return run
             self._note_duration(run)
-            return replace(run, altered=workspace.checkout.altered_files() | set_up.altered)
+            return replace(run, altered=set_up.altered | workspace.checkout.altered_files(since))
 
     def _note_duration(self, run: CommandResult) -> None:
         self._durations[run.command] = max(run.outcome.seconds, self._durations.get(run.command, 0))

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +22,7 @@ class SetUp:
     """How the set-up command went in one workspace."""
 
     outcome: Outcome
-    # The tracked files that it changed, each with a hash of what it then held.
+    # The tracked files that it changed, as from `Checkout.altered_files`.
     altered: dict[str, str]
     # None if the result must not be used for any other commit.
     reads: Reads | None = None
@@ -33,11 +33,13 @@ class SetUp:
         if not command:
             return cls(Outcome(0, "", 0), {})
         watch = ReadWatch(workspace.folders.work)
+        since = workspace.checkout.change_times()
         outcome = workspace.run(command, network=True, service=False)
         if not outcome.ok:
             return cls(outcome, {})
-        reads = watch.reads()  # This comes first, since looking for alterations reads every file.
-        return cls(outcome, workspace.checkout.altered_files(), reads)
+        # This comes first, since looking for alterations reads every file.
+        reads = watch.reads(command, (name for name, _ in workspace.config.files_to_copy()))
+        return cls(outcome, workspace.checkout.altered_files(since), reads)
 
 
 @dataclass(frozen=True)
@@ -54,10 +56,10 @@ class Installation:
         folder.mkdir()
         workspace.folders.work.rename(folder / "work")
         workspace.folders.home.rename(folder / "home")
-        reads = set_up.reads and [sorted(set_up.reads.files), sorted(set_up.reads.folders)]
+        reads = set_up.reads and asdict(set_up.reads)
         record = {"commit": workspace.checkout.commit, "altered": set_up.altered, "reads": reads}
         # The record comes last and whole, so that a folder without one is known to be unfinished.
-        (draft := folder / f"{_RECORD}.new").write_text(json.dumps(record))
+        (draft := folder / f"{_RECORD}.new").write_text(json.dumps(record, default=sorted))
         draft.rename(folder / _RECORD)
         return cls(folder, workspace.checkout.commit, set_up)
 
@@ -66,7 +68,9 @@ class Installation:
         if not (folder / _RECORD).exists():
             return None
         record = json.loads((folder / _RECORD).read_text())
-        reads = Reads(*map(frozenset, record["reads"])) if record["reads"] else None
+        reads = record["reads"]
+        if reads:
+            reads = Reads(reads["command"], frozenset(reads["files"]), frozenset(reads["folders"]))
         return cls(folder, record["commit"], SetUp(Outcome(0, "", 0), record["altered"], reads))
 
     @staticmethod

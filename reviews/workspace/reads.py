@@ -13,17 +13,20 @@ from pathlib import Path
 
 from reviews.formats import paths
 from reviews.git.change import Change
+from reviews.git.process import decode
 from reviews.workspace.files import walk
 
 # An access time that is older than any file. Even with `relatime`, the next read replaces it.
 _LONG_AGO = 10**9
-_HISTORY = (".git/objects/", ".git/refs/")
+# A command that reads these can learn of any change from git.
+_HISTORY = (".git/objects/", ".git/refs/", ".git/index")
 
 
 @dataclass(frozen=True)
 class Reads:
     """The files that a command read or changed, and the folders that it listed."""
 
+    command: str
     files: frozenset[str]
     folders: frozenset[str]
 
@@ -36,7 +39,21 @@ class Reads:
                 return True
             if (path in before) != (path in after) and self._notices(path, lasting_folders):
                 return True
-        return False
+        return self._names_any(change, before.keys() ^ after.keys())
+
+    def _names_any(self, change: Change, come_or_gone: set[str]) -> bool:
+        """Return whether the command, or a file that it read, names one of these files.
+
+        Asking for a file that does not exist leaves no trace.
+        """
+        names = {posixpath.basename(path) for path in come_or_gone}
+        if not names or any(name in self.command for name in names):
+            return bool(names)
+        patterns = os.fsencode("\n".join(names))
+        found = change.clone.git(
+            "grep", "-lzFIw", "-f", "-", change.base, "--", stdin=patterns, check=False
+        )
+        return any(decode(each).partition(":")[2] in self.files for each in found.records)
 
     def _notices(self, path: str, lasting_folders: set[str]) -> bool:
         """Return whether the command might notice that this file has come or gone."""
@@ -62,11 +79,14 @@ class ReadWatch:
             os.utime(folder / name, ns=(_LONG_AGO, status.st_mtime_ns), follow_symlinks=False)
             self._before[name] = (folder / name).lstat()
 
-    def reads(self) -> Reads | None:
-        """Return what was read, or None if that was the git history too or cannot be told."""
+    def reads(self, command: str, copied_in: Iterable[str]) -> Reads | None:
+        """Return what was read, or None if that was the git history too or cannot be told.
+
+        The files that were `copied_in` count as read, so that no commit's own can replace them.
+        """
         if not _records_access(self._folder.parent):
             return None
-        files, folders = set[str](), set[str]()
+        files, folders = set(map(posixpath.normpath, copied_in)), set[str]()
         for name, before in self._before.items():
             is_folder = stat.S_ISDIR(before.st_mode)
             try:
@@ -79,7 +99,7 @@ class ReadWatch:
                 (folders if is_folder else files).add(name)
         if any(name.startswith(_HISTORY) for name in files):
             return None
-        return Reads(frozenset(files), frozenset(folders))
+        return Reads(command, frozenset(files), frozenset(folders))
 
 
 def _records_access(folder: Path) -> bool:

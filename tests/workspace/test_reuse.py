@@ -96,3 +96,21 @@ def test_a_pause_after_tests_that_passed_is_waited_for(repo, runner):
     commit = repo.commit(FILES)
     with runner(commit) as commands:
         assert commands.result(Request("echo '  3 passing'; sleep 2", commit, is_broken=True)).ok
+
+
+@pytest.mark.parametrize(
+    "setup", ["cat src/extra >out || touch out", "sh plugins/run.sh", "git ls-files src >out"]
+)
+def test_a_set_up_that_would_notice_a_new_file_runs_again(repo, runner, setup):
+    target = repo.commit({**FILES, "plugins/run.sh": "cat src/extra >out || touch out"})
+    head = repo.commit({"src/extra": "extra"})
+    with runner(target, setup) as commands:
+        assert "extra" in commands.run("cat out", head).output
+
+
+def test_a_file_that_is_copied_in_stays_when_the_change_edits_its_path(repo, config, tmp_path):
+    target, head = repo.commit(FILES), repo.commit({"src/code.txt": "new"})
+    (own := tmp_path / "own").write_text("copied")
+    copying = config(setup="true", copy_files=(f"src/code.txt={own}",))
+    with CommandRunner(replace(copying, caches=tmp_path / "caches", target=target)) as commands:
+        assert commands.run("cat src/code.txt", head).output == "copied"

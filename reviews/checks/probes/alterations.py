@@ -1,43 +1,58 @@
 """Checks that what was tested is what would be merged: no tracked file was rewritten on the way."""
 
+from posixpath import dirname
+
 from reviews.checks.probes.trials import Trials
 from reviews.formats import paths
-from reviews.git.change import is_source
+from reviews.git.change import Change, is_source
 from reviews.values import Finding, Level, Result, Status, fingerprint, listed
+from reviews.workspace.checkout import PUT_BACK
+
+_MESSAGE = (
+    "Set-up or the test command rewrites this file, so what was tested may not be what would be "
+    "merged."
+)
 
 
 def alterations(trials: Trials) -> Result:
     """Report the tracked files that set-up or the test command changed only with this change."""
     change, now = trials.change, trials.plain(trials.change.head).altered
-    altered = [path for path in now if not paths.is_lock(path)]
+    edited = {path for file in change.files for path in file.paths}
+    altered = {
+        path: edit
+        for path, edit in now.items()
+        if not paths.is_lock(path) and (edit != PUT_BACK or (path in edited and is_source(path)))
+    }
     if not altered:
         return Result(Status.PASS, "")
     before = trials.plain(change.base).altered
-    edited = {path for file in change.files for path in file.paths}
-
-    def is_as_on_base(path: str) -> bool:
-        if path not in before:
-            return False
-        # What is built from the source differs with that, but a test is no such product.
-        is_a_test = paths.is_test(path) and is_source(path)
-        return not is_a_test or before[path] == now[path] or path in edited
-
-    new = [path for path in altered if not is_as_on_base(path)]
-    usual = [path for path in altered if path not in new]
-    is_code = any(paths.is_test(path) or is_source(path) for path in new)
-    findings = tuple(
-        Finding(
-            "Set-up or the test command rewrites this file, so what was tested is not what would "
-            "be merged.",
-            path,
-            digest=now[path],
-            level=Level.FAULT if is_code else Level.CONFIRM,
-            cause=fingerprint("altered", *(f"{path} {now[path]}" for path in new)),
-        )
-        for path in new
-    )
+    levels = {path: _level(change, path, edit, before) for path, edit in altered.items()}
+    new = [path for path, level in levels.items() if level]
+    usual = [path for path in altered if path not in new and altered[path] != PUT_BACK]
     remarks = (f"As on the base, running the tests rewrites {listed(usual)}.",) if usual else ()
-    if not findings:
+    if not new:
         return Result(Status.PASS, "", remarks=remarks)
+    level = Level.worst(filter(None, levels.values()))
+    cause = fingerprint("altered", *(f"{path} {now[path]}" for path in new))
+    findings = (Finding(_MESSAGE, path, digest=now[path], level=level, cause=cause) for path in new)
     reason = f"Running the tests rewrites {listed(new, 3)}"
-    return Result(findings[0].level.status, reason, findings, remarks=remarks)
+    return Result(level.status, reason, tuple(findings), remarks=remarks)
+
+
+def _level(change: Change, path: str, edit: str, on_base: dict[str, str]) -> Level | None:
+    """Return how much it counts that a file was rewritten, or None if the base does the same."""
+    if edit == on_base.get(path):
+        return None
+    old, new = (change.clone.files(commit).get(path) for commit in (change.base, change.head))
+    is_like_its_neighbours = not old and dirname(path) in map(dirname, on_base)
+    if edit == PUT_BACK:
+        return None if is_like_its_neighbours or path in on_base else Level.CONFIRM
+    if on_base.get(path, PUT_BACK) == PUT_BACK:
+        is_code = paths.is_test(path) or is_source(path)
+        return Level.FAULT if is_code and not is_like_its_neighbours else Level.CONFIRM
+    if not is_source(path):
+        return None
+    # What is built from the source differs with that, but a test is no such product.
+    if old == new:
+        return Level.FAULT if paths.is_test(path) else None
+    return None if paths.is_generated(path) else Level.CONFIRM

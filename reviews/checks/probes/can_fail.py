@@ -39,6 +39,10 @@ class _Test:
         )
 
 
+def _may_hold_tests(path: str) -> bool:
+    return bool(language_of(path)) and (paths.is_test(path) or path.endswith(".rs"))
+
+
 class CanFail:
     def __init__(self, trials: Trials) -> None:
         self._trials, self._change = trials, trials.change
@@ -67,6 +71,14 @@ class CanFail:
                 log = f"With “{name}” made to fail:\n{trial.run.log}"
                 finding = self._finding(test, message, Level.FAULT)
                 return Result(Status.FAIL, "The tests can no longer fail", (finding,), log)
+            if not on_base and self._base_can_fail:
+                message = (
+                    f"With the new test “{name}” made to fail the tests still pass, while a "
+                    "failing test turns the base red. Either the test command leaves this test "
+                    "out, or the tests can no longer fail."
+                )
+                finding = self._finding(test, message, Level.CONFIRM)
+                return Result(Status.PENDING, "The tests may no longer be able to fail", (finding,))
             why = f"they still pass with “{name}” made to fail" + (
                 ", on the base too" if on_base else ""
             )
@@ -75,6 +87,16 @@ class CanFail:
                 notes = (self._finding(test, message, Level.NOTE),)
         remark = f"It could not be shown that the tests can fail: {why}."
         return Result(Status.PASS, "", notes, remarks=(remark,))
+
+    @cached_property
+    def _base_can_fail(self) -> bool:
+        base = self._change.base
+        files = filter(_may_hold_tests, self._change.clone.files(base))
+        tests = (test for path in islice(files, _FILES_READ) for test in self._tests_in(base, path))
+        return any(
+            self._trials.attempt(base, test.failing).is_proof
+            for test in islice(tests, _TESTS_TRIED)
+        )
 
     def _finding(self, test: _Test, message: str, level: Level) -> Finding:
         line = lines_of(test.function.node)[0]
@@ -94,7 +116,8 @@ class CanFail:
         old_paths = {file.path: file.old_path for file in self._change.files}
         existing, new = [], []
         for path in islice(self._files_by_relevance(), _FILES_READ):
-            tests = sorted(self._tests_in(self._change.head, path), key=self._is_unrelated)
+            passed = filter(self._has_passed, self._tests_in(self._change.head, path))
+            tests = sorted(passed, key=self._is_unrelated)
             on_base = self._tests_in(self._change.base, old_paths.get(path, path)) if tests else []
             twins = {(test.function.scope, test.function.name): test for test in on_base}
             pairs = [(test, twins.get((test.function.scope, test.function.name))) for test in tests]
@@ -116,11 +139,7 @@ class CanFail:
                 )
                 for path in (decode(record).partition(":")[2] for record in found.records):
                     mentions[path] = mentions.get(path, 0) + rank
-        files = (
-            path
-            for path in change.clone.files(change.head)
-            if language_of(path) and (paths.is_test(path) or path.endswith(".rs"))
-        )
+        files = filter(_may_hold_tests, change.clone.files(change.head))
         return sorted(
             files, key=lambda path: (bool(_END_TO_END.search(path)), -mentions.get(path, 0))
         )
@@ -140,7 +159,7 @@ class CanFail:
         return set(self._function_names).isdisjoint(re.findall(r"\w+", test.function.node.text()))
 
     def _tests_in(self, commit: str, path: str) -> list[_Test]:
-        """Return the tests of a file that run, as far as is known, and that can be made to fail."""
+        """Return the tests of a file that are not skipped, and that can be made to fail."""
         source, language = Source.read(self._change.clone, commit, path), language_of(path)
         if not (source and language and language.may_hold_tests(path, source.text)):
             return []
@@ -155,7 +174,7 @@ class CanFail:
             and function.body
             and not (function.skip_reasons or function.claims)
         )
-        return [test for test in tests if self._has_passed(test) and test.failing(False)]
+        return [test for test in tests if test.failing(False)]
 
     def _has_passed(self, test: _Test) -> bool:
         return not self._passed_names or test.function.name in self._passed_names

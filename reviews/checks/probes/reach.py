@@ -23,6 +23,12 @@ class Target:
     new: Function | Source
     # What the base has in its place, or None if it is new.
     old: Function | Source | None
+    # It is a file whose changed functions are probed first. If one is reached, so is the file.
+    is_last_resort: bool = False
+
+    @property
+    def path(self) -> str:
+        return self.new.source.path if isinstance(self.new, Function) else self.new.path
 
     @property
     def name(self) -> str:
@@ -51,6 +57,10 @@ class Reach:
 
     @cached_property
     def targets(self) -> list[Target]:
+        return [each for each in self._numbered if not each.is_last_resort]
+
+    @cached_property
+    def _numbered(self) -> list[Target]:
         """The changed code that can be made to fail. What the base has too comes first."""
         found = (
             target
@@ -68,9 +78,18 @@ class Reach:
                 self._change.head, self._sabotage(probed, on_base=False)(False)
             )
 
+    def edits_need_set_up(self) -> bool:
+        """Return whether the tests run what set-up has made of the code, and not the code."""
+        probed = self.targets[: limits.PROBED_FUNCTIONS]
+        if not (probed and self._trials.runner.config.recipe.setup):
+            return False
+        sabotage = self._sabotage(probed, on_base=False)
+        return self._trials.attempt(self._change.head, sabotage).needs_set_up
+
     def result(self) -> Result:
         now = self._search(self.targets[: limits.PROBED_FUNCTIONS], on_base=False)
         before = self._search([each for each in now.unreached if each.old], on_base=True)
+        before.reached += self._files_no_longer_loaded(now, before)
         findings = [*self._no_longer_reached(before.reached)]
         never = [each for each in now.unreached if each not in before.reached]
         findings += (
@@ -97,6 +116,13 @@ class Reach:
         log = now.log if before.reached else ""
         return Result(result.status, result.reason, result.findings, log, remarks=remarks)
 
+    def _files_no_longer_loaded(self, now: _Search, before: _Search) -> list[Target]:
+        """Probe each file none of whose changed functions was ever reached. It may be shadowed."""
+        silent = {each.path for each in now.unreached}
+        silent -= {each.path for each in (*now.reached, *before.reached)}
+        files = [each for each in self._numbered if each.is_last_resort and each.path in silent]
+        return self._search(self._search(files, on_base=False).unreached, on_base=True).reached
+
     def _no_longer_reached(self, targets: list[Target]) -> Iterator[Finding]:
         cause = fingerprint("unreached", *(each.finding("", Level.NOTE).digest for each in targets))
         names = listed([each.name for each in targets], 4)
@@ -119,11 +145,14 @@ class Reach:
         """
         search, left = _Search(), targets
         commit = self._change.base if on_base else self._change.head
-        for _ in range(limits.PROBE_RUNS):
-            # New code can only give a note, which is not worth another run.
-            if not left or (search.reached and not any(each.old for each in left)):
-                return search
+        durations: list[float] = []
+        # New code can only give a note, which is not worth another run.
+        while left and (not search.reached or any(each.old for each in left)):
+            if len(durations) >= limits.PROBE_RUNS and sum(durations) > limits.PROBE_RUNS_SECONDS:
+                search.why_unknown = f"{len(durations)} runs were not enough to tell"
+                break
             trial = self._trials.attempt(commit, self._sabotage(left, on_base))
+            durations.append(trial.run.outcome.seconds)
             if trial.is_green:
                 search.unreached, search.log = (
                     left,
@@ -133,12 +162,11 @@ class Reach:
             if not trial.is_proof:
                 search.why_unknown = "the tests do not start, or do not end, once it is edited"
                 return search
-            shown = [each for each in left if self.targets.index(each) in trial.shown]
+            shown = [each for each in left if self._numbered.index(each) in trial.shown]
             if not shown and len(left) > 1:
                 return self._one_by_one(search, left, on_base)
             search.reached += shown or left
             left = [each for each in left if each not in search.reached]
-        search.why_unknown = f"{limits.PROBE_RUNS} runs were not enough to tell"
         return search
 
     def _one_by_one(self, search: _Search, targets: list[Target], on_base: bool) -> _Search:
@@ -155,7 +183,7 @@ class Reach:
         def edits(disarmed: bool) -> Iterable[Edit]:
             for target in targets:
                 if code := target.old if on_base else target.new:
-                    yield from _failing(code, Failure(self.targets.index(target), disarmed))
+                    yield from _failing(code, Failure(self._numbered.index(target), disarmed))
 
         return edits
 
@@ -176,12 +204,8 @@ class Reach:
             or tokens_of(twin.node) != tokens_of(function.node)
         ]
         # A file that existed has to show that it is still loaded, and no copy of it in its place.
-        if (
-            old
-            and not any(each.old for each in targets)
-            and tokens_of(old.root) != tokens_of(source.root)
-        ):
-            targets.append(Target(source, old))
+        if old and tokens_of(old.root) != tokens_of(source.root):
+            targets.append(Target(source, old, is_last_resort=any(each.old for each in targets)))
         return targets
 
 

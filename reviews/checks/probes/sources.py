@@ -40,10 +40,11 @@ _NAMERS = {
 }  # fmt: skip
 _SCOPES = re.compile(r"(class|interface|struct|record|trait|impl|mod|function|method)\w*")
 _RUST_TEST = re.compile(r"#\[(cfg\(test\)|(\w+::)*(rs)?test\b)")
-_is_tooling = paths.matcher(
+_is_never_run = paths.matcher(["*.d.ts", "*.pyi", "*.stories.*", "*.bench.*", "migrations/"])
+_is_named_as_tooling = paths.matcher(
     """
-    setup.py noxfile.py build.rs *.config.* .*rc.* *.d.ts *.pyi *.stories.* *.bench.* docs/ doc/
-    examples/ example/ benchmarks/ benchmark/ benches/ bench/ migrations/ /scripts/ /.*/
+    setup.py noxfile.py build.rs *.config.* .*rc.* docs/ doc/ examples/ example/ benchmarks/
+    benchmark/ benches/ bench/ /scripts/ /.*/
     """.split()  # noqa: SIM905
 )
 
@@ -153,6 +154,11 @@ def _name_of(node: Node) -> str:
 def lines_of(node: Node) -> range:
     """Return the numbers of the lines that a node is on, counted from 1."""
     return range(node.range().start.line + 1, node.range().end.line + 2)
+
+
+def _is_tooling(path: str) -> bool:
+    # Below a src folder these names mean nothing, as in src/main/java/com/example.
+    return _is_never_run(path) or _is_named_as_tooling(re.sub(r"(^|/)src/.*", r"\1src", path))
 
 
 def changed_product_code(change: Change) -> Iterator[tuple[FileChange, Source]]:

@@ -48,12 +48,15 @@ def _try_each(
     trials: "Trials", mutants: Sequence["Mutant"], seconds: int
 ) -> tuple[int, list[Finding]]:
     """Run the tests on as many mutants as there is time for. Return how many, and the survivors."""
+    from reviews.checks.probes.reach import Reach
+
     head, at_once = trials.change.head, trials.runner.runs_at_once
+    before_set_up = bool(mutants) and Reach(trials).edits_need_set_up()
     usual, deadline = trials.plain(head).outcome.seconds, time.monotonic() + seconds
     tried, survivors = 0, list[Finding]()
     while tried < len(mutants) and (left := deadline - time.monotonic()) > usual:
         batch = mutants[tried : tried + at_once]
-        requests = [trials.request(head, [mutant.edit], within=left) for mutant in batch]
+        requests = [trials.request(head, [each.edit], before_set_up, left) for each in batch]
         trials.runner.start(*requests)
         for mutant, request in zip(batch, requests, strict=True):
             run = trials.runner.result(request)

@@ -25,7 +25,11 @@ def mutated(repo, path, text, coverage=None, most=6, before=""):
         ("a.ts", "function f(a: A, b: B) {\n  return a && b\n}\n", "return a || b"),
         ("a.go", "package a\nfunc f() bool {\n\treturn true\n}\n", "return false"),
         ("a.rs", "fn f(a: u8) -> u8 {\n    a - 1\n}\n", "a + 1"),
-        ("A.java", "class A { boolean f(int a) {\nreturn a == 1;\n} }", "return a != 1;"),
+        (
+            "src/main/java/com/example/A.java",
+            "class A { boolean f(int a) {\nreturn a == 1;\n} }",
+            "return a != 1;",
+        ),
         ("A.cs", "class A { bool F(int a) {\nreturn a <= 1;\n} }", "return a < 1;"),
     ],
 )
