@@ -35,6 +35,7 @@ of_round: Routes = [
     path("request-changes/", actions.request_changes, name="request-changes"),
     path("flag/", actions.flag, name="flag"),
     path("waive/", actions.waive, name="waive"),
+    path("take-back-waiver/", actions.take_back_waiver, name="take-back-waiver"),
     path("known-failures/", actions.record_known_failures, name="known-failures"),
     path("answer/", actions.answer, name="answer"),
     path("evaluate/", actions.evaluate_again, name="evaluate"),

@@ -180,7 +180,7 @@ class _SuiteComparison:
         name = source_name(test)
         for (path, known), cause in self._found_by_reading.items():
             if found.path in ("", path) and (known == name or test.name.endswith(f" {known}")):
-                return replace(found, level=cause.level, cause=cause.group)
+                return _joined(found, cause)
         return replace(found, level=level)
 
     @cached_property
@@ -195,7 +195,7 @@ class _SuiteComparison:
         if not causes:
             return finding
         worst = min(causes, key=lambda cause: cause.level is not Level.FAULT)
-        return replace(finding, level=worst.level, cause=worst.group)
+        return _joined(finding, worst)
 
     # Tests that no longer run
 
@@ -350,13 +350,15 @@ class _SuiteComparison:
         )
 
     def _regression(self, test: ReportedTest) -> Finding:
-        found = self._finding(test, "fails on the new code as the base wrote it", Level.CONFIRM)
+        files, what = self._edited_files, "fails on the new code as the base wrote it"
         # The digest covers this test's file, helpers, data and settings. If its own file was
         # edited, the files of other tests do not affect it.
-        files = self._edited_files
-        if found.path in files:
-            files = [found.path, *(path for path in files if not self._holds_only_tests(path))]
-        before, after = self._first_rewrite(files)
+        if (own := self._locator.path(test)) in files:
+            files = [own, *(path for path in files if not self._holds_only_tests(path))]
+        elif own:
+            what = f"passes only with the edits to {listed(files)}"
+        found = self._finding(test, what, Level.CONFIRM)
+        before, after = (found.before, found.after) if found.cause else self._first_rewrite(files)
         digest = self._rewrite_digest(files)
         return replace(found, detail=test.message, digest=digest, before=before, after=after)
 
@@ -380,7 +382,7 @@ class _SuiteComparison:
         return self._with_likeliest_cause(finding)
 
     def _first_rewrite(self, names: Sequence[str]) -> tuple[str, str]:
-        """Return the first lines of the tests in these files that were replaced, old and new."""
+        """Return the first lines that were replaced in these files, or else added: old and new."""
         change = self._change
         for file in (file for file in change.files if file.old_path in names and file.old):
             # For a file that is code too, compare with the version that has its old tests.
@@ -389,7 +391,8 @@ class _SuiteComparison:
             for kind, start, end, first, last in SequenceMatcher(None, was, now).get_opcodes():
                 if kind in ("replace", "delete"):
                     return _excerpt(was[start:end]), _excerpt(now[first:last])
-        return "", ""
+        only_added = (change.added(file) for file in change.files if file.path in names)
+        return "", _excerpt([line for line in next(only_added, {}).values() if line.strip()])
 
     def _rewrite_digest(self, names: Sequence[str]) -> str:
         """Return a digest of the lines that replaced existing lines in the named files.
@@ -426,21 +429,27 @@ class _SuiteComparison:
         )
 
 
+def _joined(finding: Finding, cause: Finding) -> Finding:
+    """Put a finding in the group of its cause, whose before and after are the more exact."""
+    return replace(
+        finding, level=cause.level, cause=cause.group, before=cause.before, after=cause.after
+    )
+
+
 def _excerpt(lines: Sequence[str]) -> str:
     return clipped(dedent("\n".join(lines[:_EXCERPT_LINES])), _EXCERPT_CHARS)
 
 
 def _grouped_by_file(findings: list[Finding]) -> list[Finding]:
     """Give each finding without a cause that of its file's others, or else that of its edits."""
-    causes = {
-        each.path: each.cause for each in findings if each.cause and each.level is Level.CONFIRM
-    }
-    return [
-        each
-        if each.cause
-        else replace(each, cause=causes.get(each.path) or fingerprint(each.digest))
-        for each in findings
-    ]
+    causes = {each.path: each for each in findings if each.cause and each.level is Level.CONFIRM}
+
+    def with_cause(finding: Finding) -> Finding:
+        if finding.path in causes:
+            return _joined(finding, causes[finding.path])
+        return replace(finding, cause=fingerprint(finding.digest))
+
+    return [each if each.cause else with_cause(each) for each in findings]
 
 
 CHECK = Check(

@@ -31,7 +31,7 @@ def as_markdown(report: Report) -> str:
     if report.basis:
         blocks.append(_escape(report.basis))
     rows = (
-        f"| {_status(result)} | {_escape(line.text)} | {_escape(result.reason)} |"
+        f"| {_status(line, result)} | {_escape(line.text)} | {_escape(result.reason)} |"
         for line, result in report.results
     )
     blocks.append("\n".join(["| Result | Line | Reason |", "|---|---|---|", *rows]))
@@ -46,7 +46,9 @@ def as_public_summary(report: Report) -> str:
 
     It leaves out what commands printed, because that may hold the project's secrets.
     """
-    rows = (f"| {_status(result)} | {_escape(line.text)} |" for line, result in report.results)
+    rows = (
+        f"| {_status(line, result)} | {_escape(line.text)} |" for line, result in report.results
+    )
     table = "\n".join(["| Result | Line |", "|---|---|", *rows])
     return _join_with_not_checked([f"## harnessweb: {report.verdict.upper()}", table], report)
 
@@ -57,8 +59,8 @@ def _join_with_not_checked(blocks: list[str], report: Report) -> str:
     return printable("\n\n".join(blocks))
 
 
-def _status(result: Result) -> str:
-    word = wording.status_word(result)
+def _status(line: Line, result: Result) -> str:
+    word = wording.status_word(line, result)
     return word if result.status.holds else f"**{word}**"
 
 
@@ -168,7 +170,7 @@ def as_junit(report: Report) -> str:
         if not (result.status.holds or only_notes(line)):
             tag = "failure" if result.status is Status.FAIL else "error"
             fault = ET.SubElement(case, tag, message=_xml_text(result.reason))
-            fault.set("type", wording.status_word(result))
+            fault.set("type", wording.status_word(line, result))
             objections = (each for each in result.findings if each.level is not Level.NOTE)
             fault.text = _xml_text("\n".join(map(str, objections)))
         if output := "\n".join([*notes, *result.remarks, result.log]).strip():

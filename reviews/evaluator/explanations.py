@@ -3,9 +3,11 @@
 import posixpath
 import re
 
-from reviews.values import Finding, Line
+from reviews.formats import paths
+from reviews.values import Finding, Level, Line
 
 _ON_PURPOSE = re.compile(r"\b(intended|intentional(ly)?|on purpose|deliberate(ly)?)\b", re.I)
+_INTENDED_IN_FILE = re.compile(r"\bintended: (\S+\.\w+): \S.*", re.I | re.S)
 _ADMITS_EDIT = re.compile(
     r"\b(adjust|chang|delet|dropp|remov|renam|replac|skipp|updat)(e[ds]?|ing)\b|\b(skip|rewrote)\b",
     re.IGNORECASE,
@@ -27,13 +29,15 @@ def explanation(notes: str, line: Line, finding: Finding) -> str:
     """Return the statement in the notes that explains the finding, or an empty string.
 
     It must name the finding's file or test, and either call the edit intended or give its reason.
+    A change of behaviour may instead be explained by naming the product's file.
     """
     if not line.kind.waivable:
         return ""
     tests = re.findall(r"""["“]([^"”]{4,})["”]|::(\w{4,})""", finding.message)
     names = [posixpath.basename(finding.path), *("".join(test) for test in tests)]
     mentions = [rf"(?<![\w.-]){re.escape(name)}(?![\w-])" for name in names if name]
-    for statement in _STATEMENT_BREAK.split(notes):
+    statements = _STATEMENT_BREAK.split(notes)
+    for statement in statements:
         # A reason for editing a file does not explain a fault that the judge found in that file.
         explains_edit = (
             _ADMITS_EDIT.search(statement)
@@ -44,4 +48,8 @@ def explanation(notes: str, line: Line, finding: Finding) -> str:
         is_defended = explains_edit or _ON_PURPOSE.search(statement)
         if is_about_it and is_defended and not _DENIES.search(statement):
             return re.sub(r"^([-*]|\d+\.) ", "", " ".join(statement.split()))
+    if finding.level is Level.CONFIRM and finding.is_about_behaviour:
+        for found in filter(None, map(_INTENDED_IN_FILE.search, statements)):
+            if not paths.is_test(found[1]):
+                return " ".join(found[0].split())
     return ""

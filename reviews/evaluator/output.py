@@ -88,7 +88,7 @@ def as_text(report: Report) -> str:
 
 
 def _result_text(report: Report, line: Line, result: Result) -> Iterator[str]:
-    yield f"{wording.status_word(result).upper():8}{line.text}"
+    yield f"{wording.status_word(line, result).upper():8}{line.text}"
     groups = wording.groups_to_show(report, line)
     details = [result.reason, *(_group_text(g, report.notes) for g in groups[:_GROUPS_SHOWN])]
     if (more := len(groups) - _GROUPS_SHOWN) > 0:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
 from reviews.values import Level, Line, Result, Status, Verdict, listed, plural
@@ -24,9 +25,24 @@ def heading_for(to_confirm: Sequence[Group]) -> str:
     return "What behaves differently" if shows_behaviour else "What to confirm"
 
 
-def status_word(result: Result) -> str:
+def one_line(group: Group) -> str:
+    """Return a change to confirm as its place with its before and after, if it has those."""
+    lead = group.lead
+    if not lead.is_about_behaviour:
+        return str(lead)
+    change = " → ".join(" ".join(side.split()) or "(nothing)" for side in (lead.before, lead.after))
+    return f"{lead.place}: {change}" if lead.place else change
+
+
+def status_word(line: Line, result: Result) -> str:
+    if only_notes(line) and result.status.holds and not _shows_strength(result):
+        return "note"
     waits_for_confirmation = result.status is Status.PENDING and result.findings
     return "confirm" if waits_for_confirmation else result.status.replace("_", " ")
+
+
+def _shows_strength(result: Result) -> bool:
+    return bool(result.figures.get("tried")) and not result.findings
 
 
 def groups_to_show(report: Report, line: Line) -> list[Group]:

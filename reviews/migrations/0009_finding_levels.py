@@ -16,6 +16,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="evaluation",
+            name="first_to_confirm",
+            field=models.TextField(blank=True),
+        ),
+        migrations.AddField(
+            model_name="evaluation",
             name="to_confirm",
             field=models.PositiveIntegerField(default=0),
         ),

@@ -52,6 +52,7 @@ class Evaluation(models.Model):
     awaits_person_only = models.BooleanField(default=False)
     # How many changes wait for a confirmation, if nothing else keeps it from a pass.
     to_confirm = models.PositiveIntegerField(default=0)
+    first_to_confirm = models.TextField(blank=True)
     # What the verdict rests on: which commands ran, and whether a judge read the change.
     basis = models.TextField(blank=True)
     fix_first = models.TextField(blank=True)

@@ -29,6 +29,7 @@ _SIGNS = {
     "~": "waived",
     "!": "error incomplete",
     "?": "pending confirm",
+    "i": "noted",
 }
 _ICONS = {name: icon for icon, names in _SIGNS.items() for name in names.split()}
 

@@ -328,6 +328,18 @@ def waive(feature: Feature, number: int, by: User, ids: Collection[str], reason:
 
 
 @transaction.atomic
+def take_back_waiver(feature: Feature, number: int, by: User, ids: Collection[str]) -> None:
+    """Make the groups that these ids name count again, whoever waived or confirmed them."""
+    feature, round = _begin(feature, number, Action.WAIVE)
+    groups = waivers.groups_named(round, ids)
+    waivers.delete(round, groups)
+    note = f"took back the acceptance of {plural(len(groups), 'finding')} in round {number}"
+    words = "\n".join(str(group.lead) for group in groups)
+    job = evaluate.job_to_reconsider(round)
+    transitions.apply(feature, Action.WAIVE, note, by=by, words=words, job=job)
+
+
+@transaction.atomic
 def record_known_failures(feature: Feature, number: int, by: User) -> None:
     """Excuse, for the whole project, the tests that fail in this round and on its base too."""
     feature, round = _begin(feature, number, Action.WAIVE)

@@ -141,3 +141,29 @@ def test_a_test_that_goes_with_its_code_is_no_fault(repo, removed):
     )
     report = report_of(repo, before, after, f"{REPORTING} --doctest-modules")
     assert "no longer runs" in to_confirm(report)
+
+
+def test_each_change_to_confirm_shows_its_own_before_and_after(repo):
+    tests = f"{TEST}\ndef test_twice():\n    assert calc.add(10, 10) == 20\n"
+    after = {
+        "calc.py": CODE.replace("a + b", "a * b"),
+        "tests/test_calc.py": tests.replace("== 3", "== 2").replace("== 20", "== 100"),
+    }
+    recipe, before = Recipe(test=REPORTING), {**BEFORE, "tests/test_calc.py": tests}
+    report = evaluate(repo, before, after, "test-integrity", "test-runs", recipe=recipe)
+    assert [group.lead.after for group in report.to_confirm] == [
+        "assert calc.add(1, 2) == 2",
+        "assert calc.add(10, 10) == 100",
+    ]
+
+
+def test_a_new_conftest_that_hides_a_bug_is_named_and_shown(repo):
+    patch = "import calc\nreal, calc.add = calc.add, lambda a, b: real(a, b) + 1"
+    report = report_of(repo, BEFORE, {"calc.py": BUG, "tests/conftest.py": patch}, REPORTING)
+    assert "passes only with the edits to tests/conftest.py" in to_confirm(report)
+    assert report.to_confirm[0].lead.after == patch
+
+
+def test_a_new_function_that_no_test_calls_is_noted(repo):
+    report = report_of(repo, BEFORE, {"calc.py": f"{CODE}def refund():\n    return 0\n"})
+    assert [group.lead.message for group in report.groups] == ["No test reaches refund."]

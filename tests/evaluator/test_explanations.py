@@ -1,7 +1,7 @@
 import pytest
 
 from reviews.evaluator.explanations import explanation
-from reviews.values import Finding
+from reviews.values import Finding, Level
 from tests.support.evaluation import line
 
 FINDING = Finding('The test "test_order" expects something else.', "tests/test_store.py")
@@ -38,3 +38,17 @@ def test_why_a_file_was_changed_does_not_explain_a_fault_that_the_judge_found_in
     assert not explanation(
         "I changed test_store.py because of the order.", line("correct"), FINDING
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "level", "explains"),
+    [
+        ("shop/price.py", Level.CONFIRM, True),
+        ("shop/price.py", Level.FAULT, False),
+        ("tests/test_other.py", Level.CONFIRM, False),
+    ],
+)
+def test_naming_the_products_file_explains_only_a_change_of_behaviour(path, level, explains):
+    finding = Finding("It changed.", "tests/test_tax.py", level=level, before="2", after="2.5")
+    notes = f"Intended: {path}: the tax has risen"
+    assert bool(explanation(notes, line("test-integrity"), finding)) == explains

@@ -204,8 +204,9 @@ class Reach:
             or tokens_of(twin.node) != tokens_of(function.node)
         ]
         # A file that existed has to show that it is still loaded, and no copy of it in its place.
+        targets = [each for each in targets if _failing(each.new, Failure(0))]
         if old and tokens_of(old.root) != tokens_of(source.root):
-            targets.append(Target(source, old, is_last_resort=any(each.old for each in targets)))
+            targets.append(Target(source, old, is_last_resort=bool(targets)))
         return targets
 
 

@@ -115,6 +115,13 @@ def waive(request: Request, name: str, pk: int, number: int) -> str:
     return feature.get_absolute_url()
 
 
+@action
+def take_back_waiver(request: Request, name: str, pk: int, number: int) -> str:
+    feature, data = find_feature(request, name, pk), valid(WaiverForm(request.POST)).cleaned_data
+    decide.take_back_waiver(feature, number, request.user, data["fingerprints"].split())
+    return feature.get_absolute_url()
+
+
 @needs(Role.ADMIN)
 @action
 def record_known_failures(request: Request, name: str, pk: int, number: int) -> str:

@@ -8,6 +8,7 @@ from reviews import limits
 from reviews.checks.commands import FAILS_ON_BASE
 from reviews.diffs.files import key_of
 from reviews.evaluator import wording
+from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group, grouped
 from reviews.models import Evaluation, LineResult, Waiver
 from reviews.values import Finding, Kind, Level, Line, Status
@@ -61,8 +62,11 @@ class ShownLine:
 
     @property
     def status(self) -> str:
-        """The result's status, with a name of its own for a line that has changes to confirm."""
+        """The result's status. Changes to confirm, and tests that may be weak, have their own."""
         assert self.result
+        if only_notes(self.line) and self.result.status == Status.PASS:
+            is_strong = self.result.figures.get("tried") and not self.groups
+            return Status.PASS if is_strong else "noted"
         waits_for_confirmation = self.result.status == Status.PENDING and self.groups
         return Level.CONFIRM if waits_for_confirmation else self.result.status
 

@@ -5,10 +5,12 @@ from textwrap import shorten
 from django.utils import timezone
 
 from reviews.errors import Problem
+from reviews.evaluator.report import Report
+from reviews.evaluator.wording import one_line
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone, Person
-from reviews.models import Approval, Decision, Evaluation, Feature, Project, State
-from reviews.values import Status, Verdict, listed
+from reviews.models import Approval, Decision, Feature, Project, State
+from reviews.values import Level, Status, Verdict, listed
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import MergeJob
@@ -131,14 +133,15 @@ def _is_one_commit(project: Project) -> bool:
 def _message(feature: Feature, approval: Approval, approver: Person, project: Project) -> str:
     evaluation = approval.evaluation
     assert evaluation.rubric
+    report = evaluation.report()
     trailers = [
         ("Feature", feature.ident),
         ("Round", approval.round.number),
         ("Verdict", evaluation.verdict),
         ("Verdict-Basis", evaluation.basis),
         ("Rubric-Version", evaluation.rubric.version),
-        ("Waived", ", ".join(r.key for r in evaluation.results.filter(status=Status.WAIVED))),
-        *(("Confirmed", change) for change in _confirmed(evaluation)),
+        ("Waived", ", ".join(_waived_lines(report))),
+        *(("Confirmed", change) for change in _confirmed(report)),
         ("Merged-Anyway", "" if evaluation.verdict == Verdict.PASS else approval.anyway),
         ("Merged-Despite", approval.overrides and f"{approval.overrides}: {approval.anyway}"),
         ("Approved-by", approver),
@@ -151,10 +154,19 @@ def _message(feature: Feature, approval: Approval, approver: Person, project: Pr
     return "\n".join([subject if _is_one_commit(project) else f"Merge: {subject}", "", *lines])
 
 
-def _confirmed(evaluation: Evaluation) -> list[str]:
+def _waived_lines(report: Report) -> list[str]:
+    """Return the keys of the lines that hold only because a fault was waived."""
+    return [
+        line.key
+        for line, result in report.results
+        if result.status is Status.WAIVED and any(f.level is Level.FAULT for f in result.findings)
+    ]
+
+
+def _confirmed(report: Report) -> list[str]:
     """Return a short text for each change that a person has confirmed."""
-    groups = evaluation.report().confirmed
-    texts = [shorten(str(group.lead), 200, placeholder="…") for group in groups[:_CHANGES_NAMED]]
+    groups = report.confirmed
+    texts = [shorten(one_line(group), 200, placeholder="…") for group in groups[:_CHANGES_NAMED]]
     return texts + ([f"{more} more"] if (more := len(groups) - len(texts)) else [])
 
 

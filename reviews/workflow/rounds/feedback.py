@@ -6,7 +6,7 @@ from dataclasses import replace
 from reviews.agents.task import Task
 from reviews.evaluator.report import Report
 from reviews.models import Evaluation, Feature, LineFinding, Round
-from reviews.values import Finding, Kind, Level, Line, Result
+from reviews.values import Finding, Kind, Level, Line, Result, listed
 from reviews.workflow.rounds import flags
 
 
@@ -15,6 +15,11 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
     drops = round.drops_among(feature.rounds.all()) if round else []
     advice = [(note.about, note.text) for note in feature.advice.all()]
     advice += [("", f"I {drop.maker_name}. Leave it out.") for drop in drops]
+    if round and round.is_submitted and round == feature.current and feature.known_conflicts:
+        conflict = (
+            f"It conflicts with {feature.project.branch} in {listed(feature.known_conflicts)}."
+        )
+        advice.append(("", f"{conflict} Bring the branch up to date."))
     evaluations = _evaluations(feature, round.number if round else 0)
     reports = [evaluation.report().for_builders() for evaluation in evaluations]
     return replace(

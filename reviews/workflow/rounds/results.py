@@ -13,6 +13,7 @@ from reviews.agents.session import NoTranscript, Session
 from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.report import Report
+from reviews.evaluator.wording import one_line
 from reviews.git.clone import Clone
 from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult, Round, StoredRun
 from reviews.models.store import from_json
@@ -129,6 +130,7 @@ def save_verdict(evaluation: Evaluation, report: Report) -> None:
     evaluation.verdict, evaluation.score = report.verdict, report.score
     evaluation.fix_first, evaluation.finished_at = storable(report.fix_first), timezone.now()
     evaluation.to_confirm = len(report.to_confirm) if report.passes_once_confirmed else 0
+    evaluation.first_to_confirm = storable(next(map(one_line, report.to_confirm), ""))
     evaluation.basis = storable(report.basis)
     is_up_to_a_person = report.verdict is not Verdict.FAIL or report.is_explained
     evaluation.awaits_person_only = is_up_to_a_person and not report.incomplete_reason

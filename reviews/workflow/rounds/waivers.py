@@ -34,3 +34,8 @@ def store(round: Round, groups: Iterable[Group], by: User, reason: str = "") -> 
             fingerprint=finding.fingerprint,
             defaults={"author": by, "reason": reason},
         )
+
+
+def delete(round: Round, groups: Iterable[Group]) -> None:
+    for line, finding in (member for group in groups for member in group.members):
+        round.feature.waivers.filter(line_key=line.key, fingerprint=finding.fingerprint).delete()

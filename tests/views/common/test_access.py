@@ -73,7 +73,7 @@ KNOWN = {
         ("-", "viewer"): "files/<key>/viewed/ render/",
         ("-", "reviewer"): """
             drop/ choose/ merge-when-it-passes/ withdraw/ revert/ merge/ request-changes/ flag/
-            waive/ answer/ evaluate/ hindsight/ preview/ keep/ learn/
+            waive/ take-back-waiver/ answer/ evaluate/ hindsight/ preview/ keep/ learn/
         """,
         ("-", "admin"): "known-failures/",
     },

@@ -1,5 +1,7 @@
 """An intended change of behaviour is amber, and only a person can make it green."""
 
+import re
+
 import pytest
 
 from reviews.evaluator.presets import READY_MADE
@@ -30,8 +32,24 @@ def test_merge_lists_the_changes_and_confirms_them_in_one_step(harness):
 
     message = harness.repo.git("log", "-1", "--format=%B")
     assert "Verdict: pass" in message
-    assert "Confirmed: tests/test_app.py:2" in message
+    assert re.search(r"Confirmed: tests/test_app.py:2: .+ → .+", message)
+    assert "Waived:" not in message
     assert "Verdict-Basis: Ran “sh check.sh”. No judge read it." in message
+
+
+def test_a_confirmation_can_be_taken_back(harness):
+    feature = harness.submit(RENAMED)
+    ids = [group.id for group in feature.current.evaluation.report().to_confirm]
+    decide.waive(feature, 1, harness.user, ids, "")
+    harness.work()
+
+    decide.take_back_waiver(feature, 1, harness.user, ids)
+    harness.work()
+
+    feature.refresh_from_db()
+    assert feature.state == "in_review"
+    assert feature.current.evaluation.to_confirm == 1
+    assert "→" in feature.current.evaluation.first_to_confirm
 
 
 def test_confirming_does_not_get_past_a_fault(harness):
