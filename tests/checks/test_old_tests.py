@@ -40,7 +40,7 @@ def test_a_test_that_is_dropped_at_run_time_is_missed_and_its_failure_shown(repo
     hook = "def pytest_collection_modifyitems(items):\n    del items[0]\n"
     assert said(check(repo, {**BUG, "conftest.py": hook})) == [
         f"{FINDING_PREFIX} passed on the base, and no longer runs.",
-        f"{FINDING_PREFIX} fails on the new code as the base wrote it.",
+        f"{FINDING_PREFIX} passes only with the edits to conftest.py.",
     ]
 
 
