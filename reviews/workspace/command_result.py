@@ -46,15 +46,21 @@ class CommandResult:
         command: str,
         listener: Callable[[str], None] = lambda text: None,
         seconds: float | None = None,
-        may_hang: bool = False,
+        is_broken: bool = False,
     ) -> "CommandResult":
         """Run the command, and read the test and coverage reports that it writes.
 
-        A runner that `may_hang` is not waited for once it has printed that a test failed, unless it
-        has a report to write. Mocha, for one, never exits while a failed test holds a port open.
+        If the code `is_broken` on purpose, the runner is not waited for once it has printed that a
+        test failed, unless it has a report to write. Mocha, for one, never exits while a failed
+        test holds a port open.
         """
-        last_word = _shows_failure if may_hang and REPORT not in command else None
-        outcome = workspace.run(command, listener=listener, seconds=seconds, is_last_word=last_word)
+        outcome = workspace.run(
+            command,
+            listener=listener,
+            seconds=seconds,
+            env=_without_tracebacks(workspace) if is_broken else None,
+            is_last_word=_shows_failure if is_broken and REPORT not in command else None,
+        )
         run = cls(command, outcome)
         for placeholder in (name for name in _REPORT_SUFFIXES if name in command):
             try:
@@ -105,6 +111,12 @@ class CommandResult:
         if code in _CANNOT_RUN_CODES or (code and _MISSING_MODULE.fullmatch(self.last_line)):
             return f"A program is missing or cannot be run: {self.last_line}"
         return f"The command crashed ({_CRASH_CODES[code]})." if code in _CRASH_CODES else ""
+
+
+def _without_tracebacks(workspace: Workspace) -> dict[str, str]:
+    """Return variables that spare pytest the tracebacks, of which hundreds can take minutes."""
+    own = workspace.config.recipe.environment().get("PYTEST_ADDOPTS", "")
+    return {"PYTEST_ADDOPTS": f"{own} --tb=line"}
 
 
 def _shows_failure(output: str) -> bool:

@@ -209,7 +209,10 @@ class CommandRunner(ExitStack):
                 return CommandResult(self.config.recipe.setup, set_up.outcome, is_set_up=False)
             since = workspace.checkout.change_times()
             run = CommandResult.make(
-                workspace, request.command, seconds=self._limit(request), may_hang=request.is_broken
+                workspace,
+                request.command,
+                seconds=self._limit(request),
+                is_broken=request.is_broken,
             )
             if request.overlay or request.is_broken:
                 return run

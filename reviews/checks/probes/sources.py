@@ -44,7 +44,7 @@ _is_never_run = paths.matcher(["*.d.ts", "*.pyi", "*.stories.*", "*.bench.*", "m
 _is_named_as_tooling = paths.matcher(
     """
     setup.py noxfile.py build.rs *.config.* .*rc.* docs/ doc/ examples/ example/ benchmarks/
-    benchmark/ benches/ bench/ /scripts/ /.*/
+    benchmark/ benches/ bench/ /perf/ /performance/ /scripts/ /.*/
     """.split()  # noqa: SIM905
 )
 

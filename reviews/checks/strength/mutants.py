@@ -40,6 +40,7 @@ _NOT_WORTH_TESTING = re.compile(
     | ^(raise|throw|assert|panic|import|from|use)\b | cache | stacklevel
     """
 )
+_END_COMMENT = re.compile(r"(\s#|(?<=[{};])\s+//)[^\"']*$")
 _DISPLAY_FUNCTIONS = re.compile(r"__repr__|__hash__|[tT]oString|[hH]ash(Code)?|GetHashCode|fmt")
 
 
@@ -75,9 +76,9 @@ def choose(change: Change, coverage: dict[str, Covered], most: int) -> list[Muta
     best: dict[tuple[str, int], Mutant] = {}
     for file, source in changed_product_code(change):
         missed = coverage[file.path].missed if file.path in coverage else ()
-        moved = {"".join(line.split()) for line in change.removed(file).values()}
+        moved = set(map(_bare, change.removed(file).values()))
         added = change.added(file)
-        lines = {at for at, text in added.items() if "".join(text.split()) not in moved}
+        lines = {at for at, text in added.items() if _bare(text) not in moved}
         for mutant in sorted(_mutants_in(source, lines.difference(missed)), key=lambda m: m.rank):
             best.setdefault((file.path, mutant.line), mutant)
     turns, ordered = Counter[tuple[str, ...]](), []
@@ -88,6 +89,11 @@ def choose(change: Change, coverage: dict[str, Covered], most: int) -> list[Muta
     share = max(_MOST_IN_A_FUNCTION, most // max(len(turns), 1))
     in_turn = sorted((pair for pair in ordered if pair[0] <= share), key=lambda pair: pair[0])
     return [mutant for _, mutant in in_turn[:most]]
+
+
+def _bare(line: str) -> str:
+    """Return a line without its white space, and without a comment at its end."""
+    return "".join(_END_COMMENT.sub("", line).split())
 
 
 def _mutants_in(source: Source, lines: set[int]) -> Iterator[Mutant]:

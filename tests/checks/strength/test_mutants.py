@@ -53,9 +53,10 @@ def test_lines_that_need_no_test_are_left_alone(repo, path, text):
     assert mutated(repo, path, text) == []
 
 
-def test_a_line_that_only_moved_is_left_alone(repo):
+@pytest.mark.parametrize("edited", ["  return a > 1", "    return a > 1  # type: ignore"])
+def test_a_line_that_only_moved_or_gained_a_comment_is_left_alone(repo, edited):
     before = "def f(a):\n    return a > 1\n"
-    assert mutated(repo, "a.py", "def f(a):\n  return a > 1\n", before=before) == []
+    assert mutated(repo, "a.py", f"def f(a):\n{edited}\n", before=before) == []
 
 
 def test_a_line_that_coverage_says_is_not_run_is_left_alone(repo):
