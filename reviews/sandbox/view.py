@@ -13,7 +13,7 @@ _ETC = """
     alternatives ld.so.* nsswitch.conf hosts resolv.conf services protocols mime.types os-release
     localtime timezone fonts ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates crypto-policies
     pki/ca-trust pki/java pki/tls/certs pki/tls/cert.pem pki/tls/openssl.cnf
-    python3* java* maven/m2.conf maven/logging chromium* php
+    python3* java* maven/m2.conf maven/logging chromium* php mono
 """
 
 

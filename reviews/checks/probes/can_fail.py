@@ -32,6 +32,11 @@ class _Test:
     source: Source
     function: Function
 
+    @property
+    def may_end_early(self) -> bool:
+        """Whether it calls `done()`, after which Mocha ignores any failure."""
+        return "done()" in self.function.node.text()
+
     def failing(self, disarmed: bool) -> list[Edit]:
         assert self.function.body
         return Failure(0, disarmed).at_end_of_test(
@@ -117,7 +122,7 @@ class CanFail:
         existing, new = [], []
         for path in islice(self._files_by_relevance(), _FILES_READ):
             passed = filter(self._has_passed, self._tests_in(self._change.head, path))
-            tests = sorted(passed, key=self._is_unrelated)
+            tests = sorted(passed, key=lambda test: (test.may_end_early, self._is_unrelated(test)))
             on_base = self._tests_in(self._change.base, old_paths.get(path, path)) if tests else []
             twins = {(test.function.scope, test.function.name): test for test in on_base}
             pairs = [(test, twins.get((test.function.scope, test.function.name))) for test in tests]
