@@ -5,6 +5,7 @@
 The change is that of the commit REV. The first round starts with nothing cached. A later round is
 the same change with one more line in each of its source files, so that no run on it can be reused.
 The default rubric is used, without the judge and without the notes that follow the verdict.
+As in the dashboard, workspaces are deleted after the result, so neither side's time includes that.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
@@ -23,17 +25,18 @@ from reviews.git.change import Change
 from reviews.workspace.opening import open_workspace
 
 
-def plain_run(project: Project) -> None:
+def plain_run(project: Project, afterwards: ExitStack) -> None:
     """Set up and test once, in the same sandbox and with no cache, as a CI job would."""
     config = replace(project.config(project.head), caches=None)
-    with open_workspace(config, project.head) as workspace:
-        for step in (workspace.set_up, partial(workspace.run, project.recipe.test)):
-            outcome = step()
-            assert outcome.ok, outcome.ending
+    workspace = afterwards.enter_context(open_workspace(config, project.head))
+    for step in (workspace.set_up, partial(workspace.run, project.recipe.test)):
+        outcome = step()
+        assert outcome.ok, outcome.ending
 
 
-def verdict(project: Project, base: str, head: str) -> None:
-    report = project.evaluator(base, head).report(only=lambda line: not only_notes(line))
+def verdict(project: Project, base: str, head: str, afterwards: ExitStack) -> None:
+    evaluator = replace(project.evaluator(base, head), afterwards=afterwards)
+    report = evaluator.report(only=lambda line: not only_notes(line))
     assert not report.incomplete_reason, report.incomplete_reason
     assert not report.fix_first, report.fix_first
 
@@ -48,10 +51,11 @@ def next_round(project: Project, base: str) -> str:
     return clone.commit(clone.with_entries(head, files), [head], "Another round")
 
 
-def seconds_for(work: Callable[[], None]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+def seconds_for(work: Callable[[ExitStack], None]) -> float:
+    with ExitStack() as afterwards:
+        started = time.perf_counter()
+        work(afterwards)
+        return time.perf_counter() - started
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -54,6 +54,8 @@ class Evaluator:
     result_cache: ResultCache | None = None
     # Whether a commit may use what set-up has installed for the target, if it would not differ.
     reuses_target: bool = True
+    # Deleting the workspaces can take seconds. It is left to this stack, if there is one.
+    afterwards: ExitStack | None = None
     # The changes to confirm, confirmed or not. They are known once the programs are done.
     _changes: list[Group] = field(default_factory=list, init=False)
 
@@ -286,7 +288,7 @@ class Evaluator:
 
     @cached_property
     def _command_runner(self) -> CommandRunner:
-        return CommandRunner(self.config, self.result_cache, self.reuses_target)
+        return CommandRunner(self.config, self.result_cache, self.reuses_target, self.afterwards)
 
     @cached_property
     def _judge_skip_reason(self) -> str:

@@ -102,7 +102,9 @@ class CommandRunner(ExitStack):
         config: WorkspaceConfig,
         result_cache: ResultCache | None = None,
         reuses_target: bool = True,
+        afterwards: ExitStack | None = None,
     ) -> None:
+        """Its workspaces are deleted when it closes, or else when `afterwards` does."""
         super().__init__()
         self.config = config
         self._result_cache = MemoryCache() if result_cache is None else result_cache
@@ -115,6 +117,7 @@ class CommandRunner(ExitStack):
         self._is_closing = False
         self._pool = WorkspacePool(replace(config, checkpoint=self._checkpoint), reuses_target)
         self._threads = ThreadPoolExecutor(self.runs_at_once)
+        (afterwards or self).callback(self._pool.close)
         self.callback(self._stop_all)
 
     @property
@@ -237,4 +240,3 @@ class CommandRunner(ExitStack):
     def _stop_all(self) -> None:
         self._is_closing = True
         self._threads.shutdown(cancel_futures=True)
-        self._pool.close()

@@ -143,7 +143,7 @@ class Calc {
             "tests/CalcTests.cs": """
 class FactAttribute : System.Attribute {}
 
-class CalcTests {
+public class CalcTests {
     [Fact]
     public void Adds() {
         if (Calc.add(1, 2) != 3) throw new System.Exception("wrong");

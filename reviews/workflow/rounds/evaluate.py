@@ -1,5 +1,6 @@
 """Getting a round its verdict, and acting on it."""
 
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 
 from django.contrib.auth.models import User
@@ -168,18 +169,19 @@ def again_if_text_changed(feature: Feature) -> None:
 def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
     evaluation = Evaluation.objects.get(pk=arguments.evaluation_id)
     assert evaluation.round
-    with clones.open_clone(lease.job.project) as clone:
-        clones.restore(clone, evaluation.round)
-        restored = restored_drops.find(clone, evaluation.round)
-        report = results.check_lines(lease, clone, evaluation)
-    with lease.finish(), transitions.batch():
-        results.save_verdict(evaluation, report)
-        results.record_first_verdict(evaluation, report)
-        Round.objects.filter(pk=evaluation.round.pk).update(restored_drops=restored)
-        if feature := transitions.feature_of(lease.job):
-            _act_on(feature, evaluation, report, is_stopped=lease.is_stop_requested())
-            again_if_text_changed(feature)
-            notes.request(feature, evaluation)
+    with ExitStack() as after_the_verdict:
+        with clones.open_clone(lease.job.project) as clone:
+            clones.restore(clone, evaluation.round)
+            restored = restored_drops.find(clone, evaluation.round)
+            report = results.check_lines(lease, clone, evaluation, after_the_verdict)
+        with lease.finish(), transitions.batch():
+            results.save_verdict(evaluation, report)
+            results.record_first_verdict(evaluation, report)
+            Round.objects.filter(pk=evaluation.round.pk).update(restored_drops=restored)
+            if feature := transitions.feature_of(lease.job):
+                _act_on(feature, evaluation, report, is_stopped=lease.is_stop_requested())
+                again_if_text_changed(feature)
+                notes.request(feature, evaluation)
 
 
 def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped: bool) -> None:

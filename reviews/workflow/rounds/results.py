@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, dataclass, field
 from decimal import Decimal
 from functools import partial
@@ -49,13 +50,19 @@ class _CommandCache:
             StoredRun.objects.update_or_create(kept, project_id=project_id, inputs=key)
 
 
-def check_lines(lease: Lease, clone: Clone, evaluation: Evaluation) -> Report:
-    """Check the lines that decide the verdict, saving each result at once for the page to show."""
+def check_lines(
+    lease: Lease, clone: Clone, evaluation: Evaluation, afterwards: ExitStack | None = None
+) -> Report:
+    """Check the lines that decide the verdict, saving each result at once for the page to show.
+
+    Deleting the workspaces is left to `afterwards`, if that is given.
+    """
     recorder, store = Recorder(lease), _ResultStore(evaluation)
     number = evaluation.round.number if evaluation.round else None
     evaluator = _evaluator(
         lease, clone, store, DatabaseMeter(lease, Charge.Role.JUDGE, number), recorder
     )
+    evaluator.afterwards = afterwards
     with lease.write():
         evaluation.save(update_fields=["line_keys", "not_checked"])
         # When a job is retried, its reusable results stay and the other lines are checked again.
