@@ -26,7 +26,7 @@ def check(requirement: str, folder: Path) -> None:
             status = [command, "status", "demo", "--wait", "--format=json"]
             features = json.loads(subprocess.check_output(status, env=env, timeout=120))["features"]
             verdicts = sorted(feature["verdict"] for feature in features if feature["verdict"])
-            assert verdicts == ["fail"] * 5 + ["pass"], features
+            assert verdicts == ["fail"] * 5 + ["pass"] * 2, features
             visit(link, features[1]["url"])
         finally:
             server.terminate()
