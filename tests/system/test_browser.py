@@ -84,13 +84,14 @@ def test_the_demo_is_judged_on_start_and_a_finding_can_be_waived(install, page):
             failed = page.locator(".lines > li:has(> .status.fail)").all()
             assert " ".join(line.get_attribute("data-key") for line in failed) == branch.fails
 
+        page.goto(server.url + features["delete-task"]["url"])
         follow(page, "The unit tests pass")
         expect(page.locator("#evidence .log")).to_contain_text("FAILED")
         page.goto(server.url + features["urgent-first"]["url"])
         expect(page.locator(".rows .finding").first).to_contain_text("skipped")
-        press(page, "Waive all 3…")
+        press(page, "Waive…")
         page.get_by_label("Why is this acceptable?").fill("The order changed on purpose")
-        press(page, "Waive")
+        press(page.get_by_role("dialog"), "Waive")
         press(page, "Merge")
         expect(page.get_by_text("Merged into main")).to_be_visible()
 
