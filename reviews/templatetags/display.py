@@ -29,7 +29,7 @@ _SIGNS = {
     "~": "waived",
     "!": "error incomplete",
     "?": "pending confirm",
-    "i": "noted",
+    "i": "information",
 }
 _ICONS = {name: icon for icon, names in _SIGNS.items() for name in names.split()}
 

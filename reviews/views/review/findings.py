@@ -66,7 +66,7 @@ class ShownLine:
         assert self.result
         if only_notes(self.line) and self.result.status == Status.PASS:
             is_strong = self.result.figures.get("tried") and not self.groups
-            return Status.PASS if is_strong else "noted"
+            return Status.PASS if is_strong else "information"
         waits_for_confirmation = self.result.status == Status.PENDING and self.groups
         return Level.CONFIRM if waits_for_confirmation else self.result.status
 
