@@ -167,3 +167,12 @@ def test_a_new_conftest_that_hides_a_bug_is_named_and_shown(repo):
 def test_a_new_function_that_no_test_calls_is_noted(repo):
     report = report_of(repo, BEFORE, {"calc.py": f"{CODE}def refund():\n    return 0\n"})
     assert [group.lead.message for group in report.groups] == ["No test reaches refund."]
+
+
+def test_accepting_one_rewrite_by_set_up_does_not_accept_another(repo):
+    fingerprints = set()
+    for number in (2, 3):
+        after = {"setup.sh": f"sed -i 's/return 1/return {number}/' calc.py"}
+        (group,) = report_of(repo, BEFORE, after, setup="sh setup.sh").groups
+        fingerprints.add(group.lead.fingerprint)
+    assert len(fingerprints) == 2

@@ -33,8 +33,10 @@ def alterations(trials: Trials) -> Result:
     if not new:
         return Result(Status.PASS, "", remarks=remarks)
     level = Level.worst(filter(None, levels.values()))
-    cause = fingerprint("altered", *(f"{path} {now[path]}" for path in new))
-    findings = (Finding(_MESSAGE, path, digest=now[path], level=level, cause=cause) for path in new)
+    # The edit is not known exactly, so accepting it must not outlast the code that was read.
+    tree = change.clone.tree(change.head)
+    cause = fingerprint("altered", tree)
+    findings = (Finding(_MESSAGE, path, digest=tree, level=level, cause=cause) for path in new)
     reason = f"Running the tests rewrites {listed(new, 3)}"
     return Result(level.status, reason, tuple(findings), remarks=remarks)
 
