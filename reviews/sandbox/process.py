@@ -47,26 +47,26 @@ class _OutputBuffer:
     """Keeps the start and the end of a stream, and passes its start on to a listener."""
 
     def __init__(
-        self, listener: Callable[[str], None], is_last_word: Callable[[str], bool] | None
+        self, listener: Callable[[str], None], shows_result: Callable[[str], bool] | None
     ) -> None:
         self.total = 0
         self._head, self._tail = bytearray(), bytearray()
         self._listener = listener
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-        self._is_last_word, self._has_had_last_word = is_last_word, False
+        self._shows_result, self._has_shown_result = shows_result, False
         self._last_heard = time.monotonic()
 
     @property
     def is_over(self) -> bool:
         pause = time.monotonic() - self._last_heard
-        return self._has_had_last_word and pause > limits.BROKEN_RUN_SILENCE_SECONDS
+        return self._has_shown_result and pause > limits.BROKEN_RUN_SILENCE_SECONDS
 
     def add(self, chunk: bytes) -> None:
         self._last_heard = time.monotonic()
-        if self._is_last_word and not self._has_had_last_word:
+        if self._shows_result and not self._has_shown_result:
             line_so_far = (self._tail or self._head).rpartition(b"\n")[2]
             text = (line_so_far + chunk).decode(errors="replace")
-            self._has_had_last_word = self._is_last_word(text)
+            self._has_shown_result = self._shows_result(text)
         if self.total < limits.OUTPUT_KEPT_BYTES:
             self._listener(storable(self._decoder.decode(chunk)))
         self.total += len(chunk)
@@ -91,15 +91,15 @@ def follow(
     checkpoint: Callable[[], None],
     listener: Callable[[str], None],
     memory_mb: int | None = None,
-    is_last_word: Callable[[str], bool] | None = None,
+    shows_result: Callable[[str], bool] | None = None,
 ) -> Outcome:
     """Run a process until it exits or passes a limit.
 
     `checkpoint` is called often, and may raise to end the process. `listener` gets the output as it
-    arrives. Once `is_last_word` has held for a piece of the output, a pause ends the process.
+    arrives. Once `shows_result` has held for a piece of the output, a pause ends the process.
     """
     started, fault, out_of_memory = time.monotonic(), "", Event()
-    output = _OutputBuffer(listener, is_last_word)
+    output = _OutputBuffer(listener, shows_result)
     with ExitStack() as stack:
         source = stack.enter_context(_as_file(stdin)) if isinstance(stdin, str) else stdin
         process = stack.enter_context(_under_reaper(args, cwd, env, source.fileno()))

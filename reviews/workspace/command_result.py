@@ -59,7 +59,7 @@ class CommandResult:
             listener=listener,
             seconds=seconds,
             env=_without_tracebacks(workspace) if is_broken else None,
-            is_last_word=_shows_failure if is_broken and REPORT not in command else None,
+            shows_result=_shows_failure if is_broken and REPORT not in command else None,
         )
         run = cls(command, outcome)
         for placeholder in (name for name in _REPORT_SUFFIXES if name in command):

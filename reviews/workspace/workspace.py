@@ -104,7 +104,7 @@ class Workspace:
         env: Mapping[str, str] | None = None,
         listener: Callable[[str], None] = lambda text: None,
         bridge: NetworkBridge | None = None,
-        is_last_word: Callable[[str], bool] | None = None,
+        shows_result: Callable[[str], bool] | None = None,
     ) -> Outcome:
         """Run a shell command in the sandbox.
 
@@ -142,7 +142,7 @@ class Workspace:
                 launch.args,
                 cwd=launch.cwd,
                 env=launch.env,
-                is_last_word=is_last_word,
+                shows_result=shows_result,
                 stdin=bridge.channel if bridge else stdin,
                 seconds=seconds or recipe.seconds,
                 memory_mb=recipe.memory_mb,
