@@ -61,16 +61,11 @@ def _is_read_by_tests_only(change: Change, path: str) -> bool:
     folder, name = posixpath.split(path)
     own_folder = posixpath.basename(folder)
     by_folder = [f"{sign}{own_folder}{end}" for sign in "\"'/" for end in "\"'/"] if folder else []
-    users = _code_that_mentions(change, [name], "-w") or _code_that_mentions(change, by_folder)
-    return bool(users) and all(map(paths.is_test, users))
-
-
-def _code_that_mentions(change: Change, texts: list[str], *flags: str) -> list[str]:
-    if not texts:
-        return []
-    patterns = (part for text in texts for part in ("-e", text))
-    found = change.clone.git("grep", "-lzFI", *flags, *patterns, change.base, "--", check=False)
-    return list(filter(is_source, (decode(name).partition(":")[2] for name in found.records)))
+    for texts, whole_words in (([name], True), (by_folder, False)):
+        found = change.clone.files_mentioning(change.base, texts, whole_words)
+        if users := list(filter(is_source, found)):
+            return all(map(paths.is_test, users))
+    return False
 
 
 def with_old_inline_tests(change: Change) -> Overlay:

@@ -6,7 +6,6 @@ from functools import cached_property
 from reviews import limits
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.git.process import decode
 from reviews.values import Finding, ReportedTest, Side, storable
 
 _SUFFIXES = (".py", ".java", ".kt", ".cs")
@@ -45,10 +44,7 @@ class TestLocator:
 
         This is for runners, such as Node's, whose reports name no file.
         """
-        found = self._change.clone.git(
-            "grep", "-lzFIw", "-e", storable(source_name(test)), self._commit, "--", check=False
-        )
-        names = [decode(name).partition(":")[2] for name in found.records]
+        names = self._change.clone.files_mentioning(self._commit, [storable(source_name(test))])
         tests = list(filter(paths.is_test, names))
         tests = [path for path in tests if path.startswith(f"{test.package}/")] or tests
         return tests[0] if len(tests) == 1 else ""

@@ -1,7 +1,8 @@
 """The harness's own bare clone: reading commits and making new ones."""
 
+import os
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -149,6 +150,16 @@ class Clone:
     def read(self, commit: str, path: str) -> bytes | None:
         entry = self.files(commit).get(path)
         return self.content(entry) if entry else None
+
+    def files_mentioning(
+        self, commit: str, texts: Iterable[str], whole_words: bool = True
+    ) -> list[str]:
+        """Return the text files of a commit that hold any of these texts."""
+        if not (patterns := os.fsencode("\n".join(texts))):
+            return []
+        flags = "-lzFIw" if whole_words else "-lzFI"
+        found = self.git("grep", flags, "-f", "-", commit, "--", stdin=patterns, check=False)
+        return [decode_path(record).partition(":")[2] for record in found.records]
 
     def messages(self, base: str, head: str) -> list[str]:
         """The messages of the commits in base..head, oldest first."""

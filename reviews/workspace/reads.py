@@ -13,7 +13,6 @@ from pathlib import Path
 
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.git.process import decode
 from reviews.workspace.files import walk
 
 # An access time that is older than any file. Even with `relatime`, the next read replaces it.
@@ -47,13 +46,9 @@ class Reads:
         Asking for a file that does not exist leaves no trace.
         """
         names = {posixpath.basename(path) for path in come_or_gone}
-        if not names or any(name in self.command for name in names):
-            return bool(names)
-        patterns = os.fsencode("\n".join(names))
-        found = change.clone.git(
-            "grep", "-lzFIw", "-f", "-", change.base, "--", stdin=patterns, check=False
-        )
-        return any(decode(each).partition(":")[2] in self.files for each in found.records)
+        if any(name in self.command for name in names):
+            return True
+        return not self.files.isdisjoint(change.clone.files_mentioning(change.base, names))
 
     def _notices(self, path: str, lasting_folders: set[str]) -> bool:
         """Return whether the command might notice that this file has come or gone."""

@@ -12,7 +12,6 @@ from reviews.checks.integrity.syntax import Node, field_text, parts, tokens_of
 from reviews.checks.integrity.tokens import Tokens, is_name
 from reviews.formats import paths
 from reviews.git.clone import Clone
-from reviews.git.process import decode_path
 
 FUNCTIONS = frozenset(
     {"function_definition", "function_declaration", "function_item", "method_declaration"}
@@ -89,9 +88,7 @@ class Definitions:
 
     def files_naming(self, name: str) -> list[str]:
         """Return the source files in which the name occurs."""
-        search = ("grep", "-I", "-l", "-z", "-w", "-F", "-e", name, self._commit)
-        records = self._clone.git(*search, check=False).records
-        found = (decode_path(record).partition(":")[2] for record in records)
+        found = self._clone.files_mentioning(self._commit, [name])
         return [path for path in found if language_of(path) and not paths.is_generated(path)]
 
     def _files_with(self, name: str) -> list[str]:

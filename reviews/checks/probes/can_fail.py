@@ -15,7 +15,6 @@ from reviews.checks.probes.reach import Reach
 from reviews.checks.probes.sources import Edit, Source, lines_of
 from reviews.checks.probes.trials import Trials
 from reviews.formats import paths
-from reviews.git.process import decode
 from reviews.values import Finding, Level, Result, Status
 from reviews.workspace.command_runner import Request
 from reviews.workspace.recipe import REPORT
@@ -137,13 +136,8 @@ class CanFail:
         change = self._change
         mentions: dict[str, int] = {}
         for rank, names in enumerate((self._module_names, self._function_names), 1):
-            patterns = [part for name in names[:_NAMES_SEARCHED_FOR] for part in ("-e", name)]
-            if patterns:
-                found = change.clone.git(
-                    "grep", "-lzFIw", *patterns, change.head, "--", check=False
-                )
-                for path in (decode(record).partition(":")[2] for record in found.records):
-                    mentions[path] = mentions.get(path, 0) + rank
+            for path in change.clone.files_mentioning(change.head, names[:_NAMES_SEARCHED_FOR]):
+                mentions[path] = mentions.get(path, 0) + rank
         files = filter(_may_hold_tests, change.clone.files(change.head))
         return sorted(
             files, key=lambda path: (bool(_END_TO_END.search(path)), -mentions.get(path, 0))
