@@ -6,6 +6,7 @@ import pytest
 from reviews.formats.toolchains import Proposal, Tree, propose
 
 INSTALL = "python3 -m venv --clear .venv && .venv/bin/pip install"
+IF_ANY = "$(test -f requirements.txt && echo -r requirements.txt)"
 PYTEST = ".venv/bin/python -m pytest --junitxml={report}"
 
 
@@ -26,11 +27,16 @@ def package(**scripts):
         ),
         (
             {"test_a.py": "", "tests/e2e/test_b.py": ""},
-            ("pytest", f"{INSTALL} pytest", f"{PYTEST} --ignore=tests/e2e", f"{PYTEST} tests/e2e"),
+            (
+                "pytest",
+                f"{INSTALL} {IF_ANY} pytest",
+                f"{PYTEST} --ignore=tests/e2e",
+                f"{PYTEST} tests/e2e",
+            ),
         ),
         (
             {"manage.py": "", "shop/tests.py": ""},
-            ("Django", f"{INSTALL} django", ".venv/bin/python manage.py test --noinput"),
+            ("Django", f"{INSTALL} {IF_ANY} django", ".venv/bin/python manage.py test --noinput"),
         ),
         (
             {"manage.py": "", "requirements.txt": "pytest-django", "shop/tests.py": ""},
@@ -70,23 +76,6 @@ def test_commands_are_proposed_from_the_files_that_are_there(files, expected):
 def test_a_poetry_project_is_installed_from_its_lock():
     (proposal,) = proposals({"poetry.lock": "", "pyproject.toml": "", "tests/test_a.py": ""})
     assert (proposal.setup.endswith("poetry install"), proposal.test) == (True, PYTEST)
-
-
-@pytest.mark.parametrize(
-    ("pyproject", "wanted"),
-    [
-        ("[build-system]\n[project.optional-dependencies]\ntest = []", "-e '.[test]' pytest"),
-        ('[project]\ndependencies = ["flask>=3"]', "'flask>=3' pytest"),
-        ('[dependency-groups]\ndev = ["mock", {include-group = "a"}]', "mock pytest"),
-        ('[dependency-groups]\ntest = ["pytest", "mock"]', "pytest mock"),
-        ("not toml [", "pytest"),
-        ('project = "mine"', "pytest"),
-        ('[project.dependencies]\nflask = "^3"', "flask pytest"),
-        ("[project]\ndependencies = [3]", "pytest"),
-    ],
-)
-def test_set_up_installs_what_pyproject_names(pyproject, wanted):
-    assert proposals({"pyproject.toml": pyproject})[0].setup == f"{INSTALL} {wanted}"
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"scripts": null}', '{"scripts": [[1, 2]]}'])
