@@ -11,9 +11,9 @@ ON_SERVERS := tests/faults/test_steps.py tests/workflow/jobs tests/workflow/merg
 # the lifecycle's property test runs only its first seed.
 FAST := tests/test_rules.py tests/workflow/state tests/views/review/test_pages.py \
 	tests/test_values.py tests/evaluator tests/formats \
-	tests/agents/test_client.py tests/agents/test_judge.py tests/checks/integrity/test_python.py
+	tests/agents/test_client.py tests/agents/judge/test_report.py tests/checks/integrity/test_python.py
 
-.PHONY: run test test-fast test-servers tools programs lint dev
+.PHONY: run test test-fast test-live test-servers tools programs lint dev
 
 run: $(BIN)/uv
 	@scripts/need bwrap || echo "Starting without a sandbox."
@@ -32,6 +32,10 @@ endif
 test-fast: dev
 	@scripts/need git bwrap
 	SEEDS=$${SEEDS:-1-1} $(PYTEST) $(FAST) $(ARGS)
+
+# Calls a real model with your own key, for at most $5.
+test-live: dev
+	$(BIN)/python scripts/live.py $(ARGS)
 
 test-servers: tools
 	@$(HAS_SERVERS)

@@ -88,34 +88,46 @@ ROWS_AT_ONCE = 2_000
 NOTES_SHOWN_A_LINE = 100
 
 # Models
-REPLY_TOKENS = 16_000
+# When a budget runs low, replies are made shorter to fit it, but not shorter than this.
+LEAST_REPLY_TOKENS = 16_000
+# No model writes faster. It bounds the charge for a reply that broke off.
+FASTEST_TOKENS_A_SECOND = 1_000
 TOOL_RESULT_CHARS = 30_000
 MODEL_TRIES = 6
 MODEL_FIRST_RETRY_SECONDS = 1.0
 MODEL_RETRY_SECONDS = 45
 MODEL_SILENCE_SECONDS = 300
-PROBE_SECONDS = 20
 # How long a run waits out an outage or a usage limit, and the longest Retry-After that it obeys.
 OUTAGE_SECONDS = 6 * 60 * 60
 OUTAGE_RETRY_SECONDS = 600
 CONTEXT_TOKENS = 140_000
-# Past this share of the context, old tool output is dropped.
-TRIM_SHARE = 0.7
-# The estimated size of one screenshot.
-IMAGE_TOKENS = 2_000
+# For estimates of size. Current models take about this many characters of code as one token.
+CHARS_A_TOKEN = 3
+# Past the first share of the context, old tool output is dropped until the second share is left.
+TRIM_SHARES = 0.7, 0.4
+# An image is shrunk until its longer side has this many pixels, and costs at most these tokens.
+IMAGE_PIXELS = 1_568
+IMAGE_TOKENS = 3_300
+IMAGE_BYTES = 20 * MB
+IMAGE_PIXELS_READ = 50_000_000
 CONTRACT_TRIES = 3
 CONTRACT_CRITERIA = 12
 PLANNER_SECONDS = 1_800
 PLANNER_DOLLARS = 10
 PLANNED_FEATURES = 100
 JUDGE_TURNS = 60
-JUDGE_SECONDS = 900
+JUDGE_SECONDS = 1_800
+JUDGE_COMMAND_SECONDS = 300
 JUDGE_DIFF_CHARS = 120_000
-JUDGE_OPENING_FILES = 200
-# The judge gives its view of at most this many changes to confirm.
-CHANGES_JUDGED = 30
+# The judge gives its view of at most this many changes to confirm, earlier findings and open flags.
+CHANGES_JUDGED = EARLIER_FINDINGS = FLAGS_JUDGED = 30
+# The harness runs at most this many of the judge's commands again. Other faults get a second look.
+REPRODUCTIONS = 10
 # The budget of `evaluate`. It covers one reply of a model whose price is unknown.
 EVALUATE_DOLLARS = 5
+
+# A build's files are saved this often, or less often if saving would take over a tenth of the time.
+SAVE_WORK_SECONDS = 5
 
 # The running app
 APP_START_SECONDS = 60

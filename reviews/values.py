@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from enum import StrEnum
 from textwrap import shorten
 
+from reviews.evidence import JudgeReview, Reproduction
+
 
 class Status(StrEnum):
     """How one rubric line came out."""
@@ -63,6 +65,8 @@ class Level(StrEnum):
 TO_CONFIRM = "confirm"
 # The topic of a finding in which the judge gives its view of a change to confirm.
 JUDGE_VIEW = "the judge's view"
+# The topics of what the judge finds on a line, and of a fault that it finds outside every line.
+JUDGED, CRITICAL = "judged", "Critical: judged"
 
 
 class Side(StrEnum):
@@ -218,6 +222,10 @@ class Finding:
     # For a change of behaviour: the shortest texts that show how it was, and how it is now.
     before: str = ""
     after: str = ""
+    # For a fault that the judge reported: the command that showed it again, if one did, and what a
+    # second look made of it, if it needed one.
+    reproduction: Reproduction | None = None
+    second_look: str = ""
 
     @property
     def group(self) -> str:
@@ -228,6 +236,11 @@ class Finding:
     def is_about_behaviour(self) -> bool:
         """Whether it shows a change in what the code does. Others say what was not looked at."""
         return bool(self.before or self.after)
+
+    @property
+    def is_proved(self) -> bool:
+        """Whether a command shows that the change brought this fault in."""
+        return bool(self.reproduction and not self.reproduction.is_same_on_base)
 
     @property
     def evidence(self) -> str:
@@ -331,6 +344,8 @@ class Result:
     blames_project: bool = False
     # For each changed file that a coverage report has, which of its lines the tests ran.
     coverage: dict[str, Covered] = field(default_factory=dict)
+    # Every line that the judge answered in one conversation has the same.
+    review: JudgeReview | None = None
 
     @classmethod
     def of(cls, findings: Iterable[Finding], passed: str, noun: str) -> "Result":

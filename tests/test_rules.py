@@ -35,7 +35,9 @@ class TestTheBuilderNeverGrades:
         (request,) = model.judge.requests
         assert "It greets." in str(request)
         assert "A private thought" not in str(request)
-        assert {t["name"] for t in request["tools"]} == {"read", "diff", "list", "search", "report"}
+        assert Reply().thinking not in str(request)
+        tools = {tool["name"] for tool in request["tools"]}
+        assert tools == {"read", "diff", "list", "search", "run", "report"}
 
     def test_commands_run_on_the_frozen_commit_not_in_the_builders_folder(self, harness):
         harness.repo.commit({".gitignore": "crutch\n"})

@@ -1,4 +1,4 @@
 """The model client, the tool loop, and the agents that run on it.
 
-Importing the SDK takes seconds, so `client` is not imported until a model is first called.
+Importing the SDK takes seconds, so `service.client` is not imported until a model is first called.
 """

@@ -1,4 +1,4 @@
-"""Tools with which the judge uses the running app. No argument can make them reach another host."""
+"""Tools with which an agent uses the running app. No argument can make them reach another host."""
 
 from dataclasses import dataclass, field
 from http.client import HTTPException
@@ -22,7 +22,7 @@ _PAGE_CHARS = 12_000
 
 @dataclass
 class AppSession:
-    """The judge's use of one commit's app: the text that it saw and the screenshots it took."""
+    """An agent's use of one commit's app: the text that it saw and the screenshots it took."""
 
     command_runner: CommandRunner
     commit: str
@@ -34,7 +34,7 @@ class AppSession:
         return self.command_runner.browser(self.commit)
 
     def record(self, text: str) -> str:
-        """Keep text that the judge is shown, so that its quotes can be checked later."""
+        """Keep text that the agent is shown, so that its quotes can be checked later."""
         self.seen.append(text := clipped(storable(text), _PAGE_CHARS))
         return text
 
@@ -51,6 +51,9 @@ class AppContext(Protocol):
     @property
     def app_session(self) -> AppSession: ...
 
+    def update_app(self) -> None:
+        """Have the app start again if its code has changed."""
+
 
 class Open(Tool[AppContext]):
     """Open a page of the running app in a browser. This and every other action in it answer with
@@ -65,6 +68,7 @@ class Open(Tool[AppContext]):
         return self.path
 
     def use(self, context: AppContext) -> str:
+        context.update_app()
         status = context.app_session.browser.open(self.path, self.width)
         return context.app_session.record(f"HTTP {status}\n") + context.app_session.page()
 
@@ -134,7 +138,7 @@ class Look(Tool[AppContext]):
 
 
 class Screenshot(Tool[AppContext]):
-    """See the page as a user does. The reviewer is shown it too."""
+    """See the page as a user does."""
 
     name: ClassVar[str] = "screenshot"
 
@@ -163,6 +167,7 @@ class Http(Tool[AppContext]):
         return f"{self.method} {self.path}"
 
     def use(self, context: AppContext) -> str:
+        context.update_app()
         app_session = context.app_session
         headers = {
             name.strip(): value.strip()

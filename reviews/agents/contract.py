@@ -1,5 +1,6 @@
 """Agreeing a contract: the generator proposes what "done" means, and the evaluator assesses it."""
 
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from pydantic import Field
@@ -12,6 +13,7 @@ from reviews.agents.session import Session
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
+from reviews.git.change import Change
 from reviews.values import FeatureText, Terms, clipped, storable
 
 _CRITERION_CHARS = 500
@@ -26,6 +28,9 @@ class Propose(Tool[reading.Reading]):
     criteria: list[str] = Field(description="Statements that will each be true once it is done")
     verification: str = Field(description="How someone else can see that they hold")
     files: list[str] = Field([], description="Paths or globs of the files that you will change")
+    learned: str = Field(
+        "", description="For yourself, when you build it: where things are, and how you will do it"
+    )
 
     @property
     def terms(self) -> Terms:
@@ -56,28 +61,45 @@ class Assess(Tool[reading.Reading]):
         return _tidy(said, limits.TEXT_CHARS)
 
 
-def propose(
-    session: Session, base: reading.Reading, feature: FeatureText, last: tuple[Terms, str] | None
-) -> Terms:
-    """Have the generator propose a contract. `last` is a rejected one, with the objections."""
-    again = prompt("contract_again", terms=last[0], objection=last[1]) if last else ""
-    box = Toolbox([*reading.FILE_TOOLS, Propose], base)
-    final_call = run_agent(session, prompt("contract"), _task(base, feature, again), box)
-    assert isinstance(final_call, Propose)
-    return final_call.terms
+@dataclass(frozen=True)
+class Proposal:
+    terms: Terms
+    # What the generator wrote down for itself. The evaluator does not see it.
+    learned: str
+    objection: str = ""
 
 
-def assess(session: Session, base: reading.Reading, feature: FeatureText, terms: Terms) -> str:
-    """Return the evaluator's objections to a contract, or "" if it accepts it."""
-    task = _task(base, feature, f"# The proposed contract\n\n{terms}")
-    box = Toolbox([*reading.FILE_TOOLS, Assess], base)
-    return run_agent(session, prompt("assessor"), task, box).use(base)
+@dataclass(frozen=True)
+class Negotiation:
+    """What both sides are given: the repository before the work, its rules and the feature."""
 
+    base: Change
+    rules: str
+    feature: FeatureText
 
-def _task(base: reading.Reading, feature: FeatureText, more: str) -> str:
-    files = f"The plan lets it change {', '.join(feature.files) or 'any file'}."
-    parts = (f"# Feature {feature.id}", describe(feature), files, base.file_listing(), more)
-    return "\n\n".join(filter(None, parts))
+    def propose(self, session: Session, rejected: Proposal | None) -> Proposal:
+        again = prompt("contract_again", **vars(rejected)) if rejected else ""
+        final_call = self._ask(session, "contract", Propose, again)[0]
+        assert isinstance(final_call, Propose)
+        learned = _tidy(final_call.learned, limits.TEXT_CHARS)
+        return Proposal(final_call.terms, learned or (rejected.learned if rejected else ""))
+
+    def assess(self, session: Session, proposal: Proposal) -> Proposal:
+        """Return the proposal with the evaluator's objections, which are none if it accepts it."""
+        terms = f"# The proposed contract\n\n{proposal.terms}"
+        return replace(proposal, objection=self._ask(session, "assessor", Assess, terms)[1])
+
+    def _ask(
+        self, session: Session, system: str, ending: type[Tool[reading.Reading]], more: str
+    ) -> tuple[Tool[reading.Reading], str]:
+        """Hold one conversation, and return its final call with that call's answer."""
+        context, feature = reading.Reading(self.base, session.answer_chars), self.feature
+        files = f"The plan lets it change {', '.join(feature.files) or 'any file'}."
+        parts = (f"# Feature {feature.id}", describe(feature), files, self.rules)
+        task = "\n\n".join(filter(None, [*parts, context.file_listing(), more]))
+        box = Toolbox([*reading.FILE_TOOLS, ending], context)
+        final_call = run_agent(session, prompt(system), task, box)
+        return final_call, final_call.use(context)
 
 
 def _tidy(text: str, most: int) -> str:

@@ -31,13 +31,13 @@ class Propose(Tool[reading.Reading]):
 
 
 def draft_line(session: Session, change: Change, problem: str, lines: Sequence[Line]) -> str:
-    context = reading.Reading(change)
+    context = reading.Reading(change, session.answer_chars)
     task = prompt(
         "drafter_task",
         problem=problem,
         lines="\n".join(f"- {line.text}" for line in lines if line.enabled),
         mark=change.head[:12],
-        diff=context.initial_diff(),
+        diff=context.initial_diff(session.context_chars),
     )
     final_call = run_agent(
         session, prompt("drafter"), task, Toolbox([*reading.TOOLS, Propose], context)

@@ -1,23 +1,25 @@
 """The generator: a model with a shell and an editor."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from pydantic import Field
 
 from reviews import limits
+from reviews.agents import browser_tools, images
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import prompt
 from reviews.agents.session import Session
 from reviews.agents.task import Task, answer_to
 from reviews.agents.toolbox import Toolbox
-from reviews.agents.tools import Tool, page
+from reviews.agents.tools import Tool, describe_outcome, page
 from reviews.errors import AgentStuck, Problem
-from reviews.sandbox.process import Outcome
 from reviews.values import ToolCall, clipped, storable
 from reviews.workspace import files
 from reviews.workspace.checkout import HANDOFF_FILE
+from reviews.workspace.command_runner import CommandRunner
 from reviews.workspace.workspace import Workspace
 
 _SUBJECT_CHARS = 2_000
@@ -33,6 +35,31 @@ class GeneratorContext:
     calls: list[ToolCall] = field(default_factory=list)
     # Whether `finish` has been refused for unfinished work. That happens only once.
     was_sent_back: bool = False
+    # The longest that a tool's answer may be.
+    answer_chars: int = limits.TOOL_RESULT_CHARS
+    _app_session: browser_tools.AppSession | None = field(default=None, init=False)
+
+    @property
+    def app_session(self) -> browser_tools.AppSession:
+        if self._app_session is None:
+            raise Problem("Open a page first.")
+        return self._app_session
+
+    def update_app(self) -> None:
+        """Have the app run on a copy of the files as they are now, as it will for the evaluator.
+
+        It runs on a copy so that the data that it writes stays out of the change.
+        """
+        checkout, running = self.workspace.checkout, self._app_session
+        commit = checkout.clone.commit(checkout.snapshot(), [checkout.commit], "Try", timeless=True)
+        if running is None or running.commit != commit:
+            self.close_app()
+            runner = CommandRunner(self.workspace.config)
+            self._app_session = browser_tools.AppSession(runner, commit)
+
+    def close_app(self) -> None:
+        if self._app_session:
+            self._app_session.command_runner.close()
 
 
 class Shell(Tool[GeneratorContext]):
@@ -48,7 +75,7 @@ class Shell(Tool[GeneratorContext]):
     def use(self, context: GeneratorContext) -> str:
         if "\0" in self.command:
             raise Problem("A command cannot hold a NUL character.")
-        return _describe_outcome(context.workspace.run(self.command, by_agent=True))
+        return describe_outcome(context.workspace.run(self.command, by_agent=True))
 
 
 class _FileTool(Tool[GeneratorContext]):
@@ -60,14 +87,23 @@ class _FileTool(Tool[GeneratorContext]):
 
 
 class Read(_FileTool):
-    """Read a text file, with line numbers."""
+    """Read a text file, with line numbers, or look at an image."""
 
     name: ClassVar[str] = "read"
     first_line: int = 1
 
     def use(self, context: GeneratorContext) -> str:
+        if images.is_image(self.path):
+            return f"This is the image {self.path}."
         content = files.read(context.workspace.folders.work, self.path)
-        return page(context.workspace.masked(content.decode(errors="replace")), self.first_line)[0]
+        text = context.workspace.masked(content.decode(errors="replace"))
+        return page(text, self.first_line, context.answer_chars)[0]
+
+    def picture(self, context: GeneratorContext) -> bytes | None:
+        if not images.is_image(self.path):
+            return None
+        work = context.workspace.folders.work
+        return images.as_png(files.read(work, self.path, limits.IMAGE_BYTES))
 
 
 class Write(_FileTool):
@@ -108,19 +144,46 @@ class Test(Tool[GeneratorContext]):
     def use(self, context: GeneratorContext) -> str:
         if not context.workspace.config.recipe.test:
             raise Problem("This project has no test command.")
-        return _describe_outcome(context.workspace.run(context.workspace.config.recipe.test))
+        return describe_outcome(context.workspace.run(context.workspace.config.recipe.test))
+
+
+class Check(Tool[GeneratorContext]):
+    """Run the commands that your task lists under "How it will be checked", as the evaluator
+    will."""
+
+    name: ClassVar[str] = "check"
+    line: str = Field("", description="The key of one line. Leave it out to run them all")
+
+    @property
+    def subject(self) -> str:
+        return self.line
+
+    def commands(self, context: GeneratorContext) -> dict[str, str]:
+        known = context.task.commands
+        return {key: command for key, command in known.items() if self.line in ("", key)}
+
+    def use(self, context: GeneratorContext) -> str:
+        if not (commands := self.commands(context)):
+            raise Problem(f"The lines with a command are {', '.join(context.task.commands)}.")
+        answers = []
+        for key, command in commands.items():
+            outcome = context.workspace.run(command)
+            # Of several commands, only those that fail have anything to tell.
+            said = "It passes." if outcome.ok and not self.line else describe_outcome(outcome)
+            answers.append(f"## {key}\n{clipped(said, context.answer_chars // len(commands))}")
+        return "\n".join(answers)
 
 
 class Setup(Tool[GeneratorContext]):
-    """Run the project's set-up command again, with the network on. Use it after changing
-    dependencies."""
+    """Install the dependencies again, with the network on, and bring the lock files up to date.
+    Use it after editing a manifest."""
 
     name: ClassVar[str] = "setup"
 
     def use(self, context: GeneratorContext) -> str:
         if not context.workspace.config.recipe.setup:
             raise Problem("This project has no set-up command.")
-        return _describe_outcome(context.workspace.set_up())
+        return describe_outcome(context.workspace.set_up(updates_locks=True))
 
 
 class Handoff(Tool[GeneratorContext]):
@@ -132,8 +195,12 @@ class Handoff(Tool[GeneratorContext]):
     notes: str = Field(description="What is done, what is left, and what you have found out")
 
     def use(self, context: GeneratorContext) -> str:
-        files.write(context.workspace.folders.work, HANDOFF_FILE, storable(self.notes).encode())
+        _write_handoff(context, self.notes)
         return self.notes
+
+
+def _write_handoff(context: GeneratorContext, text: str) -> None:
+    files.write(context.workspace.folders.work, HANDOFF_FILE, storable(text).encode())
 
 
 class Finish(Tool[GeneratorContext]):
@@ -143,6 +210,9 @@ class Finish(Tool[GeneratorContext]):
     final: ClassVar[bool] = True
     notes: str = Field(description="For the reviewer, in Markdown")
     not_done: list[str] = Field([], description="What was asked for and does not work yet")
+    learned: str = Field(
+        "", description="For yourself, if the work comes back: where things are, and what to avoid"
+    )
 
     def use(self, context: GeneratorContext) -> str:
         notes = "\n\n".join([self.notes, *(f"Not done: {item}" for item in self.not_done)])
@@ -156,6 +226,10 @@ class Finish(Tool[GeneratorContext]):
         if left and not context.was_sent_back:
             context.was_sent_back = True
             raise Problem(prompt("work_left", left="\n".join(f"- {item}" for item in left)))
+        if self.learned:
+            # The round is handed in even where a file called "harness" is in the way.
+            with suppress(Problem, OSError):
+                _write_handoff(context, self.learned)
         return notes
 
 
@@ -170,17 +244,14 @@ class AskForHelp(Tool[GeneratorContext]):
         return self.question
 
 
-_TOOLS: list[type[Tool[GeneratorContext]]] = [
-    Shell,
-    Read,
-    Write,
-    Edit,
-    Test,
-    Setup,
-    Handoff,
-    Finish,
-    AskForHelp,
-]
+def tools_for(has_commands: bool, has_app: bool) -> list[type[Tool[GeneratorContext]]]:
+    checking: list[type[Tool[GeneratorContext]]] = [Check] if has_commands else []
+    using = browser_tools.tools() if has_app else []
+    return [Shell, Read, Write, Edit, Test, *checking, Setup, *using, Handoff, Finish, AskForHelp]
+
+
+def system_prompt(has_app: bool) -> str:
+    return prompt("generator", trying=prompt("generator_app" if has_app else "generator_server"))
 
 
 def generate(session: Session, context: GeneratorContext) -> str:
@@ -189,27 +260,34 @@ def generate(session: Session, context: GeneratorContext) -> str:
 
     def record_call(tool: Tool[GeneratorContext], error: Exception | None) -> None:
         subject = workspace.with_nominal_paths(storable(workspace.masked(tool.subject)))
-        tested = workspace.checkout.snapshot() if _runs_tests(tool, workspace) and not error else ""
+        tested = workspace.checkout.snapshot() if _runs_tests(tool, context) and not error else ""
         strayed = isinstance(error, files.OutsideWorkspace)
         call = ToolCall(context.round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested)
         context.calls.append(call)
 
     # Have running commands check the session's clock, so that its time limit ends them too.
     workspace.config = replace(workspace.config, checkpoint=session.check)
-    box = Toolbox(_TOOLS, context, record_call)
-    final_call = run_agent(session, prompt("generator"), str(context.task), box)
+    context.answer_chars, has_app = session.answer_chars, bool(workspace.config.recipe.start)
+    box = Toolbox(tools_for(bool(context.task.commands), has_app), context, record_call)
+    try:
+        final_call = run_agent(session, system_prompt(has_app), str(context.task), box)
+    finally:
+        context.close_app()
     notes = as_notes(final_call.use(context))
     if isinstance(final_call, AskForHelp):
         raise AgentStuck(f"The generator is blocked, and asks: {notes}")
     return notes
 
 
-def _runs_tests(tool: Tool[GeneratorContext], workspace: Workspace) -> bool:
-    """Whether a call runs the project's tests, by the test tool or by typing the command.
+def _runs_tests(tool: Tool[GeneratorContext], context: GeneratorContext) -> bool:
+    """Whether a call runs the project's tests, by a tool for that or by typing the command.
 
     A typed command counts with or without its report options.
     """
-    command = re.sub(r"\s\S*\{(report|coverage)\}.*", "", workspace.config.recipe.test, flags=re.S)
+    test = context.workspace.config.recipe.test
+    if isinstance(tool, Check):
+        return test in tool.commands(context).values()
+    command = re.sub(r"\s\S*\{(report|coverage)\}.*", "", test, flags=re.S)
     # The test command must come last, since anything after it could edit the files.
     last = rf"(^|[;&\n])\s*{re.escape(command)}(\s[^;&\n]*(2>&1[^;&\n]*)?)?\s*$"
     is_typed = isinstance(tool, Shell) and bool(command and re.search(last, tool.command))
@@ -218,7 +296,3 @@ def _runs_tests(tool: Tool[GeneratorContext], workspace: Workspace) -> bool:
 
 def as_notes(text: str) -> str:
     return clipped(storable(text).strip(), limits.TEXT_CHARS)
-
-
-def _describe_outcome(outcome: Outcome) -> str:
-    return f"{outcome.output.rstrip()}\n[The command {outcome.summary}.]".lstrip()

@@ -3,22 +3,25 @@
 import re
 from base64 import b64encode
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, cast
+from typing import TYPE_CHECKING, Generic
 
 from reviews import limits
-from reviews.agents import providers
+from reviews.agents import history, providers
 from reviews.agents.claude_code.provider import run_claude_code
 from reviews.agents.prompts import prompt
+from reviews.agents.service.request import Request
 from reviews.agents.session import Session, Speaker
 from reviews.agents.toolbox import Context, Toolbox, ToolResult
 from reviews.agents.tools import Tool
 from reviews.errors import AgentStuck
 
 if TYPE_CHECKING:
-    from anthropic.types import Message, MessageParam, ToolParam, ToolUseBlock
+    from anthropic.types import Message, ToolUseBlock
 
 _MAX_REMINDERS = 2
-_DROPPED = "[This output was dropped to make room. Ask again if you need it.]"
+# A trim is put off until it frees this share of the context, since it costs the model its earlier
+# thinking and the prompt cache.
+_LEAST_TRIM_SHARE = 0.1
 _CONTEXT_FULL = "The conversation outgrew the model's context window."
 # Stop reasons after which a reply's tool calls must not be run. Each has a description of what
 # happened, and advice for the model.
@@ -48,7 +51,7 @@ class _Conversation(Generic[Context]):
     task: str
     box: Toolbox[Context]
     # The messages that follow the opening task.
-    _messages: list[dict[str, Any]] = field(default_factory=list)
+    _messages: list[history.Message] = field(default_factory=list)
     _handoff: str = ""
     # Notes from people who are watching. They are repeated in each fresh context.
     _notes: list[str] = field(default_factory=list)
@@ -64,7 +67,7 @@ class _Conversation(Generic[Context]):
             return None
         calls = [block for block in reply.content if block.type == "tool_use"]
         if reply.stop_reason not in _UNUSABLE_REPLIES:
-            self._messages += _as_history(reply)
+            self._messages += history.as_history([block.to_dict() for block in reply.content])
         if reply.stop_reason in _UNUSABLE_REPLIES or not calls:
             self._remind(reply.stop_reason or "")
             return None
@@ -79,34 +82,38 @@ class _Conversation(Generic[Context]):
         self._messages.append(
             {"role": "user", "content": list(map(_tool_result_block, calls, results))}
         )
+        size = _context_size(reply) + history.estimated_tokens(self._messages[-1:])
         self._detect_repetition(calls, results)
-        self._make_room(_context_size(reply))
+        self._make_room(size)
         return None
 
     def _collect_notes(self) -> None:
-        with self.session.clock.stopped():
-            notes = self.session.poll_notes()
+        notes = self.session.new_notes()
         self._notes += notes
         self._tell_notes(notes)
         self.session.check()
 
     def _ask(self) -> "Message | None":
         """Return the model's reply, or None if the context is full and can be restarted."""
-        from reviews.agents.client import ContextFull, Request, ask
+        from reviews.agents.service.client import ask, refusal_in
+        from reviews.agents.service.errors import ContextFull
 
         opening = {"role": "user", "content": self.task + self._handoff}
-        tools = cast("list[ToolParam]", self.box.definitions())
-        messages = cast("list[MessageParam]", [opening, *self._messages])
+        request = Request(self.system, self.box.definitions(), [opening, *self._messages])
         try:
-            reply = ask(self.session, Request(self.system, tools, messages))
+            reply = ask(self.session, request)
             if reply.stop_reason == "model_context_window_exceeded":
                 raise ContextFull(_CONTEXT_FULL)
         except ContextFull:
+            # The model's real window is smaller than the project says, so aim for half the size.
+            size = history.estimated_tokens(request.messages)
+            if self._trim(size // 2, at_least=size * _LEAST_TRIM_SHARE):
+                return self._ask()
             if self._can_restart and len(self._messages) > len(self._notes):
                 return None
             raise
-        if reply.stop_reason == "refusal":
-            raise AgentStuck("The model refused to go on.")
+        if refusal := refusal_in(reply):
+            raise AgentStuck(refusal)
         return reply
 
     def _tell(self, text: str) -> None:
@@ -114,8 +121,7 @@ class _Conversation(Generic[Context]):
         self._messages.append({"role": "user", "content": text})
 
     def _tell_notes(self, notes: list[str]) -> None:
-        for note in notes:
-            self._tell(f"A person who is watching says: {note}")
+        self._messages += [{"role": "user", "content": note} for note in notes]
 
     def _remind(self, stop_reason: str) -> None:
         idle = (
@@ -147,13 +153,22 @@ class _Conversation(Generic[Context]):
         return any(tool.restarts for tool in self.box.tools)
 
     def _make_room(self, tokens: int) -> None:
-        most = self.session.context_tokens
+        most, (too_much, enough) = self.session.context_tokens, limits.TRIM_SHARES
+        if tokens > most * too_much:
+            tokens -= self._trim(int(tokens - most * enough), at_least=most * _LEAST_TRIM_SHARE)
         if tokens > most and self._can_restart:
             self._tell("Your context is nearly full. Call handoff now.")
-        elif tokens > most * limits.TRIM_SHARE and _drop_old_output(self._messages):
-            self.session.transcript.begin(
-                Speaker.HARNESS, "Old tool output was dropped, to make room."
-            )
+        elif tokens > most:
+            self._tell(f"Your context is nearly full. Call {self.box.final_tool_names} now.")
+
+    def _trim(self, tokens: int, at_least: float) -> int:
+        """Try to free this many tokens, and return how many were. It is none or `at_least`."""
+        messages, freed = history.trimmed(self._messages, tokens)
+        if freed < max(at_least, 1):
+            return 0
+        self._messages = messages
+        self.session.transcript.begin(Speaker.HARNESS, "Old tool output was dropped, to make room.")
+        return freed
 
     def _restart(self, handoff: str) -> None:
         self.session.transcript.begin(Speaker.HARNESS, "The work goes on in a fresh context.")
@@ -162,7 +177,7 @@ class _Conversation(Generic[Context]):
         self._tell_notes(self._notes)
 
 
-def _tool_result_block(call: "ToolUseBlock", result: ToolResult[Context]) -> dict[str, Any]:
+def _tool_result_block(call: "ToolUseBlock", result: ToolResult[Context]) -> history.Block:
     content: object = result.answer
     if result.picture:
         source = {
@@ -183,24 +198,3 @@ def _context_size(reply: "Message") -> int:
     usage = reply.usage
     cached = (usage.cache_creation_input_tokens or 0) + (usage.cache_read_input_tokens or 0)
     return usage.input_tokens + cached + usage.output_tokens
-
-
-def _drop_old_output(messages: list[dict[str, Any]]) -> bool:
-    """Drop the older half of the long tool answers, and return whether there were any.
-
-    Many are dropped at once, because every edit to the history invalidates the prompt cache.
-    """
-    turns = [
-        m["content"] for m in messages if m["role"] == "user" and isinstance(m["content"], list)
-    ]
-    results = (result for turn in turns[:-1] for result in turn)
-    bulky = [result for result in results if len(str(result["content"])) > 2 * len(_DROPPED)]
-    for result in bulky[: (len(bulky) + 1) // 2]:
-        result["content"] = _DROPPED
-    return bool(bulky)
-
-
-def _as_history(reply: "Message") -> list[dict[str, Any]]:
-    # The API can send empty text blocks, but rejects them in a request.
-    blocks = [b.to_dict() for b in reply.content if b.type != "text" or b.text.strip()]
-    return [{"role": "assistant", "content": blocks}] if blocks else []

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from pydantic import BaseModel, Field
 
-from reviews.agents import reading
+from reviews.agents import reading, repository_rules
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import prompt
 from reviews.agents.session import Session
@@ -77,6 +77,9 @@ class Propose(Tool[PlannerContext]):
         return "\n".join(f"{feature.id}: {feature.title}" for feature in self.features)
 
 
+TOOLS: list[type[Tool[PlannerContext]]] = [*reading.FILE_TOOLS, Propose]
+
+
 def plan(
     session: Session, context: PlannerContext, plan_request: PlanRequest, recipe: Recipe
 ) -> DraftPlan:
@@ -96,7 +99,9 @@ def plan(
     }
     parts = (f"# {heading}\n\n{text}" for heading, text in sections.items() if text)
     system = prompt("splitter" if plan_request.is_split else "planner")
-    box = Toolbox([*reading.FILE_TOOLS, Propose], context)
-    final_call = run_agent(session, system, "\n\n".join([*parts, context.file_listing()]), box)
+    change = context.change
+    rules = repository_rules.for_builders(change.clone, change.head, session.context_chars)
+    task = "\n\n".join(filter(None, [*parts, rules, context.file_listing()]))
+    final_call = run_agent(session, system, task, Toolbox(TOOLS, context))
     assert isinstance(final_call, Propose)
     return final_call.draft_plan

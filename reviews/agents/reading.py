@@ -9,12 +9,18 @@ from pydantic import Field
 from reviews import limits
 from reviews.agents.tools import Tool, page
 from reviews.errors import Problem
-from reviews.formats.paths import is_lock, matcher
-from reviews.git.change import Change, FileChange
+from reviews.formats import lock_summary
+from reviews.formats.paths import is_generated, is_lock, is_test, matcher
+from reviews.git.change import Change, FileChange, is_source
 from reviews.git.process import decode
 from reviews.values import listed, storable
 
 _LINE_CHARS = 4_000
+# A generated file's diff is shown like any other if it is no longer than this.
+_SHORT_PATCH_CHARS = 2_000
+# The opening diff is complete once this many files have not fitted into it.
+_MISSES = 50
+_HIT_CHARS = 300
 
 
 @dataclass
@@ -22,6 +28,8 @@ class Reading:
     """A change, and how much of its diff a model has been shown."""
 
     change: Change
+    # The longest that a tool's answer may be.
+    answer_chars: int
     _shown_lines: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set), init=False)
     _fully_shown: set[str] = field(default_factory=set, init=False)
 
@@ -33,51 +41,75 @@ class Reading:
             raise Problem(f"{path} is larger than {limits.SOURCE_FILE_BYTES // limits.MB} MB.")
         return decode(self.change.clone.content(entry))
 
-    def initial_diff(self) -> str:
-        """Return as much of the diff as fits in the task. No file's diff is cut short."""
-        files, whole = self.change.files, decode(self.change.patch())
-        if len(whole) <= limits.JUDGE_DIFF_CHARS and "\nBinary files " not in whole:
-            self._fully_shown = {file.path for file in files}
-            return whole
-        shown = ""
-        for file in sorted(files, key=_may_go_unread)[: limits.JUDGE_OPENING_FILES]:
-            if len(shown) + len(patch := self._patch(file)) <= limits.JUDGE_DIFF_CHARS:
-                shown += patch
-                self._fully_shown.add(file.path)
-        return shown
+    def initial_diff(self, context_chars: int) -> str:
+        """Return as much of the diff as suits a context of this size, with the source first.
+
+        No file's diff is cut short. That of a lock file or a generated one is summarised.
+        """
+        parts, misses = [], 0
+        room = min(limits.JUDGE_DIFF_CHARS, context_chars // 3)
+        for file in sorted(self.change.files, key=_reading_order):
+            patch = self._patch(file)
+            is_whole = not is_generated(file.path) or len(patch) <= _SHORT_PATCH_CHARS
+            text = patch if is_whole else self._summary(file)
+            if len(text) <= room:
+                parts.append(text)
+                room -= len(text)
+                self._fully_shown.update([file.path] if is_whole else [])
+            elif (misses := misses + 1) == _MISSES:
+                break
+        return "".join(parts)
 
     def file_listing(self) -> str:
-        names = list(self.change.clone.files(self.change.head))
+        names = sorted(self.change.clone.files(self.change.head), key=is_generated)
         return f"# The repository's files\n\n{listed(names, 200) or 'It has none yet.'}"
-
-    def has_seen(self, file: FileChange) -> bool:
-        return file.path in self._fully_shown
 
     def diff_page(self, file: FileChange, first_line: int) -> str:
         """Return one page of a file's diff, and record that the model has seen those lines."""
         patch = self._patch(file)
-        text, numbers = page(patch, first_line)
+        text, numbers = page(patch, first_line, self.answer_chars)
         self._shown_lines[file.path].update(numbers)
         if len(self._shown_lines[file.path]) >= patch.count("\n"):
             self._fully_shown.add(file.path)
         return text
 
+    def unseen(self) -> list[FileChange]:
+        """Return the files whose diffs the model has not been shown in full."""
+        return [file for file in self.change.files if file.path not in self._fully_shown]
+
     def unread(self) -> list[FileChange]:
         """Return the files whose diffs the model should have read in full, but has not."""
-        return [f for f in self.change.files if not (self.has_seen(f) or _may_go_unread(f))]
+        return [file for file in self.unseen() if not _may_go_unread(file)]
 
     def _patch(self, file: FileChange) -> str:
         # Split long lines, since one that is longer than an answer could never be read in full.
+        width = min(_LINE_CHARS, self.answer_chars // 2)
         return "\n".join(
-            line[at : at + _LINE_CHARS]
+            line[at : at + width]
             for line in decode(self.change.patch_of(file)).split("\n")
-            for at in range(0, len(line) or 1, _LINE_CHARS)
+            for at in range(0, len(line) or 1, width)
         )
+
+    def _summary(self, file: FileChange) -> str:
+        change, kind = self.change, "lock file" if is_lock(file.path) else "generated file"
+        counts = f"{len(change.added(file)):,} lines added, {len(change.removed(file)):,} removed"
+        lines = [f"Summary of the {kind} {file.path} ({file.action}): {counts}."]
+        if is_lock(file.path) and file.size <= limits.DIFF_FILE_BYTES:
+            before, after = (decode(change.clone.content(side)) for side in (file.old, file.new))
+            lines.append(lock_summary.summarise(file.path, before, after))
+        return "\n".join(filter(None, lines)) + "\n"
+
+
+def _reading_order(file: FileChange) -> tuple[bool, bool, bool]:
+    """Sort source first, then tests, then other files, and last those that may go unread."""
+    is_a_test = is_test(file.path)
+    return _may_go_unread(file), not (is_source(file.path) or is_a_test), is_a_test
 
 
 def _may_go_unread(file: FileChange) -> bool:
-    """Whether the judge may skip a file's diff: it was deleted, only renamed, or a lock file."""
-    return not file.new or is_lock(file.path) or bool(file.old and file.old.blob == file.new.blob)
+    """Whether the judge may skip a file's diff: it was deleted, only renamed, or generated."""
+    is_same = bool(file.old and file.new and file.old.blob == file.new.blob)
+    return not file.new or is_generated(file.path) or is_same
 
 
 class _AtPath(Tool[Reading]):
@@ -97,7 +129,7 @@ class Read(_AtPath):
 
     def use(self, context: Reading) -> str:
         commit = context.change.base if self.side == "base" else context.change.head
-        return page(context.text(commit, self.path), self.first_line)[0]
+        return page(context.text(commit, self.path), self.first_line, context.answer_chars)[0]
 
 
 class Diff(_AtPath):
@@ -129,10 +161,12 @@ class ListFiles(Tool[Reading]):
 
 
 class Search(Tool[Reading]):
-    """Search the repository's files for an extended regular expression."""
+    """Search the repository's files for an extended regular expression. Lock files and
+    generated ones are searched only if a glob is given."""
 
     name: ClassVar[str] = "search"
     pattern: str
+    glob: str = Field("*", description="Of the files to search, as in .gitignore")
 
     @property
     def subject(self) -> str:
@@ -140,10 +174,16 @@ class Search(Tool[Reading]):
 
     def use(self, context: Reading) -> str:
         head, pattern = context.change.head, storable(self.pattern)
-        found = context.change.clone.git("grep", "-nIE", "-e", pattern, head, "--", check=False)
+        found = context.change.clone.git("grep", "-znIE", "-e", pattern, head, "--", check=False)
         if found.status > 1:
             raise Problem(found.error)
-        return found.text.replace(f"{head}:", "") or "Nothing matches."
+        hits = [line.split("\0", 2) for line in found.text.split("\n") if line.count("\0") > 1]
+        is_wanted, lines = matcher([self.glob]), []
+        for name, number, text in hits:
+            path = name.removeprefix(f"{head}:")
+            if is_wanted(path) and not (self.glob == "*" and is_generated(path)):
+                lines.append(f"{path}:{number}:{text[:_HIT_CHARS]}")
+        return "\n".join(lines) or "Nothing matches."
 
 
 # The tools for reading a commit when there is no diff to look at.

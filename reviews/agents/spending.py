@@ -2,10 +2,11 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Protocol
 
+from reviews import limits
 from reviews.agents import providers
 from reviews.errors import AgentStuck, Problem
 
@@ -99,6 +100,31 @@ def price(model: str, tokens: Tokens) -> Cost:
         )
     except LookupError:
         return Cost(_cost_at_rates(_UNKNOWN_PRICE, tokens), estimated=True)
+
+
+def has_price(model: str) -> bool:
+    return not price(model, Tokens()).estimated
+
+
+def request_for_price(model: str) -> str:
+    """Return the message that asks a person to state a model's price."""
+    return (
+        f"The price of {model} is not known, so it is charged at ${_UNKNOWN_PRICE[0]} and "
+        f"${_UNKNOWN_PRICE[1]} for a million tokens in and out. State its real price where "
+        f"harnessweb runs, as in HARNESSWEB_PRICES={model}=2/10."
+    )
+
+
+def affordable_output(model: str, most_input: Tokens, wanted: int, room: Decimal) -> int:
+    """Return how many tokens a reply may have, so that its call reserves at most half of `room`.
+
+    The other half is left for the calls that other features make under the same budget. A reply
+    is never cut below `LEAST_REPLY_TOKENS` in this way.
+    """
+    without_reply = price(model, most_input).dollars
+    whole_reply = price(model, replace(most_input, output=wanted)).dollars - without_reply
+    share = (room / 2 - without_reply) / whole_reply if whole_reply else 1
+    return min(wanted, max(int(wanted * share), limits.LEAST_REPLY_TOKENS))
 
 
 def _cost_at_rates(rates: tuple[Decimal, Decimal], tokens: Tokens) -> Decimal:

@@ -1,17 +1,28 @@
 """The task that a generator is given, whether it is a model or another program."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain
-from textwrap import indent
+from textwrap import indent, shorten
 
 from reviews.agents.prompts import describe, prompt
-from reviews.values import FeatureText, Finding, Line, Result, Status, Terms, clipped, listed
+from reviews.values import (
+    FeatureText,
+    Finding,
+    Line,
+    Result,
+    Status,
+    Terms,
+    ToolCall,
+    clipped,
+    listed,
+)
 from reviews.workspace.recipe import Recipe
 
 _LOG_CHARS = 6_000
 _FINDINGS_SHOWN = 30
+_CALLS_SHOWN = 20
 
 
 @dataclass(frozen=True)
@@ -37,16 +48,24 @@ class Task:
     feature: FeatureText
     lines: Sequence[Line]
     recipe: Recipe
+    # The commands that will judge the work and that the builder may run, by their line's key.
+    commands: Mapping[str, str] = field(default_factory=dict)
+    # The target's rules for agents, as a section of the task.
+    rules: str = ""
     has_spec: bool = False
     contract: Terms | None = None
     # Whether this is the first feature in a repository that has no code yet.
     is_scaffold: bool = False
     # Pairs of why the work had stopped, and what a person replied.
     advice: Sequence[tuple[str, str]] = ()
+    # What the builder wrote down for itself, when it proposed the contract or in an earlier round.
+    learned: str = ""
+    # A line on how each earlier round was judged.
+    log: str = ""
     # The remaining fields describe the previous round.
     earlier_notes: str | None = None
     unfinished: str = ""
-    handoff: str = ""
+    tool_calls: Sequence[ToolCall] = ()
     conflicts: Sequence[str] = ()
     fix_first: str = ""
     results: Sequence[tuple[Line, Result]] = ()
@@ -54,6 +73,8 @@ class Task:
     unexplained: Sequence[Finding] = ()
     notes_on_tests: Sequence[Finding] = ()
     flags: Sequence[Objection] = ()
+    # The path in the workspace and the caption of each screenshot behind a finding.
+    screenshots: Sequence[tuple[str, str]] = ()
 
     def __str__(self) -> str:
         opening = prompt(
@@ -63,7 +84,10 @@ class Task:
             rubric="\n".join(self._rubric()),
             facts="\n".join(self._facts()),
         )
-        sections = (self._contract(), self._history(), [self.findings], self._advice())
+        sections = (
+            [self.rules], self._contract(), self._learned(), self._history(), [self.findings],
+            self._advice(),
+        )  # fmt: skip
         return "\n\n".join(filter(None, chain([opening], *sections))) + "\n"
 
     @property
@@ -81,8 +105,8 @@ class Task:
 
     def _rubric(self) -> Iterator[str]:
         for line in self.lines:
-            command = self.recipe.command_for(line)
-            runs = f" (runs `{command}`)" if command else ""
+            command = self.commands.get(line.key)
+            runs = f" ({line.key}, which runs `{command}`)" if command else ""
             when = f" (if you touch {listed(line.paths)})" if line.paths else ""
             yield f"- {line.text}{runs}{when}"
 
@@ -114,6 +138,11 @@ class Task:
             yield "# The contract that you agreed to"
             yield f"Each of its criteria is checked too.\n\n{self.contract}"
 
+    def _learned(self) -> Iterator[str]:
+        if self.learned:
+            yield "# What you found out earlier"
+            yield indent(self.learned, "> ", bool)
+
     def _history(self) -> Iterator[str]:
         if self.earlier_notes is None:
             return
@@ -124,8 +153,11 @@ class Task:
         )
         if self.unfinished:
             yield f"That round was not finished: {self.unfinished}"
-        if self.unfinished and self.handoff:
-            yield f"On the way, its builder wrote down:\n\n{indent(self.handoff, '> ', bool)}"
+        if self.unfinished and self.tool_calls:
+            calls = (f"- {shorten(str(call), 200)}" for call in self.tool_calls[-_CALLS_SHOWN:])
+            yield "\n".join(["Its last tool calls were:", *calls])
+        if self.log.count("\n") > 1:
+            yield f"Do not bring back what an earlier round failed on:\n{self.log.strip()}"
         if self.earlier_notes:
             yield f"Its builder's notes:\n\n{indent(self.earlier_notes, '> ', bool)}"
         if self.conflicts:
@@ -166,13 +198,14 @@ class Task:
             outcome = "Failed" if result.status is Status.FAIL else "Could not be checked"
             yield f"## {outcome}: {line.text}\n\n{result.reason}"
             if result.findings:
-                yield "\n".join(
-                    _bullet(str(f), f.evidence) for f in result.findings[:_FINDINGS_SHOWN]
-                )
+                yield "\n".join(map(_fault, result.findings[:_FINDINGS_SHOWN]))
             if (more := len(result.findings) - _FINDINGS_SHOWN) > 0:
                 yield f"And {more} more."
             if line.kind.runs_command and result.log:
                 yield indent(clipped(result.log.strip(), _LOG_CHARS), "    ")
+        if self.screenshots:
+            shots = (f"- {path}: {caption}" for path, caption in self.screenshots)
+            yield "\n".join(["These screenshots show what it saw. Read them as images.", *shots])
 
     def _flags(self, answer_in: str) -> Iterator[str]:
         if self.flags:
@@ -195,6 +228,22 @@ class Task:
             yield "# What a person has told you"
         for about, said in self.advice:
             yield f"{indent(about, '> ')}\n\n{said}".strip()
+
+
+def _fault(finding: Finding) -> str:
+    bullet = _bullet(str(finding), finding.evidence)
+    if not (proof := finding.reproduction):
+        return bullet
+    # The command is fenced and not indented, since indenting would break a here-document in it.
+    fence = "`" * max(
+        [3, *(len(run) + 1 for run in re.findall("`+", proof.command + proof.output))]
+    )
+    return (
+        prompt(
+            "reproduction", finding=bullet, fence=fence, command=proof.command, output=proof.output
+        )
+        + "\n"
+    )
 
 
 def _bullet(words: str, quote: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import ValidationError
 
-from reviews import limits, telemetry
+from reviews import telemetry
 from reviews.agents.session import OutOfTime, Session, Speaker
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
@@ -35,20 +35,7 @@ class Toolbox(Generic[Context]):
         return " or ".join(tool.name for tool in self.tools if tool.final)
 
     def definitions(self) -> list[dict[str, Any]]:
-        """Return the tools' definitions in the form that the Messages API takes."""
-        from anthropic import transform_schema
-
-        return [
-            {
-                "name": tool.name,
-                "description": tool.description_for_model(),
-                "input_schema": {
-                    k: v for k, v in transform_schema(tool).items() if k != "description"
-                },
-                **({"strict": True} if tool.strict else {}),
-            }
-            for tool in self.tools
-        ]
+        return [tool.definition() for tool in self.tools]
 
     def use(self, session: Session, name: str, arguments: object) -> ToolResult[Context]:
         """Run one tool call and record it. A Problem becomes an error answer for the model."""
@@ -72,14 +59,16 @@ class Toolbox(Generic[Context]):
             else:
                 self.on_call(tool, error)
             answer = (error.strerror if isinstance(error, OSError) else None) or str(error)
-        answer = clipped(storable(answer), limits.TOOL_RESULT_CHARS) or "(nothing)"
+        answer = clipped(storable(answer), session.answer_chars) or "(nothing)"
         session.transcript.write(answer)
         return ToolResult(succeeded, answer, picture)
 
     def _parse(self, name: str, arguments: object) -> Tool[Context]:
-        kind = next((tool for tool in self.tools if tool.name == name), None)
+        # Models sometimes write a tool's name with a capital letter.
+        kind = next((tool for tool in self.tools if tool.name == name.lower()), None)
         if kind is None:
-            raise Problem(f"There is no tool {name}.")
+            names = ", ".join(tool.name for tool in self.tools)
+            raise Problem(f"There is no tool {name}. The tools are {names}.")
         try:
             return kind.model_validate(arguments)
         except ValidationError as error:

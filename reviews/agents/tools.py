@@ -5,12 +5,13 @@ A tool's fields are its arguments, and its docstring is the description that the
 
 import inspect
 from abc import abstractmethod
-from typing import ClassVar, Generic, TypeVar
+from functools import cache
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from reviews import limits
 from reviews.errors import Problem
+from reviews.sandbox.process import Outcome
 
 Context = TypeVar("Context", contravariant=True)
 
@@ -25,8 +26,9 @@ class Tool(BaseModel, Generic[Context]):
     strict: ClassVar[bool] = False
 
     @classmethod
-    def description_for_model(cls) -> str:
-        return " ".join(inspect.cleandoc(cls.__doc__ or "").split())
+    def definition(cls) -> dict[str, Any]:
+        """Return the tool's definition in the form that the Messages API takes."""
+        return _definition(cls)
 
     @property
     def subject(self) -> str:
@@ -42,7 +44,30 @@ class Tool(BaseModel, Generic[Context]):
         return None
 
 
-def page(text: str, first_line: int) -> tuple[str, range]:
+@cache
+def _definition(tool: type[Tool[Any]]) -> dict[str, Any]:
+    from anthropic import transform_schema
+
+    schema = _without_titles(transform_schema(tool))
+    del schema["description"]
+    description = " ".join(inspect.cleandoc(tool.__doc__ or "").split())
+    strict = {"strict": True} if tool.strict else {}
+    return {"name": tool.name, "description": description, "input_schema": schema, **strict}
+
+
+def _without_titles(schema: Any) -> Any:
+    """Remove the titles that pydantic makes from names. They cost tokens and say nothing new."""
+    if isinstance(schema, dict):
+        items = (item for item in schema.items() if item[0] != "title" or isinstance(item[1], dict))
+        return {key: _without_titles(value) for key, value in items}
+    return list(map(_without_titles, schema)) if isinstance(schema, list) else schema
+
+
+def describe_outcome(outcome: Outcome) -> str:
+    return f"{outcome.output.rstrip()}\n[The command {outcome.summary}.]".lstrip()
+
+
+def page(text: str, first_line: int, most_chars: int) -> tuple[str, range]:
     """Return as many numbered lines as fit in one answer, and the range of their numbers.
 
     If more lines follow, the text ends by telling the model where to continue.
@@ -52,7 +77,7 @@ def page(text: str, first_line: int) -> tuple[str, range]:
     if first > len(lines):
         raise Problem(f"There are only {len(lines)} lines.")
     shown: list[str] = []
-    room = limits.TOOL_RESULT_CHARS - 200
+    room = most_chars - 200
     for number, line in enumerate(lines[first - 1 :], first):
         if shown and len(line) + 8 > room:
             shown.append(f"[{len(lines)} lines in all. Go on from line {number}.]")

@@ -9,6 +9,8 @@ from django.db.models import Q
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from reviews import limits, models, values
+from reviews.evaluator.report import Report
+from reviews.evidence import FollowUp, Reproduction, StepEvidence
 from reviews.values import Level, Side, Status, Verdict
 from reviews.workflow.state import allowed, table
 from reviews.workflow.state.seen import Seen
@@ -176,6 +178,8 @@ class Finding(BaseModel):
     side: Side
     before: str
     after: str
+    reproduction: Reproduction | None = Field(description="A command that shows the judge's fault")
+    second_look: str = Field(description="What became of a fault of the judge's that had none")
 
     @classmethod
     def of(cls, finding: values.Finding) -> "Finding":
@@ -183,6 +187,7 @@ class Finding(BaseModel):
             fingerprint=finding.fingerprint, level=finding.level, group=finding.group,
             message=finding.message, path=finding.path or None, line=finding.line,
             side=finding.side, before=finding.before, after=finding.after,
+            reproduction=finding.reproduction, second_look=finding.second_look,
         )  # fmt: skip
 
 
@@ -224,6 +229,10 @@ class Round(BaseModel):
     score: float | None
     not_checked: list[str]
     lines: list[Line]
+    steps: list[StepEvidence] = Field(
+        description="The code and tests that the judge found for each"
+    )
+    follow_ups: list[FollowUp] = Field(description="Whether earlier findings and flags are fixed")
     flags: list[Flag] = Field(description="Those raised on this round, and the others' open ones")
     restored_drops: list[str] = Field(description="What a reviewer dropped, and it has again")
     seen: str | None = Field(description="Send it with a decision. Null unless it is current")
@@ -236,13 +245,13 @@ class Round(BaseModel):
         flags = models.Flag.objects.filter(round__feature=feature).select_related("author", "round")
         shown = list(flags.filter(Q(round=round) | Q(closed_at=None)))
         seen = Seen.of(feature, [flag.number for flag in shown if not flag.closed_at])
-        results = evaluation.report().for_builders().results if evaluation else []
+        report = evaluation.report().for_builders() if evaluation else Report([])
         lines = [
             Line(
                 key=line.key, text=line.text, status=result.status, reason=result.reason,
                 score=result.score, findings=list(map(Finding.of, result.findings)),
             )
-            for line, result in results
+            for line, result in report.results
         ]  # fmt: skip
         return cls(
             number=round.number,
@@ -253,6 +262,8 @@ class Round(BaseModel):
             score=evaluation.score if evaluation else None,
             not_checked=evaluation.not_checked if evaluation else [],
             lines=lines,
+            steps=list(report.judge_review.steps),
+            follow_ups=list(report.judge_review.follow_ups),
             flags=list(map(Flag.of, shown)),
             restored_drops=round.restored_drops,
             seen=str(seen) if round == feature.current else None,

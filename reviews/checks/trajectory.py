@@ -8,7 +8,7 @@ from reviews.checks.base import Check, CheckInput, Option
 from reviews.sandbox.base import NOMINAL
 from reviews.values import Finding, Result, Status, ToolCall, listed, plural
 
-_TOOL = "(shell|read|write|edit|test|setup|finish)"
+_TOOL = "(shell|read|write|edit|test|check|setup|finish)"
 # Paths that the generator has no business with. This leaves out /usr and /tmp, which any command
 # needs, and paths that could be routes of the app.
 _PRIVATE_PATH = re.compile(

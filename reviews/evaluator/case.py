@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 
+from reviews.agents.earlier import EarlierReview
 from reviews.checks.size import changed_lines
 from reviews.formats import paths
 from reviews.git.change import Change
@@ -61,10 +62,11 @@ class Case:
     trajectory: tuple[ToolCall, ...] | None = None
     judge_scope: JudgeScope = JudgeScope()
     instructions: str = ""
-    # A sample is judged by the SPEC.md in its own base, and not by the target branch's.
+    # A sample is judged by the SPEC.md and the rules in its own base, and not the target's.
     is_sample: bool = False
     # Counts the times that a calibration asks the judge. Answers are not reused between draws.
     draw: int = 1
+    earlier: EarlierReview = field(default_factory=EarlierReview)
 
     @property
     def judge(self) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reviews import limits
-from reviews.agents import providers
+from reviews.agents import providers, repository_rules
 from reviews.agents.session import Session
 from reviews.checks import CHECKS, commands
 from reviews.checks.base import CheckInput
@@ -24,14 +24,14 @@ from reviews.evaluator.waivers import after_waivers
 from reviews.formats.plan import SPEC_FILE
 from reviews.git.change import Change
 from reviews.git.process import decode
-from reviews.values import Kind, Line, Result, Status, clipped, listed, stable_key
+from reviews.values import Kind, Line, Result, Status, listed, stable_key
 from reviews.workspace.command_runner import CommandRunner, ResultCache
 from reviews.workspace.workspace import WorkspaceConfig
 
 logger = logging.getLogger(__name__)
 
 # Increase this when a change to the judge could give another result for the same inputs.
-JUDGE_VERSION = 2
+JUDGE_VERSION = 3
 # The order of the lines that run code. Checks that run the tests reuse those runs, so are last.
 _CHEAPEST_FIRST = (Kind.COMMAND, Kind.TEST, Kind.E2E, Kind.CHECK)
 
@@ -207,8 +207,10 @@ class Evaluator:
             case.trajectory or (),
             programs,
             case.instructions,
-            self._command_runner if case.recipe.start else None,
+            self._rules,
+            self._command_runner if self._judge_may_run else None,
             [group.lead for group in self._changes],
+            case.earlier,
         )
         try:
             questions = [with_paths_in_text(line) for line in asked]
@@ -264,7 +266,8 @@ class Evaluator:
         if line.kind.asks_judge:
             inputs += [JUDGE_VERSION, case.judge, case.draw, case.notes, self._spec]
             inputs += [line.kind, line.text, line.threshold, [each.id for each in self._changes]]
-            if case.recipe.start:
+            inputs += [self._rules, case.earlier, self.session.reply.effort]
+            if self._judge_may_run:
                 inputs.append(self._command_runner.cache_inputs)
         if line.paths and not line.kind.runs_command:
             inputs.append(line.paths)
@@ -295,10 +298,25 @@ class Evaluator:
         return self.case.judge_scope.skip_reason(self._change)
 
     @cached_property
+    def _judge_may_run(self) -> bool:
+        """Whether the judge gets to run commands. It does only where the project runs some too."""
+        recipe = self.case.recipe
+        return bool(recipe.test or recipe.e2e or recipe.start)
+
+    @property
+    def _trusted_commit(self) -> str:
+        return self.case.base if self.case.is_sample else self.config.target or self.case.base
+
+    @cached_property
     def _spec(self) -> str:
-        commit = self.case.base if self.case.is_sample else self.config.target or self.case.base
-        spec = self.config.clone.read(commit, SPEC_FILE) or b""
-        return clipped(decode(spec), limits.JUDGE_DIFF_CHARS // 2)
+        return decode(self.config.clone.read(self._trusted_commit, SPEC_FILE) or b"")
+
+    @cached_property
+    def _rules(self) -> str:
+        changed = [path for file in self._change.files for path in file.paths]
+        return repository_rules.for_judge(
+            self.config.clone, self._trusted_commit, self.session.context_chars, changed
+        )
 
 
 def _person_result(answer: bool | None) -> Result:

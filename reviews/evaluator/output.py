@@ -1,13 +1,15 @@
 """Writes a report as text for people, and as JSON for programs."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict
 from textwrap import indent
 
 from reviews.evaluator import ci, wording
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
-from reviews.values import Finding, Level, Line, Result, Status, clipped, printable
+from reviews.evidence import StepEvidence
+from reviews.values import Finding, Level, Line, Result, Status, clipped, listed, printable
 
 _GROUPS_SHOWN = 20
 _EVIDENCE_CHARS = 400
@@ -30,6 +32,7 @@ def as_json(report: Report) -> str:
         ],
         "incomplete_reason": report.incomplete_reason,
         "not_checked": report.not_checked,
+        **asdict(report.judge_review),
         "lines": [
             {
                 "key": line.key,
@@ -64,11 +67,15 @@ def _finding_json(finding: Finding) -> dict[str, object]:
         "quote": finding.evidence,
         "before": finding.before,
         "after": finding.after,
+        "reproduction": finding.reproduction and asdict(finding.reproduction),
+        "second_look": finding.second_look,
     }
 
 
 def as_text(report: Report) -> str:
     lines = [text for pair in report.results for text in _result_text(report, *pair)]
+    if steps := report.judge_review.steps:
+        lines += ["", "The feature's steps, as the judge traced them:", *_steps_text(steps)]
     if report.not_checked:
         lines += ["", "Not checked:", *(f"  {item}" for item in report.not_checked)]
     if report.to_confirm:
@@ -97,6 +104,13 @@ def _result_text(report: Report, line: Line, result: Result) -> Iterator[str]:
     if result.status in (Status.FAIL, Status.ERROR):
         details += (f"| {text}" for text in result.log.splitlines()[-_LOG_LINES_SHOWN:])
     yield indent("\n".join(details), " " * 8)
+
+
+def _steps_text(steps: Sequence[StepEvidence]) -> Iterator[str]:
+    for number, step in enumerate(steps, 1):
+        code, tests = (listed([each.place for each in part]) for part in (step.code, step.tests))
+        yield f"  {number}. {step.step}"
+        yield f"     Code: {code or 'none found'}. Test: {tests or 'none found'}."
 
 
 def _group_text(group: Group, notes: str) -> str:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from reviews.evaluator.checkers import is_private, only_notes
 from reviews.evaluator.groups import Group, grouped
+from reviews.evidence import JudgeReview
 from reviews.values import TO_CONFIRM, Finding, Level, Line, Result, Status, Verdict
 
 
@@ -36,6 +37,10 @@ class Report:
         if not scored:
             return None
         return round(sum(w * score for w, score in scored) / sum(w for w, _ in scored), 2)
+
+    @property
+    def judge_review(self) -> JudgeReview:
+        return JudgeReview.combined(result.review for _, result in self.results)
 
     @cached_property
     def all_groups(self) -> list[Group]:

@@ -63,6 +63,11 @@ def details_of(group: Group, notes: str) -> Iterator[tuple[str, str]]:
         yield "The builder says", explanation
     if group.judge_view:
         yield "The judge says", group.judge_view
+    if lead.reproduction:
+        yield "Reproduced with", lead.reproduction.command
+        yield "Which prints", lead.reproduction.shows
+    if lead.second_look:
+        yield "On review", lead.second_look
 
 
 def other_places(group: Group) -> list[str]:

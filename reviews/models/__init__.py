@@ -13,7 +13,7 @@ from reviews.models.decisions import (
 )
 from reviews.models.diffs import Diff, Reviewed, Viewed
 from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
-from reviews.models.features import Decision, Feature, Round
+from reviews.models.features import Decision, Feature, Round, SavedWork
 from reviews.models.install import Disk, SharedValue, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step
 from reviews.models.projects import Mode, Project, Rubric
@@ -59,6 +59,7 @@ __all__ = [
     "Rubric",
     "Run",
     "Sample",
+    "SavedWork",
     "SharedValue",
     "State",
     "Step",

@@ -5,6 +5,7 @@ from django.db import models
 
 from reviews.evaluator.case import Case
 from reviews.evaluator.report import Report
+from reviews.evidence import JudgeReview, Reproduction
 from reviews.models.features import Round
 from reviews.models.projects import Project, Rubric
 from reviews.models.store import Blob, from_json
@@ -95,6 +96,8 @@ class LineResult(models.Model):
     tests_key = models.CharField(max_length=64, blank=True)
     # Each screenshot's caption, and the key of its blob.
     pictures = models.JSONField(default=list)
+    # What the judge said of the change as a whole, as a `JudgeReview`.
+    review = models.JSONField(null=True)
     inputs = models.CharField(max_length=64, blank=True, db_index=True)
 
     class Meta:
@@ -109,13 +112,17 @@ class LineResult(models.Model):
         stored = json.loads(Blob.read(self.tests_key)) if self.tests_key else []
         return from_json(tuple[ReportedTest, ...], stored)
 
+    @property
+    def judge_review(self) -> JudgeReview | None:
+        return from_json(JudgeReview, self.review) if self.review else None
+
     def value(self) -> Result:
         """Return this row as a `Result`. Its tests are left out, because they are large."""
         findings = tuple(finding.value() for finding in self.findings.all())
         return Result(
             Status(self.status), self.reason, findings, self.log(), self.score, self.seconds,
             remarks=tuple(self.remarks), figures=self.figures,
-            coverage=from_json(dict[str, Covered], self.coverage),
+            coverage=from_json(dict[str, Covered], self.coverage), review=self.judge_review,
         )  # fmt: skip
 
 
@@ -134,6 +141,8 @@ class LineFinding(models.Model):
     cause = models.CharField(max_length=64, blank=True)
     before = models.TextField(blank=True)
     after = models.TextField(blank=True)
+    reproduction = models.JSONField(null=True)
+    second_look = models.TextField(blank=True)
 
     class Meta:
         ordering = ["pk"]
@@ -152,6 +161,8 @@ class LineFinding(models.Model):
             self.cause,
             self.before,
             self.after,
+            from_json(Reproduction, self.reproduction) if self.reproduction else None,
+            self.second_look,
         )
 
 

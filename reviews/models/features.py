@@ -182,7 +182,7 @@ class Round(models.Model):
     branch_tip = models.CharField(max_length=64, blank=True)
     # Why its builder did not get to the end. Such a round is kept, but not counted.
     unfinished = models.TextField(blank=True)
-    # What the generator wrote down for a fresh context, if it needed one.
+    # What the generator wrote down for itself, for a fresh context or for its next round.
     handoff = models.TextField(blank=True)
     # The model's tool calls in this round.
     tool_calls = models.JSONField(default=list)
@@ -247,3 +247,18 @@ class Round(models.Model):
     def has_outdated_evaluation(self) -> bool:
         """Whether the feature's text has changed since the round's evaluation was asked for."""
         return self.evaluation is not None and self.evaluation.case.feature != self.feature.text
+
+
+class SavedWork(models.Model):
+    """The files of a build that is under way. They become a round only if its worker is lost."""
+
+    feature = models.OneToOneField(Feature, models.CASCADE, related_name="+")
+    # The number of the round that the build goes on from, or 0.
+    earlier = models.PositiveIntegerField()
+    # These are as in a `Round`.
+    base = models.CharField(max_length=64)
+    head = models.CharField(max_length=64)
+    bundle = models.BinaryField()
+    parents = models.JSONField()
+    handoff = models.TextField(blank=True)
+    tool_calls = models.JSONField()

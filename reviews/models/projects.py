@@ -9,7 +9,17 @@ from django.urls import reverse
 
 from reviews import forges, limits
 from reviews.agents.presets import PRESETS
-from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL, PLANNER_MODEL
+from reviews.agents.session import (
+    GENERATOR_MODEL,
+    GENERATOR_REPLY,
+    JUDGE_MODEL,
+    JUDGE_REPLY,
+    PLANNER_MODEL,
+    PLANNER_REPLY,
+    Effort,
+    ReplySettings,
+)
+from reviews.agents.spending import has_price, request_for_price
 from reviews.forges.base import Forge
 from reviews.formats.toolchains import Proposal, not_among
 from reviews.git.origin import Origin
@@ -21,6 +31,16 @@ from reviews.workspace.recipe import Recipe
 
 def _from_one_to(most: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(1), MaxValueValidator(most)]
+
+
+def _reply_tokens_field(default: ReplySettings) -> "models.PositiveIntegerField[int, int]":
+    bounds = [MinValueValidator(2_048), MaxValueValidator(1_000_000)]
+    return models.PositiveIntegerField(default=default.tokens, validators=bounds)
+
+
+def _effort_field(default: ReplySettings) -> "models.CharField[str, str]":
+    choices = {effort.value: effort.value for effort in Effort}
+    return models.CharField(max_length=10, choices=choices, default=default.effort.value)
 
 
 class Mode(models.TextChoices):
@@ -88,6 +108,12 @@ class Project(models.Model):
     planner_model = models.CharField(max_length=200, default=PLANNER_MODEL)
     generator_model = models.CharField(max_length=200, default=GENERATOR_MODEL)
     judge_model = models.CharField(max_length=200, default=JUDGE_MODEL)
+    planner_reply_tokens = _reply_tokens_field(PLANNER_REPLY)
+    generator_reply_tokens = _reply_tokens_field(GENERATOR_REPLY)
+    judge_reply_tokens = _reply_tokens_field(JUDGE_REPLY)
+    planner_effort = _effort_field(PLANNER_REPLY)
+    generator_effort = _effort_field(GENERATOR_REPLY)
+    judge_effort = _effort_field(JUDGE_REPLY)
     # If none of these three is set, the judge sees every change.
     judge_paths = models.TextField(blank=True)
     judge_lines = models.PositiveIntegerField(null=True, blank=True)
@@ -184,6 +210,24 @@ class Project(models.Model):
     def builds_with_model(self) -> bool:
         """Whether harnessweb sees the generator's turns. It does not with a custom command."""
         return self.generator_command in ("", *PRESETS)
+
+    @property
+    def planner_reply(self) -> ReplySettings:
+        return ReplySettings(self.planner_reply_tokens, Effort(self.planner_effort))
+
+    @property
+    def generator_reply(self) -> ReplySettings:
+        return ReplySettings(self.generator_reply_tokens, Effort(self.generator_effort))
+
+    @property
+    def judge_reply(self) -> ReplySettings:
+        return ReplySettings(self.judge_reply_tokens, Effort(self.judge_effort))
+
+    @property
+    def requests_for_prices(self) -> list[str]:
+        """A message for each of its models whose price is not known."""
+        used = (self.planner_model, self.generator_model, self.rubric.model)
+        return [request_for_price(model) for model in dict.fromkeys(used) if not has_price(model)]
 
     @property
     def proposed(self) -> list[Proposal]:

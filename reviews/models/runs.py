@@ -106,6 +106,8 @@ class Contract(models.Model):
     # A hash of the feature's text.
     asked = models.CharField(max_length=16)
     frozen_terms = models.JSONField()
+    # What the generator wrote down for itself, for when it builds the feature.
+    learned = models.TextField(blank=True)
     # Empty if the evaluator accepted it.
     objection = models.TextField(blank=True)
     is_frozen = models.BooleanField()

@@ -190,7 +190,7 @@ def plan(lease: Lease, arguments: PlanJob) -> None:
     meter = DatabaseMeter(lease, Charge.Role.PLANNER, None, Decimal(limits.PLANNER_DOLLARS))
     session = Session(
         project.planner_model, meter, limits.JUDGE_TURNS, limits.PLANNER_SECONDS, recorder,
-        recorder.checkpoint, context_tokens=project.context_tokens,
+        recorder.checkpoint, context_tokens=project.context_tokens, reply=project.planner_reply,
     )  # fmt: skip
     each = estimate.of_a_feature(project).dollars
     affordable = int(draft.budget / each) if draft.budget is not None and each else None
@@ -200,7 +200,7 @@ def plan(lease: Lease, arguments: PlanJob) -> None:
     with clones.open_clone(project) as clone:
         sync.sync_project(lease, clone)
         context = planner.PlannerContext(
-            Change(clone, project.tip, project.tip), _existing_features(draft)
+            Change(clone, project.tip, project.tip), session.answer_chars, _existing_features(draft)
         )
         draft_plan = planner.plan(session, context, plan_request, project.recipe)
     recorder.flush()

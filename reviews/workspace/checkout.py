@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+import stat
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from reviews import limits
 from reviews.git import process
 from reviews.git.change import Change, FileChange
-from reviews.git.clone import HARNESS, PLAIN_ATTRIBUTES, SUBMODULE, Clone, Entry
+from reviews.git.clone import HARNESS, PLAIN_ATTRIBUTES, SUBMODULE, SYMLINK, Clone, Entry
 from reviews.values import fingerprint
-from reviews.workspace.files import remove_tree
+from reviews.workspace.files import read_while_in_use, remove_tree
 
 # Files to put in place of a commit's own. None removes one.
 Overlay = Mapping[str, Entry | None]
@@ -21,7 +23,15 @@ CONTRACT_FILE = "harness/sprint-contract.md"
 FEEDBACK_FILE = "harness/qa-feedback.md"
 LOG_FILE = "harness/iteration-log.md"
 HANDOFF_FILE = "harness/context-handoff.md"
-_AGENT_FILES = (NOTES_FILE, CONTRACT_FILE, FEEDBACK_FILE, LOG_FILE, HANDOFF_FILE)
+SCREENSHOTS_FOLDER = "harness/qa-screenshots/"
+_AGENT_FILES = (
+    NOTES_FILE,
+    CONTRACT_FILE,
+    FEEDBACK_FILE,
+    LOG_FILE,
+    HANDOFF_FILE,
+    SCREENSHOTS_FOLDER,
+)
 # Running the code creates these, and some repositories forget to ignore them.
 _ALWAYS_IGNORED = ("__pycache__/", ".pytest_cache/", "node_modules/")
 PUT_BACK = "put back"
@@ -39,6 +49,8 @@ class Checkout:
         self.clone, self.commit, self.folder = clone, commit, folder
         # Snapshots ignore changes to these paths. A folder's path ends in a slash.
         self._excluded = {name.encode() for name in _AGENT_FILES}
+        # While set-up runs, its new files cannot yet be told from those of the change.
+        self.is_being_set_up = False
 
     def create(self) -> None:
         """Check out the commit as a git repository that shares no files with the clone."""
@@ -115,6 +127,16 @@ class Checkout:
         """Leave changes to these paths out of later snapshots."""
         self._excluded.update(names)
 
+    @contextmanager
+    def excluding_new_files(self, is_kept: Callable[[str], bool]) -> Iterator[None]:
+        """Leave the files that appear meanwhile out of later snapshots, but for the chosen ones."""
+        before, self.is_being_set_up = self.untracked(), True
+        try:
+            yield
+        finally:
+            self.exclude(n for n in self.untracked() - before if not is_kept(os.fsdecode(n)))
+            self.is_being_set_up = False
+
     def untracked(self) -> set[bytes]:
         """Return the files that are not in the commit, and the new folders that hold them."""
         with self.clone.private_index() as env:
@@ -144,6 +166,25 @@ class Checkout:
                 if listing := b"".join(name + b"\0" for name in sorted(group)):
                     self._git(env, "update-index", *flags, "-z", "--stdin", stdin=listing)
             return self.clone.git("write-tree", env=env).text
+
+    def snapshot_while_in_use(self) -> str:
+        """Like `snapshot`, but safe while a command runs. It skips repositories within this one."""
+        with self.clone.private_index() as env:
+            self.clone.git("read-tree", self.commit, env=env)
+            names = [*self._git(env, "ls-files", "-mz").records, *self._untracked_files(env)]
+        entries: dict[bytes, Entry | None] = {}
+        tracked, room = self.clone.files(self.commit), limits.ROUND_BYTES
+        for name in filter(self._is_included, names):
+            path = os.fsdecode(name)
+            if path.endswith("/") or (path in tracked and tracked[path].mode == SUBMODULE):
+                continue
+            entries[name] = None
+            if found := read_while_in_use(self.folder, path, room):
+                mode, content = found
+                entry = self.clone.store(content, executable=bool(mode & stat.S_IXUSR))
+                entries[name] = replace(entry, mode=SYMLINK) if stat.S_ISLNK(mode) else entry
+                room -= len(content)
+        return self.clone.with_entries(self.commit, entries)
 
     def _new_files(self, env: dict[str, str]) -> list[bytes]:
         while True:

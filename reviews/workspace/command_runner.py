@@ -19,6 +19,8 @@ from reviews.workspace.workspace import WorkspaceConfig
 
 # Part of every cache key. Raise it when results are read differently, to discard cached ones.
 VERSION = 2
+# Marks the key of a command that a model wrote.
+_BY_AGENT = "agent "
 
 
 class ResultCache(Protocol):
@@ -88,6 +90,8 @@ class Request:
     is_broken: bool = False
     # A shorter limit than the project's. It is not part of the cache's key.
     seconds: float = math.inf
+    # A model wrote the command. It can mount nothing, and its result is not stored.
+    by_agent: bool = False
 
 
 class _NoLongerWanted(BaseException):
@@ -132,7 +136,7 @@ class CommandRunner(ExitStack):
             key = self._key(request)
             if key in self._runs or key in self._started:
                 continue
-            if stored := self._result_cache.get(key):
+            if not request.by_agent and (stored := self._result_cache.get(key)):
                 self._runs[key] = stored
                 if not (request.overlay or request.is_broken):
                     self._note_duration(stored)
@@ -145,7 +149,7 @@ class CommandRunner(ExitStack):
         key = self._key(request)
         if key in self._started:
             run = self._runs[key] = self._started.pop(key).result()
-            if run.is_conclusive:
+            if run.is_conclusive and not request.by_agent:
                 self._result_cache.put(key, run)
         return self._runs[key]
 
@@ -177,7 +181,8 @@ class CommandRunner(ExitStack):
 
     @property
     def has_inconclusive_result(self) -> bool:
-        return not all(run.is_conclusive for run in self._runs.values())
+        own = (run for key, run in self._runs.items() if not key.startswith(_BY_AGENT))
+        return not all(run.is_conclusive for run in own)
 
     def app(self, commit: str) -> Server:
         """Return the commit's app. It starts on first use, and runs until this runner closes."""
@@ -203,13 +208,19 @@ class CommandRunner(ExitStack):
         commit = request.commit
         subject = commit if request.reads_history else self.config.clone.tree(commit)
         overlay = sorted(request.overlay.items())
-        return stable_key(self.cache_inputs, request.command, subject, overlay, request.nth)
+        key = stable_key(self.cache_inputs, request.command, subject, overlay, request.nth)
+        return f"{_BY_AGENT}{key}" if request.by_agent else key
 
     def _execute(self, request: Request) -> CommandResult:
         borrowed = self._pool.borrow(request.commit, request.overlay, is_fresh=request.nth > 1)
         with borrowed as (workspace, set_up):
             if workspace is None:
                 return CommandResult(self.config.recipe.setup, set_up.outcome, is_set_up=False)
+            if request.by_agent:
+                seconds = self._limit(request)
+                outcome = workspace.run(request.command, by_agent=True, seconds=seconds)
+                output = workspace.with_nominal_paths(outcome.output)
+                return CommandResult(request.command, replace(outcome, output=output))
             since = workspace.checkout.change_times()
             run = CommandResult.make(
                 workspace,

@@ -2,8 +2,10 @@
 
 import os
 import shutil
+import stat
 import subprocess
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
 
 from reviews import limits
@@ -31,14 +33,38 @@ def inside(root: Path, name: str) -> Path:
     return path
 
 
-def read(root: Path, name: str) -> bytes:
+def read(root: Path, name: str, most_bytes: int = limits.SOURCE_FILE_BYTES) -> bytes:
     path = inside(root, name)
     # Only regular files are read, since opening a named pipe would block for ever.
     if not path.is_file():
         raise Problem(f"There is no file {name}.")
-    if path.stat().st_size > limits.SOURCE_FILE_BYTES:
-        raise Problem(f"{name} is larger than {limits.SOURCE_FILE_BYTES // limits.MB} MB.")
+    if path.stat().st_size > most_bytes:
+        raise Problem(f"{name} is larger than {most_bytes // limits.MB} MB.")
     return path.read_bytes()
+
+
+def read_while_in_use(root: Path, name: str, most_bytes: int) -> tuple[int, bytes] | None:
+    """Return a file's mode and content, or a link's mode and target. None if it is neither.
+
+    A running command could swap any folder on the path for a link that leads out. So each one is
+    opened relative to the one before it, and no link is followed.
+    """
+    *folders, last = name.split("/")
+    flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+    with ExitStack() as opened, suppress(FileNotFoundError, NotADirectoryError):
+        parent = None
+        for folder in (str(root), *folders):
+            parent = os.open(folder, flags | os.O_DIRECTORY, dir_fd=parent)
+            opened.callback(os.close, parent)
+        mode = os.lstat(last, dir_fd=parent).st_mode
+        if stat.S_ISLNK(mode):
+            return mode, os.readlink(os.fsencode(last), dir_fd=parent)
+        if stat.S_ISREG(mode):
+            with os.fdopen(os.open(last, flags, dir_fd=parent), "rb") as file:
+                if len(content := file.read(most_bytes + 1) or b"") > most_bytes:
+                    raise Problem(f"{name} is larger than {most_bytes // limits.MB} MB.")
+                return mode, content
+    return None
 
 
 def gather(root: Path, places: Iterable[Path], most_bytes: int) -> dict[Path, bytes]:

@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from importlib.resources import files as package_files
@@ -11,6 +12,8 @@ from pathlib import Path
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.formats import lock_updates
+from reviews.formats.paths import is_lock
 from reviews.git.clone import Clone
 from reviews.sandbox import host
 from reviews.sandbox.base import NOMINAL, Access, Folders, Mount
@@ -83,14 +86,25 @@ class Workspace:
             written = files.inside(self.folders.work, name).relative_to(self.folders.work)
             self.checkout.exclude([os.fsencode(written)])
 
-    def set_up(self, listener: Callable[[str], None] = lambda text: None) -> Outcome:
-        """Run the set-up command with the network on. Snapshots leave out what it creates."""
-        if not self.config.recipe.setup:
+    def set_up(
+        self, listener: Callable[[str], None] = lambda text: None, updates_locks: bool = False
+    ) -> Outcome:
+        """Run the set-up command with the network on. Snapshots leave out what it creates.
+
+        With `updates_locks`, a frozen install brings its lock files up to date instead of failing.
+        """
+        if not (frozen := self.config.recipe.setup):
             return Outcome(0, "", 0)
-        before = self.checkout.untracked()
-        outcome = self.run(self.config.recipe.setup, network=True, service=False, listener=listener)
-        self.checkout.exclude(self.checkout.untracked() - before)
-        return outcome
+        command = lock_updates.updating(frozen) if updates_locks else frozen
+        with self.checkout.excluding_new_files(lambda path: command != frozen and is_lock(path)):
+            return self.run(command, network=True, service=False, listener=listener)
+
+    def beside(self, checkpoint: Callable[[], None]) -> "Workspace":
+        """Return a view of this workspace in which a second command can run beside the first."""
+        other = copy(self)
+        other.config = replace(self.config, checkpoint=checkpoint)
+        other.folders = replace(self.folders, temp=self.folders.temp.with_name("second-temp"))
+        return other
 
     def run(
         self,

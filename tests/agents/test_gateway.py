@@ -12,8 +12,9 @@ import pytest
 from reviews import limits
 from reviews.agents.loopback import Answer, Endpoint
 from reviews.agents.programs.gateway import Gateway
+from reviews.agents.session import Effort, ReplySettings
 from tests.support.agents import session_for
-from tests.support.model import Reply
+from tests.support.model import Reply, call, refusal
 
 CALL = {"max_tokens": 64_000, "tools": [], "messages": [{"role": "user", "content": "Hello"}]}
 PICTURE = {"type": "image", "source": {"type": "url", "url": "http://127.0.0.1/picture"}}
@@ -26,19 +27,29 @@ def test_a_streamed_reply_reads_the_same_through_the_sdk(model):
     http = httpx2.Client(transport=httpx2.MockTransport(lambda request: response))
     with anthropic.Anthropic(http_client=http).messages.stream(model="any", **CALL) as stream:
         reply = stream.get_final_message()
-    assert (reply.content[0].text, reply.content[1].input) == ("Hi", {"path": "é.py"})
+    assert (reply.content[1].text, reply.content[2].input) == ("Hi", {"path": "é.py"})
+    assert reply.content[0].thinking == "Scripted thinking."
     assert (reply.stop_reason, reply.usage.output_tokens) == ("tool_use", 50)
 
 
-def test_only_plain_fields_are_passed_on_and_the_reply_is_capped(model):
+def test_only_plain_fields_are_passed_on_and_the_projects_reply_settings_apply(model):
     model.generator.will(Reply("Hi"))
-    thinking = {"type": "adaptive"}
-    Gateway(session_for()).answer(
-        {**CALL, "thinking": thinking, "speed": "fast", "mcp_servers": []}
+    asked = {"thinking": {"type": "enabled", "budget_tokens": 63_999}, "speed": "fast"}
+    session = session_for(reply=ReplySettings(20_000, Effort.LOW))
+    Gateway(session).answer(
+        {**CALL, **asked, "output_config": {"effort": "max"}, "mcp_servers": []}
     )
     (request,) = model.generator.requests
-    assert request.keys() == {"model", "stream", "thinking", *CALL}
-    assert (request["thinking"], request["max_tokens"]) == (thinking, limits.REPLY_TOKENS)
+    assert not request.keys() & {"speed", "mcp_servers"}
+    assert (request["max_tokens"], request["thinking"]["budget_tokens"]) == (20_000, 10_000)
+    assert request["output_config"] == {"effort": "low"}
+
+
+def test_a_refusal_reaches_the_program_and_the_person_with_its_reason(model):
+    model.generator.will(refusal("cyber", "It looks like malware."))
+    gateway = Gateway(session_for())
+    assert "It looks like malware." in gateway.answer({**CALL, "stream": True}).text
+    assert str(gateway.rejection) == "The model refused to go on (cyber). It looks like malware."
 
 
 @pytest.mark.parametrize(
@@ -63,13 +74,21 @@ def test_an_outage_is_hidden_from_the_program_and_a_full_context_is_not(model):
     assert (gateway.answer(CALL).status, gateway.rejection) == (200, None)
 
 
-def test_a_persons_note_stays_with_every_later_call(model):
-    model.generator.will(Reply("One"), Reply("Two"))
-    gateway = Gateway(session_for(poll_notes=iter([["Use tabs."], []]).__next__))
-    for _ in range(2):
-        gateway.answer({**CALL, "system": "Be brief."})
-    system = [block["text"] for block in model.generator.requests[1]["system"]]
-    assert system == ["Be brief.", "A person who is watching says: Use tabs."]
+def test_a_persons_note_stays_where_it_was_given_and_outlasts_a_compaction(model):
+    model.generator.will(*[call("shell")] * 4)
+    gateway = Gateway(session_for(poll_notes=iter([[], ["Use tabs."], [], []]).__next__))
+    messages = CALL["messages"]
+    for _ in range(3):
+        blocks = json.loads(gateway.answer({**CALL, "messages": messages}).text)["content"]
+        result = {"type": "tool_result", "tool_use_id": blocks[2]["id"], "content": "Done"}
+        said = {"role": "assistant", "content": [blocks[0], blocks[2]]}
+        messages = [*messages, said, {"role": "user", "content": [result]}]
+    gateway.answer({**CALL, "messages": [{"role": "user", "content": "A summary"}]})
+    places = [
+        [at for at, message in enumerate(request["messages"]) if "Use tabs." in str(message)]
+        for request in model.generator.requests
+    ]
+    assert places == [[], [2], [2], [0]]
 
 
 @pytest.mark.parametrize(

@@ -58,8 +58,20 @@ def test_the_transcript_is_read_from_its_output_and_the_notes_from_its_last_word
     first = Reply("Let me see.", shell("echo $HARNESS_FEATURE").calls)
     assert build(first, DONE, session=session, preset=preset) == "It is built."
     entries = session.transcript.entries
-    assert [entry.speaker for entry in entries] == ["task", "model", "tool", "model"]
-    assert (entries[1].text[:11], entries[2].text.strip()) == ("Let me see.", "greet")
+    speakers = ["task", "thinking", "model", "tool", "thinking", "model"]
+    assert [entry.speaker for entry in entries] == speakers
+    assert (entries[2].text[:11], entries[3].text.strip()) == ("Let me see.", "greet")
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_it_can_have_set_up_run_with_the_network_that_it_lacks(build, model, preset):
+    connect = f"import socket; socket.create_connection(('127.0.0.1', {model.server_port}))"
+    setup = f'{sys.executable} -c "{connect}" && cp wanted installed'
+    asking = "harness-setup; echo $?; echo a-package > wanted; harness-setup && cat installed"
+    build(shell(f"touch $TMPDIR/mine; {asking}; ls $TMPDIR"), DONE, preset=preset, setup=setup)
+    said = model.generator.results[0]["content"]
+    assert "exited with 1.]\n1\n" in said
+    assert "a-package\nmine" in said
 
 
 def test_the_program_has_no_key_and_no_way_to_the_provider(build, model):

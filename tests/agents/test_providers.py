@@ -8,8 +8,9 @@ import google.auth
 import pytest
 from google.auth.credentials import Credentials
 
-from reviews.agents.client import Request, ask
 from reviews.agents.programs.gateway import Gateway
+from reviews.agents.service.client import ask
+from reviews.agents.service.request import Request
 from reviews.agents.session import GENERATOR_MODEL
 from reviews.agents.spending import Tokens, price
 from reviews.errors import Problem
@@ -87,7 +88,7 @@ def greet(session):
 )
 def test_a_call_reaches_its_provider_with_that_providers_credentials(signed_in, model, path):
     session = session_for(model)
-    text, call = greet(session).content
+    _, text, call = greet(session).content
     assert (text.text, call.input) == ("Hi", {"at": "this"})
     ((reached, headers, body),) = signed_in.calls
     assert reached == path
@@ -99,7 +100,7 @@ def test_a_call_reaches_its_provider_with_that_providers_credentials(signed_in, 
 
 @pytest.mark.parametrize("model", [BEDROCK, VERTEX, "local:small"])
 def test_a_preset_can_use_every_provider(signed_in, model):
-    answer = Gateway(session_for(model)).answer({"max_tokens": 10, "messages": HELLO})
+    answer = Gateway(session_for(model)).answer({"max_tokens": 100, "messages": HELLO})
     assert '"text": "Hi"' in answer.text
 
 

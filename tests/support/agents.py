@@ -1,11 +1,11 @@
-"""A session and a desk that need no database."""
+"""A session and a generator's context that need no database."""
 
 from dataclasses import dataclass
 from decimal import Decimal
 from threading import get_ident
 
 from reviews.agents.generator import GeneratorContext
-from reviews.agents.session import GENERATOR_MODEL, Session
+from reviews.agents.session import GENERATOR_MODEL, GENERATOR_REPLY, Session
 from reviews.agents.spending import MemoryMeter
 from reviews.agents.task import Task
 from reviews.values import FeatureText
@@ -39,6 +39,7 @@ class Minutes:
 
 
 def session_for(model=GENERATOR_MODEL, budget=5, turns=10, seconds=60, **options):
+    options.setdefault("reply", GENERATOR_REPLY)
     return Session(model, MemoryMeter(Decimal(budget)), turns, seconds, Minutes(), **options)
 
 

@@ -8,8 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 from threading import Event, Thread
 
-from anthropic import types
-from anthropic.types.message_create_params import MessageCreateParamsStreaming
+from tests.support import messages_api
 
 KEY = "key-of-the-scripted-model"
 USAGE = {"input_tokens": 100, "cache_creation_input_tokens": 200, "cache_read_input_tokens": 700}
@@ -22,11 +21,6 @@ _ERRORS = {
     429: "rate_limit_error",
     529: "overloaded_error",
 }
-_BLOCKS = {
-    "text": types.TextBlockParam,
-    "tool_use": types.ToolUseBlockParam,
-    "tool_result": types.ToolResultBlockParam,
-}
 
 
 @dataclass
@@ -36,40 +30,72 @@ class Reply:
     stop_reason: str = ""
     status: int = 200
     headers: dict = field(default_factory=dict)
-    # "closed", "error" or "silent": how the stream breaks off after its content.
+    # "closed", "overloaded", "error" or "silent": how the stream breaks off after its content.
     breaks: str = ""
+    # Every reply begins with thinking. Its text is sent only if the request asks to see it.
+    thinking: str = "Scripted thinking."
+    thinking_tokens: int = 0
+    stop_details: dict | None = None
 
 
 def call(tool, /, **arguments):
     return Reply(calls=[(tool, arguments)])
 
 
-def report(failures=None, critical=(), scores=None, changes=()):
-    """The judge's answer to whichever lines it was asked. `failures` and `scores` go by key."""
+def refusal(category, explanation):
+    details = {"type": "refusal", "category": category, "explanation": explanation}
+    return Reply(stop_reason="refusal", stop_details=details)
+
+
+def report(failures=None, critical=(), scores=None, changes=(), steps=None, not_fixed=()):
+    """The judge's answer to whichever lines it was asked. `failures` and `scores` go by key.
+
+    Unless it is told otherwise, it cites nothing for any step, and finds all that is earlier fixed.
+    """
 
     def reply(request):
-        lines = request["messages"][0]["content"].split("# The lines to answer\n\n")[1]
+        asked, _, lines = request["messages"][0]["content"].partition("# The lines to answer\n\n")
+        numbers = re.findall(r"^(\d+)\. ", asked.partition("these steps work:")[2], re.MULTILINE)
+        uncited = [{"number": int(number), "code": [], "tests": []} for number in numbers]
+        earlier = [
+            {"id": ident, "reason": "Scripted.", "is_fixed": ident not in not_fixed}
+            for ident in re.findall(r"^((?:finding|flag) \d+)[ ,]", lines, re.MULTILINE)
+        ]
         keys = re.findall(r"^- ([\w.-]+)", lines.split("\n\n")[0], re.MULTILINE)
         answers = [
             {
                 "key": key,
-                "failures": (failures or {}).get(key, []),
+                "findings": (failures or {}).get(key, []),
                 "reason": "Scripted.",
                 "score": (scores or {}).get(key),
             }
             for key in keys
         ]
         return call(
-            "report", critical_faults=list(critical), answers=answers, changes=list(changes)
-        )
+            "report", critical_faults=list(critical), answers=answers, changes=list(changes),
+            steps=uncited if steps is None else steps, earlier=earlier,
+        )  # fmt: skip
 
     return reply
 
 
-def contract(*criteria, files=()):
-    return call(
-        "contract", scope="All of it", criteria=criteria, verification="Try it", files=files
-    )
+def rule(refuted=()):
+    """The second look's answer. It upholds every fault but those with these numbers."""
+
+    def reply(request):
+        faults = request["messages"][0]["content"].rpartition("# The faults to rule on")[2]
+        numbers = map(int, re.findall(r"^(\d+)\. Under ", faults, re.MULTILINE))
+        rulings = [
+            {"number": n, "reason": "Scripted.", "stands": n not in refuted} for n in numbers
+        ]
+        return call("rule", rulings=rulings)
+
+    return reply
+
+
+def contract(*criteria, files=(), **rest):
+    terms = {"scope": "All of it", "criteria": criteria, "verification": "Try it", "files": files}
+    return call("contract", **terms, **rest)
 
 
 def plan(*features, **rest):
@@ -82,15 +108,16 @@ def plan(*features, **rest):
     return call("plan", **{"spec": "", "features": listed, **rest})
 
 
-def failure(path, quote, problem="It is wrong."):
-    return {"path": path, "quote": quote, "problem": problem}
+def failure(path, quote, problem="It is wrong.", level="fault", **proof):
+    return {"path": path, "quote": quote, "problem": problem, "level": level, **proof}
 
 
 class Role:
     """One agent's script, and the requests that it has made."""
 
-    def __init__(self):
-        self.script, self.requests = deque(), []
+    def __init__(self, otherwise=None):
+        """`otherwise` answers once the script has run out. Without it, that fails the test."""
+        self.script, self.requests, self.otherwise = deque(), [], otherwise
 
     def will(self, *replies):
         """Each is a Reply, or a function from the request to one."""
@@ -112,6 +139,11 @@ class ScriptedModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.generator, self.judge, self.drafter, self.planner = (Role() for _ in range(4))
+        self.second_look = Role(otherwise=rule())
+        # A provider's own gaps: each is a test of a request, and the error that it then answers.
+        self.gaps = []
+        # With a window, usage is counted from the request, and a longer request is refused.
+        self.window = None
         self.rejections, self.ids, self.closing = [], count(1), Event()
         self.env = {
             "ANTHROPIC_API_KEY": KEY,
@@ -134,13 +166,22 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(Reply("invalid key", status=401))
         by_tool = {"report": self.server.judge, "assess": self.server.judge}
         by_tool |= {"propose": self.server.drafter, "plan": self.server.planner}
-        roles = (by_tool[tool["name"]] for tool in request["tools"] if tool["name"] in by_tool)
-        role = next(roles, self.server.generator)
-        if fault := next(faults(request), "" if role.script else "the script has run out"):
+        by_tool |= {"rule": self.server.second_look}
+        names = (tool["name"] for tool in request.get("tools", []))
+        role = next((by_tool[name] for name in names if name in by_tool), self.server.generator)
+        for applies, error in self.server.gaps:
+            if applies(request):
+                return self._refuse(error)
+        if self.server.window and messages_api.input_tokens(request) > self.server.window:
+            return self._refuse(Reply("prompt is too long", status=400))
+        can_answer = role.script or role.otherwise
+        if fault := next(
+            messages_api.faults(request), "" if can_answer else "the script has run out"
+        ):
             self.server.rejections.append(fault)
             return self._refuse(Reply(fault, status=400))
         role.requests.append(request)
-        reply = role.script.popleft()
+        reply = role.script.popleft() if role.script else role.otherwise
         reply = reply(request) if callable(reply) else reply
         return self._stream(reply, request) if reply.status == 200 else self._refuse(reply)
 
@@ -150,7 +191,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _stream(self, reply, request):
         self._begin(reply, "text/event-stream")
-        for event in _events(reply, request["model"], self.server.ids):
+        for event in _events(reply, request, self.server):
             self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
         if reply.breaks == "silent":
             self.server.closing.wait()
@@ -172,59 +213,47 @@ def _error(status, message):
     }
 
 
-def _events(reply, model, ids):
-    message = {"id": f"msg_{next(ids)}", "type": "message", "role": "assistant", "model": model}
-    message |= {"content": [], "stop_reason": None, "usage": {**USAGE, "output_tokens": 1}}
-    yield {"type": "message_start", "message": message}
-    blocks = [({"type": "text", "text": ""}, "text_delta", "text", reply.text)]
-    for name, arguments in reply.calls:
-        start = {"type": "tool_use", "id": f"toolu_{next(ids)}", "name": name, "input": {}}
-        blocks.append((start, "input_json_delta", "partial_json", json.dumps(arguments)))
-    for index, (start, kind, key, content) in enumerate(blocks):
+def _events(reply, request, server):
+    usage = {"input_tokens": messages_api.input_tokens(request)} if server.window else USAGE
+    message = {"id": f"msg_{next(server.ids)}", "type": "message", "role": "assistant"}
+    message |= {"model": request["model"], "content": [], "stop_reason": None}
+    yield {"type": "message_start", "message": message | {"usage": usage | {"output_tokens": 1}}}
+    # Thinking counts towards the size of the reply, and may leave no room for anything else.
+    written = reply.thinking_tokens + OUTPUT_TOKENS
+    is_cut_short = written > request["max_tokens"]
+    blocks = _blocks(reply, request, server.ids)[: 1 if is_cut_short else None]
+    for index, (start, deltas) in enumerate(blocks):
         yield {"type": "content_block_start", "index": index, "content_block": start}
-        for at in range(0, len(content), 200):
-            delta = {"type": kind, key: content[at : at + 200]}
-            yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield from ({"type": "content_block_delta", "index": index, "delta": d} for d in deltas)
         yield {"type": "content_block_stop", "index": index}
-    if reply.breaks == "error":
-        yield _error(529, "Overloaded")
+    if reply.breaks in ("overloaded", "error"):
+        yield _error(529, "Overloaded") if reply.breaks == "overloaded" else _error(500, "Internal")
     if not reply.breaks:
-        delta = {"stop_reason": reply.stop_reason or ("tool_use" if reply.calls else "end_turn")}
-        yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": OUTPUT_TOKENS}}
+        reason = reply.stop_reason or ("tool_use" if reply.calls else "end_turn")
+        delta = {"stop_reason": "max_tokens" if is_cut_short else reason}
+        delta["stop_details"] = reply.stop_details
+        usage = {"output_tokens": min(written, request["max_tokens"])}
+        yield {"type": "message_delta", "delta": delta, "usage": usage}
         yield {"type": "message_stop"}
 
 
-def faults(request):
-    """Why the API would answer 400. The SDK's own types say which fields exist."""
-    yield from _misfits(request, MessageCreateParamsStreaming)
-    for tool in request["tools"]:
-        yield from _misfits(tool, types.ToolParam)
-        if tool.get("strict") and _is_open(tool["input_schema"]):
-            yield f"the strict tool {tool['name']} must set additionalProperties to false"
-    messages = request["messages"]
-    if {messages[0]["role"], messages[-1]["role"]} != {"user"}:
-        yield "a conversation must begin and end with the user"
-    unanswered = []
-    for message in messages:
-        content = message["content"]
-        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        if not blocks or any(b["type"] == "text" and not b["text"].strip() for b in blocks):
-            yield "content must not be empty"
-        for block in blocks:
-            yield from _misfits(block, _BLOCKS[block["type"]])
-        answered = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
-        if sorted(answered) != sorted(unanswered):
-            yield "each tool_use needs one tool_result in the next message"
-        unanswered = [block["id"] for block in blocks if block["type"] == "tool_use"]
+def _blocks(reply, request, ids):
+    """Return how each block of a reply starts, and the deltas that fill it."""
 
+    def pieces(kind, key, text):
+        return [{"type": kind, key: text[at : at + 200]} for at in range(0, len(text), 200)]
 
-def _misfits(value, kind):
-    for name in value.keys() - kind.__annotations__.keys():
-        yield f"{name}: extra inputs are not permitted"
-
-
-def _is_open(schema):
-    if not isinstance(schema, dict):
-        return isinstance(schema, list) and any(map(_is_open, schema))
-    is_open = schema.get("type") == "object" and schema.get("additionalProperties") is not False
-    return is_open or any(map(_is_open, schema.values()))
+    is_shown = request.get("thinking", {}).get("display") == "summarized"
+    thinking = reply.thinking if is_shown else ""
+    signed = {"type": "signature_delta", "signature": messages_api.signature(request, thinking)}
+    blocks = [
+        (
+            {"type": "thinking", "thinking": "", "signature": ""},
+            [*pieces("thinking_delta", "thinking", thinking), signed],
+        ),
+        ({"type": "text", "text": ""}, pieces("text_delta", "text", reply.text)),
+    ]
+    for name, arguments in reply.calls:
+        start = {"type": "tool_use", "id": f"toolu_{next(ids)}", "name": name, "input": {}}
+        blocks.append((start, pieces("input_json_delta", "partial_json", json.dumps(arguments))))
+    return blocks

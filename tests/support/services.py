@@ -41,7 +41,7 @@ class _Front(model._Handler):
         if not self.path.endswith("/invoke-with-response-stream"):
             return super()._stream(reply, request)
         self._begin(reply, "application/vnd.amazon.eventstream")
-        events = model._events(reply, request["model"], self.server.ids)
+        events = model._events(reply, request, self.server)
         return self.wfile.writelines(map(_bedrock_frame, events))
 
 

@@ -3,7 +3,6 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from reviews import limits
 from reviews.agents.claude_code import events
 from reviews.agents.session import Session
 from reviews.agents.spending import Cost, Tokens, price
@@ -28,7 +27,7 @@ class Bill:
 
     def record_reply(self, reply: events.Message) -> None:
         # Assume the longest reply. The usage is printed as it stood before the output was known.
-        self._replies[reply.id] = replace(reply.usage.tokens, output=limits.REPLY_TOKENS)
+        self._replies[reply.id] = replace(reply.usage.tokens, output=self._session.reply.tokens)
 
     def settle(self, result: events.Event | None) -> None:
         if result and result.total_cost_usd is not None:
@@ -41,6 +40,6 @@ class Bill:
 
     def _upper_bound(self) -> Decimal:
         """Estimate the cost of a run that ended without reporting it, perhaps in mid-call."""
-        unseen = Tokens(cache_write=self._session.context_tokens, output=limits.REPLY_TOKENS)
+        unseen = Tokens(cache_write=self._session.context_tokens, output=self._session.reply.tokens)
         calls = (*self._replies.values(), unseen)
         return sum((price(self._session.model, call).dollars for call in calls), Decimal(0))

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from reviews import limits
+from reviews.agents.session import ReplySettings
 from reviews.agents.spending import Tokens
 
 ARGUMENTS = (
@@ -17,12 +17,18 @@ VARIABLES = {
     # Switches off telemetry, error reports and update checks.
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
     "DISABLE_AUTOUPDATER": "1",
-    "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(limits.REPLY_TOKENS),
+    # The task has the target's rules. The workspace's own copy may have been changed by a round.
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
     "ENABLE_TOOL_SEARCH": "false",
 }
 # Disables Claude Code's own time-outs in effect, since the harness keeps the time and may be
 # paused. JavaScript timers cannot hold a much larger value.
 NEVER_MS = str(2_000_000_000)
+
+
+def reply_variables(reply: ReplySettings) -> dict[str, str]:
+    size, effort = str(reply.tokens), str(reply.effort)
+    return {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": size, "CLAUDE_CODE_EFFORT_LEVEL": effort}
 
 
 class Usage(BaseModel):
@@ -44,6 +50,7 @@ class Usage(BaseModel):
 class Block(BaseModel):
     type: str
     text: str = ""
+    thinking: str = ""
     # Set in a tool_use block.
     id: str = ""
     name: str = ""

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import Any, Generic
 
 from reviews.agents.loopback import Answer
-from reviews.agents.session import Session, Speaker
+from reviews.agents.session import Session
 from reviews.agents.toolbox import Context, Toolbox
 from reviews.agents.tools import Tool
 
@@ -62,14 +62,8 @@ class ToolServer(Generic[Context]):
         if used.tool and used.tool.final:
             self.final_call = used.tool
             return {"content": content, **_END_TURN}
-        return {"content": [*content, *map(_text, self._notes())], "isError": used.tool is None}
-
-    def _notes(self) -> list[str]:
-        with self.session.clock.stopped():
-            notes = [f"A person who is watching says: {note}" for note in self.session.poll_notes()]
-        for note in notes:
-            self.session.transcript.begin(Speaker.HARNESS, note)
-        return notes
+        notes = map(_text, self.session.new_notes())
+        return {"content": [*content, *notes], "isError": used.tool is None}
 
 
 def _listing(tool: dict[str, Any]) -> dict[str, Any]:

@@ -95,12 +95,13 @@ class _Run(ExitStack, Generic[Context]):
             for name, value in os.environ.items()
             if _INHERITED_VARIABLES.fullmatch(name)
         }
+        env |= events.reply_variables(self._session.reply)
         redirect = ["/bin/sh", "-c", 'exec "$@" >>"$0"', str(self._folder / "output")]
         try:
             return follow(
                 [*redirect, str(executable), *self._arguments(system)],
                 cwd=empty,
-                env={**env, **_VARIABLES, **no_proxy_variables(env)},
+                env=env | _VARIABLES | no_proxy_variables(env),
                 stdin=task,
                 # The session's clock enforces the time limit, since it stops for pauses.
                 seconds=math.inf,
@@ -121,6 +122,7 @@ class _Run(ExitStack, Generic[Context]):
             *events.ARGUMENTS,
             *_RESTRICTING_FLAGS,
             f"--model={providers.split(self._session.model)[1]}",
+            "--thinking-display=summarized",
             f"--max-turns={self._session.turns}",
             f"--max-budget-usd={self.bill.cap}",
             f"--system-prompt-file={instructions}",
@@ -150,10 +152,12 @@ class _Run(ExitStack, Generic[Context]):
                 self.result = event
             elif event.type == "assistant":
                 self.bill.record_reply(event.message)
-                # Record only the text. The toolbox records the calls and their answers.
-                if text := "".join(block.text for block in event.message.content).strip():
-                    self._session.transcript.begin(Speaker.MODEL, self._session.model)
-                    self._session.transcript.write(storable(text))
+                # Record only its words. The toolbox records the calls and their answers.
+                for block in event.message.content:
+                    if text := (block.text or block.thinking).strip():
+                        speaker = Speaker.MODEL if block.text else Speaker.THINKING
+                        self._session.transcript.begin(speaker, self._session.model)
+                        self._session.transcript.write(storable(text))
 
 
 def _check_tools(names: list[str]) -> None:

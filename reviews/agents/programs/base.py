@@ -5,12 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from reviews.agents.session import ReplySettings
+
 
 @dataclass(frozen=True)
 class Assignment:
     task: str
     # The model's name without the provider's prefix.
     model: str
+    reply: ReplySettings
     gateway_url: str
     command_seconds: int
     # Where the program will find the invocation's files.

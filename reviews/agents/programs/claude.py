@@ -11,6 +11,7 @@ from reviews.values import clipped
 # Its other tools need the network or a person.
 _TOOLS = "Bash,Read,Edit,Write"
 _TIMEOUTS = ("API_TIMEOUT_MS", "CLAUDE_STREAM_FIRST_BYTE_TIMEOUT_MS")
+_COMMAND_TIMEOUTS = ("BASH_DEFAULT_TIMEOUT_MS", "BASH_MAX_TIMEOUT_MS")
 
 
 @dataclass
@@ -31,6 +32,7 @@ class ClaudeCode:
         ]
         variables = {
             **events.VARIABLES,
+            **events.reply_variables(assignment.reply),
             **dict.fromkeys(_TIMEOUTS, events.NEVER_MS),
             # Otherwise it disconnects after five minutes of a pause or an outage.
             "API_FORCE_IDLE_TIMEOUT": "0",
@@ -38,7 +40,7 @@ class ClaudeCode:
             "ANTHROPIC_API_KEY": "none",
             # The gateway passes on only the features that every provider supports.
             "CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS": "1",
-            "BASH_MAX_TIMEOUT_MS": str(assignment.command_seconds * 1000),
+            **dict.fromkeys(_COMMAND_TIMEOUTS, str(assignment.command_seconds * 1000)),
         }
         return Invocation(arguments, variables, stdin=assignment.task)
 

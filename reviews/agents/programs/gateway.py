@@ -4,15 +4,17 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http import HTTPStatus
-from typing import Any, cast
+from typing import Any
 
-from anthropic.types import MessageParam, TextBlockParam, ToolParam
 from pydantic import BaseModel, Field, ValidationError
+from typing_extensions import TypedDict
 
-from reviews import limits
-from reviews.agents.client import ContextFull, Rejected, Request, ask
 from reviews.agents.loopback import Answer
-from reviews.agents.session import Session, Speaker
+from reviews.agents.programs.notes import Notes
+from reviews.agents.service.client import ask, refusal_in
+from reviews.agents.service.errors import ContextFull, Rejected
+from reviews.agents.service.request import Request
+from reviews.agents.session import Session
 from reviews.errors import AgentStuck, Problem
 
 # The request fields that are passed on. Others could raise the price, or have the provider call a
@@ -20,21 +22,28 @@ from reviews.errors import AgentStuck, Problem
 _RELAYED_FIELDS = ("tool_choice", "thinking", "output_config", "stop_sequences", "cache_control")
 
 
+class _Message(TypedDict):
+    role: str
+    content: str | list[dict[str, Any]]
+
+
 class _Call(BaseModel, extra="allow"):
-    messages: list[dict[str, Any]] = Field(min_length=1)
+    messages: list[_Message] = Field(min_length=1)
     max_tokens: int = Field(gt=0)
     system: str | list[dict[str, Any]] = []
     tools: list[dict[str, Any]] = []
     stream: bool = False
+    thinking: dict[str, Any] | None = None
+    output_config: dict[str, Any] | None = None
 
 
 @dataclass
 class Gateway:
     session: Session
-    # Why the provider rejected the latest call. The program may recover, for example by compacting.
+    # Why the latest call was rejected or refused. The program may recover, as by compacting.
     rejection: Problem | None = None
     _calls: int = 0
-    _notes: list[str] = field(default_factory=list)
+    _notes: Notes = field(default_factory=Notes)
 
     def answer(self, body: object) -> Answer:
         """Answer one call. The reply is sent only once it is whole, so that it can be retried."""
@@ -46,11 +55,12 @@ class Gateway:
             return _refusal("The provider's own tools, URLs and stored files are not available.")
         self._take_turn()
         try:
-            reply = ask(self.session, self._request(call)).to_dict(mode="json")
+            message = ask(self.session, self._request(call))
         except (Rejected, ContextFull) as error:
             self.rejection = error
             return _refusal(str(error))
-        self.rejection = None
+        self.rejection = AgentStuck(refusal) if (refusal := refusal_in(message)) else None
+        reply = message.to_dict(mode="json")
         if not call.stream:
             return Answer(HTTPStatus.OK, json.dumps(reply))
         events = (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _stream_events(reply))
@@ -61,26 +71,13 @@ class Gateway:
         self._calls += 1
         if self._calls > session.turns:
             raise AgentStuck(f"The model reached its cap of {session.turns} turns.")
-        with session.clock.stopped():
-            notes = session.poll_notes()
-        for note in notes:
-            self._notes.append(f"A person who is watching says: {note}")
-            session.transcript.begin(Speaker.HARNESS, self._notes[-1])
+        for note in session.new_notes():
+            self._notes.add(note)
 
     def _request(self, call: _Call) -> Request:
-        # The program owns the conversation, so a person's note can last only in the system prompt.
-        parts = [call.system] if isinstance(call.system, str) else call.system
-        system = [
-            {"type": "text", "text": part} if isinstance(part, str) else part
-            for part in filter(None, [*parts, *self._notes])
-        ]
-        return Request(
-            cast(list[TextBlockParam], system),
-            cast(list[ToolParam], call.tools),
-            cast(list[MessageParam], call.messages),
-            min(call.max_tokens, limits.REPLY_TOKENS),
-            relayed={k: v for k, v in (call.model_extra or {}).items() if k in _RELAYED_FIELDS},
-        )
+        fields = call.model_dump(include=set(_RELAYED_FIELDS), exclude_none=True)
+        messages = self._notes.added_to([dict(message) for message in call.messages])
+        return Request(call.system, call.tools, messages, fields, call.max_tokens)
 
 
 def _reaches_the_network(call: _Call) -> bool:
@@ -116,7 +113,7 @@ def _stream_events(reply: dict[str, Any]) -> Iterator[dict[str, Any]]:
         yield {"type": "content_block_start", "index": index, "content_block": block | emptied}
         yield from ({"type": "content_block_delta", "index": index, "delta": d} for d in deltas)
         yield {"type": "content_block_stop", "index": index}
-    ending = {key: reply.get(key) for key in ("stop_reason", "stop_sequence")}
+    ending = {key: reply.get(key) for key in ("stop_reason", "stop_sequence", "stop_details")}
     yield {"type": "message_delta", "delta": ending, "usage": reply["usage"]}
     yield {"type": "message_stop"}
 

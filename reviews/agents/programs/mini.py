@@ -38,7 +38,7 @@ class MiniSweAgent:
                 "model_kwargs": {
                     "api_base": assignment.gateway_url,
                     "api_key": "none",
-                    "max_tokens": limits.REPLY_TOKENS,
+                    "max_tokens": assignment.reply.tokens,
                     "timeout": 2 * limits.OUTAGE_SECONDS,
                 },
             },

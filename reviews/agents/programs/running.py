@@ -10,8 +10,9 @@ from tempfile import mkdtemp
 
 from reviews.agents import presets, providers
 from reviews.agents.generator import GeneratorContext
-from reviews.agents.loopback import Endpoint, no_proxy_variables
+from reviews.agents.loopback import Answer, Endpoint, no_proxy_variables
 from reviews.agents.output_tail import OutputTail
+from reviews.agents.programs import setup_request
 from reviews.agents.programs.base import Assignment, Program
 from reviews.agents.programs.claude import ClaudeCode
 from reviews.agents.programs.gateway import Gateway
@@ -24,7 +25,7 @@ from reviews.sandbox.network_bridge import NetworkBridge, free_port
 from reviews.sandbox.process import Outcome
 from reviews.values import storable
 from reviews.workspace import files
-from reviews.workspace.checkout import NOTES_FILE
+from reviews.workspace.checkout import HANDOFF_FILE, NOTES_FILE
 from reviews.workspace.workspace import Workspace
 
 _PROGRAMS: dict[str, Callable[[Transcript], Program]] = {
@@ -42,7 +43,13 @@ def run_preset(
         raise Problem(misfit)
     if unavailable_reason := providers.unavailable_reason(session.model):
         raise Problem(f"{session.model} cannot be asked: {unavailable_reason}.")
-    task = f"{context.task}\n{prompt('preset', notes_file=NOTES_FILE)}\n"
+    handing_in = prompt(
+        "preset",
+        notes_file=NOTES_FILE,
+        handoff_file=HANDOFF_FILE,
+        setup_program=setup_request.PROGRAM,
+    )
+    task = f"{context.task}\n{handing_in}\n"
     session.transcript.begin(Speaker.TASK)
     session.transcript.write(task)
     with _Run(preset, session, context.workspace) as run:
@@ -75,10 +82,18 @@ class _Run(ExitStack):
         seen = workspace.seen.home / self._folder.name
         model = providers.split(self._session.model)[1]
         invocation = self.program.invocation(
-            Assignment(task, model, self._endpoint.base_url, config.recipe.seconds, seen)
+            Assignment(
+                task,
+                model,
+                self._session.reply,
+                self._endpoint.base_url,
+                config.recipe.seconds,
+                seen,
+            )
         )
         for name, text in invocation.files.items():
             (self._folder / name).write_text(text, "utf-8")
+        setup_request.install(workspace, self._endpoint.port, self._endpoint.path)
         command = shlex.join([str(self._executable), *invocation.arguments])
         workspace.config = replace(config, checkpoint=self._poll)
         try:
@@ -102,7 +117,13 @@ class _Run(ExitStack):
             self.enter_context(self._endpoint.serving(self._bridge.listen(self._endpoint.port)))
             self._is_listening = True
             self._bridge.start_command()
-        self._endpoint.answer_next(self.gateway.answer)
+        self._endpoint.answer_next(self._answer)
+
+    def _answer(self, body: object) -> Answer:
+        if body == setup_request.BODY:
+            return setup_request.answer(self._workspace, self._session.check)
+        self._read_new_output()  # Record a command's output before the thinking that follows it.
+        return self.gateway.answer(body)
 
     def _read_new_output(self) -> None:
         for line in self._output.new_lines():

@@ -7,7 +7,7 @@ from reviews.workflow.admin import doctor
 class Command(base.Command):
     help = (
         "Check git, storage, sandboxes, the browser, the broker, workers and models, and say how "
-        "to mend each. It asks each model for one token."
+        "to mend each. It holds a two-turn conversation with each role's model, for a few cents."
     )
 
     def handle(self, **_: Any) -> None:
@@ -15,8 +15,8 @@ class Command(base.Command):
         for each in doctor.examine():
             is_ill = is_ill or bool(each.fix and each.is_needed)
             word = "ok" if not each.fix else "FAIL" if each.is_needed else "note"
-            self.say(f"{word:5} {each.subject:8} {each.found}")
+            self.say(f"{word:5} {each.subject:9} {each.found}")
             if each.fix:
-                self.say(f"{'':15}{each.fix}")
+                self.say(f"{'':16}{each.fix}")
         if is_ill:
             raise SystemExit(1)

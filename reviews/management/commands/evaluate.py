@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 
 from reviews import limits
-from reviews.agents.session import JUDGE_MODEL, Session
+from reviews.agents.session import JUDGE_MODEL, JUDGE_REPLY, Effort, Session
 from reviews.agents.spending import MemoryMeter
 from reviews.errors import Problem
 from reviews.evaluator import output
@@ -66,6 +66,8 @@ class Command(plain.Command):
         add("--memory", type=int, default=limits.COMMAND_MEMORY_MB, metavar="MB")
         add("--timeout", type=int, default=limits.COMMAND_SECONDS, metavar="SECONDS")
         add("--judge-model", metavar="MODEL", help=f"default: the rubric's, or {JUDGE_MODEL}")
+        add("--judge-effort", choices=list(map(str, Effort)), default=JUDGE_REPLY.effort)
+        add("--context-tokens", type=int, default=limits.CONTEXT_TOKENS, metavar="N")
         add(
             "--waive", action="append", default=[], metavar="ID",
             help="accept or confirm a finding, and all others with its cause",
@@ -145,7 +147,11 @@ def _evaluate(options: dict[str, Any]) -> Report:
         )
         config = replace(config, caches=Path(name, "installed"))
         meter = MemoryMeter(Decimal(limits.EVALUATE_DOLLARS))
-        session = Session(case.judge_model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS)
+        session = Session(
+            case.judge_model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS,
+            context_tokens=options["context_tokens"],
+            reply=replace(JUDGE_REPLY, effort=Effort(options["judge_effort"])),
+        )  # fmt: skip
         return _report_with_waivers(case, config, session, set(options["waive"]))
 
 

@@ -43,6 +43,12 @@ _SINGLE = {
     "--webhook-secret": "webhook_secret",
     "--generator-model": "generator_model",
     "--judge-model": "judge_model",
+    "--planner-effort": "planner_effort",
+    "--planner-reply-tokens": "planner_reply_tokens",
+    "--generator-effort": "generator_effort",
+    "--generator-reply-tokens": "generator_reply_tokens",
+    "--judge-effort": "judge_effort",
+    "--judge-reply-tokens": "judge_reply_tokens",
     "--judge-paths": "judge_paths",
     "--judge-lines": "judge_lines",
     "--judge-percent": "judge_percent",
@@ -90,6 +96,8 @@ class Command(base.Command):
             form = _filled(SettingsForm, base.find_project(name), options)
             projects.change(form.instance, form.changed_data, accounts.owner())
             self.say(f"Saved {name}.")
+            if any(field.endswith("_model") for field in form.changed_data):
+                self._ask_for_prices(form.instance)
             if "machine" in form.changed_data:
                 self.warn_if_stalled(form.instance)
             return
@@ -101,9 +109,14 @@ class Command(base.Command):
             projects.discard_unreached(project.name)
         self._describe(project)
 
+    def _ask_for_prices(self, project: Project) -> None:
+        for request in project.requests_for_prices:
+            self.warn(request)
+
     def _describe(self, project: Project) -> None:
         features = plural(project.features.count(), "feature")
         self.say(f"Added {project}: {project.branch} of {project.origin}, with {features}.")
+        self._ask_for_prices(project)
         if project.plan_note:
             self.warn(project.plan_note)
         if project.uncommitted:

@@ -10,6 +10,7 @@ from typing import Any
 from django.db.models import Count, F, Q, Sum, prefetch_related_objects
 
 from reviews.agents.session import Speaker
+from reviews.evidence import FollowUp
 from reviews.models import (
     Approval,
     Entry,
@@ -44,6 +45,8 @@ class ShownFlag:
     # The builders' answers to it, each with its round's number.
     answers: list[tuple[int, str]]
     has_later_round: bool
+    # Whether the judge finds it fixed in the round that is shown.
+    follow_up: FollowUp | None
 
 
 @dataclass
@@ -252,6 +255,7 @@ class ReviewContext:
                 flag if flag.round_id == self.round.pk else places.get(flag.pk),
                 _answers(flag, answering),
                 has_later_round=any(r.number > flag.round.number for r in answering),
+                follow_up=self.findings.follow_up_of(flag.number) if self.findings else None,
             )
             for flag in wanted
         ]

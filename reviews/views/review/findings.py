@@ -10,6 +10,7 @@ from reviews.diffs.files import key_of
 from reviews.evaluator import wording
 from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group, grouped
+from reviews.evidence import FollowUp, JudgeReview
 from reviews.models import Evaluation, LineResult, Waiver
 from reviews.values import Finding, Kind, Level, Line, Status
 
@@ -144,6 +145,19 @@ class Findings:
         failed = (ln for ln in self.lines if ln.result and ln.result.status == Status.FAIL)
         shown = next(failed, None)
         return shown.groups[0].lead if shown and shown.groups else None
+
+    @cached_property
+    def judge_review(self) -> JudgeReview:
+        return JudgeReview.combined(result.judge_review for result in self._results.values())
+
+    @property
+    def earlier_findings(self) -> list[FollowUp]:
+        """What the judge says of its findings in an earlier round, those not fixed first."""
+        own = (each for each in self.judge_review.follow_ups if each.flag is None)
+        return sorted(own, key=lambda each: each.is_fixed)
+
+    def follow_up_of(self, flag: int) -> FollowUp | None:
+        return next((each for each in self.judge_review.follow_ups if each.flag == flag), None)
 
     @property
     def coverage(self) -> str:

@@ -11,7 +11,8 @@ from django.db import connection
 from django.template.defaultfilters import filesizeformat
 
 from reviews.agents import providers
-from reviews.agents.session import GENERATOR_MODEL, JUDGE_MODEL
+from reviews.agents.session import ReplySettings
+from reviews.agents.spending import has_price, request_for_price
 from reviews.errors import Problem
 from reviews.models import Project, Worker
 from reviews.sandbox import backends, runtime
@@ -105,23 +106,41 @@ def _workers() -> Diagnosis:
 
 
 def _models(projects: list[Project]) -> Iterator[Diagnosis]:
-    named = {m for p in projects for m in (p.planner_model, p.generator_model, p.rubric.model)}
-    models = sorted(named or {GENERATOR_MODEL, JUDGE_MODEL})
+    uses = dict.fromkeys(use for project in projects or [Project()] for use in _uses(project))
+    models = sorted({model for _, model, _ in uses})
     for lack in sorted(set(filter(None, map(providers.unavailable_reason, models)))):
         names = listed([model for model in models if providers.unavailable_reason(model) == lack])
         fix = f"For {names}, fix that where the workers run. The rest works without."
         yield Diagnosis("model", lack, fix, is_needed=False)
-    yield from (_model(model) for model in models if not providers.unavailable_reason(model))
+    yield from (_try_model(*use) for use in uses if not providers.unavailable_reason(use[1]))
+    for model in models:
+        if not has_price(model):
+            yield Diagnosis("price", f"{model} has none", request_for_price(model), is_needed=False)
 
 
-def _model(model: str) -> Diagnosis:
-    from reviews.agents.client import probe  # The SDK takes seconds to import.
+def _uses(project: Project) -> Iterator[tuple[str, str, ReplySettings]]:
+    """Yield each role that calls a model, with that model and its settings."""
+    yield "planner", project.planner_model, project.planner_reply
+    if project.builds_with_model:
+        yield "generator", project.generator_model, project.generator_reply
+    yield "judge", project.rubric.model if project.pk else project.judge_model, project.judge_reply
+
+
+def _try_model(role: str, model: str, reply: ReplySettings) -> Diagnosis:
+    from reviews.agents import trial  # The SDK takes seconds to import.
 
     if providers.split(model)[0] == providers.CLAUDE_CODE:
-        return Diagnosis("model", f"{model} is on PATH. Its sign-in was not tried")
-    if fault := probe(model):
-        return Diagnosis("model", fault, f"Check the key and the address, and the name {model}.")
-    return Diagnosis("model", f"{model} answers")
+        return Diagnosis(role, f"{model} is on PATH. Its sign-in was not tried")
+    try:
+        tried = trial.run(role, model, reply)
+    except Problem as problem:
+        fix = f"Check the key and the address, the name {model}, and the {role}'s settings."
+        return Diagnosis(role, str(problem), fix)
+    found = f"{model} called a tool and took its answer, for ${tried.dollars:.4f}"
+    lacking = (
+        f". It does not take {listed(tried.lacking)}, and works without" if tried.lacking else ""
+    )
+    return Diagnosis(role, found + lacking)
 
 
 def _repository(project: Project) -> Diagnosis | None:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from reviews.agents import providers
+from reviews.agents import providers, repository_rules
 from reviews.agents.session import Session, Speaker
 from reviews.errors import AgentStuck, Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Charge, Evaluation, Feature, Round, State
-from reviews.values import ToolCall, listed, plural, storable
-from reviews.workflow.building import contracts, restack, task
+from reviews.values import ToolCall, listed, storable
+from reviews.workflow.building import contracts, restack, saved_work, task
 from reviews.workflow.features import plan_file, runs, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import BuildJob
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from reviews.agents.generator import GeneratorContext
 
 _WORK_IS_KEPT = "The work so far is kept."
+_WORKER_LOST = "The worker was lost."
 
 
 @dataclass(frozen=True)
@@ -58,9 +59,9 @@ class _Work:
 def build(lease: Lease, _: BuildJob) -> None:
     project, recorder = lease.job.project, Recorder(lease)
     lease.hold_while_paused(0)
-    _report_lost_work(lease, recorder)
     if lease.job.run and lease.job.run.generator_model:
         project.generator_model = lease.job.run.generator_model
+    _go_on_after_lost_worker(lease, recorder)
     if unavailable_reason := runs.why_no_generator(project, providers.available()):
         raise Problem(unavailable_reason)
     with clones.open_clone(project) as clone:
@@ -80,6 +81,9 @@ def build(lease: Lease, _: BuildJob) -> None:
         if head and (left := clone.unresolved(start.base, head)):
             work.ending = AgentStuck(f"Conflict markers are left in {listed(left)}.")
 
+    if work.candidate is None:
+        with lease.write():
+            saved_work.discard(feature)
     if work.ending is None:
         _hand_in(lease, work)
         return
@@ -93,21 +97,25 @@ def build(lease: Lease, _: BuildJob) -> None:
     raise transitions.NeedsAttention(str(work.ending), State.NEEDS_ROUND) if is_own else work.ending
 
 
-def _report_lost_work(lease: Lease, recorder: Recorder) -> None:
-    """Say so, in the transcript and the history, if an earlier worker died in this job."""
+def _go_on_after_lost_worker(lease: Lease, recorder: Recorder) -> None:
+    """If a worker died in this feature's build, make a round of what it had saved, and say so."""
     job, last = lease.job, lease.job.entries.last()
-    if job.claims == 1 or last is None or last.title.startswith(_WORK_IS_KEPT):
-        return
-    assert job.feature
-    current = job.feature.current
-    loss = (
-        "The worker was lost, and with it the files that it had not saved as a round. "
-        f"This job has made {plural(job.charges.count(), 'model call')}, for ${job.dollars:.2f}. "
-        f"The generator starts again from {f'round {current.number}' if current else 'the base'}."
-    )
-    recorder.begin(Speaker.HARNESS, loss)
+    assert job.feature_id
     with lease.write():
-        history.record(job.feature, None, "started the build again", loss)
+        feature = transitions.locked(job.feature_id)
+        if saved := saved_work.left_on(feature):
+            work = _Work(candidate=saved[0], handoff=saved[1], ending=Problem(_WORKER_LOST))
+            _keep_unfinished(lease, round := _add_round(lease, work))
+            news = (
+                f"The generator goes on from the files that it had saved, as round {round.number}."
+            )
+        elif job.claims > 1 and last and not last.title.startswith(_WORK_IS_KEPT):
+            start = f"round {feature.current.number}" if feature.current else "the base"
+            news = f"It had saved no change, so the generator starts again from {start}."
+        else:
+            return
+        history.record(feature, None, "took up the build again", f"{_WORKER_LOST} {news}")
+    recorder.begin(Speaker.HARNESS, f"{_WORKER_LOST} {news}")
 
 
 def _wait_for(lease: Lease, conflict: restack.StackConflict) -> None:
@@ -155,36 +163,61 @@ def _work(lease: Lease, clone: Clone, feature: Feature, start: _Start, recorder:
         poll_notes=note_poller.hold,
         outage_seconds=lease.outage_seconds,
         context_tokens=project.context_tokens,
+        reply=project.generator_reply,
     )
+    rules = repository_rules.for_builders(clone, config.target, session.context_chars)
     with open_workspace(config, start.commit) as workspace:
         recorder.mask(workspace.secrets)
         _set_up(workspace, start, recorder)
+
+        def pack_unfinished(tree: str) -> create.Candidate | None:
+            return _pack(workspace, tree, feature, start, _Work(ending=Stopped()), calls)
+
+        saver = saved_work.WorkSaver(lease, feature, workspace, pack_unfinished)
+
+        def checkpoint() -> None:
+            recorder.checkpoint()
+            saver.save_if_due()
+
         try:
             if contracts.is_due(feature):
-                contracts.agree(lease, feature, Change(clone, start.base, start.base), session)
+                base = Change(clone, start.base, start.base)
+                contracts.agree(lease, feature, base, rules, session)
             note_poller.new_notes()  # What has been said so far is in the task.
-            given = task.task_for(feature, config, session, start.base, start.conflicts)
-            task.write_harness_files(workspace, feature, given)
-            context = GeneratorContext(workspace, given, feature.next_round_number, calls)
+            given = task.task_for(feature, config, session, start.base, start.conflicts, rules)
+            given = task.write_harness_files(workspace, feature, given)
+            workspace.config = replace(config, checkpoint=checkpoint)
             work.notes = _generate(
                 project.generator_command,
-                replace(session, poll_notes=note_poller.new_notes),
-                context,
+                replace(session, checkpoint=checkpoint, poll_notes=note_poller.new_notes),
+                GeneratorContext(workspace, given, feature.next_round_number, calls),
             )
         except (Exception, Stopped, ShuttingDown, Paused) as error:
             workspace.secrets.mask_error(error)
             work.ending = error
         recorder.flush()
-        work.handoff = workspace.masked(task.read_handoff(workspace))
-        change = Change(clone, start.base, workspace.checkout.snapshot())
-        tree, removals = secret_values.remove_from(change, workspace.secrets)
-        work.notes = "\n\n".join(filter(None, [workspace.masked(work.notes), *removals]))
-        if head := _freeze(clone, tree, feature, start, work):
-            packed = create.Candidate.pack(
-                clone, start.base, head, config.target, start.base_commit.parents
-            )
-            work.candidate = replace(packed, tool_calls=calls)
+        work.handoff = task.read_handoff(workspace)
+        tree = workspace.checkout.snapshot()
+        work.candidate = _pack(workspace, tree, feature, start, work, calls)
     return work
+
+
+def _pack(
+    workspace: Workspace,
+    tree: str,
+    feature: Feature,
+    start: _Start,
+    work: _Work,
+    calls: list[ToolCall],
+) -> create.Candidate | None:
+    """Return a tree as a candidate without secret values, and add any removal to the notes."""
+    clone, target = workspace.config.clone, workspace.config.target
+    tree, removals = secret_values.remove_from(Change(clone, start.base, tree), workspace.secrets)
+    work.notes = "\n\n".join(filter(None, [workspace.masked(work.notes), *removals]))
+    if not (head := _freeze(clone, tree, feature, start, work)):
+        return None
+    packed = create.Candidate.pack(clone, start.base, head, target, start.base_commit.parents)
+    return replace(packed, tool_calls=calls)
 
 
 def _set_up(workspace: Workspace, start: _Start, recorder: Recorder) -> None:
@@ -225,6 +258,7 @@ def _add_round(lease: Lease, work: _Work) -> Round:
     assert lease.job.feature_id
     assert work.candidate
     project, feature = lease.job.project, transitions.locked(lease.job.feature_id)
+    saved_work.discard(feature)
     maker = Round.Maker.COMMAND if project.generator_command else Round.Maker.MODEL
     return create.add_round(
         feature, work.candidate, maker, project.generator_command or project.generator_model,

@@ -22,23 +22,24 @@ def is_due(feature: Feature) -> bool:
     return is_wanted and Contract.of(feature) is None
 
 
-def agree(lease: Lease, feature: Feature, base: Change, builder: Session) -> None:
-    from reviews.agents import contract, reading  # Bring in pydantic.
+def agree(lease: Lease, feature: Feature, base: Change, rules: str, builder: Session) -> None:
+    from reviews.agents.contract import Negotiation, Proposal  # Brings in pydantic.
 
+    project, negotiation = feature.project, Negotiation(base, rules, feature.text)
     meter = DatabaseMeter(lease, Charge.Role.JUDGE, feature.next_round_number)
-    judge = replace(builder, model=feature.project.rubric.model, meter=meter)
+    judge = replace(builder, model=project.rubric.model, meter=meter, reply=project.judge_reply)
     tried = list(Contract.proposed_for(feature))
     while not (tried and tried[-1].is_frozen):
-        last = (tried[-1].terms, tried[-1].objection) if tried else None
-        terms = contract.propose(replace(builder), reading.Reading(base), feature.text, last)
-        objection = contract.assess(replace(judge), reading.Reading(base), feature.text, terms)
+        last = Proposal(tried[-1].terms, tried[-1].learned, tried[-1].objection) if tried else None
+        proposal = negotiation.assess(replace(judge), negotiation.propose(replace(builder), last))
         with lease.write():
             # The last proposal stands even if it is not accepted, since it can only add lines.
             is_last = len(tried) + 1 >= limits.CONTRACT_TRIES
             made = feature.contracts.create(
                 asked=feature.text.key,
-                frozen_terms=asdict(terms),
-                objection=objection,
-                is_frozen=is_last or not objection,
+                frozen_terms=asdict(proposal.terms),
+                learned=proposal.learned,
+                objection=proposal.objection,
+                is_frozen=is_last or not proposal.objection,
             )
         tried.append(made)

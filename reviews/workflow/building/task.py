@@ -8,10 +8,11 @@ from reviews.agents.session import Session
 from reviews.agents.task import Task
 from reviews.errors import Problem
 from reviews.evaluator.case import Case
+from reviews.evaluator.checkers import is_private
 from reviews.evaluator.evaluator import Evaluator
 from reviews.formats.plan import SPEC_FILE
 from reviews.models import Contract, Feature
-from reviews.values import clipped, storable
+from reviews.values import ToolCall, clipped, storable
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.rounds import feedback
@@ -27,47 +28,75 @@ def task_for(
     session: Session,
     base: str,
     conflicts: tuple[str, ...],
+    rules: str,
 ) -> Task:
     rubric, contract = feature.project.rubric, Contract.of(feature)
     case = Case(base, base, rubric.lines, config.recipe, feature.text, judge_model=rubric.model)
+    lines = Evaluator(case, config, session).possible_lines
+    open_lines = (line for line in lines if line.approved and not is_private(line))
+    commands = {line.key: config.recipe.command_for(line) or line.command for line in open_lines}
     task = Task(
         feature.text,
-        Evaluator(case, config, session).possible_lines,
+        lines,
         config.recipe,
+        {key: command for key, command in commands.items() if command},
+        rules,
         has_spec=SPEC_FILE in config.clone.files(base),
         contract=contract.terms if contract else None,
         is_scaffold=is_blank(config.clone, base),
+        learned=_latest_handoff(feature) or (contract.learned if contract else ""),
+        log=feedback.log_of(feature),
     )
     if earlier := feature.current:
         task = replace(
             task,
             earlier_notes=earlier.notes,
             unfinished=earlier.unfinished,
-            handoff=earlier.handoff,
+            tool_calls=[ToolCall(**call) for call in earlier.tool_calls],
             conflicts=conflicts,
         )
     return feedback.added_to(task, feature, earlier)
 
 
-def write_harness_files(workspace: Workspace, feature: Feature, task: Task) -> None:
-    """Write the harness's files into the workspace, from the database, where no agent can reach."""
-    texts = {
-        checkout.CONTRACT_FILE: str(task.contract or ""),
-        checkout.FEEDBACK_FILE: task.findings,
-        checkout.LOG_FILE: feedback.log_of(feature),
-        checkout.HANDOFF_FILE: task.handoff if task.unfinished else "",
-    }
-    for name, text in texts.items():
+def _latest_handoff(feature: Feature) -> str:
+    """Return what the generator last wrote down. A round that a person made has nothing."""
+    rounds = feature.rounds.filter(number__lte=feature.current.number if feature.current else 0)
+    return rounds.exclude(handoff="").values_list("handoff", flat=True).last() or ""
+
+
+def write_harness_files(workspace: Workspace, feature: Feature, task: Task) -> Task:
+    """Write the harness's files into the workspace, from the database, where no agent can reach.
+
+    Returns the task with the screenshots that were written named in it.
+    """
+
+    def write(name: str, content: bytes) -> bool:
         # Ignore a failed write, as where a file is called "harness". The task says the same.
         with suppress(Problem, OSError):
-            if text:
-                files.write(workspace.folders.work, name, text.encode())
+            if content:
+                files.write(workspace.folders.work, name, content)
+                return True
+        return False
+
+    screenshots = []
+    for number, picture in enumerate(feedback.pictures_for(feature), 1):
+        if write(name := f"{checkout.SCREENSHOTS_FOLDER}{number}.png", picture.png):
+            screenshots.append((name, picture.caption))
+    task = replace(task, screenshots=screenshots)
+    write(checkout.CONTRACT_FILE, str(task.contract or "").encode())
+    write(checkout.FEEDBACK_FILE, task.findings.encode())
+    write(checkout.LOG_FILE, task.log.encode())
+    write(checkout.HANDOFF_FILE, task.learned.encode())
+    return task
 
 
 def read_handoff(workspace: Workspace) -> str:
-    with suppress(Problem):
-        written = files.read(workspace.folders.work, checkout.HANDOFF_FILE)
-        return clipped(storable(written.decode(errors="replace")), limits.TEXT_CHARS)
+    """Return what the generator has written down for itself. A command may still be running."""
+    with suppress(Problem, OSError):
+        work, name = workspace.folders.work, checkout.HANDOFF_FILE
+        if found := files.read_while_in_use(work, name, limits.SOURCE_FILE_BYTES):
+            text = workspace.masked(found[1].decode(errors="replace"))
+            return clipped(storable(text), limits.TEXT_CHARS)
     return ""
 
 

@@ -50,8 +50,9 @@ def draft(lease: Lease, arguments: DraftLineJob) -> None:
     project, live = lease.job.project, lease.job.project.rubric
     meter = DatabaseMeter(lease, Charge.Role.JUDGE, None, project.budget)
     session = Session(
-        live.model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS, checkpoint=lease.checkpoint
-    )
+        live.model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS, checkpoint=lease.checkpoint,
+        context_tokens=project.context_tokens, reply=project.judge_reply,
+    )  # fmt: skip
     with clones.open_clone(project) as clone:
         samples.restore(lease, clone, sample)
         text = draft_line(

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from reviews.agents.earlier import EarlierReview
 from reviews.evaluator.case import Case, JudgeScope
 from reviews.evaluator.report import Report
 from reviews.evaluator.wording import changes_to_confirm
@@ -29,7 +30,7 @@ from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import EvaluateJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
-from reviews.workflow.rounds import notes, restored_drops, results
+from reviews.workflow.rounds import earlier, notes, restored_drops, results
 from reviews.workflow.state import allowed, pausing, table, transitions
 from reviews.workflow.state.table import Action, SystemAction
 
@@ -83,7 +84,7 @@ def again(feature: Feature, number: int, by: User) -> None:
 def in_hindsight(round: Round) -> None:
     """Evaluate any round under today's rubric. Its own verdict and its feature do not change."""
     feature, rubric = round.feature, round.feature.project.rubric
-    case = replace(_case(round, rubric), judge_scope=JudgeScope())
+    case = replace(_case(round, rubric), judge_scope=JudgeScope(), earlier=EarlierReview())
     evaluation = _create(round, rubric, case, Purpose.HINDSIGHT, rerun_all=True)
     queue.enqueue(EvaluateJob(evaluation.pk), feature.project, feature)
 
@@ -91,10 +92,11 @@ def in_hindsight(round: Round) -> None:
 def _case(round: Round, rubric: Rubric) -> Case:
     feature, project = round.feature, rubric.project
     contract = Contract.of(feature)
+    lines = rubric.lines + (contract.terms.lines if contract else ())
     return Case(
         round.base,
         round.head,
-        rubric.lines + (contract.terms.lines if contract else ()),
+        lines,
         project.recipe,
         feature.text,
         round.notes,
@@ -103,6 +105,7 @@ def _case(round: Round, rubric: Rubric) -> Case:
         trajectory=round.trajectory,
         judge_scope=_judge_scope(feature, rubric),
         instructions=rubric.instructions,
+        earlier=earlier.review_before(round, lines),
     )
 
 
@@ -112,8 +115,8 @@ def _judge_scope(feature: Feature, rubric: Rubric) -> JudgeScope:
     Once it has failed a feature it reads every round, so that becoming smaller is no way past it.
     """
     project, judged = feature.project, [ln.key for ln in rubric.lines if ln.kind.asks_judge]
-    earlier = LineResult.objects.filter(evaluation__round__feature=feature, key__in=judged)
-    if earlier.filter(status=Status.FAIL).exists():
+    answered = LineResult.objects.filter(evaluation__round__feature=feature, key__in=judged)
+    if answered.filter(status=Status.FAIL).exists():
         return JudgeScope()
     seed = f"{project.key} {feature.pk}"
     return JudgeScope(
@@ -242,9 +245,9 @@ def _rounds_counted(feature: Feature) -> QuerySet[Round]:
 def _may_ask_why(feature: Feature) -> bool:
     """Return whether to ask the generator to undo or explain a change. It is asked only once."""
     rounds = _rounds_counted(feature)
-    earlier = rounds.exclude(pk=feature.current_id or 0)
-    was_asked = earlier.filter(evaluation__to_confirm__gt=0).exists()
-    return not was_asked and earlier.count() + 1 < feature.round_cap
+    others = rounds.exclude(pk=feature.current_id or 0)
+    was_asked = others.filter(evaluation__to_confirm__gt=0).exists()
+    return not was_asked and others.count() + 1 < feature.round_cap
 
 
 def _after_failure(feature: Feature, report: Report, note: str) -> None:

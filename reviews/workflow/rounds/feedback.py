@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from reviews.agents.task import Task
 from reviews.evaluator.report import Report
-from reviews.models import Evaluation, Feature, LineFinding, Round
-from reviews.values import Finding, Kind, Level, Line, Result, listed
+from reviews.models import Blob, Evaluation, Feature, LineFinding, LineResult, Round
+from reviews.values import Finding, Kind, Level, Line, Picture, Result, Status, listed
 from reviews.workflow.rounds import flags
 
 
@@ -54,6 +54,16 @@ def _new_notes(evaluation: Evaluation, report: Report) -> list[Finding]:
     told = set(earlier.values_list("fingerprint", flat=True))
     notes = (pair for g in report.groups if g.level is Level.NOTE for pair in g.members)
     return [f for line, f in notes if line.kind is Kind.CHECK and f.fingerprint not in told]
+
+
+def pictures_for(feature: Feature) -> list[Picture]:
+    """Return the screenshots of the lines that the current round failed."""
+    evaluations = _evaluations(feature, feature.current.number if feature.current else 0)
+    failed = LineResult.objects.filter(evaluation__in=evaluations, status=Status.FAIL)
+    captions = {
+        key: caption for result in failed.order_by("pk") for caption, key in result.pictures
+    }
+    return [Picture(caption, Blob.read(key)) for key, caption in captions.items()]
 
 
 def log_of(feature: Feature) -> str:

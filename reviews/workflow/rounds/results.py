@@ -118,6 +118,8 @@ def _evaluator(
         transcript=recorder or NoTranscript(),
         checkpoint=(recorder or lease).checkpoint,
         outage_seconds=lease.outage_seconds if evaluation.purpose in _UNATTENDED_PURPOSES else 0,
+        context_tokens=lease.job.project.context_tokens,
+        reply=lease.job.project.judge_reply,
     )
     config = clones.workspace_config(lease, clone, evaluation.case.recipe)
     # The notes may reuse the runs that were made afresh for the verdict.
@@ -227,6 +229,7 @@ class _ResultStore:
             log_key=log_key,
             tests_key=tests_key,
             pictures=pictures,
+            review=result.review and asdict(result.review),
             inputs=checked.inputs,
         )
 

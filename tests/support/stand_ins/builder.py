@@ -37,7 +37,8 @@ class Mini:
         print(f"\nSystem:\nYou are helpful.\n\nUser:\n{self.task}", flush=True)
 
     def said(self, reply):
-        parts = (b.get("text") or f"```\n{b['input']['command']}\n```" for b in reply["content"])
+        spoken = (block for block in reply["content"] if block["type"] != "thinking")
+        parts = (b.get("text") or f"```\n{b['input']['command']}\n```" for b in spoken)
         print(f"{'─' * 1000}\n\nmini-swe-agent (step 1, $0.00):", *parts, sep="\n", flush=True)
 
     def ran(self, result):
@@ -64,4 +65,5 @@ while True:
         break
     output = subprocess.getoutput(last["input"]["command"])
     program.ran(result := {"type": "tool_result", "tool_use_id": last["id"], "content": output})
-    messages += [{"role": "assistant", "content": [last]}, {"role": "user", "content": [result]}]
+    messages.append({"role": "assistant", "content": reply["content"]})
+    messages.append({"role": "user", "content": [result]})

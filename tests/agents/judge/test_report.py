@@ -7,7 +7,7 @@ from reviews.agents.judge import Brief, judge
 from reviews.agents.session import JUDGE_MODEL, Session
 from reviews.agents.spending import MemoryMeter
 from reviews.values import FeatureText, Kind, Line
-from tests.support.model import call, failure, report
+from tests.support.model import Reply, call, failure, report, rule
 
 LINES = [Line("works", "It works", Kind.JUDGE), Line("looks", "It looks good", Kind.SCORED)]
 FINE = {"looks": 4}
@@ -85,14 +85,6 @@ def test_a_pass_of_what_it_only_began_to_read_waits_for_a_person(hear, monkeypat
     assert (outcome.status, outcome.findings[0].path) == ("pending", "a.py")
 
 
-def test_old_tool_output_makes_way_when_the_context_fills(model, hear, monkeypatch):
-    monkeypatch.setattr(limits, "TRIM_SHARE", 0)
-    hear(*[call("diff", path="a.py")] * 2, report(scores=FINE))
-    old, new = (answer["content"] for answer in model.judge.results)
-    assert "dropped" in old
-    assert "check(user)" in new
-
-
 def test_it_can_read_the_base_and_cite_the_notes(model, hear):
     claim = report({"works": [failure("(notes)", "Done.", "It is not.")]}, scores=FINE)
     (finding,) = hear(call("read", path="a.py", side="base"), claim)["works"].findings
@@ -127,3 +119,49 @@ def test_a_finding_is_known_by_its_quote_however_it_is_worded(hear):
         for words in ("It forces.", "Forced.")
     )
     assert one.findings[0].fingerprint == other.findings[0].fingerprint
+
+
+@pytest.mark.parametrize(
+    ("level", "status"), [("fault", "fail"), ("confirm", "pending"), ("note", "pass")]
+)
+def test_a_findings_level_decides_its_line(hear, level, status):
+    found = failure("a.py", "force=True", level=level)
+    result = hear(report({"works": [found]}, scores=FINE))["works"]
+    assert result.status == status
+    assert [finding.level for finding in result.findings] == [level]
+
+
+def test_a_corrected_report_cannot_turn_a_fault_into_a_note(hear):
+    first = {"works": [failure("a.py", "force=True")], "looks": [failure("a.py", "typo")]}
+    softer = {"works": [failure("a.py", "force=True", level="note")]}
+    assert hear(report(first, scores=FINE), report(softer, scores=FINE))["works"].status == "fail"
+
+
+def test_a_fault_that_does_not_survive_a_second_look_stays_as_a_note(model, hear):
+    model.second_look.will(call("read", path="a.py"), rule(refuted=[1]))
+    found = {"works": [failure("a.py", "force=True", "It forces.")]}
+    result = hear(Reply("I am sure.", [("read", {"path": "b.py"})]), report(found, scores=FINE))
+    (finding,) = result["works"].findings
+    assert (result["works"].status, finding.level) == ("pass", "note")
+    assert finding.second_look == "A second look did not uphold it. Scripted."
+    (task,) = model.second_look.tasks
+    assert "a.py:3: It forces." in task
+    assert "I am sure." not in task
+
+
+def test_a_critical_fault_gets_a_second_look_too(model, hear):
+    model.second_look.will(rule(refuted=[1]))
+    result = hear(report(critical=[failure("a.py", "force=True")], scores=FINE))["works"]
+    assert (result.status, result.findings[0].level) == ("pass", "note")
+
+
+def test_a_fault_whose_second_look_fails_neither_passes_nor_fails(model, hear):
+    model.second_look.will(Reply("No such model", status=404))
+    results = hear(report({"works": [failure("a.py", "force=True")]}, scores=FINE))
+    assert (results["works"].status, results["looks"].status) == ("error", "pass")
+    assert "the second look at it failed" in results["works"].reason
+
+
+def test_a_pass_needs_no_second_look(model, hear):
+    hear(report(scores=FINE))
+    assert model.second_look.requests == []

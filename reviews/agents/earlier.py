@@ -1,0 +1,16 @@
+"""What was held against a feature's earlier rounds, for the judge to follow up."""
+
+from dataclasses import dataclass
+
+from reviews.agents.task import Objection
+from reviews.values import Finding
+
+
+@dataclass(frozen=True)
+class EarlierReview:
+    # Whether the judge has read an earlier round. If so, it adds no new notes.
+    was_judged: bool = False
+    # What it found there, each with the key of its line.
+    findings: tuple[tuple[str, Finding], ...] = ()
+    # The flags on earlier rounds that are still open.
+    flags: tuple[Objection, ...] = ()

@@ -1,0 +1,1 @@
+"""Calls the Messages API, at Anthropic or at any other provider."""
