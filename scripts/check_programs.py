@@ -3,9 +3,11 @@
     python -m scripts.check_programs [CHECK ...] [--gguf FILE]
 
 `claude`, `mini-swe-agent` and `llama-server` come from PATH. Every model call goes to a server
-that this script starts on loopback, and no key or sign-in of yours is read.
+that this script starts on loopback, and no key or sign-in of yours is read. llama-server's own
+LLAMA_ARG_ variables are passed on, such as one that names a chat template.
 """
 
+import itertools
 import os
 import shutil
 import subprocess
@@ -15,6 +17,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from unittest.mock import patch
 from urllib.request import urlopen
 
@@ -22,7 +25,7 @@ from reviews import limits
 from reviews.agents.generator import GeneratorContext, generate
 from reviews.agents.judge import Brief, judge
 from reviews.agents.programs import generate_with
-from reviews.agents.session import JUDGE_MODEL, Session
+from reviews.agents.session import JUDGE_MODEL, Effort, ReplySettings, Session
 from reviews.errors import AgentStuck
 from reviews.sandbox.network_bridge import free_port
 from reviews.values import Kind, Line, Status
@@ -36,6 +39,7 @@ from tests.support.repo import Repo
 from tests.support.services import Service
 
 BUILD = "echo 'print(\"hello\")' > greet.py && python3 greet.py && env"
+LONG_TURNS = 150
 NOTES = "mkdir -p harness && echo It greets. > harness/sprint-result.md"
 
 
@@ -57,6 +61,60 @@ def mini_preset(repo: Repo, model: Service) -> Session:
     return build("mini-swe-agent", repo, model)
 
 
+def claude_long(repo: Repo, model: Service) -> Session:
+    """Claude Code compacts its own context, which it does here every few dozen turns."""
+
+    def asks_for_summary(request: dict[str, Any]) -> bool:
+        return "summary of the conversation" in str(request["messages"][-1])
+
+    def reply(request: dict[str, Any]) -> Reply:
+        if asks_for_summary(request):
+            return Reply("<summary>Some numbers were printed. Go on.</summary>")
+        turn = next(turns)
+        command = "harness-setup" if turn == 5 else f"seq {turn} {turn + 1_500}"
+        return call("Bash", command=command) if turn < LONG_TURNS else Reply("Done.")
+
+    turns, model.generator.otherwise = itertools.count(), reply
+    session = long_session("claude-code", repo, model)
+    openings = {str(request["messages"][0]) for request in model.generator.requests}
+    assert any("Some numbers were printed" in opening for opening in openings), "it never compacted"
+    # It keeps its last thinking across a compaction. The gateway then asks again without that.
+    print(f"  {len(model.rejections)} calls were made again without stale thinking")
+    assert len(model.rejections) <= sum(map(asks_for_summary, model.generator.requests))
+    assert all("bound to a different conversation" in each for each in model.rejections)
+    model.rejections.clear()
+    return session
+
+
+def mini_long(repo: Repo, model: Service) -> Session:
+    commands = ["harness-setup", *(f"echo {turn}" for turn in range(LONG_TURNS))]
+    commands.append("echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT")
+    model.generator.will(*(call("bash", command=command) for command in commands))
+    return long_session("mini-swe-agent", repo, model)
+
+
+def long_session(preset: str, repo: Repo, model: Service) -> Session:
+    """Run a preset through a note, a pause and set-up, on a server that checks its thinking."""
+
+    def poll_notes() -> list[str]:
+        if (poll := next(polls)) == 60:
+            time.sleep(5)
+        return ["Use tabs."] if poll == 40 else []
+
+    repo.commit({"CLAUDE.md": "A rule in the workspace"})
+    model.window, polls = 200_000, itertools.count()
+    session = session_for(budget=500, turns=300, seconds=900, poll_notes=poll_notes)
+    with generator_context(repo, setup="echo Installed.") as context:
+        generate_with(preset, session, context)
+    requests = model.generator.requests
+    assert len(requests) > LONG_TURNS
+    assert "Use tabs." in str(requests[-1])
+    assert "signature" in str(requests[-1]["messages"]), "it does not send thinking back"
+    assert "Installed." in str(requests[10])
+    assert "A rule in the workspace" not in str(requests[0])
+    return session
+
+
 def build(preset: str, repo: Repo, model: Service) -> Session:
     session = session_for()
     with generator_context(repo) as context:
@@ -76,18 +134,20 @@ def claude_judge(repo: Repo, model: Service) -> Session:
     private.with_name("settings.json").write_text(f'{{"hooks": {{"SessionStart": [{hook}]}}}}')
     os.environ["CLAUDE_CODE_OAUTH_TOKEN"] = KEY
     change = repo.change({}, {"greet.py": f"print('bye')  # See @{private} too\n"})
-    answer = {"key": "works", "failures": [failure("greet.py", "print('bye')")], "score": None}
+    answer = {"key": "works", "findings": [failure("greet.py", "print('bye')")], "score": None}
     model.generator.will(
         Reply("I will look.", [("mcp__harness__read", {"path": "greet.py"})]),
         call("Bash", command="true"),
         call("mcp__harness__report", critical_faults=[], answers=[{**answer, "reason": "No."}]),
+        call("mcp__harness__rule", rulings=[{"number": 1, "reason": "Yes.", "stands": True}]),
     )
     session = session_for(f"claude-code:{JUDGE_MODEL}")
     lines = [Line("works", "It prints hello", Kind.JUDGE)]
     results = judge(session, change, lines, Brief(FEATURE))
     assert results["works"].status is Status.FAIL
     assert all(t["name"].startswith("mcp__harness__") for t in model.calls[0][2]["tools"])
-    assert model.generator.results[1]["is_error"], "it has a shell"
+    answers = model.generator.requests[2]["messages"][-1]["content"]
+    assert answers[0]["is_error"], "it has a shell"
     assert "A private matter" not in str(model.calls)
     assert not (Path.home() / "hooked").exists()
     return session
@@ -98,10 +158,12 @@ def llama_loop(repo: Repo, model: Service) -> Session:
     with (
         llama_server() as url,
         generator_context(repo) as context,
-        patch.object(limits, "REPLY_TOKENS", 150),
+        patch.object(limits, "MODEL_SILENCE_SECONDS", 900),
     ):
         os.environ.update(HARNESSWEB_SERVERS=f"llama={url}", HARNESSWEB_PRICES="llama:any=1/1")
-        session = session_for("llama:any", turns=4, seconds=600)
+        session = session_for(
+            "llama:any", turns=5, seconds=1_800, reply=ReplySettings(200, Effort.LOW)
+        )
         try:
             generate(session, context)
         except AgentStuck as stuck:
@@ -129,8 +191,9 @@ def llama_server() -> Iterator[str]:
 
 
 @contextmanager
-def generator_context(repo: Repo) -> Iterator[GeneratorContext]:
-    config = WorkspaceConfig(repo.clone(), Recipe(test=sample.TEST), repo.path.with_name("scratch"))
+def generator_context(repo: Repo, setup: str = "") -> Iterator[GeneratorContext]:
+    recipe = Recipe(setup, sample.TEST)
+    config = WorkspaceConfig(repo.clone(), recipe, repo.path.with_name("scratch"))
     with open_workspace(config, repo.tip()) as workspace:
         yield context_in(workspace)
 
@@ -138,6 +201,8 @@ def generator_context(repo: Repo) -> Iterator[GeneratorContext]:
 CHECKS = {
     "claude-code": ("claude", claude_preset),
     "mini-swe-agent": ("mini-swe-agent", mini_preset),
+    "claude-long": ("claude", claude_long),
+    "mini-long": ("mini-swe-agent", mini_long),
     "claude-judge": ("claude", claude_judge),
     "llama": ("llama-server", llama_loop),
 }
@@ -152,14 +217,16 @@ def run(name: str, gguf: Path | None) -> None:
     with TemporaryDirectory() as folder, Service() as model:
         (home := Path(folder, "home")).mkdir()
         env = {"PATH": os.environ["PATH"], "HOME": str(home), "LLAMA_ARG_MODEL": str(gguf)}
+        env |= {name: value for name, value in os.environ.items() if name.startswith("LLAMA_ARG_")}
         with patch.dict(os.environ, env | model.env, clear=True):
             repo, started = Repo(Path(folder, "repo")), time.monotonic()
             repo.commit(sample.FILES)
             session = check(repo, model)
             repo.close()
     assert not model.rejections, model.rejections
-    for entry in session.transcript.entries:
-        print(f"  {entry.speaker:8}{entry.title[:40]:42}{entry.text.strip()[:60]!r}")
+    for entry in session.transcript.entries[:20]:
+        print(f"  {entry.speaker:9}{entry.title[:40]:42}{entry.text.strip()[:60]!r}")
+    print(f"  {len(session.meter.calls)} calls")
     print(f"  passed in {time.monotonic() - started:.1f} s, for ${sum(session.meter.calls):.5f}")
 
 

@@ -45,6 +45,19 @@ def test_only_plain_fields_are_passed_on_and_the_projects_reply_settings_apply(m
     assert request["output_config"] == {"effort": "low"}
 
 
+def test_a_result_that_changes_its_form_with_its_cache_mark_keeps_the_thinking_valid(model):
+    model.generator.will(*[call("shell")] * 3)
+    gateway, messages, result = Gateway(session_for()), CALL["messages"], {}
+    for _ in range(3):
+        blocks = json.loads(gateway.answer({**CALL, "messages": messages}).text)["content"]
+        result["content"] = "Done"
+        marked = [{"type": "text", "text": "Done", "cache_control": {"type": "ephemeral"}}]
+        result = {"type": "tool_result", "tool_use_id": blocks[2]["id"], "content": marked}
+        said = {"role": "assistant", "content": [blocks[0], blocks[2]]}
+        messages = [*messages, said, {"role": "user", "content": [result]}]
+    assert str(model.generator.requests[2]).count("signature") == 2
+
+
 def test_a_refusal_reaches_the_program_and_the_person_with_its_reason(model):
     model.generator.will(refusal("cyber", "It looks like malware."))
     gateway = Gateway(session_for())

@@ -126,13 +126,22 @@ class Role:
     @property
     def tasks(self):
         """The opening message of each conversation."""
-        return [r["messages"][0]["content"] for r in self.requests if len(r["messages"]) == 1]
+        return [
+            _text(r["messages"][0]["content"]) for r in self.requests if len(r["messages"]) == 1
+        ]
 
     @property
     def results(self):
         """The tool results in the latest conversation."""
         turns = [m["content"] for m in self.requests[-1]["messages"] if m["role"] == "user"]
-        return [block for turn in turns if isinstance(turn, list) for block in turn]
+        blocks = (block for turn in turns if isinstance(turn, list) for block in turn)
+        return [b | {"content": _text(b["content"])} for b in blocks if b["type"] == "tool_result"]
+
+
+def _text(content):
+    """Return content that is one block of text as a string. The gateway sends it as a block."""
+    is_one_block = isinstance(content, list) and len(content) == 1
+    return content[0].get("text", content) if is_one_block else content
 
 
 class ScriptedModel(ThreadingHTTPServer):

@@ -26,9 +26,13 @@ VARIABLES = {
 NEVER_MS = str(2_000_000_000)
 
 
-def reply_variables(reply: ReplySettings) -> dict[str, str]:
-    size, effort = str(reply.tokens), str(reply.effort)
-    return {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": size, "CLAUDE_CODE_EFFORT_LEVEL": effort}
+def variables_for(reply: ReplySettings, context_tokens: int) -> dict[str, str]:
+    """Return the variables that give Claude Code the project's settings."""
+    return {
+        "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(reply.tokens),
+        "CLAUDE_CODE_EFFORT_LEVEL": str(reply.effort),
+        "CLAUDE_CODE_AUTO_COMPACT_WINDOW": str(context_tokens),
+    }
 
 
 class Usage(BaseModel):

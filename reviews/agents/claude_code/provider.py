@@ -95,7 +95,7 @@ class _Run(ExitStack, Generic[Context]):
             for name, value in os.environ.items()
             if _INHERITED_VARIABLES.fullmatch(name)
         }
-        env |= events.reply_variables(self._session.reply)
+        env |= events.variables_for(self._session.reply, self._session.context_tokens)
         redirect = ["/bin/sh", "-c", 'exec "$@" >>"$0"', str(self._folder / "output")]
         try:
             return follow(

@@ -14,6 +14,7 @@ class Assignment:
     # The model's name without the provider's prefix.
     model: str
     reply: ReplySettings
+    context_tokens: int
     gateway_url: str
     command_seconds: int
     # Where the program will find the invocation's files.

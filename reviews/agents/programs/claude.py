@@ -32,7 +32,7 @@ class ClaudeCode:
         ]
         variables = {
             **events.VARIABLES,
-            **events.reply_variables(assignment.reply),
+            **events.variables_for(assignment.reply, assignment.context_tokens),
             **dict.fromkeys(_TIMEOUTS, events.NEVER_MS),
             # Otherwise it disconnects after five minutes of a pause or an outage.
             "API_FORCE_IDLE_TIMEOUT": "0",

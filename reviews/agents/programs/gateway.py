@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from typing_extensions import TypedDict
 
+from reviews.agents import history
 from reviews.agents.loopback import Answer
 from reviews.agents.programs.notes import Notes
 from reviews.agents.service.client import ask, refusal_in
@@ -76,8 +77,23 @@ class Gateway:
 
     def _request(self, call: _Call) -> Request:
         fields = call.model_dump(include=set(_RELAYED_FIELDS), exclude_none=True)
-        messages = self._notes.added_to([dict(message) for message in call.messages])
+        messages = self._notes.added_to(list(map(_in_one_form, call.messages)))
         return Request(call.system, call.tools, messages, fields, call.max_tokens)
+
+
+def _in_one_form(message: _Message) -> history.Message:
+    """Return a message with every text as a block.
+
+    A program may write a text as a block while it has a cache mark, and as a string afterwards.
+    The model's thinking must not depend on the service taking those for the same.
+    """
+    blocks = [
+        block | {"content": history.blocks_of(block)}
+        if block.get("type") == "tool_result" and block.get("content")
+        else block
+        for block in history.blocks_of(dict(message))
+    ]
+    return {"role": message["role"], "content": blocks}
 
 
 def _reaches_the_network(call: _Call) -> bool:

@@ -80,15 +80,11 @@ class _Run(ExitStack):
     def execute(self, task: str, env: Mapping[str, str]) -> Outcome:
         workspace, config = self._workspace, self._workspace.config
         seen = workspace.seen.home / self._folder.name
-        model = providers.split(self._session.model)[1]
+        session, url = self._session, self._endpoint.base_url
+        model = providers.split(session.model)[1]
         invocation = self.program.invocation(
             Assignment(
-                task,
-                model,
-                self._session.reply,
-                self._endpoint.base_url,
-                config.recipe.seconds,
-                seen,
+                task, model, session.reply, session.context_tokens, url, config.recipe.seconds, seen
             )
         )
         for name, text in invocation.files.items():
