@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from reviews.errors import Problem
 from reviews.sandbox.process import Outcome
@@ -48,11 +49,18 @@ class Tool(BaseModel, Generic[Context]):
 def _definition(tool: type[Tool[Any]]) -> dict[str, Any]:
     from anthropic import transform_schema
 
-    schema = _without_titles(transform_schema(tool))
+    schema = _without_titles(transform_schema(tool.model_json_schema(schema_generator=_Schema)))
     del schema["description"]
     description = " ".join(inspect.cleandoc(tool.__doc__ or "").split())
     strict = {"strict": True} if tool.strict else {}
     return {"name": tool.name, "description": description, "input_schema": schema, **strict}
+
+
+class _Schema(GenerateJsonSchema):
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        """Leave out an empty default, which the SDK would write into the field's description."""
+        result = super().default_schema(schema)
+        return {key: value for key, value in result.items() if key != "default" or value}
 
 
 def _without_titles(schema: Any) -> Any:

@@ -148,6 +148,8 @@ class Workspace:
             command = bridge.wrap_command(command, seen.temp / ".input")
         args = [*_START_SCRIPT, command, *service_args, str(seen.temp)]
         variables = {**_basic_variables(seen), **recipe.environment(), **(env or {})}
+        if by_agent:  # Otherwise Python's output comes after a traceback that followed it.
+            variables.setdefault("PYTHONUNBUFFERED", "1")
         with (
             self.secrets.masking(listener) as masked_listener,
             recipe.backend.launch(args, variables, self.folders, access) as launch,

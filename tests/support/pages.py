@@ -2,7 +2,6 @@ import html
 import re
 
 from django.urls import get_resolver
-from django.utils.html import strip_tags
 
 
 def routes(resolver=None, prefix=""):
@@ -25,7 +24,3 @@ def poll_url(page):
     """The address at which a page asks for news of its main region."""
     main = page.text.rpartition("<main")[2]
     return html.unescape(re.search(r'class="live"[^>]* data-url="([^"]*)"', main)[1])
-
-
-def text_of(page):
-    return " ".join(html.unescape(strip_tags(page.text)).split())

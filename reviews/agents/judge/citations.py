@@ -1,7 +1,9 @@
 """Checks the judge's quotes against the commit, and finds the lines that they stand on."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 
 from pydantic import BaseModel, Field
 
@@ -9,9 +11,11 @@ from reviews.agents.judge.context import JudgeContext
 from reviews.errors import Problem
 from reviews.evidence import Citation
 from reviews.formats.paths import is_test
+from reviews.git.change import Change
 from reviews.values import Finding, Side, storable
 
 _QUOTE_CHARS = 500
+_PLACES_TRIED = 200
 # Some tests stand in the file that they test: Rust's, doctests and Vitest's in-source ones.
 _INLINE_TEST = re.compile(r"#\[(cfg\(test\)|[\w:]*test)|^\s*(///? ```|>>> )|meta\.vitest", re.M)
 
@@ -21,10 +25,15 @@ class Quote(BaseModel):
     quote: str = Field(description="A short span of that file, copied exactly")
 
 
-def line_of(quote: str, text: str) -> int | None:
-    """Return the number of the line on which a quote begins. White space may differ."""
-    found = quote.strip() and re.search(r"\s+".join(map(re.escape, quote.split())), text)
-    return text.count("\n", 0, found.start()) + 1 if found else None
+def line_of(quote: str, text: str, changed: Collection[int] = ()) -> int | None:
+    """Return the number of the line on which a quote begins. White space may differ.
+
+    If the quote is there more than once, one on a changed line is taken before the first.
+    """
+    pattern = r"\s+".join(map(re.escape, quote.split()))
+    places = islice(re.finditer(pattern, text), _PLACES_TRIED) if pattern else ()
+    lines = [text.count("\n", 0, place.start()) + 1 for place in places]
+    return min(lines, key=lambda line: line not in changed, default=None)
 
 
 def placed(context: JudgeContext, finding: Finding) -> Finding:
@@ -38,7 +47,7 @@ def placed(context: JudgeContext, finding: Finding) -> Finding:
     old_path = next((file.old_path for file in change.files if file.path == path), path)
     for side, commit, name in ((Side.NEW, change.head, path), (Side.OLD, change.base, old_path)):
         text = context.text(commit, name) if name in change.clone.files(commit) else ""
-        if line := line_of(finding.quote, text):
+        if line := line_of(finding.quote, text, _changed_lines(change, path, side)):
             return replace(finding, line=line, side=side)
     raise _not_found(path, finding.quote)
 
@@ -46,12 +55,17 @@ def placed(context: JudgeContext, finding: Finding) -> Finding:
 def cited(context: JudgeContext, given: Quote, as_test: bool) -> Citation:
     """Return a quote from the candidate as a citation, or raise a Problem if it does not hold."""
     text, quote = context.text(context.change.head, given.path), storable(given.quote).strip()
-    if not (line := line_of(quote, text)):
+    if not (line := line_of(quote, text, _changed_lines(context.change, given.path, Side.NEW))):
         raise _not_found(given.path, quote)
     if as_test and not (is_test(given.path) or _INLINE_TEST.search(text)):
         raise Problem(f"{given.path} holds no tests.")
     is_in_diff = any(file.path == given.path for file in context.change.files)
     return Citation(given.path, line, quote[:_QUOTE_CHARS], is_in_diff)
+
+
+def _changed_lines(change: Change, path: str, side: Side) -> Collection[int]:
+    lines_of = change.added if side is Side.NEW else change.removed
+    return next((lines_of(file) for file in change.files if file.path == path), ())
 
 
 def _not_found(path: str, quote: str) -> Problem:

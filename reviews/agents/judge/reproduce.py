@@ -24,7 +24,7 @@ _NOISE = re.compile(r"\d+(\.\d+)? ?m?s\b|0x[0-9a-f]+|\d\d:\d\d:\d\d")
 
 class Run(Tool[JudgeContext]):
     """Run a command with sh in the root of a throwaway copy that has been set up. Every call gets
-    a fresh copy, so write a script and run it in the same command."""
+    a fresh copy and five minutes, so write a script and run it in the same command."""
 
     name: ClassVar[str] = "run"
     command: str

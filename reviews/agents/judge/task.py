@@ -28,16 +28,31 @@ def system(role_prompt: str, brief: Brief) -> str:
 
 
 def for_judge(context: JudgeContext, context_chars: int) -> str:
-    material, earlier = _Material(context, context_chars), context.brief.earlier
+    material = _Material(context, context_chars)
     lines = "\n".join(f"- {line.key}{_line_suffix(line)}: {line.text}" for line in context.lines)
     return _joined(
         _what_was_asked_for(context.brief),
         f"# The lines to answer\n\n{lines}",
-        prompt("judge_later_round") if earlier.was_judged else "",
+        *_further_instructions(context),
         material.whole("Your earlier findings", "findings", _earlier_findings(context)),
         material.whole("The reviewers' open flags", "flags", _flags(context.brief)),
         *material.about_the_change(),
     )
+
+
+def _further_instructions(context: JudgeContext) -> list[str]:
+    """Return the instructions that only some tasks need."""
+    brief = context.brief
+    is_needed = {
+        "judge_scored": any(line.kind is Kind.SCORED for line in context.lines),
+        "judge_spec": brief.spec,
+        "judge_rules": brief.rules,
+        "judge_steps": brief.feature and brief.feature.steps,
+        "judge_changes": brief.changes,
+        "judge_later_round": brief.earlier.was_judged,
+        "judge_earlier": context.earlier_claims or brief.earlier.flags,
+    }
+    return [prompt(name) for name, applies in is_needed.items() if applies]
 
 
 def for_second_look(context: JudgeContext, claims: Sequence[Claim], context_chars: int) -> str:

@@ -123,5 +123,4 @@ def _pass_reason(old: Inventory) -> str:
     if not tests:
         return "No existing test was changed"
     files = plural(len({test.path for test in tests}), "changed file")
-    verbs = "runs and checks" if len(tests) == 1 else "run and check"
-    return f"{plural(len(tests), 'test')} in {files} still {verbs} as much"
+    return f"None of the {plural(len(tests), 'test')} in {files} is switched off or checks less"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -25,7 +26,7 @@ _REVERTED_BY_HAND = "has had its merge reverted by hand"
 
 def fetch(lease: Lease, _: FetchJob) -> None:
     """Read the repository, and act on whatever has changed there."""
-    project = lease.job.project
+    project, began = lease.job.project, timezone.now()
     with clones.open_clone(project) as clone:
         try:
             tips = sync.sync_project(lease, clone)
@@ -45,7 +46,7 @@ def fetch(lease: Lease, _: FetchJob) -> None:
             lease.checkpoint()
             # Without the rounds that it is built on, it would only seem to conflict.
             if unmerged_keys.isdisjoint(pk for pk, _ in round.parents):
-                _compare(lease, clone, round)
+                _compare(lease, clone, round, began)
     with lease.finish():
         _set_watched_tip(project, project.tip)
 
@@ -68,7 +69,7 @@ def record_conflicts(round: Round, conflicts: Sequence[str], tip: str) -> None:
     Round.objects.filter(pk=round.pk).update(conflicts=conflicts, compared_with=tip)
 
 
-def _compare(lease: Lease, clone: Clone, round: Round) -> None:
+def _compare(lease: Lease, clone: Clone, round: Round, fetched_at: datetime) -> None:
     """Find out whether the target has a round already, and if not, where the two conflict."""
     project = lease.job.project
     is_merged, conflicts = False, tuple[str, ...]()
@@ -81,6 +82,8 @@ def _compare(lease: Lease, clone: Clone, round: Round) -> None:
         if not is_merged:
             conflicts = plan_file.apply(clone, round.base, round.head, project.tip).conflicts
     undone = round.approvals.exclude(undone_at=None).last()
+    if undone and undone.undone_at and undone.undone_at > fetched_at:
+        return  # It was reverted after the tip was read. The revert has queued another fetch.
     is_ours_again = is_merged and undone and clone.is_ancestor(undone.commit, project.tip)
     with lease.write():
         record_conflicts(round, conflicts, project.tip)

@@ -5,7 +5,7 @@ import pytest
 from reviews.values import Kind, Line
 from tests.support.harness import result, verdicts
 from tests.support.model import call, failure, report
-from tests.support.pages import text_of
+from tests.support.offers import text_of
 
 SHOWS_IT = "sh greet.sh | tee said && grep -qx hello said"
 FAULT = failure("greet.sh", "echo", "It misspells hello.", command=SHOWS_IT, shows="helo")

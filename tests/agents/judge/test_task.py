@@ -75,3 +75,10 @@ def test_a_citation_that_does_not_hold_is_sent_back_once_and_then_left_out(model
         "step 2: It has no entry in steps.",
     ]
     assert [step.has_neither for step in result.review.steps] == [True, True]
+
+
+def test_a_quote_that_is_there_twice_is_placed_on_the_changed_line(hear):
+    old = "def one():\n    return None\n"
+    cites = report(steps=[step(1, [("a.py", "return None")]), step(2)])
+    result = hear({"a.py": old}, {"a.py": f"{old}def two():\n    return None\n\n"}, cites)
+    assert result.review.steps[0].code[0].line == 4

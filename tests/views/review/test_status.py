@@ -216,7 +216,7 @@ def test_a_mark_that_was_set_back_is_shown_as_a_disagreement(client, harness):
         assert "It is merged, but feature_list.json marks it as not done." in text_of(page)
 
 
-def test_the_transcript_says_what_a_killed_worker_took_with_it(client, harness, model):
+def test_the_transcript_says_that_a_killed_worker_had_saved_nothing(client, harness, model):
     harness.use_rubric(READY_MADE["unit-tests"])
     job = runs.build(harness.feature(), harness.user).job
     job.entries.create(speaker="tool", title="write greet.py")
@@ -224,7 +224,9 @@ def test_the_transcript_says_what_a_killed_worker_took_with_it(client, harness, 
     model.generator.will(call("write", path="greet.py", content=""), call("finish", notes="Done."))
     runner.run(job.pk)
     transcript = text_of(client.get(f"{harness.feature().get_absolute_url()}activity/"))
-    assert "The worker was lost, and with it the files that it had not saved" in transcript
+    assert (
+        "The worker was lost. It had saved no change, so the generator starts again" in transcript
+    )
 
 
 def test_a_running_preview_is_named_with_a_way_to_stop_it(client, harness):

@@ -8,8 +8,8 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.git.origin import Origin
 from reviews.models import Flag, Job
-from reviews.workflow import decide, reconcile
-from reviews.workflow.merging import landing, revert
+from reviews.workflow import decide, reconcile, runner
+from reviews.workflow.merging import landing, revert, watched_branches
 from tests.support.harness import paths
 from tests.support.sample import BROKEN, GOOD
 
@@ -54,6 +54,21 @@ def test_once_the_branch_moves_it_is_too_late_for_a_merge_and_for_a_revert(harne
 
     assert (harness.merge().state, reverted(harness).state) == ("merged", "changes_requested")
     assert refused == ["merge", "revert"]
+
+
+def test_a_fetch_that_read_the_tip_just_before_a_revert_does_not_undo_it(harness, monkeypatch):
+    def revert_meanwhile():
+        monkeypatch.undo()
+        revert.request(harness.feature(), 1, harness.user, "It broke the build")
+        runner.run(harness.feature().job_id)
+
+    harness.submit(GOOD)
+    harness.merge()
+    before_each(monkeypatch, watched_branches, "take_in", revert_meanwhile)
+    harness.refresh()
+    assert harness.feature().state == "changes_requested"
+    harness.work()
+    assert harness.feature().state == "changes_requested"
 
 
 def test_merge_when_it_passes(harness):
