@@ -1,6 +1,7 @@
 """Tools with which an agent uses the running app. No argument can make them reach another host."""
 
 from dataclasses import dataclass, field
+from difflib import unified_diff
 from http.client import HTTPException
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Protocol
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from playwright.sync_api import Locator, Page
 
 _PAGE_CHARS = 12_000
+_STALE = "[This is the app from before your last edit. Call open to start it again.]"
 
 
 @dataclass
@@ -28,6 +30,9 @@ class AppSession:
     commit: str
     seen: list[str] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
+    # Whether the agent has changed its files since the app was started.
+    is_stale: bool = False
+    _last_outline: str = ""
 
     @property
     def browser(self) -> browser.Browser:
@@ -36,14 +41,23 @@ class AppSession:
     def record(self, text: str) -> str:
         """Keep text that the agent is shown, so that its quotes can be checked later."""
         self.seen.append(text := clipped(storable(text), _PAGE_CHARS))
-        return text
+        return f"{_STALE}\n{text}" if self.is_stale else text
 
-    def page(self) -> str:
+    def page(self, only_changes: bool = False) -> str:
+        """Describe the page. With `only_changes`, leave out what is as it was at the last look."""
         url, outline = self.browser.do(
             lambda page: (page.url, page.locator("body").aria_snapshot())
         )
         errors = [f"Console error: {error}" for error in self.browser.new_errors()]
-        text = "\n".join([f"At {url.removeprefix(self.browser.origin)}", *errors, outline])
+        outline, before = self.browser.masked(outline), self._last_outline
+        changes = list(unified_diff(before.split("\n"), outline.split("\n"), n=1, lineterm=""))[2:]
+        in_short = (
+            "\n".join(["What changed in the outline:", *changes]) if changes else "No change."
+        )
+        shown = min(outline, in_short, key=len) if only_changes else outline
+        self._last_outline = outline
+        self.seen.append(outline)
+        text = "\n".join([f"At {url.removeprefix(self.browser.origin)}", *errors, shown])
         return self.record(self.browser.masked(text))
 
 
@@ -56,8 +70,8 @@ class AppContext(Protocol):
 
 
 class Open(Tool[AppContext]):
-    """Open a page of the running app in a browser. This and every other action in it answer with
-    an outline of the page as it then is, and with any new console errors."""
+    """Open a page of the running app in a browser. It answers with an outline of the page, and any
+    console errors. The other actions answer with what has changed in that outline."""
 
     name: ClassVar[str] = "open"
     path: str = Field(description="Beginning with /")
@@ -70,7 +84,9 @@ class Open(Tool[AppContext]):
     def use(self, context: AppContext) -> str:
         context.update_app()
         status = context.app_session.browser.open(self.path, self.width)
-        return context.app_session.record(f"HTTP {status}\n") + context.app_session.page()
+        now = context.app_session.browser.do(lambda page: page.evaluate("new Date().toString()"))
+        opening = context.app_session.record(f"HTTP {status}. The browser's time is {now!s:.80}\n")
+        return opening + context.app_session.page()
 
 
 class _OnElement(Tool[AppContext]):
@@ -102,14 +118,14 @@ class Click(_OnElement):
     def use(self, context: AppContext) -> str:
         context.app_session.browser.do(lambda page: self.element(page).click())
         context.app_session.browser.do(browser.settle)
-        return context.app_session.page()
+        return context.app_session.page(only_changes=True)
 
 
 class Type(_OnElement):
     """Put text in a field, in place of what it holds, or choose an option of a list by its text."""
 
     name: ClassVar[str] = "type"
-    text: str
+    text: str = Field(description="A date field takes YYYY-MM-DD")
     key: str = Field("", description="One to press afterwards, such as Enter")
 
     def use(self, context: AppContext) -> str:
@@ -124,11 +140,11 @@ class Type(_OnElement):
             browser.settle(page)
 
         context.app_session.browser.do(fill)
-        return context.app_session.page()
+        return context.app_session.page(only_changes=True)
 
 
 class Look(Tool[AppContext]):
-    """Read the page again, after something slow."""
+    """Read the page's whole outline again, as after something slow."""
 
     name: ClassVar[str] = "look"
 

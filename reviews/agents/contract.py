@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from reviews import limits
-from reviews.agents import reading
+from reviews.agents import reading, repository_rules
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import describe, prompt
 from reviews.agents.session import Session
@@ -71,15 +71,17 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Negotiation:
-    """What both sides are given: the repository before the work, its rules and the feature."""
+    """What both sides are given: the repository before the work, and the feature."""
 
     base: Change
-    rules: str
+    # The commit from which the repository's rules are read.
+    target: str
     feature: FeatureText
 
     def propose(self, session: Session, rejected: Proposal | None) -> Proposal:
         again = prompt("contract_again", **vars(rejected)) if rejected else ""
-        final_call = self._ask(session, "contract", Propose, again)[0]
+        rules = repository_rules.for_builders(self.base.clone, self.target, session.context_chars)
+        final_call = self._ask(session, "contract", Propose, rules, again)[0]
         assert isinstance(final_call, Propose)
         learned = _tidy(final_call.learned, limits.TEXT_CHARS)
         return Proposal(final_call.terms, learned or (rejected.learned if rejected else ""))
@@ -87,16 +89,17 @@ class Negotiation:
     def assess(self, session: Session, proposal: Proposal) -> Proposal:
         """Return the proposal with the evaluator's objections, which are none if it accepts it."""
         terms = f"# The proposed contract\n\n{proposal.terms}"
-        return replace(proposal, objection=self._ask(session, "assessor", Assess, terms)[1])
+        rules = repository_rules.for_judge(self.base.clone, self.target, session.context_chars)
+        return replace(proposal, objection=self._ask(session, "assessor", Assess, rules, terms)[1])
 
     def _ask(
-        self, session: Session, system: str, ending: type[Tool[reading.Reading]], more: str
+        self, session: Session, system: str, ending: type[Tool[reading.Reading]], *more: str
     ) -> tuple[Tool[reading.Reading], str]:
         """Hold one conversation, and return its final call with that call's answer."""
         context, feature = reading.Reading(self.base, session.answer_chars), self.feature
         files = f"The plan lets it change {', '.join(feature.files) or 'any file'}."
-        parts = (f"# Feature {feature.id}", describe(feature), files, self.rules)
-        task = "\n\n".join(filter(None, [*parts, context.file_listing(), more]))
+        parts = (f"# Feature {feature.id}", describe(feature), files, context.file_listing())
+        task = "\n\n".join(filter(None, [*parts, *more]))
         box = Toolbox([*reading.FILE_TOOLS, ending], context)
         final_call = run_agent(session, prompt(system), task, box)
         return final_call, final_call.use(context)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from reviews.agents.task import Objection
-from reviews.values import Finding
+from reviews.values import CRITICAL, Finding
 
 
 @dataclass(frozen=True)
@@ -14,3 +14,9 @@ class EarlierReview:
     findings: tuple[tuple[str, Finding], ...] = ()
     # The flags on earlier rounds that are still open.
     flags: tuple[Objection, ...] = ()
+    # The head of the round that it read, if that had the same base as this one.
+    head: str = ""
+
+    def findings_for(self, line_key: str) -> list[Finding]:
+        """Return the findings on which a line's result can depend."""
+        return [each for key, each in self.findings if key == line_key or each.topic == CRITICAL]

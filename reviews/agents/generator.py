@@ -23,6 +23,7 @@ from reviews.workspace.command_runner import CommandRunner
 from reviews.workspace.workspace import Workspace
 
 _SUBJECT_CHARS = 2_000
+_SUMMARY_CHARS = 500
 
 
 @dataclass
@@ -50,12 +51,19 @@ class GeneratorContext:
 
         It runs on a copy so that the data that it writes stays out of the change.
         """
-        checkout, running = self.workspace.checkout, self._app_session
-        commit = checkout.clone.commit(checkout.snapshot(), [checkout.commit], "Try", timeless=True)
-        if running is None or running.commit != commit:
+        commit = self._commit_of_files()
+        if self._app_session is None or self._app_session.commit != commit:
             self.close_app()
             runner = CommandRunner(self.workspace.config)
             self._app_session = browser_tools.AppSession(runner, commit)
+
+    def notice_edits(self) -> None:
+        if self._app_session:
+            self._app_session.is_stale = self._app_session.commit != self._commit_of_files()
+
+    def _commit_of_files(self) -> str:
+        checkout = self.workspace.checkout
+        return checkout.clone.commit(checkout.snapshot(), [checkout.commit], "Try", timeless=True)
 
     def close_app(self) -> None:
         if self._app_session:
@@ -149,7 +157,7 @@ class Test(Tool[GeneratorContext]):
 
 class Check(Tool[GeneratorContext]):
     """Run the commands that your task lists under "How it will be checked", as the evaluator
-    will."""
+    will. The lines there that name no command are checked only after you finish."""
 
     name: ClassVar[str] = "check"
     line: str = Field("", description="The key of one line. Leave it out to run them all")
@@ -168,9 +176,10 @@ class Check(Tool[GeneratorContext]):
         answers = []
         for key, command in commands.items():
             outcome = context.workspace.run(command)
-            # Of several commands, only those that fail have anything to tell.
-            said = "It passes." if outcome.ok and not self.line else describe_outcome(outcome)
-            answers.append(f"## {key}\n{clipped(said, context.answer_chars // len(commands))}")
+            # Of several commands, one that passes gets room only for its summary.
+            is_brief = outcome.ok and not self.line
+            room = _SUMMARY_CHARS if is_brief else context.answer_chars // len(commands)
+            answers.append(f"## {key}\n{clipped(describe_outcome(outcome), room)}")
         return "\n".join(answers)
 
 
@@ -183,7 +192,7 @@ class Setup(Tool[GeneratorContext]):
     def use(self, context: GeneratorContext) -> str:
         if not context.workspace.config.recipe.setup:
             raise Problem("This project has no set-up command.")
-        return describe_outcome(context.workspace.set_up(updates_locks=True))
+        return describe_outcome(context.workspace.update_dependencies())
 
 
 class Handoff(Tool[GeneratorContext]):
@@ -211,7 +220,9 @@ class Finish(Tool[GeneratorContext]):
     notes: str = Field(description="For the reviewer, in Markdown")
     not_done: list[str] = Field([], description="What was asked for and does not work yet")
     learned: str = Field(
-        "", description="For yourself, if the work comes back: where things are, and what to avoid"
+        "",
+        description="For yourself, if the work comes back: where things are, and what to avoid. "
+        "It replaces what you wrote down earlier",
     )
 
     def use(self, context: GeneratorContext) -> str:
@@ -264,6 +275,8 @@ def generate(session: Session, context: GeneratorContext) -> str:
         strayed = isinstance(error, files.OutsideWorkspace)
         call = ToolCall(context.round_number, tool.name, subject[:_SUBJECT_CHARS], strayed, tested)
         context.calls.append(call)
+        if isinstance(tool, Shell | Write | Edit):
+            context.notice_edits()
 
     # Have running commands check the session's clock, so that its time limit ends them too.
     workspace.config = replace(workspace.config, checkpoint=session.check)

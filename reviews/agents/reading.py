@@ -1,5 +1,6 @@
 """Read-only tools over a change. They read git objects, so there is nothing they could alter."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
@@ -21,6 +22,8 @@ _SHORT_PATCH_CHARS = 2_000
 # The opening diff is complete once this many files have not fitted into it.
 _MISSES = 50
 _HIT_CHARS = 300
+# The line of a patch that names the two blobs, which tells a model nothing.
+_INDEX_LINE = re.compile(r"(?<=\n)index \w+\.\.\w+.*\n")
 
 
 @dataclass
@@ -50,7 +53,8 @@ class Reading:
         room = min(limits.JUDGE_DIFF_CHARS, context_chars // 3)
         for file in sorted(self.change.files, key=_reading_order):
             patch = self._patch(file)
-            is_whole = not is_generated(file.path) or len(patch) <= _SHORT_PATCH_CHARS
+            is_short = len(patch) <= _SHORT_PATCH_CHARS and not is_lock(file.path)
+            is_whole = is_short or not is_generated(file.path)
             text = patch if is_whole else self._summary(file)
             if len(text) <= room:
                 parts.append(text)
@@ -84,9 +88,10 @@ class Reading:
     def _patch(self, file: FileChange) -> str:
         # Split long lines, since one that is longer than an answer could never be read in full.
         width = min(_LINE_CHARS, self.answer_chars // 2)
+        patch = _INDEX_LINE.sub("", decode(self.change.patch_of(file)), count=1)
         return "\n".join(
             line[at : at + width]
-            for line in decode(self.change.patch_of(file)).split("\n")
+            for line in patch.split("\n")
             for at in range(0, len(line) or 1, width)
         )
 

@@ -26,13 +26,15 @@ def for_builders(clone: Clone, target: str, context_chars: int) -> str:
     return _section(clone, target, _rule_files(clone.files(target)), context_chars)
 
 
-def for_judge(clone: Clone, target: str, context_chars: int, changed: Sequence[str]) -> str:
-    """Return REVIEW.md, and the rules of the folders that hold the changed paths."""
+def for_judge(
+    clone: Clone, target: str, context_chars: int, changed: Sequence[str] | None = None
+) -> str:
+    """Return REVIEW.md, and the rules of the folders that hold the changed paths, or of all."""
     files = clone.files(target)
     names = [name for name in files if name.lower() == _FOR_REVIEWERS]
     for name in _rule_files(files):
         folder = _folder_ruled_by(name)
-        if not folder or any(path.startswith(f"{folder}/") for path in changed):
+        if changed is None or not folder or any(path.startswith(f"{folder}/") for path in changed):
             names.append(name)
     return _section(clone, target, names, context_chars)
 

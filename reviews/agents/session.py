@@ -42,6 +42,11 @@ PLANNER_REPLY = ReplySettings(64_000, Effort.HIGH)
 JUDGE_REPLY = ReplySettings(32_000, Effort.HIGH)
 
 
+def unusual_effort(effort: str) -> list[str]:
+    """Return the judge's effort as part of a hash. The default adds nothing to stored hashes."""
+    return [] if effort == JUDGE_REPLY.effort else [effort]
+
+
 class Speaker(StrEnum):
     """Who a transcript entry comes from."""
 
@@ -105,10 +110,7 @@ class Session:
     tries: int = limits.MODEL_TRIES
     context_tokens: int = limits.CONTEXT_TOKENS
     reply: ReplySettings = JUDGE_REPLY
-
-    @cached_property
-    def unsupported(self) -> Unsupported:
-        return Unsupported()
+    unsupported: Unsupported = field(default_factory=Unsupported)
 
     @property
     def context_chars(self) -> int:

@@ -64,6 +64,7 @@ class Task:
     log: str = ""
     # The remaining fields describe the previous round.
     earlier_notes: str | None = None
+    changed_files: Sequence[str] = ()
     unfinished: str = ""
     tool_calls: Sequence[ToolCall] = ()
     conflicts: Sequence[str] = ()
@@ -127,7 +128,7 @@ class Task:
             port = self.recipe.port or "$PORT"
             yield f"The evaluator starts the app with `{self.recipe.start}`, and uses it on {port}."
             if not self.recipe.port:
-                yield "Set PORT yourself to try it."
+                yield "If you start it from a shell, set PORT."
         if self.recipe.sandboxed and not self.recipe.network:
             yield "Only set-up has the network."
         if self.recipe.sandboxed and self.recipe.domains:
@@ -136,7 +137,11 @@ class Task:
     def _contract(self) -> Iterator[str]:
         if self.contract:
             yield "# The contract that you agreed to"
-            yield f"Each of its criteria is checked too.\n\n{self.contract}"
+            yield (
+                "Each of its criteria is checked too, unless a person has asked for something else "
+                "since. Its files are those that you expected to change, not a limit."
+            )
+            yield str(self.contract)
 
     def _learned(self) -> Iterator[str]:
         if self.learned:
@@ -151,6 +156,8 @@ class Task:
             "The files already hold an earlier round of this feature. Go on from it. Its tests are "
             "yours to change, and your notes replace its notes, so cover the whole change."
         )
+        if self.changed_files:
+            yield f"It changes {listed(self.changed_files, 50)}."
         if self.unfinished:
             yield f"That round was not finished: {self.unfinished}"
         if self.unfinished and self.tool_calls:

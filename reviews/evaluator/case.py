@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from reviews.agents.earlier import EarlierReview
+from reviews.agents.session import JUDGE_REPLY, unusual_effort
 from reviews.checks.size import changed_lines
 from reviews.formats import paths
 from reviews.git.change import Change
@@ -66,9 +67,10 @@ class Case:
     is_sample: bool = False
     # Counts the times that a calibration asks the judge. Answers are not reused between draws.
     draw: int = 1
+    judge_effort: str = JUDGE_REPLY.effort
     earlier: EarlierReview = field(default_factory=EarlierReview)
 
     @property
     def judge(self) -> str:
-        """A hash of the judge's model and instructions, by which its calibrations are found."""
-        return fingerprint(self.judge_model, self.instructions)
+        """A hash of the judge's model, instructions and effort, which finds its calibrations."""
+        return fingerprint(self.judge_model, self.instructions, *unusual_effort(self.judge_effort))

@@ -266,7 +266,7 @@ class Evaluator:
         if line.kind.asks_judge:
             inputs += [JUDGE_VERSION, case.judge, case.draw, case.notes, self._spec]
             inputs += [line.kind, line.text, line.threshold, [each.id for each in self._changes]]
-            inputs += [self._rules, case.earlier, self.session.reply.effort]
+            inputs += [self._rules, case.earlier.was_judged, case.earlier.findings_for(line.key)]
             if self._judge_may_run:
                 inputs.append(self._command_runner.cache_inputs)
         if line.paths and not line.kind.runs_command:

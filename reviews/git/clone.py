@@ -17,7 +17,6 @@ from reviews.git.process import GitError, Output, decode, decode_path
 
 SYMLINK = "120000"
 SUBMODULE = "160000"
-SYMLINK = "120000"
 # These override any .gitattributes, which could otherwise hide a change or rewrite a file's bytes.
 PLAIN_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff !merge\n"
 

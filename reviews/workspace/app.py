@@ -4,7 +4,7 @@ import socket
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from threading import Event
@@ -137,6 +137,15 @@ def running(config: WorkspaceConfig, commit: str) -> Iterator[Server]:
     """Check out a commit, set it up, and run its app with the project's start command."""
     with open_workspace(config, commit) as workspace:
         if not (setup := workspace.set_up()).ok:
-            raise NotStarted(setup_fault(setup).partition("\n")[0], setup.output)
-        with serving(workspace, config.recipe.start, config.recipe.port or free_port()) as app:
+            raise not_set_up(setup)
+        with running_in(workspace) as app:
             yield app
+
+
+def running_in(workspace: Workspace) -> AbstractContextManager[Server]:
+    recipe = workspace.config.recipe
+    return serving(workspace, recipe.start, recipe.port or free_port())
+
+
+def not_set_up(outcome: Outcome) -> NotStarted:
+    return NotStarted(setup_fault(outcome).partition("\n")[0], outcome.output)

@@ -10,7 +10,7 @@ from typing import Protocol
 
 from reviews import limits
 from reviews.values import ReportedTest, TestOutcome, stable_key
-from reviews.workspace.app import NotStarted, Server, running
+from reviews.workspace.app import NotStarted, Server, not_set_up, running_in
 from reviews.workspace.browser import Browser, browsing
 from reviews.workspace.checkout import Overlay
 from reviews.workspace.command_result import CommandResult
@@ -188,7 +188,10 @@ class CommandRunner(ExitStack):
         """Return the commit's app. It starts on first use, and runs until this runner closes."""
         if commit not in self._apps:
             try:
-                self._apps[commit] = self.enter_context(running(self.config, commit))
+                workspace, set_up = self._pool.take(commit)
+                if workspace is None:
+                    raise not_set_up(set_up.outcome)
+                self._apps[commit] = self.enter_context(running_in(workspace))
             except NotStarted as error:
                 self._apps[commit] = error
         if isinstance(app := self._apps[commit], NotStarted):
@@ -212,7 +215,9 @@ class CommandRunner(ExitStack):
         return f"{_BY_AGENT}{key}" if request.by_agent else key
 
     def _execute(self, request: Request) -> CommandResult:
-        borrowed = self._pool.borrow(request.commit, request.overlay, is_fresh=request.nth > 1)
+        borrowed = self._pool.borrow(
+            request.commit, request.overlay, is_fresh=request.nth > 1, by_agent=request.by_agent
+        )
         with borrowed as (workspace, set_up):
             if workspace is None:
                 return CommandResult(self.config.recipe.setup, set_up.outcome, is_set_up=False)

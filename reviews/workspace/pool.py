@@ -68,7 +68,8 @@ class WorkspacePool:
     def __init__(self, config: WorkspaceConfig, reuses_target: bool = True) -> None:
         """With `reuses_target`, a commit is not set up at all if the target's installation fits."""
         self._config, self._reuses_target = config, reuses_target
-        self._idle: dict[str, list[Lent]] = defaultdict(list)
+        # By commit, and by whether agents use them.
+        self._idle: dict[tuple[str, bool], list[Lent]] = defaultdict(list)
         self._locks: dict[str, Lock] = {}
         self._own: dict[str, Installation] = {}
         self._failed: dict[str, SetUp] = {}
@@ -81,13 +82,15 @@ class WorkspacePool:
 
     @contextmanager
     def borrow(
-        self, commit: str, overlay: Overlay, is_fresh: bool = False
+        self, commit: str, overlay: Overlay, is_fresh: bool = False, by_agent: bool = False
     ) -> Iterator[tuple[Workspace | None, SetUp]]:
         """Yield a workspace with the overlay on it, or None if set-up fails on the commit.
 
-        With `is_fresh`, it is one that no command has used.
+        With `is_fresh`, it is one that no command has used. An agent never shares one with the
+        project's commands, since a compiler's cache may hold held-out tests, or be tampered with.
         """
-        lent = None if is_fresh else self._take_idle(commit)
+        idle = self._idle[commit, by_agent]
+        lent = None if is_fresh else _pop(idle)
         if (lent := lent or self._make(commit)) is None:
             yield None, self._failed[commit]
             return
@@ -99,15 +102,16 @@ class WorkspacePool:
             is_reusable = lent.restore(overlay)
         finally:
             if is_reusable:
-                self._idle[commit].append(lent)
+                idle.append(lent)
             else:
                 lent.cleanup.close()
 
-    def _take_idle(self, commit: str) -> Lent | None:
-        try:
-            return self._idle[commit].pop()
-        except IndexError:
-            return None
+    def take(self, commit: str) -> tuple[Workspace | None, SetUp]:
+        """Like `borrow`, but the workspace is fresh, and is the caller's until the pool closes."""
+        if (lent := self._make(commit)) is None:
+            return None, self._failed[commit]
+        self._cleanup.enter_context(lent.cleanup)
+        return lent.workspace, lent.set_up
 
     def _make(self, commit: str) -> Lent | None:
         config = self._config
@@ -149,3 +153,11 @@ class WorkspacePool:
                 self._cleanup.callback(files.remove_tree, folder)
                 self._own[commit] = Installation.take_from(workspace, set_up, folder / "installed")
             return set_up
+
+
+def _pop(idle: list[Lent]) -> Lent | None:
+    """Take the last one. Another thread may take it first, so the list is not looked at before."""
+    try:
+        return idle.pop()
+    except IndexError:
+        return None

@@ -25,6 +25,7 @@ from reviews.workspace.recipe import COVERAGE, REPORT, Recipe
 from reviews.workspace.secret_values import SecretValues
 
 _START_SCRIPT = ("/bin/sh", "-c", (package_files("reviews.sandbox") / "start.sh").read_text(), "sh")
+_INSTALLED = re.compile(r"(^|/)(\.?venv|[^/]+\.egg-info)/")
 _MISTYPED_PLACEHOLDER = re.compile(
     r"(?<!\$)\{(?!(report|coverage)\})(?i: ?(reports?|coverage) ?)\}"
 )
@@ -86,25 +87,33 @@ class Workspace:
             written = files.inside(self.folders.work, name).relative_to(self.folders.work)
             self.checkout.exclude([os.fsencode(written)])
 
-    def set_up(
-        self, listener: Callable[[str], None] = lambda text: None, updates_locks: bool = False
-    ) -> Outcome:
-        """Run the set-up command with the network on. Snapshots leave out what it creates.
-
-        With `updates_locks`, a frozen install brings its lock files up to date instead of failing.
-        """
-        if not (frozen := self.config.recipe.setup):
+    def set_up(self, listener: Callable[[str], None] = lambda text: None) -> Outcome:
+        """Run the set-up command with the network on. Snapshots leave out what it creates."""
+        if not self.config.recipe.setup:
             return Outcome(0, "", 0)
-        command = lock_updates.updating(frozen) if updates_locks else frozen
-        with self.checkout.excluding_new_files(lambda path: command != frozen and is_lock(path)):
-            return self.run(command, network=True, service=False, listener=listener)
+        with self.checkout.excluding_new_files(lambda path: False):
+            return self.run(
+                self.config.recipe.setup, network=True, service=False, listener=listener
+            )
 
-    def beside(self, checkpoint: Callable[[], None]) -> "Workspace":
-        """Return a view of this workspace in which a second command can run beside the first."""
-        other = copy(self)
-        other.config = replace(self.config, checkpoint=checkpoint)
-        other.folders = replace(self.folders, temp=self.folders.temp.with_name("second-temp"))
-        return other
+    def update_dependencies(self) -> Outcome:
+        """Run set-up for a builder, updating the lock files where it would refuse to."""
+        frozen = self.config.recipe.setup
+        command = lock_updates.updating(frozen)
+        with self.checkout.excluding_new_files(lambda path: command != frozen and is_lock(path)):
+            return self.run(command, network=True, service=False)
+
+    def update_dependencies_meanwhile(self, checkpoint: Callable[[], None]) -> Outcome:
+        """Do the same in a second sandbox, while a builder's program runs in the first.
+
+        A new file may then be the program's, so snapshots leave out only Python's installations.
+        """
+        second = copy(self)
+        second.config = replace(self.config, checkpoint=checkpoint)
+        second.folders = replace(self.folders, temp=self.folders.temp.with_name("second-temp"))
+        command = lock_updates.updating(self.config.recipe.setup)
+        with self.checkout.excluding_new_files(lambda path: not _INSTALLED.search(path)):
+            return second.run(command, network=True, service=False)
 
     def run(
         self,

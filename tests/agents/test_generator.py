@@ -127,7 +127,10 @@ def test_it_can_run_each_command_that_will_judge_it_but_no_private_one(harness, 
     model.generator.will(FINISH)
     harness.build()
     every, _, one, unknown = (answer["content"] for answer in model.generator.results)
-    assert every == "## lint\nno greeting\n[The command exited with 1.]\n## builds\nIt passes."
+    assert every.split("\n") == [
+        "## lint", "no greeting", "[The command exited with 1.]",
+        "## builds", "built", "[The command exited with 0.]",
+    ]  # fmt: skip
     assert one.endswith("exited with 0.]")
     assert unknown == "The lines with a command are lint, builds."
 
@@ -182,15 +185,18 @@ def test_it_uses_the_app_as_it_now_is_and_sees_the_screenshots_behind_a_finding(
     pages = (
         call("write", path="index.html", content=f"<h1>{word}</h1>") for word in ("A", "B", "C")
     )
-    model.generator.will(next(pages), call("open", path="/"), next(pages), call("open", path="/"))
+    model.generator.will(
+        next(pages), call("open", path="/"), next(pages), call("look"), call("open", path="/")
+    )
     model.generator.will(
         FINISH, call("read", path="harness/qa-screenshots/1.png"), next(pages), FINISH
     )
     failed = report({"looks": [failure("index.html", "B")]})
     model.judge.will(call("open", path="/"), call("screenshot"), failed, report())
     feature = harness.build()
-    first_round = str(model.generator.requests[4]["messages"])
-    assert re.findall(r'heading "(.)"', first_round) == ["A", "B"]
+    first_round = str(model.generator.requests[5]["messages"])
+    assert re.findall(r'heading "(.)"', first_round) == ["A", "A", "B"]
+    assert first_round.count("from before your last edit") == 1
     assert "harness/qa-screenshots/1.png: / at 1280 px" in model.generator.tasks[1]
     assert model.generator.results[0]["content"][1]["type"] == "image"
     assert paths(feature.current) == ["index.html"]

@@ -74,6 +74,17 @@ def test_it_can_have_set_up_run_with_the_network_that_it_lacks(build, model, pre
     assert "a-package\nmine" in said
 
 
+def test_what_it_writes_while_set_up_runs_is_kept(opened, model):
+    setup = "mkdir .venv; touch .venv/a began; until test -e pkg/a.py; do sleep 0.01; done"
+    meanwhile = "until test -e began; do sleep 0.01; done; rm began; mkdir pkg; touch pkg/a.py"
+    model.generator.will(shell(f"harness-setup & {meanwhile}; wait"), DONE)
+    workspace = opened(setup=setup)
+    generate_with("claude-code", session_for(), context_in(workspace))
+    files = workspace.config.clone.files(workspace.checkout.snapshot())
+    assert "pkg/a.py" in files
+    assert ".venv/a" not in files
+
+
 def test_the_program_has_no_key_and_no_way_to_the_provider(build, model):
     connect = f"import socket; socket.create_connection(('127.0.0.1', {model.server_port}))"
     build(shell(f'env; {sys.executable} -c "{connect}"'), DONE)

@@ -24,10 +24,11 @@ def test_every_role_gets_the_targets_rules_and_never_the_candidates(harness, mod
     harness.build()
     planning.request(harness.project, harness.user, "A goal")
     harness.work()
-    for task in (*model.generator.tasks, model.judge.tasks[0], *model.planner.tasks):
+    for task in (*model.generator.tasks, *model.planner.tasks):
         assert "Use tabs." in task
         assert "Be kind." in task
         assert "Be hard." not in task
+    assert "Be hard." in model.judge.tasks[0]
     system = model.judge.requests[-1]["system"]
     assert "Be hard." in system
     assert "Use tabs." in system

@@ -31,8 +31,6 @@ def judge(
     system = task.system(task.judge_prompt(brief.can_run, brief.has_app), brief)
     asked = task.for_judge(context, session.context_chars)
     run_agent(session, system, asked, Toolbox([*tools, Report], context))
-    for claim in context.carried:
-        context.keep(claim)
     reproduce.reported_faults(session, context)
     second_look.take(session, context, tools)
     return results.of(context)

@@ -1,13 +1,15 @@
 """What the judge is told, what its tools can reach, and what it has reported so far."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reviews.agents import browser_tools, reading
 from reviews.agents.earlier import EarlierReview
 from reviews.errors import Problem
-from reviews.evidence import FollowUp, Reproduction, StepEvidence
+from reviews.evidence import FollowUp, StepEvidence
+from reviews.git.change import FileChange
 from reviews.values import CRITICAL, FeatureText, Finding, Level, Line, Result, ToolCall
 from reviews.workspace.command_runner import CommandRunner
 
@@ -53,9 +55,8 @@ class Claim:
     shows: str = ""
     # Why that command did not settle the matter.
     doubt: str = ""
-
-    def revise(self, **fields: Level | Reproduction | str | None) -> None:
-        self.finding = replace(self.finding, **fields)  # type: ignore[arg-type]
+    # Whether it is from an earlier round.
+    is_carried: bool = False
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,9 @@ class JudgeContext(reading.Reading):
     brief: Brief
     # The kinds of mistake for which the report was sent back. Each gets one chance of correction.
     sent_back: set[str] = field(default_factory=set)
-    # By line and fingerprint. What was reported once is kept, even if a later report lacks it.
-    claims: dict[tuple[str, str], Claim] = field(default_factory=dict)
+    # What was reported once is kept, even if a corrected report lacks it. The key is the line, the
+    # fingerprint, and how many findings with that fingerprint came before it in its list.
+    reported: dict[tuple[str, str, int], Claim] = field(default_factory=dict)
     # The earlier findings that the latest report does not show to be fixed.
     carried: list[Claim] = field(default_factory=list)
     answers: dict[str, LineAnswer] = field(default_factory=dict)
@@ -81,8 +83,16 @@ class JudgeContext(reading.Reading):
     unconfirmed: dict[str, str] = field(default_factory=dict)
     steps: tuple[StepEvidence, ...] = ()
     follow_ups: tuple[FollowUp, ...] = ()
+    # The files whose diffs the judge had not been shown, or should have read, when it reported.
+    # What the second look reads does not count, since that looks for no other faults.
+    left_unseen: Sequence[FileChange] = ()
+    left_unread: Sequence[FileChange] = ()
     # What the judge's own commands printed, so that its quotes can be checked.
     outputs: list[str] = field(default_factory=list)
+
+    @property
+    def claims(self) -> list[Claim]:
+        return [*self.reported.values(), *self.carried]
 
     @cached_property
     def earlier_claims(self) -> list[Claim]:
@@ -90,10 +100,10 @@ class JudgeContext(reading.Reading):
         asked, claims = {line.key for line in self.lines}, []
         for key, finding in self.brief.earlier.findings:
             if key in asked or finding.topic == CRITICAL:
-                # A fault has to be proved again, on the code as it is now.
-                second_look = "" if finding.level is Level.FAULT else finding.second_look
-                unproved = replace(finding, reproduction=None, second_look=second_look)
-                claim = Claim(NO_LINE if finding.topic == CRITICAL else key, unproved)
+                # Its command has to show it again, on the code as it is now.
+                unproved = replace(finding, reproduction=None)
+                line_key = NO_LINE if finding.topic == CRITICAL else key
+                claim = Claim(line_key, unproved, is_carried=True)
                 if proof := finding.reproduction:
                     claim.command, claim.shows = proof.command, proof.shows
                 claims.append(claim)
@@ -125,15 +135,22 @@ class JudgeContext(reading.Reading):
                 return "\n".join(self.app_session.seen)
         return ""
 
-    def keep(self, claim: Claim) -> None:
-        """Record a claim. Reporting it again can reword it, but cannot lower its level."""
-        key = claim.line_key, claim.finding.fingerprint
-        known = self.claims.get(key, claim).finding.level
-        if Level.worst([known, claim.finding.level]) is claim.finding.level:
-            self.claims[key] = claim
+    def keep(self, claims: Iterable[Claim]) -> None:
+        """Record a list of claims. Repeating one can reword it, but cannot weaken it."""
+        counts = Counter[str]()
+        for claim in claims:
+            fingerprint = claim.finding.fingerprint
+            key = claim.line_key, fingerprint, counts[fingerprint]
+            counts[fingerprint] += 1
+            if known := self.reported.get(key):
+                levels = list(Level)  # The most serious comes first.
+                is_milder = levels.index(claim.finding.level) > levels.index(known.finding.level)
+                if is_milder or (known.command and not claim.command):
+                    continue
+            self.reported[key] = claim
 
     def findings_of(self, line_key: str) -> list[Finding]:
-        return [claim.finding for claim in self.claims.values() if claim.line_key == line_key]
+        return [claim.finding for claim in self.claims if claim.line_key == line_key]
 
     def send_back_once(self, kind: str, advice: str) -> None:
         if kind not in self.sent_back:

@@ -99,13 +99,13 @@ class Report(Tool[JudgeContext]):
         if mistakes:
             advice = "\n".join(["Correct these, and send the whole report again.", *mistakes])
             context.send_back_once("mistakes", advice)
-        failed = {c.line_key for c in context.claims.values() if c.finding.level is Level.FAULT}
-        if (unread := context.unread()) and any(ln.key not in failed for ln in context.lines):
-            names = listed([file.path for file in unread], 100)
+        context.left_unseen, context.left_unread = context.unseen(), context.unread()
+        if context.left_unread:
+            names = listed([file.path for file in context.left_unread], 100)
             advice = f"Read the whole diff of these, then report again: {names}"
             context.send_back_once("unread", advice)
         reasons = (f"{key}: {answer.reason}" for key, answer in context.answers.items())
-        found = (f"{claim.finding.level}: {claim.finding}" for claim in context.claims.values())
+        found = (f"{claim.finding.level}: {claim.finding}" for claim in context.claims)
         return "\n".join([*reasons, *found])
 
 
@@ -122,15 +122,17 @@ def _keep_answer(context: JudgeContext, line: Line, given: list[Answer]) -> None
 
 
 def _keep_findings(context: JudgeContext, line_key: str, given: list[Reported]) -> None:
+    claims = []
     for reported in given:
         is_note = Level(reported.level) is Level.NOTE
         if is_note and context.brief.earlier.was_judged:
             continue  # New nits in each round would keep a review from ever ending.
         try:
-            context.keep(reported.claim(context, line_key))
+            claims.append(reported.claim(context, line_key))
         except Problem as problem:
             if not is_note:  # A note that does not hold is only left out.
                 context.errors[line_key] = f"The judge's citation does not hold. {problem}"
+    context.keep(claims)
 
 
 def _keep_views(context: JudgeContext, views: list[ChangeView]) -> Iterator[str]:
@@ -146,7 +148,7 @@ def _keep_views(context: JudgeContext, views: list[ChangeView]) -> Iterator[str]
             digest=change.group, topic=JUDGE_VIEW, cause=change.group,
             level=Level.NOTE if view.is_called_for else Level.FAULT,
         )  # fmt: skip
-        context.keep(Claim(NO_LINE, finding))
+        context.keep([Claim(NO_LINE, finding)])
 
 
 def _keep_steps(context: JudgeContext, given: list[Step]) -> list[str]:
@@ -201,7 +203,11 @@ def _keep_follow_ups(context: JudgeContext, given: list[Recheck]) -> list[str]:
 
 
 def _placed_again(context: JudgeContext, finding: Finding) -> Finding:
-    """Return an earlier finding at the line where its quote is now, or at no line."""
+    """Return an earlier finding at the line where its quote is now.
+
+    If the quote is gone, the code has changed, so a second look at a fault no longer counts.
+    """
     with suppress(Problem):
         return citations.placed(context, finding)
-    return replace(finding, line=None)
+    second_look = "" if finding.level is Level.FAULT else finding.second_look
+    return replace(finding, line=None, second_look=second_look)

@@ -1,6 +1,6 @@
 """Runs the judge's commands in throwaway copies, and checks those that should show a fault."""
 
-import re
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 from pydantic import Field
@@ -18,8 +18,6 @@ from reviews.workspace.command_result import CommandResult
 from reviews.workspace.command_runner import Request
 
 _OUTPUT_CHARS = 4_000
-# Timings and addresses, which differ between runs that are otherwise the same.
-_NOISE = re.compile(r"\d+(\.\d+)? ?m?s\b|0x[0-9a-f]+|\d\d:\d\d:\d\d")
 
 
 class Run(Tool[JudgeContext]):
@@ -49,19 +47,20 @@ def earlier_faults(session: Session, context: JudgeContext) -> None:
 
 
 def reported_faults(session: Session, context: JudgeContext) -> None:
-    _try_all(session, context, list(context.claims.values()))
+    with_command = [claim for claim in context.reported.values() if claim.command]
+    _try_all(session, context, with_command[: limits.REPRODUCTIONS])
 
 
 def _try_all(session: Session, context: JudgeContext, claims: list[Claim]) -> None:
     faults = (claim for claim in claims if claim.finding.level is Level.FAULT and claim.command)
-    untried = [claim for claim in faults if not (claim.doubt or claim.finding.reproduction)]
-    for claim in untried[: limits.REPRODUCTIONS] if context.brief.can_run else ():
+    for claim in faults if context.brief.can_run else ():
         session.transcript.begin(Speaker.HARNESS, f"Reproducing: {claim.command}")
         with session.clock.stopped():
             run = _run(context, claim.command, context.change.head, is_fresh=True)
             claim.doubt = _doubt(context, claim, run)
             if not claim.doubt:
-                claim.revise(reproduction=_reproduction(context, claim, run))
+                proof = _reproduction(context, claim, run)
+                claim.finding = replace(claim.finding, reproduction=proof)
         session.transcript.write(f"{_shown(run)}\n{claim.doubt or 'It is reproduced.'}")
 
 
@@ -71,12 +70,14 @@ def _doubt(context: JudgeContext, claim: Claim, run: CommandResult) -> str:
         return "Its command could not be run, because set-up failed."
     if run.ok:
         return "Its command passes."
-    if not line_of(claim.shows, run.output):
+    if run.outcome.fault:
+        return f"Its command {run.outcome.fault}."
+    if not _shows(claim, run):
         return f"Its command {run.outcome.summary}, but without printing “{claim.shows}”."
     # A command that is mistyped, or that only prints its own message, needs no code to fail.
     files = {claim.finding.path, *(file.path for file in context.change.files)}
     present = files & context.change.clone.files(context.change.head).keys()
-    if _is_same(run, _run(context, claim.command, context.change.head, dict.fromkeys(present))):
+    if _shows(claim, _run(context, claim.command, context.change.head, dict.fromkeys(present))):
         return "Its command fails in the same way when the code in question is deleted."
     return ""
 
@@ -85,7 +86,7 @@ def _reproduction(context: JudgeContext, claim: Claim, run: CommandResult) -> Re
     if context.change.base == context.change.head:
         return Reproduction(claim.command, claim.shows, _shown(run))
     on_base = _run(context, claim.command, context.change.base)
-    is_same = not on_base.ok and bool(line_of(claim.shows, on_base.output))
+    is_same = _shows(claim, on_base)
     return Reproduction(claim.command, claim.shows, _shown(run), on_base.ok, is_same)
 
 
@@ -104,8 +105,11 @@ def _run(
     return context.brief.command_runner.result(request)
 
 
-def _is_same(one: CommandResult, other: CommandResult) -> bool:
-    return _NOISE.sub("", one.log) == _NOISE.sub("", other.log)
+def _shows(claim: Claim, run: CommandResult) -> bool:
+    """Return whether a run fails with the claim's words, outside a traceback's source lines."""
+    lines = run.output.split("\n")
+    printed = (line for line in lines if not (line[:1] == " " and line.strip() in claim.command))
+    return not run.ok and bool(line_of(claim.shows, "\n".join(printed)))
 
 
 def _shown(run: CommandResult) -> str:

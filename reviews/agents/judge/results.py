@@ -29,7 +29,7 @@ def _line_result(context: JudgeContext, line: Line) -> Result:
         status = Level.worst(finding.level for finding in findings).status
         return Result(status, _reason(context, line, status), findings)
     assert answer.score
-    if answer.score >= line.threshold:
+    if answer.score >= line.threshold and not any(map(_is_proved_fault, findings)):
         notes = tuple(replace(finding, level=Level.NOTE) for finding in findings)
         return Result(Status.PASS, answer.reason, notes, score=answer.score)
     # If nothing is cited, the finding is tied to this commit, so a waiver applies to it alone.
@@ -41,22 +41,21 @@ def _line_result(context: JudgeContext, line: Line) -> Result:
 
 def _error(context: JudgeContext, key: str) -> str:
     """Return why a line cannot be decided. A fault that is proved decides it all the same."""
-    findings = context.findings_of(key)
-    is_proved = any(each.level is Level.FAULT and each.is_proved for each in findings)
+    is_proved = any(map(_is_proved_fault, context.findings_of(key)))
     return context.errors.get(key) or ("" if is_proved else context.unconfirmed.get(key, ""))
+
+
+def _is_proved_fault(finding: Finding) -> bool:
+    return finding.level is Level.FAULT and finding.is_proved
 
 
 def _reason(context: JudgeContext, line: Line, status: Status) -> str:
     """Return the judge's reason for a line, unless what came after its report has outdated that."""
-    carried = [claim.finding for claim in context.carried if claim.line_key == line.key]
-    findings = context.findings_of(line.key)
-    fingerprints = {finding.fingerprint for finding in carried}
-    faults = [finding for finding in findings if finding.level is Level.FAULT]
-    if faults and all(fault.fingerprint in fingerprints for fault in faults):
-        return f"Not fixed from an earlier round: {faults[0].message}"
-    if status is Status.PASS and any(
-        finding.second_look and finding.fingerprint not in fingerprints for finding in findings
-    ):
+    claims = [claim for claim in context.claims if claim.line_key == line.key]
+    faults = [claim for claim in claims if claim.finding.level is Level.FAULT]
+    if faults and all(claim.is_carried for claim in faults):
+        return f"Not fixed from an earlier round: {faults[0].finding.message}"
+    if status is Status.PASS and any(c.finding.second_look and not c.is_carried for c in claims):
         return "What the judge first took for a fault did not survive a second look."
     return context.answers[line.key].reason
 
@@ -85,10 +84,10 @@ def _held_if_unread(context: JudgeContext, result: Result) -> Result:
     """Keep a line from passing if the judge left part of the diff unread. Failures stand."""
     if result.status not in (Status.PASS, Status.PENDING):
         return result
-    unseen = (file.path for file in context.unseen() if file.new)
+    unseen = (file.path for file in context.left_unseen if file.new)
     if summarised := [path for path in unseen if is_generated(path) and not is_lock(path)]:
         result = replace(result, remarks=(f"The judge did not read {listed(summarised, 3)}.",))
-    if not (unread := context.unread()):
+    if not (unread := context.left_unread):
         return result
     message = "The judge did not read all of this file's diff."
     findings = (Finding(message, f.path, digest=f.digest, level=Level.CONFIRM) for f in unread)

@@ -63,17 +63,21 @@ def take(
     for ruling in final_call.rulings:
         claim, reason = doubtful[ruling.number - 1], storable(ruling.reason)
         if ruling.stands:
-            claim.revise(second_look=f"A second look upheld it. {reason}")
+            claim.finding = replace(claim.finding, second_look=f"A second look upheld it. {reason}")
         else:
-            claim.revise(second_look=f"A second look did not uphold it. {reason}", level=Level.NOTE)
+            said = f"A second look did not uphold it. {reason}"
+            claim.finding = replace(claim.finding, second_look=said, level=Level.NOTE)
 
 
 def _doubtful(context: JudgeContext) -> list[Claim]:
-    """Return the faults that no command has settled. On a scored line, the score decides."""
+    """Return the faults that neither a command nor an earlier second look has settled.
+
+    On a scored line, the score decides.
+    """
     scored = {line.key for line in context.lines if line.kind is Kind.SCORED}
     return [
         claim
-        for claim in context.claims.values()
+        for claim in context.claims
         if claim.finding.level is Level.FAULT and claim.line_key not in scored
-        if not claim.finding.is_proved
+        if not (claim.finding.is_proved or claim.finding.second_look)
     ]

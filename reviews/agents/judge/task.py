@@ -6,11 +6,15 @@ from textwrap import indent
 
 from reviews.agents.judge.context import NO_LINE, Brief, Claim, JudgeContext
 from reviews.agents.prompts import describe, prompt
+from reviews.formats.paths import is_generated
+from reviews.git.change import Change
+from reviews.git.process import decode
 from reviews.values import Kind, Line, Status, clipped, listed
 
 _NOTHING_ASKED = "No feature text was given. Hold the change to what the builder's notes claim."
 # Beside the diff, no one part of the task takes more than this share of the context.
 _PART_SHARE = 0.08
+_FILES_SINCE = 200
 
 
 def judge_prompt(can_run: bool, has_app: bool) -> str:
@@ -35,9 +39,19 @@ def for_judge(context: JudgeContext, context_chars: int) -> str:
         f"# The lines to answer\n\n{lines}",
         *_further_instructions(context),
         material.whole("Your earlier findings", "findings", _earlier_findings(context)),
-        material.whole("The reviewers' open flags", "flags", _flags(context.brief)),
+        material.whole("The open flags", "flags", _flags(context.brief)),
         *material.about_the_change(),
+        material.part("What has changed since your last review", "since", _since_then(context)),
     )
+
+
+def _since_then(context: JudgeContext) -> str:
+    clone, earlier = context.change.clone, context.brief.earlier.head
+    if not (earlier and clone.has(earlier)):
+        return ""
+    since = Change(clone, earlier, context.change.head)
+    own = [path for file in since.files if not is_generated(file.path) for path in file.paths]
+    return decode(since.patch(*own[:_FILES_SINCE], context=1)) if own else ""
 
 
 def _further_instructions(context: JudgeContext) -> list[str]:

@@ -35,6 +35,6 @@ def answer(workspace: Workspace, checkpoint: Callable[[], None]) -> Answer:
     """Run set-up in a second sandbox on the same files, while the program waits in its own."""
     if not workspace.config.recipe.setup:
         return Answer(HTTPStatus.CONFLICT, "This project has no set-up command.", "text/plain")
-    outcome = workspace.beside(checkpoint).set_up(updates_locks=True)
+    outcome = workspace.update_dependencies_meanwhile(checkpoint)
     status = HTTPStatus.OK if outcome.ok else HTTPStatus.CONFLICT
     return Answer(status, describe_outcome(outcome), "text/plain")

@@ -139,7 +139,7 @@ def _evaluate(options: dict[str, Any]) -> Report:
         notes = "\n\n".join(clone.messages(start, head))
         case = Case(
             start, head, lines, recipe, feature, notes, model, options["static"],
-            instructions=rubric.instructions,
+            instructions=rubric.instructions, judge_effort=options["judge_effort"],
             known_failures=tuple(options["known_failure"]),
         )  # fmt: skip
         config = WorkspaceConfig(
@@ -150,7 +150,7 @@ def _evaluate(options: dict[str, Any]) -> Report:
         session = Session(
             case.judge_model, meter, limits.JUDGE_TURNS, limits.JUDGE_SECONDS,
             context_tokens=options["context_tokens"],
-            reply=replace(JUDGE_REPLY, effort=Effort(options["judge_effort"])),
+            reply=replace(JUDGE_REPLY, effort=Effort(case.judge_effort)),
         )  # fmt: skip
         return _report_with_waivers(case, config, session, set(options["waive"]))
 

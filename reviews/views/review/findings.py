@@ -156,6 +156,10 @@ class Findings:
         own = (each for each in self.judge_review.follow_ups if each.flag is None)
         return sorted(own, key=lambda each: each.is_fixed)
 
+    @property
+    def fixed_count(self) -> int:
+        return sum(each.is_fixed for each in self.earlier_findings)
+
     def follow_up_of(self, flag: int) -> FollowUp | None:
         return next((each for each in self.judge_review.follow_ups if each.flag == flag), None)
 

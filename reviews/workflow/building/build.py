@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from reviews.agents import providers, repository_rules
+from reviews.agents import providers
 from reviews.agents.session import Session, Speaker
 from reviews.errors import AgentStuck, Problem
 from reviews.git.change import Change
@@ -104,7 +104,8 @@ def _go_on_after_lost_worker(lease: Lease, recorder: Recorder) -> None:
     with lease.write():
         feature = transitions.locked(job.feature_id)
         if saved := saved_work.left_on(feature):
-            work = _Work(candidate=saved[0], handoff=saved[1], ending=Problem(_WORKER_LOST))
+            candidate, handoff = saved
+            work = _Work(candidate=candidate, handoff=handoff, ending=Problem(_WORKER_LOST))
             _keep_unfinished(lease, round := _add_round(lease, work))
             news = (
                 f"The generator goes on from the files that it had saved, as round {round.number}."
@@ -165,13 +166,14 @@ def _work(lease: Lease, clone: Clone, feature: Feature, start: _Start, recorder:
         context_tokens=project.context_tokens,
         reply=project.generator_reply,
     )
-    rules = repository_rules.for_builders(clone, config.target, session.context_chars)
     with open_workspace(config, start.commit) as workspace:
         recorder.mask(workspace.secrets)
         _set_up(workspace, start, recorder)
 
         def pack_unfinished(tree: str) -> create.Candidate | None:
-            return _pack(workspace, tree, feature, start, _Work(ending=Stopped()), calls)
+            return _pack(
+                workspace, tree, feature, start, _Work(ending=Problem(_WORKER_LOST)), calls
+            )
 
         saver = saved_work.WorkSaver(lease, feature, workspace, pack_unfinished)
 
@@ -182,9 +184,9 @@ def _work(lease: Lease, clone: Clone, feature: Feature, start: _Start, recorder:
         try:
             if contracts.is_due(feature):
                 base = Change(clone, start.base, start.base)
-                contracts.agree(lease, feature, base, rules, session)
+                contracts.agree(lease, feature, base, config.target, session)
             note_poller.new_notes()  # What has been said so far is in the task.
-            given = task.task_for(feature, config, session, start.base, start.conflicts, rules)
+            given = task.task_for(feature, config, session, start.base, start.conflicts)
             given = task.write_harness_files(workspace, feature, given)
             workspace.config = replace(config, checkpoint=checkpoint)
             work.notes = _generate(

@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 
 from reviews import limits
 from reviews.agents import providers
+from reviews.agents.service.request import Unsupported
 from reviews.agents.session import Session
 from reviews.git.change import Change
 from reviews.models import Charge, Contract, Feature, Mode
@@ -22,12 +23,18 @@ def is_due(feature: Feature) -> bool:
     return is_wanted and Contract.of(feature) is None
 
 
-def agree(lease: Lease, feature: Feature, base: Change, rules: str, builder: Session) -> None:
+def agree(lease: Lease, feature: Feature, base: Change, target: str, builder: Session) -> None:
     from reviews.agents.contract import Negotiation, Proposal  # Brings in pydantic.
 
-    project, negotiation = feature.project, Negotiation(base, rules, feature.text)
+    project, negotiation = feature.project, Negotiation(base, target, feature.text)
     meter = DatabaseMeter(lease, Charge.Role.JUDGE, feature.next_round_number)
-    judge = replace(builder, model=project.rubric.model, meter=meter, reply=project.judge_reply)
+    judge = replace(
+        builder,
+        model=project.rubric.model,
+        meter=meter,
+        reply=project.judge_reply,
+        unsupported=Unsupported(),
+    )
     tried = list(Contract.proposed_for(feature))
     while not (tried and tried[-1].is_frozen):
         last = Proposal(tried[-1].terms, tried[-1].learned, tried[-1].objection) if tried else None

@@ -104,6 +104,7 @@ def _case(project: Project, commit: str, nodes: list[Node]) -> Case:
         project.recipe,
         FeatureText("final-review", asked),
         judge_model=rubric.model,
+        judge_effort=project.judge_effort,
         known_failures=items(project.known_failures),
         instructions=rubric.instructions,
     )

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from reviews import limits
+from reviews.agents import repository_rules
 from reviews.agents.session import Session
 from reviews.agents.task import Task
 from reviews.errors import Problem
@@ -11,6 +12,7 @@ from reviews.evaluator.case import Case
 from reviews.evaluator.checkers import is_private
 from reviews.evaluator.evaluator import Evaluator
 from reviews.formats.plan import SPEC_FILE
+from reviews.git.change import Change
 from reviews.models import Contract, Feature
 from reviews.values import ToolCall, clipped, storable
 from reviews.workflow.jobs.lease import Lease
@@ -28,7 +30,6 @@ def task_for(
     session: Session,
     base: str,
     conflicts: tuple[str, ...],
-    rules: str,
 ) -> Task:
     rubric, contract = feature.project.rubric, Contract.of(feature)
     case = Case(base, base, rubric.lines, config.recipe, feature.text, judge_model=rubric.model)
@@ -40,7 +41,7 @@ def task_for(
         lines,
         config.recipe,
         {key: command for key, command in commands.items() if command},
-        rules,
+        repository_rules.for_builders(config.clone, config.target, session.context_chars),
         has_spec=SPEC_FILE in config.clone.files(base),
         contract=contract.terms if contract else None,
         is_scaffold=is_blank(config.clone, base),
@@ -51,6 +52,7 @@ def task_for(
         task = replace(
             task,
             earlier_notes=earlier.notes,
+            changed_files=[f.path for f in Change(config.clone, earlier.base, earlier.head).files],
             unfinished=earlier.unfinished,
             tool_calls=[ToolCall(**call) for call in earlier.tool_calls],
             conflicts=conflicts,

@@ -214,6 +214,7 @@ def _case(calibration: Calibration, sample: Sample, draw: int) -> Case:
         recipe=project.recipe,
         known_failures=items(project.known_failures),
         judge_model=calibration.judge_model,
+        judge_effort=calibration.project.judge_effort,
         instructions=rubric.instructions,
         is_sample=True,
         draw=draw,

@@ -5,6 +5,7 @@ from decimal import Decimal
 from functools import cached_property
 
 from reviews import limits
+from reviews.agents.session import unusual_effort
 from reviews.agents.spending import Tokens, price
 from reviews.models import Rubric, Worker
 from reviews.values import Line, Status, stable_key
@@ -35,9 +36,11 @@ class Proposal:
 
     @property
     def judge_setting(self) -> str:
-        """A hash of the judge's lines, model and instructions. It is empty with no such lines."""
-        asked = self.judged_lines
-        return stable_key(asked, self.model, self.rubric.instructions)[:16] if asked else ""
+        """A hash of the judge's lines and settings. It is empty with no such lines."""
+        asked, effort = self.judged_lines, unusual_effort(self.rubric.project.judge_effort)
+        return (
+            stable_key(asked, self.model, self.rubric.instructions, *effort)[:16] if asked else ""
+        )
 
     @property
     def recipe(self) -> str:

@@ -25,7 +25,8 @@ def review_before(round: Round, lines: tuple[Line, ...]) -> EarlierReview:
         if row.topic == CRITICAL or (row.topic == JUDGED and result.key in unchanged)
     ]
     findings.sort(key=lambda pair: list(Level).index(pair[1].level))
-    return EarlierReview(True, tuple(findings[: limits.EARLIER_FINDINGS]), flags)
+    head = evaluation.case.head if evaluation.case.base == round.base else ""
+    return EarlierReview(True, tuple(findings[: limits.EARLIER_FINDINGS]), flags, head)
 
 
 def _last_judged_before(round: Round) -> Evaluation | None:

@@ -105,6 +105,7 @@ def _case(round: Round, rubric: Rubric) -> Case:
         trajectory=round.trajectory,
         judge_scope=_judge_scope(feature, rubric),
         instructions=rubric.instructions,
+        judge_effort=project.judge_effort,
         earlier=earlier.review_before(round, lines),
     )
 

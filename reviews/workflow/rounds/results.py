@@ -3,14 +3,14 @@
 import json
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 
 from django.utils import timezone
 
 from reviews import limits
-from reviews.agents.session import NoTranscript, Session
+from reviews.agents.session import Effort, NoTranscript, Session
 from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.report import Report
@@ -119,7 +119,7 @@ def _evaluator(
         checkpoint=(recorder or lease).checkpoint,
         outage_seconds=lease.outage_seconds if evaluation.purpose in _UNATTENDED_PURPOSES else 0,
         context_tokens=lease.job.project.context_tokens,
-        reply=lease.job.project.judge_reply,
+        reply=replace(lease.job.project.judge_reply, effort=Effort(evaluation.case.judge_effort)),
     )
     config = clones.workspace_config(lease, clone, evaluation.case.recipe)
     # The notes may reuse the runs that were made afresh for the verdict.

@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviews.evaluator.presets import READY_MADE
 from reviews.values import Kind, Line
 from tests.support.harness import result, verdicts
 from tests.support.model import call, failure, report
@@ -36,7 +37,7 @@ def test_a_reproduced_fault_goes_to_the_generator_and_holds_until_its_command_pa
     second, third = (text_of(client.get(r.get_absolute_url())) for r in feature.rounds.all()[1:])
     assert "greet.sh:2 reproduced It misspells hello." in second
     assert "helo [The command exited with 1.]" in second
-    assert "earlier findings fixed greet.sh:2: It misspells hello." in third
+    assert "1 earlier finding, it finds 1 fixed fixed greet.sh:2: It misspells hello." in third
 
 
 def test_a_later_round_keeps_what_is_not_fixed_and_gets_no_new_notes(harness, model):
@@ -46,6 +47,7 @@ def test_a_later_round_keeps_what_is_not_fixed_and_gets_no_new_notes(harness, mo
     )
     harness.submit({"a.py": "one\n"})
     feature = harness.submit({"a.py": "two\none\n"})
+    assert "+two\n one\n</since-" in model.judge.tasks[1]
     assert [(f.quote, f.line) for f in result(feature, "correct").findings] == [("one", 2)]
 
 
@@ -70,3 +72,28 @@ def test_the_judges_word_on_an_open_flag_stands_beside_it_and_decides_nothing(
     client.force_login(harness.user)
     assert "says that it is not fixed in round 2" in text_of(client.get(feature.get_absolute_url()))
     assert feature.current.verdict == "pass"
+
+
+def test_a_fault_that_was_upheld_gets_no_new_chance_while_its_code_stays(harness, model):
+    model.judge.will(report({"correct": [failure("a.py", "one")]}), report(not_fixed=["finding 1"]))
+    harness.submit({"a.py": "one\n"})
+    assert verdicts(harness.submit({"b.py": "two\n"})) == ["fail", "fail"]
+    assert len(model.second_look.requests) == 1
+
+
+def test_a_carried_note_does_not_hide_a_new_fault_on_the_same_quote(harness, model):
+    model.judge.will(report({"correct": [failure("greet.sh", "echo", level="note")]}))
+    model.judge.will(report({"correct": [FAULT]}, not_fixed=["finding 1"]))
+    harness.submit({"greet.sh": "echo hello"})
+    assert verdicts(harness.submit({"greet.sh": "echo helo"})) == ["pass", "fail"]
+
+
+def test_resolving_a_flag_does_not_have_the_judge_asked_again(harness, model):
+    model.judge.will(report(), report())
+    harness.submit({"a.py": "one\n"})
+    harness.flag("Name it better.")
+    harness.submit({"a.py": "two\n"})
+    harness.resolve_flags()
+    harness.use_rubric(*harness.project.rubric.lines, READY_MADE["unit-tests"])
+    assert harness.merge().state == "merged"
+    assert len(model.judge.requests) == 2

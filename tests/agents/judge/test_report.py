@@ -165,3 +165,10 @@ def test_a_fault_whose_second_look_fails_neither_passes_nor_fails(model, hear):
 def test_a_pass_needs_no_second_look(model, hear):
     hear(report(scores=FINE))
     assert model.second_look.requests == []
+
+
+def test_what_only_the_second_look_has_read_counts_as_unread(model, hear, monkeypatch):
+    monkeypatch.setattr(limits, "JUDGE_DIFF_CHARS", 60)
+    model.second_look.will(call("diff", path="a.py"), rule(refuted=[1]))
+    found = report({"works": [failure("a.py", "force=True")]}, scores=FINE)
+    assert hear(found, found)["works"].status == "pending"

@@ -184,3 +184,14 @@ def test_each_sample_of_the_demo_has_one_finding_for_its_one_cause(
         assert len(objections) <= 1, objections
     # The last branch is the one with hollow tests.
     assert len(report.groups) >= 4
+
+
+def test_another_effort_is_another_judge(harness, model):
+    model.judge.otherwise = report()
+    harness.sample(GOOD, "pass")
+    usual = harness.calibrate()
+    harness.configure(judge_effort="low")
+    lower = harness.calibrate()
+    assert usual.judge != lower.judge
+    assert usual.judge_setting != lower.judge_setting
+    assert model.judge.requests[-1]["output_config"] == {"effort": "low"}
