@@ -406,6 +406,12 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", storable(text))
 
 
+def fenced(text: str, language: str = "") -> str:
+    """Return text as a block of code in Markdown, with a fence that nothing in it can close."""
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
 def clipped(text: str, most: int) -> str:
     """Cut the middle out of a long text. More of the end is kept, since errors come last."""
     if len(text) <= most:

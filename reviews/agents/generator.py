@@ -16,7 +16,7 @@ from reviews.agents.task import Task, answer_to
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool, describe_outcome, page
 from reviews.errors import AgentStuck, Problem
-from reviews.values import ToolCall, clipped, storable
+from reviews.values import ToolCall, clipped, plural, storable
 from reviews.workspace import files
 from reviews.workspace.checkout import HANDOFF_FILE
 from reviews.workspace.command_runner import CommandRunner
@@ -122,7 +122,7 @@ class Write(_FileTool):
 
     def use(self, context: GeneratorContext) -> str:
         files.write(context.workspace.folders.work, self.path, self.content.encode())
-        return f"Wrote {len(self.content.splitlines())} lines."
+        return f"Wrote {plural(len(self.content.splitlines()), 'line')}."
 
 
 class Edit(_FileTool):

@@ -111,7 +111,7 @@ def request_for_price(model: str) -> str:
     return (
         f"The price of {model} is not known, so it is charged at ${_UNKNOWN_PRICE[0]} and "
         f"${_UNKNOWN_PRICE[1]} for a million tokens in and out. State its real price where "
-        f"harnessweb runs, as in HARNESSWEB_PRICES={model}=2/10."
+        f"harnessweb runs, as in HARNESSWEB_PRICES={model}=2/10, and start it again."
     )
 
 

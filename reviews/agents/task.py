@@ -16,6 +16,7 @@ from reviews.values import (
     Terms,
     ToolCall,
     clipped,
+    fenced,
     listed,
 )
 from reviews.workspace.recipe import Recipe
@@ -73,6 +74,8 @@ class Task:
     # The changes of behaviour that its notes gave no reason for.
     unexplained: Sequence[Finding] = ()
     notes_on_tests: Sequence[Finding] = ()
+    # The feature's steps for which the judge found neither code nor a test.
+    untraced_steps: Sequence[str] = ()
     flags: Sequence[Objection] = ()
     # The path in the workspace and the caption of each screenshot behind a finding.
     screenshots: Sequence[tuple[str, str]] = ()
@@ -187,6 +190,9 @@ class Task:
                 _bullet(str(each), f"Before: {each.before}\nAfter: {each.after}")
                 for each in self.unexplained[:_FINDINGS_SHOWN]
             )
+        if self.untraced_steps:
+            yield "# Steps for which the judge found neither code nor a test"
+            yield "\n".join(f"- {step}" for step in self.untraced_steps)
         if self.notes_on_tests:
             yield "# Advice on the tests"
             yield "None of this fails the work. Add a test where one would catch a real bug."
@@ -238,19 +244,12 @@ class Task:
 
 
 def _fault(finding: Finding) -> str:
-    bullet = _bullet(str(finding), finding.evidence)
+    bullet = _bullet(f"{finding} {finding.second_look}".strip(), finding.evidence)
     if not (proof := finding.reproduction):
         return bullet
-    # The command is fenced and not indented, since indenting would break a here-document in it.
-    fence = "`" * max(
-        [3, *(len(run) + 1 for run in re.findall("`+", proof.command + proof.output))]
-    )
-    return (
-        prompt(
-            "reproduction", finding=bullet, fence=fence, command=proof.command, output=proof.output
-        )
-        + "\n"
-    )
+    # The command is not indented, since that would break a here-document in it.
+    command, output = fenced(proof.command, "sh"), fenced(proof.output)
+    return prompt("reproduction", finding=bullet, command=command, output=output) + "\n"
 
 
 def _bullet(words: str, quote: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from textwrap import shorten
 
 from reviews.evaluator.case import Case
+from reviews.evidence import JudgeReview
 from reviews.secrecy import scrubbed
 from reviews.values import Line, Result, Status, listed
 
@@ -22,8 +23,15 @@ def basis_of(case: Case, results: Sequence[tuple[Line, Result]]) -> str:
     commands = dict.fromkeys(filter(None, map(case.recipe.command_for, answered)))
     ran = f"Ran {listed(list(map(_shown, commands)), 5)}." if commands else "No command was run."
     if any(line.kind.asks_judge for line in answered):
-        return f"{ran} A judge ({case.judge_model}) read it."
+        return f"{ran} A judge ({case.judge_model}) read it{_gaps(results)}."
     return f"{ran} No judge read it."
+
+
+def _gaps(results: Sequence[tuple[Line, Result]]) -> str:
+    steps = JudgeReview.combined(result.review for _, result in results).steps
+    numbers = [str(number) for number, step in enumerate(steps, 1) if step.has_neither]
+    which = "steps" if len(numbers) > 1 else "step"
+    return f", and found no code and no test for {which} {listed(numbers)}" if numbers else ""
 
 
 def _shown(command: str) -> str:

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from importlib.metadata import version
+from textwrap import indent
 from typing import Any
 from urllib.parse import quote
 from xml.etree import ElementTree as ET
@@ -12,7 +13,7 @@ from reviews.evaluator import wording
 from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
-from reviews.values import Finding, Level, Line, Result, Side, Status, clipped, printable
+from reviews.values import Finding, Level, Line, Result, Side, Status, clipped, fenced, printable
 
 _GROUPS_SHOWN = 50
 _SARIF_LEVELS = {Level.FAULT: "error", Level.CONFIRM: "warning", Level.NOTE: "note"}
@@ -38,6 +39,10 @@ def as_markdown(report: Report) -> str:
     for line, result in report.results:
         if details := list(_details(report, line, result)):
             blocks += [f"### {_escape(line.text)}", *details]
+    if steps := report.judge_review.steps:
+        rows = (f"| {' | '.join(map(_escape, (s.step, *wording.places_of(s))))} |" for s in steps)
+        table = "\n".join(["| Step | Code | Test |", "|---|---|---|", *rows])
+        blocks += ["### The feature's steps, as the judge traced them", table]
     return _join_with_not_checked(blocks, report)
 
 
@@ -71,7 +76,12 @@ def _group_items(groups: Sequence[Group], notes: str) -> Iterator[str]:
         else:
             yield f"- {_escape(str(group.lead))}" + (f" ({group.id})" if group.is_waivable else "")
         for label, text in wording.details_of(group, notes):
-            yield f"  - {label}: {_escape(text)}"
+            if label == wording.REPRODUCED_WITH:
+                # Every kind of line end is replaced, so that no line falls out of the list item.
+                block = fenced("\n".join(text.splitlines()), "sh")
+                yield f"  - {label}:\n" + indent(block, "    ", lambda line: True)
+            else:
+                yield f"  - {label}: {_escape(text)}"
     if (more := len(groups) - _GROUPS_SHOWN) > 0:
         yield f"- And {more:,} more findings."
 
@@ -84,9 +94,7 @@ def _details(report: Report, line: Line, result: Result) -> Iterator[str]:
     if items:
         yield "\n".join(items)
     if result.log and result.status in (Status.FAIL, Status.ERROR):
-        log = clipped(result.log.strip(), _LOG_CHARS)
-        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", log))])
-        yield f"{fence}\n{log}\n{fence}"
+        yield fenced(clipped(result.log.strip(), _LOG_CHARS))
 
 
 def _escape(text: str) -> str:

@@ -9,7 +9,7 @@ from reviews.evaluator import ci, wording
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
 from reviews.evidence import StepEvidence
-from reviews.values import Finding, Level, Line, Result, Status, clipped, listed, printable
+from reviews.values import Finding, Level, Line, Result, Status, clipped, printable
 
 _GROUPS_SHOWN = 20
 _EVIDENCE_CHARS = 400
@@ -108,9 +108,9 @@ def _result_text(report: Report, line: Line, result: Result) -> Iterator[str]:
 
 def _steps_text(steps: Sequence[StepEvidence]) -> Iterator[str]:
     for number, step in enumerate(steps, 1):
-        code, tests = (listed([each.place for each in part]) for part in (step.code, step.tests))
+        code, tests = wording.places_of(step)
         yield f"  {number}. {step.step}"
-        yield f"     Code: {code or 'none found'}. Test: {tests or 'none found'}."
+        yield f"     Code: {code}. Test: {tests}."
 
 
 def _group_text(group: Group, notes: str) -> str:

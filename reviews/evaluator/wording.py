@@ -5,7 +5,11 @@ from collections.abc import Iterator, Sequence
 from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
+from reviews.evidence import StepEvidence
 from reviews.values import Level, Line, Result, Status, Verdict, listed, plural
+
+# The label of a detail that is a command.
+REPRODUCED_WITH = "Reproduced with"
 
 
 def headline(report: Report) -> str:
@@ -64,10 +68,10 @@ def details_of(group: Group, notes: str) -> Iterator[tuple[str, str]]:
     if group.judge_view:
         yield "The judge says", group.judge_view
     if lead.reproduction:
-        yield "Reproduced with", lead.reproduction.command
+        yield REPRODUCED_WITH, lead.reproduction.command
         yield "Which prints", lead.reproduction.shows
     if lead.second_look:
-        yield "On review", lead.second_look
+        yield "Not proved by a command", lead.second_look
 
 
 def other_places(group: Group) -> list[str]:
@@ -75,3 +79,9 @@ def other_places(group: Group) -> list[str]:
     line = next(line for line, finding in group.members if finding is group.lead)
     places = (finding.place for other, finding in group.members if other == line)
     return [place for place in dict.fromkeys(places) if place not in ("", group.lead.place)]
+
+
+def places_of(step: StepEvidence) -> tuple[str, str]:
+    """Return where a step's code is, and where its tests are."""
+    code, tests = (listed([each.place for each in part]) for part in (step.code, step.tests))
+    return code or "none found", tests or "none found"

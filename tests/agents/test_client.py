@@ -182,7 +182,7 @@ def test_what_a_provider_rejects_is_left_out_from_then_on(model, applies, error)
     for _ in range(2):
         ask(session, Request("", [STRICT], HELLO))
     assert [bool(cost) for cost in session.meter.calls] == [False, True, True]
-    assert "so it is asked without" in session.transcript.of("harness")[0][0]
+    assert "so the request is changed" in session.transcript.of("harness")[0][0]
 
 
 def test_an_error_that_leaving_something_out_does_not_mend_is_reported(model):

@@ -37,7 +37,7 @@ def test_its_tools_make_the_round_and_its_transcript_is_kept(harness, build):
     )
     assert answers == [
         "1\tNAME = 'app'",
-        "Wrote 1 lines.",
+        "Wrote 1 line.",
         "Edited.",
         "print('hi')\n[The command exited with 3.]",
     ]

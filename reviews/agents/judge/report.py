@@ -26,6 +26,7 @@ from reviews.values import (
 )
 
 _CITATIONS_A_STEP = 5
+_QUOTE_IS_OLD = " (The quote is from an earlier round.)"
 
 
 class Reported(Quote):
@@ -188,7 +189,8 @@ def _keep_follow_ups(context: JudgeContext, given: list[Recheck]) -> list[str]:
             missing.append(f"finding {number}")
         if is_fixed and claim.finding.reproduction:
             is_fixed, reason = False, "The judge took it for fixed, but its command still shows it."
-        follow_ups.append(FollowUp(str(claim.finding), is_fixed, reason))
+        about = str(replace(claim.finding, line=None))  # That line was in an earlier round.
+        follow_ups.append(FollowUp(about, is_fixed, reason))
         if not is_fixed:
             context.carried.append(replace(claim, finding=_placed_again(context, claim.finding)))
     for flag in context.brief.earlier.flags:
@@ -210,4 +212,5 @@ def _placed_again(context: JudgeContext, finding: Finding) -> Finding:
     with suppress(Problem):
         return citations.placed(context, finding)
     second_look = "" if finding.level is Level.FAULT else finding.second_look
-    return replace(finding, line=None, second_look=second_look)
+    message = finding.message.removesuffix(_QUOTE_IS_OLD) + _QUOTE_IS_OLD
+    return replace(finding, message=message, line=None, second_look=second_look)

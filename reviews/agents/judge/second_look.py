@@ -10,7 +10,7 @@ from reviews.agents.judge import task
 from reviews.agents.judge.context import Claim, JudgeContext
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import prompt
-from reviews.agents.session import Session
+from reviews.agents.session import Session, Speaker
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
@@ -32,11 +32,13 @@ class Rule(Tool[JudgeContext]):
     rulings: list[Ruling]
 
     def use(self, context: JudgeContext) -> str:
-        count = len(_doubtful(context))
+        doubtful = _doubtful(context)
+        count = len(doubtful)
         if sorted(ruling.number for ruling in self.rulings) != list(range(1, count + 1)):
             raise Problem(f"Give one ruling for each fault, from 1 to {count}.")
         return "\n".join(
-            f"{ruling.number}. {'Upheld' if ruling.stands else 'Not upheld'}. {ruling.reason}"
+            f"{'Upheld' if ruling.stands else 'Not upheld'}: {doubtful[ruling.number - 1].finding}"
+            f"\n  {ruling.reason}"
             for ruling in self.rulings
         )
 
@@ -52,6 +54,7 @@ def take(
         return
     system = task.system(prompt("second_look"), context.brief)
     asked = task.for_second_look(context, doubtful, session.context_chars)
+    session.transcript.begin(Speaker.HARNESS, "What was not reproduced gets a second look.")
     try:
         # A copy of the session has a clock of its own.
         final_call = run_agent(replace(session), system, asked, Toolbox([*tools, Rule], context))

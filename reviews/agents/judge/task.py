@@ -163,7 +163,9 @@ def _flags(brief: Brief) -> Iterator[str]:
 
 
 def _faults(context: JudgeContext, claims: Sequence[Claim]) -> Iterator[str]:
-    texts = {line.key: f"the line “{line.text}”" for line in context.lines} | {NO_LINE: "no line"}
+    texts = {line.key: f"the rubric's line “{line.text}”" for line in context.lines} | {
+        NO_LINE: "no line"
+    }
     for number, claim in enumerate(claims, 1):
         finding = claim.finding
         yield f"{number}. Under {texts[claim.line_key]}: {finding}"

@@ -81,7 +81,7 @@ def _call_as_supported(client: Client, session: Session, request: Request) -> Me
             lacking = session.unsupported.learn(errors.message_of(error), request)
             if current_fields() == fields:
                 raise
-            notice = f"{session.model} does not take {lacking}, so it is asked without."
+            notice = f"{session.model} does not take {lacking}, so the request is changed."
             session.transcript.begin(Speaker.HARNESS, notice)
 
 

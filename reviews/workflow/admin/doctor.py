@@ -110,7 +110,7 @@ def _models(projects: list[Project]) -> Iterator[Diagnosis]:
     models = sorted({model for _, model, _ in uses})
     for lack in sorted(set(filter(None, map(providers.unavailable_reason, models)))):
         names = listed([model for model in models if providers.unavailable_reason(model) == lack])
-        fix = f"For {names}, fix that where the workers run. The rest works without."
+        fix = f"For {names}, it is needed where the workers run, and in this shell for a trial."
         yield Diagnosis("model", lack, fix, is_needed=False)
     yield from (_try_model(*use) for use in uses if not providers.unavailable_reason(use[1]))
     for model in models:
@@ -134,7 +134,7 @@ def _try_model(role: str, model: str, reply: ReplySettings) -> Diagnosis:
     try:
         tried = trial.run(role, model, reply)
     except Problem as problem:
-        fix = f"Check the key and the address, the name {model}, and the {role}'s settings."
+        fix = f"It was tried with this shell's key and address. Check those, and the name {model}."
         return Diagnosis(role, str(problem), fix)
     found = f"{model} called a tool and took its answer, for ${tried.dollars:.4f}"
     lacking = (

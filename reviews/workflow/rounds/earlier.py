@@ -23,6 +23,7 @@ def review_before(round: Round, lines: tuple[Line, ...]) -> EarlierReview:
         for result in evaluation.results.order_by("pk").prefetch_related("findings")
         for row in result.findings.all()
         if row.topic == CRITICAL or (row.topic == JUDGED and result.key in unchanged)
+        if not (row.level == Level.NOTE and row.second_look)  # That was refuted.
     ]
     findings.sort(key=lambda pair: list(Level).index(pair[1].level))
     head = evaluation.case.head if evaluation.case.base == round.base else ""

@@ -29,6 +29,7 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
         fix_first=next((report.fix_first for report in reports if report.fix_first), ""),
         results=[pair for report in reports for pair in _with_faults_only(report)],
         unexplained=[group.lead for report in reports for group in report.unexplained],
+        untraced_steps=[s.step for r in reports for s in r.judge_review.steps if s.has_neither],
         notes_on_tests=_new_notes(evaluations[-1], reports[-1]) if evaluations else (),
     )
 

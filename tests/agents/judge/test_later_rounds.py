@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviews.evaluator import ci
 from reviews.evaluator.presets import READY_MADE
 from reviews.values import Kind, Line
 from tests.support.harness import result, verdicts
@@ -33,11 +34,14 @@ def test_a_reproduced_fault_goes_to_the_generator_and_holds_until_its_command_pa
     assert f"```sh\n{SHOWS_IT}\n```" in model.generator.tasks[1]
     assert "it still shows the fault" in model.judge.tasks[1]
     assert "Its command passes." in model.judge.tasks[2]
+    assert f"    ```sh\n    {SHOWS_IT}\n" in ci.as_markdown(
+        feature.rounds.first().evaluation.report()
+    )
     client.force_login(harness.user)
     second, third = (text_of(client.get(r.get_absolute_url())) for r in feature.rounds.all()[1:])
     assert "greet.sh:2 reproduced It misspells hello." in second
     assert "helo [The command exited with 1.]" in second
-    assert "1 earlier finding, it finds 1 fixed fixed greet.sh:2: It misspells hello." in third
+    assert "1 earlier finding, it finds 1 fixed fixed greet.sh: It misspells hello." in third
 
 
 def test_a_later_round_keeps_what_is_not_fixed_and_gets_no_new_notes(harness, model):

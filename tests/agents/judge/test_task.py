@@ -5,9 +5,12 @@ import json
 import pytest
 
 from reviews.agents.judge import Brief, judge
+from reviews.evaluator import ci
 from reviews.values import FeatureText, Kind, Line
+from reviews.workflow.rounds import feedback
 from tests.support.agents import session_for
 from tests.support.model import report
+from tests.support.offers import text_of
 
 LINES = [Line("works", "It works", Kind.JUDGE)]
 FEATURE = FeatureText("sum", "Add numbers", steps=("It adds", "It is fast"))
@@ -82,3 +85,23 @@ def test_a_quote_that_is_there_twice_is_placed_on_the_changed_line(hear):
     cites = report(steps=[step(1, [("a.py", "return None")]), step(2)])
     result = hear({"a.py": old}, {"a.py": f"{old}def two():\n    return None\n\n"}, cites)
     assert result.review.steps[0].code[0].line == 4
+
+
+def test_a_step_with_neither_is_named_on_the_page_in_the_feedback_and_in_the_commit(
+    harness, model, client
+):
+    entry = {"id": "greet", "description": "Add", "steps": list(FEATURE.steps), "passes": False}
+    harness.repo.commit({"feature_list.json": json.dumps([entry])})
+    harness.use_rubric(*LINES)
+    model.judge.will(report(steps=[step(1, [("add.py", "return a + b")]), step(2)]))
+    feature = harness.submit(FILES)
+    client.force_login(harness.user)
+    page = client.get(feature.get_absolute_url())
+    assert "1. It adds add.py:2 return a + b None found" in text_of(page, "#steps")
+    assert text_of(page, "#steps .unshown").startswith("2. It is fast no code and no test")
+    assert "neither code nor a test\n\n- It is fast" in feedback.to_paste(feature.current)
+    assert "| It adds | add.py:2 | none found |" in ci.as_markdown(
+        feature.current.evaluation.report()
+    )
+    harness.merge()
+    assert "no code and no test for step 2" in harness.repo.git("log", "-1", "main")
