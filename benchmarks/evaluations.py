@@ -16,8 +16,8 @@ from reviews.evaluator.presets import DEFAULT_LINES
 from reviews.git.clone import Clone
 from reviews.git.origin import Origin
 from reviews.workspace.command_runner import MemoryCache
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import WorkspaceConfig
 
 # No benchmark asks a model.
 LINES = tuple(line for line in DEFAULT_LINES if not line.kind.asks_judge)

@@ -1,7 +1,10 @@
 """Every fixed limit. Limits that a project can change are fields of the Project model."""
 
+import os
+
 KB = 1024
 MB = 1024 * KB
+GB = 1024 * MB
 
 # Input from people and repositories
 PLAN_BYTES = 5 * MB
@@ -52,7 +55,11 @@ GITEA_CONFLICT_SECONDS = 5.0
 # Commands
 COMMAND_SECONDS = 900
 COMMAND_MEMORY_MB = 4_096
-MEMORY_WATCH_SECONDS = 0.25
+COMMAND_PROCESSES = 1_024
+# The kernel's own limit, for a command that forks faster than it can be watched. It counts threads.
+COMMAND_THREADS = 8_192
+WORKSPACE_GB = 20
+USAGE_WATCH_SECONDS = 0.25
 SANDBOX_START_SECONDS = 60
 SERVICE_SECONDS = 60
 OUTPUT_KEPT_BYTES = 256 * KB
@@ -146,3 +153,8 @@ WORKER_SILENCE_SECONDS = 10
 DISK_FREE_BYTES = 64 * MB
 # A project stores the names of at most this many branches, and as many uncommitted files.
 NAMES_KEPT = 500
+
+
+def workspace_bytes() -> int:
+    """Return how large one workspace may become. It depends on the machine, which can say."""
+    return int(float(os.environ.get("HARNESSWEB_WORKSPACE_GB") or WORKSPACE_GB) * GB)

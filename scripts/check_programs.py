@@ -29,9 +29,9 @@ from reviews.agents.session import JUDGE_MODEL, Effort, ReplySettings, Session
 from reviews.errors import AgentStuck
 from reviews.sandbox.network_bridge import free_port
 from reviews.values import Kind, Line, Status
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.opening import open_workspace
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import WorkspaceConfig
 from tests.support import sample
 from tests.support.agents import FEATURE, context_in, session_for
 from tests.support.model import KEY, Reply, call, failure

@@ -53,6 +53,7 @@ class Task:
     commands: Mapping[str, str] = field(default_factory=dict)
     # The target's rules for agents, as a section of the task.
     rules: str = ""
+    submodules: Sequence[str] = ()
     has_spec: bool = False
     contract: Terms | None = None
     # Whether this is the first feature in a repository that has no code yet.
@@ -118,10 +119,17 @@ class Task:
         if self.feature.files:
             globs = ", ".join(self.feature.files)
             yield f"You may change only {globs}, and also manifests, lock files and new tests."
+        if self.submodules:
+            yield f"Edits inside a submodule are not kept: {listed(self.submodules)}."
         if self.has_spec:
             yield "SPEC.md describes the whole product. Follow it, but build no other feature."
         if self.is_scaffold:
             yield "There was no code before this feature, so it has to make these commands work."
+        yield from self._facts_of_commands()
+
+    def _facts_of_commands(self) -> Iterator[str]:
+        if folder := self.recipe.folder:
+            yield f"The project is the folder {folder}. Its commands run there, yours at the top."
         if self.recipe.setup:
             has_run = "must work in a clean checkout" if self.is_scaffold else "has been run"
             yield f"Set-up {has_run}: `{self.recipe.setup}`"

@@ -23,6 +23,8 @@ class CheckInput:
     known_failures: tuple[str, ...] = ()
     # The generator's tool calls. None if harnessweb's own generator did not build the change.
     trajectory: tuple[ToolCall, ...] | None = None
+    # The folder of a monorepo that the project is, or "" for the whole repository.
+    folder: str = ""
 
 
 @dataclass(frozen=True)

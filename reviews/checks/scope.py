@@ -7,17 +7,20 @@ from reviews.checks.base import Check, CheckInput
 from reviews.formats import paths
 from reviews.formats.plan import PLAN_FILE
 from reviews.git.change import Action, FileChange
-from reviews.values import Finding, Result, Status, fingerprint, listed, plural
+from reviews.values import Finding, Level, Result, Status, fingerprint, listed, plural
 
 
 def _unavailable_reason(subject: CheckInput) -> str:
+    if subject.folder:
+        return ""
     if not subject.feature:
         return "no feature was named"
     return "" if subject.feature.files else "the feature names no files"
 
 
 def _run(subject: CheckInput) -> Result:
-    assert subject.feature
+    if not (subject.feature and subject.feature.files):
+        return _within_folder(subject)
     named = paths.matcher(subject.feature.files)
     files = subject.change.files
     findings = tuple(_finding(file) for file in files if not _in_scope(file, named))
@@ -26,6 +29,20 @@ def _run(subject: CheckInput) -> Result:
     reason = f"{plural(len(findings), 'file')} outside {listed(subject.feature.files, 4)}"
     cause = fingerprint("scope", *(finding.fingerprint for finding in findings))
     return Result(Status.FAIL, reason, tuple(replace(each, cause=cause) for each in findings))
+
+
+def _within_folder(subject: CheckInput) -> Result:
+    """Have a person confirm edits to the rest of a monorepo, whose tests have not been run."""
+    folder, files = subject.folder, subject.change.files
+    message = f"This is outside {folder}, so the project's commands may not have checked it."
+    findings = [
+        Finding(message, file.path, digest=file.digest, level=Level.CONFIRM)
+        for file in files
+        if not all(paths.is_within(path, folder) or paths.is_lock(path) for path in file.paths)
+    ]
+    cause = fingerprint("folder", *(finding.fingerprint for finding in findings))
+    passed = f"{plural(len(files), 'changed file')}, all in {folder}"
+    return Result.of((replace(each, cause=cause) for each in findings), passed, "file")
 
 
 def _in_scope(file: FileChange, named: Callable[[str], bool]) -> bool:

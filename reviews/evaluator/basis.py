@@ -1,21 +1,15 @@
 """Says what a verdict rests on: which commands ran, and whether a judge read the change."""
 
-import re
 from collections.abc import Sequence
 from textwrap import shorten
 
 from reviews.evaluator.case import Case
 from reviews.evidence import JudgeReview
-from reviews.secrecy import scrubbed
+from reviews.secrecy import without_inline_values
 from reviews.values import Line, Result, Status, listed
 
 _COMMAND_CHARS = 80
 _ANSWERED = (Status.PASS, Status.FAIL, Status.WAIVED, Status.PENDING)
-# The sentence goes into commits, so it leaves out values that a command gives inline.
-_INLINE_VALUE = re.compile(
-    r"""((?<![\w-])[A-Z][A-Z0-9_]*=|(?i:--?[\w-]*(?:token|secret|passw|key|auth)[\w-]*[= ]))"""
-    r"""("[^"]*"|'[^']*'|\S+)"""
-)
 
 
 def basis_of(case: Case, results: Sequence[tuple[Line, Result]]) -> str:
@@ -35,5 +29,4 @@ def _gaps(results: Sequence[tuple[Line, Result]]) -> str:
 
 
 def _shown(command: str) -> str:
-    safe = _INLINE_VALUE.sub(r"\1…", scrubbed(command))
-    return f"“{shorten(safe, _COMMAND_CHARS, placeholder='…')}”"
+    return f"“{shorten(without_inline_values(command), _COMMAND_CHARS, placeholder='…')}”"

@@ -23,10 +23,10 @@ from reviews.evaluator.report import Report
 from reviews.evaluator.waivers import after_waivers
 from reviews.formats.plan import SPEC_FILE
 from reviews.git.change import Change
-from reviews.git.process import decode
-from reviews.values import Kind, Line, Result, Status, listed, stable_key
+from reviews.git.process import MissingContent, decode
+from reviews.values import Finding, Kind, Line, Result, Status, listed, stable_key
 from reviews.workspace.command_runner import CommandRunner, ResultCache
-from reviews.workspace.workspace import WorkspaceConfig
+from reviews.workspace.config import WorkspaceConfig
 
 logger = logging.getLogger(__name__)
 
@@ -259,7 +259,7 @@ class Evaluator:
         case = self.case
         inputs: list[object] = [case.base, case.head, case.feature, case.trajectory, line.options]
         if line.kind is Kind.CHECK:
-            inputs += [line.check, CHECKS[line.check].version]
+            inputs += [line.check, CHECKS[line.check].version, case.recipe.folder]
         if executes(line):
             inputs += [line.kind, line.command, case.known_failures]
             inputs.append(self._command_runner.cache_inputs)
@@ -283,6 +283,7 @@ class Evaluator:
             self._command_runner if executes(line) else None,
             case.known_failures,
             case.trajectory,
+            case.recipe.folder,
         )
 
     @cached_property
@@ -328,7 +329,9 @@ def _person_result(answer: bool | None) -> Result:
 
 
 def _error_result(error: Exception) -> Result:
-    """Turn any exception into an error result, so that an unchecked line never passes."""
+    """Turn any exception into a result, so that an unchecked line never passes."""
+    if isinstance(error, MissingContent):
+        return Result(Status.FAIL, str(error), (Finding(str(error)),))
     if isinstance(error, Problem):
         return Result(Status.ERROR, str(error))
     logger.error("A rubric line crashed", exc_info=error)

@@ -9,6 +9,8 @@ from itertools import islice
 
 from pathspec import GitIgnoreSpec
 
+from reviews.errors import Problem
+
 # Each pair of braces multiplies them.
 _MOST_READINGS = 256
 # Separators count only outside double quotes and braces.
@@ -125,3 +127,15 @@ def split_globs(text: str) -> tuple[str, ...]:
     """One a line, or separated by commas. Those inside {a,b} or quotes belong to the glob."""
     parts = _ITEM.findall(text)
     return tuple(filter(None, (part.strip().strip("`") for part in parts)))
+
+
+def folder_from(typed: str) -> str:
+    """Return a folder within a repository as git names it, or "" for the top."""
+    folder = posixpath.normpath(typed.strip().replace("\\", "/").strip("/") or ".")
+    if folder.split("/")[0] == "..":
+        raise Problem(f"“{typed}” is not a folder inside the repository.")
+    return "" if folder == "." else folder
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path.startswith(f"{folder}/")

@@ -8,6 +8,7 @@ from django.utils.text import slugify
 
 from reviews import forges
 from reviews.errors import Problem
+from reviews.formats.paths import folder_from
 from reviews.forms.base import ON_PAGES_ONLY, Text
 from reviews.forms.editing import EditForm
 from reviews.git.origin import Origin
@@ -65,7 +66,13 @@ class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
         max_length=255,
         help_text="Where merges land. Leave it empty for the repository's main branch.",
     )
-
+    folder = forms.CharField(
+        label="Folder",
+        required=False,
+        max_length=1000,
+        help_text="For one package of a monorepo, such as apps/web. Its commands run there. "
+        "Leave it empty for the whole repository.",
+    )
     machine = forms.CharField(
         label="Machine",
         required=False,
@@ -76,6 +83,7 @@ class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
+        self._folder_in_path = ""
         if not settings.MACHINE:
             del self.fields["machine"]
 
@@ -84,7 +92,15 @@ class _RepositoryForm(forms.ModelForm):  # type: ignore[type-arg]
         # Pages show a URL without its credentials, so that is how an unchanged one comes back.
         unchanged = typed == self.fields["repository"].prepare_value(self.instance.repository)
         try:
-            return self.instance.repository if unchanged else Origin.parse(typed).location
+            origin = Origin(self.instance.repository) if unchanged else Origin.parse(typed)
+        except Problem as problem:
+            raise forms.ValidationError(str(problem)) from None
+        origin, self._folder_in_path = origin.with_folder()
+        return origin.location
+
+    def clean_folder(self) -> str:
+        try:
+            return folder_from(self.cleaned_data["folder"] or self._folder_in_path)
         except Problem as problem:
             raise forms.ValidationError(str(problem)) from None
 
@@ -117,10 +133,11 @@ class NewProjectForm(_RepositoryForm):
 
     class Meta:
         model = Project
-        fields = ["repository", "branch", "name", "machine"]
+        fields = ["repository", "folder", "branch", "name", "machine"]
 
     def clean_name(self) -> str:
-        stem = PurePosixPath(self.cleaned_data.get("repository", "")).name.removesuffix(".git")
+        place = self.cleaned_data.get("folder") or self.cleaned_data.get("repository", "")
+        stem = PurePosixPath(place).name.removesuffix(".git")
         return self.cleaned_data["name"] or slugify(stem)[:_NAME_CHARS] or "project"
 
     def validate_unique(self) -> None:
@@ -156,11 +173,15 @@ class SettingsForm(EditForm, _RepositoryForm):
         "claude-code, mini-swe-agent, or any command that takes the task on standard input.",
     )
     variables = _command(
-        "Environment variables", "One a line: NAME=value, or NAME for the worker's own value."
+        "Environment variables",
+        "One a line: NAME=value, or NAME for the worker's own value. Set-up has the internet, so "
+        "it gets a secret one only if you write setup:NAME.",
     )
     variables.widget.attrs |= _NOT_IN_DRAFTS
     copy_files = _command(
-        "Files to copy in", "One a line: an untracked file such as .env, or PATH=/kept/elsewhere."
+        "Files to copy in",
+        "One a line: an untracked file such as .env, or PATH=/kept/elsewhere. Set-up gets one only "
+        "if you write setup:PATH.",
     )
     mounts = _command("Folders to mount", "One a line. Read-only, unless it ends in :rw.")
     domains = _command(
@@ -192,7 +213,7 @@ class SettingsForm(EditForm, _RepositoryForm):
     class Meta:
         model = Project
         fields = [
-            "repository", "machine", "branch", "merge_method", "watched_branches",
+            "repository", "folder", "machine", "branch", "merge_method", "watched_branches",
             "landing", "forge_token", "forge_address", "webhook_url", "webhook_secret",
             "setup_command", "test_command", "e2e_command", "start_command", "app_port",
             "known_failures",
@@ -236,7 +257,7 @@ class SettingsForm(EditForm, _RepositoryForm):
             "mode": "With contracts, the generator and the judge first agree on what done means. "
             "With simple, the generator starts at once.",
             "merge_method": "How an approved round lands: merge or squash.",
-            "network": "Candidate code can then reach all that set-up can.",
+            "network": "Candidate code can then reach all that this machine can, its ports too.",
             "sandbox": "bubblewrap or srt. auto takes srt on macOS, or where domains are listed.",
             "no_sandbox": "Candidate code runs as you, and can read your files and keys.",
         }
@@ -274,7 +295,9 @@ class SettingsForm(EditForm, _RepositoryForm):
         )
 
     def clean_variables(self) -> str:
-        return self._each("variables", r"[A-Za-z_]\w*(=.*)?", "is neither NAME nor NAME=value")
+        return self._each(
+            "variables", r"(setup:)?[A-Za-z_]\w*(=.*)?", "is neither NAME nor NAME=value"
+        )
 
     def clean_mounts(self) -> str:
         for item in items(self.cleaned_data["mounts"]):
@@ -292,7 +315,7 @@ class SettingsForm(EditForm, _RepositoryForm):
 
     def clean_copy_files(self) -> str:
         fault = "is not a path inside the repository. Write PATH=/kept/elsewhere for such a file"
-        return self._each("copy_files", r"(?![/~=]|\.\./).+", fault)
+        return self._each("copy_files", r"(setup:)?+(?![/~=]|\.\./).+", fault)
 
     def _each(self, field: str, pattern: str, fault: str) -> str:
         text: str = self.cleaned_data[field]

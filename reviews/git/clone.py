@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from threading import Lock
 from types import TracebackType
@@ -17,8 +18,10 @@ from reviews.git.process import GitError, Output, decode, decode_path
 
 SYMLINK = "120000"
 SUBMODULE = "160000"
+# The remote from which a partial clone gets the objects that it lacks.
+PARTIAL_SOURCE = "source"
 # These override any .gitattributes, which could otherwise hide a change or rewrite a file's bytes.
-PLAIN_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff !merge\n"
+_PLAIN_ATTRIBUTES = "* -text -filter -ident -working-tree-encoding !diff !merge\n"
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class Clone:
             attributes.parent.mkdir(parents=True, exist_ok=True)
             process.run(path, "init", "--quiet", "--bare", "--template=")
             # Every feature appends to progress.md, so keep both sides instead of conflicting.
-            attributes.write_text(f"{PLAIN_ATTRIBUTES}/progress.md merge=union\n")
+            attributes.write_text(f"{_PLAIN_ATTRIBUTES}/progress.md merge=union\n")
         return cls(path)
 
     def __enter__(self) -> Self:
@@ -78,6 +81,9 @@ class Clone:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._objects.clear_cache()
 
     def git(
@@ -92,6 +98,36 @@ class Clone:
         return process.run(self.path, *args, stdin=stdin, env=env, as_user=as_user, check=check)
 
     # Reading
+
+    @cached_property
+    def partial_source(self) -> Path | None:
+        """The user's repository, if that is a partial clone and this is therefore one too."""
+        if f'[remote "{PARTIAL_SOURCE}"]'.encode() not in (self.path / "config").read_bytes():
+            return None
+        url = self.git("config", f"remote.{PARTIAL_SOURCE}.url", check=False).data.rstrip(b"\n")
+        return Path(os.fsdecode(url)) if url else None
+
+    def objects_in(self, *revisions: str) -> list[str]:
+        """Return the ids of the commits in a range and of what they bring, whether held or not."""
+        flags = ("--objects", "--no-object-names", "--missing=print")
+        return self.git("rev-list", *flags, *revisions).text.replace("?", "").split()
+
+    def _fetch_missing_files(self, commit: str) -> None:
+        """Get a commit's files into a partial clone at once. Git would ask for them one by one."""
+        if self.partial_source is None:
+            return
+        listing = self.git("rev-list", "--objects", "--missing=print", self.tree(commit)).text
+        if missing := "".join(f"{line[1:]}\n" for line in listing.split("\n") if line[:1] == "?"):
+            done = process.run(
+                self.partial_source, "pack-objects", "--quiet", "--stdout", stdin=missing.encode(),
+                as_user=True, check=False,
+            )  # fmt: skip
+            if done.status:
+                raise GitError(
+                    f"{self.partial_source} is a partial clone that lacks files of {commit[:10]}, "
+                    f"and could not get them from its remote.\n{done.error}"
+                )
+            self.git("index-pack", "--stdin", "--promisor", stdin=done.data)
 
     def has(self, commit: str) -> bool:
         return self._resolve(f"{commit}^{{commit}}") is not None
@@ -123,6 +159,7 @@ class Clone:
     def files(self, commit: str) -> Mapping[str, Entry]:
         """Return every file of a commit, by path. Give a full id, since the result is cached."""
         if commit not in self._trees:
+            self._fetch_missing_files(commit)
             entries = {}
             for record in self.git("ls-tree", "-r", "-l", "-z", commit).records:
                 details, _, path = decode_path(record).partition("\t")
@@ -191,6 +228,18 @@ class Clone:
         with tempfile.TemporaryDirectory() as folder:
             yield {"GIT_INDEX_FILE": f"{folder}/index"}
 
+    @contextmanager
+    def second_git_folder(self, head: str = "") -> Iterator[dict[str, str]]:
+        """Yield the variables that give git calls an empty git folder with this clone's objects.
+
+        There, unlike here, a commit's .gitattributes apply.
+        """
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "refs").mkdir()
+            Path(folder, "HEAD").write_text(head or "ref: refs/heads/none")
+            Path(folder, "config").write_text("[core]\nbare = true\n" if head else "")
+            yield {"GIT_DIR": folder, "GIT_OBJECT_DIRECTORY": str(self.path / "objects")}
+
     def store(self, content: bytes, executable: bool = False) -> Entry:
         blob = self.git("hash-object", "-w", "--stdin", stdin=content).text
         return Entry("100755" if executable else "100644", blob, len(content))
@@ -226,8 +275,12 @@ class Clone:
         author: Person = HARNESS,
         committer: Person = HARNESS,
         timeless: bool = False,
+        signing: Mapping[str, str] | None = None,
     ) -> str:
-        """Make a commit. `timeless` fixes its dates, so the same input gives the same id."""
+        """Make a commit. `timeless` fixes its dates, so the same input gives the same id.
+
+        If `signing` holds any of git's settings, the commit is signed by them.
+        """
         env = {
             "GIT_AUTHOR_NAME": author.name,
             "GIT_AUTHOR_EMAIL": author.email,
@@ -238,7 +291,18 @@ class Clone:
             env["GIT_AUTHOR_DATE"] = env["GIT_COMMITTER_DATE"] = "2000-01-01T00:00:00Z"
         flags = [part for parent in parents for part in ("-p", parent)]
         text = message.replace("\0", "").strip() + "\n"
-        return self.git("commit-tree", tree, *flags, stdin=text.encode(), env=env).text
+        if not signing:
+            return self.git("commit-tree", tree, *flags, stdin=text.encode(), env=env).text
+        env |= process.config_variables(signing.items())
+        made = self.git(
+            "commit-tree", "-S", tree, *flags, stdin=text.encode(), env=env, check=False
+        )
+        if made.status:
+            raise GitError(
+                "Git is set to sign commits (commit.gpgsign), and could not sign this one. "
+                f"Give the worker the key, with no passphrase to type.\n{made.error}"
+            )
+        return made.text
 
     def empty_commit(self) -> str:
         """Return an empty commit that stands in for the tip of a branch with no commits."""
@@ -273,16 +337,3 @@ class Clone:
         ref = f"refs/kept/{commit}"
         self.git("update-ref", ref, commit)
         return ref
-
-    def bundle(self, base: str | None, head: str) -> bytes:
-        """Return the commits of base..head as a git bundle, to be stored outside this clone."""
-        without = [f"^{self.keep(base)}"] if base else []
-        return self.git("bundle", "create", "--quiet", "-", self.keep(head), *without).data
-
-    def unbundle(self, bundle: bytes) -> None:
-        with tempfile.NamedTemporaryFile(suffix=".bundle") as file:
-            file.write(bundle)
-            file.flush()
-            self.git(
-                "fetch", "--quiet", "--no-write-fetch-head", file.name, "refs/kept/*:refs/kept/*"
-            )

@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 from urllib.parse import unquote, urlsplit
+from uuid import uuid4
 
 from filelock import FileLock
 
 from reviews.errors import Problem
-from reviews.git import process
-from reviews.git.clone import Clone
+from reviews.git import credentials, partial, process
+from reviews.git.clone import PARTIAL_SOURCE, Clone
+from reviews.git.lfs import LfsStore
 from reviews.git.process import GitError, decode
 from reviews.secrecy import without_credentials
 from reviews.values import listed
 
 _URL = re.compile(r"(https?|ssh|git)://\S+|\w[\w.-]*(@[\w.-]+)?:[^:\s]\S*")
+_USUAL_TARGETS = ("main", "master", "develop", "development", "dev", "trunk")
 _CREDENTIALS_HINT = " Give git a credential helper, or write it as https://NAME:TOKEN@host/…"
 
 
@@ -55,25 +58,41 @@ class Origin:
         self._require_repository()
         namespaces = ("heads", "tags", "remotes") if self.path else ("heads", "tags")
         with FileLock(clone.path / "harnessweb.lock"):
-            fetched = clone.git(
-                "fetch", "--quiet", "--force", "--prune", "--update-shallow",
-                "--no-write-fetch-head", "--no-recurse-submodules", "--",
-                self.location, *(f"refs/{name}/*:refs/{name}/*" for name in namespaces),
-                as_user=True, check=False,
-            )  # fmt: skip
+            # A shallow clone may have been deepened since the last time.
+            depth = "--unshallow" if (clone.path / "shallow").exists() else "--update-shallow"
+            refs = [f"refs/{name}/*:refs/{name}/*" for name in namespaces]
+            fetched = self.fetch_refs(clone, refs, "--force", "--prune", depth)
             if fetched.status:
                 hint = _CREDENTIALS_HINT if "could not read Username" in fetched.error else ""
                 raise GitError(f"Could not read the git repository {self}.{hint}\n{fetched.error}")
             # Sort in reverse, so that a local branch overrides a remote one of the same name.
-            refs = clone.git(
+            listing = clone.git(
                 "for-each-ref", "--sort=-refname", "--format=%(refname:lstrip=2) %(objectname)",
                 "refs/heads", "refs/remotes",
             )  # fmt: skip
-        tips = dict(line.split(" ") for line in refs.text.split("\n") if line)
+        tips = dict(line.split(" ") for line in listing.text.split("\n") if line)
         if not tips:
             unborn = self._git("symbolic-ref", "--short", "HEAD").text if self.path else "main"
             return {first_branch or unborn: clone.empty_commit()}
         return {name: tips[name] for name in sorted(tips) if not name.endswith("/HEAD")}
+
+    def fetch_refs(self, clone: Clone, refs: Sequence[str], *options: str) -> process.Output:
+        """Fetch refs or commits into the clone. The caller looks at the status."""
+        url, env = credentials.split(self.location)
+        is_partial = self.path and self.path.is_dir() and partial.follow(clone, self.path)
+        return clone.git(
+            "fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", *options,
+            "--", PARTIAL_SOURCE if is_partial else url, *refs,
+            env=env, as_user=True, check=False,
+        )  # fmt: skip
+
+    def settings(self, pattern: str) -> dict[str, str]:
+        """Return the user's git settings whose keys match, with a local repository's own."""
+        folder = self.path if self.path and self.path.is_dir() else Path("/")
+        found = process.run(
+            folder, "config", "-z", "--get-regexp", pattern, as_user=True, check=False
+        )
+        return found.settings
 
     def tip(self, tips: dict[str, str], branch: str) -> str:
         if branch not in tips:
@@ -81,14 +100,28 @@ class Origin:
         return tips[branch]
 
     def default_branch(self, clone: Clone, tips: dict[str, str]) -> str:
-        head = clone.git("ls-remote", "--symref", "--", self.location, "HEAD", as_user=True).text
-        named = re.findall(r"^ref: refs/heads/(\S+)\tHEAD$", head, re.MULTILINE)
-        # In a local checkout, prefer main or master: HEAD is only where its owner is working now.
-        order = ["main", "master", *named] if self.path else [*named, "main", "master"]
+        """Return the branch that the repository's HEAD names.
+
+        In a checkout, HEAD may only be the branch that its owner is working on. So there the HEAD
+        of its remote comes first, and a branch with a usual name for a target comes before another.
+        """
+        url, env = credentials.split(self.location)
+        patterns = ("HEAD", "refs/remotes/origin/HEAD")
+        listing = clone.git("ls-remote", "--symref", "--", url, *patterns, env=env, as_user=True)
+        heads = re.findall(r"^ref: refs/heads/(\S+)\tHEAD$", listing.text, re.MULTILINE)
+        order = [*heads, *_USUAL_TARGETS]
+        if self.path and self._git("rev-parse", "--is-bare-repository").text == "false":
+            remote = re.findall(r"^ref: refs/remotes/origin/(\S+)\t", listing.text, re.MULTILINE)
+            order = [
+                *remote,
+                *(name for name in heads if name in _USUAL_TARGETS),
+                *_USUAL_TARGETS,
+                *heads,
+            ]
         return next(name for name in [*order, *tips] if name in tips)
 
     def lend(self, clone: Clone, *revisions: str) -> list[str]:
-        """Make revisions readable in a short-lived clone, and return their commit ids.
+        """Make a base and a head readable in a short-lived clone, and return their commit ids.
 
         A local repository's objects are shared with the clone, not copied.
         """
@@ -100,36 +133,37 @@ class Origin:
                 (clone.path / "shallow").write_bytes((common / "shallow").read_bytes())
             tags = self._git("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
             (clone.path / "packed-refs").write_bytes(tags.data)
-        else:
-            self.fetch(clone)
-        return self._resolve(clone, revisions)
+            commits = self.bring(clone, *revisions)
+            partial.follow(clone, self.path)
+            if not clone.merge_base(commits[0], commits[-1]):
+                partial.deepen(clone, self.path)
+            return commits
+        self.fetch(clone)
+        return self.bring(clone, *revisions)
 
     def bring(self, clone: Clone, *revisions: str) -> list[str]:
-        """Copy revisions into a long-lived, already fetched clone, and return their commit ids."""
-        commits = self._resolve(clone, revisions)
-        if missing := [commit for commit in commits if not clone.has(commit)]:
-            clone.git(
-                "fetch",
-                "--quiet",
-                "--no-write-fetch-head",
-                "--",
-                self.location,
-                *missing,
-                as_user=True,
-            )
-        return commits
+        """Return the commit ids of any refs or commits, and see that a fetched clone has them."""
+        return [self._bring(clone, name) for name in revisions]
 
-    def _resolve(self, clone: Clone, revisions: Sequence[str]) -> list[str]:
+    def _bring(self, clone: Clone, name: str) -> str:
         git = self._git if self.path else clone.git
-        commits = []
-        for name in revisions:
-            found = git(
-                "rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False
+        found = git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False)
+        if not found.status and clone.has(found.text):
+            return found.text
+        # The clone has only branches and tags. Any other ref or commit is asked for by its name.
+        wanted = name if found.status else found.text
+        is_a_name = not clone.git("check-ref-format", f"refs/{wanted}", check=False).status
+        if is_a_name and not (self.path and found.status):
+            asked = f"refs/asked/{uuid4().hex}"
+            fetched = self.fetch_refs(
+                clone, [f"+{wanted}:{asked}"], "--no-tags", "--update-shallow"
             )
-            if found.status:
-                raise GitError(f"{self} has no branch or commit “{name}”.")
-            commits.append(found.text)
-        return commits
+            found = clone.git("rev-parse", "--verify", f"{asked}^{{commit}}", check=False)
+            clone.git("update-ref", "-d", asked)
+            if not (fetched.status or found.status):
+                clone.keep(found.text)
+                return found.text
+        raise GitError(f"{self} has no branch or commit “{name}”.")
 
     def uncommitted(self) -> list[str]:
         """Return the edited and untracked files, if the repository is a local checkout."""
@@ -156,7 +190,29 @@ class Origin:
         assert self.path
         return process.run(self.path, *args, as_user=True, check=check)
 
+    def with_folder(self) -> tuple[Self, str]:
+        """If the path is a folder within a checkout, return that checkout and the folder.
+
+        This runs no git, since a page asks it.
+        """
+        path = self.path
+        # A bare repository may stand inside another's checkout.
+        if path and path.is_dir() and not (path / "objects").is_dir():
+            for top in (path, *path.parents):
+                if (top / ".git").exists():
+                    return type(self)(str(top)), "/".join(path.relative_to(top).parts)
+        return self, ""
+
     # Landing
+
+    def signing(self) -> dict[str, str]:
+        """Return the settings by which the user's git signs commits, or nothing if it does not."""
+        settings = self.settings(r"^(commit\.gpgsign|gpg\..*|user\.(signingkey|email))$")
+        if settings.get("commit.gpgsign", "").lower() not in ("true", "yes", "on", "1"):
+            return {}
+        # With no key named, git would look for one of the approver, who is the committer.
+        is_gpg = settings.get("gpg.format") != "ssh" and "user.email" in settings
+        return ({"user.signingkey": settings["user.email"]} if is_gpg else {}) | settings
 
     def land(self, clone: Clone, branch: str, tip: str, commit: str) -> None:
         """Move the branch from `tip` to its descendant `commit`, only if it is still at `tip`."""
@@ -165,27 +221,37 @@ class Origin:
             raise GitError(f"{commit[:10]} is not a descendant of the tip of {branch}.")
         ref = f"refs/heads/{branch}"
         # To git, an empty old value means that the branch must not exist.
-        move = self._advance_local_branch if self.path else self._push
+        LfsStore(clone).push(self.location, tip, commit)
+        move = self._advance_local_branch if self._is_worked_in(ref) else self._push
         moved = move(clone, ref, "" if is_first else tip, commit)
         if moved.status:
             if self.fetch(clone, branch).get(branch) != tip:
                 raise TargetMoved(f"{branch} moved during the merge.")
             raise GitError(_refusal_message(moved.error, f"{branch} in {self}"))
 
-    def publish(self, clone: Clone, branch: str, over: str, commit: str) -> None:
-        """Push a commit to a branch of ours, only if the branch is still at `over`.
+    def publish(self, clone: Clone, branch: str, over: str, tip: str, commit: str) -> None:
+        """Push a commit on the target's `tip` to a branch of ours, if that is still at `over`.
 
         An empty `over` means that the branch must not exist yet.
         """
+        LfsStore(clone).push(self.location, tip, commit)
         pushed = self._push(clone, f"refs/heads/{branch}", over, commit)
         if pushed.status:
             raise GitError(f"Git would not push {branch} to {self}.\n{pushed.error}")
 
+    def _is_worked_in(self, ref: str) -> bool:
+        """Return whether there may be files to update. If not, a push lets its hooks refuse."""
+        if not self.path:
+            return False
+        is_bare = self._git("rev-parse", "--is-bare-repository").text == "true"
+        return not is_bare or self._checkout_of(ref) is not None
+
     def _push(self, clone: Clone, ref: str, tip: str, commit: str) -> process.Output:
+        url, env = credentials.split(self.location)
         return clone.git(
             "push", "--quiet", "--no-follow-tags", f"--force-with-lease={ref}:{tip}", "--",
-            self.location, f"{commit}:{ref}",
-            as_user=True, check=False,
+            url, f"{commit}:{ref}",
+            env=env, as_user=True, check=False,
         )  # fmt: skip
 
     def _advance_local_branch(

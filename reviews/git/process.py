@@ -1,9 +1,10 @@
 """Runs git with hooks, filters and anything else that a repository could trigger switched off."""
 
 import os
+import shlex
 import signal
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,10 +31,17 @@ NO_USER_CONFIG = {
     # Git looks here for the user's ignore and attributes files, even with no configuration.
     "XDG_CONFIG_HOME": os.devnull,
 }
+_CALL_VARIABLES = (
+    "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG_COUNT",
+)  # fmt: skip
 
 
 class GitError(Problem):
     pass
+
+
+class MissingContent(Problem):
+    """A change points at a submodule's commit or an LFS file that nobody could fetch."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,12 @@ class Output:
         """The NUL-terminated records in the output of a command that was given -z."""
         return self.data.split(b"\0")[:-1]
 
+    @property
+    def settings(self) -> dict[str, str]:
+        """The last value of each key in the output of `git config -z`."""
+        pairs = (os.fsdecode(record).partition("\n") for record in self.records)
+        return {key: value if has_value else "true" for key, has_value, value in pairs}
+
 
 def decode(data: bytes) -> str:
     return data.decode(errors="backslashreplace")
@@ -62,6 +76,24 @@ def decode_path(name: bytes) -> str:
     A name that literally contains such an escape is escaped too, so that two names never collide.
     """
     return decode(name.replace(b"\\x", b"\\x5cx"))
+
+
+def config_variables(settings: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Return the variables that add settings to a call of git. No command line then shows them."""
+    variables, count = dict[str, str](), int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    for key, value in settings:
+        variables |= {f"GIT_CONFIG_KEY_{count}": key, f"GIT_CONFIG_VALUE_{count}": value}
+        count += 1
+    return variables | {"GIT_CONFIG_COUNT": str(count)}
+
+
+def as_the_user(command: str) -> str:
+    """Return a shell command that runs with the user's own git settings, and none of a call's."""
+    ours = [*NO_USER_CONFIG, *_CALL_VARIABLES]
+    theirs = (f"{name}={os.environ[name]}" for name in NO_USER_CONFIG if name in os.environ)
+    return (
+        f"unset {' '.join(ours)}; export {shlex.join(['GIT_NO_LAZY_FETCH=0', *theirs])}; {command}"
+    )
 
 
 def run(
@@ -79,6 +111,8 @@ def run(
         env={
             "GIT_TERMINAL_PROMPT": "0",
             "GIT_OPTIONAL_LOCKS": "0",
+            # Some messages are recognised by their words.
+            "LANGUAGE": "en",
             **({} if as_user else NO_USER_CONFIG),
             **(env or {}),
         },

@@ -7,9 +7,11 @@ from django.db import models
 from django.urls import reverse
 
 from reviews import limits
+from reviews.git import bundles
 from reviews.models import states
 from reviews.models.projects import Project
 from reviews.models.states import PublicState, Remedy, State
+from reviews.models.store import Blob
 from reviews.values import FeatureText, ToolCall, Verdict
 
 # These owners mean the generator. Any other is a person.
@@ -162,6 +164,11 @@ class Round(models.Model):
     base = models.CharField(max_length=64)
     head = models.CharField(max_length=64)
     bundle_key = models.CharField(max_length=64)
+    # The blob that lists the objects in its bundle, for a later round to leave out. It is empty if
+    # the bundle cannot be joined to another.
+    objects_key = models.CharField(max_length=64, blank=True)
+    # The keys of the other rounds' bundles that hold the rest of its objects.
+    needed_bundles = models.JSONField(default=list)
     notes = models.TextField(blank=True)
     maker = models.CharField(max_length=10, choices=Maker)
     # The model's id, the command, the branch, or what a person did.
@@ -213,6 +220,11 @@ class Round(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("round", args=[self.feature.project.name, self.feature_id, self.number])
 
+    def whole_bundle(self) -> bytes:
+        """Return its commits as one git bundle."""
+        needed = Blob.read_many(self.needed_bundles).values()
+        return bundles.joined(Blob.read(self.bundle_key), list(needed))
+
     @property
     def is_submitted(self) -> bool:
         return bool(self.branch)
@@ -259,6 +271,8 @@ class SavedWork(models.Model):
     base = models.CharField(max_length=64)
     head = models.CharField(max_length=64)
     bundle = models.BinaryField()
+    bundle_objects = models.JSONField(default=list)
+    needed_bundles = models.JSONField(default=list)
     parents = models.JSONField()
     handoff = models.TextField(blank=True)
     tool_calls = models.JSONField()

@@ -25,8 +25,9 @@ from reviews.formats.toolchains import Proposal, not_among
 from reviews.git.origin import Origin
 from reviews.models.store import from_json
 from reviews.sandbox.backends import Sandbox
+from reviews.secrecy import without_inline_values
 from reviews.values import Line, RubricText, stable_key
-from reviews.workspace.recipe import Recipe
+from reviews.workspace.recipe import FOR_SETUP, Recipe
 
 
 def _from_one_to(most: int) -> list[MinValueValidator | MaxValueValidator]:
@@ -74,6 +75,8 @@ class Project(models.Model):
     # The only machine that may run its jobs. If it is empty, any machine may.
     machine = models.CharField(max_length=200, blank=True)
     branch = models.CharField(max_length=255, blank=True)
+    # The folder of a monorepo that the project is. It is empty for the whole repository.
+    folder = models.CharField(max_length=1000, blank=True)
     merge_method = models.CharField(max_length=10, choices=MergeMethod, default=MergeMethod.MERGE)
     landing = models.CharField(max_length=10, choices=LandingMethod, default=LandingMethod.DIRECT)
     forge_token = models.TextField(blank=True)
@@ -212,6 +215,11 @@ class Project(models.Model):
         return self.generator_command in ("", *PRESETS)
 
     @property
+    def generator_name(self) -> str:
+        """The generator command or model, as everybody may see it."""
+        return without_inline_values(self.generator_command) or self.generator_model
+
+    @property
     def planner_reply(self) -> ReplySettings:
         return ReplySettings(self.planner_reply_tokens, Effort(self.planner_effort))
 
@@ -262,6 +270,7 @@ class Project(models.Model):
             sandbox=Sandbox(self.sandbox),
             seconds=self.command_seconds,
             memory_mb=self.memory_mb,
+            folder=self.folder,
         )
 
     @property
@@ -269,8 +278,8 @@ class Project(models.Model):
         """What candidate code is given beyond the sandbox, by an admin's choice."""
         recipe = self.recipe
         given = {
-            "variables": [item.partition("=")[0] for item in recipe.variables],
-            "files": [item.partition("=")[0] for item in recipe.copy_files],
+            "variables": [_name_of(item) for item in recipe.variables],
+            "files": [_name_of(item) for item in recipe.copy_files],
             "folders": recipe.mounts,
         }
         named = [f"{kind} {', '.join(names)}" for kind, names in given.items() if names]
@@ -348,6 +357,11 @@ class Rubric(models.Model):
     @property
     def model(self) -> str:
         return self.judge_model or self.project.judge_model
+
+
+def _name_of(item: str) -> str:
+    name = item.partition("=")[0]
+    return f"{name.removeprefix(FOR_SETUP)} (set-up too)" if name.startswith(FOR_SETUP) else name
 
 
 def items(text: str) -> tuple[str, ...]:

@@ -45,6 +45,8 @@ class Access:
     domains: tuple[str, ...] = ()
     # The machine's proxy, certificate and index variables.
     settings: Mapping[str, str] = field(default_factory=dict)
+    # Files in the work folder whose content the command does not get.
+    withheld: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True)

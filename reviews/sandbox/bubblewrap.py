@@ -44,6 +44,9 @@ class Bubblewrap:
             file.write_text(content)
             bwrap += ["--ro-bind", str(file), f"/etc/{name}"]
         bwrap += ["--bind", str(folders.work), str(NOMINAL.work)]
+        for number, path in enumerate(access.withheld):
+            (empty := folders.temp / f".withheld-{number}").touch(exist_ok=False)
+            bwrap += ["--bind", str(empty), str(NOMINAL.work / path)]
         bwrap += ["--bind", str(folders.home), str(NOMINAL.home)]
         bwrap += ["--remount-ro", "/", "--chdir", str(NOMINAL.work), "--"]
         variables = {"USER": "sandbox", "LOGNAME": "sandbox", **access.settings, **env}

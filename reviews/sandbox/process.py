@@ -1,4 +1,4 @@
-"""Runs one process to its end, within limits on time, output and memory."""
+"""Runs one process to its end, within limits on its time, its output and what it uses."""
 
 import codecs
 import os
@@ -12,11 +12,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from threading import Event
 from typing import IO
 
 from reviews import limits
-from reviews.sandbox import memory, reaper
+from reviews.sandbox import reaper, usage
 from reviews.values import storable
 
 
@@ -90,7 +89,7 @@ def follow(
     seconds: float,
     checkpoint: Callable[[], None],
     listener: Callable[[str], None],
-    memory_mb: int | None = None,
+    caps: usage.Caps | None = None,
     shows_result: Callable[[str], bool] | None = None,
 ) -> Outcome:
     """Run a process until it exits or passes a limit.
@@ -98,18 +97,18 @@ def follow(
     `checkpoint` is called often, and may raise to end the process. `listener` gets the output as it
     arrives. Once `shows_result` has held for a piece of the output, a pause ends the process.
     """
-    started, fault, out_of_memory = time.monotonic(), "", Event()
+    started, fault, excesses = time.monotonic(), "", list[str]()
     output = _OutputBuffer(listener, shows_result)
     with ExitStack() as stack:
         source = stack.enter_context(_as_file(stdin)) if isinstance(stdin, str) else stdin
         process = stack.enter_context(_under_reaper(args, cwd, env, source.fileno()))
 
-        def on_excess() -> None:
-            out_of_memory.set()
+        def on_excess(excess: str) -> None:
+            excesses.append(excess)
             process.terminate()
 
-        if memory_mb is not None:
-            stack.enter_context(memory.watching(process.pid, memory_mb, on_excess))
+        if caps:
+            stack.enter_context(usage.watching(process.pid, caps, on_excess))
         while not fault and _is_alive_after_reading(process, output):
             checkpoint()
             if time.monotonic() - started > seconds:
@@ -118,8 +117,7 @@ def follow(
                 fault = f"printed more than {limits.OUTPUT_FLOOD_BYTES // limits.MB} MB"
             elif output.is_over:
                 fault = "went on running after it had given its result"
-    if out_of_memory.is_set():
-        fault = f"used more than {memory_mb} MB of memory"
+    fault = excesses[0] if excesses else fault
     code = process.returncode if process.returncode >= 0 else 128 - process.returncode
     return Outcome(None if fault else code, str(output), time.monotonic() - started, fault)
 

@@ -6,7 +6,6 @@ its variables are written to a script, which is run only inside the sandbox.
 
 import json
 import os
-import re
 import shlex
 import shutil
 import sys
@@ -24,9 +23,6 @@ from reviews.sandbox.view import visible_paths
 
 PACKAGE = "@anthropic-ai/sandbox-runtime@0.0.84"
 
-# These go to srt and not to the command. The command can reach only srt's proxy, which forwards to
-# the machine's.
-_PROXY_VARIABLE = re.compile(r"(?i)(https?|all|no|pip|uv)_proxy|npm_config_(https_|no)?proxy")
 # Replaces srt's no_proxy, which lists private addresses that only its proxy can reach.
 _NO_PROXY = dict.fromkeys(("no_proxy", "NO_PROXY"), "localhost,127.0.0.1,::1")
 # Unless told otherwise, srt lets every command on the machine write here.
@@ -90,15 +86,20 @@ def _srt_variables(folder: Path, settings: Mapping[str, str]) -> dict[str, str]:
         "NODE_NO_WARNINGS": "1",
         # node may come through a version manager.
         **host.toolchain_variables(),
-        **{name: value for name, value in settings.items() if _PROXY_VARIABLE.fullmatch(name)},
+        **{
+            name: value
+            for name, value in settings.items()
+            if domains.PROXY_VARIABLE.fullmatch(name)
+        },
     }
 
 
 def _script(args: Sequence[str], env: Mapping[str, str], work: Path) -> str:
+    # The command can reach only srt's proxy, which forwards to the machine's.
     kept = {
         name: value
         for name, value in env.items()
-        if name.isascii() and name.isidentifier() and not _PROXY_VARIABLE.fullmatch(name)
+        if name.isascii() and name.isidentifier() and not domains.PROXY_VARIABLE.fullmatch(name)
     }
     exports = " ".join(shlex.quote(f"{name}={value}") for name, value in kept.items())
     direct = shlex.join(f"{name}={value}" for name, value in _NO_PROXY.items())
@@ -123,6 +124,7 @@ def _settings(folders: Folders, access: Access, also_read: Sequence[Path]) -> di
     write = [*own, *(mount.path.resolve() for mount in mounts if mount.writable)]
     hidden = [path.resolve() for path, mount in visible.items() if mount is None]
     allowed = (access.domains or domains.default_domains(access.settings)) if access.network else ()
+    denied = [*_SHARED_TEMP_FOLDERS, *(str(folders.work / name) for name in access.withheld)]
     network: dict[str, object] = {"allowedDomains": allowed, "deniedDomains": []}
     if _is_macos():
         read += [*own, *map(Path, _MACOS_SYSTEM.split())]
@@ -142,7 +144,7 @@ def _settings(folders: Folders, access: Access, also_read: Sequence[Path]) -> di
             "denyWrite": _SHARED_TEMP_FOLDERS if _is_macos() else [],
         },
         # On Linux, only a denial under "credentials" overrides what srt allows by default.
-        "credentials": {"files": [{"path": path, "mode": "deny"} for path in _SHARED_TEMP_FOLDERS]},
+        "credentials": {"files": [{"path": path, "mode": "deny"} for path in denied]},
         # Do without ripgrep, which would only search srt's empty working folder.
         "ripgrep": {"command": "true"},
     }

@@ -1,8 +1,10 @@
 # Starts the project's service, if it has one, and then becomes the command.
-# Arguments: the command, the service, its readiness check, the seconds to wait for it, and a
-# temporary folder. The project may have set TMPDIR and PATH to anything.
+# Arguments: the command, the service, its readiness check, the seconds to wait for it, a
+# temporary folder, and any limit on threads. The project may have set TMPDIR and PATH to anything.
 
 temp=$5
+# The first is how bash spells it, and the second how dash does. A lower limit stays as it is.
+[ -z "$6" ] || ulimit -u "$6" 2>/dev/null || ulimit -p "$6" 2>/dev/null
 
 listening() {
     { grep -h ' 0A ' /proc/net/tcp /proc/net/tcp6; grep ' 00010000 ' /proc/net/unix; } 2>/dev/null | wc -l

@@ -275,4 +275,4 @@ def _commit(clone: Clone, project: Project, draft: Draft, by: User) -> str:
     subject = f"Split {old}" if old else f"Plan: {shorten(draft.goal, 70, placeholder='…')}"
     parents = [] if project.tip == clone.empty_commit() else [project.tip]
     person = landing.person(by)
-    return clone.commit(tree, parents, subject, person, person)
+    return clone.commit(tree, parents, subject, person, person, signing=project.origin.signing())

@@ -13,9 +13,10 @@ from reviews import limits
 from reviews.errors import Interrupted, Problem
 from reviews.sandbox.network_bridge import NetworkBridge, free_port
 from reviews.sandbox.process import Outcome
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.opening import open_workspace, setup_fault
 from reviews.workspace.secret_values import SecretValues
-from reviews.workspace.workspace import Workspace, WorkspaceConfig
+from reviews.workspace.workspace import Workspace
 
 _MAX_LIFETIME_SECONDS = 24 * 60 * 60
 

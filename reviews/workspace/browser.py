@@ -20,9 +20,10 @@ from reviews.sandbox.backends import Sandbox
 from reviews.sandbox.network_bridge import NetworkBridge, free_port, relaying
 from reviews.values import Picture
 from reviews.workspace.app import NotStarted, Server, serving
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.files import remove_tree
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import Workspace, WorkspaceConfig
+from reviews.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from playwright.sync_api import ConsoleMessage, Page

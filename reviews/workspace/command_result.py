@@ -12,6 +12,7 @@ from reviews.formats.reports import parse_reports
 from reviews.formats.summaries import tally
 from reviews.sandbox.base import NOMINAL
 from reviews.sandbox.process import Outcome
+from reviews.secrecy import without_inline_values
 from reviews.values import Covered, ReportedTest, TestOutcome
 from reviews.workspace.recipe import COVERAGE, REPORT
 from reviews.workspace.workspace import Workspace
@@ -100,7 +101,8 @@ class CommandResult:
 
     @property
     def log(self) -> str:
-        return f"$ {self.command}\n{self.output.rstrip()}\n[{self.outcome.summary}]\n"
+        command = without_inline_values(self.command)
+        return f"$ {command}\n{self.output.rstrip()}\n[{self.outcome.summary}]\n"
 
     @property
     def error(self) -> str:

@@ -9,13 +9,14 @@ from functools import cached_property
 from typing import Protocol
 
 from reviews import limits
+from reviews.git.process import MissingContent
 from reviews.values import ReportedTest, TestOutcome, stable_key
 from reviews.workspace.app import NotStarted, Server, not_set_up, running_in
 from reviews.workspace.browser import Browser, browsing
 from reviews.workspace.checkout import Overlay
 from reviews.workspace.command_result import CommandResult
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.pool import WorkspacePool
-from reviews.workspace.workspace import WorkspaceConfig
 
 # Part of every cache key. Raise it when results are read differently, to discard cached ones.
 VERSION = 2
@@ -118,7 +119,7 @@ class CommandRunner(ExitStack):
         self._browsers: dict[str, Browser] = {}
         # The longest that each command has taken on code as it was committed.
         self._durations: dict[str, float] = {}
-        self._is_closing = False
+        self._is_closing = self._lacked_content = False
         self._pool = WorkspacePool(replace(config, checkpoint=self._checkpoint), reuses_target)
         self._threads = ThreadPoolExecutor(self.runs_at_once)
         (afterwards or self).callback(self._pool.close)
@@ -148,7 +149,11 @@ class CommandRunner(ExitStack):
         self.start(request)
         key = self._key(request)
         if key in self._started:
-            run = self._runs[key] = self._started.pop(key).result()
+            try:
+                run = self._runs[key] = self._started.pop(key).result()
+            except MissingContent:
+                self._lacked_content = True
+                raise
             if run.is_conclusive and not request.by_agent:
                 self._result_cache.put(key, run)
         return self._runs[key]
@@ -182,7 +187,7 @@ class CommandRunner(ExitStack):
     @property
     def has_inconclusive_result(self) -> bool:
         own = (run for key, run in self._runs.items() if not key.startswith(_BY_AGENT))
-        return not all(run.is_conclusive for run in own)
+        return self._lacked_content or not all(run.is_conclusive for run in own)
 
     def app(self, commit: str) -> Server:
         """Return the commit's app. It starts on first use, and runs until this runner closes."""
@@ -202,6 +207,9 @@ class CommandRunner(ExitStack):
         if commit not in self._browsers:
             self._browsers[commit] = self.enter_context(browsing(self.config, self.app(commit)))
         return self._browsers[commit]
+
+    def masked(self, text: str) -> str:
+        return self.config.secrets().masked(text)
 
     def sets_up(self, commit: str) -> bool:
         """Return whether the set-up command succeeds on a commit."""
@@ -226,7 +234,7 @@ class CommandRunner(ExitStack):
                 outcome = workspace.run(request.command, by_agent=True, seconds=seconds)
                 output = workspace.with_nominal_paths(outcome.output)
                 return CommandResult(request.command, replace(outcome, output=output))
-            since = workspace.checkout.change_times()
+            since = workspace.checkout.stamps()
             run = CommandResult.make(
                 workspace,
                 request.command,

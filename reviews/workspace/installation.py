@@ -33,8 +33,8 @@ class SetUp:
         if not command:
             return cls(Outcome(0, "", 0), {})
         watch = ReadWatch(workspace.folders.work)
-        since = workspace.checkout.change_times()
-        outcome = workspace.run(command, network=True, service=False)
+        since = workspace.checkout.stamps()
+        outcome = workspace.run_as_setup(command)
         if not outcome.ok:
             return cls(outcome, {})
         # This comes first, since looking for alterations reads every file.

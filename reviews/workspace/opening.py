@@ -15,9 +15,10 @@ from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.sandbox.process import Outcome
 from reviews.values import stable_key
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.files import remove_tree
 from reviews.workspace.installation import Installation, SetUp
-from reviews.workspace.workspace import Workspace, WorkspaceConfig
+from reviews.workspace.workspace import Workspace
 
 _NOT_CODE = re.compile(
     r".*\.md|feature_list\.json|\.git(ignore|attributes)|(README|LICEN[CS]E)\S*", re.I

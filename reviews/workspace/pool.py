@@ -12,9 +12,10 @@ from threading import Lock
 
 from reviews.workspace import files
 from reviews.workspace.checkout import Overlay
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.installation import Installation, SetUp
 from reviews.workspace.opening import empty_workspace, open_workspace, target_installation
-from reviews.workspace.workspace import Workspace, WorkspaceConfig
+from reviews.workspace.workspace import Workspace
 
 # These are left as a command left them. The compilers' caches are checked against the source by
 # their own tools, and without them each run would build everything again.

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reviews.formats import paths
-from reviews.git.change import Change
+from reviews.git.change import Change, FileChange
+from reviews.git.clone import SUBMODULE
 from reviews.workspace.files import walk
 
 # An access time that is older than any file. Even with `relatime`, the next read replaces it.
@@ -33,6 +34,8 @@ class Reads:
         """Return whether the command might do something else after this change."""
         before, after = (change.clone.files(commit) for commit in (change.base, change.head))
         lasting_folders = _folders_of(before) & _folders_of(after)
+        if any(map(_changes_other_files, change.files)):
+            return True
         for path in (path for file in change.files for path in file.paths):
             if path in self.files or paths.is_manifest(path) or paths.is_lock(path):
                 return True
@@ -59,6 +62,12 @@ class Reads:
         while folder and folder not in lasting_folders:
             folder = posixpath.dirname(folder)
         return not folder or folder in self.folders
+
+
+def _changes_other_files(file: FileChange) -> bool:
+    """Return whether the change to a file alters how others are checked out."""
+    is_submodule = any(side and side.mode == SUBMODULE for side in (file.old, file.new))
+    return is_submodule or any(p.endswith((".gitattributes", ".gitmodules")) for p in file.paths)
 
 
 def _folders_of(files: Iterable[str]) -> set[str]:

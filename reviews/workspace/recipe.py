@@ -1,7 +1,7 @@
 """How a project's code is run. It comes from the project, never from a candidate."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reviews import limits
 from reviews.errors import Problem
@@ -11,6 +11,8 @@ from reviews.values import Kind, Line
 
 # Placeholders in a command. Each is replaced by a path for the command to write to.
 REPORT, COVERAGE = "{report}", "{coverage}"
+# Begins a variable or a file to copy in that set-up gets too.
+FOR_SETUP = "setup:"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Recipe:
     sandbox: Sandbox = Sandbox.AUTO
     seconds: int = limits.COMMAND_SECONDS
     memory_mb: int = limits.COMMAND_MEMORY_MB
+    # The folder of a monorepo in which the commands run. It is empty for the top.
+    folder: str = field(default="", metadata={"keyed_only_if_set": True})
 
     @property
     def chosen_sandbox(self) -> Sandbox | None:
@@ -62,14 +66,31 @@ class Recipe:
         return commands.get(line.kind, "")
 
     def environment(self) -> dict[str, str]:
-        stated = dict(item.split("=", 1) for item in self.variables if "=" in item)
-        return stated | self.worker_variables()
+        items = (item.removeprefix(FOR_SETUP) for item in self.variables)
+        return dict(item.split("=", 1) for item in items if "=" in item) | self.worker_variables()
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        return self.setup, self.test, self.e2e, self.start, self.service, self.service_ready
+
+    @property
+    def variables_for_setup(self) -> set[str]:
+        return _marked_for_setup(self.variables)
+
+    @property
+    def files_for_setup(self) -> set[str]:
+        return _marked_for_setup(self.copy_files)
 
     def worker_variables(self) -> dict[str, str]:
         """Return the variables whose values come from the worker's own environment."""
-        names = [item for item in self.variables if "=" not in item]
+        names = [item.removeprefix(FOR_SETUP) for item in self.variables if "=" not in item]
         if missing := [name for name in names if name not in os.environ]:
             raise Problem(
                 f"The project needs {missing[0]}, which is not set where the worker runs."
             )
         return {name: os.environ[name] for name in names}
+
+
+def _marked_for_setup(items: tuple[str, ...]) -> set[str]:
+    marked = (item.removeprefix(FOR_SETUP) for item in items if item.startswith(FOR_SETUP))
+    return {item.partition("=")[0].strip() for item in marked}

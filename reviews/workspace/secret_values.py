@@ -19,7 +19,7 @@ from reviews import limits
 from reviews.git.change import Change
 from reviews.git.clone import Clone, Entry
 from reviews.git.process import decode
-from reviews.secrecy import SECRET_CHARS
+from reviews.secrecy import INLINE_VALUE, SECRET_CHARS
 from reviews.values import listed
 from reviews.workspace.recipe import Recipe
 
@@ -72,6 +72,11 @@ _FILES_NAMED = 20
 class SecretValues:
     # The name that stands in for each value.
     names: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # Of those, the values that do not look secret. They were typed into the settings, which not
+    # everybody may see. They are masked in what is shown, but may stand in a round's files.
+    plain: frozenset[str] = field(default=frozenset(), repr=False)
+    # The variables that hold a secret, however short.
+    variables: frozenset[str] = frozenset()
 
     @classmethod
     def find(
@@ -84,8 +89,20 @@ class SecretValues:
                 # Programs often print a value as JSON, which escapes quotes and line breaks.
                 for spelling in (value, json.dumps(value)[1:-1]):
                     names.setdefault(spelling, name)
+        plain = {value: name for name, value in _typed(recipe) if value not in names}
+        names |= plain
         public = _held_by(clone.path, target, frozenset(names)) if names and target else ()
-        return cls({value: name for value, name in names.items() if value not in public})
+        variables = {
+            name
+            for name, value in _in_variables(recipe)
+            if value not in public and name in recipe.environment()
+        }
+        kept = {value: name for value, name in names.items() if value not in public}
+        return cls(kept, frozenset(plain), frozenset(variables))
+
+    @cached_property
+    def only_secret(self) -> "SecretValues":
+        return SecretValues({v: name for v, name in self.names.items() if v not in self.plain})
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
@@ -178,7 +195,7 @@ def remove_from(change: Change, secrets: SecretValues) -> tuple[str, list[str]]:
     `change.head` is a tree. In a text file a value is replaced by [NAME]. The change to a binary
     file, or to one with a value in its name, is left out.
     """
-    clone, sentences = change.clone, []
+    clone, sentences, secrets = change.clone, [], secrets.only_secret
     entries: dict[bytes, Entry | None] = {}
     for file in change.files if secrets.names else ():
         if file.new is None:
@@ -220,18 +237,36 @@ def _held_by(clone_path: Path, commit: str, values: frozenset[str]) -> frozenset
 
 def _handed_over(recipe: Recipe, copied: Iterable[tuple[str, Path]]) -> Iterator[_Named]:
     """Yield each secret value with its name. Of two names for one value, the better comes first."""
-    for name, value in recipe.worker_variables().items():
-        if not _is_absolute_path(value):
-            yield name, value.strip()
-    for name, value in recipe.environment().items():
-        yield from _in_setting(name, value)
-        if "\n" in value or value.startswith("{"):
-            yield from ((name, secret) for _, secret in _in_file(name, value))
+    yield from _in_variables(recipe)
+    for command in recipe.commands:
+        yield from (("password", each) for each in _URL_PASSWORD.findall(command))
+        for lead, value in INLINE_VALUE.findall(command):
+            name = "authorization" if lead[0].isalpha() and lead[-1] == " " else lead.strip("-= ")
+            yield from _in_setting(name, value.strip("\"'"))
     for name, source in copied:
         if source.stat().st_size <= limits.SOURCE_FILE_BYTES:
             text = source.read_text("utf-8-sig", errors="replace")
             if "\0" not in text:
                 yield from _in_file(PurePath(name).name, text)
+
+
+def _in_variables(recipe: Recipe) -> Iterator[_Named]:
+    """Yield each secret value with the name of the variable that holds it."""
+    for name, value in recipe.worker_variables().items():
+        if not _is_absolute_path(value):
+            yield name, value.strip()
+    for name, value in recipe.environment().items():
+        is_a_file = "\n" in value or value.startswith("{")
+        found = [*_in_setting(name, value), *(_in_file(name, value) if is_a_file else ())]
+        yield from ((name, secret) for _, secret in found)
+
+
+def _typed(recipe: Recipe) -> Iterator[_Named]:
+    """Yield the variables whose values are distinct enough to be masked wherever they appear."""
+    for name, value in recipe.environment().items():
+        is_distinct = len(value) >= SECRET_CHARS and not _STOCK_VALUE.fullmatch(value)
+        if is_distinct and not _is_absolute_path(value):
+            yield name, value
 
 
 def _in_file(file_name: str, text: str) -> Iterator[_Named]:

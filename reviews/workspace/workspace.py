@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+import sys
+from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
@@ -14,15 +15,19 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.formats import lock_updates
 from reviews.formats.paths import is_lock
-from reviews.git.clone import Clone
 from reviews.sandbox import host
+from reviews.sandbox.backends import Sandbox
 from reviews.sandbox.base import NOMINAL, Access, Folders, Mount
+from reviews.sandbox.egress import Egress
 from reviews.sandbox.network_bridge import NetworkBridge
 from reviews.sandbox.process import Outcome, follow
+from reviews.sandbox.usage import Caps
 from reviews.workspace import files
 from reviews.workspace.checkout import Checkout
-from reviews.workspace.recipe import COVERAGE, REPORT, Recipe
+from reviews.workspace.config import WorkspaceConfig
+from reviews.workspace.recipe import COVERAGE, REPORT
 from reviews.workspace.secret_values import SecretValues
+from reviews.workspace.source import Source
 
 _START_SCRIPT = ("/bin/sh", "-c", (package_files("reviews.sandbox") / "start.sh").read_text(), "sh")
 _INSTALLED = re.compile(r"(^|/)(\.?venv|[^/]+\.egg-info)/")
@@ -32,43 +37,30 @@ _MISTYPED_PLACEHOLDER = re.compile(
 
 
 @dataclass(frozen=True)
-class WorkspaceConfig:
-    """Where one job makes its workspaces, and what it makes them from."""
+class _Start:
+    """All that one command is started with."""
 
-    clone: Clone
-    recipe: Recipe
-    scratch: Path
-    # The user's checkout, if it is on this machine.
-    origin: Path | None = None
-    data_folder: Path | None = None
-    # Where the project's installation is kept, and the trusted commit whose set-up makes it.
-    caches: Path | None = None
-    target: str = ""
-    # Called often while a command runs. It raises if the work has been stopped.
-    checkpoint: Callable[[], None] = lambda: None
-
-    def values_handed_in(self) -> tuple[object, ...]:
-        """Return the copied files and the worker's variables, which the recipe only names."""
-        copied = [(name, source.read_bytes()) for name, source in self.files_to_copy()]
-        return copied, self.recipe.worker_variables()
-
-    def files_to_copy(self) -> Iterator[tuple[str, Path]]:
-        """Yield the name in the workspace and the source path of each file to copy in."""
-        for item in self.recipe.copy_files:
-            name, _, elsewhere = (part.strip() for part in item.partition("="))
-            source = (self.origin or Path()) / Path(elsewhere or name).expanduser()
-            if not source.is_absolute():
-                raise Problem(f"With no local checkout, write “{name}” as {name}=/path/to/file.")
-            if not source.is_file():
-                raise Problem(f"{source} is one of the files to copy in, but it does not exist.")
-            yield name, source
+    command: str
+    access: Access
+    variables: Mapping[str, str]
+    # The service that runs beside it, and the command that says when that is ready.
+    service: tuple[str, str] = ("", "")
+    seconds: float | None = None
+    stdin: str = ""
+    listener: Callable[[str], None] = lambda text: None
+    bridge: NetworkBridge | None = None
+    shows_result: Callable[[str], bool] | None = None
+    # Called often while it runs.
+    poll: Callable[[], None] = lambda: None
 
 
 class Workspace:
     def __init__(self, config: WorkspaceConfig, commit: str, folder: Path) -> None:
         self.config = config
         self.folders = Folders(folder / "work", folder / "home", folder / "temp")
-        self.checkout = Checkout(config.clone, commit, self.folders.work)
+        self.checkout = Checkout(
+            Source(config.clone, config.origin, config.target), commit, self.folders.work
+        )
 
     @property
     def seen(self) -> Folders:
@@ -88,20 +80,18 @@ class Workspace:
             self.checkout.exclude([os.fsencode(written)])
 
     def set_up(self, listener: Callable[[str], None] = lambda text: None) -> Outcome:
-        """Run the set-up command with the network on. Snapshots leave out what it creates."""
+        """Run the set-up command. Snapshots leave out what it creates."""
         if not self.config.recipe.setup:
             return Outcome(0, "", 0)
         with self.checkout.excluding_new_files(lambda path: False):
-            return self.run(
-                self.config.recipe.setup, network=True, service=False, listener=listener
-            )
+            return self.run_as_setup(self.config.recipe.setup, listener)
 
     def update_dependencies(self) -> Outcome:
         """Run set-up for a builder, updating the lock files where it would refuse to."""
         frozen = self.config.recipe.setup
         command = lock_updates.updating(frozen)
         with self.checkout.excluding_new_files(lambda path: command != frozen and is_lock(path)):
-            return self.run(command, network=True, service=False)
+            return self.run_as_setup(command)
 
     def update_dependencies_meanwhile(self, checkpoint: Callable[[], None]) -> Outcome:
         """Do the same in a second sandbox, while a builder's program runs in the first.
@@ -111,17 +101,42 @@ class Workspace:
         second = copy(self)
         second.config = replace(self.config, checkpoint=checkpoint)
         second.folders = replace(self.folders, temp=self.folders.temp.with_name("second-temp"))
-        command = lock_updates.updating(self.config.recipe.setup)
         with self.checkout.excluding_new_files(lambda path: not _INSTALLED.search(path)):
-            return second.run(command, network=True, service=False)
+            return second.run_as_setup(lock_updates.updating(self.config.recipe.setup))
+
+    def run_as_setup(
+        self, command: str, listener: Callable[[str], None] = lambda text: None
+    ) -> Outcome:
+        """Run a command with the internet, and without the secrets that are not marked for it."""
+        recipe, work = self.config.recipe, self.folders.work
+        copied = (name for name, _ in self.config.files_to_copy())
+        withheld = (
+            files.inside(work, name) for name in copied if name not in recipe.files_for_setup
+        )
+        access = replace(
+            self._access(command, network=True),
+            withheld=tuple(path.relative_to(work) for path in withheld if path.is_file()),
+        )
+        variables = {
+            name: value
+            for name, value in recipe.environment().items()
+            if name in recipe.variables_for_setup or name not in self.secrets.variables
+        }
+        start = _Start(self._in_folder(command), access, variables, listener=listener)
+        if recipe.network or recipe.chosen_sandbox is not Sandbox.BUBBLEWRAP:
+            return self._follow(start)
+        with Egress(access.settings) as egress:
+            access = replace(access, network=False, settings=egress.variables)
+            return self._follow(
+                replace(start, access=access, bridge=egress.bridge, poll=egress.poll)
+            )
 
     def run(
         self,
         command: str,
         *,
         by_agent: bool = False,
-        network: bool = False,
-        service: bool = True,
+        at_top: bool = False,
         seconds: float | None = None,
         stdin: str = "",
         env: Mapping[str, str] | None = None,
@@ -129,49 +144,69 @@ class Workspace:
         bridge: NetworkBridge | None = None,
         shows_result: Callable[[str], bool] | None = None,
     ) -> Outcome:
-        """Run a shell command in the sandbox.
+        """Run a shell command in the sandbox, beside the project's service.
 
-        If a project's command names a program by its absolute path, that program is mounted. An
-        agent's command (`by_agent`) cannot mount anything that way.
+        It runs in the project's folder, unless it is an agent's or `at_top`. If a project's command
+        names a program by its absolute path, that program is mounted. An agent's cannot do that.
         """
-        recipe, seen = self.config.recipe, self.seen
-        network = network or recipe.network or not recipe.sandboxed
-        settings = host.network_variables() if network else {}
-        access = self._access("" if by_agent else command, network, settings)
-        files.remove_tree(self.folders.temp)
-        self.folders.temp.mkdir()
+        recipe = self.config.recipe
+        access = self._access("" if by_agent else command, recipe.network or not recipe.sandboxed)
         if not by_agent and (typo := _MISTYPED_PLACEHOLDER.search(command)):
             raise Problem(f"The command has {typo[0]}. Write {REPORT} or {COVERAGE}.")
         # In an agent's command, replace a placeholder only if the project's test commands use it.
         # Otherwise it may be part of a format string.
         for name in (REPORT, COVERAGE):
             if not by_agent or name in recipe.test + recipe.e2e:
-                command = command.replace(name, shlex.quote(str(seen.temp / name[1:-1])))
-        service_args = [
-            recipe.service if service else "",
-            recipe.service_ready,
-            str(limits.SERVICE_SECONDS),
-        ]
-        if bridge:
-            (self.folders.temp / ".input").write_bytes(stdin.encode())
-            command = bridge.wrap_command(command, seen.temp / ".input")
-        args = [*_START_SCRIPT, command, *service_args, str(seen.temp)]
-        variables = {**_basic_variables(seen), **recipe.environment(), **(env or {})}
-        if by_agent:  # Otherwise Python's output comes after a traceback that followed it.
-            variables.setdefault("PYTHONUNBUFFERED", "1")
+                command = command.replace(name, shlex.quote(str(self.seen.temp / name[1:-1])))
+        # Otherwise an agent would see Python's output after a traceback that followed it.
+        variables = {"PYTHONUNBUFFERED": "1"} if by_agent else {}
+        variables |= {**recipe.environment(), **(env or {})}
+        command = command if by_agent or at_top else self._in_folder(command)
+        service = (self._in_folder(recipe.service), self._in_folder(recipe.service_ready))
+        return self._follow(
+            _Start(
+                command, access, variables, service, seconds, stdin, listener, bridge, shows_result
+            )
+        )
+
+    def _in_folder(self, command: str) -> str:
+        folder = self.config.recipe.folder
+        return (
+            f"cd {shlex.quote(f'./{folder}')} || exit\n{command}" if folder and command else command
+        )
+
+    def _follow(self, start: _Start) -> Outcome:
+        recipe, seen, command = self.config.recipe, self.seen, start.command
+        files.remove_tree(self.folders.temp)
+        self.folders.temp.mkdir()
+        if start.bridge:
+            (self.folders.temp / ".input").write_bytes(start.stdin.encode())
+            command = start.bridge.wrap_command(command, seen.temp / ".input")
+        # Only in a namespace of its own does the kernel count a command's threads by themselves.
+        threads = (
+            str(limits.COMMAND_THREADS) if recipe.sandboxed and sys.platform == "linux" else ""
+        )
+        waiting = str(limits.SERVICE_SECONDS)
+        args = [*_START_SCRIPT, command, *start.service, waiting, str(seen.temp), threads]
+        variables = {**_basic_variables(seen), **start.variables}
+
+        def checkpoint() -> None:
+            start.poll()
+            self.config.checkpoint()
+
         with (
-            self.secrets.masking(listener) as masked_listener,
-            recipe.backend.launch(args, variables, self.folders, access) as launch,
+            self.secrets.masking(start.listener) as masked_listener,
+            recipe.backend.launch(args, variables, self.folders, start.access) as launch,
         ):
             outcome = follow(
                 launch.args,
                 cwd=launch.cwd,
                 env=launch.env,
-                shows_result=shows_result,
-                stdin=bridge.channel if bridge else stdin,
-                seconds=seconds or recipe.seconds,
-                memory_mb=recipe.memory_mb,
-                checkpoint=self.config.checkpoint,
+                shows_result=start.shows_result,
+                stdin=start.bridge.channel if start.bridge else start.stdin,
+                seconds=start.seconds or recipe.seconds,
+                caps=Caps(recipe.memory_mb, astuple(self.folders)),
+                checkpoint=checkpoint,
                 listener=masked_listener,
             )
         outcome = replace(outcome, output=self.masked(outcome.output))
@@ -185,8 +220,8 @@ class Workspace:
         temp = self.folders.temp
         return files.gather(temp, temp.glob(f"{placeholder[1:-1]}*"), limits.REPORT_BYTES)
 
-    def _access(self, command: str, network: bool, settings: Mapping[str, str]) -> Access:
-        recipe = self.config.recipe
+    def _access(self, command: str, network: bool) -> Access:
+        recipe, settings = self.config.recipe, host.network_variables() if network else {}
         named = tuple(map(Mount.parse, recipe.mounts))
         if relative := [mount.path for mount in named if not mount.path.is_absolute()]:
             raise Problem(f"The project mounts “{relative[0]}”. Give the folder's full path.")
@@ -194,14 +229,13 @@ class Workspace:
             raise Problem(f"The project mounts {missing[0]}, but there is no such folder.")
         needed = [*host.paths_in(settings), *host.program(command), *host.program(recipe.service)]
         hidden = tuple(
-            filter(None, (self.config.data_folder, self.config.origin, self.config.scratch))
+            filter(None, (self.config.data_folder, self.config.checkout, self.config.scratch))
         )
         return Access(network, (*map(Mount, needed), *named), hidden, recipe.domains, settings)
 
     @cached_property
     def secrets(self) -> SecretValues:
-        config = self.config
-        return SecretValues.find(config.recipe, config.files_to_copy(), config.clone, config.target)
+        return self.config.secrets()
 
     def masked(self, text: str) -> str:
         """Replace the secret values that the project hands to the sandbox by their names."""

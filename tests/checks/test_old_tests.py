@@ -6,8 +6,8 @@ import pytest
 
 from reviews.workspace.command_result import CommandResult
 from reviews.workspace.command_runner import CommandRunner
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import WorkspaceConfig
 from tests.support.evaluation import PYTEST, REPORTING, results, said
 
 ADDS = "def test_adds():\n    assert calc.add(1, 2) == 3\n"

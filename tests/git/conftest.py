@@ -27,7 +27,7 @@ def served(user_config):
 
     def serve(folder):
         url = "https://ada:hunter2@git.invalid/app.git"
-        user_config.write_text(f'[url "{folder}"]\ninsteadOf = {url}\n')
+        user_config.write_text(f'[url "{folder}"]\ninsteadOf = https://git.invalid/app.git\n')
         return url
 
     return serve

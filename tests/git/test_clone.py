@@ -1,5 +1,6 @@
 import pytest
 
+from reviews.git import bundles
 from reviews.git.clone import Person
 from reviews.git.origin import Origin
 from reviews.git.process import GitError
@@ -76,14 +77,14 @@ def test_a_round_outlives_its_clone_as_a_bundle(repo, clone):
     base, first = repo.commit({"a": "old"}), repo.clone()
     middle = first.commit(first.with_file(base, "a", b"\0\xff"), [base], "One")
     head = first.commit(first.with_file(middle, "b", b"new"), [middle], "Two")
-    bundle = first.bundle(base, head)
+    bundle = bundles.make(first, base, head).data
     origin = Origin.parse(str(repo.path))
 
     with pytest.raises(GitError, match="prerequisite"):
-        clone.unbundle(bundle)
+        bundles.unpack(clone, bundle)
     origin.fetch(clone)
     assert not clone.has(head)
-    clone.unbundle(bundle)
+    bundles.unpack(clone, bundle)
     origin.fetch(clone)
     clone.git("prune", "--expire=now")
 

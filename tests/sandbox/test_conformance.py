@@ -289,7 +289,7 @@ DAEMON = (
 WORKER = """
 import pickle, sys
 from pathlib import Path
-from reviews.workspace.workspace import WorkspaceConfig, Workspace
+from reviews.workspace.config import WorkspaceConfig, Workspace
 recipe, folder, command = pickle.load(sys.stdin.buffer)
 Workspace(WorkspaceConfig(None, recipe, folder.parent), "", folder).run(
     command, listener=lambda text: print(text, flush=True)

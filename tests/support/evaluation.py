@@ -9,8 +9,8 @@ from reviews.agents.spending import MemoryMeter
 from reviews.evaluator.case import Case
 from reviews.evaluator.evaluator import Evaluator
 from reviews.evaluator.presets import READY_MADE
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import WorkspaceConfig
 
 PYTEST = f"{sys.executable} -m pytest -q --disable-plugin-autoload --assert=plain"
 REPORTING = f"{PYTEST} --junitxml={{report}}"

@@ -83,4 +83,4 @@ class Repo:
 
     def close(self):
         for clone in self.clones:
-            clone.__exit__(None, None, None)
+            clone.close()

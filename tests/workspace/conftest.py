@@ -2,9 +2,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from reviews.git.origin import Origin
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.opening import open_workspace
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import WorkspaceConfig
 
 
 @pytest.fixture
@@ -22,7 +23,7 @@ def config(repo, tmp_path, home):
     """Makes the site of a project with the given recipe."""
     clone, data = repo.clone(), tmp_path / "data"
     return lambda **recipe: WorkspaceConfig(
-        clone, Recipe(**recipe), data / "scratch", repo.path, data
+        clone, Recipe(**recipe), data / "scratch", Origin(str(repo.path)), data
     )
 
 

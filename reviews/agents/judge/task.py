@@ -129,9 +129,15 @@ def _line_suffix(line: Line) -> str:
 
 def _program_results(brief: Brief) -> Iterator[str]:
     recipe = brief.command_runner.config.recipe if brief.command_runner else None
+    if recipe and recipe.folder:
+        yield f"The project's commands run in the folder {recipe.folder}."
     for line, result in brief.programs:
         command = recipe.command_for(line) if recipe else ""
-        ran = f" (`{command}`)" if command else ""
+        ran = (
+            f" (`{brief.command_runner.masked(command)}`)"
+            if command and brief.command_runner
+            else ""
+        )
         yield f"- {line.text}{ran}: {result.status}. {result.reason}"
         yield from (f"  - {remark}" for remark in result.remarks)
         if result.status is Status.WAIVED:

@@ -7,6 +7,7 @@ from reviews.agents.presets import PRESETS
 from reviews.agents.programs.running import run_preset
 from reviews.agents.session import Session, Speaker
 from reviews.errors import Problem
+from reviews.secrecy import without_inline_values
 from reviews.workspace import files
 from reviews.workspace.checkout import NOTES_FILE
 
@@ -32,9 +33,10 @@ def _run_command(
     task, workspace = context.task, context.workspace
     session.transcript.begin(Speaker.TASK)
     session.transcript.write(str(task))
-    session.transcript.begin(Speaker.TOOL, command)
+    session.transcript.begin(Speaker.TOOL, without_inline_values(command))
     outcome = workspace.run(
         command,
+        at_top=True,
         seconds=session.seconds,
         stdin=str(task),
         env=env,

@@ -98,6 +98,7 @@ class _Run(ExitStack):
                 # The session's clock enforces the time limit, since it stops for outages and
                 # pauses.
                 seconds=math.inf,
+                at_top=True,
                 stdin=invocation.stdin,
                 env={**env, **invocation.variables, **no_proxy_variables(host.network_variables())},
                 bridge=self._bridge,

@@ -20,6 +20,7 @@ from reviews.evaluator.checkers import require_valid
 from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.presets import PRESETS, READY_MADE
 from reviews.evaluator.report import Report
+from reviews.formats.paths import folder_from
 from reviews.formats.plan import PLAN_FILE, parse_plan
 from reviews.git.clone import Clone
 from reviews.git.origin import Origin
@@ -27,8 +28,8 @@ from reviews.management import plain
 from reviews.sandbox.backends import Sandbox, choose
 from reviews.values import FeatureText, Result, RubricText, Verdict, listed
 from reviews.workspace.command_runner import MemoryCache
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import WorkspaceConfig
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +45,7 @@ class Command(plain.Command):
         add("repository", help="a path or a git URL")
         add("--base", required=True, metavar="REV", help="the change starts where head left this")
         add("--head", required=True, metavar="REV")
+        add("--folder", default="", help="of a monorepo, in which the commands run")
         add("--feature", metavar="ID", help=f"a feature in the base's {PLAN_FILE}")
         add("--rubric", type=Path, metavar="FILE", help="a Markdown list or table of lines")
         add("--preset", choices=list(PRESETS), default="default", help="where there is no --rubric")
@@ -117,7 +119,8 @@ def _rubric(options: dict[str, Any]) -> RubricText:
 
 
 def _evaluate(options: dict[str, Any]) -> Report:
-    origin, recipe = Origin.parse(options["repository"]), _recipe(options)
+    origin, folder = Origin.parse(options["repository"]).with_folder()
+    recipe = replace(_recipe(options), folder=folder_from(options["folder"] or folder))
     rubric = _rubric(options)
     lines, model = rubric.lines, options["judge_model"] or rubric.judge_model or JUDGE_MODEL
     with (
@@ -143,7 +146,7 @@ def _evaluate(options: dict[str, Any]) -> Report:
             known_failures=tuple(options["known_failure"]),
         )  # fmt: skip
         config = WorkspaceConfig(
-            clone, recipe, Path(name), origin.path, settings.DATA_FOLDER, target=target
+            clone, recipe, Path(name), origin, settings.DATA_FOLDER, target=target
         )
         config = replace(config, caches=Path(name, "installed"))
         meter = MemoryMeter(Decimal(limits.EVALUATE_DOLLARS))

@@ -1,5 +1,7 @@
+import sys
 from argparse import ArgumentParser, BooleanOptionalAction
 from contextlib import suppress
+from getpass import getpass
 from typing import Any, TypeVar
 
 from django.forms import model_to_dict
@@ -20,6 +22,7 @@ Form = TypeVar("Form", NewProjectForm, SettingsForm)
 # Each option, with the project's field that it sets.
 _SINGLE = {
     "--branch": "branch",
+    "--folder": "folder",
     "--machine": "machine",
     "--setup": "setup_command",
     "--test": "test_command",
@@ -68,6 +71,9 @@ _REPEATED = {
     "--known-failure": "known_failures",
 }
 
+# Given as "-", these are read from standard input, since anybody can read a command line.
+_SECRET = ("repository", "forge_token", "webhook_url", "webhook_secret")
+
 
 class Command(base.Command):
     help = "Add a project, change one, or list them."
@@ -80,7 +86,7 @@ class Command(base.Command):
         for action in (add, change):
             action.add_argument("name")
             _add_settings(action)
-        add.add_argument("repository", help="a path or a git URL")
+        add.add_argument("repository", help="a path or a git URL, or - to type it")
         change.add_argument("--repository", metavar="VALUE", help="a path or a git URL")
 
     def handle(self, *, action: str, name: str = "", **options: Any) -> None:
@@ -88,6 +94,7 @@ class Command(base.Command):
             for each in Project.objects.reached():
                 self.say(f"{each}\t{each.branch}\t{each.origin}")
             return
+        options |= {name: _read_secret(name) for name in _SECRET if options.get(name) == "-"}
         if action == "set":
             project = base.find_project(name)
             if options["branch"] and options["branch"] not in project.branch_tips:
@@ -102,6 +109,7 @@ class Command(base.Command):
                 self.warn_if_stalled(form.instance)
             return
         project = _filled(NewProjectForm, Project(name=name), options).instance
+        options |= {"repository": project.repository, "folder": project.folder}
         projects.add(_filled(SettingsForm, project, options).instance)
         try:
             base.run_job(FetchJob(), project)
@@ -134,6 +142,12 @@ class Command(base.Command):
         if project.offered_rubric:
             self.say(f"It has an {RUBRIC_FILE}. Its Rubric page offers to import that.")
         self.say(links.link(project))
+
+
+def _read_secret(field: str) -> str:
+    if sys.stdin.isatty():
+        return getpass(f"{SettingsForm.base_fields[field].label}: ")
+    return sys.stdin.readline().strip()
 
 
 def _add_settings(parser: ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
-from reviews.models import Blob, Round
+from reviews.models import Round
 from reviews.views.common.access import Request, find_round
 from reviews.workflow.rounds import feedback
 
@@ -21,7 +21,7 @@ _GOOD_FOR = timedelta(days=1)
 
 def checkout_command(request: Request, round: Round) -> str:
     """Return a command that checks the round out into a new work tree, beside the reader's own."""
-    token = signing.dumps(round.bundle_key, salt=_SALT)
+    token = signing.dumps([round.pk, round.bundle_key], salt=_SALT)
     url = request.build_absolute_uri(reverse("bundle", args=[token]))
     folder = f"../{slugify(f'{round.feature.project}-{round.feature}')}-{round.number}"
     return (
@@ -35,11 +35,11 @@ def checkout_command(request: Request, round: Round) -> str:
 def bundle(request: Request, token: str) -> HttpResponse:
     """Serve a round's commits. The signed token takes the place of a sign-in, which curl lacks."""
     try:
-        key = signing.loads(token, salt=_SALT, max_age=_GOOD_FOR)
-    except signing.BadSignature:
+        pk, key = signing.loads(token, salt=_SALT, max_age=_GOOD_FOR)
+    except (signing.BadSignature, ValueError):
         return HttpResponseForbidden("This link is more than a day old. Copy the command again.")
-    get_object_or_404(Blob.objects.only("key"), key=key)
-    return HttpResponse(Blob.read(key), "application/x-git-bundle")
+    round = get_object_or_404(Round, pk=pk, bundle_key=key)
+    return HttpResponse(round.whole_bundle(), "application/x-git-bundle")
 
 
 @require_safe

@@ -90,6 +90,9 @@ def _add_repository(
             project.origin.fetch(clone, project.branch)
         except Problem as problem:
             remarks.append(f"The repository of {project} is kept as it was last seen. {problem}")
+        if clone.partial_source:
+            remarks.append(f"The repository of {project} is a partial clone, and is left out.")
+            return None
         _fetch_all(copy.path, clone.path, "+refs/*:refs/*")
     for each in sorted(copy.path.rglob("*")):
         name = f"repositories/{project.key.hex}/{each.relative_to(copy.path)}"

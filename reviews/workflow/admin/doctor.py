@@ -152,6 +152,6 @@ def _repository(project: Project) -> Diagnosis | None:
             return None
         forge.greet()
     except Problem as problem:
-        fix = f"Fix that, or use: harnessweb project set {project} --forge-token TOKEN"
+        fix = f"Fix that, or use: harnessweb project set {project} --forge-token -"
         return Diagnosis(project.name, str(problem), fix)
     return Diagnosis(project.name, f"{forge.name} takes its token")

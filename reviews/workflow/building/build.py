@@ -218,7 +218,9 @@ def _pack(
     work.notes = "\n\n".join(filter(None, [workspace.masked(work.notes), *removals]))
     if not (head := _freeze(clone, tree, feature, start, work)):
         return None
-    packed = create.Candidate.pack(clone, start.base, head, target, start.base_commit.parents)
+    packed = create.Candidate.pack(
+        clone, feature, start.base, head, target, start.base_commit.parents
+    )
     return replace(packed, tool_calls=calls)
 
 
@@ -263,7 +265,7 @@ def _add_round(lease: Lease, work: _Work) -> Round:
     saved_work.discard(feature)
     maker = Round.Maker.COMMAND if project.generator_command else Round.Maker.MODEL
     return create.add_round(
-        feature, work.candidate, maker, project.generator_command or project.generator_model,
+        feature, work.candidate, maker, project.generator_name,
         work.notes, unfinished=storable(str(work.ending or "")), handoff=work.handoff,
     )  # fmt: skip
 

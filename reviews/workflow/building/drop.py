@@ -79,7 +79,7 @@ def drop(lease: Lease, arguments: DropJob) -> None:
         message = _message(clone, round, f"{history.name_of(by)} {what}.")
         head = clone.commit(tree, [round.base], message, clone.author(round.head))
         candidate = create.Candidate.pack(
-            clone, round.base, head, clones.tip(lease, clone), round.parents
+            clone, round.feature, round.base, head, clones.tip(lease, clone), round.parents
         )
     with lease.finish():
         if feature := transitions.feature_of(lease.job):

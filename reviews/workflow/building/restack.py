@@ -116,7 +116,9 @@ def move(lease: Lease, _: MoveJob) -> None:
         if not applied.conflicts:
             message = f"{feature.text.headline}\n\n{round.notes}"
             head = clone.commit(applied.tree, [onto.commit], message, clone.author(round.head))
-            candidate = create.Candidate.pack(clone, onto.commit, head, project.tip, onto.parents)
+            candidate = create.Candidate.pack(
+                clone, feature, onto.commit, head, project.tip, onto.parents
+            )
             before, after = Change(clone, round.base, round.head), Change(clone, onto.commit, head)
             is_same = _edits(before) == _edits(after)
     conflict = (

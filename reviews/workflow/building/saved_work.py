@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.git.bundles import Bundle
 from reviews.models import Feature, SavedWork
 from reviews.values import ToolCall
 from reviews.workflow.building import task
@@ -53,9 +54,17 @@ class WorkSaver:
         with self.lease.write():
             discard(self.feature)
             if candidate:
-                earlier = _current_number(self.feature)
                 SavedWork.objects.create(
-                    feature=self.feature, earlier=earlier, handoff=handoff, **asdict(candidate)
+                    feature=self.feature,
+                    earlier=_current_number(self.feature),
+                    base=candidate.base,
+                    head=candidate.head,
+                    bundle=candidate.bundle.data,
+                    bundle_objects=candidate.bundle.objects,
+                    needed_bundles=candidate.bundle.needs,
+                    parents=candidate.parents,
+                    handoff=handoff,
+                    tool_calls=list(map(asdict, candidate.tool_calls)),
                 )
         self._saved = tree, handoff
 
@@ -66,8 +75,8 @@ def left_on(feature: Feature) -> tuple[Candidate, str] | None:
     if saved is None:
         return None
     calls = [ToolCall(**call) for call in saved.tool_calls]
-    candidate = Candidate(saved.base, saved.head, bytes(saved.bundle), saved.parents, calls)
-    return candidate, saved.handoff
+    bundle = Bundle(bytes(saved.bundle), saved.bundle_objects, saved.needed_bundles)
+    return Candidate(saved.base, saved.head, bundle, saved.parents, calls), saved.handoff
 
 
 def discard(feature: Feature) -> None:

@@ -1,13 +1,16 @@
-"""Taking in a branch that was made elsewhere."""
+"""Taking in a branch, or any other ref or commit, that was made elsewhere."""
 
 from django.contrib.auth.models import User
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.formats.paths import is_within
 from reviews.formats.plan import PLAN_FILE
+from reviews.git.change import Change
 from reviews.git.clone import Clone
+from reviews.git.process import GitError
 from reviews.models import Approval, Feature, Job, Project, Round, states
-from reviews.values import FeatureText, storable
+from reviews.values import FeatureText, listed, storable
 from reviews.workflow.features import edit, sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import SubmitJob
@@ -32,14 +35,15 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
     if len(ident) > limits.ID_CHARS:
         raise Problem(f"A feature's id can have at most {limits.ID_CHARS} characters.")
     with clones.open_clone(project) as clone:
-        head = project.origin.tip(sync.sync_project(lease, clone), branch)
+        head = _commit_named(clone, project, sync.sync_project(lease, clone), branch)
         known = project.features.filter(ident=ident).first()
         candidate = None
         if not (known and known.current and known.current.branch_tip == head):
             beneath = _beneath(clone, known, head) if known else []
             base = beneath[0].head if beneath else _base(clone, project, branch, head)
+            _require_change_in_folder(Change(clone, base, head), project, branch)
             parents = [[round.feature_id, round.number] for round in beneath]
-            candidate = create.Candidate.pack(clone, base, head, project.tip, parents)
+            candidate = create.Candidate.pack(clone, known, base, head, project.tip, parents)
         messages = clone.messages(candidate.base, head) if candidate else []
 
     with lease.finish():
@@ -67,6 +71,24 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
             assert feature.current
             message = f"{branch} has not changed since round {feature.current.number} of {feature}."
         Job.objects.filter(pk=lease.job.pk).update(feature=feature, message=message)
+
+
+def _commit_named(clone: Clone, project: Project, tips: dict[str, str], name: str) -> str:
+    """Return the tip of the branch with this name, or else any other ref or commit."""
+    if name in tips:
+        return tips[name]
+    try:
+        return project.origin.bring(clone, name)[0]
+    except GitError as error:
+        raise Problem(f"{error} Its branches are {listed(list(tips))}.") from None
+
+
+def _require_change_in_folder(change: Change, project: Project, branch: str) -> None:
+    paths = (path for file in change.files for path in file.paths)
+    if project.folder and not any(is_within(path, project.folder) for path in paths):
+        raise Problem(
+            f"{branch} changes nothing in {project.folder}, which is all that {project} is."
+        )
 
 
 def _beneath(clone: Clone, feature: Feature, head: str) -> list[Round]:

@@ -13,6 +13,7 @@ from reviews.evaluator.checkers import is_private
 from reviews.evaluator.evaluator import Evaluator
 from reviews.formats.plan import SPEC_FILE
 from reviews.git.change import Change
+from reviews.git.clone import SUBMODULE
 from reviews.models import Contract, Feature
 from reviews.values import ToolCall, clipped, storable
 from reviews.workflow.jobs.lease import Lease
@@ -20,8 +21,9 @@ from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.rounds import feedback
 from reviews.workflow.state import pausing
 from reviews.workspace import checkout, files
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.opening import is_blank
-from reviews.workspace.workspace import Workspace, WorkspaceConfig
+from reviews.workspace.workspace import Workspace
 
 
 def task_for(
@@ -42,6 +44,7 @@ def task_for(
         config.recipe,
         {key: command for key, command in commands.items() if command},
         repository_rules.for_builders(config.clone, config.target, session.context_chars),
+        submodules=[p for p, e in config.clone.files(base).items() if e.mode == SUBMODULE],
         has_spec=SPEC_FILE in config.clone.files(base),
         contract=contract.terms if contract else None,
         is_scaffold=is_blank(config.clone, base),

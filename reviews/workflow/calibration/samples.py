@@ -9,6 +9,7 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.case import Case
 from reviews.formats.plan import PLAN_FILE
+from reviews.git import bundles
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Flag, Project, Round, Sample
@@ -122,8 +123,8 @@ def restore(lease: Lease, clone: Clone, sample: Sample) -> None:
     if not sample.head:
         _copy_commits(lease, clone, sample)
     elif not clone.has(sample.head):
-        clone.unbundle(Blob.read(sample.base_bundle))
-        clone.unbundle(Blob.read(sample.head_bundle))
+        bundles.unpack(clone, Blob.read(sample.base_bundle))
+        bundles.unpack(clone, Blob.read(sample.head_bundle))
 
 
 def _copy_commits(lease: Lease, clone: Clone, sample: Sample) -> None:
@@ -137,8 +138,8 @@ def _copy_commits(lease: Lease, clone: Clone, sample: Sample) -> None:
     base = clone.commit(clone.tree(case.base), [], "Base", timeless=True)
     head = clone.commit(clone.tree(case.head), [base], case.notes or "Change", timeless=True)
     shared = project.samples.filter(base=base).values_list("base_bundle", flat=True).first()
-    base_bundle = b"" if shared else clone.bundle(None, base)
-    head_bundle = clone.bundle(base, head)
+    base_bundle = b"" if shared else bundles.make(clone, None, base).data
+    head_bundle = bundles.make(clone, base, head).data
     if len(base_bundle) + len(head_bundle) > limits.ROUND_BYTES:
         raise Problem(f"A sample's files can come to at most {limits.ROUND_BYTES // limits.MB} MB.")
     copied = {"base": base, "head": head, "diff_chars": len(Change(clone, base, head).patch())}

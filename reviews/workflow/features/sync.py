@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.formats.paths import is_within
 from reviews.formats.plan import SPEC_FILE
 from reviews.formats.rubric import RUBRIC_FILE
 from reviews.formats.toolchains import Tree, propose
@@ -52,7 +53,7 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
             name: tips[name] for name in list(tips)[: limits.NAMES_KEPT] if name != branch
         },
         "uncommitted": origin.uncommitted()[: limits.NAMES_KEPT],
-        "proposals": [asdict(proposal) for proposal in propose(_tree(clone, tip))],
+        "proposals": [asdict(proposal) for proposal in propose(_tree(clone, tip, project.folder))],
         "is_blank": is_blank(clone, tip),
         "has_spec": SPEC_FILE in clone.files(tip),
         "fetch_error": "",
@@ -70,8 +71,12 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
     return tips
 
 
-def _tree(clone: Clone, commit: str) -> Tree:
-    files = clone.files(commit)
+def _tree(clone: Clone, commit: str, folder: str) -> Tree:
+    """Return the files of the project's folder, by their paths within it."""
+    every = clone.files(commit)
+    files = {
+        path.removeprefix(f"{folder}/"): every[path] for path in every if is_within(path, folder)
+    }
 
     def text(path: str) -> str:
         small = path in files and files[path].size < limits.SOURCE_FILE_BYTES

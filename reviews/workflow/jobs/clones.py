@@ -5,12 +5,13 @@ from pathlib import Path
 from django.conf import settings
 
 from reviews.errors import Problem
+from reviews.git import bundles
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
-from reviews.models import Blob, Project, Round
+from reviews.models import Project, Round
 from reviews.workflow.jobs.lease import Lease
+from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.recipe import Recipe
-from reviews.workspace.workspace import WorkspaceConfig
 
 
 def caches_folder() -> Path:
@@ -40,7 +41,7 @@ def restore(clone: Clone, round: Round) -> None:
     # Earlier rounds come first, since this one's base may be the head of one of them.
     for earlier in round.feature.rounds.filter(number__lte=round.number):
         try:
-            clone.unbundle(Blob.read(earlier.bundle_key))
+            bundles.unpack(clone, earlier.whole_bundle())
         except GitError as error:
             if earlier == round:
                 raise Problem(
@@ -65,7 +66,7 @@ def workspace_config(lease: Lease, clone: Clone, recipe: Recipe) -> WorkspaceCon
         clone,
         recipe,
         scratch=scratch_folder() / str(lease.job.lease),
-        origin=project.origin.path,
+        origin=project.origin,
         data_folder=settings.DATA_FOLDER,
         caches=cache_folder(project) / "packages",
         target=tip(lease, clone),

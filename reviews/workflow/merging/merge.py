@@ -89,6 +89,11 @@ def _commit(lease: Lease, clone: Clone, approval: Approval) -> str:
     round, tip = approval.round, project.tip
     feature = Feature.objects.get(pk=round.feature_id)
     approvals.require_still_valid(approval)
+    if round.base != clone.empty_commit() and not clone.merge_base(round.base, tip):
+        raise Problem(
+            f"{project.branch} no longer shares any history with round {round.number}, so it lacks "
+            "the code that the round was judged with. Was the repository emptied or replaced?"
+        )
     applied = plan_file.apply(clone, round.base, round.head, tip)
     if applied.conflicts:
         with lease.write():
@@ -111,14 +116,17 @@ def _commit(lease: Lease, clone: Clone, approval: Approval) -> str:
 
     approver, author = landing.person(approval.author), clone.author(round.head)
     message = _message(feature, approval, approver, project)
+    signing = project.origin.signing()
     if _is_one_commit(project):
         message = "\n".join([message, *clone.credits(round.base, round.head)])
-        return clone.commit(tree, [tip], message, author, approver)
+        return clone.commit(tree, [tip], message, author, approver, signing=signing)
     side = round.head
-    if not clone.is_ancestor(round.base, tip):
-        # The round's history holds commits that the target has dropped. They must not come back.
-        side = clone.commit(applied.tree, [tip], feature.text.headline, author, approver)
-    return clone.commit(tree, [tip, side], message, approver, approver)
+    # One commit stands in for the round's own if those include some that the target has dropped,
+    # which must not come back, or if harnessweb made them and they lack a signature.
+    if not clone.is_ancestor(round.base, tip) or (signing and round.head != round.branch_tip):
+        summary = "\n".join([feature.text.headline, "", *clone.credits(round.base, round.head)])
+        side = clone.commit(applied.tree, [tip], summary, author, approver, signing=signing)
+    return clone.commit(tree, [tip, side], message, approver, approver, signing=signing)
 
 
 def _is_one_commit(project: Project) -> bool:

@@ -132,7 +132,7 @@ class _PullRequestLanding:
             self.decision.tries.append(commit)
             self.decision.save(update_fields=["tries"])
         self._save(head=commit, checked_on=project.tip, pushed_at=timezone.now())
-        project.origin.publish(self.clone, self.row.branch, over, commit)
+        project.origin.publish(self.clone, self.row.branch, over, project.tip, commit)
         title = self._message(commit).partition("\n")[0]
         pull = self.forge.open(self.row.branch, project.branch, title, self._body())
         verb = "updated" if self.row.number == pull.number else "opened"

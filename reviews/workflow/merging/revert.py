@@ -85,7 +85,9 @@ def _commit(clone: Clone, project: Project, decision: Revert) -> str:
         f"Revert: {subject}\n\n{decision.reason}\n\nThis reverts commit {merged}.\n\n"
         f"Feature: {ident}"
     )
-    return clone.commit(tree, [project.tip], message, author, author)
+    return clone.commit(
+        tree, [project.tip], message, author, author, signing=project.origin.signing()
+    )
 
 
 def _check(lease: Lease, clone: Clone, approval: Approval, commit: str) -> None:

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db.models import Max
 
 from reviews import limits
-from reviews.errors import Problem
+from reviews.git import bundles
 from reviews.git.clone import Clone
 from reviews.models import Blob, Feature, Reviewed, Round
 from reviews.values import ToolCall, clipped, storable
@@ -26,18 +26,30 @@ _MADE = {
 class Candidate:
     base: str
     head: str
-    bundle: bytes
+    bundle: bundles.Bundle
     parents: Sequence[Sequence[int]] = ()
     tool_calls: Sequence[ToolCall] = ()
 
     @classmethod
     def pack(
-        cls, clone: Clone, base: str, head: str, tip: str, parents: Sequence[Sequence[int]]
+        cls,
+        clone: Clone,
+        feature: Feature | None,
+        base: str,
+        head: str,
+        tip: str,
+        parents: Sequence[Sequence[int]],
     ) -> "Candidate":
-        """Bundle a change with the unmerged commits beneath it, so that any clone can open it."""
-        bundle = clone.bundle(clone.merge_base(base, tip), head)
-        if len(bundle) > limits.ROUND_BYTES:
-            raise Problem(f"The change is larger than {limits.ROUND_BYTES // limits.MB} MB.")
+        """Bundle a change with the unmerged commits beneath it, so that any clone can open it.
+
+        It leaves out what is stored with a round of this feature, or of one that it is built on.
+        """
+        features = [*([feature.pk] if feature else []), *(pk for pk, _ in parents)]
+        rounds = Round.objects.filter(feature__in=features).exclude(objects_key="").order_by("pk")
+        keys = dict(rounds.values_list("bundle_key", "objects_key"))
+        listings = Blob.read_many(keys.values())
+        earlier = {bundle: listings[key].decode().split() for bundle, key in keys.items()}
+        bundle = bundles.make(clone, clone.merge_base(base, tip), head, earlier)
         return cls(base, head, bundle, parents)
 
 
@@ -58,7 +70,9 @@ def add_round(
         base=candidate.base,
         head=candidate.head,
         parents=candidate.parents,
-        bundle_key=Blob.put(feature.project_id, candidate.bundle),
+        bundle_key=Blob.put(feature.project_id, candidate.bundle.data),
+        objects_key=Blob.put(feature.project_id, " ".join(candidate.bundle.objects).encode()),
+        needed_bundles=candidate.bundle.needs,
         notes=clipped(storable(notes), limits.TEXT_CHARS),
         tool_calls=[asdict(call) for call in candidate.tool_calls],
         maker=maker,

@@ -1,0 +1,45 @@
+"""Reads from a user's repository that is a partial or a shallow clone, as CI makes them."""
+
+from pathlib import Path
+
+from reviews.git import credentials, process
+from reviews.git.clone import PARTIAL_SOURCE, Clone
+
+_ALLOWING = "-c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true"
+
+
+def follow(clone: Clone, repository: Path) -> bool:
+    """If the repository is a partial clone, make ours one of it. Return whether it is.
+
+    Git then fetches a missing object when it is needed, and the repository gets it from its remote.
+    """
+    pattern = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+    found = process.run(
+        repository, "config", "-z", "--get-regexp", pattern, as_user=True, check=False
+    )
+    if not (found.records or clone.partial_source):
+        return False
+    if clone.partial_source != repository:
+        upload = process.as_the_user(f"git {_ALLOWING} upload-pack")
+        settings = {"promisor": "true", "partialclonefilter": "blob:none", "uploadpack": upload}
+        for key, value in (settings | {"url": str(repository)}).items():
+            clone.git("config", f"remote.{PARTIAL_SOURCE}.{key}", value)
+        clone.partial_source = repository
+    return True
+
+
+def deepen(clone: Clone, repository: Path) -> None:
+    """Fetch the history that a shallow repository lacks from its remote, into our clone alone."""
+    # CI keeps its token in the checkout's own settings.
+    pattern = r"^(remote\.origin\.url|(http|credential|url)\..*|core\.sshcommand)$"
+    found = process.run(
+        repository, "config", "-z", "--get-regexp", pattern, as_user=True, check=False
+    )
+    settings, shallow = found.settings, clone.path / "shallow"
+    if shallow.exists() and "remote.origin.url" in settings:
+        url, env = credentials.split(settings.pop("remote.origin.url"), settings.items())
+        clone.git(
+            "fetch", "--quiet", "--unshallow", "--no-tags", "--no-write-fetch-head", "--", url,
+            "+refs/heads/*:refs/upstream/*", *shallow.read_text().split(),
+            env=env, as_user=True, check=False,
+        )  # fmt: skip

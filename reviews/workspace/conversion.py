@@ -1,0 +1,123 @@
+"""Turns blobs into files and back as git does for the user: line ends, filters and Git LFS."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from reviews.errors import Problem
+from reviews.git import process
+from reviews.git.clone import SYMLINK, Entry
+from reviews.git.lfs import LfsStore
+from reviews.git.process import MissingContent, decode_path
+from reviews.values import listed
+from reviews.workspace.source import Source
+
+_FILTERS = r"^filter\..*\.(clean|smudge|process|required)$"
+
+
+@dataclass(frozen=True)
+class WorkTree:
+    """Runs git on a workspace's files, with a git folder that no command could have touched."""
+
+    folder: Path
+    env: Mapping[str, str]
+
+    def git(self, *args: str, stdin: bytes = b"") -> process.Output:
+        return process.run(self.folder, *args, env=self.env, stdin=stdin)
+
+    def in_lfs(self, names: Iterable[bytes]) -> list[bytes]:
+        """Return those of these files that the attributes give to Git LFS."""
+        if not (listing := b"".join(name + b"\0" for name in names)):
+            return []
+        said = self.git("check-attr", "-z", "--stdin", "filter", stdin=listing).records
+        return [name for name, value in zip(said[::3], said[2::3], strict=True) if value == b"lfs"]
+
+
+@dataclass
+class Converter:
+    source: Source
+    commit: str
+    folder: Path
+
+    @contextmanager
+    def work_tree(self, is_committing: bool = False) -> Iterator[WorkTree]:
+        with self.source.clone.second_git_folder() as place:
+            filters = self._commit_filters if is_committing else self.checkout_filters
+            yield WorkTree(self.folder, place | filters | {"GIT_WORK_TREE": str(self.folder)})
+
+    @cached_property
+    def checkout_filters(self) -> dict[str, str]:
+        """The filters that a new clone would have, which are the user's global ones."""
+        return self._filters_from(Path("/")) if self._has_attributes else {}
+
+    @cached_property
+    def _commit_filters(self) -> dict[str, str]:
+        """The filters that a commit in the user's own repository would go through."""
+        origin = self.source.origin
+        return self._filters_from(origin.path if origin and origin.path else Path("/"))
+
+    @property
+    def _has_attributes(self) -> bool:
+        return any(name.endswith(".gitattributes") for name in self.source.clone.files(self.commit))
+
+    @staticmethod
+    def _filters_from(folder: Path) -> dict[str, str]:
+        """Return the variables that give git the filters which are set up in a trusted folder.
+
+        Each runs in that folder. In the workspace, `./clean.sh` or `python -m clean` would be the
+        candidate's code. Git LFS is left out, since a candidate's .lfsconfig could redirect it.
+        """
+        found = process.run(
+            folder, "config", "-z", "--get-regexp", _FILTERS, as_user=True, check=False
+        )
+        settings = {}
+        for key, value in found.settings.items():
+            if not key.startswith("filter.lfs."):
+                moved = process.as_the_user(f"cd {shlex.quote(str(folder))} || exit; {value}")
+                settings[key] = value if key.endswith(".required") or not value else moved
+        return process.config_variables(settings.items()) if settings else {}
+
+    def lfs_pointers(self, entries: Mapping[str, Entry]) -> dict[bytes, str]:
+        """Return the id of each LFS file that one of these entries points at, by its name."""
+        if not self._has_attributes:
+            return {}
+        store, files = (
+            LfsStore(self.source.clone),
+            (i for i in entries.items() if i[1].mode != SYMLINK),
+        )
+        idents = {
+            os.fsencode(name): ident for name, entry in files if (ident := store.id_of(entry))
+        }
+        with self.work_tree() as tree:
+            return {name: idents[name] for name in tree.in_lfs(idents)}
+
+    def fill_lfs(self, entries: Mapping[str, Entry]) -> list[bytes]:
+        """Replace the LFS pointers among these checked-out files, and return their names.
+
+        A pointer that the target has too stays as it is if its file cannot be had, as in a clone
+        without Git LFS. Any other raises, since the tests would not see what is to be merged.
+        """
+        if not (idents := self.lfs_pointers(entries)):
+            return []
+        store = LfsStore(self.source.clone)
+        trouble, origin = "", self.source.origin
+        if origin and (lacking := [each for each in idents.values() if not store.find(each)]):
+            trouble = store.fetch(origin.location, self.commit, self.source.target, lacking)
+        filled, lost = [], []
+        known = {entry.blob for entry in self.source.target_files.values()}
+        for name, ident in idents.items():
+            if content := store.find(ident):
+                shutil.copyfile(content, self.folder / os.fsdecode(name))
+                filled.append(name)
+            elif entries[os.fsdecode(name)].blob not in known:
+                lost.append(decode_path(name))
+        if lost and trouble:
+            raise Problem(f"The LFS file of {listed(lost)} could not be fetched. {trouble}")
+        if lost:
+            raise MissingContent(f"The LFS file of {listed(lost)} does not exist. Was it pushed?")
+        return filled
