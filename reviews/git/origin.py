@@ -80,6 +80,7 @@ class Origin:
         """Fetch refs or commits into the clone. The caller looks at the status."""
         url, env = credentials.split(self.location)
         is_partial = self.path and self.path.is_dir() and partial.follow(clone, self.path)
+        env |= partial.NO_NESTED_FETCH
         return clone.git(
             "fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", *options,
             "--", PARTIAL_SOURCE if is_partial else url, *refs,

@@ -5,6 +5,9 @@ from pathlib import Path
 from reviews.git import credentials, process
 from reviews.git.clone import PARTIAL_SOURCE, Clone
 
+# While a shallow history arrives in a partial clone, git would ask for its oldest commit by a
+# second fetch, which would do the same, without end.
+NO_NESTED_FETCH = {"GIT_NO_LAZY_FETCH": "1"}
 _ALLOWING = "-c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true"
 
 
@@ -41,5 +44,5 @@ def deepen(clone: Clone, repository: Path) -> None:
         clone.git(
             "fetch", "--quiet", "--unshallow", "--no-tags", "--no-write-fetch-head", "--", url,
             "+refs/heads/*:refs/upstream/*", *shallow.read_text().split(),
-            env=env, as_user=True, check=False,
+            env=env | NO_NESTED_FETCH, as_user=True, check=False,
         )  # fmt: skip

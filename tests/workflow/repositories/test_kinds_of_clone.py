@@ -1,5 +1,7 @@
 """Partial and shallow clones, hosts, refs that are no branch, and one folder of a monorepo."""
 
+from uuid import uuid4
+
 import pytest
 
 from reviews.errors import Problem
@@ -13,6 +15,8 @@ from tests.support.git_server import PASSWORD
 from tests.support.harness import statuses
 from tests.support.repo import Repo
 
+BOTH = "--filter=blob:none --depth=1"
+
 
 def cloned(repo, *options):
     repo.git("config", "uploadpack.allowFilter", "true")
@@ -22,12 +26,12 @@ def cloned(repo, *options):
     return Repo(place)
 
 
-@pytest.mark.parametrize("option", ["--filter=blob:none", "--filter=tree:0", "--depth=1"])
+@pytest.mark.parametrize("option", ["--filter=blob:none", "--filter=tree:0", "--depth=1", BOTH])
 def test_a_project_can_be_a_clone_that_lacks_old_objects(harness, option):
     for version in "123":
         harness.repo.commit({"version": version})
-    upstream, harness.repo = harness.repo, cloned(harness.repo, option)
-    harness.configure(repository=str(harness.repo.path), tip="", key="0" * 32)
+    upstream, harness.repo = harness.repo, cloned(harness.repo, *option.split())
+    harness.configure(repository=str(harness.repo.path), tip="", key=uuid4().hex)
     if option != "--filter=tree:0":  # Nothing that is needed is missing.
         upstream.path.rename(upstream.path.with_name("gone"))
     assert harness.submit({"version": "4"}).current.verdict == "pass"
@@ -40,21 +44,21 @@ def test_a_clone_that_is_deepened_later_is_followed(harness):
     older = harness.repo.commit({"version": "1"})
     harness.repo.commit({"version": "2"})
     harness.repo = cloned(harness.repo, "--depth=1")
-    harness.configure(repository=str(harness.repo.path), tip="", key="0" * 32)
+    harness.configure(repository=str(harness.repo.path), tip="", key=uuid4().hex)
     harness.refresh()
     harness.repo.git("fetch", "--unshallow")
     harness.repo.git("branch", "greet", older)
     assert harness.submit({"a": ""}).current.base == older
 
 
-@pytest.mark.parametrize("option", ["--filter=blob:none", "--depth=1"])
+@pytest.mark.parametrize("option", ["--filter=blob:none", "--depth=1", BOTH])
 def test_evaluate_gets_what_a_checkout_of_ci_lacks_without_changing_its_history(
     repo, tmp_path, option
 ):
     start = repo.commit({"a": "old"})
     repo.branch("topic", {"a": "new"})
     repo.commit({"b": ""})
-    copy = cloned(repo, option, "--no-single-branch", "--branch=topic")
+    copy = cloned(repo, *option.split(), "--no-single-branch", "--branch=topic")
     before = copy.git("log", "--all", "--oneline")
     with Clone.create(tmp_path / "lent") as clone:
         base, head = Origin(str(copy.path)).lend(clone, "origin/main", "HEAD")
