@@ -141,6 +141,8 @@ class Line:
     default: bool = False
     # A command that was imported from a file is not approved until an admin has read it.
     approved: bool = True
+    # Such a line has no say in the verdict, and whatever it finds is a note.
+    only_notes: bool = field(default=False, metadata={"keyed_only_if_set": True})
 
     def __post_init__(self) -> None:
         # Sort the options, because their order affects hashes and PostgreSQL does not keep it.
@@ -373,7 +375,8 @@ def fingerprint(*parts: str) -> str:
 def stable_key(*values: object) -> str:
     """Return a hash of the values that stays the same when a class or a field is renamed.
 
-    A dataclass counts as the list of its fields' values, so adding a field does change the key.
+    A dataclass counts as the list of its fields' values, so adding a field does change the key,
+    unless the field is unset and has `keyed_only_if_set` in its metadata.
     """
     return hashlib.sha256(json.dumps(values, default=_without_names).encode()).hexdigest()
 
@@ -382,7 +385,8 @@ def _without_names(value: object) -> object:
     if isinstance(value, bytes):
         return value.hex()
     if is_dataclass(value):
-        return [getattr(value, each.name) for each in fields(value)]
+        pairs = ((each, getattr(value, each.name)) for each in fields(value))
+        return [held for each, held in pairs if held or "keyed_only_if_set" not in each.metadata]
     raise TypeError(f"A {type(value).__name__} cannot be part of a key.")
 
 

@@ -112,7 +112,8 @@ class Task:
             command = self.commands.get(line.key)
             runs = f" ({line.key}, which runs `{command}`)" if command else ""
             when = f" (if you touch {listed(line.paths)})" if line.paths else ""
-            yield f"- {line.text}{runs}{when}"
+            optional = " (wished for, but it cannot fail the work)" if line.only_notes else ""
+            yield f"- {line.text}{runs}{when}{optional}"
 
     def _facts(self) -> Iterator[str]:
         if self.feature.files:

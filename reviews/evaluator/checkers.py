@@ -108,7 +108,7 @@ def is_private(line: Line) -> bool:
 
 def only_notes(line: Line) -> bool:
     """Return whether the line only adds notes, and so has no say in the verdict."""
-    return line.check in CHECKS and CHECKS[line.check].only_notes
+    return line.only_notes or (line.check in CHECKS and CHECKS[line.check].only_notes)
 
 
 def uses_app(line: Line) -> bool:

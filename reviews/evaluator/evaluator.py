@@ -2,13 +2,14 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from reviews import limits
 from reviews.agents import providers, repository_rules
+from reviews.agents.earlier import EarlierReview
 from reviews.agents.session import Session
 from reviews.checks import CHECKS, commands
 from reviews.checks.base import CheckInput
@@ -18,6 +19,7 @@ from reviews.evaluator.basis import basis_of
 from reviews.evaluator.case import Case, touches
 from reviews.evaluator.checkers import checker_of, executes, is_private, only_notes
 from reviews.evaluator.groups import Group
+from reviews.evaluator.noting import as_notes
 from reviews.evaluator.path_limits import with_paths_in_text, within_paths
 from reviews.evaluator.report import Report
 from reviews.evaluator.waivers import after_waivers
@@ -80,32 +82,47 @@ class Evaluator:
         self,
         on_result: Callable[[Checked], None] = lambda checked: None,
         only: Callable[[Line], bool] = lambda line: True,
+        decided: Sequence[tuple[Line, Result]] = (),
     ) -> Report:
-        """Check the lines, or `only` some of them. `on_result` is called as each one is done."""
+        """Check the lines, or `only` some of them. `on_result` is called as each one is done.
+
+        `decided` has the results that gave the verdict, if only its notes are left to add.
+        """
         lines, found = list(filter(only, self.lines)), {}
         with self._command_runner:
-            for checked in self._check_all(lines):
+            for checked in self._check_all(lines, list(decided)):
                 found[checked.line.key] = checked.result
                 on_result(checked)
         case, results = self.case, [(line, found[line.key]) for line in lines]
-        return Report(results, self.not_checked, case.notes, case.waived, basis_of(case, results))
+        report = Report(results, self.not_checked, case.notes, case.waived)
+        return replace(report, basis=basis_of(case, report.deciding))
 
-    def _check_all(self, lines: list[Line]) -> Iterator[Checked]:
+    def _check_all(self, lines: list[Line], done: list[tuple[Line, Result]]) -> Iterator[Checked]:
+        """Check the lines that decide, and then those that only note.
+
+        The judge answers the two sets in separate conversations, so that notes sway no verdict.
+        """
         deciding = [line for line in lines if not only_notes(line)]
-        programs: list[tuple[Line, Result]] = []
-        for checked in self._check_programs(deciding):
-            programs.append((checked.line, checked.result))
-            yield checked
+        for stage in (deciding, list(filter(only_notes, lines))):
+            for checked in self._check_stage(stage, done):
+                done.append((checked.line, checked.result))
+                yield checked
+
+    def _check_stage(self, lines: list[Line], done: list[tuple[Line, Result]]) -> Iterator[Checked]:
+        """Check these lines. The caller adds each result to `done` as it arrives."""
+        yield from self._check_programs(lines)
         for line in lines:
             if line.kind is Kind.PERSON:
-                yield Checked(line, _person_result(self.case.answers.get(line.key)))
-        judged = [line for line in lines if line.kind.asks_judge]
-        if any(result.status is Status.FAIL for _, result in programs):
+                answer = _person_result(self.case.answers.get(line.key))
+                yield Checked(line, as_notes(answer) if line.only_notes else answer)
+        if not (judged := [line for line in lines if line.kind.asks_judge]):
+            return
+        others = [(line, r) for line, r in Report(done).deciding if line.kind is not Kind.PERSON]
+        if any(result.status is Status.FAIL for _, result in others):
             later = Result(Status.NOT_RUN, "The judge is asked once no other line fails.")
             yield from (Checked(line, later) for line in judged)
         else:
-            yield from self._judge(judged, programs)
-        yield from self._check_programs(list(filter(only_notes, lines)))
+            yield from self._judge(judged, [pair for pair in others if not pair[0].kind.asks_judge])
 
     def _check_programs(self, lines: list[Line]) -> Iterator[Checked]:
         """Check the lines that need neither a person nor the judge. Static ones go first."""
@@ -141,7 +158,7 @@ class Evaluator:
             return self._finish(line, no_trajectory_result(self.case.head))
         try:
             inputs = self._inputs(line)
-            if line.kind.asks_judge and (earlier := self.recall(self._shared_inputs(inputs))):
+            if line.kind.asks_judge and (earlier := self.recall(self._shared_inputs(line))):
                 return self._finish(line, earlier, is_shared=True)
             earlier = None if is_private(line) else self.recall(inputs)
         except Problem as problem:  # A file or a variable that the project names is missing.
@@ -153,6 +170,8 @@ class Evaluator:
 
         `is_shared` says that the judge's answer had findings that belong to no one line.
         """
+        if line.only_notes:
+            result = as_notes(result)
         waived = after_waivers(line, result, self.case.waived.get(line.key, ()))
         # The result of held-out tests is not reused, because their files are not in the hash.
         # The command runner has its own cache of their runs.
@@ -161,17 +180,18 @@ class Evaluator:
         )
         if waived != result or result.status is Status.ERROR or result.blames_project or may_differ:
             return Checked(line, waived)
-        inputs = self._inputs(line)
-        return Checked(line, result, self._shared_inputs(inputs) if is_shared else inputs)
+        return Checked(line, result, self._shared_inputs(line) if is_shared else self._inputs(line))
 
-    def _shared_inputs(self, inputs: str) -> str:
-        """Return a hash of these inputs together with those of every line of the judge.
+    def _shared_inputs(self, line: Line) -> str:
+        """Return a hash of the inputs of this line, and of all that the judge answers with it.
 
         A critical fault, or a view of a change to confirm, is reported on only one line. If that
         line is edited or removed, the others' passes must not be reused, or it would disappear.
         """
-        judged = [self._inputs(line) for line in self.lines if line.kind.asks_judge]
-        return stable_key(inputs, judged)
+        judged = (
+            ln for ln in self.lines if ln.kind.asks_judge and ln.only_notes == line.only_notes
+        )
+        return stable_key(self._inputs(line), list(map(self._inputs, judged)))
 
     def _run_program(self, line: Line) -> Result:
         subject, started = self._subject(line), time.monotonic()
@@ -190,7 +210,9 @@ class Evaluator:
 
         If the conversation fails, each of those lines gets the error.
         """
-        groups = Report(programs).for_builders().to_confirm
+        # Changes to confirm and earlier findings are for the conversation that decides.
+        decides = not lines[0].only_notes
+        groups = Report(programs).for_builders().to_confirm if decides else []
         self._changes = groups[: limits.CHANGES_JUDGED]
         known = {line.key: self._result_without_work(line) for line in lines}
         yield from filter(None, known.values())
@@ -210,7 +232,7 @@ class Evaluator:
             self._rules,
             self._command_runner if self._judge_may_run else None,
             [group.lead for group in self._changes],
-            case.earlier,
+            case.earlier if decides else EarlierReview(),
         )
         try:
             questions = [with_paths_in_text(line) for line in asked]
@@ -271,6 +293,8 @@ class Evaluator:
                 inputs.append(self._command_runner.cache_inputs)
         if line.paths and not line.kind.runs_command:
             inputs.append(line.paths)
+        if line.only_notes:
+            inputs.append("only notes")
         return stable_key(*inputs)
 
     def _subject(self, line: Line) -> CheckInput:

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from textwrap import indent
 
 from reviews.evaluator import ci, wording
+from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
 from reviews.evidence import StepEvidence
@@ -38,6 +39,7 @@ def as_json(report: Report) -> str:
                 "key": line.key,
                 "text": line.text,
                 "status": result.status,
+                "only_notes": only_notes(line),
                 "reason": result.reason,
                 "score": result.score,
                 "findings": list(map(_finding_json, result.findings)),

@@ -33,7 +33,7 @@ class Report:
 
     @property
     def score(self) -> float | None:
-        scored = [(line.weight, result.score) for line, result in self.results if result.score]
+        scored = [(line.weight, result.score) for line, result in self.deciding if result.score]
         if not scored:
             return None
         return round(sum(w * score for w, score in scored) / sum(w for w, _ in scored), 2)

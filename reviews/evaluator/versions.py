@@ -6,7 +6,12 @@ from dataclasses import dataclass, fields, replace
 from reviews.formats.rubric import free_key
 from reviews.values import Line, RubricText
 
-_FIELD_LABELS = {"threshold": "passes at", "kind": "checked by", "enabled": "on"}
+_FIELD_LABELS = {
+    "threshold": "passes at",
+    "kind": "checked by",
+    "enabled": "on",
+    "only_notes": "only notes",
+}
 
 
 @dataclass(frozen=True)

@@ -39,14 +39,15 @@ def one_line(group: Group) -> str:
 
 
 def status_word(line: Line, result: Result) -> str:
-    if only_notes(line) and result.status.holds and not _shows_strength(result):
+    if only_notes(line) and result.status.holds and not _is_clear(line, result):
         return "note"
     waits_for_confirmation = result.status is Status.PENDING and result.findings
     return "confirm" if waits_for_confirmation else result.status.replace("_", " ")
 
 
-def _shows_strength(result: Result) -> bool:
-    return bool(result.figures.get("tried")) and not result.findings
+def _is_clear(line: Line, result: Result) -> bool:
+    """Return whether a line that only notes found nothing. Test strength must have tried a bug."""
+    return bool(line.only_notes or result.figures.get("tried")) and not result.findings
 
 
 def groups_to_show(report: Report, line: Line) -> list[Group]:

@@ -41,6 +41,7 @@ def row_of(line: Line) -> Row:
         "threshold": line.threshold,
         "paths": ", ".join(line.paths),
         "enabled": line.enabled,
+        "only_notes": line.only_notes,
         "is_held": not line.approved,
         "default": line.default,
         **{f"{line.checker}.{name}": value for name, value in line.options.items()},
@@ -66,6 +67,10 @@ class LineForm(forms.Form):
         help_text="Patterns such as src/** docs/*.md. Leave empty for every change.",
     )
 
+    only_notes = forms.BooleanField(
+        required=False, help_text="What it finds is shown as notes, and never decides the verdict."
+    )
+
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         self._checker_key = self["checker"].value()
@@ -86,7 +91,7 @@ class LineForm(forms.Form):
             for option in self._checker.options
         }
         self.fields.update(own)
-        self.settings = [self[name] for name in (*own, "paths")]
+        self.settings = [self[name] for name in (*own, "paths", "only_notes")]
         self._checker_fields = set(own)
         self.kept_settings = [self._hidden_field(name) for name in self._typed_for_other_checkers()]
 
@@ -164,6 +169,7 @@ class LineForm(forms.Form):
             check,
             options={o.name: value for o, value in given if value not in ("", o.default)},
             paths=split_globs(data["paths"]),
+            only_notes=data["only_notes"],
             **{name: data[name] for name in own if data[name]},
         )
         # A default line stops being one when it is edited.
@@ -271,7 +277,8 @@ class RubricForm:
         elif verb == "program" and index is not None and (program := self.lines[index].program):
             row, replacements = rows[index], []
             if not program.key or program.key not in keys:
-                replacements.append(row_of(program) | {"paths": row.get("paths", "")})
+                kept = {name: row[name] for name in ("paths", "only_notes") if name in row}
+                replacements.append(row_of(program) | kept)
             # The judge keeps a line that says several things, because a program checks only one.
             if advice.says_several_things(row["text"]):
                 replacements.append(row)

@@ -59,7 +59,7 @@ _NOUNS = {
     Step.RENDER: "rendering of a diff",
     Step.FOLLOW_FLAGS: "placing of flags",
     Step.EVALUATE: "evaluation",
-    Step.ADD_NOTES: "check of how strong the tests are",
+    Step.ADD_NOTES: "check of the lines that only note",
     Step.DRAFT_LINE: "drafting of a rubric line",
     Step.CALIBRATE: "calibration",
     Step.NOTIFY: "delivery to the webhook",

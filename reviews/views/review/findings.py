@@ -63,11 +63,11 @@ class ShownLine:
 
     @property
     def status(self) -> str:
-        """The result's status. Changes to confirm, and tests that may be weak, have their own."""
+        """The result's status. Changes to confirm, and lines that only note, have their own."""
         assert self.result
         if only_notes(self.line) and self.result.status == Status.PASS:
-            is_strong = self.result.figures.get("tried") and not self.groups
-            return Status.PASS if is_strong else "information"
+            has_looked = self.line.only_notes or self.result.figures.get("tried")
+            return Status.PASS if has_looked and not self.groups else "information"
         waits_for_confirmation = self.result.status == Status.PENDING and self.groups
         return Level.CONFIRM if waits_for_confirmation else self.result.status
 

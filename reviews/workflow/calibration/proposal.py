@@ -28,7 +28,8 @@ class Proposal:
 
     @property
     def judged_lines(self) -> list[Line]:
-        return [line for line in self.rubric.lines if line.enabled and line.kind.asks_judge]
+        deciding = (line for line in self.rubric.lines if line.enabled and not line.only_notes)
+        return [line for line in deciding if line.kind.asks_judge]
 
     @property
     def asks_judge(self) -> bool:

@@ -81,6 +81,7 @@ def run_commands(lease: Lease, clone: Clone, approval: Approval, commit: str) ->
         replace(line, paths=())
         for line in judged.case.lines
         if line.enabled
+        and not line.only_notes
         and project.recipe.command_for(line)
         and line.key not in not_passed
         and (line.key in judged.line_keys or not line.paths)

@@ -18,9 +18,11 @@ def review_before(round: Round, lines: tuple[Line, ...]) -> EarlierReview:
         return EarlierReview(flags=flags)
     # A line that has been reworded or removed no longer asks for what was found under it.
     unchanged = {line.key for line in evaluation.case.lines if line in lines}
+    noting = [line.key for line in evaluation.case.lines if line.only_notes]
+    results = evaluation.results.exclude(key__in=noting)
     findings: list[tuple[str, Finding]] = [
         (result.key, row.value())
-        for result in evaluation.results.order_by("pk").prefetch_related("findings")
+        for result in results.order_by("pk").prefetch_related("findings")
         for row in result.findings.all()
         if row.topic == CRITICAL or (row.topic == JUDGED and result.key in unchanged)
         if not (row.level == Level.NOTE and row.second_look)  # That was refuted.
@@ -39,7 +41,8 @@ def _last_judged_before(round: Round) -> Evaluation | None:
     earlier = rounds.get(round.earlier)
     while earlier:
         if evaluation := earlier.evaluation:
-            judged = [line.key for line in evaluation.case.lines if line.kind.asks_judge]
+            lines = evaluation.case.lines
+            judged = [line.key for line in lines if line.kind.asks_judge and not line.only_notes]
             if evaluation.results.filter(key__in=judged).exclude(status__in=_UNANSWERED).exists():
                 return evaluation if evaluation.case.feature == round.feature.text else None
         earlier = rounds.get(earlier.earlier)

@@ -72,11 +72,15 @@ def check_lines(
     return report
 
 
-def add_notes(lease: Lease, clone: Clone, evaluation: Evaluation) -> None:
+def add_notes(
+    lease: Lease, clone: Clone, evaluation: Evaluation, recorder: Recorder | None = None
+) -> None:
     """Check the lines that only add notes, for an evaluation that has its verdict."""
+    assert evaluation.round
     store = _ResultStore(evaluation)
-    evaluator = _evaluator(lease, clone, store, DatabaseMeter(lease, Charge.Role.JUDGE, None), None)
-    evaluator.report(partial(store.save_now, lease), only=only_notes)
+    meter = DatabaseMeter(lease, Charge.Role.JUDGE, evaluation.round.number)
+    evaluator = _evaluator(lease, clone, store, meter, recorder)
+    evaluator.report(partial(store.save_now, lease), only_notes, evaluation.report().deciding)
 
 
 def _decides(line: Line) -> bool:

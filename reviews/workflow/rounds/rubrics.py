@@ -9,7 +9,7 @@ from django.db.models import Max, QuerySet
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.evaluator.checkers import executes, require_valid
+from reviews.evaluator.checkers import executes, only_notes, require_valid
 from reviews.evaluator.versions import combine, differences
 from reviews.models import Project, Rubric
 from reviews.values import RubricText, listed
@@ -164,8 +164,10 @@ def _combined_with(live: Rubric, text: RubricText, based_on: int) -> RubricText:
 
 
 def _require_allowed(live: Rubric, text: RubricText, by: User) -> None:
-    if not any(line.enabled for line in text.lines):
-        raise Problem("A rubric needs at least one line that is switched on.")
+    if not any(line.enabled and not only_notes(line) for line in text.lines):
+        raise Problem(
+            "A rubric needs at least one line that is switched on, and does not only note."
+        )
     if len(text.lines) > limits.RUBRIC_LINES:
         raise Problem(
             f"A rubric can have at most {limits.RUBRIC_LINES} lines, and this would have "
@@ -200,4 +202,7 @@ def _create(
 def _what_runs(text: RubricText) -> set[str]:
     """Describe the lines that run code, leaving out their wording and their order."""
     running = (line for line in text.lines if line.enabled and executes(line))
-    return {repr((ln.checker, ln.command, ln.approved, ln.paths, ln.options)) for ln in running}
+    return {
+        repr((ln.checker, ln.command, ln.approved, ln.paths, ln.options, ln.only_notes))
+        for ln in running
+    }
