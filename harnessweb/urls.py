@@ -13,7 +13,7 @@ from reviews.views.projects import (
     settings,
 )
 from reviews.views.review import actions, diffs, exports, pages
-from reviews.views.rubrics import calibration, rubrics, samples
+from reviews.views.rubrics import calibration, imports, rubrics, samples
 
 Routes = list[URLPattern | URLResolver]
 
@@ -110,7 +110,7 @@ of_project: Routes = [
     path("rubric/<int:version>/restore/", rubrics.restore, name="restore-rubric"),
     path("rubric/drafts/<int:pk>/rubric.md", rubrics.export_draft, name="export-rubric-draft"),
     path("rubric/drafts/<int:pk>/discard/", rubrics.discard_draft, name="discard-rubric-draft"),
-    path("rubric/import/", rubrics.import_file, name="import-rubric"),
+    path("rubric/import/", imports.import_file, name="import-rubric"),
     path("rubric/advice/<int:index>/", rubrics.advise, name="advice"),
     path("samples/<int:pk>/", samples.edit, name="sample"),
     path("samples/<int:pk>/remove/", samples.remove, name="remove-sample"),

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 
-from reviews.formats.rubric import free_key
+from reviews.formats.rubric.keys import free_key
 from reviews.values import Line, RubricText
 
 _FIELD_LABELS = {

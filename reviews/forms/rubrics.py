@@ -13,7 +13,7 @@ from reviews.evaluator import advice
 from reviews.evaluator.checkers import CHECKERS
 from reviews.evaluator.presets import DEFAULT_LINES, PRESETS, READY_MADE
 from reviews.formats.paths import split_globs
-from reviews.formats.rubric import free_key
+from reviews.formats.rubric.keys import free_key
 from reviews.formats.toolchains import not_among
 from reviews.forms.base import Row, Text, rearranged, row_meant, typed
 from reviews.values import Kind, Line, RubricText

@@ -7,7 +7,7 @@ from django import forms
 from reviews import limits
 from reviews.formats.paths import split_globs
 from reviews.formats.plan_writing import DraftPlan, Planned
-from reviews.formats.rubric import free_key
+from reviews.formats.rubric.keys import free_key
 from reviews.forms.base import Row, Text, rearranged, typed
 from reviews.models import Draft, Mode, Project
 from reviews.models.projects import items

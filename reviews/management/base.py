@@ -1,12 +1,16 @@
 """What the commands share: finding things by name, and waiting for workers."""
 
 import time
+from argparse import ArgumentParser
 from collections.abc import Callable
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 from harnessweb import startup
 from reviews.errors import Problem
+from reviews.evaluator.importing import Import
 from reviews.forms.base import error_text
 from reviews.forms.runs import BudgetForm
 from reviews.management import plain
@@ -80,10 +84,24 @@ def round_meant(feature: Feature, number: int | None) -> int:
     return 1 if number is None else number
 
 
-def imported_rubric(project: Project, file: Path, approves_commands: bool) -> RubricText:
-    text = plain.read_rubric(file)
-    held_back = rubrics.imported(project, text)
-    return text if approves_commands else held_back
+def add_import_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--approve-commands", action="store_true", help="let the file's own commands run")
+    add("--replace", action="store_true", help="keep none of the rubric's lines beside the file's")
+
+
+def import_rubric(
+    project: Project, file: Path, options: dict[str, Any]
+) -> tuple[Import, RubricText]:
+    """Return what importing the file would do, and the rubric to store if it is done."""
+    current = project.rubric.text
+    planned = Import.of(plain.read_rubric(file), current, options["replace"])
+    text = rubrics.with_commands_held(project, planned.after)
+    if options["approve_commands"]:
+        own = {part.line.key for part in planned.reading.parts if part.line}
+        lines = (replace(line, approved=True) if line.key in own else line for line in text.lines)
+        text = replace(text, lines=tuple(lines))
+    return planned, text
 
 
 def budget(typed: str | None) -> Decimal | None:

@@ -8,7 +8,8 @@ from django.core.management import BaseCommand, CommandParser
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.values import RubricText, printable
+from reviews.formats.rubric.parts import Reading
+from reviews.values import printable
 
 
 class Command(BaseCommand):
@@ -41,11 +42,11 @@ class Command(BaseCommand):
         self.stderr.write(printable(text), style_func=self.style.WARNING)
 
 
-def read_rubric(file: Path) -> RubricText:
-    from reviews.formats.rubric import parse_rubric  # Brings in a Markdown parser.
+def read_rubric(file: Path) -> Reading:
+    from reviews.formats.rubric import reader  # Brings in a Markdown parser.
 
     try:
         with file.open("rb") as stream:
-            return parse_rubric(stream.read(limits.RUBRIC_BYTES + 1))
+            return reader.read_rubric(stream.read(limits.RUBRIC_BYTES + 1))
     except OSError as error:
         raise Problem(f"The rubric {file} cannot be read: {error.strerror}.") from None

@@ -4,12 +4,12 @@ import pytest
 
 from reviews.evaluator.advice import is_vague, program_for
 from reviews.evaluator.presets import READY_MADE
-from reviews.formats.rubric import parse_rubric
+from reviews.formats.rubric.reader import read_rubric
 
 
 def texts(name):
     data = (Path(__file__).parents[1] / f"samples/rubrics/{name}.md").read_bytes()
-    return [line.text for line in parse_rubric(data).lines]
+    return [line.text for line in read_rubric(data).text.lines]
 
 
 @pytest.mark.parametrize("text", ["Looks good!", "It's high-quality code", *texts("vague")])
@@ -29,6 +29,10 @@ def test_one_that_names_something_is_not():
         ("The whole suite is green", "test"),
         ("No unrelated files", "scope"),
         ("mypy has nothing to say", "command"),
+        ("Reject if: A test fails", "test"),
+        ("Nothing outside the task is edited", "scope"),
+        ("Run `npm run lint` first", "command"),
+        ("Reject if: `grep TODO` succeeds", None),
         ("Every error names its cause", None),
     ],
 )

@@ -2,14 +2,14 @@ import pytest
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.formats import rubric
+from reviews.formats.rubric.reader import read_rubric
 from reviews.values import Kind
 
 TABLE = "| Axis | Weight |\n|---|---|\n| Depth | {} |\n\n"
 
 
 def read(data):
-    return rubric.parse_rubric(data).lines
+    return read_rubric(data).text.lines
 
 
 def lines_of(text):
@@ -136,8 +136,8 @@ def test_a_column_gives_each_row_its_own_threshold():
         ("- Tests pass".encode("utf-16"), "not saved as UTF-8"),
         (TABLE.format("heavy").encode(), "weight of “Depth” is “heavy”"),
         (TABLE.format("0").encode(), "a number above 0"),
-        (TABLE.format("1").encode() + b"Pass at 70%", "passes at 70, but scores go from 1 to 5"),
-        (b"| Axis | Threshold |\n|---|---|\n| Depth | most |", "threshold of “Depth” is “most”"),
+        (TABLE.format("1").encode() + b"Pass at 70", "passes at 70, but scores go from 1 to 5"),
+        (b"| Axis | Pass at |\n|---|---|\n| Depth | most |", "threshold of “Depth” is “most”"),
         (b"- One\n\n| Axis | Weight |\n| Depth | 2 |", "table on line 3 .* row of dashes"),
         (b"| # | Axis | Weight |\n|---|---|---|\n| 1 | | 2 |", "names nothing to check"),
         (b"- line\n" * 101, "more than 100 lines"),

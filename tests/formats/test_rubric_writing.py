@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviews.evaluator.presets import READY_MADE
-from reviews.formats.rubric import parse_rubric
-from reviews.formats.rubric_writing import write_rubric
+from reviews.formats.rubric.reader import read_rubric
+from reviews.formats.rubric.writing import write_rubric
 from reviews.values import Kind, Line, RubricText
 
 PIECES = [
@@ -18,6 +18,10 @@ PIECES = [
     "run: x",
     "trajectory",
     "pass at 9",
+    "\u2013 ",
+    "o\t",
+    "**",
+    "Reject if",
 ]
 words = st.lists(st.sampled_from(PIECES), max_size=8).map("".join).map(str.strip)
 said = words.filter(bool)
@@ -35,6 +39,7 @@ lines = st.builds(
     replace,
     kinds,
     enabled=st.booleans(),
+    only_notes=st.booleans(),
     paths=st.sampled_from([(), ("src/**", "*.{js,ts}"), ("a b/",)]),
 )
 
@@ -44,10 +49,27 @@ lines = st.builds(
 def test_what_is_written_is_read_back_whole(chosen, instructions, model):
     keyed = tuple(replace(line, key=f"k{at}") for at, line in enumerate(chosen))
     rubric = RubricText(keyed, instructions, model)
-    assert parse_rubric(write_rubric(rubric).encode()) == rubric
+    assert read_rubric(write_rubric(rubric).encode()).text == rubric
+
+
+def test_an_export_s_lines_are_taken_at_their_word():
+    texts = [
+        "Good: it has docs",
+        "Poor: it has none",
+        "Accept",
+        "Total",
+        "It must not:",
+        "Pass at 4",
+    ]
+    rubric = RubricText(tuple(Line(f"k{at}", text, Kind.JUDGE) for at, text in enumerate(texts)))
+    assert read_rubric(write_rubric(rubric).encode()).text == rubric
 
 
 @pytest.mark.parametrize("name", ["bullets", "scored", "vague"])
 def test_so_is_what_people_bring(name):
-    rubric = parse_rubric((Path(__file__).parents[1] / f"samples/rubrics/{name}.md").read_bytes())
-    assert parse_rubric(write_rubric(rubric).replace("\n", "\r\n").encode("utf-8-sig")) == rubric
+    rubric = read_rubric(
+        (Path(__file__).parents[1] / f"samples/rubrics/{name}.md").read_bytes()
+    ).text
+    assert (
+        read_rubric(write_rubric(rubric).replace("\n", "\r\n").encode("utf-8-sig")).text == rubric
+    )

@@ -186,8 +186,12 @@ def test_calibrate_exits_with_0_only_if_it_agrees_on_every_sample(command, harne
     counts = json.loads(command("calibrate", "app", "--format=json"))
     assert counts.items() >= {"samples": 2, "agreed": 2, "missed_bad": 0, "incomplete": 0}.items()
     (rubric := tmp_path / "rubric.md").write_text("- `true` passes")
-    assert "no admin has approved" in command("calibrate", "app", "--rubric", rubric, expect=2)
-    said = command("calibrate", "app", "--rubric", rubric, "--approve-commands", expect=1)
+    assert "no admin has approved" in command(
+        "calibrate", "app", "--rubric", rubric, "--replace", expect=2
+    )
+    said = command(
+        "calibrate", "app", "--rubric", rubric, "--replace", "--approve-commands", expect=1
+    )
     assert "Bad work missed: 1 of 1" in said
     assert harness.project.rubric.version == 1
 
@@ -200,6 +204,14 @@ def test_a_sample_needs_a_change(command):
 def test_a_rubric_goes_out_and_comes_back_unchanged(command, harness, tmp_path):
     (file := tmp_path / "rubric.md").write_text(command("rubric", "export", "app"))
     assert "Version 1" in command("rubric", "import", "app", file)
+
+
+def test_an_import_is_previewed_without_saving(command, harness, tmp_path):
+    (file := tmp_path / "rubric.md").write_text("Reject if:\n- A test fails\n")
+    said = command("rubric", "import", "app", file, "--preview")
+    assert "Reads: Reject if: A test fails" in said
+    assert "- check: test" in said
+    assert harness.project.rubric.version == 1
 
 
 def test_the_same_commits_are_one_sample(command, harness):

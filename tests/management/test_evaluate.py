@@ -58,6 +58,7 @@ def test_static_keeps_only_the_static_lines_of_a_rubric_file(evaluate, tmp_path)
     rubric.write_text("- No test is skipped\n- All tests pass\n- It is polite\n")
     done = evaluate(sample.GOOD, "--rubric", rubric, "--static", expect=0)
     assert "it-is-polite: a static evaluation" in done.stdout
+    assert "No secret is added" in done.stdout
 
 
 def test_one_evaluation_is_written_in_several_formats(evaluate, tmp_path):
@@ -88,7 +89,7 @@ def test_a_rubric_file_goes_to_programs_and_the_judge(evaluate, model, tmp_path)
     rubric = tmp_path / "rubric.md"
     rubric.write_text("# Rubric\n\n- All unit tests pass\n- It is polite\n")
     model.judge.will(report({"it-is-polite": [failure("greet.py", "hello", "Too curt.")]}))
-    flags = ["--rubric", rubric, "--test=true", "--feature=greet"]
+    flags = ["--rubric", rubric, "--replace", "--test=true", "--feature=greet"]
     assert "Fix first: greet.py:1: Too curt." in evaluate(sample.GOOD, *flags, expect=1).stdout
     assert "Greet the user" in model.judge.tasks[0]
 

@@ -25,7 +25,7 @@ class Command(base.Command):
         add = parser.add_argument
         add("name", help="the project")
         add("--rubric", type=Path, metavar="FILE", help="default: the live one")
-        add("--approve-commands", action="store_true", help="let the file's own commands run")
+        base.add_import_arguments(parser)
         add("--judge-model", default="", metavar="MODEL")
         add("--format", choices=["text", "json"], default="text")
 
@@ -33,7 +33,8 @@ class Command(base.Command):
         project, owner = base.find_project(name), accounts.owner()
         tried = project.rubric
         if rubric:
-            text = base.imported_rubric(project, rubric, options["approve_commands"])
+            planned, text = base.import_rubric(project, rubric, options)
+            self.warn("\n".join(planned.as_text(in_full=False)))
             tried = rubrics.draft(project, text, owner, tried.version or 0)
         calibration = calibrate.prepare(Proposal(tried, options["judge_model"]), owner)
         _run(calibration)

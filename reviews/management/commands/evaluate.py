@@ -2,6 +2,7 @@ import logging
 import signal
 import sys
 from argparse import ArgumentParser
+from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
@@ -18,6 +19,7 @@ from reviews.evaluator import output
 from reviews.evaluator.case import Case
 from reviews.evaluator.checkers import require_valid
 from reviews.evaluator.evaluator import Checked, Evaluator
+from reviews.evaluator.importing import Import
 from reviews.evaluator.presets import PRESETS, READY_MADE
 from reviews.evaluator.report import Report
 from reviews.formats.plan import PLAN_FILE, parse_plan
@@ -46,7 +48,8 @@ class Command(plain.Command):
         add("--head", required=True, metavar="REV")
         add("--feature", metavar="ID", help=f"a feature in the base's {PLAN_FILE}")
         add("--rubric", type=Path, metavar="FILE", help="a Markdown list or table of lines")
-        add("--preset", choices=list(PRESETS), default="default", help="where there is no --rubric")
+        add("--replace", action="store_true", help="check only the lines of --rubric and --add")
+        add("--preset", choices=list(PRESETS), default="default", help="the lines to start from")
         add(
             "--add", action="append", default=[], choices=list(READY_MADE), metavar="KEY",
             help="a ready-made line: %(choices)s",
@@ -83,7 +86,7 @@ class Command(plain.Command):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         copies = [_copy_asked_for(item) for item in options["write"]]
         try:
-            report = _evaluate(options).for_builders()
+            report = _evaluate(options, _rubric(options, self.warn)).for_builders()
         except Problem:
             raise
         except Exception as error:  # Python's own exit code, 1, would read as a verdict.
@@ -105,9 +108,12 @@ def _copy_asked_for(item: str) -> tuple[str, Path]:
     return name, Path(file)
 
 
-def _rubric(options: dict[str, Any]) -> RubricText:
-    file = options["rubric"]
-    rubric = plain.read_rubric(file) if file else RubricText(PRESETS[options["preset"]])
+def _rubric(options: dict[str, Any], warn: Callable[[str], None]) -> RubricText:
+    rubric = RubricText(PRESETS[options["preset"]])
+    if file := options["rubric"]:
+        planned = Import.of(plain.read_rubric(file), rubric, options["replace"])
+        warn("\n".join(planned.as_text(in_full=False)))
+        rubric = planned.after
     # Asking for a default line by name makes it one that may not be left out.
     added = (READY_MADE[key] for key in options["add"])
     lines = tuple({line.key: line for line in (*rubric.lines, *added)}.values())
@@ -116,9 +122,8 @@ def _rubric(options: dict[str, Any]) -> RubricText:
     return replace(rubric, lines=lines)
 
 
-def _evaluate(options: dict[str, Any]) -> Report:
+def _evaluate(options: dict[str, Any], rubric: RubricText) -> Report:
     origin, recipe = Origin.parse(options["repository"]), _recipe(options)
-    rubric = _rubric(options)
     lines, model = rubric.lines, options["judge_model"] or rubric.judge_model or JUDGE_MODEL
     with (
         TemporaryDirectory(prefix="harnessweb-") as name,

@@ -3,22 +3,24 @@ from pathlib import Path
 from typing import Any
 
 from reviews.errors import Problem
-from reviews.formats.rubric_writing import write_rubric
+from reviews.formats.rubric.writing import write_rubric
 from reviews.management import base
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import rubrics
 
 
 class Command(base.Command):
-    help = "Print a project's rubric as Markdown, or make a file its next version."
+    help = "Print a project's rubric as Markdown, or import a file as its next version."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
         actions.add_parser("export").add_argument("name", help="the project")
-        add = actions.add_parser("import").add_argument
+        importing = actions.add_parser("import")
+        add = importing.add_argument
         add("name", help="the project")
         add("file", type=Path)
-        add("--approve-commands", action="store_true", help="let the file's own commands run")
+        base.add_import_arguments(importing)
+        add("--preview", action="store_true", help="show what the file would become, and stop")
         add("--untested", action="store_true", help="save it without testing it on the samples")
 
     def handle(self, *, action: str, name: str, **options: Any) -> None:
@@ -26,7 +28,11 @@ class Command(base.Command):
         if action == "export":
             self.stdout.write(write_rubric(project.rubric.text), ending="")
             return
-        text = base.imported_rubric(project, options["file"], options["approve_commands"])
+        planned, text = base.import_rubric(project, options["file"], options)
+        self.say("\n".join(planned.as_text()))
+        if options["preview"]:
+            self.say("Nothing was saved.")
+            return
         if project.samples.exists() and text != project.rubric.text and not options["untested"]:
             raise Problem(
                 f"Try it on the samples first: harnessweb calibrate {project} --rubric FILE. "

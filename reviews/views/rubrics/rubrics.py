@@ -1,4 +1,4 @@
-"""The rubric's form, its versions and drafts, and importing and exporting it as a file."""
+"""The rubric's form, its versions and drafts, and exporting it as a file."""
 
 from dataclasses import replace
 
@@ -8,16 +8,14 @@ from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.advice import program_for
 from reviews.evaluator.checkers import checker_of
 from reviews.evaluator.presets import PRESETS
 from reviews.evaluator.versions import differences
-from reviews.formats.rubric import parse_rubric
-from reviews.formats.rubric_writing import write_rubric
+from reviews.formats.rubric.writing import write_rubric
 from reviews.forms.rubrics import RubricForm
-from reviews.models import Blob, Project, Role, Rubric, Sample, Worker
+from reviews.models import Project, Role, Rubric, Sample, Worker
 from reviews.values import Kind, Line, RubricText
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.respond import (
@@ -135,23 +133,6 @@ def advise(request: Request, name: str, index: int) -> HttpResponse:
         "has_judge": Worker.can_ask(project.rubric.model),
     }
     return page(request, "rubric/line.html", context, "advice")
-
-
-@action_then_redirect
-def import_file(request: Request, name: str) -> str:
-    """Open an uploaded file as a draft. With no upload, open the repository's own rubric."""
-    project = find_project(request, name)
-    if upload := request.FILES.get("file"):
-        data = upload.read(limits.RUBRIC_BYTES + 1)
-    elif project.offered_rubric:
-        data = Blob.read(project.offered_rubric)
-    else:
-        raise Problem("Choose a file.")
-    text = rubrics.imported(project, parse_rubric(data))
-    draft = rubrics.draft(project, text, request.user, project.rubric.version or 0)
-    if draft.version:
-        raise Problem(f"That file says the same as version {draft.version}, which is in use.")
-    return draft.get_absolute_url()
 
 
 @require_safe

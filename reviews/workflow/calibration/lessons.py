@@ -8,7 +8,7 @@ from django.db import transaction
 from reviews import limits
 from reviews.agents.session import Session
 from reviews.errors import Problem
-from reviews.formats.rubric import free_key
+from reviews.formats.rubric.keys import free_key
 from reviews.git.change import Change
 from reviews.models import Charge, Job, Round, Sample, Step, Worker
 from reviews.values import Kind, Line, Verdict

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import Max
 
 from reviews.errors import Problem
-from reviews.formats.rubric import free_key
+from reviews.formats.rubric.keys import free_key
 from reviews.models import Feature, Project, State
 from reviews.values import FeatureText
 from reviews.workflow.people import history

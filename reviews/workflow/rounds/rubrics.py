@@ -9,7 +9,7 @@ from django.db.models import Max, QuerySet
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.evaluator.checkers import executes, only_notes, require_valid
+from reviews.evaluator.checkers import executes, only_notes
 from reviews.evaluator.versions import combine, differences
 from reviews.models import Project, Rubric
 from reviews.values import RubricText, listed
@@ -117,13 +117,11 @@ def discard(unwanted: Rubric, by: User) -> None:
         )
 
 
-def imported(project: Project, text: RubricText) -> RubricText:
-    """Check a rubric from a file, and mark its commands as waiting for an admin's approval.
+def with_commands_held(project: Project, text: RubricText) -> RubricText:
+    """Mark the commands of an imported rubric as waiting for an admin's approval.
 
     A command that the version in use already runs needs no new approval.
     """
-    for line in text.lines:
-        require_valid(line)
     known = [(line.command, line.options) for line in project.rubric.lines if line.approved]
     lines = (
         replace(line, approved=not line.command or (line.command, line.options) in known)

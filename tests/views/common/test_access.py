@@ -42,13 +42,13 @@ KNOWN = {
             calibration/<pk>/samples/<sample_id>/ insights/ insights.csv insights.json
             jobs/<pk>/ jobs/<pk>/transcript/ rubric/drafts/<pk>/rubric.md
         """,
-        ("viewer", "reviewer"): "plan/ plan/<pk>/ rubric/ samples/<pk>/",
+        ("viewer", "reviewer"): "plan/ plan/<pk>/ rubric/ rubric/import/ samples/<pk>/",
         ("reviewer", "reviewer"): "submit/ replay/ calibration/new/ features/new/",
         ("-", "reviewer"): """
             refresh/ build/ merge/ plan/<pk>/again/ plan/<pk>/stop/ runs/<pk>/pause/
             plan/<pk>/discard/ runs/<pk>/budget/
             runs/<pk>/resume/ runs/<pk>/stop/ runs/<pk>/review/ runs/<pk>/preview/
-            previews/<pk>/stop/ rubric/<version>/restore/ rubric/import/ rubric/advice/<index>/
+            previews/<pk>/stop/ rubric/<version>/restore/ rubric/advice/<index>/
             samples/<pk>/remove/ calibration/<pk>/stop/ calibration/<pk>/go-on/
             calibration/<pk>/publish/ calibration/<pk>/again/ rubric/drafts/<pk>/discard/
         """,

@@ -19,7 +19,10 @@ def few_lines(harness):
 
 
 def import_draft(client, harness, text):
-    client.post(f"{RUBRIC}import/", {"file": SimpleUploadedFile("r.md", text)})
+    client.post(
+        f"{RUBRIC}import/",
+        {"file": SimpleUploadedFile("r.md", text), "way": "draft", "replace": "yes"},
+    )
     return rubrics.open_drafts(harness.project).first()
 
 

@@ -20,7 +20,8 @@ def _whole_default_rubric(harness):
 
 
 def upload(client, text):
-    return client.post(f"{URL}import/", {"file": SimpleUploadedFile("r.md", text)}, follow=True)
+    sent = {"file": SimpleUploadedFile("r.md", text), "way": "draft", "replace": "yes"}
+    return client.post(f"{URL}import/", sent, follow=True)
 
 
 def test_saving_it_untouched_makes_no_version(client, harness):
@@ -117,6 +118,19 @@ def test_an_imported_command_runs_only_once_it_is_approved(client, harness):
     assert list(statuses(harness.submit({"b.py": ""})).values()) == ["pass"]
 
 
+def test_a_preview_stores_nothing_and_its_draft_adds_to_the_default_lines(client, harness):
+    file = SimpleUploadedFile("r.md", b"## Optional\n- It is polite\n## Sign-off\n- Name:")
+    page = client.post(f"{URL}import/", {"file": file})
+    assertContains(page, "The judge; only notes")
+    assertContains(page, "2 parts left out")
+    assert harness.project.rubrics.count() == 1
+
+    sent = {"source": page.context["source"], "way": "draft"}
+    client.post(URL, fields(client.post(f"{URL}import/", sent, follow=True)))
+    polite = Line("it-is-polite", "It is polite", Kind.JUDGE, only_notes=True)
+    assert harness.project.rubric.lines == (*DEFAULT_LINES, polite)
+
+
 def test_a_file_that_is_no_rubric_is_refused_with_its_cause(client):
     assertContains(upload(client, b"Just prose."), "has no lines", status_code=409)
 
@@ -127,7 +141,8 @@ def test_the_repository_s_own_rubric_is_offered_and_not_used(client, harness):
     pages = [client.get(url) for url in (URL, "/projects/app/", "/projects/app/settings/")]
     assert ["a rubric of its own" in page.text for page in pages] == [True, False, False]
     assertContains(
-        client.post(f"{URL}import/", follow=True), "names nothing that a checker can see"
+        client.post(f"{URL}import/", {"way": "draft"}, follow=True),
+        "names nothing that a checker can see",
     )
     assert harness.project.rubric.lines == DEFAULT_LINES
 

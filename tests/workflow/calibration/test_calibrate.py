@@ -4,7 +4,7 @@ import pytest
 
 from reviews import demo
 from reviews.evaluator.presets import READY_MADE
-from reviews.formats.rubric import parse_rubric
+from reviews.formats.rubric.reader import read_rubric
 from reviews.models import Project, StoredRun
 from reviews.values import Kind, Line, RubricText
 from reviews.workflow import decide, runner
@@ -159,7 +159,7 @@ def test_in_the_demo_each_of_five_lines_catches_its_own_sample(
         failed = calibration.outcomes.filter(verdict="fail")
         return calibration, set(failed.values_list("sample__round__branch", flat=True))
 
-    vague = parse_rubric((project.origin.path / "evaluator/rubric.md").read_bytes())
+    vague = read_rubric((project.origin.path / "evaluator/rubric.md").read_bytes()).text
     assert replayed(vague)[1] == set()
     lines, caught = (), set()
     for branch in (branch for branch in demo.BRANCHES if branch.fails):

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from reviews.values import Kind, Line, RubricText
+from reviews.values import Kind, Line, RubricText, fenced
 
 _PLAIN = re.compile(r"""[^\W\d_][^\s]*( [^\s]+)*""")
 
@@ -12,10 +12,10 @@ _PLAIN = re.compile(r"""[^\W\d_][^\s]*( [^\s]+)*""")
 def write_rubric(rubric: RubricText) -> str:
     blocks = ["# Rubric", "\n".join(text for line in rubric.lines for text in _line(line))]
     if rubric.judge_model:
-        blocks.append(_fenced("judge-model", rubric.judge_model))
+        blocks.append(fenced(rubric.judge_model, "judge-model"))
     if text := rubric.instructions:
         needs_quoting = re.search(r'^["\s]|\s$|[\r\xa0•◦▪●]', text)
-        blocks.append(_fenced("instructions", json.dumps(text) if needs_quoting else text))
+        blocks.append(fenced(json.dumps(text) if needs_quoting else text, "instructions"))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -35,6 +35,7 @@ def _line(line: Line) -> Iterator[str]:
         # Without this, the word "trajectory" would make it a line about the trajectory.
         "about": "code" if line.kind is Kind.JUDGE and "trajectory" in line.text.lower() else "",
         **{name: _inline_code(value) for name, value in line.options.items()},
+        "only notes": "yes" if line.only_notes else "",
         "enabled": "" if line.enabled else "no",
         "default": "yes" if line.default else "",
     }
@@ -55,8 +56,3 @@ def _json_string(value: str) -> str:
     """Quote a value as JSON, escaping any white space that Markdown would collapse."""
     quoted = json.dumps(value, ensure_ascii=False)
     return re.sub(r"(?<= ) |[^\S ]", lambda found: f"\\u{ord(found[0]):04x}", quoted)
-
-
-def _fenced(name: str, text: str) -> str:
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
-    return f"{fence}{name}\n{text}\n{fence}"
