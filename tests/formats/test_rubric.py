@@ -141,6 +141,7 @@ def test_a_column_gives_each_row_its_own_threshold():
         (b"- One\n\n| Axis | Weight |\n| Depth | 2 |", "table on line 3 .* row of dashes"),
         (b"| # | Axis | Weight |\n|---|---|---|\n| 1 | | 2 |", "names nothing to check"),
         (b"- line\n" * 101, "more than 100 lines"),
+        (b"\n" * 5_001, "longer than 5,000 lines"),
         (b"- " + b"x" * limits.RUBRIC_BYTES, "larger than 256 KB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

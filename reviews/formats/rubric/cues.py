@@ -86,7 +86,8 @@ _PATTERNS = (
         Cue.FORM,
         r"^(?:required )?follow[- ]?ups?$|\bsign[- ]?off$|\bfills? (?:(?:this|it) )?(?:in|out)$"
         r"|^(?:\w+ )?(?:output|report|response|result|review|feedback) (?:template|block)$"
-        r"|^(?:output|report|response) format$|^(?:table of )?contents$|^(?:references|see also)$"
+        r"|^(?:\w+ )?(?:output|report) (?:format|sections)$|^(?:table of )?contents$"
+        r"|^(?:references|see also|response format)$"
         r"|^(?:revision|version|evaluation|review) (?:history|log)$|^next steps$|^template$",
     ),
     (
@@ -106,7 +107,7 @@ _PATTERNS = (
         r"^(?:\S+ ){0,2}(?:issues|problems|violations|mistakes|pitfalls|smells|penalties"
         r"|deductions|warnings|failures|bad)$|^(?:watch|look) (?:out )?for$|^flag\b",
     ),
-    (Cue.UNCLEAR, rf"\b(?:reject\w*|fails?|block(?:ers?|ing|ed|s)?|not|{_NEVER})\b"),
+    (Cue.UNCLEAR, rf"\b(?:reject\w*|fails?|block(?:ers?|ing|ed|s)?|(?<!, )not|{_NEVER})\b"),
 )
 _OPTIONAL_MARK = re.compile(
     rf" ?[(\[](?:{_OPTIONAL})(?:[,;] (?:{_OPTIONAL}))?[)\]]|^\W*(?:{_OPTIONAL})"

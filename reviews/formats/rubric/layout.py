@@ -31,6 +31,15 @@ def is_plain_item(block: Block) -> bool:
     return block.shape is Shape.ITEM and not block.children
 
 
+def is_box(block: Block) -> bool:
+    """Return whether an item is a verdict to tick, with no words that explain it."""
+    return is_plain_item(block) and len(block.text.split()) <= 3 and cues.is_outcome(block.text)
+
+
+def has_only_boxes(block: Block) -> bool:
+    return all(map(is_box, block.children))
+
+
 def are_choices(outcomes: list[Block], scope: Scope) -> bool:
     """Return whether items such as "High: …" explain levels, and are not rules with a level."""
     names = [re.split(r"\W", cues.plain(cues.label_of(block.text)))[0] for block in outcomes]

@@ -80,7 +80,10 @@ def _decoded(data: bytes) -> str:
         source = storable(data.decode("utf-8-sig")).replace("\N{NO-BREAK SPACE}", " ")
     except UnicodeDecodeError:
         raise Problem("The rubric is not saved as UTF-8.") from None
-    return re.sub(r"\r\n?", "\n", source)
+    source = re.sub(r"\r\n?", "\n", source)
+    if source.count("\n") > limits.RUBRIC_FILE_LINES:
+        raise Problem(f"The rubric's file is longer than {limits.RUBRIC_FILE_LINES:,} lines.")
+    return source
 
 
 def _blocks_in(container: SyntaxTreeNode, lines: list[str]) -> list[Block]:
@@ -100,7 +103,7 @@ def _blocks_in(container: SyntaxTreeNode, lines: list[str]) -> list[Block]:
 def _blocks_of(node: SyntaxTreeNode, lines: list[str]) -> Iterator[Block]:
     number = _number(node)
     match node.type:
-        case "heading":
+        case "heading" if _words(node):
             yield Block(Shape.HEADING, number, _words(node), level=int(node.tag[1]))
         case "paragraph":
             yield from _paragraph(number, node.children[0].content, node.parent)

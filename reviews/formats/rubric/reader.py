@@ -108,11 +108,11 @@ class _Reader:
     ) -> Scope:
         """Account for words that only lead to other blocks, and return the scope of those."""
         inner = scope.under(cue, label)
-        if inner.cue is Cue.FORM:
+        if inner.cue is Cue.FORM or (inner.cue is Cue.GUIDANCE and layout.has_only_boxes(block)):
             self.account.add(block, Fate.LEFT_OUT, _FORM)
         elif inner.cue is Cue.GUIDANCE:
             self.account.add(block, Fate.INSTRUCTIONS, "What stands beneath it is not a criterion.")
-        elif not self._is_english and block is not self._title:
+        elif cue is Cue.NONE and not self._is_english and block is not self._title:
             self.account.add(block, Fate.CONTEXT, _MEANINGS[Cue.CONDITION], _FOREIGN)
             inner = inner.opened_by(label)
         else:
@@ -300,7 +300,7 @@ class _Reader:
         self.account.legends.append(Legend(part, scope.section, words))
 
     def _outcome(self, block: Block) -> None:
-        if len(block.text.split()) <= 3:
+        if layout.is_box(block):
             self._leave_out(block, "A choice of verdict. The lines' results give the verdict.")
         else:
             self.account.add(block, Fate.INSTRUCTIONS, "It explains a verdict or a severity.")
