@@ -141,6 +141,8 @@ class Line:
     default: bool = False
     # A command that was imported from a file is not approved until an admin has read it.
     approved: bool = True
+    # Such a line has no say in the verdict, and whatever it finds is a note.
+    only_notes: bool = field(default=False, metadata={"keyed_only_if_set": True})
 
     def __post_init__(self) -> None:
         # Sort the options, because their order affects hashes and PostgreSQL does not keep it.
