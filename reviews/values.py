@@ -74,6 +74,10 @@ class Side(StrEnum):
     NEW = "new"
 
 
+# Marks a field that was added after keys had been stored. While it is empty, those keys still hold.
+_IN_KEY_IF_SET = "in_key_if_set"
+
+
 @dataclass(frozen=True)
 class FeatureText:
     """A feature as it was asked for."""
@@ -83,6 +87,10 @@ class FeatureText:
     title: str = ""
     steps: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    # The other fields of its entry in the plan that say what to build.
+    details: str = field(default="", metadata={_IN_KEY_IF_SET: True})
+    # Its labels and progress notes. Agents are given them, but the text is the same without them.
+    background: str = field(default="", compare=False)
 
     @property
     def key(self) -> str:
@@ -373,7 +381,8 @@ def fingerprint(*parts: str) -> str:
 def stable_key(*values: object) -> str:
     """Return a hash of the values that stays the same when a class or a field is renamed.
 
-    A dataclass counts as the list of its fields' values, so adding a field does change the key.
+    A dataclass counts as the list of its fields' values, so adding a field does change the key,
+    unless the field is not compared or is marked with `_IN_KEY_IF_SET`.
     """
     return hashlib.sha256(json.dumps(values, default=_without_names).encode()).hexdigest()
 
@@ -382,7 +391,8 @@ def _without_names(value: object) -> object:
     if isinstance(value, bytes):
         return value.hex()
     if is_dataclass(value):
-        return [getattr(value, each.name) for each in fields(value)]
+        pairs = ((each, getattr(value, each.name)) for each in fields(value) if each.compare)
+        return [held for each, held in pairs if held or _IN_KEY_IF_SET not in each.metadata]
     raise TypeError(f"A {type(value).__name__} cannot be part of a key.")
 
 

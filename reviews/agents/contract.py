@@ -77,6 +77,7 @@ class Negotiation:
     # The commit from which the repository's rules are read.
     target: str
     feature: FeatureText
+    plan_path: str
 
     def propose(self, session: Session, rejected: Proposal | None) -> Proposal:
         again = prompt("contract_again", **vars(rejected)) if rejected else ""
@@ -101,7 +102,7 @@ class Negotiation:
         parts = (f"# Feature {feature.id}", describe(feature), files, context.file_listing())
         task = "\n\n".join(filter(None, [*parts, *more]))
         box = Toolbox([*reading.FILE_TOOLS, ending], context)
-        final_call = run_agent(session, prompt(system), task, box)
+        final_call = run_agent(session, prompt(system, plan=self.plan_path), task, box)
         return final_call, final_call.use(context)
 
 

@@ -14,6 +14,7 @@ from reviews.agents.session import Session
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
+from reviews.formats.plan_location import PLAN_FILE
 from reviews.formats.plan_writing import DraftPlan, Planned
 from reviews.values import listed, storable
 from reviews.workspace.recipe import Recipe
@@ -29,6 +30,7 @@ class PlanRequest:
     # For a revision: the plan so far, and what a person wants changed in it.
     earlier: DraftPlan | None = None
     request: str = ""
+    plan_path: str = PLAN_FILE
 
 
 @dataclass
@@ -98,7 +100,7 @@ def plan(
         "What they want changed in it": plan_request.request,
     }
     parts = (f"# {heading}\n\n{text}" for heading, text in sections.items() if text)
-    system = prompt("splitter" if plan_request.is_split else "planner")
+    system = prompt("splitter" if plan_request.is_split else "planner", plan=plan_request.plan_path)
     change = context.change
     rules = repository_rules.for_builders(change.clone, change.head, session.context_chars)
     task = "\n\n".join(filter(None, [*parts, rules, context.file_listing()]))

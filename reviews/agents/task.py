@@ -7,6 +7,7 @@ from itertools import chain
 from textwrap import indent, shorten
 
 from reviews.agents.prompts import describe, prompt
+from reviews.formats.plan_location import PLAN_FILE
 from reviews.values import (
     FeatureText,
     Finding,
@@ -54,6 +55,7 @@ class Task:
     # The target's rules for agents, as a section of the task.
     rules: str = ""
     has_spec: bool = False
+    plan_path: str = PLAN_FILE
     contract: Terms | None = None
     # Whether this is the first feature in a repository that has no code yet.
     is_scaffold: bool = False
@@ -85,6 +87,7 @@ class Task:
             "task",
             id=self.feature.id,
             feature=describe(self.feature),
+            plan=self.plan_path,
             rubric="\n".join(self._rubric()),
             facts="\n".join(self._facts()),
         )

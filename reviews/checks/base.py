@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
+from reviews.formats.plan_location import PLAN_FILE
 from reviews.git.change import Change
 from reviews.values import FeatureText, Result, ToolCall
 from reviews.workspace.command_runner import CommandRunner, Request
@@ -23,6 +24,9 @@ class CheckInput:
     known_failures: tuple[str, ...] = ()
     # The generator's tool calls. None if harnessweb's own generator did not build the change.
     trajectory: tuple[ToolCall, ...] | None = None
+    # The path that the project names for its plan, if any, and where the plan is before the change.
+    plan_file: str = ""
+    plan_path: str = PLAN_FILE
 
 
 @dataclass(frozen=True)

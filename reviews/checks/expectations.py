@@ -7,7 +7,6 @@ import re
 
 from reviews import limits
 from reviews.formats import paths
-from reviews.formats.plan import PLAN_FILE
 from reviews.git.change import Change, FileChange, is_source
 from reviews.git.process import decode
 from reviews.workspace.checkout import Overlay
@@ -23,9 +22,10 @@ _FILES_SEARCHED_FOR = 50
 _RUST_DOC_TEST = re.compile(r"((?:^[ \t]*///.*\n)+)(?=(?:[ \t]*#\[.*\n)*(.*))", re.MULTILINE)
 
 
-def golden_files(change: Change) -> set[str]:
+def golden_files(change: Change, plan_path: str) -> set[str]:
     """Return the edited or deleted files, in any folder, that hold what a test expects."""
-    edited = [file for file in change.files if file.old and not paths.is_test(file.old_path)]
+    existing = (file for file in change.files if file.old and file.old_path != plan_path)
+    edited = [file for file in existing if not paths.is_test(file.old_path)]
     found = {file.old_path for file in edited if _is_named_as_data(file.old_path)}
     others = [file for file in edited if file.old_path not in found and _may_be_data(file.old_path)]
     return found | {
@@ -37,7 +37,7 @@ def golden_files(change: Change) -> set[str]:
 
 def _may_be_data(path: str) -> bool:
     is_code = is_source(path) and not path.endswith((".html", ".css", ".sql"))
-    return not (is_code or paths.is_manifest(path) or paths.is_lock(path) or path == PLAN_FILE)
+    return not (is_code or paths.is_manifest(path) or paths.is_lock(path))
 
 
 def _has_edited_doctest(change: Change, file: FileChange) -> bool:

@@ -35,7 +35,7 @@ def _run(subject: CheckInput) -> Result:
     held_out = _store_tests(change.clone, folder)
     _require_hidden(subject, folder, held_out)
     # Use the base's helpers and settings, so that editing them cannot make these tests easier.
-    test_files = changed_tests(change) | runner_files(change, subject.command)
+    test_files = changed_tests(change, subject.plan_path) | runner_files(change, subject.command)
     overlay = {**overlay_from(change, change.base, test_files), **held_out}
     attempts = subject.command_runner.run_with_retry(subject.command, change.head, overlay)
     tests = tuple(attempts.tests)

@@ -91,7 +91,7 @@ class _SuiteComparison:
         self._change = change = self.subject.change
         self._before, self._after = change.clone.files(change.base), change.clone.files(change.head)
         self._test_files, self._runner_files = (
-            changed_tests(change),
+            changed_tests(change, self.subject.plan_path),
             runner_files(change, self.command),
         )
         self._locator = TestLocator(change, change.base)

@@ -56,14 +56,13 @@ def is_runner_setting(path: str) -> bool:
     return _is_runner_setting(path)
 
 
-def changed_tests(change: Change) -> set[str]:
+def changed_tests(change: Change, plan_path: str) -> set[str]:
     """Return the changed paths that are tests, snapshots or existing test data."""
     from reviews.checks.integrity.snapshots import is_snapshot  # Late: it loads a parser.
 
     changed = (path for file in change.files for path in file.paths)
-    return {path for path in changed if paths.is_test(path) or is_snapshot(path)} | golden_files(
-        change
-    )
+    tests = {path for path in changed if paths.is_test(path) or is_snapshot(path)}
+    return (tests - {plan_path}) | golden_files(change, plan_path)
 
 
 def overlay_from(change: Change, commit: str, names: Iterable[str]) -> Overlay:

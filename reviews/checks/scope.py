@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from reviews.checks.base import Check, CheckInput
 from reviews.formats import paths
-from reviews.formats.plan import PLAN_FILE
 from reviews.git.change import Action, FileChange
 from reviews.values import Finding, Result, Status, fingerprint, listed, plural
 
@@ -20,7 +19,7 @@ def _run(subject: CheckInput) -> Result:
     assert subject.feature
     named = paths.matcher(subject.feature.files)
     files = subject.change.files
-    findings = tuple(_finding(file) for file in files if not _in_scope(file, named))
+    findings = tuple(_finding(f) for f in files if not _in_scope(f, named, subject.plan_path))
     if not findings:
         return Result(Status.PASS, f"{plural(len(files), 'changed file')}, all in scope")
     reason = f"{plural(len(findings), 'file')} outside {listed(subject.feature.files, 4)}"
@@ -28,16 +27,16 @@ def _run(subject: CheckInput) -> Result:
     return Result(Status.FAIL, reason, tuple(replace(each, cause=cause) for each in findings))
 
 
-def _in_scope(file: FileChange, named: Callable[[str], bool]) -> bool:
+def _in_scope(file: FileChange, named: Callable[[str], bool], plan_path: str) -> bool:
     if file.action is Action.ADDED and paths.is_test(file.path):
         return True
-    return all(named(path) or is_in_any_scope(path) for path in file.paths)
+    return all(named(path) or is_in_any_scope(path, plan_path) for path in file.paths)
 
 
-def is_in_any_scope(path: str) -> bool:
+def is_in_any_scope(path: str, plan_path: str) -> bool:
     """Whether every feature may change this file: the plan, a manifest or a lock file."""
     # Another rubric line checks the plan, and a merge never takes the candidate's copy of it.
-    return path == PLAN_FILE or paths.is_manifest(path) or paths.is_lock(path)
+    return path == plan_path or paths.is_manifest(path) or paths.is_lock(path)
 
 
 def _finding(file: FileChange) -> Finding:

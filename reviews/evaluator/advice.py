@@ -26,7 +26,7 @@ _PROGRAM_PATTERNS = {
     "e2e": r"\b(end.to.end|e2e)\b",
     "coverage": r"\bcoverage\b|\bcovered\b.*\btests?\b|\btests?\b.*\bcover",
     "unit-tests": r"\b(tests?|suite)\b.*\b(pass|green|succeed)",
-    "feature-unchanged": r"feature_list|\bfeature\b.*\b(description|text|steps)\b",
+    "feature-unchanged": r"feature_list|prd\.json|\bfeature\b.*\b(description|text|steps)\b",
     "scope": r"\bunrelated\b|\bscope\b|\bonly\b.*\bfiles\b",
     "secrets": r"\b(secrets?|credentials?|api keys?)\b|hard.?coded (password|token|key)",
     "suppressions": r"suppress|noqa|type: ?ignore|ts-ignore|eslint-disable|nolint",

@@ -69,6 +69,8 @@ class Case:
     draw: int = 1
     judge_effort: str = JUDGE_REPLY.effort
     earlier: EarlierReview = field(default_factory=EarlierReview)
+    # The path that the project names for its plan, if it names one.
+    plan_file: str = ""
 
     @property
     def judge(self) -> str:

@@ -22,6 +22,7 @@ from reviews.evaluator.path_limits import with_paths_in_text, within_paths
 from reviews.evaluator.report import Report
 from reviews.evaluator.waivers import after_waivers
 from reviews.formats.plan import SPEC_FILE
+from reviews.formats.plan_location import plan_path
 from reviews.git.change import Change
 from reviews.git.process import decode
 from reviews.values import Kind, Line, Result, Status, listed, stable_key
@@ -259,7 +260,7 @@ class Evaluator:
         case = self.case
         inputs: list[object] = [case.base, case.head, case.feature, case.trajectory, line.options]
         if line.kind is Kind.CHECK:
-            inputs += [line.check, CHECKS[line.check].version]
+            inputs += [line.check, CHECKS[line.check].version, case.plan_file, self._plan_path]
         if executes(line):
             inputs += [line.kind, line.command, case.known_failures]
             inputs.append(self._command_runner.cache_inputs)
@@ -283,6 +284,8 @@ class Evaluator:
             self._command_runner if executes(line) else None,
             case.known_failures,
             case.trajectory,
+            case.plan_file,
+            self._plan_path,
         )
 
     @cached_property
@@ -306,6 +309,13 @@ class Evaluator:
     @property
     def _trusted_commit(self) -> str:
         return self.case.base if self.case.is_sample else self.config.target or self.case.base
+
+    @cached_property
+    def _plan_path(self) -> str:
+        """The path of the target's plan, or of the base's if the plan has moved since."""
+        files, case = self.config.clone.files, self.case
+        path = plan_path(files(self._trusted_commit), case.plan_file)
+        return path if path in files(case.base) else plan_path(files(case.base), case.plan_file)
 
     @cached_property
     def _spec(self) -> str:

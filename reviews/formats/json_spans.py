@@ -2,12 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 _DECODER = json.JSONDecoder()
 _BETWEEN_VALUES = re.compile(r"[\ufeff\s,:]*")
+
+# The keys and indexes that lead from the top of a document to one value.
+Path = tuple[str | int, ...]
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,20 @@ def members(source: str, container: Span) -> Iterator[tuple[str, Span]]:
         last = _read_value(source, position, last)
         position = last.end
         yield key, last
+
+
+def at_paths(source: str, top: Span, paths: Iterable[Path]) -> dict[Path, Span]:
+    """Return the value at each path. A container on the way is read only once."""
+    found: dict[Path, Span] = {(): top}
+
+    def at(path: Path) -> Span:
+        if path not in found:
+            parent = at(path[:-1])
+            for index, (key, span) in enumerate(members(source, parent)):
+                found[(*path[:-1], key if isinstance(parent.value, dict) else index)] = span
+        return found[path]
+
+    return {path: at(path) for path in paths}
 
 
 def _skip_separators(source: str, position: int) -> int:

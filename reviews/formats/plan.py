@@ -1,28 +1,26 @@
-"""feature_list.json: reading its many shapes, and marking one feature done."""
+"""A plan's file: reading its many shapes, and marking one feature done."""
 
+import codecs
 import json
-import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.formats.json_spans import Span, members, root
-from reviews.values import FeatureText, storable
+from reviews.formats import plan_keys, plan_marks
+from reviews.formats.json_spans import Path, Span, at_paths, members, root
+from reviews.formats.plan_fields import Role, asked_for, labelled, roles_of, text_of, texts_of
+from reviews.formats.plan_lists import find_lists
+from reviews.formats.plan_location import PLAN_FILE
+from reviews.values import FeatureText, clipped
 
-PLAN_FILE = "feature_list.json"
 SPEC_FILE = "SPEC.md"
 PROGRESS_FILE = "progress.md"
 
-# The accepted names for each key, in order of preference, in lower case and without separators.
-_LIST_KEYS = ("features", "tasks", "items", "tests")
-_TITLE_KEYS = ("title", "feature", "name", "summary")
-_STEP_KEYS = ("steps", "acceptance", "acceptancecriteria", "teststeps", "criteria")
-_DEPENDENCY_KEYS = ("dependencies", "dependson")
-_MARK_KEYS = ("passes", "status")
-_DONE_VALUES = {"true", "yes", "done", "complete", "completed", "pass", "passed", "passing"}
+# Windows PowerShell saves files as UTF-16. These codecs keep the byte order mark in the text.
+_ENCODINGS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
 class NotAPlan(Problem):
@@ -40,16 +38,30 @@ class PlanEntry:
     owner: str
     dependencies: tuple[str, ...]
     done: bool
-    # All of the entry's fields, including unknown ones, except the mark that says it is done.
-    content: Mapping[str, Any]
+    # What each field became, by its name as written.
+    roles: Mapping[str, Role]
     span: Span
+
+    @property
+    def content(self) -> dict[str, Any]:
+        """All of the entry's fields, including unknown ones, except those that mark it as done."""
+        marks = plan_marks.mark_names(self.span.value)
+        return {name: value for name, value in self.span.value.items() if name not in marks}
+
+    def name_for(self, role: Role) -> str | None:
+        """Return the name of the entry's first field that has this role."""
+        return next((name for name, its in self.roles.items() if its is role), None)
 
 
 @dataclass(frozen=True)
 class Plan:
+    path: str
     source: str
+    encoding: str
+    # The arrays or objects that hold the entries. There are several if those are in groups.
+    lists: Mapping[Path, Span]
     entries: tuple[PlanEntry, ...]
-    # The top-level fields other than the list. They are kept, but no command in them is run.
+    # All that the file holds apart from those lists. No command in it is run.
     header: Mapping[str, Any]
 
     def match(self, known: Sequence[FeatureText]) -> dict[int, FeatureText]:
@@ -95,50 +107,75 @@ class Plan:
         pairs = zip(self.ids(), self.entries, strict=True)
         return {id_: replace(entry.text, id=id_) for id_, entry in pairs}
 
-    def dependencies_span(self, entry: PlanEntry) -> Span:
-        fields = _fields(self.source, entry.span)
-        return next(fields[key] for key in _DEPENDENCY_KEYS if key in fields and fields[key].value)
+    def field_span(self, entry: PlanEntry, name: str) -> Span:
+        return dict(members(self.source, entry.span))[name]
+
+    def new_mark(self, fields: Mapping[str, Any], done: bool) -> tuple[str, object]:
+        """Return the name and value with which this file would mark an entry with these fields."""
+        entries = [entry.span.value for entry in self.entries]
+        return plan_marks.new_mark(fields, done, entries, self.header)
 
     def with_mark(self, entry: PlanEntry, done: bool = True) -> bytes:
         """Return the file with one entry marked as done or not, and every other byte unchanged."""
         if entry.done == done:
-            return self.source.encode()
-        fields = _fields(self.source, entry.span)
-        if span := fields.get("passes"):
-            start, end, mark = span.start, span.end, json.dumps(done)
-        elif span := fields.get("status"):
-            start, end, mark = span.start, span.end, '"done"' if done else '"todo"'
+            return self.source.encode(self.encoding)
+        name, value = self.new_mark(entry.span.value, done)
+        mark = json.dumps(value, ensure_ascii=self.source.isascii())
+        if name in entry.roles:
+            span = self.field_span(entry, name)
+            start, end = span.start, span.end
         else:
             start = end = entry.span.start + 1
             indent = self.source[start : self.source.index('"', start)]
-            mark = f'{indent}"passes": {json.dumps(done)},{"" if indent else " "}'
-        return (self.source[:start] + mark + self.source[end:]).encode()
+            mark = f"{indent}{json.dumps(name)}: {mark},{'' if indent else ' '}"
+        return (self.source[:start] + mark + self.source[end:]).encode(self.encoding)
 
 
-def parse_plan(data: bytes) -> Plan:
+def parse_plan(data: bytes, path: str = PLAN_FILE) -> Plan:
+    """Read a plan. Messages name it by `path`."""
     if len(data) > limits.PLAN_BYTES:
-        raise BrokenPlan(f"{PLAN_FILE} is larger than {limits.PLAN_BYTES // limits.MB} MB.")
+        raise BrokenPlan(f"{path} is larger than {limits.PLAN_BYTES // limits.MB} MB.")
+    encoding = _ENCODINGS.get(data[:2], "utf-8")
     try:
-        source = data.decode()
+        source = data.decode(encoding)
         top = root(source)
     except UnicodeDecodeError:
-        raise BrokenPlan(f"{PLAN_FILE} is not saved as UTF-8.") from None
+        raise BrokenPlan(f"{path} is not saved as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise BrokenPlan(f"{PLAN_FILE} is not valid JSON: {error}.{_syntax_hint(error)}") from None
+        raise BrokenPlan(f"{path} is not valid JSON: {error}.{_syntax_hint(error)}") from None
+    if _depth(top.value) > limits.PLAN_DEPTH:
+        raise BrokenPlan(f"{path} is nested more than {limits.PLAN_DEPTH} levels deep.")
 
-    fields = _fields(source, top) if isinstance(top.value, dict) else {}
-    items = next((fields.pop(key) for key in _LIST_KEYS if key in fields), top)
-    if not isinstance(items.value, list) or (
-        items.value and not any(isinstance(item, dict) for item in items.value)
-    ):
-        raise NotAPlan(
-            f"{PLAN_FILE} is not a plan: it holds no list of features with descriptions."
-        )
-    if len(items.value) > limits.PLAN_FEATURES:
-        raise BrokenPlan(f"{PLAN_FILE} has more than {limits.PLAN_FEATURES:,} features.")
-    entries = tuple(_entry(span) for _, span in members(source, items))
-    _require_distinct_ids(entries)
-    return Plan(source, entries, {key: span.value for key, span in fields.items()})
+    lists = at_paths(source, top, find_lists(top.value))
+    if not lists:
+        raise NotAPlan(f"{path} is not a plan: it holds no list of features with descriptions.")
+    if sum(len(span.value) for span in lists.values()) > limits.PLAN_FEATURES:
+        raise BrokenPlan(f"{path} has more than {limits.PLAN_FEATURES:,} features.")
+    entries = tuple(
+        _entry(span, key, path) for each in lists.values() for key, span in members(source, each)
+    )
+    _require_distinct_ids(entries, path)
+    return Plan(path, source, encoding, lists, entries, _header(top.value, lists))
+
+
+def _depth(top: object) -> int:
+    depth, level = 0, [top]
+    while level := [value for value in level if isinstance(value, list | dict)]:
+        depth += 1
+        level = [v for each in level for v in (each.values() if isinstance(each, dict) else each)]
+    return depth
+
+
+def _header(top: Any, lists: Iterable[Path]) -> dict[str, Any]:
+    """Take the lists of features out of the file's value, and return what is left."""
+    for path in lists:
+        if not path:
+            return {}
+        parent = top
+        for key in path[:-1]:
+            parent = parent[key]
+        del parent[path[-1]]
+    return top if isinstance(top, dict) else {"groups": top}
 
 
 def _syntax_hint(error: Exception) -> str:
@@ -156,68 +193,54 @@ def _syntax_hint(error: Exception) -> str:
     return ""
 
 
-def _normalized_key(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).lower()
-
-
-def _fields(source: str, span: Span) -> dict[str, Span]:
-    return {_normalized_key(name): value for name, value in members(source, span)}
-
-
-def _entry(span: Span) -> PlanEntry:
+def _entry(span: Span, key: str, path: str) -> PlanEntry:
+    """Read one entry. `key` is its key if the features are in an object, and otherwise empty."""
     written = span.value if isinstance(span.value, dict) else {}
-    fields = {_normalized_key(name): value for name, value in written.items()}
+    roles = roles_of(written)
+    single = {role: written[name] for name, role in roles.items()}
 
-    def first(*keys: str) -> Any:
-        return next((fields[key] for key in keys if fields.get(key) not in (None, "", [])), None)
+    def fields(*wanted: Role) -> list[tuple[str, object]]:
+        return [(n, asked_for(n, written[n])) for n, role in roles.items() if role in wanted]
 
-    title, description = _text(first(*_TITLE_KEYS)), _text(first("description"))
+    def as_text(*wanted: Role) -> str:
+        # They are sorted, so that saving the file with its keys in another order changes nothing.
+        return "\n".join(filter(None, sorted(labelled(*field) for field in fields(*wanted))))
+
+    title, description = text_of(single.get(Role.TITLE)), text_of(single.get(Role.DESCRIPTION))
+    steps = sorted(
+        fields(Role.STEPS), key=lambda field: plan_keys.STEPS.index(plan_keys.normalized(field[0]))
+    )
     text = FeatureText(
-        id=_text(first("id")),
+        id=text_of(single.get(Role.ID, key)),
         description=description or title,
         title=title if description else "",
-        steps=_texts(first(*_STEP_KEYS)),
-        files=_texts(first("files")),
+        steps=tuple(step for _, value in steps for step in texts_of(value)),
+        files=texts_of(single.get(Role.FILES)),
+        details=as_text(Role.DETAILS, Role.COMMAND),
+        background=clipped(as_text(Role.LABEL, Role.NOTES), limits.TEXT_CHARS),
     )
     if not text.description:
-        raise BrokenPlan(f"The feature on line {span.line} of {PLAN_FILE} has no description.")
+        raise BrokenPlan(f"The feature on line {span.line} of {path} has no description.")
     if len(text.id) > limits.ID_CHARS:
         raise BrokenPlan(
-            f"The id on line {span.line} of {PLAN_FILE} is over {limits.ID_CHARS} characters."
+            f"The id on line {span.line} of {path} is over {limits.ID_CHARS} characters."
         )
     return PlanEntry(
         text=text,
-        owner=_text(first("owner")),
-        dependencies=_texts(first(*_DEPENDENCY_KEYS)),
-        done=_text(first(*_MARK_KEYS)).lower() in _DONE_VALUES or _text(first("passes")) == "1",
-        content={
-            name: value
-            for name, value in written.items()
-            if _normalized_key(name) not in _MARK_KEYS
-        },
+        owner=text_of(single.get(Role.OWNER)),
+        dependencies=texts_of(single.get(Role.DEPENDENCIES)),
+        done=plan_marks.is_done(written),
+        roles=roles,
         span=span,
     )
 
 
-def _text(value: object) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, float) and value.is_integer():  # Spreadsheets export the id 2 as 2.0.
-        value = int(value)
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return storable(text).replace("\N{NO-BREAK SPACE}", " ").strip()
-
-
-def _texts(value: object) -> tuple[str, ...]:
-    return tuple(filter(None, map(_text, value if isinstance(value, list) else [value])))
-
-
-def _require_distinct_ids(entries: Sequence[PlanEntry]) -> None:
+def _require_distinct_ids(entries: Sequence[PlanEntry], path: str) -> None:
     seen: dict[str, PlanEntry] = {}
     for entry in entries:
         earlier = seen.setdefault(entry.text.id, entry)
         if entry.text.id and earlier is not entry:
             raise BrokenPlan(
-                f"{PLAN_FILE} uses the id “{entry.text.id}” twice, "
+                f"{path} uses the id “{entry.text.id}” twice, "
                 f"on lines {earlier.span.line} and {entry.span.line}."
             )

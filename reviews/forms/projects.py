@@ -8,6 +8,7 @@ from django.utils.text import slugify
 
 from reviews import forges
 from reviews.errors import Problem
+from reviews.formats.plan_location import clean_plan_path
 from reviews.forms.base import ON_PAGES_ONLY, Text
 from reviews.forms.editing import EditForm
 from reviews.git.origin import Origin
@@ -192,7 +193,7 @@ class SettingsForm(EditForm, _RepositoryForm):
     class Meta:
         model = Project
         fields = [
-            "repository", "machine", "branch", "merge_method", "watched_branches",
+            "repository", "machine", "branch", "merge_method", "watched_branches", "plan_file",
             "landing", "forge_token", "forge_address", "webhook_url", "webhook_secret",
             "setup_command", "test_command", "e2e_command", "start_command", "app_port",
             "known_failures",
@@ -235,6 +236,8 @@ class SettingsForm(EditForm, _RepositoryForm):
             "app_port": "Needed only for an app that ignores $PORT.",
             "mode": "With contracts, the generator and the judge first agree on what done means. "
             "With simple, the generator starts at once.",
+            "plan_file": "The JSON file that lists the features, such as docs/plan.json. "
+            "Leave it empty for feature_list.json, or else prd.json.",
             "merge_method": "How an approved round lands: merge or squash.",
             "network": "Candidate code can then reach all that set-up can.",
             "sandbox": "bubblewrap or srt. auto takes srt on macOS, or where domains are listed.",
@@ -272,6 +275,12 @@ class SettingsForm(EditForm, _RepositoryForm):
             f"The repository had no branch “{branch}” when it was last read. It had {known}. "
             "If the branch is new, save again in a moment."
         )
+
+    def clean_plan_file(self) -> str:
+        try:
+            return clean_plan_path(self.cleaned_data["plan_file"])
+        except Problem as problem:
+            raise forms.ValidationError(str(problem)) from None
 
     def clean_variables(self) -> str:
         return self._each("variables", r"[A-Za-z_]\w*(=.*)?", "is neither NAME nor NAME=value")

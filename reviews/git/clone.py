@@ -196,7 +196,12 @@ class Clone:
         return Entry("100755" if executable else "100644", blob, len(content))
 
     def with_file(self, tree: str, path: str, content: bytes | None) -> str:
-        """Return `tree` with one top-level file replaced, or removed if `content` is None."""
+        """Return `tree` with one file replaced, or removed if `content` is None."""
+        if "/" in path:
+            old = self.files(tree).get(path)
+            is_executable = old is not None and old.mode == "100755"
+            new = None if content is None else self.store(content, is_executable)
+            return self.with_entries(tree, {path.encode(): new})
         name = b"\t" + path.encode()
         records = self.git("ls-tree", "-z", tree).records
         kept = [record for record in records if not record.endswith(name)]

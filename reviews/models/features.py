@@ -34,6 +34,9 @@ class Feature(models.Model):
     description = models.TextField(blank=True)
     steps = models.JSONField(default=list)
     files = models.JSONField(default=list)
+    # The rest of its entry in the plan, as `FeatureText` describes these two.
+    details = models.TextField(blank=True)
+    background = models.TextField(blank=True)
     dependencies = models.JSONField(default=list)
     owner = models.TextField(blank=True)
     max_rounds = models.PositiveIntegerField(null=True)
@@ -81,8 +84,9 @@ class Feature(models.Model):
     @property
     def text(self) -> FeatureText:
         return FeatureText(
-            self.ident, self.description, self.title, tuple(self.steps), tuple(self.files)
-        )
+            self.ident, self.description, self.title, tuple(self.steps), tuple(self.files),
+            self.details, self.background,
+        )  # fmt: skip
 
     @property
     def round_cap(self) -> int:

@@ -21,6 +21,8 @@ from reviews.agents.session import (
 )
 from reviews.agents.spending import has_price, request_for_price
 from reviews.forges.base import Forge
+from reviews.formats.plan_location import PLAN_FILE
+from reviews.formats.plan_preview import Preview
 from reviews.formats.toolchains import Proposal, not_among
 from reviews.git.origin import Origin
 from reviews.models.store import from_json
@@ -74,6 +76,8 @@ class Project(models.Model):
     # The only machine that may run its jobs. If it is empty, any machine may.
     machine = models.CharField(max_length=200, blank=True)
     branch = models.CharField(max_length=255, blank=True)
+    # The path of the plan. If it is empty, the plan is looked for under its usual names.
+    plan_file = models.CharField(max_length=1000, blank=True)
     merge_method = models.CharField(max_length=10, choices=MergeMethod, default=MergeMethod.MERGE)
     landing = models.CharField(max_length=10, choices=LandingMethod, default=LandingMethod.DIRECT)
     forge_token = models.TextField(blank=True)
@@ -149,6 +153,9 @@ class Project(models.Model):
     offered_rubric = models.CharField(max_length=64, blank=True)
     is_blank = models.BooleanField(default=False)
     has_spec = models.BooleanField(default=False)
+    # Where the plan is, or where a new one would go.
+    plan_path = models.CharField(max_length=1000, default=PLAN_FILE)
+    frozen_plan_preview = models.JSONField(null=True, blank=True)
     plan_note = models.TextField(blank=True)
     # For each branch that has been the target, the tip up to which it has been searched for merges
     # that were undone by hand.
@@ -228,6 +235,11 @@ class Project(models.Model):
         """A message for each of its models whose price is not known."""
         used = (self.planner_model, self.generator_model, self.rubric.model)
         return [request_for_price(model) for model in dict.fromkeys(used) if not has_price(model)]
+
+    @property
+    def plan_preview(self) -> Preview | None:
+        """How the last fetch read the plan, or None if it found none that it could read."""
+        return from_json(Preview, self.frozen_plan_preview) if self.frozen_plan_preview else None
 
     @property
     def proposed(self) -> list[Proposal]:

@@ -14,7 +14,6 @@ from reviews.checks import feature_unchanged
 from reviews.checks.commands import FAILS_ON_BASE
 from reviews.errors import Problem
 from reviews.evaluator.wording import changes_to_confirm
-from reviews.formats.plan import PLAN_FILE
 from reviews.models import (
     Approval,
     Decision,
@@ -233,7 +232,7 @@ def left_behind(feature: Feature, round: Round) -> list[str]:
     )
     if project.features.filter(source=Feature.Source.PLAN).exists() and edits_plan.exists():
         missed.append(
-            f"A merge leaves out this round's edits to {PLAN_FILE}. "
+            f"A merge leaves out this round's edits to {project.plan_path}. "
             f"To change the plan, commit to {project.branch}."
         )
     return missed

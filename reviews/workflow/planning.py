@@ -13,7 +13,7 @@ from reviews import limits
 from reviews.agents.prompts import describe
 from reviews.agents.session import Session
 from reviews.errors import Problem
-from reviews.formats.plan import PLAN_FILE, SPEC_FILE
+from reviews.formats.plan import SPEC_FILE
 from reviews.formats.plan_writing import DraftPlan, with_features
 from reviews.git.change import Change
 from reviews.git.clone import Clone
@@ -199,6 +199,7 @@ def plan(lease: Lease, arguments: PlanJob) -> None:
     )
     with clones.open_clone(project) as clone:
         sync.sync_project(lease, clone)
+        plan_request = replace(plan_request, plan_path=project.plan_path)
         context = planner.PlannerContext(
             Change(clone, project.tip, project.tip), session.answer_chars, _existing_features(draft)
         )
@@ -260,16 +261,15 @@ def commit_plan(lease: Lease, arguments: CommitPlanJob) -> None:
 
 
 def _commit(clone: Clone, project: Project, draft: Draft, by: User) -> str:
-    draft_plan, reading = draft.plan, plan_file.read(clone, project.tip)
+    draft_plan, reading = draft.plan, plan_file.read(clone, project, project.tip)
     assert draft_plan
-    if reading.note:
-        raise Problem(f"The plan cannot be added to {PLAN_FILE}. {reading.note}")
+    path = plan_file.path_for_new_features(clone, project, reading)
     if faults := list(_faults(draft, draft_plan)):
         raise Problem(" ".join(faults))
     old = draft.splits
     entry = plan_file.entry_of(reading.plan, old) if reading.plan and old else None
     listing = with_features(reading.plan, draft_plan.features, entry, old.ident if old else "")
-    tree = clone.with_file(clone.tree(project.tip), PLAN_FILE, listing)
+    tree = clone.with_file(clone.tree(project.tip), path, listing)
     if draft_plan.spec:
         tree = clone.with_file(tree, SPEC_FILE, f"{draft_plan.spec}\n".encode())
     subject = f"Split {old}" if old else f"Plan: {shorten(draft.goal, 70, placeholder='…')}"

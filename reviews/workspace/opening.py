@@ -3,14 +3,17 @@
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from reviews import limits
 from reviews.errors import Problem
 from reviews.formats import paths
+from reviews.formats.plan import parse_plan
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.sandbox.process import Outcome
@@ -66,7 +69,16 @@ def sets_up(config: WorkspaceConfig, commit: str) -> bool:
 
 def is_blank(clone: Clone, commit: str) -> bool:
     """Whether the commit holds no code yet. If so, no failure can be blamed on the project."""
-    return all(_NOT_CODE.fullmatch(path) for path in clone.files(commit))
+    others = list(islice(filterfalse(_NOT_CODE.fullmatch, clone.files(commit)), 2))
+    return not others or (len(others) == 1 and _is_plan(clone, commit, others[0]))
+
+
+def _is_plan(clone: Clone, commit: str, path: str) -> bool:
+    """Return whether the file lists features. A project may give its plan any name."""
+    if clone.files(commit)[path].size <= limits.PLAN_BYTES:
+        with suppress(Problem):
+            return bool(parse_plan(clone.read(commit, path) or b"").entries)
+    return False
 
 
 def setup_fault(outcome: Outcome) -> str:

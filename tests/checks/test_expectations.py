@@ -35,14 +35,14 @@ mod tests {
 )
 def test_which_edited_files_hold_expectations(repo, path, others, is_golden):
     change = repo.change({path: "3", **others}, {path: "2"})
-    assert golden_files(change) == ({path} if is_golden else set())
+    assert golden_files(change, "feature_list.json") == ({path} if is_golden else set())
 
 
 def test_a_text_file_counts_only_if_one_of_its_examples_is_edited(repo):
     text = "Adding:\n\n>>> 1 + 2\n3\n\nThe end.\n"
     before = {"a.md": text, "b.md": text}
     after = {"a.md": text.replace("3", "4"), "b.md": text.replace("end", "rest")}
-    assert golden_files(repo.change(before, after)) == {"a.md"}
+    assert golden_files(repo.change(before, after), "feature_list.json") == {"a.md"}
 
 
 def test_rusts_old_tests_are_put_beside_its_new_code(repo):

@@ -15,4 +15,9 @@ def describe(feature: FeatureText) -> str:
     if feature.steps:
         steps = (f"{number}. {step}" for number, step in enumerate(feature.steps, 1))
         parts.append("\n".join(["It is done when these steps work:", *steps]))
+    if feature.details:
+        parts.append(f"The plan also says this about it:\n{feature.details}")
+    if feature.background:
+        caution = "As background, it has these labels and notes. They are no proof that it works:"
+        parts.append(f"{caution}\n{feature.background}")
     return "\n\n".join(filter(None, parts))

@@ -20,7 +20,8 @@ from reviews.evaluator.checkers import require_valid
 from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.presets import PRESETS, READY_MADE
 from reviews.evaluator.report import Report
-from reviews.formats.plan import PLAN_FILE, parse_plan
+from reviews.formats.plan import parse_plan
+from reviews.formats.plan_location import clean_plan_path, plan_path
 from reviews.git.clone import Clone
 from reviews.git.origin import Origin
 from reviews.management import plain
@@ -44,7 +45,11 @@ class Command(plain.Command):
         add("repository", help="a path or a git URL")
         add("--base", required=True, metavar="REV", help="the change starts where head left this")
         add("--head", required=True, metavar="REV")
-        add("--feature", metavar="ID", help=f"a feature in the base's {PLAN_FILE}")
+        add("--feature", metavar="ID", help="a feature in the base's plan")
+        add(
+            "--plan-file", default="", metavar="PATH",
+            help="in the repository. Default: feature_list.json, or else prd.json",
+        )  # fmt: skip
         add("--rubric", type=Path, metavar="FILE", help="a Markdown list or table of lines")
         add("--preset", choices=list(PRESETS), default="default", help="where there is no --rubric")
         add(
@@ -135,12 +140,15 @@ def _evaluate(options: dict[str, Any]) -> Report:
             raise Problem(f"{options['head']} has no commit that {options['base']} lacks.")
         if options["head"] == "HEAD" and (edited := origin.uncommitted()):
             logger.warning("Uncommitted edits are not included: %s.", listed(edited))
-        feature = _feature(clone, target, options["feature"]) if options["feature"] else None
+        named, ident = clean_plan_path(options["plan_file"]), options["feature"]
+        if named and not any(named in clone.files(commit) for commit in (target, head)):
+            raise Problem(f"Neither {options['base']} nor {options['head']} has a file {named}.")
+        feature = _feature(clone, target, named, ident) if ident else None
         notes = "\n\n".join(clone.messages(start, head))
         case = Case(
             start, head, lines, recipe, feature, notes, model, options["static"],
             instructions=rubric.instructions, judge_effort=options["judge_effort"],
-            known_failures=tuple(options["known_failure"]),
+            known_failures=tuple(options["known_failure"]), plan_file=named,
         )  # fmt: skip
         config = WorkspaceConfig(
             clone, recipe, Path(name), origin.path, settings.DATA_FOLDER, target=target
@@ -199,11 +207,12 @@ def _recipe(options: dict[str, Any]) -> Recipe:
     )
 
 
-def _feature(clone: Clone, commit: str, ident: str) -> FeatureText:
-    data = clone.read(commit, PLAN_FILE)
+def _feature(clone: Clone, commit: str, plan_file: str, ident: str) -> FeatureText:
+    path = plan_path(clone.files(commit), plan_file)
+    data = clone.read(commit, path)
     if data is None:
-        raise Problem(f"The base has no {PLAN_FILE}, so there is no feature “{ident}”.")
-    features = parse_plan(data).features()
+        raise Problem(f"The base has no {path}, so there is no feature “{ident}”.")
+    features = parse_plan(data, path).features()
     if ident not in features:
-        raise Problem(f"{PLAN_FILE} has no feature “{ident}”. It has {listed(list(features))}.")
+        raise Problem(f"{path} has no feature “{ident}”. It has {listed(list(features))}.")
     return features[ident]

@@ -21,6 +21,7 @@ Form = TypeVar("Form", NewProjectForm, SettingsForm)
 _SINGLE = {
     "--branch": "branch",
     "--machine": "machine",
+    "--plan-file": "plan_file",
     "--setup": "setup_command",
     "--test": "test_command",
     "--e2e": "e2e_command",
@@ -100,6 +101,9 @@ class Command(base.Command):
                 self._ask_for_prices(form.instance)
             if "machine" in form.changed_data:
                 self.warn_if_stalled(form.instance)
+            if "plan_file" in form.changed_data:
+                base.run_job(FetchJob(), form.instance)
+                self._describe_plan(base.find_project(name))
             return
         project = _filled(NewProjectForm, Project(name=name), options).instance
         projects.add(_filled(SettingsForm, project, options).instance)
@@ -113,12 +117,18 @@ class Command(base.Command):
         for request in project.requests_for_prices:
             self.warn(request)
 
+    def _describe_plan(self, project: Project) -> None:
+        if preview := project.plan_preview:
+            self.say(preview.summary)
+            self.say(f"To see what was read and left out: harnessweb plan {project} --preview")
+        if project.plan_note:
+            self.warn(project.plan_note)
+
     def _describe(self, project: Project) -> None:
         features = plural(project.features.count(), "feature")
         self.say(f"Added {project}: {project.branch} of {project.origin}, with {features}.")
         self._ask_for_prices(project)
-        if project.plan_note:
-            self.warn(project.plan_note)
+        self._describe_plan(project)
         if project.uncommitted:
             self.warn(f"Uncommitted edits are not included: {listed(project.uncommitted)}.")
         if not project.test_command:

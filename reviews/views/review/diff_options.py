@@ -122,8 +122,9 @@ class DiffView:
         marks = feature.viewed.filter(user=self.request.user).values_list("file_key", "digest")
         lines = evaluation.case.lines if evaluation else ()
         return arrange(
-            self.diff.files, lines, tuple(feature.files), self.review.noted_paths, set(marks)
-        )
+            self.diff.files, lines, tuple(feature.files), self.review.noted_paths, set(marks),
+            feature.project.plan_path,
+        )  # fmt: skip
 
     @cached_property
     def items(self) -> list[Item]:

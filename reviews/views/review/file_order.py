@@ -66,9 +66,10 @@ def arrange(
     scope: tuple[str, ...],
     noted_paths: Iterable[str],
     viewed: set[tuple[str, str]],
+    plan_path: str,
 ) -> list[Folder]:
     """A tree for each tier that has files."""
-    notes, badges = Counter(noted_paths), _badges(lines, scope)
+    notes, badges = Counter(noted_paths), _badges(lines, scope, plan_path)
     items = [
         Item(
             f, badges(f), notes[f.path], (f.key, f.digest) in viewed or (f.key, f.inputs) in viewed
@@ -82,7 +83,7 @@ def arrange(
 
 
 def _badges(
-    lines: Sequence[Line], scope: tuple[str, ...]
+    lines: Sequence[Line], scope: tuple[str, ...], plan_path: str
 ) -> Callable[[ShownFile], tuple[str, ...]]:
     stated = [
         checker_of(ln).option_values(ln)["files"] for ln in lines if ln.check == protected.CHECK.key
@@ -94,7 +95,9 @@ def _badges(
         names = {file.old_path, file.path}
         is_new_test = file.is_test and file.action == "added"
         strays = (
-            scope and not is_new_test and not all(is_named(n) or is_in_any_scope(n) for n in names)
+            scope
+            and not is_new_test
+            and not all(is_named(n) or is_in_any_scope(n, plan_path) for n in names)
         )
         holds = {
             "protected": any(map(is_protected, names)),

@@ -1,7 +1,7 @@
 """What the review page says of the work beneath a feature, and of its contract."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from reviews.checks.scope import is_in_any_scope
 from reviews.formats import paths
@@ -55,7 +55,8 @@ class StackPanel:
         allowed = self.review.feature.files
         if not (self.contract and allowed):
             return []
-        exemptions = (paths.matcher(allowed), is_in_any_scope, paths.is_test)
+        is_shared = partial(is_in_any_scope, plan_path=self.review.feature.project.plan_path)
+        exemptions = (paths.matcher(allowed), is_shared, paths.is_test)
         return [
             path
             for path in self.contract.terms.files

@@ -139,7 +139,7 @@ def _start(clone: Clone, feature: Feature, base_commit: restack.BaseCommit) -> _
     clones.restore(clone, earlier)
     if earlier.base == base:
         return _Start(base_commit, earlier.head, clone.unresolved(base, earlier.head))
-    applied = plan_file.apply(clone, earlier.base, earlier.head, base)
+    applied = plan_file.apply(clone, feature.project, earlier.base, earlier.head, base)
     commit = clone.commit(applied.tree, [base], feature.text.headline)
     return _Start(base_commit, commit, applied.conflicts)
 

@@ -26,7 +26,8 @@ def is_due(feature: Feature) -> bool:
 def agree(lease: Lease, feature: Feature, base: Change, target: str, builder: Session) -> None:
     from reviews.agents.contract import Negotiation, Proposal  # Brings in pydantic.
 
-    project, negotiation = feature.project, Negotiation(base, target, feature.text)
+    project = feature.project
+    negotiation = Negotiation(base, target, feature.text, lease.job.project.plan_path)
     meter = DatabaseMeter(lease, Charge.Role.JUDGE, feature.next_round_number)
     judge = replace(
         builder,

@@ -96,7 +96,12 @@ def _case(project: Project, commit: str, nodes: list[Node]) -> Case:
     built, missing = (
         [f.text.headline for f in part] for part in (planned.filter(is_in), planned.exclude(is_in))
     )
-    asked = prompt("final", built=listed(built, 200), missing=listed(missing, 200) or "none")
+    asked = prompt(
+        "final",
+        built=listed(built, 200),
+        missing=listed(missing, 200) or "none",
+        plan=project.plan_path,
+    )
     return Case(
         commit,
         commit,

@@ -86,7 +86,7 @@ def combined(
     commit = project.tip
     for at, node in enumerate(beneath):
         clones.restore(clone, round := _current(node))
-        applied = plan_file.apply(clone, round.base, round.head, commit)
+        applied = plan_file.apply(clone, project, round.base, round.head, commit)
         if applied.conflicts:
             tried = {*node.follows, *(each.pk for each in stack.below([node]))}
             raise StackConflict(
@@ -112,7 +112,7 @@ def move(lease: Lease, _: MoveJob) -> None:
         if (onto.commit, onto.parents) == (round.base, round.parents):
             _skip(lease)  # What it is built on is changing again.
             return
-        applied = plan_file.apply(clone, round.base, round.head, onto.commit)
+        applied = plan_file.apply(clone, project, round.base, round.head, onto.commit)
         if not applied.conflicts:
             message = f"{feature.text.headline}\n\n{round.notes}"
             head = clone.commit(applied.tree, [onto.commit], message, clone.author(round.head))

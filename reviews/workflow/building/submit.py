@@ -4,7 +4,6 @@ from django.contrib.auth.models import User
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
 from reviews.models import Approval, Feature, Job, Project, Round, states
 from reviews.values import FeatureText, storable
@@ -62,7 +61,7 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
             transitions.apply(feature, Action.SUBMIT, note, by=author, round=round, job=job)
             message = f"{branch} is round {round.number} of {feature}."
             if not known and project.features.filter(source=Feature.Source.PLAN).exists():
-                message += f" That is a new feature: {PLAN_FILE} has no “{ident}”."
+                message += f" That is a new feature: {project.plan_path} has no “{ident}”."
         else:
             assert feature.current
             message = f"{branch} has not changed since round {feature.current.number} of {feature}."

@@ -32,7 +32,10 @@ def task_for(
     conflicts: tuple[str, ...],
 ) -> Task:
     rubric, contract = feature.project.rubric, Contract.of(feature)
-    case = Case(base, base, rubric.lines, config.recipe, feature.text, judge_model=rubric.model)
+    case = Case(
+        base, base, rubric.lines, config.recipe, feature.text, judge_model=rubric.model,
+        plan_file=feature.project.plan_file,
+    )  # fmt: skip
     lines = Evaluator(case, config, session).possible_lines
     open_lines = (line for line in lines if line.approved and not is_private(line))
     commands = {line.key: config.recipe.command_for(line) or line.command for line in open_lines}
@@ -43,6 +46,7 @@ def task_for(
         {key: command for key, command in commands.items() if command},
         repository_rules.for_builders(config.clone, config.target, session.context_chars),
         has_spec=SPEC_FILE in config.clone.files(base),
+        plan_path=feature.project.plan_path,
         contract=contract.terms if contract else None,
         is_scaffold=is_blank(config.clone, base),
         learned=_latest_handoff(feature) or (contract.learned if contract else ""),

@@ -8,7 +8,6 @@ from django.db import transaction
 from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.case import Case
-from reviews.formats.plan import PLAN_FILE
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Flag, Project, Round, Sample
@@ -109,12 +108,13 @@ def _of_commits(lease: Lease, clone: Clone, given: SampleCommits) -> Sample:
 def _feature_text(clone: Clone, project: Project, commit: str, ident: str) -> FeatureText | None:
     if not ident:
         return None
-    planned = plan_file.read(clone, commit).plan
+    reading = plan_file.read(clone, project, commit)
+    planned = reading.plan
     if planned and ident in planned.features():
         return planned.features()[ident]
     if feature := project.features.filter(ident=ident).first():
         return feature.text
-    raise Problem(f"Neither {project} nor the base's {PLAN_FILE} has a feature “{ident}”.")
+    raise Problem(f"Neither {project} nor the base's {reading.path} has a feature “{ident}”.")
 
 
 def restore(lease: Lease, clone: Clone, sample: Sample) -> None:

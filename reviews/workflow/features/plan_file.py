@@ -1,9 +1,10 @@
-"""Reading the plan, which is the target's feature_list.json, and keeping features in line."""
+"""Reading the plan, which is a file on the target, and keeping the features in line with it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reviews.errors import Problem
-from reviews.formats.plan import PLAN_FILE, BrokenPlan, NotAPlan, Plan, PlanEntry, parse_plan
+from reviews.formats.plan import BrokenPlan, NotAPlan, Plan, PlanEntry, parse_plan
+from reviews.formats.plan_location import plan_path, would_replace
 from reviews.git.clone import Applied, Clone
 from reviews.models import Feature, Project, State
 from reviews.values import listed
@@ -12,47 +13,76 @@ from reviews.workflow.rounds import evaluate
 from reviews.workflow.state import table, transitions
 from reviews.workflow.state.table import SystemAction
 
-_MARKED_DONE = f"found it marked as done in {PLAN_FILE}"
-_MARKED_NOT_DONE = f"found it no longer marked as done in {PLAN_FILE}"
-
 
 @dataclass(frozen=True)
 class Reading:
     """What came of reading the plan at a commit."""
 
+    path: str
     plan: Plan | None = None
     # Why the file is not in use.
     note: str = ""
-    # The file is meant as a plan, but has a mistake. That must not close every feature.
+    # The file or its name has a mistake. That must not close every feature.
     broken: bool = False
 
 
-def read(clone: Clone, commit: str) -> Reading:
-    data = clone.read(commit, PLAN_FILE)
+def read(clone: Clone, project: Project, commit: str) -> Reading:
+    path = plan_path(clone.files(commit), project.plan_file)
+    data = clone.read(commit, path)
+    if data is None and project.plan_file:
+        note = f"The project's plan file, {path}, is not on the target branch."
+        return Reading(path, note=f"{note} Features stay as they were until it is.", broken=True)
     try:
-        return Reading() if data is None else Reading(parse_plan(data))
-    except NotAPlan as problem:
-        return Reading(note=f"{problem} The project works without one.")
-    except BrokenPlan as problem:
-        return Reading(note=f"{problem} Features stay as they were until it is fixed.", broken=True)
+        return Reading(path, None if data is None else parse_plan(data, path))
+    except (NotAPlan, BrokenPlan) as problem:
+        if isinstance(problem, NotAPlan) and not project.plan_file:
+            return Reading(path, note=f"{problem} The project works without one.")
+        note = f"{problem} Features stay as they were until it is fixed."
+        return Reading(path, note=note, broken=True)
 
 
-def apply(clone: Clone, base: str, head: str, onto: str) -> Applied:
-    """Apply base..head to a commit, without its edits to the plan. The target's plan stands."""
-    tree = clone.tree(head)
-    if read(clone, onto).plan:
-        tree = clone.with_file(tree, PLAN_FILE, clone.read(base, PLAN_FILE))
-    return clone.apply(base, tree, onto)
+def path_for_new_features(clone: Clone, project: Project, reading: Reading) -> str:
+    """Return the path of the target's plan, or else of a new one. No other file is overwritten."""
+    if reading.plan:
+        return reading.path
+    files = clone.files(project.tip)
+    path = reading.path if reading.broken else plan_path((), project.plan_file)
+    if path in files:
+        raise Problem(f"The plan cannot be added to {path}. {reading.note}")
+    for other in files:
+        if other.startswith(f"{path}/") or path.startswith(f"{other}/"):
+            raise Problem(f"The plan cannot be added to {path}, because {other} is in the way.")
+    return path
 
 
-def marked(clone: Clone, commit: str, feature: Feature, done: bool) -> bytes:
-    """Return the plan at a commit, with this feature's mark set and nothing else changed."""
-    reading = read(clone, commit)
+def apply(clone: Clone, project: Project, base: str, head: str, onto: str) -> Applied:
+    """Apply base..head to a commit, without its edits to the plan. The target's plan stands.
+
+    A new file that would be taken for the plan instead of the target's is left out too.
+    """
+    reading, tree = read(clone, project, onto), clone.tree(head)
+    left_out = [reading.path] if reading.plan else []
+    if reading.plan or reading.broken:
+        new = clone.files(head).keys() - clone.files(onto).keys()
+        left_out += [path for path in new if would_replace(path, reading.path, project.plan_file)]
+    for path in left_out:
+        tree = clone.with_file(tree, path, clone.read(base, path))
+    applied = clone.apply(base, tree, onto)
+    if reading.plan and reading.path not in clone.files(base):
+        # The plan may have been renamed since the base, and git carries edits over a rename.
+        kept = clone.with_file(applied.tree, reading.path, clone.read(onto, reading.path))
+        return replace(applied, tree=kept)
+    return applied
+
+
+def with_mark(clone: Clone, project: Project, tree: str, feature: Feature, done: bool) -> str:
+    """Return `tree` with the target's plan, in which only this feature's mark is changed."""
+    reading = read(clone, project, project.tip)
     if reading.plan is None:
-        raise Problem(reading.note or f"{PLAN_FILE} is gone, and {feature} with it.")
+        raise Problem(reading.note or f"{reading.path} is gone, and {feature} with it.")
     if entry := entry_of(reading.plan, feature):
-        return reading.plan.with_mark(entry, done)
-    raise Problem(f"{feature} is no longer in {PLAN_FILE}.")
+        return clone.with_file(tree, reading.path, reading.plan.with_mark(entry, done))
+    raise Problem(f"{feature} is no longer in {reading.path}.")
 
 
 def entry_of(plan: Plan, feature: Feature) -> PlanEntry | None:
@@ -81,14 +111,14 @@ def take_in(project: Project, reading: Reading) -> str:
             elif _would_overwrite(rows[ident], entry):
                 clashes.append(ident)
             else:
-                _update(rows[ident], entry, position)
+                _update(rows[ident], entry, position, reading.path)
         done = [feature for feature in Feature.objects.bulk_create(new) if feature.marked_done]
-        transitions.apply_to_all(done, SystemAction.MARK_DONE, _MARKED_DONE, by=None)
+        transitions.apply_to_all(done, SystemAction.MARK_DONE, _marked(True, reading.path), by=None)
         for feature in planned:
             if feature.ident not in entries and not feature.removed_from_plan:
-                _remove(feature)
+                _remove(feature, reading.path)
         transitions.schedule(project.pk)
-    return _describe_clashes(clashes) if clashes else reading.note
+    return _describe_clashes(clashes, reading.path) if clashes else reading.note
 
 
 def _would_overwrite(feature: Feature, entry: PlanEntry) -> bool:
@@ -99,9 +129,9 @@ def _would_overwrite(feature: Feature, entry: PlanEntry) -> bool:
     return feature.source != Feature.Source.PLAN and differs
 
 
-def _describe_clashes(idents: list[str]) -> str:
+def _describe_clashes(idents: list[str], path: str) -> str:
     return (
-        f"{PLAN_FILE} uses ids that features made here already have: {listed(idents)}. "
+        f"{path} uses ids that features made here already have: {listed(idents)}. "
         "Those entries are left out. Give them other ids, or edit the features to say the same."
     )
 
@@ -114,13 +144,15 @@ def _fields(entry: PlanEntry, position: int) -> dict[str, object]:
         "description": entry.text.description,
         "steps": list(entry.text.steps),
         "files": list(entry.text.files),
+        "details": entry.text.details,
+        "background": entry.text.background,
         "dependencies": list(entry.dependencies),
         "owner": entry.owner,
         "marked_done": entry.done,
     }
 
 
-def _update(feature: Feature, entry: PlanEntry, position: int) -> None:
+def _update(feature: Feature, entry: PlanEntry, position: int, path: str) -> None:
     fields = _fields(entry, position)
     changed = [name for name, value in fields.items() if getattr(feature, name) != value]
     if changed:
@@ -132,19 +164,23 @@ def _update(feature: Feature, entry: PlanEntry, position: int) -> None:
         feature.removed_from_plan = False
         feature.save(update_fields=["removed_from_plan"])
         if feature.state == State.CLOSED:
-            edit.pick_up(feature, SystemAction.RETURN_TO_PLAN, f"found it back in {PLAN_FILE}")
+            edit.pick_up(feature, SystemAction.RETURN_TO_PLAN, f"found it back in {path}")
     # For a feature with no round, the mark is all that there is to go by.
     move = SystemAction.MARK_DONE if entry.done else SystemAction.MARK_NOT_DONE
     if not feature.current_id and table.following(feature.state, move):
-        transitions.apply(feature, move, _MARKED_DONE if entry.done else _MARKED_NOT_DONE)
+        transitions.apply(feature, move, _marked(entry.done, path))
 
 
-def _remove(feature: Feature) -> None:
+def _marked(done: bool, path: str) -> str:
+    return f"found it {'marked' if done else 'no longer marked'} as done in {path}"
+
+
+def _remove(feature: Feature, path: str) -> None:
     can_be_closed = table.following(feature.state, SystemAction.RETIRE)
     if not (can_be_closed or feature.is_over):
         return  # A merge finds the entry gone by itself, and the next fetch sees to anything else.
     feature.removed_from_plan, feature.marked_done = True, None
     feature.save(update_fields=["removed_from_plan", "marked_done"])
     if can_be_closed:
-        reason = f"It was removed from {PLAN_FILE}."
+        reason = f"It was removed from {path}."
         transitions.apply(feature, SystemAction.RETIRE, "closed the feature", reason=reason)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.plan import SPEC_FILE
+from reviews.formats.plan_preview import preview
 from reviews.formats.rubric import RUBRIC_FILE
 from reviews.formats.toolchains import Tree, propose
 from reviews.git.clone import Clone
@@ -58,15 +59,18 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
         "fetch_error": "",
         "fetched_at": began,
     }
-    reading = plan_file.read(clone, tip)
+    reading = plan_file.read(clone, project, tip)
+    seen["plan_path"] = reading.path
+    seen["frozen_plan_preview"] = asdict(preview(reading.plan)) if reading.plan else None
     offered = (clone.read(tip, RUBRIC_FILE) or b"")[: limits.RUBRIC_BYTES + 1]
     with lease.write():
         seen["offered_rubric"] = Blob.put(project.pk, offered) if offered else ""
         row.filter(branch="").update(branch=branch)
-        # Store the result only if no later fetch has been stored, and the target is unchanged.
-        if row.filter(branch=branch).exclude(fetched_at__gt=began).update(**seen):
+        # Store the result only if no later fetch has been stored, and the settings are unchanged.
+        unchanged = row.filter(branch=branch, plan_file=project.plan_file)
+        if unchanged.exclude(fetched_at__gt=began).update(**seen):
             row.update(plan_note=plan_file.take_in(project, reading))
-    project.branch, project.tip = branch, tip
+    project.branch, project.tip, project.plan_path = branch, tip, reading.path
     return tips
 
 

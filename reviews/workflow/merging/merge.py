@@ -7,7 +7,6 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.evaluator.report import Report
 from reviews.evaluator.wording import one_line
-from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone, Person
 from reviews.models import Approval, Decision, Feature, Project, State
 from reviews.values import Level, Status, Verdict, listed
@@ -89,7 +88,7 @@ def _commit(lease: Lease, clone: Clone, approval: Approval) -> str:
     round, tip = approval.round, project.tip
     feature = Feature.objects.get(pk=round.feature_id)
     approvals.require_still_valid(approval)
-    applied = plan_file.apply(clone, round.base, round.head, tip)
+    applied = plan_file.apply(clone, project, round.base, round.head, tip)
     if applied.conflicts:
         with lease.write():
             watch.record_conflicts(round, applied.conflicts, tip)
@@ -100,10 +99,8 @@ def _commit(lease: Lease, clone: Clone, approval: Approval) -> str:
         )
     tree = applied.tree
     if feature.source == Feature.Source.PLAN:
-        marked = plan_file.marked(
-            clone, tip, feature, done=approval.evaluation.verdict == Verdict.PASS
-        )
-        tree = clone.with_file(tree, PLAN_FILE, marked)
+        done = approval.evaluation.verdict == Verdict.PASS
+        tree = plan_file.with_mark(clone, project, tree, feature, done)
     if tree == clone.tree(tip):
         raise _AlreadyThere
     outcome = f"round {round.number}, {approval.evaluation.verdict}"

@@ -5,7 +5,6 @@ from django.db import transaction
 from django.utils import timezone
 
 from reviews.errors import Problem
-from reviews.formats.plan import PLAN_FILE
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Revert, State
 from reviews.values import Verdict, listed
@@ -70,14 +69,13 @@ def _commit(clone: Clone, project: Project, decision: Revert) -> str:
     merged, feature = decision.approval.commit, decision.approval.round.feature
     if not clone.is_ancestor(merged, project.tip):
         raise Problem(f"{project.branch} no longer has the commit {merged[:10]}.")
-    undone = plan_file.apply(clone, merged, clone.git("rev-parse", f"{merged}^").text, project.tip)
+    before = clone.git("rev-parse", f"{merged}^").text
+    undone = plan_file.apply(clone, project, merged, before, project.tip)
     if undone.conflicts:
         raise Problem(f"Later commits have changed the same lines of {listed(undone.conflicts)}.")
     tree = undone.tree
     if feature.source == Feature.Source.PLAN and not feature.removed_from_plan:
-        tree = clone.with_file(
-            tree, PLAN_FILE, plan_file.marked(clone, project.tip, feature, done=False)
-        )
+        tree = plan_file.with_mark(clone, project, tree, feature, done=False)
     tree = landing.with_progress(clone, tree, f"Reverted {feature}: {decision.reason}")
     author = landing.person(decision.author)
     subject, ident = (" ".join(text.split()) for text in (feature.text.headline, feature.ident))

@@ -80,7 +80,9 @@ def _compare(lease: Lease, clone: Clone, round: Round, fetched_at: datetime) -> 
             return
         is_merged = _has_round(clone, round, project.tip)
         if not is_merged:
-            conflicts = plan_file.apply(clone, round.base, round.head, project.tip).conflicts
+            conflicts = plan_file.apply(
+                clone, project, round.base, round.head, project.tip
+            ).conflicts
     undone = round.approvals.exclude(undone_at=None).last()
     if undone and undone.undone_at and undone.undone_at > fetched_at:
         return  # It was reverted after the tip was read. The revert has queued another fetch.
@@ -144,7 +146,7 @@ def _notice_undone(lease: Lease, clone: Clone) -> None:
             continue
         round = approval.round
         clones.restore(clone, round)
-        if plan_file.apply(clone, round.base, round.head, now).tree == clone.tree(now):
+        if plan_file.apply(clone, project, round.base, round.head, now).tree == clone.tree(now):
             continue  # History was rewritten, but the change is still there.
         how = "no longer has its merge" if approval.commit in dropped else _REVERTED_BY_HAND
         with lease.write():

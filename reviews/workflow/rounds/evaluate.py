@@ -107,6 +107,7 @@ def _case(round: Round, rubric: Rubric) -> Case:
         instructions=rubric.instructions,
         judge_effort=project.judge_effort,
         earlier=earlier.review_before(round, lines),
+        plan_file=project.plan_file,
     )
 
 
@@ -153,6 +154,8 @@ def outdated_part(evaluation: Evaluation) -> str:
         items(project.known_failures)
     ):
         return "The project's commands have changed"
+    if case.plan_file != project.plan_file:
+        return "The project's plan file has changed"
     return ""
 
 

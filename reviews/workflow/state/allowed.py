@@ -7,7 +7,6 @@ Pages use this to choose their buttons, and the workflow uses it to refuse, so t
 from collections.abc import Callable
 
 from reviews.errors import Problem
-from reviews.formats.plan import PLAN_FILE
 from reviews.models import Approval, Feature, Revert, Round, Run, State
 from reviews.values import listed
 from reviews.workflow.state import budgets, table
@@ -128,7 +127,7 @@ def _why_not_reopen(feature: Feature) -> str:
     if feature.replays_id:
         return f"{feature} was built again only to compare."
     if feature.removed_from_plan:
-        return f"{feature} reopens when its entry is back in {PLAN_FILE}."
+        return f"{feature} reopens when its entry is back in {feature.project.plan_path}."
     return ""
 
 
