@@ -20,7 +20,8 @@ STEPS = (
     "steps", "acceptance", "acceptancecriteria", "teststeps", "criteria", "verification",
     "verificationsteps", "verificationcriteria", "verifysteps", "stepstoverify", "validation",
     "validationsteps", "acceptancetests", "successcriteria", "testcriteria", "testingsteps",
-    "testcases", "definitionofdone", "donewhen", "howtotest", "checks", "scenarios",
+    "testcases", "definitionofdone", "donecriteria", "completioncriteria", "donewhen",
+    "howtotest", "checks", "scenarios",
 )  # fmt: skip
 DEPENDENCIES = ("dependencies", "dependson", "depends", "deps")
 MARKS = (
@@ -38,7 +39,7 @@ _LABEL = re.compile(
 )
 _NOTES = re.compile(
     r"((progress|dev|developer|agent|session|implementation|completion|status|review|test"
-    r"|verification) )?(notes?|comments?)|progress|learnings|blockers?|blocked reason"
+    r"|verification) )?(notes?|comments?|remarks)|progress|learnings|blockers?|blocked reason"
 )
 _RECORD = re.compile(
     r"(.* )?(evidence|timestamp|date|at|attempts?|retries)"
@@ -47,7 +48,8 @@ _RECORD = re.compile(
     r"|(created|updated|started|completed|finished|implemented|verified|tested|reviewed)"
     r"( (on|by|in|via|features|tasks|stories|count))?"
     r"|(passing|passed|failing|failed|done|pending|remaining)( (features|tasks|stories|count))?"
-    r"|(test|verification) (results?|status)|commits?( (sha|hash))?|pr( (url|number))?|session"
+    r"|(test|verification) (results?|status)|commits?( (sha|hash))?|pr( (url|number))?"
+    r"|session( (completed|id))?"
     r"|history|blocked|in progress|retry count|files changed|overall status|all passing"
 )
 _COMMAND = re.compile(r"verify|quality gates|(.* )?(cmd|command|script)s?")

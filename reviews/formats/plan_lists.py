@@ -52,20 +52,23 @@ def _candidates(value: object, path: Path, name: str) -> Iterator[_Candidate]:
     members = dict(enumerate(value)) if isinstance(value, list) else value
     entries = [member for member in members.values() if isinstance(member, dict)]
     is_list = isinstance(value, list)
-    if is_list and path and isinstance(path[-1], int):
-        return  # An array directly inside another is a table of data.
-    if is_list or (name and len(entries) == len(members) and any(map(_has_text, entries))):
-        is_marked = any(mark_names(entry) and _has_text(entry) for entry in entries)
+    is_keyed = len(entries) == len(members) and any(map(_has_text, entries))
+    is_array_item = bool(path) and isinstance(path[-1], int)
+    if (is_list or is_keyed) and not is_array_item:
+        marked = [entry for entry in entries if mark_names(entry) and _has_text(entry)]
         # An empty list is a plan with nothing to do, but only near the top.
-        if is_marked or (name and (entries or (not members and len(path) <= 1))):
+        is_named = name and (entries or (not members and len(path) <= 1))
+        # Under any other name, only the marks tell features from some other list of things.
+        if is_named or (marked and len(marked) == len(members)):
             yield _Candidate(path, name, entries)
-        if name and (is_marked or any("description" in map(normalized, each) for each in entries)):
+        if name and (marked or any("description" in map(normalized, each) for each in entries)):
             return  # These are features. The lists inside them are their steps or subtasks.
     for key, member in members.items():
         inner = normalized(str(key))
         if inner not in plan_keys.LISTS:
             # The lists in {"features": {"login": [...], "search": [...]}} are all features.
-            inner = name if not is_list and isinstance(member, list) else ""
+            is_entry = is_list or (isinstance(member, dict) and _has_text(member))
+            inner = "" if is_entry else name
         yield from _candidates(member, (*path, key), inner)
 
 

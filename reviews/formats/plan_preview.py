@@ -1,12 +1,13 @@
 """What each part of a plan's file became, and what was left out and why."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from reviews import limits
 from reviews.formats import plan_fields, plan_keys
+from reviews.formats.json_spans import Path
 from reviews.formats.plan import Plan, PlanEntry
 from reviews.formats.plan_fields import Role
 from reviews.values import listed, plural
@@ -71,7 +72,7 @@ def preview(plan: Plan) -> Preview:
             used.append(Part(_short(name), len(entries), example, outcome))
         elif role is not Role.EMPTY or name not in in_use:
             left_out.append(Part(_short(name), len(entries), example, _WHY_LEFT_OUT[role]))
-    left_out += _beside_the_list(plan)
+    left_out += _beside_the_lists(plan.header, plan.lists, ())
     most = limits.PLAN_PARTS_SHOWN
     summary = _summary(plan)
     if len(used) > most or len(left_out) > most:
@@ -82,7 +83,7 @@ def preview(plan: Plan) -> Preview:
 def _summary(plan: Plan) -> str:
     entries = plan.entries
     keys = (".".join(key for key in path if isinstance(key, str)) for path in plan.lists)
-    places = [_short(key) for key in dict.fromkeys(keys) if key]
+    places = [f"“{_short(key)}”" for key in dict.fromkeys(keys) if key]
     under = f" under {listed(places, 3)}" if places else ""
     steps = plural(sum(len(entry.text.steps) for entry in entries), "step")
     summary = (
@@ -115,15 +116,20 @@ def _remark(plan: Plan, name: str, role: Role, entries: Sequence[PlanEntry]) -> 
     return ""
 
 
-def _beside_the_list(plan: Plan) -> Iterator[Part]:
-    groups = {path[0] for path in plan.lists if path}
-    for name, value in plan.header.items():
-        why = (
-            "Only the features inside it are read, and not the text around them"
-            if name in groups or 0 in groups
-            else _why_not_read(name, value)
-        )
-        yield Part(_short(name), 0, _short(value), why)
+def _beside_the_lists(
+    fields: Mapping[str, Any], lists: Collection[Path], at: Path
+) -> Iterator[Part]:
+    """Yield a part for each field of the object at `at`, looking inside those that wrap a list."""
+    wrappers = {path[len(at)] for path in lists if path and path[: len(at)] == at}
+    for name, value in fields.items():
+        path = (*at, name)
+        if name in wrappers and isinstance(value, dict):
+            yield from _beside_the_lists(value, lists, path)
+            continue
+        why = _why_not_read(name, value)
+        if name in wrappers or any(isinstance(key, int) for key in wrappers):
+            why = "Only the features in these groups are read, and not the groups' own text"
+        yield Part(_short(".".join(map(str, path))), 0, _short(value), why)
 
 
 def _why_not_read(name: str, value: Any) -> str:
@@ -131,9 +137,9 @@ def _why_not_read(name: str, value: Any) -> str:
         return "A command from a file is never run. To run it, add it to the rubric"
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         return f"It is another list, of {plural(len(value), 'item')}. Only one list is read"
-    if plan_fields.is_progress(name, value):
+    if plan_keys.is_record(name):
         return _WHY_LEFT_OUT[Role.RECORD]
-    return "It belongs to no one feature"
+    return "It is not part of any feature"
 
 
 def _short(value: object) -> str:

@@ -116,3 +116,29 @@ def test_it_needs_a_plan_at_the_base(repo, before, unavailable_reason):
     assert unavailable_reason in CHECK.unavailable_reason(
         CheckInput(repo.change(before, plan_file([OWN])))
     )
+
+
+def test_progress_may_be_updated_but_other_text_may_not(repo):
+    def plan(progress, scope="All of them"):
+        steps = [{"text": "Click", "passes": bool(progress)}, "Open"]
+        own = OWN | {"steps": steps, "scope": scope, "notes": progress, "evidence": [progress]}
+        return {"meta": {"name": "P", "last_updated": progress}, "features": [own]}
+
+    assert check(repo, plan("Begun"), plan(""), None).status is Status.PASS
+    assert messages(check(repo, plan("", "Some"), plan(""), None)) == [
+        "The scope of feature 1 changed."
+    ]
+
+
+def test_a_new_file_may_not_take_the_place_of_the_plan(repo):
+    change = repo.change({"prd.json": json.dumps([OWN])}, plan_file([OTHER]))
+
+    result = CHECK.run(CheckInput(change, plan_path="prd.json"))
+
+    assert messages(result) == ["This file would become the plan, in place of prd.json."]
+
+
+def test_a_first_plan_may_not_bring_marks_under_any_name(repo):
+    change = repo.change({"a.py": ""}, {"prd.json": json.dumps([OWN | DONE])})
+
+    assert CHECK.run(CheckInput(change)).findings[0].path == "prd.json"

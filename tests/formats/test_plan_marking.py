@@ -3,6 +3,7 @@ import json
 import pytest
 
 from reviews.formats.plan import parse_plan
+from reviews.formats.plan_writing import Planned, with_features
 
 SAVED_AS = {
     "as it is": lambda data: data,
@@ -65,3 +66,63 @@ def test_a_mark_that_is_already_right_keeps_its_wording():
     source = b'[{"title": "A", "status": "Completed"}]'
 
     assert marked(source) == source
+
+
+@pytest.mark.parametrize(
+    ("own", "other", "expected"),
+    [
+        ({"complete": False}, {}, {"complete": True}),
+        ({"passes": "False"}, {}, {"passes": "True"}),
+        ({"done": 0}, {}, {"done": 1}),
+        ({"state": "TODO"}, {}, {"state": "DONE"}),
+        ({"status": "failing"}, {}, {"status": "passing"}),
+        ({"status": "not_started"}, {"status": "Verified"}, {"status": "Verified"}),
+        ({"passes": False, "status": "open"}, {}, {"passes": True, "status": "open"}),
+        ({}, {"status": "completed"}, {"status": "completed"}),
+        ({"completed": "2020-01-01"}, {}, {"completed": "2020-01-01", "passes": True}),
+    ],
+    ids=str,
+)
+def test_a_mark_is_written_in_the_style_of_its_file(own, other, expected):
+    source = json.dumps([{"title": "A"} | own, {"title": "B"} | other]).encode()
+
+    assert json.loads(marked(source))[0] == {"title": "A"} | expected
+
+
+def test_a_files_legend_gives_the_words_for_its_marks():
+    source = b'{"status_legend": {"not_started": "", "passing": ""}, "features": [%s]}'
+    todo, done = (
+        source % b'{"name": "A", "status": "%s"}' % w for w in (b"not_started", b"passing")
+    )
+
+    assert marked(todo) == done
+    assert marked(done, done=False) == todo
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_a_file_in_utf_16_stays_so(encoding):
+    source = '\ufeff[{"title": "é", "passes": %s}]\r\n'
+
+    assert marked((source % "false").encode(encoding)) == (source % "true").encode(encoding)
+
+
+NEW = Planned("new", "New", "It is new", ("Look",))
+WRITTEN = {"id": "new", "title": "New", "description": "It is new"}
+
+
+def test_a_planned_feature_is_added_in_the_style_of_the_file():
+    old = {"title": "A", "acceptanceCriteria": ["See"], "status": "pending"}
+    plan = parse_plan(json.dumps({"stories": [old]}).encode())
+
+    new = WRITTEN | {"acceptanceCriteria": ["Look"], "status": "pending"}
+    assert json.loads(with_features(plan, [NEW], None, "")) == {"stories": [old, new]}
+
+
+@pytest.mark.parametrize("old", [[], {"a": {"title": "A"}}])
+def test_planned_features_fill_an_empty_list_or_replace_a_keyed_entry(old):
+    plan = parse_plan(json.dumps({"project": "P", "features": old}).encode())
+
+    written = parse_plan(with_features(plan, [NEW], next(iter(plan.entries), None), "a"))
+
+    assert written.ids() == ["new"]
+    assert written.header == {"project": "P"}

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from reviews import limits
+from reviews.agents.prompts import describe
 from reviews.formats.plan import BrokenPlan, NotAPlan, parse_plan
 from reviews.values import FeatureText
 
@@ -111,7 +112,7 @@ def test_text_that_a_database_would_refuse_is_made_storable():
         (b"\n", "The file is empty"),
         (b"[" * 100_000, "not valid JSON"),
         ('[{"description": "é"}]'.encode("cp1252"), "not saved as UTF-8"),
-        ("[]".encode("utf-16"), "not saved as UTF-8"),
+        (b"[" * 60 + b"]" * 60, "nested more than 50 levels"),
         (b'[{"description": "A"},\n{"passes": false}]', "line 2 .* has no description"),
         (b'[{"description": "A"},\n\n"B"]', "line 3 .* has no description"),
         (b'[{"id": 1, "title": "A"},\n{"id": "1", "title": "B"}]', "“1” twice, on lines 1 and 2"),
@@ -124,3 +125,71 @@ def test_text_that_a_database_would_refuse_is_made_storable():
 def test_a_broken_plan_is_refused_with_the_cause(source, message):
     with pytest.raises(BrokenPlan, match=message):
         parse_plan(source)
+
+
+A, B = {"title": "A", "passes": True}, {"title": "B", "passes": False}
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        {"userStories": [A, B]},
+        {"prd": {"stories": [A, B]}},
+        {"features": ["fast", "small"], "user_stories": [A, B]},
+        {"features": [{"name": "An overview"}], "tasks": [A, B]},
+        {"milestones": [{"name": "M", "status": "done"}], "stories": [A, B]},
+        {"phases": [{"name": "1", "status": "done", "tasks": [A]}, {"name": "2", "tasks": [B]}]},
+        [{"category": "x", "features": [A]}, {"category": "y", "features": [B]}],
+        {"features": {"login": [A], "search": [B]}},
+        {"features": {"a": A, "b": B}},
+        {"a": A, "b": B},
+        {"Funktionen": [A, B]},
+        [A | {"tasks": [{"title": "A part", "done": True}]}, B],
+    ],
+    ids=json.dumps,
+)
+def test_the_list_is_found_under_other_names_and_in_groups(top):
+    plan = parse_plan(json.dumps(top).encode())
+
+    assert [(e.text.description, e.done) for e in plan.entries] == [("A", True), ("B", False)]
+
+
+def test_a_list_of_other_things_is_no_plan_because_one_of_them_has_a_status():
+    with pytest.raises(NotAPlan):
+        parse_plan(b'{"packages": [{"name": "a", "status": "done"}, {"name": "b"}]}')
+
+
+def test_steps_are_gathered_from_every_field_that_holds_some():
+    checked = {"text": "Second", "passes": True, "lastRun": "Monday"}
+    entry = {"title": "A", "verification": "Third", "doneWhen": [{"do": "Go", "see": "It"}]}
+
+    (read,) = plan_of(entry | {"steps": ["First"], "acceptanceCriteria": [checked]}).entries
+
+    assert read.text.steps == ("First", "Second", "Third", "do: Go; see: It")
+
+
+def test_other_text_is_passed_on_but_evidence_is_not():
+    entry = {"name": "A", "user_visible_behavior": "It shows", "limits": ["One", "Two"]}
+    more = {"expected": {"completed": True}, "notes": "Mind the cache", "evidence": "It ran"}
+
+    text = describe(plan_of(entry | more).entries[0].text)
+
+    assert "user_visible_behavior: It shows" in text
+    assert "limits:\n- One\n- Two" in text
+    assert "expected: completed: true" in text
+    assert "notes: Mind the cache" in text
+    assert "It ran" not in text
+
+
+def test_a_features_key_changes_with_its_details_and_not_with_its_progress():
+    entry = {"id": "a", "description": "A", "steps": ["Look"]}
+    progress = {"notes": "Begun", "evidence": ["a.log"], "updatedAt": "Monday", "priority": 2}
+
+    plain, begun, detailed = (
+        plan_of(entry | more).entries[0].text for more in ({}, progress, {"scope": "No export"})
+    )
+
+    assert plain.key == "8817674f5f15d35d"  # Release 0.1.0 stored contracts under this key.
+    assert begun == plain
+    assert begun.key == plain.key
+    assert detailed.key != plain.key

@@ -47,6 +47,14 @@ def test_nothing_happens_until_approval_and_then_the_list_only_grows(harness, mo
         approved(harness, draft)
 
 
+def test_a_plan_goes_into_the_file_that_the_project_names(harness, model):
+    harness.configure(plan_file="docs/plan.json")
+
+    approved(harness, drafted(harness, model, plan("cart")))
+
+    assert parse_plan(harness.repo.show("docs/plan.json").encode()).ids() == ["cart"]
+
+
 def test_a_person_edits_reorders_assigns_and_asks_for_a_revision(harness, model, client):
     client.force_login(harness.user)
     url = drafted(harness, model, plan("a", "b", "c b")).get_absolute_url()

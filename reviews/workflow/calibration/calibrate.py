@@ -217,6 +217,7 @@ def _case(calibration: Calibration, sample: Sample, draw: int) -> Case:
         judge_effort=calibration.project.judge_effort,
         instructions=rubric.instructions,
         is_sample=True,
+        plan_file=project.plan_file,
         draw=draw,
     )
 
