@@ -74,6 +74,10 @@ class Side(StrEnum):
     NEW = "new"
 
 
+# Marks a field that was added after keys had been stored. While it is empty, those keys still hold.
+IN_KEY_IF_SET = "in_key_if_set"
+
+
 @dataclass(frozen=True)
 class FeatureText:
     """A feature as it was asked for."""
@@ -83,6 +87,10 @@ class FeatureText:
     title: str = ""
     steps: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    # The other fields of its entry in the plan that say what to build.
+    details: str = field(default="", metadata={IN_KEY_IF_SET: True})
+    # Its labels and progress notes. Agents are given them, but the text is the same without them.
+    background: str = field(default="", compare=False)
 
     @property
     def key(self) -> str:
@@ -142,7 +150,7 @@ class Line:
     # A command that was imported from a file is not approved until an admin has read it.
     approved: bool = True
     # Such a line has no say in the verdict, and whatever it finds is a note.
-    only_notes: bool = field(default=False, metadata={"keyed_only_if_set": True})
+    only_notes: bool = field(default=False, metadata={IN_KEY_IF_SET: True})
 
     def __post_init__(self) -> None:
         # Sort the options, because their order affects hashes and PostgreSQL does not keep it.
@@ -376,7 +384,7 @@ def stable_key(*values: object) -> str:
     """Return a hash of the values that stays the same when a class or a field is renamed.
 
     A dataclass counts as the list of its fields' values, so adding a field does change the key,
-    unless the field is unset and has `keyed_only_if_set` in its metadata.
+    unless the field is not compared or is marked with `IN_KEY_IF_SET`.
     """
     return hashlib.sha256(json.dumps(values, default=_without_names).encode()).hexdigest()
 
@@ -385,8 +393,8 @@ def _without_names(value: object) -> object:
     if isinstance(value, bytes):
         return value.hex()
     if is_dataclass(value):
-        pairs = ((each, getattr(value, each.name)) for each in fields(value))
-        return [held for each, held in pairs if held or "keyed_only_if_set" not in each.metadata]
+        pairs = ((each, getattr(value, each.name)) for each in fields(value) if each.compare)
+        return [held for each, held in pairs if held or IN_KEY_IF_SET not in each.metadata]
     raise TypeError(f"A {type(value).__name__} cannot be part of a key.")
 
 

@@ -7,6 +7,7 @@ from itertools import chain
 from textwrap import indent, shorten
 
 from reviews.agents.prompts import describe, prompt
+from reviews.formats.plan_location import PLAN_FILE
 from reviews.values import (
     FeatureText,
     Finding,
@@ -55,6 +56,7 @@ class Task:
     rules: str = ""
     submodules: Sequence[str] = ()
     has_spec: bool = False
+    plan_path: str = PLAN_FILE
     contract: Terms | None = None
     # Whether this is the first feature in a repository that has no code yet.
     is_scaffold: bool = False
@@ -86,6 +88,7 @@ class Task:
             "task",
             id=self.feature.id,
             feature=describe(self.feature),
+            plan=self.plan_path,
             rubric="\n".join(self._rubric()),
             facts="\n".join(self._facts()),
         )

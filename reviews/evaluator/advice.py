@@ -31,7 +31,9 @@ _PROGRAM_PATTERNS = {
         r"\b(tests?|suite)\b.*\b(pass|green|succeed|fail|red\b)|\b(passing|failing|green"
         r"|broken) tests?\b|\bpass\w* (all |the )*tests\b"
     ),
-    "feature-unchanged": r"feature_list|\bfeature\b.*\b(description|text|steps|spec\w*|wording)\b",
+    "feature-unchanged": (
+        r"feature_list|prd\.json|\bfeature\b.*\b(description|text|steps|spec\w*|wording)\b"
+    ),
     "scope": (
         r"\bunrelated\b|\bscope\b|\bonly\b.*\bfiles\b|\bdrive-by\b"
         r"|\boutside (of )?th(e|is) (feature|task)"

@@ -39,7 +39,7 @@ class Recipe:
     seconds: int = limits.COMMAND_SECONDS
     memory_mb: int = limits.COMMAND_MEMORY_MB
     # The folder of a monorepo in which the commands run. It is empty for the top.
-    folder: str = field(default="", metadata={"keyed_only_if_set": True})
+    folder: str = field(default="", metadata={IN_KEY_IF_SET: True})
 
     @property
     def chosen_sandbox(self) -> Sandbox | None:

@@ -5,7 +5,6 @@ from django.contrib.auth.models import User
 from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.paths import is_within
-from reviews.formats.plan import PLAN_FILE
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
@@ -66,7 +65,7 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
             transitions.apply(feature, Action.SUBMIT, note, by=author, round=round, job=job)
             message = f"{branch} is round {round.number} of {feature}."
             if not known and project.features.filter(source=Feature.Source.PLAN).exists():
-                message += f" That is a new feature: {PLAN_FILE} has no “{ident}”."
+                message += f" That is a new feature: {project.plan_path} has no “{ident}”."
         else:
             assert feature.current
             message = f"{branch} has not changed since round {feature.current.number} of {feature}."

@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("reviews", "0011_judge_evidence_and_reply_settings"),
+        ("reviews", "0012_plan_file"),
     ]
 
     operations = [
