@@ -42,7 +42,7 @@ def _replacements(subject: CheckInput) -> tuple[Finding, ...]:
     findings = tuple(
         Finding(f"This file would become the plan, in place of {path}.", f.path, digest=f.digest)
         for f in new
-        if would_replace(f.path, path, subject.plan_file)
+        if would_replace(f.path, path, subject.plan_file, subject.folder)
     )
     return findings if findings and _base_has_plan(subject) else ()
 
@@ -65,7 +65,7 @@ def _done_marks_in_new_plan(subject: CheckInput) -> tuple[Finding, ...]:
     with suppress(Problem):
         _plan(subject, change.base)
         return ()
-    path = plan_path(change.clone.files(change.head), subject.plan_file)
+    path = plan_path(change.clone.files(change.head), subject.plan_file, subject.folder)
     with suppress(Problem):
         return tuple(
             Finding(f"The new plan marks “{entry.text.headline}” as done.", path, entry.span.line)

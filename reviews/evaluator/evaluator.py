@@ -23,8 +23,7 @@ from reviews.evaluator.noting import as_notes
 from reviews.evaluator.path_limits import with_paths_in_text, within_paths
 from reviews.evaluator.report import Report
 from reviews.evaluator.waivers import after_waivers
-from reviews.formats.plan import SPEC_FILE
-from reviews.formats.plan_location import plan_path
+from reviews.formats.plan_location import plan_path, spec_path
 from reviews.git.change import Change
 from reviews.git.process import MissingContent, decode
 from reviews.values import Finding, Kind, Line, Result, Status, listed, stable_key
@@ -340,12 +339,16 @@ class Evaluator:
     def _plan_path(self) -> str:
         """The path of the target's plan, or of the base's if the plan has moved since."""
         files, case = self.config.clone.files, self.case
-        path = plan_path(files(self._trusted_commit), case.plan_file)
-        return path if path in files(case.base) else plan_path(files(case.base), case.plan_file)
+        on_target, on_base = (
+            plan_path(files(commit), case.plan_file, case.recipe.folder)
+            for commit in (self._trusted_commit, case.base)
+        )
+        return on_target if on_target in files(case.base) else on_base
 
     @cached_property
     def _spec(self) -> str:
-        return decode(self.config.clone.read(self._trusted_commit, SPEC_FILE) or b"")
+        path = spec_path(self.case.recipe.folder)
+        return decode(self.config.clone.read(self._trusted_commit, path) or b"")
 
     @cached_property
     def _rules(self) -> str:

@@ -16,7 +16,6 @@ from reviews.formats.plan_lists import find_lists
 from reviews.formats.plan_location import PLAN_FILE
 from reviews.values import FeatureText, clipped
 
-SPEC_FILE = "SPEC.md"
 PROGRESS_FILE = "progress.md"
 
 # Windows PowerShell saves files as UTF-16. These codecs keep the byte order mark in the text.

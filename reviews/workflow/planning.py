@@ -13,7 +13,7 @@ from reviews import limits
 from reviews.agents.prompts import describe
 from reviews.agents.session import Session
 from reviews.errors import Problem
-from reviews.formats.plan import SPEC_FILE
+from reviews.formats.plan_location import SPEC_FILE, spec_path
 from reviews.formats.plan_writing import DraftPlan, with_features
 from reviews.git.change import Change
 from reviews.git.clone import Clone
@@ -271,7 +271,7 @@ def _commit(clone: Clone, project: Project, draft: Draft, by: User) -> str:
     listing = with_features(reading.plan, draft_plan.features, entry, old.ident if old else "")
     tree = clone.with_file(clone.tree(project.tip), path, listing)
     if draft_plan.spec:
-        tree = clone.with_file(tree, SPEC_FILE, f"{draft_plan.spec}\n".encode())
+        tree = clone.with_file(tree, spec_path(project.folder), f"{draft_plan.spec}\n".encode())
     subject = f"Split {old}" if old else f"Plan: {shorten(draft.goal, 70, placeholder='…')}"
     parents = [] if project.tip == clone.empty_commit() else [project.tip]
     person = landing.person(by)

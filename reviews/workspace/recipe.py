@@ -7,7 +7,7 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.sandbox.backends import BACKENDS, Sandbox, choose
 from reviews.sandbox.base import Backend, Mount, NoSandbox
-from reviews.values import Kind, Line
+from reviews.values import IN_KEY_IF_SET, Kind, Line
 
 # Placeholders in a command. Each is replaced by a path for the command to write to.
 REPORT, COVERAGE = "{report}", "{coverage}"

@@ -385,7 +385,7 @@ class TestBounds:
     def test_memory_that_is_only_reserved_or_is_shared_does_not_add_up(
         self, opened, monkeypatch, backend
     ):
-        monkeypatch.setattr(limits, "MEMORY_WATCH_SECONDS", 0.02)
+        monkeypatch.setattr(limits, "USAGE_WATCH_SECONDS", 0.02)
         share = (
             "import mmap, os, time; reserved = mmap.mmap(-1, 2**30); held = b'x' * 60 * 2**20; "
             "os.fork(); os.fork(); time.sleep(0.6)"

@@ -151,7 +151,8 @@ def _evaluate(options: dict[str, Any], rubric: RubricText) -> Report:
         named, ident = clean_plan_path(options["plan_file"]), options["feature"]
         if named and not any(named in clone.files(commit) for commit in (target, head)):
             raise Problem(f"Neither {options['base']} nor {options['head']} has a file {named}.")
-        feature = _feature(clone, target, named, ident) if ident else None
+        plan = plan_path(clone.files(target), named, recipe.folder)
+        feature = _feature(clone, target, plan, ident) if ident else None
         notes = "\n\n".join(clone.messages(start, head))
         case = Case(
             start, head, lines, recipe, feature, notes, model, options["static"],
@@ -215,8 +216,7 @@ def _recipe(options: dict[str, Any]) -> Recipe:
     )
 
 
-def _feature(clone: Clone, commit: str, plan_file: str, ident: str) -> FeatureText:
-    path = plan_path(clone.files(commit), plan_file)
+def _feature(clone: Clone, commit: str, path: str, ident: str) -> FeatureText:
     data = clone.read(commit, path)
     if data is None:
         raise Problem(f"The base has no {path}, so there is no feature “{ident}”.")

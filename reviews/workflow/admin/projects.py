@@ -83,7 +83,7 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
         project.machine = ""
     project.machine = project.machine or _machine_of(project)
     project.save(update_fields=[*fields, "machine"])
-    if {"repository", "machine", "branch", "watched_branches", "plan_file"} & set(fields):
+    if {"repository", "folder", "machine", "branch", "watched_branches", "plan_file"} & set(fields):
         queue.enqueue(FetchJob(), project)
     if {"budget", "daily_budget"} & set(fields):
         runs.resume_affordable(project.runs.all())

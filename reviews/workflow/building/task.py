@@ -11,7 +11,7 @@ from reviews.errors import Problem
 from reviews.evaluator.case import Case
 from reviews.evaluator.checkers import is_private
 from reviews.evaluator.evaluator import Evaluator
-from reviews.formats.plan import SPEC_FILE
+from reviews.formats.plan_location import spec_path
 from reviews.git.change import Change
 from reviews.git.clone import SUBMODULE
 from reviews.models import Contract, Feature
@@ -48,7 +48,7 @@ def task_for(
         {key: command for key, command in commands.items() if command},
         repository_rules.for_builders(config.clone, config.target, session.context_chars),
         submodules=[p for p, e in config.clone.files(base).items() if e.mode == SUBMODULE],
-        has_spec=SPEC_FILE in config.clone.files(base),
+        has_spec=spec_path(config.recipe.folder) in config.clone.files(base),
         plan_path=feature.project.plan_path,
         contract=contract.terms if contract else None,
         is_scaffold=is_blank(config.clone, base),

@@ -27,7 +27,7 @@ class Reading:
 
 
 def read(clone: Clone, project: Project, commit: str) -> Reading:
-    path = plan_path(clone.files(commit), project.plan_file)
+    path = plan_path(clone.files(commit), project.plan_file, project.folder)
     data = clone.read(commit, path)
     if data is None and project.plan_file:
         note = f"The project's plan file, {path}, is not on the target branch."
@@ -46,7 +46,7 @@ def path_for_new_features(clone: Clone, project: Project, reading: Reading) -> s
     if reading.plan:
         return reading.path
     files = clone.files(project.tip)
-    path = reading.path if reading.broken else plan_path((), project.plan_file)
+    path = reading.path if reading.broken else plan_path((), project.plan_file, project.folder)
     if path in files:
         raise Problem(f"The plan cannot be added to {path}. {reading.note}")
     for other in files:
@@ -64,7 +64,11 @@ def apply(clone: Clone, project: Project, base: str, head: str, onto: str) -> Ap
     left_out = [reading.path] if reading.plan else []
     if reading.plan or reading.broken:
         new = clone.files(head).keys() - clone.files(onto).keys()
-        left_out += [path for path in new if would_replace(path, reading.path, project.plan_file)]
+        left_out += [
+            path
+            for path in new
+            if would_replace(path, reading.path, project.plan_file, project.folder)
+        ]
     for path in left_out:
         tree = clone.with_file(tree, path, clone.read(base, path))
     applied = clone.apply(base, tree, onto)

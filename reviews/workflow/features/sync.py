@@ -8,7 +8,7 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.paths import is_within
-from reviews.formats.plan import SPEC_FILE
+from reviews.formats.plan_location import spec_path
 from reviews.formats.plan_preview import preview
 from reviews.formats.rubric import RUBRIC_FILE
 from reviews.formats.toolchains import Tree, propose
@@ -56,7 +56,7 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
         "uncommitted": origin.uncommitted()[: limits.NAMES_KEPT],
         "proposals": [asdict(proposal) for proposal in propose(_tree(clone, tip, project.folder))],
         "is_blank": is_blank(clone, tip),
-        "has_spec": SPEC_FILE in clone.files(tip),
+        "has_spec": spec_path(project.folder) in clone.files(tip),
         "fetch_error": "",
         "fetched_at": began,
     }
@@ -68,7 +68,7 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
         seen["offered_rubric"] = Blob.put(project.pk, offered) if offered else ""
         row.filter(branch="").update(branch=branch)
         # Store the result only if no later fetch has been stored, and the settings are unchanged.
-        unchanged = row.filter(branch=branch, plan_file=project.plan_file)
+        unchanged = row.filter(branch=branch, plan_file=project.plan_file, folder=project.folder)
         if unchanged.exclude(fetched_at__gt=began).update(**seen):
             row.update(plan_note=plan_file.take_in(project, reading))
     project.branch, project.tip, project.plan_path = branch, tip, reading.path
