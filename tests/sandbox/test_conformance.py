@@ -392,3 +392,16 @@ class TestBounds:
         )
 
         assert opened(memory_mb=200, **backend).run(python(share)).ok
+
+    def test_processes_and_files_are_capped(self, opened, monkeypatch, backend):
+        monkeypatch.setattr(limits, "COMMAND_PROCESSES", 30)
+        monkeypatch.setenv("HARNESSWEB_WORKSPACE_GB", "0.02")
+        workspace = opened(**backend)
+
+        many = workspace.run("for n in $(seq 40); do sleep 60 & done; wait", seconds=60)
+        large = workspace.run(
+            "for n in $(seq 60); do head -c 5000000 /dev/zero > $n; sleep 0.3; done", seconds=60
+        )
+
+        assert many.summary == "ran more than 30 processes at once"
+        assert large.summary == "filled its workspace with more than 0.02 GB"

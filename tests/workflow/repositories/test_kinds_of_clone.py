@@ -102,3 +102,14 @@ def test_a_project_can_be_one_folder_of_a_monorepo(harness):
     assert statuses(both) == {"unit-tests": "pass", "scope": "pending"}
     with pytest.raises(Problem, match="changes nothing in web"):
         harness.submit({"api/a.py": "2"}, "outside")
+
+
+def test_a_folders_plan_is_its_own_and_is_marked_there(harness):
+    entry = '[{"id": "cart", "description": "A cart", "passes": false}]'
+    harness.repo.commit({"web/feature_list.json": entry})
+    harness.configure(folder="web", test_command="true")
+    harness.use_rubric(READY_MADE["feature-unchanged"], READY_MADE["unit-tests"])
+    harness.refresh()
+    harness.submit({"web/cart.js": ""}, "cart")
+    assert harness.merge("cart").state == "merged"
+    assert harness.repo.show("web/feature_list.json") == entry.replace("false", "true")
