@@ -1,5 +1,7 @@
 """One sentence becomes a working app. The model is scripted; all else is real."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -32,7 +34,8 @@ def shows(number, *buttons, key="goal-met"):
     """A judge whose answer follows from what its browser really shows."""
 
     def answer(request):
-        seen = request["messages"][-3]["content"][0]["content"].split("status: ")[1].split()[0]
+        # After a click, the judge is shown only what changed. The last value named is the current.
+        seen = re.findall(r'status: ("\d")', str(request["messages"][1:]))[-1]
         fault = failure("(app)", f"status: {seen}", f"{buttons[-1]} does nothing.")
         return report({} if seen == f'"{number}"' else {key: [fault]})(request)
 
@@ -46,7 +49,7 @@ def work(harness):
 
 
 def test_a_goal_becomes_a_working_app(harness, model, visit, page):
-    harness.configure(mode="contracts", context_tokens=1000)
+    harness.configure(mode="contracts")
     harness.use_rubric(*map(READY_MADE.get, ("unit-tests", "test-runs", "goal-met")))
     generator, judge = model.generator, model.judge
     page.on("dialog", lambda dialog: dialog.accept())
@@ -68,7 +71,7 @@ def test_a_goal_becomes_a_working_app(harness, model, visit, page):
         contract("Add counts up"), write("main.js", DEAD), FINISH, write("main.js", ADDS), FINISH
     )
     judge.will(ACCEPT, *shows(1, "Add"), *shows(1, "Add"))
-    # This one outgrows its context, and is never wired in, which only the final review sees.
+    # This one goes on in a fresh context. It is never wired in, which only the final review sees.
     generator.will(
         contract("Reset gives 0"),
         write("reset.js", RESETS),

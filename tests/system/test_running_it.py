@@ -48,7 +48,7 @@ def test_a_live_install_is_traced_backed_up_and_goes_on_elsewhere(
         install.run("run", "app", "--feature=greet")
         before = install.status("app")
         install.run("backup", backup)
-        assert "ok    model    claude-haiku-5-5 answers" in install.run("doctor").stdout
+        assert "called a tool and took its answer" in install.run("doctor").stdout
         health = httpx2.get(f"{server.url}/health/?workers", trust_env=False)
         assert health.json() == {"database": True, "workers": True}
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600
@@ -170,10 +170,10 @@ def test_doctor_says_how_to_mend_what_is_wrong(harness, model, settings, monkeyp
 
     faults = {d.subject: f"{d.found} {d.fix}" for d in doctor.examine() if d.fix and d.is_needed}
 
-    assert list(faults) == ["broker", "workers", "model"]
+    assert list(faults) == ["broker", "workers", "planner", "generator", "judge"]
     assert faults["broker"].endswith("Start Redis, or correct REDIS_URL.")
     assert "harnessweb serve" in faults["workers"]
-    assert "refused the API key" in faults["model"]
+    assert "refused the API key" in faults["judge"]
 
 
 def test_workers_count_towards_health_only_for_those_who_ask(transactional_db, client):
