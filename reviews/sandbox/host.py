@@ -1,4 +1,7 @@
-"""What commands get from this machine: its toolchains, and its proxy and package index settings."""
+"""What commands get from this machine: its toolchains, and its proxy and package index settings.
+
+A folder or a settings file that cannot be read is passed over, as if it were not there.
+"""
 
 import configparser
 import os
@@ -7,8 +10,10 @@ import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from reviews.sandbox.permissions import is_folder, is_usable, real_path
 from reviews.secrecy import without_credentials
 
 # Version managers: the variable that locates each, and its usual place under the home folder.
@@ -48,6 +53,14 @@ _NETWORK_VARIABLE = re.compile(
 _INTERPRETER = re.compile(r"python[\d.]*|(ba|da|z)?sh|node|ruby|perl")
 
 
+def home() -> Path:
+    """Return the worker's home folder, or a path that leads nowhere if its account has none."""
+    try:
+        return Path.home()
+    except RuntimeError:
+        return Path("/nonexistent")
+
+
 def search_path() -> list[Path]:
     """Return PATH without its relative entries, which would lead into the candidate's files."""
     return list(dict.fromkeys(Path(entry) for entry in os.get_exec_path() if entry.startswith("/")))
@@ -56,8 +69,8 @@ def search_path() -> list[Path]:
 def toolchain_variables() -> dict[str, str]:
     found = {}
     for name, default in _VERSION_MANAGERS.items():
-        folder = os.environ.get(name) or (default and str(Path.home() / default))
-        if folder and Path(folder).is_dir():
+        folder = os.environ.get(name) or (default and str(home() / default))
+        if folder and is_folder(Path(folder)) and is_usable(Path(folder)):
             found[name] = folder
     return found
 
@@ -65,9 +78,9 @@ def toolchain_variables() -> dict[str, str]:
 def toolchains() -> Iterator[Path]:
     """Yield the paths that commands need in order to use this machine's toolchains."""
     yield from map(Path, toolchain_variables().values())
-    yield from (Path.home() / folder for folder in _INSTALLED_TOOLS)
+    yield from (home() / folder for folder in _INSTALLED_TOOLS)
     yield from (Path(sys.prefix), Path(sys.base_prefix))
-    linked = [Path(each).resolve() for each in map(shutil.which, _OFTEN_LINKED.split()) if each]
+    linked = [real_path(Path(each)) for each in map(shutil.which, _OFTEN_LINKED.split()) if each]
     yield from linked
     for folder in {*search_path(), *(each.parent for each in linked if each.parent.name == "bin")}:
         yield from _installation(folder)
@@ -77,17 +90,19 @@ def _with_its_libraries(program: Path) -> Iterable[Path]:
     return _installation(program.parent) if program.parent.name == "bin" else [program]
 
 
-def _installation(bin_folder: Path) -> Iterator[Path]:
+def _installation(bin_folder: Path, came_from: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Yield a folder of programs and the libraries beside it, but not the rest of its parent."""
+    if bin_folder in came_from:  # Virtual environments name each other as their base.
+        return
     yield bin_folder
     prefix = bin_folder.parent
     if bin_folder.name != "bin":
         return
-    if os.access(config := prefix / "pyvenv.cfg", os.R_OK):
+    if (config := _read(prefix / "pyvenv.cfg")) is not None:
         yield prefix
-        for home in re.findall(r"^home = (/.*)", config.read_text(), re.MULTILINE):
-            yield from _installation(Path(home)) if Path(home) != bin_folder else ()
-    elif prefix not in (Path.home(), Path.home() / ".local", Path("/")):
+        for base in re.findall(r"^home = (/.*)", config, re.MULTILINE):
+            yield from _installation(Path(base), (*came_from, bin_folder))
+    elif prefix not in (home(), home() / ".local", Path("/")):
         for marker, parts in _FOLDERS_BY_MARKER.items():
             if os.access(prefix / marker, os.F_OK):
                 yield from (prefix / part for part in parts.split())
@@ -109,16 +124,28 @@ def network_variables() -> dict[str, str]:
 
 def _client_settings() -> Iterator[tuple[str, str]]:
     """Yield pip's and npm's configuration as variables. The files may hold tokens."""
-    home = Path.home()
     pip = configparser.RawConfigParser(strict=False)
-    folders = (Path("/etc/xdg/pip"), Path("/etc"), home / ".pip", home / ".config/pip")
-    pip.read(folder / "pip.conf" for folder in folders)
+    folders = (Path("/etc/xdg/pip"), Path("/etc"), home() / ".pip", home() / ".config/pip")
+    for folder in folders:
+        with suppress(configparser.Error):
+            # A file that is malformed leaves its parser half filled, so each has its own.
+            parsed = configparser.RawConfigParser(strict=False)
+            parsed.read_string(_read(folder / "pip.conf") or "")
+            pip.read_dict(parsed)
     for section in filter(pip.has_section, ("global", "install")):
         for key, value in pip.items(section):
             yield f"PIP_{key.upper().replace('-', '_')}", " ".join(value.split())
-    if (npmrc := home / ".npmrc").is_file():
-        for key, value in re.findall(r"^([\w-]+) *= *(\S+)", npmrc.read_text(), re.MULTILINE):
-            yield f"npm_config_{key.replace('-', '_')}", value
+    npmrc = _read(home() / ".npmrc") or ""
+    for key, value in re.findall(r"^([\w-]+) *= *(\S+)", npmrc, re.MULTILINE):
+        yield f"npm_config_{key.replace('-', '_')}", value
+
+
+def _read(file: Path) -> str | None:
+    """Return the text of a settings file, or None if it is missing, unreadable or binary."""
+    with suppress(OSError):
+        if file.is_file() and "\0" not in (text := file.read_text("utf-8-sig", "replace")):
+            return text
+    return None
 
 
 def paths_in(variables: Mapping[str, str]) -> Iterator[Path]:

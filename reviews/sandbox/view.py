@@ -7,6 +7,7 @@ from pathlib import Path
 
 from reviews.sandbox import host
 from reviews.sandbox.base import Access, Mount
+from reviews.sandbox.permissions import is_folder, is_reachable, is_usable, real_path
 
 _SYSTEM = "usr bin sbin lib lib32 lib64 nix/store"
 _ETC = """
@@ -22,16 +23,16 @@ def visible_paths(access: Access) -> dict[Path, Mount | None]:
 
     Parents come first, so that each entry overrides the folders that contain it.
     """
-    hidden = {path.resolve() for path in (Path.home(), *access.hidden)} - {Path("/")}
+    hidden = {real_path(path) for path in (host.home(), *access.hidden)} - {Path("/")}
     mounts = {path: Mount(path) for path in _system_and_toolchain_paths(hidden)}
-    mounts |= {mount.path: mount for mount in access.mounts if os.access(mount.path, os.F_OK)}
+    mounts |= {mount.path: mount for mount in access.mounts if is_reachable(mount.path)}
     hidden |= {*_hidden_aliases(mounts, hidden)}
     visible: dict[Path, Mount | None] = {}
     for path in sorted({*mounts, *hidden}):
         enclosing = next((visible[parent] for parent in path.parents if parent in visible), None)
         mount = mounts.get(path)
         if mount is None:
-            if enclosing and path.is_dir():
+            if enclosing and is_folder(path):
                 visible[path] = None
         elif enclosing is None or enclosing.writable != mount.writable:
             visible[path] = mount
@@ -41,7 +42,7 @@ def visible_paths(access: Access) -> dict[Path, Mount | None]:
 def _system_and_toolchain_paths(hidden: set[Path]) -> Iterator[Path]:
     patterns = [f"/{name}" for name in _SYSTEM.split()] + [f"/etc/{name}" for name in _ETC.split()]
     system = (name for pattern in patterns for name in glob(pattern))  # noqa: PTH207
-    yield from (Path(name) for name in system if os.access(name, os.F_OK))
+    yield from filter(is_reachable, map(Path, system))
     # Never mount /tmp, or a hidden folder or its parents, just because it is on PATH.
     never_mounted = {
         Path("/tmp").resolve(),
@@ -49,7 +50,7 @@ def _system_and_toolchain_paths(hidden: set[Path]) -> Iterator[Path]:
         *(up for path in hidden for up in path.parents),
     }
     for path in set(host.toolchains()):
-        if os.access(path, os.F_OK) and path.resolve() not in never_mounted:
+        if is_usable(path) and real_path(path) not in never_mounted:
             yield path
 
 
