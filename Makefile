@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser
+# Where AppArmor keeps bubblewrap from starting, this asks whether to install a profile.
+OFFER_PROFILE := $(BIN)/python -m reviews.sandbox.apparmor_offer
 # One more than there are cores, since some tests mostly wait.
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist worksteal
 HAS_SERVERS := $(BIN)/python -m tests.support.programs postgres redis-server
@@ -18,6 +20,7 @@ FAST := tests/test_rules.py tests/workflow/state tests/views/review/test_pages.p
 run: $(BIN)/uv
 	@scripts/need bwrap || echo "Starting without a sandbox."
 	@$(SYNC) --no-dev --compile-bytecode
+	@$(OFFER_PROFILE)
 	@exec $(BIN)/harnessweb serve --demo $(ARGS)
 
 # Runs every test on SQLite, and then those of leases and locks again on PostgreSQL and Redis.
@@ -31,6 +34,7 @@ endif
 
 test-fast: dev
 	@scripts/need git bwrap
+	@$(OFFER_PROFILE)
 	SEEDS=$${SEEDS:-1-1} $(PYTEST) $(FAST) $(ARGS)
 
 # Calls a real model with your own key, for at most $5.
@@ -42,6 +46,7 @@ test-servers: tools
 	TEST_ON=servers $(PYTEST) $(or $(ARGS),tests/workflow tests/faults tests/views tests/api tests/test_rules.py)
 
 tools: dev programs
+	@$(OFFER_PROFILE)
 
 programs: $(BIN)/uv
 	@scripts/need-for-tests

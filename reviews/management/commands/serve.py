@@ -9,6 +9,7 @@ from harnessweb.supervisor import Child
 from reviews import limits
 from reviews.agents import providers
 from reviews.management import base
+from reviews.sandbox import apparmor
 from reviews.sandbox.backends import BACKENDS, choose
 from reviews.workflow.demo import install as install_demo
 from reviews.workflow.people import accounts, links
@@ -58,6 +59,8 @@ class Command(base.Command):
                 f"No sandbox works here: {unavailable_reason}. "
                 "A project runs commands only once you choose “no sandbox” in its settings."
             )
+            if advice := apparmor.advice():
+                self.warn(advice)
         if providers.ANTHROPIC not in providers.available():
             self.say(
                 f"{providers.NO_KEY}, so by default no model builds or judges. The rest works."
