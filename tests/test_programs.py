@@ -8,8 +8,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import programs
-
 CHECKOUT = Path(__file__).parents[1]
 PACKAGED = ("git", "bwrap", "ps", "redis-server", "initdb", "chromium-headless-shell", "socat")
 TESTS = """
@@ -116,10 +114,3 @@ def test_a_test_without_its_program_is_skipped_by_name_except_under_ci(tmp_path,
     assert summary in done.stdout
     assert "no-such-program is not installed" in done.stdout
     assert "another-missing-program is not installed" in done.stdout
-
-
-def test_the_script_that_stands_for_ubuntus_chromium_snap_does_not_count(machine, monkeypatch):
-    machine.remove("chromium-headless-shell")
-    machine.add("chromium-browser", 'exec /snap/bin/chromium "$@"')
-    monkeypatch.setenv("PATH", str(machine.bin))
-    assert "only starts a snap" in programs.unavailable_reason.__wrapped__("chromium")

@@ -26,7 +26,7 @@ def _unavailable_reason(subject: CheckInput) -> str:
     assert subject.command_runner
     if not subject.command_runner.config.recipe.start:
         return "there is no start command"
-    return browser.unavailable_reason()
+    return browser.unavailable_reason(subject.command_runner.config.recipe)
 
 
 def _visit(subject: CheckInput, inspect: Inspector, width: int, noun: str) -> Result:

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 import socket
 import tempfile
 from collections.abc import Callable, Iterator
@@ -19,6 +18,7 @@ from reviews.errors import Problem
 from reviews.sandbox.backends import Sandbox
 from reviews.sandbox.network_bridge import NetworkBridge, free_port, relaying
 from reviews.values import Picture
+from reviews.workspace import chromium
 from reviews.workspace.app import NotStarted, Server, serving
 from reviews.workspace.files import remove_tree
 from reviews.workspace.recipe import Recipe
@@ -30,25 +30,24 @@ if TYPE_CHECKING:
 Value = TypeVar("Value")
 
 WIDE, HEIGHT = 1280, 800
-_FLAGS = """
-    --headless --no-sandbox --no-first-run --disable-gpu --disable-dev-shm-usage --disable-quic
-    --disable-background-networking --disable-component-update --disable-sync --no-proxy-server
-"""
 
 
-def find_chromium() -> str | None:
-    """Return the path of the first Chromium on PATH, or None.
+def unavailable_reason(recipe: Recipe | None = None) -> str:
+    """Return why a project's app cannot be opened in a browser, or "" if it can.
 
-    The headless shell is preferred: it is the same engine without a window, and starts faster.
+    Without a recipe, the answer is for this machine's usual sandbox.
     """
-    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
-    return next(filter(None, map(shutil.which, names)), None)
-
-
-def unavailable_reason() -> str:
-    if not (find_spec("playwright") and find_spec("axe_playwright_python")):
+    if not has_libraries():
         return "harnessweb[browser] is not installed"
-    return "" if find_chromium() else "Chromium is not installed"
+    if recipe and recipe.backend.unavailable_reason():
+        # A broken sandbox must stop the check with its own error, and not get it left out.
+        return ""
+    sandbox = recipe.chosen_sandbox if recipe else chromium.usual_sandbox()
+    return chromium.search(sandbox).unavailable_reason
+
+
+def has_libraries() -> bool:
+    return bool(find_spec("playwright") and find_spec("axe_playwright_python"))
 
 
 class Browser:
@@ -150,11 +149,13 @@ def browsing(config: WorkspaceConfig, app: Server) -> Iterator[Browser]:
 @contextmanager
 def _run_chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
     """Start Chromium, and yield the WebSocket address at which to control it."""
-    program, app_port, control_port = find_chromium(), free_port(), free_port()
-    assert program
+    found = chromium.search(config.recipe.chosen_sandbox)
+    if not (program := found.program):
+        raise Problem(f"There is no browser, because {found.unavailable_reason}.")
+    app_port, control_port = free_port(), free_port()
     folder = Path(tempfile.mkdtemp(dir=config.scratch)).resolve()
     recipe = Recipe(
-        mounts=(str(Path(program).resolve().parent),),
+        mounts=(str(chromium.installation(program)),),
         sandboxed=config.recipe.sandboxed,
         sandbox=config.recipe.chosen_sandbox or Sandbox.AUTO,
     )
@@ -162,9 +163,7 @@ def _run_chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
     workspace.folders.work.mkdir()
     workspace.folders.home.mkdir()
     only_the_app = f"MAP localhost:{app.port} 127.0.0.1:{app_port}, MAP * ~NOTFOUND"
-    # TMPDIR is relative because Chromium makes a socket there, whose path must be short.
-    command = ["env", "TMPDIR=.", program, *_FLAGS.split(), f"--host-resolver-rules={only_the_app}"]
-    command += [f"--remote-debugging-port={control_port}", "--user-data-dir=profile", "about:blank"]
+    command = chromium.command(program, control_port, only_the_app)
     with ExitStack() as stack:
         stack.callback(remove_tree, folder)
 
@@ -172,12 +171,12 @@ def _run_chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
             stack.enter_context(relaying(bridge.listen(app_port), lambda client: app.connect()))
 
         try:
-            chromium = stack.enter_context(
+            server = stack.enter_context(
                 serving(workspace, shlex.join(command), control_port, open_ports)
             )
         except NotStarted as error:
             raise Problem(f"Chromium did not start. {error}") from None
         control_relay = socket.create_server(("127.0.0.1", 0))
-        stack.enter_context(relaying(control_relay, lambda client: chromium.connect()))
-        url = json.loads(chromium.ask("GET", "/json/version").body)["webSocketDebuggerUrl"]
+        stack.enter_context(relaying(control_relay, lambda client: server.connect()))
+        url = json.loads(server.ask("GET", "/json/version").body)["webSocketDebuggerUrl"]
         yield f"ws://127.0.0.1:{control_relay.getsockname()[1]}{urlsplit(url).path}"

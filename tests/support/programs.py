@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from reviews.sandbox.backends import BACKENDS, Sandbox
-from reviews.workspace.browser import find_chromium
+from reviews.workspace import chromium
 
 
 def require(name):
@@ -39,30 +39,18 @@ def unavailable_reason(name):
     if name == "srt":
         # It is tried out, since npm installs it even where Node.js is too old to run it.
         return BACKENDS[Sandbox.SRT].unavailable_reason()
-    if not (path := _find(name)):
-        return f"{name} is not installed"
-    if name == "chromium" and _is_snap(Path(path)):
-        return f"chromium is not installed ({path} only starts a snap, which the tests cannot use)"
-    return ""
+    if name == "chromium":
+        return chromium.search(chromium.usual_sandbox()).unavailable_reason
+    return "" if _find(name) else f"{name} is not installed"
 
 
 def _find(name):
     if name == "chromium":
-        return find_chromium()
+        return str(chromium.search(chromium.usual_sandbox()).program)
     # `make programs` puts Gitea in .venv/bin, and Debian keeps PostgreSQL's programs off PATH.
     postgres = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     folders = [*os.get_exec_path(), Path(sys.prefix, "bin"), *postgres]
     return shutil.which(name, path=os.pathsep.join(map(str, folders)))
-
-
-def _is_snap(program):
-    """Return whether this is a snap's launcher, or Ubuntu's script that calls one.
-
-    Containers have the script without the snap, and a snap cannot start inside our sandbox.
-    """
-    with program.open("rb") as file:
-        start = file.read(4096)
-    return program.resolve().name == "snap" or (start.startswith(b"#!") and b"/snap/bin/" in start)
 
 
 if __name__ == "__main__":

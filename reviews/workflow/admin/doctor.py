@@ -1,8 +1,10 @@
 """Looks at all that harnessweb needs, as this process finds it."""
 
 import re
+import shlex
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,11 +17,11 @@ from reviews.agents.session import ReplySettings
 from reviews.agents.spending import has_price, request_for_price
 from reviews.errors import Problem
 from reviews.models import Project, Worker
-from reviews.sandbox import backends, runtime
+from reviews.sandbox import apparmor, backends, runtime
 from reviews.values import listed, plural
 from reviews.workflow.admin import health
 from reviews.workflow.jobs.lease import has_room
-from reviews.workspace import browser
+from reviews.workspace import browser, chromium
 
 _OLDEST_GIT = (2, 39)
 _NAMESPACES = "On Linux it needs unprivileged user namespaces: see docs/security.md."
@@ -28,6 +30,10 @@ _SANDBOX_FIXES = {
     "srt": f"Run “npm install --global {runtime.PACKAGE}”, and on Linux install "
     f"bubblewrap and socat. {_NAMESPACES}",
 }
+_BROWSER_FIX = (
+    "To check running apps, install the chromium package, or run “{python} -m playwright install "
+    "--with-deps --only-shell chromium”. On Ubuntu do the latter, since its package is a snap."
+)
 
 
 @dataclass(frozen=True)
@@ -45,7 +51,7 @@ def examine() -> Iterator[Diagnosis]:
     yield _git()
     yield _storage()
     yield from _sandboxes(projects)
-    yield _browser(projects)
+    yield from _browsers(projects)
     yield _broker()
     yield _workers()
     yield from _models(projects)
@@ -70,21 +76,33 @@ def _sandboxes(projects: list[Project]) -> Iterator[Diagnosis]:
     used = {backends.choose(r.sandbox, r.domains) for r in recipes if r.sandboxed}
     for name, unavailable_reason in backends.unavailable_reasons().items():
         is_needed = name in used if projects else name == backends.choose()
-        found, fix = (
-            (unavailable_reason, _SANDBOX_FIXES[name])
-            if unavailable_reason
-            else (f"{name} works", "")
-        )
-        yield Diagnosis("sandbox", found, fix, is_needed)
+        if not unavailable_reason:
+            yield Diagnosis("sandbox", f"{name} works", "", is_needed)
+            continue
+        advice = "" if "is not installed" in unavailable_reason else _apparmor_advice()
+        yield Diagnosis("sandbox", unavailable_reason, advice or _SANDBOX_FIXES[name], is_needed)
 
 
-def _browser(projects: list[Project]) -> Diagnosis:
-    if not (unavailable_reason := browser.unavailable_reason()):
-        return Diagnosis("browser", "Chromium and Playwright are installed")
-    fix = "To check running apps, install the chromium package and harnessweb's browser extra."
-    return Diagnosis(
-        "browser", unavailable_reason, fix, any(project.start_command for project in projects)
-    )
+def _apparmor_advice() -> str:
+    """Return the advice only if bubblewrap cannot start, since srt can fail for other reasons."""
+    return apparmor.advice() if backends.unavailable_reasons()["bubblewrap"] else ""
+
+
+def _browsers(projects: list[Project]) -> Iterator[Diagnosis]:
+    """Say which Chromium starts in each sandbox that apps run in, or why each one does not."""
+    recipes = [project.recipe for project in projects if project.start_command]
+    if not browser.has_libraries():
+        fix = "To check running apps, install harnessweb's browser extra."
+        yield Diagnosis("browser", browser.unavailable_reason(), fix, bool(recipes))
+        return
+    # A sandbox that cannot start has its own diagnosis, and is no fault of a browser's.
+    used = [recipe.chosen_sandbox for recipe in recipes if not recipe.backend.unavailable_reason()]
+    for sandbox in dict.fromkeys(used or [chromium.usual_sandbox()]):
+        search = chromium.search(sandbox)
+        place = f"In {sandbox}" if sandbox else "With no sandbox"
+        found = f"{place}, {search}"
+        fix = "" if search.program else _BROWSER_FIX.format(python=shlex.quote(sys.executable))
+        yield Diagnosis("browser", found, fix, bool(recipes))
 
 
 def _broker() -> Diagnosis:
