@@ -39,11 +39,13 @@ def unavailable_reason(recipe: Recipe | None = None) -> str:
     """
     if not has_libraries():
         return "harnessweb[browser] is not installed"
-    if recipe and recipe.backend.unavailable_reason():
-        # A broken sandbox must stop the check with its own error, and not get it left out.
+    if recipe is None:
+        return chromium.search(chromium.usual_sandbox()).unavailable_reason
+    # A broken sandbox or a busy machine must end a check in an error, and not get it left out.
+    if recipe.backend.unavailable_reason():
         return ""
-    sandbox = recipe.chosen_sandbox if recipe else chromium.usual_sandbox()
-    return chromium.search(sandbox).unavailable_reason
+    found = chromium.search(recipe.chosen_sandbox)
+    return "" if any(each.was_too_slow for each in found.attempts) else found.unavailable_reason
 
 
 def has_libraries() -> bool:

@@ -166,7 +166,7 @@ def _try(program: Path, sandbox: Sandbox | None) -> Attempt:
         BACKENDS[sandbox] if sandbox else NoSandbox(),
         command(program, control_port=0, host_rules="MAP * ~NOTFOUND"),
         Access(mounts=(Mount(installation(program)),)),
-        limits.BROWSER_SECONDS,
+        2 * limits.BROWSER_SECONDS,
     )
     if outcome is None:
         return Attempt(program, "")

@@ -114,8 +114,9 @@ def test_each_answer_is_remembered(programs):
 def test_a_browser_that_was_too_slow_gets_another_try_later(programs, monkeypatch):
     program = put(programs / "chromium", HANGS)
     with monkeypatch.context() as hurried:
-        hurried.setattr(limits, "BROWSER_SECONDS", 0.1)
+        hurried.setattr(limits, "BROWSER_SECONDS", 0.05)
         assert "did not finish in 0.1 s" in browser.unavailable_reason()
+    assert browser.unavailable_reason(Recipe()) == "", "The check would be left out."
 
     put(program, WORKS)
     assert found() is None
