@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from reviews.management.commands import serve
-from reviews.sandbox import apparmor, apparmor_offer, bubblewrap
+from reviews.sandbox import apparmor, apparmor_offer, bubblewrap, runtime
 from reviews.workflow.admin import doctor
 from tests.support.sandbox import put
 
@@ -40,6 +40,8 @@ def ubuntu(tmp_path, monkeypatch):
     monkeypatch.setattr(apparmor, "RESTRICTION", machine.restriction)
     monkeypatch.setattr(apparmor, "PROFILES", machine.profiles)
     monkeypatch.setattr(bubblewrap, "_probe", bubblewrap._probe.__wrapped__)
+    # Otherwise later tests would remember that srt could not start with this bubblewrap.
+    monkeypatch.setattr(runtime, "_probe", lambda: "srt is not installed")
     return machine
 
 
