@@ -39,18 +39,29 @@ class PythonManifests:
         self._extras = [name for name in _FOR_TESTS if name in self._all_extras]
         self._groups = [name for name in _FOR_TESTS if name in self._all_groups]
 
-    def setup(self, runner: str) -> str:
-        """Return the command that fills .venv. `runner` is "pytest" or "django"."""
+    def setup(self, runner: str, reporter: str = "") -> str:
+        """Return the command that fills .venv.
+
+        `runner` is "pytest" or "django", and `reporter` is a package that it needs for a report.
+        """
+        needed = ["pytest"] if runner == "pytest" else [reporter]
+        lacking = " ".join(name for name in needed if name and not self.installs(name))
         if "poetry.lock" in self._tree.paths:
             # Poetry installs into an existing .venv, and installs the groups unasked.
             install = ["install", *(f"--extras {name}" for name in self._extras)]
-            return f"{_VENV} && {_with_own_tool('poetry', install)}"
-        if "uv.lock" in self._tree.paths:
+            command, add = f"{_VENV} && {_with_own_tool('poetry', install)}", _PIP
+        elif "uv.lock" in self._tree.paths:
             extras = [f"--extra {name}" for name in self._extras]
-            sync = _with_own_tool("uv", ["sync --locked", *extras, *self._group_flags()])
-            lacks_pytest = runner == "pytest" and not self.installs("pytest")
-            return f"{sync} && ~/uv/bin/uv pip install pytest" if lacks_pytest else sync
-        return self._with_pip(runner)
+            command = _with_own_tool("uv", ["sync --locked", *extras, *self._group_flags()])
+            add = "~/uv/bin/uv pip install"
+        elif any("--hash=" in line for line in self._in_requirements()):
+            # Beside requirements that have hashes, pip refuses a package that has none.
+            command, add = self._with_pip([]), _PIP
+        else:
+            lacks_runner = runner == "pytest" or not (self.requirements or self.installs(runner))
+            also = [runner] if lacks_runner else []
+            return self._with_pip([*also, reporter] if reporter else also)
+        return f"{command} && {add} {lacking}" if lacking else command
 
     def installs(self, package: str) -> bool:
         """Whether the manifests that set-up reads name this package."""
@@ -59,7 +70,7 @@ class PythonManifests:
         listed = [] if "uv.lock" in self._tree.paths else self._in_requirements()
         return _names(package, [*listed, *self._in_pyproject()])
 
-    def _with_pip(self, runner: str) -> str:
+    def _with_pip(self, also: list[str]) -> str:
         wanted = [f"-r {shlex.quote(path)}" for path in self.requirements]
         # The pip that comes with Python may be too old for --group.
         helpers = ["'pip>=25.1'"] if self._groups else []
@@ -72,9 +83,7 @@ class PythonManifests:
             wanted.append(f"-r {_LISTED}")
         elif "requirements.txt" not in self.requirements:
             wanted.append(_FUTURE_REQUIREMENTS)
-        wanted += self._group_flags()
-        if runner == "pytest" or not (self.requirements or self.installs(runner)):
-            wanted.append(runner)
+        wanted += [*self._group_flags(), *also]
         preparation = [" ".join([_PIP, *helpers])] if helpers else []
         return " && ".join([_VENV, *preparation, *listing, " ".join([_PIP, *wanted])])
 

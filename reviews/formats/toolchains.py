@@ -1,14 +1,15 @@
 """Proposes a project's commands and rubric lines from the files at the top of its repository."""
 
-import json
 import re
 import shlex
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 
+from reviews.formats import node_checks, node_start, node_tests, python_start
+from reviews.formats.node_setup import NodePackage
 from reviews.formats.paths import is_test
 from reviews.formats.python_setup import PythonManifests
-from reviews.formats.scripts import in_makefile, in_package
+from reviews.formats.scripts import in_makefile
 from reviews.formats.tree import Tree as Tree
 from reviews.values import Kind, Line
 
@@ -28,6 +29,13 @@ _PYTHON_TOOLS = {
 _EXTRA_PROGRAMS = re.compile(
     r"\b(ruff|flake8|mypy|pylint|pyright|black|isort|tox|nox|uv|poetry|golangci-lint|staticcheck)\b"
 )
+_SERVE_FILES = "python3 -m http.server --bind 127.0.0.1 $PORT"
+_DJANGO_TESTS = ".venv/bin/python manage.py test --noinput"
+# Only a setting can tell this runner where to write, so its reports are moved afterwards.
+_DJANGO_TESTS_WITH_REPORT = (
+    f"{_DJANGO_TESTS} --testrunner xmlrunner.extra.djangotestrunner.XMLTestRunner; "
+    "code=$?; mkdir {report}; mv TEST-*.xml {report}; exit $code"
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +46,7 @@ class Proposal:
     e2e: str = ""
     # The commands that build, type-check or lint, by their purpose.
     scripts: dict[str, str] = field(default_factory=dict)
+    start: str = ""
 
     @property
     def lines(self) -> list[Line]:
@@ -50,7 +59,12 @@ class Proposal:
 
     @property
     def flags(self) -> str:
-        commands = {"--setup": self.setup, "--test": self.test, "--e2e": self.e2e}
+        commands = {
+            "--setup": self.setup,
+            "--test": self.test,
+            "--e2e": self.e2e,
+            "--start": self.start,
+        }
         return " ".join(f"{flag} {shlex.quote(text)}" for flag, text in commands.items() if text)
 
 
@@ -58,6 +72,8 @@ def propose(tree: Tree) -> list[Proposal]:
     """One proposal for each toolchain found, likeliest first."""
     found = (detect(tree) for detect in (_cargo, _go, _dotnet, _python, _node))
     proposals = sorted(filter(None, found), key=lambda proposal: not proposal.test)
+    if not proposals and "index.html" in tree.paths:
+        proposals = [Proposal("HTML", "", "", start=_SERVE_FILES)]
     first = _with_make_targets(tree, proposals[0] if proposals else Proposal("make", "", ""))
     return [first, *proposals[1:]] if proposals or first.scripts else []
 
@@ -94,21 +110,38 @@ def _python(tree: Tree) -> Proposal | None:
     if not (requirements or tests or tree.named("pyproject.toml", "setup.py", "manage.py")):
         return None
     configuration = [*requirements, "pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini"]
-    is_django = "manage.py" in tree.paths and all(
-        "pytest" not in tree.text(p) for p in configuration
-    )
-    setup = manifests.setup("django" if is_django else "pytest")
-    scripts = _python_scripts(tree, manifests)
-    if is_django:
-        return Proposal("Django", setup, ".venv/bin/python manage.py test --noinput", "", scripts)
+    settings = "\n".join(map(tree.text, configuration))
+    if python_start.is_django(tree) and "pytest" not in settings:
+        proposal = _django(tree, manifests, tests)
+    else:
+        proposal = _pytest(manifests, tests, names_files="python_files" in settings)
+    start = python_start.start_command(tree, manifests)
+    return replace(proposal, scripts=_python_scripts(tree, manifests), start=start)
+
+
+def _django(tree: Tree, manifests: PythonManifests, tests: list[str]) -> Proposal:
+    """Propose Django's own test command, with a report unless that would make it fail.
+
+    A report of no tests fails, and the reporting runner would displace one of the project's own.
+    """
+    has_tests = any("def test" in tree.text(path) for path in tests)
+    if not has_tests or "TEST_RUNNER" in python_start.django_settings(tree)[1]:
+        return Proposal("Django", manifests.setup("django"), _DJANGO_TESTS)
+    setup = manifests.setup("django", reporter="unittest-xml-reporting")
+    return Proposal("Django", setup, _DJANGO_TESTS_WITH_REPORT)
+
+
+def _pytest(manifests: PythonManifests, tests: list[str], names_files: bool) -> Proposal:
+    """Propose pytest. `names_files` is whether its settings say which files hold the tests."""
     pytest = ".venv/bin/python -m pytest --junitxml={report}"
+    if not names_files and any(re.search(r"(^|/)tests?\.py$", path) for path in tests):
+        pytest += " -o 'python_files=test_*.py *_test.py test.py tests.py'"
     e2e = next((f for f in ("e2e", "tests/e2e") if any(t.startswith(f"{f}/") for t in tests)), "")
     return Proposal(
         "pytest",
-        setup,
+        manifests.setup("pytest"),
         (f"{pytest} --ignore={e2e}" if e2e else pytest) if tests else "",
         f"{pytest} {e2e}" if e2e else "",
-        scripts,
     )
 
 
@@ -130,25 +163,11 @@ def _python_scripts(tree: Tree, manifests: PythonManifests) -> dict[str, str]:
 def _node(tree: Tree) -> Proposal | None:
     if "package.json" not in tree.paths:
         return None
-    try:
-        scripts = {**json.loads(tree.text("package.json"))["scripts"]}
-    except (ValueError, KeyError, TypeError):
-        scripts = {}
-    if "pnpm-lock.yaml" in tree.paths:
-        tool, setup = "pnpm", "pnpm install --frozen-lockfile"
-    elif "yarn.lock" in tree.paths:
-        tool, setup = "yarn", "yarn install --frozen-lockfile"
-    else:
-        tool, setup = "npm", "npm ci" if "package-lock.json" in tree.paths else "npm install"
-    has_tests = "no test specified" not in str(scripts.get("test", "no test specified"))
-    e2e = next((name for name in scripts if re.fullmatch(r"(test[:-])?e2e", name)), "")
-    test = f"{tool} test" if has_tests else ""
-    if re.fullmatch(r"vitest[^;&|]*", str(scripts.get("test"))):
-        if tool == "npm":
-            test += " --"
-        test += " --reporter=default --reporter=junit --outputFile={report}"
-    commands = {purpose: f"{tool} run {name}" for purpose, name in in_package(scripts).items()}
-    return Proposal(tool, setup, test, e2e and f"{tool} run {e2e}", commands)
+    package = NodePackage(tree)
+    test, e2e = node_tests.unit_tests(package), node_tests.end_to_end_tests(package)
+    steps = dict.fromkeys([package.setup, test.setup, e2e.setup, node_tests.browser_setup(package)])
+    setup, start = " && ".join(filter(None, steps)), node_start.start_command(package)
+    return Proposal(package.manager, setup, test.text, e2e.text, node_checks.checks(package), start)
 
 
 def _dotnet(tree: Tree) -> Proposal | None:
@@ -170,4 +189,4 @@ def _go(tree: Tree) -> Proposal | None:
 def _cargo(tree: Tree) -> Proposal | None:
     if "Cargo.toml" not in tree.paths:
         return None
-    return Proposal("cargo", "cargo fetch", "cargo test --offline")
+    return Proposal("cargo", "cargo fetch", "cargo test --offline --no-fail-fast")

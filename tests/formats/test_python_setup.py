@@ -53,7 +53,12 @@ def test_a_uv_project_is_installed_from_its_lock(pyproject, runner, rest):
 
 def test_poetry_is_asked_for_the_extras_that_tests_need():
     setup = manifests({"poetry.lock": "", "pyproject.toml": EXTRAS}).setup("pytest")
-    assert setup.endswith(" && ~/poetry/bin/poetry install --extras test --extras dev")
+    assert " && ~/poetry/bin/poetry install --extras test --extras dev" in setup
+
+
+def test_a_helper_is_installed_apart_from_requirements_that_have_hashes():
+    setup = manifests({"requirements.txt": "django==5 --hash=sha256:1"}).setup("django", "helper")
+    assert setup == f"{VENV} && {PIP} -r requirements.txt && {PIP} helper"
 
 
 def run(setup, folder):

@@ -34,27 +34,10 @@ def package(**scripts):
                 f"{PYTEST} tests/e2e",
             ),
         ),
+        (package(test="ava"), ("npm", "npm install", "npm test")),
         (
-            {"manage.py": "", "shop/tests.py": ""},
-            ("Django", f"{INSTALL} {IF_ANY} django", ".venv/bin/python manage.py test --noinput"),
-        ),
-        (
-            {"manage.py": "", "requirements.txt": "pytest-django", "shop/tests.py": ""},
-            ("pytest", f"{INSTALL} -r requirements.txt pytest", PYTEST),
-        ),
-        (package(test="jest"), ("npm", "npm install", "npm test")),
-        (
-            package(test="jest", e2e="cypress run") | {"package-lock.json": ""},
+            package(test="ava", e2e="cypress run") | {"package-lock.json": ""},
             ("npm", "npm ci", "npm test", "npm run e2e"),
-        ),
-        (
-            package(test="vitest", **{"test:e2e": "playwright test"}) | {"pnpm-lock.yaml": ""},
-            (
-                "pnpm",
-                "pnpm install --frozen-lockfile",
-                "pnpm test --reporter=default --reporter=junit --outputFile={report}",
-                "pnpm run test:e2e",
-            ),
         ),
         (package(test='echo "Error: no test specified" && exit 1'), ("npm", "npm install", "")),
         (
@@ -66,16 +49,53 @@ def package(**scripts):
             ),
         ),
         ({"go.mod": ""}, ("go", "go mod download", "go test ./...", "", {"lint": "go vet ./..."})),
-        ({"Cargo.toml": ""}, ("cargo", "cargo fetch", "cargo test --offline")),
+        ({"Cargo.toml": ""}, ("cargo", "cargo fetch", "cargo test --offline --no-fail-fast")),
+        (
+            {"index.html": ""},
+            ("HTML", "", "", "", {}, "python3 -m http.server --bind 127.0.0.1 $PORT"),
+        ),
     ],
 )
 def test_commands_are_proposed_from_the_files_that_are_there(files, expected):
     assert proposals(files) == [Proposal(*expected)]
 
 
+DJANGO = {
+    "manage.py": 'os.environ.setdefault("DJANGO_SETTINGS_MODULE", "shop.settings")',
+    "shop/tests.py": "def test_a(self): ...",
+}
+
+
+def test_djangos_tests_write_a_report():
+    (proposal,) = proposals(DJANGO)
+
+    assert proposal.setup == f"{INSTALL} {IF_ANY} django unittest-xml-reporting"
+    assert proposal.test.endswith("mv TEST-*.xml {report}; exit $code")
+
+
+@pytest.mark.parametrize("files", [{"shop/tests.py": ""}, {"shop/settings.py": "TEST_RUNNER = 1"}])
+def test_django_writes_no_report_without_tests_or_with_a_runner_of_its_own(files):
+    (proposal,) = proposals(DJANGO | files)
+    assert proposal.test == ".venv/bin/python manage.py test --noinput"
+
+
+def test_a_django_project_that_uses_pytest_is_served_too():
+    (proposal,) = proposals(DJANGO | {"pytest.ini": "[pytest]\npython_files = tests.py"})
+
+    assert proposal.test == PYTEST
+    assert "runserver" in proposal.start
+
+
+def test_pytest_is_told_of_a_file_that_it_would_pass_over():
+    (proposal,) = proposals({"tests.py": ""})
+    assert proposal.test == f"{PYTEST} -o 'python_files=test_*.py *_test.py test.py tests.py'"
+
+
 def test_a_poetry_project_is_installed_from_its_lock():
     (proposal,) = proposals({"poetry.lock": "", "pyproject.toml": "", "tests/test_a.py": ""})
-    assert (proposal.setup.endswith("poetry install"), proposal.test) == (True, PYTEST)
+
+    assert proposal.setup.endswith("poetry install && .venv/bin/pip install pytest")
+    assert proposal.test == PYTEST
 
 
 @pytest.mark.parametrize("text", ["{", "[]", '{"scripts": null}', '{"scripts": [[1, 2]]}'])
@@ -104,6 +124,10 @@ def test_a_proposal_can_be_pasted_into_a_shell():
     flags = Proposal("pytest", "pip install -e '.[test]' && true", "pytest").flags
 
     assert shlex.split(flags) == ["--setup", "pip install -e '.[test]' && true", "--test", "pytest"]
+
+
+def test_a_start_commands_port_is_left_for_the_sandbox_to_fill_in():
+    assert Proposal("npm", "", "", start="serve $PORT").flags == "--start 'serve $PORT'"
 
 
 def commands(files):

@@ -102,6 +102,13 @@ def test_project_add_without_a_test_command_proposes_one(command, repo):
     assert "harnessweb project set two --setup" in command("project", "add", "two", repo.path)
 
 
+@pytest.mark.parametrize("flags", [(), ("--test", "true")])
+def test_project_add_proposes_a_start_command(command, repo, flags):
+    repo.commit({"manage.py": ""})
+    said = command("project", "add", "two", repo.path, *flags)
+    assert "--start '.venv/bin/python manage.py migrate" in said
+
+
 @pytest.mark.parametrize(
     ("name", "folder", "cause"),
     [("two", ".", "not a git repository"), ("APP", "repo", "already"), ("a b", "repo", "Name:")],

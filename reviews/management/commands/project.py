@@ -1,3 +1,4 @@
+import shlex
 from argparse import ArgumentParser, BooleanOptionalAction
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -126,6 +127,11 @@ class Command(base.Command):
             for proposal in [each for each in project.proposed if each.flags][:1]:
                 self.warn(
                     f"For {proposal.toolchain}: harnessweb project set {project} {proposal.flags}"
+                )
+        elif not project.start_command:
+            for start in [each.start for each in project.proposed if each.start][:1]:
+                self.say(
+                    f"To run its app: harnessweb project set {project} --start {shlex.quote(start)}"
                 )
         if lines := project.lines_to_offer:
             self.say("Its Rubric page offers a line for each of these scripts:")

@@ -68,6 +68,7 @@ def _proposed(project: Project, toolchain: str) -> dict[str, str]:
                 "setup_command": proposal.setup,
                 "test_command": proposal.test,
                 "e2e_command": proposal.e2e,
+                "start_command": proposal.start or project.start_command,
             }
     return {}
 

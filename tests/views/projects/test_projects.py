@@ -26,6 +26,23 @@ def test_adding_a_project_leads_to_its_proposed_commands(client, harness):
     assert Project.objects.get(name="repo").features.count() == 2
 
 
+def test_a_proposed_start_command_is_filled_in(client, harness):
+    proposal = {"toolchain": "npm", "setup": "npm ci", "test": "", "start": "serve $PORT"}
+    Project.objects.update(proposals=[proposal])
+
+    assertContains(client.get("/projects/app/settings/?use=npm"), "serve $PORT")
+
+
+def test_a_stored_proposal_without_a_start_command_keeps_the_saved_one(client, harness):
+    proposal = {"toolchain": "npm", "setup": "npm ci", "test": "", "e2e": ""}
+    Project.objects.update(proposals=[proposal], start_command="my-server")
+
+    page = client.get("/projects/app/settings/?use=npm")
+
+    assertContains(page, "npm ci")
+    assert page.context["form"].initial["start_command"] == "my-server"
+
+
 @pytest.mark.parametrize(
     ("folder", "branch", "cause"),
     [
