@@ -36,7 +36,8 @@ def _type_check(package: NodePackage) -> str:
     compiler = "vue-tsc" if "vue-tsc" in installed else "tsc"
     # Vite's tsconfig.json only refers to others, so that without --build nothing is checked.
     only_refers = '"references"' in settings and re.search(r'"files"\s*:\s*\[\s*\]', settings)
-    command = package.execute(f"{compiler} {'--build' if only_refers else '--noEmit'}")
+    options = "--build" if only_refers else "--noEmit --skipLibCheck"
+    command = package.execute(f"{compiler} {options}")
     if package.has_at_least("next", (15, 5)):
         return f"{package.execute('next typegen')} && {command}"
     return command

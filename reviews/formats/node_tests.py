@@ -33,8 +33,8 @@ class _Runner:
     call: str
     # What makes it write a report as well as print its results.
     arguments: str = ""
-    # What comes in front of the command: variables, or a command that ends with &&.
-    prefix: str = ""
+    # The variables that it needs for that, as they are written in front of a command.
+    variables: str = ""
     # What set-up has to run for it.
     setup: str = ""
 
@@ -50,16 +50,17 @@ _RUNNERS = (
     ),
     _Runner(
         r"_?mocha(?:\.js)?",
-        '--reporter "$TMPDIR/mocha.cjs" --reporter-options output={report}',
-        f"echo '{_MOCHA_REPORTER}' > \"$TMPDIR/mocha.cjs\" &&",
+        '--reporter "$HOME/mocha-reporter.cjs" --reporter-options output={report}',
+        setup=f"echo '{_MOCHA_REPORTER}' > ~/mocha-reporter.cjs",
     ),
     _Runner("playwright test", "--reporter=list,junit", "PLAYWRIGHT_JUNIT_OUTPUT_NAME={report}"),
     _Runner("bun test", "--reporter=junit --reporter-outfile={report}"),
     # Node takes an option that follows a file's name for another file.
     _Runner(
         r"(?:node|tsx)(?: +\S+)*? +--test",
-        prefix='NODE_OPTIONS="$NODE_OPTIONS --test-reporter=spec --test-reporter-destination=stdout'
-        ' --test-reporter=junit --test-reporter-destination="{report}',
+        variables='NODE_OPTIONS="$NODE_OPTIONS '
+        "--test-reporter=spec --test-reporter-destination=stdout "
+        '--test-reporter=junit --test-reporter-destination="{report}',
     ),
 )
 
@@ -119,43 +120,45 @@ def _for_program(package: NodePackage, call: str) -> TestCommand:
 
 
 def _for_script(package: NodePackage, name: str) -> TestCommand:
-    """Return the command that runs a script, with a report if it calls one known runner once.
-
-    A second call would overwrite the first one's report.
-    """
-    calls = [step for step in _all_steps(package, package.scripts[name]) if _runner_of(step)]
-    runner = _runner_of(calls[0]) if len(calls) == 1 else None
-    if not runner or _OWN_REPORT.search(calls[0]):
-        return TestCommand(package.run(name))
+    """Return the command that runs a script, with a report if that can hold all its tests."""
+    body, plain = package.scripts[name], TestCommand(package.run(name))
+    calls = [step for step in _all_steps(package, body) if _runner_of(step)]
+    runners = set(map(_runner_of, calls))
+    runner = runners.pop() if len(runners) == 1 else None
+    if not runner or any(map(_OWN_REPORT.search, calls)):
+        return plain
     if not runner.arguments:
-        is_overridden = any("NODE_OPTIONS=" in body for body in (calls[0], package.scripts[name]))
-        plain = package.run(name)
-        return TestCommand(plain) if is_overridden else _reporting(runner, plain)
-    if (separators := _separators(package, package.scripts[name])) is not None:
+        # A second call would overwrite the report, and a script's own variable would hide ours.
+        is_lost = len(calls) > 1 or "NODE_OPTIONS=" in body + calls[0]
+        return plain if is_lost else _reporting(runner, plain.text)
+    if len(calls) == 1 and (separators := _separators(package, body)) is not None:
         return _reporting(runner, package.run(name, separators + runner.arguments))
-    if spelt_out := _spelt_out(package, name, runner):
-        return TestCommand(spelt_out, runner.setup)
-    return TestCommand(package.run(name))
+    return _spelt_out(package, name, runner, len(calls)) or plain
 
 
 def _reporting(runner: _Runner, command: str) -> TestCommand:
-    return TestCommand(f"{runner.prefix} {command}".strip(), runner.setup)
+    return TestCommand(f"{runner.variables} {command}".strip(), runner.setup)
 
 
-def _spelt_out(package: NodePackage, name: str, runner: _Runner) -> str:
-    """Return a script's own steps as a command, for a runner that is not the last of them.
+def _spelt_out(package: NodePackage, name: str, runner: _Runner, calls: int) -> TestCommand | None:
+    """Return a script's own steps as a command, in which each call of the runner writes a report.
 
-    The result is empty if the steps alone would not do all that the script does.
+    Arguments that are given to a script reach only its last step. The result is None if the steps
+    alone would not do all that the script does, or if one of the calls is out of reach.
     """
-    steps = _steps(package.scripts[name])
+    body = package.scripts[name]
     has_hooks = {f"pre{name}", f"post{name}"} & package.scripts.keys()
-    if has_hooks or package.manager == "yarn" or "npm_" in package.scripts[name]:
-        return ""
+    # Yarn may keep its programs elsewhere than in node_modules.
+    if has_hooks or package.manager == "yarn" or "npm_" in body:
+        return None
+    steps, reports = _steps(body), 0
     for place, step in enumerate(steps):
         if (separators := _separators(package, step)) is not None:
-            steps[place] = _reporting(runner, f"{step} {separators}{runner.arguments}").text
-            return " && ".join(['PATH="$PWD/node_modules/.bin:$PATH"', *steps])
-    return ""
+            reports += 1
+            command = _reporting(runner, f"{step} {separators}{runner.arguments}").text
+            steps[place] = command.replace("{report}", f"{{report}}-{reports}.xml")
+    text = " && ".join(['PATH="$PWD/node_modules/.bin:$PATH"', *steps])
+    return TestCommand(text, runner.setup) if reports == calls else None
 
 
 def _separators(package: NodePackage, body: str) -> str | None:

@@ -39,20 +39,28 @@ def django_settings(tree: Tree) -> tuple[str, str]:
     return named[1], "\n".join(map(tree.text, files))
 
 
+def collecting_static_files(tree: Tree, command: str) -> str:
+    """Put `collectstatic` before a command, if Django cannot render a page without its manifest."""
+    settings = django_settings(tree)[1]
+    if re.search(r"(?m)^[^#\n]*ManifestStaticFilesStorage", settings):
+        return f"{_MANAGE} collectstatic --noinput && {command}"
+    return command
+
+
 def _django(tree: Tree) -> str:
     module, settings = django_settings(tree)
-    migrate = f"{_MANAGE} migrate --noinput"
+    prepare = collecting_static_files(tree, f"{_MANAGE} migrate --noinput")
     serve = f"{_MANAGE} runserver --noreload 127.0.0.1:$PORT"
     is_debug = re.findall(r"(?m)^\s*DEBUG *= *(\S*)", settings) == ["True"]
     hosts = re.findall(r"(?m)^\s*ALLOWED_HOSTS\b(.*)", settings)
     if not module or (is_debug and hosts in ([], [" = []"])):
-        return f"{migrate} && {serve}"
-    if not is_debug and "django.contrib.staticfiles" in settings:
+        return f"{prepare} && {serve}"
+    if not is_debug and "django.contrib.staticfiles" in settings and "collectstatic" not in prepare:
         serve += " --insecure"  # Without DEBUG, static files are served only on request.
     # The browser and previews use names under localhost, which the project's own list may lack.
     local = f'from {module} import *; ALLOWED_HOSTS = [".localhost", "127.0.0.1"]'
     return (
-        f"{migrate} && echo '{local}' > \"$TMPDIR/served_settings.py\" && "
+        f"{prepare} && echo '{local}' > \"$TMPDIR/served_settings.py\" && "
         f'PYTHONPATH="$TMPDIR:$PYTHONPATH" {serve} --settings served_settings'
     )
 

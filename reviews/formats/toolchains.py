@@ -115,8 +115,9 @@ def _python(tree: Tree) -> Proposal | None:
         proposal = _django(tree, manifests, tests)
     else:
         proposal = _pytest(manifests, tests, names_files="python_files" in settings)
+    test = proposal.test and python_start.collecting_static_files(tree, proposal.test)
     start = python_start.start_command(tree, manifests)
-    return replace(proposal, scripts=_python_scripts(tree, manifests), start=start)
+    return replace(proposal, test=test, scripts=_python_scripts(tree, manifests), start=start)
 
 
 def _django(tree: Tree, manifests: PythonManifests, tests: list[str]) -> Proposal:

@@ -63,7 +63,12 @@ def test_the_generator_can_still_update_the_lock_file():
         ({"test": "vitest --watch", "test:ci": "vitest"}, f"npm run test:ci -- {VITEST}"),
         (
             {"test": "npm run unit && tsd", "unit": "vitest"},
-            f'PATH="$PWD/node_modules/.bin:$PATH" && npm run unit -- {VITEST} && tsd',
+            f'PATH="$PWD/node_modules/.bin:$PATH" && npm run unit -- {VITEST}-1.xml && tsd',
+        ),
+        (
+            {"test": "vitest a && vitest b"},
+            'PATH="$PWD/node_modules/.bin:$PATH" && '
+            f"vitest a {VITEST}-1.xml && vitest b {VITEST}-2.xml",
         ),
     ],
 )
@@ -75,7 +80,8 @@ def test_the_options_for_a_report_reach_the_runner(scripts, expected):
     "scripts",
     [
         {"test": "ava"},
-        {"test": "vitest run a && vitest run b"},
+        {"test": "node --test a && node --test b"},
+        {"test": "npm run both", "both": "vitest a && vitest b"},
         {"test": "vitest | tee log"},
         {"test": "vitest --outputFile=out.json"},
         {"test": "vitest && tsd", "pretest": "tsc"},
@@ -182,11 +188,11 @@ def test_a_vite_app_gets_a_build_a_type_check_and_a_linter():
 @pytest.mark.parametrize(
     ("installed", "scripts", "expected"),
     [
-        ({}, {}, "npx tsc --noEmit"),
+        ({}, {}, "npx tsc --noEmit --skipLibCheck"),
         ({}, {"typecheck": "tsc"}, "npm run typecheck"),
-        ({"vue-tsc": "2"}, {}, "npx vue-tsc --noEmit"),
-        ({"next": "^14.2.0"}, {}, "npx tsc --noEmit"),
-        ({"next": "16.0.1"}, {}, "npx next typegen && npx tsc --noEmit"),
+        ({"vue-tsc": "2"}, {}, "npx vue-tsc --noEmit --skipLibCheck"),
+        ({"next": "^14.2.0"}, {}, "npx tsc --noEmit --skipLibCheck"),
+        ({"next": "16.0.1"}, {}, "npx next typegen && npx tsc --noEmit --skipLibCheck"),
         ({"svelte": "5"}, {"check": "svelte-kit sync && svelte-check"}, "npm run check"),
         ({"svelte": "5"}, {}, None),
     ],

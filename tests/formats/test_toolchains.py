@@ -79,6 +79,14 @@ def test_django_writes_no_report_without_tests_or_with_a_runner_of_its_own(files
     assert proposal.test == ".venv/bin/python manage.py test --noinput"
 
 
+def test_static_files_are_collected_where_djangos_pages_need_their_manifest():
+    storage = 'BACKEND = "whitenoise.storage.CompressedManifestStaticFilesStorage"'
+    (proposal,) = proposals(DJANGO | {"shop/settings.py": storage})
+
+    assert proposal.test.startswith(".venv/bin/python manage.py collectstatic --noinput && ")
+    assert proposal.start.startswith(".venv/bin/python manage.py collectstatic --noinput && ")
+
+
 def test_a_django_project_that_uses_pytest_is_served_too():
     (proposal,) = proposals(DJANGO | {"pytest.ini": "[pytest]\npython_files = tests.py"})
 
