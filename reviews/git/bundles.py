@@ -73,12 +73,18 @@ def unpack(clone: Clone, bundle: bytes) -> None:
         LfsStore(clone).take_from_commits()
 
 
+def require_small(size: int) -> None:
+    if size > limits.ROUND_BYTES:
+        raise Problem(f"The change is larger than {limits.ROUND_BYTES // limits.MB} MB.")
+
+
 def _pack(clone: Clone, objects: Sequence[str]) -> bytes:
     """Return a pack of these objects. One that is too large is refused while it is on disk."""
     with tempfile.TemporaryDirectory(dir=clone.path) as folder:
         listing = "".join(f"{each}\n" for each in objects).encode()
-        name = clone.git("pack-objects", "--quiet", f"{folder}/pack", stdin=listing).text
+        # A delta names its base by position. By id, it could match two objects of a joined pack.
+        flags = ("--quiet", "--delta-base-offset")
+        name = clone.git("pack-objects", *flags, f"{folder}/pack", stdin=listing).text
         pack = Path(folder, f"pack-{name}.pack")
-        if pack.stat().st_size > limits.ROUND_BYTES:
-            raise Problem(f"The change is larger than {limits.ROUND_BYTES // limits.MB} MB.")
+        require_small(pack.stat().st_size)
         return pack.read_bytes()

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
@@ -17,6 +17,8 @@ from reviews.git.clone import Clone, Entry
 _VERSION = "version https://git-lfs.github.com/spec/v1\n"
 _POINTER = re.compile(re.escape(_VERSION).encode() + rb"oid sha256:([0-9a-f]{64})\nsize \d+\n?")
 _POINTER_SIZES = range(120, 150)
+# The settings of a checkout that say where its LFS server is, and how to sign in there.
+_SERVER_SETTINGS = r"^((remote|http|credential|url|lfs)\..*|core\.sshcommand)$"
 _NOT_ON_SERVER = re.compile(r"\[404\]|does not exist|missing object", re.IGNORECASE)
 
 
@@ -30,7 +32,7 @@ def id_in(content: bytes) -> str:
 class LfsStore:
     """Holds the files that were fetched, and apart from those, the ones that a builder made."""
 
-    # A bundle carries a builder's files as the blobs of a commit under this prefix.
+    # A bundle or a backup carries a builder's files as the blobs of a commit under this prefix.
     REFS: ClassVar[str] = "refs/lfs-files/"
 
     clone: Clone
@@ -62,12 +64,14 @@ class LfsStore:
         pairs = zip(stored.text.split(), idents, strict=True)
         listing = "".join(f"100644 blob {blob}\t{ident}\n" for blob, ident in pairs)
         tree = self.clone.git("mktree", stdin=listing.encode()).text
-        return self.clone.commit(tree, [], "LFS files", timeless=True)
+        commit = self.clone.commit(tree, [], "LFS files", timeless=True)
+        self.clone.git("update-ref", self.REFS + commit, commit)
+        return commit
 
     def take_from_commits(self) -> None:
-        for commit in self.clone.git(
-            "for-each-ref", "--format=%(objectname)", self.REFS
-        ).text.split():
+        """Fill the store from the commits that a bundle or a backup has brought."""
+        commits = self.clone.git("for-each-ref", "--format=%(objectname)", self.REFS).text.split()
+        for commit in commits:
             for ident, entry in self.clone.files(commit).items():
                 if not _place(self._made, ident).exists():
                     self.add(self.clone.content(entry))
@@ -77,27 +81,17 @@ class LfsStore:
 
         Any .lfsconfig comes from the commit `trusted`, since it says where credentials are sent.
         """
+        settings = {"remote.origin.url": location}
         if location.startswith("/"):
+            theirs = _store_in(Path(location))
             for ident in idents:
-                _copy_if_sound(
-                    _place(_store_in(Path(location)), ident), _place(self._fetched, ident)
-                )
-            remotes = process.run(Path(location), "remote", as_user=True).text.split()
-            if all(map(self.find, idents)) or not remotes:
-                return ""
+                _copy_if_sound(_place(theirs, ident), _place(self._fetched, ident))
+            settings = process.settings(Path(location), _SERVER_SETTINGS)
+        if all(map(self.find, idents)) or "remote.origin.url" not in settings:
+            return ""
         if not shutil.which("git-lfs"):
             return "git-lfs is not installed where the worker runs."
-        if location.startswith("/"):
-            # The user's checkout knows the server, and has the credentials for it.
-            env = process.config_variables([("lfs.storage", str(self._fetched))])
-            remote = "origin" if "origin" in remotes else remotes[0]
-            done = process.run(
-                Path(location), "lfs", "fetch", remote, commit, as_user=True,
-                env=env | {"GIT_ALTERNATE_OBJECT_DIRECTORIES": str(self.clone.path / "objects")},
-                check=False,
-            )  # fmt: skip
-        else:
-            done = self._ask_server(location, trusted, self._fetched, "fetch", "origin", commit)
+        done = self._ask_server(settings, trusted, self._fetched, "fetch", "origin", commit)
         return done.error if done.status and not _NOT_ON_SERVER.search(done.error) else ""
 
     def push(self, location: str, tip: str, commit: str) -> None:
@@ -111,15 +105,19 @@ class LfsStore:
         elif idents and not shutil.which("git-lfs"):
             raise Problem("This round has LFS files. Install git-lfs where the worker runs.")
         elif idents:
+            server = {"remote.origin.url": location}
             sent = self._ask_server(
-                location, tip, self._made, "push", "--object-id", "origin", *idents
+                server, tip, self._made, "push", "--object-id", "origin", *idents
             )
             if sent.status:
                 raise process.GitError(f"The round's LFS files could not be sent.\n{sent.error}")
 
-    def _ask_server(self, url: str, trusted: str, store: Path, *args: str) -> process.Output:
-        plain = credentials.split(url)[0]
-        _, env = credentials.split(url, [("remote.origin.url", plain), ("lfs.storage", str(store))])
+    def _ask_server(
+        self, settings: Mapping[str, str], trusted: str, store: Path, *args: str
+    ) -> process.Output:
+        url = settings["remote.origin.url"]
+        ours = {"remote.origin.url": credentials.split(url)[0], "lfs.storage": str(store)}
+        _, env = credentials.split(url, {**settings, **ours}.items())
         with self.clone.second_git_folder(head=trusted) as place:
             return self.clone.git("lfs", *args, env=env | place, as_user=True, check=False)
 

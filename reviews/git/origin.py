@@ -81,19 +81,21 @@ class Origin:
         url, env = credentials.split(self.location)
         is_partial = self.path and self.path.is_dir() and partial.follow(clone, self.path)
         env |= partial.NO_NESTED_FETCH
+        source = (
+            (f"--upload-pack={partial.upload_command()}", "--", PARTIAL_SOURCE)
+            if is_partial
+            else ("--", url)
+        )
         return clone.git(
             "fetch", "--quiet", "--no-write-fetch-head", "--no-recurse-submodules", *options,
-            "--", PARTIAL_SOURCE if is_partial else url, *refs,
+            *source, *refs,
             env=env, as_user=True, check=False,
         )  # fmt: skip
 
     def settings(self, pattern: str) -> dict[str, str]:
         """Return the user's git settings whose keys match, with a local repository's own."""
         folder = self.path if self.path and self.path.is_dir() else Path("/")
-        found = process.run(
-            folder, "config", "-z", "--get-regexp", pattern, as_user=True, check=False
-        )
-        return found.settings
+        return process.settings(folder, pattern)
 
     def tip(self, tips: dict[str, str], branch: str) -> str:
         if branch not in tips:
@@ -136,11 +138,16 @@ class Origin:
             (clone.path / "packed-refs").write_bytes(tags.data)
             commits = self.bring(clone, *revisions)
             partial.follow(clone, self.path)
-            if not clone.merge_base(commits[0], commits[-1]):
-                partial.deepen(clone, self.path)
+            self.merge_base(clone, commits[0], commits[-1])
             return commits
         self.fetch(clone)
         return self.bring(clone, *revisions)
+
+    def merge_base(self, clone: Clone, one: str, other: str) -> str | None:
+        """Return where two commits parted. History that a shallow checkout lacks is fetched."""
+        if self.path and not clone.merge_base(one, other):
+            partial.deepen(clone, self.path)
+        return clone.merge_base(one, other)
 
     def bring(self, clone: Clone, *revisions: str) -> list[str]:
         """Return the commit ids of any refs or commits, and see that a fetched clone has them."""
@@ -221,9 +228,9 @@ class Origin:
         if not (is_first or clone.is_ancestor(tip, commit)):
             raise GitError(f"{commit[:10]} is not a descendant of the tip of {branch}.")
         ref = f"refs/heads/{branch}"
-        # To git, an empty old value means that the branch must not exist.
         LfsStore(clone).push(self.location, tip, commit)
         move = self._advance_local_branch if self._is_worked_in(ref) else self._push
+        # To git, an empty old value means that the branch must not exist.
         moved = move(clone, ref, "" if is_first else tip, commit)
         if moved.status:
             if self.fetch(clone, branch).get(branch) != tip:

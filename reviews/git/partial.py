@@ -11,19 +11,22 @@ NO_NESTED_FETCH = {"GIT_NO_LAZY_FETCH": "1"}
 _ALLOWING = "-c uploadpack.allowFilter=true -c uploadpack.allowAnySHA1InWant=true"
 
 
+def upload_command() -> str:
+    """Return the command that serves the user's repository, and may fetch what that lacks."""
+    return process.as_the_user(f"git {_ALLOWING} upload-pack")
+
+
 def follow(clone: Clone, repository: Path) -> bool:
     """If the repository is a partial clone, make ours one of it. Return whether it is.
 
     Git then fetches a missing object when it is needed, and the repository gets it from its remote.
     """
     pattern = r"^(remote\..*\.promisor|extensions\.partialclone)$"
-    found = process.run(
-        repository, "config", "-z", "--get-regexp", pattern, as_user=True, check=False
-    )
-    if not (found.records or clone.partial_source):
+    if not (process.settings(repository, pattern) or clone.partial_source):
         return False
     if clone.partial_source != repository:
-        upload = process.as_the_user(f"git {_ALLOWING} upload-pack")
+        # An older git ignores the variable. Its second fetch then fails here, which also ends it.
+        upload = f'test "$GIT_NO_LAZY_FETCH" != 1 || exit; {upload_command()}'
         settings = {"promisor": "true", "partialclonefilter": "blob:none", "uploadpack": upload}
         for key, value in (settings | {"url": str(repository)}).items():
             clone.git("config", f"remote.{PARTIAL_SOURCE}.{key}", value)
@@ -35,10 +38,7 @@ def deepen(clone: Clone, repository: Path) -> None:
     """Fetch the history that a shallow repository lacks from its remote, into our clone alone."""
     # CI keeps its token in the checkout's own settings.
     pattern = r"^(remote\.origin\.url|(http|credential|url)\..*|core\.sshcommand)$"
-    found = process.run(
-        repository, "config", "-z", "--get-regexp", pattern, as_user=True, check=False
-    )
-    settings, shallow = found.settings, clone.path / "shallow"
+    settings, shallow = process.settings(repository, pattern), clone.path / "shallow"
     if shallow.exists() and "remote.origin.url" in settings:
         url, env = credentials.split(settings.pop("remote.origin.url"), settings.items())
         clone.git(

@@ -133,3 +133,8 @@ def run(
     if check and output.status:
         raise GitError(f"git {args[0]} failed: {output.error}")
     return output
+
+
+def settings(folder: Path, pattern: str) -> dict[str, str]:
+    """Return the user's git settings in a folder whose keys match a regular expression."""
+    return run(folder, "config", "-z", "--get-regexp", pattern, as_user=True, check=False).settings

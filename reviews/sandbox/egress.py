@@ -9,10 +9,11 @@ import re
 import socket
 from base64 import b64encode
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from http.client import HTTPException, parse_headers
+from ipaddress import ip_address, ip_network
 from urllib.parse import SplitResult, unquote, urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -157,7 +158,7 @@ class Router:
         is_index = (host, port) in self.indexes or (port == 443 and host in domains.REGISTRIES)
         if not is_index and addresses.names_forbidden(host, found):
             raise _Refused(f"set-up may not reach {host}, which is this machine or is link-local")
-        proxy = self._proxy_for(scheme, host)
+        proxy = self._proxy_for(scheme, host, port)
         # Connect to the very addresses that were checked, in case the name now has others.
         places = [_host_and_port(proxy)] if proxy else [(address, port) for address in found]
         failure = OSError(f"{host} is not known")
@@ -171,7 +172,7 @@ class Router:
                 return server, proxy
         raise failure
 
-    def _proxy_for(self, scheme: str, host: str) -> SplitResult | None:
+    def _proxy_for(self, scheme: str, host: str, port: int) -> SplitResult | None:
         # The worker's own variables come first, since only they still have the proxy's password.
         named = {k.lower(): v for k, v in (*self.settings.items(), *os.environ.items()) if v}
         names = (
@@ -182,11 +183,11 @@ class Router:
             "pip_proxy",
         )
         url = next((named[name] for name in names if name in named), "")
-        if not url or proxy_bypass_environment(host, {"no": named.get("no_proxy", "")}):
+        if not url or bypasses_proxy(host, port, named.get("no_proxy", "")):
             return None
         proxy = urlsplit(url if "://" in url else f"http://{url}")
         if proxy.scheme != "http":
-            raise OSError(f"this machine's proxy is {proxy.scheme}, and only http is supported")
+            raise OSError(f"this machine's proxy is {proxy.scheme}, so the project needs --network")
         return proxy
 
 
@@ -199,6 +200,15 @@ class _ReadOnly(socket.socket):
     def shutdown(self, how: int) -> None:
         if how != socket.SHUT_WR:
             super().shutdown(how)
+
+
+def bypasses_proxy(host: str, port: int, no_proxy: str) -> bool:
+    """Return whether `no_proxy` names a host, with its port, by a wildcard or by its network."""
+    for entry in no_proxy.split(","):
+        with suppress(ValueError):
+            if ip_address(host) in ip_network(entry.strip(), strict=False):
+                return True
+    return bool(proxy_bypass_environment(f"{host}:{port}", {"no": no_proxy.replace("*.", ".")}))
 
 
 def _host_and_port(url: SplitResult) -> tuple[str, int]:

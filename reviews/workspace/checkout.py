@@ -154,7 +154,7 @@ class Checkout:
         if not (written := self._written_since(since)):
             return {}
         with self._committing() as tree:
-            change = Change(self.clone, self.commit, self._with_files(tree, written))
+            change = Change(self.clone, self.commit, self._with_files(tree, self._edited(written)))
         edits = {file.old_path: _hash_of_edit(change, file) for file in change.files}
         return dict.fromkeys(map(decode_path, written), PUT_BACK) | edits
 
@@ -187,13 +187,16 @@ class Checkout:
         The workspace's own .git is untrusted, so it is never read.
         """
         with self._committing() as tree:
-            written = self._written_since(self._stamps_at_start)
-            return self._with_files(tree, [*written, *self._new_files(tree)])
+            edited = self._edited(self._written_since(self._stamps_at_start))
+            if b".gitmodules" in edited:
+                self._drop_removed_submodules(tree)
+            return self._with_files(tree, [*edited, *self._new_files(tree)])
 
     def snapshot_while_in_use(self) -> str:
         """Like `snapshot`, but safe while a command runs. It skips repositories within this one."""
         with self._committing() as tree:
-            names = [*self._written_since(self._stamps_at_start), *_untracked_files(tree)]
+            edited = self._edited(self._written_since(self._stamps_at_start))
+            names = [*edited, *_untracked_files(tree)]
             names = [name for name in names if self._is_included(name) and not name.endswith(b"/")]
             return self.clone.with_entries(self.commit, dict(self._read(tree, names)))
 
@@ -269,6 +272,31 @@ class Checkout:
             for name, stamp in self.stamps().items()
             if stamp != stamps.get(name, ()) or name.rpartition(b"/")[0] in linked
         ]
+
+    def _edited(self, written: list[bytes]) -> list[bytes]:
+        """Leave out the files that were only touched, which a filter must not convert again."""
+        entries = self.clone.files(self.commit)
+
+        def is_as_committed(name: bytes) -> bool:
+            entry = entries.get(decode_path(name))
+            return bool(
+                entry and self._is_file(name) and self._converter.is_as_committed(name, entry)
+            )
+
+        return [name for name in written if not is_as_committed(name)]
+
+    def _drop_removed_submodules(self, tree: WorkTree) -> None:
+        """Take out of the index each submodule that .gitmodules no longer declares."""
+        edited = read_while_in_use(self.folder, ".gitmodules", limits.SOURCE_FILE_BYTES)
+        before = submodules.declared(self.clone, self.clone.read(self.commit, ".gitmodules"))
+        now = submodules.declared(self.clone, edited[1] if edited else None)
+        entries = self.clone.files(self.commit)
+        gone = (
+            os.fsencode(path)
+            for path in before.keys() - now.keys()
+            if path in entries and entries[path].mode == SUBMODULE
+        )
+        tree.git("update-index", "--force-remove", "-z", "--stdin", stdin=_listing(gone))
 
     def _is_included(self, name: bytes) -> bool:
         folders = (name[: index + 1] for index, byte in enumerate(name) if byte == ord("/"))

@@ -1,10 +1,12 @@
 """Turns blobs into files and back as git does for the user: line ends, filters and Git LFS."""
 
+import hashlib
 import os
 import shlex
 import shutil
+import stat
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -72,11 +74,8 @@ class Converter:
         Each runs in that folder. In the workspace, `./clean.sh` or `python -m clean` would be the
         candidate's code. Git LFS is left out, since a candidate's .lfsconfig could redirect it.
         """
-        found = process.run(
-            folder, "config", "-z", "--get-regexp", _FILTERS, as_user=True, check=False
-        )
         settings = {}
-        for key, value in found.settings.items():
+        for key, value in process.settings(folder, _FILTERS).items():
             if not key.startswith("filter.lfs."):
                 moved = process.as_the_user(f"cd {shlex.quote(str(folder))} || exit; {value}")
                 settings[key] = value if key.endswith(".required") or not value else moved
@@ -86,15 +85,29 @@ class Converter:
         """Return the id of each LFS file that one of these entries points at, by its name."""
         if not self._has_attributes:
             return {}
-        store, files = (
-            LfsStore(self.source.clone),
-            (i for i in entries.items() if i[1].mode != SYMLINK),
-        )
+        store = LfsStore(self.source.clone)
         idents = {
-            os.fsencode(name): ident for name, entry in files if (ident := store.id_of(entry))
+            os.fsencode(name): ident
+            for name, entry in entries.items()
+            if entry.mode != SYMLINK and (ident := store.id_of(entry))
         }
         with self.work_tree() as tree:
             return {name: idents[name] for name in tree.in_lfs(idents)}
+
+    def is_as_committed(self, name: bytes, entry: Entry) -> bool:
+        """Return whether a file has an entry's mode, and its bytes or those of its LFS file."""
+        path, flags = self.folder / os.fsdecode(name), os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
+        with suppress(OSError), os.fdopen(os.open(path, flags), "rb") as file:
+            status = os.fstat(file.fileno())
+            mode = "100755" if status.st_mode & stat.S_IXUSR else "100644"
+            if not stat.S_ISREG(status.st_mode) or mode != entry.mode:
+                return False
+            if status.st_size == entry.size and file.read() == self.source.clone.content(entry):
+                return True
+            file.seek(0)
+            ident = LfsStore(self.source.clone).id_of(entry)
+            return bool(ident) and hashlib.file_digest(file, "sha256").hexdigest() == ident
+        return False
 
     def fill_lfs(self, entries: Mapping[str, Entry]) -> list[bytes]:
         """Replace the LFS pointers among these checked-out files, and return their names.
@@ -109,7 +122,8 @@ class Converter:
         if origin and (lacking := [each for each in idents.values() if not store.find(each)]):
             trouble = store.fetch(origin.location, self.commit, self.source.target, lacking)
         filled, lost = [], []
-        known = {entry.blob for entry in self.source.target_files.values()}
+        trusted = map(self.source.clone.files, self.source.trusted_commits(self.commit))
+        known = {entry.blob for files in trusted for entry in files.values()}
         for name, ident in idents.items():
             if content := store.find(ident):
                 shutil.copyfile(content, self.folder / os.fsdecode(name))

@@ -18,6 +18,7 @@ import yaml
 from reviews import limits
 from reviews.git.change import Change
 from reviews.git.clone import Clone, Entry
+from reviews.git.lfs import LfsStore
 from reviews.git.process import decode
 from reviews.secrecy import INLINE_VALUE, SECRET_CHARS
 from reviews.values import listed
@@ -193,23 +194,26 @@ def remove_from(change: Change, secrets: SecretValues) -> tuple[str, list[str]]:
     """Return the changed tree without secret values, and a sentence about each file that had one.
 
     `change.head` is a tree. In a text file a value is replaced by [NAME]. The change to a binary
-    file, or to one with a value in its name, is left out.
+    or LFS file, or to one with a value in its name, is left out.
     """
     clone, sentences, secrets = change.clone, [], secrets.only_secret
-    entries: dict[bytes, Entry | None] = {}
+    lfs, entries = LfsStore(clone), dict[bytes, Entry | None]()
     for file in change.files if secrets.names else ():
         if file.new is None:
             continue
-        content, path = clone.content(file.new), file.path
+        ident = lfs.id_of(file.new)
+        in_lfs = lfs.find(ident) if ident else None
+        content, path = in_lfs.read_bytes() if in_lfs else clone.content(file.new), file.path
         in_name, in_text = secrets.names_in(path), secrets.names_in(decode(content))
         if not (in_name or in_text):
             continue
         held = f"the value of {listed(in_name or in_text)}"
-        if in_name or b"\0" in content:
+        if in_name or in_lfs or b"\0" in content:
             entries[file.name] = None
             if file.old:
                 entries[file.old_name] = file.old
-            reason = f"its name held {held}" if in_name else f"it is binary and held {held}"
+            kind = "in Git LFS" if in_lfs else "binary"
+            reason = f"its name held {held}" if in_name else f"it is {kind} and held {held}"
             sentences.append(f"harnessweb left out `{secrets.masked(path)}`, because {reason}.")
         else:
             stored = clone.store(secrets.masked_bytes(content))

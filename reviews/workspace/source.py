@@ -1,9 +1,8 @@
 """Where a workspace's files come from."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
-from reviews.git.clone import Clone, Entry
+from reviews.git.clone import Clone
 from reviews.git.origin import Origin
 
 
@@ -15,6 +14,7 @@ class Source:
     # The commit that is trusted, which is the target's tip.
     target: str = ""
 
-    @property
-    def target_files(self) -> Mapping[str, Entry]:
-        return self.clone.files(self.target) if self.target else {}
+    def trusted_commits(self, commit: str) -> list[str]:
+        """Return the target and the commit's base on it. The change did not make what they hold."""
+        base = self.target and self.clone.merge_base(commit, self.target)
+        return list(filter(None, (self.target, base)))

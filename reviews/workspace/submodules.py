@@ -26,10 +26,35 @@ _RETRY_SECONDS = 600
 
 @dataclass(frozen=True)
 class Submodule:
-    name: str
     path: str
     commit: str
     source: Source
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """What .gitmodules says of one submodule."""
+
+    name: str = ""
+    url: str = ""
+    # Whether it says `update = none`, for which a clone leaves the submodule empty.
+    is_skipped: bool = False
+
+
+def declared(clone: Clone, gitmodules: bytes | None) -> dict[str, Declaration]:
+    """Return the submodules that the content of a .gitmodules declares, by their paths."""
+    flags = ("-z", "--no-includes", "--file=-", "--list")
+    settings = clone.git("config", *flags, stdin=gitmodules or b"", check=False).settings
+    found = {}
+    for key, path in settings.items():
+        if key.startswith("submodule.") and key.endswith(".path"):
+            section = key.removesuffix(".path")
+            found[path.rstrip("/")] = Declaration(
+                section.removeprefix("submodule."),
+                settings.get(f"{section}.url", ""),
+                settings.get(f"{section}.update") == "none",
+            )
+    return found
 
 
 def fetched(source: Source, commit: str) -> Iterator[Submodule]:
@@ -50,28 +75,39 @@ class _Pointer:
     path: str
 
     def fetch(self) -> Submodule | None:
-        commit, known = self._commit_in(self.parent), self._commit_in(self.source.target)
-        name, url = self._declared_in(self.parent)
-        is_declared_as_before = (name, url) == self._declared_in(self.source.target)
-        is_changed = commit != known or not is_declared_as_before
-        if not url:
-            if is_changed:
-                raise MissingContent(f"The submodule {self.path} has no URL in .gitmodules.")
+        commit, declaration = self._commit_in(self.parent), self._declared_in(self.parent)
+        # These are the commits that the target and the base name under the same declaration.
+        known = [
+            self._commit_in(trusted)
+            for trusted in self.source.trusted_commits(self.parent)
+            if self._declared_in(trusted) == declaration
+        ]
+        if commit in known and (declaration.is_skipped or not declaration.url):
             return None
-        # The user's credentials go only to a URL that they have accepted, on the target or with
-        # `git submodule init`. Otherwise a candidate could name any private repository of theirs.
-        own_url, url = self._settings.get(f"submodule.{name}.url"), self._absolute(url)
-        is_trusted = is_declared_as_before or own_url == url
-        url = (own_url or url) if is_declared_as_before else url
-        clone: Clone | None
-        if is_changed:
+        if not declaration.url:
+            raise MissingContent(f"The submodule {self.path} has no URL in .gitmodules.")
+        url, is_trusted = self._url(declaration, is_known=bool(known))
+        if commit in known:
+            clone = self._fetch_if_possible([*self._copy_in_checkout(), url], commit)
+        else:
             clone = self._fetch_or_raise(url, commit, is_trusted)
-        elif (clone := self._fetch_if_possible([*self._copy_in_checkout(), url], commit)) is None:
+        if clone is None:
             return None
-        trusted = known if is_trusted and known and _fetch(clone, url, known) else ""
+        earlier = commit if commit in known else next(filter(None, known), "")
+        target = earlier if earlier and _fetch(clone, url, earlier) else ""
         return Submodule(
-            name, self.path, commit, Source(clone, Origin(url) if is_trusted else None, trusted)
+            self.path, commit, Source(clone, Origin(url) if is_trusted else None, target)
         )
+
+    def _url(self, declaration: Declaration, is_known: bool) -> tuple[str, bool]:
+        """Return the URL to fetch from, and whether the user's credentials may go there.
+
+        They go only to a URL that the user accepted, on the target or with `git submodule init`.
+        Otherwise a candidate could name any private repository of theirs.
+        """
+        url = self._absolute(declaration.url)
+        accepted = self._settings.get(f"submodule.{declaration.name}.url")
+        return (accepted or url, True) if is_known else (url, accepted == url)
 
     def _fetch_or_raise(self, url: str, commit: str, is_trusted: bool) -> Clone:
         shown = without_credentials(url)
@@ -114,24 +150,12 @@ class _Pointer:
             return Clone.create(folder)
 
     def _commit_in(self, parent: str) -> str:
-        entry = self.source.clone.files(parent).get(self.path) if parent else None
+        entry = self.source.clone.files(parent).get(self.path)
         return entry.blob if entry and entry.mode == SUBMODULE else ""
 
-    def _declared_in(self, parent: str) -> tuple[str, str]:
-        """Return the submodule's name and URL, as a commit's .gitmodules gives them."""
-        found = parent and self.source.clone.git(
-            "config", "-z", "--no-includes", f"--blob={parent}:.gitmodules", "--list", check=False
-        )
-        settings = found.settings if found else {}
-        for key, value in settings.items():
-            if (
-                key.startswith("submodule.")
-                and key.endswith(".path")
-                and value.rstrip("/") == self.path
-            ):
-                section = key.removesuffix(".path")
-                return section.removeprefix("submodule."), settings.get(f"{section}.url", "")
-        return "", ""
+    def _declared_in(self, parent: str) -> Declaration:
+        clone = self.source.clone
+        return declared(clone, clone.read(parent, ".gitmodules")).get(self.path, Declaration())
 
     @cached_property
     def _settings(self) -> dict[str, str]:

@@ -165,9 +165,10 @@ class Workspace:
         service = (self._in_folder(recipe.service), self._in_folder(recipe.service_ready))
         return self._follow(
             _Start(
-                command, access, variables, service, seconds, stdin, listener, bridge, shows_result
+                command, access, variables, service, seconds=seconds, stdin=stdin,
+                listener=listener, bridge=bridge, shows_result=shows_result,
             )
-        )
+        )  # fmt: skip
 
     def _in_folder(self, command: str) -> str:
         folder = self.config.recipe.folder
@@ -225,8 +226,8 @@ class Workspace:
         named = tuple(map(Mount.parse, recipe.mounts))
         if relative := [mount.path for mount in named if not mount.path.is_absolute()]:
             raise Problem(f"The project mounts “{relative[0]}”. Give the folder's full path.")
-        if missing := [mount.path for mount in named if not mount.path.exists()]:
-            raise Problem(f"The project mounts {missing[0]}, but there is no such folder.")
+        if missing := [mount.path for mount in named if not os.access(mount.path, os.F_OK)]:
+            raise Problem(f"The project mounts {missing[0]}, but there is no such folder to read.")
         needed = [*host.paths_in(settings), *host.program(command), *host.program(recipe.service)]
         hidden = tuple(
             filter(None, (self.config.data_folder, self.config.checkout, self.config.scratch))

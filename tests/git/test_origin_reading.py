@@ -53,7 +53,7 @@ def test_lending_names_a_revision_that_is_missing(repo, clone, name):
         Origin.parse(str(repo.path)).lend(clone, name)
 
 
-@pytest.mark.parametrize("read", [Origin.fetch, Origin.lend])
+@pytest.mark.parametrize("read", [Origin.fetch, lambda origin, to: origin.lend(to, "HEAD")])
 def test_a_shallow_checkout_can_be_read(repo, clone, tmp_path, read):
     for message in ("One", "Two", "Three"):
         repo.commit({}, message)
@@ -86,11 +86,11 @@ def test_a_checkout_also_offers_the_branches_of_its_remotes(repo, clone):
 
 def test_head_names_the_default_branch_of_a_server_but_not_of_a_checkout(repo, clone, served):
     repo.commit({})
-    repo.git("switch", "--create", "trunk")
+    repo.git("switch", "--create", "topic")
     local, remote = Origin.parse(str(repo.path)), Origin.parse(served(repo.path))
 
     assert local.default_branch(clone, local.fetch(clone)) == "main"
-    assert remote.default_branch(clone, remote.fetch(clone)) == "trunk"
+    assert remote.default_branch(clone, remote.fetch(clone)) == "topic"
 
 
 def test_the_clone_shares_no_file_with_the_users_repository(repo, clone):

@@ -3,6 +3,7 @@
 import pytest
 
 from reviews.sandbox.addresses import is_forbidden, names_forbidden
+from reviews.sandbox.egress import bypasses_proxy
 
 
 def is_own(address):
@@ -30,3 +31,10 @@ def test_a_name_is_forbidden_if_it_is_local_or_any_of_its_addresses_is():
     assert names_forbidden("App.Localhost.", [])
     assert names_forbidden("both.example", ["127.0.0.1", "203.0.113.7"])
     assert not names_forbidden("known-only-to-a-proxy.example", [])
+
+
+@pytest.mark.parametrize("entry", ["*", "nexus.corp:8443", "*.corp", ".corp", "10.0.0.0/8"])
+def test_no_proxy_is_read_in_its_usual_forms(entry):
+    host = "10.1.2.3" if "/" in entry else "nexus.corp"
+    assert bypasses_proxy(host, 8443, entry)
+    assert not bypasses_proxy(host, 8443, "nexus.corp:80, 10.2.0.0/16")

@@ -70,12 +70,12 @@ def test_a_sandbox_that_cannot_start_is_quoted_and_a_namesake_is_found_out(no_pr
     }
 
 
-def test_under_bubblewrap_nobody_is_root_and_set_up_gets_the_machines_proxy(opened, monkeypatch):
+def test_under_bubblewrap_nobody_is_root_and_set_up_gets_our_proxy(opened, monkeypatch):
     monkeypatch.setenv("https_proxy", "ada:hunter2@proxy.invalid:3128")
 
     outcome = opened(setup="id -un; pwd; echo $https_proxy").set_up()
 
-    assert outcome.output.split() == ["sandbox", "/workspace", "proxy.invalid:3128"]
+    assert outcome.output.split() == ["sandbox", "/workspace", "http://127.0.0.1:43128"]
 
 
 @pytest.mark.needs("srt")

@@ -238,7 +238,7 @@ class TestWrites:
 
         outcome = workspace.run(f'echo $LD_LIBRARY_PATH "$NODE_OPTIONS"; cat {secret} 2>/dev/null')
 
-        assert outcome.output == "lib --no-such-option\n"
+        assert outcome.output == "lib [NODE_OPTIONS]\n"
 
 
 @every_sandbox
@@ -289,7 +289,8 @@ DAEMON = (
 WORKER = """
 import pickle, sys
 from pathlib import Path
-from reviews.workspace.config import WorkspaceConfig, Workspace
+from reviews.workspace.config import WorkspaceConfig
+from reviews.workspace.workspace import Workspace
 recipe, folder, command = pickle.load(sys.stdin.buffer)
 Workspace(WorkspaceConfig(None, recipe, folder.parent), "", folder).run(
     command, listener=lambda text: print(text, flush=True)

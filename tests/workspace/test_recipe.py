@@ -5,11 +5,11 @@ from reviews.errors import Problem
 
 def test_variables_are_stated_or_borrowed_and_a_borrowed_one_is_masked(opened, monkeypatch):
     monkeypatch.setenv("TOKEN", "made-up-token")
-    heard, workspace = [], opened(variables=("URL=db?a=b c", "TOKEN"))
+    heard, workspace = [], opened(variables=("URL=d?a=b c", "TOKEN"))
 
     outcome = workspace.run('echo "$URL" $TOKEN ${#TOKEN}', listener=heard.append)
 
-    assert outcome.output == "".join(heard) == "db?a=b c [TOKEN] 13\n"
+    assert outcome.output == "".join(heard) == "d?a=b c [TOKEN] 13\n"
 
 
 @pytest.mark.parametrize("variable", ["TMPDIR=/var/tmp", "PATH=/workspace/bin"])

@@ -78,7 +78,7 @@ def test_secrets_are_found_in_copied_files(found, name, text, masked):
     ],
 )
 def test_ordinary_settings_are_not_secret(found, setting):
-    assert not found((setting,), {".env": setting}).names
+    assert not found((setting,), {".env": setting}).only_secret.names
 
 
 def test_a_key_within_json_is_masked_however_it_is_printed(found):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from reviews.git.change import Change
@@ -17,12 +19,12 @@ def after(workspace, command):
     return changes(workspace)
 
 
-def test_gitattributes_change_no_file_on_the_way_in_or_out(repo, opened):
-    files = {"hidden": b"a\n", "dos": b"a\r\n", "id": b"$Id$\n"}
-    repo.write({".git/info/attributes": "* -text -ident\n"})  # So they are committed as they are.
-    workspace = opened({".gitattributes": "* text eol=crlf ident\nhidden export-ignore\n", **files})
+def test_gitattributes_apply_to_the_workspace_and_make_no_change_by_themselves(repo, opened):
+    files = {"hidden": b"a\n", "dos": b"a\r\n"}
+    repo.write({".git/info/attributes": "* -text\n"})  # So they are committed as they are.
+    workspace = opened({".gitattributes": "* text eol=crlf\nhidden export-ignore\n", **files})
 
-    assert {name: (workspace.folders.work / name).read_bytes() for name in files} == files
+    assert [(workspace.folders.work / name).read_bytes() for name in files] == [b"a\r\n"] * 2
     assert changes(workspace) == {}
 
 
@@ -138,12 +140,14 @@ def test_a_repository_left_by_a_scaffolding_tool_is_taken_as_files(opened):
     }
 
 
-def test_a_submodule_is_kept_as_the_commit_has_it(repo, opened):
+def test_an_undeclared_submodule_is_kept_as_the_commit_has_it(repo, config):
     commit = repo.commit({})
     (repo.path / "vendor").mkdir()
     repo.git("update-index", "--add", "--cacheinfo", f"160000,{commit},vendor")
+    commit = repo.commit({})
 
-    assert changes(opened()) == {}
+    with open_workspace(replace(config(), target=commit), commit) as workspace:
+        assert changes(workspace) == {}
 
 
 def test_nothing_is_left_afterwards(repo, config):

@@ -20,6 +20,7 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.git import process
 from reviews.git.clone import Clone
+from reviews.git.lfs import LfsStore
 from reviews.models import Feature, Job, Project, State, Worker, states, tables
 from reviews.workflow import decide
 from reviews.workflow.jobs import clones
@@ -169,6 +170,8 @@ def _unpack_clones(archive: ZipFile, copies: list[_Copy]) -> None:
             remove_tree(_clone_of(copy))
             _clone_of(copy).parent.mkdir(parents=True, exist_ok=True)
             shutil.move(Path(scratch, "repositories", copy.key), _clone_of(copy))
+            with Clone(_clone_of(copy)) as clone:
+                LfsStore(clone).take_from_commits()
 
 
 def _clone_of(copy: _Copy) -> Path:

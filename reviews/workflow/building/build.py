@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from reviews.agents import providers
 from reviews.agents.session import Session, Speaker
 from reviews.errors import AgentStuck, Problem
+from reviews.git import bundles
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Charge, Evaluation, Feature, Round, State
@@ -214,7 +215,9 @@ def _pack(
 ) -> create.Candidate | None:
     """Return a tree as a candidate without secret values, and add any removal to the notes."""
     clone, target = workspace.config.clone, workspace.config.target
-    tree, removals = secret_values.remove_from(Change(clone, start.base, tree), workspace.secrets)
+    change = Change(clone, start.base, tree)
+    bundles.require_small(sum(file.new.size for file in change.files if file.new))
+    tree, removals = secret_values.remove_from(change, workspace.secrets)
     work.notes = "\n\n".join(filter(None, [workspace.masked(work.notes), *removals]))
     if not (head := _freeze(clone, tree, feature, start, work)):
         return None

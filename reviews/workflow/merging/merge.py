@@ -88,7 +88,7 @@ def _commit(lease: Lease, clone: Clone, approval: Approval) -> str:
     round, tip = approval.round, project.tip
     feature = Feature.objects.get(pk=round.feature_id)
     approvals.require_still_valid(approval)
-    if round.base != clone.empty_commit() and not clone.merge_base(round.base, tip):
+    if round.base != clone.empty_commit() and not project.origin.merge_base(clone, round.base, tip):
         raise Problem(
             f"{project.branch} no longer shares any history with round {round.number}, so it lacks "
             "the code that the round was judged with. Was the repository emptied or replaced?"

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from reviews import limits
+from reviews.workflow.admin import backup
 from reviews.workflow.jobs import clones
 from tests.support.harness import paths, result
 
@@ -84,3 +86,42 @@ def test_lfs_files_come_from_a_host_and_go_to_it(harness, host):
     lost = harness.submit({}, "lost")
     assert "does not exist" in result(lost, "unit-tests").reason
     assert not any("elsewhere" in path for path in host.paths)
+
+
+@pytest.mark.needs("git-lfs")
+def test_a_checkouts_server_is_asked_whatever_branch_is_checked_out(harness, host):
+    host.lfs_files[hashlib.sha256(b"new").hexdigest()] = b"new"
+    harness.repo.commit(LFS)
+    harness.repo.git("remote", "add", "origin", host.url("hosted.git"))
+    harness.repo.write({".lfsconfig": f"[lfs]\nurl = {host.address}/elsewhere\n"})
+    harness.configure(test_command="grep -qx new a.bin")
+    assert harness.submit({"a.bin": pointer(b"new")}).current.verdict == "pass"
+    assert not any("elsewhere" in path for path in host.paths)
+
+
+def test_a_file_that_was_only_touched_is_not_converted_again(harness, monkeypatch):
+    large = b"x" * 100_000
+    in_store(harness.repo, large).parent.mkdir(parents=True)
+    in_store(harness.repo, large).write_bytes(large)
+    rules = LFS[".gitattributes"] + "*.txt filter=code\n"
+    harness.repo.commit({".gitattributes": rules, "a.txt": "aGVsbG8K\n", "a.bin": pointer(large)})
+    harness.repo.git("config", "filter.code.clean", "base64")
+    monkeypatch.setattr(limits, "ROUND_BYTES", 50_000)
+    assert paths(harness.build("chmod -R u+w .; touch new").current) == ["new"]
+
+
+def test_an_lfs_file_that_holds_a_secret_is_left_out(harness):
+    harness.repo.commit(LFS)
+    harness.configure(variables="API_KEY=kq83hd02mz71xw")
+    assert paths(harness.build("echo $API_KEY > a.bin; touch new").current) == ["new"]
+
+
+def test_a_backup_holds_a_builders_lfs_file(harness, tmp_path):
+    harness.repo.commit(LFS)
+    harness.build("printf made > a.bin")
+    backup.back_up(tmp_path / "backup.zip")
+    with backup._reading(tmp_path / "backup.zip") as archive:
+        project = harness.project
+        backup._unpack_clones(archive, [backup._Copy(project.key.hex, project.name, "main", "")])
+    assert harness.merge().state == "merged"
+    assert in_store(harness.repo, b"made").read_bytes() == b"made"

@@ -113,3 +113,15 @@ def test_a_folders_plan_is_its_own_and_is_marked_there(harness):
     harness.submit({"web/cart.js": ""}, "cart")
     assert harness.merge("cart").state == "merged"
     assert harness.repo.show("web/feature_list.json") == entry.replace("false", "true")
+
+
+def test_a_round_still_lands_after_a_shallow_checkout_is_refreshed(harness):
+    upstream, harness.repo = harness.repo, cloned(harness.repo, "--depth=1")
+    harness.configure(repository=str(harness.repo.path), tip="", key=uuid4().hex)
+    harness.submit({"a": "mine"})
+    for version in "12":
+        upstream.commit({"version": version})
+    harness.repo.git("fetch", "--depth=1")
+    harness.repo.git("reset", "--hard", "origin/main")
+    assert harness.merge().state == "merged"
+    assert (harness.repo.show("a"), harness.repo.show("version")) == ("mine", "2")

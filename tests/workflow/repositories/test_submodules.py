@@ -59,3 +59,17 @@ def test_an_unchanged_submodule_that_is_out_of_reach_stays_empty(harness, librar
     library.path.rename(library.path.with_name("gone"))
     harness.configure(test_command='test -z "$(ls lib)"')
     assert harness.submit({"a": ""}).current.verdict == "pass"
+
+
+def test_a_builder_can_replace_a_submodule_by_files(harness, library):
+    harness.build("git rm -qf lib; mkdir -p lib; echo own > lib/vendored")
+    assert harness.merge().state == "merged"
+    assert harness.repo.show("lib/vendored") == "own"
+
+
+def test_a_branch_is_not_blamed_for_a_submodule_that_the_target_has_since_removed(harness, library):
+    harness.repo.branch("greet", {"a": ""})
+    harness.repo.git("rm", "--quiet", "--force", "lib")
+    harness.repo.git("commit", "--message", "Remove lib")
+    harness.configure(test_command="grep -qx one lib/value")
+    assert harness.submit({"b": ""}).current.verdict == "pass"
