@@ -20,7 +20,12 @@ def _unavailable_reason(subject: CheckInput) -> str:
 def _run(subject: CheckInput) -> Result:
     if not (subject.feature and subject.feature.files):
         return _within_folder(subject)
-    named = paths.matcher(subject.feature.files)
+    matches = paths.matcher(subject.feature.files)
+
+    def named(path: str) -> bool:
+        # A monorepo's plan may name files from the project's folder, or from the top.
+        return matches(path) or matches(path.removeprefix(f"{subject.folder}/"))
+
     files = subject.change.files
     findings = tuple(_finding(f) for f in files if not _in_scope(f, named, subject.plan_path))
     if not findings:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Self
 from urllib.parse import unquote, urlsplit
 from uuid import uuid4
@@ -283,6 +284,11 @@ class Origin:
         )
         if both := sorted(map(decode, set(deleted) & set(changed.records))):
             raise GitError(_overlap_message(both, str(checkout)))
+        written = clone.git(
+            "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d",
+            tip or clone.empty_commit(), commit,
+        )  # fmt: skip
+        _try_writing(checkout, commit, written.data)
         return process.run(
             checkout, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash",
             "--no-overwrite-ignore", commit,
@@ -307,6 +313,25 @@ class Origin:
             if folder.is_dir() and "detached" in facts and _is_rebasing(folder, ref):
                 raise GitError(f"A rebase of {ref} is under way in {folder}. Finish it first.")
         return None
+
+
+def _try_writing(checkout: Path, commit: str, names: bytes) -> None:
+    """Write a commit's files to a temporary folder, as the checkout's own filters would.
+
+    If a filter failed during the merge itself, git would leave the checkout half updated.
+    """
+    with TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": f"{folder}/index"}
+        process.run(checkout, "read-tree", "--no-sparse-checkout", commit, env=env, as_user=True)
+        written = process.run(
+            checkout, "checkout-index", f"--prefix={folder}/files/", "-z", "--stdin",
+            stdin=names, env=env, as_user=True, check=False,
+        )  # fmt: skip
+    if written.status:
+        raise GitError(
+            f"Git cannot write the merged files in {checkout}, so nothing there was changed.\n"
+            + written.error
+        )
 
 
 def _is_rebasing(folder: Path, ref: str) -> bool:

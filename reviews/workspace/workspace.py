@@ -22,10 +22,11 @@ from reviews.sandbox.egress import Egress
 from reviews.sandbox.network_bridge import NetworkBridge
 from reviews.sandbox.process import Outcome, follow
 from reviews.sandbox.usage import Caps
+from reviews.values import listed
 from reviews.workspace import files
 from reviews.workspace.checkout import Checkout
 from reviews.workspace.config import WorkspaceConfig
-from reviews.workspace.recipe import COVERAGE, REPORT
+from reviews.workspace.recipe import COVERAGE, FOR_SETUP, REPORT
 from reviews.workspace.secret_values import SecretValues
 from reviews.workspace.source import Source
 
@@ -109,24 +110,31 @@ class Workspace:
     ) -> Outcome:
         """Run a command with the internet, and without the secrets that are not marked for it."""
         recipe, work = self.config.recipe, self.folders.work
-        copied = (name for name, _ in self.config.files_to_copy())
-        withheld = (
-            files.inside(work, name) for name in copied if name not in recipe.files_for_setup
-        )
+        copied = {name for name, _ in self.config.files_to_copy()} - recipe.files_for_setup
+        secret = self.secrets.variables - recipe.variables_for_setup
+        paths = (files.inside(work, name) for name in sorted(copied))
         access = replace(
             self._access(command, network=True),
-            withheld=tuple(path.relative_to(work) for path in withheld if path.is_file()),
+            withheld=tuple(path.relative_to(work) for path in paths if path.is_file()),
         )
-        variables = {
-            name: value
-            for name, value in recipe.environment().items()
-            if name in recipe.variables_for_setup or name not in self.secrets.variables
-        }
-        start = _Start(self._in_folder(command), access, variables, listener=listener)
+        variables = {k: value for k, value in recipe.environment().items() if k not in secret}
+        outcome = self._follow_with_internet(
+            _Start(self._in_folder(command), access, variables, listener=listener)
+        )
+        if outcome.ok or not (withheld := sorted(secret | copied)):
+            return outcome
+        hint = (
+            f"harnessweb: set-up was not given {listed(withheld)}. "
+            f"If it needs one, write it as {FOR_SETUP}{withheld[0]} in the settings."
+        )
+        return replace(outcome, output=f"{outcome.output.rstrip()}\n{hint}\n")
+
+    def _follow_with_internet(self, start: _Start) -> Outcome:
+        recipe = self.config.recipe
         if recipe.network or recipe.chosen_sandbox is not Sandbox.BUBBLEWRAP:
             return self._follow(start)
-        with Egress(access.settings) as egress:
-            access = replace(access, network=False, settings=egress.variables)
+        with Egress(start.access.settings) as egress:
+            access = replace(start.access, network=False, settings=egress.variables)
             return self._follow(
                 replace(start, access=access, bridge=egress.bridge, poll=egress.poll)
             )

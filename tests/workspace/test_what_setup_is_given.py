@@ -46,3 +46,9 @@ def test_a_value_from_the_settings_is_masked_in_output(opened):
 )
 def test_a_command_is_shown_without_its_inline_values(command, shown):
     assert without_inline_values(command) == shown
+
+
+def test_a_failed_setup_names_what_it_was_not_given(opened):
+    outcome = opened(setup="false", variables=("NPM_TOKEN=kq83hd02mz71xw",)).set_up()
+
+    assert "write it as setup:NPM_TOKEN" in outcome.ending

@@ -61,6 +61,9 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
         "fetched_at": began,
     }
     reading = plan_file.read(clone, project, tip)
+    if project.folder and not any(is_within(path, project.folder) for path in clone.files(tip)):
+        note = f"{branch} has no folder {project.folder}. Check the project's settings."
+        reading = plan_file.Reading(reading.path, note=note, broken=True)
     seen["plan_path"] = reading.path
     seen["frozen_plan_preview"] = asdict(preview(reading.plan)) if reading.plan else None
     offered = (clone.read(tip, RUBRIC_FILE) or b"")[: limits.RUBRIC_BYTES + 1]

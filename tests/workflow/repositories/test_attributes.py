@@ -125,3 +125,13 @@ def test_a_backup_holds_a_builders_lfs_file(harness, tmp_path):
         backup._unpack_clones(archive, [backup._Copy(project.key.hex, project.name, "main", "")])
     assert harness.merge().state == "merged"
     assert in_store(harness.repo, b"made").read_bytes() == b"made"
+
+
+def test_a_filter_that_fails_leaves_the_checkout_as_it_was(harness):
+    harness.repo.commit({".gitattributes": "z.txt filter=broken\n", "a": "old", "z.txt": "old"})
+    harness.submit({"a": "new", "z.txt": "new"})
+    for key, value in {"smudge": "false", "clean": "cat", "required": "true"}.items():
+        harness.repo.git("config", f"filter.broken.{key}", value)
+    assert harness.merge().state != "merged"
+    assert harness.repo.git("status", "--short") == ""
+    assert (harness.repo.path / "a").read_text() == "old"

@@ -105,12 +105,12 @@ def test_a_project_can_be_one_folder_of_a_monorepo(harness):
 
 
 def test_a_folders_plan_is_its_own_and_is_marked_there(harness):
-    entry = '[{"id": "cart", "description": "A cart", "passes": false}]'
+    entry = '[{"id": "cart", "description": "A cart", "files": ["src/**"], "passes": false}]'
     harness.repo.commit({"web/feature_list.json": entry})
     harness.configure(folder="web", test_command="true")
-    harness.use_rubric(READY_MADE["feature-unchanged"], READY_MADE["unit-tests"])
+    harness.use_rubric(*map(READY_MADE.get, ("feature-unchanged", "unit-tests", "scope")))
     harness.refresh()
-    harness.submit({"web/cart.js": ""}, "cart")
+    harness.submit({"web/src/cart.js": ""}, "cart")
     assert harness.merge("cart").state == "merged"
     assert harness.repo.show("web/feature_list.json") == entry.replace("false", "true")
 
@@ -125,3 +125,12 @@ def test_a_round_still_lands_after_a_shallow_checkout_is_refreshed(harness):
     harness.repo.git("reset", "--hard", "origin/main")
     assert harness.merge().state == "merged"
     assert (harness.repo.show("a"), harness.repo.show("version")) == ("mine", "2")
+
+
+def test_a_mistyped_folder_is_named_and_closes_no_feature(harness):
+    before = harness.states()
+    harness.configure(folder="nope")
+    harness.refresh()
+    harness.project.refresh_from_db()
+    assert "has no folder nope" in harness.project.plan_note
+    assert harness.states() == before
