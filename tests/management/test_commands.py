@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -270,3 +271,9 @@ def test_project_add_prints_the_scripts_that_could_be_lines(command, repo):
     said = command("project", "add", "two", repo.path)
     assert "  npm run build" in said
     assert "npm run lint" not in said
+
+
+def test_a_secret_can_come_from_standard_input(command, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("a-token\n"))
+    command("project", "set", "app", "--forge-token", "-")
+    assert Project.objects.get(name="app").forge_token == "a-token"

@@ -5,7 +5,7 @@ import pytest
 from reviews.sandbox.backends import Sandbox
 from reviews.secrecy import without_inline_values
 
-SHOW = 'echo "${DB_PASSWORD:+password} ${NPM_TOKEN:+token} $MODE"; cat .env .npmrc 2>/dev/null'
+SHOW = 'echo "${DB_PASSWORD:+password} ${NPM_TOKEN:+token} $MODE"; cat .env .npmrc 2>/dev/null; :'
 
 
 @pytest.mark.parametrize(
