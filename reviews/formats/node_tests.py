@@ -50,7 +50,8 @@ _RUNNERS = (
     ),
     _Runner(
         r"_?mocha(?:\.js)?",
-        '--reporter "$HOME/mocha-reporter.cjs" --reporter-options output={report}',
+        # Without --exit, Mocha never ends while a failed test holds a port open.
+        '--exit --reporter "$HOME/mocha-reporter.cjs" --reporter-options output={report}',
         setup=f"echo '{_MOCHA_REPORTER}' > ~/mocha-reporter.cjs",
     ),
     _Runner("playwright test", "--reporter=list,junit", "PLAYWRIGHT_JUNIT_OUTPUT_NAME={report}"),

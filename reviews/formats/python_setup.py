@@ -128,6 +128,9 @@ class PythonManifests:
         for name in self._extras:
             items += _array(self._all_extras, name)
         groups = list(self._groups)
+        if "uv.lock" in self._tree.paths:  # uv installs these groups unasked.
+            uv_settings = _table(_table(self._pyproject, "tool"), "uv")
+            groups += map(str, _array(uv_settings, "default-groups"))
         for name in groups:
             group = _array(self._all_groups, name)
             items += group

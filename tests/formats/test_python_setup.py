@@ -100,3 +100,8 @@ def test_an_included_group_counts_as_installed_and_another_does_not():
 
     assert found.installs("ruff")
     assert not found.installs("mypy")
+
+
+def test_uvs_default_groups_count_as_installed():
+    pyproject = '[dependency-groups]\ntyping = ["mypy"]\n[tool.uv]\ndefault-groups = ["typing"]'
+    assert manifests({"uv.lock": "", "pyproject.toml": pyproject}).installs("mypy")
