@@ -13,8 +13,10 @@ from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import TryCommandsJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.jobs.transcript import Recorder
+from reviews.workspace import app
 from reviews.workspace.command_result import CommandResult
 from reviews.workspace.opening import open_workspace
+from reviews.workspace.workspace import Workspace
 
 
 @transaction.atomic
@@ -28,7 +30,7 @@ def try_commands(lease: Lease, _: TryCommandsJob) -> None:
     project, recorder = lease.job.project, Recorder(lease)
     recipe = project.recipe
     commands = {"Set-up": recipe.setup, "Tests": recipe.test, "End-to-end": recipe.e2e}
-    if not any(commands.values()):
+    if not (any(commands.values()) or recipe.start):
         raise Problem("There is no command to try.")
     faults = []
     with clones.open_clone(project) as clone:
@@ -49,13 +51,31 @@ def try_commands(lease: Lease, _: TryCommandsJob) -> None:
                 summary = f"{name}: {_describe(run)}"
                 recorder.begin(Speaker.HARNESS, f"{summary} It took {run.outcome.seconds:.1f} s.")
                 if not run.ok or run.unread or (run.has_report and not run.tests):
-                    faults.append(summary)
                     if name == "Set-up":
-                        break
+                        raise Problem(summary)
+                    faults.append(summary)
+            if recipe.start and (fault := _try_to_start(workspace, recorder)):
+                faults.append(fault)
     if faults:
         raise Problem(" ".join(faults))
     with lease.finish(f"Every command works on {project.branch}."):
         pass
+
+
+def _try_to_start(workspace: Workspace, recorder: Recorder) -> str:
+    """Start the app and ask for its first page. Return what went wrong, if anything did."""
+    recorder.begin(Speaker.TOOL, workspace.config.recipe.start)
+    try:
+        with app.running_in(workspace) as server:
+            status = server.ask("GET", "/", read_body=False).status
+            recorder.write(server.log)
+    except app.NotStarted as error:
+        recorder.write(error.log)
+        summary, has_failed = f"Start: {error}", True
+    else:
+        summary, has_failed = f"Start: the app answered with HTTP {status}.", status >= 500
+    recorder.begin(Speaker.HARNESS, summary)
+    return summary if has_failed else ""
 
 
 def _describe(run: CommandResult) -> str:
