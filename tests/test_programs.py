@@ -9,7 +9,17 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[1]
-PACKAGED = ("git", "bwrap", "ps", "redis-server", "initdb", "chromium-headless-shell", "socat")
+PACKAGED = (
+    "git",
+    "bwrap",
+    "ps",
+    "redis-server",
+    "initdb",
+    "chromium-headless-shell",
+    "socat",
+    "git-lfs",
+    "ssh-keygen",
+)
 TESTS = """
 import pytest
 from tests.support import programs

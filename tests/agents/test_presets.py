@@ -64,7 +64,8 @@ def test_the_transcript_is_read_from_its_output_and_the_notes_from_its_last_word
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_it_can_have_set_up_run_with_the_network_that_it_lacks(build, model, preset):
+def test_it_can_have_set_up_run_with_the_network_that_it_lacks(build, model, preset, monkeypatch):
+    monkeypatch.setenv("PIP_INDEX_URL", f"http://127.0.0.1:{model.server_port}/simple")
     connect = f"import socket; socket.create_connection(('127.0.0.1', {model.server_port}))"
     setup = f'{sys.executable} -c "{connect}" && cp wanted installed'
     asking = "harness-setup; echo $?; echo a-package > wanted; harness-setup && cat installed"

@@ -119,7 +119,7 @@ def address(harness):
         "sample_id": sample.pk,
         "key": round.diffs.get().files[0].key,
         "secret": team.invite(project, "viewer", owner).split("/")[-2],
-        "token": signing.dumps(round.bundle_key, salt="bundle"),
+        "token": signing.dumps([round.pk, round.bundle_key], salt="bundle"),
     }
 
     def address(route, user):

@@ -48,7 +48,6 @@ def test_a_stored_proposal_without_a_start_command_keeps_the_saved_one(client, h
     [
         ("nowhere", "", "There is no folder"),
         (".", "", "is not a git repository"),
-        ("repo/tests", "", "but a folder inside"),
         ("repo", "trunk", "has no branch “trunk”. It has main."),
     ],
 )

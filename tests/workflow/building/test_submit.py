@@ -68,7 +68,7 @@ def test_after_a_squash_only_what_is_new_on_the_branch_is_the_next_round(harness
 
 @pytest.mark.parametrize(
     ("branch", "cause"),
-    [("typo", "has no branch “typo”. It has main, stranger"), ("main", "has no change"),
+    [("typo", "or commit “typo”. Its branches are main, stranger"), ("main", "has no change"),
      ("stranger", "shares no history")],
 )  # fmt: skip
 def test_a_branch_that_cannot_be_a_round_is_refused_with_the_cause(harness, branch, cause):
