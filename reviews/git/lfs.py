@@ -99,12 +99,15 @@ class LfsStore:
         if not self._made.exists():
             return
         idents = sorted(self._made_among(self.clone.objects_in(commit, f"^{tip}")))
+        if not idents:
+            return
         if location.startswith("/"):
+            theirs = _store_in(Path(location))
             for ident in idents:
-                _copy_if_sound(_place(self._made, ident), _place(_store_in(Path(location)), ident))
-        elif idents and not shutil.which("git-lfs"):
+                _copy_if_sound(_place(self._made, ident), _place(theirs, ident))
+        elif not shutil.which("git-lfs"):
             raise Problem("This round has LFS files. Install git-lfs where the worker runs.")
-        elif idents:
+        else:
             server = {"remote.origin.url": location}
             sent = self._ask_server(
                 server, tip, self._made, "push", "--object-id", "origin", *idents

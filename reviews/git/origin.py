@@ -146,33 +146,39 @@ class Origin:
 
     def merge_base(self, clone: Clone, one: str, other: str) -> str | None:
         """Return where two commits parted. History that a shallow checkout lacks is fetched."""
-        if self.path and not clone.merge_base(one, other):
-            partial.deepen(clone, self.path)
+        if (found := clone.merge_base(one, other)) or not self.path:
+            return found
+        partial.deepen(clone, self.path)
         return clone.merge_base(one, other)
 
     def bring(self, clone: Clone, *revisions: str) -> list[str]:
         """Return the commit ids of any refs or commits, and see that a fetched clone has them."""
-        return [self._bring(clone, name) for name in revisions]
+        return [self._commit_named(clone, name) for name in revisions]
 
-    def _bring(self, clone: Clone, name: str) -> str:
+    def _commit_named(self, clone: Clone, name: str) -> str:
         git = self._git if self.path else clone.git
         found = git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}", check=False)
-        if not found.status and clone.has(found.text):
-            return found.text
-        # The clone has only branches and tags. Any other ref or commit is asked for by its name.
-        wanted = name if found.status else found.text
-        is_a_name = not clone.git("check-ref-format", f"refs/{wanted}", check=False).status
-        if is_a_name and not (self.path and found.status):
-            asked = f"refs/asked/{uuid4().hex}"
-            fetched = self.fetch_refs(
-                clone, [f"+{wanted}:{asked}"], "--no-tags", "--update-shallow"
-            )
-            found = clone.git("rev-parse", "--verify", f"{asked}^{{commit}}", check=False)
-            clone.git("update-ref", "-d", asked)
-            if not (fetched.status or found.status):
-                clone.keep(found.text)
-                return found.text
+        commit = "" if found.status else found.text
+        if commit and clone.has(commit):
+            return commit
+        # The clone has only branches and tags. A server may know a name that it does not.
+        wanted = commit if self.path else commit or name
+        if wanted and (fetched := self._fetch_one(clone, wanted)):
+            return fetched
         raise GitError(f"{self} has no branch or commit “{name}”.")
+
+    def _fetch_one(self, clone: Clone, name: str) -> str:
+        """Fetch one ref or commit. Return its commit id, or "" if the repository lacks it."""
+        if clone.git("check-ref-format", f"refs/{name}", check=False).status:
+            return ""
+        asked = f"refs/asked/{uuid4().hex}"
+        fetched = self.fetch_refs(clone, [f"+{name}:{asked}"], "--no-tags", "--update-shallow")
+        found = clone.git("rev-parse", "--verify", f"{asked}^{{commit}}", check=False)
+        clone.git("update-ref", "-d", asked)
+        if fetched.status or found.status:
+            return ""
+        clone.keep(found.text)
+        return found.text
 
     def uncommitted(self) -> list[str]:
         """Return the edited and untracked files, if the repository is a local checkout."""

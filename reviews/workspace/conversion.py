@@ -63,7 +63,7 @@ class Converter:
         origin = self.source.origin
         return self._filters_from(origin.path if origin and origin.path else Path("/"))
 
-    @property
+    @cached_property
     def _has_attributes(self) -> bool:
         return any(name.endswith(".gitattributes") for name in self.source.clone.files(self.commit))
 

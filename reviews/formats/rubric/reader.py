@@ -26,6 +26,7 @@ _UNCLEAR = (
 _FOREIGN = "Only English headings are understood. Check whether this one forbids or only wishes."
 _TOTAL = "A total is not carried over: each scored line has to reach its own pass mark."
 _FORM = "It belongs to a form, or is about the document."
+_BLANK = "A blank to fill in."
 _CROSSED = re.compile(r"[❌✗✘🚫⛔]\ufe0f? ?")
 _STRUCK = re.compile(r"~~(.+?)~~(?: ?[(:\u2013\u2014-].*|\.)?")
 
@@ -170,7 +171,7 @@ class _Reader:
         elif cues.is_blank(text) and not block.children:
             if cues.cue_of(cues.label_of(text)) in _MEANINGS and not is_last:
                 raise block.problem(f"Nothing stands beneath “{text}”. Indent its items under it.")
-            self._leave_out(block, "A blank to fill in.")
+            self._leave_out(block, _BLANK)
         elif scope.is_aside:
             self._prose(block, scope)
             self.read(block.children, scope)
@@ -232,7 +233,7 @@ class _Reader:
             elif not is_judged:
                 self.account.add(each, Fate.INSTRUCTIONS, f"A program checks “{name}” without it.")
             elif cues.is_blank(each.text) and not each.children:
-                self._leave_out(each, "A blank to fill in.")
+                self._leave_out(each, _BLANK)
             else:
                 said += [] if each.shape is Shape.TABLE else [_as_words(each)]
                 self.account.add(each, Fate.CONTEXT, f"Part of the line “{name}”.")
@@ -273,7 +274,7 @@ class _Reader:
             if scores.is_total(next(filter(None, row.cells))):
                 self.account.add(row, Fate.LEFT_OUT, warning=_TOTAL)
             elif re.fullmatch(r"reviewer|date|author|verdict|signature", cues.plain(row.text)):
-                self._leave_out(row, "A blank to fill in.")
+                self._leave_out(row, _BLANK)
             else:
                 self._row(row, criteria.read(row), scope)
 
@@ -320,7 +321,7 @@ class _Reader:
                 rest.append(sentence)
         words = " ".join(rest)
         if words and cues.is_blank(words) and not block.children:
-            self.account.add(block, Fate.LEFT_OUT, "A blank to fill in.", text=words)
+            self.account.add(block, Fate.LEFT_OUT, _BLANK, text=words)
         elif words:
             self.account.add(block, Fate.INSTRUCTIONS, text=words)
 

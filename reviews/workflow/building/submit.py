@@ -83,8 +83,10 @@ def _commit_named(clone: Clone, project: Project, tips: dict[str, str], name: st
 
 
 def _require_change_in_folder(change: Change, project: Project, branch: str) -> None:
+    if not project.folder:
+        return
     paths = (path for file in change.files for path in file.paths)
-    if project.folder and not any(is_within(path, project.folder) for path in paths):
+    if not any(is_within(path, project.folder) for path in paths):
         raise Problem(
             f"{branch} changes nothing in {project.folder}, which is all that {project} is."
         )
