@@ -121,7 +121,9 @@ class Workspace:
         outcome = self._follow_with_internet(
             _Start(self._in_folder(command), access, variables, listener=listener)
         )
-        if outcome.ok or not (withheld := sorted(secret | copied)):
+        # Only a sandbox can keep a file from a command.
+        withheld = sorted(secret | copied if recipe.sandboxed else secret)
+        if outcome.ok or not withheld:
             return outcome
         hint = (
             f"harnessweb: set-up was not given {listed(withheld)}. "

@@ -52,3 +52,10 @@ def test_a_failed_setup_names_what_it_was_not_given(opened):
     outcome = opened(setup="false", variables=("NPM_TOKEN=kq83hd02mz71xw",)).set_up()
 
     assert "write it as setup:NPM_TOKEN" in outcome.ending
+
+
+def test_with_no_sandbox_no_file_is_said_to_be_withheld(opened, tmp_path):
+    (tmp_path / "env").write_text("")
+    workspace = opened(setup="false", sandboxed=False, copy_files=(f".env={tmp_path}/env",))
+
+    assert "was not given" not in workspace.set_up().output
