@@ -24,8 +24,10 @@ Usage: harnessweb COMMAND [OPTIONS]
   run               Have the generator build
   summary           Say what came of a run
   status            List a project's features
+  comment           Comment on a feature, or reply in a thread
   request-changes   Send a round back
   feedback          Print what to change, for any agent
+  approve           Approve a round without merging it
   merge             Approve a round and merge it
   rubric            Export a project's rubric, or import one
   sample            Keep two commits, with their right verdict

@@ -12,7 +12,7 @@ from reviews.views.projects import (
     runs,
     settings,
 )
-from reviews.views.review import actions, diffs, exports, pages
+from reviews.views.review import actions, diffs, exports, pages, threads
 from reviews.views.rubrics import calibration, imports, rubrics, samples
 
 Routes = list[URLPattern | URLResolver]
@@ -33,7 +33,11 @@ of_round: Routes = [
     path("revert/", actions.revert_merge, name="revert"),
     path("merge/", actions.merge, name="merge"),
     path("request-changes/", actions.request_changes, name="request-changes"),
-    path("flag/", actions.flag, name="flag"),
+    path("threads/", threads.start, name="start-thread"),
+    path("lines/", threads.lines, name="lines"),
+    path("apply/", actions.apply_suggestions, name="apply-suggestions"),
+    path("approve/", actions.approve, name="approve"),
+    path("take-back-approval/", actions.take_back_approval, name="take-back-approval"),
     path("waive/", actions.waive, name="waive"),
     path("take-back-waiver/", actions.take_back_waiver, name="take-back-waiver"),
     path("known-failures/", actions.record_known_failures, name="known-failures"),
@@ -60,8 +64,12 @@ of_feature: Routes = [
     path("activity/<int:job_id>/", activity.activity, name="activity"),
     path("logs/<int:result_id>/", pages.log, name="log"),
     path("results/<int:result_id>/", pages.evidence, name="evidence"),
-    path("flags/<int:flag_id>/close/", actions.resolve_flag, name="resolve-flag"),
-    path("flags/<int:flag_id>/reopen/", actions.reopen_flag, name="reopen-flag"),
+    path("threads/<int:thread_number>/reply/", threads.reply, name="reply"),
+    path("threads/<int:thread_number>/resolve/", threads.resolve, name="resolve-thread"),
+    path("threads/<int:thread_number>/reopen/", threads.reopen, name="reopen-thread"),
+    path("messages/<int:message_id>/", threads.edit, name="edit-message"),
+    path("reviewers/", actions.ask_for_review, name="ask-for-review"),
+    path("reviewers/remove/", actions.stop_waiting, name="stop-waiting"),
     path("rounds/<int:number>/", include(of_round)),
 ]
 of_calibration: Routes = [

@@ -402,10 +402,16 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """Join names with commas. Past `most`, say only how many more there are."""
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+def listed(names: Sequence[str], most: int = 8, last: str = "") -> str:
+    """Join names with commas, and the last with the word `last` if one is given.
+
+    Past `most`, say only how many more there are.
+    """
+    if len(names) > most:
+        return f"{', '.join(names[:most])} {last or 'and'} {len(names) - most:,} more"
+    if last and len(names) > 1:
+        return f"{', '.join(names[:-1])} {last} {names[-1]}"
+    return ", ".join(names)
 
 
 def storable(text: str) -> str:

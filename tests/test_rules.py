@@ -162,7 +162,7 @@ class TestWhatIsMergedIsWhatWasJudgedAndSeen:
         harness.submit(GOOD)
         feature = harness.submit({"more.py": ""})
         with pytest.raises(Problem, match="is at round 2"):
-            decide.approve(feature, 1, harness.user)
+            decide.merge(feature, 1, harness.user)
         with pytest.raises(Problem, match="is at round 2"):
             decide.request_changes(feature, 1, harness.user, "Shorter")
 

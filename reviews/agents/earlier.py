@@ -2,8 +2,17 @@
 
 from dataclasses import dataclass
 
-from reviews.agents.task import Objection
 from reviews.values import CRITICAL, Finding
+
+
+@dataclass(frozen=True)
+class Objection:
+    """A reviewer's flag."""
+
+    number: int
+    place: str
+    text: str
+    quote: str
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ from pydantic import Field
 
 from reviews import limits
 from reviews.agents import browser_tools, images
+from reviews.agents.discussions import answer_to
 from reviews.agents.loop import run_agent
 from reviews.agents.prompts import prompt
 from reviews.agents.session import Session
-from reviews.agents.task import Task, answer_to
+from reviews.agents.task import Task
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool, describe_outcome, page
 from reviews.errors import AgentStuck, Problem

@@ -1,11 +1,11 @@
 """The task that a generator is given, whether it is a model or another program."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from textwrap import indent, shorten
 
+from reviews.agents.discussions import Discussion, about_comments, about_flags
 from reviews.agents.prompts import describe, prompt
 from reviews.formats.plan_location import PLAN_FILE
 from reviews.values import (
@@ -25,24 +25,6 @@ from reviews.workspace.recipe import Recipe
 _LOG_CHARS = 6_000
 _FINDINGS_SHOWN = 30
 _CALLS_SHOWN = 20
-
-
-@dataclass(frozen=True)
-class Objection:
-    """A reviewer's flag."""
-
-    number: int
-    place: str
-    text: str
-    quote: str
-
-
-def answer_to(flag: int, notes: str) -> str:
-    """Return the builder's last answer to a flag, written in its notes as "Flag N: ..."."""
-    lead = r"[^\w\n]{0,9}"
-    pattern = rf"^{lead}flag {flag}\b\W*(\S.*?)(?=\n[ \t]*\n|\n{lead}flag \d|\Z)"
-    said = re.findall(pattern, notes, re.IGNORECASE | re.MULTILINE | re.DOTALL)
-    return said[-1].strip() if said else ""
 
 
 @dataclass(frozen=True)
@@ -79,7 +61,8 @@ class Task:
     notes_on_tests: Sequence[Finding] = ()
     # The feature's steps for which the judge found neither code nor a test.
     untraced_steps: Sequence[str] = ()
-    flags: Sequence[Objection] = ()
+    flags: Sequence[Discussion] = ()
+    comments: Sequence[Discussion] = ()
     # The path in the workspace and the caption of each screenshot behind a finding.
     screenshots: Sequence[tuple[str, str]] = ()
 
@@ -100,15 +83,16 @@ class Task:
 
     @property
     def findings(self) -> str:
-        """What the evaluator and the reviewers objected to in the previous round."""
-        return "\n\n".join(chain(self._feedback("notes"), self._flags("notes")))
+        """What the evaluator and the reviewers said of the previous round."""
+        return "\n\n".join(chain(self._feedback("notes"), self._threads("notes")))
 
     def as_feedback(self, branch: str) -> str:
         """Return the feedback alone, for an outside agent that already knows what it built."""
         opening = prompt(
             "feedback", id=self.feature.id, branch=branch, feature=describe(self.feature)
         )
-        sections = (self._flags("commit message"), self._feedback("commit message"), self._advice())
+        answer_in = "commit message"
+        sections = (self._threads(answer_in), self._feedback(answer_in), self._advice())
         return "\n\n".join(chain([opening], *sections)) + "\n"
 
     def _rubric(self) -> Iterator[str]:
@@ -232,21 +216,9 @@ class Task:
             shots = (f"- {path}: {caption}" for path, caption in self.screenshots)
             yield "\n".join(["These screenshots show what it saw. Read them as images.", *shots])
 
-    def _flags(self, answer_in: str) -> Iterator[str]:
-        if self.flags:
-            yield "# What the reviewer asks for"
-            yield (
-                f"Deal with each of these. Answer each in your {answer_in}, on a line of its own: "
-                f'"Flag {self.flags[0].number}: what you did, or why not". The reviewer sees that '
-                "beside the flag."
-            )
-            yield "\n".join(
-                _bullet(
-                    f"Flag {flag.number}, on {flag.place or 'the whole change'}: {flag.text}",
-                    flag.quote,
-                )
-                for flag in self.flags
-            )
+    def _threads(self, answer_in: str) -> Iterator[str]:
+        yield from about_flags(self.flags, answer_in)
+        yield from about_comments(self.comments, answer_in)
 
     def _advice(self) -> Iterator[str]:
         if self.advice:

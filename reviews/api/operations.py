@@ -1,64 +1,37 @@
 """Each operation finds its objects as a page does, and calls the same workflow."""
 
-from collections.abc import Callable
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Any
 
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import NinjaAPI, Query, Status
+from ninja import NinjaAPI, Status
 from ninja.errors import ValidationError
-from ninja.security import HttpBearer
 
 from reviews import limits, models
-from reviews.api import shapes
+from reviews.api import shapes, team
+from reviews.api.common import FEATURE, PROJECT, ROUND, Limit, Page, Token, for_agents, page_of
 from reviews.api.shapes import Feature
-from reviews.diffs.files import key_of
 from reviews.errors import NotAllowed, Problem
 from reviews.models import states
 from reviews.values import FeatureText
-from reviews.views.common import access, middleware
+from reviews.views.common import access
 from reviews.views.common.access import Request
 from reviews.workflow import decide
 from reviews.workflow.building import submit
 from reviews.workflow.features import edit, runs
 from reviews.workflow.merging import revert
-from reviews.workflow.people import accounts, history
-from reviews.workflow.rounds import evaluate, feedback, flags
+from reviews.workflow.rounds import evaluate, feedback, threads
 from reviews.workflow.state.seen import Outdated, Seen
 from reviews.workflow.state.table import Action
 
-_PROJECT = "/projects/{name}"
-_FEATURE = _PROJECT + "/features/{int:key}"
-_ROUND = _FEATURE + "/rounds/{int:number}"
 # These stand in for the body of a request that has none.
 _NO_WORDS = shapes.Words()
 _PLAIN_DECISION = shapes.Decision()
 _PLAIN_APPROVAL = shapes.Approval()
 _NO_BUDGET = shapes.NewRun(budget=None)
-Page = dict[str, object]
-Limit = Annotated[int, Query(ge=1, le=limits.API_PAGE_ITEMS)]
-
-
-class Token(HttpBearer):
-    def authenticate(self, request: Any, token: str) -> models.Token | None:
-        if (known := accounts.use_token(token)) is None:
-            return None
-        request.user, route = (
-            history.acting_via_token(known.author, known.label),
-            request.resolver_match,
-        )
-        if name := route.kwargs.get("name"):
-            if known.project and known.project.name != name:
-                raise Http404
-            middleware.admit(request, name)
-        may_submit = known.scope == known.Scope.SUBMIT and route.url_name == submit_branch.__name__
-        if not (request.method == "GET" or may_submit or known.scope == known.Scope.ACT):
-            raise NotAllowed(f"This token's scope is {known.scope}, which does not allow that.")
-        return known
-
 
 api = NinjaAPI(title="harnessweb", version=version("harnessweb"), auth=Token(), openapi_url=None)
 
@@ -89,15 +62,9 @@ def _projects(request: Any) -> QuerySet[models.Project]:
     return projects.filter(pk=only) if only else projects
 
 
-def _page(rows: QuerySet[Any], shape: Callable[[Any], object], after: int, limit: int) -> Page:
-    found = list(rows.filter(pk__gt=after).order_by("pk")[: limit + 1])
-    last = found[limit - 1].pk if len(found) > limit else None
-    return {"items": list(map(shape, found[:limit])), "after": last}
-
-
 def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
-    shown = rows.select_related("current__evaluation").prefetch_related("project", "job")
-    return _page(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
+    shown = rows.select_related("current__evaluation", "author").prefetch_related("project", "job")
+    return page_of(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
 
 
 @api.get("/inbox", response=shapes.Features)
@@ -111,16 +78,17 @@ def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEM
 @api.get("/projects", response=shapes.Projects)
 def list_projects(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The projects in which you have a role."""
-    return _page(_projects(request), shapes.Project.of, after, limit)
+    return page_of(_projects(request), shapes.Project.of, after, limit)
 
 
-@api.get(_PROJECT, response=shapes.Project)
+@api.get(PROJECT, response=shapes.Project)
 def get_project(request: Request, name: str) -> shapes.Project:
     """A project, and its target as that was last seen."""
     return shapes.Project.of(access.find_project(request, name))
 
 
-@api.post(_PROJECT + "/submissions", response={202: shapes.Job})
+@api.post(PROJECT + "/submissions", response={202: shapes.Job})
+@for_agents
 def submit_branch(request: Request, name: str, given: shapes.Submission) -> Status[shapes.Job]:
     """Hand in a branch. Its job says what came of that."""
     project = access.find_project(request, name)
@@ -128,13 +96,13 @@ def submit_branch(request: Request, name: str, given: shapes.Submission) -> Stat
     return Status(202, shapes.Job.of(job))
 
 
-@api.get(_PROJECT + "/jobs/{int:key}", response=shapes.Job)
+@api.get(PROJECT + "/jobs/{int:key}", response=shapes.Job)
 def get_job(request: Request, name: str, key: int) -> shapes.Job:
     """A background step."""
     return shapes.Job.of(get_object_or_404(access.find_project(request, name).jobs, pk=key))
 
 
-@api.post(_PROJECT + "/runs", response={202: shapes.Run})
+@api.post(PROJECT + "/runs", response={202: shapes.Run})
 def start_run(request: Request, name: str, given: shapes.NewRun = _NO_BUDGET) -> Status[shapes.Run]:
     """Have the generator build all planned features."""
     run = runs.build_all(access.find_project(request, name), request.user, given.budget)
@@ -142,13 +110,13 @@ def start_run(request: Request, name: str, given: shapes.NewRun = _NO_BUDGET) ->
     return Status(202, shapes.Run.of(run))
 
 
-@api.get(_PROJECT + "/runs/{int:key}", response=shapes.Run)
+@api.get(PROJECT + "/runs/{int:key}", response=shapes.Run)
 def get_run(request: Request, name: str, key: int) -> shapes.Run:
     """How a run stands, and what it has cost."""
     return shapes.Run.of(get_object_or_404(access.find_project(request, name).runs, pk=key))
 
 
-@api.get(_PROJECT + "/features", response=shapes.Features)
+@api.get(PROJECT + "/features", response=shapes.Features)
 def list_features(
     request: Request,
     name: str,
@@ -166,7 +134,7 @@ def list_features(
     return _features(rows, after, limit)
 
 
-@api.post(_PROJECT + "/features", response={201: Feature})
+@api.post(PROJECT + "/features", response={201: Feature})
 def add_feature(request: Request, name: str, given: shapes.NewFeature) -> Status[Feature]:
     """Describe something to build or review."""
     steps, files = (tuple(filter(None, items)) for items in (given.steps, given.files))
@@ -175,74 +143,74 @@ def add_feature(request: Request, name: str, given: shapes.NewFeature) -> Status
     return Status(201, Feature.of(feature))
 
 
-@api.get(_FEATURE, response=Feature)
+@api.get(FEATURE, response=Feature)
 def get_feature(request: Request, name: str, key: int) -> Feature:
     """Where a feature stands. Ask again to follow a build, an evaluation or a merge."""
     return Feature.of(access.find_feature(request, name, key))
 
 
-@api.get(_FEATURE + "/actions", response=list[shapes.Action])
+@api.get(FEATURE + "/actions", response=list[shapes.Action])
 def list_actions(request: Request, name: str, key: int) -> list[shapes.Action]:
     """What the feature's state allows just now, and why it does not allow the rest."""
     feature = access.find_feature(request, name, key)
     return [shapes.Action.of(feature, action) for action in Action]
 
 
-@api.get(_FEATURE + "/history", response=shapes.Events)
+@api.get(FEATURE + "/history", response=shapes.Events)
 def list_history(
     request: Request, name: str, key: int, after: int = 0, limit: Limit = limits.PAGE_ITEMS
 ) -> Page:
     """Who did what, and when."""
     events = access.find_feature(request, name, key).events.select_related("author")
-    return _page(events, shapes.Event.of, after, limit)
+    return page_of(events, shapes.Event.of, after, limit)
 
 
-@api.post(_FEATURE + "/build", response=Feature)
+@api.post(FEATURE + "/build", response=Feature)
 def build(request: Request, name: str, key: int, given: shapes.Words = _NO_WORDS) -> Feature:
     """Have the generator build it, or go on. It is told the message, if there is one."""
     runs.build(access.find_feature(request, name, key), request.user, given.message)
     return get_feature(request, name, key)
 
 
-@api.post(_FEATURE + "/stop", response=Feature)
+@api.post(FEATURE + "/stop", response=Feature)
 def stop(request: Request, name: str, key: int) -> Feature:
     """Stop its build or evaluation. What has been built is kept."""
     runs.stop_feature(access.find_feature(request, name, key), request.user)
     return get_feature(request, name, key)
 
 
-@api.post(_FEATURE + "/close", response=Feature)
+@api.post(FEATURE + "/close", response=Feature)
 def close(request: Request, name: str, key: int) -> Feature:
     """Give it up. Its rounds are kept."""
     edit.close(access.find_feature(request, name, key), request.user)
     return get_feature(request, name, key)
 
 
-@api.post(_FEATURE + "/reopen", response=Feature)
+@api.post(FEATURE + "/reopen", response=Feature)
 def reopen(request: Request, name: str, key: int) -> Feature:
     """Pick a closed feature up where it was."""
     edit.reopen(access.find_feature(request, name, key), request.user)
     return get_feature(request, name, key)
 
 
-@api.post(_FEATURE + "/flags/{int:number}/resolve", response=shapes.Flag)
+@api.post(FEATURE + "/flags/{int:number}/resolve", response=shapes.Flag)
 def resolve_flag(request: Request, name: str, key: int, number: int) -> shapes.Flag:
     """Close a flag."""
-    feature = access.find_feature(request, name, key)
-    flag = get_object_or_404(models.Flag, round__feature=feature, number=number)
-    flags.close(flag, request.user)
+    flags = models.Thread.objects.on(access.find_feature(request, name, key)).flags()
+    flag = get_object_or_404(flags, number=number)
+    threads.resolve(flag, request.user)
     flag.refresh_from_db()
     return shapes.Flag.of(flag)
 
 
-@api.get(_ROUND, response=shapes.Round)
+@api.get(ROUND, response=shapes.Round)
 def get_round(request: Request, name: str, key: int, number: int) -> shapes.Round:
     """A round's verdict, each rubric line's result, and its flags."""
     round = access.find_round(request, name, key, number)
     return shapes.Round.of(round, feedback.to_paste(round))
 
 
-@api.post(_ROUND + "/merge", response={202: Feature})
+@api.post(ROUND + "/merge", response={202: Feature})
 def merge(
     request: Request, name: str, key: int, number: int, given: shapes.Approval = _PLAIN_APPROVAL
 ) -> Status[Feature]:
@@ -252,13 +220,11 @@ def merge(
     A round that lacks only confirmations needs “confirm” instead.
     """
     feature = access.find_feature(request, name, key)
-    decide.approve(
-        feature, number, request.user, given.anyway, Seen.parse(given.seen), given.confirm
-    )
+    decide.merge(feature, number, request.user, given.anyway, Seen.parse(given.seen), given.confirm)
     return Status(202, get_feature(request, name, key))
 
 
-@api.post(_ROUND + "/revert", response={202: Feature})
+@api.post(ROUND + "/revert", response={202: Feature})
 def revert_merge(
     request: Request, name: str, key: int, number: int, given: shapes.Words = _NO_WORDS
 ) -> Status[Feature]:
@@ -267,14 +233,14 @@ def revert_merge(
     return Status(202, get_feature(request, name, key))
 
 
-@api.post(_ROUND + "/withdraw", response=Feature)
+@api.post(ROUND + "/withdraw", response=Feature)
 def withdraw(request: Request, name: str, key: int, number: int) -> Feature:
     """Take back an approval, or a revert, that has not landed. Its pull request is closed."""
     decide.withdraw(access.find_feature(request, name, key), number, request.user)
     return get_feature(request, name, key)
 
 
-@api.post(_ROUND + "/request-changes", response=Feature)
+@api.post(ROUND + "/request-changes", response=Feature)
 def request_changes(
     request: Request, name: str, key: int, number: int, given: shapes.Decision = _PLAIN_DECISION
 ) -> Feature:
@@ -284,18 +250,17 @@ def request_changes(
     return get_feature(request, name, key)
 
 
-@api.post(_ROUND + "/flags", response={201: shapes.Flag})
+@api.post(ROUND + "/flags", response={201: shapes.Flag})
 def add_flag(
     request: Request, name: str, key: int, number: int, given: shapes.NewFlag
 ) -> Status[shapes.Flag]:
     """Object to a line, a file or the whole round."""
     round = access.find_round(request, name, key, number)
-    lines = range(given.line, (given.last_line or given.line) + 1) if given.line else None
-    selection = flags.Selection(given.path and key_of(given.path), given.side, lines)
-    return Status(201, shapes.Flag.of(flags.add(round, request.user, given.text, selection)))
+    flag = threads.flag(round, request.user, given.text, given.selection)
+    return Status(201, shapes.Flag.of(flag))
 
 
-@api.post(_ROUND + "/waivers", response=Feature)
+@api.post(ROUND + "/waivers", response=Feature)
 def waive(request: Request, name: str, key: int, number: int, given: shapes.Waiver) -> Feature:
     """Accept findings of a built-in check or of the judge, or confirm changes of behaviour."""
     feature = access.find_feature(request, name, key)
@@ -303,11 +268,12 @@ def waive(request: Request, name: str, key: int, number: int, given: shapes.Waiv
     return get_feature(request, name, key)
 
 
-@api.post(_ROUND + "/evaluate", response={202: Feature})
+@api.post(ROUND + "/evaluate", response={202: Feature})
 def evaluate_again(request: Request, name: str, key: int, number: int) -> Status[Feature]:
     """Run every line afresh, under the current rubric and commands."""
     evaluate.again(access.find_feature(request, name, key), number, request.user)
     return Status(202, get_feature(request, name, key))
 
 
+api.add_router("", team.router)
 urlpatterns = api.urls[0]

@@ -9,9 +9,11 @@ from django.db.models import Q
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from reviews import limits, models, values
+from reviews.diffs.files import key_of
 from reviews.evaluator.report import Report
 from reviews.evidence import FollowUp, Reproduction, StepEvidence
 from reviews.values import Level, Side, Status, Verdict
+from reviews.workflow.rounds.thread_places import Selection
 from reviews.workflow.state import allowed, table
 from reviews.workflow.state.seen import Seen
 
@@ -65,12 +67,37 @@ class Approval(RequestBody):
     seen: SeenText = ""
 
 
-class NewFlag(RequestBody):
-    text: Text
+class NewMessage(RequestBody):
+    text: Text = Field(description="Markdown. It may hold @mentions and one ```suggestion block")
+
+
+class Question(RequestBody):
+    text: Text = Field(default="", description="Default: the judge answers the thread as it is")
+
+
+class Suggestions(RequestBody):
+    versions: list[Name] = Field(min_length=1, max_length=100, description="Of their messages")
+
+
+class People(RequestBody):
+    users: list[Name] = Field(min_length=1, max_length=100, description="User names")
+
+
+class Sight(RequestBody):
+    seen: SeenText = ""
+
+
+class NewFlag(NewMessage):
     path: Text = Field(default="", description="Default: the whole round")
     line: Number | None = Field(None, description="Default: the whole file")
     last_line: Number | None = Field(None, description="Of a range")
     side: Side = Side.NEW
+    finding: Name = Field(default="", description="The fingerprint of one, in place of a path")
+
+    @property
+    def selection(self) -> Selection:
+        lines = range(self.line, (self.last_line or self.line) + 1) if self.line else None
+        return Selection(self.path and key_of(self.path), self.side, lines, finding=self.finding)
 
     @model_validator(mode="after")
     def _is_a_place(self) -> Self:
@@ -79,6 +106,10 @@ class NewFlag(RequestBody):
         if self.last_line and not (self.line and self.line <= self.last_line):
             raise ValueError("A last line needs a first one, which cannot come after it")
         return self
+
+
+class NewComment(NewFlag):
+    pass
 
 
 class Waiver(RequestBody):
@@ -132,6 +163,7 @@ class Feature(BaseModel):
     to_confirm: int = Field(description="Changes that wait for a person, if that is all it lacks")
     basis: str = Field(description="Which commands ran, and whether a judge read it")
     fix_first: str
+    author: str | None = Field(description="Who submitted it, or had it built")
     url: str = Field(description="The path of its page")
 
     @classmethod
@@ -153,6 +185,7 @@ class Feature(BaseModel):
             to_confirm=evaluation.to_confirm if evaluation else 0,
             basis=evaluation.basis if evaluation else "",
             fix_first=evaluation.fix_first if evaluation else "",
+            author=feature.author.username if feature.author else None,
             url=feature.get_absolute_url(),
         )
 
@@ -212,7 +245,7 @@ class Flag(BaseModel):
     is_open: bool
 
     @classmethod
-    def of(cls, flag: models.Flag) -> "Flag":
+    def of(cls, flag: models.Thread) -> "Flag":
         return cls(
             number=flag.number, round=flag.round.number, author=flag.author.username,
             text=flag.text, path=flag.path or None, line=flag.line,
@@ -242,7 +275,7 @@ class Round(BaseModel):
     def of(cls, round: models.Round, feedback: str) -> "Round":
         """Describe a round. The caller may be its builder, so held-out tests stay hidden."""
         evaluation, feature = round.evaluation, round.feature
-        flags = models.Flag.objects.filter(round__feature=feature).select_related("author", "round")
+        flags = models.Thread.objects.on(feature).flags().select_related("author", "round")
         shown = list(flags.filter(Q(round=round) | Q(closed_at=None)))
         seen = Seen.of(feature, [flag.number for flag in shown if not flag.closed_at])
         report = evaluation.report().for_builders() if evaluation else Report([])

@@ -1,8 +1,10 @@
-"""Following lines through a change, and taking part of a change back."""
+"""Following lines through a change, taking part of a change back, and replacing lines."""
 
+import codecs
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from reviews.errors import Problem
 from reviews.git.change import Change, Edit, FileChange
@@ -102,6 +104,39 @@ def _chosen(edit: Edit, old: range, new: range) -> Edit:
     is_all_of_old = edit.old and part.old == edit.old and not part.new
     is_all_of_new = edit.new and part.new == edit.new and not part.old
     return edit if is_all_of_old or is_all_of_new else part
+
+
+@dataclass(frozen=True)
+class Replacement:
+    # They count from 1.
+    lines: range
+    # The lines to put there, without line ends.
+    texts: Sequence[str]
+
+
+def with_replacements(path: str, content: bytes, replacements: Sequence[Replacement]) -> bytes:
+    """Return a file with some lines replaced. Its line ends and any byte-order mark are kept."""
+    mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    lines = _with_ends(content.removeprefix(mark))
+    in_order = sorted(replacements, key=lambda each: each.lines.start)
+    for first, second in pairwise(in_order):
+        if first.lines.stop > second.lines.start:
+            raise Problem(f"Two of them replace {path}:{second.lines.start}. Choose one of those.")
+    is_utf8 = content.decode(errors="replace").encode() == content
+    for each in reversed(in_order):
+        if each.lines[-1] > len(lines):
+            raise Problem(f"{path} has no line {each.lines[-1]}.")
+        texts = [text.removeprefix("\ufeff") for text in each.texts]
+        if not (is_utf8 or "".join(texts).isascii()):
+            raise Problem(f"{path} is not in UTF-8, so only plain ASCII can be put into it.")
+        start, stop = each.lines.start - 1, each.lines.stop - 1
+        # A last line may have no end, and the first line then shows which kind the file has.
+        model = lines[start] if lines[start].endswith(b"\n") else lines[0]
+        new = [text.encode() + (b"\r\n" if model.endswith(b"\r\n") else b"\n") for text in texts]
+        if new and not lines[stop - 1].endswith(b"\n"):
+            new[-1] = texts[-1].encode()
+        lines[start:stop] = new
+    return mark + b"".join(lines)
 
 
 def _with_ends(content: bytes) -> list[bytes]:

@@ -6,8 +6,6 @@ from typing import Any
 from django import forms
 
 from reviews.forms.base import Text
-from reviews.values import Side
-from reviews.workflow.rounds.flags import Selection
 from reviews.workflow.state.seen import Seen, unpack
 
 
@@ -34,20 +32,6 @@ class DecisionForm(forms.Form):
 
 class MergeForm(DecisionForm):
     confirm = forms.BooleanField(required=False)
-
-
-class FlagForm(forms.Form):
-    text = Text()
-    file = forms.CharField(required=False)
-    lines = Lines(required=False)
-    side = forms.ChoiceField(choices=[(side.value, side.value) for side in Side], required=False)
-    since = forms.IntegerField(required=False, min_value=0, max_value=10**6)
-
-    @property
-    def selection(self) -> Selection:
-        data = self.cleaned_data
-        side = Side(data["side"] or Side.NEW)
-        return Selection(data["file"], side, data["lines"] or None, data["since"] or 0)
 
 
 class DropForm(forms.Form):

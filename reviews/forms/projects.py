@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.utils.text import slugify
 
 from reviews import forges
@@ -19,6 +20,7 @@ from reviews.sandbox.backends import Sandbox, choose
 from reviews.sandbox.base import Mount
 from reviews.secrecy import without_credentials
 from reviews.values import listed
+from reviews.workflow.state.approval_rules import aliases_in
 
 _NAME_CHARS = 50
 # The browser leaves a field with this attribute out of its drafts.
@@ -197,6 +199,11 @@ class SettingsForm(EditForm, _RepositoryForm):
         "Watch branches",
         "One pattern a line, such as agent/*. A push to a matching branch is submitted.",
     )
+    owner_aliases = _command(
+        "Who the code owners are",
+        "One a line: a name from CODEOWNERS, then user names, as in “@acme/api ann bob”. "
+        "Needed for teams, email addresses, and names that differ here.",
+    )
     forge_token = _Secret(
         "The host's token", "It opens pull requests, and must be able to merge them."
     )
@@ -215,7 +222,7 @@ class SettingsForm(EditForm, _RepositoryForm):
         model = Project
         fields = [
             "repository", "folder", "machine", "branch", "merge_method", "watched_branches",
-            "plan_file",
+            "plan_file", "approvals", "self_approval", "code_owners", "owner_aliases",
             "landing", "forge_token", "forge_address", "webhook_url", "webhook_secret",
             "setup_command", "test_command", "e2e_command", "start_command", "app_port",
             "known_failures",
@@ -230,6 +237,9 @@ class SettingsForm(EditForm, _RepositoryForm):
         ]  # fmt: skip
         labels = {
             "landing": "Changes land",
+            "approvals": "Approvals needed",
+            "self_approval": "People may approve their own work",
+            "code_owners": "Require the code owners",
             "forge_address": "The host's web address",
             "network": "Leave the network on after set-up",
             "no_sandbox": "No sandbox",
@@ -254,6 +264,11 @@ class SettingsForm(EditForm, _RepositoryForm):
         }
         help_texts = {
             "landing": "One of direct, github and gitea. A pull request waits for the host's CI.",
+            "approvals": "Whoever presses Merge counts as one, if they may approve it.",
+            "self_approval": "One's own work is what one submitted, wrote, had built, or edited "
+            "by a drop or a suggestion.",
+            "code_owners": "Each changed file needs the approval of one of its owners, as the "
+            "target's CODEOWNERS file names them.",
             "forge_address": "Needed only if the repository's URL does not give it.",
             "app_port": "Needed only for an app that ignores $PORT.",
             "mode": "With contracts, the generator and the judge first agree on what done means. "
@@ -308,6 +323,14 @@ class SettingsForm(EditForm, _RepositoryForm):
         return self._each(
             "variables", r"(setup:)?[A-Za-z_]\w*(=.*)?", "is neither NAME nor NAME=value"
         )
+
+    def clean_owner_aliases(self) -> str:
+        text = self._each("owner_aliases", r"\S+\s+\S.*", "needs a user name after it")
+        named = {name for usernames in aliases_in(text).values() for name in usernames}
+        known = User.objects.filter(username__in=named).values_list("username", flat=True)
+        if unknown := sorted(named - set(known)):
+            raise forms.ValidationError(f"Nobody has the user name {listed(unknown, last='or')}.")
+        return text
 
     def clean_mounts(self) -> str:
         for item in items(self.cleaned_data["mounts"]):

@@ -1,6 +1,7 @@
 """The harness's own bare clone: reading commits and making new ones."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -206,6 +207,12 @@ class Clone:
     def author(self, commit: str) -> Person:
         name, email = self.git("log", "-1", "--format=%an%x00%ae", commit).text.split("\0")
         return Person(name or HARNESS.name, email)
+
+    def emails(self, base: str, head: str) -> list[str]:
+        """Return the addresses of the authors and co-authors in base..head, the newest first."""
+        trailers = "%(trailers:key=Co-authored-by,valueonly,unfold)"
+        log = self.git("log", "--no-merges", f"--format=<%ae>%n{trailers}", f"{base}..{head}")
+        return list(dict.fromkeys(re.findall(r"<([^<>\n]+)>", log.text.lower())))
 
     def credits(self, base: str, head: str) -> list[str]:
         """Return a trailer for each author in base..head, other than the head's own.

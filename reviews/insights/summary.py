@@ -103,7 +103,7 @@ class Summary:
         ).order_by()
         sums = jobs.values_list("feature").annotate(Sum("dollars"), Sum("seconds"))
         spent = defaultdict(lambda: (Decimal(0), 0.0), {pk: (d, s) for pk, d, s in sums})
-        is_built = ~Q(rounds__maker__in=[Round.Maker.MOVE, Round.Maker.DROP])
+        is_built = ~Q(rounds__maker__in=Round.NOT_BUILT)
         judged = (
             Feature.objects.filter(pk__in=feature_ids)
             .order_by()

@@ -5,8 +5,6 @@ from reviews.models.decisions import (
     Advice,
     Answer,
     Approval,
-    Flag,
-    FlagPlace,
     PullRequest,
     Revert,
     Waiver,
@@ -16,11 +14,14 @@ from reviews.models.evaluations import Evaluation, LineFinding, LineResult, Stor
 from reviews.models.features import Decision, Feature, Round, SavedWork
 from reviews.models.install import Disk, SharedValue, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step
+from reviews.models.notifications import Notification
 from reviews.models.projects import Mode, Project, Rubric
+from reviews.models.reviewers import Reviewer, Vote
 from reviews.models.runs import Contract, Draft, Run
 from reviews.models.states import PublicState, Remedy, State
 from reviews.models.store import Blob
 from reviews.models.team import Event, Invitation, LoginAttempt, Member, Role, Token
+from reviews.models.threads import Message, Thread, ThreadPlace
 
 __all__ = [
     "Advice",
@@ -38,15 +39,15 @@ __all__ = [
     "Evaluation",
     "Event",
     "Feature",
-    "Flag",
-    "FlagPlace",
     "Invitation",
     "Job",
     "LineFinding",
     "LineResult",
     "LoginAttempt",
     "Member",
+    "Message",
     "Mode",
+    "Notification",
     "Outcome",
     "Project",
     "PublicState",
@@ -54,6 +55,7 @@ __all__ = [
     "Remedy",
     "Revert",
     "Reviewed",
+    "Reviewer",
     "Role",
     "Round",
     "Rubric",
@@ -64,8 +66,11 @@ __all__ = [
     "State",
     "Step",
     "StoredRun",
+    "Thread",
+    "ThreadPlace",
     "Token",
     "Viewed",
+    "Vote",
     "Waiver",
     "Worker",
 ]

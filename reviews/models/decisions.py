@@ -1,14 +1,12 @@
-"""What people said of a feature or decided about it."""
+"""What people decided about a feature."""
 
 from django.conf import settings
 from django.db import models
 
-from reviews.agents.task import answer_to
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Feature, Round
 from reviews.models.projects import Project
 from reviews.models.states import State
-from reviews.values import Side
 
 
 class Authored(models.Model):
@@ -18,72 +16,6 @@ class Authored(models.Model):
     class Meta:
         abstract = True
         ordering = ["pk"]
-
-
-class Place(models.Model):
-    """Some lines, a file (no line), or the whole round (no path)."""
-
-    path = models.TextField(blank=True)
-    line = models.PositiveIntegerField(null=True)
-    last_line = models.PositiveIntegerField(null=True)
-    side = models.CharField(max_length=3, default=Side.NEW.value)
-
-    class Meta:
-        abstract = True
-
-    @property
-    def lines(self) -> range | None:
-        return range(self.line, (self.last_line or self.line) + 1) if self.line else None
-
-    @property
-    def place(self) -> str:
-        lines = self.lines
-        if lines is None:
-            return self.path
-        return f"{self.path}:{lines[0]}" + (f"-{lines[-1]}" if len(lines) > 1 else "")
-
-
-class Flag(Authored, Place):
-    round = models.ForeignKey(Round, models.CASCADE, related_name="flags")
-    # Flags are numbered within their feature. A builder's answer names the number.
-    number = models.PositiveIntegerField()
-    text = models.TextField()
-    # The lines as they read, since later rounds may change them.
-    quote = models.TextField(blank=True)
-    closed_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
-    )
-    closed_at = models.DateTimeField(null=True)
-
-    @classmethod
-    def open_on(cls, feature: Feature) -> "models.QuerySet[Flag]":
-        return cls.objects.filter(round__feature=feature, closed_at=None)
-
-    @classmethod
-    def too_late(cls) -> "models.QuerySet[Flag]":
-        """Return the open flags on merged features that their approvers had not seen."""
-        approved_earlier = Approval.objects.filter(
-            round=models.OuterRef("round__feature__current"),
-            created_at__lt=models.OuterRef("created_at"),
-            landed_at__isnull=False,
-            undone_at=None,
-        )
-        return cls.objects.filter(models.Exists(approved_earlier), closed_at=None)
-
-    def answer_in(self, round: Round) -> str:
-        """Return what a later round's notes say after "Flag N:"."""
-        return answer_to(self.number, round.notes) if round.number > self.round.number else ""
-
-
-class FlagPlace(Place):
-    """Where a flag's lines stand in a later round."""
-
-    flag = models.ForeignKey(Flag, models.CASCADE, related_name="places")
-    round = models.ForeignKey(Round, models.CASCADE, related_name="flag_places")
-    has_changed = models.BooleanField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint("round", "flag", name="one_place_a_round")]
 
 
 class Advice(Authored):

@@ -42,6 +42,10 @@ class Feature(models.Model):
     dependencies = models.JSONField(default=list)
     owner = models.TextField(blank=True)
     max_rounds = models.PositiveIntegerField(null=True)
+    # The person whose work it is: the last to submit it, or the first to have it built.
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
 
     # Only `reviews.workflow.state.transitions` changes the fields from here to `approval_note`.
     state = models.CharField(max_length=20, choices=State, default=State.PLANNED, db_index=True)
@@ -162,6 +166,15 @@ class Round(models.Model):
         DROP = "person", "Person"
         # An earlier round, moved onto what it builds on as that is now.
         MOVE = "move"
+        # A reviewer applied suggested edits to an earlier round.
+        SUGGESTION = "suggestion"
+
+    # Lists leave these fields out of their queries.
+    BULKY = ("notes", "tool_calls", "paths", "handoff")
+    # A reviewer edited an earlier round.
+    EDITS = (Maker.DROP, Maker.SUGGESTION)
+    # No builder had a hand in these, so they have nothing new to say.
+    NOT_BUILT = (*EDITS, Maker.MOVE)
 
     feature = models.ForeignKey(Feature, models.CASCADE, related_name="rounds")
     number = models.PositiveIntegerField()
@@ -180,6 +193,15 @@ class Round(models.Model):
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
+    # The people whose own work it is: those who submitted, wrote, edited or ordered it, or any
+    # round that it goes on from.
+    contributors = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
+    # The paths of the files that it changes. It is None for an old round whose diff was too large.
+    paths = models.JSONField(null=True)
+    # The size of its diff, once that has been rendered.
+    file_count = models.PositiveIntegerField(null=True)
+    lines_added = models.PositiveIntegerField(default=0)
+    lines_removed = models.PositiveIntegerField(default=0)
     # The number of the round that it goes on from, or 0.
     earlier = models.PositiveIntegerField(default=0)
     # The unmerged rounds that it is built on, each as its feature's key and its number.
@@ -242,18 +264,18 @@ class Round(models.Model):
         recorded = rounds.values_list("tool_calls", flat=True)
         return tuple(ToolCall(**call) for calls in recorded for call in calls)
 
-    def drops_among(self, rounds: Iterable["Round"]) -> list["Round"]:
-        """Return the rounds made by a drop that this round descends from, oldest first.
+    def edits_among(self, rounds: Iterable["Round"]) -> list["Round"]:
+        """Return the rounds made by a reviewer's edit that this one descends from, oldest first.
 
-        Going on from an earlier round leaves out the drops that came after it.
+        Going on from an earlier round leaves out the edits that came after it.
         """
-        by_number, drops = {round.number: round for round in rounds}, []
+        by_number, edits = {round.number: round for round in rounds}, []
         round: Round | None = self
         while round:
-            if round.maker == Round.Maker.DROP:
-                drops.append(round)
+            if round.maker in Round.EDITS:
+                edits.append(round)
             round = by_number.get(round.earlier)
-        return drops[::-1]
+        return edits[::-1]
 
     @property
     def verdict(self) -> str:
@@ -274,6 +296,7 @@ class SavedWork(models.Model):
     # These are as in a `Round`.
     base = models.CharField(max_length=64)
     head = models.CharField(max_length=64)
+    paths = models.JSONField(null=True)
     bundle = models.BinaryField()
     bundle_objects = models.JSONField(default=list)
     needed_bundles = models.JSONField(default=list)

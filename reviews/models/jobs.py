@@ -17,7 +17,8 @@ class Step(models.TextChoices):
     BUILD = "build"
     MOVE = "move"
     RENDER = "render"
-    FOLLOW_FLAGS = "follow"
+    FOLLOW_THREADS = "follow"
+    ANSWER_QUESTION = "question"
     EVALUATE = "evaluate"
     ADD_NOTES = "notes"
     FINAL_REVIEW = "final"
@@ -26,6 +27,7 @@ class Step(models.TextChoices):
     DRAFT_LINE = "draft"
     CALIBRATE = "calibrate"
     DROP = "drop"
+    APPLY_SUGGESTIONS = "apply"
     MERGE = "merge"
     REVERT = "revert"
     NOTIFY = "notify"
@@ -37,6 +39,7 @@ class Step(models.TextChoices):
             Step.PLAN,
             Step.BUILD,
             Step.ADD_NOTES,
+            Step.ANSWER_QUESTION,
             Step.FINAL_REVIEW,
             Step.PREVIEW,
             Step.DRAFT_LINE,
@@ -57,7 +60,9 @@ _NOUNS = {
     Step.COMMIT_PLAN: "commit of a plan",
     Step.MOVE: "move to a new base",
     Step.RENDER: "rendering of a diff",
-    Step.FOLLOW_FLAGS: "placing of flags",
+    Step.FOLLOW_THREADS: "placing of threads",
+    Step.ANSWER_QUESTION: "judge's answer to a question",
+    Step.APPLY_SUGGESTIONS: "applying of suggestions",
     Step.EVALUATE: "evaluation",
     Step.ADD_NOTES: "check of the lines that only note",
     Step.DRAFT_LINE: "drafting of a rubric line",

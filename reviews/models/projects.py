@@ -87,6 +87,12 @@ class Project(models.Model):
     forge_address = models.CharField(max_length=1000, blank=True)
     # Globs. A branch that matches is submitted whenever it moves.
     watched_branches = models.TextField(blank=True)
+    # How many people must approve a round. Whoever merges it is one, if they may approve it.
+    approvals = models.PositiveIntegerField(default=1, validators=[MaxValueValidator(10)])
+    self_approval = models.BooleanField(default=True)
+    code_owners = models.BooleanField(default=False)
+    # One a line: a name that CODEOWNERS uses, and the user names of the people that it stands for.
+    owner_aliases = models.TextField(blank=True)
     webhook_url = models.TextField(blank=True)
     webhook_secret = models.TextField(blank=True)
 
@@ -154,6 +160,9 @@ class Project(models.Model):
     proposals = models.JSONField(default=list, blank=True)
     # The blob that holds the repository's own rubric file, if it has one.
     offered_rubric = models.CharField(max_length=64, blank=True)
+    # The path of the target's CODEOWNERS file, and the blob that holds it.
+    code_owners_path = models.CharField(max_length=100, blank=True)
+    code_owners_key = models.CharField(max_length=64, blank=True)
     is_blank = models.BooleanField(default=False)
     has_spec = models.BooleanField(default=False)
     # Where the plan is, or where a new one would go.

@@ -41,6 +41,8 @@ class State(models.TextChoices):
     EVALUATING = "evaluating"
     # A new round is being made without the files or lines that a reviewer dropped.
     DROPPING = "dropping"
+    # A new round is being made with the edits that reviewers suggested.
+    APPLYING = "applying", "Applying suggestions"
     # What it is built on has changed, and a new round is being made on top of that.
     MOVING = "moving", "Moving to a new base"
     IN_REVIEW = "in_review", "In review"
@@ -79,6 +81,7 @@ _REPORTED_AS = {
     State.PAUSING: PublicState.BUILDING,
     State.PAUSED: PublicState.BUILDING,
     State.DROPPING: PublicState.EVALUATING,
+    State.APPLYING: PublicState.EVALUATING,
     State.MOVING: PublicState.EVALUATING,
     State.NEEDS_ROUND: PublicState.NEEDS_ATTENTION,
     State.NEEDS_VERDICT: PublicState.NEEDS_ATTENTION,
@@ -95,9 +98,11 @@ REMEDIES: dict[str, Remedy] = {
 
 # Groups of states that queries ask for.
 IN_QUEUE = (State.QUEUED, State.REQUEUED)
+# A reviewer's edit is being made into a round.
+BEING_EDITED = (State.DROPPING, State.APPLYING)
 # The next round is being made, or the current one is being evaluated.
 AT_WORK = (
-    State.BUILDING, State.PAUSING, State.PAUSED, State.EVALUATING, State.DROPPING, State.MOVING,
+    State.BUILDING, State.PAUSING, State.PAUSED, State.EVALUATING, *BEING_EDITED, State.MOVING,
 )  # fmt: skip
 # The inbox counts these.
 WAITING_FOR_A_PERSON = (*PublicState.NEEDS_ATTENTION.states, State.IN_REVIEW)

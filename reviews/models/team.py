@@ -57,7 +57,7 @@ class Token(HashedSecret):
     class Scope(models.TextChoices):
         READ = "read", "Only read"
         # For an agent, which must not approve its own work.
-        SUBMIT = "submit", "Read, and submit branches"
+        SUBMIT = "submit", "Read, submit branches, and comment"
         ACT = "act", "All that you can, merging too"
 
     scope = models.CharField(max_length=10, choices=Scope)

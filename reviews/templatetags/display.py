@@ -5,7 +5,6 @@ import re
 from datetime import datetime
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
 
 from django import template
 from django.contrib.auth.models import User
@@ -14,12 +13,11 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
 from reviews import values
+from reviews.diffs import lexing
 from reviews.diffs.files import key_of
-from reviews.models import Evaluation, Project
+from reviews.formats import messages
+from reviews.models import Evaluation, Message, Project
 from reviews.workflow.admin import health
-
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
 
 register = template.Library()
 
@@ -147,21 +145,27 @@ def with_code(text: str) -> SafeString:
 
 
 @register.filter
+def lines(texts: list[str]) -> SafeString:
+    """Show lines of code as a diff does, with any character that cannot be seen made visible."""
+    return SafeString("\n".join(map(lexing.escape, texts)) + "\n")
+
+
+@register.filter
 def markdown(text: str) -> SafeString:
     return _rendered(str(text))
 
 
 @lru_cache(maxsize=1024)
 def _rendered(text: str) -> SafeString:
-    return SafeString(_markdown().render(text))
+    return SafeString(messages.markdown().render(text))
 
 
-@cache
-def _markdown() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # With HTML off, markup is escaped, and links to scripts are not made.
-    return MarkdownIt("commonmark", {"html": False}).enable("strikethrough").disable("image")
+@register.filter
+def prose(message: Message) -> SafeString:
+    """Show a message's text. A person's has its mentions marked, and its suggestion left out."""
+    if message.speaker != Message.Speaker.PERSON:
+        return markdown(message.text)
+    return SafeString(messages.as_html(message.text, tuple(message.mentions)))
 
 
 register.filter("plural", values.plural)

@@ -9,9 +9,9 @@ Each package imports only those below it in this list:
     merging       moving the target branch, and noticing what people did to it
     building      the ways to a new round
     features      where features come from, and runs
-    rounds        a round, its diff, its verdict and its flags
-    state         the lifecycle: its table, its transitions and the scheduler
-    people        accounts, roles, the history and the webhook
+    rounds        a round, its diff, its verdict, its threads and its approvals
+    state         the lifecycle: its table, its transitions, the scheduler, and whose turn it is
+    people        accounts, roles, the history, notifications and the webhook
     jobs          queueing background work, and the lease that a worker holds on it
 
 docs/architecture.md follows one feature through these, file by file.

@@ -19,21 +19,23 @@ from reviews.models import (
     Decision,
     Evaluation,
     Feature,
-    Flag,
     LineFinding,
+    Notification,
     Project,
     Revert,
     Round,
     State,
+    Thread,
     states,
 )
 from reviews.models.projects import items
 from reviews.values import Kind, Level, Verdict, listed, plural
 from reviews.workflow.features import runs, sync
-from reviews.workflow.people import accounts, history
+from reviews.workflow.people import accounts, history, notifications
 from reviews.workflow.people.history import clean_text
-from reviews.workflow.rounds import evaluate, flags, viewed, waivers
+from reviews.workflow.rounds import evaluate, threads, viewed, votes, waivers
 from reviews.workflow.state import allowed, transitions
+from reviews.workflow.state.approval_rules import Tally
 from reviews.workflow.state.seen import (
     Outdated,
     Seen,
@@ -67,7 +69,7 @@ def _begin(feature: Feature, number: int, action: Action) -> tuple[Feature, Roun
 
 
 @transaction.atomic
-def approve(
+def merge(
     feature: Feature,
     number: int,
     by: User,
@@ -91,7 +93,9 @@ def approve(
         return feature
     require_nothing_new(feature, seen)
     allowed.require(feature, Action.MERGE)
+    _require_enough_approvals(round, by)
     if is_retry(feature) and not anyway.strip():
+        _vote_if_allowed(round, by)
         transitions.apply(feature, Action.MERGE, "had the merge tried again", by=by)
         return feature
     if _evaluation(round).to_confirm and (confirm or not anyway.strip()):
@@ -102,6 +106,19 @@ def approve(
     note = f"approved round {number}{without_pass}{_despite(approval)}"
     transitions.apply(feature, Action.MERGE, note, by=by, words=anyway)
     return feature
+
+
+def _require_enough_approvals(round: Round, by: User) -> None:
+    """Refuse a merge that the project's rules do not allow. No reason can make up for that."""
+    tally = Tally.of(round)
+    if lack := tally.why_not_enough(merger=by):
+        raise Problem(f"{tally.why_not_approve(by)} {lack}".strip())
+
+
+def _vote_if_allowed(round: Round, by: User) -> None:
+    """Count a merge as an approval. Somebody may also merge their own work once others approve."""
+    if not Tally.of(round).why_not_approve(by):
+        votes.cast(round, by)
 
 
 def _confirm_and_approve(
@@ -122,19 +139,20 @@ def _confirm_and_approve(
 
 
 @transaction.atomic
-def approve_if_it_passes(
+def merge_if_it_passes(
     feature: Feature, number: int, by: User, anyway: str = "", seen: Seen | None = None
 ) -> None:
     """Approve a round that is being evaluated. With any verdict but a pass, the approval ends."""
     feature = transitions.locked(feature.pk)
     round = allowed.current_round(feature, number)
     if feature.state != State.EVALUATING and round.verdict == Verdict.PASS:  # The pass came first.
-        approve(feature, number, by, anyway, seen)
+        merge(feature, number, by, anyway, seen)
         return
     require_nothing_new(feature, seen)
     if round.verdict:
         raise Problem(f"The verdict on round {number} is {round.verdict}, so it was not approved.")
     allowed.require(feature, Action.MERGE_WHEN_IT_PASSES)
+    _require_enough_approvals(round, by)
     if Approval.pending_on(feature):  # The first approval stands.
         history.record(feature, by, f"also approved round {number}, if it passes", anyway)
         return
@@ -144,7 +162,7 @@ def approve_if_it_passes(
 
 
 @transaction.atomic
-def approve_stack(
+def merge_stack(
     project: Project, rounds: Sequence[tuple[int, Seen]], by: User, anyway: str = ""
 ) -> None:
     """Approve several features that have passed, or none. They land lowest first.
@@ -161,7 +179,7 @@ def approve_stack(
             try:
                 if feature.current and feature.current.verdict not in ("", Verdict.PASS):
                     _require_approved_already(feature)
-                approve(feature, seen.round, by, anyway, seen)
+                merge(feature, seen.round, by, anyway, seen)
             except NeedsReason as refusal:
                 refusals.append(f"{feature}: {refusal}")
             except Problem as problem:
@@ -180,10 +198,10 @@ def is_retry(feature: Feature) -> bool:
     approval = Approval.pending_on(feature) if feature.state == State.MERGE_FAILED else None
     if approval is None:
         return False
-    return not Flag.open_on(feature).exclude(number__in=approval.flags_seen).exists()
+    return not Thread.open_flags_on(feature).exclude(number__in=approval.flags_seen).exists()
 
 
-def objections(round: Round, open_flags: list[Flag], is_confirming: bool = False) -> list[str]:
+def objections(round: Round, open_flags: list[Thread], is_confirming: bool = False) -> list[str]:
     """Return a sentence on each thing that a merge of the round would need a reason for."""
     found = quote_flags(open_flags)
     if round.restored_drops:
@@ -200,7 +218,7 @@ def _store_approval(
     feature: Feature, round: Round, by: User, anyway: str, is_confirming: bool = False
 ) -> Approval:
     """Save an approval. One that is pending is taken over, since it may have a pull request."""
-    open_flags = list(Flag.open_on(feature))
+    open_flags = list(Thread.open_flags_on(feature))
     against = objections(round, open_flags, is_confirming)
     if against and not anyway.strip():
         message = "\n".join([f"Merging round {round.number} needs a reason.", *against])
@@ -212,6 +230,7 @@ def _store_approval(
     approval.flags_seen = [flag.number for flag in open_flags]
     approval.drops_seen = round.restored_drops
     approval.save()
+    _vote_if_allowed(round, by)
     return approval
 
 
@@ -290,14 +309,19 @@ def request_changes(
     feature, round = _begin(feature, number, Action.REQUEST_CHANGES)
     note = f"requested changes to round {number}"
     if message.strip():
-        note += f" in flag {flags.store(round, by, message).number}"
-    elif not (Flag.open_on(feature).exists() or _has_findings(round)):
+        note += f" in flag {threads.store(round, by, message).number}"
+    elif not (Thread.open_flags_on(feature).exists() or _has_findings(round)):
         raise Problem("Say what should change, or flag it in the diff.")
-    viewed.note_reviewed(round, by)
+    votes.note_took_part(round, by)
+    round.votes.filter(author=by).delete()
     viewed.note_decision(round, Decision.SENT_BACK)
     to = State.CHANGES_REQUESTED if round.is_submitted else State.REQUEUED
     if to is State.REQUEUED:
         runs.restart_round_count(feature)
+    elif feature.author:
+        text = f"{history.name_of(by)} requested changes to round {number}."
+        kind = Notification.Kind.CAME_BACK
+        notifications.send([feature.author], kind, feature, text, by=by, words=message)
     transitions.apply(feature, Action.REQUEST_CHANGES, note, by=by, words=message, to=to)
     return feature
 

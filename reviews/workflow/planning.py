@@ -24,7 +24,7 @@ from reviews.workflow.jobs.arguments import CommitPlanJob, JobArguments, PlanJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.merging import landing
-from reviews.workflow.people import history, team, webhooks
+from reviews.workflow.people import accounts, history, team, webhooks
 from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import feedback
 from reviews.workflow.rounds.budget import DatabaseMeter
@@ -274,5 +274,5 @@ def _commit(clone: Clone, project: Project, draft: Draft, by: User) -> str:
         tree = clone.with_file(tree, spec_path(project.folder), f"{draft_plan.spec}\n".encode())
     subject = f"Split {old}" if old else f"Plan: {shorten(draft.goal, 70, placeholder='…')}"
     parents = [] if project.tip == clone.empty_commit() else [project.tip]
-    person = landing.person(by)
+    person = accounts.in_git(by)
     return clone.commit(tree, parents, subject, person, person, signing=project.origin.signing())

@@ -14,12 +14,22 @@ from reviews.models.store import from_json
 from reviews.secrecy import scrubbed
 from reviews.workflow import planning
 from reviews.workflow.admin import try_commands
-from reviews.workflow.building import build, drop, final_review, preview, restack, submit
+from reviews.workflow.building import (
+    build,
+    drop,
+    final_review,
+    preview,
+    restack,
+    submit,
+    suggestions,
+)
 from reviews.workflow.calibration import calibrate, lessons, samples
 from reviews.workflow.features import sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import (
     AddNotesJob,
+    AnswerQuestionJob,
+    ApplySuggestionsJob,
     BuildJob,
     CalibrateJob,
     CommitPlanJob,
@@ -28,7 +38,7 @@ from reviews.workflow.jobs.arguments import (
     EvaluateJob,
     FetchJob,
     FinalReviewJob,
-    FollowFlagsJob,
+    FollowThreadsJob,
     JobArguments,
     MergeJob,
     MoveJob,
@@ -53,7 +63,7 @@ from reviews.workflow.jobs.lease import (
 )
 from reviews.workflow.merging import merge, pull_cleanup, revert, watch, watched_branches
 from reviews.workflow.people import webhooks
-from reviews.workflow.rounds import evaluate, flags, notes, render
+from reviews.workflow.rounds import evaluate, notes, questions, render, thread_places
 from reviews.workflow.state import pausing, transitions
 from reviews.workspace.files import remove_tree
 
@@ -83,7 +93,9 @@ _HANDLERS = dict(
         _handler(RenderJob, render.render),
         _handler(EvaluateJob, evaluate.evaluate),
         _handler(AddNotesJob, notes.add),
-        _handler(FollowFlagsJob, flags.follow),
+        _handler(FollowThreadsJob, thread_places.follow),
+        _handler(AnswerQuestionJob, questions.answer),
+        _handler(ApplySuggestionsJob, suggestions.apply),
         _handler(SampleJob, samples.keep),
         _handler(DraftLineJob, lessons.draft),
         _handler(CalibrateJob, calibrate.calibrate),

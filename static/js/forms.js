@@ -90,7 +90,7 @@ on("htmx:responseError", "*", (element, { detail: { xhr } }) => {
 for (const type of ["htmx:sendError", "htmx:timeout"]) on(type, "*", (element) => showRefusal(element, NO_ANSWER));
 
 on("keydown", "form textarea", (field, event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) field.form.requestSubmit();
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) field.form.requestSubmit(field.form.querySelector("[name=kind].primary"));
 });
 on("change", ".rubric .checker select", ({ form }) => {
   if (!inFlight.has(form)) form.querySelector("[data-redraw]").click();

@@ -106,7 +106,7 @@ def test_a_body_that_would_be_empty_can_be_left_out(harness, ask):
 
 def test_an_approval_can_be_withdrawn_until_it_lands(harness, ask):
     round = f"{APP}/features/{harness.submit(GOOD, work=False).pk}/rounds/1"
-    decide.approve_if_it_passes(harness.feature(), 1, harness.user)
+    decide.merge_if_it_passes(harness.feature(), 1, harness.user)
 
     ask(f"{round}/withdraw", {})
     harness.work()

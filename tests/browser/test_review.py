@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from reviews import limits
 from reviews.diffs.files import key_of
-from reviews.models import Flag, Job, Viewed
+from reviews.models import Job, Thread, Viewed
 from tests.support.browser import follow, keys, press
 from tests.support.harness import eventually, paths
 from tests.support.people import PASSWORD, person
@@ -59,7 +59,7 @@ def test_a_half_typed_flag_on_a_range_survives_an_update_and_a_reload(harness, p
         expect(page.get_by_label("What should change here?")).to_have_value("Too **loud**")
     press(page.locator(".rows"), "Add flag")
     expect(page.locator('.row[data-new="11"] + .flag strong').last).to_have_text("loud")
-    assert Flag.objects.get().place == "a.txt:9-11"
+    assert Thread.objects.get().place == "a.txt:9-11"
     expect(page.locator("#tree .noted")).to_have_text("1")
 
     assert "/rounds/1/" in page.url

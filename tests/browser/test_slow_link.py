@@ -4,7 +4,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
-from reviews.models import Flag, Job
+from reviews.models import Job, Thread
 from tests.support.browser import delay_answers, keys, press
 from tests.support.harness import eventually
 from tests.support.sample import GOOD
@@ -40,7 +40,7 @@ def test_a_flag_that_is_sent_twice_in_impatience_is_raised_once(harness, page, s
     page.keyboard.type("Louder")
     keys(page, "Control+Enter", "Control+Enter")
     expect(page.locator("#status")).to_contain_text("Louder")
-    assert Flag.objects.count() == 1
+    assert Thread.objects.count() == 1
 
 
 def test_typing_goes_on_while_the_rubric_form_is_being_drawn_again(harness, page, slow):
@@ -68,7 +68,7 @@ def test_a_page_says_that_it_is_cut_off_and_catches_up_afterwards(harness, page,
     expect(page.locator("#status")).to_contain_text("Merged into main")
     expect(page.locator("#connection")).to_be_hidden()
     keys(page, "Control+Enter")
-    assert eventually(Flag.objects.first).text == "Louder"
+    assert eventually(Thread.objects.first).text == "Louder"
 
 
 def test_a_page_that_is_signed_out_says_so_and_stays(harness, page, visit):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from reviews.diffs.files import key_of
-from reviews.models import Flag, Job
+from reviews.models import Job, Thread
 from tests.support.browser import after_two_polls, keys, press
 from tests.support.harness import eventually
 from tests.support.sample import BROKEN, GOOD, SKIPPING
@@ -102,7 +102,7 @@ def test_a_colleague_s_merge_does_not_move_somebody_who_is_typing(harness, page,
     page.keyboard.type("thought")
     keys(page, "Control+Enter")
 
-    assert eventually(Flag.open_on(feature).first).text == "Half a thought"
+    assert eventually(Thread.open_flags_on(feature).first).text == "Half a thought"
     expect(page.locator("h1")).to_have_text("Greet the user")
 
 

@@ -111,7 +111,7 @@ class Soak:
         assert '"passes": false' not in site.repo.show("feature_list.json")
         assert self.rounds <= set(site.query("SELECT feature_id, number, head FROM reviews_round"))
         flags = site.query(
-            "SELECT feature_id, reviews_flag.number FROM reviews_flag"
+            "SELECT feature_id, reviews_thread.number FROM reviews_thread"
             " JOIN reviews_round ON round_id = reviews_round.id"
         )
         assert self.flagged <= set(flags)

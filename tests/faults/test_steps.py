@@ -33,7 +33,7 @@ def test_from_the_build_to_a_revert_each_thing_happens_once(harness, model, monk
     subjects = harness.repo.git("log", "--first-parent", "--format=%s").splitlines()
     assert [subject.split(":")[0] for subject in subjects] == ["Revert", "Merge", "Change"]
     assert (harness.feature().state, verdicts(harness.feature())) == ("changes_requested", ["pass"])
-    assert harness.feature().current.flags.count() == 1
+    assert harness.feature().current.threads.count() == 1
     assert all(deaths.count(step) >= 3 for step in ("build", "evaluate", "merge", "revert"))
     assert Charge.objects.filter(dollars__gt=0).count() == len(answered)
     assert Charge.objects.aggregate(all=Sum("dollars")) == Job.objects.aggregate(all=Sum("dollars"))

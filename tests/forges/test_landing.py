@@ -9,7 +9,7 @@ from reviews import limits
 from reviews.errors import Problem
 from reviews.forges.gitea import Gitea
 from reviews.git.origin import Origin
-from reviews.models import Approval, Draft, Feature, Flag, PullRequest
+from reviews.models import Approval, Draft, Feature, PullRequest, Thread
 from reviews.workflow import decide, planning
 from reviews.workflow.admin import projects
 from reviews.workflow.features import edit, sync
@@ -120,7 +120,7 @@ def test_a_revert_whose_checks_fail_stays_open_until_it_is_merged(harness, hoste
         harness.refresh()
     until(lambda: look(harness).state != "merged")
 
-    assert (harness.feature().state, Flag.objects.get().text) == ("changes_requested", "Too soon")
+    assert (harness.feature().state, Thread.objects.get().text) == ("changes_requested", "Too soon")
     assert (hosted.pull(2)["merged"], PullRequest.objects.count()) == (True, 2)
 
 

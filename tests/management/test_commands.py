@@ -6,12 +6,12 @@ from django.core.management import call_command
 
 from reviews import limits
 from reviews.management import base
-from reviews.models import Flag, Project
+from reviews.models import Project, Thread
 from reviews.workflow import decide
 from reviews.workflow.admin import health
 from reviews.workflow.merging import revert
 from reviews.workflow.people import accounts
-from reviews.workflow.rounds import flags
+from reviews.workflow.rounds import threads
 from tests.support.people import person
 from tests.support.sample import BROKEN, GOOD
 
@@ -79,8 +79,8 @@ def test_disabling_a_person_withdraws_their_merge_or_revert_and_nobody_elses(com
     harness.submit({"more.py": ""}, "more")
     harness.submit({"part.py": ""}, "part")
     revert.request(harness.merge(), 1, ada, "No")
-    decide.approve(harness.feature("part"), 1, ada)
-    decide.approve(harness.feature("more"), 1, harness.user)
+    decide.merge(harness.feature("part"), 1, ada)
+    decide.merge(harness.feature("more"), 1, harness.user)
 
     said = command("user", "disable", "ada")
     harness.work()
@@ -139,7 +139,7 @@ def test_a_decision_names_its_round_once_there_are_several(command, harness):
     assert "say which you reviewed with --round" in command(*request, expect=1)
     assert "Round 1 is not the one" in command("merge", "app", "greet", "--round=1", expect=1)
     command(*request, "--round=2")
-    assert (harness.feature().state, Flag.objects.get().text) == ("changes_requested", "Shorter")
+    assert (harness.feature().state, Thread.objects.get().text) == ("changes_requested", "Shorter")
 
 
 def test_commands_that_wait_exit_with_2_when_no_worker_is_alive(command, harness, monkeypatch):
@@ -255,12 +255,12 @@ def test_a_refused_stack_names_every_objection_and_covers_no_later_one(command, 
     harness.plan(a="", b="a")
     harness.run()
     for ident in "ab":
-        flags.add(harness.feature(ident).current, harness.user, f"Objection to {ident}")
+        threads.flag(harness.feature(ident).current, harness.user, f"Objection to {ident}")
     refusal = command("merge", "app", "b", "--stack", expect=1)
     assert "Objection to a" in refusal
     assert "Objection to b" in refusal
 
-    flags.add(harness.feature("a").current, harness.user, "It leaks")
+    threads.flag(harness.feature("a").current, harness.user, "It leaks")
     seen = f"--seen={refusal.rpartition('--seen ')[2].strip()}"
     assert "It leaks" in command("merge", "app", "b", "--stack", "--anyway=Fine", seen, expect=1)
     assert harness.states() == "in_review in_review"

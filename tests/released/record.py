@@ -16,7 +16,7 @@ from reviews.workflow.admin.backup import back_up
 from reviews.workflow.decide import request_changes, waive
 from reviews.workflow.merging import revert
 from reviews.workflow.people import team
-from reviews.workflow.rounds import flags
+from reviews.workflow.rounds import threads
 from tests.released import surface
 from tests.support.harness import Harness, result
 from tests.support.model import call, plan, report
@@ -49,7 +49,7 @@ def use(harness, model):
     model.judge.will(*[report()] * 9)
 
     feature = harness.submit({**SKIPPING, **BROKEN})
-    flags.close(harness.flag("Why is this skipped?", "tests/test_app.py", 2), reviewer)
+    threads.resolve(harness.flag("Why is this skipped?", "tests/test_app.py", 2), reviewer)
     harness.flag("Say hello", "greet.py", 1)
     harness.sample({"bad.py": "BROKEN\n"}, "fail", problem="It is broken.")
     request_changes(feature, 1, reviewer, "Mend it")

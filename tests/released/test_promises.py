@@ -63,7 +63,7 @@ def test_its_backup_opens_whole_and_its_work_goes_on(
     assert len(pages) > 30
     assert [path for path, status in pages.items() if status != 200] == []
     assert set(then["keys"]) - set(surface.keys(tmp_path / "app", receiver)) == set()
-    decide.approve(Feature.objects.get(ident="waiting"), 1, owner)
+    decide.merge(Feature.objects.get(ident="waiting"), 1, owner)
     Harness.work()
     assert (tmp_path / "app/waiting.py").read_text() == "WAITS = True\n"
 

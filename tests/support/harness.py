@@ -1,14 +1,14 @@
 """One project, driven through the workflow, with the test in the workers' place."""
 
 import json
+import threading
 import time
 from contextlib import contextmanager
-from threading import Thread
 
 from django.db import connection
 
 from reviews.diffs.files import key_of
-from reviews.models import Flag, Job, Project
+from reviews.models import Job, Project, Thread
 from reviews.values import RubricText, Side
 from reviews.workflow import decide, reconcile, runner
 from reviews.workflow.admin import projects
@@ -18,7 +18,8 @@ from reviews.workflow.features import runs
 from reviews.workflow.jobs.arguments import FetchJob, SubmitJob
 from reviews.workflow.jobs.lease import from_now, shutting_down
 from reviews.workflow.people import accounts
-from reviews.workflow.rounds import flags, rubrics
+from reviews.workflow.rounds import rubrics, threads
+from reviews.workflow.rounds.thread_places import Selection
 from tests.support import sample
 
 _SLOW_LINES = ("test-probes", "test-strength")
@@ -78,7 +79,7 @@ class Harness:
             self.work()
             connection.close()
 
-        worker = Thread(target=work)
+        worker = threading.Thread(target=work)
         worker.start()
         try:
             yield
@@ -125,7 +126,7 @@ class Harness:
 
     def approve(self, ident="greet", anyway=""):
         feature = self.feature(ident)
-        return decide.approve(feature, feature.current.number, self.user, anyway)
+        return decide.merge(feature, feature.current.number, self.user, anyway)
 
     def merge(self, ident="greet", anyway=""):
         self.approve(ident, anyway)
@@ -133,13 +134,13 @@ class Harness:
         return self.feature(ident)
 
     def resolve_flags(self, ident="greet"):
-        for flag in Flag.open_on(self.feature(ident)):
-            flags.close(flag, self.user)
+        for flag in Thread.open_flags_on(self.feature(ident)):
+            threads.resolve(flag, self.user)
 
     def flag(self, text, path="", first=None, last=None, side=Side.NEW):
         lines = range(first, (last or first) + 1) if first else None
-        selection = flags.Selection(path and key_of(path), side, lines)
-        return flags.add(self.feature().current, self.user, text, selection)
+        selection = Selection(path and key_of(path), side, lines)
+        return threads.flag(self.feature().current, self.user, text, selection)
 
     def sample(self, files, expect, ident=None, problem=""):
         """A submitted round, kept as a sample."""

@@ -92,7 +92,7 @@ def test_a_merge_that_was_under_way_waits_for_a_person_after_a_restore(harness, 
     harness.submit(sample.GOOD)
     harness.approve()
     part = harness.submit({"part.py": ""}, "part", work=False)
-    decide.approve_if_it_passes(part, 1, harness.user)
+    decide.merge_if_it_passes(part, 1, harness.user)
     back_up(tmp_path / "backup.zip")
     harness.work()
     tip = harness.repo.tip()

@@ -8,7 +8,7 @@ from reviews.workflow import decide, runner
 from reviews.workflow.admin import projects
 from reviews.workflow.building import drop
 from reviews.workflow.jobs.arguments import SubmitJob
-from reviews.workflow.rounds import evaluate, flags
+from reviews.workflow.rounds import evaluate, threads
 from reviews.workflow.state.seen import Outdated, Seen
 from tests.support.harness import paths, result
 from tests.support.people import person
@@ -39,10 +39,10 @@ def test_a_merge_is_refused_with_the_flag_that_came_since_even_if_it_has_a_reaso
     decide.request_changes(feature, 1, bob, "It leaks the key")
 
     with pytest.raises(Outdated, match="bob raised flag 1: “It leaks the key”") as refusal:
-        decide.approve(feature, 1, ann, "I am in a hurry", seen)
+        decide.merge(feature, 1, ann, "I am in a hurry", seen)
     assert harness.feature().state == "changes_requested"
 
-    decide.approve(feature, 1, ann, "It does not", Seen.parse(refusal.value.seen))
+    decide.merge(feature, 1, ann, "It does not", Seen.parse(refusal.value.seen))
     harness.work()
     assert "Merged-Despite: open flag 1: It does not" in harness.repo.git("log", "-1")
 
@@ -53,7 +53,7 @@ def test_a_reason_for_one_verdict_does_not_cover_the_next(harness, ann, bob):
     evaluate.again(feature, 1, bob)
     harness.work()
     with pytest.raises(Outdated, match="evaluated again, and its verdict is now fail"):
-        decide.approve(feature, 1, ann, "That test is flaky", seen)
+        decide.merge(feature, 1, ann, "That test is flaky", seen)
 
 
 def test_a_merge_is_refused_if_it_would_land_in_another_way_than_the_page_said(harness, ann):
@@ -61,14 +61,14 @@ def test_a_merge_is_refused_if_it_would_land_in_another_way_than_the_page_said(h
     seen = Seen.of(feature)
     harness.configure(merge_method="squash")
     with pytest.raises(Outdated, match="settings have changed"):
-        decide.approve(feature, 1, ann, seen=seen)
+        decide.merge(feature, 1, ann, seen=seen)
 
 
 def test_a_flag_on_an_earlier_round_ends_an_approval_and_says_so(harness, ann, bob):
     first = harness.submit(GOOD).current
     feature = harness.submit({"more.py": ""}, work=False)
-    decide.approve_if_it_passes(feature, 2, ann)
-    flags.add(first, bob, "Wait")
+    decide.merge_if_it_passes(feature, 2, ann)
+    threads.flag(first, bob, "Wait")
     harness.work()
 
     feature = harness.feature()
@@ -83,7 +83,7 @@ def test_a_waiver_ends_an_approval_and_says_so(harness, ann, bob):
     feature = harness.submit(SKIPPING)
     skips = [finding.fingerprint for finding in result(feature, "test-integrity").findings]
     evaluate.again(feature, 1, ann)
-    decide.approve_if_it_passes(feature, 1, ann)
+    decide.merge_if_it_passes(feature, 1, ann)
     decide.waive(feature, 1, bob, skips, "It is flaky")
     harness.work()
 
@@ -124,7 +124,7 @@ def test_an_approval_given_before_the_verdict_does_not_cover_a_drop_that_is_back
     feature = harness.submit({**GOOD, "secret.txt": "x"})
     drop.request(feature, 1, ann, [key_of("secret.txt")])
     harness.work()
-    decide.approve_if_it_passes(harness.submit({"other.txt": "x"}, work=False), 3, ann)
+    decide.merge_if_it_passes(harness.submit({"other.txt": "x"}, work=False), 3, ann)
     harness.work()
     assert harness.feature().state == "in_review"
     assert "brings back what was dropped" in harness.feature().approval_note
@@ -158,7 +158,7 @@ def test_changing_the_target_and_back_leaves_merges_as_they_were(harness):
 
 def test_changing_the_target_withdraws_what_was_approved_for_the_old_one(harness, ann):
     harness.repo.git("branch", "release")
-    decide.approve(harness.submit(GOOD), 1, ann)
+    decide.merge(harness.submit(GOOD), 1, ann)
     change_target(harness, "release")
     assert harness.feature().state == "in_review"
     assert "by changing the target" in harness.feature().approval_note
@@ -184,19 +184,19 @@ def test_one_line_of_a_dropped_hunk_that_comes_back_is_enough(harness, ann):
 
 def test_a_second_approval_leaves_the_first_standing_and_its_withdrawal_is_told(harness, ann, bob):
     feature = harness.submit(GOOD, work=False)
-    decide.approve_if_it_passes(feature, 1, ann)
-    decide.approve_if_it_passes(feature, 1, bob)
+    decide.merge_if_it_passes(feature, 1, ann)
+    decide.merge_if_it_passes(feature, 1, bob)
     decide.withdraw(feature, 1, bob)
     assert harness.feature().approval_note.startswith("ann's approval of round 1 ended when bob")
 
 
 def test_a_retry_with_a_reason_of_its_own_puts_that_in_the_commit(harness, ann, bob):
-    decide.approve(harness.submit(BROKEN), 1, ann, "It is urgent")
+    decide.merge(harness.submit(BROKEN), 1, ann, "It is urgent")
     harness.repo.write({"greet.py": "uncommitted"})
     harness.work()
     assert harness.feature().state == "merge_failed"
     harness.repo.write({"greet.py": None})
-    decide.approve(harness.feature(), 1, bob, "I have read it too")
+    decide.merge(harness.feature(), 1, bob, "I have read it too")
     harness.work()
     assert "Merged-Anyway: I have read it too" in harness.repo.git("log", "-1")
 

@@ -8,6 +8,7 @@ from itertools import islice
 from pydantic import BaseModel, Field
 
 from reviews.agents.judge.context import JudgeContext
+from reviews.agents.reading import Reading
 from reviews.errors import Problem
 from reviews.evidence import Citation
 from reviews.formats.paths import is_test
@@ -52,7 +53,7 @@ def placed(context: JudgeContext, finding: Finding) -> Finding:
     raise _not_found(path, finding.quote)
 
 
-def cited(context: JudgeContext, given: Quote, as_test: bool) -> Citation:
+def cited(context: Reading, given: Quote, as_test: bool) -> Citation:
     """Return a quote from the candidate as a citation, or raise a Problem if it does not hold."""
     text, quote = context.text(context.change.head, given.path), storable(given.quote).strip()
     if not (line := line_of(quote, text, _changed_lines(context.change, given.path, Side.NEW))):

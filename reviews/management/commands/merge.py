@@ -61,11 +61,11 @@ class Command(base.Command):
         if options["stack"] and not feature.is_over:
             allowed.current_round(feature, number)
             rounds = unpack(seen) if seen else _stack_as_it_is(feature)
-            decide.approve_stack(feature.project, rounds, owner, anyway)
+            decide.merge_stack(feature.project, rounds, owner, anyway)
         elif options["when_it_passes"]:
-            decide.approve_if_it_passes(feature, number, owner, anyway, Seen.parse(seen))
+            decide.merge_if_it_passes(feature, number, owner, anyway, Seen.parse(seen))
         else:
-            decide.approve(feature, number, owner, anyway, Seen.parse(seen), options["confirm"])
+            decide.merge(feature, number, owner, anyway, Seen.parse(seen), options["confirm"])
 
     def _wait(self, feature: Feature, number: int) -> None:
         """Wait while the approval stands and some job is bringing it nearer to landing."""

@@ -40,6 +40,7 @@ _SINGLE = {
     "--service": "service_command",
     "--service-ready": "service_ready_command",
     "--merge-method": "merge_method",
+    "--approvals": "approvals",
     "--landing": "landing",
     "--forge-token": "forge_token",
     "--forge-address": "forge_address",
@@ -71,6 +72,13 @@ _REPEATED = {
     "--mount": "mounts",
     "--domain": "domains",
     "--known-failure": "known_failures",
+    "--owner-alias": "owner_aliases",
+}
+# Each of these has a --no- form too.
+_SWITCHES = {
+    "--network": "network",
+    "--self-approval": "self_approval",
+    "--code-owners": "code_owners",
 }
 
 # Given as "-", these are read from standard input, since anybody can read a command line.
@@ -175,7 +183,8 @@ def _add_settings(parser: ArgumentParser) -> None:
         parser.add_argument(flag, dest=field, metavar="VALUE", help=about(field))
     for flag, field in _REPEATED.items():
         parser.add_argument(flag, dest=field, metavar="ITEM", action="append", help=about(field))
-    parser.add_argument("--network", action=BooleanOptionalAction, help=about("network"))
+    for flag, field in _SWITCHES.items():
+        parser.add_argument(flag, action=BooleanOptionalAction, help=about(field))
     parser.add_argument("--no-sandbox", action="store_const", const=True, help=about("no_sandbox"))
 
 

@@ -6,7 +6,17 @@ from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django_htmx.middleware import HtmxDetails
 
-from reviews.models import Calibration, Feature, Job, LineResult, Project, Role, Round, Sample
+from reviews.models import (
+    Calibration,
+    Feature,
+    Job,
+    LineResult,
+    Project,
+    Role,
+    Round,
+    Sample,
+    Thread,
+)
 from reviews.workflow.people import team
 
 
@@ -38,6 +48,11 @@ def find_round(request: Request, name: str, pk: int, number: int) -> Round:
     if feature.current and feature.current.number == number:
         return feature.current
     return get_object_or_404(feature.rounds.select_related("evaluation"), number=number)
+
+
+def find_thread(request: Request, name: str, pk: int, number: int) -> Thread:
+    threads = Thread.objects.on(find_feature(request, name, pk))
+    return get_object_or_404(threads.select_related("round__feature__project"), number=number)
 
 
 def find_result(request: Request, name: str, pk: int, result_id: int) -> LineResult:

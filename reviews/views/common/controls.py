@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from django.db.models import QuerySet
 
-from reviews.models import Feature, Flag, Run
+from reviews.models import Feature, Run, Thread
 from reviews.values import listed
 from reviews.workflow import decide
 from reviews.workflow.state import allowed, budgets, scheduler
@@ -68,11 +68,14 @@ class StackMerge:
     def of(cls, features: QuerySet[Feature], keys: list[int]) -> "StackMerge":
         """Describe the merge of those of a project's features that have these keys."""
         found = features.select_related("current__evaluation").defer(
-            "current__evaluation__frozen_case", "current__notes", "current__tool_calls"
+            "current__evaluation__frozen_case",
+            "current__notes",
+            "current__tool_calls",
+            "current__paths",
         )
         by_key = found.in_bulk(keys)
-        flags: dict[int, list[Flag]] = {key: [] for key in keys}
-        still_open = Flag.objects.filter(round__feature__in=keys, closed_at=None)
+        flags: dict[int, list[Thread]] = {key: [] for key in keys}
+        still_open = Thread.objects.flags().open().filter(round__feature__in=keys)
         for flag in still_open.select_related("author", "round"):
             flags[flag.round.feature_id].append(flag)
 

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from reviews.models import Feature, Flag, PublicState, Run, State, states
+from reviews.models import Feature, PublicState, Run, State, Thread, states
 from reviews.views.common.access import Request, visible_projects
 from reviews.views.common.respond import page, whole_number
 from reviews.views.projects.listing import grouped, poll_url
@@ -31,7 +31,7 @@ def inbox(request: Request) -> HttpResponse:
         (waiting if state in _WAITING else planned)[key] += count
 
     failed_reverts = list(features.filter(state=State.REVERT_FAILED))
-    late_flags = Flag.too_late().filter(round__feature__project__in=projects)
+    late_flags = Thread.late_flags().filter(round__feature__project__in=projects)
     late_flags = late_flags.select_related("author", "round__feature__project")
     context = {
         "groups": groups,

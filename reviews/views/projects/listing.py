@@ -25,7 +25,7 @@ def grouped(request: Request, features: QuerySet[Feature]) -> list[Group]:
     counts = Counter(dict(features.order_by().values_list("state").annotate(Count("pk"))))
     rows = features.select_related("current__evaluation").defer(
         "current__evaluation__frozen_case", "current__notes", "current__tool_calls",
-        "dependencies",
+        "current__paths", "dependencies",
     ).prefetch_related("project", "job")  # fmt: skip
     groups = []
     for public in PublicState:

@@ -102,7 +102,7 @@ def change_budget(request: Request, name: str, pk: int) -> str:
 def merge_stack(request: Request, name: str) -> str:
     project = find_project(request, name)
     data = valid(StackForm(request.POST)).cleaned_data
-    decide.approve_stack(project, data["seen"], request.user, data["text"])
+    decide.merge_stack(project, data["seen"], request.user, data["text"])
     return project.get_absolute_url()
 
 

@@ -3,26 +3,24 @@
 from functools import wraps
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from django_htmx.http import trigger_client_event
 
 from reviews.forms.decisions import (
     AnswerForm,
     DecisionForm,
     DropForm,
-    FlagForm,
     MergeForm,
     WaiverForm,
 )
-from reviews.models import Flag, Role
+from reviews.models import Role
 from reviews.views.common.access import Request, find_feature, find_round
 from reviews.views.common.middleware import needs
 from reviews.views.common.respond import Arguments, View, action, valid
 from reviews.workflow import decide
-from reviews.workflow.building import drop
+from reviews.workflow.building import drop, suggestions
 from reviews.workflow.features import edit, runs
 from reviews.workflow.merging import revert
-from reviews.workflow.rounds import evaluate, flags
+from reviews.workflow.rounds import evaluate, votes
 from reviews.workflow.state.seen import Seen
 
 
@@ -51,7 +49,7 @@ def _decision(request: Request) -> tuple[str, Seen | None]:
 def merge(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_feature(request, name, pk)
     data = valid(MergeForm(request.POST)).cleaned_data
-    decide.approve(feature, number, request.user, data["text"], data["seen"], data["confirm"])
+    decide.merge(feature, number, request.user, data["text"], data["seen"], data["confirm"])
     return feature.get_absolute_url()
 
 
@@ -59,7 +57,7 @@ def merge(request: Request, name: str, pk: int, number: int) -> str:
 def merge_when_it_passes(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_feature(request, name, pk)
     reason, seen = _decision(request)
-    decide.approve_if_it_passes(feature, number, request.user, reason, seen)
+    decide.merge_if_it_passes(feature, number, request.user, reason, seen)
     return feature.get_absolute_url()
 
 
@@ -88,23 +86,31 @@ def revert_merge(request: Request, name: str, pk: int, number: int) -> str:
 
 
 @action
-def flag(request: Request, name: str, pk: int, number: int) -> str:
-    round, form = find_round(request, name, pk, number), valid(FlagForm(request.POST))
-    flags.add(round, request.user, form.cleaned_data["text"], form.selection)
-    return round.get_absolute_url()
-
-
-@action
-def resolve_flag(request: Request, name: str, pk: int, flag_id: int) -> str:
+def approve(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_feature(request, name, pk)
-    flags.close(get_object_or_404(Flag, round__feature=feature, pk=flag_id), request.user)
+    _, seen = _decision(request)
+    votes.approve(feature, number, request.user, seen)
     return feature.get_absolute_url()
 
 
 @action
-def reopen_flag(request: Request, name: str, pk: int, flag_id: int) -> str:
+def take_back_approval(request: Request, name: str, pk: int, number: int) -> str:
     feature = find_feature(request, name, pk)
-    flags.reopen(get_object_or_404(Flag, round__feature=feature, pk=flag_id), request.user)
+    votes.take_back(feature, number, request.user)
+    return feature.get_absolute_url()
+
+
+@action
+def ask_for_review(request: Request, name: str, pk: int) -> str:
+    feature = find_feature(request, name, pk)
+    votes.ask_for_review(feature, request.user, request.POST.getlist("user"))
+    return feature.get_absolute_url()
+
+
+@action
+def stop_waiting(request: Request, name: str, pk: int) -> str:
+    feature = find_feature(request, name, pk)
+    votes.stop_waiting_for(feature, request.user, request.POST.get("user", ""))
     return feature.get_absolute_url()
 
 
@@ -156,6 +162,14 @@ def evaluate_old_round(request: Request, name: str, pk: int, number: int) -> str
 def drop_part(request: Request, name: str, pk: int, number: int) -> str:
     feature, part = find_feature(request, name, pk), valid(DropForm(request.POST)).cleaned_data
     drop.request(feature, number, request.user, part["file"].split(), part["old"], part["new"])
+    return feature.get_absolute_url()
+
+
+@_asks_for_a_round
+@action
+def apply_suggestions(request: Request, name: str, pk: int, number: int) -> str:
+    feature = find_feature(request, name, pk)
+    suggestions.request(feature, number, request.user, request.POST.getlist("version"))
     return feature.get_absolute_url()
 
 

@@ -7,27 +7,26 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, Q, Sum, prefetch_related_objects
+from django.db.models import Count, F, Q, Sum
 
 from reviews.agents.session import Speaker
-from reviews.evidence import FollowUp
 from reviews.models import (
     Approval,
     Entry,
     Evaluation,
     Event,
     Feature,
-    Flag,
-    FlagPlace,
     Revert,
     Round,
     State,
     Step,
+    Thread,
     states,
 )
 from reviews.values import Verdict
 from reviews.views.common.controls import FeatureControls
 from reviews.views.review.findings import Findings, ShownLine
+from reviews.views.review.thread_list import ThreadList
 from reviews.workflow import decide
 from reviews.workflow.features import runs
 from reviews.workflow.rounds import evaluate
@@ -35,18 +34,6 @@ from reviews.workflow.state.seen import Seen
 from reviews.workflow.state.table import Action
 
 _EVENTS_SHOWN = 12
-
-
-@dataclass(frozen=True)
-class ShownFlag:
-    flag: Flag
-    # Where it stands in the round that is shown, if that is known.
-    place: Flag | FlagPlace | None
-    # The builders' answers to it, each with its round's number.
-    answers: list[tuple[int, str]]
-    has_later_round: bool
-    # Whether the judge finds it fixed in the round that is shown.
-    follow_up: FollowUp | None
 
 
 @dataclass
@@ -64,7 +51,8 @@ class ReviewContext:
     @property
     def busy(self) -> bool:
         """Whether a job is at work on the feature, so that the page should ask for news often."""
-        return self.feature.job is not None and self.feature.job.is_active
+        is_moving = self.feature.job is not None and self.feature.job.is_active
+        return is_moving or bool(self.threads and self.threads.is_judge_answering)
 
     @property
     def is_current(self) -> bool:
@@ -94,6 +82,10 @@ class ReviewContext:
     @property
     def can_drop(self) -> bool:
         return self.may(Action.DROP)
+
+    @property
+    def can_apply(self) -> bool:
+        return self.may(Action.APPLY_SUGGESTIONS)
 
     @property
     def can_waive(self) -> bool:
@@ -234,48 +226,26 @@ class ReviewContext:
         return Findings(latest).lines if latest else []
 
     @cached_property
-    def flags(self) -> list[ShownFlag]:
-        """This round's flags, and those of other rounds that have been open since it was made."""
-        if self.round is None:
-            return []
-        is_shown = Q(round=self.round) | Q(closed_at=None) | Q(closed_at__gt=self.round.created_at)
-        wanted = list(Flag.objects.filter(is_shown, round__feature=self.feature))
-        if not wanted:
-            return []
-        prefetch_related_objects(wanted, "author", "closed_by", "round")
-        places = {place.flag_id: place for place in self.round.flag_places.all()}
-        answering = list(
-            self.feature.rounds.filter(number__lte=self.round.number).exclude(
-                maker__in=[Round.Maker.DROP, Round.Maker.MOVE]
-            )
-        )
-        return [
-            ShownFlag(
-                flag,
-                flag if flag.round_id == self.round.pk else places.get(flag.pk),
-                _answers(flag, answering),
-                has_later_round=any(r.number > flag.round.number for r in answering),
-                follow_up=self.findings.follow_up_of(flag.number) if self.findings else None,
-            )
-            for flag in wanted
-        ]
+    def threads(self) -> ThreadList | None:
+        return ThreadList(self.round, self.rounds, self.findings) if self.round else None
 
     @property
-    def open_flags(self) -> list[Flag]:
-        return [shown.flag for shown in self.flags if shown.flag.closed_at is None]
+    def open_flags(self) -> list[Thread]:
+        return self.threads.open_flags if self.threads else []
 
     @property
     def noted_paths(self) -> list[str]:
-        """The path of each open finding and flag, so a file is listed once for each."""
+        """The path of each open finding and thread, so a file is listed once for each."""
         groups = self.findings.groups if self.findings else []
+        threads = self.threads.open if self.threads else []
         return [
             *(shown.lead.path for shown in groups if shown.is_open),
-            *(shown.place.path for shown in self.flags if shown.place and not shown.flag.closed_at),
+            *(shown.place.path for shown in threads if shown.place),
         ]
 
     @property
-    def late_flags(self) -> list[Flag]:
-        return list(Flag.too_late().filter(round__feature=self.feature))
+    def late_flags(self) -> list[Thread]:
+        return list(Thread.late_flags().on(self.feature))
 
     @cached_property
     def approval(self) -> Approval | None:
@@ -313,12 +283,3 @@ class ReviewContext:
     @cached_property
     def no_generator(self) -> str:
         return runs.why_no_generator(self.feature.project)
-
-
-def _answers(flag: Flag, rounds: list[Round]) -> list[tuple[int, str]]:
-    """Return each answer to a flag, with the first round that gave it.
-
-    A branch's commit messages are repeated in the notes of each later round.
-    """
-    first = {flag.answer_in(round): round.number for round in reversed(rounds)}
-    return sorted((number, said) for said, number in first.items() if said)

@@ -160,6 +160,10 @@ class Findings:
     def fixed_count(self) -> int:
         return sum(each.is_fixed for each in self.earlier_findings)
 
+    @property
+    def untraced_count(self) -> int:
+        return sum(step.has_neither for step in self.judge_review.steps)
+
     def follow_up_of(self, flag: int) -> FollowUp | None:
         return next((each for each in self.judge_review.follow_ups if each.flag == flag), None)
 

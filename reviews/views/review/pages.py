@@ -18,12 +18,15 @@ from reviews.views.review import exports
 from reviews.views.review.context import ReviewContext
 from reviews.views.review.diff_options import DiffView
 from reviews.views.review.findings import Findings
+from reviews.views.review.reviewer_panel import ReviewerPanel
 from reviews.views.review.sample_offers import SampleOffers
 from reviews.views.review.stack_panel import StackPanel
 from reviews.workflow.features import sync
+from reviews.workflow.people import notifications, team
+from reviews.workflow.rounds import questions
 
 # The parts of the page that keep themselves current. The diff between them is left alone.
-_LIVE_PARTS = ("heading", "status", "lines")
+_LIVE_PARTS = ("heading", "status", "tabs", "lines")
 
 
 @require_safe
@@ -45,8 +48,11 @@ def _review(request: Request, feature: Feature, round: Round | None) -> HttpResp
     context |= {"parts": parts, "all_parts": "".join(parts.values())}
     if not request.htmx:
         sync.refresh_if_due(feature.project)
+        notifications.mark_read(request.user, feature)
     if round and not request.htmx:
         context["diff_view"] = DiffView(request, round, context["review"])
+        context["has_judge"] = questions.has_a_model(feature.project)
+        context["usernames"] = team.people_of(feature.project).values_list("username", flat=True)
         context["checkout_command"] = exports.checkout_command(request, round)
     return page(request, "review.html", context)
 
@@ -58,6 +64,8 @@ def _context(request: Request, feature: Feature, round: Round | None) -> dict[st
         "feature": feature,
         "round": round,
         "review": review,
+        "reviewers": round and ReviewerPanel(round, request.user),
+        "user": request.user,
         "stack": StackPanel(review),
         "offers": SampleOffers(review),
         "controls": review.controls,

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from reviews.errors import Problem
 from reviews.evaluator.presets import DEFAULT_LINES
-from reviews.models import Job, Project, Rubric, Step
+from reviews.models import Job, Project, Rubric, State, Step
 from reviews.values import listed
 from reviews.workflow import decide
 from reviews.workflow.features import runs
@@ -18,7 +18,7 @@ from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.merging import pull_cleanup
 from reviews.workflow.people import accounts, history
-from reviews.workflow.state import transitions
+from reviews.workflow.state import transitions, turns
 from reviews.workspace.files import remove_tree
 
 
@@ -87,6 +87,10 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
         queue.enqueue(FetchJob(), project)
     if {"budget", "daily_budget"} & set(fields):
         runs.resume_affordable(project.runs.all())
+    if {"code_owners", "owner_aliases", "self_approval"} & set(fields):
+        for feature in project.features.filter(state=State.IN_REVIEW).select_related("current"):
+            assert feature.current
+            turns.update_code_owners(feature.current)
     transitions.schedule(project.pk)
 
 

@@ -8,7 +8,7 @@ from django.db.models import F
 
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Approval, Evaluation, Feature, Project, Round, State
+from reviews.models import Approval, Evaluation, Feature, Project, Round, State, Vote
 from reviews.values import listed
 from reviews.workflow.features import plan_file, runs, sync
 from reviews.workflow.jobs import clones
@@ -148,7 +148,7 @@ def _skip(lease: Lease) -> None:
 def _add_moved_round(
     feature: Feature, old: Round, candidate: create.Candidate, is_same: bool
 ) -> None:
-    """Add the new round. Answers and an approval go along if the feature's own diff is the same."""
+    """Add the new round. Answers and approvals go along if the feature's own diff is the same."""
     new = create.add_round(
         feature, candidate, Round.Maker.MOVE, f"moved from round {old.number}", old.notes,
         branch=old.branch, branch_tip=old.branch_tip,
@@ -162,6 +162,10 @@ def _add_moved_round(
     lost = feature.project.features.filter(ident__in=feature.dependencies, state=State.CLOSED)
     is_same_text = approval is not None and approval.evaluation.case.feature == feature.text
     goes_along = is_same and is_same_text and not lost.exists()
+    assert new.evaluation
+    for vote in old.votes.all() if is_same and not lost.exists() else ():
+        if vote.evaluation.case.feature == feature.text:
+            Vote.objects.create(round=new, author=vote.author, evaluation=new.evaluation)
     if goes_along:
         old.approvals.filter(landed_at=None).update(round=new, evaluation=new.evaluation, tries=[])
     transitions.apply(

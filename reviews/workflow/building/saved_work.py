@@ -59,6 +59,7 @@ class WorkSaver:
                     earlier=_current_number(self.feature),
                     base=candidate.base,
                     head=candidate.head,
+                    paths=candidate.paths,
                     bundle=candidate.bundle.data,
                     bundle_objects=candidate.bundle.objects,
                     needed_bundles=candidate.bundle.needs,
@@ -76,7 +77,9 @@ def left_on(feature: Feature) -> tuple[Candidate, str] | None:
         return None
     calls = [ToolCall(**call) for call in saved.tool_calls]
     bundle = Bundle(bytes(saved.bundle), saved.bundle_objects, saved.needed_bundles)
-    return Candidate(saved.base, saved.head, bundle, saved.parents, calls), saved.handoff
+    return Candidate(
+        saved.base, saved.head, bundle, saved.paths, saved.parents, calls
+    ), saved.handoff
 
 
 def discard(feature: Feature) -> None:

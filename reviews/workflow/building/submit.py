@@ -1,5 +1,7 @@
 """Taking in a branch, or any other ref or commit, that was made elsewhere."""
 
+from collections.abc import Sequence
+
 from django.contrib.auth.models import User
 
 from reviews import limits
@@ -8,15 +10,16 @@ from reviews.formats.paths import is_within
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
-from reviews.models import Approval, Feature, Job, Project, Round, states
+from reviews.models import Approval, Feature, Job, Project, Role, Round, states
 from reviews.values import FeatureText, listed, storable
 from reviews.workflow.features import edit, sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.jobs.lease import Lease
-from reviews.workflow.people import history
+from reviews.workflow.people import history, team
 from reviews.workflow.rounds import create, evaluate
 from reviews.workflow.state import allowed, transitions
+from reviews.workflow.state.approval_rules import aliases_in
 from reviews.workflow.state.table import Action
 
 
@@ -44,6 +47,7 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
             parents = [[round.feature_id, round.number] for round in beneath]
             candidate = create.Candidate.pack(clone, known, base, head, project.tip, parents)
         messages = clone.messages(candidate.base, head) if candidate else []
+        writers = _writers(project, clone.emails(candidate.base, head)) if candidate else []
 
     with lease.finish():
         feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
@@ -51,6 +55,8 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
             allowed.require(feature, Action.SUBMIT)
             author = User.objects.filter(pk=arguments.user_id or 0).first()
             author = author and history.acting_via_token(author, arguments.token)
+            feature.author = author or next(iter(writers), feature.author)
+            feature.save(update_fields=["author"])
             round = create.add_round(
                 feature,
                 candidate,
@@ -58,6 +64,7 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
                 branch,
                 "\n\n".join(messages),
                 author,
+                writers,
                 branch=branch,
                 branch_tip=head,
             )
@@ -70,6 +77,20 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
             assert feature.current
             message = f"{branch} has not changed since round {feature.current.number} of {feature}."
         Job.objects.filter(pk=lease.job.pk).update(feature=feature, message=message)
+
+
+def _writers(project: Project, emails: Sequence[str]) -> list[User]:
+    """Return the project's people who have these addresses, in the addresses' order."""
+    aliases, people = (
+        aliases_in(project.owner_aliases),
+        list(team.people_of(project, Role.REVIEWER)),
+    )
+    return [
+        person
+        for email in emails
+        for person in people
+        if email == person.email.lower() or person.username in aliases.get(email, ())
+    ]
 
 
 def _commit_named(clone: Clone, project: Project, tips: dict[str, str], name: str) -> str:

@@ -11,7 +11,7 @@ from reviews.evaluator.case import Case
 from reviews.git import bundles
 from reviews.git.change import Change
 from reviews.git.clone import Clone
-from reviews.models import Blob, Flag, Project, Round, Sample
+from reviews.models import Blob, Project, Round, Sample, Thread
 from reviews.models.store import from_json
 from reviews.values import FeatureText, Verdict
 from reviews.workflow.features import plan_file, sync
@@ -55,7 +55,7 @@ def _problem_text(round: Round, stated: str) -> str:
     """Return the stated problem, or else the round's flags, or else its "Fix first"."""
     if stated.strip():
         return clean_text(stated)
-    flags = Flag.objects.filter(round=round)
+    flags = Thread.objects.flags().filter(round=round)
     raised = "\n".join(f"{flag.place}: {flag.text}".removeprefix(": ") for flag in flags)
     return (raised or (round.evaluation.fix_first if round.evaluation else ""))[: limits.TEXT_CHARS]
 

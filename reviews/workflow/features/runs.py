@@ -44,6 +44,7 @@ def build(feature: Feature, by: User, message: str = "", seen: Seen | None = Non
     has_passed = feature.current is not None and feature.current.verdict == Verdict.PASS
     if has_passed or feature.state not in (State.NEEDS_ROUND, State.REQUEUED):
         restart_round_count(feature)
+    Feature.objects.filter(pk=feature.pk, author=None).update(author=by)
     transitions.apply(feature, Action.BUILD, "asked for it to be built", by=by, words=message)
     return feature
 
@@ -134,7 +135,9 @@ def add_to_run(run: Run, features: list[Feature], by: User | None) -> None:
     with transitions.batch():
         note = f"added {plural(len(features), 'feature')} to run {run.pk}"
         transitions.apply_to_run(run, RunAction.ADD_FEATURES, note, by=by)
-        Feature.objects.filter(pk__in=[feature.pk for feature in features]).update(run=run)
+        added = Feature.objects.filter(pk__in=[feature.pk for feature in features])
+        added.update(run=run)
+        added.filter(author=None).update(author=by)
         transitions.apply_to_all(features, Action.BUILD, f"put it in run {run.pk}", by)
 
 
@@ -188,9 +191,9 @@ def stop_run(run: Run, by: User) -> None:
             queue.stop(job)
         queued = list(run.features.filter(state=State.QUEUED))
         transitions.apply_to_all(queued, Action.STOP, note, by)
-        # A drop is a reviewer's own request, and no part of the run.
+        # An edit is a reviewer's own request, and no part of the run.
         going = run.features.filter(state__in=[*states.AT_WORK, State.REQUEUED])
-        for feature in going.exclude(state=State.DROPPING):
+        for feature in going.exclude(state__in=states.BEING_EDITED):
             _stop(feature, by)
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.formats import code_owners
 from reviews.formats.paths import is_within
 from reviews.formats.plan_location import spec_path
 from reviews.formats.plan_preview import preview
@@ -67,7 +68,11 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
     seen["plan_path"] = reading.path
     seen["frozen_plan_preview"] = asdict(preview(reading.plan)) if reading.plan else None
     offered = (clone.read(tip, RUBRIC_FILE) or b"")[: limits.RUBRIC_BYTES + 1]
+    owners_path = next((path for path in code_owners.PATHS if path in clone.files(tip)), "")
+    owners = (clone.read(tip, owners_path) or b"")[: limits.CODE_OWNERS_BYTES + 1]
     with lease.write():
+        seen["code_owners_path"] = owners_path
+        seen["code_owners_key"] = Blob.put(project.pk, owners) if owners else ""
         seen["offered_rubric"] = Blob.put(project.pk, offered) if offered else ""
         row.filter(branch="").update(branch=branch)
         # Store the result only if no later fetch has been stored, and the settings are unchanged.

@@ -71,8 +71,15 @@ class RenderJob(JobArguments):
 
 
 @dataclass(frozen=True)
-class FollowFlagsJob(JobArguments):
-    step = Step.FOLLOW_FLAGS
+class FollowThreadsJob(JobArguments):
+    step = Step.FOLLOW_THREADS
+
+
+@dataclass(frozen=True)
+class AnswerQuestionJob(JobArguments):
+    step = Step.ANSWER_QUESTION
+    # The judge's message, whose text the job fills in.
+    message_id: int
 
 
 @dataclass(frozen=True)
@@ -144,6 +151,15 @@ class DropJob(JobArguments):
     paths: tuple[str, ...]
     # The start and stop of the old lines, and of the new ones. With no lines, whole files go.
     lines: tuple[tuple[int, int], tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class ApplySuggestionsJob(JobArguments):
+    step = Step.APPLY_SUGGESTIONS
+    round_id: int
+    user_id: int
+    # Each message's key, with its text as the person saw it, since its author can still edit it.
+    suggestions: tuple[tuple[int, str], ...]
 
 
 @dataclass(frozen=True)

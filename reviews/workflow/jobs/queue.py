@@ -35,7 +35,8 @@ def enqueue(
 ) -> Job:
     """Save a job, and tell the workers of it once the transaction has been committed."""
     step = arguments.step
-    run = run or (feature.run if feature else None)
+    # A reviewer's question is no part of a run, and neither waits for one nor pauses it.
+    run = run or (feature.run if feature and step is not Step.ANSWER_QUESTION else None)
     job = Job.objects.create(
         step=step,
         project=project,

@@ -1,8 +1,9 @@
 """The last check before an approval is acted on: that it still covers what would land."""
 
-from reviews.models import Approval, Feature, Flag, State
+from reviews.models import Approval, Feature, State, Thread
 from reviews.values import listed
 from reviews.workflow.rounds import evaluate
+from reviews.workflow.state.approval_rules import Tally
 from reviews.workflow.state.seen import quote_flags
 from reviews.workflow.state.transitions import NeedsAttention
 
@@ -20,7 +21,10 @@ def require_still_valid(approval: Approval) -> None:
         reason = f"It brings back what was dropped: {listed(unseen_drops)}."
         raise NeedsAttention(reason, State.IN_REVIEW)
     # A flag ends an approval at once, unless it comes while a try at landing is under way.
-    if unseen := list(Flag.open_on(feature).exclude(number__in=approval.flags_seen)):
+    if unseen := list(Thread.open_flags_on(feature).exclude(number__in=approval.flags_seen)):
         raise NeedsAttention(" ".join(quote_flags(unseen)), State.IN_REVIEW)
+    # The rules, CODEOWNERS or somebody's role may have changed since.
+    if lack := Tally(approval.round, feature.project).why_not_enough():
+        raise NeedsAttention(lack, State.IN_REVIEW)
     if changed := evaluate.outdated_part(approval.evaluation):
         raise VerdictOutdated(changed)

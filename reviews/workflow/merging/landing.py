@@ -4,14 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from django.contrib.auth.models import User
 from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.report import Report
 from reviews.formats.plan import PROGRESS_FILE
-from reviews.git.clone import SYMLINK, Clone, Person
+from reviews.git.clone import SYMLINK, Clone
 from reviews.git.origin import TargetMoved
 from reviews.models import Approval, Evaluation
 from reviews.models.decisions import Landing
@@ -121,7 +120,3 @@ def with_progress(clone: Clone, tree: str, entry: str) -> str:
     line = f"- {timezone.now():%Y-%m-%d}: {' '.join(entry.split())}".encode()
     gap = end if text and not text.endswith(b"\n") else b""
     return clone.with_file(tree, PROGRESS_FILE, text + gap + line + end)
-
-
-def person(user: User) -> Person:
-    return Person(user.get_full_name() or user.username, user.email or f"{user.username}@localhost")

@@ -1,5 +1,6 @@
 """Landing an approved round on the target branch."""
 
+from collections.abc import Iterator
 from textwrap import shorten
 
 from django.utils import timezone
@@ -7,7 +8,7 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.evaluator.report import Report
 from reviews.evaluator.wording import one_line
-from reviews.git.clone import Clone, Person
+from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, State
 from reviews.values import Level, Status, Verdict, listed
 from reviews.workflow.features import plan_file, sync
@@ -15,8 +16,10 @@ from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import MergeJob
 from reviews.workflow.jobs.lease import Lease, Stopped
 from reviews.workflow.merging import approvals, landing, watch
+from reviews.workflow.people import accounts
 from reviews.workflow.rounds import evaluate, viewed
 from reviews.workflow.state import transitions
+from reviews.workflow.state.approval_rules import Tally
 from reviews.workflow.state.table import SystemAction
 
 _CHANGES_NAMED = 20
@@ -111,8 +114,8 @@ def _commit(lease: Lease, clone: Clone, approval: Approval) -> str:
     outcome = f"round {round.number}, {approval.evaluation.verdict}"
     tree = landing.with_progress(clone, tree, f"{feature.text.headline} ({feature}, {outcome})")
 
-    approver, author = landing.person(approval.author), clone.author(round.head)
-    message = _message(feature, approval, approver, project)
+    approver, author = accounts.in_git(approval.author), clone.author(round.head)
+    message = _message(feature, approval, project)
     signing = project.origin.signing()
     if _is_one_commit(project):
         message = "\n".join([message, *clone.credits(round.base, round.head)])
@@ -135,7 +138,7 @@ def _is_one_commit(project: Project) -> bool:
     return project.merge_method == Project.MergeMethod.SQUASH or not is_direct
 
 
-def _message(feature: Feature, approval: Approval, approver: Person, project: Project) -> str:
+def _message(feature: Feature, approval: Approval, project: Project) -> str:
     evaluation = approval.evaluation
     assert evaluation.rubric
     report = evaluation.report()
@@ -149,14 +152,23 @@ def _message(feature: Feature, approval: Approval, approver: Person, project: Pr
         *(("Confirmed", change) for change in _confirmed(report)),
         ("Merged-Anyway", "" if evaluation.verdict == Verdict.PASS else approval.anyway),
         ("Merged-Despite", approval.overrides and f"{approval.overrides}: {approval.anyway}"),
-        ("Approved-by", approver),
-        # People choose their own names, but cannot take another's account.
-        ("Approver-Account", approval.author.username),
+        *_credits(approval, project),
     ]
     # Each value is put on one line, so that nobody's text can add a trailer.
     lines = [f"{name}: {' '.join(str(value).split())}" for name, value in trailers if value]
     subject = " ".join(feature.text.headline.split())
     return "\n".join([subject if _is_one_commit(project) else f"Merge: {subject}", "", *lines])
+
+
+def _credits(approval: Approval, project: Project) -> Iterator[tuple[str, object]]:
+    """Yield the trailers that name each approver, and whoever merged it without being one."""
+    approvers = Tally(approval.round, project).approvers
+    for approver in approvers:
+        yield "Approved-by", accounts.in_git(approver)
+        # People choose their own names, but cannot take another's account.
+        yield "Approver-Account", approver.username
+    if approval.author not in approvers:
+        yield "Merged-by", accounts.in_git(approval.author)
 
 
 def _waived_lines(report: Report) -> list[str]:

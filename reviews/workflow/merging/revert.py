@@ -13,9 +13,9 @@ from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import RevertJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.merging import landing
-from reviews.workflow.people import history
+from reviews.workflow.people import accounts, history
 from reviews.workflow.people.history import clean_text
-from reviews.workflow.rounds import flags, viewed
+from reviews.workflow.rounds import threads, viewed
 from reviews.workflow.state import allowed, transitions
 from reviews.workflow.state.table import Action, SystemAction
 
@@ -58,7 +58,7 @@ def revert(lease: Lease, arguments: RevertJob) -> None:
         if feature.marked_done:
             feature.marked_done = False
             feature.save(update_fields=["marked_done"])
-        flag = flags.store(approval.round, decision.author, decision.reason)
+        flag = threads.store(approval.round, decision.author, decision.reason)
         note = f"reverted the merge, and opened the reason as flag {flag.number}"
         reason = f"Its merge was reverted by {decision.commit[:10]}."
         transitions.apply(feature, SystemAction.FINISH_REVERT, note, reason=reason)
@@ -77,7 +77,7 @@ def _commit(clone: Clone, project: Project, decision: Revert) -> str:
     if feature.source == Feature.Source.PLAN and not feature.removed_from_plan:
         tree = plan_file.with_mark(clone, project, tree, feature, done=False)
     tree = landing.with_progress(clone, tree, f"Reverted {feature}: {decision.reason}")
-    author = landing.person(decision.author)
+    author = accounts.in_git(decision.author)
     subject, ident = (" ".join(text.split()) for text in (feature.text.headline, feature.ident))
     message = (
         f"Revert: {subject}\n\n{decision.reason}\n\nThis reverts commit {merged}.\n\n"

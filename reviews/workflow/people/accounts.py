@@ -14,7 +14,9 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Problem
 from reviews.git import process
+from reviews.git.clone import Person
 from reviews.models import LoginAttempt, Project, Token
+from reviews.workflow.people import team
 
 OWNER = "owner"
 # The history shows harnessweb's own steps under its name, so no person may take that.
@@ -39,6 +41,11 @@ def owner() -> User:
     return User.objects.get_or_create(username=OWNER, is_superuser=True, defaults=defaults)[0]
 
 
+def in_git(user: User) -> Person:
+    """Return how a commit names a person."""
+    return Person(user.get_full_name() or user.username, user.email or f"{user.username}@localhost")
+
+
 def named(username: str) -> User:
     if user := User.objects.filter(username=username.strip().lower()).first():
         return user
@@ -50,6 +57,7 @@ def change(user: User, *fields: str) -> None:
     if user.username == OWNER and not (user.is_active and user.is_superuser):
         raise Problem("Commands act in the name of this account, so it stays an owner.")
     user.save(update_fields=fields)
+    team.release_from_reviews(user)
     if not user.is_active:  # Otherwise a stolen token or session would work again later.
         Token.objects.filter(author=user).delete()
         for session in Session.objects.all():

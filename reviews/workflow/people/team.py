@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import NotAllowed, Problem
-from reviews.models import Invitation, Member, Project, Role
+from reviews.models import Feature, Invitation, Member, Project, Reviewer, Role, states
 from reviews.models.projects import ProjectQuerySet
 from reviews.workflow.people import history, links
 
@@ -20,6 +20,24 @@ def projects_of(user: User) -> ProjectQuerySet:
     """Return the projects in which a person has a role. An owner is an admin of them all."""
     projects = Project.objects.all()
     return projects if user.is_superuser else projects.filter(members__user=user)
+
+
+def people_of(project: Project, at_least: Role = Role.VIEWER) -> QuerySet[User]:
+    """Return the active people who have this role in a project, or a higher one."""
+    members = project.members.filter(role__in=[role for role in Role if role.covers(at_least)])
+    is_in = Q(is_superuser=True) | Q(pk__in=members.values("user"))
+    return User.objects.filter(is_in, is_active=True).order_by("username")
+
+
+def release_from_reviews(user: User) -> None:
+    """Stop waiting for a person, in the projects where they can no longer act."""
+    if user.is_active and user.is_superuser:
+        return
+    roles = user.memberships.exclude(role=Role.VIEWER).filter(user__is_active=True)
+    acts_in = roles.values_list("project", flat=True)
+    Reviewer.objects.filter(user=user).exclude(feature__project__in=acts_in).delete()
+    unfinished = Feature.objects.filter(author=user).exclude(state__in=states.OVER)
+    unfinished.exclude(project__in=acts_in).update(author=None)
 
 
 def role_in(project_name: str, user: User) -> Role | None:
@@ -50,6 +68,7 @@ def give_role(project: Project, user: User, role: Role, by: User, seen: str | No
         change = f"been given the role of {held}" if held else "been removed from the project"
         raise Problem(f"{user} has {change} since you opened this page. Reload it, then decide.")
     project.members.update_or_create(user=user, defaults={"role": role})
+    release_from_reviews(user)
     history.record(project, by, f"gave {user} the role of {role}")
 
 
@@ -57,6 +76,7 @@ def give_role(project: Project, user: User, role: Role, by: User, seen: str | No
 def remove(member: Member, by: User) -> None:
     """Take away a person's role. What they have said and done stays, under their name."""
     member.delete()
+    release_from_reviews(member.user)
     history.record(member.project, by, f"removed {member.user} from the project")
 
 

@@ -1,6 +1,6 @@
 """Freezing a candidate as a round, whoever made it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 
 from django.contrib.auth.models import User
@@ -8,16 +8,18 @@ from django.db.models import Max
 
 from reviews import limits
 from reviews.git import bundles
+from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Feature, Reviewed, Round
 from reviews.values import ToolCall, clipped, storable
-from reviews.workflow.rounds import flags, render
+from reviews.workflow.rounds import builder_threads, render, thread_places
 
 _MADE = {
     Round.Maker.MODEL: "had {name} build round {number}",
     Round.Maker.COMMAND: "had the generator command build round {number}",
     Round.Maker.BRANCH: "submitted {name} as round {number}",
     Round.Maker.DROP: "{name}, which made round {number}",
+    Round.Maker.SUGGESTION: "{name}, which made round {number}",
     Round.Maker.MOVE: "made round {number}, {name}",
 }
 
@@ -27,6 +29,8 @@ class Candidate:
     base: str
     head: str
     bundle: bundles.Bundle
+    # The files that it changes, under their old names too.
+    paths: Sequence[str] | None
     parents: Sequence[Sequence[int]] = ()
     tool_calls: Sequence[ToolCall] = ()
 
@@ -50,7 +54,8 @@ class Candidate:
         listings = Blob.read_many(keys.values())
         earlier = {bundle: listings[key].decode().split() for bundle, key in keys.items()}
         bundle = bundles.make(clone, clone.merge_base(base, tip), head, earlier)
-        return cls(base, head, bundle, parents)
+        paths = {path for file in Change(clone, base, head).files for path in file.paths}
+        return cls(base, head, bundle, sorted(map(storable, paths)), parents)
 
 
 def add_round(
@@ -60,6 +65,7 @@ def add_round(
     maker_name: str,
     notes: str,
     author: User | None = None,
+    co_authors: Iterable[User] = (),
     **more: object,
 ) -> Round:
     """Store a round and return it. `more` fills its other fields. A transition makes it current."""
@@ -70,6 +76,7 @@ def add_round(
         base=candidate.base,
         head=candidate.head,
         parents=candidate.parents,
+        paths=candidate.paths,
         bundle_key=Blob.put(feature.project_id, candidate.bundle.data),
         objects_key=Blob.put(feature.project_id, " ".join(candidate.bundle.objects).encode()),
         needed_bundles=candidate.bundle.needs,
@@ -80,12 +87,16 @@ def add_round(
         author=author,
         **more,
     )
+    earlier = feature.current.contributors.all() if feature.current else ()
+    round.contributors.set(filter(None, [*earlier, author, *co_authors, feature.author]))
     render.diff_of(round)
     # Each reviewer will want to see what has changed since the last round that they reviewed.
     reviewed = Reviewed.objects.filter(round__feature=feature).values("user")
     for since in {row["last"] for row in reviewed.annotate(last=Max("round__number"))}:
         render.diff_of(round, since)
-    flags.follow_into_later_rounds(feature)
+    thread_places.follow_into_later_rounds(feature)
+    if maker not in Round.NOT_BUILT:
+        builder_threads.take_answers(round)
     return round
 
 

@@ -1,16 +1,15 @@
 """Gathers what the judge has to follow up in a round: its earlier findings, and the open flags."""
 
 from reviews import limits
-from reviews.agents.earlier import EarlierReview
-from reviews.agents.task import Objection
-from reviews.models import Evaluation, Flag, Round
+from reviews.agents.earlier import EarlierReview, Objection
+from reviews.models import Evaluation, Round, Thread
 from reviews.values import CRITICAL, JUDGED, Finding, Level, Line, Status
 
 _UNANSWERED = (Status.ERROR, Status.NOT_RUN)
 
 
 def review_before(round: Round, lines: tuple[Line, ...]) -> EarlierReview:
-    older = Flag.open_on(round.feature).filter(round__number__lt=round.number)
+    older = Thread.open_flags_on(round.feature).filter(round__number__lt=round.number)
     flags = tuple(
         Objection(f.number, f.path, f.text, f.quote) for f in older[: limits.FLAGS_JUDGED]
     )

@@ -23,6 +23,7 @@ from reviews.models import (
     Round,
     Rubric,
     State,
+    Vote,
 )
 from reviews.models.projects import items
 from reviews.values import Status, Verdict
@@ -186,6 +187,7 @@ def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
             results.record_first_verdict(evaluation, report)
             Round.objects.filter(pk=evaluation.round.pk).update(restored_drops=restored)
             if feature := transitions.feature_of(lease.job):
+                _end_outdated_votes(feature, evaluation, report)
                 _act_on(feature, evaluation, report, is_stopped=lease.is_stop_requested())
                 again_if_text_changed(feature)
                 notes.request(feature, evaluation)
@@ -219,7 +221,15 @@ def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped
         transitions.apply(feature, SystemAction.SEND_TO_REVIEW, note)
 
 
-def _covers(approval: Approval, evaluation: Evaluation, report: Report) -> bool:
+def _end_outdated_votes(feature: Feature, evaluation: Evaluation, report: Report) -> None:
+    for vote in Vote.objects.filter(round=feature.current).select_related("author", "evaluation"):
+        if not _covers(vote, evaluation, report):
+            vote.delete()
+            ended = f"ended {history.name_of(vote.author)}'s approval of round {vote.round.number}"
+            history.record(feature, None, f"{ended}, since they had not seen its verdict")
+
+
+def _covers(approval: Approval | Vote, evaluation: Evaluation, report: Report) -> bool:
     """Return whether the report has nothing against the round that its approver had not seen."""
     if report.verdict is Verdict.PASS:
         return True

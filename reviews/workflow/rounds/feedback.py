@@ -5,16 +5,25 @@ from dataclasses import replace
 
 from reviews.agents.task import Task
 from reviews.evaluator.report import Report
-from reviews.models import Blob, Evaluation, Feature, LineFinding, LineResult, Round
-from reviews.values import Finding, Kind, Level, Line, Picture, Result, Status, listed
-from reviews.workflow.rounds import flags
+from reviews.models import (
+    Blob,
+    Evaluation,
+    Feature,
+    LineFinding,
+    LineResult,
+    Message,
+    Round,
+    Thread,
+)
+from reviews.values import Finding, Kind, Level, Line, Picture, Result, Status, fenced, listed
+from reviews.workflow.rounds import builder_threads
 
 
 def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
-    """Return the task with the open flags, people's notes and the evaluator's findings in it."""
-    drops = round.drops_among(feature.rounds.all()) if round else []
+    """Return the task with the open threads, people's notes and the evaluator's findings in it."""
+    edits = round.edits_among(feature.rounds.all()) if round else []
     advice = [(note.about, note.text) for note in feature.advice.all()]
-    advice += [("", f"I {drop.maker_name}. Leave it out.") for drop in drops]
+    advice += [("", _about_edit(edit)) for edit in edits]
     if round and round.is_submitted and round == feature.current and feature.known_conflicts:
         conflict = (
             f"It conflicts with {feature.project.branch} in {listed(feature.known_conflicts)}."
@@ -24,7 +33,8 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
     reports = [evaluation.report().for_builders() for evaluation in evaluations]
     return replace(
         task,
-        flags=flags.for_builders(feature, round),
+        flags=builder_threads.open_threads(feature, round, Thread.Kind.FLAG),
+        comments=builder_threads.open_threads(feature, round, Thread.Kind.COMMENT),
         advice=advice,
         fix_first=next((report.fix_first for report in reports if report.fix_first), ""),
         results=[pair for report in reports for pair in _with_faults_only(report)],
@@ -32,6 +42,18 @@ def added_to(task: Task, feature: Feature, round: Round | None) -> Task:
         untraced_steps=[s.step for r in reports for s in r.judge_review.steps if s.has_neither],
         notes_on_tests=_new_notes(evaluations[-1], reports[-1]) if evaluations else (),
     )
+
+
+def _about_edit(edit: Round) -> str:
+    """Return what a builder is told of a reviewer's own edit, which its branch may not have."""
+    if edit.maker == Round.Maker.DROP:
+        return f"I {edit.maker_name}. Leave it out."
+    paragraphs = [f"I {edit.maker_name}. Make sure that your work has this too."]
+    for message in Message.objects.filter(applied_in=edit).select_related("thread"):
+        thread, lines = message.thread, "\n".join(message.suggestion or ())
+        was = f", which was:\n{fenced(thread.quote)}\n" if thread.quote else " "
+        paragraphs.append(f"{thread.place}{was}is now:\n{fenced(lines)}")
+    return "\n\n".join(paragraphs)
 
 
 def _with_faults_only(report: Report) -> Iterator[tuple[Line, Result]]:
@@ -44,9 +66,9 @@ def _with_faults_only(report: Report) -> Iterator[tuple[Line, Result]]:
 def _new_notes(evaluation: Evaluation, report: Report) -> list[Finding]:
     """Return the built-in checks' notes, except those that a builder has been told before."""
     assert evaluation.round
-    # A builder was told the notes of each round that it went on from. A drop or a move was not.
+    # A builder was told the notes of each round that it went on from. An edit or a move was not.
     later = evaluation.round.feature.rounds.filter(number__lte=evaluation.round.number)
-    built_on = later.exclude(maker__in=[Round.Maker.DROP, Round.Maker.MOVE]).values("earlier")
+    built_on = later.exclude(maker__in=Round.NOT_BUILT).values("earlier")
     earlier = LineFinding.objects.filter(
         result__evaluation__round__feature=evaluation.round.feature_id,
         result__evaluation__round__number__in=built_on,

@@ -56,6 +56,12 @@ def render(lease: Lease, arguments: RenderJob) -> None:
     with lease.finish():
         store.write()
         diff.save(update_fields=["file_count", "shown", "conflicts"])
+        if not diff.since:
+            Round.objects.filter(pk=diff.round_id).update(
+                file_count=diff.file_count,
+                lines_added=sum(file.added for file in files),
+                lines_removed=sum(file.removed for file in files),
+            )
 
 
 def _change(clone: Clone, diff: Diff) -> Change:

@@ -1,4 +1,4 @@
-"""Finding what a reviewer dropped from an earlier round, and a later one has brought back."""
+"""Finding what a reviewer dropped or replaced in a round, and a later one has brought back."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ def find(clone: Clone, round: Round) -> list[str]:
     """Return a few words on each dropped file or edit that is part of this round again."""
     rounds = {each.number: each for each in round.feature.rounds.all()}
     change, found = Change(clone, round.base, round.head), []
-    for drop in round.drops_among(rounds.values()):
+    for drop in round.edits_among(rounds.values()):
         if drop == round:
             continue
         if drop.dropped:
@@ -23,6 +23,10 @@ def find(clone: Clone, round: Round) -> list[str]:
         clones.restore(clone, rounds[drop.earlier])
         kept = Change(clone, drop.base, drop.head)
         dropped = Change(clone, drop.head, rounds[drop.earlier].head)
+        if drop.maker == Round.Maker.SUGGESTION:
+            undone = (file for file in dropped.files if _is_undone(dropped, file, round.head))
+            found += [f"{file.path} as it was before a suggestion" for file in undone]
+            continue
         found += [
             f"an edit in {file.path}"
             for file in dropped.files
@@ -45,6 +49,26 @@ def _is_back(dropped: Change, file: FileChange, kept: Change, now: Change) -> bo
         if added & (added_now - added_then):
             return True
         if not added and removed & (removed_now - removed_then):
+            return True
+    return False
+
+
+def _is_undone(undoing: Change, file: FileChange, head: str) -> bool:
+    """Return whether a commit lacks any edit that suggestions made in a file.
+
+    It does if the lines that were replaced are back or, where none were, if the new ones are gone.
+    """
+    suggested, original = (undoing.lines(file.path, side) for side in (file.old, file.new))
+    then, now = (
+        Counter(suggested),
+        Counter(undoing.lines(file.path, undoing.clone.files(head).get(file.path))),
+    )
+    for edit in undoing.edits(file):
+        replaced, new = (
+            Counter(original[at] for at in edit.new),
+            Counter(suggested[at] for at in edit.old),
+        )
+        if not (replaced - (now - then) if replaced else new - (then - now)):
             return True
     return False
 

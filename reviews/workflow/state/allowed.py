@@ -17,6 +17,7 @@ _PHRASES = {
     State.BUILDING: "being built",
     State.EVALUATING: "being evaluated",
     State.DROPPING: "having a part dropped",
+    State.APPLYING: "having suggestions applied",
     State.MOVING: "being moved to a new base",
     State.CHANGES_REQUESTED: "waiting for changes",
     State.NEEDS_ROUND: "waiting for a new round",
@@ -84,7 +85,7 @@ def _why_no_evaluation(feature: Feature) -> str:
     return _why_no_round(feature)
 
 
-def _why_not_approve(feature: Feature) -> str:
+def _why_it_cannot_land(feature: Feature) -> str:
     if feature.replays_id:
         return f"{feature} is built again only to compare, and is never merged."
     if files := feature.known_conflicts:
@@ -98,7 +99,7 @@ def _why_not_merge(feature: Feature) -> str:
         return f"Round {round.number} has no verdict yet. Have it evaluated first."
     if round and round.has_outdated_evaluation:
         return "The feature's text has changed since this verdict. Have it evaluated again."
-    return _why_not_approve(feature)
+    return _why_it_cannot_land(feature)
 
 
 def _why_not_withdraw(feature: Feature) -> str:
@@ -133,7 +134,9 @@ def _why_not_reopen(feature: Feature) -> str:
 
 _CONDITIONS: dict[Action, Callable[[Feature], str]] = {
     Action.MERGE: _why_not_merge,
-    Action.MERGE_WHEN_IT_PASSES: _why_not_approve,
+    Action.MERGE_WHEN_IT_PASSES: _why_it_cannot_land,
+    Action.APPROVE: _why_no_evaluation,
+    Action.APPLY_SUGGESTIONS: _why_no_round,
     Action.REQUEST_CHANGES: _why_no_round,
     Action.EVALUATE: _why_no_round,
     Action.DROP: _why_no_round,

@@ -12,7 +12,7 @@ from typing import Self
 from django.contrib.auth.models import User
 
 from reviews.errors import Problem
-from reviews.models import Feature, Flag, State
+from reviews.models import Feature, State, Thread
 from reviews.values import listed
 from reviews.workflow.people import history
 
@@ -45,7 +45,7 @@ class Seen:
     def of(cls, feature: Feature, open_flags: list[int] | None = None) -> Self:
         """Describe the feature as it is. A page passes the numbers of the flags that it shows."""
         if open_flags is None:
-            open_flags = list(Flag.open_on(feature).values_list("number", flat=True))
+            open_flags = list(Thread.open_flags_on(feature).values_list("number", flat=True))
         round = feature.current
         return cls(
             round.number if round else 0,
@@ -95,13 +95,14 @@ def require_nothing_new(feature: Feature, seen: Seen | None, except_by: User | N
     if seen is None:
         return
     require_same_round(feature, seen)
-    unseen = Flag.open_on(feature).exclude(number__in=seen.open_flags).exclude(author=except_by)
+    unseen = Thread.open_flags_on(feature).exclude(number__in=seen.open_flags)
+    unseen = unseen.exclude(author=except_by)
     if news := [*_news_of_round(feature, seen), *quote_flags(list(unseen))]:
         message = "\n".join(["Nothing was done, because this is new since you looked:", *news])
         raise Outdated(message, str(Seen.of(feature)))
 
 
-def quote_flags(flags: list[Flag]) -> list[str]:
+def quote_flags(flags: list[Thread]) -> list[str]:
     """Return a line for each of the first few flags, with its author and its text."""
     lines = [
         f"{history.name_of(flag.author)} raised flag {flag.number}"

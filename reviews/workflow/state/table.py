@@ -26,8 +26,11 @@ class Action(StrEnum):
     ANSWER = auto()
     FLAG = auto()
     DROP = auto()
+    APPLY_SUGGESTIONS = auto()
     CHOOSE_ROUND = auto()
     REQUEST_CHANGES = auto()
+    # Approve a round without merging it.
+    APPROVE = auto()
     MERGE = auto()
     MERGE_WHEN_IT_PASSES = auto()
     # Take back an approval, or a request for a revert.
@@ -99,6 +102,7 @@ _DECISIONS: Mapping[Move, State | tuple[State, ...]] = {
     Action.WAIVE: State.EVALUATING,
     Action.ANSWER: State.EVALUATING,
     Action.DROP: State.DROPPING,
+    Action.APPLY_SUGGESTIONS: State.APPLYING,
     Action.CHOOSE_ROUND: (State.IN_REVIEW, State.EVALUATING),
     Action.CLOSE: State.CLOSED,
     SystemAction.NOTICE_MERGE_BY_HAND: State.MERGED,
@@ -110,6 +114,11 @@ _CLOSING: Mapping[Move, State] = {Action.CLOSE: State.CLOSED, SystemAction.RETIR
 def _staying(state: State, *moves: Move) -> Mapping[Move, State]:
     """Return moves that leave the feature in its state."""
     return dict.fromkeys(moves, state)
+
+
+def _decisions_in(state: State) -> Mapping[Move, State | tuple[State, ...]]:
+    """Return the moves of a state in which a round waits for a decision."""
+    return {**_DECISIONS, **_staying(state, Action.FLAG, Action.APPROVE, Action.SPLIT)}
 
 
 TABLE: Mapping[State, Row] = {
@@ -193,8 +202,10 @@ TABLE: Mapping[State, Row] = {
             SystemAction.GIVE_UP: State.NEEDS_VERDICT,
             SystemAction.HOLD: State.PAUSED,
             Action.DROP: State.DROPPING,
+            Action.APPLY_SUGGESTIONS: State.APPLYING,
             Action.CHOOSE_ROUND: (State.IN_REVIEW, State.EVALUATING),
             **_staying(State.EVALUATING, Action.MERGE_WHEN_IT_PASSES, Action.WITHDRAW),
+            **_staying(State.EVALUATING, Action.APPROVE),
             **_staying(State.EVALUATING, Action.STOP, Action.SEND_NOTE, Action.FLAG),
             # Each of these starts a new evaluation in place of the one under way.
             **_staying(State.EVALUATING, Action.SUBMIT, Action.EVALUATE, Action.WAIVE),
@@ -213,6 +224,15 @@ TABLE: Mapping[State, Row] = {
         },
         jobs=(Step.DROP,),
     ),
+    State.APPLYING: Row(
+        "Wait a moment for the new round.",
+        {
+            SystemAction.ADD_ROUND: State.EVALUATING,
+            SystemAction.GIVE_UP: (State.IN_REVIEW, State.NEEDS_VERDICT),
+            **_staying(State.APPLYING, Action.STOP, Action.FLAG),
+        },
+        jobs=(Step.APPLY_SUGGESTIONS,),
+    ),
     State.MOVING: Row(
         "Wait a moment for the new round.",
         {
@@ -229,23 +249,22 @@ TABLE: Mapping[State, Row] = {
     State.IN_REVIEW: Row(
         "Merge it, or request changes.",
         {
-            **_DECISIONS,
+            **_decisions_in(State.IN_REVIEW),
             SystemAction.START_MOVE: State.MOVING,
             SystemAction.EVALUATE_NEW_TEXT: State.EVALUATING,
-            **_staying(State.IN_REVIEW, Action.FLAG, Action.SPLIT),
         },
     ),
     State.CHANGES_REQUESTED: Row(
         "Submit its branch again, or have the generator make the changes.",
-        {**_DECISIONS, **_staying(State.CHANGES_REQUESTED, Action.FLAG, Action.SPLIT)},
+        _decisions_in(State.CHANGES_REQUESTED),
     ),
     State.NEEDS_ROUND: Row(
         "Have the generator go on, or submit a branch for it.",
-        {**_DECISIONS, **_staying(State.NEEDS_ROUND, Action.FLAG, Action.SPLIT)},
+        _decisions_in(State.NEEDS_ROUND),
     ),
     State.NEEDS_VERDICT: Row(
         "Have it evaluated again, once the cause has been fixed.",
-        {**_DECISIONS, **_staying(State.NEEDS_VERDICT, Action.FLAG, Action.SPLIT)},
+        _decisions_in(State.NEEDS_VERDICT),
     ),
     State.APPROVED: Row(
         "It is merged as soon as the features beneath it have been.",
@@ -257,6 +276,7 @@ TABLE: Mapping[State, Row] = {
             Action.WITHDRAW: State.IN_REVIEW,
             Action.FLAG: State.IN_REVIEW,
             Action.CLOSE: State.CLOSED,
+            **_staying(State.APPROVED, Action.APPROVE),
         },
     ),
     State.MERGING: Row(
@@ -280,12 +300,11 @@ TABLE: Mapping[State, Row] = {
     State.MERGE_FAILED: Row(
         "Try the merge again, once the cause has been fixed.",
         {
-            **_DECISIONS,
+            **_decisions_in(State.MERGE_FAILED),
             Action.WITHDRAW: State.IN_REVIEW,
             Action.FLAG: State.IN_REVIEW,
             SystemAction.NOTICE_HOST_MERGE: State.APPROVED,
             SystemAction.EVALUATE_NEW_TEXT: State.EVALUATING,
-            **_staying(State.MERGE_FAILED, Action.SPLIT),
         },
     ),
     State.MERGED: Row(
@@ -333,6 +352,7 @@ TABLE: Mapping[State, Row] = {
 # moves, and only if they lead to one of the states below. Any other move ends it.
 MOVES_THAT_KEEP_AN_APPROVAL: frozenset[Move] = frozenset(
     {
+        Action.APPROVE,
         Action.MERGE,
         Action.MERGE_WHEN_IT_PASSES,
         Action.SEND_NOTE,
@@ -348,6 +368,8 @@ MOVES_THAT_KEEP_AN_APPROVAL: frozenset[Move] = frozenset(
         SystemAction.NOTICE_HOST_MERGE,
     }
 )
+# A merge that has been undone was wrong, so those who approved it have to look again.
+MOVES_THAT_END_ALL_VOTES = (SystemAction.FINISH_REVERT, SystemAction.NOTICE_UNDO_BY_HAND)
 STATES_WITH_AN_APPROVAL = (
     State.EVALUATING, State.PAUSED, State.MOVING, State.APPROVED, State.MERGING, State.MERGE_FAILED,
 )  # fmt: skip

@@ -23,13 +23,14 @@ from reviews.models import (
     Run,
     State,
     Step,
+    Vote,
     states,
 )
 from reviews.values import storable
 from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.arguments import FetchJob, FinalReviewJob, JobArguments
 from reviews.workflow.people import history, webhooks
-from reviews.workflow.state import scheduler, table
+from reviews.workflow.state import scheduler, table, turns
 from reviews.workflow.state.table import Action, Move, RunAction, SystemAction
 
 # Inside `batch`, the keys of the projects that the scheduler is to look at afterwards.
@@ -95,6 +96,8 @@ def apply(
     may_keep = move in table.MOVES_THAT_KEEP_AN_APPROVAL and state in table.STATES_WITH_AN_APPROVAL
     if not (keeps_approval or may_keep):
         _end_approval(feature, by, note, is_withdrawn=move is Action.WITHDRAW)
+    if move in table.MOVES_THAT_END_ALL_VOTES:
+        Vote.objects.filter(round__feature=feature).delete()
     is_news = _is_news(feature, state)
 
     # The old reason stays if nothing else changes, and also when a pause that gave it takes hold.
@@ -109,13 +112,14 @@ def apply(
 
     if is_news:
         webhooks.about_feature(feature)
+        turns.announce(feature)
     schedule(feature.project_id)
     if _projects_to_schedule.get() is None:
         feature.refresh_from_db()  # The scheduler may have moved it on.
 
 
 def _is_news(feature: Feature, new_state: State) -> bool:
-    """Return whether the webhook is to hear of a move: a job has left the feature to a person.
+    """Return whether people are to hear of a move: a job has left the feature to a person.
 
     Nobody is told of what a person has just done themselves, such as stopping the work.
     """
@@ -147,8 +151,8 @@ def give_up(feature: Feature, reason: str, to: State | None = None) -> None:
         decision.save(update_fields=["is_moving_branch"])
     if step is Step.REVERT:
         reason = f"It was not reverted: {reason}"
-    elif step is Step.DROP:
-        reason = f"Nothing was dropped. {reason}"
+    elif step in (Step.DROP, Step.APPLY_SUGGESTIONS):
+        reason = f"Nothing was {'dropped' if step is Step.DROP else 'applied'}. {reason}"
         to = State.IN_REVIEW if feature.current and feature.current.verdict else State.NEEDS_VERDICT
     elif step is Step.EVALUATE:
         to = State.NEEDS_VERDICT
@@ -243,4 +247,5 @@ def _end_approval(feature: Feature, by: User | None, note: str, is_withdrawn: bo
         history.record(feature, None, f"ended {approver}'s approval of round {number}")
     if approval.pull and not approval.pull.is_settled:
         queue.enqueue(FetchJob(), feature.project)  # The fetch closes the pull request.
+    approval.round.votes.filter(author=approval.author).delete()
     approval.delete()

@@ -2,7 +2,7 @@
 
 import { diff, fold, loadMore, openGap } from "./files.js";
 import { decideByKey } from "./moving-on.js";
-import { act, drop, flagFile, revealNotes } from "./notes.js";
+import { act, drop, revealNotes, startOnFile } from "./notes.js";
 import { isChanged, select, state, unitOf } from "./selection.js";
 
 const OPEN = ".file:not([hidden], .folded)";
@@ -114,11 +114,13 @@ const KEYS = {
   w: switchTo("#space"),
   a: switchTo("#whole"),
   e: () => click(".lines .sign:not(.pass) + a"),
-  c: onRowOrFile((row) => act("flag", row), flagFile),
-  h: onRowOrFile((row) => isChanged(row) && act("flag-hunk", row), flagFile),
+  c: onRowOrFile((row) => act("flag", row), (header) => startOnFile(header, "flag")),
+  t: onRowOrFile((row) => act("comment", row), (header) => startOnFile(header, "comment")),
+  h: onRowOrFile((row) => isChanged(row) && act("flag-hunk", row), (header) => startOnFile(header, "flag")),
   C: () => click("#flag-round"),
   d: dropSelected,
   r: () => decide("#request-changes-button"),
+  A: () => decide("#approve-button"),
   m: () => decide("#merge-button"),
   g: () => click("#next"),
   "?": () => click("[data-open=keys]"),
@@ -133,7 +135,7 @@ document.addEventListener("keydown", (event) => {
   // Some layouts type a bracket with AltGr, which browsers report as Ctrl and Alt together.
   const isChord = event.metaKey || event.ctrlKey !== event.altKey;
   if (isTyping || isChord || !diff() || !Object.hasOwn(KEYS, key)) return;
-  if (document.body.matches(".as-viewer") && "chCdrm".includes(key)) return;
+  if (document.body.matches(".as-viewer") && "cthCdrAm".includes(key)) return;
   event.preventDefault();
   KEYS[key]();
 });

@@ -27,7 +27,12 @@ addEventListener("pointerdown", ({ target }) => begunByKey?.contains(target) || 
 addEventListener("close", ({ target }) => target.contains(begunByKey) && (begunByKey = null), true);
 
 on("sent", "form", (form) => {
-  if (form === begunByKey) awaited = "next item";
+  if (form === begunByKey && form.querySelector("#approve-button")) {
+    showToastOnNextPage(`${document.querySelector("h1").textContent}: Approved.`);
+    document.getElementById("next").click();
+  } else if (form === begunByKey) {
+    awaited = "next item";
+  }
   begunByKey = null;
 });
 document.addEventListener("round-requested", () => (awaited ??= "round"));

@@ -1,32 +1,19 @@
-// Lays findings and flags over the diff, whose rows are stored without them.
+// Lays findings and threads over the diff, and offers what can be done to its lines.
 
 import * as drafts from "../drafts.js";
 import { on } from "../events.js";
 import { showToast } from "../toast.js";
-import { diff, fileOf, fold, keyOf, post, reveal, rowAt, watchFiles } from "./files.js";
-import { goToLink, hunkOf, isChanged, linesOf, placeOf, select, state, unitOf } from "./selection.js";
+import { diff, fileOf, fold, keyOf, post, reveal, watchFiles } from "./files.js";
+import { hasLine, lastOf, put, template } from "./placing.js";
+import { goToLink, hunkOf, isChanged, linesOf, placeOf, select, state } from "./selection.js";
+import { goToThread, layThreads, openThreadForm, reopenDraft } from "./threads.js";
 
-const template = (id) => document.importNode(document.getElementById(id).content.firstElementChild, true);
 const tools = template("line-tools");
-const lastOf = (lines) => +lines.split("-").at(-1);
 const MOST_REVEALED = 30;
 const isTouchScreen = () => matchMedia("(pointer: coarse)").matches;
 
-// Between two rounds, the old side is not the base that findings and flags speak of.
-const hasLine = ({ side, lines }, isDraft) => lines && (side === "new" || isDraft || diff().dataset.since === "0");
-
-// Puts an element below its last line, or at the top of its file if that line is not shown.
-function put(element, place, isDraft = false) {
-  const file = fileOf(place.file);
-  const row = hasLine(place, isDraft) && rowAt(file, place.side, lastOf(place.lines));
-  if (!row) return file.querySelector(".notes").append(element);
-  let above = unitOf(row);
-  while (above.nextElementSibling?.matches("div.note")) above = above.nextElementSibling;
-  above.after(element);
-}
-
-function layNotes(within = diff()) {
-  const copies = () => [...within.querySelectorAll("div.note")];
+function layFindings(within = diff()) {
+  const copies = () => [...within.querySelectorAll(".finding")];
   const cursorAt = copies().indexOf(state.cursor);
   const hadFocus = state.cursor?.contains(document.activeElement);
   for (const copy of copies()) copy.remove();
@@ -43,7 +30,7 @@ function layNotes(within = diff()) {
 }
 
 function countOpenNotes() {
-  const open = [...document.querySelectorAll("#notes > [data-file]:not(.settled, .level-note)")];
+  const open = [...document.querySelectorAll(":is(#notes, #thread-sources) > [data-file]:not(.settled, .level-note)")];
   for (const count of document.querySelectorAll("#tree .noted")) {
     const text = String(open.filter((note) => count.parentElement.hash === `#f-${note.dataset.file}`).length || "");
     if (count.textContent !== text) count.textContent = text;
@@ -57,24 +44,8 @@ export async function revealNotes() {
   }
 }
 
-function openFlagForm(place) {
-  const fields = { ...place, since: diff().dataset.since };
-  const isHere = (form) => Object.entries(fields).every(([name, value]) => form.elements[name].value === value);
-  let form = [...document.querySelectorAll("form.note")].find(isHere);
-  if (!form) {
-    form = template("flag-form");
-    for (const [name, value] of Object.entries(fields)) form.elements[name].value = value;
-    const what = place.lines ? `${place.lines.includes("-") ? "lines" : "line"} ${place.lines}` : "this file";
-    form.querySelector("output").value = `Flag ${place.side === "old" ? "removed " : ""}${what}`;
-    drafts.restore(form);
-    put(form, place, true);
-    htmx.process(form);
-  }
-  return form.elements.text;
-}
-
-export const flagFile = (element) => openFlagForm({ file: keyOf(element), side: "new", lines: "" }).focus();
-const flagRows = (rows) => openFlagForm(placeOf(rows)).focus();
+export const startOnFile = (element, kind) => openThreadForm({ file: keyOf(element), side: "new", lines: "" }, kind).focus();
+const startOnRows = (rows, kind) => openThreadForm(placeOf(rows), kind).focus();
 
 // Drops these rows or, with no rows, the whole file.
 export function drop(element, rows = []) {
@@ -87,17 +58,18 @@ export function drop(element, rows = []) {
   post(diff().dataset.dropUrl, { file: element.dataset.drop || keyOf(element), old: linesOf(changed, "old"), new: linesOf(changed, "new") });
 }
 
-// Opens each unsent flag at its line. A draft that this page has no way to open is shown as text.
+// Opens each unsent thread or reply where it was typed. A draft that this page has no way to open is shown as text.
 async function restoreDrafts() {
   const { featureUrl, url, since: shown } = diff().dataset;
   for (const { key, action, place: { since, ...place }, text } of drafts.under(featureUrl)) {
+    if (await reopenDraft(action)) continue;
     const dialog = document.querySelector(`dialog:has(> form[action="${CSS.escape(action)}"])`);
     const file = place.file && action.startsWith(url) && since === shown && fileOf(place.file);
     const round = document.querySelector(".rounds").querySelector(`a[href="${CSS.escape(action.replace(/[^/]+\/$/, ""))}"]`);
     if (file) {
       fold(file, false);
       if (place.lines) await reveal(file, place.side, lastOf(place.lines));
-      openFlagForm(place);
+      openThreadForm(place);
     } else if ((dialog || round) && (place.file || !document.querySelector(`[data-open="${dialog?.id}"]`))) {
       showUnsent(key, text, round && `${round.pathname}?since=${since ?? 0}`);
     }
@@ -118,14 +90,16 @@ function showUnsent(key, text, typedAt) {
 let watched = null;
 
 async function refresh() {
+  layThreads();
   if (!diff()) return;
   diff().classList.toggle("can-drop", "droppable" in diff().dataset && !!document.querySelector("[data-can-drop]"));
-  layNotes();
+  layFindings();
   countOpenNotes();
   if (watched !== diff()) {
     watched = diff();
     watchFiles();
     await goToLink();
+    await goToThread();
     await restoreDrafts();
   }
   await revealNotes();
@@ -140,8 +114,9 @@ function offerTools(row) {
 const chosen = (row) => (state.rows.includes(row) ? state.rows : [row]);
 const hunks = (row) => (state.rows.length > 1 && state.rows.includes(row) ? state.rows : hunkOf(row));
 const ACTS = {
-  flag: (row) => flagRows(chosen(row)),
-  "flag-hunk": (row) => flagRows(hunkOf(row)),
+  flag: (row) => startOnRows(chosen(row), "flag"),
+  comment: (row) => startOnRows(chosen(row), "comment"),
+  "flag-hunk": (row) => startOnRows(hunkOf(row), "flag"),
   drop: (row) => drop(row, hunks(row)),
 };
 export const act = (name, row) => ACTS[name](row);
@@ -154,32 +129,13 @@ for (const type of ["mouseover", "mouseout"]) {
     for (const row of hunkOf(buttons.closest(".row"))) row.classList.toggle("meant", type === "mouseover");
   });
 }
-on("click", "[data-flag]", flagFile);
+on("click", "[data-flag]", (button) => startOnFile(button, "flag"));
 on("click", "[data-drop]", (button) => drop(button));
-on("click", "[data-flag-finding]", (button) => {
-  const { file, side, lines } = button.closest(".note").dataset;
-  const text = openFlagForm({ file, side, lines: hasLine({ side, lines }) ? lines : "" });
-  text.value ||= button.dataset.flagFinding;
-  text.focus();
-});
 
-function closeForm(form) {
-  form.remove();
-  state.cursor?.focus({ preventScroll: true });
-}
-on("sent", "form.note", closeForm);
-on("click", "form.note [data-dismiss]", ({ form }) => {
-  drafts.forget(form);
-  closeForm(form);
+on("rows", ".file", (file) => {
+  layFindings(file);
+  layThreads();
 });
-// Escape never throws words away.
-on("keydown", "form.note", (form, { key }) => {
-  if (key !== "Escape") return;
-  if (form.elements.text.value) (state.cursor ?? form.querySelector("button")).focus();
-  else closeForm(form);
-});
-
-on("rows", ".file", layNotes);
 on("updated", "main", refresh);
 // Once something has been typed, a reload has to come back to this round, and not to a later one.
 on("input", "form", () => {

@@ -90,7 +90,7 @@ on("mousedown", ".pair code", ({ parentElement: row }) => {
   row.closest(".rows").dataset.copying = row.previousElementSibling ? "new" : "old";
 });
 
-on("click", 'a[href*="#f-"]', async (link, event) => {
+on("click", 'a[href*="#f-"]:not([data-other-round])', async (link, event) => {
   if (event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   link.closest("dialog")?.close();

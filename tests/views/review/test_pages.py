@@ -6,7 +6,7 @@ from pytest_django.asserts import assertContains, assertNotContains
 from reviews import limits
 from reviews.diffs.files import key_of
 from reviews.git import process
-from reviews.models import Flag
+from reviews.models import Thread
 from tests.support.harness import result
 from tests.support.model import Reply, call, failure, report
 from tests.support.pages import poll_url
@@ -52,11 +52,11 @@ def test_a_poll_gets_nothing_until_something_has_changed(client, harness):
 def test_flag_resolve_and_reopen(client, harness):
     feature = harness.submit(GOOD)
     act(client, feature, "flag", file=key_of("greet.py"), lines="1", side="new", text="Louder")
-    flag = Flag.open_on(feature).get()
+    flag = Thread.open_flags_on(feature).get()
     assert (flag.quote, flag.author) == ("print('hello')", harness.user)
     for action, still_open in (("close", 0), ("reopen", 1)):
         client.post(f"{feature.get_absolute_url()}flags/{flag.pk}/{action}/")
-        assert Flag.open_on(feature).count() == still_open
+        assert Thread.open_flags_on(feature).count() == still_open
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_flag_resolve_and_reopen(client, harness):
 )
 def test_a_refusal_names_its_cause_and_changes_nothing(client, harness, action, data, cause):
     assertContains(act(client, harness.submit(GOOD), action, **data), cause, status_code=409)
-    assert (harness.feature().state, Flag.objects.count()) == ("in_review", 0)
+    assert (harness.feature().state, Thread.objects.count()) == ("in_review", 0)
 
 
 def test_waive_then_merge(client, harness):

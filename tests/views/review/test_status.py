@@ -14,7 +14,7 @@ from reviews.values import FeatureText
 from reviews.workflow import decide, runner
 from reviews.workflow.building import drop, preview
 from reviews.workflow.features import edit, runs
-from reviews.workflow.rounds import flags
+from reviews.workflow.rounds import threads
 from tests.support.harness import eventually
 from tests.support.model import call
 from tests.support.offers import offer, offers_on, press, text_of
@@ -61,7 +61,7 @@ def test_a_stack_with_an_open_flag_is_merged_only_with_a_reason(client, harness)
     harness.plan(a="", b="a")
     run = harness.run()
     stale = offer(client.get(run.get_absolute_url()), "Merge all that passed")
-    flags.add(harness.feature("a").current, harness.user, "Too slow")
+    threads.flag(harness.feature("a").current, harness.user, "Too slow")
     assert "Too slow" in press(client, stale).text
 
     merge = offer(client.get(run.get_absolute_url()), "Merge all that passed…")

@@ -6,7 +6,7 @@ from reviews.workflow.building import build
 from reviews.workflow.features import edit, runs
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import shutting_down
-from reviews.workflow.rounds import flags, results
+from reviews.workflow.rounds import results, threads
 from tests.support.harness import eventually, paths, verdicts
 from tests.support.model import call, failure, report
 
@@ -61,7 +61,7 @@ def test_request_changes_starts_the_count_again_with_every_open_flag(harness):
     harness.configure(max_rounds=2)
     feature = harness.build("echo BROKEN $HARNESS_ROUND > greet.py")
     harness.flag("Not this word", "greet.py", 1)
-    flags.close(harness.flag("Never mind"), harness.user)
+    threads.resolve(harness.flag("Never mind"), harness.user)
     decide.request_changes(feature, 2, harness.user, "And be polite")
     harness.work()
     assert feature.rounds.count() == 4

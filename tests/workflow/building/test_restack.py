@@ -37,7 +37,7 @@ def rework(harness, ident, command):
 
 def merge_all(harness):
     waiting = harness.project.features.filter(state="in_review").reverse()
-    decide.approve_stack(harness.project, [(f.pk, Seen.of(f)) for f in waiting], harness.user)
+    decide.merge_stack(harness.project, [(f.pk, Seen.of(f)) for f in waiting], harness.user)
     harness.work()
 
 
@@ -149,7 +149,7 @@ def test_a_stack_with_a_round_that_was_not_seen_merges_nothing(harness):
     seen = [(feature.pk, Seen.of(feature)) for feature in map(harness.feature, "ab")]
     harness.build(ident="b")
     with pytest.raises(Problem, match="Nothing was merged, because of b"):
-        decide.approve_stack(harness.project, seen, harness.user)
+        decide.merge_stack(harness.project, seen, harness.user)
     assert harness.states() == "in_review in_review"
 
 

@@ -164,7 +164,7 @@ def test_a_replay_cannot_be_approved(harness, model):
     run = replay.request(harness.project, harness.user, [merged], "", "simple", None)
     harness.work(until="evaluate")
     with pytest.raises(Problem, match="only to compare"):
-        decide.approve_if_it_passes(run.features.get(), 1, harness.user)
+        decide.merge_if_it_passes(run.features.get(), 1, harness.user)
 
 
 class TestContracts:

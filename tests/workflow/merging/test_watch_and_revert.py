@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from reviews.errors import Problem
 from reviews.git.origin import Origin
-from reviews.models import Flag, Job
+from reviews.models import Job, Thread
 from reviews.workflow import decide, reconcile, runner
 from reviews.workflow.merging import landing, revert, watched_branches
 from tests.support.harness import paths
@@ -72,13 +72,13 @@ def test_a_fetch_that_read_the_tip_just_before_a_revert_does_not_undo_it(harness
 
 
 def test_merge_when_it_passes(harness):
-    decide.approve_if_it_passes(harness.submit(GOOD, work=False), 1, harness.user)
+    decide.merge_if_it_passes(harness.submit(GOOD, work=False), 1, harness.user)
     harness.work()
     assert (harness.feature().state, harness.marks()["greet"]) == ("merged", True)
 
 
 def test_that_approval_lapses_with_any_other_verdict(harness):
-    decide.approve_if_it_passes(harness.submit(BROKEN, work=False), 1, harness.user)
+    decide.merge_if_it_passes(harness.submit(BROKEN, work=False), 1, harness.user)
     harness.work()
     assert harness.feature().state == "in_review"
     with pytest.raises(Problem, match="needs a reason"):
@@ -88,7 +88,7 @@ def test_that_approval_lapses_with_any_other_verdict(harness):
 @pytest.mark.parametrize("how", ["withdrawn", "flagged", "overtaken"])
 def test_nor_does_it_hold_once_withdrawn_or_for_a_later_round(harness, how):
     feature = harness.submit(GOOD, work=False)
-    decide.approve_if_it_passes(feature, 1, harness.user)
+    decide.merge_if_it_passes(feature, 1, harness.user)
     if how == "withdrawn":
         decide.withdraw(feature, 1, harness.user)
     elif how == "flagged":
@@ -107,7 +107,7 @@ def test_a_revert_resets_the_mark_and_the_rework_brings_the_whole_change_back(ha
     harness.submit({"part.py": ""}, "part")
     harness.merge("part")
     feature = reverted(harness)
-    assert (feature.state, Flag.open_on(feature).get().text) == (
+    assert (feature.state, Thread.open_flags_on(feature).get().text) == (
         "changes_requested",
         "It broke the build",
     )
@@ -150,7 +150,7 @@ def test_a_failed_revert_waits_in_the_inbox_for_a_person(harness, client, word):
     harness.work()
 
     after = {"revert": ("changes_requested", ["It broke the build"]), "withdraw": ("merged", [])}
-    assert (harness.feature().state, [flag.text for flag in Flag.objects.all()]) == after[word]
+    assert (harness.feature().state, [flag.text for flag in Thread.objects.all()]) == after[word]
     assert "It was not reverted" not in client.get("/").text
 
 

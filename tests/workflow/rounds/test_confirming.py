@@ -26,8 +26,8 @@ def test_merge_lists_the_changes_and_confirms_them_in_one_step(harness):
     assert feature.current.evaluation.to_confirm == 1
 
     with pytest.raises(decide.NeedsConfirmation, match=r"1 change to confirm.\n- tests/test_app"):
-        decide.approve(feature, 1, harness.user)
-    decide.approve(feature, 1, harness.user, confirm=True)
+        decide.merge(feature, 1, harness.user)
+    decide.merge(feature, 1, harness.user, confirm=True)
     harness.work()
 
     message = harness.repo.git("log", "-1", "--format=%B")
@@ -55,7 +55,7 @@ def test_a_confirmation_can_be_taken_back(harness):
 def test_confirming_does_not_get_past_a_fault(harness):
     feature = harness.submit(SKIPPING)
     with pytest.raises(decide.NeedsReason):
-        decide.approve(feature, 1, harness.user, confirm=True)
+        decide.merge(feature, 1, harness.user, confirm=True)
 
 
 def test_a_confirmation_needs_no_reason_and_a_waiver_does(harness):

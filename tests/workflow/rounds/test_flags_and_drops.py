@@ -4,7 +4,7 @@ import pytest
 
 from reviews.diffs.files import key_of
 from reviews.errors import Problem
-from reviews.models import FlagPlace
+from reviews.models import ThreadPlace
 from reviews.values import Side
 from reviews.workflow import decide, runner
 from reviews.workflow.building import drop
@@ -21,7 +21,7 @@ def test_a_flag_follows_its_lines_and_carries_the_builders_answer(harness):
     round = harness.submit({"a.txt": "zero\none\ntwo\nthree\n"}, message=message).current
     place = flag.places.get(round=round)
     assert (flag.quote, place.place, place.has_changed) == ("two\nthree", "a.txt:3-4", False)
-    assert flag.answer_in(round) == "I kept them,\nas they are short."
+    assert flag.messages.get(round=round).text == "I kept them,\nas they are short."
     assert "Flag 1, on a.txt:3-4: Shorter\n  > two" in feedback.to_paste(round)
 
 
@@ -29,7 +29,7 @@ def test_a_flag_on_a_removed_line_stays_with_the_base(harness):
     harness.submit({"app.py": "OTHER = 1\n"})
     flag = harness.flag("Keep this", "app.py", 1, side=Side.OLD)
     harness.submit({"app.py": "# Top\nOTHER = 1\n"})
-    place = FlagPlace.objects.get()
+    place = ThreadPlace.objects.get()
     assert (flag.quote, place.side, place.line) == ("NAME = 'app'", "old", 1)
 
 
@@ -75,7 +75,7 @@ def test_work_goes_on_from_an_earlier_round_and_the_later_one_is_kept(harness):
     harness.build("touch first.py")
     decide.choose_round(harness.build("touch second.py"), 1, harness.user)
     with pytest.raises(Problem, match="Round 2 is not the one"):
-        decide.approve(harness.feature(), 2, harness.user)
+        decide.merge(harness.feature(), 2, harness.user)
     feature = harness.build("touch third.py")
     assert (feature.current.number, paths(feature.current)) == (3, ["first.py", "third.py"])
 

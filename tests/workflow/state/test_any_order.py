@@ -23,7 +23,7 @@ from reviews.diffs.files import key_of
 from reviews.errors import Problem
 from reviews.evaluator.presets import READY_MADE
 from reviews.git.origin import Origin
-from reviews.models import Approval, Event, Flag, Job, Round, State, states
+from reviews.models import Approval, Event, Job, Round, State, Thread, states
 from reviews.values import FeatureText
 from reviews.workflow import runner
 from reviews.workflow.building import submit
@@ -228,7 +228,7 @@ class World:
                 "text", flat=True
             )
         )
-        in_time = Flag.open_on(feature).filter(created_at__lt=approval.landed_at)
+        in_time = Thread.open_flags_on(feature).filter(created_at__lt=approval.landed_at)
         reopened_since = feature.events.filter(created_at__gt=approval.landed_at)
         flags = [
             flag
@@ -252,7 +252,7 @@ class World:
                 and all(re.search(rf"brings back[^<\n]*{path}", page.html) for path in restored)
             )
 
-        drops = approval.round.drops_among(feature.rounds.all())
+        drops = approval.round.edits_among(feature.rounds.all())
         restored = [path for drop in drops for path in drop.dropped if path in landed]
         assert any(map(showed_it_all, self.approved_from[approval.author])), "this landed unseen"
         if flags or restored or approval.evaluation.verdict != "pass":

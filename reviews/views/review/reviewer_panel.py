@@ -1,0 +1,58 @@
+"""Who has approved a round, who is still needed, and what the person who is looking may do."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.contrib.auth.models import User
+
+from reviews.models import Reviewer, Round, Vote
+from reviews.workflow.state import turns
+from reviews.workflow.state.approval_rules import Tally
+
+
+@dataclass
+class ReviewerPanel:
+    round: Round
+    user: User
+
+    @cached_property
+    def _tally(self) -> Tally:
+        return Tally.of(self.round)
+
+    @cached_property
+    def is_shown(self) -> bool:
+        """Whether approvals matter here. A person who works alone is spared them."""
+        project = self.round.feature.project
+        has_rules = project.approvals > 1 or project.code_owners or not project.self_approval
+        return has_rules or len(self._tally.eligible) > 1
+
+    @property
+    def votes(self) -> list[Vote]:
+        return self._tally.votes
+
+    @property
+    def has_approved(self) -> bool:
+        return self.user in self._tally.approvers
+
+    @property
+    def may_approve(self) -> bool:
+        return self.is_shown and self.user in self._tally.eligible and not self.has_approved
+
+    @cached_property
+    def awaited(self) -> list[Reviewer]:
+        feature = self.round.feature
+        return [] if feature.is_over else list(feature.reviewers.awaited().select_related("user"))
+
+    @property
+    def askable(self) -> list[User]:
+        return [person for person in self._tally.eligible if person != self.user]
+
+    @cached_property
+    def why_not_merge(self) -> str:
+        """Who is still needed, even if this person approves by merging."""
+        lack = self._tally.why_not_enough(merger=self.user)
+        return lack and f"{self._tally.why_not_approve(self.user)} {lack}".strip()
+
+    @cached_property
+    def turn(self) -> turns.Turn | None:
+        return turns.of([self.round.feature])[0]

@@ -1,0 +1,108 @@
+"""A feature's threads, as the page of one round shows them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Prefetch
+
+from reviews.evidence import FollowUp
+from reviews.models import Message, Round, Thread, ThreadPlace
+from reviews.views.review.findings import Findings
+
+_GIST_CHARS = 150
+
+
+@dataclass(frozen=True)
+class ShownThread:
+    thread: Thread
+    messages: list[Message]
+    # Where it stands in the round that is shown. It is None if that is not known, or if the thread
+    # was resolved before the round was made.
+    place: Thread | ThreadPlace | None
+    # Whether a builder has made a round since, without answering it.
+    was_ignored: bool
+    # Whether the judge finds the flag fixed in the round that is shown.
+    follow_up: FollowUp | None
+
+    @property
+    def is_in_diff(self) -> bool:
+        return bool(self.place and self.place.path)
+
+    @property
+    def gist(self) -> str:
+        """The start of its first message, for a line that stands for the whole thread."""
+        return self.messages[0].text.partition("```")[0][:_GIST_CHARS] or "A suggested edit"
+
+    @property
+    def has_changed(self) -> bool:
+        return isinstance(self.place, ThreadPlace) and self.place.has_changed
+
+    @property
+    def takes_suggestions(self) -> bool:
+        """Whether its lines are in the round that is shown, as they were."""
+        return bool(
+            self.thread.lines and self.thread.side == "new" and self.place and not self.has_changed
+        )
+
+
+@dataclass
+class ThreadList:
+    round: Round
+    rounds: list[Round]
+    findings: Findings | None
+
+    @cached_property
+    def all(self) -> list[ShownThread]:
+        messages = Message.objects.select_related("author", "job", "round", "applied_in").defer(
+            *(f"{round}__{big}" for round in ("round", "applied_in") for big in Round.BULKY)
+        )
+        found = Thread.objects.on(self.round.feature).select_related("author", "closed_by")
+        threads = list(found.prefetch_related(Prefetch("messages", messages)))
+        return list(map(self._shown, threads))
+
+    def _shown(self, thread: Thread) -> ShownThread:
+        thread.round = next(each for each in self.rounds if each.pk == thread.round_id)
+        messages = list(thread.messages.all())
+        place: Thread | ThreadPlace | None = None
+        if thread.round_id == self.round.pk:
+            place = thread
+        elif thread.closed_at is None or thread.closed_at > self.round.created_at:
+            place = self._places.get(thread.pk)
+        built = (each.number for each in self.rounds if each.maker not in Round.NOT_BUILT)
+        was_ignored = (
+            thread.is_flag
+            and any(thread.round.number < number <= self.round.number for number in built)
+            and not any(
+                each.speaker == Message.Speaker.BUILDER or each.token for each in messages[1:]
+            )
+        )
+        follow_up = self.findings.follow_up_of(thread.number) if self.findings else None
+        return ShownThread(thread, messages, place, was_ignored, follow_up)
+
+    @cached_property
+    def _places(self) -> dict[int, ThreadPlace]:
+        return {place.thread_id: place for place in self.round.thread_places.all()}
+
+    @cached_property
+    def open(self) -> list[ShownThread]:
+        return [shown for shown in self.all if shown.thread.closed_at is None]
+
+    @property
+    def open_flags(self) -> list[Thread]:
+        return [shown.thread for shown in self.open if shown.thread.is_flag]
+
+    @property
+    def has_flag_outside_diff(self) -> bool:
+        """Whether something stands in the way of a merge that the diff does not show."""
+        return any(shown.thread.is_flag and not shown.thread.path for shown in self.open)
+
+    @property
+    def suggestions(self) -> list[Message]:
+        """The suggestions that could be applied to the round."""
+        usable = (shown for shown in self.open if shown.takes_suggestions)
+        return [each for shown in usable for each in shown.messages if each.suggestion is not None]
+
+    @property
+    def is_judge_answering(self) -> bool:
+        jobs = (message.job for shown in self.all for message in shown.messages)
+        return any(job and job.is_active for job in jobs)

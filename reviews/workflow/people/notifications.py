@@ -1,0 +1,47 @@
+"""Telling people of what concerns them."""
+
+from collections.abc import Iterable
+from textwrap import shorten
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from reviews.models import Feature, Notification, Thread
+from reviews.values import storable
+from reviews.workflow.people import history, team
+
+_WORDS_CHARS = 300
+
+
+def send(
+    people: Iterable[User],
+    kind: Notification.Kind,
+    feature: Feature,
+    text: str,
+    *,
+    by: User | None = None,
+    words: str = "",
+    thread: Thread | None = None,
+) -> None:
+    """Tell those who have a role in the project. Call it in the transaction of the change.
+
+    The person who did it is not told, unless it was done with their token, as by their agent.
+    """
+    knows_already = None if history.token_of(by) else by
+    if not (keys := {person.pk for person in people if person != knows_already}):
+        return
+    for person in team.people_of(feature.project).filter(pk__in=keys):
+        person.notifications.create(
+            kind=kind,
+            feature=feature,
+            thread=thread,
+            text=storable(text),
+            words=shorten(words, _WORDS_CHARS, placeholder="…"),
+        )
+
+
+def mark_read(user: User, feature: Feature) -> None:
+    """Note that a person has seen all that they were told of a feature."""
+    unread = user.notifications.filter(feature=feature, read_at=None)
+    if unread.exists():  # Otherwise every look at a page would be a write.
+        unread.update(read_at=timezone.now())

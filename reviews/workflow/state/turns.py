@@ -1,0 +1,120 @@
+"""Whose turn it is to act on a feature.
+
+`of` answers for one feature, to show. `is_turn_of` is the same rule as a query, to list and count.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.db.models import (
+    Count,
+    Exists,
+    OuterRef,
+    Prefetch,
+    Q,
+    Subquery,
+    prefetch_related_objects,
+)
+from django.db.models.functions import Greatest
+from django.db.models.lookups import GreaterThanOrEqual
+
+from reviews.models import (
+    Feature,
+    Notification,
+    PublicState,
+    Reviewer,
+    Role,
+    Round,
+    State,
+    Vote,
+)
+from reviews.workflow.people import notifications
+from reviews.workflow.state.approval_rules import Tally
+
+_NEEDS_ATTENTION = (*PublicState.NEEDS_ATTENTION.states, State.REVERT_FAILED)
+
+
+@dataclass(frozen=True)
+class Turn:
+    # What is to be done, as words that follow "to".
+    task: str
+    # The people that the feature waits for. With none, any reviewer can do it.
+    people: Sequence[User] = ()
+
+
+def of(features: Sequence[Feature]) -> list[Turn | None]:
+    """Return each feature's turn, in a few queries. It is None if it waits for nobody here."""
+    awaited = Reviewer.objects.awaited().select_related("user")
+    votes = Vote.objects.select_related("author")
+    prefetch_related_objects(
+        features, "author", Prefetch("reviewers", awaited, "awaited_reviewers"),
+        Prefetch("current__votes", votes, "given_votes"),
+    )  # fmt: skip
+    return list(map(_turn, features))
+
+
+def _turn(feature: Feature) -> Turn | None:
+    author = [feature.author] if feature.author else []
+    if feature.state == State.CHANGES_REQUESTED:
+        return Turn("make the changes", author) if author else None
+    if feature.state in _NEEDS_ATTENTION:
+        return Turn("see to it", author)
+    if feature.state != State.IN_REVIEW:
+        return None
+    if awaited := vars(feature)["awaited_reviewers"]:
+        return Turn("review it", [reviewer.user for reviewer in awaited])
+    votes = vars(feature.current)["given_votes"]
+    if len(votes) >= max(feature.project.approvals, 1):
+        return Turn("merge it", author or [vote.author for vote in votes])
+    return Turn("review it")
+
+
+def is_turn_of(user: User) -> Q:
+    """Return a filter for the features that wait for this person, or for any reviewer."""
+    awaited = Reviewer.objects.awaited().filter(feature=OuterRef("pk"))
+    votes = Vote.objects.filter(round=OuterRef("current"))
+    vote_count = Subquery(votes.order_by().values("round").annotate(all=Count("pk")).values("all"))
+    has_enough = Q(Exists(votes)) & GreaterThanOrEqual(
+        vote_count, Greatest("project__approvals", 1)
+    )
+    has_voted = Q(Exists(votes.filter(author=user)))
+    own_work = Round.contributors.through.objects.filter(round=OuterRef("current"), user=user)
+    may_approve = Q(project__self_approval=True) | ~Exists(own_work)
+
+    to_merge = has_enough & (Q(author=user) | Q(author=None) & has_voted)
+    for_anybody = ~has_enough & ~has_voted & may_approve
+    in_review = Q(Exists(awaited.filter(user=user))) | ~Exists(awaited) & (to_merge | for_anybody)
+    is_theirs = (
+        Q(state=State.IN_REVIEW) & in_review
+        | Q(state__in=[*_NEEDS_ATTENTION, State.CHANGES_REQUESTED], author=user)
+        | Q(state__in=_NEEDS_ATTENTION, author=None)
+    )
+    acts_in = user.memberships.exclude(role=Role.VIEWER).values("project")
+    return is_theirs if user.is_superuser else is_theirs & Q(project__in=acts_in)
+
+
+def announce(feature: Feature) -> None:
+    """Tell people that it is their turn, after a job has left the feature to a person."""
+    if feature.state != State.IN_REVIEW:
+        author, text = filter(None, [feature.author]), "Your work needs attention."
+        notifications.send(author, Notification.Kind.CAME_BACK, feature, text)
+        return
+    assert feature.current
+    update_code_owners(feature.current)
+    number, kinds = feature.current.number, Notification.Kind
+    # A round that is evaluated again is not announced again.
+    text = f"Round {number} waits for your review."
+    told = feature.notifications.filter(text=text).values("user")
+    for reviewer in feature.reviewers.awaited().exclude(user__in=told):
+        has_reviewed = reviewer.cause == Reviewer.Cause.TOOK_PART
+        kind = kinds.CAME_BACK if has_reviewed else kinds.REVIEW_REQUEST
+        notifications.send([reviewer.user], kind, feature, text)
+
+
+def update_code_owners(round: Round) -> None:
+    """Make reviewers of those code owners whose approval the feature's current round lacks."""
+    needed, reviewers = Tally.of(round).awaited_owners, round.feature.reviewers
+    reviewers.filter(cause=Reviewer.Cause.CODE_OWNER).exclude(user__in=needed).delete()
+    for user in needed:
+        reviewers.get_or_create(user=user, defaults={"cause": Reviewer.Cause.CODE_OWNER})
