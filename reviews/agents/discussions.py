@@ -35,7 +35,8 @@ class Answer:
 def answer_to(number: int, notes: str) -> Answer | None:
     """Return the builder's last answer to a thread, written as "Flag N: …" or "Comment N: …"."""
     change = r"[ ,(]*(resolved|reopened)\W{0,3}:"
-    opening = rf"(?:flag|comment(?= {number}\b(?:\W{{0,3}}:|[ ,(]*re))) {number}\b(?:{change})?"
+    # "Comment" needs its colon, since a commit's subject can begin with that word and a number.
+    opening = rf"(?:flag {number}\b|comment {number}(?=[\w ,(]{{0,10}}\W{{0,3}}:)\b)(?:{change})?"
     pattern = rf"^{_LEAD}{opening}\W*(\S.*?)(?=\n[ \t]*\n|\n{_LEAD}(?:flag|comment) \d|\Z)"
     said = re.findall(pattern, notes, re.IGNORECASE | re.MULTILINE | re.DOTALL)
     return Answer(said[-1][1].strip(), said[-1][0].lower()) if said else None

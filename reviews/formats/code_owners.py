@@ -78,7 +78,9 @@ def _rule(
 ) -> Rule:
     try:
         pattern, *words = _WORD.findall(line)
-        return Rule(compiled(pattern), tuple(_owners(words)) or default)
+        # GitLab reads a leading ! as leaving the files out of the section.
+        inherited = () if pattern.startswith("!") else default
+        return Rule(compiled(pattern), tuple(_owners(words)) or inherited)
     except (ValueError, re.error):
         raise Problem(f"Line {number} of CODEOWNERS has a pattern that cannot be read.") from None
 

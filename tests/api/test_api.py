@@ -12,6 +12,7 @@ from tests.support.people import browser_of, person
 from tests.support.sample import GOOD, SKIPPING
 
 APP = "/api/v1/projects/app"
+FOR_AGENTS = ("/submissions", "/comments", "/replies", "/{message}", "/reviewers")
 
 
 def caller(user, scope="act", project=None):
@@ -153,7 +154,7 @@ def test_a_refusal_names_the_field(ask):
 
 def test_each_operation_asks_for_its_token_scope_and_role(harness):
     feature, project = harness.submit(GOOD), harness.project
-    harness.flag("Why?")
+    message = harness.flag("Why?").messages.get()
     keys = {
         "features": feature.pk,
         "jobs": project.jobs.first().pk,
@@ -172,13 +173,13 @@ def test_each_operation_asks_for_its_token_scope_and_role(harness):
 
     for route, methods in operations.items():
         path = re.sub(r"(\w+)/{key}", lambda found: f"{found[1]}/{keys[found[1]]}", route)
-        path = path.format(name="app", number=1)
+        path = path.format(name="app", number=1, message=message.pk, username="nobody")
         for method in methods:
             assert getattr(with_cookie, method)(path).status_code == 401
             refusals = {"outsider": 404, "elsewhere": 404} if "{name}" in route else {}
             if method == "post":
                 refusals |= {"viewer": 403, "read": 403}
-                refusals |= {} if route.endswith("/submissions") else {"submit": 403}
+                refusals |= {} if route.endswith(FOR_AGENTS) else {"submit": 403}
             with transaction.atomic():
                 body = {} if method == "post" else None
                 statuses = {who: ask(path, body, None) for who, ask in callers.items()}
@@ -231,3 +232,32 @@ def test_a_paused_feature_is_reported_and_listed_as_building(harness, ask):
     (listed,) = ask(f"{APP}/features", state="building")["items"]
     assert (listed["id"], listed["state"]) == ("greet", "building")
     assert listed["reason"].endswith("paused it.")
+
+
+def test_an_agent_discusses_its_work_and_decides_nothing_about_it(harness, ask):
+    feature = f"{APP}/features/{harness.submit(GOOD).pk}"
+    agent, ann = caller(harness.user, "submit"), caller(person(harness, "reviewer", "ann"))
+    harness.configure(approvals=2)
+    flag = harness.flag("Louder")
+    suggestion = {"text": "```suggestion\nprint('HELLO')\n```", "path": "greet.py", "line": 1}
+    (message,) = ann(f"{feature}/rounds/1/comments", suggestion, 201)["messages"]
+    assert message["suggestion"] == ["print('HELLO')"]
+
+    reply = agent(f"{feature}/threads/1/replies", {"text": "Dnoe"}, 201)["messages"][1]
+    edited = agent(f"{feature}/messages/{reply['key']}", {"text": "Done"})["messages"][1]
+    assert (edited["text"], edited["token"]) == ("Done", "Test")
+    agent(f"{feature}/messages/{flag.messages.first().pk}", {"text": "Never mind"}, 403)
+    agent(f"{feature}/threads/1/resolve", {}, 403)
+    assert not agent(f"{feature}/threads/2/resolve", {})["is_open"]
+    assert agent(f"{feature}/threads/2/reopen", {})["is_open"]
+    assert [each["number"] for each in ask(f"{feature}/rounds/1")["flags"]] == [1]
+    assert agent(f"{feature}/reviewers", {"users": ["ann"]})["turn_of"] == ["ann"]
+
+    ask(f"{feature}/rounds/1/apply", {"versions": [message["version"]]}, 202)
+    harness.work()
+    comment = agent(f"{feature}/threads")["items"][1]
+    assert (comment["is_open"], comment["messages"][0]["applied_in"]) == (False, 2)
+    review = ann(f"{feature}/rounds/2/approve", {})
+    assert review["approved_by"] == ["ann"]
+    assert review["still_needed"] == "It needs 1 more approval, from owner."
+    assert ann(f"{feature}/rounds/2/take-back-approval", {})["awaited"] == ["ann"]

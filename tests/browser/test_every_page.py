@@ -1,12 +1,16 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from reviews.diffs.files import key_of
 from reviews.evaluator.presets import DEFAULT_LINES
 from reviews.values import FeatureText
 from reviews.workflow import planning
 from reviews.workflow.calibration import samples
 from reviews.workflow.features import edit
+from reviews.workflow.rounds import threads, votes
+from reviews.workflow.rounds.thread_places import Selection
 from tests.support.model import plan
+from tests.support.people import person
 from tests.support.sample import SKIPPING, plan_with
 
 LONG = "a_very_long_name_" * 8
@@ -21,7 +25,13 @@ def addresses(harness, model):
     changed = {"b.py": CODE.format("new", 2) + "\n" * 50, f"{LONG}/{LONG}.txt": f"{LONG}\u200b"}
     harness.submit({**SKIPPING, **changed, "a.svg": "<svg xmlns='http://www.w3.org/2000/svg'/>"})
     harness.flag(f"See [this](/) {LONG}", "b.py", 3)
+    ann, round = person(harness, "reviewer", "ann"), harness.feature().current
+    suggestion = f"@owner\n```suggestion\n{LONG}\n```"
+    threads.comment(round, ann, suggestion, Selection(key_of("b.py"), lines=range(1, 2)))
+    threads.resolve(harness.flag("Done with"), ann)
+    harness.flag("On the whole round")
     feature = harness.submit({"uv.lock": "x"})
+    votes.approve(feature, 2, ann)
     built = harness.build("touch part.py", "part")
     sample = samples.of_round(feature.current, harness.user, "pass")
     calibration = harness.calibrate().get_absolute_url()

@@ -49,14 +49,14 @@ def test_a_half_typed_flag_on_a_range_survives_an_update_and_a_reload(harness, p
     visit(feature)
     number(page, 9).click()
     number(page, 11).click(modifiers=["Shift"])
-    press(page, "Flag this line")
+    press(page, "Flag or comment on this line")
     page.keyboard.type("Too **lo")
     harness.work()
     expect(page.locator("#verdict")).to_contain_text("pass")
     page.keyboard.type("ud**")
     for _ in range(2):
         page.reload()
-        expect(page.get_by_label("What should change here?")).to_have_value("Too **loud**")
+        expect(page.get_by_label("Your flag or comment")).to_have_value("Too **loud**")
     press(page.locator(".rows"), "Add flag")
     expect(page.locator('.row[data-new="11"] + .flag strong').last).to_have_text("loud")
     assert Thread.objects.get().place == "a.txt:9-11"

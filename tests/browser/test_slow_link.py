@@ -39,7 +39,7 @@ def test_a_flag_that_is_sent_twice_in_impatience_is_raised_once(harness, page, s
     keys(page, "C")
     page.keyboard.type("Louder")
     keys(page, "Control+Enter", "Control+Enter")
-    expect(page.locator("#status")).to_contain_text("Louder")
+    expect(page.locator("#conversation .prose")).to_have_text("Louder")
     assert Thread.objects.count() == 1
 
 

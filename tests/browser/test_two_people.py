@@ -49,7 +49,7 @@ def test_a_reason_is_kept_when_a_flag_comes_while_it_is_typed(harness, page, col
     dialog.get_by_label("Why is that acceptable?").fill("That test is flaky")
 
     request_changes(colleague, "It is not flaky")
-    expect(page.locator("#status")).to_contain_text("It is not flaky")
+    expect(page.locator("#conversation")).to_contain_text("It is not flaky")
     press(dialog, "Merge anyway")
 
     expect(dialog.get_by_role("alert")).to_contain_text("bob raised flag 1: “It is not flaky”")
@@ -97,7 +97,7 @@ def test_a_colleague_s_merge_does_not_move_somebody_who_is_typing(harness, page,
 
     press(colleague, "Merge")
     work(harness)
-    expect(page.locator("#status")).to_contain_text("approved by bob")
+    expect(page.locator("#status")).to_contain_text("by bob")
     after_two_polls(page)
     page.keyboard.type("thought")
     keys(page, "Control+Enter")

@@ -277,3 +277,25 @@ def test_a_secret_can_come_from_standard_input(command, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO("a-token\n"))
     command("project", "set", "app", "--forge-token", "-")
     assert Project.objects.get(name="app").forge_token == "a-token"
+
+
+def test_comment_and_approve_and_the_rules_for_approvals(command, harness):
+    harness.submit(GOOD)
+    ann = person(harness, "reviewer", "ann")
+    assert "Added comment 1" in command("comment", "app", "greet", "--message", "Why?")
+    assert "Replied to comment 1" in command(
+        "comment", "app", "greet", "--message=So", "--reply-to=1"
+    )
+    rules = ["--approvals=2", "--no-self-approval", "--code-owners", "--owner-alias=@a/b ann"]
+    command("project", "set", "app", *rules)
+    project = harness.project
+    assert (project.approvals, project.self_approval, project.code_owners) == (2, False, True)
+    assert "Nobody has the user name bo" in command(
+        "project", "set", "app", "--owner-alias=@a bo", expect=1
+    )
+
+    assert "It needs 1 more approval, from ann." in command("approve", "app", "greet")
+    assert "1 more approval" in command("merge", "app", "greet", "--anyway=Urgent", expect=1)
+    decide.merge(harness.feature(), 1, ann)
+    harness.work()
+    assert harness.feature().state == "merged"

@@ -175,7 +175,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(Reply("invalid key", status=401))
         by_tool = {"report": self.server.judge, "assess": self.server.judge}
         by_tool |= {"propose": self.server.drafter, "plan": self.server.planner}
-        by_tool |= {"rule": self.server.second_look}
+        by_tool |= {"rule": self.server.second_look, "reply": self.server.judge}
         names = (tool["name"] for tool in request.get("tools", []))
         role = next((by_tool[name] for name in names if name in by_tool), self.server.generator)
         for applies, error in self.server.gaps:

@@ -226,7 +226,7 @@ class TestWhatOnlyAdminsChange:
 def test_a_features_page_says_who_did_what(harness, client):
     url = harness.submit(GOOD).current.get_absolute_url()
     browser = browser_of(person(harness, "reviewer", "ada"))
-    browser.post(f"{url}flag/", {"text": "Is <b> needed?"})
+    browser.post(f"{url}threads/", {"text": "Is <b> needed?", "kind": "flag"})
     browser.post(f"{url}merge/", {"text": "No"})
     harness.work()
 

@@ -62,17 +62,20 @@ KNOWN = {
         ("viewer", "-"): ". activity/ activity/<job_id>/ logs/<result_id>/ results/<result_id>/",
         ("reviewer", "reviewer"): "edit/",
         ("-", "reviewer"): """
-            build/ note/ stop/ pause/ resume/ split/ close/ reopen/ flags/<flag_id>/close/
-            flags/<flag_id>/reopen/
+            build/ note/ stop/ pause/ resume/ split/ close/ reopen/ reviewers/ reviewers/remove/
+            threads/<thread_number>/reply/ threads/<thread_number>/resolve/
+            threads/<thread_number>/reopen/ messages/<message_id>/
         """,
     },
     ROUND: {
         ("viewer", "-"): """
             . diff/ feedback/ files/<key>/ files/<key>/context/ files/<key>/old/ files/<key>/new/
+            lines/
         """,
         ("-", "viewer"): "files/<key>/viewed/ render/",
         ("-", "reviewer"): """
-            drop/ choose/ merge-when-it-passes/ withdraw/ revert/ merge/ request-changes/ flag/
+            drop/ choose/ merge-when-it-passes/ withdraw/ revert/ merge/ request-changes/
+            threads/ apply/ approve/ take-back-approval/
             waive/ take-back-waiver/ answer/ evaluate/ hindsight/ preview/ keep/ learn/
         """,
         ("-", "admin"): "known-failures/",
@@ -114,7 +117,7 @@ def address(harness):
     }
     values = {
         "name": project.name,
-        "flag_id": harness.flag("Why?").pk,
+        "message_id": harness.flag("Why?").messages.get().pk,
         "result_id": round.evaluation.results.first().pk,
         "sample_id": sample.pk,
         "key": round.diffs.get().files[0].key,
@@ -146,6 +149,8 @@ def allowed_outcomes(route, least, rank):
     if least == "-":
         return {"no such method", "forbidden"}
     if RANKS.index(rank) < RANKS.index(least):
+        return {"forbidden"}
+    if route.endswith("<message_id>/") and rank != "owner":  # Only its author may edit it.
         return {"forbidden"}
     return {"not found" if route.startswith(PROJECT) and is_missing(route) else "in"}
 

@@ -51,24 +51,28 @@ def test_a_poll_gets_nothing_until_something_has_changed(client, harness):
 
 def test_flag_resolve_and_reopen(client, harness):
     feature = harness.submit(GOOD)
-    act(client, feature, "flag", file=key_of("greet.py"), lines="1", side="new", text="Louder")
+    act(client, feature, "threads", kind="flag", file=key_of("greet.py"), lines="1", text="Louder")
     flag = Thread.open_flags_on(feature).get()
     assert (flag.quote, flag.author) == ("print('hello')", harness.user)
-    for action, still_open in (("close", 0), ("reopen", 1)):
-        client.post(f"{feature.get_absolute_url()}flags/{flag.pk}/{action}/")
+    for action, still_open in (("resolve", 0), ("reopen", 1)):
+        client.post(f"{feature.get_absolute_url()}threads/{flag.number}/{action}/")
         assert Thread.open_flags_on(feature).count() == still_open
 
 
 @pytest.mark.parametrize(
     ("action", "data", "cause"),
     [
-        ("flag", {"text": " "}, "needs a few words"),
-        ("flag", {"text": "x", "file": key_of("app.py")}, "does not change that file"),
-        ("flag", {"text": "x", "file": key_of("greet.py"), "lines": "9"}, "has no line 9"),
-        ("flag", {"text": "x", "lines": "one"}, "Give a line"),
+        ("threads", {"text": " "}, "needs a few words"),
+        ("threads", {"text": "x", "file": key_of("app.py")}, "does not change that file"),
+        ("threads", {"text": "x", "file": key_of("greet.py"), "lines": "9"}, "has no line 9"),
+        ("threads", {"text": "x", "lines": "one"}, "Give a line"),
+        ("threads", {"text": "```suggestion\nx\n```"}, "Select some of those first"),
+        ("threads", {"text": "Why?", "kind": "question"}, "the judge cannot be asked"),
+        ("threads", {"text": "x", "finding": "0"}, "no such finding"),
+        ("apply", {"version": "1.0"}, "has no suggestion"),
         ("drop", {"file": key_of("greet.py")}, "would leave nothing"),
         ("revert", {"text": "x"}, "while greet is in review"),
-        ("flag", {"text": "x" * (limits.TEXT_CHARS + 1)}, "at most 20000 characters"),
+        ("threads", {"text": "x" * (limits.TEXT_CHARS + 1)}, "at most 20000 characters"),
         ("request-changes", {}, "Say what should change"),
         ("waive", {"fingerprints": "0", "text": "x"}, "no such finding"),
         ("answer", {"key": "unit-tests", "holds": "true"}, "not one for a person"),

@@ -50,7 +50,7 @@ def test_both_people_are_told_that_a_flag_has_ended_an_approval(client, harness)
     bob = browser_of(person(harness, "reviewer", "bob"))
     harness.submit(GOOD, work=False)
     press(client, offer(page_of(client, harness), "Merge when it passes"))
-    press(bob, offer(page_of(bob, harness), "Flag the whole round…"), text="Wait")
+    press(bob, offer(page_of(bob, harness), "Flag or comment…"), text="Wait", kind="flag")
 
     for page in (page_of(client, harness), page_of(bob, harness), client.get("/")):
         assert "approval of round 1 ended when bob raised flag 1" in text_of(page)

@@ -30,7 +30,9 @@ from reviews.workflow.building import submit
 from reviews.workflow.features import edit, runs
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import Lease
-from reviews.workflow.state import scheduler
+from reviews.workflow.rounds import threads, votes
+from reviews.workflow.rounds.thread_places import Selection
+from reviews.workflow.state import scheduler, turns
 from reviews.workflow.state.table import TABLE
 from tests.support.offers import Offer, offers_on, press, text_of
 from tests.support.people import browser_of, person
@@ -44,9 +46,10 @@ GENERATOR = (
 )
 # How often a button is pressed, by the last word of its address. The others lead to other pages.
 WEIGHTS = {
-    "merge": 12, "merge-when-it-passes": 12, "build": 5, "resume": 5, "reopen": 5, "flag": 3,
+    "merge": 12, "merge-when-it-passes": 12, "build": 5, "resume": 5, "reopen": 5, "threads": 3,
     "drop": 3, "request-changes": 2, "withdraw": 2, "revert": 2, "choose": 2, "pause": 3,
-    "evaluate": 1, "stop": 1, "note": 1, "close": 1,
+    "evaluate": 1, "stop": 1, "note": 1, "close": 1, "resolve": 1, "approve": 10,
+    "take-back-approval": 1, "apply": 6,
 }  # fmt: skip
 
 
@@ -79,6 +82,9 @@ class World:
 
         harness.use_rubric(READY_MADE["unit-tests"])
         harness.configure(generator_command=GENERATOR, no_sandbox=True, max_rounds=2)
+        # With an even seed, both people have to approve.
+        self.approvals_needed = 2 - seed % 2
+        harness.configure(approvals=self.approvals_needed)
         # The three kinds of start: one submitted branch, one generated feature, and a stack.
         self.idents = [["a"], ["a"], ["a", "b"]][seed % 3]
         if seed % 3 == 0:
@@ -93,6 +99,7 @@ class World:
         steps = {
             self.press_a_button: 40, self.work: 30, self.load_a_page: 12, self.push_branch: 3,
             self.move_the_target: 3, self.edit_the_text: 2, self.pause_or_resume_the_run: 2,
+            self.suggest_an_edit: 3, self.reply_or_edit: 3, self.ask_for_a_review: 2,
         }  # fmt: skip
         self.random.choices(list(steps), list(steps.values()))[0]()
         self.check()
@@ -128,10 +135,14 @@ class World:
             self.load_a_page(who)
         if not ((page := self.pages.get(who)) and page.offers):
             return
-        weights = [1 if "/flags/" in each.url else WEIGHTS[each.verb] for each in page.offers]
+        weights = [
+            1 if re.search("/threads/.", each.url) else WEIGHTS[each.verb] for each in page.offers
+        ]
         (chosen,) = self.random.choices(page.offers, weights)
         typed = {"text": self.some_words()} if chosen.takes_text else {}
-        before = _last_event()
+        if chosen.verb == "threads":
+            typed["kind"] = self.random.choice(["flag", "comment"])
+        before, state = _last_event(), self.harness.feature(page.ident).state
         response = press(self.browsers[who], chosen, **typed)
         self.log(f"{who} presses {chosen.label} at {chosen.url}: {response.text or 'accepted'}")
 
@@ -144,14 +155,54 @@ class World:
         entries = " ".join(
             Event.objects.filter(pk__gt=before, author=who).values_list("text", flat=True)
         )
-        # Closing what is closed, or reopening an open flag, is nothing that could be lost.
-        if not (chosen.verb in ("close", "reopen") and page.last_event != before):
+        # Doing what has been done already is nothing that could be lost.
+        can_repeat = chosen.verb in ("close", "reopen", "resolve", "approve", "take-back-approval")
+        if not (can_repeat and page.last_event != before):
             assert entries, "an accepted action is not in the history"
         assert typed.get("text", "") in entries, "what was typed is not in the history"
-        if chosen.verb.startswith("merge"):
+        if typed.get("kind") == "comment":
+            assert self.harness.feature(page.ident).state == state, "a comment has moved it"
+        if chosen.verb.startswith(("merge", "approve")):
             self.approved_from[who].append(page)
         if chosen.verb == "drop":
             self.drops.append((page.ident, chosen.label, before))
+
+    def some_feature(self):
+        with_a_round = self.harness.project.features.filter(ident__in=self.idents).exclude(
+            current=None
+        )
+        return self.random.choice([*with_a_round] or [None])
+
+    def suggest_an_edit(self):
+        if feature := self.some_feature():
+            who, line = (
+                self.random.choice(self.people),
+                Selection(key_of(f"{feature}.txt"), lines=range(1, 2)),
+            )
+            with suppress(Problem):  # Its diff may not have been rendered yet.
+                threads.comment(
+                    feature.current, who, f"```suggestion\n{self.some_words()}\n```", line
+                )
+                self.log(f"{who} suggests an edit to {feature}")
+
+    def reply_or_edit(self):
+        if thread := self.random.choice([*Thread.objects.all()] or [None]):
+            who, before = self.random.choice(self.people), self.harness.states()
+            first = thread.messages.first()
+            if who == first.author and not (thread.is_flag or first.applied_in):
+                threads.edit(first, who, first.text.replace("Words", "Other words"))
+            else:
+                threads.reply(thread, who, self.some_words())
+            self.log(f"{who} writes in {thread}")
+            assert self.harness.states() == before
+
+    def ask_for_a_review(self):
+        if feature := self.some_feature():
+            with suppress(Problem):
+                votes.ask_for_review(
+                    feature, self.harness.user, [self.random.choice(self.people).username]
+                )
+                self.log(f"the author asks for a review of {feature}")
 
     def push_branch(self):
         ident, words = self.random.choice(self.idents), self.some_words()
@@ -208,7 +259,9 @@ class World:
 
         existing = set(Approval.objects.values_list("pk", flat=True))
         if self.pending - existing:
-            assert re.search("(ended .*'s|withdrew the) approval", news), "an approval has vanished"
+            assert re.search("(ended .*'s|withdrew the|took back their) approval", news), (
+                "an approval has vanished"
+            )
         self.pending = existing
         for approval in Approval.objects.exclude(landed_at=None).exclude(pk__in=self.landed):
             self.landed.add(approval.pk)
@@ -218,6 +271,21 @@ class World:
             steps = TABLE[State(feature.state)].jobs
             assert (feature.job.step if feature.job else None) in (steps or [None])
             assert not (feature.job and feature.job.finished_at), f"{feature} waits for nothing"
+        self.check_whose_turn_it_is()
+
+    def check_whose_turn_it_is(self):
+        """The inbox's query and the page's sentence are two forms of one rule."""
+        features = list(self.harness.project.features.select_related("current"))
+        who = self.random.choice(self.people)
+        in_inbox = set(self.harness.project.features.filter(turns.is_turn_of(who)))
+        for feature, turn in zip(features, turns.of(features), strict=True):
+            assert turn or feature.state not in states.WAITING_FOR_A_PERSON
+            has_approved = (
+                feature.state == State.IN_REVIEW
+                and feature.current.votes.filter(author=who).exists()
+            )
+            is_theirs = bool(turn) and (who in turn.people if turn.people else not has_approved)
+            assert is_theirs == (feature in in_inbox)
 
     def check_that_it_was_seen(self, approval):
         feature, repo = approval.round.feature, self.harness.repo
@@ -237,16 +305,19 @@ class World:
             and not reopened_since.filter(text__contains=f"reopened flag {flag.number}")
         ]
 
-        def showed_it_all(page):
+        def showed_the_code(page):
             round = feature.rounds.filter(number=page.round_shown_of(feature.ident)).first()
             if round is None:
                 return False
             with clones.open_clone(feature.project) as clone:
                 shown = self.edits(lambda *words: clone.git(*words).text, round.base, round.head)
+            return landed.items() <= shown.items()
+
+        def showed_it_all(page):
             has_pass = approval.evaluation.verdict == "pass"
             told_verdict = f"is {approval.evaluation.verdict}, so a merge does not" in page.html
             return (
-                landed.items() <= shown.items()
+                showed_the_code(page)
                 and (has_pass or told_verdict)
                 and all(flag.text in page.html for flag in flags)
                 and all(re.search(rf"brings back[^<\n]*{path}", page.html) for path in restored)
@@ -255,6 +326,10 @@ class World:
         drops = approval.round.edits_among(feature.rounds.all())
         restored = [path for drop in drops for path in drop.dropped if path in landed]
         assert any(map(showed_it_all, self.approved_from[approval.author])), "this landed unseen"
+        approvers = [
+            who for who in self.people if any(map(showed_the_code, self.approved_from[who]))
+        ]
+        assert len(approvers) >= self.approvals_needed, "this landed with too few approvals"
         if flags or restored or approval.evaluation.verdict != "pass":
             message = repo.git("log", "-1", "--format=%B", approval.commit)
             assert re.search(r"Merged-(Anyway|Despite): .*Words number", message)
