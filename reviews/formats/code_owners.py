@@ -38,6 +38,8 @@ class CodeOwners:
     @classmethod
     def parse(cls, text: str, is_for_gitea: bool = False) -> "CodeOwners":
         """Read the file. A line that cannot be read is a Problem, since its files lose an owner."""
+        if "\0" in text:
+            raise Problem("CODEOWNERS is not saved as UTF-8.")
         lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
         lines = [(number, line) for number, line in lines if line and not line.startswith("#")]
         if is_for_gitea:  # There, every rule that matches counts.

@@ -95,6 +95,16 @@ class Thread(Authored, Place):
         return self.kind == Thread.Kind.FLAG
 
     @property
+    def takes_suggestions(self) -> bool:
+        """Whether it stands on lines of the new code that a person selected."""
+        return bool(self.line) and self.side == Side.NEW and not self.finding_group
+
+    @property
+    def unquoted_lines(self) -> int:
+        """How many of its lines the quote leaves out."""
+        return len(self.lines or ()) - self.quote.count("\n") - 1
+
+    @property
     def text(self) -> str:
         """The text of the message that opened it."""
         return self.messages.all()[0].text

@@ -55,7 +55,7 @@ def test_from_a_comment_through_a_suggestion_to_two_approvals(
     press(mine, "Apply suggestion")
     work(harness)
     expect(page.locator(".rounds [aria-current]")).to_contain_text("Round 2")
-    expect(page.locator("#merge-hint")).to_have_text("It needs 1 more approval, from bob.")
+    expect(page.locator("#merge-hint")).to_contain_text("It needs 1 more approval, from bob.")
     expect(page.get_by_role("button", name="Merge", exact=True)).to_be_disabled()
     colleague.get_by_role("link", name="Go to round 2").click()
     press(colleague, "Approve")

@@ -58,5 +58,10 @@ def test_giteas_patterns_are_regular_expressions_and_all_count():
         CodeOwners.parse("a @a\n*.go @go", is_for_gitea=True)
 
 
+def test_a_file_in_utf_16_is_refused_and_not_taken_to_name_nobody():
+    with pytest.raises(Problem, match="UTF-8"):
+        CodeOwners.parse(GITHUB.encode("utf-16").decode(errors="replace"))
+
+
 def test_all_owners_are_needed_for_files_that_are_not_known():
     assert len(CodeOwners.parse(GITHUB).owners_of(None)) == 7

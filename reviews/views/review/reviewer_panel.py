@@ -6,6 +6,7 @@ from functools import cached_property
 from django.contrib.auth.models import User
 
 from reviews.models import Reviewer, Round, Vote
+from reviews.values import Verdict
 from reviews.workflow.state import turns
 from reviews.workflow.state.approval_rules import Tally
 
@@ -51,7 +52,14 @@ class ReviewerPanel:
     def why_not_merge(self) -> str:
         """Who is still needed, even if this person approves by merging."""
         lack = self._tally.why_not_enough(merger=self.user)
+        if lack and self.may_approve:
+            return f"Your approval is not enough. {lack}"
         return lack and f"{self._tally.why_not_approve(self.user)} {lack}".strip()
+
+    @property
+    def approval_is_next_step(self) -> bool:
+        """Whether Approve is the button to stress: the round is good, and cannot be merged yet."""
+        return bool(self.why_not_merge) and self.round.verdict == Verdict.PASS
 
     @cached_property
     def turn(self) -> turns.Turn | None:

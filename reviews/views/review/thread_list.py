@@ -40,9 +40,7 @@ class ShownThread:
     @property
     def takes_suggestions(self) -> bool:
         """Whether its lines are in the round that is shown, as they were."""
-        return bool(
-            self.thread.lines and self.thread.side == "new" and self.place and not self.has_changed
-        )
+        return self.thread.takes_suggestions and bool(self.place) and not self.has_changed
 
 
 @dataclass

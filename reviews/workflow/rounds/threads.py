@@ -14,7 +14,6 @@ from reviews import limits
 from reviews.errors import NotAllowed, Problem
 from reviews.formats.messages import mentions_in, suggestions_in
 from reviews.models import Approval, Feature, Message, Notification, Round, State, Thread
-from reviews.values import Side
 from reviews.workflow.people import history, notifications, team
 from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import thread_places
@@ -112,7 +111,7 @@ def _require_usable_suggestion(message: Message) -> None:
     count = len(suggestions_in(message.text))
     if count > 1:
         raise Problem("A message can hold one suggestion. Put the other in a reply.")
-    if count and not (message.thread.lines and message.thread.side == Side.NEW):
+    if count and not message.thread.takes_suggestions:
         raise Problem("A suggestion replaces lines of the new code. Select some of those first.")
 
 

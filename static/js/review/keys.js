@@ -9,7 +9,7 @@ const OPEN = ".file:not([hidden], .folded)";
 const HEADERS = ".file:not([hidden]) > header";
 const LINES = `${HEADERS}, ${OPEN} :is(.gap, .more, .rows > .row, .pair > .row:last-child, .pair > .del)`;
 const HUNKS = `${OPEN} :is(.more, .add, .del)`;
-const NOTES = "#notes > :is(.unplaced, :not([data-file])), .file:not([hidden]) .note";
+const NOTES = "#notes > :is(.unplaced, :not([data-file])), #conversation[open] .note, .file:not([hidden]) .note";
 
 const click = (selector) => document.querySelector(selector)?.click();
 
