@@ -53,6 +53,7 @@ of_feature: Routes = [
     path("", pages.feature, name="feature"),
     path("edit/", features.edit_feature, name="edit-feature"),
     path("build/", actions.build, name="build"),
+    path("allow/", actions.allow, name="allow"),
     path("note/", actions.send_note, name="send-note"),
     path("stop/", actions.stop, name="stop"),
     path("pause/", actions.pause, name="pause"),

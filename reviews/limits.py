@@ -51,6 +51,15 @@ WEBHOOK_PATIENCE_SECONDS = 6 * 60 * 60
 # GitHub and Gitea
 FORGE_SECONDS = 60
 FORGE_PAGES = 50
+# One fetch looks into at most this many pull requests, of which this many may have new commits.
+# At one fetch in two minutes, that keeps within GitHub's hourly limits on reading and on posting.
+PULLS_A_FETCH = 10
+PUSHES_A_FETCH = 4
+# For this long after a push, checks that have not passed are looked at again unprompted.
+PULL_CHECKS_WATCH_SECONDS = 60 * 60
+# A page shows a pull request's latest reviews and comments, and this much of each.
+PULL_REMARKS = 100
+PULL_REMARK_CHARS = 4_000
 FORGE_REASON_CHARS = 500
 # Both hosts accept titles and bodies of these lengths.
 PULL_TITLE_CHARS = 255

@@ -22,6 +22,7 @@ from reviews.views.common.access import Request
 from reviews.workflow import decide
 from reviews.workflow.building import submit
 from reviews.workflow.features import edit, runs
+from reviews.workflow.incoming import intake
 from reviews.workflow.merging import revert
 from reviews.workflow.rounds import evaluate, feedback, threads
 from reviews.workflow.state.seen import Outdated, Seen
@@ -63,7 +64,9 @@ def _projects(request: Any) -> QuerySet[models.Project]:
 
 
 def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
-    shown = rows.select_related("current__evaluation", "author").prefetch_related("project", "job")
+    shown = rows.select_related("current__evaluation", "author", "pull").prefetch_related(
+        "project", "job"
+    )
     return page_of(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
 
 
@@ -90,8 +93,10 @@ def get_project(request: Request, name: str) -> shapes.Project:
 @api.post(PROJECT + "/submissions", response={202: shapes.Job})
 @for_agents
 def submit_branch(request: Request, name: str, given: shapes.Submission) -> Status[shapes.Job]:
-    """Hand in a branch. Its job says what came of that."""
+    """Hand in a branch or a pull request. Its job says what came of that."""
     project = access.find_project(request, name)
+    if given.pull:
+        return Status(202, shapes.Job.of(intake.request(project, given.pull, given.feature_id)))
     job = submit.request(project, request.user, given.branch, given.feature_id, given.description)
     return Status(202, shapes.Job.of(job))
 
@@ -169,6 +174,13 @@ def list_history(
 def build(request: Request, name: str, key: int, given: shapes.Words = _NO_WORDS) -> Feature:
     """Have the generator build it, or go on. It is told the message, if there is one."""
     runs.build(access.find_feature(request, name, key), request.user, given.message)
+    return get_feature(request, name, key)
+
+
+@api.post(FEATURE + "/allow", response=Feature)
+def allow(request: Request, name: str, key: int, given: shapes.Permission) -> Feature:
+    """Let one commit run that somebody without write access has pushed to its pull request."""
+    intake.allow(access.find_feature(request, name, key), given.commit, request.user)
     return get_feature(request, name, key)
 
 

@@ -42,9 +42,20 @@ class NewFeature(RequestBody):
 
 
 class Submission(RequestBody):
-    branch: Name = Field(min_length=1)
+    branch: Name = ""
+    pull: Number | None = Field(None, description="A pull request's number, in place of a branch")
     feature_id: Name = Field(default="", description="Default: the branch's name")
     description: Text = Field(default="", description="For a new feature")
+
+    @model_validator(mode="after")
+    def _names_one_thing(self) -> Self:
+        if bool(self.branch) == bool(self.pull):
+            raise ValueError("Give either a branch or a pull request")
+        return self
+
+
+class Permission(RequestBody):
+    commit: Name = Field(description="The pull request's head, as you have read it")
 
 
 class Words(RequestBody):
@@ -163,6 +174,7 @@ class Feature(BaseModel):
     to_confirm: int = Field(description="Changes that wait for a person, if that is all it lacks")
     basis: str = Field(description="Which commands ran, and whether a judge read it")
     fix_first: str
+    pull: int | None = Field(description="The number of the pull request that it came from")
     author: str | None = Field(description="Who submitted it, or had it built")
     url: str = Field(description="The path of its page")
 
@@ -185,6 +197,7 @@ class Feature(BaseModel):
             to_confirm=evaluation.to_confirm if evaluation else 0,
             basis=evaluation.basis if evaluation else "",
             fix_first=evaluation.fix_first if evaluation else "",
+            pull=feature.pull.number if feature.pull else None,
             author=feature.author.username if feature.author else None,
             url=feature.get_absolute_url(),
         )
@@ -246,8 +259,9 @@ class Flag(BaseModel):
 
     @classmethod
     def of(cls, flag: models.Thread) -> "Flag":
+        author = flag.author.username if flag.author else flag.author_name
         return cls(
-            number=flag.number, round=flag.round.number, author=flag.author.username,
+            number=flag.number, round=flag.round.number, author=author,
             text=flag.text, path=flag.path or None, line=flag.line,
             last_line=flag.last_line or flag.line, side=Side(flag.side), is_open=not flag.closed_at,
         )  # fmt: skip

@@ -1,4 +1,4 @@
-"""The hosts on which a change can land by pull request."""
+"""The hosts from which pull requests come in, and on which a change can land by one."""
 
 import re
 from urllib.parse import urlsplit

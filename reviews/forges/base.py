@@ -1,128 +1,145 @@
-"""Opening, polling, merging and closing pull requests: the part that every host shares."""
+"""What harnessweb does with pull requests: the part that every host shares."""
 
-import re
-import ssl
-from abc import ABC, abstractmethod
-from collections.abc import Container, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from enum import StrEnum
-from functools import cache
-from typing import Any
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
 from urllib.parse import quote
 
 from reviews import limits
 from reviews.errors import Problem
+from reviews.forges.connection import Connection, Json, Refused, clip
+from reviews.forges.values import (
+    Checks,
+    CommitStatus,
+    LineComment,
+    Pull,
+    PullState,
+    Readiness,
+    Remark,
+)
 from reviews.values import storable
 
-Json = dict[str, Any]
-
-
-class Checks(StrEnum):
-    """The state of the host's CI on the pull request's head commit."""
-
-    NONE = "none"
-    PENDING = "pending"
-    PASSED = "passed"
-    FAILED = "failed"
-
-
-class PullState(StrEnum):
-    OPEN = "open"
-    MERGED = "merged"
-    CLOSED = "closed"
-
-
-@dataclass(frozen=True)
-class Pull:
-    number: int
-    url: str
-    head: str
-    # The branch that it merges into. Anybody with write access can change this.
-    target: str
-    state: PullState
-    merge_commit: str
-    checks: Checks
-    failed: tuple[str, ...]
-    # Whether it conflicts with its base, or is behind a base that requires branches to be up to
-    # date. False until the host has worked that out.
-    needs_update: bool
-
-
-class Unavailable(Problem):
-    """The host cannot answer now. It may still have carried out the request."""
+# The name of our commit status, which a branch rule can require.
+STATUS_NAME = "harnessweb"
+_STATUS_CHARS = 140
 
 
 class Behind(Problem):
     """The host will not merge until the branch is up to date with its base."""
 
 
-class Refused(Problem):
-    """The host refused a request. Callers recognise the refusals that they expect by status."""
-
-    def __init__(self, message: str, status: int = 0, reason: str = "") -> None:
-        super().__init__(message)
-        self.status, self.reason = status, reason
-
-
-class Forge(ABC):
-    name: str
-    # The permissions that a token needs, worded to complete the sentence "Give it ...".
-    _permissions: str
-    _headers: dict[str, str]
+class Forge(Connection):
     _branches_path: str
-    _page_size: dict[str, int]
-    # A page with fewer items than this is the last.
-    _full_page_size: int
+    # For each way to merge, the repository's setting that allows it.
+    _merge_settings: dict[str, str]
 
-    def __init__(self, address: str, repository: str, token: str) -> None:
-        self.address, self.repository, self._token = address, repository, token.strip()
-        self.api = self._api_url()
-        if not re.fullmatch(r"[!-~]+", self._token):
-            raise Problem(
-                f"Pull requests need a {self.name} token (--forge-token): one word, in plain ASCII."
+    def faults(self, commit: str, squash: bool) -> list[str]:
+        """Try all that will be needed, changing nothing, and return a sentence on each lack."""
+        with self._expecting_host_format():
+            repository = self._get("")
+            lacks = list(self._lacking_permissions(commit, repository))
+            faults = [f"The token may not {lack}." for lack in lacks]
+            if lacks:
+                faults.append(f"Give it {self._permissions}.")
+            if repository.get("archived"):
+                faults.append("The repository is archived.")
+            return [*faults, *filter(None, [self._why_not_merge_so(repository, squash)])]
+
+    # Reading
+
+    def pull(self, number: int) -> Pull:
+        with self._expecting_host_format():
+            return self._described(self._pull(number))
+
+    def open_pulls(self, target: str) -> list[Pull]:
+        with self._expecting_host_format():
+            listed = map(self._described, self._pages("/pulls", state="open", base=target))
+            return [pull for pull in listed if pull.target == target]  # Gitea ignores `base`.
+
+    def readiness(self, number: int) -> Readiness:
+        with self._expecting_host_format():
+            pull = self._described(given := self._pull(number))
+            results = self.checks(pull.head)
+            worst_first = (Checks.FAILED, Checks.PENDING, Checks.PASSED)
+            return Readiness(
+                pull,
+                next((each for each in worst_first if each in results.values()), Checks.NONE),
+                tuple(sorted(name for name in results if results[name] is Checks.FAILED)),
+                pull.state is PullState.OPEN and self._needs_update(given),
             )
 
-    def greet(self) -> None:
-        """Raise a Problem unless the token can see the repository."""
-        self._get("")
+    def checks(self, commit: str) -> dict[str, Checks]:
+        """Return the state of each of the host's checks on a commit. Our own status is left out."""
+        results: dict[str, Checks] = {}
+        with self._expecting_host_format():
+            for name, result in self._check_results(commit):
+                # Two systems may use one name, and a pass must not hide the other's failure.
+                if name != STATUS_NAME and results.get(name, Checks.PASSED) is Checks.PASSED:
+                    results[storable(name)] = result
+        return results
+
+    def remarks(self, number: int) -> list[Remark]:
+        """Return the reviews and the comments, oldest first."""
+        with self._expecting_host_format():
+            listed = self._pages(f"/pulls/{number}/reviews")
+            # A pending review has not been sent, and Gitea lists a request for one as a review too.
+            given = [each for each in listed if each["state"] not in ("PENDING", "REQUEST_REVIEW")]
+            deciding = (each for each in given if each["state"] not in ("COMMENT", "COMMENTED"))
+            last_word = {_login(review): review for review in deciding}
+            remarks = [self._as_review(each, each is last_word.get(_login(each))) for each in given]
+            remarks += self._line_comments(number, given)
+            remarks += map(self._as_remark, self._comments(number))
+            return sorted(remarks, key=lambda remark: datetime.fromisoformat(remark.at))
+
+    @abstractmethod
+    def is_by_a_writer(self, pull: Pull, is_own_branch: bool) -> bool:
+        """Return whether the author has write access. If the host will not say, they have none."""
+
+    # Writing
 
     def open(self, branch: str, target: str, title: str, body: str) -> Pull:
         """Open a pull request for the branch, or update the one that is already open."""
         fields = {
-            "title": _clip(" ".join(title.split()) or branch, limits.PULL_TITLE_CHARS),
-            "body": _clip(body, limits.PULL_BODY_CHARS),
+            "title": clip(" ".join(title.split()) or branch, limits.PULL_TITLE_CHARS),
+            "body": clip(body, limits.PULL_BODY_CHARS),
         }
         with self._expecting_host_format():
             if not (found := self._find_open_pull(branch, target)):
-                found = self._request("POST", "/pulls", fields | {"head": branch, "base": target})
-            else:
-                if found["base"]["ref"] != target:
-                    fields["base"] = target
-                self._request("PATCH", f"/pulls/{found['number']}", fields)
-            return self.look(found["number"])
+                fields |= {"head": branch, "base": target}
+                return self._described(self._request("POST", "/pulls", fields))
+            if found["base"]["ref"] != target:
+                fields["base"] = target
+            return self._described(self._request("PATCH", f"/pulls/{found['number']}", fields))
 
-    def look(self, number: int) -> Pull:
-        """Fetch the current state of a pull request and its checks."""
+    def set_status(self, commit: str, status: CommitStatus, text: str, url: str) -> None:
+        fields = {"state": status, "context": STATUS_NAME, "target_url": url}
+        self._request(
+            "POST", f"/statuses/{commit}", fields | {"description": clip(text, _STATUS_CHARS)}
+        )
+
+    def write_comment(self, number: int, text: str, comment_id: int | None = None) -> int:
+        """Rewrite a comment, or add one if there is none or it was deleted. Return its id."""
+        fields = {"body": clip(text, limits.PULL_BODY_CHARS)}
+        if comment_id:
+            try:
+                self._request("PATCH", f"/issues/comments/{comment_id}", fields)
+                return comment_id
+            except Refused as refusal:
+                if refusal.status != 404:
+                    raise
         with self._expecting_host_format():
-            pull = self._pull(number)
-            state = PullState.MERGED if pull["merged"] else PullState(pull["state"])
-            results = list(self._check_results(pull["head"]["sha"]))
-            seen = {result for _, result in results}
-            worst_first = (Checks.FAILED, Checks.PENDING, Checks.PASSED)
-            url = pull["html_url"]
-            return Pull(
-                number=number,
-                url=url if re.match("https?://", url) else f"{self.address}/{self.repository}",
-                head=pull["head"]["sha"],
-                target=pull["base"]["ref"],
-                state=state,
-                # Before the merge, GitHub gives a trial commit here.
-                merge_commit=(pull["merge_commit_sha"] or "") if pull["merged"] else "",
-                checks=next((result for result in worst_first if result in seen), Checks.NONE),
-                failed=tuple(sorted({storable(n) for n, r in results if r is Checks.FAILED})),
-                needs_update=state is PullState.OPEN and self._needs_update(pull),
-            )
+            return int(self._request("POST", f"/issues/{number}/comments", fields)["id"])
+
+    def review(self, number: int, commit: str, text: str, comments: Sequence[LineComment]) -> None:
+        """Post a review that neither approves nor blocks, with comments on lines of a commit."""
+        fields = {
+            "commit_id": commit,
+            "event": "COMMENT",
+            "body": clip(text, limits.PULL_BODY_CHARS),
+        }
+        placed = [{"path": c.path, "body": c.text, **self._position(c)} for c in comments]
+        self._request("POST", f"/pulls/{number}/reviews", fields | {"comments": placed})
 
     def merge(self, number: int, head: str, squash: bool, message: str) -> str:
         """Merge a pull request if it is still at `head`. Return "" if merged, or else why not."""
@@ -140,6 +157,9 @@ class Forge(ABC):
             except Refused as refusal:
                 if refusal.status not in (405, 409, 422):
                     raise
+                # Waiting would never change this.
+                if why_not := self._why_not_merge_so(self._get(""), squash):
+                    raise Problem(why_not) from None
                 return refusal.reason or f"{self.name} will not merge it yet, and gives no reason."
 
     def close(self, number: int, comment: str) -> None:
@@ -149,8 +169,7 @@ class Forge(ABC):
         # Close it before commenting, so that a retry cannot repeat the comment.
         self._request("PATCH", f"/pulls/{number}", {"state": "closed"})
         if comment.strip():
-            text = _clip(comment, limits.PULL_BODY_CHARS)
-            self._request("POST", f"/issues/{number}/comments", {"body": text})
+            self.write_comment(number, comment)
 
     def remove_branch(self, branch: str) -> None:
         # In a URL, these parts could turn this into a request to delete the repository itself.
@@ -162,16 +181,13 @@ class Forge(ABC):
             if refusal.status != 404 and "does not exist" not in refusal.reason:
                 raise
             # The branch seems gone, but a repository that the token cannot see gives 404 too.
-            self.greet()
+            self._get("")
 
     # What differs between hosts
 
     def _pull(self, number: int) -> Json:
         pull: Json = self._get(f"/pulls/{number}")
         return pull
-
-    @abstractmethod
-    def _api_url(self) -> str: ...
 
     @abstractmethod
     def _check_results(self, commit: str) -> Iterator[tuple[str, Checks]]:
@@ -183,7 +199,76 @@ class Forge(ABC):
     @abstractmethod
     def _merge(self, pull: Json, method: str, title: str, body: str) -> str: ...
 
-    # Making requests
+    @abstractmethod
+    def _comments(self, number: int) -> Iterator[Json]: ...
+
+    @abstractmethod
+    def _line_comments(self, number: int, reviews: list[Json]) -> Iterator[Remark]: ...
+
+    @abstractmethod
+    def _counts(self, review: Json) -> bool:
+        """Return whether a review is by somebody with write access, and has not been dismissed."""
+
+    @abstractmethod
+    def _position(self, comment: LineComment) -> Json: ...
+
+    @abstractmethod
+    def _lacking_permissions(self, commit: str, repository: Json) -> Iterator[str]:
+        """Yield what the token cannot do, as words that follow "The token may not"."""
+
+    # Reading the host's answers
+
+    def _described(self, pull: Json) -> Pull:
+        # A list of pull requests has no "merged", and lists only those that are open.
+        is_merged = pull.get("merged", False)
+        return Pull(
+            number=pull["number"],
+            url=self._web_link(pull["html_url"]),
+            title=storable(pull["title"]),
+            body=storable(pull["body"] or ""),
+            author=_login(pull),
+            is_by_an_app=(pull["user"] or {}).get("type") == "Bot",
+            branch=storable(pull["head"]["ref"]),
+            is_from_a_fork=(pull["head"]["repo"] or {}).get("id") != pull["base"]["repo"]["id"],
+            head=pull["head"]["sha"],
+            target=pull["base"]["ref"],
+            state=PullState.MERGED if is_merged else PullState(pull["state"]),
+            # Before the merge, GitHub gives a trial commit here.
+            merge_commit=(pull["merge_commit_sha"] or "") if is_merged else "",
+            updated_at=pull["updated_at"],
+        )
+
+    def _as_remark(self, given: Json, line: int | None = None) -> Remark:
+        return Remark(
+            id=given["id"],
+            kind=Remark.Kind.COMMENT,
+            author=_login(given),
+            text=storable(given["body"] or ""),
+            url=self._web_link(given["html_url"]),
+            at=given.get("submitted_at") or given["created_at"],
+            place=storable(f"{given['path']}:{line}" if line else given.get("path", "")),
+            review_id=given.get("pull_request_review_id") or 0,
+        )
+
+    def _as_review(self, review: Json, is_last_word: bool) -> Remark:
+        remark = self._as_remark(review)
+        if review["state"] == "APPROVED":
+            return replace(remark, kind=Remark.Kind.APPROVAL)
+        if review["state"] in ("CHANGES_REQUESTED", "REQUEST_CHANGES"):
+            stands = is_last_word and self._counts(review)
+            return replace(remark, kind=Remark.Kind.OBJECTION, stands=stands)
+        return remark
+
+    def _why_not_merge_so(self, repository: Json, squash: bool) -> str:
+        """Return what to do if the repository forbids this way of merging."""
+        wanted, other = ("squash", "merge") if squash else ("merge", "squash")
+        # The settings are left out of the answer for a token that may not push.
+        allows = {way: repository.get(name, True) for way, name in self._merge_settings.items()}
+        if allows[wanted]:
+            return ""
+        advice = f", or set the project's merge method to {other}" if allows[other] else ""
+        way = "squash merges" if squash else "merge commits"
+        return f"The repository does not allow {way}. Allow them on {self.name}{advice}."
 
     def _find_open_pull(self, branch: str, target: str) -> Json | None:
         owner = self.repository.partition("/")[0]
@@ -196,117 +281,7 @@ class Forge(ABC):
         ]
         return min(ours, key=lambda pull: pull["base"]["ref"] != target, default=None)
 
-    def _pages(self, path: str, key: str = "", **query: str) -> Iterator[Json]:
-        # Ask for pages by number. Following a Link header could send the token to any address.
-        for page in range(1, limits.FORGE_PAGES + 1):
-            answer = self._get(path, page=page, **self._page_size, **query)
-            items = (answer[key] if key else answer) or []
-            yield from items
-            if len(items) < self._full_page_size:
-                return
-        raise Problem(f"{self.name} has too many pages of results for {self.repository}{path}.")
 
-    def _get(self, path: str, **query: str | int) -> Any:
-        return self._request("GET", path, query=query)
-
-    def _request(
-        self, method: str, path: str, fields: Json | None = None, query: Json | None = None
-    ) -> Any:
-        import httpx2
-
-        try:
-            response = httpx2.request(
-                method,
-                f"{self.api}/repos/{self.repository}{path}",
-                params=query,
-                json=fields,
-                headers={"Authorization": f"Bearer {self._token}", **self._headers},
-                timeout=limits.FORGE_SECONDS,
-                verify=_ssl_context(),
-                follow_redirects=False,
-            )
-        except (httpx2.InvalidURL, UnicodeError):
-            raise Problem(f"{self.address} is not a web address. Correct it.") from None
-        except httpx2.HTTPError as error:
-            cause = self._sanitized(str(error) or type(error).__name__)
-            raise Unavailable(f"Could not reach {self.name} at {self.address}: {cause}") from None
-        try:
-            answer = response.json() if response.content else None
-        except ValueError:
-            if response.is_success:
-                raise self._not_understood() from None
-            answer = None
-        if not response.is_success:
-            raise self._error_for(
-                response.status_code, self._sanitized(_error_message(answer)), response.headers
-            )
-        return answer
-
-    def _error_for(self, status: int, reason: str, headers: Container[str]) -> Problem:
-        said = f" It said: {reason}" if reason else ""
-        where = f"{self.repository} at {self.address}"
-        # GitHub's rate limits can come as 403.
-        if status in (408, 429) or (
-            status == 403 and ("retry-after" in headers or "rate limit" in reason.lower())
-        ):
-            return Unavailable(f"{self.name} is limiting requests for now.{said}")
-        if status >= 500:
-            return Unavailable(f"{self.name} at {self.address} failed with {status}.{said}")
-        if status < 400:
-            return Problem(
-                f"{self.name} redirects requests for {where}. "
-                "If the repository or its host has moved, give the new URL."
-            )
-        advice = {
-            401: f"{self.name} does not accept the token. Replace it with one that is valid.",
-            403: f"The token may not do this in {where}. Give it {self._permissions}.",
-            404: f"{self.name} cannot find {where}, or the branch or pull request in it. "
-            "Check the URL, and that the token may see the repository.",
-        }.get(status, f"{self.name} refused a request about {where} with {status}.")
-        return Refused(advice + said, status, reason)
-
-    @contextmanager
-    def _expecting_host_format(self) -> Iterator[None]:
-        """Turn a reply of the wrong shape into a Problem. Another program may be answering."""
-        try:
-            yield
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
-            raise self._not_understood() from error
-
-    def _not_understood(self) -> Problem:
-        return Problem(f"{self.api} does not answer as {self.name} does. Check the host's address.")
-
-    def _sanitized(self, text: str) -> str:
-        """Mask the token in text from the host, and shorten the text."""
-        return _clip(text.replace(self._token, "[token]"), limits.FORGE_REASON_CHARS)
-
-
-def checks_from_state(state: str, passing: Container[str]) -> Checks:
-    """Translate a host's state. Any state not known to be pending or passing is a failure."""
-    if state == "pending":
-        return Checks.PENDING
-    return Checks.PASSED if state in passing else Checks.FAILED
-
-
-def _error_message(answer: Any) -> str:
-    if not isinstance(answer, dict):
-        return ""
-    details = answer.get("errors")
-    parts = [answer.get("message")]
-    for detail in details if isinstance(details, list) else []:
-        if isinstance(detail, dict):
-            detail = detail.get("message") or f"{detail.get('field')} {detail.get('code')}"
-        parts.append(detail)
-    return ": ".join(" ".join(str(part).split()) for part in parts if part)
-
-
-def _clip(text: str, most: int) -> str:
-    return storable(text if len(text) <= most else f"{text[: most - 1]}…")
-
-
-@cache
-def _ssl_context() -> ssl.SSLContext:
-    """Return a shared context, since loading certificates takes longer than most requests."""
-    import httpx2
-
-    return httpx2.create_ssl_context()
+def _login(thing: Json) -> str:
+    """Return the name of whoever wrote something. Both hosts call a deleted account "ghost"."""
+    return storable((thing["user"] or {}).get("login", "ghost"))

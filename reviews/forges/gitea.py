@@ -2,9 +2,13 @@
 
 import time
 from collections.abc import Iterator
+from urllib.parse import quote
 
 from reviews import limits
-from reviews.forges.base import Behind, Checks, Forge, Json, Refused, checks_from_state
+from reviews.forges.base import Behind, Forge
+from reviews.forges.connection import Json, Refused
+from reviews.forges.values import Checks, LineComment, Pull, Remark
+from reviews.values import Side
 
 
 class Gitea(Forge):
@@ -12,6 +16,7 @@ class Gitea(Forge):
     _permissions = "the scopes write:repository and write:issue, and its user write access"
     _headers = {"Accept": "application/json"}
     _branches_path = "/branches"
+    _merge_settings = {"merge": "allow_merge_commits", "squash": "allow_squash_merge"}
     _page_size = {"limit": 50}
     # Each server sets its own largest page size, so only an empty page is surely the last.
     _full_page_size = 1
@@ -31,7 +36,7 @@ class Gitea(Forge):
         for status in self._pages(f"/commits/{commit}/status", "statuses"):
             yield (
                 status["context"],
-                checks_from_state(status["status"], ("success", "skipped", "warning")),
+                Checks.of(status["status"], ("success", "skipped", "warning")),
             )
 
     def _needs_update(self, pull: Json) -> bool:
@@ -73,3 +78,36 @@ class Gitea(Forge):
                 raise
             return "It conflicts with its base, or Gitea is still finding out whether it does."
         return ""
+
+    def is_by_a_writer(self, pull: Pull, is_own_branch: bool) -> bool:
+        with self._expecting_host_format():
+            try:
+                answer = self._get(f"/collaborators/{quote(pull.author, safe='')}/permission")
+            except Refused:
+                # Only an admin may ask that. The assignees include some who can only read, but
+                # none of those can push to a branch of the repository.
+                return is_own_branch and any(
+                    u["login"] == pull.author for u in self._get("/assignees")
+                )
+            return answer["permission"] in ("write", "admin", "owner")
+
+    def _comments(self, number: int) -> Iterator[Json]:
+        yield from self._get(f"/issues/{number}/comments")  # This list has no pages.
+
+    def _line_comments(self, number: int, reviews: list[Json]) -> Iterator[Remark]:
+        for review in (each for each in reviews if each["comments_count"]):
+            for comment in self._get(f"/pulls/{number}/reviews/{review['id']}/comments"):
+                yield self._as_remark(comment, comment["position"] or comment["original_position"])
+
+    def _counts(self, review: Json) -> bool:
+        return bool(review["official"] and not review["dismissed"])
+
+    def _position(self, comment: LineComment) -> Json:
+        # A comment stands on one line, so a range's comment stands below its last.
+        return {"new_position" if comment.side is Side.NEW else "old_position": comment.lines[-1]}
+
+    def _lacking_permissions(self, commit: str, repository: Json) -> Iterator[str]:
+        if not (repository["permissions"]["push"] and self._may("/pulls")):
+            yield "open or merge pull requests, or set a commit's status"
+        if not self._may("/issues/0/comments"):
+            yield "comment"

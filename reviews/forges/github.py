@@ -1,10 +1,13 @@
 """GitHub and GitHub Enterprise, through the REST API."""
 
 from collections.abc import Iterator
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from reviews.errors import Problem
-from reviews.forges.base import Checks, Forge, Json, checks_from_state
+from reviews.forges.base import Forge
+from reviews.forges.connection import Json, Refused
+from reviews.forges.values import Checks, LineComment, Pull, Remark
+from reviews.values import Side
 
 _REASONS_TO_WAIT = {
     "blocked": "The branch's protection is not yet satisfied: it awaits a review or a check.",
@@ -15,12 +18,13 @@ _REASONS_TO_WAIT = {
 class GitHub(Forge):
     name = "GitHub"
     _permissions = (
-        "the scope “repo”, or write access to contents and pull requests "
-        "and read access to checks and commit statuses"
+        "the scope “repo”, or write access to contents, pull requests and commit statuses, "
+        "and read access to Actions"
     )
     # The API version is pinned, because later versions leave out merge_commit_sha.
     _headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
     _branches_path = "/git/refs/heads"
+    _merge_settings = {"merge": "allow_merge_commit", "squash": "allow_squash_merge"}
     _page_size = {"per_page": 100}
     _full_page_size = 100
 
@@ -37,14 +41,25 @@ class GitHub(Forge):
     def _check_results(self, commit: str) -> Iterator[tuple[str, Checks]]:
         # Read each status, because the combined state is "pending" when there are none.
         for status in self._pages(f"/commits/{commit}/status", "statuses"):
-            yield status["context"], checks_from_state(status["state"], ("success",))
-        runs = list(self._pages(f"/commits/{commit}/check-runs", "check_runs", filter="latest"))
-        newest = {run["name"]: run for run in sorted(runs, key=lambda run: run["id"])}
-        for run in runs:
-            # A workflow that starts again cancels its earlier runs, which stay in the list.
-            if run["conclusion"] != "cancelled" or run is newest[run["name"]]:
-                state = run["conclusion"] if run["status"] == "completed" else "pending"
-                yield run["name"], checks_from_state(state, ("success", "neutral", "skipped"))
+            yield status["context"], Checks.of(status["state"], ("success",))
+        # A run that was repeated stays in the list, so only the newest of each name counts.
+        newest = {(source, run["name"]): run for source, run in self._runs(commit)}
+        for run in newest.values():
+            state = run["conclusion"] if run["status"] == "completed" else "pending"
+            yield run["name"] or "Actions", Checks.of(state, ("success", "neutral", "skipped"))
+
+    def _runs(self, commit: str) -> list[tuple[object, Json]]:
+        """Return the check runs, oldest first, each with the id of what made it."""
+        try:
+            listed = self._pages(f"/commits/{commit}/check-runs", "check_runs", filter="latest")
+            runs = [((run["app"] or {}).get("id"), run) for run in listed]
+        except Refused as refusal:
+            if refusal.status != 403:
+                raise
+            # A fine-grained token cannot be given access to checks, but it can to Actions.
+            listed = self._pages("/actions/runs", "workflow_runs", head_sha=commit)
+            runs = [(run["workflow_id"], run) for run in listed]
+        return sorted(runs, key=lambda pair: pair[1]["id"])
 
     def _needs_update(self, pull: Json) -> bool:
         return pull["mergeable"] is not None and pull["mergeable_state"] in ("dirty", "behind")
@@ -61,3 +76,46 @@ class GitHub(Forge):
         return (
             "" if answer["merged"] else self._sanitized(answer["message"] or "It was not merged.")
         )
+
+    def is_by_a_writer(self, pull: Pull, is_own_branch: bool) -> bool:
+        # An app is no collaborator, but only one with write access can push a branch.
+        return is_own_branch if pull.is_by_an_app else self._can_write(pull.author)
+
+    def _can_write(self, login: str) -> bool:
+        with self._expecting_host_format():
+            try:
+                answer = self._get(f"/collaborators/{quote(login, safe='')}/permission")
+            except Refused as refusal:
+                if refusal.status != 404:
+                    raise
+                return False
+            return answer["permission"] in ("write", "admin")
+
+    def _comments(self, number: int) -> Iterator[Json]:
+        return self._pages(f"/issues/{number}/comments")
+
+    def _line_comments(self, number: int, reviews: list[Json]) -> Iterator[Remark]:
+        for comment in self._pages(f"/pulls/{number}/comments") if reviews else ():
+            yield self._as_remark(comment, comment.get("line") or comment.get("original_line"))
+
+    def _counts(self, review: Json) -> bool:
+        user = review["user"]  # A dismissed review has a state of its own.
+        return bool(user) and (user["type"] == "Bot" or self._can_write(user["login"]))
+
+    def _position(self, comment: LineComment) -> Json:
+        side, lines = "RIGHT" if comment.side is Side.NEW else "LEFT", comment.lines
+        start = {"start_line": lines[0], "start_side": side} if len(lines) > 1 else {}
+        return {"line": lines[-1], "side": side, **start}
+
+    def _lacking_permissions(self, commit: str, repository: Json) -> Iterator[str]:
+        writes = {
+            "/pulls": "open or review pull requests",
+            "/git/refs": "merge, or remove a branch",
+            f"/statuses/{commit}": "set a commit's status",
+        }
+        can_push = repository.get("permissions", {}).get("push", True)
+        yield from (lack for path, lack in writes.items() if not (can_push and self._may(path)))
+        try:
+            self.checks(commit)
+        except Refused:
+            yield "read a commit's checks"

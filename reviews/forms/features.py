@@ -1,10 +1,12 @@
+from typing import Any
+
 from django import forms
 from django.http import QueryDict
 
 from reviews import limits
 from reviews.forms.base import Text
 from reviews.forms.editing import EditForm
-from reviews.models import Feature
+from reviews.models import Feature, Project
 from reviews.models.projects import items
 from reviews.values import FeatureText
 
@@ -68,8 +70,12 @@ class FeatureForm(EditForm):
 class SubmitForm(forms.Form):
     branch = forms.CharField(
         max_length=255,
+        required=False,
         widget=forms.TextInput({"list": "branches", "autocomplete": "off"}),
         help_text="Its commits are the round. Uncommitted edits are not included.",
+    )
+    pull = forms.IntegerField(
+        label="Or a pull request's number", required=False, min_value=1, max_value=10**9
     )
     ident = forms.CharField(
         label="Feature",
@@ -81,3 +87,14 @@ class SubmitForm(forms.Form):
     description = Text(
         rows=3, help_text="What the change is meant to do. It is used only for a new feature."
     )
+
+    def __init__(self, project: Project, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if project.landing == Project.LandingMethod.DIRECT:
+            del self.fields["pull"]
+            self.fields["branch"].required = True
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if not self.errors and bool(data["branch"]) == bool(data.get("pull")):
+            self.add_error("branch", "Give either a branch or a pull request.")

@@ -223,6 +223,7 @@ class SettingsForm(EditForm, _RepositoryForm):
         fields = [
             "repository", "folder", "machine", "branch", "merge_method", "watched_branches",
             "plan_file", "approvals", "self_approval", "code_owners", "owner_aliases",
+            "takes_pull_requests",
             "landing", "forge_token", "forge_address", "webhook_url", "webhook_secret",
             "setup_command", "test_command", "e2e_command", "start_command", "app_port",
             "known_failures",
@@ -237,6 +238,7 @@ class SettingsForm(EditForm, _RepositoryForm):
         ]  # fmt: skip
         labels = {
             "landing": "Changes land",
+            "takes_pull_requests": "Take in every open pull request",
             "approvals": "Approvals needed",
             "self_approval": "People may approve their own work",
             "code_owners": "Require the code owners",
@@ -264,6 +266,7 @@ class SettingsForm(EditForm, _RepositoryForm):
         }
         help_texts = {
             "landing": "One of direct, github and gitea. A pull request waits for the host's CI.",
+            "takes_pull_requests": "Each becomes a feature, whose verdict is its commit status.",
             "approvals": "Whoever presses Merge counts as one, if they may approve it.",
             "self_approval": "One's own work is what one submitted, wrote, had built, or edited "
             "by a drop or a suggestion.",
@@ -298,6 +301,8 @@ class SettingsForm(EditForm, _RepositoryForm):
                 forges.connect(data["landing"], *given)
             except Problem as problem:
                 self.add_error("landing", str(problem))
+        if data.get("takes_pull_requests") and data.get("landing") == Project.LandingMethod.DIRECT:
+            self.add_error("takes_pull_requests", "That needs changes to land by pull request.")
         super().clean()
 
     def _why_no_such_branch(self) -> str:

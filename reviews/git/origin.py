@@ -254,6 +254,19 @@ class Origin:
         if pushed.status:
             raise GitError(f"Git would not push {branch} to {self}.\n{pushed.error}")
 
+    def try_pushing(self, clone: Clone, branch: str, target: str) -> None:
+        """Raise unless git's credentials allow a push to a new branch. Nothing is sent."""
+        tip, (url, env) = (
+            self.tip(self.fetch(clone, target), target),
+            credentials.split(self.location),
+        )
+        pushed = clone.git(
+            "push", "--quiet", "--dry-run", "--", url, f"{tip}:refs/heads/{branch}",
+            env=env, as_user=True, check=False,
+        )  # fmt: skip
+        if pushed.status:
+            raise GitError(f"Git cannot push to {self}.{_CREDENTIALS_HINT}\n{pushed.error}")
+
     def _is_worked_in(self, ref: str) -> bool:
         """Return whether there may be files to update. If not, a push lets its hooks refuse."""
         if not self.path:

@@ -12,6 +12,7 @@ from reviews.models.decisions import (
 from reviews.models.diffs import Diff, Reviewed, Viewed
 from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
 from reviews.models.features import Decision, Feature, Round, SavedWork
+from reviews.models.incoming import IncomingPull
 from reviews.models.install import Disk, SharedValue, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step
 from reviews.models.notifications import Notification
@@ -39,6 +40,7 @@ __all__ = [
     "Evaluation",
     "Event",
     "Feature",
+    "IncomingPull",
     "Invitation",
     "Job",
     "LineFinding",

@@ -9,6 +9,7 @@ from django.urls import reverse
 from reviews import limits
 from reviews.git import bundles
 from reviews.models import states
+from reviews.models.incoming import IncomingPull
 from reviews.models.projects import Project
 from reviews.models.states import PublicState, Remedy, State
 from reviews.models.store import Blob
@@ -46,6 +47,8 @@ class Feature(models.Model):
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
+    # The pull request that it came from, or that its submitted branch has.
+    pull = models.OneToOneField(IncomingPull, models.SET_NULL, null=True, related_name="feature")
 
     # Only `reviews.workflow.state.transitions` changes the fields from here to `approval_note`.
     state = models.CharField(max_length=20, choices=State, default=State.PLANNED, db_index=True)
@@ -93,6 +96,10 @@ class Feature(models.Model):
             self.ident, self.description, self.title, tuple(self.steps), tuple(self.files),
             self.details, self.background,
         )  # fmt: skip
+
+    @property
+    def open_pull(self) -> IncomingPull | None:
+        return self.pull if self.pull and self.pull.is_open else None
 
     @property
     def round_cap(self) -> int:
@@ -213,6 +220,8 @@ class Round(models.Model):
     # For submitted work: its branch, and where that stood.
     branch = models.TextField(blank=True)
     branch_tip = models.CharField(max_length=64, blank=True)
+    # For a reviewer's edit to a pull request: the commit that was added there, with the same files.
+    pushed_as = models.CharField(max_length=64, blank=True)
     # Why its builder did not get to the end. Such a round is kept, but not counted.
     unfinished = models.TextField(blank=True)
     # What the generator wrote down for itself, for a fresh context or for its next round.
@@ -254,6 +263,11 @@ class Round(models.Model):
     @property
     def is_submitted(self) -> bool:
         return bool(self.branch)
+
+    @property
+    def commit_on_host(self) -> str:
+        """The commit that a pull request has if it holds exactly this round."""
+        return self.pushed_as or self.head
 
     @property
     def trajectory(self) -> tuple[ToolCall, ...] | None:

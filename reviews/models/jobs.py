@@ -28,6 +28,8 @@ class Step(models.TextChoices):
     CALIBRATE = "calibrate"
     DROP = "drop"
     APPLY_SUGGESTIONS = "apply"
+    TAKE_PULL = "pull"
+    REPORT_TO_HOST = "report"
     MERGE = "merge"
     REVERT = "revert"
     NOTIFY = "notify"
@@ -58,6 +60,8 @@ _NOUNS = {
     Step.SUBMIT: "submission",
     Step.TRY_COMMANDS: "trial of the commands",
     Step.COMMIT_PLAN: "commit of a plan",
+    Step.TAKE_PULL: "reading of a pull request",
+    Step.REPORT_TO_HOST: "report to the code host",
     Step.MOVE: "move to a new base",
     Step.RENDER: "rendering of a diff",
     Step.FOLLOW_THREADS: "placing of threads",

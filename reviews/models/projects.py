@@ -85,6 +85,8 @@ class Project(models.Model):
     landing = models.CharField(max_length=10, choices=LandingMethod, default=LandingMethod.DIRECT)
     forge_token = models.TextField(blank=True)
     forge_address = models.CharField(max_length=1000, blank=True)
+    # Whether every open pull request for the target is taken in.
+    takes_pull_requests = models.BooleanField(default=False)
     # Globs. A branch that matches is submitted whenever it moves.
     watched_branches = models.TextField(blank=True)
     # How many people must approve a round. Whoever merges it is one, if they may approve it.
@@ -174,6 +176,8 @@ class Project(models.Model):
     watched_tips = models.JSONField(default=dict, blank=True)
     # Where each watched branch stood when it was last taken in.
     taken_tips = models.JSONField(default=dict, blank=True)
+    # Why the host's pull requests could not be read at the last fetch.
+    host_error = models.TextField(blank=True)
     fetch_error = models.TextField(blank=True)
     fetched_at = models.DateTimeField(null=True, blank=True)
 

@@ -51,6 +51,8 @@ class State(models.TextChoices):
     NEEDS_ROUND = "needs_round", "Needs attention"
     # Its round has no verdict that could be used.
     NEEDS_VERDICT = "needs_verdict", "Needs attention"
+    # Its pull request has a commit by an outsider, which runs only once a reviewer allows that.
+    NEEDS_PERMISSION = "needs_permission", "Needs permission"
     # It waits for the features beneath it to be merged.
     APPROVED = "approved"
     MERGING = "merging"
@@ -85,6 +87,7 @@ _REPORTED_AS = {
     State.MOVING: PublicState.EVALUATING,
     State.NEEDS_ROUND: PublicState.NEEDS_ATTENTION,
     State.NEEDS_VERDICT: PublicState.NEEDS_ATTENTION,
+    State.NEEDS_PERMISSION: PublicState.NEEDS_ATTENTION,
     State.MERGE_FAILED: PublicState.NEEDS_ATTENTION,
     State.REVERTING: PublicState.MERGED,
     State.REVERT_FAILED: PublicState.MERGED,

@@ -7,7 +7,7 @@ from django.db import models
 
 from reviews.evidence import Citation
 from reviews.formats.messages import suggestion_in
-from reviews.models.decisions import Approval, Authored
+from reviews.models.decisions import Approval
 from reviews.models.features import Feature, Round
 from reviews.values import Side, fingerprint
 
@@ -46,13 +46,20 @@ class ThreadQuerySet(models.QuerySet["Thread"]):
         return self.filter(kind=Thread.Kind.FLAG)
 
 
-class Thread(Authored, Place):
+class Thread(Place):
     class Kind(models.TextChoices):
         # An objection. It stands in the way of a merge until a person resolves it.
         FLAG = "flag"
         COMMENT = "comment"
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="threads")
+    # It is None for an objection that was made on the code host, which has the next two instead.
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    host_author = models.CharField(max_length=255, blank=True)
+    host_review_id = models.BigIntegerField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.FLAG)
     # A feature's flags and comments are numbered together. A builder's answer names the number.
     number = models.PositiveIntegerField()
@@ -61,13 +68,19 @@ class Thread(Authored, Place):
     # If it discusses a finding, these are the id of that finding's group and what it said.
     finding_group = models.CharField(max_length=64, blank=True)
     finding = models.TextField(blank=True)
-    # It is None for a thread that the builder resolved in its notes.
+    # Whether a request for changes has sent it to the pull request, and whether it has arrived.
+    is_for_host = models.BooleanField(default=False)
+    is_on_host = models.BooleanField(default=False)
+    # It is None for a thread that the builder resolved, or an objection that was taken back.
     closed_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
     closed_at = models.DateTimeField(null=True)
 
     objects = ThreadQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.number}"
@@ -89,6 +102,12 @@ class Thread(Authored, Place):
             undone_at=None,
         )
         return cls.objects.flags().open().filter(models.Exists(approved_earlier))
+
+    @property
+    def author_name(self) -> str:
+        if self.author is None:
+            return f"{self.host_author} (on the code host)"
+        return self.author.get_full_name() or self.author.username
 
     @property
     def is_flag(self) -> bool:
@@ -129,6 +148,8 @@ class Message(models.Model):
         # It answered in the notes or the commit messages of a round.
         BUILDER = "builder"
         JUDGE = "judge"
+        # The thread's `host_author` wrote it.
+        HOST = "host"
 
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="messages")
     speaker = models.CharField(max_length=10, choices=Speaker, default=Speaker.PERSON)

@@ -7,6 +7,7 @@ Each package imports only those below it in this list:
     calibration   testing a rubric on samples
     decide        what a person can decide about a round (and `planning`, about a plan)
     merging       moving the target branch, and noticing what people did to it
+    incoming      pull requests that others have opened
     building      the ways to a new round
     features      where features come from, and runs
     rounds        a round, its diff, its verdict, its threads and its approvals

@@ -249,7 +249,8 @@ def left_behind(feature: Feature, round: Round) -> list[str]:
     edits_plan = LineFinding.objects.filter(
         result__evaluation=round.evaluation_id, result__key=feature_unchanged.CHECK.key
     )
-    if project.features.filter(source=Feature.Source.PLAN).exists() and edits_plan.exists():
+    has_plan = project.features.filter(source=Feature.Source.PLAN).exists()
+    if has_plan and not feature.open_pull and edits_plan.exists():
         missed.append(
             f"A merge leaves out this round's edits to {project.plan_path}. "
             f"To change the plan, commit to {project.branch}."
@@ -315,6 +316,8 @@ def request_changes(
     votes.note_took_part(round, by)
     round.votes.filter(author=by).delete()
     viewed.note_decision(round, Decision.SENT_BACK)
+    if feature.open_pull:
+        Thread.open_flags_on(feature).exclude(author=None).update(is_for_host=True)
     to = State.CHANGES_REQUESTED if round.is_submitted else State.REQUEUED
     if to is State.REQUEUED:
         runs.restart_round_count(feature)

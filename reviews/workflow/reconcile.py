@@ -4,7 +4,8 @@ from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from reviews.models import Feature, Job, Project, states
+from reviews.forges.values import PullState
+from reviews.models import Feature, IncomingPull, Job, Project, states
 from reviews.workflow.features import sync
 from reviews.workflow.jobs import queue
 from reviews.workflow.merging import pull_cleanup
@@ -24,9 +25,11 @@ def reconcile() -> None:
 
 
 def watch_targets() -> None:
-    """Fetch each project that has a review, a left-over pull request or watched branches."""
+    """Fetch each project that has a review, pull requests to attend to, or watched branches."""
     reviewing = Feature.objects.filter(state__in=states.UP_FOR_DECISION).values("project")
     left_over = pull_cleanup.left_over().values("project")
-    wanted = Q(pk__in=reviewing) | Q(pk__in=left_over) | ~Q(watched_branches="")
+    incoming = IncomingPull.objects.filter(state=PullState.OPEN).values("project")
+    wanted = Q(pk__in=reviewing) | Q(pk__in=left_over) | Q(pk__in=incoming)
+    wanted |= Q(takes_pull_requests=True) | ~Q(watched_branches="")
     for project in Project.objects.filter(wanted):
         sync.refresh_if_due(project)

@@ -25,6 +25,7 @@ from reviews.workflow.building import (
 )
 from reviews.workflow.calibration import calibrate, lessons, samples
 from reviews.workflow.features import sync
+from reviews.workflow.incoming import intake, report
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import (
     AddNotesJob,
@@ -46,9 +47,11 @@ from reviews.workflow.jobs.arguments import (
     PlanJob,
     PreviewJob,
     RenderJob,
+    ReportToHostJob,
     RevertJob,
     SampleJob,
     SubmitJob,
+    TakePullJob,
     TryCommandsJob,
 )
 from reviews.workflow.jobs.lease import (
@@ -100,6 +103,8 @@ _HANDLERS = dict(
         _handler(DraftLineJob, lessons.draft),
         _handler(CalibrateJob, calibrate.calibrate),
         _handler(DropJob, drop.drop),
+        _handler(TakePullJob, intake.take_one),
+        _handler(ReportToHostJob, report.report),
         _handler(MergeJob, merge.merge),
         _handler(RevertJob, revert.revert),
         _handler(NotifyJob, webhooks.notify),

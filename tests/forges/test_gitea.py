@@ -5,7 +5,9 @@ import pytest
 from reviews import limits
 from reviews.errors import Problem
 from reviews.forges import connect
-from reviews.forges.base import Behind, Checks, Pull, PullState, Unavailable
+from reviews.forges.base import Behind
+from reviews.forges.connection import Unavailable
+from reviews.forges.values import Checks, PullState
 from tests.support.gitea import until
 
 
@@ -30,22 +32,20 @@ def test_a_protected_branch_takes_a_request_only_after_its_check_and_review(gite
     hosted.protect(approvals=1)
     forge = forge_of(hosted)
     pull = forge.open("work/é#1", "main", "Count", "To two.")
-    assert pull == Pull(
-        1, f"{hosted.page}/pulls/1", work, "main", PullState.OPEN, "", Checks.NONE, (), False
-    )
+    assert (pull.url, pull.head, pull.state) == (f"{hosted.page}/pulls/1", work, PullState.OPEN)
     hosted.settle(1)
     assert "status checks" in forge.merge(1, work, True, "Count")
 
     hosted.status(work, "pending")
-    assert forge.look(1).checks is Checks.PENDING
+    assert forge.readiness(1).checks is Checks.PENDING
     states = {"a": "error", "b": "success", "c": "skipped", "d": "warning", "ci": "failure"}
     for name, state in states.items():
         hosted.status(work, state, name)
-    pull = forge.look(1)
-    assert (pull.checks, pull.failed) == (Checks.FAILED, ("a", "ci"))
+    found = forge.readiness(1)
+    assert (found.checks, found.failed) == (Checks.FAILED, ("a", "ci"))
     hosted.status(work, name="a")
     hosted.status(work)
-    assert forge.look(1).checks is Checks.PASSED
+    assert forge.readiness(1).checks is Checks.PASSED
     for anyone in (forge, forge_of(hosted, gitea.owner_token)):
         assert "approvals" in anyone.merge(1, work, True, "Count")
 
@@ -61,7 +61,7 @@ def test_a_protected_branch_takes_a_request_only_after_its_check_and_review(gite
         forge.remove_branch("work/é#1")
     assert hosted.tip("work/é#1") == ""
     forge.close(1, "Too late.")
-    pull = forge.look(1)
+    pull = forge.pull(1)
     assert (pull.state, pull.head, pull.merge_commit) == (PullState.MERGED, work, landed["sha"])
     assert hosted.comments(1) == []
     with pytest.raises(Problem, match="default branch"):
@@ -82,11 +82,11 @@ def test_opening_and_closing_twice_does_each_once(gitea, repo, work):
     for _ in range(2):
         forge.close(1, "Withdrawn.")
     assert hosted.comments(1) == ["Withdrawn."]
-    assert forge.look(1).state is PullState.CLOSED
+    assert forge.pull(1).state is PullState.CLOSED
     assert forge.merge(1, work, False, "Count") == "The pull request is closed."
     assert forge.open("work/é#1", "main", "Again", "").number == 2
     hosted.close(2)
-    assert forge.look(2).state is PullState.CLOSED
+    assert forge.pull(2).state is PullState.CLOSED
 
 
 def test_a_conflict_needs_an_update_and_being_behind_only_where_that_is_demanded(
@@ -96,28 +96,28 @@ def test_a_conflict_needs_an_update_and_being_behind_only_where_that_is_demanded
     repo.commit({"a.txt": "three\n"})
     hosted = gitea.host(repo.path)
     bot = forge_of(hosted)
-    assert not bot.open("other", "main", "Behind", "").needs_update
+    assert not bot.readiness(bot.open("other", "main", "Behind", "").number).needs_update
     with monkeypatch.context() as patch:
         first_answer(patch, bot, hosted.pull(1) | {"mergeable": False})
-        assert not bot.look(1).needs_update, "Gitea was only checking."
+        assert not bot.readiness(1).needs_update, "Gitea was only checking."
     monkeypatch.setattr(limits, "GITEA_CONFLICT_SECONDS", 0.2)
-    assert bot.open("work/é#1", "main", "Conflicts", "").needs_update
+    assert bot.readiness(bot.open("work/é#1", "main", "Conflicts", "").number).needs_update
     assert "conflicts" in bot.merge(2, work, False, "Conflicts")
     bot.close(2, "")
 
     hosted.protect("ma*", checks=(), up_to_date=True)
-    assert not bot.look(1).needs_update
+    assert not bot.readiness(1).needs_update
     with pytest.raises(Behind):
         until(lambda: not bot.merge(1, repo.tip("other"), False, "Behind"))
 
     repo.git("switch", "--quiet", "other")
     repo.git("merge", "--quiet", "--no-edit", "main")
     repo.git("push", "--quiet", hosted.url, "other")
-    pull = bot.look(1)
-    assert (pull.head, pull.needs_update) == (repo.tip("other"), False)
+    pull = bot.pull(1)
+    assert (pull.head, bot.readiness(1).needs_update) == (repo.tip("other"), False)
     until(lambda: bot.merge(1, pull.head, False, "Merge it") == "")
-    assert bot.look(1).head == pull.head
-    parents = hosted.ask("GET", f"/git/commits/{bot.look(1).merge_commit}")["parents"]
+    assert bot.pull(1).head == pull.head
+    parents = hosted.ask("GET", f"/git/commits/{bot.pull(1).merge_commit}")["parents"]
     assert [parent["sha"] for parent in parents] == [repo.tip(), pull.head]
 
 
@@ -135,12 +135,12 @@ def test_a_head_that_moves_during_or_after_a_merge_is_not_taken_as_merged(
         assert forge.merge(1, repo.tip(), False, "Count") == "head out of date"
 
     hosted.ask("PATCH", "", {"has_pull_requests": True, "allow_squash_merge": False})
-    # A merge that got as far as git sets Gitea checking again.
-    until(lambda: "merge style" in forge.merge(1, work, True, "Count"))
+    with pytest.raises(Problem, match="does not allow squash merges"):
+        forge.merge(1, work, True, "Count")
     by_hand = hosted.merge(1)
     later = repo.branch("work/é#1", {"a.txt": "later\n"})
     repo.git("push", "--quiet", hosted.url, "work/é#1")
-    pull = forge.look(1)
+    pull = forge.pull(1)
     assert (pull.head, pull.merge_commit, hosted.tip()) == (work, by_hand, by_hand)
     assert "has changed" in forge.merge(1, later, False, "Count")
 
@@ -158,5 +158,7 @@ def test_what_a_person_must_mend_is_named(gitea, repo, work):
             connect("gitea", url, token).open(branch, "main", "Count", "")
         assert not isinstance(raised.value, Unavailable)
         assert token not in str(raised.value)
+    assert forge_of(hosted).faults(work, squash=True) == []
+    assert len(forge_of(hosted, reader).faults(work, squash=True)) == 3
     with pytest.raises(Problem, match="cannot find"):
         connect("gitea", f"{hosted.page}-gone", hosted.token).remove_branch("work")

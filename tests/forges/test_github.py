@@ -6,7 +6,8 @@ import pytest
 from reviews import limits
 from reviews.errors import Problem
 from reviews.forges import connect
-from reviews.forges.base import Checks, Pull, PullState, Unavailable
+from reviews.forges.connection import Unavailable
+from reviews.forges.values import Checks, PullState
 from tests.support.github import LANDED, TOKEN, GitHub
 
 HEAD, BRANCH = "a" * 40, "work/é#1"
@@ -30,7 +31,13 @@ def forge(github):
 def test_opening_again_updates_the_open_request(github, forge):
     pull = forge.open(BRANCH, "next", "Count\nagain", "To three.")
     url = f"{github.address}/acme/shop/pull/1"
-    assert pull == Pull(1, url, HEAD, "next", PullState.OPEN, "", Checks.NONE, (), False)
+    assert (pull.number, pull.url, pull.head, pull.target, pull.merge_commit) == (
+        1,
+        url,
+        HEAD,
+        "next",
+        "",
+    )
     (held,) = github.pulls
     assert (held["title"], held["body"], held["base"]["ref"]) == (
         "Count again",
@@ -49,14 +56,14 @@ def test_a_request_from_a_fork_is_left_alone(github, forge):
 def test_a_closed_request_gets_one_comment_and_is_not_reused(github, forge):
     for _ in range(2):
         forge.close(1, "Withdrawn.")
-    assert github.comments == [(1, "Withdrawn.")]
-    assert forge.look(1).state is PullState.CLOSED
+    assert [(number, each["body"]) for number, each in github.comments] == [(1, "Withdrawn.")]
+    assert forge.pull(1).state is PullState.CLOSED
     assert forge.open(BRANCH, "main", "t" * 300, "b" * 70_000).number == 2
 
 
 def test_a_link_is_only_ever_to_the_web(github, forge):
     github.pulls[0]["html_url"] = "javascript:alert(1)"
-    assert forge.look(1).url == f"{github.address}/acme/shop"
+    assert forge.pull(1).url == f"{github.address}/acme/shop"
 
 
 @pytest.mark.parametrize(
@@ -71,7 +78,7 @@ def test_a_link_is_only_ever_to_the_web(github, forge):
         ("", ["action_required"], Checks.FAILED, ("test",)),
         ("", ["success", "cancelled"], Checks.FAILED, ("test",)),
         ("", ["cancelled", "success"], Checks.PASSED, ()),
-        ("", ["failure", "success"], Checks.FAILED, ("test",)),
+        ("", ["failure", "success"], Checks.PASSED, ()),
     ],
 )
 def test_statuses_and_check_runs_count_together(github, forge, status, runs, checks, failed):
@@ -79,8 +86,8 @@ def test_statuses_and_check_runs_count_together(github, forge, status, runs, che
         github.status(HEAD, status)
     for state in runs:
         github.run(HEAD, state)
-    pull = forge.look(1)
-    assert (pull.checks, pull.failed) == (checks, failed)
+    found = forge.readiness(1)
+    assert (found.checks, found.failed) == (checks, failed)
 
 
 def test_a_failure_on_a_later_page_is_seen_or_else_nothing_is_said(github, forge, monkeypatch):
@@ -89,10 +96,10 @@ def test_a_failure_on_a_later_page_is_seen_or_else_nothing_is_said(github, forge
         github.run(HEAD, "success", f"run {number}")
         github.status(HEAD, "success", f"status {number}")
     github.status(HEAD, "failure", "last")
-    assert forge.look(1).failed == ("last", "oldest")
+    assert forge.readiness(1).failed == ("last", "oldest")
     monkeypatch.setattr(limits, "FORGE_PAGES", 2)
     with pytest.raises(Problem, match="too many pages"):
-        forge.look(1)
+        forge.pull(1)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +115,7 @@ def test_not_even_an_administrator_merges_early(
     github, forge, mergeable, state, needs_update, reason
 ):
     github.pulls[0].update(mergeable=mergeable, mergeable_state=state)
-    assert forge.look(1).needs_update is needs_update
+    assert forge.readiness(1).needs_update is needs_update
     assert reason in forge.merge(1, HEAD, True, "Count")
     assert github.merges == []
 
@@ -121,14 +128,38 @@ def test_a_merge_is_pinned_and_happens_once(github, forge, squash, method):
     assert github.merges == [
         {"sha": HEAD, "merge_method": method, "commit_title": "Count", "commit_message": "To two."}
     ]
-    pull = forge.look(1)
+    pull = forge.pull(1)
     assert (pull.state, pull.merge_commit) == (PullState.MERGED, LANDED)
+
+
+def test_a_way_of_merging_that_the_repository_forbids_is_not_waited_for(github, forge):
+    github.repository["allow_merge_commit"] = False
+    with pytest.raises(Problem, match="set the project's merge method to squash"):
+        forge.merge(1, HEAD, False, "Count")
+    assert "does not allow merge commits" in forge.faults(HEAD, squash=False)[0]
+    assert forge.faults(HEAD, squash=True) == []
+
+
+def test_a_fine_grained_token_reads_actions_in_place_of_checks(github, forge):
+    github.forbidden = ["/check-runs"]
+    github.run(HEAD, "failure")
+    assert forge.readiness(1).failed == ("test",)
+    github.run(HEAD, "success")
+    assert forge.readiness(1).checks is Checks.PASSED
+    assert forge.faults(HEAD, squash=True) == []
+
+    github.forbidden += ["/actions/runs", "/statuses/"]
+    assert forge.faults(HEAD, squash=True)[:2] == [
+        "The token may not set a commit's status.",
+        "The token may not read a commit's checks.",
+    ]
+    assert forge.open(BRANCH, "main", "Count", "").number == 1
 
 
 @pytest.mark.parametrize(
     ("status", "body", "reason"),
     [
-        (405, {"message": "Squash merges are not allowed."}, "Squash merges are not allowed."),
+        (405, {"message": "Base branch was modified."}, "Base branch was modified."),
         (409, {"message": "Head branch was modified."}, "Head branch was modified."),
         (405, b"", "GitHub will not merge it yet, and gives no reason."),
     ],
@@ -182,7 +213,7 @@ def test_the_token_goes_in_one_header_and_follows_no_redirect(github, forge):
     with GitHub() as other:
         github.answers["GET"] = (301, {}, {"Location": f"{other.address}/api/v3/repos/acme/shop"})
         with pytest.raises(Problem, match="has moved"):
-            forge.look(1)
+            forge.pull(1)
         assert other.requests == []
     for _, path, headers in github.requests:
         assert TOKEN not in path
@@ -200,4 +231,4 @@ def test_a_host_that_is_down_or_silent_is_unavailable(listens, monkeypatch):
             port.listen()
         forge = connect("github", f"http://127.0.0.1:{port.getsockname()[1]}/acme/shop", TOKEN)
         with pytest.raises(Unavailable, match="Could not reach GitHub"):
-            forge.look(1)
+            forge.pull(1)

@@ -112,12 +112,15 @@ class Gitea:
     def __init__(self, http, folder):
         self.http, self.folder, self.numbers = http, folder, count(1)
         self.address = str(http.base_url).rstrip("/")
-        # The command line could do this too, but would start the program again each time.
         for user in (OWNER, BOT):
-            form = {"user_name": user, "email": f"{user}@example.com"}
-            http.post("/user/sign_up", data=form | {"password": PASSWORD, "retype": PASSWORD})
-            http.cookies.clear()
+            self.sign_up(user)
         self.token, self.owner_token = self.new_token(BOT), self.new_token(OWNER)
+
+    def sign_up(self, user):
+        # The command line could do this too, but would start the program again each time.
+        form = {"user_name": user, "email": f"{user}@example.com"}
+        self.http.post("/user/sign_up", data=form | {"password": PASSWORD, "retype": PASSWORD})
+        self.http.cookies.clear()
 
     def ask(self, method, path, fields=None, user=OWNER):
         response = self.http.request(method, f"/api/v1{path}", json=fields, auth=(user, PASSWORD))
@@ -174,6 +177,15 @@ class Hosted:
     def settle(self, number):
         """Wait until Gitea has found that the request does not conflict."""
         until(lambda: self.pull(number)["mergeable"])
+
+    def open(self, branch, title, body=""):
+        return self.ask(
+            "POST", "/pulls", {"head": branch, "base": "main", "title": title, "body": body}
+        )
+
+    def our_status(self, commit):
+        statuses = self.ask("GET", f"/commits/{commit}/status")["statuses"] or []
+        return next((each["status"] for each in statuses if each["context"] == "harnessweb"), None)
 
     def approve(self, number):
         self.ask("POST", f"/pulls/{number}/reviews", {"event": "APPROVED"})

@@ -2,11 +2,14 @@
 
 import json
 import re
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
 from threading import Thread
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 TOKEN = "token-of-the-stand-in"
+_AT = "2026-01-01T00:00:00Z"
 TRIAL, LANDED = "7" * 40, "8" * 40
 
 
@@ -17,6 +20,13 @@ class GitHub(ThreadingHTTPServer):
         self.url = f"{self.address}/acme/shop.git"
         self.branches, self.pulls, self.statuses, self.runs = {}, [], {}, {}
         self.requests, self.comments, self.merges = [], [], []
+        self.repository = {"id": 1, "allow_merge_commit": True, "allow_squash_merge": True}
+        self.writers, self.reviews, self.line_comments = {"bot"}, [], []
+        # Parts of the paths for which the token lacks a permission.
+        self.forbidden = []
+        # The (path, line) pairs on which a review may comment.
+        self.lines_in_diff = set()
+        self.ids = count(1)
         # By method, a (status, body, headers) to give in place of the usual answer.
         self.answers = {}
         Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -34,10 +44,40 @@ class GitHub(ThreadingHTTPServer):
         going = state in ("queued", "in_progress", "waiting", "requested", "pending")
         status, conclusion = (state, None) if going else ("completed", state)
         runs.insert(0, {"id": len(runs), "name": name, "status": status, "conclusion": conclusion})
+        runs[0] |= {"app": {"id": 1}, "workflow_id": name}
+
+    def opened_by(self, login, branch, head, is_fork=False, title="Title"):
+        """Add a request that somebody else has opened."""
+        self.branches[branch] = head
+        _, pull = self._create({"head": branch, "base": "main", "title": title, "body": ""})
+        pull["user"]["login"], pull["head"]["repo"] = login, {"id": 1 + is_fork}
+        return pull
+
+    def reviewed_by(self, login, number, state, body=""):
+        review = self._written(login, body) | {"state": state, "submitted_at": _AT}
+        self.reviews.append((number, review))
+        self._pull(number)["updated_at"] += "+"
+        return review
+
+    def _written(self, login, body):
+        user = {"login": login, "type": "User"}
+        return {"id": next(self.ids), "user": user, "body": body, "html_url": self.address}
 
     def answer(self, method, path, query, fields):
+        if any(part in path for part in self.forbidden):
+            return 403, {"message": "Resource not accessible by personal access token"}
+        if method == "POST" and not fields:
+            return _invalid(code="missing_field")
         for route, act in {
-            "GET ": lambda *_: (200, {"id": 1}),
+            "GET ": lambda *_: (200, self.repository),
+            r"GET /collaborators/([^/]+)/permission": self._permission,
+            r"GET /pulls/(\d+)/reviews": partial(_listed, self.reviews),
+            r"POST /pulls/(\d+)/reviews": self._review,
+            r"GET /pulls/(\d+)/comments": partial(_listed, self.line_comments),
+            r"GET /issues/(\d+)/comments": partial(_listed, self.comments),
+            r"PATCH /issues/comments/(\d+)": self._edit_comment,
+            r"POST /statuses/(\w+)": self._set_status,
+            "GET /actions/runs": self._workflow_runs,
             "GET /pulls": self._list,
             "POST /pulls": self._create,
             r"GET /pulls/(\d+)": lambda _, number: (200, self._pull(number)),
@@ -62,7 +102,10 @@ class GitHub(ThreadingHTTPServer):
 
     def _list(self, given):
         only_in_full = ("merged", "mergeable", "mergeable_state")
-        pulls = _page(self._open_for(given["head"]), given)
+        for_base = (
+            p for p in self.pulls if p["state"] == "open" and p["base"]["ref"] == given.get("base")
+        )
+        pulls = _page(self._open_for(given["head"]) if "head" in given else list(for_base), given)
         return 200, [{k: v for k, v in pull.items() if k not in only_in_full} for pull in pulls]
 
     def _create(self, given):
@@ -79,6 +122,8 @@ class GitHub(ThreadingHTTPServer):
             "title": given["title"],
             "body": given["body"],
             "state": "open",
+            "user": {"login": "bot", "type": "User"},
+            "updated_at": _AT,
             "head": {
                 "label": label,
                 "ref": branch,
@@ -105,13 +150,47 @@ class GitHub(ThreadingHTTPServer):
         pull = self._pull(number)
         if pull["state"] != "open" or pull["mergeable"] is False:
             return 405, {"message": "Pull Request is not mergeable"}
+        if given["merge_method"] == "merge" and not self.repository["allow_merge_commit"]:
+            return 405, {"message": "Merge commits are not allowed on this repository."}
         self.merges.append(given)
         pull.update(state="closed", merged=True, merge_commit_sha=LANDED, mergeable=None)
         return 200, {"sha": LANDED, "merged": True, "message": "Pull Request successfully merged"}
 
     def _comment(self, given, number):
-        self.comments.append((int(number), given["body"]))
+        comment = self._written("bot", given["body"]) | {"created_at": _AT}
+        self.comments.append((int(number), comment))
+        return 201, comment
+
+    def _edit_comment(self, given, key):
+        for comment in (each for _, each in self.comments if each["id"] == int(key)):
+            comment["body"] = given["body"]
+            return 200, comment
+        return 404, {"message": "Not Found"}
+
+    def _review(self, given, number):
+        if not {(each["path"], each["line"]) for each in given["comments"]} <= self.lines_in_diff:
+            return 422, {
+                "message": "Unprocessable Entity",
+                "errors": ["Line could not be resolved"],
+            }
+        review = self.reviewed_by("bot", int(number), "COMMENTED", given["body"])
+        for each in given["comments"]:
+            facts = {"created_at": _AT, "pull_request_review_id": review["id"]}
+            self.line_comments.append(
+                (int(number), each | self._written("bot", each["body"]) | facts)
+            )
+        return 200, review
+
+    def _permission(self, _, login):
+        return 200, {"permission": "write" if login in self.writers else "read"}
+
+    def _set_status(self, given, commit):
+        self.status(commit, given["state"], given["context"])
         return 201, given
+
+    def _workflow_runs(self, given):
+        runs = self.runs.get(given["head_sha"], [])
+        return 200, {"total_count": len(runs), "workflow_runs": _page(runs, given)}
 
     def _statuses(self, given, commit):
         statuses = list(self.statuses.get(commit, {}).values())
@@ -131,6 +210,10 @@ class GitHub(ThreadingHTTPServer):
         if self.branches.pop(branch, None):
             return 204, b""
         return 422, {"message": "Reference does not exist"}
+
+
+def _listed(pairs, given, number):
+    return 200, _page([item for key, item in pairs if key == int(number)], given)
 
 
 def _page(items, given):

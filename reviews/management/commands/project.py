@@ -77,6 +77,7 @@ _REPEATED = {
 # Each of these has a --no- form too.
 _SWITCHES = {
     "--network": "network",
+    "--pull-requests": "takes_pull_requests",
     "--self-approval": "self_approval",
     "--code-owners": "code_owners",
 }

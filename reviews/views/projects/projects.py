@@ -18,6 +18,7 @@ from reviews.views.projects.listing import grouped, poll_url
 from reviews.workflow.admin import projects
 from reviews.workflow.building import preview, submit
 from reviews.workflow.features import runs, sync
+from reviews.workflow.incoming import intake
 
 
 @for_owners
@@ -54,9 +55,13 @@ def project(request: Request, name: str) -> HttpResponse:
 @needs(Role.REVIEWER)
 def submit_branch(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
-    form, job = SubmitForm(posted(request), initial=request.GET.dict()), None
+    form, job = SubmitForm(project, posted(request), initial=request.GET.dict()), None
     if form.is_valid():
-        job = submit.request(project, request.user, **form.cleaned_data)
+        data = form.cleaned_data
+        if number := data.pop("pull", None):
+            job = intake.request(project, number, data["ident"])
+        else:
+            job = submit.request(project, request.user, **data)
     open_features = project.features.exclude(state__in=states.OVER)
     context = {"project": project, "form": form, "features": open_features}
     return _form_with_job(request, "submit.html", context, job)

@@ -119,9 +119,11 @@ class ReviewContext:
         passed = self.round.verdict == Verdict.PASS or self.merge_confirms
         how = "squashed" if project.merge_method == "squash" else "as a merge commit"
         text = f"Lands round {self.round.number} on {project.branch}, {how}"
-        if project.landing != project.LandingMethod.DIRECT:
+        if pull := self.feature.open_pull:
+            text = f"Merges {pull} into {project.branch}, {how}"
+        elif project.landing != project.LandingMethod.DIRECT:
             text += " by pull request"
-        if self.feature.source == Feature.Source.PLAN:
+        if self.feature.source == Feature.Source.PLAN and not pull:
             text += ", and marks it as passing" if passed else ", but does not mark it as passing"
         beneath = project.features.filter(pk__in=[pk for pk, _ in self.round.parents])
         if self.round.parents and beneath.exclude(state__in=states.OVER).exists():

@@ -20,6 +20,8 @@ from reviews.models import Project, Worker
 from reviews.sandbox import apparmor, backends, runtime
 from reviews.values import listed, plural
 from reviews.workflow.admin import health
+from reviews.workflow.incoming import intake
+from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import has_room
 from reviews.workspace import browser, chromium
 
@@ -168,8 +170,14 @@ def _repository(project: Project) -> Diagnosis | None:
     try:
         if (forge := project.forge) is None:
             return None
-        forge.greet()
+        faults = forge.faults(project.tip, project.merge_method == Project.MergeMethod.SQUASH)
+        with clones.open_clone(project) as clone:
+            project.origin.try_pushing(clone, f"{intake.OWN_BRANCHES}doctor", project.branch)
     except Problem as problem:
         fix = f"Fix that, or use: harnessweb project set {project} --forge-token -"
         return Diagnosis(project.name, str(problem), fix)
-    return Diagnosis(project.name, f"{forge.name} takes its token")
+    if faults:
+        return Diagnosis(
+            project.name, f"{forge.name} would refuse some of its work", " ".join(faults)
+        )
+    return Diagnosis(project.name, f"{forge.name} allows all that its token is needed for")

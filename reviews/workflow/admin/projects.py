@@ -70,6 +70,7 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
     before = Project.objects.get(pk=project.pk)
     if _destination(project) != _destination(before):
         pull_cleanup.forget_open(before)
+        before.incoming_pulls.all().delete()  # Their numbers mean something else on another host.
     if (str(project.origin), project.branch) != (str(before.origin), before.branch):
         # Whoever approved a merge meant the target as it was then.
         why = " by changing the target"
@@ -83,7 +84,15 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
         project.machine = ""
     project.machine = project.machine or _machine_of(project)
     project.save(update_fields=[*fields, "machine"])
-    if {"repository", "folder", "machine", "branch", "watched_branches", "plan_file"} & set(fields):
+    if {
+        "repository",
+        "folder",
+        "machine",
+        "branch",
+        "watched_branches",
+        "plan_file",
+        "takes_pull_requests",
+    } & set(fields):
         queue.enqueue(FetchJob(), project)
     if {"budget", "daily_budget"} & set(fields):
         runs.resume_affordable(project.runs.all())

@@ -10,7 +10,7 @@ from reviews.formats.paths import is_within
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
-from reviews.models import Approval, Feature, Job, Project, Role, Round, states
+from reviews.models import Approval, Feature, Job, Project, Role, Round, State, states
 from reviews.values import FeatureText, listed, storable
 from reviews.workflow.features import edit, sync
 from reviews.workflow.jobs import clones, queue
@@ -38,9 +38,11 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
         raise Problem(f"A feature's id can have at most {limits.ID_CHARS} characters.")
     with clones.open_clone(project) as clone:
         head = _commit_named(clone, project, sync.sync_project(lease, clone), branch)
+        if arguments.commit not in ("", head):
+            raise Problem(f"{branch} has moved on from {arguments.commit[:10]}.")
         known = project.features.filter(ident=ident).first()
         candidate = None
-        if not (known and known.current and known.current.branch_tip == head):
+        if not (known and _has(known, head)):
             beneath = _beneath(clone, known, head) if known else []
             base = beneath[0].head if beneath else _base(clone, project, branch, head)
             _require_change_in_folder(Change(clone, base, head), project, branch)
@@ -51,12 +53,13 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
 
     with lease.finish():
         feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
-        if candidate and not (feature.current and feature.current.branch_tip == head):
+        if candidate and not _has(feature, head):
             allowed.require(feature, Action.SUBMIT)
             author = User.objects.filter(pk=arguments.user_id or 0).first()
             author = author and history.acting_via_token(author, arguments.token)
-            feature.author = author or next(iter(writers), feature.author)
-            feature.save(update_fields=["author"])
+            if not feature.open_pull:  # Otherwise its author is that of the request.
+                feature.author = author or next(iter(writers), feature.author)
+                feature.save(update_fields=["author"])
             round = create.add_round(
                 feature,
                 candidate,
@@ -70,6 +73,8 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
             )
             note, job = create.describe(round), evaluate.job_for(round)
             transitions.apply(feature, Action.SUBMIT, note, by=author, round=round, job=job)
+            if project.landing != Project.LandingMethod.DIRECT and not feature.open_pull:
+                sync.refresh(project)  # The fetch finds the branch's pull request, if it has one.
             message = f"{branch} is round {round.number} of {feature}."
             if not known and project.features.filter(source=Feature.Source.PLAN).exists():
                 message += f" That is a new feature: {project.plan_path} has no “{ident}”."
@@ -77,6 +82,14 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
             assert feature.current
             message = f"{branch} has not changed since round {feature.current.number} of {feature}."
         Job.objects.filter(pk=lease.job.pk).update(feature=feature, message=message)
+
+
+def _has(feature: Feature, head: str) -> bool:
+    """Return whether the feature's current round stands for this commit of its branch."""
+    round = feature.current
+    is_current = round is not None and head in (round.branch_tip, round.pushed_as)
+    # Its pull request was pushed to, and then put back as it was.
+    return is_current and feature.state != State.NEEDS_PERMISSION
 
 
 def _writers(project: Project, emails: Sequence[str]) -> list[User]:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from reviews.agents import presets, providers
 from reviews.errors import Problem
+from reviews.forges.values import PullState
 from reviews.models import Feature, Project, Run, State, Step, Worker, states
 from reviews.values import Verdict, plural
 from reviews.workflow.jobs import queue
@@ -115,6 +116,7 @@ def build_all(
     stopped = Q(state__in=[State.NEEDS_ROUND, State.NEEDS_VERDICT], run__status=Run.Status.STOPPED)
     unbuilt = Q(state__in=[State.PLANNED, State.QUEUED]) | stopped
     planned = project.features.filter(only or Q(), unbuilt, replays=None)
+    planned = planned.exclude(pull__state=PullState.OPEN)
     chosen = [feature for feature in planned if not feature.is_human_owned]
     if not (chosen or only):
         raise Problem(f"{project} has no planned feature for the generator to build.")

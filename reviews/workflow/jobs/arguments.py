@@ -30,6 +30,21 @@ class SubmitJob(JobArguments):
     user_id: int | None = None
     # The label of the API token that the person used, if they used one.
     token: str = ""
+    # For a pull request: the one commit of the branch that may be taken.
+    commit: str = ""
+
+
+@dataclass(frozen=True)
+class TakePullJob(JobArguments):
+    step = Step.TAKE_PULL
+    number: int
+    # The id of the feature that it builds. If it is empty, that is pr-N.
+    ident: str = ""
+
+
+@dataclass(frozen=True)
+class ReportToHostJob(JobArguments):
+    step = Step.REPORT_TO_HOST
 
 
 @dataclass(frozen=True)

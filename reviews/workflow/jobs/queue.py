@@ -23,6 +23,8 @@ _LOCKS = {
     Step.COMMIT_PLAN: "merge",
     # Otherwise these could take the cores from the evaluations that people are waiting for.
     Step.ADD_NOTES: "notes",
+    # Two at once could each post the same comment.
+    Step.REPORT_TO_HOST: "report",
 }
 
 

@@ -1,6 +1,6 @@
 """Landing an approved round on the target branch."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from textwrap import shorten
 
 from django.utils import timezone
@@ -8,6 +8,7 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.evaluator.report import Report
 from reviews.evaluator.wording import one_line
+from reviews.forges.values import PullState
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, State
 from reviews.values import Level, Status, Verdict, listed
@@ -15,7 +16,7 @@ from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import MergeJob
 from reviews.workflow.jobs.lease import Lease, Stopped
-from reviews.workflow.merging import approvals, landing, watch
+from reviews.workflow.merging import approvals, incoming_pulls, landing, watch
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import evaluate, viewed
 from reviews.workflow.state import transitions
@@ -45,7 +46,13 @@ def merge(lease: Lease, arguments: MergeJob) -> None:
             return commit
 
         try:
-            landing.land(lease, clone, approval, make)
+            _land(lease, clone, approval, make)
+        except incoming_pulls.MergedOtherCommit as other:
+            with lease.finish():
+                if feature := transitions.feature_of(lease.job):
+                    move = SystemAction.NOTICE_MERGE_BY_HAND
+                    transitions.apply(feature, move, "found it merged", reason=str(other))
+            return
         except _AlreadyThere:
             with lease.finish():
                 if feature := transitions.feature_of(lease.job):
@@ -57,6 +64,19 @@ def merge(lease: Lease, arguments: MergeJob) -> None:
             return
     with lease.finish():
         _record(project, approval)
+
+
+def _land(lease: Lease, clone: Clone, approval: Approval, make: Callable[[], str]) -> None:
+    """Merge the round's own pull request if it has one, and otherwise land what `make` returns."""
+    project, round = lease.job.project, approval.round
+    if (pull := incoming_pulls.request_of(lease, clone, approval)) is None:
+        landing.land(lease, clone, approval, make)
+        return
+    message = _message(round.feature, approval, project)
+    if project.merge_method == Project.MergeMethod.SQUASH:
+        clones.restore(clone, round)
+        message = "\n".join([message, *clone.credits(round.base, round.head)])
+    incoming_pulls.land(lease, clone, approval, pull, make, message)
 
 
 def _update_verdict(lease: Lease, approval: Approval, changed: str) -> None:
@@ -76,7 +96,10 @@ def _record(project: Project, approval: Approval) -> None:
     approval.save(update_fields=["landed_at", "branch", "is_moving_branch"])
     viewed.note_decision(approval.round, Decision.MERGED)
     feature = transitions.locked(approval.round.feature_id)
-    if feature.source == Feature.Source.PLAN:
+    if (pull := feature.open_pull) and not approval.pull:
+        pull.state = PullState.MERGED
+        pull.save(update_fields=["state"])
+    elif feature.source == Feature.Source.PLAN:
         feature.marked_done = approval.evaluation.verdict == Verdict.PASS
         feature.save(update_fields=["marked_done"])
     note = f"merged it into {project.branch} as {approval.commit[:10]}"

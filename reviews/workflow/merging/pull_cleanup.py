@@ -6,7 +6,9 @@ from http import HTTPStatus
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from reviews.errors import Problem
-from reviews.forges.base import Forge, PullState, Refused, Unavailable
+from reviews.forges.base import Forge
+from reviews.forges.connection import Refused, Unavailable
+from reviews.forges.values import PullState
 from reviews.models import (
     Approval,
     Feature,
@@ -32,7 +34,7 @@ def notice_merged(lease: Lease) -> None:
         return
     for row in _unattended().filter(_may_be_retried(), project=project):
         with suppress(Problem):  # The fetch then goes by what the target holds.
-            if row.number and forge.look(row.number).state is PullState.MERGED:
+            if row.number and forge.pull(row.number).state is PullState.MERGED:
                 _have_it_recorded(lease, row)
 
 

@@ -4,6 +4,7 @@ The job runs many times. Each time it looks at the request, takes the next step,
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -12,18 +13,19 @@ from django.utils.text import slugify
 from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator import ci
-from reviews.forges.base import Behind, Checks, Forge, Pull, PullState, Unavailable
+from reviews.forges.base import Behind, Forge
+from reviews.forges.connection import Refused, Unavailable
+from reviews.forges.values import Checks, CommitStatus, Pull, PullState, Readiness
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
 from reviews.models import Approval, PullRequest
 from reviews.models.decisions import Landing
 from reviews.values import Verdict, listed
 from reviews.workflow.features import sync
+from reviews.workflow.incoming.intake import OWN_BRANCHES
 from reviews.workflow.jobs.lease import Lease, Waiting
 from reviews.workflow.merging import approvals
 from reviews.workflow.people import history, links, webhooks
-
-BRANCHES = "harnessweb/"
 
 
 def land(
@@ -36,7 +38,7 @@ def land(
         if row is None or row.is_settled:
             row = decision.pull = lease.job.project.pull_requests.create(job=lease.job)
             name = slugify(str(lease.job.feature or "plan").replace("/", "-"))[:60]
-            row.branch = f"{BRANCHES}{name}-{row.pk}"
+            row.branch = f"{OWN_BRANCHES}{name}-{row.pk}"
             decision.save(update_fields=["pull"])
         if row.job_id != lease.job.pk:  # This is another try, perhaps under other commands.
             row.job, row.checked_on = lease.job, ""
@@ -60,7 +62,8 @@ class _PullRequestLanding:
     def advance(self) -> str:
         # Fetch before asking the host. If the request is then still open, the tip lacks it.
         pushed = self._fetch().get(self.row.branch, "")
-        pull = self.forge.look(self.row.number) if self.row.number else None
+        readiness = self.forge.readiness(self.row.number) if self.row.number else None
+        pull = readiness.pull if readiness else None
         if pull and pull.state is not PullState.OPEN:
             return self._ended(pull)
         if pushed and pushed not in self.decision.tries:
@@ -76,12 +79,14 @@ class _PullRequestLanding:
         if isinstance(self.decision, Approval):
             approvals.require_still_valid(self.decision)
         tip = self.lease.job.project.tip
-        is_outdated = pull and pull.needs_update and not self.clone.is_ancestor(tip, pushed)
-        if pull is None or pushed != self.row.head or is_outdated:
+        is_outdated = (
+            readiness and readiness.needs_update and not self.clone.is_ancestor(tip, pushed)
+        )
+        if not (readiness and pull) or pushed != self.row.head or is_outdated:
             raise self._push(pushed)
         if pull.head != pushed:
             raise self.waiting(f"{self.forge.name} has not seen the last push yet.")
-        self._require_checks(pull)
+        self._require_checks(readiness)
         if tip != self.row.checked_on:
             self.make()  # This only runs our own checks. A push would start the host's again.
             self._save(checked_on=tip)
@@ -100,7 +105,7 @@ class _PullRequestLanding:
         except Behind:
             raise self._push(pull.head) from None
         if not refusal:
-            return self._ended(self.forge.look(pull.number))
+            return self._ended(self.forge.pull(pull.number))
         why = f"{self.forge.name} will not merge it yet: {refusal}"
         # The webhook is told once, at the second such refusal, since some last only a moment.
         if job.feature and job.message == why and not self.row.was_announced:
@@ -133,6 +138,10 @@ class _PullRequestLanding:
             self.decision.save(update_fields=["tries"])
         self._save(head=commit, checked_on=project.tip, pushed_at=timezone.now())
         project.origin.publish(self.clone, self.row.branch, over, project.tip, commit)
+        # A branch rule may require this status. Where none does, the token need not allow it.
+        with suppress(Refused):
+            link = links.link(self.lease.job.feature or project)
+            self.forge.set_status(commit, CommitStatus.SUCCESS, "It was approved.", link)
         title = self._message(commit).partition("\n")[0]
         pull = self.forge.open(self.row.branch, project.branch, title, self._body())
         verb = "updated" if self.row.number == pull.number else "opened"
@@ -142,11 +151,12 @@ class _PullRequestLanding:
             history.record(about, None, f"{verb} pull request {pull.number}")
         return self.waiting(f"{self.forge.name} runs its checks.")
 
-    def _require_checks(self, pull: Pull) -> None:
-        if pull.checks is Checks.FAILED:
-            raise Problem(f"Checks failed in pull request {pull.number}: {listed(pull.failed)}.")
+    def _require_checks(self, readiness: Readiness) -> None:
+        if readiness.checks is Checks.FAILED:
+            failed = listed(readiness.failed)
+            raise Problem(f"Checks failed in pull request {readiness.pull.number}: {failed}.")
         may_come = self._seconds_since_push < limits.PULL_CHECKS_SECONDS
-        if pull.checks is Checks.PENDING or may_come:
+        if readiness.checks is Checks.PENDING or may_come:
             raise self.waiting(f"{self.forge.name} runs its checks.")
 
     def _ended(self, pull: Pull) -> str:

@@ -10,18 +10,25 @@ from reviews.git.clone import Clone
 from reviews.models import Feature, Project
 from reviews.models.store import from_json
 from reviews.workflow.building import submit
+from reviews.workflow.incoming import intake
 from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.jobs.lease import Lease
-from reviews.workflow.merging import pulls
 from reviews.workflow.people import history
 from reviews.workflow.state import allowed
 from reviews.workflow.state.table import Action
 
 
-def take_in(lease: Lease, clone: Clone, tips: dict[str, str]) -> None:
-    """Submit each watched branch that has moved since it was last taken in."""
+def take_in(lease: Lease, clone: Clone, tips: dict[str, str], passed_over: set[str]) -> None:
+    """Submit each watched branch that has moved since it was last taken in.
+
+    Those in `passed_over` come in as pull requests instead.
+    """
     project = lease.job.project
-    watched = {branch: tip for branch, tip in tips.items() if _is_watched(project, branch)}
+    watched = {
+        branch: tip
+        for branch, tip in tips.items()
+        if _is_watched(project, branch) and branch not in passed_over
+    }
     moved = [branch for branch, tip in watched.items() if project.taken_tips.get(branch) != tip]
     taken = {branch: tip for branch, tip in watched.items() if branch not in moved}
     due: dict[str, str] = {}
@@ -52,7 +59,9 @@ def give_up(lease: Lease, reason: str) -> None:
     feature = project.features.filter(ident=arguments.ident or branch).first()
     is_watched = arguments.user_id is None and branch in project.taken_tips
     may_work_later = project.fetch_error or (feature and allowed.why_not(feature, Action.SUBMIT))
-    if is_watched and may_work_later:
+    if arguments.commit and feature and feature.pull:
+        intake.give_up(feature, arguments.commit, reason, bool(may_work_later))
+    elif is_watched and may_work_later:
         del project.taken_tips[branch]
         project.save(update_fields=["taken_tips"])
     elif is_watched or feature:
@@ -66,7 +75,7 @@ def _is_old(clone: Clone, commit: str) -> bool:
 
 
 def _is_watched(project: Project, branch: str) -> bool:
-    is_ours = branch == project.branch or branch.startswith(pulls.BRANCHES)
+    is_ours = branch == project.branch or branch.startswith(intake.OWN_BRANCHES)
     globs = expand_globs(split_globs(project.watched_branches))
     return not is_ours and any(fnmatchcase(branch, glob) for glob in globs)
 

@@ -39,6 +39,8 @@ def _name(message: Message) -> str:
     if message.speaker == Message.Speaker.PERSON:
         person = history.name_of(message.author)
         return f"A program with the token of {person}" if message.token else person
+    if message.speaker == Message.Speaker.HOST:
+        return message.thread.author_name
     return "The builder" if message.speaker == Message.Speaker.BUILDER else "The judge, a model"
 
 

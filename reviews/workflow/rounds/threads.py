@@ -27,7 +27,7 @@ def flag(round: Round, by: User, text: str, selection: Selection | None = None) 
     """Raise a flag on any round. It stops a merge, since whoever asked for that had not seen it."""
     feature = transitions.locked(round.feature_id)
     thread = store(round, by, text, selection)
-    _object(feature, by, f"raised {thread} on round {round.number}", thread.text)
+    note_objection(feature, by, f"raised {thread} on round {round.number}", thread.text)
     return thread
 
 
@@ -46,15 +46,18 @@ def store(
     kind: Thread.Kind = Thread.Kind.FLAG,
 ) -> Thread:
     """Save a new thread. The caller writes the history, as it may be part of another decision."""
-    last = Thread.objects.on(round.feature).aggregate(last=Max("number", default=0))["last"]
-    if last >= limits.THREADS_A_FEATURE:
+    thread = Thread(round=round, kind=kind, author=by, number=next_number(round.feature))
+    if thread.number > limits.THREADS_A_FEATURE:
         raise Problem(f"A feature can have at most {limits.THREADS_A_FEATURE} threads.")
-    thread = Thread(round=round, kind=kind, author=by, number=last + 1)
     thread_places.place(thread, selection or Selection())
     thread.save()
     _write(Message(thread=thread, author=by, token=history.token_of(by)), by, text)
     thread_places.follow_into_later_rounds(round.feature)
     return thread
+
+
+def next_number(feature: Feature) -> int:
+    return int(Thread.objects.on(feature).aggregate(last=Max("number", default=0))["last"]) + 1
 
 
 @transaction.atomic
@@ -86,7 +89,7 @@ def edit(message: Message, by: User, text: str) -> None:
     _write(message, by, text)
     feature = transitions.locked(thread.round.feature_id)
     if thread.is_flag and not thread.closed_at and message == thread.messages.first():
-        _object(feature, by, f"edited {thread}, which had said", before)
+        note_objection(feature, by, f"edited {thread}, which had said", before)
     else:
         history.record(feature, by, f"edited a message in {thread}, which had said", before)
 
@@ -145,12 +148,13 @@ def reopen(thread: Thread, by: User) -> None:
         return
     feature = transitions.locked(thread.round.feature_id)
     if thread.is_flag:
-        _object(feature, by, f"reopened {thread}")
+        note_objection(feature, by, f"reopened {thread}")
     else:
         history.record(feature, by, f"reopened {thread}")
 
 
-def _object(feature: Feature, by: User, note: str, words: str = "") -> None:
+def note_objection(feature: Feature, by: User | None, note: str, words: str = "") -> None:
+    """Record that a flag is newly open, which stops any merge that can still be stopped."""
     allowed.require(feature, Action.FLAG)
     approval = Approval.pending_on(feature)
     if approval and approval.is_moving_branch:

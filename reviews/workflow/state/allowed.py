@@ -22,6 +22,7 @@ _PHRASES = {
     State.CHANGES_REQUESTED: "waiting for changes",
     State.NEEDS_ROUND: "waiting for a new round",
     State.NEEDS_VERDICT: "waiting for a new verdict",
+    State.NEEDS_PERMISSION: "waiting for permission to run",
     State.MERGING: "being merged",
     State.MERGE_FAILED: "waiting for its merge to be tried again",
     State.REVERTING: "being reverted",
@@ -102,6 +103,18 @@ def _why_not_merge(feature: Feature) -> str:
     return _why_it_cannot_land(feature)
 
 
+def _why_not_replace_round(feature: Feature) -> str:
+    if pull := feature.open_pull:
+        return f"The rounds of {feature} come from {pull}. Request changes, and its author is told."
+    return ""
+
+
+def _why_not_edit(feature: Feature) -> str:
+    if (pull := feature.open_pull) and not pull.is_own_branch:
+        return f"harnessweb cannot push to the fork that {pull} comes from. Flag the lines instead."
+    return _why_no_round(feature)
+
+
 def _why_not_withdraw(feature: Feature) -> str:
     decision = Revert.pending_on(feature) or Approval.pending_on(feature)
     if decision and decision.is_moving_branch:
@@ -136,10 +149,12 @@ _CONDITIONS: dict[Action, Callable[[Feature], str]] = {
     Action.MERGE: _why_not_merge,
     Action.MERGE_WHEN_IT_PASSES: _why_it_cannot_land,
     Action.APPROVE: _why_no_evaluation,
-    Action.APPLY_SUGGESTIONS: _why_no_round,
+    Action.APPLY_SUGGESTIONS: _why_not_edit,
     Action.REQUEST_CHANGES: _why_no_round,
     Action.EVALUATE: _why_no_round,
-    Action.DROP: _why_no_round,
+    Action.DROP: _why_not_edit,
+    Action.BUILD: _why_not_replace_round,
+    Action.CHOOSE_ROUND: _why_not_replace_round,
     Action.FLAG: _why_no_round,
     Action.WAIVE: _why_no_evaluation,
     Action.ANSWER: _why_no_evaluation,

@@ -14,7 +14,6 @@ from django.contrib.auth.models import User
 from reviews.errors import Problem
 from reviews.models import Feature, State, Thread
 from reviews.values import listed
-from reviews.workflow.people import history
 
 _FLAGS_QUOTED, _QUOTED_CHARS = 5, 300
 
@@ -96,7 +95,8 @@ def require_nothing_new(feature: Feature, seen: Seen | None, except_by: User | N
         return
     require_same_round(feature, seen)
     unseen = Thread.open_flags_on(feature).exclude(number__in=seen.open_flags)
-    unseen = unseen.exclude(author=except_by)
+    if except_by:
+        unseen = unseen.exclude(author=except_by)
     if news := [*_news_of_round(feature, seen), *quote_flags(list(unseen))]:
         message = "\n".join(["Nothing was done, because this is new since you looked:", *news])
         raise Outdated(message, str(Seen.of(feature)))
@@ -105,7 +105,7 @@ def require_nothing_new(feature: Feature, seen: Seen | None, except_by: User | N
 def quote_flags(flags: list[Thread]) -> list[str]:
     """Return a line for each of the first few flags, with its author and its text."""
     lines = [
-        f"{history.name_of(flag.author)} raised flag {flag.number}"
+        f"{flag.author_name} raised flag {flag.number}"
         + (f" at {flag.place}" if flag.path else "")
         + f": “{shorten(flag.text, _QUOTED_CHARS, placeholder='…')}”"
         for flag in flags[:_FLAGS_QUOTED]

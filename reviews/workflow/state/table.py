@@ -20,6 +20,8 @@ class Action(StrEnum):
     RESUME = auto()
     STOP = auto()
     SUBMIT = auto()
+    # Let an outsider's commit in a pull request run.
+    ALLOW = auto()
     EVALUATE = auto()
     WAIVE = auto()
     # Give the result of a rubric line that a person has to check.
@@ -68,12 +70,14 @@ class SystemAction(StrEnum):
     GIVE_UP = auto()
     # The host has merged a pull request that harnessweb had given up on.
     NOTICE_HOST_MERGE = auto()
+    # Somebody without write access has pushed to its pull request.
+    AWAIT_PERMISSION = auto()
     NOTICE_MERGE_BY_HAND = auto()
     NOTICE_UNDO_BY_HAND = auto()
     # These two follow the plan's mark, for a feature that has no round.
     MARK_DONE = auto()
     MARK_NOT_DONE = auto()
-    # The feature has left the plan, has been split, or was only a replay.
+    # The feature has left the plan, has been split, was only a replay, or its request was closed.
     RETIRE = auto()
     RETURN_TO_PLAN = auto()
 
@@ -90,6 +94,11 @@ class Row:
     jobs: tuple[Step, ...] = ()
 
 
+# What can happen on the code host to a feature's pull request.
+_ON_THE_HOST: Mapping[Move, State] = {
+    SystemAction.AWAIT_PERMISSION: State.NEEDS_PERMISSION,
+    SystemAction.NOTICE_MERGE_BY_HAND: State.MERGED,
+}
 # What can be done with a round on which no job is at work.
 _DECISIONS: Mapping[Move, State | tuple[State, ...]] = {
     # Confirming changes in the same step takes a moment's evaluation.
@@ -105,8 +114,8 @@ _DECISIONS: Mapping[Move, State | tuple[State, ...]] = {
     Action.APPLY_SUGGESTIONS: State.APPLYING,
     Action.CHOOSE_ROUND: (State.IN_REVIEW, State.EVALUATING),
     Action.CLOSE: State.CLOSED,
-    SystemAction.NOTICE_MERGE_BY_HAND: State.MERGED,
     SystemAction.RETIRE: State.CLOSED,
+    **_ON_THE_HOST,
 }
 _CLOSING: Mapping[Move, State] = {Action.CLOSE: State.CLOSED, SystemAction.RETIRE: State.CLOSED}
 
@@ -129,6 +138,7 @@ TABLE: Mapping[State, Row] = {
             Action.SUBMIT: State.EVALUATING,
             SystemAction.MARK_DONE: State.MERGED,
             **_staying(State.PLANNED, Action.SPLIT),
+            **_ON_THE_HOST,
             **_CLOSING,
         },
     ),
@@ -206,6 +216,7 @@ TABLE: Mapping[State, Row] = {
             Action.CHOOSE_ROUND: (State.IN_REVIEW, State.EVALUATING),
             **_staying(State.EVALUATING, Action.MERGE_WHEN_IT_PASSES, Action.WITHDRAW),
             **_staying(State.EVALUATING, Action.APPROVE),
+            **_ON_THE_HOST,
             **_staying(State.EVALUATING, Action.STOP, Action.SEND_NOTE, Action.FLAG),
             # Each of these starts a new evaluation in place of the one under way.
             **_staying(State.EVALUATING, Action.SUBMIT, Action.EVALUATE, Action.WAIVE),
@@ -265,6 +276,15 @@ TABLE: Mapping[State, Row] = {
     State.NEEDS_VERDICT: Row(
         "Have it evaluated again, once the cause has been fixed.",
         _decisions_in(State.NEEDS_VERDICT),
+    ),
+    State.NEEDS_PERMISSION: Row(
+        "Read the commit on the code host, and then allow it to run.",
+        {
+            Action.SUBMIT: State.EVALUATING,
+            **_staying(State.NEEDS_PERMISSION, Action.ALLOW, Action.FLAG),
+            **_ON_THE_HOST,
+            **_CLOSING,
+        },
     ),
     State.APPROVED: Row(
         "It is merged as soon as the features beneath it have been.",
@@ -344,6 +364,7 @@ TABLE: Mapping[State, Row] = {
             Action.SUBMIT: State.EVALUATING,
             SystemAction.RETURN_TO_PLAN: (State.PLANNED, State.EVALUATING),
             **_staying(State.CLOSED, Action.FLAG, SystemAction.KEEP_UNFINISHED_ROUND),
+            **_ON_THE_HOST,
         },
     ),
 }

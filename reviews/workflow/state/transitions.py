@@ -28,7 +28,7 @@ from reviews.models import (
 )
 from reviews.values import storable
 from reviews.workflow.jobs import queue
-from reviews.workflow.jobs.arguments import FetchJob, FinalReviewJob, JobArguments
+from reviews.workflow.jobs.arguments import FetchJob, FinalReviewJob, JobArguments, ReportToHostJob
 from reviews.workflow.people import history, webhooks
 from reviews.workflow.state import scheduler, table, turns
 from reviews.workflow.state.table import Action, Move, RunAction, SystemAction
@@ -113,9 +113,19 @@ def apply(
     if is_news:
         webhooks.about_feature(feature)
         turns.announce(feature)
+    report_to_host(feature)
     schedule(feature.project_id)
     if _projects_to_schedule.get() is None:
         feature.refresh_from_db()  # The scheduler may have moved it on.
+
+
+def report_to_host(feature: Feature) -> None:
+    """Have the feature's pull request brought up to date, unless a job is about to do that."""
+    if not feature.open_pull:
+        return
+    not_begun = [Job.Status.QUEUED, Job.Status.WAITING]
+    if not feature.jobs.filter(step=Step.REPORT_TO_HOST, status__in=not_begun).exists():
+        queue.enqueue(ReportToHostJob(), feature.project, feature)
 
 
 def _is_news(feature: Feature, new_state: State) -> bool:

@@ -62,7 +62,8 @@ KNOWN = {
         ("viewer", "-"): ". activity/ activity/<job_id>/ logs/<result_id>/ results/<result_id>/",
         ("reviewer", "reviewer"): "edit/",
         ("-", "reviewer"): """
-            build/ note/ stop/ pause/ resume/ split/ close/ reopen/ reviewers/ reviewers/remove/
+            allow/ build/ note/ stop/ pause/ resume/ split/ close/ reopen/
+            reviewers/ reviewers/remove/
             threads/<thread_number>/reply/ threads/<thread_number>/resolve/
             threads/<thread_number>/reopen/ messages/<message_id>/
         """,

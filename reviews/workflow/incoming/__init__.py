@@ -1,0 +1,1 @@
+"""Pull requests that others have opened: taking them in, and telling the host their verdicts."""
