@@ -22,7 +22,7 @@ class Channel(virtual.Channel):
     def _db(self) -> sqlite3.Connection:
         # kombu's pool lends a channel to one thread at a time.
         home.make()
-        file = home.database_file("queue.sqlite3")
+        file = home.private_file("queue.sqlite3")
         db = sqlite3.connect(file, timeout=30, isolation_level=None, check_same_thread=False)
         # Losing a message is harmless, since the reconciler sends it again.
         db.execute("PRAGMA synchronous=OFF")

@@ -12,6 +12,9 @@ from reviews.errors import Problem
 USAGE = """\
 Usage: harnessweb COMMAND [OPTIONS]
 
+  review            Review this checkout as it is, uncommitted files included
+  connect           Set up Claude Code in this checkout
+  mcp, hook         What an agent in the terminal calls
   serve             Start the dashboard and its workers
   login-link        Print a fresh sign-in link
   invite            Print a link by which somebody joins a project
@@ -19,7 +22,7 @@ Usage: harnessweb COMMAND [OPTIONS]
   token             Print a new API token
   evaluate          Check two commits of any repository; needs no server
   project           Add a repository as a project, change one, or list them
-  submit            Hand in a branch for review
+  submit            Hand in a branch or a pull request
   plan              Turn a goal into a plan, or approve one
   run               Have the generator build
   summary           Say what came of a run

@@ -36,14 +36,14 @@ def _make_private() -> None:
         for name in ("cache", "demo", "repositories"):
             (FOLDER / name).mkdir(mode=0o700, exist_ok=True)
             _close_to_others(FOLDER / name)
-    database_file("harnessweb.sqlite3")
+    private_file("harnessweb.sqlite3")
     for file in FOLDER.glob("*.sqlite3*"):
         with suppress(FileNotFoundError):  # A journal can go at any moment.
             _close_to_others(file)
 
 
-def database_file(name: str) -> Path:
-    """Return the path of a private SQLite file. SQLite gives its journals the same mode."""
+def private_file(name: str) -> Path:
+    """Return a file that only this user can read. SQLite gives its journals the same mode."""
     if not (FOLDER / name).exists():
         (FOLDER / name).touch(mode=0o600)
     return FOLDER / name

@@ -82,6 +82,15 @@ def _migration_lock() -> Iterator[None]:
             cursor.execute("SELECT pg_advisory_unlock_all()")
 
 
+def is_serving() -> bool:
+    """Return whether `serve` is running for this data folder."""
+    try:
+        with FileLock(home.FOLDER / "serve.lock", blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
 def only_server() -> AbstractContextManager[object]:
     """Take the lock that `serve` holds, since two would overwrite each other's address."""
     # Imported here, because models can be loaded only after Django has started.

@@ -20,10 +20,17 @@ ID_CHARS = 200
 CODE_OWNERS_BYTES = 3 * MB
 THREADS_A_FEATURE = 500
 MESSAGES_A_THREAD = 200
+UPLOAD_BYTES = 50 * MB
 REQUEST_BYTES = 4 * MB
 FEATURES_LISTED = 25
 PAGE_ITEMS = 50
 API_PAGE_ITEMS = 200
+# A request can wait this long for a verdict. Each holds a thread, so only a few may wait at once.
+API_WAIT_SECONDS = 30
+API_WAITERS = 3
+# How often the Stop hook sends an agent back in a row, and how long it waits for a verdict.
+HOOK_BLOCKS = 3
+HOOK_SECONDS = 900
 
 # Signing in
 INVITATION_DAYS = 7
@@ -99,6 +106,8 @@ BROKEN_RUN_SILENCE_SECONDS = 1
 SOURCE_FILE_BYTES = 2 * MB
 DIFF_FILE_BYTES = 16 * MB
 DIFF_FILE_LINES = 200_000
+# The API gives a patch only if the changed files together are smaller than this.
+PATCH_BYTES = 50 * MB
 DIFF_FILES = 3_000
 # These three apply to each file. Past them it is shown without colours or without word marks.
 HIGHLIGHT_SECONDS = 1.5

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
+from django.core.management import call_command
 from django.db.models.signals import post_migrate
 from playwright.sync_api import sync_playwright
 
@@ -103,3 +104,17 @@ def receiver(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with Receiver() as server:
         yield server
+
+
+@pytest.fixture
+def command(harness, capsys):
+    def command(*arguments, expect=0):
+        try:
+            code = call_command(*map(str, arguments)) or 0
+        except SystemExit as ending:
+            code = ending.code
+        said = "".join(capsys.readouterr())
+        assert code == expect, said
+        return said
+
+    return command

@@ -11,7 +11,7 @@ def test_a_folder_that_was_there_before_is_made_private(tmp_path, monkeypatch, m
         (tmp_path / name).touch(mode=0o644)
     tmp_path.chmod(mode)
     home.make()
-    home.database_file("queue.sqlite3")
+    home.private_file("queue.sqlite3")
     closed = {
         path.name for path in (tmp_path, *tmp_path.iterdir()) if not path.stat().st_mode & 0o077
     }

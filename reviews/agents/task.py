@@ -86,12 +86,23 @@ class Task:
         """What the evaluator and the reviewers said of the previous round."""
         return "\n\n".join(chain(self._feedback("notes"), self._threads("notes")))
 
-    def as_feedback(self, branch: str) -> str:
-        """Return the feedback alone, for an outside agent that already knows what it built."""
+    def as_feedback(self, branch: str | None) -> str:
+        """Return the feedback alone, for an outside agent that already knows what it built.
+
+        `branch` is None for work that was uploaded from a checkout.
+        """
+        if branch is None:
+            where = "Your work was reviewed. Make the changes below, and hand it in again."
+            answer_in = "notes (harnessweb review --notes)"
+        else:
+            where = (
+                f"Your work on the branch {branch} was reviewed. "
+                "Make the changes below, and commit them to that branch."
+            )
+            answer_in = "commit message"
         opening = prompt(
-            "feedback", id=self.feature.id, branch=branch, feature=describe(self.feature)
+            "feedback", id=self.feature.id, where=where, feature=describe(self.feature)
         )
-        answer_in = "commit message"
         sections = (self._threads(answer_in), self._feedback(answer_in), self._advice())
         return "\n\n".join(chain([opening], *sections)) + "\n"
 

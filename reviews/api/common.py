@@ -1,6 +1,8 @@
-"""What the API's operations share: their addresses, paging, and what a token allows."""
+"""What the API's operations share: their addresses, paging, waiting, and what a token allows."""
 
+import time
 from collections.abc import Callable
+from threading import BoundedSemaphore
 from typing import Annotated, Any, TypeVar
 
 from django.db.models import QuerySet
@@ -19,9 +21,11 @@ ROUND = FEATURE + "/rounds/{int:number}"
 
 Page = dict[str, object]
 Limit = Annotated[int, Query(ge=1, le=limits.API_PAGE_ITEMS)]
+Wait = Annotated[int, Query(ge=0, le=limits.API_WAIT_SECONDS)]
 Operation = TypeVar("Operation", bound=Callable[..., object])
 
 _FOR_AGENTS: set[str] = set()
+_WAITERS = BoundedSemaphore(limits.API_WAITERS)
 
 
 def for_agents(operation: Operation) -> Operation:
@@ -54,3 +58,15 @@ def page_of(rows: QuerySet[Any], shape: Callable[[Any], object], after: int, lim
     found = list(rows.filter(pk__gt=after).order_by("pk")[: limit + 1])
     last = found[limit - 1].pk if len(found) > limit else None
     return {"items": list(map(shape, found[:limit])), "after": last}
+
+
+def wait_while(is_busy: Callable[[], bool], seconds: int) -> None:
+    """Wait for at most so long, unless too many requests are waiting. Pages need threads too."""
+    if not _WAITERS.acquire(blocking=False):
+        return
+    try:
+        deadline = time.monotonic() + seconds
+        while is_busy() and time.monotonic() < deadline:
+            time.sleep(0.2)
+    finally:
+        _WAITERS.release()

@@ -4,17 +4,29 @@ from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import NinjaAPI, Status
+from ninja import File, Form, NinjaAPI, Status, UploadedFile
 from ninja.errors import ValidationError
 
 from reviews import limits, models
 from reviews.api import shapes, team
-from reviews.api.common import FEATURE, PROJECT, ROUND, Limit, Page, Token, for_agents, page_of
+from reviews.api.common import (
+    FEATURE,
+    PROJECT,
+    ROUND,
+    Limit,
+    Page,
+    Token,
+    Wait,
+    for_agents,
+    page_of,
+    wait_while,
+)
 from reviews.api.shapes import Feature
 from reviews.errors import NotAllowed, Problem
+from reviews.git.process import decode
 from reviews.models import states
 from reviews.values import FeatureText
 from reviews.views.common import access
@@ -23,8 +35,9 @@ from reviews.workflow import decide
 from reviews.workflow.building import submit
 from reviews.workflow.features import edit, runs
 from reviews.workflow.incoming import intake
+from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.merging import revert
-from reviews.workflow.rounds import evaluate, feedback, threads
+from reviews.workflow.rounds import evaluate, feedback, render, threads
 from reviews.workflow.state.seen import Outdated, Seen
 from reviews.workflow.state.table import Action
 
@@ -32,6 +45,7 @@ from reviews.workflow.state.table import Action
 _NO_WORDS = shapes.Words()
 _PLAIN_DECISION = shapes.Decision()
 _PLAIN_APPROVAL = shapes.Approval()
+_BUSY = (*states.AT_WORK, models.State.REQUEUED, models.State.MERGING)
 _NO_BUDGET = shapes.NewRun(budget=None)
 
 api = NinjaAPI(title="harnessweb", version=version("harnessweb"), auth=Token(), openapi_url=None)
@@ -67,6 +81,7 @@ def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
     shown = rows.select_related("current__evaluation", "author", "pull").prefetch_related(
         "project", "job"
     )
+    shown = shown.annotate(round_count=Count("rounds"))
     return page_of(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
 
 
@@ -98,6 +113,20 @@ def submit_branch(request: Request, name: str, given: shapes.Submission) -> Stat
     if given.pull:
         return Status(202, shapes.Job.of(intake.request(project, given.pull, given.feature_id)))
     job = submit.request(project, request.user, given.branch, given.feature_id, given.description)
+    return Status(202, shapes.Job.of(job))
+
+
+@api.post(PROJECT + "/uploads", response={202: shapes.Job})
+@for_agents
+def upload(
+    request: Request, name: str, given: Form[shapes.Upload], pack: File[UploadedFile]
+) -> Status[shapes.Job]:
+    """Hand in commits that were never pushed, as a form with the output of git pack-objects."""
+    arguments = SubmitJob(
+        given.name, given.feature_id, given.description, commit=given.commit, base=given.base,
+        notes=given.notes,
+    )  # fmt: skip
+    job = submit.upload(access.find_project(request, name), request.user, pack.read(), arguments)
     return Status(202, shapes.Job.of(job))
 
 
@@ -149,8 +178,11 @@ def add_feature(request: Request, name: str, given: shapes.NewFeature) -> Status
 
 
 @api.get(FEATURE, response=Feature)
-def get_feature(request: Request, name: str, key: int) -> Feature:
-    """Where a feature stands. Ask again to follow a build, an evaluation or a merge."""
+def get_feature(request: Request, name: str, key: int, wait: Wait = 0) -> Feature:
+    """Where a feature stands. It waits up to “wait” seconds for a round, a verdict or a merge."""
+    if wait:
+        this = models.Feature.objects.filter(pk=access.find_feature(request, name, key).pk)
+        wait_while(this.filter(state__in=_BUSY).exists, wait)
     return Feature.of(access.find_feature(request, name, key))
 
 
@@ -220,6 +252,23 @@ def get_round(request: Request, name: str, key: int, number: int) -> shapes.Roun
     """A round's verdict, each rubric line's result, and its flags."""
     round = access.find_round(request, name, key, number)
     return shapes.Round.of(round, feedback.to_paste(round))
+
+
+@api.get(ROUND + "/diff", response=shapes.Diff)
+def get_diff(request: Request, name: str, key: int, number: int) -> shapes.Diff:
+    """The round's whole change."""
+    round = access.find_round(request, name, key, number)
+    diff = render.diff_of(round)
+    wait_while(
+        models.Job.objects.active().filter(pk=diff.job_id or 0).exists, limits.API_WAIT_SECONDS
+    )
+    diff.refresh_from_db()
+    if diff.file_count is None:
+        raise Problem("The diff has not been made yet. Ask again in a moment.")
+    if not diff.patch_key:
+        raise Problem("The change is too large to give as a patch. Check the round out instead.")
+    patch = decode(models.Blob.read(diff.patch_key))
+    return shapes.Diff(base=round.base, head=round.head, patch=patch)
 
 
 @api.post(ROUND + "/merge", response={202: Feature})

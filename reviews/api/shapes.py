@@ -54,6 +54,17 @@ class Submission(RequestBody):
         return self
 
 
+class Upload(RequestBody):
+    commit: str = Field(pattern=r"^[0-9a-f]{40,64}$", description="The head of the work")
+    name: Name = Field(min_length=1, description="Where it is from, such as its branch")
+    feature_id: Name = Field(min_length=1)
+    base: str = Field(
+        "", pattern=r"^([0-9a-f]{40,64})?$", description="Default: where it left the target"
+    )
+    description: Text = Field(default="", description="For a new feature")
+    notes: Text = Field(default="", description="Beside those in its commit messages")
+
+
 class Permission(RequestBody):
     commit: Name = Field(description="The pull request's head, as you have read it")
 
@@ -149,13 +160,14 @@ class Project(BaseModel):
     repository: str
     branch: str
     tip: str
+    folder: str = Field(description="The part of a monorepo that it is, if any")
     url: str
 
     @classmethod
     def of(cls, project: models.Project) -> "Project":
         return cls(
             name=project.name, repository=str(project.origin), branch=project.branch,
-            tip=project.tip, url=project.get_absolute_url(),
+            tip=project.tip, folder=project.folder, url=project.get_absolute_url(),
         )  # fmt: skip
 
 
@@ -169,6 +181,7 @@ class Feature(BaseModel):
     reason: str
     next_step: str = Field(description="What has to happen for it to get further")
     remedy: models.Remedy | None = Field(description="What to ask for, if something has failed")
+    rounds: int = Field(description="How many it has")
     round: int | None = Field(description="The one that decisions must name")
     verdict: Verdict | None
     to_confirm: int = Field(description="Changes that wait for a person, if that is all it lacks")
@@ -192,6 +205,7 @@ class Feature(BaseModel):
             reason=feature.status_text,
             next_step=allowed.next_step(feature),
             remedy=feature.remedy,
+            rounds=vars(feature).get("round_count") or feature.rounds.count(),
             round=round.number if round else None,
             verdict=Verdict(round.verdict) if round and round.verdict else None,
             to_confirm=evaluation.to_confirm if evaluation else 0,
@@ -316,6 +330,12 @@ class Round(BaseModel):
             seen=str(seen) if round == feature.current else None,
             feedback=feedback,
         )
+
+
+class Diff(BaseModel):
+    base: str
+    head: str
+    patch: str = Field(description="As git diff prints it. A byte that is not UTF-8 is escaped")
 
 
 class Event(BaseModel):

@@ -13,9 +13,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_safe
 
+from reviews.models import Feature
 from reviews.views.common.access import Request
 
 Schema = dict[str, Any]
+_ID_PARTS = 20
 _PREFIX = "/api/v1/"
 _REFUSED = {
     "description": "Refused",
@@ -29,12 +31,33 @@ _REFUSED = {
 def operation(request: Request, rest: str) -> HttpResponse:
     """A token is the only way in, so a browser's cookies count for nothing."""
     try:
-        route = request.resolver_match = resolve(f"/{rest}", "reviews.api.operations")
+        route = request.resolver_match = resolve(f"/{_with_key(rest)}", "reviews.api.operations")
     except Resolver404:
         detail = "There is no such operation. /api/ lists them."
         return JsonResponse({"detail": detail}, status=HTTPStatus.NOT_FOUND)
     response: HttpResponse = route.func(request, **route.kwargs)
     return response
+
+
+def _with_key(path: str) -> str:
+    """Put a feature's key in place of its id. An id that is a number is written as id:12.
+
+    An id that no feature has becomes the key 0, so that the token is checked before that is said.
+    """
+    if not (
+        found := re.fullmatch(r"projects/([^/]+)/features/(?![0-9]+(?:/|$))(?:id:)?(.+)", path)
+    ):
+        return path
+    name, parts = found[1], found[2].split("/", _ID_PARTS)
+    # An id can hold slashes, as a branch's name can, so each way to split the rest is tried.
+    splits = {"/".join(parts[:at]): parts[at:] for at in range(len(parts), 0, -1)}
+    keys = dict(
+        Feature.objects.filter(project__name=name, ident__in=splits).values_list("ident", "pk")
+    )
+    ident = next((each for each in splits if each in keys), None)
+    return "/".join(
+        [f"projects/{name}/features", *([str(keys[ident]), *splits[ident]] if ident else ["0"])]
+    )
 
 
 def _document() -> Schema:
@@ -83,7 +106,9 @@ def _operations(document: Schema) -> Iterator[Schema]:
 
 
 def _shape_of(body: Schema | None) -> str:
-    return _kind(body["content"]["application/json"]["schema"]) if body else ""
+    return (
+        _kind(json["schema"]) if body and (json := body["content"].get("application/json")) else ""
+    )
 
 
 def _fields(schema: Schema) -> Iterator[Schema]:

@@ -69,6 +69,9 @@ def _reword(first: forms.Field, second: forms.Field) -> None:
 class TokenForm(forms.Form):
     label = forms.CharField(label="What it is for", max_length=100)
     scope = forms.ChoiceField(label="It can", choices=Token.Scope.choices)
+    days = forms.IntegerField(
+        label="Days until it expires (optional)", required=False, min_value=1, max_value=3_650
+    )
 
     def __init__(self, user: User, data: Any = None) -> None:
         super().__init__(data)

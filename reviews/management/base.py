@@ -15,6 +15,7 @@ from reviews.forms.base import error_text
 from reviews.forms.runs import BudgetForm
 from reviews.management import plain
 from reviews.models import Feature, Job, Project
+from reviews.terminal.server import Server
 from reviews.values import RubricText, listed
 from reviews.workflow import runner
 from reviews.workflow.admin import health
@@ -27,8 +28,15 @@ _GRACE_SECONDS = 5
 
 
 class Command(plain.Command):
+    # Whether it goes through another machine's API if HARNESSWEB_URL and HARNESSWEB_TOKEN are set.
+    works_remotely = False
+    # That server, in which case this machine's database is not used.
+    server: Server | None = None
+
     def prepare(self) -> None:
-        startup.migrate()
+        self.server = Server.from_environment() if self.works_remotely else None
+        if self.server is None:
+            startup.migrate()
 
     def warn_if_stalled(self, project: Project) -> None:
         if stall := health.why_stalled(project):

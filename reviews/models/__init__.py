@@ -14,7 +14,7 @@ from reviews.models.evaluations import Evaluation, LineFinding, LineResult, Stor
 from reviews.models.features import Decision, Feature, Round, SavedWork
 from reviews.models.incoming import IncomingPull
 from reviews.models.install import Disk, SharedValue, Worker
-from reviews.models.jobs import Charge, Entry, Job, Step
+from reviews.models.jobs import Charge, Entry, Job, Step, Upload
 from reviews.models.notifications import Notification
 from reviews.models.projects import Mode, Project, Rubric
 from reviews.models.reviewers import Reviewer, Vote
@@ -71,6 +71,7 @@ __all__ = [
     "Thread",
     "ThreadPlace",
     "Token",
+    "Upload",
     "Viewed",
     "Vote",
     "Waiver",

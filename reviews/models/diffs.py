@@ -22,6 +22,8 @@ class Diff(models.Model):
     shown = models.JSONField(default=list)
     # Where the other round did not fit on this one's base, and so holds conflict markers.
     conflicts = models.JSONField(default=list)
+    # The blob that holds a whole change as git prints it. It is empty if that is too large.
+    patch_key = models.CharField(max_length=64, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "since", "version", name="one_diff")]

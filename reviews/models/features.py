@@ -1,6 +1,7 @@
 """Features and their rounds."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -220,6 +221,8 @@ class Round(models.Model):
     # For submitted work: its branch, and where that stood.
     branch = models.TextField(blank=True)
     branch_tip = models.CharField(max_length=64, blank=True)
+    # Whether its commits were uploaded. Its `branch` then only says where they came from.
+    is_uploaded = models.BooleanField(default=False)
     # For a reviewer's edit to a pull request: the commit that was added there, with the same files.
     pushed_as = models.CharField(max_length=64, blank=True)
     # Why its builder did not get to the end. Such a round is kept, but not counted.
@@ -263,6 +266,11 @@ class Round(models.Model):
     @property
     def is_submitted(self) -> bool:
         return bool(self.branch)
+
+    @property
+    def source(self) -> dict[str, Any]:
+        """The fields that say where it was submitted from. A round made of it has them too."""
+        return {name: getattr(self, name) for name in ("branch", "branch_tip", "is_uploaded")}
 
     @property
     def commit_on_host(self) -> str:

@@ -148,6 +148,13 @@ class Job(models.Model):
         return self.is_active or self.status == Job.Status.WAITING
 
 
+class Upload(models.Model):
+    """A git pack of commits that were never pushed. It is kept until its job has ended."""
+
+    job = models.OneToOneField(Job, models.CASCADE, related_name="+")
+    pack = models.BinaryField()
+
+
 class Entry(models.Model):
     """One step of a job's transcript."""
 

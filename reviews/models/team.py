@@ -4,6 +4,7 @@ import hashlib
 
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 from reviews.models.decisions import Authored
 from reviews.models.features import Feature
@@ -64,6 +65,12 @@ class Token(HashedSecret):
     # None for all in which its author has a role.
     project = models.ForeignKey(Project, models.CASCADE, null=True, related_name="+")
     used_at = models.DateTimeField(null=True)
+    # None for one that lasts until it is revoked.
+    expires_at = models.DateTimeField(null=True)
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
 
 class LoginAttempt(models.Model):

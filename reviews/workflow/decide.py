@@ -241,7 +241,8 @@ def _despite(approval: Approval) -> str:
 def left_behind(feature: Feature, round: Round) -> list[str]:
     """Return a warning for each thing that the merge leaves out: newer commits, or plan edits."""
     project, missed = feature.project, []
-    if round.is_submitted and project.branch_tips.get(round.branch) not in (None, round.branch_tip):
+    is_from_a_branch = round.is_submitted and not (round.is_uploaded or feature.open_pull)
+    if is_from_a_branch and project.branch_tips.get(round.branch) not in (None, round.branch_tip):
         missed.append(
             f"{round.branch} has moved on since round {round.number}. "
             "Its newer commits are left out until it is submitted again."

@@ -12,7 +12,7 @@ from tests.support.people import browser_of, person
 from tests.support.sample import GOOD, SKIPPING
 
 APP = "/api/v1/projects/app"
-FOR_AGENTS = ("/submissions", "/comments", "/replies", "/{message}", "/reviewers")
+FOR_AGENTS = ("/submissions", "/uploads", "/comments", "/replies", "/{message}", "/reviewers")
 
 
 def caller(user, scope="act", project=None):

@@ -2,7 +2,6 @@ import io
 import json
 
 import pytest
-from django.core.management import call_command
 
 from reviews import limits
 from reviews.management import base
@@ -14,20 +13,6 @@ from reviews.workflow.people import accounts
 from reviews.workflow.rounds import threads
 from tests.support.people import person
 from tests.support.sample import BROKEN, GOOD
-
-
-@pytest.fixture
-def command(harness, capsys):
-    def command(*arguments, expect=0):
-        try:
-            code = call_command(*map(str, arguments)) or 0
-        except SystemExit as ending:
-            code = ending.code
-        said = "".join(capsys.readouterr())
-        assert code == expect, said
-        return said
-
-    return command
 
 
 def test_project_add_takes_every_setting_and_set_changes_only_those_named(command, repo):

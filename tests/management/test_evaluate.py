@@ -124,3 +124,10 @@ def test_started_from_a_git_hook_it_leaves_the_hooks_repository_alone(evaluate, 
 )
 def test_bad_input_exits_with_2_and_names_the_cause(evaluate, flag, cause):
     assert cause in evaluate(sample.GOOD, flag, expect=2).stderr
+
+
+def test_uncommitted_takes_the_files_as_they_are(repo, install):
+    repo.commit(FILES)
+    repo.write(SKIPPING)
+    said = install.run("evaluate", repo.path, "--base=main", "--uncommitted", "--static", expect=1)
+    assert "is now skipped" in said.stdout

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviews.management import base
+from reviews.terminal import remote_commands
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import votes
 from reviews.workflow.state.approval_rules import Tally
@@ -9,13 +10,20 @@ from reviews.workflow.state.approval_rules import Tally
 
 class Command(base.Command):
     help = "Approve a round without merging it."
+    works_remotely = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the project")
         parser.add_argument("id", help="the feature")
         parser.add_argument("--round", type=int, help="required once the feature has several")
 
-    def handle(self, *, name: str, id: str, round: int | None, **_: Any) -> None:
+    def handle(self, **options: Any) -> None:
+        if self.server:
+            self.say(remote_commands.approve(self.server, **options))
+        else:
+            self._locally(**options)
+
+    def _locally(self, *, name: str, id: str, round: int | None, **_: Any) -> None:
         feature = base.find_feature(base.find_project(name), id)
         number = base.round_meant(feature, round)
         votes.approve(feature, number, accounts.owner())

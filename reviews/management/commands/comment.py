@@ -4,12 +4,14 @@ from typing import Any
 from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Thread
+from reviews.terminal import remote_commands
 from reviews.workflow.people import accounts, links
 from reviews.workflow.rounds import threads
 
 
 class Command(base.Command):
     help = "Comment on a feature's current round, or reply in a thread. It blocks nothing."
+    works_remotely = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the project")
@@ -19,7 +21,13 @@ class Command(base.Command):
             "--reply-to", type=int, metavar="N", help="a flag's or comment's number"
         )
 
-    def handle(self, *, name: str, id: str, message: str, reply_to: int | None, **_: Any) -> None:
+    def handle(self, **options: Any) -> None:
+        if self.server:
+            self.say(remote_commands.comment(self.server, **options))
+        else:
+            self._locally(**options)
+
+    def _locally(self, *, name: str, id: str, message: str, reply_to: int | None, **_: Any) -> None:
         feature = base.find_feature(base.find_project(name), id)
         if feature.current is None:
             raise Problem(f"{feature} has no round yet.")

@@ -27,6 +27,7 @@ from reviews.formats.plan import parse_plan
 from reviews.formats.plan_location import clean_plan_path, plan_path
 from reviews.git.clone import Clone
 from reviews.git.origin import Origin
+from reviews.git.working_tree import WorkingTree
 from reviews.management import plain
 from reviews.sandbox.backends import Sandbox, choose
 from reviews.values import FeatureText, Result, RubricText, Verdict, listed
@@ -47,7 +48,9 @@ class Command(plain.Command):
         add = parser.add_argument
         add("repository", help="a path or a git URL")
         add("--base", required=True, metavar="REV", help="the change starts where head left this")
-        add("--head", required=True, metavar="REV")
+        head = parser.add_mutually_exclusive_group(required=True).add_argument
+        head("--head", metavar="REV")
+        head("--uncommitted", action="store_true", help="the files as they are, untracked ones too")
         add("--folder", default="", help="of a monorepo, in which the commands run")
         add("--feature", metavar="ID", help="a feature in the base's plan")
         add(
@@ -137,7 +140,10 @@ def _evaluate(options: dict[str, Any], rubric: RubricText) -> Report:
         TemporaryDirectory(prefix="harnessweb-") as name,
         Clone.create(Path(name, "clone")) as clone,
     ):
-        target, head = origin.lend(clone, options["base"], options["head"])
+        target, head = origin.lend(clone, options["base"], options["head"] or "HEAD")
+        if options["uncommitted"]:
+            head = _snapshot(origin, clone, head)
+            options = options | {"head": "The working tree"}
         start = clone.merge_base(target, head)
         if start is None:
             raise Problem(
@@ -170,6 +176,14 @@ def _evaluate(options: dict[str, Any], rubric: RubricText) -> Report:
             reply=replace(JUDGE_REPLY, effort=Effort(case.judge_effort)),
         )  # fmt: skip
         return _report_with_waivers(case, config, session, set(options["waive"]))
+
+
+def _snapshot(origin: Origin, clone: Clone, head: str) -> str:
+    if origin.path is None:
+        raise Problem("--uncommitted needs the path of a checkout, and not a URL.")
+    packed = WorkingTree.around(origin.path).snapshot(known=[head])
+    packed.add_to(clone)
+    return packed.commit
 
 
 def _report_with_waivers(

@@ -6,6 +6,7 @@ from django.db.models import Q
 from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Approval, Feature, Job, State, Step, states
+from reviews.terminal import remote_commands
 from reviews.values import listed
 from reviews.workflow import decide
 from reviews.workflow.jobs.arguments import FetchJob
@@ -17,6 +18,7 @@ from reviews.workflow.state.stack import Stack
 
 class Command(base.Command):
     help = "Approve a round, and wait until it is merged."
+    works_remotely = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the project")
@@ -37,7 +39,13 @@ class Command(base.Command):
         parser.add_argument("--when-it-passes", action="store_true", help="wait for its verdict")
         parser.add_argument("--stack", action="store_true", help="with all that it is built on")
 
-    def handle(self, *, name: str, id: str, round: int | None, **options: Any) -> None:
+    def handle(self, **options: Any) -> None:
+        if self.server:
+            self.say(remote_commands.merge(self.server, **options))
+        else:
+            self._locally(**options)
+
+    def _locally(self, *, name: str, id: str, round: int | None, **options: Any) -> None:
         project = base.find_project(name)
         feature = base.find_feature(project, id)
         if feature.known_conflicts:

@@ -4,6 +4,7 @@ from typing import Any
 
 from reviews.management import base
 from reviews.models import State
+from reviews.terminal import remote_commands
 from reviews.workflow import decide
 from reviews.workflow.people import accounts
 from reviews.workflow.state import scheduler
@@ -11,6 +12,7 @@ from reviews.workflow.state import scheduler
 
 class Command(base.Command):
     help = "Send a round back, with a message that stays open as a flag."
+    works_remotely = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the project")
@@ -18,7 +20,13 @@ class Command(base.Command):
         parser.add_argument("--round", type=int, help="required once the feature has several")
         parser.add_argument("--message", required=True)
 
-    def handle(self, *, name: str, id: str, round: int | None, message: str, **_: Any) -> None:
+    def handle(self, **options: Any) -> None:
+        if self.server:
+            self.say(remote_commands.request_changes(self.server, **options))
+        else:
+            self._locally(**options)
+
+    def _locally(self, *, name: str, id: str, round: int | None, message: str, **_: Any) -> None:
         feature = base.find_feature(base.find_project(name), id)
         number = base.round_meant(feature, round)
         feature = decide.request_changes(feature, number, accounts.owner(), message)

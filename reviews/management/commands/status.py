@@ -10,13 +10,20 @@ from reviews.errors import Problem
 from reviews.evaluator.wording import changes_to_confirm
 from reviews.management import base
 from reviews.models import Feature, Project, Step
+from reviews.terminal import remote_commands
 from reviews.workflow.jobs.arguments import FetchJob
-from reviews.workflow.people import links
 from reviews.workflow.state import allowed
+
+# The API has each of these under the same name.
+_KEYS = (
+    "id", "title", "description", "state", "reason", "next_step", "rounds", "round", "verdict",
+    "to_confirm", "basis", "fix_first", "url",
+)  # fmt: skip
 
 
 class Command(base.Command):
     help = "List a project's features, with their states and verdicts."
+    works_remotely = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the project")
@@ -24,7 +31,19 @@ class Command(base.Command):
         parser.add_argument("--format", choices=["text", "json"], default="text")
 
     def handle(self, *, name: str, wait: bool, format: str, **_: Any) -> None:
-        project = base.find_project(name)
+        if self.server:
+            found = remote_commands.features(self.server, name, wait)
+            rows = [{key: feature[key] for key in _KEYS} for feature in found]
+        else:
+            rows = self._local_rows(base.find_project(name), wait)
+        if format == "json":
+            self.stdout.write(json.dumps({"features": rows}, indent=2))
+        elif rows:
+            self._table(rows)
+        else:
+            self.say(f"{name} has no features. Submit a branch, or add one on its page.")
+
+    def _local_rows(self, project: Project, wait: bool) -> list[dict[str, Any]]:
         if project.origin.path and project.is_workable_here:
             with suppress(Problem):  # It is kept as the project's fetch_error.
                 base.run_job(FetchJob(), project)
@@ -39,17 +58,9 @@ class Command(base.Command):
         counted = features.annotate(round_count=Count("rounds")).order_by(
             *Feature._meta.ordering or ()
         )
-        rows = [_row(feature, feature.round_count) for feature in counted]
-        if format == "json":
-            self.stdout.write(json.dumps({"features": rows}, indent=2))
-        else:
-            self._table(project, rows)
+        return [_row(feature, feature.round_count) for feature in counted]
 
-    def _table(self, project: Project, rows: list[dict[str, Any]]) -> None:
-        if not rows:
-            self.say(
-                f"{project} has no features. Submit a branch, or add one at {links.link(project)}"
-            )
+    def _table(self, rows: list[dict[str, Any]]) -> None:
         width = max((len(row["id"]) for row in rows), default=0)
         for row in rows:
             round = f"round {row['round']}" if row["round"] else ""

@@ -4,6 +4,7 @@ from typing import Any
 from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Feature, Project, State, Step
+from reviews.terminal import remote_commands
 from reviews.workflow import runner
 from reviews.workflow.incoming import intake
 from reviews.workflow.jobs.arguments import SubmitJob, TakePullJob
@@ -12,6 +13,7 @@ from reviews.workflow.people import accounts, links
 
 class Command(base.Command):
     help = "Hand in a branch or a pull request. A new head is a new round."
+    works_remotely = True
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the project")
@@ -21,10 +23,16 @@ class Command(base.Command):
         parser.add_argument("--feature", default="", metavar="ID", help="default: the branch")
         parser.add_argument("--description", default="", help="what a new feature is meant to do")
 
-    def handle(self, *, name: str, branch: str, pull: int | None, **options: Any) -> None:
-        project = base.find_project(name)
-        if bool(branch) == bool(pull):
+    def handle(self, **options: Any) -> None:
+        if bool(options["branch"]) == bool(options["pull"]):
             raise Problem("Give either a branch or --pull.")
+        if self.server:
+            self.say(remote_commands.submit(self.server, **options))
+        else:
+            self._locally(**options)
+
+    def _locally(self, *, name: str, branch: str, pull: int | None, **options: Any) -> None:
+        project = base.find_project(name)
         if pull:
             feature = self._take_pull(project, pull, options["feature"], options["allow"])
         else:

@@ -18,6 +18,7 @@ class Command(base.Command):
             "--scope", choices=Token.Scope.values, default="read", help="default: %(default)s"
         )
         parser.add_argument("--project", metavar="NAME", help="default: all of that person's")
+        parser.add_argument("--days", metavar="N", help="default: it lasts until it is revoked")
         parser.add_argument("--user", metavar="NAME", help="default: the owner")
 
     def handle(self, *, user: str | None, **options: Any) -> None:

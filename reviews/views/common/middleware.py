@@ -73,8 +73,11 @@ def refuse_malformed_requests(respond: Next) -> Next:
 
     def middleware(request: HttpRequest) -> HttpResponse:
         length = request.META.get("CONTENT_LENGTH") or ""
-        if length.isdecimal() and int(length[:20]) > limits.REQUEST_BYTES:
-            message = f"A request can be at most {limits.REQUEST_BYTES // limits.MB} MB."
+        # The API checks the token before it reads an upload.
+        is_upload = request.path.startswith("/api/v1/") and request.path.endswith("/uploads")
+        most = limits.UPLOAD_BYTES + limits.MB if is_upload else limits.REQUEST_BYTES
+        if length.isdecimal() and int(length[:20]) > most:
+            message = f"A request can be at most {most // limits.MB} MB."
             return HttpResponse(message, "text/plain", HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
         # PostgreSQL raises an error if a query holds a NUL character.
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):

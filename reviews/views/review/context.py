@@ -98,7 +98,7 @@ class ReviewContext:
     @property
     def merge_is_next_step(self) -> bool:
         """Whether Merge is the button to stress. In other states it is only possible."""
-        return self.feature.state == State.IN_REVIEW
+        return self.feature.state == State.IN_REVIEW and not (self.round and self.round.is_uploaded)
 
     @property
     def merge_confirms(self) -> bool:

@@ -25,7 +25,8 @@ class ReviewerPanel:
         """Whether approvals matter here. A person who works alone is spared them."""
         project = self.round.feature.project
         has_rules = project.approvals > 1 or project.code_owners or not project.self_approval
-        return has_rules or len(self._tally.eligible) > 1
+        # Work from a checkout is often committed by its author, who waits only for an approval.
+        return has_rules or self.round.is_uploaded or len(self._tally.eligible) > 1
 
     @property
     def votes(self) -> list[Vote]:
@@ -59,7 +60,10 @@ class ReviewerPanel:
     @property
     def approval_is_next_step(self) -> bool:
         """Whether Approve is the button to stress: the round is good, and cannot be merged yet."""
-        return bool(self.why_not_merge) and self.round.verdict == Verdict.PASS
+        return (
+            bool(self.why_not_merge or self.round.is_uploaded)
+            and self.round.verdict == Verdict.PASS
+        )
 
     @cached_property
     def turn(self) -> turns.Turn | None:

@@ -86,7 +86,7 @@ def drop(lease: Lease, arguments: DropJob) -> None:
             lease.require_not_stopped()
             made = create.add_round(
                 feature, candidate, Round.Maker.DROP, what, round.notes, author=by,
-                branch=round.branch, branch_tip=round.branch_tip,
+                **round.source,
                 dropped=[] if old or new else paths,
             )  # fmt: skip
             viewed.note_decision(round, Decision.SENT_BACK)

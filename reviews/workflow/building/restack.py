@@ -151,7 +151,7 @@ def _add_moved_round(
     """Add the new round. Answers and approvals go along if the feature's own diff is the same."""
     new = create.add_round(
         feature, candidate, Round.Maker.MOVE, f"moved from round {old.number}", old.notes,
-        branch=old.branch, branch_tip=old.branch_tip,
+        **old.source,
     )  # fmt: skip
     runs.restart_round_count(feature)
     for answer in old.answers.all() if is_same else ():

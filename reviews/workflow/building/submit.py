@@ -1,8 +1,10 @@
 """Taking in a branch, or any other ref or commit, that was made elsewhere."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from django.contrib.auth.models import User
+from django.db import transaction
 
 from reviews import limits
 from reviews.errors import Problem
@@ -10,7 +12,8 @@ from reviews.formats.paths import is_within
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
-from reviews.models import Approval, Feature, Job, Project, Role, Round, State, states
+from reviews.git.working_tree import Packed
+from reviews.models import Approval, Feature, Job, Project, Role, Round, State, Upload, states
 from reviews.values import FeatureText, listed, storable
 from reviews.workflow.features import edit, sync
 from reviews.workflow.jobs import clones, queue
@@ -30,51 +33,41 @@ def request(
     return queue.enqueue(arguments, project)
 
 
+@transaction.atomic
+def upload(project: Project, by: User, pack: bytes, arguments: SubmitJob) -> Job:
+    """Hand in commits that the repository lacks. `arguments.branch` says where they are from."""
+    job = queue.enqueue(replace(arguments, user_id=by.pk, token=history.token_of(by)), project)
+    Upload.objects.create(job=job, pack=pack)
+    return job
+
+
+@dataclass(frozen=True)
+class _Submitted:
+    """What git says of the commits that were handed in."""
+
+    head: str
+    is_uploaded: bool
+    # It is None if the feature's current round has these commits already.
+    candidate: create.Candidate | None = None
+    messages: Sequence[str] = ()
+    writers: Sequence[User] = ()
+
+
 def submit(lease: Lease, arguments: SubmitJob) -> None:
     """Freeze the branch as the next round of its feature, and queue its evaluation."""
     project, branch, description = lease.job.project, arguments.branch, arguments.description
     ident = arguments.ident or branch
     if len(ident) > limits.ID_CHARS:
         raise Problem(f"A feature's id can have at most {limits.ID_CHARS} characters.")
+    known = project.features.filter(ident=ident).first()
     with clones.open_clone(project) as clone:
-        head = _commit_named(clone, project, sync.sync_project(lease, clone), branch)
-        if arguments.commit not in ("", head):
-            raise Problem(f"{branch} has moved on from {arguments.commit[:10]}.")
-        known = project.features.filter(ident=ident).first()
-        candidate = None
-        if not (known and _has(known, head)):
-            beneath = _beneath(clone, known, head) if known else []
-            base = beneath[0].head if beneath else _base(clone, project, branch, head)
-            _require_change_in_folder(Change(clone, base, head), project, branch)
-            parents = [[round.feature_id, round.number] for round in beneath]
-            candidate = create.Candidate.pack(clone, known, base, head, project.tip, parents)
-        messages = clone.messages(candidate.base, head) if candidate else []
-        writers = _writers(project, clone.emails(candidate.base, head)) if candidate else []
-
+        submitted = _read(lease, clone, arguments, known)
     with lease.finish():
-        feature = _feature(project, FeatureText(ident, description, _title(description, messages)))
-        if candidate and not _has(feature, head):
-            allowed.require(feature, Action.SUBMIT)
-            author = User.objects.filter(pk=arguments.user_id or 0).first()
-            author = author and history.acting_via_token(author, arguments.token)
-            if not feature.open_pull:  # Otherwise its author is that of the request.
-                feature.author = author or next(iter(writers), feature.author)
-                feature.save(update_fields=["author"])
-            round = create.add_round(
-                feature,
-                candidate,
-                Round.Maker.BRANCH,
-                branch,
-                "\n\n".join(messages),
-                author,
-                writers,
-                branch=branch,
-                branch_tip=head,
-            )
-            note, job = create.describe(round), evaluate.job_for(round)
-            transitions.apply(feature, Action.SUBMIT, note, by=author, round=round, job=job)
-            if project.landing != Project.LandingMethod.DIRECT and not feature.open_pull:
-                sync.refresh(project)  # The fetch finds the branch's pull request, if it has one.
+        Upload.objects.filter(job=lease.job).delete()
+        title = _title(description, submitted.messages)
+        feature = _feature(project, FeatureText(ident, description, title))
+        if submitted.candidate and not _has(feature, submitted.head, arguments):
+            round = _add_round(feature, submitted, arguments)
             message = f"{branch} is round {round.number} of {feature}."
             if not known and project.features.filter(source=Feature.Source.PLAN).exists():
                 message += f" That is a new feature: {project.plan_path} has no “{ident}”."
@@ -84,12 +77,56 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
         Job.objects.filter(pk=lease.job.pk).update(feature=feature, message=message)
 
 
-def _has(feature: Feature, head: str) -> bool:
-    """Return whether the feature's current round stands for this commit of its branch."""
+def _read(lease: Lease, clone: Clone, arguments: SubmitJob, known: Feature | None) -> _Submitted:
+    project, branch, tips = lease.job.project, arguments.branch, sync.sync_project(lease, clone)
+    if uploaded := Upload.objects.filter(job=lease.job).first():
+        Packed(head := arguments.commit, bytes(uploaded.pack)).add_to(clone)
+    elif arguments.commit not in ("", head := _commit_named(clone, project, tips, branch)):
+        raise Problem(f"{branch} has moved on from {arguments.commit[:10]}.")
+    if known and _has(known, head, arguments):
+        return _Submitted(head, bool(uploaded))
+    if arguments.base and not clone.is_ancestor(arguments.base, head):
+        raise Problem(f"{branch} does not start from {arguments.base[:10]}.")
+    beneath = _beneath(clone, known, head) if known and not arguments.base else []
+    base = arguments.base or (beneath[0].head if beneath else _base(clone, project, branch, head))
+    _require_change_in_folder(Change(clone, base, head), project, branch)
+    parents = [[round.feature_id, round.number] for round in beneath]
+    candidate = create.Candidate.pack(clone, known, base, head, project.tip, parents)
+    writers = _writers(project, clone.emails(base, head))
+    return _Submitted(head, bool(uploaded), candidate, clone.messages(base, head), writers)
+
+
+def _add_round(feature: Feature, submitted: _Submitted, arguments: SubmitJob) -> Round:
+    assert submitted.candidate
+    allowed.require(feature, Action.SUBMIT)
+    if submitted.is_uploaded and (pull := feature.open_pull):
+        raise Problem(f"The rounds of {feature} come from {pull}. Push to that instead.")
+    author = User.objects.filter(pk=arguments.user_id or 0).first()
+    author = author and history.acting_via_token(author, arguments.token)
+    if not feature.open_pull:  # Otherwise its author is that of the request.
+        feature.author = author or next(iter(submitted.writers), feature.author)
+        feature.save(update_fields=["author"])
+    notes = "\n\n".join(filter(None, [*submitted.messages, arguments.notes]))
+    round = create.add_round(
+        feature, submitted.candidate, Round.Maker.BRANCH, arguments.branch, notes, author,
+        submitted.writers, branch=arguments.branch, branch_tip=submitted.head,
+        is_uploaded=submitted.is_uploaded,
+    )  # fmt: skip
+    note, job = create.describe(round), evaluate.job_for(round)
+    transitions.apply(feature, Action.SUBMIT, note, by=author, round=round, job=job)
+    if feature.project.landing != Project.LandingMethod.DIRECT and not feature.open_pull:
+        sync.refresh(feature.project)  # The fetch finds the branch's pull request, if it has one.
+    return round
+
+
+def _has(feature: Feature, head: str, arguments: SubmitJob) -> bool:
+    """Return whether the feature's current round stands for what has been handed in."""
     round = feature.current
-    is_current = round is not None and head in (round.branch_tip, round.pushed_as)
-    # Its pull request was pushed to, and then put back as it was.
-    return is_current and feature.state != State.NEEDS_PERMISSION
+    if round is None or head not in (round.branch_tip, round.pushed_as):
+        return False
+    is_same = arguments.base in ("", round.base) and arguments.notes in round.notes
+    # In this state, its pull request was pushed to and then put back as it was.
+    return is_same and feature.state != State.NEEDS_PERMISSION
 
 
 def _writers(project: Project, emails: Sequence[str]) -> list[User]:
@@ -160,7 +197,7 @@ def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
     return base
 
 
-def _title(description: str, messages: list[str]) -> str:
+def _title(description: str, messages: Sequence[str]) -> str:
     """Return the title of a new feature: with no description, its first commit's subject."""
     subject = "" if description or not messages else messages[0].partition("\n")[0]
     return storable(subject)[: limits.ID_CHARS]

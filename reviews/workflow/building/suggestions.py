@@ -79,7 +79,7 @@ def apply(lease: Lease, arguments: ApplySuggestionsJob) -> None:
             lease.require_not_stopped()
             made = create.add_round(
                 feature, candidate, Round.Maker.SUGGESTION, what, round.notes, author=by,
-                co_authors=suggesters, branch=round.branch, branch_tip=round.branch_tip,
+                co_authors=suggesters, **round.source,
             )  # fmt: skip
             for message in messages:
                 message.text, message.applied_in = texts[message.pk], made

@@ -139,7 +139,8 @@ def _names_of(pull: Pull) -> set[str]:
 
 
 def _untied(project: Project) -> QuerySet[Feature]:
-    return project.features.exclude(state__in=states.OVER).exclude(pull__state=PullState.OPEN)
+    unfinished = project.features.exclude(state__in=states.OVER).exclude(current__is_uploaded=True)
+    return unfinished.exclude(pull__state=PullState.OPEN)
 
 
 def _untied_branches(project: Project) -> set[str]:

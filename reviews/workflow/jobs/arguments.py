@@ -30,8 +30,12 @@ class SubmitJob(JobArguments):
     user_id: int | None = None
     # The label of the API token that the person used, if they used one.
     token: str = ""
-    # For a pull request: the one commit of the branch that may be taken.
+    # For a pull request or an upload: the one commit that may be taken.
     commit: str = ""
+    # For an upload: the commit at which its change starts, if that is not where it left the target,
+    # and notes that no commit message has.
+    base: str = ""
+    notes: str = ""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,11 @@ class MergedOtherCommit(Exception):
 def request_of(lease: Lease, clone: Clone, approval: Approval) -> IncomingPull | None:
     """Return the pull request to merge, or None if harnessweb has to open one of its own."""
     feature, project = Feature.objects.get(pk=approval.round.feature_id), lease.job.project
-    if not (project.forge and approval.round.is_submitted) or approval.pull:
+    if (
+        not (project.forge and approval.round.is_submitted)
+        or approval.pull
+        or approval.round.is_uploaded
+    ):
         return None
     if not feature.open_pull:
         try:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from reviews import limits
 from reviews.formats.paths import expand_globs, split_globs
 from reviews.git.clone import Clone
-from reviews.models import Feature, Project
+from reviews.models import Feature, Project, Upload
 from reviews.models.store import from_json
 from reviews.workflow.building import submit
 from reviews.workflow.incoming import intake
@@ -55,11 +55,12 @@ def take_in(lease: Lease, clone: Clone, tips: dict[str, str], passed_over: set[s
 def give_up(lease: Lease, reason: str) -> None:
     """Put a failed submit in the history, or have a watched branch that is not at fault retried."""
     arguments = from_json(SubmitJob, lease.job.arguments)
+    Upload.objects.filter(job=lease.job).delete()
     project, branch = Project.objects.get(pk=lease.job.project_id), arguments.branch
     feature = project.features.filter(ident=arguments.ident or branch).first()
     is_watched = arguments.user_id is None and branch in project.taken_tips
     may_work_later = project.fetch_error or (feature and allowed.why_not(feature, Action.SUBMIT))
-    if arguments.commit and feature and feature.pull:
+    if lease.job.feature and feature and feature.pull:
         intake.give_up(feature, arguments.commit, reason, bool(may_work_later))
     elif is_watched and may_work_later:
         del project.taken_tips[branch]

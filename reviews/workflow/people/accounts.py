@@ -90,18 +90,25 @@ def forget_attempts(user: User) -> None:
 
 
 @transaction.atomic
-def make_token(user: User, label: str, scope: str, project: Project | None = None) -> str:
+def make_token(
+    user: User, label: str, scope: str, project: Project | None = None, days: int | None = None
+) -> str:
     if Token.objects.filter(author=user).count() >= limits.TOKENS:
         raise Problem(f"You have {limits.TOKENS} tokens. Revoke one first.")
     secret = _TOKEN_PREFIX + secrets.token_urlsafe(32)
     digest = Token.digest_of(secret)
-    Token.objects.create(author=user, label=label, scope=scope, project=project, digest=digest)
+    expires_at = timezone.now() + timedelta(days=days) if days else None
+    Token.objects.create(
+        author=user, label=label, scope=scope, project=project, digest=digest, expires_at=expires_at
+    )
     return secret
 
 
 def use_token(secret: str) -> Token | None:
     same = Token.objects.filter(digest=Token.digest_of(secret), author__is_active=True)
     token, now = same.select_related("author", "project").first(), timezone.now()
+    if token and token.has_expired:
+        return None
     # The time of use is saved once a minute at most, or every read would be a write.
     if token and not (token.used_at and now - token.used_at < timedelta(minutes=1)):
         Token.objects.filter(pk=token.pk).update(used_at=now)

@@ -114,4 +114,4 @@ def to_paste(round: Round) -> str:
     """Return the feedback on a round as text that a person can give to any agent."""
     feature = round.feature
     task = added_to(Task(feature.text, (), feature.project.recipe), feature, round)
-    return task.as_feedback(round.branch or feature.ident)
+    return task.as_feedback(None if round.is_uploaded else round.branch or feature.ident)

@@ -52,10 +52,12 @@ def render(lease: Lease, arguments: RenderJob) -> None:
             lease.checkpoint()
             rendered = known.get(renderer.describe(file).inputs) if known else None
             files.append(rendered or renderer.render(change, file, store.add))
+        if not diff.since and sum(file.size for file in change.files) < limits.PATCH_BYTES:
+            diff.patch_key = store.add(change.patch())
         diff.file_count, diff.shown = len(change.files), list(map(asdict, files))
     with lease.finish():
         store.write()
-        diff.save(update_fields=["file_count", "shown", "conflicts"])
+        diff.save(update_fields=["file_count", "shown", "conflicts", "patch_key"])
         if not diff.since:
             Round.objects.filter(pk=diff.round_id).update(
                 file_count=diff.file_count,
