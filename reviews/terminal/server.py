@@ -48,7 +48,7 @@ class Server:
     def get(self, path: str, **query: Any) -> Any:
         return self._send("GET", path, params=query).json()
 
-    def post(self, path: str, **fields: Any) -> Any:
+    def post(self, path: str, /, **fields: Any) -> Any:
         return self._send("POST", path, json=fields).json()
 
     def every(self, path: str) -> Iterator[Json]:
@@ -94,6 +94,8 @@ class Server:
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {self.token}"},
             timeout=limits.API_WAIT_SECONDS * 2,
+            # No connection is kept open, so there is nothing to close.
+            limits=httpx2.Limits(max_keepalive_connections=0),
             trust_env=not is_local,  # A proxy would not reach this machine's own port.
         )
 
@@ -127,7 +129,7 @@ class RemoteFeature:
     def get(self, tail: str = "", **query: Any) -> Any:
         return self.server.get(self._path + tail, **query)
 
-    def post(self, tail: str, **fields: Any) -> Any:
+    def post(self, tail: str, /, **fields: Any) -> Any:
         return self.server.post(self._path + tail, **fields)
 
     def threads(self) -> list[Json]:

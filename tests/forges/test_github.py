@@ -99,7 +99,7 @@ def test_a_failure_on_a_later_page_is_seen_or_else_nothing_is_said(github, forge
     assert forge.readiness(1).failed == ("last", "oldest")
     monkeypatch.setattr(limits, "FORGE_PAGES", 2)
     with pytest.raises(Problem, match="too many pages"):
-        forge.pull(1)
+        forge.readiness(1)
 
 
 @pytest.mark.parametrize(

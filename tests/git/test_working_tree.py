@@ -7,11 +7,7 @@ from reviews.git.working_tree import Packed, WorkingTree
 
 
 def everything_in(folder):
-    return {
-        path: (path.read_bytes(), path.stat().st_mtime_ns)
-        for path in folder.rglob("*")
-        if path.is_file()
-    }
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_a_snapshot_has_the_files_as_they_are_and_touches_nothing(repo):

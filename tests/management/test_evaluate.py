@@ -127,7 +127,7 @@ def test_bad_input_exits_with_2_and_names_the_cause(evaluate, flag, cause):
 
 
 def test_uncommitted_takes_the_files_as_they_are(repo, install):
-    repo.commit(FILES)
-    repo.write(SKIPPING)
+    repo.commit(sample.FILES)
+    repo.write(sample.SKIPPING)
     said = install.run("evaluate", repo.path, "--base=main", "--uncommitted", "--static", expect=1)
     assert "is now skipped" in said.stdout
