@@ -92,9 +92,18 @@ DIFF_FILES = 3_000
 HIGHLIGHT_SECONDS = 1.5
 HIGHLIGHT_CHARS = 1 * MB
 WORD_SECONDS = 0.3
+# How much of a change is searched for moved code: its files' size, its changed lines, and the time.
+MOVE_SEARCH_BYTES = 16 * MB
+MOVE_SEARCH_LINES = 100_000
+MOVE_SEARCH_SECONDS = 3
+RENDERED_MARKDOWN_BYTES = 200_000
+COMMITS_SHOWN = 100
 TESTS_SHOWN = 2_000
 FIRST_PAGE_ROWS = 600
 ROWS_AT_ONCE = 2_000
+# The rest of a diff loads in batches of this size.
+BATCH_ROWS = 5_000
+BATCH_FILES = 100
 NOTES_SHOWN_A_LINE = 100
 
 # Models

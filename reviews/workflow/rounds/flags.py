@@ -9,8 +9,7 @@ from django.utils import timezone
 
 from reviews.agents.task import Objection
 from reviews.diffs import editing, layout, rows
-from reviews.diffs.files import ShownFile
-from reviews.diffs.render import text_lines
+from reviews.diffs.files import ShownFile, text_lines
 from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone

@@ -69,6 +69,7 @@ KNOWN = {
     ROUND: {
         ("viewer", "-"): """
             . diff/ feedback/ files/<key>/ files/<key>/context/ files/<key>/old/ files/<key>/new/
+            files/ files/<key>/rendered/
         """,
         ("-", "viewer"): "files/<key>/viewed/ render/",
         ("-", "reviewer"): """
@@ -85,7 +86,7 @@ LEAST = {
     for tail in tails.split()
 }
 # The round has no picture and no gap, and its builder left no transcript.
-NOT_THERE = ("<index>.png", "/context/", "/old/", "/new/", "<job_id>/")
+NOT_THERE = ("<index>.png", "/context/", "/old/", "/new/", "/rendered/", "<job_id>/")
 
 
 def test_the_table_knows_every_url():
