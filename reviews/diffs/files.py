@@ -22,13 +22,23 @@ def image_type(path: str) -> str:
     return _IMAGES.get(PurePosixPath(path).suffix.lower(), "")
 
 
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
+
+
+def text_lines(content: bytes) -> list[str]:
+    """Split content into lines. A byte that is not UTF-8 becomes a surrogate, to be marked."""
+    text = content.decode(errors="surrogateescape")
+    return text.removesuffix("\n").split("\n") if text else []
+
+
 @dataclass(frozen=True)
 class ShownFile:
     key: str
     action: str
     old_path: str
     path: str
-    # A hash of all that its rendering depends on.
+    # A hash of all that its rendering depends on, apart from `moves`.
     inputs: str
     # A hash of the file's new content and mode. The file stays marked as viewed until this changes.
     digest: str
@@ -41,6 +51,12 @@ class ShownFile:
     turns_text: bool = False
     added: int = 0
     removed: int = 0
+    # A hash of the moves that start or end in it, or "" if there are none.
+    moves: str = ""
+    # Whether its diff leaves out unchanged lines.
+    has_gaps: bool = False
+    # Whether it is Markdown that can be seen rendered.
+    can_be_rendered: bool = False
     # Its size on a page: the number of rows, with long ones counting as several.
     weight: int = 0
     # Keys in the store: the rows, the rows with white space ignored, and the content of each side.

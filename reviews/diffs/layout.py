@@ -21,17 +21,25 @@ def as_text(row: Row) -> str:
 
 
 def _unified(row: Row) -> str:
-    kind, old, new, _, code = row
+    kind, old, new, _, code, _, _ = row
     if kind == SAME:
         return (
             f'<div class="row" data-old="{old}" data-new="{new}">'
             f"<i>{old}</i><i>{new}</i><code>{code}</code></div>"
         )
     if kind == ADD:
-        return f'<div class="row add" data-new="{new}"><i></i><i>{new}</i><code>{code}</code></div>'
+        return f"{_opening(row, 'new', new)}<i></i><i>{new}</i><code>{code}</code></div>"
     if kind == DEL:
-        return f'<div class="row del" data-old="{old}"><i>{old}</i><i></i><code>{code}</code></div>'
+        return f"{_opening(row, 'old', old)}<i>{old}</i><i></i><code>{code}</code></div>"
     return _gap(row)
+
+
+def _opening(row: Row, side: str, number: int) -> str:
+    """Return the start of a changed row. A caption is part of its row, and splits no hunk."""
+    if not row.in_move:
+        return f'<div class="row {row.kind}" data-{side}="{number}">'
+    caption = row.caption and f'<p class="move">{row.caption}</p>'
+    return f'<div class="row {row.kind} {row.in_move}" data-{side}="{number}">{caption}'
 
 
 def _side_by_side(rows: Sequence[Row]) -> Iterator[str]:
@@ -55,7 +63,7 @@ def _half(row: Row | None, side: str) -> str:
     if row.kind == SAME:
         opening = f'<div class="row" data-old="{row.old}" data-new="{row.new}">'
     else:
-        opening = f'<div class="row {row.kind}" data-{side}="{number}">'
+        opening = _opening(row, side, number)
     return f"{opening}<i>{number}</i><code>{row.html}</code></div>"
 
 

@@ -1,12 +1,15 @@
 """The rows of one file's diff, and the form in which they are stored."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from reviews.git.change import Edit
 
 CONTEXT = 3
 SAME, ADD, DEL, GAP = "same", "add", "del", "gap"
+# What has become of a line in a block that was moved. These are also the rows' CSS classes.
+MOVED, EDITED = "moved", "edited"
 
 
 class Row(NamedTuple):
@@ -18,6 +21,29 @@ class Row(NamedTuple):
     hidden: int = 0
     # For a gap, the heading of the code that follows it.
     html: str = ""
+    # MOVED or EDITED for a line in a moved block. The block's first row has its caption, as HTML.
+    in_move: str = ""
+    caption: str = ""
+
+
+class Hunk(NamedTuple):
+    """Edits with the unchanged lines around them, and the gap above."""
+
+    # The indexes of its rows, and the numbers of the new side's lines that they show.
+    rows: range
+    new: range
+
+
+def hunks(rows: Sequence[Row]) -> list[Hunk]:
+    """Divide all of a file's rows into hunks. A gap at the end belongs to the last one."""
+    starts = [at for at, row in enumerate(rows[:-1]) if at and row.kind == GAP]
+    found = []
+    for start, stop in pairwise([0, *starts, len(rows)]):
+        lines = [row.new for row in rows[start:stop] if row.new and row.kind != GAP]
+        found.append(
+            Hunk(range(start, stop), range(lines[0], lines[-1] + 1) if lines else range(0))
+        )
+    return found
 
 
 def outline(edits: Sequence[Edit], old_length: int) -> Iterator[Row]:
@@ -55,9 +81,19 @@ def _unchanged_rows(old: int, new: int, count: int, leading: int, trailing: int)
 
 
 def pack(rows: Iterable[Row]) -> bytes:
-    return "\n".join([f"{k} {old} {new} {n} {html}" for k, old, new, n, html in rows]).encode()
+    return "\n".join(map(_record, rows)).encode()
+
+
+def _record(row: Row) -> str:
+    """Return a row as one line. A NUL can separate its fields, since escaped code has none."""
+    kind, old, new, hidden, html, in_move, caption = row
+    record = f"{kind} {old} {new} {hidden} {html}"
+    return f"{record}\0{in_move}\0{caption}" if in_move else record
 
 
 def unpack(data: bytes, start: int = 0, stop: int | None = None) -> list[Row]:
     records = (line.decode().split(" ", 4) for line in data.split(b"\n")[start:stop] if line)
-    return [Row(kind, int(old), int(new), int(n), html) for kind, old, new, n, html in records]
+    return [
+        Row(kind, int(old), int(new), int(hidden), *rest.split("\0"))
+        for kind, old, new, hidden, rest in records
+    ]

@@ -11,6 +11,8 @@ _WORD = re.compile(r"&#?\w+;|\w+|\s+|.")
 _MAX_WORDS = 400
 # How far ahead a line's partner is looked for, and how much of their words the two must share.
 _LOOKAHEAD_LINES, _MIN_SIMILARITY = 8, 0.4
+# Lines that do not stand in each other's place must share more.
+_MIN_SIMILARITY_ALONE = 0.6
 
 
 def marked_pairs(
@@ -39,6 +41,12 @@ def marked_pairs(
         if max(len(words), len(others)) <= _MAX_WORDS:
             old_spans, new_spans = _differences(words, others)
             yield at, best, _mark(line, old_spans), _mark(new[best], new_spans)
+
+
+def are_similar(one: str, other: str) -> bool:
+    """Return whether two lines of plain text share most of their words."""
+    words = (set(re.findall(r"\w+", line[: _MAX_WORDS * 100])) for line in (one, other))
+    return _similarity(*words) >= _MIN_SIMILARITY_ALONE
 
 
 def _words(html: str) -> tuple[list[str], set[str]]:

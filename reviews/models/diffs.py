@@ -22,6 +22,9 @@ class Diff(models.Model):
     shown = models.JSONField(default=list)
     # Where the other round did not fit on this one's base, and so holds conflict markers.
     conflicts = models.JSONField(default=list)
+    # The latest commits of a submitted branch, oldest first, and how many it has in all.
+    commits = models.JSONField(default=list)
+    commit_count = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "since", "version", name="one_diff")]

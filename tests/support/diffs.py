@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from reviews.diffs.files import ShownFile
 from reviews.diffs.layout import as_html
+from reviews.diffs.move_ends import moves_by_path
 from reviews.diffs.render import in_context, render
 from reviews.diffs.rows import GAP, opened, unpack
 
-ROW = re.compile(r'<div class="row ?(\w*)"([^>]*)>.*?<code>(.*?)</code>|<div class="(gap)"')
+ROW = re.compile(r'<div class="row ?([\w ]*)"([^>]*)>.*?<code>(.*?)</code>|<div class="(gap)"')
 
 
 @dataclass
@@ -37,7 +38,7 @@ class Rendered:
 
     def _open(self, gap):
         wanted = list(opened(gap, gap.new, gap.hidden))
-        return in_context(self.file.path, self.store[self.file.new_content], wanted)
+        return in_context(self.file.path, self.store[self.file.new_content], [wanted])[0]
 
 
 def rendered(change):
@@ -47,4 +48,5 @@ def rendered(change):
         store[key := str(len(store))] = data
         return key
 
-    return [Rendered(render(change, file, keep), store) for file in change.files]
+    moves = moves_by_path(change, change.files)
+    return [Rendered(render(change, file, moves[file.path], keep), store) for file in change.files]

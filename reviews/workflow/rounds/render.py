@@ -6,7 +6,9 @@ from django.db import transaction
 
 from reviews import limits
 from reviews.diffs import render as renderer
+from reviews.diffs.commits import latest_commits
 from reviews.diffs.files import ShownFile
+from reviews.diffs.move_ends import moves_by_path
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Diff, Job, Round
@@ -44,18 +46,23 @@ def _request(diff: Diff) -> None:
 def render(lease: Lease, arguments: RenderJob) -> None:
     diff, store = Diff.objects.select_related("round").get(pk=arguments.diff_id), _BlobWriter(lease)
     earlier = Diff.objects.filter(round__feature=diff.round.feature_id).order_by("-pk")[:4]
-    known = {file.inputs: file for other in earlier for file in other.files}
+    known = {(file.inputs, file.moves): file for other in earlier for file in other.files}
     files: list[ShownFile] = []
     with clones.open_clone(lease.job.project) as clone:
         change = _change(clone, diff)
-        for file in change.files[: limits.DIFF_FILES]:
+        wanted = change.files[: limits.DIFF_FILES]
+        moves = moves_by_path(change, wanted)
+        for file in wanted:
             lease.checkpoint()
-            rendered = known.get(renderer.describe(file).inputs) if known else None
-            files.append(rendered or renderer.render(change, file, store.add))
+            described = renderer.describe(file, moves[file.path])
+            rendered = known.get((described.inputs, described.moves))
+            files.append(rendered or renderer.render(change, file, moves[file.path], store.add))
+        if (round := diff.round).maker == Round.Maker.BRANCH:
+            diff.commits, diff.commit_count = latest_commits(clone, round.base, round.head)
         diff.file_count, diff.shown = len(change.files), list(map(asdict, files))
     with lease.finish():
         store.write()
-        diff.save(update_fields=["file_count", "shown", "conflicts"])
+        diff.save(update_fields=["file_count", "shown", "conflicts", "commits", "commit_count"])
 
 
 def _change(clone: Clone, diff: Diff) -> Change:
