@@ -1,5 +1,6 @@
 """One diff as one person has chosen to read it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
@@ -11,12 +12,15 @@ from django.utils.safestring import SafeString
 from reviews import limits
 from reviews.diffs import layout, rows
 from reviews.diffs.files import ShownFile
+from reviews.evidence import StepEvidence
 from reviews.models import Blob, Diff, Round
 from reviews.views.common.access import Request
 from reviews.views.common.respond import whole_number
 from reviews.views.review import markup
 from reviews.views.review.context import ReviewContext
 from reviews.views.review.file_order import Folder, Item, arrange
+from reviews.views.review.file_parts import Part, RowSpan, first_page, in_batches
+from reviews.views.review.step_order import Chapter, by_step
 from reviews.workflow.rounds import render, viewed
 
 
@@ -49,6 +53,17 @@ class DiffView:
         return self.request.GET.get("w") == "1"
 
     @cached_property
+    def steps(self) -> tuple[StepEvidence, ...]:
+        """The feature's steps, if the judge has traced any of them to a changed file."""
+        steps = self.review.findings.judge_review.steps if self.review.findings else ()
+        is_traced = any(cited.is_in_diff for step in steps for cited in (*step.code, *step.tests))
+        return steps if is_traced else ()
+
+    @property
+    def is_by_step(self) -> bool:
+        return self.request.GET.get("order") == "steps" and bool(self.steps)
+
+    @cached_property
     def diff(self) -> Diff:
         return render.diff_of(self.round, self.since)
 
@@ -65,9 +80,13 @@ class DiffView:
 
     def query(self, **changes: object) -> str:
         view = "split" if self.is_split else "unified"
-        return urlencode(
-            {"since": self.since, "view": view, "w": int(self.ignores_space), **changes}
-        )
+        options = {"since": self.since, "view": view, "w": int(self.ignores_space)}
+        order = {"order": "steps"} if self.is_by_step else {}
+        return urlencode(options | order | changes)
+
+    @property
+    def batch_url(self) -> str:
+        return f"{self._reverse('batch')}?{self.query()}"
 
     @property
     def poll_url(self) -> str:
@@ -93,6 +112,8 @@ class DiffView:
             "split": self.query(view="split"),
             "space": self.query(w=int(not self.ignores_space)),
             "whole": self.query(since=0),
+            "files": self.query(order="files"),
+            "steps": self.query(order="steps"),
         }
 
     @property
@@ -109,12 +130,14 @@ class DiffView:
 
     @cached_property
     def frames(self) -> markup.Frames:
-        names = ("rows", "context", "viewed", "old-image", "new-image")
+        names = ("rows", "context", "rendered", "viewed", "old-image", "new-image")
         urls = {name: f"{self._reverse(name, markup.ANY_FILE)}?{self.query()}" for name in names}
-        return markup.Frames(urls, self.git_command)
+        return markup.Frames(urls, self.git_command, f"{self.url}?{self.query(order='files')}")
 
-    def rows_of(self, file: ShownFile, start: int) -> str:
-        return self._laid_out(file, Blob.read(self._rows_key(file)), start)
+    def rows_of(self, spans: Sequence[RowSpan]) -> list[str]:
+        """Return the HTML of each span. A long one ends with a link to the rest of its rows."""
+        stored = Blob.read_many(self._rows_key(span.file) for span in spans)
+        return [self._laid_out(span, stored[self._rows_key(span.file)]) for span in spans]
 
     @cached_property
     def tiers(self) -> list[Folder]:
@@ -147,34 +170,55 @@ class DiffView:
         return SafeString(markup.tree(self.tiers))
 
     @property
-    def files(self) -> SafeString:
-        """The markup of all files. Only the first few have their rows; the rest load on scroll."""
-        at_once: dict[str, str] = {}
-        room = limits.FIRST_PAGE_ROWS
-        for file in (item.file for item in self.items if item.file.rows and not item.is_folded):
-            room -= file.weight
-            if room < 0 and (at_once or file.weight > limits.ROWS_AT_ONCE):
-                break
-            at_once[file.key] = self._rows_key(file)
-        stored = Blob.read_many(at_once.values())
+    def chapters(self) -> list[tuple[Chapter, SafeString]]:
+        """Each step with the markup of its files. Read by file, the diff is a single chapter."""
+        if self.is_by_step:
+            chapters = by_step(self.steps, self.items, self._cited_hunks())
+        else:
+            chapters = [Chapter(None, list(map(Part.whole, self.items)), [])]
+        contents = self._contents([part for chapter in chapters for part in chapter.parts])
 
-        def framed(item: Item) -> str:
-            key = at_once.get(item.file.key)
-            return self.frames.frame(
-                item, self._laid_out(item.file, stored[key], 0) if key else None
-            )
+        def framed(part: Part) -> str:
+            return self.frames.frame(part, contents.get(part.span.name, ""))
 
-        return SafeString("".join(map(framed, self.items)))
+        return [(each, SafeString("".join(map(framed, each.parts)))) for each in chapters]
+
+    def _cited_hunks(self) -> dict[str, list[rows.Hunk]]:
+        """Return the hunks of the files that the steps cite. A very long file is not divided."""
+        cited = {at.path for step in self.steps for at in (*step.code, *step.tests)}
+        keys = {
+            file.path: self._rows_key(file)
+            for file in self.diff.files
+            if file.path in cited and file.rows and file.weight <= limits.ROWS_AT_ONCE
+        }
+        stored = Blob.read_many(keys.values())
+        return {path: rows.hunks(rows.unpack(stored[key])) for path, key in keys.items()}
+
+    def _contents(self, parts: list[Part]) -> dict[str, str]:
+        """Return the rows of the first few spans, and a link for each other, by their names."""
+        at_once = first_page(parts)
+        contents = dict(zip((span.name for span in at_once), self.rows_of(at_once), strict=True))
+        later = [
+            part.span
+            for part in sorted(parts, key=lambda part: part.item.is_folded)
+            if part.span.file.rows and part.span.name not in contents
+        ]
+        for number, batch in enumerate(in_batches(later)):
+            contents |= {span.name: self.frames.more(span, number) for span in batch}
+        return contents
 
     def _rows_key(self, file: ShownFile) -> str:
         return file.loose_rows if self.ignores_space else file.rows
 
-    def _laid_out(self, file: ShownFile, stored: bytes, start: int) -> str:
-        stop = start + limits.ROWS_AT_ONCE
-        found = rows.unpack(stored, start, stop + 1)
+    def _laid_out(self, span: RowSpan, stored: bytes) -> str:
+        file, stop = span.file, span.start + limits.ROWS_AT_ONCE
+        # One row more than is shown tells whether there are others.
+        found = rows.unpack(stored, span.start, min(stop + 1, span.stop or stop + 1))
         # With one side empty, half of the page would be too.
         is_split = self.is_split and file.action not in ("added", "deleted")
         shown = layout.as_html(found[: limits.ROWS_AT_ONCE], is_split)
-        if start == 0 and not any(row.kind in (rows.ADD, rows.DEL) for row in found):
+        if span.start == 0 and not any(row.kind in (rows.ADD, rows.DEL) for row in found):
             return f'<p class="about">Only white space has changed.</p>{shown}'
-        return shown + (self.frames.more(file, stop) if len(found) > limits.ROWS_AT_ONCE else "")
+        if len(found) > limits.ROWS_AT_ONCE:
+            return shown + self.frames.more(RowSpan(file, stop, span.stop))
+        return shown

@@ -1,20 +1,23 @@
 """The pieces of a diff that load on their own."""
 
-from django.http import Http404, HttpResponse
+from collections.abc import Iterable
+
+from django.http import Http404, HttpResponse, HttpResponseBadRequest
 from django.utils.cache import patch_cache_control
 from django.views.decorators.http import require_safe
 
 from reviews import limits
-from reviews.diffs import layout
+from reviews.diffs import documents, layout
 from reviews.diffs.files import image_type
 from reviews.diffs.render import in_context
-from reviews.diffs.rows import GAP, Row, opened
+from reviews.diffs.rows import ADD, GAP, Row, opened, unpack
 from reviews.models import Blob, Role
 from reviews.views.common.access import Request, find_round
 from reviews.views.common.middleware import needs
 from reviews.views.common.respond import action, page, whole_number
 from reviews.views.review.context import ReviewContext
 from reviews.views.review.diff_options import DiffView
+from reviews.views.review.file_parts import RowSpan, in_batches
 from reviews.workflow.rounds import render, viewed
 
 
@@ -34,27 +37,64 @@ def rows(request: Request, name: str, pk: int, number: int, key: str) -> HttpRes
     diff_view = _diff_view(request, name, pk, number)
     if not (file := diff_view.file(key)).rows:
         raise Http404
-    return HttpResponse(diff_view.rows_of(file, whole_number(request.GET.get("from", ""))))
+    start, stop = (whole_number(request.GET.get(end, "")) for end in ("from", "to"))
+    return _pieces(diff_view.rows_of([RowSpan(file, start, stop)]))
+
+
+@require_safe
+def batch(request: Request, name: str, pk: int, number: int) -> HttpResponse:
+    """Return the rows of several files. `spans` gives each as KEY-START-STOP, with commas."""
+    diff_view = _diff_view(request, name, pk, number)
+    files = {file.key: file for file in diff_view.diff.files if file.rows}
+    spans = []
+    for span in filter(None, request.GET.get("spans", "").split(",")):
+        key, *ends = span.split("-")
+        if key not in files or len(ends) != 2:
+            raise Http404
+        spans.append(RowSpan(files[key], *map(whole_number, ends)))
+    if len(list(in_batches(spans))) > 1:
+        return HttpResponseBadRequest("That is too many rows for one request.")
+    return _pieces(diff_view.rows_of(spans))
 
 
 @require_safe
 def context(request: Request, name: str, pk: int, number: int, key: str) -> HttpResponse:
-    """Return some of the unchanged lines that a gap in the diff hides.
+    """Return some of the unchanged lines that gaps in the diff hide.
 
-    `gap` gives its first old line, its first new line and its length. `show` gives the first new
-    line that is wanted, and how many.
+    Each `gap` gives its first old line, its first new line and its length. Its `show` gives the
+    first new line that is wanted, and how many. What is past the limit on rows stays a gap.
     """
     diff_view = _diff_view(request, name, pk, number)
     file = diff_view.file(key)
-    numbers = [
-        whole_number(n) for part in ("gap", "show") for n in request.GET.get(part, "").split("-")
-    ]
-    if len(numbers) != 5 or not all(numbers) or not (file.rows and file.new_content):
+    gaps, shows = request.GET.getlist("gap"), request.GET.getlist("show")
+    if not (gaps and len(gaps) == len(shows) and file.rows and file.new_content):
         raise Http404
-    old, new, length, first, count = numbers
-    wanted = list(opened(Row(GAP, old, new, length), first, min(count, limits.ROWS_AT_ONCE)))
+    wanted, room = [], limits.ROWS_AT_ONCE
+    for gap, show in zip(gaps, shows, strict=True):
+        numbers = list(map(whole_number, f"{gap}-{show}".split("-")))
+        if len(numbers) != 5 or not all(numbers):
+            raise Http404
+        old, new, length, first, count = numbers
+        wanted.append(list(opened(Row(GAP, old, new, length), first, min(count, room))))
+        room -= min(count, room)
     found = in_context(file.path, Blob.read(file.new_content), wanted)
-    return HttpResponse(layout.as_html(found, diff_view.is_split))
+    return _pieces(layout.as_html(each, diff_view.is_split) for each in found)
+
+
+def _pieces(pieces: Iterable[str]) -> HttpResponse:
+    """Answer with one element for each thing that was asked for, in the same order."""
+    return HttpResponse("".join(f"<div>{piece}</div>" for piece in pieces))
+
+
+@require_safe
+def rendered(request: Request, name: str, pk: int, number: int, key: str) -> HttpResponse:
+    """Return a Markdown file as it reads after the change."""
+    file = _diff_view(request, name, pk, number).file(key)
+    if not file.can_be_rendered:
+        raise Http404
+    added = {row.new for row in unpack(Blob.read(file.rows)) if row.kind == ADD}
+    text = Blob.read(file.new_content).decode(errors="replace")
+    return HttpResponse(documents.as_html(text, added))
 
 
 @require_safe

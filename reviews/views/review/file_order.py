@@ -1,4 +1,7 @@
-"""The order in which a round's files are read, and what is said of each: riskiest first."""
+"""The order in which a round's files are read, and what is said of each.
+
+The riskiest come first, and a source file and its tests stand together.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,6 +14,7 @@ from reviews.checks.scope import is_in_any_scope
 from reviews.diffs.files import ShownFile
 from reviews.evaluator.checkers import checker_of
 from reviews.formats import paths
+from reviews.formats.tested_files import sources_of
 from reviews.values import Line
 
 _DEEPEST = 20
@@ -50,14 +54,29 @@ class Item:
         return self.is_viewed or (self.file.is_generated and not self.notes)
 
 
+@dataclass(frozen=True)
+class Group:
+    """A source file and its tests, or a file on its own. It is as risky as its riskiest file."""
+
+    items: list[Item]
+
+    @property
+    def tier(self) -> Tier:
+        return self.items[0].tier
+
+    @property
+    def risk(self) -> tuple[int, bool, bool, bool, int]:
+        return max(item.risk for item in self.items)
+
+
 @dataclass
 class Folder:
     name: str
-    children: "list[Folder | Item]" = field(default_factory=list)
+    children: "list[Folder | Group]" = field(default_factory=list)
 
     def items(self) -> Iterator[Item]:
         for child in self.children:
-            yield from child.items() if isinstance(child, Folder) else [child]
+            yield from child.items() if isinstance(child, Folder) else child.items
 
 
 def arrange(
@@ -77,9 +96,23 @@ def arrange(
         for f in files
     ]
     tiers = defaultdict(list)
-    for item in sorted(items, key=lambda item: item.risk, reverse=True):
-        tiers[item.tier].append((item.file.path.split("/", _DEEPEST), item))
+    for group in sorted(_groups(items), key=lambda group: group.risk, reverse=True):
+        tiers[group.tier].append((group.items[0].file.path.split("/", _DEEPEST), group))
     return [Folder(tier.value, _nested(tiers[tier])) for tier in Tier if tier in tiers]
+
+
+def _groups(items: Sequence[Item]) -> Iterator[Group]:
+    """Put each test with its source. The source leads, unless only a test needs a first look."""
+    written = [item.file for item in items if not item.file.is_generated]
+    sources = sources_of(
+        [file.path for file in written if file.is_test],
+        [file.path for file in written if not file.is_test],
+    )
+    by_source = defaultdict(list)
+    for item in items:
+        by_source[sources.get(item.file.path, item.file.path)].append(item)
+    for together in by_source.values():
+        yield Group(sorted(together, key=lambda it: (it.tier is not Tier.FIRST, it.file.is_test)))
 
 
 def _badges(
@@ -111,13 +144,13 @@ def _badges(
     return badges
 
 
-def _nested(entries: list[tuple[list[str], Item]]) -> list[Folder | Item]:
+def _nested(entries: list[tuple[list[str], Group]]) -> list[Folder | Group]:
     """Build the tree of folders, riskiest first. A folder with only one folder in it is a/b."""
-    groups: dict[tuple[str, bool], list[tuple[list[str], Item]]] = defaultdict(list)
-    for (name, *rest), item in entries:
-        groups[name, bool(rest)].append((rest, item))
-    children: list[Folder | Item] = []
-    for (name, is_folder), inside in groups.items():
+    by_name: dict[tuple[str, bool], list[tuple[list[str], Group]]] = defaultdict(list)
+    for (name, *rest), group in entries:
+        by_name[name, bool(rest)].append((rest, group))
+    children: list[Folder | Group] = []
+    for (name, is_folder), inside in by_name.items():
         if not is_folder:
             children.append(inside[0][1])
             continue

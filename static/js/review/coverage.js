@@ -1,7 +1,7 @@
 // Marks in the gutter which lines the tests ran, where there is a coverage report.
 
 import { on } from "../events.js";
-import { fileOf } from "./files.js";
+import { fileOf, partsOf } from "./files.js";
 
 const TITLES = { covered: "The tests run this line", uncovered: "No test runs this line" };
 
@@ -11,7 +11,7 @@ function mark(within) {
     const file = fileOf(key);
     if (!within.contains(file)) continue;
     const [hit, missed] = [new Set(lines.hit), new Set(lines.missed)];
-    for (const row of file.querySelectorAll(".row[data-new]")) {
+    for (const row of partsOf(file).flatMap((part) => [...part.querySelectorAll(".row[data-new]")])) {
       const line = +row.dataset.new;
       const kind = hit.has(line) ? "covered" : missed.has(line) && "uncovered";
       if (!kind) continue;

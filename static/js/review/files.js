@@ -4,48 +4,97 @@ import { announce, on } from "../events.js";
 import { showToast } from "../toast.js";
 
 const ROW_PIXELS = 20;
+// This many batches of rows load as soon as the page is idle. The others wait until they come near.
+const BATCHES_AHEAD = 4;
 
+// Read step by step, a file can stand in several parts, each a .file. The first stands for them all.
 export const diff = () => document.getElementById("diff");
 export const fileOf = (key) => document.getElementById(`f-${key}`);
-export const keyOf = (element) => element.closest(".file").id.slice(2);
-export const rowAt = (file, side, line) => file.querySelector(`.row[data-${side}="${line}"]`);
-const entryOf = (file) => document.querySelector(`#tree a[href="#${file.id}"]`);
+export const keyOf = (element) => element.closest(".file").dataset.key;
+export const rowAt = (file, side, line) => findIn(file, `.row[data-${side}="${line}"]`)[0] ?? null;
+const findIn = (file, selector) => partsOf(file).flatMap((part) => [...part.querySelectorAll(selector)]);
+const entryOf = (file) => document.querySelector(`#tree a[href="#f-${keyOf(file)}"]`);
+
+export function partsOf(file) {
+  const parts = [fileOf(keyOf(file))];
+  for (let next; (next = fileOf(`${keyOf(file)}-part${parts.length + 1}`)); ) parts.push(next);
+  return parts;
+}
 
 export function post(url, values, source = document.body) {
   const csrfmiddlewaretoken = document.querySelector("[name=csrfmiddlewaretoken]").value;
   return htmx.ajax("POST", url, { source, swap: "none", values: { ...values, csrfmiddlewaretoken } });
 }
 
+export async function fetchText(url) {
+  const response = await fetch(url, { redirect: "error" }).catch(() => null);
+  if (response?.ok) return response.text();
+  showToast("Part of the diff could not be loaded. Reload the page and try again.");
+  throw new Error(`Could not load ${url}`);
+}
+
+// Says that a file's rows have changed. Its first part hears last, since that lays out notes for all.
+export function announceRows(file) {
+  for (const part of partsOf(file).reverse()) announce(part, "rows");
+}
+
 const loading = new WeakMap();
 
-function replace(element, url) {
+// Replaces each element with its piece of the answer, and gives the elements that took each one's place.
+function replace(elements, url) {
   const load = async () => {
-    const response = await fetch(url, { redirect: "error" }).catch(() => null);
-    if (!response?.ok) {
-      loading.delete(element);
-      showToast("Part of the diff could not be loaded. Reload the page and try again.");
-      throw new Error(`Could not load ${url}`);
+    const answer = document.createElement("template");
+    try {
+      answer.innerHTML = await fetchText(url);
+    } finally {
+      for (const element of elements) loading.delete(element);
     }
-    const file = element.closest(".file");
-    element.outerHTML = await response.text();
-    file.querySelectorAll(".more").forEach((more) => nearing.observe(more));
-    announce(file, "rows");
+    const files = new Set(elements.map((element) => fileOf(keyOf(element))));
+    const pieces = [...answer.content.children].map((piece) => [...piece.children]);
+    elements.forEach((element, at) => element.replaceWith(...pieces[at]));
+    for (const file of files) {
+      findIn(file, ".more").forEach((more) => nearing.observe(more));
+      announceRows(file);
+    }
+    return pieces;
   };
-  if (!loading.has(element)) loading.set(element, load());
-  return loading.get(element);
+  const loaded = load();
+  for (const element of elements) loading.set(element, loaded);
+  return loaded;
 }
 
-export const loadMore = (more) => replace(more, more.href);
+const batchOf = (number) => [...diff().querySelectorAll(`.more[data-batch="${number}"]`)];
 
-export function openGap(gap, show) {
-  return replace(gap, `${gap.closest(".file").dataset.contextUrl}&gap=${gap.dataset.gap}&show=${show}`);
+export async function loadMore(more) {
+  if (loading.has(more) || !more.isConnected) return loading.get(more);
+  if (!more.dataset.batch) return replace([more], more.href);
+  const batch = batchOf(more.dataset.batch);
+  return replace(batch, `${diff().dataset.batchUrl}&spans=${batch.map((each) => each.dataset.span)}`);
 }
+
+async function loadAhead() {
+  for (let number = 0; number < BATCHES_AHEAD; number++) {
+    await new Promise((idle) => (window.requestIdleCallback ?? setTimeout)(idle));
+    const [more] = batchOf(number);
+    if (more) await loadMore(more);
+  }
+}
+
+export const isLoading = (element) => loading.has(element);
+
+// Opens gaps of one file. Each of `shows` is the first new line to show, and how many: "12-20".
+export function openGaps(gaps, shows) {
+  const query = gaps.map((gap, at) => `&gap=${gap.dataset.gap}&show=${shows[at]}`).join("");
+  return replace(gaps, gaps[0].closest(".file").dataset.contextUrl + query);
+}
+
+export const openGap = (gap, show) => loading.get(gap) ?? openGaps([gap], [show]);
 
 // Loads and opens whatever hides a line, and gives its row if it has one.
 export async function reveal(file, side, line) {
   while (!rowAt(file, side, line)) {
-    const gap = [...file.querySelectorAll(".gap")].find((each) => offsetIn(each, side, line) !== null);
-    const more = file.querySelector(".more");
+    const gap = findIn(file, ".gap").find((each) => offsetIn(each, side, line) !== null);
+    const [more] = findIn(file, ".more");
     if (gap) await openGap(gap, `${Math.max(+gap.dataset.gap.split("-")[1] + offsetIn(gap, side, line) - 3, 1)}-7`);
     else if (more) await loadMore(more);
     else break;
@@ -92,6 +141,7 @@ export function watchFiles() {
     approaching.observe(file);
     reading.observe(file);
   }
+  loadAhead();
 }
 
 on("click", ".more", (more, event) => {
@@ -101,12 +151,15 @@ on("click", ".more", (more, event) => {
 on("click", ".gap > button", (button) => openGap(button.parentElement, button.value));
 on("click", ".fold", (button) => fold(button.closest(".file")));
 
+// A file that stands in several parts is viewed once all of them are.
 on("change", ".file > header input", (box) => {
   const file = box.closest(".file");
+  const viewed = findIn(file, ":scope > header input").every((each) => each.checked);
   fold(file, box.checked);
-  entryOf(file).classList.toggle("viewed", box.checked);
+  if (viewed === entryOf(file).matches(".viewed")) return;
+  entryOf(file).classList.toggle("viewed", viewed);
   document.getElementById("viewed-count").textContent = document.querySelectorAll("#tree .viewed").length;
-  post(box.dataset.url, { viewed: box.checked }, box);
+  post(box.dataset.url, { viewed }, box);
 });
 
 on("input", "#filter", ({ value }) => {
@@ -115,7 +168,8 @@ on("input", "#filter", ({ value }) => {
     const file = document.getElementById(entry.hash.slice(1));
     const badges = [...entry.querySelectorAll(".badge")].map((badge) => badge.textContent);
     const said = [file.dataset.path, ...badges].join(" ").toLowerCase();
-    file.hidden = entry.parentElement.hidden = !words.every((word) => said.includes(word));
+    const isLeftOut = !words.every((word) => said.includes(word));
+    for (const element of [entry.parentElement, ...partsOf(file)]) element.hidden = isLeftOut;
   }
   for (const group of document.querySelectorAll("#tree li:has(details), #tree section")) {
     group.hidden = !group.querySelector("li:not([hidden]) > a");

@@ -1,5 +1,6 @@
 // The review page's keyboard shortcuts. templates/review/keys.html lists them for the reader.
 
+import "./file-views.js";
 import { diff, fold, loadMore, openGap } from "./files.js";
 import { decideByKey } from "./moving-on.js";
 import { act, drop, flagFile, revealNotes } from "./notes.js";
@@ -91,6 +92,8 @@ async function moveToNote(way) {
   await revealNotes();
 }
 
+const clickInHeader = (selector) => () => current()?.closest(".file")?.firstElementChild.querySelector(selector)?.click();
+
 const switchTo = (selector) => () => {
   const link = document.querySelector(selector);
   if (link) location.assign(link.href + location.hash);
@@ -110,6 +113,9 @@ const KEYS = {
   o: open,
   "/": () => document.getElementById("filter")?.select(),
   v: markViewed,
+  x: clickInHeader("[data-whole-file]"),
+  u: clickInHeader("[data-rendered-url]"),
+  t: switchTo("#order > :not([aria-current])"),
   s: switchTo("#layout > :not([aria-current])"),
   w: switchTo("#space"),
   a: switchTo("#whole"),

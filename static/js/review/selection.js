@@ -60,9 +60,10 @@ export async function goToLink(hash = location.hash) {
   const [, key, side, first, last] = hash.match(/^#f-(\w+)(?:-(old|new)(\d+)(?:-(\d+))?)?$/) ?? [];
   const file = key && fileOf(key);
   if (!file) return false;
-  file.hidden = false;
-  fold(file, false);
   const [start, end] = side ? [await reveal(file, side, +first), await reveal(file, side, +(last ?? first))] : [];
+  const part = start?.closest(".file") ?? file;
+  part.hidden = false;
+  fold(part, false);
   if (!start) {
     select(file.firstElementChild);
     history.replaceState(null, "", `#f-${key}`);
