@@ -26,6 +26,11 @@ def python(count: int, word: str) -> str:
 CASES = {
     "many-files": {f"src/m{n}.py": (python(100, "old"), python(100, "new")) for n in range(1000)},
     "one-file": {"big.py": (python(LINES // 2, "old"), python(LINES // 2, "new"))},
+    # Each file takes the lines of the next, so all of the change is moved code.
+    "moved": {
+        f"src/m{n}.py": (python(100, f"call_{n}"), python(100, f"call_{(n + 1) % 500}"))
+        for n in range(500)
+    },
     # Small enough to be lexed, and written to stall the lexer.
     "slow-lexer": {"slow.js": ("if /* <a\n" * 50_000, "if /* <b\n" * 50_000)},
 }

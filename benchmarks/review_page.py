@@ -6,7 +6,9 @@ Both are real servers on loopback. Each figure is a median, in milliseconds, aft
 """
 
 import argparse
+import html
 import os
+import re
 import shutil
 import sqlite3
 import statistics
@@ -14,11 +16,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from urllib.parse import urljoin
 from urllib.request import Request, urlopen
 
 import gitea
@@ -97,6 +101,21 @@ def getter(url: str, cookie: str = "") -> Callable[[], bytes]:
     return get
 
 
+def fetch_every_row(url: str, cookie: str) -> None:
+    """Ask for the page, each batch of rows and the rest of each long file, one after another."""
+
+    def get(address: str) -> str:
+        return getter(urljoin(url, html.unescape(address)), cookie)().decode()
+
+    page, batches = get(url), defaultdict(list)
+    (batch_url,) = re.findall(r'data-batch-url="([^"]*)"', page)
+    for number, span in re.findall(r'data-batch="(\d+)" data-span="([^"]*)"', page):
+        batches[number].append(span)
+    answers = [page, *(get(f"{batch_url}&spans={','.join(spans)}") for spans in batches.values())]
+    while answers:
+        answers += map(get, re.findall(r'class="more" href="([^"]*)">', answers.pop()))
+
+
 def painter(browser: BrowserContext, url: str, row: str) -> Callable[[], float]:
     def paint() -> float:
         with closing(browser.new_page()) as page:
@@ -148,13 +167,14 @@ def main() -> None:
             figures = {
                 "rendering": [median(partial(ours.render_again, get), times)],
                 "first page": [median(timed(get), times * 4)],
+                "every row": [median(timed(partial(fetch_every_row, url, cookie)), times * 4)],
                 "painted": [median(painter(browser, url, ".row"), times)],
             }
             if peer:
                 theirs = f"{peer}/commit/{name[1:]}"
-                figures["rendering"].append(
-                    median(timed(partial(gitea.fetch_whole_diff, theirs)), times)
-                )
+                whole_diff = median(timed(partial(gitea.fetch_whole_diff, theirs)), times)
+                figures["rendering"].append(whole_diff)
+                figures["every row"].append(whole_diff)
                 figures["first page"].append(median(timed(getter(theirs)), times))
                 figures["painted"].append(median(painter(browser, theirs, ".lines-code"), times))
             for what, (mine, *other) in figures.items():

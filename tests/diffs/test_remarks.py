@@ -64,3 +64,20 @@ def test_a_nul_in_a_program_changes_one_line(diff):
 def test_characters_that_cannot_be_seen_are_named_and_those_that_reorder_are_a_risk(diff):
     shown = diff(None, "a\ufe0f\u2800\u202e\n")
     assert (shown.read()[0][3], shown.file.turns_text) == ("a[U+FE0F][U+2800][U+202E]", True)
+
+
+def pointer(size):
+    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{size:064}\nsize {size}\n"
+
+
+def test_an_lfs_file_is_described_in_place_of_its_pointer(diff):
+    shown = diff(pointer(1200), pointer(3400), "photo.png")
+    assert shown.file.remark == "This file is stored with Git LFS: 1,200 bytes → 3,400 bytes."
+    assert shown.read() == []
+    assert shown.file.new_content == ""
+
+
+def test_text_that_takes_the_place_of_an_lfs_file_is_shown(diff):
+    shown = diff(pointer(1200), "text\n")
+    assert shown.file.remark.endswith("1,200 bytes → 5 bytes in git itself.")
+    assert shown.read()[-1] == ("add", 0, 1, "text")

@@ -2,13 +2,14 @@
 
 import html
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from reviews.diffs.files import ShownFile
 from reviews.diffs.layout import as_html
 from reviews.diffs.move_ends import moves_by_path
 from reviews.diffs.render import in_context, render
 from reviews.diffs.rows import GAP, opened, unpack
+from reviews.evidence import Citation, JudgeReview, StepEvidence
 
 ROW = re.compile(r'<div class="row ?([\w ]*)"([^>]*)>.*?<code>(.*?)</code>|<div class="(gap)"')
 
@@ -50,3 +51,14 @@ def rendered(change):
 
     moves = moves_by_path(change, change.files)
     return [Rendered(render(change, file, moves[file.path], keep), store) for file in change.files]
+
+
+def trace_steps(feature, places_by_step):
+    """Store what a judge would say of the current round: each step's code, as PATH:LINE."""
+
+    def cited(place):
+        path, line = place.split(":")
+        return Citation(path, int(line), "")
+
+    steps = [StepEvidence(step, tuple(map(cited, at))) for step, at in places_by_step.items()]
+    feature.current.evaluation.results.update(review=asdict(JudgeReview(tuple(steps))))

@@ -1,7 +1,7 @@
 // Two more ways to see a file: whole, and rendered if it is Markdown.
 
 import { on } from "../events.js";
-import { announceRows, fetchText, fileOf, fold, isLoading, loadMore, openGaps } from "./files.js";
+import { announceRows, fetchText, fileOf, fold, loadMore, openGaps } from "./files.js";
 import { select, state } from "./selection.js";
 
 // The first keeps an address short. The second stops a huge file, whose other gaps open by hand.
@@ -25,10 +25,10 @@ async function keepingPlace(change) {
 async function showWhole(file) {
   for (let request = 0; request < MOST_REQUESTS; request++) {
     const more = file.querySelector(".more");
-    const gaps = [...file.querySelectorAll(".gap")].filter((gap) => !isLoading(gap)).slice(0, GAPS_A_REQUEST);
+    const gaps = [...file.querySelectorAll(".gap")].slice(0, GAPS_A_REQUEST);
     if (gaps.length) {
       const pieces = await openGaps(gaps, gaps.map((gap) => gap.querySelector("button:last-of-type").value));
-      opened.set(file, [...gaps.map((gap, at) => [gap, pieces[at]]), ...(opened.get(file) ?? [])]);
+      if (pieces) opened.set(file, [...gaps.map((gap, at) => [gap, pieces[at]]), ...(opened.get(file) ?? [])]);
     } else if (more) await loadMore(more);
     else return;
   }

@@ -41,7 +41,10 @@ export function announceRows(file) {
 const loading = new WeakMap();
 
 // Replaces each element with its piece of the answer, and gives the elements that took each one's place.
-function replace(elements, url) {
+// If one of them is already being replaced, this only waits for that, and gives nothing.
+async function replace(elements, url) {
+  const busy = elements.find((element) => loading.has(element));
+  if (busy) return void (await loading.get(busy));
   const load = async () => {
     const answer = document.createElement("template");
     try {
@@ -66,7 +69,7 @@ function replace(elements, url) {
 const batchOf = (number) => [...diff().querySelectorAll(`.more[data-batch="${number}"]`)];
 
 export async function loadMore(more) {
-  if (loading.has(more) || !more.isConnected) return loading.get(more);
+  if (!more.isConnected) return;
   if (!more.dataset.batch) return replace([more], more.href);
   const batch = batchOf(more.dataset.batch);
   return replace(batch, `${diff().dataset.batchUrl}&spans=${batch.map((each) => each.dataset.span)}`);
@@ -80,15 +83,13 @@ async function loadAhead() {
   }
 }
 
-export const isLoading = (element) => loading.has(element);
-
 // Opens gaps of one file. Each of `shows` is the first new line to show, and how many: "12-20".
 export function openGaps(gaps, shows) {
   const query = gaps.map((gap, at) => `&gap=${gap.dataset.gap}&show=${shows[at]}`).join("");
   return replace(gaps, gaps[0].closest(".file").dataset.contextUrl + query);
 }
 
-export const openGap = (gap, show) => loading.get(gap) ?? openGaps([gap], [show]);
+export const openGap = (gap, show) => openGaps([gap], [show]);
 
 // Loads and opens whatever hides a line, and gives its row if it has one.
 export async function reveal(file, side, line) {

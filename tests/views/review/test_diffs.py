@@ -50,6 +50,79 @@ def test_the_riskiest_files_come_first_and_generated_ones_last_and_folded(client
         assertContains(page, f'class="badge {badge}"', count=2 * count)
 
 
+def test_a_source_file_and_its_tests_stand_together_where_the_riskier_belongs(client, harness):
+    files = {
+        **SKIPPING,
+        "app.py": "NAME = 'app'\nMORE = 1\n",
+        "big.py": NUMBERS * 2,
+        "shop/cart.py": NUMBERS,
+        "tests/test_cart.py": "pass\n",
+    }
+    assert paths_on(client.get(harness.submit(files).get_absolute_url())) == [
+        *("tests/test_app.py", "app.py"),
+        *("big.py", "shop/cart.py", "tests/test_cart.py", "greet.py"),
+    ]
+
+
+def test_the_rows_of_many_files_load_in_one_request(client, harness, monkeypatch):
+    monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 1)
+    monkeypatch.setattr(limits, "BATCH_FILES", 3)
+    url = harness.submit({f"{n}.txt": f"file {n}\n" for n in range(5)}).current.get_absolute_url()
+    batches, spans = zip(
+        *re.findall(r'data-batch="(\d)" data-span="(.*?)"', client.get(url).text), strict=True
+    )
+    assert batches == ("0", "0", "0", "1")
+
+    def load(*wanted):
+        return client.get(f"{url}files/", {"spans": ",".join(wanted)})
+
+    assert re.findall(r"file \d", load(*spans[:3]).text) == ["file 1", "file 2", "file 3"]
+    assertContains(load(*spans), "too many rows", status_code=400)
+    assert load("unknown-0-0").status_code == load(key_of("1.txt")).status_code == 404
+
+
+def test_a_move_is_found_between_rounds_and_forgotten_when_its_other_end_goes(client, harness):
+    block = "".join(f"a line that moves, number {n}\n" for n in range(3))
+    harness.repo.commit({"a.txt": NUMBERS + block})
+    first = harness.submit({"a.txt": NUMBERS, "b.txt": f"{'b' * 999}\n{block}"})
+    assertContains(client.get(first.get_absolute_url()), "Moved to b.txt:2-4")
+    decide.request_changes(first, 1, harness.user, "Elsewhere")
+    url = harness.submit({"b.txt": "b" * 999, "c.txt": block}).get_absolute_url()
+    assertContains(client.get(f"{url}?since=1"), "Moved from b.txt:2-4")
+    assertContains(client.get(f"{url}?since=0"), "Moved to c.txt:1-3")
+
+
+def test_a_branchs_latest_commits_are_listed_as_text(client, harness, monkeypatch):
+    monkeypatch.setattr(limits, "COMMITS_SHOWN", 2)
+    ids = [harness.repo.branch("greet", {"a.txt": name}, name) for name in ("One", "<b>Two")]
+    round = harness.submit(GOOD, message="Three\n\nIts body").current
+    page = client.get(round.get_absolute_url())
+    assert re.findall(r"<li><code [^>]*>(\w+)</code> <bdi>(.*?)</bdi>", page.text) == [
+        (ids[1][:8], "&lt;b&gt;Two"),
+        (round.head[:8], "Three"),
+    ]
+    assertContains(page, "3 commits")
+    assertContains(page, "Only the latest 2")
+
+
+def test_markdown_up_to_a_size_can_be_seen_rendered(client, harness, monkeypatch):
+    monkeypatch.setattr(limits, "RENDERED_MARKDOWN_BYTES", 20)
+    url = harness.submit({"a.md": "*Hello*\n", "long.md": NUMBERS}).current.get_absolute_url()
+    assertContains(client.get(url), ">Rendered<", count=1)
+    assertContains(client.get(f"{url}files/{key_of('a.md')}/rendered/"), "<em>Hello</em>")
+    assert client.get(f"{url}files/{key_of('long.md')}/rendered/").status_code == 404
+
+
+def test_several_gaps_open_in_one_request_as_far_as_the_limit(client, harness, monkeypatch):
+    harness.repo.commit({"a.txt": NUMBERS})
+    url = harness.submit({"a.txt": NUMBERS.replace("line 50", "x")}).current.get_absolute_url()
+    monkeypatch.setattr(limits, "ROWS_AT_ONCE", 50)
+    gaps = {"gap": ["1-1-46", "54-54-47"], "show": ["1-46", "54-47"]}
+    opened = client.get(f"{url}files/{key_of('a.txt')}/context/", gaps).text
+    assert list(map(int, re.findall(r"line (\d+)", opened))) == [*range(1, 47), *range(54, 58)]
+    assert re.findall(r'data-gap="(.*?)"', opened) == ["58-58-43"]
+
+
 def test_a_long_file_loads_piece_by_piece(client, harness, monkeypatch):
     monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 60)
     monkeypatch.setattr(limits, "ROWS_AT_ONCE", 60)
