@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby, starmap, zip_longest
 
 from reviews.diffs.rows import ADD, DEL, GAP, SAME, Row
 from reviews.values import plural
@@ -49,7 +49,16 @@ def _side_by_side(rows: Sequence[Row]) -> Iterator[str]:
             continue
         edit = list(run)
         sides = ([row for row in edit if row.kind == kind] for kind in (DEL, ADD))
-        yield from (_pair(left, right) for left, right in zip_longest(*sides))
+        yield from starmap(_pair, _aligned(*sides))
+
+
+def _aligned(old: list[Row], new: list[Row]) -> Iterator[tuple[Row | None, Row | None]]:
+    """Pair the two sides of an edit. If each has a moved block, those start side by side."""
+    starts = [next((at for at, row in enumerate(side) if row.caption), None) for side in (old, new)]
+    if None not in starts:
+        yield from zip_longest(old[: starts[0]], new[: starts[1]])
+        old, new = old[starts[0] :], new[starts[1] :]
+    yield from zip_longest(old, new)
 
 
 def _pair(left: Row | None, right: Row | None) -> str:

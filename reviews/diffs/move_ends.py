@@ -20,8 +20,8 @@ class MoveEnd:
 
     side: Side
     lines: range
-    # A link to the other end, as HTML that says what has happened to the block.
-    caption: str
+    # HTML to stand above some lines. The first line's links to the other end.
+    captions: dict[int, str]
     # Each edit's lines here, and its lines at the other end, indented as they would be here.
     edits: list[tuple[range, list[str]]]
 
@@ -92,14 +92,32 @@ def _old_end(move: Move, is_in_place: bool) -> MoveEnd:
     verb = "Re-indented as" if is_in_place else "Moved to"
     back = move.indent.undone()
     edits = [(e.old, [back.apply(move.target.lines[at]) for at in e.new]) for e in move.edits]
-    return MoveEnd(Side.OLD, move.old, _caption(move, verb, Side.NEW), edits)
+    return MoveEnd(Side.OLD, move.old, {move.old.start: _caption(move, verb, Side.NEW)}, edits)
 
 
 def _new_end(move: Move, is_in_place: bool) -> MoveEnd:
     verb = "Re-indented from" if is_in_place else "Moved from"
     shift = move.indent
     edits = [(e.new, [shift.apply(move.source.lines[at]) for at in e.old]) for e in move.edits]
-    return MoveEnd(Side.NEW, move.new, _caption(move, verb, Side.OLD), edits)
+    captions = dict(_omissions(move)) | {move.new.start: _caption(move, verb, Side.OLD)}
+    return MoveEnd(Side.NEW, move.new, captions, edits)
+
+
+def _omissions(move: Move) -> Iterator[tuple[int, str]]:
+    """Yield a caption for each place where the block has lost lines, since no row shows that."""
+    for edit in move.edits:
+        removed = sum(bool(move.source.lines[at].strip()) for at in edit.old)
+        added = sum(bool(move.target.lines[at].strip()) for at in edit.new)
+        if removed > added:
+            below = next(
+                at for at in range(edit.new.start, move.new.stop) if at in move.target.changed
+            )
+            words = f"{plural(removed - added, 'line')} left out here"
+            yield below, f"<b>{_link(move.source, Side.OLD, edit.old, words)}</b>"
+
+
+def _link(text: Text, side: Side, lines: range, words: str) -> str:
+    return f'<a href="#f-{key_of(text.path)}-{side}{lines.start + 1}-{lines.stop}">{words}</a>'
 
 
 def _caption(move: Move, verb: str, other_side: Side) -> str:
@@ -107,7 +125,7 @@ def _caption(move: Move, verb: str, other_side: Side) -> str:
     span = f"{lines.start + 1}-{lines.stop}"
     name = escape(other.path).replace("\n", "\N{SYMBOL FOR LINE FEED}")
     place = f"lines {span}" if move.source.path == move.target.path else f"{name}:{span}"
-    link = f'<a href="#f-{key_of(other.path)}-{other_side}{span}">{verb} {place}</a>'
+    link = _link(other, other_side, lines, f"{verb} {place}")
     differences = filter(None, [_indentation(move.indent), _edit_count(move.edits)])
     return link + ("".join(f" <b>{words}</b>" for words in differences) or " unchanged")
 

@@ -160,7 +160,7 @@ class _Marks:
         self.in_move: dict[int, str] = {}
         self.captions: dict[int, str] = {}
         for end in ends:
-            self.captions[end.lines.start] = end.caption
+            self.captions |= end.captions
             self.in_move |= dict.fromkeys(end.lines, MOVED)
             for lines, at_other_end in end.edits:
                 self.in_move |= dict.fromkeys(lines, EDITED)

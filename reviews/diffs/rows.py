@@ -21,7 +21,7 @@ class Row(NamedTuple):
     hidden: int = 0
     # For a gap, the heading of the code that follows it.
     html: str = ""
-    # MOVED or EDITED for a line in a moved block. The block's first row has its caption, as HTML.
+    # MOVED or EDITED for a line in a moved block. A caption is HTML to stand above that line.
     in_move: str = ""
     caption: str = ""
 

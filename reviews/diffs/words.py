@@ -45,8 +45,8 @@ def marked_pairs(
 
 def are_similar(one: str, other: str) -> bool:
     """Return whether two lines of plain text share most of their words."""
-    words = (set(re.findall(r"\w+", line[: _MAX_WORDS * 100])) for line in (one, other))
-    return _similarity(*words) >= _MIN_SIMILARITY_ALONE
+    words = [set(re.findall(r"\w+", line[: _MAX_WORDS * 100])) for line in (one, other)]
+    return all(words) and _similarity(*words) >= _MIN_SIMILARITY_ALONE
 
 
 def _words(html: str) -> tuple[list[str], set[str]]:

@@ -79,10 +79,14 @@ def test_a_line_that_was_changed_on_the_way_stands_out(move, old, new, marked):
     assert captions(target) == ["Moved from a.py:31-37 edited: +1 \N{MINUS SIGN}1"]
 
 
-def test_a_line_that_was_left_out_is_counted_at_both_ends(move):
+def test_a_line_that_was_left_out_is_said_at_both_ends(move):
     source, target = move(CHARGE.replace("    require_signed_in(customer)\n", ""))
     assert loud(source) == ["    require_signed_in(customer)"]
-    assert captions(target) == ["Moved from a.py:31-37 edited: +0 \N{MINUS SIGN}1"]
+    assert captions(target) == [
+        "Moved from a.py:31-37 edited: +0 \N{MINUS SIGN}1",
+        "1 line left out here",
+    ]
+    assert f'href="#f-{key_of("a.py")}-old32-32"' in target.html()
 
 
 def test_lines_that_swapped_places_are_not_both_quiet(move):
@@ -111,6 +115,8 @@ def test_code_that_was_wrapped_where_it_stood_is_re_indented(diff):
         "Re-indented from lines 1-7 indented 1 tab more",
     ]
     assert captions(shown, loose=True) == []
+    pairs = shown.html(split=True).split('<div class="pair">')
+    assert [pair.count("Re-indented") for pair in pairs[1:3]] == [0, 2]
 
 
 @pytest.mark.parametrize("lines", ["}\n" * 9, "else:\n    return\npass\n", f"{'long ' * 30}\n"])

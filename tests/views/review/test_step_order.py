@@ -68,7 +68,7 @@ def test_each_step_is_followed_by_its_hunks_and_the_rest_comes_last(client, harn
 
     page = client.get(url).text
 
-    text = html.unescape(re.sub("<[^>]*>", "", page.partition('id="diff"')[2]))
+    text = html.unescape(re.sub(r"(<[^>]*>|\s)+", " ", page.partition('id="diff"')[2]))
     assert re.findall(r"Step \d \S+|edit \d+|no step claims|See also|a.txt:91|no code", text) == [
         *("Step 1 <Pay>", "edit 90", "edit 2"),
         *("Step 2 Ship", "See also", "a.txt:91", "edit 10"),
