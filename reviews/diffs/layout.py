@@ -38,8 +38,9 @@ def _opening(row: Row, side: str, number: int) -> str:
     """Return the start of a changed row. A caption is part of its row, and splits no hunk."""
     if not row.in_move:
         return f'<div class="row {row.kind}" data-{side}="{number}">'
+    classes = f"row {row.kind} {row.in_move}{' captioned' if row.caption else ''}"
     caption = row.caption and f'<p class="move">{row.caption}</p>'
-    return f'<div class="row {row.kind} {row.in_move}" data-{side}="{number}">{caption}'
+    return f'<div class="{classes}" data-{side}="{number}">{caption}'
 
 
 def _side_by_side(rows: Sequence[Row]) -> Iterator[str]:

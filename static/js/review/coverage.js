@@ -5,9 +5,13 @@ import { fileOf, partsOf } from "./files.js";
 
 const TITLES = { covered: "The tests run this line", uncovered: "No test runs this line" };
 
+// A batch of rows has each of its files marked in turn, so the report is parsed only when it changes.
+let parsed = { text: null, coverage: {} };
+
 function mark(within) {
-  const coverage = JSON.parse(document.getElementById("notes").dataset.coverage || "{}");
-  for (const [key, lines] of Object.entries(coverage)) {
+  const text = document.getElementById("notes").dataset.coverage || "{}";
+  if (text !== parsed.text) parsed = { text, coverage: JSON.parse(text) };
+  for (const [key, lines] of Object.entries(parsed.coverage)) {
     const file = fileOf(key);
     if (!within.contains(file)) continue;
     const [hit, missed] = [new Set(lines.hit), new Set(lines.missed)];

@@ -76,6 +76,7 @@ export async function loadMore(more) {
 }
 
 async function loadAhead() {
+  if (document.readyState !== "complete") await new Promise((loaded) => addEventListener("load", loaded));
   for (let number = 0; number < BATCHES_AHEAD; number++) {
     await new Promise((idle) => (window.requestIdleCallback ?? setTimeout)(idle));
     const [more] = batchOf(number);
