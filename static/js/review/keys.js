@@ -115,7 +115,7 @@ const KEYS = {
   v: markViewed,
   x: clickInHeader("[data-whole-file]"),
   u: clickInHeader("[data-rendered-url]"),
-  t: switchTo("#order > :not([aria-current])"),
+  b: switchTo("#order > :not([aria-current])"),
   s: switchTo("#layout > :not([aria-current])"),
   w: switchTo("#space"),
   a: switchTo("#whole"),
