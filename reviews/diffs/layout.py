@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby, starmap, zip_longest
 
 from reviews.diffs.rows import ADD, DEL, GAP, SAME, Row
 from reviews.values import plural
@@ -21,17 +21,26 @@ def as_text(row: Row) -> str:
 
 
 def _unified(row: Row) -> str:
-    kind, old, new, _, code = row
+    kind, old, new, _, code, _, _ = row
     if kind == SAME:
         return (
             f'<div class="row" data-old="{old}" data-new="{new}">'
             f"<i>{old}</i><i>{new}</i><code>{code}</code></div>"
         )
     if kind == ADD:
-        return f'<div class="row add" data-new="{new}"><i></i><i>{new}</i><code>{code}</code></div>'
+        return f"{_opening(row, 'new', new)}<i></i><i>{new}</i><code>{code}</code></div>"
     if kind == DEL:
-        return f'<div class="row del" data-old="{old}"><i>{old}</i><i></i><code>{code}</code></div>'
+        return f"{_opening(row, 'old', old)}<i>{old}</i><i></i><code>{code}</code></div>"
     return _gap(row)
+
+
+def _opening(row: Row, side: str, number: int) -> str:
+    """Return the start of a changed row. A caption is part of its row, and splits no hunk."""
+    if not row.in_move:
+        return f'<div class="row {row.kind}" data-{side}="{number}">'
+    classes = f"row {row.kind} {row.in_move}{' captioned' if row.caption else ''}"
+    caption = row.caption and f'<p class="move">{row.caption}</p>'
+    return f'<div class="{classes}" data-{side}="{number}">{caption}'
 
 
 def _side_by_side(rows: Sequence[Row]) -> Iterator[str]:
@@ -41,7 +50,16 @@ def _side_by_side(rows: Sequence[Row]) -> Iterator[str]:
             continue
         edit = list(run)
         sides = ([row for row in edit if row.kind == kind] for kind in (DEL, ADD))
-        yield from (_pair(left, right) for left, right in zip_longest(*sides))
+        yield from starmap(_pair, _aligned(*sides))
+
+
+def _aligned(old: list[Row], new: list[Row]) -> Iterator[tuple[Row | None, Row | None]]:
+    """Pair the two sides of an edit. If each has a moved block, those start side by side."""
+    starts = [next((at for at, row in enumerate(side) if row.caption), None) for side in (old, new)]
+    if None not in starts:
+        yield from zip_longest(old[: starts[0]], new[: starts[1]])
+        old, new = old[starts[0] :], new[starts[1] :]
+    yield from zip_longest(old, new)
 
 
 def _pair(left: Row | None, right: Row | None) -> str:
@@ -55,7 +73,7 @@ def _half(row: Row | None, side: str) -> str:
     if row.kind == SAME:
         opening = f'<div class="row" data-old="{row.old}" data-new="{row.new}">'
     else:
-        opening = f'<div class="row {row.kind}" data-{side}="{number}">'
+        opening = _opening(row, side, number)
     return f"{opening}<i>{number}</i><code>{row.html}</code></div>"
 
 

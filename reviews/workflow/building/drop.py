@@ -35,7 +35,7 @@ def request(
     feature = transitions.locked(feature.pk)
     round = allowed.current_round(feature, number)
     allowed.require(feature, Action.DROP)
-    diff = render.diff_of(round)
+    diff = render.rendered(round)
     paths = [file.path for file in diff.files if file.key in file_keys]
     if len(paths) != len(set(file_keys)):
         raise Problem(f"Round {number} does not change that file.")

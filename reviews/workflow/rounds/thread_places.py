@@ -3,8 +3,7 @@
 from dataclasses import dataclass, replace
 
 from reviews.diffs import editing, layout, rows
-from reviews.diffs.files import ShownFile
-from reviews.diffs.render import text_lines
+from reviews.diffs.files import ShownFile, text_lines
 from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
@@ -13,7 +12,7 @@ from reviews.values import Side, storable
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import FollowThreadsJob
 from reviews.workflow.jobs.lease import Lease
-from reviews.workflow.rounds import waivers
+from reviews.workflow.rounds import render, waivers
 
 _LINES_QUOTED, _CHARS_A_LINE = 30, 300
 
@@ -62,8 +61,7 @@ def selected_lines(round: Round, selection: Selection) -> list[str]:
 
 
 def _file(round: Round, selection: Selection) -> ShownFile:
-    diff = round.diffs.filter(since=selection.since).order_by("version").last()
-    if file := diff.file(selection.file_key) if diff else None:
+    if file := render.rendered(round, selection.since).file(selection.file_key):
         return file
     raise Problem(f"Round {round.number} does not change that file.")
 

@@ -132,9 +132,16 @@ for (const type of ["mouseover", "mouseout"]) {
 on("click", "[data-flag]", (button) => startOnFile(button, "flag"));
 on("click", "[data-drop]", (button) => drop(button));
 
+// Many files get their rows in one go, and the threads are laid out once for them all.
+let isLayingSoon = false;
 on("rows", ".file", (file) => {
   layFindings(file);
-  layThreads();
+  if (isLayingSoon) return;
+  isLayingSoon = true;
+  queueMicrotask(() => {
+    isLayingSoon = false;
+    layThreads();
+  });
 });
 on("updated", "main", refresh);
 // Once something has been typed, a reload has to come back to this round, and not to a later one.

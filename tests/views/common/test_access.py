@@ -71,6 +71,7 @@ KNOWN = {
         ("viewer", "-"): """
             . diff/ feedback/ files/<key>/ files/<key>/context/ files/<key>/old/ files/<key>/new/
             lines/
+            files/ files/<key>/rendered/
         """,
         ("-", "viewer"): "files/<key>/viewed/ render/",
         ("-", "reviewer"): """
@@ -88,7 +89,7 @@ LEAST = {
     for tail in tails.split()
 }
 # The round has no picture and no gap, and its builder left no transcript.
-NOT_THERE = ("<index>.png", "/context/", "/old/", "/new/", "<job_id>/")
+NOT_THERE = ("<index>.png", "/context/", "/old/", "/new/", "/rendered/", "<job_id>/")
 
 
 def test_the_table_knows_every_url():
