@@ -1,12 +1,14 @@
 """Times the review page beside Gitea's page for the same commits.
 
-    python benchmarks/review_page.py REPOSITORY COMMIT... [--gitea PROGRAM]
+    python benchmarks/review_page.py REPOSITORY COMMIT... [--gitea PROGRAM] [--threads N]
 
 Both are real servers on loopback. Each figure is a median, in milliseconds, after one warm-up.
+Only harnessweb's page has the threads.
 """
 
 import argparse
 import html
+import json
 import os
 import re
 import shutil
@@ -21,6 +23,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from urllib.parse import urljoin
 from urllib.request import Request, urlopen
@@ -76,6 +79,25 @@ class Ours:
                 time.sleep(0.2)
         began, ended = map(datetime.fromisoformat, times)
         return (ended - began).total_seconds() * 1000
+
+
+def add_threads(ours: Ours, url: str, repository: Path, name: str, count: int) -> None:
+    """Spread threads over the added lines. Each has a reply, and every fifth is a flag."""
+    patch = subprocess.check_output(
+        ["git", "-C", repository, "diff", "-U0", f"{name}-base", name], text=True, errors="replace"
+    )
+    files = re.findall(r"^\+\+\+ b/(\S+)\n@@ \S+ \+([1-9]\d*)", patch, re.MULTILINE)
+    feature = url.replace("/projects/", "/api/v1/projects/").rstrip("/")
+    token = ours.run("token", name, "--scope=act").strip()
+
+    def post(path: str, **fields: object) -> None:
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        urlopen(Request(feature + path, json.dumps(fields).encode(), headers)).close()
+
+    for number, (path, line) in zip(range(1, count + 1), cycle(files)):
+        text = f"Does `step_{number}` still hold for an **empty** list? I could not see a test."
+        post(f"/rounds/1/{'comments' if number % 5 else 'flags'}", text=text, path=path, line=line)
+        post(f"/threads/{number}/replies", text=f"It does, since the caller checks ({number}).")
 
 
 def median(measure: Callable[[], float], times: int) -> float:
@@ -149,6 +171,7 @@ def main() -> None:
     parser.add_argument("commits", nargs="+")
     parser.add_argument("--gitea", default=shutil.which("gitea"), help="without it, only ours")
     parser.add_argument("--times", type=int, default=5)
+    parser.add_argument("--threads", type=int, default=0)
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -163,6 +186,7 @@ def main() -> None:
         cookie = "; ".join(f"{each['name']}={each['value']}" for each in browser.cookies())
         for name in names:
             url = ours.submit(repository, name)
+            add_threads(ours, url, repository, name, options.threads)
             get = getter(url, cookie)
             figures = {
                 "rendering": [median(partial(ours.render_again, get), times)],

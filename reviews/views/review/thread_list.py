@@ -56,16 +56,18 @@ class ThreadList:
         )
         found = Thread.objects.on(self.round.feature).select_related("author", "closed_by")
         threads = list(found.prefetch_related(Prefetch("messages", messages)))
-        return list(map(self._shown, threads))
+        followed = self.round.thread_places.all() if threads else ()
+        places = {place.thread_id: place for place in followed}
+        return [self._shown(thread, places.get(thread.pk)) for thread in threads]
 
-    def _shown(self, thread: Thread) -> ShownThread:
+    def _shown(self, thread: Thread, followed: ThreadPlace | None) -> ShownThread:
         thread.round = next(each for each in self.rounds if each.pk == thread.round_id)
         messages = list(thread.messages.all())
         place: Thread | ThreadPlace | None = None
         if thread.round_id == self.round.pk:
             place = thread
         elif thread.closed_at is None or thread.closed_at > self.round.created_at:
-            place = self._places.get(thread.pk)
+            place = followed
         built = (each.number for each in self.rounds if each.maker not in Round.NOT_BUILT)
         was_ignored = (
             thread.is_flag
@@ -76,10 +78,6 @@ class ThreadList:
         )
         follow_up = self.findings.follow_up_of(thread.number) if self.findings else None
         return ShownThread(thread, messages, place, was_ignored, follow_up)
-
-    @cached_property
-    def _places(self) -> dict[int, ThreadPlace]:
-        return {place.thread_id: place for place in self.round.thread_places.all()}
 
     @cached_property
     def open(self) -> list[ShownThread]:
