@@ -123,6 +123,14 @@ TEMPLATES = [
 ]
 FORM_RENDERER = "reviews.forms.base.Renderer"
 
+# Each process keeps the HTML of the threads that it has shown.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 3_000},
+    }
+}
+
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True

@@ -104,7 +104,7 @@ class Thread(Authored, Place):
         """How many of its lines the quote leaves out."""
         return len(self.lines or ()) - self.quote.count("\n") - 1
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The text of the message that opened it."""
         return self.messages.all()[0].text

@@ -83,7 +83,7 @@ class ReviewContext:
     def can_drop(self) -> bool:
         return self.may(Action.DROP)
 
-    @property
+    @cached_property
     def can_apply(self) -> bool:
         return self.may(Action.APPLY_SUGGESTIONS)
 

@@ -1,12 +1,13 @@
 """A feature's threads, as the page of one round shows them."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Prefetch
+from django.contrib.auth.models import User
 
 from reviews.evidence import FollowUp
-from reviews.models import Message, Round, Thread, ThreadPlace
+from reviews.models import Job, Message, Round, Thread, ThreadPlace
 from reviews.views.review.findings import Findings
 
 _GIST_CHARS = 150
@@ -27,6 +28,28 @@ class ShownThread:
     @property
     def is_in_diff(self) -> bool:
         return bool(self.place and self.place.path)
+
+    @property
+    def cache_key(self) -> str:
+        """A text that differs whenever anything that is shown of the thread does."""
+        thread, people = self.thread, [self.thread.closed_by, *(m.author for m in self.messages)]
+        said = [
+            (m.pk, m.text, m.edited_at, m.applied_in_id, m.job and m.job.status)
+            for m in self.messages
+        ]
+        names = [person and (person.pk, person.get_full_name()) for person in people]
+        place = self.place and self.place.place
+        return repr(
+            (
+                thread.created_at,
+                thread.closed_at,
+                place,
+                said,
+                names,
+                self.was_ignored,
+                self.follow_up,
+            )
+        )
 
     @property
     def gist(self) -> str:
@@ -51,18 +74,35 @@ class ThreadList:
 
     @cached_property
     def all(self) -> list[ShownThread]:
-        messages = Message.objects.select_related("author", "job", "round", "applied_in").defer(
-            *(f"{round}__{big}" for round in ("round", "applied_in") for big in Round.BULKY)
-        )
-        found = Thread.objects.on(self.round.feature).select_related("author", "closed_by")
-        threads = list(found.prefetch_related(Prefetch("messages", messages)))
-        followed = self.round.thread_places.all() if threads else ()
-        places = {place.thread_id: place for place in followed}
-        return [self._shown(thread, places.get(thread.pk)) for thread in threads]
+        threads = list(Thread.objects.on(self.round.feature))
+        if not threads:
+            return []
+        messages = list(Message.objects.filter(thread__in=threads))
+        self._attach(threads, messages)
+        places = {place.thread_id: place for place in self.round.thread_places.all()}
+        said = defaultdict(list)
+        for message in messages:
+            said[message.thread_id].append(message)
+        return [self._shown(thread, said[thread.pk], places.get(thread.pk)) for thread in threads]
 
-    def _shown(self, thread: Thread, followed: ThreadPlace | None) -> ShownThread:
-        thread.round = next(each for each in self.rounds if each.pk == thread.round_id)
-        messages = list(thread.messages.all())
+    def _attach(self, threads: list[Thread], messages: list[Message]) -> None:
+        """Give the rows their related objects. Joins would build each of those many times over."""
+        rounds = {each.pk: each for each in self.rounds}
+        by_key = {thread.pk: thread for thread in threads}
+        keys = {*(m.author_id for m in messages), *(thread.closed_by_id for thread in threads)}
+        people = User.objects.in_bulk(keys - {None})
+        jobs = Job.objects.in_bulk({message.job_id for message in messages} - {None})
+        for thread in threads:
+            thread.round = rounds.get(thread.round_id) or thread.round
+            thread.closed_by = people.get(thread.closed_by_id)
+        for message in messages:
+            message.thread, message.job = by_key[message.thread_id], jobs.get(message.job_id)
+            message.author = people.get(message.author_id)
+
+    def _shown(
+        self, thread: Thread, messages: list[Message], followed: ThreadPlace | None
+    ) -> ShownThread:
+        thread.text, thread.author = messages[0].text, messages[0].author
         place: Thread | ThreadPlace | None = None
         if thread.round_id == self.round.pk:
             place = thread
@@ -83,7 +123,7 @@ class ThreadList:
     def open(self) -> list[ShownThread]:
         return [shown for shown in self.all if shown.thread.closed_at is None]
 
-    @property
+    @cached_property
     def open_flags(self) -> list[Thread]:
         return [shown.thread for shown in self.open if shown.thread.is_flag]
 
@@ -92,7 +132,7 @@ class ThreadList:
         """Whether something stands in the way of a merge that the diff does not show."""
         return any(shown.thread.is_flag and not shown.thread.path for shown in self.open)
 
-    @property
+    @cached_property
     def suggestions(self) -> list[Message]:
         """The suggestions that could be applied to the round."""
         usable = (shown for shown in self.open if shown.takes_suggestions)

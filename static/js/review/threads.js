@@ -10,6 +10,7 @@ import { diff, fileOf, fold, reveal } from "./files.js";
 import { hasLine, keepIn, lastOf, put, template } from "./placing.js";
 import { select, state } from "./selection.js";
 
+const csrfField = document.querySelector("[name=csrfmiddlewaretoken]");
 const tab = document.getElementById("conversation");
 // Each thread's outer element, by its number, and the listed element that it last showed.
 const shown = new Map();
@@ -22,6 +23,8 @@ function update(source) {
   if (sourceOf.get(thread) === source) return thread;
   sourceOf.set(thread, source);
   const [before, said] = [thread.querySelector("details"), source.firstElementChild.cloneNode(true)];
+  for (const form of said.querySelectorAll("form")) form.append(csrfField.cloneNode());
+  for (const button of said.querySelectorAll(`[data-edit]:not([data-author="${document.body.dataset.user}"])`)) button.remove();
   // What the reader has folded or unfolded stays so, unless the thread was resolved or reopened.
   if (before && thread.className === source.className) said.open = before.open;
   const hadFocus = before?.contains(document.activeElement);
