@@ -106,6 +106,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "reviews.views.projects.inbox.context_processor",
+                "reviews.views.accounts.notifications.context_processor",
             ],
             "builtins": [
                 "django.templatetags.static",

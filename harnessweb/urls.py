@@ -1,7 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from reviews.api import views as api
-from reviews.views.accounts import account, auth, people, system
+from reviews.views.accounts import account, auth, notifications, people, system
 from reviews.views.projects import (
     activity,
     features,
@@ -143,11 +143,18 @@ urlpatterns = [
     path("join/<slug:secret>/", auth.join, name="join"),
     path("account/", account.account, name="account"),
     path("account/tokens/<int:pk>/revoke/", account.revoke, name="revoke-token"),
+    path("account/address/", notifications.save_address, name="save-address"),
+    path("account/address/remove/", notifications.remove_address, name="remove-address"),
+    path("account/address/test/", notifications.send_test, name="test-address"),
+    path("account/address/delivery/", notifications.last_delivery, name="last-delivery"),
+    path("notifications/", notifications.listing, name="notifications"),
+    path("notifications/read/", notifications.mark_all_read, name="mark-notifications-read"),
     path("api/", api.manual, name="api"),
     path("api/openapi.json", api.openapi, name="openapi"),
     path("api/v1/<path:rest>", api.operation),
     path("health/", system.is_healthy, name="health"),
     path("system/", system.system, name="system"),
+    path("system/services/", system.allow_services, name="allow-services"),
     path("new-project/", projects.add, name="add-project"),
     path("projects/<slug:name>/", include(of_project)),
 ]

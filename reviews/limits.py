@@ -48,6 +48,13 @@ PULL_CHECKS_SECONDS = 60
 WEBHOOK_SECONDS = 10
 WEBHOOK_PATIENCE_SECONDS = 6 * 60 * 60
 
+# Notifications
+NOTIFICATION_DAYS = 90
+DELIVERY_SECONDS = 20
+# A delivery that fails is tried again after this long at first, and then ever less often.
+DELIVERY_RETRY_SECONDS = 60
+DELIVERY_PATIENCE_SECONDS = 60 * 60
+
 # GitHub and Gitea
 FORGE_SECONDS = 60
 FORGE_PAGES = 50

@@ -10,7 +10,7 @@ from ninja.security import HttpBearer
 
 from reviews import limits, models
 from reviews.errors import NotAllowed
-from reviews.views.common import middleware
+from reviews.views.common import access, middleware
 from reviews.workflow.people import accounts, history
 
 PROJECT = "/projects/{name}"
@@ -48,6 +48,12 @@ class Token(HttpBearer):
         if not (request.method == "GET" or is_for_agents or known.scope == known.Scope.ACT):
             raise NotAllowed(f"This token's scope is {known.scope}, which does not allow that.")
         return known
+
+
+def projects_of(request: Any) -> QuerySet[models.Project]:
+    """Return the projects that the request's token reaches."""
+    projects, only = access.visible_projects(request), request.auth.project_id
+    return projects.filter(pk=only) if only else projects
 
 
 def page_of(rows: QuerySet[Any], shape: Callable[[Any], object], after: int, limit: int) -> Page:

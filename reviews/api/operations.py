@@ -11,8 +11,18 @@ from ninja import NinjaAPI, Status
 from ninja.errors import ValidationError
 
 from reviews import limits, models
-from reviews.api import shapes, team
-from reviews.api.common import FEATURE, PROJECT, ROUND, Limit, Page, Token, for_agents, page_of
+from reviews.api import notifications, shapes, team
+from reviews.api.common import (
+    FEATURE,
+    PROJECT,
+    ROUND,
+    Limit,
+    Page,
+    Token,
+    for_agents,
+    page_of,
+    projects_of,
+)
 from reviews.api.shapes import Feature
 from reviews.errors import NotAllowed, Problem
 from reviews.models import states
@@ -57,11 +67,6 @@ def _fault(error: dict[str, Any]) -> str:
     return f"{field or 'body'}: {error['msg'].removeprefix('Value error, ')}."
 
 
-def _projects(request: Any) -> QuerySet[models.Project]:
-    projects, only = access.visible_projects(request), request.auth.project_id
-    return projects.filter(pk=only) if only else projects
-
-
 def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
     shown = rows.select_related("current__evaluation", "author").prefetch_related("project", "job")
     return page_of(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
@@ -70,7 +75,7 @@ def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
 @api.get("/inbox", response=shapes.Features)
 def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The features that wait for a person, in all your projects."""
-    ours = models.Feature.objects.filter(project__in=_projects(request))
+    ours = models.Feature.objects.filter(project__in=projects_of(request))
     waiting = [*states.WAITING_FOR_A_PERSON, models.State.REVERT_FAILED]
     return _features(ours.filter(state__in=waiting), after, limit)
 
@@ -78,7 +83,7 @@ def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEM
 @api.get("/projects", response=shapes.Projects)
 def list_projects(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The projects in which you have a role."""
-    return page_of(_projects(request), shapes.Project.of, after, limit)
+    return page_of(projects_of(request), shapes.Project.of, after, limit)
 
 
 @api.get(PROJECT, response=shapes.Project)
@@ -276,4 +281,5 @@ def evaluate_again(request: Request, name: str, key: int, number: int) -> Status
 
 
 api.add_router("", team.router)
+api.add_router("", notifications.router)
 urlpatterns = api.urls[0]

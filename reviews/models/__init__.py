@@ -14,8 +14,8 @@ from reviews.models.evaluations import Evaluation, LineFinding, LineResult, Stor
 from reviews.models.features import Decision, Feature, Round, SavedWork
 from reviews.models.install import Disk, SharedValue, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step
-from reviews.models.notifications import Notification
-from reviews.models.projects import Mode, Project, Rubric
+from reviews.models.notifications import Notification, NotificationAddress
+from reviews.models.projects import Mode, Project, Rubric, WebhookEvent
 from reviews.models.reviewers import Reviewer, Vote
 from reviews.models.runs import Contract, Draft, Run
 from reviews.models.states import PublicState, Remedy, State
@@ -48,6 +48,7 @@ __all__ = [
     "Message",
     "Mode",
     "Notification",
+    "NotificationAddress",
     "Outcome",
     "Project",
     "PublicState",
@@ -72,5 +73,6 @@ __all__ = [
     "Viewed",
     "Vote",
     "Waiver",
+    "WebhookEvent",
     "Worker",
 ]

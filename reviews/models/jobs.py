@@ -31,6 +31,7 @@ class Step(models.TextChoices):
     MERGE = "merge"
     REVERT = "revert"
     NOTIFY = "notify"
+    DELIVER = "deliver"
 
     @property
     def queue(self) -> str:
@@ -68,6 +69,7 @@ _NOUNS = {
     Step.DRAFT_LINE: "drafting of a rubric line",
     Step.CALIBRATE: "calibration",
     Step.NOTIFY: "delivery to the webhook",
+    Step.DELIVER: "delivery of a notification",
 }
 
 

@@ -51,6 +51,17 @@ class Mode(models.TextChoices):
     SIMPLE = "simple"
 
 
+class WebhookEvent(models.TextChoices):
+    """The events that a webhook gets only if its project has chosen them."""
+
+    CHANGES_REQUESTED = "changes_requested", "Changes are requested"
+    THREAD_STARTED = "thread_started", "A thread is started"
+    THREAD_REPLIED = "thread_replied", "A thread gets a reply"
+    THREAD_RESOLVED = "thread_resolved", "A thread is resolved"
+    THREAD_REOPENED = "thread_reopened", "A thread is reopened"
+    MERGED = "merged", "A feature is merged"
+
+
 class ProjectQuerySet(models.QuerySet["Project"]):
     def reached(self) -> "ProjectQuerySet":
         """Leave out projects whose first fetch has not yet found their branch."""
@@ -95,6 +106,8 @@ class Project(models.Model):
     owner_aliases = models.TextField(blank=True)
     webhook_url = models.TextField(blank=True)
     webhook_secret = models.TextField(blank=True)
+    # The events of `WebhookEvent` that the webhook gets too.
+    webhook_events = models.JSONField(default=list, blank=True)
 
     setup_command = models.TextField(blank=True)
     test_command = models.TextField(blank=True)

@@ -33,6 +33,7 @@ from reviews.workflow.jobs.arguments import (
     BuildJob,
     CalibrateJob,
     CommitPlanJob,
+    DeliverJob,
     DraftLineJob,
     DropJob,
     EvaluateJob,
@@ -62,7 +63,7 @@ from reviews.workflow.jobs.lease import (
     require_room,
 )
 from reviews.workflow.merging import merge, pull_cleanup, revert, watch, watched_branches
-from reviews.workflow.people import webhooks
+from reviews.workflow.people import addresses, webhooks
 from reviews.workflow.rounds import evaluate, notes, questions, render, thread_places
 from reviews.workflow.state import pausing, transitions
 from reviews.workspace.files import remove_tree
@@ -103,6 +104,7 @@ _HANDLERS = dict(
         _handler(MergeJob, merge.merge),
         _handler(RevertJob, revert.revert),
         _handler(NotifyJob, webhooks.notify),
+        _handler(DeliverJob, addresses.deliver),
     ]
 )
 # What is done when a job fails that has no feature on which to say so.

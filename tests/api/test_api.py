@@ -178,7 +178,7 @@ def test_each_operation_asks_for_its_token_scope_and_role(harness):
             assert getattr(with_cookie, method)(path).status_code == 401
             refusals = {"outsider": 404, "elsewhere": 404} if "{name}" in route else {}
             if method == "post":
-                refusals |= {"viewer": 403, "read": 403}
+                refusals |= {"viewer": 403, "read": 403} if "{name}" in route else {"read": 403}
                 refusals |= {} if route.endswith(FOR_AGENTS) else {"submit": 403}
             with transaction.atomic():
                 body = {} if method == "post" else None

@@ -43,7 +43,14 @@ def addresses(harness, model):
     result = feature.current.evaluation.results.get(key="test-integrity")
     return [
         "/",
-        *("/new-project/", "/account/", "/system/", "/api/", f"{project}people/"),
+        *(
+            "/new-project/",
+            "/account/",
+            "/notifications/",
+            "/system/",
+            "/api/",
+            f"{project}people/",
+        ),
         f"{project}history/",
         *(project + page for page in ("", "settings/", "rubric/", "rubric/1/", "submit/")),
         *(

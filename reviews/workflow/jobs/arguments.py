@@ -179,3 +179,14 @@ class NotifyJob(JobArguments):
     step = Step.NOTIFY
     # The JSON that the webhook is sent.
     body: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class DeliverJob(JobArguments):
+    step = Step.DELIVER
+    address_id: int
+    title: str
+    lines: tuple[str, ...]
+    link: str
+    # A test is tried only once, since its sender is waiting to see how it went.
+    is_test: bool = False

@@ -23,6 +23,8 @@ _LOCKS = {
     Step.COMMIT_PLAN: "merge",
     # Otherwise these could take the cores from the evaluations that people are waiting for.
     Step.ADD_NOTES: "notes",
+    # Otherwise addresses that are slow to answer could take the threads that merges need.
+    Step.DELIVER: "deliver",
 }
 
 

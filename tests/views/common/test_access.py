@@ -30,10 +30,14 @@ KNOWN = {
         ("stranger", "stranger"): "sign-in/ join/<secret>/",
         ("stranger", "-"): "health/ bundles/<token>/ api/ api/openapi.json",
         ("outsider", "outsider"): "account/",
-        ("outsider", "-"): ". waiting/ next/",
-        ("-", "outsider"): "sign-out/ account/tokens/<pk>/revoke/",
+        ("outsider", "-"): ". waiting/ next/ notifications/ account/address/delivery/",
+        ("-", "outsider"): """
+            sign-out/ account/tokens/<pk>/revoke/ notifications/read/ account/address/
+            account/address/remove/ account/address/test/
+        """,
         ("owner", "owner"): "new-project/",
         ("owner", "-"): "system/",
+        ("-", "owner"): "system/services/",
     },
     PROJECT: {
         ("viewer", "-"): """
