@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.http import QueryDict
 from django.utils.text import slugify
 
 from reviews import forges
@@ -14,7 +15,7 @@ from reviews.formats.plan_location import clean_plan_path
 from reviews.forms.base import ON_PAGES_ONLY, Text
 from reviews.forms.editing import EditForm
 from reviews.git.origin import Origin
-from reviews.models import Project
+from reviews.models import Project, WebhookEvent
 from reviews.models.projects import items
 from reviews.sandbox.backends import Sandbox, choose
 from reviews.sandbox.base import Mount
@@ -213,6 +214,12 @@ class SettingsForm(EditForm, _RepositoryForm):
     webhook_secret = _Secret(
         "The webhook's secret", "If you give one, each delivery is signed with it."
     )
+    webhook_events = forms.MultipleChoiceField(
+        label="Also tell the webhook when",
+        choices=WebhookEvent.choices,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
     judge_paths = _command(
         "Judge every change to these paths",
         "Patterns of risky files, such as src/auth/**, separated by commas.",
@@ -224,6 +231,7 @@ class SettingsForm(EditForm, _RepositoryForm):
             "repository", "folder", "machine", "branch", "merge_method", "watched_branches",
             "plan_file", "approvals", "self_approval", "code_owners", "owner_aliases",
             "landing", "forge_token", "forge_address", "webhook_url", "webhook_secret",
+            "webhook_events",
             "setup_command", "test_command", "e2e_command", "start_command", "app_port",
             "known_failures",
             "service_command", "service_ready_command", "variables", "copy_files", "mounts",
@@ -280,6 +288,17 @@ class SettingsForm(EditForm, _RepositoryForm):
             "sandbox": "bubblewrap or srt. auto takes srt on macOS, or where domains are listed.",
             "no_sandbox": "Candidate code runs as you, and can read your files and keys.",
         }
+
+    def __init__(self, data: Any = None, **options: Any) -> None:
+        if isinstance(data, QueryDict):
+            # EditForm compares and keeps one value for each field, so the boxes become one list.
+            data = {**data.dict(), "webhook_events": data.getlist("webhook_events")}
+        super().__init__(data, **options)
+
+    def clean_webhook_events(self) -> list[str]:
+        """Return each event once, in the order in which a browser sends them."""
+        chosen = self.cleaned_data["webhook_events"]
+        return [event for event in WebhookEvent.values if event in chosen]
 
     def clean(self) -> None:
         data = self.cleaned_data

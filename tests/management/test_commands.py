@@ -50,6 +50,14 @@ def test_a_project_chooses_its_sandbox_domains_and_memory(command):
     assert project.exceptions == ["the network to a.example, *.b.example"]
 
 
+def test_the_webhooks_events_are_set_kept_and_cleared(command, harness):
+    command("project", "set", "app", "--webhook-event=merged", "--webhook-event=thread_started")
+    command("project", "set", "app", "--max-rounds=5")
+    assert harness.project.webhook_events == ["thread_started", "merged"]
+    command("project", "set", "app", "--webhook-event=")
+    assert harness.project.webhook_events == []
+
+
 def test_what_a_flag_switches_on_another_switches_off(command):
     command("project", "set", "app", "--network", "--no-sandbox")
     command("project", "set", "app", "--max-rounds=2")

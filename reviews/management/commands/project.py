@@ -12,7 +12,7 @@ from reviews.formats.rubric import RUBRIC_FILE
 from reviews.forms.base import error_text
 from reviews.forms.projects import NewProjectForm, SettingsForm
 from reviews.management import base
-from reviews.models import Project
+from reviews.models import Project, WebhookEvent
 from reviews.values import listed, plural
 from reviews.workflow.admin import projects
 from reviews.workflow.jobs.arguments import FetchJob
@@ -185,16 +185,27 @@ def _add_settings(parser: ArgumentParser) -> None:
         parser.add_argument(flag, dest=field, metavar="ITEM", action="append", help=about(field))
     for flag, field in _SWITCHES.items():
         parser.add_argument(flag, action=BooleanOptionalAction, help=about(field))
+    parser.add_argument(
+        "--webhook-event",
+        dest="webhook_events",
+        metavar="EVENT",
+        action="append",
+        choices=[*WebhookEvent.values, ""],
+        help=f"A further event for the webhook: {listed(WebhookEvent.values, last='or')}. "
+        "Repeat it for each, or give '' for none.",
+    )
     parser.add_argument("--no-sandbox", action="store_const", const=True, help=about("no_sandbox"))
 
 
 def _filled(kind: type[Form], project: Project, options: dict[str, Any]) -> Form:
     """Fill in the page's form, so that the command accepts and refuses the same as the page."""
-    given = {
+    given: dict[str, Any] = {
         field: "\n".join(value) if isinstance(value, list) else value
         for field, value in options.items()
         if value is not None
     }
+    if "webhook_events" in given:
+        given["webhook_events"] = given["webhook_events"].split()
     if "sandbox" in given:
         given.setdefault("no_sandbox", False)
     form = kind(model_to_dict(project) | given, instance=project)

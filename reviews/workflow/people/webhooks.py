@@ -1,42 +1,69 @@
-"""Telling another service that something needs a person."""
+"""Telling another service that something needs a person, or what people have done."""
 
 import hmac
 import json
 import re
 from html import escape
 from textwrap import shorten
+from typing import Any
 
+from django.contrib.auth.models import User
 from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator.wording import changes_to_confirm
-from reviews.models import Draft, Feature, Job, Project, Run, State
+from reviews.messaging.sending import may_work_later
+from reviews.messaging.services import without_mentions
+from reviews.models import (
+    Approval,
+    Draft,
+    Feature,
+    Job,
+    Message,
+    Project,
+    Run,
+    State,
+    Thread,
+    WebhookEvent,
+)
 from reviews.values import storable
 from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.arguments import NotifyJob
 from reviews.workflow.jobs.lease import Lease, Waiting
-from reviews.workflow.people import links
+from reviews.workflow.people import history, links
 
 SIGNATURE = "X-Harnessweb-Signature"
 _WHY_CHARS = 500
+_THREAD_VERBS = {
+    WebhookEvent.THREAD_STARTED: "started",
+    WebhookEvent.THREAD_REPLIED: "replied to",
+    WebhookEvent.THREAD_RESOLVED: "resolved",
+    WebhookEvent.THREAD_REOPENED: "reopened",
+}
 
 
 def about_feature(feature: Feature, why: str = "") -> None:
-    round = feature.current
-    verdict = round.evaluation.verdict if round and round.evaluation else ""
+    facts = _facts_of(feature)
     is_ready = feature.state == State.IN_REVIEW
     event = "in_review" if is_ready else "needs_attention"
-    to_confirm = round.evaluation.to_confirm if round and round.evaluation else 0
-    outcome = changes_to_confirm(to_confirm) if to_confirm else verdict
+    to_confirm = facts["to_confirm"]
+    outcome = changes_to_confirm(to_confirm) if to_confirm else facts["verdict"] or ""
     what = f"is ready for review: {outcome}" if is_ready else "needs attention"
-    facts: dict[str, object] = {
+    _announce(feature, event, feature.text.headline, what, why or feature.reason, feature=facts)
+
+
+def _facts_of(feature: Feature) -> dict[str, Any]:
+    round = feature.current
+    evaluation = round.evaluation if round else None
+    return {
         "key": feature.pk,
         "id": feature.ident,
         "state": feature.public_state,
+        "round": round and round.number,
+        "verdict": (evaluation.verdict or None) if evaluation else None,
+        "to_confirm": evaluation.to_confirm if evaluation else 0,
     }
-    facts |= {"round": round and round.number, "verdict": verdict or None, "to_confirm": to_confirm}
-    _announce(feature, event, feature.text.headline, what, why or feature.reason, feature=facts)
 
 
 def about_run(run: Run) -> None:
@@ -50,8 +77,74 @@ def about_draft(draft: Draft, fault: str = "") -> None:
         _announce(draft, "plan_ready", "A plan", "waits for approval", draft.goal)
 
 
+def about_request_for_changes(feature: Feature, by: User, message: str) -> None:
+    what = f"was sent back by {history.name_of(by)}"
+    said = {"speaker": Message.Speaker.PERSON, "text": storable(message).strip()}
+    _announce_if_chosen(WebhookEvent.CHANGES_REQUESTED, feature, what, by, message=said)
+
+
+def about_merge(feature: Feature) -> None:
+    """Announce a merge. One that was made by hand has no approval, so no author and no commit."""
+    approval, branch = Approval.landed_on(feature), feature.project.branch
+    by, commit = (approval.author, approval.commit) if approval else (None, None)
+    merge = {"branch": branch, "commit": commit}
+    _announce_if_chosen(WebhookEvent.MERGED, feature, f"was merged into {branch}", by, merge=merge)
+
+
+def about_message(message: Message) -> None:
+    """Announce a new message, which starts its thread or replies to it."""
+    thread, is_by_person = message.thread, message.speaker == Message.Speaker.PERSON
+    is_first = message == thread.messages.first()
+    event = WebhookEvent.THREAD_STARTED if is_first else WebhookEvent.THREAD_REPLIED
+    # A builder's or a judge's text may quote what a command printed, which may hold secrets.
+    said = {"speaker": message.speaker, "text": message.text if is_by_person else None}
+    _about_thread(event, thread, message.author, message.speaker, message=said)
+
+
+def about_resolution(thread: Thread, by: User | None, *, is_resolved: bool) -> None:
+    """Announce that a thread was resolved or reopened, by a person or else by the builder."""
+    event = WebhookEvent.THREAD_RESOLVED if is_resolved else WebhookEvent.THREAD_REOPENED
+    _about_thread(event, thread, by, Message.Speaker.BUILDER)
+
+
+def _about_thread(
+    event: WebhookEvent, thread: Thread, by: User | None, speaker: str, **more: object
+) -> None:
+    """Announce a change to a thread. `speaker` says who made it if no person did."""
+    who = history.name_of(by) if by else f"the {speaker}"
+    what = f"has news: {who} {_THREAD_VERBS[event]} {thread}"
+    facts = {"number": thread.number, "kind": thread.kind, "round": thread.round.number}
+    place = {"path": thread.path, "line": thread.line}
+    _announce_if_chosen(event, thread.round.feature, what, by, thread, thread=facts | place, **more)
+
+
+def _announce_if_chosen(
+    event: WebhookEvent,
+    feature: Feature,
+    what: str,
+    by: User | None,
+    page: Thread | None = None,
+    /,
+    **more: object,
+) -> None:
+    """Announce an event if the project has chosen it. It links to `page`, or to the feature."""
+    if event not in feature.project.webhook_events:
+        return
+    feature = Feature.objects.get(pk=feature.pk)  # The caller's copy may have an older state.
+    name, what = without_mentions(feature.text.headline), without_mentions(what)
+    more |= {"by": by and by.username, "feature": _facts_of(feature)}
+    _announce(feature, event, name, what, "", page, **more)
+
+
 def _announce(
-    thing: Feature | Run | Draft, event: str, name: str, what: str, why: str, **more: object
+    thing: Feature | Run | Draft,
+    event: str,
+    name: str,
+    what: str,
+    why: str,
+    page: Thread | None = None,
+    /,
+    **more: object,
 ) -> None:
     """Queue a delivery, in the transaction of the change that it tells of."""
     project = Project.objects.get(pk=thing.project_id)
@@ -59,7 +152,7 @@ def _announce(
         return
     # Only the first sentence is sent. Later ones may quote output, which may hold secrets.
     opening = re.split(r"(?<=\.)\s|\n", why, maxsplit=1)[0]
-    url, why = links.link(thing), shorten(opening, _WHY_CHARS, placeholder="…")
+    url, why = links.link(page or thing), shorten(opening, _WHY_CHARS, placeholder="…")
     # Slack reads these three signs as markup, by which a candidate could mention everybody.
     name, told = (escape(text, quote=False) for text in (name, f"{what}. {why}".strip()))
     text = storable(f"{project}: <{url}|{name}> {told}")
@@ -99,7 +192,7 @@ def _post(job: Job, content: bytes) -> str:
             status = answer.status_code
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         return f"The webhook could not be reached ({type(error).__name__})."
-    if status in (408, 429) or status >= 500:
+    if may_work_later(status):
         return f"The webhook answered {status}."
     if status >= 300:
         raise Problem(f"The webhook answered {status}.")

@@ -41,6 +41,16 @@ def test_settings_from_an_older_tab_keep_every_newer_value(client, harness):
     assert project.events.first().text == "changed the settings for max rounds"
 
 
+def test_an_older_tab_keeps_the_webhooks_newer_events(client, harness):
+    older, events = fields_of(client.get(SETTINGS)), ["thread_started", "merged"]
+    client.post(SETTINGS, older | {"webhook_events": events})
+    client.post(SETTINGS, older | {"max_rounds": 9})
+    assert (harness.project.webhook_events, harness.project.max_rounds) == (events, 9)
+
+    client.post(SETTINGS, fields_of(client.get(SETTINGS)) | {"webhook_events": []})
+    assert harness.project.webhook_events == []
+
+
 def test_two_edits_of_one_setting_are_shown_and_the_second_try_stands(client, harness):
     older = fields_of(client.get(SETTINGS))
     harness.configure(test_command="make test", max_turns=7)

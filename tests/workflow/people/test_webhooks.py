@@ -7,9 +7,11 @@ from decimal import Decimal
 import pytest
 from django.db.models import F
 
-from reviews.models import Job, Step
-from reviews.workflow import planning
+from reviews.models import Job, Step, WebhookEvent
+from reviews.workflow import decide, planning
 from reviews.workflow.features import runs
+from reviews.workflow.people import history
+from reviews.workflow.rounds import threads
 from tests.support.model import Reply, plan
 from tests.support.sample import GOOD, plan_with
 
@@ -76,3 +78,58 @@ def test_a_refusal_or_a_long_outage_ends_the_tries(harness, receiver, told, stat
     job = Job.objects.get(step=Step.NOTIFY)
     assert (job.status, job.message) == ("failed", f"The webhook answered {status}.")
     assert (len(told()), harness.feature().state) == (tries, "in_review")
+
+
+def review(harness, submit):
+    """Do one of each thing that a webhook can choose to hear of."""
+    user = harness.user
+    comment = threads.comment(submit(), user, "Why, <!channel>?")
+    threads.reply(comment, user, "Well?")
+    decide.request_changes(harness.feature(), 1, user, "Louder")
+    submit({"a.txt": ""}, message="Rework\n\nComment 1 resolved: It printed hunter2.")
+    threads.reopen(comment, user)
+    harness.resolve_flags()
+    harness.merge()
+
+
+def test_a_project_that_chose_no_events_gets_no_new_ones(harness, told, submit):
+    review(harness, submit)
+    assert [each["event"] for each in told()] == ["in_review", "in_review"]
+
+
+def test_chosen_events_tell_of_threads_requests_and_merges(harness, told, submit):
+    harness.repo.commit(plan_with(0, description="Tell @all"))
+    harness.configure(webhook_events=WebhookEvent.values)
+    review(harness, submit)
+
+    news = [each for each in told() if each["event"] != "in_review"]
+    assert [(each["event"], each["by"]) for each in news] == [
+        ("thread_started", "owner"),
+        ("thread_replied", "owner"),
+        ("thread_started", "owner"),
+        ("changes_requested", "owner"),
+        ("thread_replied", None),
+        ("thread_resolved", None),
+        ("thread_reopened", "owner"),
+        ("thread_resolved", "owner"),
+        ("merged", "owner"),
+    ]
+    started, merged = news[0], news[-1]
+    news_of = f"has news: {history.name_of(harness.user)} started comment 1."
+    assert started["text"].endswith(f"#thread-1|Tell @\u200ball> {news_of}")
+    assert started["message"] == {"speaker": "person", "text": "Why, <!channel>?"}
+    assert news[3]["feature"]["state"] == "changes_requested"
+    assert "hunter2" not in str(told())
+    assert merged["merge"] == {"branch": "main", "commit": harness.repo.git("rev-parse", "main")}
+    assert merged["feature"]["state"] == "merged"
+
+
+def test_a_merge_by_hand_is_announced_too(harness, told, submit):
+    harness.configure(webhook_events=["merged"])
+    submit()
+    harness.repo.git("merge", "greet")
+    harness.refresh()
+    harness.work()
+
+    assert [each["event"] for each in told()] == ["in_review", "merged"]
+    assert told()[-1]["merge"] == {"branch": "main", "commit": None}
