@@ -31,7 +31,7 @@ from reviews.models import (
 from reviews.models.projects import items
 from reviews.values import Kind, Level, Verdict, listed, plural
 from reviews.workflow.features import runs, sync
-from reviews.workflow.people import accounts, history, notifications
+from reviews.workflow.people import accounts, history, notifications, webhooks
 from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import evaluate, threads, viewed, votes, waivers
 from reviews.workflow.state import allowed, transitions
@@ -323,6 +323,7 @@ def request_changes(
         kind = Notification.Kind.CAME_BACK
         notifications.send([feature.author], kind, feature, text, by=by, words=message)
     transitions.apply(feature, Action.REQUEST_CHANGES, note, by=by, words=message, to=to)
+    webhooks.about_request_for_changes(feature, by, message)
     return feature
 
 

@@ -16,7 +16,7 @@ from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import MergeJob
 from reviews.workflow.jobs.lease import Lease, Stopped
 from reviews.workflow.merging import approvals, landing, watch
-from reviews.workflow.people import accounts
+from reviews.workflow.people import accounts, webhooks
 from reviews.workflow.rounds import evaluate, viewed
 from reviews.workflow.state import transitions
 from reviews.workflow.state.approval_rules import Tally
@@ -81,6 +81,7 @@ def _record(project: Project, approval: Approval) -> None:
         feature.save(update_fields=["marked_done"])
     note = f"merged it into {project.branch} as {approval.commit[:10]}"
     transitions.apply(feature, SystemAction.FINISH_MERGE, note)
+    webhooks.about_merge(feature)
     watch.note_own_commit(project, approval.commit)
     sync.refresh(project)
 

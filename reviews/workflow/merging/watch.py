@@ -15,6 +15,7 @@ from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.merging import pull_cleanup, watched_branches
+from reviews.workflow.people import webhooks
 from reviews.workflow.rounds import viewed
 from reviews.workflow.state import table, transitions
 from reviews.workflow.state.table import SystemAction
@@ -98,6 +99,7 @@ def _compare(lease: Lease, clone: Clone, round: Round, fetched_at: datetime) -> 
             viewed.note_decision(round, Decision.MERGED)
             note = f"found its merge back in {project.branch}"
             transitions.apply(feature, SystemAction.NOTICE_MERGE_BY_HAND, note)
+            webhooks.about_merge(feature)
         else:
             note_merged_by_hand(feature, round)
 
@@ -106,6 +108,7 @@ def note_merged_by_hand(feature: Feature, round: Round) -> None:
     reason = f"Round {round.number} is in {feature.project.branch} already: it was merged by hand."
     viewed.note_decision(round, Decision.MERGED)
     transitions.apply(feature, SystemAction.NOTICE_MERGE_BY_HAND, "found it merged", reason=reason)
+    webhooks.about_merge(feature)
 
 
 def _has_round(clone: Clone, round: Round, tip: str) -> bool:

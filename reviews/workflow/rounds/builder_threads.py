@@ -5,7 +5,7 @@ from django.utils import timezone
 from reviews.agents.discussions import Discussion, answer_to
 from reviews.models import Feature, Message, Round, Thread, ThreadPlace
 from reviews.values import Side
-from reviews.workflow.people import history
+from reviews.workflow.people import history, webhooks
 from reviews.workflow.rounds import threads
 
 
@@ -63,3 +63,4 @@ def take_answers(round: Round) -> None:
             thread.closed_by, thread.closed_at = None, timezone.now() if is_resolving else None
             thread.save(update_fields=["closed_by", "closed_at"])
             history.record(round.feature, None, f"noted that the builder {answer.change} {thread}")
+            webhooks.about_resolution(thread, None, is_resolved=is_resolving)

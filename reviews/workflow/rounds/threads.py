@@ -14,7 +14,7 @@ from reviews import limits
 from reviews.errors import NotAllowed, Problem
 from reviews.formats.messages import mentions_in, suggestions_in
 from reviews.models import Approval, Feature, Message, Notification, Round, State, Thread
-from reviews.workflow.people import history, notifications, team
+from reviews.workflow.people import history, notifications, team, webhooks
 from reviews.workflow.people.history import clean_text
 from reviews.workflow.rounds import thread_places
 from reviews.workflow.rounds.thread_places import Selection
@@ -52,7 +52,8 @@ def store(
     thread = Thread(round=round, kind=kind, author=by, number=last + 1)
     thread_places.place(thread, selection or Selection())
     thread.save()
-    _write(Message(thread=thread, author=by, token=history.token_of(by)), by, text)
+    message = _write(Message(thread=thread, author=by, token=history.token_of(by)), by, text)
+    webhooks.about_message(message)
     thread_places.follow_into_later_rounds(round.feature)
     return thread
 
@@ -124,6 +125,7 @@ def announce_reply(
     message: Message, speaker: str, by: User | None = None, except_for: Collection[str] = ()
 ) -> None:
     """Tell everybody who has written in the thread, apart from those with these user names."""
+    webhooks.about_message(message)
     thread = message.thread
     writers = User.objects.filter(pk__in=thread.messages.values("author"))
     notifications.send(
@@ -136,6 +138,7 @@ def announce_reply(
 def resolve(thread: Thread, by: User) -> None:
     if Thread.objects.filter(pk=thread.pk).open().update(closed_by=by, closed_at=timezone.now()):
         history.record(thread.round.feature, by, f"resolved {thread}")
+        webhooks.about_resolution(thread, by, is_resolved=True)
 
 
 @transaction.atomic
@@ -148,6 +151,7 @@ def reopen(thread: Thread, by: User) -> None:
         _object(feature, by, f"reopened {thread}")
     else:
         history.record(feature, by, f"reopened {thread}")
+    webhooks.about_resolution(thread, by, is_resolved=False)
 
 
 def _object(feature: Feature, by: User, note: str, words: str = "") -> None:
