@@ -8,7 +8,8 @@ from django.contrib.auth.models import User
 
 from reviews.errors import Problem
 from reviews.forms.editing import EditForm
-from reviews.models import Role, Token
+from reviews.messaging.services import SERVICES
+from reviews.models import Notification, NotificationAddress, Role, Token
 from reviews.workflow.people import accounts, team
 
 
@@ -80,6 +81,48 @@ class TokenForm(forms.Form):
             required=False,
             error_messages={"invalid_choice": f"{user} has no project “%(value)s”."},
         )
+
+
+class AddressForm(forms.Form):
+    url = forms.CharField(
+        label="Address",
+        required=False,
+        max_length=2000,
+        help_text="An apprise URL, as in the examples below. It is never shown again.",
+        # With `data-secret`, the browser leaves the field out of its drafts.
+        widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false", "data-secret": True}),
+    )
+    kinds = forms.MultipleChoiceField(
+        label="Send a message when",
+        choices=Notification.Kind.choices,
+        initial=Notification.Kind.values,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+    )
+
+    @classmethod
+    def showing(cls, address: NotificationAddress | None) -> "AddressForm":
+        """Return the form for a page. It has the stored choices, but never the stored URL."""
+        if address is None:
+            return cls()
+        form = cls(initial={"kinds": address.kinds})
+        form.fields["url"].label = "New address"
+        form.fields["url"].help_text = "Leave it empty to keep the one that you have."
+        return form
+
+
+class ServicesForm(forms.Form):
+    services = forms.MultipleChoiceField(
+        label="Allowed services",
+        choices=[
+            (each.key, f"{each.name} (any host)" if each.reaches_any_host else each.name)
+            for each in SERVICES
+        ],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="With a service marked “any host”, a member can make a worker connect to any "
+        "host and port that it can reach, inside your network too.",
+    )
 
 
 class RoleForm(forms.Form):

@@ -1,21 +1,22 @@
-"""What each person is told."""
+"""What each person is told, and where."""
 
 from django.conf import settings
 from django.db import models
 
+from reviews.messaging.services import Service, service_of
 from reviews.models.features import Feature
+from reviews.models.jobs import Job
 from reviews.models.threads import Thread
 
 
 class Notification(models.Model):
     class Kind(models.TextChoices):
-        MENTION = "mention"
-        REPLY = "reply"
-        REVIEW_REQUEST = "review_request"
+        MENTION = "mention", "Somebody mentions you"
+        REPLY = "reply", "Somebody replies in a thread that you wrote in"
+        REVIEW_REQUEST = "review_request", "Your review is requested"
         # Their work was sent back or needs attention, or work that they reviewed has a new round.
-        CAME_BACK = "came_back"
-        # Their work has all the approvals that it needs.
-        APPROVED = "approved"
+        CAME_BACK = "came_back", "Your work is sent back, or work that you reviewed returns"
+        APPROVED = "approved", "Your work has all its approvals"
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="notifications")
     kind = models.CharField(max_length=20, choices=Kind)
@@ -34,3 +35,22 @@ class Notification(models.Model):
 
     def get_absolute_url(self) -> str:
         return (self.thread or self.feature).get_absolute_url()
+
+    @property
+    def is_read(self) -> bool:
+        return self.read_at is not None
+
+
+class NotificationAddress(models.Model):
+    """Where a person gets their notifications outside the product."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    # An apprise URL. It holds a password or a token, so no page, log or message may show it.
+    url = models.TextField()
+    # The kinds of notification that are sent there.
+    kinds = models.JSONField(default=list)
+    last_delivery = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="addresses")
+
+    @property
+    def service(self) -> Service | None:
+        return service_of(self.url)

@@ -1,4 +1,4 @@
-"""A person's own name, password and tokens."""
+"""A person's own name, password, address for notifications and tokens."""
 
 from django.conf import settings
 from django.contrib import auth, messages
@@ -9,12 +9,12 @@ from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 
 from reviews.errors import Problem
-from reviews.forms.accounts import ProfileForm, TokenForm, password_form
+from reviews.forms.accounts import AddressForm, ProfileForm, TokenForm, password_form
 from reviews.models import Token
 from reviews.views.accounts.auth import BY_LINK
 from reviews.views.common.access import Request
 from reviews.views.common.respond import action_then_redirect, page
-from reviews.workflow.people import accounts
+from reviews.workflow.people import accounts, addresses
 
 
 @sensitive_post_parameters()
@@ -42,7 +42,11 @@ def account(request: Request) -> HttpResponse:
             secret, token = accounts.make_token(user, **token.cleaned_data), TokenForm(user)
         except Problem as problem:
             token.add_error("label", str(problem))
+    address = addresses.address_of(user)
     context = {
+        "address": address,
+        "address_form": AddressForm.showing(address),
+        "services": addresses.allowed_services(),
         "profile": profile,
         "password": password,
         "token": token,

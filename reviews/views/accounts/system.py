@@ -4,20 +4,24 @@ import sys
 from http import HTTPStatus
 
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import User
 from django.db import Error, OperationalError, connection
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
 from django.views import defaults
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from reviews.forms.accounts import ServicesForm
 from reviews.models import Disk, Job, Worker
 from reviews.views.common.access import Request
 from reviews.views.common.middleware import for_owners
-from reviews.views.common.respond import page
+from reviews.views.common.respond import action_then_redirect, page, valid
 from reviews.workflow.admin import health, housekeeping
+from reviews.workflow.people import addresses
 
 
 @login_not_required
@@ -44,7 +48,9 @@ def server_error(request: HttpRequest) -> HttpResponse:
 @for_owners
 @require_safe
 def system(request: Request) -> HttpResponse:
+    allowed = [service.key for service in addresses.allowed_services()]
     context = {
+        "services_form": ServicesForm(initial={"services": allowed}),
         "gap": health.why_workers_are_lacking(),
         "workers": Worker.alive().order_by("machine", "name"),
         "jobs": dict(Job.objects.active().order_by().values_list("status").annotate(Count("pk"))),
@@ -56,3 +62,11 @@ def system(request: Request) -> HttpResponse:
         "people": User.objects.annotate(projects=Count("memberships")).order_by("username"),
     }
     return page(request, "system.html", context)
+
+
+@for_owners
+@action_then_redirect
+def allow_services(request: Request) -> str:
+    addresses.allow_services(valid(ServicesForm(request.POST)).cleaned_data["services"])
+    messages.success(request, "The allowed services are saved.")
+    return reverse("system")

@@ -15,7 +15,7 @@ from django.utils import timezone
 from filelock import FileLock, Timeout
 
 from reviews import limits
-from reviews.models import Disk, Invitation, Job, Project, Step, Worker
+from reviews.models import Disk, Invitation, Job, Notification, Project, Step, Worker
 from reviews.workflow.jobs import clones
 from reviews.workspace.files import remove_tree
 
@@ -66,6 +66,10 @@ def _delete_expired_rows() -> None:
     now = timezone.now()
     yesterday = now - timedelta(days=1)
     Job.objects.filter(step__in=[Step.FETCH, Step.NOTIFY], finished_at__lt=yesterday).delete()
+    # A person's account page shows their last delivery, however old it is.
+    Job.objects.filter(step=Step.DELIVER, finished_at__lt=yesterday, addresses=None).delete()
+    long_ago = now - timedelta(days=limits.NOTIFICATION_DAYS)
+    Notification.objects.filter(created_at__lt=long_ago).delete()
     Worker.objects.filter(seen_at__lt=yesterday).delete()
     Disk.objects.filter(measured_at__lt=yesterday).delete()
     Invitation.objects.filter(expires_at__lt=now).delete()

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from textwrap import shorten
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from reviews.models import Feature, Notification, Thread
+from reviews.models import Feature, Notification, Project, Thread
 from reviews.values import storable
-from reviews.workflow.people import history, team
+from reviews.workflow.people import addresses, history, team
 
 _WORDS_CHARS = 300
 
@@ -31,17 +32,28 @@ def send(
     if not (keys := {person.pk for person in people if person != knows_already}):
         return
     for person in team.people_of(feature.project).filter(pk__in=keys):
-        person.notifications.create(
+        notification = person.notifications.create(
             kind=kind,
             feature=feature,
             thread=thread,
             text=storable(text),
             words=shorten(words, _WORDS_CHARS, placeholder="…"),
         )
+        # A builder's or a judge's words may quote what a command printed, which may hold secrets.
+        addresses.forward(notification, with_words=by is not None)
+
+
+def of(user: User, projects: QuerySet[Project]) -> QuerySet[Notification]:
+    """Return what a person has been told about these projects."""
+    return user.notifications.filter(feature__project__in=projects)
 
 
 def mark_read(user: User, feature: Feature) -> None:
     """Note that a person has seen all that they were told of a feature."""
-    unread = user.notifications.filter(feature=feature, read_at=None)
+    mark_each_read(user.notifications.filter(feature=feature))
+
+
+def mark_each_read(notifications: QuerySet[Notification]) -> None:
+    unread = notifications.filter(read_at=None)
     if unread.exists():  # Otherwise every look at a page would be a write.
         unread.update(read_at=timezone.now())

@@ -1,0 +1,1 @@
+"""Sending a short message to a person's mail or chat, through apprise."""
