@@ -50,7 +50,7 @@ WEBHOOK_PATIENCE_SECONDS = 6 * 60 * 60
 
 # Notifications
 NOTIFICATION_DAYS = 90
-DELIVERY_SECONDS = 20
+DELIVERY_SECONDS = 30
 # A delivery that fails is tried again after this long at first, and then ever less often.
 DELIVERY_RETRY_SECONDS = 60
 DELIVERY_PATIENCE_SECONDS = 60 * 60

@@ -1,28 +1,44 @@
-"""A script that sends one message. It reads `url`, `title` and `body` as JSON from standard input.
+"""A script that sends one message through apprise.
 
-If that fails, it exits with 1, and prints the HTTP status if there was one.
+It reads `plugin`, `url`, `title` and `body` as JSON from standard input. If the message is not
+sent, it exits with 1, and prints the HTTP status if there was one.
 """
 
 import json
 import re
 import sys
+from pkgutil import resolve_name
 
-from apprise import Apprise, AppriseAsset, NotifyFormat
+from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat
+from apprise.exception import AppriseException
+
+_SETTINGS = AppriseAsset(
+    app_id="harnessweb",
+    app_desc="harnessweb",
+    # A redirect could lead from an allowed service to any host.
+    http_redirects=False,
+    # Otherwise messages would show apprise's own icons, which are hosted on GitHub.
+    image_url_mask="",
+    image_url_logo="",
+)
+
+
+def load(plugin: str, url: str) -> NotifyBase | None:
+    """Return the plugin, set up for a URL, or None if it cannot read the URL.
+
+    Apprise can find a URL's plugin by itself, but it imports all of them to do so, which is slow.
+    """
+    kind: type[NotifyBase] = resolve_name(f"apprise.plugins.{plugin}")
+    try:
+        parts = kind.parse_url(url.replace("/#", "/%23"))  # A channel's name may begin with #.
+        return kind(**parts, asset=_SETTINGS) if parts else None
+    except (AppriseException, LookupError, TypeError, ValueError):
+        return None
 
 
 def main() -> int:
     given = json.load(sys.stdin)
-    asset = AppriseAsset(
-        app_id="harnessweb",
-        app_desc="harnessweb",
-        # A redirect could lead from an allowed service to any host.
-        http_redirects=False,
-        # Otherwise messages would show apprise's own icons, which are hosted on GitHub.
-        image_url_mask="",
-        image_url_logo="",
-    )
-    sender = Apprise(asset=asset)
-    sender.add(Apprise.instantiate(given["url"], asset) or [])
+    sender = Apprise(load(given["plugin"], given["url"]), asset=_SETTINGS)
     result = sender.notify(given["body"], given["title"], body_format=NotifyFormat.TEXT)
     if result:
         return 0

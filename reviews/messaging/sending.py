@@ -45,7 +45,7 @@ def send(letter: Letter, url: str, allowed: Collection[Service]) -> None:
     try:
         process = subprocess.run(
             [sys.executable, "-P", _SCRIPT],
-            input=json.dumps({"url": url, **letter.written_for(service)}),
+            input=json.dumps({"plugin": service.plugin, "url": url, **letter.written_for(service)}),
             capture_output=True,
             text=True,
             # Otherwise a request would carry the worker's own password for the host, from ~/.netrc.

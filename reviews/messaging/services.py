@@ -28,6 +28,8 @@ def _without_markdown(text: str) -> str:
 @dataclass(frozen=True)
 class Service:
     name: str
+    # Its module and class in `apprise.plugins`.
+    plugin: str
     schemes: tuple[str, ...]
     example: str
     # The names that may follow the URL's question mark.
@@ -46,25 +48,45 @@ class Service:
 SERVICES = (
     Service(
         "Email",
+        "email:NotifyEmail",
         ("mailto", "mailtos"),
         "mailtos://USER:PASSWORD@example.com?to=you@example.com",
         options=("to", "from", "name", "smtp", "mode", "user", "pass"),
         reaches_any_host=True,
     ),
     Service(
-        "Slack", ("slack",), "slack://TOKEN_A/TOKEN_B/TOKEN_C", ("to",), escape=without_mentions
+        "Slack",
+        "slack:NotifySlack",
+        ("slack",),
+        "slack://TOKEN_A/TOKEN_B/TOKEN_C",
+        options=("to",),
+        escape=without_mentions,
     ),
-    Service("Discord", ("discord",), "discord://WEBHOOK_ID/TOKEN", escape=_without_markdown),
+    Service(
+        "Discord",
+        "discord:NotifyDiscord",
+        ("discord",),
+        "discord://WEBHOOK_ID/TOKEN",
+        escape=_without_markdown,
+    ),
     Service(
         "Telegram",
+        "telegram:NotifyTelegram",
         ("tgram", "telegram"),
         "tgram://BOT_TOKEN/CHAT_ID",
         options=("to", "topic", "silent"),
         escape=without_mentions,
     ),
-    Service("Pushover", ("pover",), "pover://USER_KEY@TOKEN", ("to", "priority", "sound")),
+    Service(
+        "Pushover",
+        "pushover:NotifyPushover",
+        ("pover",),
+        "pover://USER_KEY@TOKEN",
+        options=("to", "priority", "sound"),
+    ),
     Service(
         "Microsoft Teams",
+        "workflows:NotifyWorkflows",
         ("workflows", "workflow"),
         "workflows://HOST/WORKFLOW/SIGNATURE",
         options=("pa", "route", "ver"),
@@ -73,6 +95,7 @@ SERVICES = (
     ),
     Service(
         "Mattermost",
+        "mattermost:NotifyMattermost",
         ("mmost", "mmosts"),
         "mmosts://HOST/TOKEN",
         options=("to", "channel"),
@@ -81,6 +104,7 @@ SERVICES = (
     ),
     Service(
         "ntfy",
+        "ntfy:NotifyNtfy",
         ("ntfy", "ntfys"),
         "ntfys://HOST/TOPIC",
         options=("token", "auth", "mode", "priority"),
@@ -88,12 +112,19 @@ SERVICES = (
     ),
     Service(
         "Gotify",
+        "gotify:NotifyGotify",
         ("gotify", "gotifys"),
         "gotifys://HOST/TOKEN",
         options=("priority",),
         reaches_any_host=True,
     ),
-    Service("JSON over HTTP", ("json", "jsons"), "jsons://HOST/PATH", reaches_any_host=True),
+    Service(
+        "JSON over HTTP",
+        "custom_json:NotifyJSON",
+        ("json", "jsons"),
+        "jsons://HOST/PATH",
+        reaches_any_host=True,
+    ),
 )
 
 
@@ -125,12 +156,8 @@ def require_allowed(url: str, allowed: Collection[Service]) -> Service:
 def require_usable(url: str, allowed: Collection[Service]) -> None:
     """Refuse a URL that is not allowed, or that apprise cannot read. Nothing is sent."""
     service = require_allowed(url, allowed)
-    from apprise import Apprise  # Slow to import.
+    from reviews.messaging import apprise_script  # Apprise is slow to import.
 
     logging.getLogger("apprise").disabled = True  # It would log parts of the URL.
-    try:
-        is_usable = Apprise.instantiate(url) is not None
-    except (LookupError, ValueError):  # Some plugins crash on a URL with too few parts.
-        is_usable = False
-    if not is_usable:
+    if apprise_script.load(service.plugin, url) is None:
         raise Problem(f"That is not a whole address for {service.name}, such as {service.example}.")

@@ -3,11 +3,13 @@ import email.policy
 import io
 import json
 import socket
+from pkgutil import resolve_name
 from socketserver import StreamRequestHandler, TCPServer
 from threading import Thread
 
 import pytest
 import requests
+from apprise.utils.parse import parse_list
 
 from reviews import limits
 from reviews.errors import Problem
@@ -51,6 +53,12 @@ def test_an_address_is_refused_without_being_quoted_or_logged(url, why, caplog):
     assert not caplog.records
 
 
+@pytest.mark.parametrize("service", SERVICES, ids=lambda service: service.name)
+def test_each_service_names_the_plugin_that_reads_its_schemes(service):
+    plugin = resolve_name(f"apprise.plugins.{service.plugin}")
+    assert set(parse_list(plugin.protocol, plugin.secure_protocol)) == set(service.schemes)
+
+
 @pytest.fixture
 def payload_for(monkeypatch):
     """Run the script in this process, and return the JSON that it would have posted."""
@@ -64,7 +72,8 @@ def payload_for(monkeypatch):
 
     def payload_for(url):
         require_usable(url, SERVICES)
-        given = {"url": url, **LETTER.written_for(service_of(url))}
+        service = service_of(url)
+        given = {"plugin": service.plugin, "url": url, **LETTER.written_for(service)}
         monkeypatch.setattr("sys.stdin", io.StringIO(json.dumps(given)))
         assert apprise_script.main() == 0
         return posted.pop()

@@ -63,7 +63,7 @@ def test_the_poll_for_the_inbox_brings_the_unread_count(ann, tell):
     poll = poll_url(browser.get("/waiting/", headers=HTMX))
     assert browser.get(poll, headers=HTMX).status_code == 204
     tell("One")
-    assert text_of(browser.get(poll, headers=HTMX), "#unread[hx-swap-oob]") == "1"
+    assert text_of(browser.get(poll, headers=HTMX), "[hx-swap-oob$='#unread']") == "1"
 
 
 def test_whoever_loses_their_role_is_shown_nothing_and_sent_nothing(
