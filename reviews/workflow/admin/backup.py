@@ -24,6 +24,7 @@ from reviews.git.lfs import LfsStore
 from reviews.models import Feature, Job, Project, State, Worker, states, tables
 from reviews.workflow import decide
 from reviews.workflow.jobs import clones
+from reviews.workflow.jobs.queue import LANDING_STEPS
 from reviews.workflow.people import accounts
 from reviews.workflow.state import transitions
 from reviews.workspace.files import remove_tree
@@ -144,7 +145,7 @@ def _call_off_landings() -> None:
             transitions.give_up(feature, reason)
         waiting = Feature.objects.filter(state__in=states.AT_WORK)
         decide.withdraw_each(waiting, accounts.owner(), " by restoring a backup")
-    landings = Job.objects.filter(finished_at=None).exclude(lock="")
+    landings = Job.objects.filter(finished_at=None, step__in=LANDING_STEPS)
     landings.update(status=Job.Status.FAILED, message=reason, finished_at=timezone.now())
 
 

@@ -15,12 +15,12 @@ from reviews.workflow.jobs.lease import from_now
 
 logger = logging.getLogger(__name__)
 
+# These move the target branch.
+LANDING_STEPS = (Step.MERGE, Step.REVERT, Step.COMMIT_PLAN)
 _LONGEST_BACK_OFF_SECONDS = 15
 # Of the jobs that share a name here, a project runs only one at a time.
 _LOCKS = {
-    Step.MERGE: "merge",
-    Step.REVERT: "merge",
-    Step.COMMIT_PLAN: "merge",
+    **dict.fromkeys(LANDING_STEPS, "merge"),
     # Otherwise these could take the cores from the evaluations that people are waiting for.
     Step.ADD_NOTES: "notes",
     # Otherwise addresses that are slow to answer could take the threads that merges need.

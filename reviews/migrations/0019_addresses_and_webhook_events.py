@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("reviews", "0017_remove_thread_text"),
+        ("reviews", "0018_diff_commits"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
