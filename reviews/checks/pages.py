@@ -5,13 +5,12 @@ from dataclasses import replace
 
 from reviews.checks.base import Check, CheckInput, Option
 from reviews.errors import Problem
-from reviews.values import Finding, Result, Status, listed, plural
+from reviews.values import Finding, Line, Result, Status, listed
 from reviews.workspace import browser
 from reviews.workspace.app import NotStarted
 from reviews.workspace.browser import Browser
 from reviews.workspace.opening import is_blank
 
-_PHONE_WIDTH = 375
 _PAGES = Option(
     "pages",
     "Pages",
@@ -20,6 +19,11 @@ _PAGES = Option(
     shape=(r"(/\S*\s*){1,20}", "up to 20 paths"),
 )
 Inspector = Callable[[Browser, str, int], Iterator[Finding]]
+
+
+def paths_of(line: Line) -> list[str]:
+    """Return the pages that one of these checks opens."""
+    return line.options.get(_PAGES.name, _PAGES.default).split()
 
 
 def _unavailable_reason(subject: CheckInput) -> str:
@@ -46,11 +50,15 @@ def _visit(subject: CheckInput, inspect: Inspector, width: int, noun: str) -> Re
             pictures.append(page.picture())
         except Problem as problem:  # For example, the page's script never ends.
             findings.append(Finding(f"{path} cannot be opened.", detail=str(problem)))
-    result = Result.of(findings, f"No {noun} on {plural(len(paths), 'page')}", noun)
+    result = Result.of(findings, f"no {noun}", noun)
+    reason = f"Opened {listed(paths, len(paths))} at {width} px, and found {result.reason}"
     outside = f"The browser has no network, so nothing came from {listed(sorted(page.refused))}."
     log = subject.command_runner.app(subject.change.head).log
     remarks = (outside,) if page.refused else ()
-    return replace(result, pictures=tuple(pictures), remarks=remarks, log=log)
+    figures = {"pages": float(len(paths))}
+    return replace(
+        result, reason=reason, figures=figures, pictures=tuple(pictures), remarks=remarks, log=log
+    )
 
 
 def _not_started(subject: CheckInput, error: NotStarted) -> Result:
@@ -91,9 +99,9 @@ def _violations(page: Browser, path: str, status: int) -> Iterator[Finding]:
 
 def _overflow(page: Browser, path: str, status: int) -> Iterator[Finding]:
     width = page.do(lambda tab: tab.evaluate("document.documentElement.scrollWidth"))
-    if width > _PHONE_WIDTH:
+    if width > browser.PHONE:
         yield Finding(
-            f"{path} scrolls sideways at {_PHONE_WIDTH} px.", detail=f"It is {width} px wide."
+            f"{path} scrolls sideways at {browser.PHONE} px.", detail=f"It is {width} px wide."
         )
 
 
@@ -109,9 +117,9 @@ CHECKS = (
     _check("accessible", "axe finds no serious violation", _violations, browser.WIDE, "violation"),
     _check(
         "fits-phone",
-        f"Nothing scrolls sideways at {_PHONE_WIDTH} px",
+        f"Nothing scrolls sideways at {browser.PHONE} px",
         _overflow,
-        _PHONE_WIDTH,
+        browser.PHONE,
         "overflow",
     ),
 )

@@ -4,8 +4,9 @@ import json
 import shlex
 import socket
 import tempfile
+import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from importlib.util import find_spec
@@ -30,7 +31,12 @@ if TYPE_CHECKING:
 
 Value = TypeVar("Value")
 
-WIDE, HEIGHT = 1280, 800
+WIDE, PHONE, HEIGHT = 1280, 375, 800
+_LINKS_READ, _LINK_CHARS = 200, 200
+
+
+class IsDownload(Problem):
+    """The address gives a file to save, and no page."""
 
 
 def unavailable_reason(recipe: Recipe | None = None) -> str:
@@ -60,8 +66,10 @@ class Browser:
     that has an event loop.
     """
 
-    def __init__(self, app: Server, thread: ThreadPoolExecutor, page: "Page") -> None:
-        self._thread, self._page = thread, page
+    def __init__(
+        self, app: Server, thread: ThreadPoolExecutor, page: "Page", checkpoint: Callable[[], None]
+    ) -> None:
+        self._thread, self._page, self._checkpoint = thread, page, checkpoint
         self.origin = f"http://localhost:{app.port}"
         self.masked = app.secrets.masked
         self._errors: list[str] = []
@@ -91,8 +99,12 @@ class Browser:
         """Call `work` with the page on Playwright's thread, and turn its errors into Problems."""
         from playwright.sync_api import Error
 
+        call = self._thread.submit(work, self._page)
+        deadline = time.monotonic() + 2 * limits.BROWSER_SECONDS
+        while wait([call], timeout=0.1).not_done and time.monotonic() < deadline:
+            self._checkpoint()
         try:
-            return self._thread.submit(work, self._page).result(2 * limits.BROWSER_SECONDS)
+            return call.result(timeout=0)
         except Error as error:
             raise Problem(
                 self.masked(error.message).partition("\nCall log")[0].replace(self.origin, "")
@@ -111,7 +123,41 @@ class Browser:
             settle(page)
             return reply.status if reply else 200
 
-        return self.do(go)
+        try:
+            return self.do(go)
+        except Problem as problem:
+            if "Download is starting" in str(problem):
+                raise IsDownload(f"{path} is a file to download, and not a page.") from None
+            raise
+
+    def forget_visits(self) -> None:
+        """Leave the page and drop the cookies, so that the next page opens as a first one."""
+        self.do(lambda page: (page.goto("about:blank"), page.context.clear_cookies()))
+
+    def hide_scroll_bars(self) -> None:
+        """Give pages the window's whole width, as a phone does."""
+
+        def hide(page: "Page") -> None:
+            session = page.context.new_cdp_session(page)
+            session.send("Emulation.setScrollbarsHidden", {"hidden": True})
+
+        self.do(hide)
+
+    def links(self) -> list[str]:
+        """Return the paths in the app that the page links to, except any with a secret value."""
+        addresses = self.do(
+            lambda page: page.locator("a[href]:not([download])").evaluate_all(
+                "links => links.map(link => link.href)"
+            )
+        )
+        # The page's own scripts could have answered with anything.
+        paths = (
+            _without_anchor(address.removeprefix(self.origin))
+            for address in (addresses if isinstance(addresses, list) else ())
+            if isinstance(address, str) and address.startswith(f"{self.origin}/")
+        )
+        usable = (path for path in paths if len(path) <= _LINK_CHARS and path.isprintable())
+        return [path for path in dict.fromkeys(usable) if self.masked(path) == path][:_LINKS_READ]
 
     def new_errors(self) -> list[str]:
         """Return the console and script errors since the last call."""
@@ -125,6 +171,23 @@ class Browser:
             return Picture(f"{path[:200]} at {width} px", page.screenshot())
 
         return self.do(take)
+
+    def whole_page(self, width: int, max_height: int) -> bytes:
+        """Return a PNG of the page from its top, with animations brought to their end."""
+        return self.do(
+            lambda page: page.screenshot(
+                full_page=True,
+                clip={"x": 0, "y": 0, "width": width, "height": max_height},
+                animations="disabled",
+                timeout=limits.BROWSER_SECONDS * 1000,
+            )
+        )
+
+
+def _without_anchor(path: str) -> str:
+    """Drop a link's fragment, unless that is the route of a single-page app, as in /#/about."""
+    page, _, fragment = path.partition("#")
+    return path if fragment.lstrip("!").startswith("/") and fragment.strip("!/") else page
 
 
 def settle(page: "Page") -> None:
@@ -145,8 +208,9 @@ def browsing(config: WorkspaceConfig, app: Server) -> Iterator[Browser]:
         playwright = thread.submit(lambda: sync_playwright().start()).result()
         stack.callback(lambda: thread.submit(playwright.stop).result())
         address = stack.enter_context(_run_chromium(config, app))
-        connect = playwright.chromium.connect_over_cdp
-        yield Browser(app, thread, thread.submit(lambda: connect(address).new_page()).result())
+        connected = thread.submit(playwright.chromium.connect_over_cdp, address).result()
+        page = thread.submit(connected.new_page, accept_downloads=False).result()
+        yield Browser(app, thread, page, config.checkpoint)
 
 
 @contextmanager

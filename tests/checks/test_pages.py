@@ -31,6 +31,7 @@ def test_each_line_finds_its_own_fault_and_shows_the_page(harness):
     assert [finding.quote for finding in loads] == ["Uncaught: missing is not defined"]
     assert "image-alt" in accessible[0].message
     assert "375 px" in fits[0].message
+    assert result(feature, "fits-phone").reason == "Opened / at 375 px, and found 1 overflow"
     [(caption, key)] = feature.current.evaluation.results.get(key="fits-phone").pictures
     assert caption == "/ at 375 px"
     assert Blob.read(key)[1:4] == b"PNG"
@@ -51,6 +52,7 @@ def test_the_browser_reaches_the_app_and_nothing_else(harness, choice):
         with pytest.raises(BlockingIOError):
             ours.accept()
     assert statuses(feature) == {"page-loads": "pass"}
+    assert result(feature, "page-loads").reason == "Opened / at 1280 px, and found no error"
     assert address in result(feature, "page-loads").remarks[0]
 
 
