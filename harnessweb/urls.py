@@ -12,7 +12,7 @@ from reviews.views.projects import (
     runs,
     settings,
 )
-from reviews.views.review import actions, diffs, exports, pages
+from reviews.views.review import actions, diffs, exports, pages, screens
 from reviews.views.rubrics import calibration, imports, rubrics, samples
 
 Routes = list[URLPattern | URLResolver]
@@ -25,6 +25,9 @@ of_round: Routes = [
     path("files/<slug:key>/old/", diffs.image, {"side": "old"}, name="old-image"),
     path("files/<slug:key>/new/", diffs.image, {"side": "new"}, name="new-image"),
     path("files/<slug:key>/viewed/", diffs.mark_viewed, name="viewed"),
+    path("screens/", screens.comparison, name="screens"),
+    path("screens/take/", screens.take, name="take-screenshots"),
+    path("screens/<slug:key>.png", screens.screenshot, name="screenshot"),
     path("feedback/", exports.feedback_text, name="feedback"),
     path("drop/", actions.drop_part, name="drop"),
     path("choose/", actions.choose_round, name="choose-round"),

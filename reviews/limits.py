@@ -143,6 +143,11 @@ SAVE_WORK_SECONDS = 5
 APP_START_SECONDS = 60
 BROWSER_SECONDS = 15
 SCREENSHOTS = 12
+# How many pages are shown before and after a round, and how much of a long one.
+COMPARED_PAGES = 10
+SCREENSHOT_HEIGHT_PIXELS = 4_000
+# For this long, those screenshots leave the cores to the project's evaluations.
+SCREENSHOT_PATIENCE_SECONDS = 120
 PREVIEW_IDLE_SECONDS = 15 * 60
 PREVIEW_SECONDS = 60 * 60
 

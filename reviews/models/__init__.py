@@ -18,6 +18,7 @@ from reviews.models.install import Disk, SharedValue, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step
 from reviews.models.projects import Mode, Project, Rubric
 from reviews.models.runs import Contract, Draft, Run
+from reviews.models.screens import PageComparison
 from reviews.models.states import PublicState, Remedy, State
 from reviews.models.store import Blob
 from reviews.models.team import Event, Invitation, LoginAttempt, Member, Role, Token
@@ -48,6 +49,7 @@ __all__ = [
     "Member",
     "Mode",
     "Outcome",
+    "PageComparison",
     "Project",
     "PublicState",
     "PullRequest",

@@ -20,6 +20,7 @@ class Step(models.TextChoices):
     FOLLOW_FLAGS = "follow"
     EVALUATE = "evaluate"
     ADD_NOTES = "notes"
+    COMPARE_PAGES = "screens"
     FINAL_REVIEW = "final"
     PREVIEW = "preview"
     SAMPLE = "sample"
@@ -37,6 +38,7 @@ class Step(models.TextChoices):
             Step.PLAN,
             Step.BUILD,
             Step.ADD_NOTES,
+            Step.COMPARE_PAGES,
             Step.FINAL_REVIEW,
             Step.PREVIEW,
             Step.DRAFT_LINE,
@@ -60,6 +62,7 @@ _NOUNS = {
     Step.FOLLOW_FLAGS: "placing of flags",
     Step.EVALUATE: "evaluation",
     Step.ADD_NOTES: "check of the lines that only note",
+    Step.COMPARE_PAGES: "comparison of pages",
     Step.DRAFT_LINE: "drafting of a rubric line",
     Step.CALIBRATE: "calibration",
     Step.NOTIFY: "delivery to the webhook",

@@ -23,6 +23,7 @@ from reviews.workflow.jobs.arguments import (
     BuildJob,
     CalibrateJob,
     CommitPlanJob,
+    ComparePagesJob,
     DraftLineJob,
     DropJob,
     EvaluateJob,
@@ -53,7 +54,7 @@ from reviews.workflow.jobs.lease import (
 )
 from reviews.workflow.merging import merge, pull_cleanup, revert, watch, watched_branches
 from reviews.workflow.people import webhooks
-from reviews.workflow.rounds import evaluate, flags, notes, render
+from reviews.workflow.rounds import evaluate, flags, notes, render, screens
 from reviews.workflow.state import pausing, transitions
 from reviews.workspace.files import remove_tree
 
@@ -83,6 +84,7 @@ _HANDLERS = dict(
         _handler(RenderJob, render.render),
         _handler(EvaluateJob, evaluate.evaluate),
         _handler(AddNotesJob, notes.add),
+        _handler(ComparePagesJob, screens.compare),
         _handler(FollowFlagsJob, flags.follow),
         _handler(SampleJob, samples.keep),
         _handler(DraftLineJob, lessons.draft),

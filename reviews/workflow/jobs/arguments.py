@@ -88,6 +88,13 @@ class AddNotesJob(JobArguments):
 
 
 @dataclass(frozen=True)
+class ComparePagesJob(JobArguments):
+    step = Step.COMPARE_PAGES
+    # A person has asked for it, so it reuses no screenshot, and any round will do.
+    is_afresh: bool
+
+
+@dataclass(frozen=True)
 class FinalReviewJob(JobArguments):
     step = Step.FINAL_REVIEW
 

@@ -23,6 +23,7 @@ _LOCKS = {
     Step.COMMIT_PLAN: "merge",
     # Otherwise these could take the cores from the evaluations that people are waiting for.
     Step.ADD_NOTES: "notes",
+    Step.COMPARE_PAGES: "screens",
 }
 
 

@@ -69,11 +69,13 @@ KNOWN = {
     ROUND: {
         ("viewer", "-"): """
             . diff/ feedback/ files/<key>/ files/<key>/context/ files/<key>/old/ files/<key>/new/
+            screens/ screens/<key>.png
         """,
         ("-", "viewer"): "files/<key>/viewed/ render/",
         ("-", "reviewer"): """
             drop/ choose/ merge-when-it-passes/ withdraw/ revert/ merge/ request-changes/ flag/
             waive/ take-back-waiver/ answer/ evaluate/ hindsight/ preview/ keep/ learn/
+            screens/take/
         """,
         ("-", "admin"): "known-failures/",
     },
@@ -85,7 +87,7 @@ LEAST = {
     for tail in tails.split()
 }
 # The round has no picture and no gap, and its builder left no transcript.
-NOT_THERE = ("<index>.png", "/context/", "/old/", "/new/", "<job_id>/")
+NOT_THERE = (".png", "/context/", "/old/", "/new/", "<job_id>/")
 
 
 def test_the_table_knows_every_url():
