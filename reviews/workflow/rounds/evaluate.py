@@ -30,7 +30,7 @@ from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import EvaluateJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
-from reviews.workflow.rounds import earlier, notes, restored_drops, results
+from reviews.workflow.rounds import earlier, notes, restored_drops, results, screens
 from reviews.workflow.state import allowed, pausing, table, transitions
 from reviews.workflow.state.table import Action, SystemAction
 
@@ -189,6 +189,7 @@ def evaluate(lease: Lease, arguments: EvaluateJob) -> None:
                 _act_on(feature, evaluation, report, is_stopped=lease.is_stop_requested())
                 again_if_text_changed(feature)
                 notes.request(feature, evaluation)
+                screens.request_after_verdict(feature, evaluation)
 
 
 def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped: bool) -> None:
