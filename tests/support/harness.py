@@ -8,7 +8,7 @@ from threading import Thread
 from django.db import connection
 
 from reviews.diffs.files import key_of
-from reviews.models import Flag, Job, Project
+from reviews.models import Flag, Job, Project, Step
 from reviews.values import RubricText, Side
 from reviews.workflow import decide, reconcile, runner
 from reviews.workflow.admin import projects
@@ -60,7 +60,9 @@ class Harness:
     @staticmethod
     def work(until=None):
         """Run queued jobs, oldest first, stopping short of the first whose step is `until`."""
-        while (job := Job.objects.filter(status="queued").first()) and job.step != until:
+        # Screenshots take seconds. A test that is about them runs their jobs itself.
+        queued = Job.objects.filter(status="queued").exclude(step=Step.COMPARE_PAGES)
+        while (job := queued.first()) and job.step != until:
             runner.run(job.pk)
             if shutting_down.is_set():
                 return

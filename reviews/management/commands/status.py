@@ -29,7 +29,8 @@ class Command(base.Command):
             with suppress(Problem):  # It is kept as the project's fetch_error.
                 base.run_job(FetchJob(), project)
         if wait:
-            base.wait_while(project, project.jobs.active().exclude(step=Step.PREVIEW).exists)
+            awaited = project.jobs.active().exclude(step__in=[Step.PREVIEW, Step.COMPARE_PAGES])
+            base.wait_while(project, awaited.exists)
         project.refresh_from_db()
         for trouble in filter(None, (project.fetch_error, project.plan_note)):
             self.warn(trouble)

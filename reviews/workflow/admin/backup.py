@@ -144,7 +144,7 @@ def _call_off_landings() -> None:
             transitions.give_up(feature, reason)
         waiting = Feature.objects.filter(state__in=states.AT_WORK)
         decide.withdraw_each(waiting, accounts.owner(), " by restoring a backup")
-    landings = Job.objects.filter(finished_at=None).exclude(lock="")
+    landings = Job.objects.filter(finished_at=None, lock__startswith="merge")
     landings.update(status=Job.Status.FAILED, message=reason, finished_at=timezone.now())
 
 

@@ -47,7 +47,7 @@ def discard_unreached(name: str) -> None:
 @transaction.atomic
 def remove(project: Project) -> list[str]:
     """Forget a project and all its rounds. Returns the pull requests that could not be closed."""
-    if jobs := list(project.jobs.active().exclude(step=Step.FETCH)):
+    if jobs := list(project.jobs.active().exclude(step__in=[Step.FETCH, Step.COMPARE_PAGES])):
         work = listed([_describe(job) for job in jobs])
         raise Problem(f"{project} has work under way: {work}. Stop it, or wait for it to end.")
     left_open = pull_cleanup.forget_open(project)
