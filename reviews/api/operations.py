@@ -13,7 +13,7 @@ from ninja.errors import ValidationError
 from ninja.security import HttpBearer
 
 from reviews import limits, models
-from reviews.api import shapes
+from reviews.api import screen_shapes, shapes
 from reviews.api.shapes import Feature
 from reviews.diffs.files import key_of
 from reviews.errors import NotAllowed, Problem
@@ -26,7 +26,7 @@ from reviews.workflow.building import submit
 from reviews.workflow.features import edit, runs
 from reviews.workflow.merging import revert
 from reviews.workflow.people import accounts, history
-from reviews.workflow.rounds import evaluate, feedback, flags
+from reviews.workflow.rounds import evaluate, feedback, flags, screens
 from reviews.workflow.state.seen import Outdated, Seen
 from reviews.workflow.state.table import Action
 
@@ -308,6 +308,35 @@ def evaluate_again(request: Request, name: str, key: int, number: int) -> Status
     """Run every line afresh, under the current rubric and commands."""
     evaluate.again(access.find_feature(request, name, key), number, request.user)
     return Status(202, get_feature(request, name, key))
+
+
+@api.get(_ROUND + "/pages", response=screen_shapes.PageComparison)
+def get_pages(request: Request, name: str, key: int, number: int) -> screen_shapes.PageComparison:
+    """The app's pages before and after the round, with those that look different first."""
+    round = access.find_round(request, name, key, number)
+    return screen_shapes.PageComparison.of(
+        models.PageComparison.objects.filter(round=round).first()
+    )
+
+
+@api.post(_ROUND + "/pages", response={202: screen_shapes.PageComparison})
+def compare_pages(
+    request: Request, name: str, key: int, number: int
+) -> Status[screen_shapes.PageComparison]:
+    """Have the screenshots of both sides taken afresh. It changes no verdict."""
+    comparison = screens.request(access.find_round(request, name, key, number))
+    return Status(202, screen_shapes.PageComparison.of(comparison))
+
+
+@api.get(_ROUND + "/screenshot", response=screen_shapes.Png)
+def get_screenshot(
+    request: Request, name: str, key: int, number: int, id: str
+) -> screen_shapes.Png:
+    """One of the screenshots that the round's pages name."""
+    round = access.find_round(request, name, key, number)
+    if not get_object_or_404(models.PageComparison, round=round).has_screenshot(id):
+        raise Http404
+    return screen_shapes.Png.of(models.Blob.read(id))
 
 
 urlpatterns = api.urls[0]
