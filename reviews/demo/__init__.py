@@ -13,7 +13,9 @@ from reviews.git import process
 
 TEST_COMMAND = "python3 tests/run.py {report}"
 E2E_COMMAND = "python3 e2e/check.py"
+START_COMMAND = "python3 -m board --port $PORT"
 GENERATOR_COMMAND = "python3 tools/scripted_generator.py"
+STYLESHEET = "board/style.css"
 LIVE_FEATURE = "progress-bar"
 
 

@@ -1,9 +1,15 @@
 """The demo project: a real repository whose branches go through the real workflow."""
 
+from dataclasses import asdict, replace
+from pathlib import Path
+
 from django.conf import settings
+from django.db import transaction
 
 from reviews import demo
 from reviews.agents import providers
+from reviews.evaluator.checkers import uses_app
+from reviews.evaluator.presets import DEFAULT_LINES
 from reviews.models import Project, Step
 from reviews.values import Verdict
 from reviews.workflow import runner
@@ -22,8 +28,7 @@ def install() -> Project:
         demo.create(folder)
     project = Project.objects.reached().filter(repository=folder).first()
     if project is None:
-        commands = {"test_command": demo.TEST_COMMAND, "e2e_command": demo.E2E_COMMAND}
-        project = projects.add(Project(name=NAME, repository=str(folder), **commands))
+        project = _add(folder)
         runner.run_here(FetchJob(), project)
     if project.generator_command in ("", demo.GENERATOR_COMMAND):
         project.generator_command = (
@@ -42,4 +47,26 @@ def install() -> Project:
             assert round
             verdict = Verdict.FAIL if branch.problem else Verdict.PASS
             samples.of_round(round, accounts.owner(), verdict, branch.problem)
+    return project
+
+
+@transaction.atomic
+def _add(folder: Path) -> Project:
+    """Add the project with the default rubric, but keep its page checks to changes of style.
+
+    Starting a browser for every branch would double the wait for the first verdicts.
+    """
+    project = Project(
+        name=NAME,
+        repository=str(folder),
+        test_command=demo.TEST_COMMAND,
+        e2e_command=demo.E2E_COMMAND,
+        start_command=demo.START_COMMAND,
+    )
+    projects.add(project)
+    lines = [
+        replace(line, paths=(demo.STYLESHEET,)) if uses_app(line) else line
+        for line in DEFAULT_LINES
+    ]
+    project.rubrics.update(frozen_lines=list(map(asdict, lines)))
     return project
