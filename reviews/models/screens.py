@@ -57,10 +57,8 @@ class PageComparison(models.Model):
     @property
     def summary(self) -> str:
         """The outcome in a few words, to follow "Pages:"."""
-        if self.job.status == Job.Status.WAITING:
-            return "waiting for other work to end"
         if self.is_under_way:
-            return "taking screenshots"
+            return self.job.message or "taking screenshots"
         if self.fault and self.pages:
             return "after only, since the base has no working app"
         if self.fault:

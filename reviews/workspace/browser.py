@@ -132,7 +132,8 @@ class Browser:
 
     def forget_visits(self) -> None:
         """Leave the page and drop the cookies, so that the next page opens as a first one."""
-        self.do(lambda page: (page.goto("about:blank"), page.context.clear_cookies()))
+        self.do(lambda page: page.goto("about:blank"))
+        self.do(lambda page: page.context.clear_cookies())
 
     def hide_scroll_bars(self) -> None:
         """Give pages the window's whole width, as a phone does."""

@@ -32,7 +32,7 @@ class AppVisitor(ExitStack):
             return Visit(is_download=True)
         except Problem as problem:
             self.close()  # A page that hangs would hold up the next ones in the same browser.
-            return Visit(fault=storable(str(problem)))
+            return Visit(fault=storable(str(problem).removeprefix("Page.goto: ")))
 
     def _browser(self, commit: str) -> Browser:
         if commit not in self._running:

@@ -12,7 +12,7 @@ from reviews import limits
 from reviews.checks.pages import paths_of
 from reviews.errors import Problem
 from reviews.evaluator.checkers import uses_app
-from reviews.models import Evaluation, Feature, PageComparison, Project, Round, Step, states
+from reviews.models import Evaluation, Feature, Job, PageComparison, Project, Round, Step, states
 from reviews.values import stable_key
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import ComparePagesJob
@@ -80,6 +80,8 @@ def compare(lease: Lease, arguments: ComparePagesJob) -> None:
         raise Problem(f"{project} no longer has a start command.")
     checkpoint = _YieldingCheckpoint(lease)
     checkpoint()
+    with lease.write():
+        Job.objects.filter(pk=lease.job.pk).update(message="")  # It is no longer waiting.
     if reason := browser.unavailable_reason(project.recipe):
         raise Problem(f"There is no browser to take screenshots with, because {reason}.")
     with clones.open_clone(project) as clone:
@@ -107,7 +109,7 @@ class _YieldingCheckpoint:
         if time.monotonic() - self._looked_at >= _LOOK_FOR_OTHER_JOBS_SECONDS:
             self._looked_at = time.monotonic()
             if self.lease.job.project.jobs.active().filter(step__in=self._steps_first()).exists():
-                raise Waiting("It waits for the project's other work to end.", _RETRY_SECONDS)
+                raise Waiting("waiting for other work to end", _RETRY_SECONDS)
 
     def _steps_first(self) -> Sequence[Step]:
         job, recipe = self.lease.job, self.lease.job.project.recipe

@@ -1,8 +1,10 @@
 from base64 import b64decode
 from io import BytesIO
+from threading import Thread
 
 import pytest
 from bs4 import BeautifulSoup
+from django.db import connection
 from django.test import Client
 from PIL import Image
 
@@ -17,6 +19,7 @@ from reviews.workflow.people import accounts
 from reviews.workflow.rounds import screens
 from reviews.workspace import browser, command_runner
 from tests.support.app import START, page
+from tests.support.harness import eventually
 from tests.support.people import browser_of
 
 
@@ -174,6 +177,18 @@ def test_evaluations_go_first(harness, monkeypatch, shares_ports):
     monkeypatch.setattr(limits, "SCREENSHOT_PATIENCE_SECONDS", 0)
     harness.let_time_pass()
     assert compared(round).is_under_way == shares_ports
+
+
+def test_an_app_on_a_shared_port_is_stopped_for_an_evaluation(harness, monkeypatch, started):
+    monkeypatch.setattr(browser, "unavailable_reason", lambda recipe: "")
+    harness.configure(network=True, start_command="sleep 60")
+    round = harness.submit({"index.html": ""}).current
+    comparison = Thread(target=lambda: (compared(round), connection.close()))
+    comparison.start()
+    eventually(lambda: started)
+    harness.submit({"other.html": ""}, "part", work=False)
+    comparison.join()
+    assert PageComparison.objects.get().job.status == "waiting"
 
 
 def test_screenshots_that_are_still_to_come_do_not_keep_a_project(harness):
