@@ -15,6 +15,7 @@ from reviews.workflow.admin import projects
 from reviews.workflow.calibration import calibrate, samples
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.features import runs
+from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.arguments import FetchJob, SubmitJob
 from reviews.workflow.jobs.lease import from_now, shutting_down
 from reviews.workflow.people import accounts
@@ -60,9 +61,9 @@ class Harness:
     @staticmethod
     def work(until=None):
         """Run queued jobs, oldest first, stopping short of the first whose step is `until`."""
-        # Screenshots take seconds. A test that is about them runs their jobs itself.
-        queued = Job.objects.filter(status="queued").exclude(step=Step.COMPARE_PAGES)
-        while (job := queued.first()) and job.step != until:
+        while (job := Job.objects.filter(status="queued").first()) and job.step != until:
+            if job.step == Step.COMPARE_PAGES:
+                queue.stop(job)  # Screenshots take seconds, and have tests of their own.
             runner.run(job.pk)
             if shutting_down.is_set():
                 return

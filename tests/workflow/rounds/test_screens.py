@@ -25,6 +25,11 @@ from tests.support.people import browser_of
 
 @pytest.fixture(autouse=True)
 def app(harness):
+    def work_but_leave_comparisons_queued():
+        while job := Job.objects.filter(status="queued").exclude(step=Step.COMPARE_PAGES).first():
+            runner.run(job.pk)
+
+    harness.work = work_but_leave_comparisons_queued
     harness.configure(start_command=START)
     harness.use_rubric(READY_MADE["secrets"])
 
@@ -43,7 +48,7 @@ def started(monkeypatch):
 
 
 def compared(round):
-    """Run the round's comparison, which the harness leaves in the queue, and return it."""
+    """Run the round's queued comparison, and return it."""
     runner.run(PageComparison.objects.get(round=round).job_id)
     return PageComparison.objects.filter(round=round).first()
 
