@@ -18,6 +18,7 @@ from reviews.models.notifications import Notification, NotificationAddress
 from reviews.models.projects import Mode, Project, Rubric, WebhookEvent
 from reviews.models.reviewers import Reviewer, Vote
 from reviews.models.runs import Contract, Draft, Run
+from reviews.models.screens import PageComparison
 from reviews.models.states import PublicState, Remedy, State
 from reviews.models.store import Blob
 from reviews.models.team import Event, Invitation, LoginAttempt, Member, Role, Token
@@ -50,6 +51,7 @@ __all__ = [
     "Notification",
     "NotificationAddress",
     "Outcome",
+    "PageComparison",
     "Project",
     "PublicState",
     "PullRequest",

@@ -21,6 +21,7 @@ class Step(models.TextChoices):
     ANSWER_QUESTION = "question"
     EVALUATE = "evaluate"
     ADD_NOTES = "notes"
+    COMPARE_PAGES = "screens"
     FINAL_REVIEW = "final"
     PREVIEW = "preview"
     SAMPLE = "sample"
@@ -41,6 +42,7 @@ class Step(models.TextChoices):
             Step.BUILD,
             Step.ADD_NOTES,
             Step.ANSWER_QUESTION,
+            Step.COMPARE_PAGES,
             Step.FINAL_REVIEW,
             Step.PREVIEW,
             Step.DRAFT_LINE,
@@ -66,6 +68,7 @@ _NOUNS = {
     Step.APPLY_SUGGESTIONS: "applying of suggestions",
     Step.EVALUATE: "evaluation",
     Step.ADD_NOTES: "check of the lines that only note",
+    Step.COMPARE_PAGES: "comparison of pages",
     Step.DRAFT_LINE: "drafting of a rubric line",
     Step.CALIBRATE: "calibration",
     Step.NOTIFY: "delivery to the webhook",

@@ -33,6 +33,7 @@ from reviews.workflow.jobs.arguments import (
     BuildJob,
     CalibrateJob,
     CommitPlanJob,
+    ComparePagesJob,
     DeliverJob,
     DraftLineJob,
     DropJob,
@@ -64,7 +65,7 @@ from reviews.workflow.jobs.lease import (
 )
 from reviews.workflow.merging import merge, pull_cleanup, revert, watch, watched_branches
 from reviews.workflow.people import addresses, webhooks
-from reviews.workflow.rounds import evaluate, notes, questions, render, thread_places
+from reviews.workflow.rounds import evaluate, notes, questions, render, screens, thread_places
 from reviews.workflow.state import pausing, transitions
 from reviews.workspace.files import remove_tree
 
@@ -97,6 +98,7 @@ _HANDLERS = dict(
         _handler(FollowThreadsJob, thread_places.follow),
         _handler(AnswerQuestionJob, questions.answer),
         _handler(ApplySuggestionsJob, suggestions.apply),
+        _handler(ComparePagesJob, screens.compare),
         _handler(SampleJob, samples.keep),
         _handler(DraftLineJob, lessons.draft),
         _handler(CalibrateJob, calibrate.calibrate),

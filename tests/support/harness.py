@@ -8,13 +8,14 @@ from contextlib import contextmanager
 from django.db import connection
 
 from reviews.diffs.files import key_of
-from reviews.models import Job, Project, Thread
+from reviews.models import Job, Project, Step, Thread
 from reviews.values import RubricText, Side
 from reviews.workflow import decide, reconcile, runner
 from reviews.workflow.admin import projects
 from reviews.workflow.calibration import calibrate, samples
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.features import runs
+from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.arguments import FetchJob, SubmitJob
 from reviews.workflow.jobs.lease import from_now, shutting_down
 from reviews.workflow.people import accounts
@@ -62,6 +63,8 @@ class Harness:
     def work(until=None):
         """Run queued jobs, oldest first, stopping short of the first whose step is `until`."""
         while (job := Job.objects.filter(status="queued").first()) and job.step != until:
+            if job.step == Step.COMPARE_PAGES:
+                queue.stop(job)  # Screenshots take seconds, and have tests of their own.
             runner.run(job.pk)
             if shutting_down.is_set():
                 return

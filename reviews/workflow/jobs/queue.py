@@ -25,6 +25,7 @@ _LOCKS = {
     Step.ADD_NOTES: "notes",
     # Otherwise addresses that are slow to answer could take the threads that merges need.
     Step.DELIVER: "deliver",
+    Step.COMPARE_PAGES: "screens",
 }
 
 
