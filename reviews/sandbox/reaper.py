@@ -5,9 +5,10 @@ holds, so it closes when the worker is done with the command or dies in any way.
 for every command, so it imports little: neither pathlib nor anything outside the standard library.
 """
 
+# `signal` only wraps this module in enums, whose import would take a third of the start.
+import _signal as signal  # type: ignore[import-not-found]
 import os
 import select
-import signal
 import sys
 import time
 
