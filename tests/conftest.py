@@ -14,10 +14,10 @@ from reviews import limits
 from tests.support import programs
 from tests.support.browser import launch
 from tests.support.cli import Install
-from tests.support.harness import Harness
 from tests.support.model import ScriptedModel
 from tests.support.receiver import Receiver
 from tests.support.repo import Repo
+from tests.support.sample_project import SampleProject
 
 
 def pytest_configure():
@@ -53,9 +53,15 @@ def repo(tmp_path):
     repo.close()
 
 
+@pytest.fixture(scope="session")
+def sample_project(django_db_setup, django_db_blocker, tmp_path_factory):
+    with django_db_blocker.unblock():
+        return SampleProject(tmp_path_factory.mktemp("sample-project"))
+
+
 @pytest.fixture
-def harness(repo, transactional_db):
-    return Harness(repo)
+def harness(sample_project, repo, transactional_db):
+    return sample_project.copy_to(repo)
 
 
 @pytest.fixture

@@ -3,7 +3,9 @@
 import os
 import re
 import subprocess
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import dedent
 
 from reviews.git.change import Change
@@ -25,11 +27,8 @@ class Repo:
     def __init__(self, path: Path):
         self.path = path
         self.clones = []
-        path.mkdir(parents=True, exist_ok=True)
         if not (path / ".git").exists():
-            self.git("init", "--quiet", "--template=", "--initial-branch=main")
-            for folder in ("hooks", "info"):
-                (path / ".git" / folder).mkdir()
+            _write_folder(path / ".git", _new_git_folder())
 
     def git(self, *args):
         done = subprocess.run(
@@ -58,7 +57,10 @@ class Repo:
 
     def branch(self, name, files, message="Change"):
         """Commit on a branch, starting it from main if it is new, and come back."""
-        self.git("switch", "--quiet", *([] if self.git("branch", "--list", name) else ["-c"]), name)
+        try:
+            self.git("switch", "--quiet", "--create", name)
+        except AssertionError:
+            self.git("switch", "--quiet", name)
         commit = self.commit(files, message)
         self.git("switch", "--quiet", "main")
         return commit
@@ -71,7 +73,9 @@ class Repo:
 
     def clone(self):
         """A harness clone that sees all of this repository's objects."""
-        clone = Clone.create(self.path.with_name(f"{self.path.name}.git"))
+        if not (path := self.path.with_name(f"{self.path.name}.git")).exists():
+            _write_folder(path, _new_clone())
+        clone = Clone.create(path)
         (clone.path / "objects/info/alternates").write_text(f"{self.path}/.git/objects\n")
         self.clones.append(clone)
         return clone
@@ -84,3 +88,33 @@ class Repo:
     def close(self):
         for clone in self.clones:
             clone.close()
+
+
+@cache
+def _new_git_folder():
+    """Return what `git init` makes. Writing that again is quicker than starting git."""
+    with TemporaryDirectory() as folder:
+        command = ["git", "init", "--quiet", "--template=", "--initial-branch=main", folder]
+        subprocess.run(command, env=os.environ | GIT_ENV, check=True)
+        return _read_folder(Path(folder, ".git")) | {"hooks": None, "info": None}
+
+
+@cache
+def _new_clone():
+    with TemporaryDirectory() as folder:
+        return _read_folder(Clone.create(Path(folder)).path)
+
+
+def _read_folder(folder):
+    """Return each path's content, or None for a folder. A folder comes before what it holds."""
+    paths = sorted(folder.rglob("*"))
+    return {p.relative_to(folder): None if p.is_dir() else p.read_bytes() for p in paths}
+
+
+def _write_folder(folder, contents):
+    folder.mkdir(parents=True)
+    for name, content in contents.items():
+        if content is None:
+            (folder / name).mkdir()
+        else:
+            (folder / name).write_bytes(content)
