@@ -76,8 +76,8 @@ class Change:
 
     @cached_property
     def files(self) -> tuple[FileChange, ...]:
-        listing = self.clone.git("diff-tree", "-r", "-M", "-z", "--raw", self.base, self.head)
-        records, found = iter(listing.records), []
+        listing = self.clone.listing(("diff-tree", "-r", "-M", "--raw"), self.base, self.head)
+        records, found = iter(listing), []
         for record in records:
             old_mode, mode, old_blob, blob, letter = record.decode().removeprefix(":").split()
             action = _ACTIONS.get(letter[0], Action.MODIFIED)

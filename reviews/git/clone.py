@@ -13,7 +13,7 @@ from typing import Self
 
 from git import Git
 
-from reviews.git import process
+from reviews.git import listings, process
 from reviews.git.process import GitError, Output, decode, decode_path
 
 SYMLINK = "120000"
@@ -99,6 +99,16 @@ class Clone:
 
     # Reading
 
+    def listing(self, command: Sequence[str], *revisions: str) -> list[bytes]:
+        """Return the records of a command that depends on nothing but these commits or trees."""
+        args = (*command, "-z", *revisions)
+        return listings.remembered((self.path, args), revisions, lambda: self.git(*args)).records
+
+    def tree_listing(self, commit: str) -> list[bytes]:
+        """Return a record for each file of a commit, as `git ls-tree --long` writes it."""
+        self._fetch_missing_files(commit)
+        return self.listing(("ls-tree", "-r", "--long"), commit)
+
     @cached_property
     def partial_source(self) -> Path | None:
         """The user's repository, if that is a partial clone and this is therefore one too."""
@@ -136,7 +146,8 @@ class Clone:
         """Return the id that a name resolves to, or None. Using the open process is quicker."""
         try:
             with self._objects_lock:
-                found: str | bytes = self._objects.get_object_header(name)[0]
+                # Asking for the header alone would take a second process.
+                found: str | bytes = self._objects.get_object_data(name)[0]
         except ValueError:
             return None
         return found.decode() if isinstance(found, bytes) else found
@@ -159,9 +170,8 @@ class Clone:
     def files(self, commit: str) -> Mapping[str, Entry]:
         """Return every file of a commit, by path. Give a full id, since the result is cached."""
         if commit not in self._trees:
-            self._fetch_missing_files(commit)
             entries = {}
-            for record in self.git("ls-tree", "-r", "-l", "-z", commit).records:
+            for record in self.tree_listing(commit):
                 details, _, path = decode_path(record).partition("\t")
                 mode, _, blob, size = details.split()
                 entries[path] = Entry(mode, blob, 0 if mode == SUBMODULE else int(size))
@@ -311,6 +321,10 @@ class Clone:
 
     def empty_commit(self) -> str:
         """Return an empty commit that stands in for the tip of a branch with no commits."""
+        return self._empty_commit
+
+    @cached_property
+    def _empty_commit(self) -> str:
         return self.commit(self.git("mktree").text, [], "Start", timeless=True)
 
     def apply(self, base: str, tree: str, onto: str) -> Applied:

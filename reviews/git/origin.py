@@ -285,10 +285,9 @@ class Origin:
             raise TargetMoved(f"{ref} moved during the merge.")
         # Git refuses to overwrite an edited file, but would restore one that the owner deleted.
         deleted = process.run(checkout, "ls-files", "--deleted", "-z", as_user=True).records
-        changed = clone.git(
-            "diff-tree", "-r", "-z", "--name-only", "--diff-filter=MT", tip or commit, commit
-        )
-        if both := sorted(map(decode, set(deleted) & set(changed.records))):
+        modified = ("diff-tree", "-r", "--name-only", "--diff-filter=MT")
+        changed = clone.listing(modified, tip, commit) if deleted and tip else []
+        if both := sorted(map(decode, set(deleted) & set(changed))):
             raise GitError(_overlap_message(both, str(checkout)))
         written = clone.git(
             "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d",

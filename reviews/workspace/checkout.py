@@ -256,7 +256,7 @@ class Checkout:
     @cached_property
     def _tracked(self) -> list[bytes]:
         """The names of the commit's files, as git holds them. Submodules are not among them."""
-        records = self.clone.git("ls-tree", "-r", "-z", self.commit).records
+        records = self.clone.tree_listing(self.commit)
         return [r.partition(b"\t")[2] for r in records if not r.startswith(SUBMODULE.encode())]
 
     def _written_since(self, stamps: Stamps) -> list[bytes]:
