@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from base64 import b64decode
+from functools import lru_cache
 from io import BytesIO
 
 from anthropic import types
@@ -64,9 +65,14 @@ class _Prefix:
 
 
 def _canonical(value):
+    return _canonical_json(json.dumps(value))
+
+
+# Each request repeats all the blocks of the one before it.
+@lru_cache(maxsize=1_000)
+def _canonical_json(text):
     unmarked = json.loads(
-        json.dumps(value),
-        object_hook=lambda part: {k: part[k] for k in part if k != "cache_control"},
+        text, object_hook=lambda part: {k: part[k] for k in part if k != "cache_control"}
     )
     return json.dumps(unmarked, sort_keys=True).encode()
 
@@ -169,8 +175,11 @@ def _misfits(value, kind):
 
 
 def _objects(value):
-    if isinstance(value, dict):
-        yield value
-    if isinstance(value, dict | list | tuple):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _objects(part)
+    """Return every JSON object within a value, at any depth."""
+    parts = [value]
+    for part in parts:
+        if isinstance(part, dict):
+            parts += part.values()
+        elif isinstance(part, (list, tuple)):
+            parts += part
+    return [part for part in parts if isinstance(part, dict)]
