@@ -329,6 +329,8 @@ class Clone:
 
     def apply(self, base: str, tree: str, onto: str) -> Applied:
         """Apply exactly the change from `base` to `tree` to the commit `onto`."""
+        if self.tree(onto) == self.tree(base):
+            return Applied(self.tree(tree), ())
         # Make both sides children of `base` to force it as the merge base. Git 2.39 has no flag for
         # that.
         ours = self.commit(self.tree(onto), [base], "target")
