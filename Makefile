@@ -5,7 +5,8 @@ SYNC := $(BIN)/uv sync --quiet --frozen --inexact --extra browser
 # Where AppArmor keeps bubblewrap from starting, this asks whether to install a profile.
 OFFER_PROFILE := $(BIN)/python -m reviews.sandbox.apparmor_offer
 # One more than there are cores, since some tests mostly wait.
-PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $$(($$(nproc) + 1)) --dist worksteal
+WORKERS ?= $$(($$(nproc) + 1))
+PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $(WORKERS) --dist worksteal
 HAS_SERVERS := $(BIN)/python -m tests.support.programs postgres redis-server
 ON_SERVERS := tests/faults/test_steps.py tests/workflow/jobs tests/workflow/merging/test_merge.py
 # The ten rules, the feature lifecycle, the review page and the quickest tests of the lower layers.
@@ -15,7 +16,8 @@ FAST := tests/test_rules.py tests/workflow/state tests/views/review/test_pages.p
 	tests/test_values.py tests/evaluator tests/formats \
 	tests/agents/test_client.py tests/agents/judge/test_report.py tests/checks/integrity/test_python.py
 
-.PHONY: run test test-fast test-live test-servers tools programs lint dev
+.PHONY: run test test-sqlite test-locks test-fast test-live test-servers tools programs bytecode \
+	lint dev
 
 run: $(BIN)/uv
 	@scripts/need bwrap || echo "Starting without a sandbox."
@@ -24,13 +26,15 @@ run: $(BIN)/uv
 	@exec $(BIN)/harnessweb serve --demo $(ARGS)
 
 # Runs every test on SQLite, and then those of leases and locks again on PostgreSQL and Redis.
-test: tools
+test: test-sqlite $(if $(ARGS),,test-locks)
+
+test-sqlite: tools
 	$(PYTEST) $(ARGS)
-ifeq ($(ARGS),)
+
+test-locks: tools
 	@if $(HAS_SERVERS); then TEST_ON=servers $(PYTEST) $(ON_SERVERS); \
 	elif [ -z "$${CI:-}" ]; then echo "SKIPPED the second run, on PostgreSQL and Redis."; \
 	else exit 1; fi
-endif
 
 test-fast: dev
 	@scripts/need git bwrap
@@ -50,6 +54,11 @@ tools: dev programs
 
 programs: $(BIN)/uv
 	@scripts/need-for-tests
+
+# Compiles what the tests import, which their workers would otherwise each do at the same moment.
+# If a file cannot be imported, the tests say so.
+bytecode: dev
+	@PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --collect-only -qq >/dev/null || :
 
 lint: dev
 	$(BIN)/ruff check .
