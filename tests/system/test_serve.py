@@ -65,8 +65,10 @@ def test_every_process_ends_with_serve_and_the_work_goes_on_at_the_next_start(
         assert install.status("app")["greet"].items() >= {"round": 2, "verdict": "pass"}.items()
 
 
-def test_a_worker_that_dies_is_started_again(install):
+def test_a_second_serve_names_the_first_and_a_worker_that_dies_is_started_again(install):
     with install.serving() as server:
+        assert f"already running at {server.url}." in install.run("serve", expect=1).stderr
+
         (worker,) = running(server, "--queue=quick")
         worker.kill()
         eventually(lambda: set(running(server, "--queue=quick")) - {worker})
@@ -77,8 +79,3 @@ def test_a_port_in_use_is_named(install):
         port = taken.getsockname()[1]
         said = install.run("serve", f"--port={port}", expect=1).stderr
     assert said == f"Port {port} is already in use. Choose another with --port.\n"
-
-
-def test_a_second_serve_names_the_first(install):
-    with install.serving() as server:
-        assert f"already running at {server.url}." in install.run("serve", expect=1).stderr
