@@ -1,13 +1,17 @@
 import gc
 import os
 import shutil
+import sqlite3
 import ssl
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from django.contrib.contenttypes.management import create_contenttypes
+from django.db import connection
 from django.db.models.signals import post_migrate
+from filelock import FileLock
 from playwright.sync_api import sync_playwright
 
 from reviews import limits
@@ -51,6 +55,32 @@ def repo(tmp_path):
     repo = Repo(tmp_path / "repo")
     yield repo
     repo.close()
+
+
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    """A data folder in which one command has run. The workers of a parallel run share it."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+    with FileLock(folder / "migrated-home.lock"):
+        if not (home := folder / "migrated-home").exists():
+            Install(home).run("project", "list")
+    return home
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb(request, django_db_modify_db_settings):
+    """Under xdist, each worker starts from a copy of one migrated SQLite file."""
+    if connection.vendor != "sqlite" or "PYTEST_XDIST_WORKER" not in os.environ:
+        return False
+    migrated = request.getfixturevalue("migrated_home") / "harnessweb.sqlite3"
+    with (
+        closing(sqlite3.connect(migrated)) as source,
+        closing(sqlite3.connect(connection.settings_dict["TEST"]["NAME"])) as copy,
+    ):
+        source.backup(copy)
+        copy.executescript("DELETE FROM auth_permission; DELETE FROM django_content_type")
+    return True
 
 
 @pytest.fixture(scope="session")
