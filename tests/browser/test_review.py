@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from reviews import limits
 from reviews.diffs.files import key_of
-from reviews.models import Flag, Job, Viewed
+from reviews.models import Job, Thread, Viewed
 from tests.support.browser import follow, keys, press
 from tests.support.harness import eventually, paths
 from tests.support.people import PASSWORD, person
@@ -49,17 +49,17 @@ def test_a_half_typed_flag_on_a_range_survives_an_update_and_a_reload(harness, p
     visit(feature)
     number(page, 9).click()
     number(page, 11).click(modifiers=["Shift"])
-    press(page, "Flag this line")
+    press(page, "Flag or comment on this line")
     page.keyboard.type("Too **lo")
     harness.work()
     expect(page.locator("#verdict")).to_contain_text("pass")
     page.keyboard.type("ud**")
     for _ in range(2):
         page.reload()
-        expect(page.get_by_label("What should change here?")).to_have_value("Too **loud**")
+        expect(page.get_by_label("Your flag or comment")).to_have_value("Too **loud**")
     press(page.locator(".rows"), "Add flag")
     expect(page.locator('.row[data-new="11"] + .flag strong').last).to_have_text("loud")
-    assert Flag.objects.get().place == "a.txt:9-11"
+    assert Thread.objects.get().place == "a.txt:9-11"
     expect(page.locator("#tree .noted")).to_have_text("1")
 
     assert "/rounds/1/" in page.url

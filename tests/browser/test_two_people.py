@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from reviews.diffs.files import key_of
-from reviews.models import Flag, Job
+from reviews.models import Job, Thread
 from tests.support.browser import after_two_polls, keys, press
 from tests.support.harness import eventually
 from tests.support.sample import BROKEN, GOOD, SKIPPING
@@ -49,7 +49,7 @@ def test_a_reason_is_kept_when_a_flag_comes_while_it_is_typed(harness, page, col
     dialog.get_by_label("Why is that acceptable?").fill("That test is flaky")
 
     request_changes(colleague, "It is not flaky")
-    expect(page.locator("#status")).to_contain_text("It is not flaky")
+    expect(page.locator("#conversation")).to_contain_text("It is not flaky")
     press(dialog, "Merge anyway")
 
     expect(dialog.get_by_role("alert")).to_contain_text("bob raised flag 1: “It is not flaky”")
@@ -97,12 +97,12 @@ def test_a_colleague_s_merge_does_not_move_somebody_who_is_typing(harness, page,
 
     press(colleague, "Merge")
     work(harness)
-    expect(page.locator("#status")).to_contain_text("approved by bob")
+    expect(page.locator("#status")).to_contain_text("by bob")
     after_two_polls(page)
     page.keyboard.type("thought")
     keys(page, "Control+Enter")
 
-    assert eventually(Flag.open_on(feature).first).text == "Half a thought"
+    assert eventually(Thread.open_flags_on(feature).first).text == "Half a thought"
     expect(page.locator("h1")).to_have_text("Greet the user")
 
 

@@ -14,7 +14,7 @@ from reviews.values import FeatureText
 from reviews.workflow import decide, runner
 from reviews.workflow.building import drop, preview
 from reviews.workflow.features import edit, runs
-from reviews.workflow.rounds import flags
+from reviews.workflow.rounds import threads
 from tests.support.harness import eventually
 from tests.support.model import call
 from tests.support.offers import offer, offers_on, press, text_of
@@ -50,7 +50,7 @@ def test_both_people_are_told_that_a_flag_has_ended_an_approval(client, harness)
     bob = browser_of(person(harness, "reviewer", "bob"))
     harness.submit(GOOD, work=False)
     press(client, offer(page_of(client, harness), "Merge when it passes"))
-    press(bob, offer(page_of(bob, harness), "Flag the whole round…"), text="Wait")
+    press(bob, offer(page_of(bob, harness), "Flag or comment…"), text="Wait", kind="flag")
 
     for page in (page_of(client, harness), page_of(bob, harness), client.get("/")):
         assert "approval of round 1 ended when bob raised flag 1" in text_of(page)
@@ -61,7 +61,7 @@ def test_a_stack_with_an_open_flag_is_merged_only_with_a_reason(client, harness)
     harness.plan(a="", b="a")
     run = harness.run()
     stale = offer(client.get(run.get_absolute_url()), "Merge all that passed")
-    flags.add(harness.feature("a").current, harness.user, "Too slow")
+    threads.flag(harness.feature("a").current, harness.user, "Too slow")
     assert "Too slow" in press(client, stale).text
 
     merge = offer(client.get(run.get_absolute_url()), "Merge all that passed…")
