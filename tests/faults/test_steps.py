@@ -84,6 +84,7 @@ class TestAFullDisk:
 
     def test_fails_no_work_which_goes_on_once_there_is_room(self, harness, fills):
         feature = harness.submit(GOOD, work=False)
+        left_by_other_tests = set(clones.scratch_folder().glob("*"))
 
         for _ in range(limits.JOB_TRIES + 1):
             runner.run(feature.job_id)
@@ -92,7 +93,7 @@ class TestAFullDisk:
         assert "has a full disk" in health.why_stalled()
         assert not StoredRun.objects.exists()
         assert not LineResult.objects.filter(status="fail").exists()
-        assert not list(clones.scratch_folder().iterdir())
+        assert set(clones.scratch_folder().iterdir()) == left_by_other_tests
         fills.undo()
         limits.DISK_FREE_BYTES = 1
         harness.work()

@@ -24,7 +24,8 @@ class SampleProject:
         self._cache = shutil.move(clones.cache_folder(self._harness.project), folder / "cache")
         self._rows = [row for model in apps.get_models() for row in model.objects.all()]
         self._added_at = timezone.now()
-        call_command("flush", interactive=False)
+        # The sequences go on counting, so that no later row takes the key of a copied one.
+        call_command("flush", interactive=False, reset_sequences=False)
 
     def copy_to(self, repo):
         """Return a harness that is as if the project had just been added from this empty `repo`."""
