@@ -1,0 +1,13 @@
+import shutil
+
+import pytest
+
+
+@pytest.fixture
+def install(install, migrated_home):
+    """Its database is already migrated, which takes longer than most of these tests do.
+
+    `scripts/check_installs.py` and the test of `make test-live` start from no data folder at all.
+    """
+    shutil.copytree(migrated_home, install.home)
+    return install
