@@ -44,6 +44,11 @@ document.addEventListener("click", (event) => {
     if (!menu.firstElementChild.contains(event.target)) menu.open = false;
   }
 });
+on("keydown", ".menu[open]", (menu, { key }) => {
+  if (key !== "Escape") return;
+  menu.open = false;
+  menu.firstElementChild.focus();
+});
 
 // A link can open a dialog, by ending in its id.
 if (location.hash) document.querySelector(`[data-open="${CSS.escape(location.hash.slice(1))}"]`)?.click();

@@ -3,6 +3,7 @@
 import "./dialogs.js";
 import "./forms.js";
 import "./live.js";
+import "./navigation.js";
 
 const times = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 
