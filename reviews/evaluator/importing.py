@@ -95,8 +95,15 @@ class Import:
             return "It is an export of harnessweb's, so it replaces the whole rubric."
         if self.replaces:
             return "It replaces the whole rubric."
-        keys = listed([line.key for line in self.kept], len(self.kept))
-        return f"These lines stay beside it: {keys}." if keys else "No other line stays."
+        if not self.kept:
+            return "No other line stays."
+        return f"The rubric keeps {plural(len(self.kept), 'line')} beside it."
+
+    @property
+    def need_a_model(self) -> list[Line]:
+        """The file's lines that leave every verdict incomplete unless the judge can be asked."""
+        lines = (part.line for part in self.reading.parts if part.line)
+        return [ln for ln in lines if ln.kind.asks_judge and _decides(ln) and not ln.default]
 
     @property
     def losses(self) -> list[Difference]:
@@ -110,6 +117,10 @@ class Import:
                 yield f"{shown.part.number:4}  {shown.part.fate:13}  {shown.excerpt}"
                 yield from (f"{'':21}{text}" for text in _remarks_on(shown) if text)
         yield f"{self.summary} {self.effect}"
+        if self.need_a_model:
+            yield f"The judge checks {plural(len(self.need_a_model), 'line')}, and needs a model."
+        for line in self.kept if in_full else ():
+            yield f"Kept: {line.text}"
         for each in self.losses if in_full else ():
             names = listed([name for name, _, _ in each.details])
             yield f"{each.action.capitalize()}: {each.subject}" + (f" ({names})" if names else "")

@@ -48,11 +48,20 @@ def row_of(line: Line) -> Row:
     }
 
 
+def _new_row(line: Line) -> Row:
+    """Return the row of a line that has just been added, and so is shown open."""
+    return row_of(line) | {"is_open": True}
+
+
 class LineForm(forms.Form):
     """One line. Its fields depend on its checker, so the page is redrawn when that changes."""
 
     key = forms.SlugField(required=False, max_length=100, widget=forms.HiddenInput)
-    enabled = forms.BooleanField(label="On", required=False)
+    enabled = forms.BooleanField(
+        label="On", required=False, help_text="A line that is off is kept, but is not checked."
+    )
+    # The page sets this when a line is opened or closed, so that a redraw leaves it that way.
+    is_open = forms.BooleanField(required=False, widget=forms.HiddenInput)
     is_held = forms.BooleanField(required=False, widget=forms.HiddenInput)
     default = forms.BooleanField(required=False, widget=forms.HiddenInput)
     approves = forms.BooleanField(label="I have read this command, and it may run", required=False)
@@ -91,7 +100,7 @@ class LineForm(forms.Form):
             for option in self._checker.options
         }
         self.fields.update(own)
-        self.settings = [self[name] for name in (*own, "paths", "only_notes")]
+        self.settings = [self[name] for name in (*own, "paths")]
         self._checker_fields = set(own)
         self.kept_settings = [self._hidden_field(name) for name in self._typed_for_other_checkers()]
 
@@ -113,10 +122,19 @@ class LineForm(forms.Form):
         return self._checker_key == Kind.JUDGE and not (self["key"].value() or self["text"].value())
 
     @property
-    def shows_settings(self) -> bool:
-        """Whether the settings start unfolded: one is changed or wrong, or a command is wanted."""
-        is_set = any(f.value() and f.value() != f.field.initial for f in self.settings)
-        return bool(is_set or self.errors or self._checker.command_help)
+    def starts_open(self) -> bool:
+        """Whether its fields are shown: it is being edited, or it needs the person's attention."""
+        needs_attention = self.is_blank or self.errors or self.waits_for_approval
+        return bool(needs_attention) or self._is_set("is_open")
+
+    @property
+    def checked_by(self) -> str:
+        return self._checker.label
+
+    @property
+    def changed_settings(self) -> list[forms.BoundField]:
+        """The settings that are filled in, with something other than their default."""
+        return [field for field in self.settings if field.value() and not _has_default(field)]
 
     @property
     def waits_for_approval(self) -> bool:
@@ -179,6 +197,10 @@ class LineForm(forms.Form):
 
     def _option_field_name(self, option: str) -> str:
         return f"{self._checker_key}.{option}"
+
+
+def _has_default(field: forms.BoundField) -> bool:
+    return not field.field.has_changed(field.field.initial, field.value())
 
 
 def _option_field(option: Option) -> forms.Field:
@@ -271,14 +293,14 @@ class RubricForm:
         if verb == "add":
             rows = [row for row, form in zip(rows, self.lines, strict=True) if not form.is_blank]
             known = READY_MADE | {line.key: line for line in proposed}
-            rows.append(row_of(known.get(what, Line("", "", Kind.JUDGE))))
+            rows.append(_new_row(known.get(what, Line("", "", Kind.JUDGE))))
         elif verb == "preset":
-            rows += (row_of(line) for line in PRESETS.get(what, ()) if line.key not in keys)
+            rows += (_new_row(line) for line in PRESETS.get(what, ()) if line.key not in keys)
         elif verb == "program" and index is not None and (program := self.lines[index].program):
             row, replacements = rows[index], []
             if not program.key or program.key not in keys:
                 kept = {name: row[name] for name in ("paths", "only_notes") if name in row}
-                replacements.append(row_of(program) | kept)
+                replacements.append(_new_row(program) | kept)
             # The judge keeps a line that says several things, because a program checks only one.
             if advice.says_several_things(row["text"]):
                 replacements.append(row)

@@ -96,6 +96,9 @@ on("change", ".rubric .checker select", ({ form }) => {
   if (!inFlight.has(form)) form.querySelector("[data-redraw]").click();
 });
 
+// The browser can only point at a field that it refuses if the field is in sight.
+document.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), { capture: true });
+
 document.addEventListener("htmx:afterSwap", () => {
   document.querySelector("form[hx-swap] [aria-invalid=true]:not([data-was-focused])")?.focus();
   for (const field of document.querySelectorAll("[aria-invalid=true]")) field.dataset.wasFocused = "";

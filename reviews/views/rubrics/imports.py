@@ -9,7 +9,7 @@ from reviews import limits
 from reviews.errors import NotAllowed, Problem
 from reviews.evaluator.importing import Import
 from reviews.formats.rubric.reader import read_rubric
-from reviews.models import Blob, Project, Role
+from reviews.models import Blob, Project, Role, Worker
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.respond import page, redirect_to
 from reviews.workflow.rounds import rubrics
@@ -26,7 +26,11 @@ def import_file(request: Request, name: str) -> HttpResponse:
         if (data := _file(request, project)) is not None:
             replaces = bool(request.POST.get("replace"))
             planned = Import.of(read_rubric(data), project.rubric.text, replaces)
-            context |= {"planned": planned, "source": b64encode(data).decode()}
+            context |= {
+                "planned": planned,
+                "source": b64encode(data).decode(),
+                "has_judge": Worker.can_ask(planned.after.judge_model or project.judge_model),
+            }
             if request.POST.get("way") == "draft":
                 return redirect_to(request, _store_draft(request, project, planned))
     except Problem as problem:

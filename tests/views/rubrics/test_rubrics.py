@@ -42,6 +42,35 @@ def test_lines_are_added_moved_and_removed_and_the_old_version_stays(client, har
     assertContains(client.get(f"{URL}1/"), "The unit tests pass")
 
 
+def open_lines(page):
+    return [line["key"].value() for line in page.context["form"].lines if line.starts_open]
+
+
+def test_lines_start_closed_and_a_new_one_stays_open_when_it_is_moved(client):
+    page = client.get(URL)
+    assert open_lines(page) == []
+
+    page = client.post(URL, {**fields(page), "step": "add size"})
+    page = client.post(URL, {**fields(page), "step": f"up {len(DEFAULT_LINES)}"})
+
+    assert open_lines(page) == ["size"]
+
+
+def test_a_line_with_an_error_is_open(client):
+    page = client.post(URL, {**fields(client.get(URL)), "form-0-paths": "!docs/**"})
+
+    assert open_lines(page) == ["unit-tests"]
+
+
+def test_a_closed_line_names_only_the_settings_that_were_changed(client, harness):
+    harness.use_rubric(replace(READY_MADE["size"], paths=("src/**",)), *PRESETS["frontend"])
+    size, *others = client.get(URL).context["form"].lines
+    scored = next(line for line in others if line["checker"].value() == "scored")
+
+    assert [field.name for field in size.changed_settings] == ["paths"]
+    assert "threshold" not in [field.name for field in scored.changed_settings]
+
+
 def test_a_command_line_needs_its_command(client):
     page = client.post(URL, {**fields(client.get(URL)), "form-0-checker": "command"})
     assertContains(page, "Say which command", status_code=422)
@@ -129,6 +158,13 @@ def test_a_preview_stores_nothing_and_its_draft_adds_to_the_default_lines(client
     client.post(URL, fields(client.post(f"{URL}import/", sent, follow=True)))
     polite = Line("it-is-polite", "It is polite", Kind.JUDGE, only_notes=True)
     assert harness.project.rubric.lines == (*DEFAULT_LINES, polite)
+
+
+def test_a_preview_names_the_kept_lines_and_says_that_the_judge_needs_a_model(client):
+    page = client.post(f"{URL}import/", {"file": SimpleUploadedFile("r.md", b"- It is polite")})
+
+    assertContains(page, "<li>The unit tests pass</li>")
+    assertContains(page, "The judge checks 1 line of this file, and the judge needs a model.")
 
 
 def test_a_file_that_is_no_rubric_is_refused_with_its_cause(client):
