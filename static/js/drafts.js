@@ -3,7 +3,7 @@
 // A form with `data-no-draft` is left out, and so are passwords, files and fields with
 // `data-secret`. Forms that post to one address are told apart by their `data-draft-key` inputs.
 
-import { on } from "./events.js";
+import { announce, on } from "./events.js";
 
 const user = document.body.dataset.user;
 const PREFIX = `harnessweb draft ${user} `;
@@ -29,6 +29,8 @@ function defaultOf(field) {
   if (field.options) return ([...field.options].find((option) => option.defaultSelected) ?? field.options[0])?.value;
   return field.defaultValue;
 }
+
+export const isEdited = (field) => valueOf(field) !== defaultOf(field);
 
 const collect = (form, read) => Object.fromEntries(fieldsOf(form).map((field) => [nameOf(field), read(field)]));
 const load = (key) => JSON.parse(localStorage.getItem(key));
@@ -68,13 +70,14 @@ export function restore(form) {
     return true;
   }
   const edits = new Map(editsIn(draft));
-  const isEdited = (field) => field.type !== "hidden" && edits.has(nameOf(field)) && edits.get(nameOf(field)) !== valueOf(field);
-  const edited = fieldsOf(form).filter(isEdited);
+  const lacksEdit = (field) => field.type !== "hidden" && edits.has(nameOf(field)) && edits.get(nameOf(field)) !== valueOf(field);
+  const edited = fieldsOf(form).filter(lacksEdit);
   for (const field of edited) field[isBox(field) ? "checked" : "value"] = edits.get(nameOf(field));
   if (form.elements.loaded) form.elements.loaded.value = mergeLoaded(form.elements.loaded.value, draft.values.loaded, edited);
   // From here on, edits are measured against today's values.
   forget(form);
   keep(form);
+  announce(form, "restored");
   return edited.length > 0;
 }
 

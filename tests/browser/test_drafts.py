@@ -6,7 +6,7 @@ from reviews.diffs.files import key_of
 from reviews.models import Run, Viewed
 from reviews.workflow import planning
 from reviews.workflow.features import runs
-from tests.support.browser import keys, press
+from tests.support.browser import follow, keys, press
 from tests.support.harness import eventually, paths
 from tests.support.model import plan
 from tests.support.sample import GOOD
@@ -26,9 +26,16 @@ def test_the_rubric_keeps_its_added_and_removed_lines(harness, page, visit):
     press(page, "Add a line")
     expect(lines).to_have_count(count)
     lines.last.locator(".text textarea").fill("Nothing is logged twice")
-    lines.first.get_by_role("checkbox").first.uncheck()
+    summary = lines.first.locator("summary")
+    summary.click()
+    lines.first.get_by_label("On", exact=True).uncheck()
+    expect(summary.get_by_text("Off", exact=True)).to_be_visible()
+    lines.last.locator("summary").click()
+    expect(lines.last.locator("summary")).to_contain_text("Nothing is logged twice")
     page.reload()
     expect(lines.last.locator(".text textarea")).to_have_value("Nothing is logged twice")
+    expect(lines.first.get_by_label("What must hold")).to_be_visible()
+    expect(lines.last.get_by_label("What must hold")).to_be_hidden()
 
     press(page, "Save as a new version")
     eventually(lambda: harness.project.rubric.version == 2)
@@ -81,9 +88,10 @@ def test_a_plan_keeps_its_edits(harness, page, visit, model):
 
 
 def test_a_secret_is_not_kept_and_leaving_it_asks_first(harness, page, visit):
-    visit("/projects/app/settings/")
+    visit("/projects/app/settings/#merging")
     page.get_by_label("The host's token").click()
     page.keyboard.type("hush")
+    follow(page, "Commands")
     page.get_by_label("Tests").fill("npm test")
     assert "hush" not in page.evaluate("JSON.stringify(localStorage)")
     asked = []
@@ -136,11 +144,16 @@ def test_on_a_phone_the_line_s_buttons_cover_no_code_and_a_drop_asks(harness, pa
 
 
 def test_a_restored_draft_does_not_save_a_value_that_its_person_never_touched(harness, page, visit):
-    visit("/projects/app/settings/")
+    visit("/projects/app/settings/#id_max_rounds")
+    page.get_by_label("Rounds per feature").fill("-1")
+    follow(page, "Budgets")
+    press(page, "Save")
+    expect(page.get_by_label("Rounds per feature")).to_be_focused()
     page.get_by_label("Rounds per feature").fill("9")
     harness.configure(no_sandbox=True)
     page.reload()
     expect(page.get_by_label("Rounds per feature")).to_have_value("9")
+    expect(page.get_by_role("link", name="Generator edited")).to_be_visible()
     harness.configure(no_sandbox=False)
     press(page, "Save")
     expect(page.get_by_text("The settings are saved.")).to_be_visible()

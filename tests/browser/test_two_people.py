@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from reviews.diffs.files import key_of
 from reviews.models import Job, Thread
-from tests.support.browser import after_two_polls, keys, press
+from tests.support.browser import after_two_polls, follow, keys, press
 from tests.support.harness import eventually
 from tests.support.sample import BROKEN, GOOD, SKIPPING
 
@@ -111,9 +111,11 @@ def test_a_draft_of_the_settings_does_not_undo_what_was_saved_since(
 ):
     visit("/projects/app/settings/")
     page.get_by_label("Tests").fill("npm test")
+    follow(page, "Generator")
     page.get_by_label("Rounds per feature").fill("9")
     visit("/projects/app/settings/", on=colleague)
     colleague.get_by_label("Tests").fill("make test")
+    follow(colleague, "Generator")
     colleague.get_by_label("Turns per round").fill("7")
     press(colleague, "Save")
     expect(colleague.get_by_text("The settings are saved.")).to_be_visible()
@@ -122,6 +124,9 @@ def test_a_draft_of_the_settings_does_not_undo_what_was_saved_since(
     expect(page.get_by_label("Turns per round")).to_have_value("7")
     press(page, "Save")
     expect(page.get_by_text("Somebody has changed this to “make test”")).to_be_visible()
+    follow(page, "Generator edited")
+    expect(page.get_by_role("link", name="Commands error")).to_be_visible()
+    expect(page.get_by_text("Somebody has changed this")).to_be_visible()
     press(page, "Save")
     expect(page.get_by_text("The settings are saved.")).to_be_visible()
     project = harness.project

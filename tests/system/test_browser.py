@@ -30,7 +30,9 @@ def test_from_a_feature_to_a_merge_commit(install, repo, model, page):
         press(page, "Add, and choose its commands")
         page.get_by_label("Set-up", exact=True).fill("")
         page.get_by_label("Tests", exact=True).fill(sample.TEST)
+        follow(page, "Generator")
         page.get_by_label("Mode", exact=True).select_option("simple")
+        follow(page, "Commands")
         press(page, "Save and try on main")
         expect(page.get_by_text("Every command works on main.")).to_be_visible()
 

@@ -21,6 +21,22 @@ from reviews.workflow.admin import projects, try_commands
 from reviews.workflow.building import preview
 from reviews.workflow.features import sync
 
+# The page's sections. A key names the template in templates/settings/, and ends the section's link.
+_SECTIONS = {
+    "commands": "Commands",
+    "environment": "Environment",
+    "sandbox": "Sandbox",
+    "repository": "Repository",
+    "approvals": "Approvals",
+    "merging": "Merging",
+    "webhook": "Webhook",
+    "models": "Models",
+    "generator": "Generator",
+    "judge": "Judge",
+    "budgets": "Budgets",
+    "removal": "Remove project",
+}
+
 
 @needs(Role.ADMIN)
 @atomic_if_posted
@@ -45,6 +61,7 @@ def settings(request: Request, name: str) -> HttpResponse:
     context = {
         "project": project,
         "form": form,
+        "sections": _SECTIONS,
         "proposed": request.GET.get("use") if proposed else "",
         "delivery": project.jobs.filter(step=Step.NOTIFY).last(),
         "trial": last_trial and tail_of(last_trial),

@@ -60,6 +60,21 @@ def test_a_failed_add_names_the_cause_and_leaves_the_name_free(
     assertContains(follow_job(client, harness, again), "Settings")
 
 
+def test_every_setting_is_in_exactly_one_section(client):
+    page = client.get("/projects/app/settings/")
+
+    for field in page.context["form"]:
+        assertContains(page, f' id="{field.auto_id}"', count=1)
+
+
+def test_the_settings_name_the_target_s_code_owners_file(client, harness):
+    assertContains(client.get("/projects/app/settings/"), "There is no CODEOWNERS file")
+    harness.repo.commit({".github/CODEOWNERS": "* @ann\n"})
+    harness.refresh()
+
+    assertContains(client.get("/projects/app/settings/"), "<code>.github/CODEOWNERS</code>")
+
+
 def test_settings_are_saved_and_tried(client, harness):
     save_settings(client, harness, test_command="echo one\r\necho two", **{"try": ""})
     harness.work()
