@@ -7,7 +7,6 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from reviews.models import Project, Role
-from reviews.views.common.access import Request
 from reviews.workflow.people import team
 
 register = template.Library()
@@ -36,10 +35,10 @@ _TABS = (
 
 
 @register.simple_tag
-def project_tabs(request: Request, project: Project) -> list[tuple[Tab, bool]]:
-    """Return the tabs that this person may open, each with whether the page belongs to it."""
-    folder = request.path.removeprefix(project.get_absolute_url()).partition("/")[0]
-    return [(tab, folder in tab.folders) for tab in _TABS if request.role.covers(tab.role)]
+def project_tabs(project: Project, role: Role, path: str) -> list[tuple[Tab, bool]]:
+    """Return the tabs that a role may open, each with whether the page at `path` belongs to it."""
+    folder = path.removeprefix(project.get_absolute_url()).partition("/")[0]
+    return [(tab, folder in tab.folders) for tab in _TABS if role.covers(tab.role)]
 
 
 @register.simple_tag
