@@ -1,53 +1,85 @@
-"""The inbox: what waits for a person in all of their projects, and what is being worked on."""
+"""The inbox: what waits for a person, what waits for others, and what is being worked on."""
 
 from collections import Counter
 from functools import cache
 
-from django.db.models import Count, Q, QuerySet
+from django.contrib.auth.models import User
+from django.db.models import Case, Count, QuerySet, When
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from reviews.models import Feature, PublicState, Run, State, Thread, states
+from reviews.models import Feature, PublicState, Reviewer, Run, State, Thread, states
 from reviews.views.common.access import Request, visible_projects
 from reviews.views.common.respond import page, whole_number
-from reviews.views.projects.listing import grouped, poll_url
+from reviews.views.projects.demo_tour import demo_links
+from reviews.views.projects.listing import Listing
+from reviews.views.projects.search import is_mine, unread_messages
 
-_WAITING = states.WAITING_FOR_A_PERSON
+_WAITING = (*states.UP_FOR_DECISION, State.REVERT_FAILED)
 _WORKING = (*states.AT_WORK, State.REQUEUED, *states.LANDING)
+_ONLY_IF_SEARCHED = (PublicState.PLANNED, PublicState.MERGED, PublicState.CLOSED)
+_PLAN_ORDER = ("project", "position", "pk")
 
 
 @require_safe
 def inbox(request: Request) -> HttpResponse:
-    projects = visible_projects(request)
-    features = Feature.objects.filter(project__in=projects)
-    listed = features.filter(state__in=[*_WAITING, *_WORKING])
-    groups = grouped(request, listed.order_by("project", "position", "pk"))
-    shown = {state for group in groups for state in group.states}
+    projects = dict(visible_projects(request).values_list("pk", "name"))
+    features = Feature.objects.filter(project__in=list(projects))
+    mine = _mine_in_order(features, request.user)
+    listing = Listing(request, features, list(projects.values()))
+    _add_groups(listing, list(mine))
 
-    waiting, planned = Counter[int](), Counter[int]()
-    counted = features.filter(state__in=[*_WAITING, *PublicState.PLANNED.states]).order_by()
-    for key, state, count in counted.values_list("project", "state").annotate(Count("pk")):
-        (waiting if state in _WAITING else planned)[key] += count
-
-    failed_reverts = list(features.filter(state=State.REVERT_FAILED))
-    late_flags = Thread.late_flags().filter(round__feature__project__in=projects)
-    late_flags = late_flags.select_related("author", "round__feature__project")
+    for_me = Counter(mine.values())
+    unbuilt = features.filter(state__in=PublicState.PLANNED.states).order_by()
+    planned = Counter(dict(unbuilt.values_list("project").annotate(Count("pk"))))
+    late_flags = Thread.late_flags().filter(round__feature__project__in=list(projects))
     context = {
-        "groups": groups,
-        "poll_url": poll_url(request, groups),
-        "paused_runs": Run.objects.filter(project__in=projects, status=Run.Status.PAUSED),
-        "failed_reverts": failed_reverts,
-        "late_flags": late_flags,
-        "projects": [(each, waiting[each.pk], planned[each.pk]) for each in projects.only("name")],
-        "waiting": failed_reverts or late_flags or shown.intersection(_WAITING),
-        "busy": shown.intersection(_WORKING),
+        "listing": listing,
+        "waiting_count": len(mine),
+        "busy": any(group.name == "working" for group in listing.groups),
+        "paused_runs": Run.objects.filter(project__in=list(projects), status=Run.Status.PAUSED),
+        "late_flags": late_flags.select_related("author", "round__feature__project"),
+        "projects": [(name, for_me[key], planned[key]) for key, name in projects.items()],
+        "demo": {} if request.htmx else demo_links(visible_projects(request)),
     }
     return page(request, "inbox.html", context)
 
 
-def _waiting_for(request: Request) -> QuerySet[Feature]:
-    return Feature.objects.filter(project__in=visible_projects(request), state__in=_WAITING)
+def _mine_in_order(features: QuerySet[Feature], user: User) -> dict[int, int]:
+    """Return the keys of a person's features, most pressing first, each with its project's key."""
+    rank = Case(
+        When(pk__in=unread_messages(user).values("feature"), then=0),
+        When(state=State.CHANGES_REQUESTED, then=4),
+        When(state__in=list(states.REMEDIES), then=1),
+        When(pk__in=Reviewer.objects.filter(user=user).values("feature"), then=2),
+        default=3,
+    )
+    in_order = features.filter(is_mine(user)).order_by(rank, *_PLAN_ORDER)
+    return dict(in_order.values_list("pk", "project"))
+
+
+def _add_groups(listing: Listing, mine: list[int]) -> None:
+    """Put each feature that was found into the first group that it belongs to."""
+    if listing.search:
+        matching = set(listing.found.filter(pk__in=mine).values_list("pk", flat=True))
+        mine = [key for key in mine if key in matching]
+    listing.add("yours", "Your turn", mine)
+
+    under_way = listing.found.filter(state__in=[*_WAITING, *_WORKING]).order_by(*_PLAN_ORDER)
+    state_of = dict(under_way.values_list("pk", "state"))
+    for key in mine:
+        state_of.pop(key, None)
+    listing.add("others", "Waiting on others", [k for k in state_of if state_of[k] in _WAITING])
+    listing.add("working", "Being worked on", [k for k in state_of if state_of[k] in _WORKING])
+
+    if listing.search.covers_all_states:
+        rest = listing.found.exclude(state__in=_WAITING).exclude(pk__in=mine)
+        listing.add_by_state(rest, _ONLY_IF_SEARCHED)
+
+
+def _visible_features(request: Request) -> QuerySet[Feature]:
+    return Feature.objects.filter(project__in=visible_projects(request))
 
 
 @require_safe
@@ -57,10 +89,8 @@ def count(request: Request) -> HttpResponse:
 
 @require_safe
 def next_item(request: Request) -> HttpResponse:
-    """Go to the feature that is below a given one in the inbox, or else to the first."""
-    features = _waiting_for(request).alias(is_in_review=Q(state=State.IN_REVIEW))
-    in_order = features.order_by("is_in_review", "project", "position", "pk")
-    keys = list(in_order.values_list("pk", flat=True))
+    """Go to the feature that is below a given one in "Your turn", or else to the first."""
+    keys = list(_mine_in_order(_visible_features(request), request.user))
     after = whole_number(request.GET.get("after", ""))
     at = keys.index(after) if after in keys else -1
     others = keys[at + 1 :] + keys[: max(at, 0)]
@@ -69,4 +99,9 @@ def next_item(request: Request) -> HttpResponse:
 
 def context_processor(request: Request) -> dict[str, object]:
     """Give every template the inbox's count, as a function, so that only its use costs a query."""
-    return {"waiting_count": cache(lambda: _waiting_for(request).count())}
+
+    @cache
+    def waiting_count() -> int:
+        return _visible_features(request).filter(is_mine(request.user)).count()
+
+    return {"waiting_count": waiting_count}

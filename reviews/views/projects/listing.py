@@ -1,42 +1,102 @@
-"""Features as the inbox and the project page list them."""
+"""Features as the inbox and the project page list them: searched, in groups, a page at a time."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from urllib.parse import urlencode
+from functools import cached_property
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, QuerySet
 
 from reviews import limits
-from reviews.models import Feature, PublicState, State
+from reviews.forms.base import error_text
+from reviews.forms.search import SearchForm
+from reviews.models import Feature, Notification, PublicState
 from reviews.views.common.access import Request
+from reviews.views.projects.rows import Row, for_rows, rows_of
+from reviews.views.projects.search import Search, unread_messages
 
 
 @dataclass(frozen=True)
 class Group:
-    state: PublicState
-    page: "Page[Feature]"
-    # The stored states that its features are in.
-    states: list[State]
+    # Its parameter in the address: ?merged=2 is the second page of that group.
+    name: str
+    label: str
+    # The keys of the features on the page that is shown.
+    page: "Page[int]"
 
 
-def grouped(request: Request, features: QuerySet[Feature]) -> list[Group]:
-    """Group features by their public state. Each group is paged: ?merged=2 is its second page."""
-    counts = Counter(dict(features.order_by().values_list("state").annotate(Count("pk"))))
-    rows = features.select_related("current__evaluation").defer(
-        "current__evaluation__frozen_case", "current__notes", "current__tool_calls",
-        "current__paths", "dependencies",
-    ).prefetch_related("project", "job")  # fmt: skip
-    groups = []
-    for public in PublicState:
-        if states := [state for state in public.states if counts[state]]:
-            pages = Paginator(rows.filter(state__in=states), limits.FEATURES_LISTED)
-            pages.count = sum(counts[state] for state in states)
-            groups.append(Group(public, pages.get_page(request.GET.get(public)), states))
-    return groups
+@dataclass(frozen=True)
+class ShownGroup:
+    group: Group
+    # Each row, with the latest mention or reply there that the reader has not read.
+    rows: list[tuple[Row, Notification | None]]
+    # The address of each link to another page of the group, by its label.
+    links: dict[str, str]
 
 
-def poll_url(request: Request, groups: list[Group]) -> str:
-    """Return the address of the list, with each group at the page that it is on."""
-    turned = {group.state.value: group.page.number for group in groups if group.page.number > 1}
-    return f"{request.path}?{urlencode(turned)}"
+class Listing:
+    """The features that match a request's search. A view adds the groups that it wants to show."""
+
+    def __init__(
+        self, request: Request, features: QuerySet[Feature], projects: Sequence[str] = ()
+    ) -> None:
+        self._request = request
+        self.form = SearchForm(request.GET, features, list(projects))
+        self.error = error_text(self.form)
+        self.search = Search(**self.form.cleaned_data)
+        self.found = features.none() if self.error else self.search.narrow(features, request.user)
+        self.groups: list[Group] = []
+
+    def add(self, name: str, label: str, keys: Sequence[int]) -> None:
+        """Add a group of the features with these keys, unless there are none."""
+        self._add(name, label, Paginator(keys, limits.FEATURES_LISTED))
+
+    def add_by_state(self, features: QuerySet[Feature], wanted: Iterable[PublicState]) -> None:
+        """Add a group for each state that some of the features are in. It reads only one page."""
+        counts = Counter(dict(features.order_by().values_list("state").annotate(Count("pk"))))
+        for public in wanted:
+            if present := [state for state in public.states if counts[state]]:
+                members = features.filter(state__in=present)
+                if public in (PublicState.MERGED, PublicState.CLOSED):
+                    members = members.order_by("-changed_at", "-pk")
+                pages = Paginator(members.values_list("pk", flat=True), limits.FEATURES_LISTED)
+                pages.count = sum(counts[state] for state in present)
+                self._add(public.value, public.label, pages)
+
+    def _add(self, name: str, label: str, pages: "Paginator[int]") -> None:
+        if pages.count:
+            self.groups.append(Group(name, label, pages.get_page(self._request.GET.get(name))))
+
+    @property
+    def count(self) -> int:
+        return sum(group.page.paginator.count for group in self.groups)
+
+    @property
+    def url(self) -> str:
+        """The address of the list, with its search, and each group at the page that it is on."""
+        return self._url_with({})
+
+    def _url_with(self, pages: dict[str, int]) -> str:
+        numbers = {group.name: group.page.number for group in self.groups} | pages
+        turned = {name: number for name, number in numbers.items() if number > 1}
+        return f"{self._request.path}?{self.search.query_string(**turned)}"
+
+    @cached_property
+    def shown(self) -> list[ShownGroup]:
+        keys = [key for group in self.groups for key in group.page]
+        features = list(for_rows(Feature.objects.filter(pk__in=keys).order_by()))
+        messages = unread_messages(self._request.user).filter(feature__in=keys).order_by("pk")
+        latest = {message.feature_id: message for message in messages.select_related("thread")}
+        rows = {row.feature.pk: (row, latest.get(row.feature.pk)) for row in rows_of(features)}
+        return [
+            # A feature may have been deleted since its key was read.
+            ShownGroup(group, [rows[k] for k in group.page if k in rows], dict(self._links(group)))
+            for group in self.groups
+        ]
+
+    def _links(self, group: Group) -> Iterator[tuple[str, str]]:
+        number, last = group.page.number, group.page.paginator.num_pages
+        for label, target in (("Previous", number - 1), ("Next", number + 1), ("Last", last)):
+            if 1 <= target <= last and target != number:
+                yield label, f"{self._url_with({group.name: target})}#{group.name}"

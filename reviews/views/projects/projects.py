@@ -4,17 +4,18 @@ from http import HTTPStatus
 
 from django.db.models import Sum
 from django.http import HttpResponse
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from reviews.errors import Problem
 from reviews.forms.features import SubmitForm
 from reviews.forms.projects import NewProjectForm
 from reviews.insights.warnings import evaluator_warnings
-from reviews.models import Job, Role, State, Step, states
+from reviews.models import Job, PublicState, Role, State, Step, states
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import for_owners, needs
 from reviews.views.common.respond import action, form_page, page, posted, redirect_to
-from reviews.views.projects.listing import grouped, poll_url
+from reviews.views.projects.listing import Listing
 from reviews.workflow.admin import projects
 from reviews.workflow.building import preview, submit
 from reviews.workflow.features import runs, sync
@@ -35,20 +36,22 @@ def add(request: Request) -> HttpResponse:
 def project(request: Request, name: str) -> HttpResponse:
     project = find_project(request, name)
     sync.refresh_if_due(project)
-    groups = grouped(request, project.features.filter(replays=None))
+    features = project.features.filter(replays=None)
+    listing = Listing(request, features)
+    listing.add_by_state(listing.found, PublicState)
     context = {
         "project": project,
-        "groups": groups,
-        "poll_url": poll_url(request, groups),
+        "listing": listing,
         "busy": project.jobs.active().exclude(step=Step.PREVIEW).exists(),
-        "has_planned": any(State.PLANNED in group.states for group in groups),
+        "has_planned": features.filter(state=State.PLANNED).exists(),
         "run": project.runs.last(),
         "preview": preview.running_in(project),
         "no_generator": runs.why_no_generator(project),
         "evaluator_warnings": [] if request.htmx else evaluator_warnings(project),
         "spent": project.jobs.filter(dollars__gt=0).aggregate(all=Sum("dollars"))["all"],
     }
-    return page(request, "project.html", context)
+    summary = render_to_string("parts/project_summary.html", context, request)
+    return page(request, "project.html", {**context, "summary": summary})
 
 
 @needs(Role.REVIEWER)

@@ -144,4 +144,4 @@ def test_long_lists_come_a_page_at_a_time_and_polls_stay_on_it(harness, client):
     last = client.get("/projects/app/?planned=3")
 
     assert ("51 to 60" in last.text, "Build f49" in last.text) == (True, False)
-    assert last.context["poll_url"] == "/projects/app/?planned=3"
+    assert last.context["listing"].url == "/projects/app/?planned=3"

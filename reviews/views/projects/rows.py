@@ -1,0 +1,85 @@
+"""What a list says of each feature. It takes the same few queries for a list of any length."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from reviews.models import Approval, Feature, Round, State, Thread, states
+from reviews.workflow.state import turns
+
+
+@dataclass(frozen=True)
+class Row:
+    feature: Feature
+    turn: turns.Turn | None
+    open_flags: int
+    open_comments: int
+    # The ids of the features beneath it that have to be merged again, since they were reverted.
+    reverted_beneath: list[str]
+
+    @property
+    def state_label(self) -> str:
+        return State(self.feature.state).label
+
+    @property
+    def since(self) -> datetime:
+        """When its wait began. A round in review grows no younger by being flagged or approved."""
+        round = self.feature.current
+        is_in_review = self.feature.state == State.IN_REVIEW
+        return round.created_at if round and is_in_review else self.feature.changed_at
+
+    @property
+    def age(self) -> str:
+        minutes = int((timezone.now() - self.since).total_seconds() // 60)
+        if minutes < 60:
+            return f"{minutes} min" if minutes > 0 else "now"
+        return f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // (24 * 60):,} d"
+
+
+def for_rows(features: QuerySet[Feature]) -> QuerySet[Feature]:
+    """Have a query fetch what rows show with its features, and none of the large columns."""
+    bulky = ["current__evaluation__frozen_case", *(f"current__{name}" for name in Round.BULKY)]
+    joined = features.select_related("current__evaluation", "author").defer(*bulky)
+    return joined.prefetch_related("project", "job")
+
+
+def rows_of(features: Sequence[Feature]) -> list[Row]:
+    threads = Thread.objects.open().filter(round__feature__in=[each.pk for each in features])
+    counted = threads.order_by().values_list("round__feature", "kind").annotate(Count("pk"))
+    counts = Counter({(key, kind): count for key, kind, count in counted})
+    reverted = _reverted_beneath(features)
+    return [
+        Row(
+            feature,
+            turn,
+            open_flags=counts[feature.pk, Thread.Kind.FLAG],
+            open_comments=counts[feature.pk, Thread.Kind.COMMENT],
+            reverted_beneath=[each.ident for each in reverted if _stands_on(feature, each)],
+        )
+        for feature, turn in zip(features, turns.of(features), strict=True)
+    ]
+
+
+def _parent_keys(feature: Feature) -> list[int]:
+    return [key for key, _ in feature.current.parents] if feature.current else []
+
+
+def _stands_on(feature: Feature, other: Feature) -> bool:
+    is_dependency = other.project_id == feature.project_id and other.ident in feature.dependencies
+    return not feature.is_over and (is_dependency or other.pk in _parent_keys(feature))
+
+
+def _reverted_beneath(features: Sequence[Feature]) -> list[Feature]:
+    """Return the open features whose merge was undone, among those that these may stand on."""
+    unfinished = [feature for feature in features if not feature.is_over]
+    keys = {key for feature in unfinished for key in _parent_keys(feature)}
+    idents = {ident for feature in unfinished for ident in feature.dependencies}
+    if not (keys or idents):
+        return []
+    undone = Approval.objects.exclude(undone_at=None).values("round__feature")
+    beneath = Feature.objects.filter(Q(pk__in=keys) | Q(ident__in=idents), pk__in=undone)
+    return list(beneath.exclude(state__in=states.OVER).only("project", "ident"))
