@@ -50,7 +50,12 @@ class Token(HttpBearer):
         return known
 
 
-def page_of(rows: QuerySet[Any], shape: Callable[[Any], object], after: int, limit: int) -> Page:
+def one_page(rows: QuerySet[Any], after: int, limit: int) -> tuple[list[Any], int | None]:
+    """Return a page's rows, and the `after` of the next page if there is one."""
     found = list(rows.filter(pk__gt=after).order_by("pk")[: limit + 1])
-    last = found[limit - 1].pk if len(found) > limit else None
-    return {"items": list(map(shape, found[:limit])), "after": last}
+    return found[:limit], found[limit - 1].pk if len(found) > limit else None
+
+
+def page_of(rows: QuerySet[Any], shape: Callable[[Any], object], after: int, limit: int) -> Page:
+    found, last = one_page(rows, after, limit)
+    return {"items": list(map(shape, found)), "after": last}

@@ -7,18 +7,30 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import NinjaAPI, Status
+from ninja import NinjaAPI, Query, Status
 from ninja.errors import ValidationError
 
 from reviews import limits, models
 from reviews.api import shapes, team
-from reviews.api.common import FEATURE, PROJECT, ROUND, Limit, Page, Token, for_agents, page_of
+from reviews.api.common import (
+    FEATURE,
+    PROJECT,
+    ROUND,
+    Limit,
+    Page,
+    Token,
+    for_agents,
+    one_page,
+    page_of,
+)
 from reviews.api.shapes import Feature
 from reviews.errors import NotAllowed, Problem
 from reviews.models import states
 from reviews.values import FeatureText
 from reviews.views.common import access
 from reviews.views.common.access import Request
+from reviews.views.projects.rows import for_rows, rows_of
+from reviews.views.projects.search import Search
 from reviews.workflow import decide
 from reviews.workflow.building import submit
 from reviews.workflow.features import edit, runs
@@ -63,16 +75,26 @@ def _projects(request: Any) -> QuerySet[models.Project]:
 
 
 def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
-    shown = rows.select_related("current__evaluation", "author").prefetch_related("project", "job")
-    return page_of(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
+    found, last = one_page(for_rows(rows), after, limit)
+    return {"items": list(map(Feature.of_row, rows_of(found))), "after": last}
 
 
 @api.get("/inbox", response=shapes.Features)
-def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
-    """The features that wait for a person, in all your projects."""
+def list_inbox(
+    request: Request,
+    filters: Query[shapes.Filters],
+    after: int = 0,
+    limit: Limit = limits.PAGE_ITEMS,
+) -> Page:
+    """The features that wait for a person, in all your projects.
+
+    With `q`, `state` or `mine`, it looks among the features of every state.
+    """
+    search = Search(**filters.model_dump(exclude_none=True))
     ours = models.Feature.objects.filter(project__in=_projects(request))
-    waiting = [*states.WAITING_FOR_A_PERSON, models.State.REVERT_FAILED]
-    return _features(ours.filter(state__in=waiting), after, limit)
+    if not (search.covers_all_states or search.mine):
+        ours = ours.filter(state__in=[*states.WAITING_FOR_A_PERSON, models.State.REVERT_FAILED])
+    return _features(search.narrow(ours, request.user), after, limit)
 
 
 @api.get("/projects", response=shapes.Projects)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
-from typing import Annotated, Generic, Self, TypeVar
+from typing import Annotated, Generic, Literal, Self, TypeVar
 
 from django.db.models import Q
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -13,6 +13,7 @@ from reviews.diffs.files import key_of
 from reviews.evaluator.report import Report
 from reviews.evidence import FollowUp, Reproduction, StepEvidence
 from reviews.values import Level, Side, Status, Verdict
+from reviews.views.projects.rows import Row, rows_of
 from reviews.workflow.rounds.thread_places import Selection
 from reviews.workflow.state import allowed, table
 from reviews.workflow.state.seen import Seen
@@ -123,6 +124,21 @@ class NewRun(RequestBody):
     budget: Decimal | None = Field(None, ge=0, max_digits=10, decimal_places=2)
 
 
+class Filters(BaseModel):
+    q: Name = Field(default="", description="Words of the title, id, description or branch")
+    project: Name = ""
+    author: Name = Field(default="", description="A user name")
+    verdict: Literal["pass", "fail", "confirm", "incomplete"] | None = Field(
+        None, description="“confirm” lacks only confirmations, and “incomplete” lacks more"
+    )
+    state: State | None = None
+    mine: bool = Field(
+        default=False, description="It is your turn, or you have an unread mention or reply"
+    )
+    conflict: bool = Field(default=False, description="It conflicts with the target")
+    threads: bool = Field(default=False, description="It has an open flag or comment")
+
+
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
     after: int | None = Field(description="Pass it back for the next page. Null on the last")
@@ -148,6 +164,18 @@ class Project(BaseModel):
         )  # fmt: skip
 
 
+class Size(BaseModel):
+    files: int
+    added: int = Field(description="Lines")
+    removed: int = Field(description="Lines")
+
+    @classmethod
+    def of(cls, round: models.Round) -> "Size | None":
+        if round.file_count is None:
+            return None
+        return cls(files=round.file_count, added=round.lines_added, removed=round.lines_removed)
+
+
 class Feature(BaseModel):
     key: int = Field(description="Permanent. It stands for the feature in addresses")
     project: str
@@ -164,11 +192,24 @@ class Feature(BaseModel):
     basis: str = Field(description="Which commands ran, and whether a judge read it")
     fix_first: str
     author: str | None = Field(description="Who submitted it, or had it built")
+    branch: str | None = Field(description="The one that was submitted. Null for generated work")
+    since: datetime = Field(description="When its wait began, or it came into its state")
+    size: Size | None = Field(description="Of the round's diff, once that has been rendered")
+    open_flags: int
+    open_comments: int
+    conflicts: list[str] = Field(description="The files in which it conflicts with the target")
+    reverted_beneath: list[str] = Field(description="The ids of reverted features that it needs")
+    task: str | None = Field(description="What a person has to do next. Null if nothing")
+    turn_of: list[str] = Field(description="Who has to. With none, any reviewer can")
     url: str = Field(description="The path of its page")
 
     @classmethod
     def of(cls, feature: models.Feature) -> "Feature":
-        round = feature.current
+        return cls.of_row(rows_of([feature])[0])
+
+    @classmethod
+    def of_row(cls, row: Row) -> "Feature":
+        feature, round, turn = row.feature, row.feature.current, row.turn
         evaluation = round.evaluation if round else None
         return cls(
             key=feature.pk,
@@ -186,6 +227,15 @@ class Feature(BaseModel):
             basis=evaluation.basis if evaluation else "",
             fix_first=evaluation.fix_first if evaluation else "",
             author=feature.author.username if feature.author else None,
+            branch=round.branch if round and round.branch else None,
+            since=row.since,
+            size=Size.of(round) if round else None,
+            open_flags=row.open_flags,
+            open_comments=row.open_comments,
+            conflicts=feature.known_conflicts,
+            reverted_beneath=row.reverted_beneath,
+            task=turn.task if turn else None,
+            turn_of=[person.username for person in turn.people] if turn else [],
             url=feature.get_absolute_url(),
         )
 

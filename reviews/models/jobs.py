@@ -130,7 +130,12 @@ class Job(models.Model):
         indexes = [
             models.Index("project", "status", name="jobs_by_status"),
             models.Index("project", "dollars", name="jobs_to_add_up"),
-        ]
+            # Insights can add up a period's jobs from this index without reading the table.
+            models.Index(
+                "project", "created_at", "step", "feature", "round_number", "dollars", "seconds",
+                name="jobs_by_date",
+            ),
+        ]  # fmt: skip
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.project.name, self.pk])

@@ -100,7 +100,7 @@ def test_a_conflict_turns_merge_off_and_shows_in_the_inbox(client, harness, how)
     else:
         harness.merge()
     assert "Merge" not in labels(page_of(client, harness))
-    assert "conflicts with main in greet.py" in text_of(client.get("/"), ".features")
+    assert "conflicts with main in greet.py" in text_of(client.get("/"), ".feature-rows")
 
 
 def test_a_pause_during_a_generator_command_says_when_it_will_hold_and_then_does(client, harness):
