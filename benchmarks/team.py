@@ -1,12 +1,11 @@
 """Reviewers browse a large database, while features build.
 
-The features are copies of a few real ones, with their rounds, verdicts, diffs and histories. Each
-reviewer opens a page, reads it for a few seconds while it polls as in a browser, and opens another.
+`team_data.py` makes the features, with their threads, approvals and notifications. Each reviewer
+opens a page, reads it for a few seconds while it polls as in a browser, and opens another.
 """
 
 import argparse
 import html
-import json
 import os
 import random
 import re
@@ -27,53 +26,16 @@ import psycopg
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
 PLANNED, REAL, BUILDING, READ_SECONDS = 200, 4, 4, (2, 6)
-STATES = ["merged"] * 90 + ["closed"] * 5 + ["in_review"] * 5
+# The first matches every feature, and the last has to read them all to find none.
+SEARCHES = (
+    "q=customer", "q=invoices", "q=fix+uploads", "q=f1-20", "q=taxes&state=merged&verdict=pass",
+    "author=reviewer-1", "threads=on", "mine=on&verdict=pass", "conflict=on", "q=nowhere",
+)  # fmt: skip
 # As an agent does, it mostly waits, and talks meanwhile.
 GENERATOR = (
     "for n in $(seq 15); do echo Step $n; sleep 1; done; "
     "for n in $(seq 5); do seq 40 | sed 's/.*/v& = max(&, 1)/' > ${HARNESS_FEATURE}_$n.py; done"
 )
-
-
-def fill(count: int, reviewers: int) -> None:
-    """Runs on the install's own database. It prints each reviewer's sign-in link."""
-    from django.contrib.auth.models import User
-
-    from reviews.models import Feature, Project, Role
-    from reviews.workflow.people import accounts, links, team
-
-    project, dice = Project.objects.get(), random.Random(1)
-    real = list(Feature.objects.exclude(current=None))
-    for original in real:
-        states = dice.choices(STATES, k=(count - PLANNED) // len(real))
-        copy_feature(original, states)
-    for number in range(reviewers):
-        user = User.objects.create_user(f"reviewer-{number}")
-        team.give_role(project, user, Role.REVIEWER, accounts.owner())
-        print(links.sign_in_link(user))
-
-
-def copy_feature(old, states: list[str]) -> None:
-    def copies(row, changes):
-        fields = {field.attname: getattr(row, field.attname) for field in row._meta.fields[1:]}
-        return type(row).objects.bulk_create(type(row)(**fields | each) for each in changes)
-
-    def under(parents, name):
-        return [{f"{name}_id": parent.pk} for parent in parents]
-
-    named = ({"ident": f"{old}-{n}", "state": s, "source": "branch"} for n, s in enumerate(states))
-    features = copies(old, named)
-    rounds = copies(old.current, under(features, "feature"))
-    evaluations = copies(old.current.evaluation, under(rounds, "round"))
-    for feature, round, evaluation in zip(features, rounds, evaluations, strict=True):
-        feature.current, round.evaluation, round.first_evaluation = round, evaluation, evaluation
-    type(old).objects.bulk_update(features, ["current"], 200)
-    type(old.current).objects.bulk_update(rounds, ["evaluation", "first_evaluation"], 200)
-    for result in old.current.evaluation.results.all():
-        copies(result, under(evaluations, "evaluation"))
-    copies(old.current.diffs.get(), under(rounds, "round"))
-    for row in (*old.events.all(), *old.jobs.all()):
-        copies(row, under(features, "feature"))
 
 
 class Reviewer(Thread):
@@ -103,14 +65,17 @@ class Reviewer(Thread):
             return f"/projects/app/features/{self.dice.choice(keys or self.features['merged'])}/"
 
         pages = {
-            ("review", feature("in_review")): 45,
+            ("review", feature("in_review")): 35,
             ("review", feature("merged")): 10,
             ("review", feature("building", "evaluating")): 5,
             ("activity", feature("building") + "activity/"): 5,
-            ("inbox", "/"): 20,
+            ("inbox", "/"): 16,
+            ("search", f"/?{self.dice.choice(SEARCHES)}"): 6,
+            ("search", f"/projects/app/?{self.dice.choice(SEARCHES)}"): 3,
             ("project", "/projects/app/"): 10,
-            ("history", "/projects/app/history/"): 3,
-            ("insights", "/projects/app/insights/"): 2,
+            ("history", "/projects/app/history/"): 5,
+            ("insights", "/projects/app/insights/"): 3,
+            ("insights of all time", "/projects/app/insights/?days=all"): 2,
         }
         return self.dice.choices(list(pages), list(pages.values()))[0]
 
@@ -129,8 +94,8 @@ class Reviewer(Thread):
 
 
 def polls_in(page: str) -> list[tuple[float, float, str]]:
-    found = re.findall(r'hx-get="([^"]+)" hx-trigger="every (\d+)(m?)s', page)
-    pauses = ((int(n) / (1000 if milli else 1), html.unescape(url)) for url, n, milli in found)
+    found = re.findall(r'class="live"[^>]* data-url="([^"]+)" data-seconds="([\d.]+)"', page)
+    pauses = ((float(seconds), html.unescape(url)) for url, seconds in found)
     return [(time.monotonic() + pause, pause, url) for pause, url in pauses]
 
 
@@ -149,8 +114,8 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
             site.install().run("run", "app", f"--feature=f{number}")
         site.install().status("app")
         env = os.environ | site.install().env | {"DJANGO_SETTINGS_MODULE": "harnessweb.settings"}
-        sizes = json.dumps([options.features, options.reviewers])
-        links = subprocess.check_output([sys.executable, __file__, "--fill", sizes], env=env)
+        sizes = [str(options.features), str(options.reviewers)]
+        links = subprocess.check_output([sys.executable, __file__, "--fill", *sizes], env=env)
         if options.servers:  # As PostgreSQL would long since have done by itself.
             with psycopg.connect(site.env["DATABASE_URL"], autocommit=True) as database:
                 database.execute("VACUUM ANALYZE")
@@ -190,7 +155,7 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
         ("all", pages + times["polls"]),
     ]:
         p95 = sorted(each)[int(len(each) * 0.95)]
-        print(f"{kind:10} {len(each):5}  median {statistics.median(each):4.0f}  p95 {p95:4.0f} ms")
+        print(f"{kind:20} {len(each):5}  median {statistics.median(each):4.0f}  p95 {p95:4.0f} ms")
     print(f"At work on average: {statistics.mean(building):.1f}. Errors: {errors + failed}")
 
 
@@ -200,12 +165,14 @@ def main() -> None:
     parser.add_argument("--features", type=int, default=10_000)
     parser.add_argument("--reviewers", type=int, default=20)
     parser.add_argument("--seconds", type=int, default=120)
-    parser.add_argument("--fill", help=argparse.SUPPRESS)
+    parser.add_argument("--fill", type=int, nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
     django.setup()
     if options.fill:
-        fill(*json.loads(options.fill))
+        import team_data  # It needs Django to be set up.
+
+        team_data.fill(*options.fill)
         return
     with tempfile.TemporaryDirectory() as folder:
         measure(options, Path(folder))
