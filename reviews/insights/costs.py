@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Count, FloatField, QuerySet, Sum
 
 from reviews.insights.charts import Chart, Figure, Period, Unit
-from reviews.models import Job, Project, Step
+from reviews.models import Feature, Job, Project, Step
 
 _ROLES: dict[str, str] = {
     Step.PLAN: "Planner",
@@ -45,7 +45,7 @@ def costs(project: Project, period: Period, most_features: int | None) -> Iterat
     jobs = project.jobs.filter(step__in=_ROLES, **period.lookups("created_at")).order_by()
     yield from _by_role(jobs)
     yield from _by_round(jobs)
-    yield from _by_feature(project, jobs, most_features)
+    yield from _by_feature(jobs, most_features)
 
 
 def _by_role(jobs: QuerySet[Job]) -> Iterator[Chart]:
@@ -69,16 +69,14 @@ def _by_round(jobs: QuerySet[Job]) -> Iterator[Chart]:
         yield measure.chart("round", "Mean for one feature", figures)
 
 
-def _by_feature(project: Project, jobs: QuerySet[Job], most: int | None) -> Iterator[Chart]:
-    rows: list[Any] = list(jobs.exclude(feature=None).values("feature").annotate(**_SUMS))
+def _by_feature(jobs: QuerySet[Job], most: int | None) -> Iterator[Chart]:
+    jobs = jobs.exclude(feature=None)
+    totals = jobs.aggregate(**_SUMS, features=Count("feature", distinct=True))
     for measure in _MEASURES:
-        amounts = Counter({row["feature"]: row[measure.name] for row in rows})
-        ranked = amounts.most_common(most)
-        features = project.features.all()
-        if most:
-            features = features.filter(pk__in=[pk for pk, _ in ranked])
-        idents = dict(features.values_list("pk", "ident"))
-        figures = [Figure(idents[pk], amount, 1) for pk, amount in ranked]
+        sums = jobs.values_list("feature").annotate(amount=_SUMS[measure.name])
+        ranked = dict(sums.order_by("-amount", "feature")[:most])
+        features = Feature.objects.only("ident").in_bulk(ranked)
+        figures = [Figure(features[key].ident, amount, 1) for key, amount in ranked.items()]
         if figures:
-            figures.insert(0, Figure("(mean)", amounts.total(), len(amounts)))
+            figures.insert(0, Figure("(mean)", totals[measure.name], totals["features"]))
         yield measure.chart("feature", f"The mean, then the {measure.superlative}", figures)

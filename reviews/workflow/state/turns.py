@@ -5,22 +5,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from django.contrib.auth.models import User
 from django.db.models import (
+    BooleanField,
+    Case,
     Count,
     Exists,
     OuterRef,
     Prefetch,
     Q,
     Subquery,
+    When,
     prefetch_related_objects,
 )
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Greatest
 from django.db.models.lookups import GreaterThanOrEqual
 
 from reviews.models import (
     Feature,
+    Member,
     Notification,
     PublicState,
     Reviewer,
@@ -29,6 +35,7 @@ from reviews.models import (
     State,
     Vote,
 )
+from reviews.models.states import UP_FOR_DECISION
 from reviews.workflow.people import notifications
 from reviews.workflow.state.approval_rules import Tally
 
@@ -47,8 +54,10 @@ def of(features: Sequence[Feature]) -> list[Turn | None]:
     """Return each feature's turn, in a few queries. It is None if it waits for nobody here."""
     awaited = Reviewer.objects.awaited().select_related("user")
     votes = Vote.objects.select_related("author")
+    in_review = [feature for feature in features if feature.state == State.IN_REVIEW]
+    prefetch_related_objects(features, "author")
     prefetch_related_objects(
-        features, "author", Prefetch("reviewers", awaited, "awaited_reviewers"),
+        in_review, Prefetch("reviewers", awaited, "awaited_reviewers"),
         Prefetch("current__votes", votes, "given_votes"),
     )  # fmt: skip
     return list(map(_turn, features))
@@ -72,26 +81,45 @@ def _turn(feature: Feature) -> Turn | None:
 
 def is_turn_of(user: User) -> Q:
     """Return a filter for the features that wait for this person, or for any reviewer."""
+    return Q(pk__in=RawSQL(*_sql_for_turns_of(user.pk, user.is_superuser)))
+
+
+@lru_cache(maxsize=1024)
+def _sql_for_turns_of(user_id: int, is_owner: bool) -> tuple[str, tuple[object, ...]]:
+    """Return a query for the features' keys. Only its text is cached, never its answer.
+
+    Every page needs it, and Django takes longer to write it than the database takes to run it.
+    """
+    # The states come first, so that the database reads no feature that is over.
+    features = Feature.objects.filter(state__in=[*UP_FOR_DECISION, State.REVERT_FAILED])
+    features = features.filter(_waits_for(user_id))
+    if not is_owner:
+        roles = Member.objects.filter(user=user_id, project=OuterRef("project"))
+        features = features.filter(Exists(roles.exclude(role=Role.VIEWER)))
+    return features.order_by().values("pk").query.sql_with_params()
+
+
+def _waits_for(user_id: int) -> Case:
+    """Return whether it is this person's turn, for a feature that waits for somebody."""
     awaited = Reviewer.objects.awaited().filter(feature=OuterRef("pk"))
     votes = Vote.objects.filter(round=OuterRef("current"))
     vote_count = Subquery(votes.order_by().values("round").annotate(all=Count("pk")).values("all"))
     has_enough = Q(Exists(votes)) & GreaterThanOrEqual(
         vote_count, Greatest("project__approvals", 1)
     )
-    has_voted = Q(Exists(votes.filter(author=user)))
-    own_work = Round.contributors.through.objects.filter(round=OuterRef("current"), user=user)
+    has_voted = Q(Exists(votes.filter(author=user_id)))
+    own_work = Round.contributors.through.objects.filter(round=OuterRef("current"), user=user_id)
     may_approve = Q(project__self_approval=True) | ~Exists(own_work)
 
-    to_merge = has_enough & (Q(author=user) | Q(author=None) & has_voted)
+    to_merge = has_enough & (Q(author=user_id) | Q(author=None) & has_voted)
     for_anybody = ~has_enough & ~has_voted & may_approve
-    in_review = Q(Exists(awaited.filter(user=user))) | ~Exists(awaited) & (to_merge | for_anybody)
-    is_theirs = (
-        Q(state=State.IN_REVIEW) & in_review
-        | Q(state__in=[*_NEEDS_ATTENTION, State.CHANGES_REQUESTED], author=user)
-        | Q(state__in=_NEEDS_ATTENTION, author=None)
+    is_awaited = Q(Exists(awaited.filter(user=user_id)))
+    return Case(
+        When(state=State.CHANGES_REQUESTED, then=Q(author=user_id)),
+        When(state__in=_NEEDS_ATTENTION, then=Q(author=user_id) | Q(author=None)),
+        default=is_awaited | ~Exists(awaited) & (to_merge | for_anybody),
+        output_field=BooleanField(),
     )
-    acts_in = user.memberships.exclude(role=Role.VIEWER).values("project")
-    return is_theirs if user.is_superuser else is_theirs & Q(project__in=acts_in)
 
 
 def announce(feature: Feature) -> None:
