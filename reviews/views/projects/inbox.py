@@ -3,8 +3,7 @@
 from collections import Counter
 from functools import cache
 
-from django.contrib.auth.models import User
-from django.db.models import Case, Count, QuerySet, When
+from django.db.models import Case, Count, Exists, OuterRef, QuerySet, When
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
@@ -19,21 +18,22 @@ from reviews.views.projects.search import is_mine, unread_messages
 _WAITING = (*states.UP_FOR_DECISION, State.REVERT_FAILED)
 _WORKING = (*states.AT_WORK, State.REQUEUED, *states.LANDING)
 _ONLY_IF_SEARCHED = (PublicState.PLANNED, PublicState.MERGED, PublicState.CLOSED)
-_PLAN_ORDER = ("project", "position", "pk")
+_PLAN_ORDER = ("project_id", "position", "pk")
 
 
 @require_safe
 def inbox(request: Request) -> HttpResponse:
     projects = dict(visible_projects(request).values_list("pk", "name"))
     features = Feature.objects.filter(project__in=list(projects))
-    mine = _mine_in_order(features, request.user)
+    mine = _mine_in_order(request)
     listing = Listing(request, features, list(projects.values()))
     _add_groups(listing, list(mine))
 
     for_me = Counter(mine.values())
     unbuilt = features.filter(state__in=PublicState.PLANNED.states).order_by()
     planned = Counter(dict(unbuilt.values_list("project").annotate(Count("pk"))))
-    late_flags = Thread.late_flags().filter(round__feature__project__in=list(projects))
+    # With a join in place of this subquery, the database would start by reading every feature.
+    late_flags = Thread.late_flags().filter(Exists(features.filter(pk=OuterRef("round__feature"))))
     context = {
         "listing": listing,
         "waiting_count": len(mine),
@@ -46,22 +46,28 @@ def inbox(request: Request) -> HttpResponse:
     return page(request, "inbox.html", context)
 
 
-def _mine_in_order(features: QuerySet[Feature], user: User) -> dict[int, int]:
+def _mine(request: Request) -> QuerySet[Feature]:
+    # With `project__in`, the database would start by reading all of the projects' features.
+    is_visible = Exists(visible_projects(request).filter(pk=OuterRef("project")))
+    return Feature.objects.filter(is_mine(request.user), is_visible)
+
+
+def _mine_in_order(request: Request) -> dict[int, int]:
     """Return the keys of a person's features, most pressing first, each with its project's key."""
     rank = Case(
-        When(pk__in=unread_messages(user).values("feature"), then=0),
+        When(pk__in=unread_messages(request.user).values("feature"), then=0),
         When(state=State.CHANGES_REQUESTED, then=4),
         When(state__in=list(states.REMEDIES), then=1),
-        When(pk__in=Reviewer.objects.filter(user=user).values("feature"), then=2),
+        When(pk__in=Reviewer.objects.filter(user=request.user).values("feature"), then=2),
         default=3,
     )
-    in_order = features.filter(is_mine(user)).order_by(rank, *_PLAN_ORDER)
+    in_order = _mine(request).order_by(rank, *_PLAN_ORDER)
     return dict(in_order.values_list("pk", "project"))
 
 
 def _add_groups(listing: Listing, mine: list[int]) -> None:
     """Put each feature that was found into the first group that it belongs to."""
-    if listing.search:
+    if listing.search or listing.error:
         matching = set(listing.found.filter(pk__in=mine).values_list("pk", flat=True))
         mine = [key for key in mine if key in matching]
     listing.add("yours", "Your turn", mine)
@@ -78,10 +84,6 @@ def _add_groups(listing: Listing, mine: list[int]) -> None:
         listing.add_by_state(rest, _ONLY_IF_SEARCHED)
 
 
-def _visible_features(request: Request) -> QuerySet[Feature]:
-    return Feature.objects.filter(project__in=visible_projects(request))
-
-
 @require_safe
 def count(request: Request) -> HttpResponse:
     return page(request, "parts/inbox_count.html", {})
@@ -90,7 +92,7 @@ def count(request: Request) -> HttpResponse:
 @require_safe
 def next_item(request: Request) -> HttpResponse:
     """Go to the feature that is below a given one in "Your turn", or else to the first."""
-    keys = list(_mine_in_order(_visible_features(request), request.user))
+    keys = list(_mine_in_order(request))
     after = whole_number(request.GET.get("after", ""))
     at = keys.index(after) if after in keys else -1
     others = keys[at + 1 :] + keys[: max(at, 0)]
@@ -99,9 +101,4 @@ def next_item(request: Request) -> HttpResponse:
 
 def context_processor(request: Request) -> dict[str, object]:
     """Give every template the inbox's count, as a function, so that only its use costs a query."""
-
-    @cache
-    def waiting_count() -> int:
-        return _visible_features(request).filter(is_mine(request.user)).count()
-
-    return {"waiting_count": waiting_count}
+    return {"waiting_count": cache(lambda: _mine(request).count())}

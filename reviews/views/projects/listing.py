@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from urllib.parse import urlencode
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, QuerySet
@@ -11,10 +12,11 @@ from django.db.models import Count, QuerySet
 from reviews import limits
 from reviews.forms.base import error_text
 from reviews.forms.search import SearchForm
-from reviews.models import Feature, Notification, PublicState
+from reviews.models import Feature, PublicState
 from reviews.views.common.access import Request
-from reviews.views.projects.rows import Row, for_rows, rows_of
+from reviews.views.projects.rows import for_rows, rows_of
 from reviews.views.projects.search import Search, unread_messages
+from reviews.views.projects.shown_rows import ShownRow
 
 
 @dataclass(frozen=True)
@@ -29,19 +31,21 @@ class Group:
 @dataclass(frozen=True)
 class ShownGroup:
     group: Group
-    # Each row, with the latest mention or reply there that the reader has not read.
-    rows: list[tuple[Row, Notification | None]]
+    rows: list[ShownRow]
     # The address of each link to another page of the group, by its label.
     links: dict[str, str]
 
 
 class Listing:
-    """The features that match a request's search. A view adds the groups that it wants to show."""
+    """The features that match a request's search. A view adds the groups that it wants to show.
+
+    The inbox passes the names of its projects, for which a project's own page has no filter.
+    """
 
     def __init__(
         self, request: Request, features: QuerySet[Feature], projects: Sequence[str] = ()
     ) -> None:
-        self._request = request
+        self._request, self._is_inbox = request, bool(projects)
         self.form = SearchForm(request.GET, features, list(projects))
         self.error = error_text(self.form)
         self.search = Search(**self.form.cleaned_data)
@@ -75,6 +79,9 @@ class Listing:
     @property
     def url(self) -> str:
         """The address of the list, with its search, and each group at the page that it is on."""
+        if self.error:  # The refusal stays until the search is changed.
+            given = {name: self.form.data.get(name, "") for name in self.form.fields}
+            return f"{self._request.path}?{urlencode(given)}"
         return self._url_with({})
 
     def _url_with(self, pages: dict[str, int]) -> str:
@@ -87,8 +94,13 @@ class Listing:
         keys = [key for group in self.groups for key in group.page]
         features = list(for_rows(Feature.objects.filter(pk__in=keys).order_by()))
         messages = unread_messages(self._request.user).filter(feature__in=keys).order_by("pk")
-        latest = {message.feature_id: message for message in messages.select_related("thread")}
-        rows = {row.feature.pk: (row, latest.get(row.feature.pk)) for row in rows_of(features)}
+        unread = {message.feature_id: message for message in messages.select_related("thread")}
+        rows = {
+            row.feature.pk: ShownRow.of(
+                row, self._request.user, unread.get(row.feature.pk), is_in_inbox=self._is_inbox
+            )
+            for row in rows_of(features)
+        }
         return [
             # A feature may have been deleted since its key was read.
             ShownGroup(group, [rows[k] for k in group.page if k in rows], dict(self._links(group)))

@@ -4,6 +4,7 @@ from http import HTTPStatus
 
 from django.db.models import Sum
 from django.http import HttpResponse
+from django.middleware.csrf import get_token
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
@@ -39,16 +40,19 @@ def project(request: Request, name: str) -> HttpResponse:
     features = project.features.filter(replays=None)
     listing = Listing(request, features)
     listing.add_by_state(listing.found, PublicState)
+    active_steps = set(project.jobs.active().order_by().values_list("step", flat=True))
     context = {
         "project": project,
         "listing": listing,
-        "busy": project.jobs.active().exclude(step=Step.PREVIEW).exists(),
+        "busy": bool(active_steps - {Step.PREVIEW}),
         "has_planned": features.filter(state=State.PLANNED).exists(),
         "run": project.runs.last(),
-        "preview": preview.running_in(project),
+        "preview": preview.running_in(project) if Step.PREVIEW in active_steps else None,
         "no_generator": runs.why_no_generator(project),
         "evaluator_warnings": [] if request.htmx else evaluator_warnings(project),
         "spent": project.jobs.filter(dollars__gt=0).aggregate(all=Sum("dollars"))["all"],
+        # The summary and the page need the same one, which the live region leaves out of its stamp.
+        "csrf_token": get_token(request),
     }
     summary = render_to_string("parts/project_summary.html", context, request)
     return page(request, "project.html", {**context, "summary": summary})

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Count, Q, QuerySet
-from django.utils import timezone
 
 from reviews.models import Approval, Feature, Round, State, Thread, states
 from reviews.workflow.state import turns
@@ -22,22 +21,11 @@ class Row:
     reverted_beneath: list[str]
 
     @property
-    def state_label(self) -> str:
-        return State(self.feature.state).label
-
-    @property
     def since(self) -> datetime:
         """When its wait began. A round in review grows no younger by being flagged or approved."""
         round = self.feature.current
         is_in_review = self.feature.state == State.IN_REVIEW
         return round.created_at if round and is_in_review else self.feature.changed_at
-
-    @property
-    def age(self) -> str:
-        minutes = int((timezone.now() - self.since).total_seconds() // 60)
-        if minutes < 60:
-            return f"{minutes} min" if minutes > 0 else "now"
-        return f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // (24 * 60):,} d"
 
 
 def for_rows(features: QuerySet[Feature]) -> QuerySet[Feature]:

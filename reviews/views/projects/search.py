@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from urllib.parse import urlencode
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from reviews.models import Feature, Notification, PublicState, Thread, states
 from reviews.values import TO_CONFIRM
@@ -66,8 +66,7 @@ class Search:
         if self.conflict:
             conditions.append(_has_known_conflicts())
         if self.threads:
-            open_threads = Thread.objects.open().filter(round__feature=OuterRef("pk"))
-            conditions.append(Q(Exists(open_threads)))
+            conditions.append(Q(pk__in=Thread.objects.open().values("round__feature")))
         return features.filter(*conditions)
 
 
