@@ -1,5 +1,6 @@
 """A feature's row as one reader sees it, in words and as HTML."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -75,7 +76,7 @@ class ShownRow:
             is_busy=bool(feature.job and feature.job.is_active and feature.state != State.PAUSED),
             has_conflicts=bool(feature.known_conflicts),
             author=_author(feature),
-            origin=f"{feature.project} / {_origin(feature)}" if is_in_inbox else _origin(feature),
+            origin=" · ".join(_origin(feature, is_in_inbox)),
             note=_cut(_note(feature), _NOTE_CHARS),
             unread=_unread(unread) if unread else None,
             reverted_beneath=_cut(listed(row.reverted_beneath), _NOTE_CHARS),
@@ -117,11 +118,17 @@ def _author(feature: Feature) -> str:
     return f"branch {_cut(branch, 40)}" if branch else "the generator"
 
 
-def _origin(feature: Feature) -> str:
-    ident = _cut(feature.ident, 40)
-    if feature.current:
-        return f"{ident} · round {feature.current.number}"
-    return f"{ident} · marked done, unverified" if feature.state == State.MERGED else ident
+def _origin(feature: Feature, is_in_inbox: bool) -> Iterator[str]:
+    round = feature.current
+    if is_in_inbox:
+        yield feature.project.name
+    # The id is left out where the branch stands in for the author, and has the same name.
+    if feature.author or round is None or round.branch != feature.ident:
+        yield _cut(feature.ident, 40)
+    if round:
+        yield f"round {round.number}"
+    elif feature.state == State.MERGED:
+        yield "marked done, unverified"
 
 
 def _note(feature: Feature) -> str:
