@@ -1,12 +1,16 @@
 """Times the review page beside Gitea's page for the same commits.
 
-    python benchmarks/review_page.py REPOSITORY COMMIT... [--gitea PROGRAM]
+    python benchmarks/review_page.py REPOSITORY COMMIT... [--gitea PROGRAM] [--threads N]
 
 Both are real servers on loopback. Each figure is a median, in milliseconds, after one warm-up.
+Only harnessweb's page has the threads.
 """
 
 import argparse
+import html
+import json
 import os
+import re
 import shutil
 import sqlite3
 import statistics
@@ -14,11 +18,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from functools import partial
+from itertools import cycle
 from pathlib import Path
+from urllib.parse import urljoin
 from urllib.request import Request, urlopen
 
 import gitea
@@ -74,6 +81,25 @@ class Ours:
         return (ended - began).total_seconds() * 1000
 
 
+def add_threads(ours: Ours, url: str, repository: Path, name: str, count: int) -> None:
+    """Spread threads over the added lines. Each has a reply, and every fifth is a flag."""
+    patch = subprocess.check_output(
+        ["git", "-C", repository, "diff", "-U0", f"{name}-base", name], text=True, errors="replace"
+    )
+    files = re.findall(r"^\+\+\+ b/(\S+)\n@@ \S+ \+([1-9]\d*)", patch, re.MULTILINE)
+    feature = url.replace("/projects/", "/api/v1/projects/").rstrip("/")
+    token = ours.run("token", name, "--scope=act").strip()
+
+    def post(path: str, **fields: object) -> None:
+        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
+        urlopen(Request(feature + path, json.dumps(fields).encode(), headers)).close()
+
+    for number, (path, line) in zip(range(1, count + 1), cycle(files)):
+        text = f"Does `step_{number}` still hold for an **empty** list? I could not see a test."
+        post(f"/rounds/1/{'comments' if number % 5 else 'flags'}", text=text, path=path, line=line)
+        post(f"/threads/{number}/replies", text=f"It does, since the caller checks ({number}).")
+
+
 def median(measure: Callable[[], float], times: int) -> float:
     measure()
     return statistics.median(measure() for _ in range(times))
@@ -95,6 +121,21 @@ def getter(url: str, cookie: str = "") -> Callable[[], bytes]:
             return bytes(response.read())
 
     return get
+
+
+def fetch_every_row(url: str, cookie: str) -> None:
+    """Ask for the page, each batch of rows and the rest of each long file, one after another."""
+
+    def get(address: str) -> str:
+        return getter(urljoin(url, html.unescape(address)), cookie)().decode()
+
+    page, batches = get(url), defaultdict(list)
+    (batch_url,) = re.findall(r'data-batch-url="([^"]*)"', page)
+    for number, span in re.findall(r'data-batch="(\d+)" data-span="([^"]*)"', page):
+        batches[number].append(span)
+    answers = [page, *(get(f"{batch_url}&spans={','.join(spans)}") for spans in batches.values())]
+    while answers:
+        answers += map(get, re.findall(r'class="more" href="([^"]*)">', answers.pop()))
 
 
 def painter(browser: BrowserContext, url: str, row: str) -> Callable[[], float]:
@@ -130,6 +171,7 @@ def main() -> None:
     parser.add_argument("commits", nargs="+")
     parser.add_argument("--gitea", default=shutil.which("gitea"), help="without it, only ours")
     parser.add_argument("--times", type=int, default=5)
+    parser.add_argument("--threads", type=int, default=0)
     options = parser.parse_args()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
@@ -144,17 +186,19 @@ def main() -> None:
         cookie = "; ".join(f"{each['name']}={each['value']}" for each in browser.cookies())
         for name in names:
             url = ours.submit(repository, name)
+            add_threads(ours, url, repository, name, options.threads)
             get = getter(url, cookie)
             figures = {
                 "rendering": [median(partial(ours.render_again, get), times)],
                 "first page": [median(timed(get), times * 4)],
+                "every row": [median(timed(partial(fetch_every_row, url, cookie)), times * 4)],
                 "painted": [median(painter(browser, url, ".row"), times)],
             }
             if peer:
                 theirs = f"{peer}/commit/{name[1:]}"
-                figures["rendering"].append(
-                    median(timed(partial(gitea.fetch_whole_diff, theirs)), times)
-                )
+                whole_diff = median(timed(partial(gitea.fetch_whole_diff, theirs)), times)
+                figures["rendering"].append(whole_diff)
+                figures["every row"].append(whole_diff)
                 figures["first page"].append(median(timed(getter(theirs)), times))
                 figures["painted"].append(median(painter(browser, theirs, ".lines-code"), times))
             for what, (mine, *other) in figures.items():

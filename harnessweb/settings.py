@@ -106,6 +106,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "reviews.views.projects.inbox.context_processor",
+                "reviews.views.accounts.notifications.context_processor",
             ],
             "builtins": [
                 "django.templatetags.static",
@@ -122,6 +123,14 @@ TEMPLATES = [
     }
 ]
 FORM_RENDERER = "reviews.forms.base.Renderer"
+
+# Each process keeps the HTML of the threads that it has shown.
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 3_000},
+    }
+}
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]

@@ -11,7 +11,7 @@ from ninja import NinjaAPI, Query, Status
 from ninja.errors import ValidationError
 
 from reviews import limits, models
-from reviews.api import shapes, team
+from reviews.api import notifications, shapes, team
 from reviews.api.common import (
     FEATURE,
     PROJECT,
@@ -22,6 +22,7 @@ from reviews.api.common import (
     for_agents,
     one_page,
     page_of,
+    projects_of,
 )
 from reviews.api.shapes import Feature
 from reviews.errors import NotAllowed, Problem
@@ -69,11 +70,6 @@ def _fault(error: dict[str, Any]) -> str:
     return f"{field or 'body'}: {error['msg'].removeprefix('Value error, ')}."
 
 
-def _projects(request: Any) -> QuerySet[models.Project]:
-    projects, only = access.visible_projects(request), request.auth.project_id
-    return projects.filter(pk=only) if only else projects
-
-
 def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
     found, last = one_page(for_rows(rows), after, limit)
     return {"items": list(map(Feature.of_row, rows_of(found))), "after": last}
@@ -91,7 +87,7 @@ def list_inbox(
     With `q`, `state` or `mine`, it looks among the features of every state.
     """
     search = Search(**filters.model_dump(exclude_none=True))
-    ours = models.Feature.objects.filter(project__in=_projects(request))
+    ours = models.Feature.objects.filter(project__in=projects_of(request))
     if not (search.covers_all_states or search.mine):
         ours = ours.filter(state__in=[*states.WAITING_FOR_A_PERSON, models.State.REVERT_FAILED])
     return _features(search.narrow(ours, request.user), after, limit)
@@ -100,7 +96,7 @@ def list_inbox(
 @api.get("/projects", response=shapes.Projects)
 def list_projects(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The projects in which you have a role."""
-    return page_of(_projects(request), shapes.Project.of, after, limit)
+    return page_of(projects_of(request), shapes.Project.of, after, limit)
 
 
 @api.get(PROJECT, response=shapes.Project)
@@ -298,4 +294,5 @@ def evaluate_again(request: Request, name: str, key: int, number: int) -> Status
 
 
 api.add_router("", team.router)
+api.add_router("", notifications.router)
 urlpatterns = api.urls[0]

@@ -1,5 +1,6 @@
 // The review page's keyboard shortcuts. templates/review/keys.html lists them for the reader.
 
+import "./file-views.js";
 import { diff, fold, loadMore, openGap } from "./files.js";
 import { decideByKey } from "./moving-on.js";
 import { act, drop, revealNotes, startOnFile } from "./notes.js";
@@ -9,7 +10,7 @@ const OPEN = ".file:not([hidden], .folded)";
 const HEADERS = ".file:not([hidden]) > header";
 const LINES = `${HEADERS}, ${OPEN} :is(.gap, .more, .rows > .row, .pair > .row:last-child, .pair > .del)`;
 const HUNKS = `${OPEN} :is(.more, .add, .del)`;
-const NOTES = "#notes > :is(.unplaced, :not([data-file])), .file:not([hidden]) .note";
+const NOTES = "#notes > :is(.unplaced, :not([data-file])), #conversation[open] .note, .file:not([hidden]) .note";
 
 const click = (selector) => document.querySelector(selector)?.click();
 
@@ -91,6 +92,8 @@ async function moveToNote(way) {
   await revealNotes();
 }
 
+const clickInHeader = (selector) => () => current()?.closest(".file")?.firstElementChild.querySelector(selector)?.click();
+
 const switchTo = (selector) => () => {
   const link = document.querySelector(selector);
   if (link) location.assign(link.href + location.hash);
@@ -110,6 +113,9 @@ const KEYS = {
   o: open,
   "/": () => document.getElementById("filter")?.select(),
   v: markViewed,
+  x: clickInHeader("[data-whole-file]"),
+  u: clickInHeader("[data-rendered-url]"),
+  b: switchTo("#order > :not([aria-current])"),
   s: switchTo("#layout > :not([aria-current])"),
   w: switchTo("#space"),
   a: switchTo("#whole"),

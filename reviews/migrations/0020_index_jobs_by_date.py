@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("reviews", "0017_remove_thread_text"),
+        ("reviews", "0019_addresses_and_webhook_events"),
     ]
 
     operations = [
