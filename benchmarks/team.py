@@ -73,7 +73,8 @@ class Reviewer(Thread):
             ("search", f"/?{self.dice.choice(SEARCHES)}"): 6,
             ("search", f"/projects/app/?{self.dice.choice(SEARCHES)}"): 3,
             ("project", "/projects/app/"): 10,
-            ("history", "/projects/app/history/"): 5,
+            ("history", "/projects/app/history/"): 3,
+            ("notifications", "/notifications/"): 2,
             ("insights", "/projects/app/insights/"): 3,
             ("insights of all time", "/projects/app/insights/?days=all"): 2,
         }
