@@ -1,7 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 
 from reviews.api import views as api
-from reviews.views.accounts import account, auth, people, system
+from reviews.views.accounts import account, auth, notifications, people, system
 from reviews.views.projects import (
     activity,
     features,
@@ -12,7 +12,7 @@ from reviews.views.projects import (
     runs,
     settings,
 )
-from reviews.views.review import actions, diffs, exports, pages, threads
+from reviews.views.review import actions, diffs, exports, pages, screens, threads
 from reviews.views.rubrics import calibration, imports, rubrics, samples
 
 Routes = list[URLPattern | URLResolver]
@@ -20,11 +20,16 @@ Routes = list[URLPattern | URLResolver]
 of_round: Routes = [
     path("", pages.round, name="round"),
     path("diff/", diffs.diff, name="diff"),
+    path("files/", diffs.batch, name="batch"),
     path("files/<slug:key>/", diffs.rows, name="rows"),
+    path("files/<slug:key>/rendered/", diffs.rendered, name="rendered"),
     path("files/<slug:key>/context/", diffs.context, name="context"),
     path("files/<slug:key>/old/", diffs.image, {"side": "old"}, name="old-image"),
     path("files/<slug:key>/new/", diffs.image, {"side": "new"}, name="new-image"),
     path("files/<slug:key>/viewed/", diffs.mark_viewed, name="viewed"),
+    path("screens/", screens.comparison, name="screens"),
+    path("screens/take/", screens.take, name="take-screenshots"),
+    path("screens/<slug:key>.png", screens.screenshot, name="screenshot"),
     path("feedback/", exports.feedback_text, name="feedback"),
     path("drop/", actions.drop_part, name="drop"),
     path("choose/", actions.choose_round, name="choose-round"),
@@ -144,11 +149,18 @@ urlpatterns = [
     path("join/<slug:secret>/", auth.join, name="join"),
     path("account/", account.account, name="account"),
     path("account/tokens/<int:pk>/revoke/", account.revoke, name="revoke-token"),
+    path("account/address/", notifications.save_address, name="save-address"),
+    path("account/address/remove/", notifications.remove_address, name="remove-address"),
+    path("account/address/test/", notifications.send_test, name="test-address"),
+    path("account/address/delivery/", notifications.last_delivery, name="last-delivery"),
+    path("notifications/", notifications.listing, name="notifications"),
+    path("notifications/read/", notifications.mark_all_read, name="mark-notifications-read"),
     path("api/", api.manual, name="api"),
     path("api/openapi.json", api.openapi, name="openapi"),
     path("api/v1/<path:rest>", api.operation),
     path("health/", system.is_healthy, name="health"),
     path("system/", system.system, name="system"),
+    path("system/services/", system.allow_services, name="allow-services"),
     path("new-project/", projects.add, name="add-project"),
     path("projects/<slug:name>/", include(of_project)),
 ]

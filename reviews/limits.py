@@ -55,6 +55,13 @@ PULL_CHECKS_SECONDS = 60
 WEBHOOK_SECONDS = 10
 WEBHOOK_PATIENCE_SECONDS = 6 * 60 * 60
 
+# Notifications
+NOTIFICATION_DAYS = 90
+DELIVERY_SECONDS = 30
+# A delivery that fails is tried again after this long at first, and then ever less often.
+DELIVERY_RETRY_SECONDS = 60
+DELIVERY_PATIENCE_SECONDS = 60 * 60
+
 # GitHub and Gitea
 FORGE_SECONDS = 60
 FORGE_PAGES = 50
@@ -113,9 +120,18 @@ DIFF_FILES = 3_000
 HIGHLIGHT_SECONDS = 1.5
 HIGHLIGHT_CHARS = 1 * MB
 WORD_SECONDS = 0.3
+# How much of a change is searched for moved code: its files' size, its changed lines, and the time.
+MOVE_SEARCH_BYTES = 16 * MB
+MOVE_SEARCH_LINES = 100_000
+MOVE_SEARCH_SECONDS = 3
+RENDERED_MARKDOWN_BYTES = 200_000
+COMMITS_SHOWN = 100
 TESTS_SHOWN = 2_000
 FIRST_PAGE_ROWS = 600
 ROWS_AT_ONCE = 2_000
+# The rest of a diff loads in batches of this size.
+BATCH_ROWS = 5_000
+BATCH_FILES = 100
 NOTES_SHOWN_A_LINE = 100
 
 # Models
@@ -166,6 +182,11 @@ SAVE_WORK_SECONDS = 5
 APP_START_SECONDS = 60
 BROWSER_SECONDS = 15
 SCREENSHOTS = 12
+# How many pages are shown before and after a round, and how much of a long one.
+COMPARED_PAGES = 10
+SCREENSHOT_HEIGHT_PIXELS = 4_000
+# For this long, those screenshots leave the cores to the project's evaluations.
+SCREENSHOT_PATIENCE_SECONDS = 120
 PREVIEW_IDLE_SECONDS = 15 * 60
 PREVIEW_SECONDS = 60 * 60
 

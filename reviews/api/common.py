@@ -12,7 +12,7 @@ from ninja.security import HttpBearer
 
 from reviews import limits, models
 from reviews.errors import NotAllowed
-from reviews.views.common import middleware
+from reviews.views.common import access, middleware
 from reviews.workflow.people import accounts, history
 
 PROJECT = "/projects/{name}"
@@ -54,10 +54,21 @@ class Token(HttpBearer):
         return known
 
 
-def page_of(rows: QuerySet[Any], shape: Callable[[Any], object], after: int, limit: int) -> Page:
+def projects_of(request: Any) -> QuerySet[models.Project]:
+    """Return the projects that the request's token reaches."""
+    projects, only = access.visible_projects(request), request.auth.project_id
+    return projects.filter(pk=only) if only else projects
+
+
+def one_page(rows: QuerySet[Any], after: int, limit: int) -> tuple[list[Any], int | None]:
+    """Return a page's rows, and the `after` of the next page if there is one."""
     found = list(rows.filter(pk__gt=after).order_by("pk")[: limit + 1])
-    last = found[limit - 1].pk if len(found) > limit else None
-    return {"items": list(map(shape, found[:limit])), "after": last}
+    return found[:limit], found[limit - 1].pk if len(found) > limit else None
+
+
+def page_of(rows: QuerySet[Any], shape: Callable[[Any], object], after: int, limit: int) -> Page:
+    found, last = one_page(rows, after, limit)
+    return {"items": list(map(shape, found)), "after": last}
 
 
 def wait_while(is_busy: Callable[[], bool], seconds: int) -> None:

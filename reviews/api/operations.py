@@ -4,14 +4,14 @@ from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
 
-from django.db.models import Count, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
-from ninja import File, Form, NinjaAPI, Status, UploadedFile
+from ninja import File, Form, NinjaAPI, Query, Status, UploadedFile
 from ninja.errors import ValidationError
 
 from reviews import limits, models
-from reviews.api import shapes, team
+from reviews.api import notifications, screen_shapes, shapes, team
 from reviews.api.common import (
     FEATURE,
     PROJECT,
@@ -21,7 +21,9 @@ from reviews.api.common import (
     Token,
     Wait,
     for_agents,
+    one_page,
     page_of,
+    projects_of,
     wait_while,
 )
 from reviews.api.shapes import Feature
@@ -31,13 +33,15 @@ from reviews.models import states
 from reviews.values import FeatureText
 from reviews.views.common import access
 from reviews.views.common.access import Request
+from reviews.views.projects.rows import for_rows, rows_of
+from reviews.views.projects.search import Search
 from reviews.workflow import decide
 from reviews.workflow.building import submit
 from reviews.workflow.features import edit, runs
 from reviews.workflow.incoming import intake
 from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.merging import revert
-from reviews.workflow.rounds import evaluate, feedback, render, threads
+from reviews.workflow.rounds import evaluate, feedback, render, screens, threads
 from reviews.workflow.state.seen import Outdated, Seen
 from reviews.workflow.state.table import Action
 
@@ -72,31 +76,33 @@ def _fault(error: dict[str, Any]) -> str:
     return f"{field or 'body'}: {error['msg'].removeprefix('Value error, ')}."
 
 
-def _projects(request: Any) -> QuerySet[models.Project]:
-    projects, only = access.visible_projects(request), request.auth.project_id
-    return projects.filter(pk=only) if only else projects
-
-
 def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
-    shown = rows.select_related("current__evaluation", "author", "pull").prefetch_related(
-        "project", "job"
-    )
-    shown = shown.annotate(round_count=Count("rounds"))
-    return page_of(shown.defer("current__evaluation__frozen_case"), Feature.of, after, limit)
+    found, last = one_page(for_rows(rows), after, limit)
+    return {"items": list(map(Feature.of_row, rows_of(found))), "after": last}
 
 
 @api.get("/inbox", response=shapes.Features)
-def list_inbox(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
-    """The features that wait for a person, in all your projects."""
-    ours = models.Feature.objects.filter(project__in=_projects(request))
-    waiting = [*states.WAITING_FOR_A_PERSON, models.State.REVERT_FAILED]
-    return _features(ours.filter(state__in=waiting), after, limit)
+def list_inbox(
+    request: Request,
+    filters: Query[shapes.Filters],
+    after: int = 0,
+    limit: Limit = limits.PAGE_ITEMS,
+) -> Page:
+    """The features that wait for a person, in all your projects.
+
+    With `q`, `state` or `mine`, it looks among the features of every state.
+    """
+    search = Search(**filters.model_dump(exclude_none=True))
+    ours = models.Feature.objects.filter(project__in=projects_of(request))
+    if not (search.covers_all_states or search.mine):
+        ours = ours.filter(state__in=[*states.WAITING_FOR_A_PERSON, models.State.REVERT_FAILED])
+    return _features(search.narrow(ours, request.user), after, limit)
 
 
 @api.get("/projects", response=shapes.Projects)
 def list_projects(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The projects in which you have a role."""
-    return page_of(_projects(request), shapes.Project.of, after, limit)
+    return page_of(projects_of(request), shapes.Project.of, after, limit)
 
 
 @api.get(PROJECT, response=shapes.Project)
@@ -336,5 +342,35 @@ def evaluate_again(request: Request, name: str, key: int, number: int) -> Status
     return Status(202, get_feature(request, name, key))
 
 
+@api.get(ROUND + "/pages", response=screen_shapes.PageComparison)
+def get_pages(request: Request, name: str, key: int, number: int) -> screen_shapes.PageComparison:
+    """The app's pages before and after the round, with those that look different first."""
+    round = access.find_round(request, name, key, number)
+    return screen_shapes.PageComparison.of(
+        models.PageComparison.objects.filter(round=round).first()
+    )
+
+
+@api.post(ROUND + "/pages", response={202: screen_shapes.PageComparison})
+def compare_pages(
+    request: Request, name: str, key: int, number: int
+) -> Status[screen_shapes.PageComparison]:
+    """Have the screenshots of both sides taken afresh. It changes no verdict."""
+    comparison = screens.request(access.find_round(request, name, key, number))
+    return Status(202, screen_shapes.PageComparison.of(comparison))
+
+
+@api.get(ROUND + "/screenshot", response=screen_shapes.Png)
+def get_screenshot(
+    request: Request, name: str, key: int, number: int, id: str
+) -> screen_shapes.Png:
+    """One of the screenshots that the round's pages name."""
+    round = access.find_round(request, name, key, number)
+    if not get_object_or_404(models.PageComparison, round=round).has_screenshot(id):
+        raise Http404
+    return screen_shapes.Png.of(models.Blob.read(id))
+
+
 api.add_router("", team.router)
+api.add_router("", notifications.router)
 urlpatterns = api.urls[0]

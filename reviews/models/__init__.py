@@ -15,10 +15,11 @@ from reviews.models.features import Decision, Feature, Round, SavedWork
 from reviews.models.incoming import IncomingPull
 from reviews.models.install import Disk, SharedValue, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step, Upload
-from reviews.models.notifications import Notification
-from reviews.models.projects import Mode, Project, Rubric
+from reviews.models.notifications import Notification, NotificationAddress
+from reviews.models.projects import Mode, Project, Rubric, WebhookEvent
 from reviews.models.reviewers import Reviewer, Vote
 from reviews.models.runs import Contract, Draft, Run
+from reviews.models.screens import PageComparison
 from reviews.models.states import PublicState, Remedy, State
 from reviews.models.store import Blob
 from reviews.models.team import Event, Invitation, LoginAttempt, Member, Role, Token
@@ -50,7 +51,9 @@ __all__ = [
     "Message",
     "Mode",
     "Notification",
+    "NotificationAddress",
     "Outcome",
+    "PageComparison",
     "Project",
     "PublicState",
     "PullRequest",
@@ -75,5 +78,6 @@ __all__ = [
     "Viewed",
     "Vote",
     "Waiver",
+    "WebhookEvent",
     "Worker",
 ]

@@ -24,6 +24,9 @@ class Diff(models.Model):
     conflicts = models.JSONField(default=list)
     # The blob that holds a whole change as git prints it. It is empty if that is too large.
     patch_key = models.CharField(max_length=64, blank=True)
+    # The latest commits of a submitted branch, oldest first, and how many it has in all.
+    commits = models.JSONField(default=list)
+    commit_count = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint("round", "since", "version", name="one_diff")]

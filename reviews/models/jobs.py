@@ -21,6 +21,7 @@ class Step(models.TextChoices):
     ANSWER_QUESTION = "question"
     EVALUATE = "evaluate"
     ADD_NOTES = "notes"
+    COMPARE_PAGES = "screens"
     FINAL_REVIEW = "final"
     PREVIEW = "preview"
     SAMPLE = "sample"
@@ -33,6 +34,7 @@ class Step(models.TextChoices):
     MERGE = "merge"
     REVERT = "revert"
     NOTIFY = "notify"
+    DELIVER = "deliver"
 
     @property
     def queue(self) -> str:
@@ -42,6 +44,7 @@ class Step(models.TextChoices):
             Step.BUILD,
             Step.ADD_NOTES,
             Step.ANSWER_QUESTION,
+            Step.COMPARE_PAGES,
             Step.FINAL_REVIEW,
             Step.PREVIEW,
             Step.DRAFT_LINE,
@@ -69,9 +72,11 @@ _NOUNS = {
     Step.APPLY_SUGGESTIONS: "applying of suggestions",
     Step.EVALUATE: "evaluation",
     Step.ADD_NOTES: "check of the lines that only note",
+    Step.COMPARE_PAGES: "comparison of pages",
     Step.DRAFT_LINE: "drafting of a rubric line",
     Step.CALIBRATE: "calibration",
     Step.NOTIFY: "delivery to the webhook",
+    Step.DELIVER: "delivery of a notification",
 }
 
 
@@ -134,7 +139,12 @@ class Job(models.Model):
         indexes = [
             models.Index("project", "status", name="jobs_by_status"),
             models.Index("project", "dollars", name="jobs_to_add_up"),
-        ]
+            # Insights can add up a period's jobs from this index without reading the table.
+            models.Index(
+                "project", "created_at", "step", "feature", "round_number", "dollars", "seconds",
+                name="jobs_by_date",
+            ),
+        ]  # fmt: skip
 
     def get_absolute_url(self) -> str:
         return reverse("job", args=[self.project.name, self.pk])

@@ -34,6 +34,8 @@ from reviews.workflow.jobs.arguments import (
     BuildJob,
     CalibrateJob,
     CommitPlanJob,
+    ComparePagesJob,
+    DeliverJob,
     DraftLineJob,
     DropJob,
     EvaluateJob,
@@ -65,8 +67,8 @@ from reviews.workflow.jobs.lease import (
     require_room,
 )
 from reviews.workflow.merging import merge, pull_cleanup, revert, watch, watched_branches
-from reviews.workflow.people import webhooks
-from reviews.workflow.rounds import evaluate, notes, questions, render, thread_places
+from reviews.workflow.people import addresses, webhooks
+from reviews.workflow.rounds import evaluate, notes, questions, render, screens, thread_places
 from reviews.workflow.state import pausing, transitions
 from reviews.workspace.files import remove_tree
 
@@ -99,6 +101,7 @@ _HANDLERS = dict(
         _handler(FollowThreadsJob, thread_places.follow),
         _handler(AnswerQuestionJob, questions.answer),
         _handler(ApplySuggestionsJob, suggestions.apply),
+        _handler(ComparePagesJob, screens.compare),
         _handler(SampleJob, samples.keep),
         _handler(DraftLineJob, lessons.draft),
         _handler(CalibrateJob, calibrate.calibrate),
@@ -108,6 +111,7 @@ _HANDLERS = dict(
         _handler(MergeJob, merge.merge),
         _handler(RevertJob, revert.revert),
         _handler(NotifyJob, webhooks.notify),
+        _handler(DeliverJob, addresses.deliver),
     ]
 )
 # What is done when a job fails that has no feature on which to say so.

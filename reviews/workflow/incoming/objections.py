@@ -8,7 +8,7 @@ from reviews import limits
 from reviews.forges.values import Remark
 from reviews.models import Feature, Message, Thread
 from reviews.values import clipped
-from reviews.workflow.people import history
+from reviews.workflow.people import history, webhooks
 from reviews.workflow.rounds import threads
 from reviews.workflow.state import allowed
 from reviews.workflow.state.table import Action
@@ -35,7 +35,7 @@ def take_in(feature: Feature, remarks: Sequence[Remark]) -> None:
             host_author=review.author,
         )  # fmt: skip
         text = _text_of(review, remarks)
-        flag.messages.create(speaker=Message.Speaker.HOST, text=text)
+        webhooks.about_message(flag.messages.create(speaker=Message.Speaker.HOST, text=text))
         note = f"found that {review.author} asks for changes on the code host, and raised {flag}"
         threads.note_objection(feature, None, note, text)
 

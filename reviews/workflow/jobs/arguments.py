@@ -114,6 +114,13 @@ class AddNotesJob(JobArguments):
 
 
 @dataclass(frozen=True)
+class ComparePagesJob(JobArguments):
+    step = Step.COMPARE_PAGES
+    # A person has asked for it, so it reuses no screenshot, and any round will do.
+    is_afresh: bool
+
+
+@dataclass(frozen=True)
 class FinalReviewJob(JobArguments):
     step = Step.FINAL_REVIEW
 
@@ -198,3 +205,14 @@ class NotifyJob(JobArguments):
     step = Step.NOTIFY
     # The JSON that the webhook is sent.
     body: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class DeliverJob(JobArguments):
+    step = Step.DELIVER
+    address_id: int
+    title: str
+    lines: tuple[str, ...]
+    link: str
+    # A test is tried only once, since its sender is waiting to see how it went.
+    is_test: bool = False

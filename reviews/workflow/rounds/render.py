@@ -6,7 +6,10 @@ from django.db import transaction
 
 from reviews import limits
 from reviews.diffs import render as renderer
+from reviews.diffs.commits import latest_commits
 from reviews.diffs.files import ShownFile
+from reviews.diffs.move_ends import moves_by_path
+from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Diff, Job, Round
@@ -29,6 +32,13 @@ def diff_of(round: Round, since: int = 0) -> Diff:
     return diff
 
 
+def rendered(round: Round, since: int = 0) -> Diff:
+    """Return the diff that a person can have selected something in, whichever version made it."""
+    if diff := round.diffs.filter(since=since).exclude(file_count=None).order_by("version").last():
+        return diff
+    raise Problem(f"The diff of round {round.number} has not been made yet. Try again in a moment.")
+
+
 @transaction.atomic
 def again(diff: Diff) -> None:
     if diff.file_count is None and not (diff.job and diff.job.status != Job.Status.FAILED):
@@ -44,20 +54,34 @@ def _request(diff: Diff) -> None:
 def render(lease: Lease, arguments: RenderJob) -> None:
     diff, store = Diff.objects.select_related("round").get(pk=arguments.diff_id), _BlobWriter(lease)
     earlier = Diff.objects.filter(round__feature=diff.round.feature_id).order_by("-pk")[:4]
-    known = {file.inputs: file for other in earlier for file in other.files}
+    known = {(file.inputs, file.moves): file for other in earlier for file in other.files}
     files: list[ShownFile] = []
     with clones.open_clone(lease.job.project) as clone:
         change = _change(clone, diff)
-        for file in change.files[: limits.DIFF_FILES]:
+        wanted = change.files[: limits.DIFF_FILES]
+        moves = moves_by_path(change, wanted)
+        for file in wanted:
             lease.checkpoint()
-            rendered = known.get(renderer.describe(file).inputs) if known else None
-            files.append(rendered or renderer.render(change, file, store.add))
+            described = renderer.describe(file, moves[file.path])
+            rendered = known.get((described.inputs, described.moves))
+            files.append(rendered or renderer.render(change, file, moves[file.path], store.add))
+        if (round := diff.round).maker == Round.Maker.BRANCH:
+            diff.commits, diff.commit_count = latest_commits(clone, round.base, round.head)
         if not diff.since and sum(file.size for file in change.files) < limits.PATCH_BYTES:
             diff.patch_key = store.add(change.patch())
         diff.file_count, diff.shown = len(change.files), list(map(asdict, files))
     with lease.finish():
         store.write()
-        diff.save(update_fields=["file_count", "shown", "conflicts", "patch_key"])
+        diff.save(
+            update_fields=[
+                "file_count",
+                "shown",
+                "conflicts",
+                "commits",
+                "commit_count",
+                "patch_key",
+            ]
+        )
         if not diff.since:
             Round.objects.filter(pk=diff.round_id).update(
                 file_count=diff.file_count,

@@ -30,10 +30,14 @@ KNOWN = {
         ("stranger", "stranger"): "sign-in/ join/<secret>/",
         ("stranger", "-"): "health/ bundles/<token>/ api/ api/openapi.json",
         ("outsider", "outsider"): "account/",
-        ("outsider", "-"): ". waiting/ next/",
-        ("-", "outsider"): "sign-out/ account/tokens/<pk>/revoke/",
+        ("outsider", "-"): ". waiting/ next/ notifications/ account/address/delivery/",
+        ("-", "outsider"): """
+            sign-out/ account/tokens/<pk>/revoke/ notifications/read/ account/address/
+            account/address/remove/ account/address/test/
+        """,
         ("owner", "owner"): "new-project/",
         ("owner", "-"): "system/",
+        ("-", "owner"): "system/services/",
     },
     PROJECT: {
         ("viewer", "-"): """
@@ -72,12 +76,15 @@ KNOWN = {
         ("viewer", "-"): """
             . diff/ feedback/ files/<key>/ files/<key>/context/ files/<key>/old/ files/<key>/new/
             lines/
+            files/ files/<key>/rendered/
+            screens/ screens/<key>.png
         """,
         ("-", "viewer"): "files/<key>/viewed/ render/",
         ("-", "reviewer"): """
             drop/ choose/ merge-when-it-passes/ withdraw/ revert/ merge/ request-changes/
             threads/ apply/ approve/ take-back-approval/
             waive/ take-back-waiver/ answer/ evaluate/ hindsight/ preview/ keep/ learn/
+            screens/take/
         """,
         ("-", "admin"): "known-failures/",
     },
@@ -89,7 +96,7 @@ LEAST = {
     for tail in tails.split()
 }
 # The round has no picture and no gap, and its builder left no transcript.
-NOT_THERE = ("<index>.png", "/context/", "/old/", "/new/", "<job_id>/")
+NOT_THERE = (".png", "/context/", "/old/", "/new/", "/rendered/", "<job_id>/")
 
 
 def test_the_table_knows_every_url():

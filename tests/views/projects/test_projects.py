@@ -60,6 +60,21 @@ def test_a_failed_add_names_the_cause_and_leaves_the_name_free(
     assertContains(follow_job(client, harness, again), "Settings")
 
 
+def test_every_setting_is_in_exactly_one_section(client):
+    page = client.get("/projects/app/settings/")
+
+    for field in page.context["form"]:
+        assertContains(page, f' id="{field.auto_id}"', count=1)
+
+
+def test_the_settings_name_the_target_s_code_owners_file(client, harness):
+    assertContains(client.get("/projects/app/settings/"), "There is no CODEOWNERS file")
+    harness.repo.commit({".github/CODEOWNERS": "* @ann\n"})
+    harness.refresh()
+
+    assertContains(client.get("/projects/app/settings/"), "<code>.github/CODEOWNERS</code>")
+
+
 def test_settings_are_saved_and_tried(client, harness):
     save_settings(client, harness, test_command="echo one\r\necho two", **{"try": ""})
     harness.work()
@@ -144,4 +159,4 @@ def test_long_lists_come_a_page_at_a_time_and_polls_stay_on_it(harness, client):
     last = client.get("/projects/app/?planned=3")
 
     assert ("51 to 60" in last.text, "Build f49" in last.text) == (True, False)
-    assert last.context["poll_url"] == "/projects/app/?planned=3"
+    assert last.context["listing"].url == "/projects/app/?planned=3"
