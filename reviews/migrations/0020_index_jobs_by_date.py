@@ -11,8 +11,8 @@ class Migration(migrations.Migration):
             model_name="job",
             index=models.Index(
                 models.F("project"),
-                models.F("step"),
                 models.F("created_at"),
+                models.F("step"),
                 models.F("feature"),
                 models.F("round_number"),
                 models.F("dollars"),
