@@ -125,7 +125,7 @@ def _origin(feature: Feature, is_in_inbox: bool) -> Iterator[str]:
     if is_in_inbox:
         yield feature.project.name
     # The id is left out where the branch stands in for the author, and has the same name.
-    if feature.author or round is None or round.branch != feature.ident:
+    if feature.author or feature.pull or round is None or round.branch != feature.ident:
         yield _cut(feature.ident, 40)
     if round:
         yield f"round {round.number}"

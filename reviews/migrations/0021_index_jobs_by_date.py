@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("reviews", "0019_addresses_and_webhook_events"),
+        ("reviews", "0020_page_comparisons"),
     ]
 
     operations = [
