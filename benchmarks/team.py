@@ -102,7 +102,7 @@ def polls_in(page: str) -> list[tuple[float, float, str]]:
 
 def measure(options: argparse.Namespace, folder: Path) -> None:
     from tests.faults.site import Site
-    from tests.support.harness import eventually
+    from tests.support.waiting import eventually
 
     with Site(folder, folder / "homes", options.servers, durable=True) as site:
         site.commands.pop("worker", None)

@@ -7,9 +7,10 @@ from reviews.models import Run, Viewed
 from reviews.workflow import planning
 from reviews.workflow.features import runs
 from tests.support.browser import follow, keys, press
-from tests.support.harness import eventually, paths
+from tests.support.harness import paths
 from tests.support.model import plan
 from tests.support.sample import GOOD
+from tests.support.waiting import eventually
 
 RUBRIC = "/projects/app/rubric/"
 

@@ -9,8 +9,9 @@ from reviews.evaluator.presets import READY_MADE
 from reviews.models import Job
 from tests.support import app
 from tests.support.browser import follow, press
-from tests.support.harness import Harness, eventually, paths, verdicts
+from tests.support.harness import Harness, paths, verdicts
 from tests.support.model import call, contract, failure, plan, report
+from tests.support.waiting import eventually
 
 COMMANDS = {"setup": "sh setup.sh", "test": "sh test.sh", "start": app.START}
 BODY = """<output id="n">0</output> <button id="add">Add</button> <button id="reset">Reset</button>

@@ -7,7 +7,7 @@ from reviews.diffs.files import key_of
 from reviews.models import Job, Viewed
 from tests.support.browser import follow, keys, press
 from tests.support.diffs import trace_steps
-from tests.support.harness import eventually
+from tests.support.waiting import eventually
 
 NUMBERS = "".join(f"line {number}\n" for number in range(1, 101))
 EDITED = re.sub(r"line (10|50|90)\n", r"edit \1\n", NUMBERS)

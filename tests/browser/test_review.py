@@ -6,9 +6,10 @@ from reviews import limits
 from reviews.diffs.files import key_of
 from reviews.models import Job, Thread, Viewed
 from tests.support.browser import follow, keys, press
-from tests.support.harness import eventually, paths
+from tests.support.harness import paths
 from tests.support.people import PASSWORD, person
 from tests.support.sample import BROKEN, GOOD, SKIPPING
+from tests.support.waiting import eventually
 
 NUMBERS = "".join(f"line {number}\n" for number in range(1, 101))
 EDITED = NUMBERS.replace("line 10\n", "ten\nmore\n").replace("line 90\n", "ninety\n")

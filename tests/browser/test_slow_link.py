@@ -6,8 +6,8 @@ from playwright.sync_api import expect
 
 from reviews.models import Job, Thread
 from tests.support.browser import delay_answers, keys, press
-from tests.support.harness import eventually
 from tests.support.sample import GOOD
+from tests.support.waiting import eventually
 
 
 @pytest.fixture

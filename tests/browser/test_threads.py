@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 
 from reviews.models import Job
 from tests.support.browser import delay_answers, keys, press
-from tests.support.harness import eventually
 from tests.support.model import call
+from tests.support.waiting import eventually
 
 
 def work(harness):

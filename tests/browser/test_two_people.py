@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from reviews.diffs.files import key_of
 from reviews.models import Job, Thread
 from tests.support.browser import after_two_polls, follow, keys, press
-from tests.support.harness import eventually
 from tests.support.sample import BROKEN, GOOD, SKIPPING
+from tests.support.waiting import eventually
 
 
 def work(harness):

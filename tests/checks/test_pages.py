@@ -10,8 +10,9 @@ from reviews.evaluator.presets import READY_MADE
 from reviews.models import Blob
 from reviews.workflow.building import preview
 from tests.support.app import START, page
-from tests.support.harness import eventually, result, statuses
+from tests.support.harness import result, statuses
 from tests.support.model import call, report
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.needs("chromium")
 

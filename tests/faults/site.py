@@ -12,10 +12,10 @@ import psutil
 import psycopg
 
 from tests.support.cli import COMMAND, Install
-from tests.support.harness import eventually
 from tests.support.model import ScriptedModel
 from tests.support.repo import Repo
 from tests.support.servers import Postgres, Redis, steady_port
+from tests.support.waiting import eventually
 
 _MARK = "HARNESSWEB_SOAK"
 

@@ -21,7 +21,7 @@ import psycopg
 import redis
 
 from tests.faults.model import keep_answering
-from tests.support.harness import eventually
+from tests.support.waiting import eventually
 
 # It holds each push for as long as the trap is set, after the branch has moved.
 _HOOK = """#!/bin/sh

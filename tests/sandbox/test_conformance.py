@@ -19,8 +19,8 @@ from reviews.sandbox import process
 from reviews.sandbox.backends import BACKENDS, Sandbox
 from reviews.sandbox.network_bridge import NetworkBridge
 from reviews.workspace.opening import open_workspace
-from tests.support.harness import eventually
 from tests.support.sandbox import fetch, put, python
+from tests.support.waiting import eventually
 
 MARKS = {Sandbox.SRT: [pytest.mark.needs("srt")]}
 SANDBOXES = [

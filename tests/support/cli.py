@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.harness import eventually
+from tests.support.waiting import eventually
 
 COMMAND = [str(Path(sys.executable).with_name("harnessweb"))]
 

@@ -2,7 +2,6 @@
 
 import json
 import threading
-import time
 from contextlib import contextmanager
 
 from django.db import connection
@@ -180,11 +179,3 @@ def paths(round):
 
 def verdicts(feature):
     return [round.verdict for round in feature.rounds.all()]
-
-
-def eventually(condition, seconds=60):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
-    return value

@@ -23,10 +23,10 @@ from tests.faults.model import keep_answering
 from tests.faults.site import Site
 from tests.support import sample
 from tests.support.cli import COMMAND, Install
-from tests.support.harness import eventually
 from tests.support.model import KEY
 from tests.support.people import browser_of
 from tests.support.servers import Postgres, Redis
+from tests.support.waiting import eventually
 
 
 def rows(backup):

@@ -8,8 +8,8 @@ import pytest
 import redis
 
 from tests.support import sample
-from tests.support.harness import eventually
 from tests.support.servers import Redis
+from tests.support.waiting import eventually
 
 FAILS_THEN_PASSES = "test $HARNESS_ROUND = 1 && echo BROKEN > greet.py || : > greet.py"
 

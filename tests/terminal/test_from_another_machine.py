@@ -19,9 +19,9 @@ from reviews.workflow import decide
 from reviews.workflow.building import drop
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import threads, votes
-from tests.support.harness import eventually
 from tests.support.people import person
 from tests.support.sample import BROKEN, GOOD, RENAMED, SKIPPING
+from tests.support.waiting import eventually
 
 ID = "agent/work"
 

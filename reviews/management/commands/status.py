@@ -27,7 +27,11 @@ class Command(base.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the project")
-        parser.add_argument("--wait", action="store_true", help="until no job is queued or running")
+        parser.add_argument(
+            "--wait",
+            action="store_true",
+            help="until no job is queued or running, apart from previews and screenshots",
+        )
         parser.add_argument("--format", choices=["text", "json"], default="text")
 
     def handle(self, *, name: str, wait: bool, format: str, **_: Any) -> None:

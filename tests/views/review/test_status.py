@@ -15,11 +15,11 @@ from reviews.workflow import decide, runner
 from reviews.workflow.building import drop, preview
 from reviews.workflow.features import edit, runs
 from reviews.workflow.rounds import threads
-from tests.support.harness import eventually
 from tests.support.model import call
 from tests.support.offers import offer, offers_on, press, text_of
 from tests.support.people import browser_of, person
 from tests.support.sample import GOOD, PLAN, plan_with
+from tests.support.waiting import eventually
 
 PROJECT = "/projects/app/"
 

@@ -7,8 +7,9 @@ from reviews.workflow.features import edit, runs
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import shutting_down
 from reviews.workflow.rounds import results, threads
-from tests.support.harness import eventually, paths, verdicts
+from tests.support.harness import paths, verdicts
 from tests.support.model import call, failure, report
+from tests.support.waiting import eventually
 
 HANG = "touch greet.py; echo under way; sleep 600"
 

@@ -16,9 +16,10 @@ from reviews.workflow import decide, runner
 from reviews.workflow.admin import projects
 from reviews.workflow.building import build, replay
 from reviews.workflow.features import edit, runs
-from tests.support.harness import eventually, statuses, verdicts
+from tests.support.harness import statuses, verdicts
 from tests.support.model import Reply, call, contract, failure, report
 from tests.support.sample import GOOD, plan_with
+from tests.support.waiting import eventually
 
 FINISH = call("finish", notes="Done.")
 

@@ -4,9 +4,10 @@ from reviews.evaluator.presets import DEFAULT_LINES
 from reviews.values import Kind, Line
 from reviews.workflow import decide
 from reviews.workflow.rounds import evaluate
-from tests.support.harness import eventually, result, statuses, verdicts
+from tests.support.harness import result, statuses, verdicts
 from tests.support.model import report
 from tests.support.sample import GOOD, SKIPPING, plan_with
+from tests.support.waiting import eventually
 
 RANDOM = "cat /proc/sys/kernel/random/uuid"
 

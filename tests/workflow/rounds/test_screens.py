@@ -19,8 +19,8 @@ from reviews.workflow.people import accounts
 from reviews.workflow.rounds import screens
 from reviews.workspace import browser, command_runner
 from tests.support.app import START, page
-from tests.support.harness import eventually
 from tests.support.people import browser_of
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(autouse=True)
