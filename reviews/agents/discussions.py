@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from textwrap import indent
 
 _LEAD = r"[^\w\n]{0,9}"
@@ -30,6 +30,8 @@ class Answer:
     text: str
     # "resolved" or "reopened", if the builder asked for that.
     change: str = ""
+    # How many answers to the same thread stand before it in the notes.
+    position: int = field(default=0, compare=False)
 
 
 def answer_to(number: int, notes: str) -> Answer | None:
@@ -37,9 +39,11 @@ def answer_to(number: int, notes: str) -> Answer | None:
     change = r"[ ,(]*(resolved|reopened)\W{0,3}:"
     # "Comment" needs its colon, since a commit's subject can begin with that word and a number.
     opening = rf"(?:flag {number}\b|comment {number}(?=[\w ,(]{{0,10}}\W{{0,3}}:)\b)(?:{change})?"
-    pattern = rf"^{_LEAD}{opening}\W*(\S.*?)(?=\n[ \t]*\n|\n{_LEAD}(?:flag|comment) \d|\Z)"
+    # Emphasis may close before or after the colon or dash. Any other sign belongs to the answer.
+    separator = r"[*_)]*(?:\s*[:.,\N{EN DASH}\N{EM DASH}]|\s+-(?=\s))?(?:[*_]+(?=\s))?\s*"
+    pattern = rf"^{_LEAD}{opening}{separator}(\S.*?)(?=\n[ \t]*\n|\n{_LEAD}(?:flag|comment) \d|\Z)"
     said = re.findall(pattern, notes, re.IGNORECASE | re.MULTILINE | re.DOTALL)
-    return Answer(said[-1][1].strip(), said[-1][0].lower()) if said else None
+    return Answer(said[-1][1].strip(), said[-1][0].lower(), len(said) - 1) if said else None
 
 
 def about_flags(flags: Sequence[Discussion], answer_in: str) -> Iterator[str]:

@@ -355,7 +355,7 @@ class Round(BaseModel):
         evaluation, feature = round.evaluation, round.feature
         flags = models.Thread.objects.on(feature).flags().select_related("author", "round")
         shown = list(flags.filter(Q(round=round) | Q(closed_at=None)))
-        seen = Seen.of(feature, [flag.number for flag in shown if not flag.closed_at])
+        seen = Seen.of(feature, [flag for flag in shown if not flag.closed_at])
         report = evaluation.report().for_builders() if evaluation else Report([])
         lines = [
             Line(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from pathspec import GitIgnoreSpec
 
@@ -23,6 +24,14 @@ _SECTION = re.compile(r"(\^?)\[([^]]+)](?:\[\d+])?(\s.*)?")
 Owners = tuple[str, ...]
 
 
+class Host(Enum):
+    """Whose syntax a file has. GitLab's, which includes most of GitHub's, serves for all others."""
+
+    GITHUB = auto()
+    GITEA = auto()
+    OTHER = auto()
+
+
 @dataclass(frozen=True)
 class Rule:
     matches: Callable[[str], object]
@@ -36,14 +45,16 @@ class CodeOwners:
     sections: tuple[tuple[Rule, ...], ...]
 
     @classmethod
-    def parse(cls, text: str, is_for_gitea: bool = False) -> "CodeOwners":
+    def parse(cls, text: str, host: Host = Host.OTHER) -> "CodeOwners":
         """Read the file. A line that cannot be read is a Problem, since its files lose an owner."""
         if "\0" in text:
             raise Problem("CODEOWNERS is not saved as UTF-8.")
         lines = [(number, line.strip()) for number, line in enumerate(text.splitlines(), 1)]
         lines = [(number, line) for number, line in lines if line and not line.startswith("#")]
-        if is_for_gitea:  # There, every rule that matches counts.
+        if host is Host.GITEA:  # There, every rule that matches counts.
             return cls(tuple((_rule(*each, _as_regex, ()),) for each in lines))
+        if host is Host.GITHUB:  # It has no sections, so "[slug] @ann" names a folder.
+            return cls((tuple(_rule(*each, _as_glob, ()) for each in lines),))
         return cls(tuple(map(tuple, _sections(lines))))
 
     def owners_of(self, paths: Iterable[str] | None) -> dict[Owners, list[str]]:
@@ -55,8 +66,9 @@ class CodeOwners:
             return {rule.owners: [] for rules in self.sections for rule in rules if rule.owners}
         owned: dict[Owners, list[str]] = {}
         for path in paths:
+            one_line = path.replace("\n", " ")  # No wildcard would match a line break.
             for rules in self.sections:
-                rule = next((rule for rule in reversed(rules) if rule.matches(path)), None)
+                rule = next((rule for rule in reversed(rules) if rule.matches(one_line)), None)
                 if rule and rule.owners:
                     owned.setdefault(rule.owners, []).append(path)
         return owned
@@ -98,7 +110,7 @@ def _as_glob(pattern: str) -> Callable[[str], object]:
     """Patterns work as in .gitignore, except that brackets are plain and dir/* is not recursive."""
     plain = re.sub(r"(?<!\\)\[", r"\\[", pattern.removeprefix("!"))
     matches = GitIgnoreSpec.from_lines([plain]).match_file
-    if not pattern.endswith("/*"):
+    if not pattern.endswith("/*") or pattern.endswith("**/*"):
         return matches
     is_in_a_match = GitIgnoreSpec.from_lines([f"{plain}/**"]).match_file
     return lambda path: matches(path) and not is_in_a_match(path)

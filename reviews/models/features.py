@@ -48,6 +48,10 @@ class Feature(models.Model):
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
+    # The last person to have it built. The generator's next rounds are their work too.
+    build_asked_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     # The pull request that it came from, or that its submitted branch has.
     pull = models.OneToOneField(IncomingPull, models.SET_NULL, null=True, related_name="feature")
 

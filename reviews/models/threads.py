@@ -4,6 +4,7 @@ from functools import cached_property
 
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Coalesce
 
 from reviews.evidence import Citation
 from reviews.formats.messages import suggestion_in
@@ -60,6 +61,8 @@ class Thread(Place):
     host_author = models.CharField(max_length=255, blank=True)
     host_review_id = models.BigIntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    # When it was last reopened or, as a flag, reworded. Nobody can have seen that before.
+    raised_again_at = models.DateTimeField(null=True)
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.FLAG)
     # A feature's flags and comments are numbered together. A builder's answer names the number.
     number = models.PositiveIntegerField()
@@ -97,11 +100,19 @@ class Thread(Place):
         """Return the open flags on merged features that their approvers had not seen."""
         approved_earlier = Approval.objects.filter(
             round=models.OuterRef("round__feature__current"),
-            created_at__lt=models.OuterRef("created_at"),
+            created_at__lt=Coalesce(
+                models.OuterRef("raised_again_at"), models.OuterRef("created_at")
+            ),
             landed_at__isnull=False,
             undone_at=None,
         )
         return cls.objects.flags().open().filter(models.Exists(approved_earlier))
+
+    @property
+    def version(self) -> str:
+        """Names the flag as it stands now, so that nobody merges over words unread."""
+        again = self.raised_again_at
+        return f"{self.number}v{fingerprint(again.isoformat())[:6]}" if again else str(self.number)
 
     @property
     def author_name(self) -> str:

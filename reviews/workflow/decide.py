@@ -81,15 +81,17 @@ def merge(
 
     `anyway` is the reason, which is needed if the round has no pass, has an open flag, or brings
     back what was dropped. With `confirm`, a round that lacks only confirmations gets them, and so
-    its pass. Approving what is already approved changes nothing but the history.
+    its pass. Asking for a merge that is under way changes nothing but the history.
     """
     feature = transitions.locked(feature.pk)
     round = allowed.current_round(feature, number)
     if feature.is_landing or feature.state == State.MERGED:
-        history.record(feature, by, f"approved round {number}, which was {feature.state}", anyway)
+        history.record(
+            feature, by, f"asked to merge round {number}, which was {feature.state}", anyway
+        )
         return feature
     if feature.state == State.EVALUATING and Approval.pending_on(feature):
-        history.record(feature, by, f"also approved round {number}", anyway)
+        history.record(feature, by, f"also asked to merge round {number}", anyway)
         return feature
     require_nothing_new(feature, seen)
     allowed.require(feature, Action.MERGE)
@@ -154,7 +156,7 @@ def merge_if_it_passes(
     allowed.require(feature, Action.MERGE_WHEN_IT_PASSES)
     _require_enough_approvals(round, by)
     if Approval.pending_on(feature):  # The first approval stands.
-        history.record(feature, by, f"also approved round {number}, if it passes", anyway)
+        history.record(feature, by, f"also asked to merge round {number}, if it passes", anyway)
         return
     approval = _store_approval(feature, round, by, anyway)
     note = f"approved round {number}{_despite(approval)}, if it passes"
@@ -315,7 +317,7 @@ def request_changes(
     elif not (Thread.open_flags_on(feature).exists() or _has_findings(round)):
         raise Problem("Say what should change, or flag it in the diff.")
     votes.note_took_part(round, by)
-    round.votes.filter(author=by).delete()
+    votes.remove(feature, by)
     viewed.note_decision(round, Decision.SENT_BACK)
     if feature.open_pull:
         Thread.open_flags_on(feature).exclude(author=None).update(is_for_host=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from reviews.errors import Problem
-from reviews.formats.code_owners import CodeOwners
+from reviews.formats.code_owners import CodeOwners, Host
 
 GITHUB = """
 # The last rule that matches counts.
@@ -52,10 +52,10 @@ def test_each_of_gitlabs_sections_needs_its_own_owner_unless_it_is_optional():
 
 def test_giteas_patterns_are_regular_expressions_and_all_count():
     text = ".*\\\\.go @go\n!docs/.* @core\n"
-    assert owners(text, "cmd/a.go", is_for_gitea=True) == ["@go", "@core"]
-    assert owners(text, "docs/a-go", is_for_gitea=True) == []
+    assert owners(text, "cmd/a.go", host=Host.GITEA) == ["@go", "@core"]
+    assert owners(text, "docs/a-go", host=Host.GITEA) == []
     with pytest.raises(Problem, match="Line 2 of CODEOWNERS"):
-        CodeOwners.parse("a @a\n*.go @go", is_for_gitea=True)
+        CodeOwners.parse("a @a\n*.go @go", host=Host.GITEA)
 
 
 def test_a_file_in_utf_16_is_refused_and_not_taken_to_name_nobody():
@@ -65,3 +65,16 @@ def test_a_file_in_utf_16_is_refused_and_not_taken_to_name_nobody():
 
 def test_all_owners_are_needed_for_files_that_are_not_known():
     assert len(CodeOwners.parse(GITHUB).owners_of(None)) == 7
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path"),
+    [
+        ("/src/**/*", "src/a/b.py"),
+        ("**/*", "a/b.py"),
+        ("*.py", "a\nb/c.py"),
+        ("[slug]", "[slug]/a"),
+    ],
+)
+def test_no_file_slips_past_its_owner(pattern, path):
+    assert owners(f"{pattern} @ann", path, host=Host.GITHUB) == ["@ann"]

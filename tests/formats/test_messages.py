@@ -38,6 +38,8 @@ def test_a_suggestion_keeps_its_lines_exactly(text, lines):
         ("Comment 2: Resolved by a test", Answer("Resolved by a test")),
         ("comment 2 (resolved): It is cached", Answer("It is cached", "resolved")),
         ("Comment 2 reopened: I was wrong", Answer("I was wrong", "reopened")),
+        ("Flag 2: -1 is returned", Answer("-1 is returned")),
+        ("**Flag 2** - `limit` is read", Answer("`limit` is read")),
         ("Comment 2 lines out", None),
         ("Comment 2 regular expressions", None),
         ("Flag 21: Other", None),

@@ -84,7 +84,7 @@ class StackMerge:
             feature = by_key[key]
             assert feature.current
             rounds.append(f"{feature} (round {feature.current.number})")
-            seen.append((key, Seen.of(feature, [flag.number for flag in flags[key]])))
+            seen.append((key, Seen.of(feature, flags[key])))
             against = decide.objections(feature.current, flags[key])
             objections += (f"{feature}: {objection}" for objection in against)
         question = f"Merge {listed(rounds, 20)}, lowest first?"

@@ -69,7 +69,7 @@ class ReviewContext:
     @cached_property
     def seen(self) -> Seen:
         """What the page shows. Its forms send this back with each decision."""
-        return Seen.of(self.feature, [flag.number for flag in self.open_flags])
+        return Seen.of(self.feature, self.open_flags)
 
     def may(self, action: Action) -> bool:
         """Return whether the action can be taken now, on the round that is shown."""

@@ -24,6 +24,8 @@ class ShownThread:
     was_ignored: bool
     # Whether the judge finds the flag fixed in the round that is shown.
     follow_up: FollowUp | None
+    # The number of the round that is shown.
+    round_number: int
 
     @property
     def is_in_diff(self) -> bool:
@@ -64,6 +66,16 @@ class ShownThread:
     def takes_suggestions(self) -> bool:
         """Whether its lines are in the round that is shown, as they were."""
         return self.thread.takes_suggestions and bool(self.place) and not self.has_changed
+
+    @property
+    def suggestions(self) -> list[Message]:
+        """Its messages whose suggestion could be applied to the round that is shown."""
+        return [
+            message
+            for message in (self.messages if self.takes_suggestions else ())
+            if message.suggestion is not None
+            and not (message.applied_in and message.applied_in.number <= self.round_number)
+        ]
 
 
 @dataclass
@@ -117,7 +129,7 @@ class ThreadList:
             )
         )
         follow_up = self.findings.follow_up_of(thread.number) if self.findings else None
-        return ShownThread(thread, messages, place, was_ignored, follow_up)
+        return ShownThread(thread, messages, place, was_ignored, follow_up, self.round.number)
 
     @cached_property
     def open(self) -> list[ShownThread]:
@@ -135,8 +147,7 @@ class ThreadList:
     @cached_property
     def suggestions(self) -> list[Message]:
         """The suggestions that could be applied to the round."""
-        usable = (shown for shown in self.open if shown.takes_suggestions)
-        return [each for shown in usable for each in shown.messages if each.suggestion is not None]
+        return [message for shown in self.open for message in shown.suggestions]
 
     @property
     def is_judge_answering(self) -> bool:

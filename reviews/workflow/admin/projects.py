@@ -10,7 +10,7 @@ from django.db import transaction
 
 from reviews.errors import Problem
 from reviews.evaluator.presets import DEFAULT_LINES
-from reviews.models import Job, Project, Rubric, State, Step
+from reviews.models import Job, Project, Rubric, Step
 from reviews.values import listed
 from reviews.workflow import decide
 from reviews.workflow.features import runs
@@ -97,9 +97,7 @@ def change(project: Project, fields: Sequence[str], by: User | None = None) -> N
     if {"budget", "daily_budget"} & set(fields):
         runs.resume_affordable(project.runs.all())
     if {"code_owners", "owner_aliases", "self_approval"} & set(fields):
-        for feature in project.features.filter(state=State.IN_REVIEW).select_related("current"):
-            assert feature.current
-            turns.update_code_owners(feature.current)
+        turns.follow_rules(project.pk)
     transitions.schedule(project.pk)
 
 

@@ -270,6 +270,7 @@ def _add_round(lease: Lease, work: _Work) -> Round:
     return create.add_round(
         feature, work.candidate, maker, project.generator_name,
         work.notes, unfinished=storable(str(work.ending or "")), handoff=work.handoff,
+        co_authors=filter(None, [feature.build_asked_by]),
     )  # fmt: skip
 
 

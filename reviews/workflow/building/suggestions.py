@@ -1,7 +1,7 @@
 """A reviewer applies the edits that people have suggested. The result is a new round."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -41,10 +41,25 @@ def _suggesting(feature: Feature, version: str) -> Message:
     messages = Message.objects.filter(thread__round__feature=feature).select_related("thread")
     message = messages.filter(pk=key).first() if key.isdecimal() and len(key) < 18 else None
     if message and message.version != version:
-        raise Problem(f"The suggestion in {message.thread} has been edited. Read it again first.")
+        raise _was_edited(message)
     if message is None or message.suggestion is None:
         raise Problem(f"{feature} has no suggestion “{version[:50]}”.")
+    if message.applied_in and message.applied_in.number in _lineage(feature):
+        raise Problem(f"That suggestion is in round {message.applied_in.number} already.")
     return message
+
+
+def _was_edited(message: Message) -> Problem:
+    return Problem(f"The suggestion in {message.thread} has been edited. Read it again first.")
+
+
+def _lineage(feature: Feature) -> Iterator[int]:
+    """Yield the numbers of the current round, and of those that it goes on from."""
+    earlier = dict(feature.rounds.values_list("number", "earlier"))
+    number = feature.current.number if feature.current else 0
+    while number:
+        yield number
+        number = earlier[number]
 
 
 def _describe(messages: Sequence[Message]) -> str:
@@ -77,13 +92,17 @@ def apply(lease: Lease, arguments: ApplySuggestionsJob) -> None:
     with lease.finish():
         if feature := transitions.feature_of(lease.job):
             lease.require_not_stopped()
+            for message in messages:
+                message.refresh_from_db(fields=["text"])
+                if message.text != texts[message.pk]:
+                    raise _was_edited(message)
             made = create.add_round(
                 feature, candidate, Round.Maker.SUGGESTION, what, round.notes, author=by,
                 co_authors=suggesters, **round.source,
             )  # fmt: skip
             for message in messages:
-                message.text, message.applied_in = texts[message.pk], made
-                message.save(update_fields=["text", "applied_in"])
+                message.applied_in = made
+                message.save(update_fields=["applied_in"])
                 threads.resolve(message.thread, by)
             note, job = create.describe(made), evaluate.job_for(made)
             transitions.apply(feature, SystemAction.ADD_ROUND, note, by=by, round=made, job=job)

@@ -45,9 +45,14 @@ def build(feature: Feature, by: User, message: str = "", seen: Seen | None = Non
     has_passed = feature.current is not None and feature.current.verdict == Verdict.PASS
     if has_passed or feature.state not in (State.NEEDS_ROUND, State.REQUEUED):
         restart_round_count(feature)
-    Feature.objects.filter(pk=feature.pk, author=None).update(author=by)
+    _note_who_asked(Feature.objects.filter(pk=feature.pk), by)
     transitions.apply(feature, Action.BUILD, "asked for it to be built", by=by, words=message)
     return feature
+
+
+def _note_who_asked(features: QuerySet[Feature], by: User | None) -> None:
+    features.update(build_asked_by=by)
+    features.filter(author=None).update(author=by)
 
 
 def restart_round_count(feature: Feature) -> None:
@@ -139,7 +144,7 @@ def add_to_run(run: Run, features: list[Feature], by: User | None) -> None:
         transitions.apply_to_run(run, RunAction.ADD_FEATURES, note, by=by)
         added = Feature.objects.filter(pk__in=[feature.pk for feature in features])
         added.update(run=run)
-        added.filter(author=None).update(author=by)
+        _note_who_asked(added, by)
         transitions.apply_to_all(features, Action.BUILD, f"put it in run {run.pk}", by)
 
 

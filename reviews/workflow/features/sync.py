@@ -19,6 +19,7 @@ from reviews.workflow.features import plan_file
 from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.jobs.lease import Lease
+from reviews.workflow.state import turns
 from reviews.workspace.opening import is_blank
 
 
@@ -74,11 +75,14 @@ def sync_project(lease: Lease, clone: Clone) -> dict[str, str]:
         seen["code_owners_path"] = owners_path
         seen["code_owners_key"] = Blob.put(project.pk, owners) if owners else ""
         seen["offered_rubric"] = Blob.put(project.pk, offered) if offered else ""
+        has_same_owners = row.filter(code_owners_key=seen["code_owners_key"]).exists()
         row.filter(branch="").update(branch=branch)
         # Store the result only if no later fetch has been stored, and the settings are unchanged.
         unchanged = row.filter(branch=branch, plan_file=project.plan_file, folder=project.folder)
         if unchanged.exclude(fetched_at__gt=began).update(**seen):
             row.update(plan_note=plan_file.take_in(project, reading))
+            if project.code_owners and not has_same_owners:
+                turns.follow_rules(project.pk)
     project.branch, project.tip, project.plan_path = branch, tip, reading.path
     return tips
 

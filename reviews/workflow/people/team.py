@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import NotAllowed, Problem
-from reviews.models import Feature, Invitation, Member, Project, Reviewer, Role, states
+from reviews.models import Feature, Invitation, Member, Project, Reviewer, Role, Vote, states
 from reviews.models.projects import ProjectQuerySet
 from reviews.workflow.people import history, links
 
@@ -30,14 +30,15 @@ def people_of(project: Project, at_least: Role = Role.VIEWER) -> QuerySet[User]:
 
 
 def release_from_reviews(user: User) -> None:
-    """Stop waiting for a person, in the projects where they can no longer act."""
+    """End a person's turns and approvals, in the projects where they can no longer act."""
     if user.is_active and user.is_superuser:
         return
     roles = user.memberships.exclude(role=Role.VIEWER).filter(user__is_active=True)
     acts_in = roles.values_list("project", flat=True)
     Reviewer.objects.filter(user=user).exclude(feature__project__in=acts_in).delete()
-    unfinished = Feature.objects.filter(author=user).exclude(state__in=states.OVER)
-    unfinished.exclude(project__in=acts_in).update(author=None)
+    unfinished = Feature.objects.exclude(state__in=states.OVER).exclude(project__in=acts_in)
+    Vote.objects.filter(author=user, round__feature__in=unfinished).delete()
+    unfinished.filter(author=user).update(author=None)
 
 
 def role_in(project_name: str, user: User) -> Role | None:

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from reviews.agents.discussions import Discussion, answer_to
+from reviews.agents.discussions import Answer, Discussion, answer_to
 from reviews.models import Feature, Message, Round, Thread, ThreadPlace
 from reviews.values import Side
 from reviews.workflow.people import history, webhooks
@@ -52,9 +52,7 @@ def take_answers(round: Round) -> None:
     """
     for thread in Thread.objects.on(round.feature).select_related("round"):
         answer = answer_to(thread.number, round.notes)
-        own = thread.messages.filter(speaker=Message.Speaker.BUILDER)
-        # A branch's commit messages are repeated in the notes of each later round.
-        if answer is None or own.filter(text=answer.text).exists():
+        if answer is None or _was_taken_before(thread, answer, round):
             continue
         message = thread.messages.create(
             speaker=Message.Speaker.BUILDER, round=round, text=answer.text
@@ -66,3 +64,14 @@ def take_answers(round: Round) -> None:
             thread.save(update_fields=["closed_by", "closed_at"])
             history.record(round.feature, None, f"noted that the builder {answer.change} {thread}")
             webhooks.about_resolution(thread, None, is_resolved=is_resolving)
+
+
+def _was_taken_before(thread: Thread, answer: Answer, round: Round) -> bool:
+    """Tell an answer that the notes have kept, as a branch's do, from one that is given again."""
+    same = thread.messages.filter(speaker=Message.Speaker.BUILDER, text=answer.text).last()
+    if same is None or same.round is None:
+        return False
+    if not round.is_submitted:
+        return same.round.notes == round.notes
+    earlier = answer_to(thread.number, same.round.notes)
+    return earlier is not None and earlier.position >= answer.position

@@ -224,10 +224,12 @@ def _act_on(feature: Feature, evaluation: Evaluation, report: Report, is_stopped
 
 def _end_outdated_votes(feature: Feature, evaluation: Evaluation, report: Report) -> None:
     for vote in Vote.objects.filter(round=feature.current).select_related("author", "evaluation"):
-        if not _covers(vote, evaluation, report):
+        is_same_text = vote.evaluation.case.feature == evaluation.case.feature
+        if not (is_same_text and _covers(vote, evaluation, report)):
             vote.delete()
+            unseen = "verdict" if is_same_text else "new text"
             ended = f"ended {history.name_of(vote.author)}'s approval of round {vote.round.number}"
-            history.record(feature, None, f"{ended}, since they had not seen its verdict")
+            history.record(feature, None, f"{ended}, since they had not seen its {unseen}")
 
 
 def _covers(approval: Approval | Vote, evaluation: Evaluation, report: Report) -> bool:

@@ -75,6 +75,7 @@ def reply(thread: Thread, by: User, text: str) -> Message:
 @transaction.atomic
 def edit(message: Message, by: User, text: str) -> None:
     """Change one's own message. Rewording an open flag counts as raising it anew."""
+    feature = transitions.locked(message.thread.round.feature_id)
     message = Message.objects.select_related("thread__round").get(pk=message.pk)
     thread, before, token = message.thread, message.text, history.token_of(by)
     # An agent with a person's token must not put words into that person's mouth.
@@ -88,8 +89,8 @@ def edit(message: Message, by: User, text: str) -> None:
         return
     message.edited_at = timezone.now()
     _write(message, by, text)
-    feature = transitions.locked(thread.round.feature_id)
     if thread.is_flag and not thread.closed_at and message == thread.messages.first():
+        Thread.objects.filter(pk=thread.pk).update(raised_again_at=message.edited_at)
         note_objection(feature, by, f"edited {thread}, which had said", before)
     else:
         history.record(feature, by, f"edited a message in {thread}, which had said", before)
@@ -147,7 +148,7 @@ def resolve(thread: Thread, by: User) -> None:
 @transaction.atomic
 def reopen(thread: Thread, by: User) -> None:
     resolved = Thread.objects.filter(pk=thread.pk).exclude(closed_at=None)
-    if not resolved.update(closed_by=None, closed_at=None):
+    if not resolved.update(closed_by=None, closed_at=None, raised_again_at=timezone.now()):
         return
     feature = transitions.locked(thread.round.feature_id)
     if thread.is_flag:

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from reviews.errors import Problem
-from reviews.models import Approval, Feature, Notification, Reviewer, Role, Round, State
+from reviews.models import Approval, Feature, Notification, Reviewer, Role, Round, State, Vote
 from reviews.values import listed
 from reviews.workflow.people import history, notifications, team
 from reviews.workflow.rounds import viewed
@@ -44,6 +44,18 @@ def cast(round: Round, by: User) -> None:
     turns.update_code_owners(round)
 
 
+def remove(feature: Feature, by: User) -> bool:
+    """Delete a person's approval of every round, since an earlier one can become current again.
+
+    Return whether they had approved the current round.
+    """
+    assert feature.current
+    had_approved = feature.current.votes.filter(author=by).exists()
+    Vote.objects.filter(round__feature=feature, author=by).delete()
+    turns.update_code_owners(feature.current)
+    return had_approved
+
+
 def note_took_part(round: Round, by: User) -> None:
     """Make a person a reviewer of the feature, so that its next round is theirs to look at."""
     viewed.note_reviewed(round, by)
@@ -60,9 +72,8 @@ def take_back(feature: Feature, number: int, by: User) -> None:
     round, merge = allowed.current_round(feature, number), Approval.pending_on(feature)
     if Approval.landed_on(feature) or (merge and merge.is_moving_branch):
         raise Problem(f"It is too late: {feature} is {feature.get_state_display().lower()}.")
-    if not round.votes.filter(author=by).delete()[0]:
+    if not remove(feature, by):
         return
-    turns.update_code_owners(round)
     note = f"took back their approval of round {number}"
     if merge and (merge.author == by or Tally(round, feature.project).why_not_enough()):
         transitions.apply(feature, Action.WITHDRAW, note, by=by)

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.formats.code_owners import CodeOwners, Owners
+from reviews.formats.code_owners import CodeOwners, Host, Owners
 from reviews.models import Blob, Project, Role, Round, Vote
 from reviews.models.projects import items
 from reviews.values import listed, plural
@@ -107,12 +107,8 @@ class Tally:
         project = self.project
         if not (project.code_owners and project.code_owners_key):
             return []
-        is_for_gitea = project.code_owners_path.startswith(".gitea/") or (
-            project.landing == Project.LandingMethod.GITEA
-            and not project.code_owners_path.startswith(".git")
-        )
         paths = None if self.round.paths is None else tuple(self.round.paths)
-        owned = _owners_of(project.code_owners_key, is_for_gitea, paths)
+        owned = _owners_of(project.code_owners_key, _host_of(project), paths)
         return [OwnedFiles(names, self._people_named(names), owned[names]) for names in owned]
 
     def _people_named(self, names: Owners) -> list[User]:
@@ -122,16 +118,21 @@ class Tally:
         return [person for person in self.eligible if person.username in usernames]
 
 
+def _host_of(project: Project) -> Host:
+    """Tell the syntax by the file's folder or, in a plain one, by where the project lands."""
+    folder = project.code_owners_path.partition("/")[0]
+    name = folder[1:] if folder.startswith(".") else project.landing
+    return {"github": Host.GITHUB, "gitea": Host.GITEA}.get(name, Host.OTHER)
+
+
 @lru_cache(maxsize=64)
-def _owners_of(
-    key: str, is_for_gitea: bool, paths: tuple[str, ...] | None
-) -> dict[Owners, list[str]]:
+def _owners_of(key: str, host: Host, paths: tuple[str, ...] | None) -> dict[Owners, list[str]]:
     """Match paths against a stored CODEOWNERS file. It is cached, as every poll asks."""
     content = Blob.read(key)
     if len(content) > limits.CODE_OWNERS_BYTES:
         raise Problem(f"CODEOWNERS is larger than {limits.CODE_OWNERS_BYTES // limits.MB} MB.")
     text = content.decode("utf-8-sig", errors="replace")
-    return CodeOwners.parse(text, is_for_gitea).owners_of(paths)
+    return CodeOwners.parse(text, host).owners_of(paths)
 
 
 def aliases_in(text: str) -> dict[str, list[str]]:

@@ -34,30 +34,31 @@ class Seen:
     evaluation: int
     verdict: str
     state: str
-    open_flags: tuple[int, ...]
+    # The `version` of each.
+    open_flags: tuple[str, ...]
     # How many dropped parts the round was said to bring back.
     restored_drops: int
     # A hash of the settings that say where and how a merge lands.
     destination: str
 
     @classmethod
-    def of(cls, feature: Feature, open_flags: list[int] | None = None) -> Self:
-        """Describe the feature as it is. A page passes the numbers of the flags that it shows."""
+    def of(cls, feature: Feature, open_flags: Iterable[Thread] | None = None) -> Self:
+        """Describe the feature as it is. A page passes the flags that it shows."""
         if open_flags is None:
-            open_flags = list(Thread.open_flags_on(feature).values_list("number", flat=True))
+            open_flags = Thread.open_flags_on(feature)
         round = feature.current
         return cls(
             round.number if round else 0,
             (round.evaluation_id or 0) if round else 0,
             round.verdict if round else "",
             feature.state,
-            tuple(sorted(open_flags)),
+            tuple(flag.version for flag in open_flags),
             len(round.restored_drops) if round else 0,
             feature.project.destination_key,
         )
 
     def __str__(self) -> str:
-        flags = "-".join(map(str, self.open_flags))
+        flags = "-".join(self.open_flags)
         parts = (self.round, self.evaluation, self.verdict, self.state, flags, self.restored_drops)
         return ".".join(map(str, (*parts, self.destination)))
 
@@ -68,9 +69,9 @@ class Seen:
             return None
         try:
             round, evaluation, verdict, state, flags, drops, destination = text.split(".")
-            numbers = tuple(int(number) for number in flags.split("-") if number)
+            versions = tuple(filter(None, flags.split("-")))
             return cls(
-                int(round), int(evaluation), verdict, state, numbers, int(drops), destination
+                int(round), int(evaluation), verdict, state, versions, int(drops), destination
             )
         except ValueError:
             raise Problem(
@@ -94,10 +95,11 @@ def require_nothing_new(feature: Feature, seen: Seen | None, except_by: User | N
     if seen is None:
         return
     require_same_round(feature, seen)
-    unseen = Thread.open_flags_on(feature).exclude(number__in=seen.open_flags)
+    flags = Thread.open_flags_on(feature)
     if except_by:
-        unseen = unseen.exclude(author=except_by)
-    if news := [*_news_of_round(feature, seen), *quote_flags(list(unseen))]:
+        flags = flags.exclude(author=except_by)
+    unseen = [flag for flag in flags if flag.version not in seen.open_flags]
+    if news := [*_news_of_round(feature, seen), *quote_flags(unseen)]:
         message = "\n".join(["Nothing was done, because this is new since you looked:", *news])
         raise Outdated(message, str(Seen.of(feature)))
 

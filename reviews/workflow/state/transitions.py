@@ -257,5 +257,5 @@ def _end_approval(feature: Feature, by: User | None, note: str, is_withdrawn: bo
         history.record(feature, None, f"ended {approver}'s approval of round {number}")
     if approval.pull and not approval.pull.is_settled:
         queue.enqueue(FetchJob(), feature.project)  # The fetch closes the pull request.
-    approval.round.votes.filter(author=approval.author).delete()
+    Vote.objects.filter(round__feature=feature, author=approval.author).delete()
     approval.delete()

@@ -13,6 +13,7 @@ from django.db.models import (
     Case,
     Count,
     Exists,
+    F,
     OuterRef,
     Prefetch,
     Q,
@@ -35,7 +36,7 @@ from reviews.models import (
     State,
     Vote,
 )
-from reviews.models.states import UP_FOR_DECISION
+from reviews.models.states import OVER, UP_FOR_DECISION
 from reviews.workflow.people import notifications
 from reviews.workflow.state.approval_rules import Tally
 
@@ -146,3 +147,14 @@ def update_code_owners(round: Round) -> None:
     reviewers.filter(cause=Reviewer.Cause.CODE_OWNER).exclude(user__in=needed).delete()
     for user in needed:
         reviewers.get_or_create(user=user, defaults={"cause": Reviewer.Cause.CODE_OWNER})
+
+
+def follow_rules(project_id: int) -> None:
+    """Bring the turns into line with a project's changed rules or CODEOWNERS."""
+    waiting = Feature.objects.filter(project=project_id).exclude(state__in=OVER)
+    on_own_work = Vote.objects.filter(round__feature__in=waiting, round__contributors=F("author"))
+    on_own_work.filter(round__feature__project__self_approval=False).delete()
+    for feature in waiting.filter(state=State.IN_REVIEW).select_related("current", "project"):
+        assert feature.current
+        feature.current.feature = feature
+        update_code_owners(feature.current)

@@ -7,6 +7,7 @@ from reviews.workflow import decide
 from reviews.workflow.building import suggestions
 from reviews.workflow.rounds import feedback, questions, threads
 from reviews.workflow.rounds.thread_places import Selection
+from reviews.workflow.state.seen import Outdated, Seen
 from tests.support.harness import result
 from tests.support.model import call
 from tests.support.people import person
@@ -68,6 +69,9 @@ def test_the_builder_answers_each_thread_once_and_can_resolve_only_a_comment(har
     assert [each.text for each in flag.messages.all()] == ["Louder", "It is."]
     assert [each.round.number for each in comment.messages.all()[1:]] == [2, 3]
     assert told(ann)[0] == "The builder of round 2 replied to flag 1."
+
+    harness.submit({"c.txt": ""}, message="Flag 1: It is.")
+    assert [each.round.number for each in flag.messages.all()[1:]] == [2, 4]
 
 
 def test_only_its_author_edits_a_message_and_a_reworded_flag_stops_a_merge(harness, team):
@@ -160,3 +164,35 @@ def test_the_judge_answers_with_checked_citations_under_the_budget(harness, team
     harness.work()
     assert "budget" in thread.messages.last().job.message
     assert harness.feature().state == "in_review"
+
+
+def test_a_reworded_flag_is_new_to_a_page_and_a_reopened_one_is_late(harness, team):
+    ann, bob = team
+    flag = threads.flag(harness.submit(GOOD).current, ann, "A nit")
+    seen = Seen.of(harness.feature())
+    threads.edit(flag.messages.get(), ann, "It leaks the key")
+    with pytest.raises(Outdated, match="It leaks the key") as refusal:
+        decide.merge(harness.feature(), 1, bob, "It is only a nit", seen)
+
+    decide.merge(harness.feature(), 1, bob, "It is a test key", Seen.parse(refusal.value.seen))
+    harness.work()
+    assert not Thread.late_flags().exists()
+    threads.resolve(flag, bob)
+    threads.reopen(flag, ann)
+    assert list(Thread.late_flags()) == [flag]
+
+
+def test_a_suggestion_is_applied_once_and_an_edit_made_meanwhile_is_kept(harness, team):
+    ann, bob = team
+    harness.submit(THREE)
+    message = suggest(harness, ann, 3, "three\nfour")
+    suggestions.request(harness.feature(), 1, bob, [message.version])
+    threads.edit(message, ann, "```suggestion\nthree\nfive\n```")
+    harness.work()
+    assert "has been edited" in harness.feature().reason
+
+    message.refresh_from_db()
+    assert "five" in message.text
+    apply(harness, bob, message)
+    with pytest.raises(Problem, match="is in round 2 already"):
+        apply(harness, bob, message)

@@ -73,6 +73,10 @@ def test_work_is_also_ones_own_if_one_wrote_it_or_had_it_built(harness, team):
         with pytest.raises(Problem, match="your own work"):
             decide.merge(harness.feature(ident), 1, user)
 
+    runs.build(harness.feature(), bob, "Go on")
+    harness.work()
+    assert set(harness.feature().current.contributors.all()) == {ann, bob}
+
 
 def test_the_turn_goes_to_who_was_asked_then_to_the_author_and_back(harness, team):
     ann, bob = team
@@ -145,3 +149,21 @@ def test_the_targets_code_owners_are_asked_and_needed(harness, team):
         harness.approve()
     harness.configure(owner_aliases="@acme/qa owner")
     assert harness.merge().state == "merged"
+
+
+def test_owners_follow_the_targets_file(harness, team):
+    harness.configure(code_owners=True)
+    harness.submit(GOOD)
+    harness.repo.commit({"CODEOWNERS": "* @bob\n"})
+    harness.refresh()
+    assert turn(harness) == ("review it", "bob")
+
+
+def test_an_approval_that_has_ended_does_not_come_back(harness, team):
+    ann, bob = team
+    first = harness.submit(GOOD).current
+    for person in team:
+        votes.approve(harness.feature(), 1, person)
+    decide.request_changes(harness.submit({"more.py": ""}), 2, bob, "On second thoughts, no")
+    people.give_role(harness.project, ann, Role.VIEWER, harness.user)
+    assert not first.votes.exists()
