@@ -20,7 +20,7 @@ from reviews.forges.values import (
 )
 from reviews.values import storable
 
-# The name of our commit status, which a branch rule can require.
+# The name of our commit status, which a branch rule can require. A monorepo's folder follows it.
 STATUS_NAME = "harnessweb"
 _STATUS_CHARS = 140
 
@@ -75,7 +75,10 @@ class Forge(Connection):
         with self._expecting_host_format():
             for name, result in self._check_results(commit):
                 # Two systems may use one name, and a pass must not hide the other's failure.
-                if name != STATUS_NAME and results.get(name, Checks.PASSED) is Checks.PASSED:
+                if (
+                    name.partition("/")[0] != STATUS_NAME
+                    and results.get(name, Checks.PASSED) is Checks.PASSED
+                ):
                     results[storable(name)] = result
         return results
 
@@ -112,8 +115,11 @@ class Forge(Connection):
                 fields["base"] = target
             return self._described(self._request("PATCH", f"/pulls/{found['number']}", fields))
 
-    def set_status(self, commit: str, status: CommitStatus, text: str, url: str) -> None:
-        fields = {"state": status, "context": STATUS_NAME, "target_url": url}
+    def set_status(
+        self, commit: str, status: CommitStatus, text: str, url: str, folder: str = ""
+    ) -> None:
+        name = f"{STATUS_NAME}/{folder}" if folder else STATUS_NAME
+        fields = {"state": status, "context": name, "target_url": url}
         self._request(
             "POST", f"/statuses/{commit}", fields | {"description": clip(text, _STATUS_CHARS)}
         )
@@ -220,7 +226,8 @@ class Forge(Connection):
 
     def _described(self, pull: Json) -> Pull:
         # A list of pull requests has no "merged", and lists only those that are open.
-        is_merged = pull.get("merged", False)
+        is_merged, source = pull.get("merged", False), pull["head"]["repo"] or {}
+        is_from_a_fork = source.get("id") != pull["base"]["repo"]["id"]
         return Pull(
             number=pull["number"],
             url=self._web_link(pull["html_url"]),
@@ -229,7 +236,8 @@ class Forge(Connection):
             author=_login(pull),
             is_by_an_app=(pull["user"] or {}).get("type") == "Bot",
             branch=storable(pull["head"]["ref"]),
-            is_from_a_fork=(pull["head"]["repo"] or {}).get("id") != pull["base"]["repo"]["id"],
+            is_from_a_fork=is_from_a_fork,
+            fork_owner=_login({"user": source.get("owner")}) if is_from_a_fork else "",
             head=pull["head"]["sha"],
             target=pull["base"]["ref"],
             state=PullState.MERGED if is_merged else PullState(pull["state"]),

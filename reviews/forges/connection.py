@@ -2,8 +2,9 @@
 
 import re
 import ssl
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -17,6 +18,11 @@ Json = dict[str, Any]
 
 class Unavailable(Problem):
     """The host cannot answer now. It may still have carried out the request."""
+
+    def __init__(self, message: str, seconds: float = 0) -> None:
+        super().__init__(message)
+        # How long the host asks to be left alone.
+        self.seconds = seconds
 
 
 class Refused(Problem):
@@ -105,14 +111,14 @@ class Connection(ABC):
             )
         return answer
 
-    def _error_for(self, status: int, reason: str, headers: Container[str]) -> Problem:
+    def _error_for(self, status: int, reason: str, headers: Mapping[str, str]) -> Problem:
         said = f" It said: {reason}" if reason else ""
         where = f"{self.repository} at {self.address}"
         # GitHub's rate limits can come as 403.
         if status in (408, 429) or (
             status == 403 and ("retry-after" in headers or "rate limit" in reason.lower())
         ):
-            return Unavailable(f"{self.name} is limiting requests for now.{said}")
+            return Unavailable(f"{self.name} is limiting requests for now.{said}", _pause(headers))
         if status >= 500:
             return Unavailable(f"{self.name} at {self.address} failed with {status}.{said}")
         if status < 400:
@@ -142,6 +148,16 @@ class Connection(ABC):
     def _sanitized(self, text: str) -> str:
         """Mask the token in text from the host, and shorten the text."""
         return clip(text.replace(self._token, "[token]"), limits.FORGE_REASON_CHARS)
+
+
+def _pause(headers: Mapping[str, str]) -> float:
+    """Return how long a rate limit lasts. GitHub counts none over more than an hour."""
+    seconds, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
+    if seconds.isdecimal():
+        return min(int(seconds), 3600)
+    if reset.isdecimal() and headers.get("x-ratelimit-remaining") == "0":
+        return min(int(reset) - time.time(), 3600)
+    return 60
 
 
 def _error_message(answer: Any) -> str:

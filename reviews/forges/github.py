@@ -52,7 +52,7 @@ class GitHub(Forge):
         """Return the check runs, oldest first, each with the id of what made it."""
         try:
             listed = self._pages(f"/commits/{commit}/check-runs", "check_runs", filter="latest")
-            runs = [((run["app"] or {}).get("id"), run) for run in listed]
+            runs = self._with_sources(list(listed), commit)
         except Refused as refusal:
             if refusal.status != 403:
                 raise
@@ -60,6 +60,20 @@ class GitHub(Forge):
             listed = self._pages("/actions/runs", "workflow_runs", head_sha=commit)
             runs = [(run["workflow_id"], run) for run in listed]
         return sorted(runs, key=lambda pair: pair[1]["id"])
+
+    def _with_sources(self, runs: list[Json], commit: str) -> list[tuple[object, Json]]:
+        """All workflows belong to one app, so two jobs of one name need their workflows too."""
+        workflows = {}
+        if len({run["name"] for run in runs}) < len(runs):
+            listed = self._pages("/actions/runs", "workflow_runs", head_sha=commit)
+            workflows = {run.get("check_suite_id"): run["workflow_id"] for run in listed}
+        return [
+            (
+                ((run["app"] or {}).get("id"), workflows.get((run["check_suite"] or {}).get("id"))),
+                run,
+            )
+            for run in runs
+        ]
 
     def _needs_update(self, pull: Json) -> bool:
         return pull["mergeable"] is not None and pull["mergeable_state"] in ("dirty", "behind")
@@ -119,3 +133,7 @@ class GitHub(Forge):
             self.checks(commit)
         except Refused:
             yield "read a commit's checks"
+        try:
+            self._can_write(self.repository.partition("/")[0])
+        except Refused:
+            yield "see who has write access"

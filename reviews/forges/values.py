@@ -47,6 +47,8 @@ class Pull:
     is_by_an_app: bool
     branch: str
     is_from_a_fork: bool
+    # It is empty for a branch of the repository itself, and "ghost" for a fork that is gone.
+    fork_owner: str
     head: str
     # The branch that it merges into. Anybody with write access can change this.
     target: str

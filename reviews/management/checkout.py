@@ -43,8 +43,7 @@ def open_work(
     tree, name = WorkingTree.around(folder), name or os.environ.get("HARNESSWEB_PROJECT", "")
     if server := Server.from_environment():
         known = list(server.every("/projects"))
-        # A token that sees one project leaves no doubt, whatever the checkout's remotes are.
-        project = _chosen(tree, folder, known, name) or (known[0] if len(known) == 1 else None)
+        project = _chosen(tree, folder, known, name) or _with_the_same_history(tree, known)
         if project is None:
             raise Problem(
                 f"No project of {server.url} has this checkout's remote. Set HARNESSWEB_PROJECT to "
@@ -70,6 +69,12 @@ def _chosen(tree: WorkingTree, folder: Path, known: list[Json], name: str) -> Js
     if named := [each for each in known if each["name"].lower() == name.lower()]:
         return named[0]
     raise Problem(f"There is no project “{name}”.")
+
+
+def _with_the_same_history(tree: WorkingTree, known: list[Json]) -> Json | None:
+    """Return the only project whose tip the checkout has, for one whose remotes say nothing."""
+    related = [each for each in known if each["tip"] and tree.commit_named(each["tip"])]
+    return related[0] if len(related) == 1 else None
 
 
 def _local_projects() -> list[Json]:

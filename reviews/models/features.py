@@ -278,8 +278,11 @@ class Round(models.Model):
 
     @property
     def commit_on_host(self) -> str:
-        """The commit that a pull request has if it holds exactly this round."""
-        return self.pushed_as or self.head
+        """The commit that a pull request has if it holds exactly this round.
+
+        An upload has none. Its sender chose its base, so it may show only part of the commits.
+        """
+        return "" if self.is_uploaded else self.pushed_as or self.head
 
     @property
     def trajectory(self) -> tuple[ToolCall, ...] | None:

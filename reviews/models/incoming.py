@@ -39,6 +39,8 @@ class IncomingPull(models.Model):
     taken_head = models.CharField(max_length=64, blank=True)
     # The last head for which a reviewer's permission was asked.
     awaited_head = models.CharField(max_length=64, blank=True)
+    # The last head that could not be made into a round, such as one that changes nothing.
+    refused_head = models.CharField(max_length=64, blank=True)
     # The key of the merge job, and the tip of the target with which its round last passed.
     checked_on = models.CharField(max_length=64, blank=True)
 

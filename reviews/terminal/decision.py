@@ -35,17 +35,16 @@ def _decision(remote: RemoteFeature, commit: str) -> Decision | None:
     state, subject = feature["state"], f"Round {feature['round']} of {feature['id']}"
     if state == "closed":
         return Decision(False, f"{feature['id']} was closed. Nobody wants more work on it.")
-    if state == "merged":
-        return Decision(True, f"{subject} was merged.")
-    if state != "changes_requested" and not _is_approved(remote, state):
+    if state not in ("merged", "changes_requested") and not _is_approved(remote, state):
         return None
     round = remote.get(f"/rounds/{feature['round']}")
     if state == "changes_requested":
         return Decision(False, round["feedback"])
+    outcome = "merged" if state == "merged" else "approved"
     if round["head"] != commit:
-        opening = f"{subject} was approved, but your files are not those of that round."
+        opening = f"{subject} was {outcome}, but your files are not those of that round."
         return Decision(False, f"{opening}\n\n{round['feedback']}")
-    return Decision(True, f"{subject} was approved.")
+    return Decision(True, f"{subject} was {outcome}.")
 
 
 def _is_approved(remote: RemoteFeature, state: str) -> bool:

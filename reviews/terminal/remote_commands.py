@@ -35,8 +35,8 @@ def submit(server: Server, *, name: str, branch: str, pull: int | None, **option
 def _unpushed(branch: str) -> tuple[WorkingTree, str] | None:
     with suppress(Problem):  # Outside a checkout, the name can only mean the server's branch.
         tree = WorkingTree.around(Path.cwd())
-        commit = tree.commit_named(branch)
-        if commit and commit != tree.commit_named(f"refs/remotes/origin/{branch}"):
+        commit, pushed = map(tree.commit_named, (branch, f"refs/remotes/origin/{branch}"))
+        if commit and not (pushed and tree.merge_base(commit, pushed) == commit):
             return tree, commit
     return None
 

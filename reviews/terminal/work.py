@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from reviews.errors import Problem
@@ -21,12 +23,17 @@ class Work:
     project: Json
     tree: WorkingTree
 
-    @property
+    @cached_property
     def ident(self) -> str:
         """The feature's id. On the target itself, each commit starts a new piece of work."""
         branch = self.tree.branch
-        is_own_branch = branch not in ("", self.project["branch"])
-        return branch if is_own_branch else f"work-on-{self.tree.head[:7]}"
+        if branch in ("", self.project["branch"]):
+            return f"work-on-{self.tree.head[:7]}"
+        with suppress(Problem):  # The server may have no such feature yet.
+            # A feature that has a pull request takes its rounds only from there.
+            if self.server.feature(self.project["name"], branch).get()["pull"]:
+                return f"{branch}-local"
+        return branch
 
     def feature(self) -> RemoteFeature:
         return self.server.feature(self.project["name"], self.ident)

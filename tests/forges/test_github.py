@@ -232,3 +232,16 @@ def test_a_host_that_is_down_or_silent_is_unavailable(listens, monkeypatch):
         forge = connect("github", f"http://127.0.0.1:{port.getsockname()[1]}/acme/shop", TOKEN)
         with pytest.raises(Unavailable, match="Could not reach GitHub"):
             forge.pull(1)
+
+
+def test_a_pass_in_one_workflow_does_not_hide_a_failure_in_another(github, forge):
+    github.run("a" * 40, "failure", workflow="server")
+    github.run("a" * 40, "success", workflow="client")
+    assert forge.checks("a" * 40) == {"test": Checks.FAILED}
+
+
+def test_the_pause_that_the_host_asks_for_is_passed_on(github, forge):
+    github.answers["GET"] = 403, {"message": "Slow down"}, {"Retry-After": "600"}
+    with pytest.raises(Unavailable) as refusal:
+        forge.pull(1)
+    assert refusal.value.seconds == 600

@@ -7,12 +7,15 @@ from reviews.errors import Problem
 from reviews.evaluator.presets import READY_MADE
 from reviews.forges import connect
 from reviews.forges.base import Forge
+from reviews.git.working_tree import WorkingTree
 from reviews.models import Evaluation, Job, Project, Round, Thread
 from reviews.workflow import decide, runner
-from reviews.workflow.building import drop
+from reviews.workflow.building import drop, submit
 from reviews.workflow.features import runs
 from reviews.workflow.incoming import intake
-from reviews.workflow.jobs.arguments import TakePullJob
+from reviews.workflow.jobs.arguments import SubmitJob, TakePullJob
+from reviews.workflow.merging import merge
+from reviews.workflow.rounds import threads
 from tests.support.github import TOKEN, GitHub
 from tests.support.sample import BROKEN, GOOD, RENAMED, plan_with
 
@@ -67,7 +70,7 @@ def test_an_outsiders_commit_runs_only_once_it_is_allowed(harness, github, clien
     with pytest.raises(Problem, match=f"has pushed {second[:10]}"):
         intake.allow(feature, first, harness.user)
 
-    intake.allow(feature, second[:10], harness.user)
+    intake.allow(feature, second, harness.user)
     feature = look(harness)
     assert (feature.current.head, status(github, second)) == (second, "failure")
     with pytest.raises(Problem, match="cannot push to the fork"):
@@ -196,3 +199,66 @@ def test_200_open_requests_stay_within_githubs_limits(harness, github, monkeypat
     # Each push is answered with two statuses and a comment, and GitHub allows 500 posts an hour.
     assert harness.project.incoming_pulls.count() / 4 * 3 * fetches_an_hour < 500
     assert not Job.objects.filter(status="failed").exists()
+
+
+def test_requests_that_are_reopened_deleted_or_from_anothers_fork(harness, github):
+    push(harness, github, GOOD, "ann", is_fork=True)
+    github.pulls[0]["head"]["repo"]["owner"]["login"] = "mallory"
+    for on_host, here in [
+        ("open", "needs_permission"),
+        ("closed", "closed"),
+        ("open", "needs_permission"),
+        ("deleted", "closed"),
+    ]:
+        github.pulls[0]["state"] = on_host
+        assert look(harness).state == here
+
+
+def test_a_request_that_cannot_be_read_holds_up_no_other(harness, github):
+    for name in ("first", "second"):
+        github.opened_by("mallory", name, "1" * 40, is_fork=True)
+    github.forbidden.append("/pulls/1/")
+    assert look(harness, "pr-2").state == "needs_permission"
+    assert harness.project.host_error.startswith("Pull request 1 could not be read.")
+
+
+def test_an_upload_never_stands_for_a_request_nor_opens_a_second(harness, github):
+    hidden = harness.repo.branch("work", {"hidden.txt": "x\n"})
+    head = push(harness, github, GOOD, "mallory", is_fork=True)
+    pack = WorkingTree(harness.repo.path).pack(head, [harness.repo.tip()]).pack
+    for ident in ("pr-1", "mine"):
+        job = SubmitJob("the working tree of work", ident, commit=head, base=hidden)
+        submit.upload(harness.project, harness.user, pack, job)
+    harness.work()
+    assert (look(harness).state, status(github, head)) == ("needs_permission", "pending")
+    assert "work has pull request 1" in harness.merge("mine").reason
+    assert len(github.pulls) == 1
+
+
+def test_a_request_that_is_pointed_elsewhere_during_the_tests_is_not_merged(
+    harness, github, monkeypatch
+):
+    push(harness, github, GOOD)
+    look(harness)
+    make_commit = merge._commit
+
+    def retarget_and_make_commit(*arguments):
+        github.pulls[0]["base"]["ref"] = "release"
+        return make_commit(*arguments)
+
+    monkeypatch.setattr(merge, "_commit", retarget_and_make_commit)
+    assert harness.merge("pr-1").state != "merged"
+    assert github.merges == []
+
+
+def test_a_pass_is_not_green_while_a_reviewer_objects(harness, github):
+    head = push(harness, github, GOOD)
+    flag = threads.flag(look(harness).current, harness.user, "Louder")
+    harness.work()
+    assert status(github, head) == "pending"
+    threads.resolve(flag, harness.user)
+    harness.work()
+    assert status(github, head) == "success"
+    decide.request_changes(harness.feature("pr-1"), 1, harness.user, "No")
+    harness.work()
+    assert status(github, head) == "failure"

@@ -38,19 +38,21 @@ class GitHub(ThreadingHTTPServer):
     def status(self, commit, state, name="ci"):
         self.statuses.setdefault(commit, {})[name] = {"context": name, "state": state}
 
-    def run(self, commit, state, name="test"):
+    def run(self, commit, state, name="test", workflow=None):
         """`state` is a check run's status or, if it has completed, its conclusion."""
         runs = self.runs.setdefault(commit, [])
         going = state in ("queued", "in_progress", "waiting", "requested", "pending")
         status, conclusion = (state, None) if going else ("completed", state)
         runs.insert(0, {"id": len(runs), "name": name, "status": status, "conclusion": conclusion})
-        runs[0] |= {"app": {"id": 1}, "workflow_id": name}
+        runs[0] |= {"app": {"id": 1}, "workflow_id": workflow or name}
+        runs[0] |= {"check_suite": {"id": len(runs)}, "check_suite_id": len(runs)}
 
     def opened_by(self, login, branch, head, is_fork=False, title="Title"):
         """Add a request that somebody else has opened."""
         self.branches[branch] = head
         _, pull = self._create({"head": branch, "base": "main", "title": title, "body": ""})
         pull["user"]["login"], pull["head"]["repo"] = login, {"id": 1 + is_fork}
+        pull["head"]["repo"]["owner"] = {"login": login if is_fork else "acme"}
         return pull
 
     def reviewed_by(self, login, number, state, body=""):
@@ -80,7 +82,7 @@ class GitHub(ThreadingHTTPServer):
             "GET /actions/runs": self._workflow_runs,
             "GET /pulls": self._list,
             "POST /pulls": self._create,
-            r"GET /pulls/(\d+)": lambda _, number: (200, self._pull(number)),
+            r"GET /pulls/(\d+)": self._get_pull,
             r"PATCH /pulls/(\d+)": self._edit,
             r"PUT /pulls/(\d+)/merge": self._merge,
             r"POST /issues/(\d+)/comments": self._comment,
@@ -96,6 +98,10 @@ class GitHub(ThreadingHTTPServer):
 
     def _pull(self, number):
         return self.pulls[int(number) - 1]
+
+    def _get_pull(self, _, number):
+        pull = self._pull(number)
+        return (404, {"message": "Not Found"}) if pull["state"] == "deleted" else (200, pull)
 
     def _open_for(self, label):
         return [p for p in self.pulls if p["state"] == "open" and p["head"]["label"] == label]

@@ -26,6 +26,10 @@ class Command(base.Command):
     def handle(self, **options: Any) -> None:
         if bool(options["branch"]) == bool(options["pull"]):
             raise Problem("Give either a branch or --pull.")
+        if options["allow"] and not options["pull"]:
+            raise Problem("--allow is for a pull request. Name one with --pull.")
+        if options["description"] and options["pull"]:
+            raise Problem("A pull request's body is its description. Leave --description out.")
         if self.server:
             self.say(remote_commands.submit(self.server, **options))
         else:
@@ -55,7 +59,7 @@ class Command(base.Command):
             intake.allow(feature, commit, accounts.owner())
             self.say("It has been allowed.")
         elif feature.state == State.NEEDS_PERMISSION:
-            self.say(f"Once you have read it, add: --allow {feature.pull.head[:10]}")
+            self.say(f"Once you have read it, add: --allow {feature.pull.head}")
         for queued in feature.jobs.active().filter(step=Step.SUBMIT):
             runner.run(queued.pk)  # So that the round is there even if no worker is.
             base.wait_for(queued)

@@ -66,7 +66,9 @@ def submit(lease: Lease, arguments: SubmitJob) -> None:
         Upload.objects.filter(job=lease.job).delete()
         title = _title(description, submitted.messages)
         feature = _feature(project, FeatureText(ident, description, title))
-        if submitted.candidate and not _has(feature, submitted.head, arguments):
+        if submitted.candidate and not _has(
+            feature, submitted.head, submitted.is_uploaded, arguments
+        ):
             round = _add_round(feature, submitted, arguments)
             message = f"{branch} is round {round.number} of {feature}."
             if not known and project.features.filter(source=Feature.Source.PLAN).exists():
@@ -83,7 +85,7 @@ def _read(lease: Lease, clone: Clone, arguments: SubmitJob, known: Feature | Non
         Packed(head := arguments.commit, bytes(uploaded.pack)).add_to(clone)
     elif arguments.commit not in ("", head := _commit_named(clone, project, tips, branch)):
         raise Problem(f"{branch} has moved on from {arguments.commit[:10]}.")
-    if known and _has(known, head, arguments):
+    if known and _has(known, head, bool(uploaded), arguments):
         return _Submitted(head, bool(uploaded))
     if arguments.base and not clone.is_ancestor(arguments.base, head):
         raise Problem(f"{branch} does not start from {arguments.base[:10]}.")
@@ -119,10 +121,12 @@ def _add_round(feature: Feature, submitted: _Submitted, arguments: SubmitJob) ->
     return round
 
 
-def _has(feature: Feature, head: str, arguments: SubmitJob) -> bool:
+def _has(feature: Feature, head: str, is_uploaded: bool, arguments: SubmitJob) -> bool:
     """Return whether the feature's current round stands for what has been handed in."""
     round = feature.current
     if round is None or head not in (round.branch_tip, round.pushed_as):
+        return False
+    if round.is_uploaded and not is_uploaded:  # The upload may have shown only some of the commits.
         return False
     is_same = arguments.base in ("", round.base) and arguments.notes in round.notes
     # In this state, its pull request was pushed to and then put back as it was.

@@ -11,6 +11,7 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Problem
 from reviews.forges.base import Forge
+from reviews.forges.connection import Refused, Unavailable
 from reviews.forges.values import Checks, Pull, PullState, Remark
 from reviews.models import Decision, Feature, IncomingPull, Job, Project, Role, State, states
 from reviews.values import FeatureText, clipped
@@ -76,7 +77,8 @@ def take_all(lease: Lease, tips: Tips) -> set[str]:
                 pull for pull in project.forge.open_pulls(project.branch) if not _is_ours(pull)
             ]
             branches = {pull.branch for pull in listed if not pull.is_from_a_fork}
-            _look_at_those_due(lease, {pull.number: pull for pull in listed}, tips)
+            faults = _look_at_those_due(lease, {pull.number: pull for pull in listed}, tips)
+            error = next(iter(faults), "")
         except Problem as problem:
             error = str(problem)
     if error != project.host_error:
@@ -85,8 +87,9 @@ def take_all(lease: Lease, tips: Tips) -> set[str]:
     return branches if project.takes_pull_requests else set()
 
 
-def _look_at_those_due(lease: Lease, listed: dict[int, Pull], tips: Tips) -> None:
-    project = lease.job.project
+def _look_at_those_due(lease: Lease, listed: dict[int, Pull], tips: Tips) -> list[str]:
+    """Return what went wrong with single requests, which does not hold up the others."""
+    project, faults = lease.job.project, []
     rows = {row.number: row for row in project.incoming_pulls.defer("frozen_remarks", "body")}
     untied = _untied_branches(project)
     gone = [number for number, row in rows.items() if row.is_open and number not in listed]
@@ -106,15 +109,36 @@ def _look_at_those_due(lease: Lease, listed: dict[int, Pull], tips: Tips) -> Non
             number not in rows or rows[number].head != listed[number].head
         )
         if looks == limits.PULLS_A_FETCH:
-            return
+            break
         if not (is_push and pushes == limits.PUSHES_A_FETCH):
             looks, pushes = looks + 1, pushes + is_push
             lease.checkpoint()
-            look_at(lease, listed.get(number) or forge_of(project).pull(number), tips)
+            try:
+                _look_at_number(lease, number, listed.get(number), tips)
+            except Unavailable:
+                raise
+            except Problem as problem:
+                faults.append(f"Pull request {number} could not be read. {problem}")
+                with lease.write():
+                    project.incoming_pulls.filter(number=number).update(looked_at=timezone.now())
+    return faults
+
+
+def _look_at_number(lease: Lease, number: int, listed: Pull | None, tips: Tips) -> None:
+    try:
+        pull = listed or forge_of(lease.job.project).pull(number)
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+        _note_end(lease, number, f"Pull request {number} was deleted.")
+    else:
+        look_at(lease, pull, tips)
 
 
 def _has_changed(row: IncomingPull, pull: Pull) -> bool:
-    is_untaken = row.is_by_a_writer and row.taken_head != pull.head
+    is_untaken = row.taken_head != pull.head and (
+        row.is_by_a_writer or row.awaited_head != pull.head
+    )
     return is_untaken or (row.updated_at, row.head, row.state) != (
         pull.updated_at,
         pull.head,
@@ -162,16 +186,20 @@ def look_at(lease: Lease, pull: Pull, tips: Tips, ident: str = "") -> Feature:
     """Store what the host says of a request, and bring its feature into line with that."""
     project, forge = lease.job.project, forge_of(lease.job.project)
     if pull.target != project.branch and pull.state is not PullState.CLOSED:
-        return _note_end(lease, pull, f"Pull request {pull.number} now goes into {pull.target}.")
-    if pull.state is not PullState.OPEN:
         return _note_end(
-            lease, pull, f"Pull request {pull.number} was {pull.state} on {forge.name}."
+            lease, pull.number, f"Pull request {pull.number} now goes into {pull.target}."
         )
+    if pull.state is not PullState.OPEN:
+        reason = f"Pull request {pull.number} was {pull.state} on {forge.name}."
+        merged_at = pull.head if pull.state is PullState.MERGED else ""
+        return _note_end(lease, pull.number, reason, merged_at)
     # On Gitea, anybody who can read can open a request that has neither a fork nor a branch.
     is_own_branch = not pull.is_from_a_fork and pull.branch in tips
     facts = {
         "is_own_branch": is_own_branch,
-        "is_by_a_writer": forge.is_by_a_writer(pull, is_own_branch),
+        # Whoever owns a fork can push to it, whoever opened the request.
+        "is_by_a_writer": pull.fork_owner in ("", pull.author)
+        and forge.is_by_a_writer(pull, is_own_branch),
         "checks": forge.checks(pull.head),
     }
     remarks = forge.remarks(pull.number)
@@ -227,8 +255,9 @@ def _feature_of(row: IncomingPull, pull: Pull, ident: str) -> Feature:
         raise Problem(f"{feature} has {feature.open_pull} already.")
     if feature.is_at_work and not (feature.current and feature.current.is_submitted):
         raise Problem(f"The generator is at work on {feature}. Stop that first.")
+    round = feature.current
     row.gives_text = feature.source == Feature.Source.BRANCH and not feature.description
-    row.taken_head = feature.current.branch_tip if feature.current else ""
+    row.taken_head = round.branch_tip if round and not round.is_uploaded else ""
     row.save()
     feature.pull, feature.author = row, _account_of(project, row.author) or feature.author
     feature.save(update_fields=["pull", "author"])
@@ -263,7 +292,7 @@ def _take_head(feature: Feature, row: IncomingPull, was_closed: bool) -> None:
     if round and row.head == round.pushed_as:
         row.taken_head = row.head
         row.save(update_fields=["taken_head"])
-    is_current = round is not None and row.head in (round.branch_tip, round.pushed_as)
+    is_current = round and not round.is_uploaded and row.head in (round.branch_tip, round.pushed_as)
     if round and is_current and was_closed and feature.state == State.CLOSED:
         note, job = f"found {row} open again", evaluate.job_for(round)
         transitions.apply(feature, SystemAction.RETURN_TO_PLAN, note, to=State.EVALUATING, job=job)
@@ -272,18 +301,16 @@ def _take_head(feature: Feature, row: IncomingPull, was_closed: bool) -> None:
     elif row.is_by_a_writer or row.head == row.taken_head:
         if not allowed.why_not(feature, Action.SUBMIT):
             _hand_in(feature, row)
-    elif row.head != row.awaited_head and table.following(
-        feature.state, SystemAction.AWAIT_PERMISSION
-    ):
+    elif row.head != row.awaited_head or was_closed:
         _await_permission(feature, row)
 
 
 def _await_permission(feature: Feature, row: IncomingPull) -> None:
+    if not table.following(feature.state, SystemAction.AWAIT_PERMISSION):
+        return
     row.awaited_head = row.head
     row.save(update_fields=["awaited_head"])
-    reason = (
-        f"{row.author} has no write access, so {row.head[:10]} runs only if a reviewer allows it."
-    )
+    reason = f"{row.head[:10]} may be an outsider's, so it runs only if a reviewer allows it."
     transitions.apply(
         feature, SystemAction.AWAIT_PERMISSION, f"found a push to {row}", reason=reason
     )
@@ -301,7 +328,9 @@ def give_up(feature: Feature, commit: str, reason: str, may_work_later: bool) ->
     if may_work_later:
         IncomingPull.objects.filter(feature=feature, taken_head=commit).update(taken_head="")
     else:
+        IncomingPull.objects.filter(feature=feature).update(refused_head=commit)
         history.record(feature, None, f"could not take in {commit[:10]}", reason)
+        transitions.report_to_host(feature)
 
 
 @transaction.atomic
@@ -311,19 +340,23 @@ def allow(feature: Feature, commit: str, by: User) -> None:
     allowed.require(feature, Action.ALLOW)
     row = feature.pull
     assert row
-    if len(commit) < 7 or not row.head.startswith(commit.lower()):
-        raise Problem(f"{row.author} has pushed {row.head[:10]}. Read that, then allow it.")
+    # Two commits can be made to begin alike, so the whole id is needed.
+    if commit.lower() != row.head:
+        raise Problem(f"{row.author} has pushed {row.head}. Read that, then allow it by that id.")
     _take_text(feature, row)
     _hand_in(feature, row)
     transitions.apply(feature, Action.ALLOW, f"allowed {row.head[:10]} to run", by=by)
 
 
-def _note_end(lease: Lease, pull: Pull, reason: str) -> Feature:
-    """Merge or close the feature of a request that is no longer open. A busy feature waits."""
-    is_merged = pull.state is PullState.MERGED and pull.target == lease.job.project.branch
+def _note_end(lease: Lease, number: int, reason: str, merged_at: str = "") -> Feature:
+    """Merge or close the feature of a request that is no longer open. A busy feature waits.
+
+    `merged_at` is the request's head, if it was merged into the target.
+    """
+    is_merged = bool(merged_at)
     move = SystemAction.NOTICE_MERGE_BY_HAND if is_merged else SystemAction.RETIRE
     with lease.write():
-        row = lease.job.project.incoming_pulls.get(number=pull.number)
+        row = lease.job.project.incoming_pulls.get(number=number)
         feature = transitions.locked(row.feature.pk)
         # A merge job finds out for itself, and records whose approval it was.
         can_move = feature.state != State.MERGING and table.following(feature.state, move)
@@ -333,9 +366,11 @@ def _note_end(lease: Lease, pull: Pull, reason: str) -> Feature:
         row.save(update_fields=["state", "looked_at"])
         if can_move:
             round = feature.current
-            if is_merged and round and round.commit_on_host == pull.head:
+            if is_merged and round and round.commit_on_host == merged_at:
                 viewed.note_decision(round, Decision.MERGED)
             elif is_merged:
-                reason += f" Its last commit, {pull.head[:10]}, was not judged."
+                reason += f" Its last commit, {merged_at[:10]}, was not judged."
             transitions.apply(feature, move, f"found {row} {row.state}", reason=reason)
+            if is_merged:
+                webhooks.about_merge(feature)
         return feature

@@ -10,7 +10,7 @@ from reviews.models import Feature, Message, Thread
 from reviews.values import clipped
 from reviews.workflow.people import history, webhooks
 from reviews.workflow.rounds import threads
-from reviews.workflow.state import allowed
+from reviews.workflow.state import allowed, transitions
 from reviews.workflow.state.table import Action
 
 
@@ -28,6 +28,7 @@ def take_in(feature: Feature, remarks: Sequence[Remark]) -> None:
         history.record(
             feature, None, f"resolved {flag}, since {flag.host_author} no longer objects"
         )
+        transitions.report_to_host(feature)
     for key in sorted(standing.keys() - set(known.values_list("host_review_id", flat=True))):
         review = standing[key]
         flag = Thread.objects.create(

@@ -4,6 +4,7 @@ The job makes the host agree with the database, so it is safe to run at any time
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.utils import timezone
@@ -15,7 +16,7 @@ from reviews.evaluator.wording import changes_to_confirm
 from reviews.forges.base import Forge
 from reviews.forges.connection import Refused, Unavailable
 from reviews.forges.values import CommitStatus, LineComment, Remark
-from reviews.models import Approval, Feature, IncomingPull, Round, State, Thread
+from reviews.models import Approval, Evaluation, Feature, IncomingPull, Round, State, Thread
 from reviews.values import Side, Verdict, fingerprint, storable
 from reviews.workflow.incoming import objections
 from reviews.workflow.jobs import clones
@@ -24,6 +25,9 @@ from reviews.workflow.jobs.lease import Lease, Waiting
 from reviews.workflow.people import history, links
 from reviews.workflow.rounds.thread_places import Follower
 from reviews.workflow.state import transitions
+
+# The room that a review's opening sentences and link may take.
+_OPENING_CHARS = 1_000
 
 
 @dataclass(frozen=True)
@@ -45,24 +49,35 @@ def status_of(feature: Feature, pull: IncomingPull) -> Status:
             pull.head, CommitStatus.PENDING, "A reviewer has to allow this commit to run."
         )
     if not (round and round.evaluation and round.verdict and round.commit_on_host == pull.head):
-        is_stuck = feature.state in (State.NEEDS_VERDICT, State.CLOSED)
+        is_stuck = pull.head == pull.refused_head or feature.state in (
+            State.NEEDS_VERDICT,
+            State.CLOSED,
+        )
         state = CommitStatus.ERROR if is_stuck else CommitStatus.PENDING
         return Status(
             pull.head, state, "It has no verdict." if is_stuck else "It is being checked."
         )
-    if round.verdict == Verdict.PASS:
-        return Status(pull.head, CommitStatus.SUCCESS, "It passed.")
+    return Status(pull.head, *_outcome(feature, round, round.evaluation))
+
+
+def _outcome(feature: Feature, round: Round, evaluation: Evaluation) -> tuple[CommitStatus, str]:
     # A person has the last word, so a rule that requires this status must not overrule them.
     if feature.is_landing and (approval := Approval.pending_on(feature)):
-        text = f"{history.name_of(approval.author)} approved it without a pass."
-        return Status(pull.head, CommitStatus.SUCCESS, text)
+        anyway = f"{history.name_of(approval.author)} approved it without a pass."
+        return CommitStatus.SUCCESS, "It passed." if round.verdict == Verdict.PASS else anyway
     if round.verdict == Verdict.FAIL:
-        return Status(pull.head, CommitStatus.FAILURE, "It failed.")
-    if count := round.evaluation.to_confirm:
-        return Status(pull.head, CommitStatus.PENDING, f"It has {changes_to_confirm(count)}.")
-    if feature.state == State.NEEDS_VERDICT:
-        return Status(pull.head, CommitStatus.ERROR, "A line could not be checked.")
-    return Status(pull.head, CommitStatus.PENDING, "A line waits for a person.")
+        return CommitStatus.FAILURE, "It failed."
+    if feature.state in (State.CHANGES_REQUESTED, State.NEEDS_ROUND):
+        return CommitStatus.FAILURE, "It needs changes."
+    if evaluation.to_confirm:
+        return CommitStatus.PENDING, f"It has {changes_to_confirm(evaluation.to_confirm)}."
+    if round.verdict != Verdict.PASS:
+        if feature.state == State.NEEDS_VERDICT:
+            return CommitStatus.ERROR, "A line could not be checked."
+        return CommitStatus.PENDING, "A line waits for a person."
+    if Thread.open_flags_on(feature).exists():
+        return CommitStatus.PENDING, "It passed, but a flag is open."
+    return CommitStatus.SUCCESS, "It passed."
 
 
 def is_ours(remark: Remark) -> bool:
@@ -79,7 +94,9 @@ def report(lease: Lease, _: ReportToHostJob) -> None:
             with lease.write():
                 IncomingPull.objects.filter(pk=pull.pk).update(fault=storable(str(problem)))
             if isinstance(problem, Unavailable):
-                raise Waiting(str(problem), limits.WATCH_URL_SECONDS) from None
+                raise Waiting(
+                    str(problem), max(problem.seconds, limits.WATCH_URL_SECONDS)
+                ) from None
             raise
     with lease.finish():
         IncomingPull.objects.filter(feature=feature).update(fault="")
@@ -99,17 +116,35 @@ class _Report:
             with self.lease.write():
                 remarks = IncomingPull.objects.get(pk=self.pull.pk).remarks
                 objections.take_in(transitions.locked(self.feature.pk), remarks)
-        if round and round.maker in Round.EDITS:
-            self._push_edit(round)
+        try:
+            if round and round.maker in Round.EDITS:
+                self._push_edit(round)
+        finally:  # An edit that cannot be pushed must not leave an old status there.
+            self._tell(round, link)
+
+    def _tell(self, round: Round | None, link: str) -> None:
         status = status_of(self.feature, self.pull)
         if status.digest != self.pull.status_sent:
-            self.forge.set_status(status.commit, status.state, status.text, link)
+            self.forge.set_status(
+                status.commit, status.state, status.text, link, self.lease.job.project.folder
+            )
             self._save(status_sent=status.digest)
         if round and round.verdict and round.commit_on_host == self.pull.head:
             self._write_comment(round, status, link)
         unposted = Thread.open_flags_on(self.feature).filter(is_for_host=True, is_on_host=False)
-        if round and (flags := list(unposted)):
+        while round and (flags := self._fitting(unposted.all())):
             self._post_flags(round, flags, link)
+
+    def _fitting(self, flags: Iterable[Thread]) -> list[Thread]:
+        """Return the first of the flags, and as many more as fit into the text of one review."""
+        fitting: list[Thread] = []
+        room = limits.PULL_BODY_CHARS - _OPENING_CHARS
+        for flag in flags:
+            room -= len(self._text_of(flag)) + 2
+            if fitting and room < 0:
+                break
+            fitting.append(flag)
+        return fitting
 
     def _push_edit(self, round: Round) -> None:
         """Add a reviewer's edit to the request's branch as one commit. No commit there is lost."""
@@ -187,7 +222,9 @@ class _Report:
         """Return what people wrote in a flag. The finding that it is about may quote output."""
         where = f" on `{flag.place}`" if flag.path else ""
         parts = [f"{self._mark(f'flag {flag.number}')}\n**Flag {flag.number}**{where}"]
-        for message in flag.messages.exclude(author=None):
+        first, *replies = flag.messages.exclude(author=None)
+        # A reply that came with a token may be an agent's, and may quote output too.
+        for message in [first, *(each for each in replies if not each.token)]:
             text = message.text
             for username in message.mentions:  # On the host, that name may be a stranger's.
                 text = re.sub(rf"(?<!\S)@({re.escape(username)})\b", r"\1", text, flags=re.I)

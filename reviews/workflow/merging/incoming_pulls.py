@@ -13,7 +13,7 @@ from reviews.forges.base import Behind
 from reviews.forges.connection import Unavailable
 from reviews.forges.values import Checks, Pull, PullState, Readiness
 from reviews.git.clone import Clone
-from reviews.models import Approval, Feature, IncomingPull, State
+from reviews.models import Approval, Feature, IncomingPull, Round, State
 from reviews.values import Verdict, listed
 from reviews.workflow.features import sync
 from reviews.workflow.incoming import intake, report
@@ -29,18 +29,26 @@ class MergedOtherCommit(Exception):
 def request_of(lease: Lease, clone: Clone, approval: Approval) -> IncomingPull | None:
     """Return the pull request to merge, or None if harnessweb has to open one of its own."""
     feature, project = Feature.objects.get(pk=approval.round.feature_id), lease.job.project
-    if (
-        not (project.forge and approval.round.is_submitted)
-        or approval.pull
-        or approval.round.is_uploaded
-    ):
+    if not (project.forge and approval.round.is_submitted) or approval.pull:
         return None
-    if not feature.open_pull:
-        try:
+    try:
+        if approval.round.is_uploaded:
+            _require_no_request(feature, approval.round, project.forge.open_pulls(project.branch))
+        elif not feature.open_pull:
             intake.tie_to_its_request(lease, feature, sync.sync_project(lease, clone))
-        except Unavailable as trouble:
-            raise Waiting(str(trouble), limits.PULL_SECONDS[0]) from None
+    except Unavailable as trouble:
+        raise _waiting(lease, str(trouble), trouble.seconds) from None
     return Feature.objects.get(pk=feature.pk).open_pull
+
+
+def _require_no_request(feature: Feature, round: Round, pulls: list[Pull]) -> None:
+    """Refuse to open a second request for uploaded work, since the first may hold objections."""
+    branch = round.branch.rpartition(" ")[2]  # An upload names its source, and the branch last.
+    tied = feature.pull.number if feature.pull else None
+    for pull in pulls:
+        if pull.number == tied or pull.branch == branch != feature.project.branch:
+            advice = "Push this work there, and merge that."
+            raise Problem(f"{pull.branch} has pull request {pull.number}. {advice}")
 
 
 def land(
@@ -58,7 +66,7 @@ def land(
     try:
         approval.commit = _advance(lease, clone, approval, row, check, message)
     except Unavailable as trouble:
-        raise _waiting(lease, str(trouble)) from None
+        raise _waiting(lease, str(trouble), trouble.seconds) from None
     with lease.write():
         lease.require_not_stopped()  # If it was withdrawn as the host merged, a fetch records that.
         approval.save(update_fields=["commit"])
@@ -75,7 +83,7 @@ def _advance(
     project, forge = lease.job.project, intake.forge_of(lease.job.project)
     tips, readiness = sync.sync_project(lease, clone), forge.readiness(row.number)
     pull = readiness.pull
-    if pull.state is PullState.MERGED and pull.target == project.branch:
+    if pull.state is PullState.MERGED:
         return _merge_commit(lease, approval, pull)
     _require_judged_commit(lease, approval, row, pull)
     _require_checks(lease, row, readiness)
@@ -90,8 +98,13 @@ def _advance(
         if (tips := sync.sync_project(lease, clone))[project.branch] != tip:
             raise _waiting(lease, "The target has moved again, so the tests run once more.")
     # An objection that was made there a moment ago becomes a flag, and so stops this job.
-    feature = intake.look_at(lease, forge.pull(row.number), tips)
+    feature = intake.look_at(lease, pull := forge.pull(row.number), tips)
     lease.require_not_stopped()
+    # The tests took a while, in which the request may have been edited or pointed elsewhere.
+    if pull.state is PullState.MERGED:
+        return _merge_commit(lease, approval, pull)
+    _require_judged_commit(lease, approval, row, pull)
+    approvals.require_still_valid(approval)
     assert feature.pull
     if (
         feature.pull.status_sent != report.status_of(feature, feature.pull).digest
@@ -148,6 +161,8 @@ def _behind(row: IncomingPull, target: str) -> NeedsAttention:
 
 
 def _merge_commit(lease: Lease, approval: Approval, pull: Pull) -> str:
+    if pull.target != lease.job.project.branch:
+        raise Problem(f"Pull request {pull.number} was merged into {pull.target} instead.")
     if pull.head != approval.round.commit_on_host:
         raise MergedOtherCommit(
             f"Pull request {pull.number} was merged at {pull.head[:10]}, which was not judged."
@@ -157,8 +172,8 @@ def _merge_commit(lease: Lease, approval: Approval, pull: Pull) -> str:
     return pull.merge_commit
 
 
-def _waiting(lease: Lease, why: str) -> Waiting:
+def _waiting(lease: Lease, why: str, at_least: float = 0) -> Waiting:
     """Return the pause before the next look. It grows, to keep within the host's limits."""
     least, most = limits.PULL_SECONDS
     waited = (timezone.now() - lease.job.created_at).total_seconds()
-    return Waiting(why, min(max(waited / 10, least), most))
+    return Waiting(why, max(min(max(waited / 10, least), most), at_least))

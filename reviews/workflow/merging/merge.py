@@ -52,6 +52,7 @@ def merge(lease: Lease, arguments: MergeJob) -> None:
                 if feature := transitions.feature_of(lease.job):
                     move = SystemAction.NOTICE_MERGE_BY_HAND
                     transitions.apply(feature, move, "found it merged", reason=str(other))
+                    webhooks.about_merge(feature)
             return
         except _AlreadyThere:
             with lease.finish():

@@ -47,7 +47,7 @@ def land(
     try:
         return request.advance()
     except Unavailable as trouble:
-        raise request.waiting(str(trouble)) from None
+        raise request.waiting(str(trouble), trouble.seconds) from None
 
 
 @dataclass
@@ -114,9 +114,9 @@ class _PullRequestLanding:
                 webhooks.about_feature(job.feature, why)
         raise self.waiting(why)
 
-    def waiting(self, why: str) -> Waiting:
+    def waiting(self, why: str, at_least: float = 0) -> Waiting:
         least, most = limits.PULL_SECONDS
-        return Waiting(why, min(max(self._seconds_since_push / 10, least), most))
+        return Waiting(why, max(min(max(self._seconds_since_push / 10, least), most), at_least))
 
     @property
     def _seconds_since_push(self) -> float:

@@ -143,6 +143,7 @@ def resolve(thread: Thread, by: User) -> None:
     if Thread.objects.filter(pk=thread.pk).open().update(closed_by=by, closed_at=timezone.now()):
         history.record(thread.round.feature, by, f"resolved {thread}")
         webhooks.about_resolution(thread, by, is_resolved=True)
+        transitions.report_to_host(thread.round.feature)
 
 
 @transaction.atomic
