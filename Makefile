@@ -16,8 +16,8 @@ FAST := tests/test_rules.py tests/workflow/state tests/views/review/test_pages.p
 	tests/test_values.py tests/evaluator tests/formats \
 	tests/agents/test_client.py tests/agents/judge/test_report.py tests/checks/integrity/test_python.py
 
-.PHONY: run test test-sqlite test-locks test-fast test-live test-servers tools programs bytecode \
-	lint dev
+.PHONY: run test test-sqlite test-locks test-fast test-slow test-live test-servers tools programs \
+	bytecode lint dev
 
 run: $(BIN)/uv
 	@scripts/need bwrap || echo "Starting without a sandbox."
@@ -25,11 +25,16 @@ run: $(BIN)/uv
 	@$(OFFER_PROFILE)
 	@exec $(BIN)/harnessweb serve --demo $(ARGS)
 
-# Runs every test on SQLite, and then those of leases and locks again on PostgreSQL and Redis.
+# Runs all but the slow tests on SQLite, and then those of leases and locks again on PostgreSQL and Redis.
 test: test-sqlite $(if $(ARGS),,test-locks)
 
 test-sqlite: tools
-	$(PYTEST) $(ARGS)
+	$(PYTEST) $(if $(ARGS),$(ARGS),-m "not slow")
+
+# Runs the long journeys, and the lifecycle's property test with more seeds. Do so before a release.
+test-slow: tools
+	$(PYTEST) -m slow
+	SEEDS=4-12 $(PYTEST) tests/workflow/state/test_any_order.py
 
 test-locks: tools
 	@if $(HAS_SERVERS); then TEST_ON=servers $(PYTEST) $(ON_SERVERS); \

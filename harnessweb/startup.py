@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from importlib.util import find_spec
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import OperationalError, connection
@@ -53,8 +54,20 @@ def migrate() -> None:
             )
         if any(app == "reviews" for app, _ in applied - ours):
             raise Problem("A newer harnessweb has used this database. Upgrade this one too.")
+        if not applied:
+            _create_tables(executor)
         if ours - applied:
             call_command("migrate", verbosity=0)
+
+
+def _create_tables(executor: MigrationExecutor) -> None:
+    """Give an empty database today's tables at once. Replaying every migration takes far longer."""
+    executor.recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+        for app, name in executor.loader.graph.nodes:
+            executor.recorder.record_applied(app, name)
 
 
 def _foreign_tables() -> set[str]:
@@ -76,10 +89,13 @@ def _migration_lock() -> Iterator[None]:
         raise Problem(f"The database at DATABASE_URL cannot be reached: {cause}") from None
     with cursor:
         cursor.execute("SELECT pg_advisory_lock(hashtext('harnessweb migrates'))")
+        # Django can think for a long time between the statements of a migration.
+        cursor.execute("SET idle_in_transaction_session_timeout = 0")
         try:
             yield
         finally:
             cursor.execute("SELECT pg_advisory_unlock_all()")
+            connection.init_connection_state()
 
 
 def is_serving() -> bool:

@@ -57,6 +57,10 @@ class IncomingPull(models.Model):
     def __str__(self) -> str:
         return f"pull request {self.number}"
 
+    def note_end(self, *, is_merged: bool) -> None:
+        self.state = PullState.MERGED if is_merged else PullState.CLOSED
+        self.save(update_fields=["state"])
+
     @property
     def is_open(self) -> bool:
         return self.state == PullState.OPEN

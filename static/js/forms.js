@@ -90,7 +90,11 @@ on("htmx:responseError", "*", (element, { detail: { xhr } }) => {
 for (const type of ["htmx:sendError", "htmx:timeout"]) on(type, "*", (element) => showRefusal(element, NO_ANSWER));
 
 on("keydown", "form textarea", (field, event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) field.form.requestSubmit(field.form.querySelector("[name=kind].primary"));
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
+  // htmx sends a button's value only if the button was clicked.
+  const button = field.form.querySelector("[name=kind].primary");
+  if (button) button.click();
+  else field.form.requestSubmit();
 });
 on("change", ".rubric .checker select", ({ form }) => {
   if (!inFlight.has(form)) form.querySelector("[data-redraw]").click();

@@ -20,6 +20,8 @@ from tests.workspace.conftest import config, home, opened
 
 __all__ = ["config", "home", "opened"]
 
+pytestmark = pytest.mark.slow
+
 TURNS, NOTE = 150, "A person who is watching says: Use tabs."
 LONG = "".join(f"line {number}\n" for number in range(1_000))
 

@@ -121,9 +121,9 @@ def test_the_key_for_the_next_flag_unfolds_a_viewed_file(harness, page, visit):
     page.get_by_label("Viewed").check()
     eventually(Viewed.objects.exists)
     page.reload()
-    expect(page.locator("#diff").get_by_text("Louder")).to_be_hidden()
+    expect(page.locator("#diff").get_by_text("Louder", exact=True)).to_be_hidden()
     keys(page, "f")
-    expect(page.locator("#diff .rows").get_by_text("Louder")).to_be_visible()
+    expect(page.locator("#diff .rows").get_by_text("Louder", exact=True)).to_be_visible()
 
 
 def test_on_a_phone_the_line_s_buttons_cover_no_code_and_a_drop_asks(harness, page, visit):

@@ -49,6 +49,7 @@ def work(harness):
     harness.work()
 
 
+@pytest.mark.slow
 def test_a_goal_becomes_a_working_app(harness, model, visit, page):
     harness.configure(mode="contracts")
     harness.use_rubric(*map(READY_MADE.get, ("unit-tests", "test-runs", "goal-met")))

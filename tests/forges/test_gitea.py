@@ -135,8 +135,9 @@ def test_a_head_that_moves_during_or_after_a_merge_is_not_taken_as_merged(
         assert forge.merge(1, repo.tip(), False, "Count") == "head out of date"
 
     hosted.ask("PATCH", "", {"has_pull_requests": True, "allow_squash_merge": False})
+    # A merge that got as far as git sets Gitea checking again, and until then it gives a reason.
     with pytest.raises(Problem, match="does not allow squash merges"):
-        forge.merge(1, work, True, "Count")
+        until(lambda: not forge.merge(1, work, True, "Count"))
     by_hand = hosted.merge(1)
     later = repo.branch("work/é#1", {"a.txt": "later\n"})
     repo.git("push", "--quiet", hosted.url, "work/é#1")

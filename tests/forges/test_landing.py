@@ -202,12 +202,12 @@ def test_a_request_ends_with_its_approval_and_the_other_way_round(harness, hoste
     hosted.close(2)
     hosted.settle(1)
 
-    def look_and_be_flagged(forge, number, look=Gitea.look):
+    def look_and_be_flagged(forge, number, look=Gitea.readiness):
         if number == 1:
             harness.flag("Wait")
         return look(forge, number)
 
-    monkeypatch.setattr(Gitea, "look", look_and_be_flagged)
+    monkeypatch.setattr(Gitea, "readiness", look_and_be_flagged)
 
     assert look(harness, "part").reason.startswith("The pull request was closed without a merge.")
     assert (harness.feature().state, hosted.pull(1)["state"]) == ("in_review", "closed")

@@ -103,6 +103,7 @@ def test_a_data_folder_of_0_1_0_opens_with_its_queued_jobs_waivers_flags_and_sam
     assert "1 of 1" in calibration
 
 
+@pytest.mark.slow
 def test_a_project_of_0_1_0_gets_the_new_default_lines_as_a_new_version(
     transactional_db, settings, tmp_path
 ):

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from reviews import demo
@@ -75,6 +76,7 @@ def test_from_a_feature_to_a_merge_commit(install, repo, model, page):
     assert (repo.path / "wave.py").read_text() == "print('hi')\n"
 
 
+@pytest.mark.slow
 def test_the_demo_is_judged_on_start_and_a_finding_can_be_waived(install, page):
     with install.serving("--demo") as server:
         install.run("run", "demo")

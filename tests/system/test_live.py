@@ -4,10 +4,13 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from reviews import demo
 from tests.support.model import call, contract, report
 
 
+@pytest.mark.slow
 def test_it_builds_and_calibrates_and_prints_the_agreement_and_the_cost(model, tmp_path):
     build = call(
         "shell",

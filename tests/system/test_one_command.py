@@ -14,13 +14,13 @@ TOOLS = {"check", "submit", "wait", "findings", "threads", "reply", "comment"}
 
 
 def test_review_adds_the_project_starts_the_server_and_signs_in(install, repo, monkeypatch):
-    repo.commit({"Makefile": b"test:\n\t! grep BROKEN *.txt\n", "a.txt": "one\n"})
+    repo.commit({"package.json": '{"scripts": {"test": "! grep BROKEN *.txt"}}', "a.txt": "one\n"})
     repo.write({"b.txt": "BROKEN\n"})
     monkeypatch.chdir(repo.path)
     done = install.run("review", "--no-browser")
     server = psutil.Process(int(re.search(r"kill (\d+)", done.stderr)[1]))
     try:
-        assert "Tests: make test" in done.stderr
+        assert "Tests: npm test" in done.stderr
         link = re.search(r"http\S+sign-in\S+", done.stderr)[0]
         with httpx2.Client(follow_redirects=True, trust_env=False) as browser:
             page = browser.get(link)

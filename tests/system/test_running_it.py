@@ -36,6 +36,7 @@ def rows(backup):
         return {name: list(map(json.loads, archive.read(name).splitlines())) for name in names}
 
 
+@pytest.mark.slow
 def test_a_live_install_is_traced_backed_up_and_goes_on_elsewhere(
     install, repo, model, receiver, tmp_path
 ):
@@ -146,6 +147,7 @@ def test_another_programs_database_is_left_alone(install):
     assert "hunter2" not in said
 
 
+@pytest.mark.slow
 def test_serve_outlasts_its_database_even_if_its_workers_start_anew_meanwhile(tmp_path):
     with Site(tmp_path, tmp_path / "homes", on_servers=True) as site:
         site.add_project(features=1)

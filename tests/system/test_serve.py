@@ -38,6 +38,7 @@ def is_alive(process, words=""):
         return False
 
 
+@pytest.mark.slow
 def test_the_loop_on_redis(install, repo, add_project, redis_url):
     install.env["REDIS_URL"] = redis_url
     with install.serving(), redis.Redis.from_url(redis_url) as broker:

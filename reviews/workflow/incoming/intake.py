@@ -361,9 +361,9 @@ def _note_end(lease: Lease, number: int, reason: str, merged_at: str = "") -> Fe
         # A merge job finds out for itself, and records whose approval it was.
         can_move = feature.state != State.MERGING and table.following(feature.state, move)
         if can_move or feature.is_over:
-            row.state = PullState.MERGED if is_merged else PullState.CLOSED
+            row.note_end(is_merged=is_merged)
         row.looked_at = timezone.now()
-        row.save(update_fields=["state", "looked_at"])
+        row.save(update_fields=["looked_at"])
         if can_move:
             round = feature.current
             if is_merged and round and round.commit_on_host == merged_at:

@@ -8,7 +8,6 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.evaluator.report import Report
 from reviews.evaluator.wording import one_line
-from reviews.forges.values import PullState
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, State
 from reviews.values import Level, Status, Verdict, listed
@@ -98,8 +97,7 @@ def _record(project: Project, approval: Approval) -> None:
     viewed.note_decision(approval.round, Decision.MERGED)
     feature = transitions.locked(approval.round.feature_id)
     if (pull := feature.open_pull) and not approval.pull:
-        pull.state = PullState.MERGED
-        pull.save(update_fields=["state"])
+        pull.note_end(is_merged=True)
     elif feature.source == Feature.Source.PLAN:
         feature.marked_done = approval.evaluation.verdict == Verdict.PASS
         feature.save(update_fields=["marked_done"])

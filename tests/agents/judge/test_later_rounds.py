@@ -41,7 +41,7 @@ def test_a_reproduced_fault_goes_to_the_generator_and_holds_until_its_command_pa
     second, third = (text_of(client.get(r.get_absolute_url())) for r in feature.rounds.all()[1:])
     assert "greet.sh:2 reproduced It misspells hello." in second
     assert "helo [The command exited with 1.]" in second
-    assert "1 earlier finding, it finds 1 fixed fixed greet.sh: It misspells hello." in third
+    assert "Earlier findings 1 of 1 fixed fixed greet.sh: It misspells hello." in third
 
 
 def test_a_later_round_keeps_what_is_not_fixed_and_gets_no_new_notes(harness, model):

@@ -169,6 +169,7 @@ def test_in_the_demo_each_of_five_lines_catches_its_own_sample(
     assert counts(calibration) == (6, 0, 0, 0)
 
 
+@pytest.mark.slow
 def test_each_sample_of_the_demo_has_one_finding_for_its_one_cause(
     transactional_db, settings, tmp_path
 ):

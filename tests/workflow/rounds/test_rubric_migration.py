@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pytest
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
@@ -12,6 +13,7 @@ from reviews.workflow.rounds import rubrics
 from tests.support.sample import GOOD
 
 
+@pytest.mark.slow
 def test_it_goes_backwards_and_forwards(transactional_db, harness):
     harness.use_rubric(READY_MADE["unit-tests"], Line("seen", "It looks right", Kind.PERSON))
     round = harness.submit(GOOD).current

@@ -37,7 +37,7 @@ from reviews.workflow.state.table import TABLE
 from tests.support.offers import Offer, offers_on, press, text_of
 from tests.support.people import browser_of, person
 
-FIRST_SEED, LAST_SEED = map(int, os.environ.get("SEEDS", "1-6").split("-"))
+FIRST_SEED, LAST_SEED = map(int, os.environ.get("SEEDS", "1-3").split("-"))
 STEPS = 60
 # Each round adds a file, and rewrites one that the target may rewrite too.
 GENERATOR = (
