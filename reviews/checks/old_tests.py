@@ -214,6 +214,7 @@ class _SuiteComparison:
             test.ending is TestOutcome.FAILED and test.label != KNOWN for test in now.values()
         )
         ran = [test for test in self._base_run.tests if test.ending is not TestOutcome.SKIPPED]
+        is_undecided = False
         for test in ran:
             outcome = "passed" if test.has_passed else "failed"
             if test.id in now:
@@ -224,11 +225,15 @@ class _SuiteComparison:
             # The test has moved, or its parameters were renamed.
             elif unmatched_new[source_name(test)]:
                 unmatched_new[source_name(test)] -= 1
+            elif may_have_stopped:
+                is_undecided = True
             elif new and self._was_renamed(test):
                 renamed.append(test.id)
             # A file that failed to load is reported as a failed test with no group. It is no loss.
-            elif not may_have_stopped and (test.has_passed or test.group not in ("", test.name)):
+            elif test.has_passed or test.group not in ("", test.name):
                 findings.append(self._lost(test, outcome, now.values()))
+        if is_undecided and not findings:
+            return _POSTPONED
         remark = f"Renamed or merged, and checking as much: {listed(renamed)}." if renamed else ""
         return _step(findings, f"{plural(len(ran), 'test')} of the base compared", remark)
 

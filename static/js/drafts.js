@@ -11,6 +11,8 @@ const KEPT_FOR_MS = 30 * 24 * 60 * 60 * 1000;
 const RETRY_MS = 2000;
 const FORMS = "form[method=post]:not([data-no-draft])";
 const LEFT_OUT = "button, output, fieldset, :disabled, [type=password], [type=file], [data-secret], [name=csrfmiddlewaretoken]";
+// These hidden fields go with a draft, and are no edits of the person's.
+const NOT_TYPED = ["seen", "opened_as"];
 
 function keyOf(form) {
   const inputs = [...form.querySelectorAll("[data-draft-key]")];
@@ -50,7 +52,7 @@ export function keep(form, { evenIfUnchanged = false } = {}) {
   const earlier = load(key);
   const original = earlier?.original ?? collect(form, defaultOf);
   const draft = { values: collect(form, valueOf), original, keptAt: Date.now() };
-  const hasEdits = editsIn(draft).some(([name]) => name !== "seen");
+  const hasEdits = editsIn(draft).some(([name]) => !NOT_TYPED.includes(name));
   if (!(hasEdits || evenIfUnchanged || (earlier && hasRows(form)))) return forget(form);
   localStorage.setItem(key, JSON.stringify(draft));
   withDrafts.add(form);
@@ -109,8 +111,9 @@ export function under(url) {
   return ownKeys()
     .map((key) => {
       const [action, place] = JSON.parse(key.slice(PREFIX.length));
-      const edits = editsIn(load(key)).filter(([name]) => name !== "seen");
-      return { key, action, place, text: edits.map(([, value]) => value).join(" ") };
+      const draft = load(key);
+      const edits = editsIn(draft).filter(([name]) => !NOT_TYPED.includes(name));
+      return { key, action, place, values: draft.values, text: edits.map(([, value]) => value).join(" ") };
     })
     .filter(({ action }) => action.startsWith(url));
 }

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from reviews.diffs.files import key_of
-from reviews.models import Run, Viewed
+from reviews.models import Run, Thread, Viewed
 from reviews.workflow import planning
 from reviews.workflow.features import runs
 from tests.support.browser import follow, keys, press
@@ -200,3 +200,15 @@ def test_a_draft_whose_button_has_gone_is_shown_as_text(harness, page, visit):
     harness.merge()
     page.reload()
     expect(page.get_by_text("and did not send it")).to_contain_text("A long objection")
+
+
+def test_after_a_reload_typing_goes_on_in_the_comment(harness, page, visit):
+    visit(harness.submit(GOOD))
+    keys(page, "j", "t")
+    page.keyboard.type("This looks ")
+    page.reload()
+    expect(page.get_by_label("Your flag or comment")).to_be_focused()
+    page.keyboard.type("bad, @ow")
+    keys(page, "Enter", "Control+Enter")
+    thread = eventually(Thread.objects.first)
+    assert (thread.kind, thread.text) == ("comment", "This looks bad, @owner")

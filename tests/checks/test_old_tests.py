@@ -51,6 +51,11 @@ def test_a_test_that_the_product_code_skips_is_found(repo):
     ]
 
 
+def test_tests_that_cannot_be_loaded_are_not_said_to_run(repo):
+    result = check(repo, {"calc.py": "import missing\n"})
+    assert (result.status, result.remarks) == ("not_run", ())
+
+
 def test_a_changed_expectation_is_tried_as_the_base_had_it(repo):
     result = check(repo, {**BUG, "tests/test_calc.py": TESTS.replace("== 3", "== 2")})
     assert said(result) == [f"{FINDING_PREFIX} fails on the new code as the base wrote it."]

@@ -9,7 +9,7 @@ from reviews.errors import Problem
 from reviews.forms.decisions import StackForm
 from reviews.forms.runs import BudgetForm, ReplayForm
 from reviews.insights.summary import Summary
-from reviews.models import Job, LineResult, Role, Run, Step
+from reviews.models import Job, LineResult, Role, Round, Run, Step
 from reviews.values import Line
 from reviews.views.common.access import Request, find_project, find_round
 from reviews.views.common.controls import RunControls, StackMerge
@@ -151,7 +151,8 @@ def _find_preview(request: Request, name: str, pk: int) -> Job:
 @require_safe
 def show_preview(request: Request, name: str, pk: int) -> HttpResponse:
     job = _find_preview(request, name, pk)
-    return page(request, "runs/preview.html", {"project": job.project, "job": job})
+    round = Round.objects.filter(pk=job.arguments.get("round_id")).first()
+    return page(request, "runs/preview.html", {"project": job.project, "job": job, "round": round})
 
 
 @action

@@ -7,6 +7,7 @@ from django.urls import reverse
 from reviews.errors import Problem
 from reviews.forms.projects import SettingsForm
 from reviews.models import Project, Role, Step
+from reviews.values import plural
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import needs
 from reviews.views.common.respond import (
@@ -20,6 +21,7 @@ from reviews.views.projects.activity import tail_of
 from reviews.workflow.admin import projects, try_commands
 from reviews.workflow.building import preview
 from reviews.workflow.features import sync
+from reviews.workflow.people import team
 
 # The page's sections. A key names the template in templates/settings/, and ends the section's link.
 _SECTIONS = {
@@ -53,7 +55,11 @@ def settings(request: Request, name: str) -> HttpResponse:
         if "repository" in form.changed_data:
             messages.info(request, "The settings are saved. The repository has yet to be read.")
         else:
-            messages.success(request, "The settings are saved. They apply to rounds from now on.")
+            messages.success(request, "The settings are saved.")
+        reviewers = team.people_of(project, Role.REVIEWER).count()
+        if form.instance.approvals > reviewers:
+            lack = f"{project} has only {plural(reviewers, 'reviewer')}"
+            messages.warning(request, f"Nothing can get enough approvals, since {lack}.")
         return redirect_to(request, project.get_absolute_url())
     if form.has_error("branch"):
         sync.refresh(project)  # The branch may be newer than the last fetch.

@@ -54,7 +54,7 @@ class ReviewerPanel:
         """Who is still needed, even if this person approves by merging."""
         lack = self._tally.why_not_enough(merger=self.user)
         if lack and self.may_approve:
-            return f"Your approval is not enough. {lack}"
+            return f"Your approval would not be enough. {lack}"
         return lack and f"{self._tally.why_not_approve(self.user)} {lack}".strip()
 
     @property

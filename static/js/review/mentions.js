@@ -1,4 +1,4 @@
-// Offers the project's people while an @mention is being typed. Tab takes the first.
+// Offers the project's people while an @mention is being typed. Tab or Enter takes the first.
 
 import { announce, on } from "../events.js";
 
@@ -24,7 +24,8 @@ on("input", FIELDS, (field) => {
   else offers.remove();
 });
 on("keydown", FIELDS, (field, event) => {
-  if (event.key !== "Tab" || event.shiftKey || field.nextElementSibling !== offers || typedName(field) === undefined) return;
+  const isPlain = !(event.shiftKey || event.ctrlKey || event.metaKey);
+  if (!["Tab", "Enter"].includes(event.key) || !isPlain || field.nextElementSibling !== offers || typedName(field) === undefined) return;
   event.preventDefault();
   complete(field, offers.firstElementChild.value);
 });

@@ -61,19 +61,29 @@ export function drop(element, rows = []) {
 // Opens each unsent thread or reply where it was typed. A draft that this page has no way to open is shown as text.
 async function restoreDrafts() {
   const { featureUrl, url, since: shown } = diff().dataset;
-  for (const { key, action, place: { since, ...place }, text } of drafts.under(featureUrl)) {
-    if (await reopenDraft(action)) continue;
+  for (const { key, action, place: { since, ...place }, values, text } of drafts.under(featureUrl)) {
+    const reply = await reopenDraft(action);
+    if (reply) {
+      goOnTyping(reply);
+      continue;
+    }
     const dialog = document.querySelector(`dialog:has(> form[action="${CSS.escape(action)}"])`);
     const file = place.file && action.startsWith(url) && since === shown && fileOf(place.file);
     const round = document.querySelector(".rounds").querySelector(`a[href="${CSS.escape(action.replace(/[^/]+\/$/, ""))}"]`);
     if (file) {
       fold(file, false);
       if (place.lines) await reveal(file, place.side, lastOf(place.lines));
-      openThreadForm(place);
+      goOnTyping(openThreadForm(place, values.opened_as));
     } else if ((dialog || round) && (place.file || !document.querySelector(`[data-open="${dialog?.id}"]`))) {
       showUnsent(key, text, round && `${round.pathname}?since=${since ?? 0}`);
     }
   }
+}
+
+// Without the focus, the rest of the sentence would be taken for keys, one of which drops code.
+function goOnTyping(field) {
+  field.focus();
+  field.selectionStart = field.value.length;
 }
 
 function showUnsent(key, text, typedAt) {

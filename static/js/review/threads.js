@@ -90,14 +90,14 @@ function openFormOf(button) {
   return form.elements.text;
 }
 
-// Reopens the reply or the edit that has a draft for this address, and returns whether there is one.
+// Reopens the reply or the edit that has a draft for this address, and returns its text field, if any.
 export async function reopenDraft(action) {
   const buttons = [...shown.values()].flatMap((thread) => [...thread.querySelectorAll("[data-reply], [data-edit]")]);
   const button = buttons.find(({ dataset }) => (dataset.reply ?? dataset.edit) === action);
-  if (!button) return false;
-  openFormOf(button);
+  if (!button) return null;
+  const field = openFormOf(button);
   await uncover(button.closest(".thread"));
-  return true;
+  return field;
 }
 
 // Opens the form for a new thread, and returns its text field. `kind` is what Ctrl+Enter sends.
@@ -116,19 +116,25 @@ export function openThreadForm(place, kind = "flag") {
     htmx.process(form);
   }
   for (const button of form.querySelectorAll("[type=submit]")) button.classList.toggle("primary", button.value === kind);
+  form.elements.opened_as.value = kind;
   return form.elements.text;
 }
 
 // Adds the lines as they are to the text, in a block that the person then edits.
-async function suggest(form) {
+async function suggest(button) {
+  const { form } = button;
+  const field = form.elements.text;
+  if (/^`{3,}suggestion/m.test(field.value)) return field.focus();
   const place = form.closest(".thread")?.dataset ?? Object.fromEntries(new FormData(form));
   const query = new URLSearchParams({ file: place.file, lines: place.lines, since: diff().dataset.since });
   const url = `${document.getElementById("thread-tools").dataset.linesUrl}?${query}`;
+  button.disabled = true;
   const response = await fetch(url, { headers: { "HX-Request": "true" } }).catch(() => null);
+  button.disabled = false;
   if (!response?.ok) return showToast("The lines could not be loaded. Try again.");
   const code = (await response.json()).lines.join("\n");
   const fence = "`".repeat(Math.max(3, ...(code.match(/`+/g) ?? []).map((run) => run.length + 1)));
-  const field = form.elements.text;
+  field.classList.add("code");
   field.value = `${field.value.trimEnd()}\n\n${fence}suggestion\n${code}\n${fence}`.trimStart();
   field.focus();
   field.selectionStart = field.selectionEnd = field.value.length - fence.length - 1;
@@ -143,7 +149,7 @@ function closeForm(form) {
 
 const FORMS = "form.note, form.reply";
 on("click", "[data-reply], [data-edit]", (button) => openFormOf(button).focus());
-on("click", "[data-suggest]", ({ form }) => suggest(form));
+on("click", "[data-suggest]", suggest);
 on("sent", FORMS, closeForm);
 on("click", `:is(${FORMS}) [data-dismiss]`, ({ form }) => {
   drafts.forget(form);
