@@ -13,7 +13,18 @@ from reviews.evaluator import wording
 from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
-from reviews.values import Finding, Level, Line, Result, Side, Status, clipped, fenced, printable
+from reviews.values import (
+    Finding,
+    Level,
+    Line,
+    Result,
+    Side,
+    Status,
+    clipped,
+    fenced,
+    plural,
+    printable,
+)
 
 _GROUPS_SHOWN = 50
 _SARIF_LEVELS = {Level.FAULT: "error", Level.CONFIRM: "warning", Level.NOTE: "note"}
@@ -55,7 +66,11 @@ def as_public_summary(report: Report) -> str:
         f"| {_status(line, result)} | {_escape(line.text)} |" for line, result in report.results
     )
     table = "\n".join(["| Result | Line |", "|---|---|", *rows])
-    return _join_with_not_checked([f"## harnessweb: {report.verdict.upper()}", table], report)
+    # Why a line was not checked is left out too, since that describes the server's set-up.
+    unchecked = (
+        [f"Not checked: {plural(len(report.not_checked), 'line')}."] if report.not_checked else []
+    )
+    return printable("\n\n".join([f"## harnessweb: {report.verdict.upper()}", table, *unchecked]))
 
 
 def _join_with_not_checked(blocks: list[str], report: Report) -> str:

@@ -34,7 +34,10 @@ class Command(plain.Command):
     server: Server | None = None
 
     def prepare(self) -> None:
-        self.server = Server.from_environment() if self.works_remotely else None
+        self.server = Server.from_environment()
+        if self.server and not self.works_remotely:
+            self.warn(f"This command uses this machine's own data, and not {self.server.url}.")
+            self.server = None
         if self.server is None:
             startup.migrate()
 

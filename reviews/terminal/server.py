@@ -39,6 +39,8 @@ class Server:
     def from_environment(cls) -> Self | None:
         """Return the server that HARNESSWEB_URL and HARNESSWEB_TOKEN name, if both are set."""
         url, token = (os.environ.get(f"HARNESSWEB_{name}", "").strip() for name in ("URL", "TOKEN"))
+        if url and not token and "HARNESSWEB_TOKEN" in os.environ:
+            raise Problem("HARNESSWEB_TOKEN is empty. Give it a token, or unset it.")
         if url and token and not (url.startswith(("http://", "https://")) and token.isascii()):
             raise Problem(
                 "Give HARNESSWEB_URL in full, from https://, and the token as it was shown."

@@ -1,6 +1,7 @@
 """The work in one checkout, as a feature of a project."""
 
 import re
+import socket
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from pathlib import Path
 from reviews.errors import Problem
 from reviews.git.working_tree import WorkingTree
 from reviews.terminal.server import Json, RemoteFeature, Server
-from reviews.values import listed
+from reviews.values import fingerprint, listed
 
 
 class NothingToReview(Problem):
@@ -28,7 +29,9 @@ class Work:
         """The feature's id. On the target itself, each commit starts a new piece of work."""
         branch = self.tree.branch
         if branch in ("", self.project["branch"]):
-            return f"work-on-{self.tree.head[:7]}"
+            # Other checkouts, such as a colleague's, can be at the same commit.
+            checkout = fingerprint(socket.gethostname(), str(self.tree.top))
+            return f"work-on-{self.tree.head[:7]}-{checkout[:4]}"
         with suppress(Problem):  # The server may have no such feature yet.
             # A feature that has a pull request takes its rounds only from there.
             if self.server.feature(self.project["name"], branch).get()["pull"]:

@@ -292,3 +292,10 @@ def test_comment_and_approve_and_the_rules_for_approvals(command, harness):
     decide.merge(harness.feature(), 1, ann)
     harness.work()
     assert harness.feature().state == "merged"
+
+
+def test_pull_requests_can_be_switched_on(command, harness):
+    url, landing = "https://github.com/acme/shop.git", {"landing": "github", "forge_token": "t"}
+    Project.objects.update(repository=url, **landing)
+    command("project", "set", "app", "--pull-requests")
+    assert harness.project.takes_pull_requests

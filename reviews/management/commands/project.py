@@ -185,7 +185,7 @@ def _add_settings(parser: ArgumentParser) -> None:
     for flag, field in _REPEATED.items():
         parser.add_argument(flag, dest=field, metavar="ITEM", action="append", help=about(field))
     for flag, field in _SWITCHES.items():
-        parser.add_argument(flag, action=BooleanOptionalAction, help=about(field))
+        parser.add_argument(flag, dest=field, action=BooleanOptionalAction, help=about(field))
     parser.add_argument(
         "--webhook-event",
         dest="webhook_events",

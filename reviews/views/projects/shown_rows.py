@@ -71,7 +71,10 @@ class ShownRow:
             url=feature.get_absolute_url(),
             title=feature.text.headline,
             state="" if names_state or feature.state in _PLAIN_STATES else feature.state,
-            verdict=evaluation.verdict if evaluation else "",
+            # While a push waits for permission, the verdict is that of an earlier commit.
+            verdict=evaluation.verdict
+            if evaluation and feature.state != State.NEEDS_PERMISSION
+            else "",
             to_confirm=evaluation.to_confirm if evaluation else 0,
             is_busy=bool(feature.job and feature.job.is_active and feature.state != State.PAUSED),
             has_conflicts=bool(feature.known_conflicts),

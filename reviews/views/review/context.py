@@ -132,6 +132,8 @@ class ReviewContext:
             text += f". {self.outdated_part}, so it is evaluated again first"
         elif project.tip != self.round.base:
             text += f". {project.branch} has moved, so the tests run again first"
+        if self.round.is_uploaded:
+            return f"Approve leaves the commit to its author. Merge {text[0].lower()}{text[1:]}."
         return f"{text}."
 
     @cached_property

@@ -91,6 +91,10 @@ def _read(lease: Lease, clone: Clone, arguments: SubmitJob, known: Feature | Non
         raise Problem(f"{branch} does not start from {arguments.base[:10]}.")
     beneath = _beneath(clone, known, head) if known and not arguments.base else []
     base = arguments.base or (beneath[0].head if beneath else _base(clone, project, branch, head))
+    if not (arguments.base or beneath) and clone.tree(base) == clone.tree(head):
+        advice = "" if uploaded else " Uncommitted edits are not included."
+        name = "The work" if uploaded else branch
+        raise Problem(f"{name} has no change that {project.branch} lacks.{advice}")
     _require_change_in_folder(Change(clone, base, head), project, branch)
     parents = [[round.feature_id, round.number] for round in beneath]
     candidate = create.Candidate.pack(clone, known, base, head, project.tip, parents)
@@ -193,11 +197,6 @@ def _base(clone: Clone, project: Project, branch: str, head: str) -> str:
     undone = landed.exclude(undone_at=None).exclude(round__head__in=heads)
     if reverted := undone.filter(round__head=base).select_related("round").last():
         base = reverted.round.base
-    if clone.tree(base) == clone.tree(head):
-        raise Problem(
-            f"{branch} has no change that {project.branch} lacks. "
-            "Uncommitted edits are not included."
-        )
     return base
 
 

@@ -36,7 +36,7 @@ def forge_of(project: Project) -> Forge:
     if forge := project.forge:
         return forge
     raise Problem(
-        f"{project} is not connected to a code host. Set it to land by pull request, with a token."
+        f"{project} is not connected to a code host. Connect it in its settings, under Merging."
     )
 
 
@@ -48,7 +48,12 @@ def request(project: Project, number: int, ident: str = "") -> Job:
 def take_one(lease: Lease, arguments: TakePullJob) -> None:
     """Take in the pull request that a person has named."""
     project = lease.job.project
-    pull = forge_of(project).pull(arguments.number)
+    try:
+        pull = forge_of(project).pull(arguments.number)
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+        raise Problem(f"There is no pull request {arguments.number} that the token sees.") from None
     if pull.state is not PullState.OPEN:
         raise Problem(f"Pull request {pull.number} is {pull.state}.")
     if pull.target != project.branch:

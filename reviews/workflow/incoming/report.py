@@ -67,7 +67,10 @@ def _outcome(feature: Feature, round: Round, evaluation: Evaluation) -> tuple[Co
         return CommitStatus.SUCCESS, "It passed." if round.verdict == Verdict.PASS else anyway
     if round.verdict == Verdict.FAIL:
         return CommitStatus.FAILURE, "It failed."
-    if feature.state in (State.CHANGES_REQUESTED, State.NEEDS_ROUND):
+    has_open_flag = Thread.open_flags_on(feature).exists()
+    if feature.state == State.NEEDS_ROUND or (
+        feature.state == State.CHANGES_REQUESTED and has_open_flag
+    ):
         return CommitStatus.FAILURE, "It needs changes."
     if evaluation.to_confirm:
         return CommitStatus.PENDING, f"It has {changes_to_confirm(evaluation.to_confirm)}."
@@ -75,7 +78,7 @@ def _outcome(feature: Feature, round: Round, evaluation: Evaluation) -> tuple[Co
         if feature.state == State.NEEDS_VERDICT:
             return CommitStatus.ERROR, "A line could not be checked."
         return CommitStatus.PENDING, "A line waits for a person."
-    if Thread.open_flags_on(feature).exists():
+    if has_open_flag:
         return CommitStatus.PENDING, "It passed, but a flag is open."
     return CommitStatus.SUCCESS, "It passed."
 
@@ -174,8 +177,7 @@ class _Report:
         pull, mark = self.pull, self._mark("verdict")
         summary = ci.as_public_summary(round.evaluation.report())
         details = f"[Round {round.number} has the details]({link})."
-        ending = f"{status.text} This is for {pull.head}. {details}"
-        text = f"{mark}\n{summary}\n\n{ending}"
+        text = f"{mark}\n**{status.text}** This is for {pull.head}. {details}\n\n{summary}"
         if fingerprint(text) == pull.comment_sent:
             return
         # A worker may have posted it, and died before it could store the id.
