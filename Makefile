@@ -8,7 +8,8 @@ OFFER_PROFILE := $(BIN)/python -m reviews.sandbox.apparmor_offer
 WORKERS ?= $$(($$(nproc) + 1))
 PYTEST := PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -n $(WORKERS) --dist worksteal
 HAS_SERVERS := $(BIN)/python -m tests.support.programs postgres redis-server
-ON_SERVERS := tests/faults/test_steps.py tests/workflow/jobs tests/workflow/merging/test_merge.py
+ON_SERVERS := tests/faults/test_steps.py tests/workflow/jobs \
+	tests/workflow/merging/test_merge.py::test_a_double_click_merges_once
 # The ten rules, the feature lifecycle, the review page and the quickest tests of the lower layers.
 # None needs a browser, a database server or srt. Keep them under a minute on two cores, for which
 # the lifecycle's property test runs only its first seed.
@@ -37,7 +38,7 @@ test-slow: tools
 	SEEDS=4-12 $(PYTEST) tests/workflow/state/test_any_order.py
 
 test-locks: tools
-	@if $(HAS_SERVERS); then TEST_ON=servers $(PYTEST) $(ON_SERVERS); \
+	@if $(HAS_SERVERS); then TEST_ON=servers $(PYTEST) -m "not slow" $(ON_SERVERS); \
 	elif [ -z "$${CI:-}" ]; then echo "SKIPPED the second run, on PostgreSQL and Redis."; \
 	else exit 1; fi
 

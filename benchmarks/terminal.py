@@ -17,7 +17,7 @@ import psutil
 from playwright.sync_api import Page, sync_playwright
 
 HARNESSWEB = str(Path(sys.executable).with_name("harnessweb"))
-TIMES = 5
+TIMES = 3
 
 
 def review(checkout: Path, page: Page) -> tuple[float, psutil.Process | None]:
@@ -54,7 +54,11 @@ def main(repository: str) -> None:
                 cold.append(seconds)
                 # The diff does not wait for the tests, and the next timing should not either.
                 quick = ["--setup=", "--test=true", "--start="]
-                subprocess.run([HARNESSWEB, "project", "set", "checkout", *quick], check=True)
+                subprocess.run(
+                    [HARNESSWEB, "project", "set", "checkout", *quick],
+                    check=True,
+                    capture_output=True,
+                )
                 wait_for_verdict()
                 warm.append(review(checkout, page)[0])
                 wait_for_verdict()

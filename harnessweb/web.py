@@ -1,7 +1,6 @@
 """The web server: gunicorn, on a socket that the supervisor has opened."""
 
 import gc
-import os
 import sys
 from wsgiref.types import WSGIApplication
 
@@ -15,9 +14,9 @@ class Server(BaseApplication):  # type: ignore[misc]
         self._options = {
             "bind": f"fd://{socket_number}",
             "worker_class": "gthread",
-            # With PostgreSQL, each query releases the GIL and must wait to get it back, so use two
-            # processes.
-            "workers": 2 if os.environ.get("DATABASE_URL") else 1,
+            # Twenty reviewers keep one process busy. The two share what is preloaded.
+            "workers": 2,
+            "preload_app": True,
             "threads": 8,
             # Longer than the time between a page's polls, so that none meets a closing connection.
             "keepalive": 75,

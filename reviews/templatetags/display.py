@@ -43,7 +43,7 @@ def live(
 ) -> SafeString:
     """Mark a region that `static/js/live.js` keeps current, by asking `url` for it again.
 
-    It asks after a pause of `seconds` while `busy`, and of three seconds otherwise. `also` is the
+    It asks after a pause of `seconds` while `busy`, and of at least three otherwise. `also` is the
     markup that the same answer updates elsewhere on the page. The stamp is a hash of all that,
     which lets the server answer that nothing has changed.
     """
@@ -55,7 +55,7 @@ def live(
         url=url,
         joint="&" if "?" in url else "?",
         stamp=stamp,
-        seconds=str(seconds if busy else 3),
+        seconds=str(seconds if busy else max(seconds, 3)),
         content=content,
     )
 

@@ -98,6 +98,8 @@ class Server:
             timeout=limits.API_WAIT_SECONDS * 2,
             # No connection is kept open, so there is nothing to close.
             limits=httpx2.Limits(max_keepalive_connections=0),
+            # Certificates are slow to load, and plain HTTP to this machine has no use for them.
+            verify=not (is_local and self.url.startswith("http://")),
             trust_env=not is_local,  # A proxy would not reach this machine's own port.
         )
 

@@ -179,6 +179,7 @@ def test_a_reply_that_is_all_thinking_is_not_sent_back(harness, build):
 
 
 @pytest.mark.needs("chromium")
+@pytest.mark.slow
 def test_it_uses_the_app_as_it_now_is_and_sees_the_screenshots_behind_a_finding(harness, model):
     harness.use_rubric(Line("looks", "It looks right", Kind.JUDGE))
     harness.configure(start_command="touch data.db; exec python3 -m http.server $PORT")

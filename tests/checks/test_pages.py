@@ -57,6 +57,7 @@ def test_the_browser_reaches_the_app_and_nothing_else(harness, choice):
     assert address in result(feature, "page-loads").remarks[0]
 
 
+@pytest.mark.slow
 def test_an_app_that_does_not_start_fails_only_if_the_change_is_to_blame(harness):
     harness.use_rubric(LINES[0])
     harness.configure(start_command=f"test ! -e broken && {START}")

@@ -21,6 +21,8 @@ from tests.support.gitea import until
 from tests.support.model import plan
 from tests.support.sample import GOOD
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def hosted(harness, gitea, monkeypatch):

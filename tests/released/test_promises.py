@@ -68,6 +68,7 @@ def test_its_backup_opens_whole_and_its_work_goes_on(
     assert (tmp_path / "app/waiting.py").read_text() == "WAITS = True\n"
 
 
+@pytest.mark.slow
 def test_a_data_folder_of_0_1_0_opens_with_its_queued_jobs_waivers_flags_and_samples(install):
     """Each feature in it is named after what it was in the middle of when its server stopped."""
     with tarfile.open(surface.HERE / "0.1.0/data.tar.gz") as archive:

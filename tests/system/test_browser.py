@@ -18,6 +18,7 @@ def writes(content):
     )
 
 
+@pytest.mark.slow
 def test_from_a_feature_to_a_merge_commit(install, repo, model, page):
     repo.commit(sample.FILES)
     model.generator.will(Reply("Let me think about", breaks="silent"))

@@ -52,6 +52,7 @@ def test_the_loop_on_redis(install, repo, add_project, redis_url):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "killed"])
+@pytest.mark.slow
 def test_every_process_ends_with_serve_and_the_work_goes_on_at_the_next_start(
     install, add_project, ending
 ):

@@ -77,6 +77,11 @@ class Listing:
         return sum(group.page.paginator.count for group in self.groups)
 
     @property
+    def poll_seconds(self) -> int:
+        """How long its page waits between updates. A long list costs more to draw."""
+        return 2 if self.count <= limits.FEATURES_LISTED else 10
+
+    @property
     def url(self) -> str:
         """The address of the list, with its search, and each group at the page that it is on."""
         if self.error:  # The refusal stays until the search is changed.

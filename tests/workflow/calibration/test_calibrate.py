@@ -146,6 +146,7 @@ class TestTheJudge:
         assert harness.project.rubric.lines == (TESTS,)
 
 
+@pytest.mark.slow
 def test_in_the_demo_each_of_five_lines_catches_its_own_sample(
     transactional_db, settings, tmp_path
 ):

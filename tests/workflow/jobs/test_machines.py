@@ -20,6 +20,7 @@ from tests.support.sample import GOOD
 QUEUES = list(limits.QUEUE_THREADS)
 
 
+@pytest.mark.slow
 def test_each_job_can_run_on_a_machine_that_has_never_seen_the_project(harness, monkeypatch):
     def on_a_new_machine(job_id, run=runner.run):
         remove_tree(clones.caches_folder())

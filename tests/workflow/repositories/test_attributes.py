@@ -10,6 +10,8 @@ from reviews.workflow.admin import backup
 from reviews.workflow.jobs import clones
 from tests.support.harness import paths, result
 
+pytestmark = pytest.mark.slow
+
 LFS = {".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n"}
 
 

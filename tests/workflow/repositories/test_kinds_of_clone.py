@@ -15,6 +15,8 @@ from tests.support.git_server import PASSWORD
 from tests.support.harness import statuses
 from tests.support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 BOTH = "--filter=blob:none --depth=1"
 
 
