@@ -90,7 +90,7 @@ def add_threads(ours: Ours, url: str, repository: Path, name: str, count: int) -
     feature = url.replace("/projects/", "/api/v1/projects/").rstrip("/")
     token = ours.run("token", name, "--scope=act").strip()
 
-    def post(path: str, **fields: object) -> None:
+    def post(path: str, /, **fields: object) -> None:
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         urlopen(Request(feature + path, json.dumps(fields).encode(), headers)).close()
 

@@ -217,5 +217,6 @@ def test_the_tour_comes_with_the_demo_and_links_to_its_features(harness, client,
 
     *steps, last = (link["href"] for link in tour.select("a"))
     assert len(steps) == 5
-    assert set(steps) < {feature.get_absolute_url() for feature in features}
+    paths = {step.partition("?")[0] for step in steps}
+    assert paths < {feature.get_absolute_url() for feature in features}
     assert last == "/new-project/"
