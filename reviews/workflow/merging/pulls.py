@@ -141,7 +141,9 @@ class _PullRequestLanding:
         # A branch rule may require this status. Where none does, the token need not allow it.
         with suppress(Refused):
             link = links.link(self.lease.job.feature or project)
-            self.forge.set_status(commit, CommitStatus.SUCCESS, "It was approved.", link)
+            self.forge.set_status(
+                commit, CommitStatus.SUCCESS, "It was approved.", link, project.folder
+            )
         title = self._message(commit).partition("\n")[0]
         pull = self.forge.open(self.row.branch, project.branch, title, self._body())
         verb = "updated" if self.row.number == pull.number else "opened"
