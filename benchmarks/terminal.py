@@ -25,11 +25,11 @@ def review(checkout: Path, page: Page) -> tuple[float, psutil.Process | None]:
     mark = f"Edited at {time.time_ns()}"
     (checkout / "notes.txt").write_text(f"{mark}\n")
     began = time.monotonic()
-    command = [HARNESSWEB, "review", "--no-browser"]
+    command = [HARNESSWEB, "review"]
     done = subprocess.run(
         command, cwd=checkout, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True
     )
-    page.goto(re.findall(r"http\S+sign-in\S+", done.stderr)[0])
+    page.goto(re.findall(r"http\S+sign-in\S+", done.stdout)[0])
     page.locator(".row").get_by_text(mark).wait_for()
     seconds = time.monotonic() - began
     page.goto("about:blank")
@@ -45,6 +45,7 @@ def main(repository: str) -> None:
     cold, warm = [], []
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         os.environ["HARNESSWEB_HOME"], checkout = f"{folder}/data", Path(folder, "checkout")
+        os.environ["BROWSER"] = "echo"  # It prints the link that a browser would open.
         subprocess.run(["git", "clone", "--quiet", repository, checkout], check=True)
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         for _ in range(1 + TIMES):

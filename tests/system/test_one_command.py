@@ -17,11 +17,14 @@ def test_review_adds_the_project_starts_the_server_and_signs_in(install, repo, m
     repo.commit({"package.json": '{"scripts": {"test": "! grep BROKEN *.txt"}}', "a.txt": "one\n"})
     repo.write({"b.txt": "BROKEN\n"})
     monkeypatch.chdir(repo.path)
-    done = install.run("review", "--no-browser")
+    monkeypatch.setenv("BROWSER", "echo")  # It prints the link that a browser would open.
+    done = install.run("review")
     server = psutil.Process(int(re.search(r"kill (\d+)", done.stderr)[1]))
     try:
         assert "Tests: npm test" in done.stderr
-        link = re.search(r"http\S+sign-in\S+", done.stderr)[0]
+        link = re.search(r"http\S+sign-in\S+", done.stdout)[0]
+        unopened = install.run("review", "--no-browser")
+        assert "/sign-in/" not in unopened.stdout + unopened.stderr
         with httpx2.Client(follow_redirects=True, trust_env=False) as browser:
             page = browser.get(link)
         assert str(page.url) == done.stdout.splitlines()[1]

@@ -36,7 +36,9 @@ class Command(plain.Command):
         if is_local:
             link = f"{links.sign_in_link(accounts.owner())}&{urlencode({'next': feature['url']})}"
         if (no_browser or not webbrowser.open(link)) and is_local:
-            self.warn(f"If you are not signed in there, use {link}")
+            # Whoever has the link is the owner, so it stays out of logs and agents' transcripts.
+            way_in = link if sys.stderr.isatty() else "“harnessweb login-link”"
+            self.warn(f"If you are not signed in there, use {way_in}")
         if wait:
             self.warn("Waiting for a decision…")
             decided = decision.wait_for(remote, commit)
