@@ -51,13 +51,10 @@ def make_history(project):
         evaluation = round.evaluations.create(
             project=project, rubric=model.rubric, frozen_case=model.frozen_case, verdict=verdict
         )
-        models.LineResult.objects.bulk_create(
-            models.LineResult(
-                evaluation=evaluation, key=key, checker=checker, seconds=1, reason="Why. " * 20,
-                status=draw.choice(["pass", verdict]),
-            )
-            for key, checker in lines
-        )  # fmt: skip
+        results = [[key, checker, draw.choice(["pass", verdict])] for key, checker in lines]
+        summary, _ = models.ResultSummary.objects.get_or_create(
+            project=project, rubric=model.rubric, lines=results
+        )
         jobs = project.jobs.bulk_create(
             models.Job(
                 project=project, feature=feature, step=step, status="done", seconds=60,
@@ -69,7 +66,7 @@ def make_history(project):
         project.jobs.filter(pk__in=[job.pk for job in jobs]).update(created_at=when)
         feature.rounds.filter(pk=round.pk).update(
             evaluation=evaluation, first_evaluation=evaluation, first_verdict=verdict,
-            decision=["sent_back", "merged"][number % 2], created_at=when,
+            first_results=summary, decision=["sent_back", "merged"][number % 2], created_at=when,
         )  # fmt: skip
 
 

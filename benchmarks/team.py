@@ -100,6 +100,13 @@ def polls_in(page: str) -> list[tuple[float, float, str]]:
     return [(time.monotonic() + pause, pause, url) for pause, url in pauses]
 
 
+def by_state(site, where: str = "") -> dict[str, list[int]]:
+    keys = defaultdict(list)
+    for key, state in site.query(f"SELECT id, state FROM reviews_feature {where}"):
+        keys[state].append(key)
+    return keys
+
+
 def measure(options: argparse.Namespace, folder: Path) -> None:
     from tests.faults.site import Site
     from tests.support.waiting import eventually
@@ -121,15 +128,13 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
             with psycopg.connect(site.env["DATABASE_URL"], autocommit=True) as database:
                 database.execute("VACUUM ANALYZE")
 
-        features, times, errors, done, building = {}, defaultdict(list), [], Event(), []
+        features, times, errors, done, building = by_state(site), defaultdict(list), [], Event(), []
 
         def keep_building() -> int:
-            by_state = defaultdict(list)
-            for key, state in site.query("SELECT id, state FROM reviews_feature"):
-                by_state[state].append(key)
-            features.update(by_state, building=by_state["building"])
-            at_work = len(by_state["building"]) + len(by_state["evaluating"])
-            for key in by_state["planned"][: BUILDING - at_work]:
+            found = by_state(site, "WHERE state IN ('planned', 'building', 'evaluating')")
+            features.update(building=found["building"], evaluating=found["evaluating"])
+            at_work = len(found["building"]) + len(found["evaluating"])
+            for key in found["planned"][: BUILDING - at_work]:
                 with suppress(httpx2.TimeoutException):
                     site.api.post(f"features/{key}/build", json={}).raise_for_status()
             return at_work

@@ -66,6 +66,7 @@ of_feature: Routes = [
     path("split/", plans.split, name="split"),
     path("close/", actions.close, name="close"),
     path("reopen/", actions.reopen, name="reopen"),
+    path("history/", pages.history, name="feature-history"),
     path("activity/", activity.activity, name="activity"),
     path("activity/<int:job_id>/", activity.activity, name="activity"),
     path("logs/<int:result_id>/", pages.log, name="log"),

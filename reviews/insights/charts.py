@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum
+from functools import cached_property
 
 from django.db.models import CharField
 from django.db.models.functions import Cast, Left
@@ -81,12 +82,16 @@ class Period:
 
     def series(self, dated: Iterable[Figure]) -> list[Figure]:
         """Sum figures that are labelled by `date_of` into one for every day, week or month."""
-        days = (self.first + timedelta(days=n) for n in range(self._day_count))
-        labels = {day.isoformat()[: self._date_length]: self._label(day) for day in days}
-        gathered: dict[str, list[Figure]] = {label: [] for label in labels.values()}
+        gathered: dict[str, list[Figure]] = {label: [] for label in self._labels.values()}
         for figure in dated:
-            gathered[labels[figure.label]].append(figure)
+            gathered[self._labels[figure.label]].append(figure)
         return [Figure.sum(label, figures) for label, figures in gathered.items()]
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        """The label of the column for each text that `date_of` can give."""
+        days = (self.first + timedelta(days=n) for n in range(self._day_count))
+        return {day.isoformat()[: self._date_length]: self._label(day) for day in days}
 
     def _label(self, day: date) -> str:
         if _MOST_DAYS_BY_DAY < self._day_count <= _MOST_DAYS_BY_WEEK:

@@ -1,17 +1,18 @@
 """Charts of how rounds came out. A round counts once, by its first verdict before any waiver."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import Count, Exists, Func, OuterRef, Q, QuerySet, Subquery, Value
-from django.db.models.functions import Concat, Left
+from django.db.models import Count, Exists, FloatField, OuterRef, Q, QuerySet, Sum
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast, Left
 
 from reviews.checks import coverage
 from reviews.insights.charts import Chart, Figure, Period, Unit
-from reviews.models import Approval, Decision, LineResult, Project, Round
+from reviews.models import Approval, Decision, Project, ResultSummary, Round, Rubric
 from reviews.values import Kind, Status, Verdict
 
 # What a person's decision says the verdict should have been.
@@ -23,50 +24,28 @@ _Counted = tuple[str, bool, int]
 
 
 class _RoundGroup(NamedTuple):
+    """The rounds of one day that came out alike."""
+
     day: str
     number: int
+    # It is empty while they have neither a pass nor a fail.
     verdict: str
     decision: str
-    was_failed_by_person: bool
-    how_many: int
-
-
-class _ResultGroup(NamedTuple):
-    day: str
-    round_verdict: str
-    rubric_id: int | None
-    key: str
-    checker: str
-    status: str
+    results: ResultSummary
     how_many: int
 
     @property
-    def is_pass_or_fail(self) -> bool:
+    def was_failed_by_person(self) -> bool:
+        answers = (status for _, checker, status in self.results.lines if checker == Kind.PERSON)
+        return self.verdict == Verdict.FAIL and Status.FAIL in answers
+
+    def passed_or_failed_lines(self) -> Iterator[tuple[str, str, bool]]:
+        """Yield each such line's key and checker, and whether it passed."""
         # In a round that did not count as failed, a waived line had only waited for a person.
-        if self.status == Status.WAIVED:
-            return self.round_verdict == Verdict.FAIL
-        return self.status in (Status.PASS, Status.FAIL)
-
-
-class _Joined(Func):
-    """A column's values in all rows, with commas between. As a `Func`, it adds no GROUP BY."""
-
-    function = "STRING_AGG"
-    template = "%(function)s(%(expressions)s, ',')"
-
-    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
-        return self.as_sql(compiler, connection, function="GROUP_CONCAT", **context)
-
-
-def failed_by_person() -> Q:
-    """Match the rounds whose first verdict is a fail that a person gave, on a line of their own.
-
-    Such a verdict says nothing about the evaluator.
-    """
-    answers = LineResult.objects.filter(
-        evaluation=OuterRef("first_evaluation"), checker=Kind.PERSON, status=Status.FAIL
-    )
-    return Q(first_verdict=Verdict.FAIL) & Q(Exists(answers))
+        failed = (Status.FAIL, Status.WAIVED) if self.verdict == Verdict.FAIL else (Status.FAIL,)
+        for key, checker, status in self.results.lines:
+            if status == Status.PASS or status in failed:
+                yield key, checker, status == Status.PASS
 
 
 def _shares(counted: Iterable[_Counted]) -> list[Figure]:
@@ -120,7 +99,7 @@ class Outcomes:
         ]
 
     def by_round(self) -> Chart:
-        ordered = sorted(self._round_groups, key=lambda group: group.number)
+        ordered = sorted(self._judged_groups, key=lambda group: group.number)
         figures = _shares(
             (f"Round {group.number}", group.verdict == Verdict.PASS, group.how_many)
             for group in ordered
@@ -136,18 +115,18 @@ class Outcomes:
 
     def failing_lines(self) -> Chart:
         """Count each result under the words that its line had when it was checked."""
-        used = self.project.rubrics.filter(pk__in={g.rubric_id for g in self._result_groups})
-        texts = {(rubric.pk, line.key): line.text for rubric in used for line in rubric.lines}
+        texts = {(each.pk, line.key): line.text for each in self._rubrics for line in each.lines}
 
-        def label(group: _ResultGroup) -> str:
+        def label(rubric_id: int | None, key: str) -> str:
             # Each feature has a contract of its own, so one criterion alone has no useful rate.
-            if group.key.startswith("contract."):
+            if key.startswith("contract."):
                 return "The criteria of features' contracts"
-            return texts.get((group.rubric_id or 0, group.key), group.key)
+            return texts.get((rubric_id or 0, key), key)
 
         shares = _shares(
-            (label(group), group.status != Status.PASS, group.how_many)
-            for group in self._result_groups
+            (label(group.results.rubric_id, key), not passed, group.how_many)
+            for group in self._groups
+            for key, _, passed in group.passed_or_failed_lines()
         )
         failing = sorted((f for f in shares if f.amount), key=lambda f: (-f.amount, f.label))
         return Chart("failing_lines", "Lines that fail most", Unit.PERCENT, failing)
@@ -158,22 +137,23 @@ class Outcomes:
     def _first_rounds(self) -> Iterable[_Counted]:
         return (
             (group.day, group.verdict == Verdict.PASS, group.how_many)
-            for group in self._round_groups
+            for group in self._judged_groups
             if group.number == 1
         )
 
     def _decided_rounds(self) -> Iterable[_Counted]:
         return (
             (group.day, group.verdict == RIGHT_VERDICT[group.decision], group.how_many)
-            for group in self._round_groups
+            for group in self._judged_groups
             if group.decision and not group.was_failed_by_person
         )
 
     def _results_of(self, *kinds: Kind) -> Iterable[_Counted]:
         return (
-            (group.day, group.status == Status.PASS, group.how_many)
-            for group in self._result_groups
-            if group.checker in kinds
+            (group.day, passed, group.how_many)
+            for group in self._groups
+            for _, checker, passed in group.passed_or_failed_lines()
+            if checker in kinds
         )
 
     def _merged_features(self) -> Iterable[_Counted]:
@@ -189,11 +169,14 @@ class Outcomes:
 
     def _coverage(self) -> Chart:
         figures: list[Figure] = []
-        # The query searches every result, so it is skipped where it can find nothing.
-        if any(group.checker == coverage.CHECK.key for group in self._result_groups):
-            measured = self._rounds.filter(first_evaluation__results__checker=coverage.CHECK.key)
-            rows = measured.values_list(self._date, "first_evaluation__results__figures")
-            figures = [Figure(day, found["change"], 1) for day, found in rows if "change" in found]
+        # The query looks at every round's results, so it is skipped where it can find nothing.
+        checker = coverage.CHECK.key
+        if any(line.checker == checker for rubric in self._rubrics for line in rubric.lines):
+            measured = self._rounds.filter(first_evaluation__results__checker=checker)
+            as_text = KeyTextTransform("change", "first_evaluation__results__figures")
+            change = Cast(as_text, FloatField())
+            rows = measured.values_list(self._date).annotate(sum=Sum(change), count=Count(change))
+            figures = [Figure(day, total, count) for day, total, count in rows if count]
         about = "Mean change in a round's coverage, compared with its base"
         return Chart(
             "coverage_change", "Coverage change", Unit.POINTS, self.period.series(figures), about
@@ -210,28 +193,20 @@ class Outcomes:
         return rounds.filter(**self.period.lookups("created_at")).order_by()
 
     @cached_property
-    def _round_groups(self) -> list[_RoundGroup]:
-        """The rounds that got a pass or a fail, counted in groups."""
-        judged = self._rounds.exclude(first_verdict="").annotate(by_person=failed_by_person())
-        grouped = judged.values_list(self._date, "number", "first_verdict", "decision", "by_person")
-        return [_RoundGroup(*row) for row in grouped.annotate(Count("pk"))]
+    def _groups(self) -> list[_RoundGroup]:
+        """The rounds that have been evaluated, counted in groups."""
+        alike = self._rounds.exclude(first_results=None).values_list(
+            self._date, "number", "first_verdict", "decision", "first_results"
+        )
+        rows = list(alike.annotate(Count("pk")))
+        results = ResultSummary.objects.in_bulk({key for *_, key, _ in rows})
+        return [_RoundGroup._make((*fields, results[key], count)) for *fields, key, count in rows]
+
+    @property
+    def _judged_groups(self) -> list[_RoundGroup]:
+        return [group for group in self._groups if group.verdict]
 
     @cached_property
-    def _result_groups(self) -> list[_ResultGroup]:
-        """The results that passed or failed, counted in groups.
-
-        The database groups whole rounds that came out alike. That is three times as fast as
-        grouping their results, of which there are ten times as many.
-        """
-        results = LineResult.objects.filter(evaluation=OuterRef("first_evaluation"))
-        keys, checkers, statuses = _Joined("key"), _Joined("checker"), _Joined("status")
-        as_text = results.values(text=Concat(keys, Value("\n"), checkers, Value("\n"), statuses))
-        alike = self._rounds.values_list(
-            self._date, "first_verdict", "first_evaluation__rubric", Subquery(as_text)
-        )
-        counts = Counter[tuple[Any, ...]]()
-        for day, verdict, rubric_id, text, how_many in alike.annotate(Count("pk")):
-            for result in zip(*(line.split(",") for line in text.split("\n")), strict=True):
-                counts[day, verdict, rubric_id, *result] += how_many
-        groups = (_ResultGroup._make((*fields, count)) for fields, count in counts.items())
-        return [group for group in groups if group.is_pass_or_fail]
+    def _rubrics(self) -> list[Rubric]:
+        used = {group.results.rubric_id for group in self._groups}
+        return list(self.project.rubrics.filter(pk__in=used))

@@ -1,11 +1,11 @@
 """Warns when the latest rounds suggest that the evaluator's verdicts cannot be trusted."""
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from reviews.evaluator.agreement import Share
-from reviews.insights.outcomes import RIGHT_VERDICT, failed_by_person
-from reviews.models import Project, Round
-from reviews.values import Verdict
+from reviews.insights.outcomes import RIGHT_VERDICT
+from reviews.models import LineResult, Project, Round
+from reviews.values import Kind, Status, Verdict
 
 _RECENT_ROUNDS, _EARLIER_ROUNDS = 20, 200
 
@@ -14,7 +14,7 @@ def evaluator_warnings(project: Project) -> list[str]:
     """Return a warning if every recent round passed, and one if agreement has fallen."""
     # This is a subquery, because with a join the database would sort all of the project's rounds.
     is_counted = Exists(project.features.filter(pk=OuterRef("feature"), replays=None))
-    rounds = Round.objects.filter(is_counted).exclude(failed_by_person())
+    rounds = Round.objects.filter(is_counted).exclude(_failed_by_person())
     judged = rounds.exclude(first_verdict="").order_by("-pk")
     warnings = []
     recent = list(judged.values_list("first_verdict", flat=True)[:_RECENT_ROUNDS])
@@ -33,6 +33,17 @@ def evaluator_warnings(project: Project) -> list[str]:
             f"against {before} before them. Keep the rounds that it got wrong as samples."
         )
     return warnings
+
+
+def _failed_by_person() -> Q:
+    """Match the rounds whose first verdict is a fail that a person gave, on a line of their own.
+
+    Such a verdict says nothing about the evaluator.
+    """
+    answers = LineResult.objects.filter(
+        evaluation=OuterRef("first_evaluation"), checker=Kind.PERSON, status=Status.FAIL
+    )
+    return Q(first_verdict=Verdict.FAIL) & Q(Exists(answers))
 
 
 def _agreement(decided: list[tuple[str, str]]) -> Share:

@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("reviews", "0021_index_jobs_by_date"),
+        ("reviews", "0021_index_jobs_by_step"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

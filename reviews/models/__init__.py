@@ -10,7 +10,7 @@ from reviews.models.decisions import (
     Waiver,
 )
 from reviews.models.diffs import Diff, Reviewed, Viewed
-from reviews.models.evaluations import Evaluation, LineFinding, LineResult, StoredRun
+from reviews.models.evaluations import Evaluation, LineFinding, LineResult, ResultSummary, StoredRun
 from reviews.models.features import Decision, Feature, Round, SavedWork
 from reviews.models.incoming import IncomingPull
 from reviews.models.install import Disk, SharedValue, Worker
@@ -58,6 +58,7 @@ __all__ = [
     "PublicState",
     "PullRequest",
     "Remedy",
+    "ResultSummary",
     "Revert",
     "Reviewed",
     "Reviewer",

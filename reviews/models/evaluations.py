@@ -102,7 +102,7 @@ class LineResult(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("evaluation", "key", name="one_result_a_line")]
-        # Insights can count results from this index without reading the table.
+        # Insights can find the results of one checker without reading the others.
         indexes = [models.Index("evaluation", "key", "checker", "status", name="results_to_count")]
 
     def log(self) -> str:
@@ -164,6 +164,26 @@ class LineFinding(models.Model):
             from_json(Reproduction, self.reproduction) if self.reproduction else None,
             self.second_look,
         )
+
+
+class ResultSummary(models.Model):
+    """How each line of an evaluation came out. Rounds that came out alike share one row.
+
+    Insights counts rounds by their summaries, since there are ten times as many results.
+    """
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+")
+    rubric = models.ForeignKey(Rubric, models.RESTRICT, null=True, related_name="+")
+    # Each line that has a say in the verdict, as its key, its checker and its status.
+    lines = models.JSONField()
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, report: Report) -> "ResultSummary":
+        """Return the stored summary of a report, which is created if there is none yet."""
+        lines = sorted([line.key, line.checker, result.status] for line, result in report.deciding)
+        fields = {"project_id": evaluation.project_id, "rubric_id": evaluation.rubric_id}
+        same = cls.objects.filter(**fields, lines=lines).first()
+        return same or cls.objects.create(**fields, lines=lines)
 
 
 class StoredRun(models.Model):

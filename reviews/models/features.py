@@ -84,9 +84,10 @@ class Feature(models.Model):
     class Meta:
         ordering = ["position", "pk"]
         constraints = [models.UniqueConstraint("project", "ident", name="one_feature_an_id")]
-        # Pages count and list features from this index.
+        # Pages count and list features from these indexes.
         indexes = [
-            models.Index("project", "state", "position", "id", "replays", name="features_listed")
+            models.Index("project", "state", "position", "id", "replays", name="features_listed"),
+            models.Index("project", "state", "changed_at", "id", name="features_by_date"),
         ]
 
     def __str__(self) -> str:
@@ -181,8 +182,6 @@ class Round(models.Model):
         # A reviewer applied suggested edits to an earlier round.
         SUGGESTION = "suggestion"
 
-    # Lists leave these fields out of their queries.
-    BULKY = ("notes", "tool_calls", "paths", "handoff")
     # A reviewer edited an earlier round.
     EDITS = (Maker.DROP, Maker.SUGGESTION)
     # No builder had a hand in these, so they have nothing new to say.
@@ -241,6 +240,7 @@ class Round(models.Model):
     # it is the latest incomplete evaluation, and the verdict is empty.
     first_evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
     first_verdict = models.CharField(max_length=10, blank=True)
+    first_results = models.ForeignKey("ResultSummary", models.SET_NULL, null=True, related_name="+")
     # What a person made of it in the end.
     decision = models.CharField(max_length=10, choices=Decision, blank=True)
     # The files in which it conflicts with the target, when that was last at `compared_with`.
@@ -254,7 +254,7 @@ class Round(models.Model):
         # Insights can count rounds from this index without reading the table.
         indexes = [
             models.Index(
-                "feature", "created_at", "number", "first_verdict", "decision", "first_evaluation",
+                "feature", "created_at", "number", "first_verdict", "decision", "first_results",
                 name="rounds_to_count",
             )
         ]  # fmt: skip

@@ -141,8 +141,8 @@ class Job(models.Model):
             models.Index("project", "dollars", name="jobs_to_add_up"),
             # Insights can add up a period's jobs from this index without reading the table.
             models.Index(
-                "project", "created_at", "step", "feature", "round_number", "dollars", "seconds",
-                name="jobs_by_date",
+                "project", "step", "round_number", "feature", "created_at", "dollars", "seconds",
+                name="jobs_by_step",
             ),
         ]  # fmt: skip
 

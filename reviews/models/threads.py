@@ -84,6 +84,8 @@ class Thread(Place):
 
     class Meta:
         ordering = ["pk"]
+        # The inbox looks for late flags among the open threads, which are few.
+        indexes = [models.Index("kind", condition=models.Q(closed_at=None), name="open_threads")]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.number}"

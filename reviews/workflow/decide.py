@@ -252,8 +252,8 @@ def left_behind(feature: Feature, round: Round) -> list[str]:
     edits_plan = LineFinding.objects.filter(
         result__evaluation=round.evaluation_id, result__key=feature_unchanged.CHECK.key
     )
-    has_plan = project.features.filter(source=Feature.Source.PLAN).exists()
-    if has_plan and not feature.open_pull and edits_plan.exists():
+    from_plan = project.features.filter(source=Feature.Source.PLAN)
+    if not feature.open_pull and edits_plan.exists() and from_plan.exists():
         missed.append(
             f"A merge leaves out this round's edits to {project.plan_path}. "
             f"To change the plan, commit to {project.branch}."

@@ -36,7 +36,7 @@ def find_project(request: Request, name: str) -> Project:
 
 
 def find_feature(request: Request, name: str, pk: int) -> Feature:
-    features = find_project(request, name).features.select_related("current__evaluation", "job")
+    features = find_project(request, name).features.select_related("current__evaluation")
     feature = get_object_or_404(features, pk=pk)
     if feature.current:
         feature.current.feature = feature

@@ -12,5 +12,5 @@ def demo_links(projects: QuerySet[Project]) -> dict[str, str]:
     An id has underscores here in place of its hyphens, so that a template can name it.
     """
     demo = projects.filter(repository=str(settings.DATA_FOLDER / "demo" / "taskboard"))
-    features = Feature.objects.filter(project__in=demo).select_related("project")
+    features = Feature.objects.filter(project__in=demo).prefetch_related("project")
     return {each.ident.replace("-", "_"): each.get_absolute_url() for each in features}

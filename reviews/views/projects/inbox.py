@@ -39,7 +39,7 @@ def inbox(request: Request) -> HttpResponse:
         "waiting_count": len(mine),
         "busy": any(group.name == "working" for group in listing.groups),
         "paused_runs": Run.objects.filter(project__in=list(projects), status=Run.Status.PAUSED),
-        "late_flags": late_flags.select_related("author", "round__feature__project"),
+        "late_flags": late_flags.prefetch_related("author", "round__feature__project"),
         "projects": [(name, for_me[key], planned[key]) for key, name in projects.items()],
         "demo": {} if request.htmx else demo_links(visible_projects(request)),
     }

@@ -7,8 +7,18 @@ from datetime import datetime
 
 from django.db.models import Count, Q, QuerySet
 
-from reviews.models import Approval, Feature, Round, State, Thread, states
+from reviews.models import Approval, Feature, Round, State, Thread, Vote, states
 from reviews.workflow.state import turns
+
+_COLUMNS = {
+    "current": (
+        "number created_at branch parents conflicts compared_with is_uploaded "
+        "file_count lines_added lines_removed"
+    ),
+    "current__evaluation": "verdict to_confirm first_to_confirm fix_first basis",
+    "author": "username",
+    "pull": "number author state",
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +28,7 @@ class Row:
     round_count: int
     open_flags: int
     open_comments: int
+    approvals: int
     # The ids of the features beneath it that have to be merged again, since they were reverted.
     reverted_beneath: list[str]
 
@@ -30,11 +41,12 @@ class Row:
 
 
 def for_rows(features: QuerySet[Feature]) -> QuerySet[Feature]:
-    """Have a query fetch what rows show with its features, and none of the large columns."""
-    bulky = ["current__evaluation__frozen_case", *(f"current__{name}" for name in Round.BULKY)]
-    bulky += ["pull__body", "pull__frozen_remarks"]
-    joined = features.select_related("current__evaluation", "author", "pull").defer(*bulky)
-    return joined.prefetch_related("project", "job")
+    """Have a query fetch what rows show with its features, and no other column of those."""
+    columns = [
+        *(field.name for field in Feature._meta.concrete_fields),
+        *(f"{relation}__{name}" for relation, names in _COLUMNS.items() for name in names.split()),
+    ]
+    return features.select_related(*_COLUMNS).only(*columns).prefetch_related("project", "job")
 
 
 def rows_of(features: Sequence[Feature]) -> list[Row]:
@@ -43,6 +55,8 @@ def rows_of(features: Sequence[Feature]) -> list[Row]:
     counts = Counter({(key, kind): count for key, kind, count in counted})
     rounds = Round.objects.filter(feature__in=[each.pk for each in features]).order_by()
     round_counts = dict(rounds.values_list("feature").annotate(Count("pk")))
+    votes = Vote.objects.filter(round__in=[each.current_id for each in features]).order_by()
+    vote_counts = dict(votes.values_list("round").annotate(Count("pk")))
     reverted = _reverted_beneath(features)
     return [
         Row(
@@ -51,6 +65,7 @@ def rows_of(features: Sequence[Feature]) -> list[Row]:
             round_count=round_counts.get(feature.pk, 0),
             open_flags=counts[feature.pk, Thread.Kind.FLAG],
             open_comments=counts[feature.pk, Thread.Kind.COMMENT],
+            approvals=vote_counts.get(feature.current_id, 0),
             reverted_beneath=[each.ident for each in reverted if _stands_on(feature, each)],
         )
         for feature, turn in zip(features, turns.of(features), strict=True)

@@ -4,13 +4,13 @@ from dataclasses import dataclass, fields
 from urllib.parse import urlencode
 
 from django.contrib.auth.models import User
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from reviews.models import Feature, Notification, PublicState, Thread, states
+from reviews.models import Feature, Notification, PublicState, Round, Thread, states
 from reviews.values import TO_CONFIRM
 from reviews.workflow.state import turns
 
-_SEARCHED_FIELDS = ("title", "ident", "description", "current__branch")
+_SEARCHED_FIELDS = ("title", "ident", "description")
 
 
 def unread_messages(user: User) -> QuerySet[Notification]:
@@ -76,7 +76,10 @@ def _has_word(word: str) -> Q:
     # SQLite ignores the case of ASCII letters only, so other words are tried in their usual cases.
     spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
     lookups = [(f"{field}__icontains", each) for field in _SEARCHED_FIELDS for each in spellings]
-    return Q(*lookups, _connector=Q.OR)
+    in_branch = Q(*(("branch__icontains", each) for each in spellings), _connector=Q.OR)
+    # As a subquery, the round is read only if the feature's own text does not have the word.
+    rounds = Round.objects.filter(in_branch, pk=OuterRef("current"))
+    return Q(*lookups, Exists(rounds), _connector=Q.OR)
 
 
 def _has_verdict(verdict: str) -> Q:

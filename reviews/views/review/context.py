@@ -14,13 +14,14 @@ from reviews.models import (
     Approval,
     Entry,
     Evaluation,
-    Event,
     Feature,
     Revert,
     Round,
+    Rubric,
     State,
     Step,
     Thread,
+    Worker,
     states,
 )
 from reviews.values import Verdict
@@ -32,8 +33,6 @@ from reviews.workflow.features import runs
 from reviews.workflow.rounds import evaluate
 from reviews.workflow.state.seen import Seen
 from reviews.workflow.state.table import Action
-
-_EVENTS_SHOWN = 12
 
 
 @dataclass
@@ -158,14 +157,26 @@ class ReviewContext:
     @cached_property
     def outdated_part(self) -> str:
         """What has changed in the project since the verdict that a person could now decide on."""
-        return (
-            evaluate.outdated_part(self.evaluation) if self.can_decide and self.evaluation else ""
-        )
+        if not (self.can_decide and self.evaluation):
+            return ""
+        return evaluate.outdated_part(self.evaluation, self._live_rubric)
+
+    @cached_property
+    def _live_rubric(self) -> Rubric:
+        return self.feature.project.rubric
 
     @property
     def rubric_version(self) -> int | None:
-        rubric = self.evaluation.rubric if self.evaluation else None
-        return rubric.version if rubric else None
+        if not (self.evaluation and self.evaluation.rubric_id):
+            return None
+        is_live = self.evaluation.rubric_id == self._live_rubric.pk
+        rubric = self._live_rubric if is_live else self.evaluation.rubric
+        return rubric and rubric.version
+
+    @property
+    def has_judge(self) -> bool:
+        """Whether there is a model that could answer a question about the code."""
+        return Worker.can_ask(self._live_rubric.model)
 
     @property
     def not_checked_by_reason(self) -> dict[str, list[str]]:
@@ -279,10 +290,6 @@ class ReviewContext:
     @property
     def cost(self) -> Decimal:
         return sum((use["cost"] for use in self.spending), Decimal(0))
-
-    @cached_property
-    def history(self) -> list[Event]:
-        return list(self.feature.events.select_related("author")[:_EVENTS_SHOWN])
 
     @cached_property
     def no_generator(self) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import Http404, HttpResponse
 from django.middleware.csrf import get_token
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
 from django.utils.cache import patch_cache_control
 from django.views.decorators.http import require_safe
@@ -23,10 +23,10 @@ from reviews.views.review.sample_offers import SampleOffers
 from reviews.views.review.stack_panel import StackPanel
 from reviews.workflow.features import sync
 from reviews.workflow.people import notifications, team
-from reviews.workflow.rounds import questions
 
 # The parts of the page that keep themselves current. The diff between them is left alone.
 _LIVE_PARTS = ("heading", "status", "tabs", "lines")
+_EVENTS_SHOWN = 12
 
 
 @require_safe
@@ -51,7 +51,7 @@ def _review(request: Request, feature: Feature, round: Round | None) -> HttpResp
         notifications.mark_read(request.user, feature)
     if round and not request.htmx:
         context["diff_view"] = DiffView(request, round, context["review"])
-        context["has_judge"] = questions.has_a_model(feature.project)
+        context["has_judge"] = context["review"].has_judge
         context["usernames"] = team.people_of(feature.project).values_list("username", flat=True)
         context["checkout_command"] = exports.checkout_command(request, round)
     return page(request, "review.html", context)
@@ -72,6 +72,13 @@ def _context(request: Request, feature: Feature, round: Round | None) -> dict[st
         "seen": review.seen,
         "csrf_token": get_token(request),
     }
+
+
+@require_safe
+def history(request: Request, name: str, pk: int) -> HttpResponse:
+    """Return a feature's latest events, for the panel that asks for them when it is opened."""
+    events = find_feature(request, name, pk).events.select_related("author")
+    return render(request, "review/history.html", {"events": events[:_EVENTS_SHOWN]})
 
 
 @require_safe

@@ -1,6 +1,6 @@
 """The last check before an approval is acted on: that it still covers what would land."""
 
-from reviews.models import Approval, Feature, State, Thread
+from reviews.models import Approval, Feature, Project, State, Thread
 from reviews.values import listed
 from reviews.workflow.rounds import evaluate
 from reviews.workflow.state.approval_rules import Tally
@@ -26,5 +26,6 @@ def require_still_valid(approval: Approval) -> None:
     # The rules, CODEOWNERS or somebody's role may have changed since.
     if lack := Tally(approval.round, feature.project).why_not_enough():
         raise NeedsAttention(lack, State.IN_REVIEW)
-    if changed := evaluate.outdated_part(approval.evaluation):
+    live_rubric = Project.objects.get(pk=approval.evaluation.project_id).rubric
+    if changed := evaluate.outdated_part(approval.evaluation, live_rubric):
         raise VerdictOutdated(changed)

@@ -18,7 +18,6 @@ from reviews.models import (
     Evaluation,
     Feature,
     LineResult,
-    Project,
     PullRequest,
     Round,
     Rubric,
@@ -146,10 +145,10 @@ def _create(
     )
 
 
-def outdated_part(evaluation: Evaluation) -> str:
+def outdated_part(evaluation: Evaluation, live_rubric: Rubric) -> str:
     """Return what of the project's has changed since an evaluation, or an empty string."""
-    project, case = Project.objects.get(pk=evaluation.project_id), evaluation.case
-    if evaluation.rubric_id != project.rubric.pk or case.judge_model != project.rubric.model:
+    project, case = live_rubric.project, evaluation.case
+    if evaluation.rubric_id != live_rubric.pk or case.judge_model != live_rubric.model:
         return "The rubric has changed"
     if case.recipe != project.recipe or set(case.known_failures) - set(
         items(project.known_failures)

@@ -9,7 +9,7 @@ from reviews import limits
 from reviews.agents.session import Session
 from reviews.errors import Problem
 from reviews.git.change import Change
-from reviews.models import Charge, Message, Project, Round, Thread, Worker
+from reviews.models import Charge, Message, Round, Thread, Worker
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import AnswerQuestionJob
 from reviews.workflow.jobs.lease import Lease
@@ -18,10 +18,6 @@ from reviews.workflow.people import history
 from reviews.workflow.rounds import builder_threads, threads
 from reviews.workflow.rounds.budget import DatabaseMeter
 from reviews.workflow.rounds.thread_places import Follower, Selection
-
-
-def has_a_model(project: Project) -> bool:
-    return Worker.can_ask(project.rubric.model)
 
 
 @transaction.atomic
@@ -42,7 +38,7 @@ def ask(thread: Thread, by: User, text: str = "") -> None:
 def _request_answer(thread: Thread, round: Round, by: User) -> None:
     """Add the judge's message, which is empty until a job has filled it in."""
     feature, model = round.feature, round.feature.project.rubric.model
-    if not has_a_model(feature.project):
+    if not Worker.can_ask(feature.project.rubric.model):
         raise Problem(f"No worker can call {model}, so the judge cannot be asked.")
     unanswered = thread.messages.filter(speaker=Message.Speaker.JUDGE, text="")
     if unanswered.filter(job__finished_at=None, job__isnull=False).exists():

@@ -16,7 +16,16 @@ from reviews.evaluator.evaluator import Checked, Evaluator
 from reviews.evaluator.report import Report
 from reviews.evaluator.wording import one_line
 from reviews.git.clone import Clone
-from reviews.models import Blob, Charge, Evaluation, LineFinding, LineResult, Round, StoredRun
+from reviews.models import (
+    Blob,
+    Charge,
+    Evaluation,
+    LineFinding,
+    LineResult,
+    ResultSummary,
+    Round,
+    StoredRun,
+)
 from reviews.models.store import from_json
 from reviews.values import Finding, Line, Result, Status, Verdict, storable
 from reviews.workflow.jobs import clones
@@ -159,8 +168,12 @@ def record_first_verdict(evaluation: Evaluation, report: Report) -> None:
     if evaluation.round_id is None or evaluation.purpose == Evaluation.Purpose.HINDSIGHT:
         return
     undecided = Round.objects.filter(pk=evaluation.round_id, first_verdict="")
-    verdict = _verdict_before_waivers(evaluation.round_id, report)
-    undecided.update(first_evaluation=evaluation, first_verdict=verdict)
+    if undecided.exists():
+        undecided.update(
+            first_evaluation=evaluation,
+            first_verdict=_verdict_before_waivers(evaluation.round_id, report),
+            first_results=ResultSummary.of(evaluation, report),
+        )
 
 
 def _verdict_before_waivers(round_id: int, report: Report) -> str:

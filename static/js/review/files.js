@@ -138,8 +138,10 @@ const reading = new IntersectionObserver(
 export function watchFiles() {
   for (const file of document.querySelectorAll(".file")) {
     // The estimate keeps the scroll bar about right until the rows are there.
-    file.style.setProperty("--height", `${Math.min(file.dataset.weight, 2000) * ROW_PIXELS}px`);
-    file.querySelectorAll(".more").forEach((more) => nearing.observe(more));
+    const height = `${Math.min(file.dataset.weight, 2000) * ROW_PIXELS}px`;
+    const links = [...file.querySelectorAll(".more")];
+    for (const element of [file, ...links]) element.style.setProperty("--height", height);
+    for (const more of links) nearing.observe(more);
     approaching.observe(file);
     reading.observe(file);
   }

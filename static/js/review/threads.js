@@ -6,7 +6,7 @@
 import * as drafts from "../drafts.js";
 import { on } from "../events.js";
 import { showToast } from "../toast.js";
-import { diff, fileOf, fold, reveal } from "./files.js";
+import { diff, fileOf, fold, post, reveal } from "./files.js";
 import { hasLine, keepIn, lastOf, put, template } from "./placing.js";
 import { select, state } from "./selection.js";
 
@@ -22,7 +22,7 @@ function update(source) {
   const thread = shown.get(number);
   if (sourceOf.get(thread) === source) return thread;
   sourceOf.set(thread, source);
-  const [before, said] = [thread.querySelector("details"), source.firstElementChild.cloneNode(true)];
+  const [before, said] = [thread.querySelector("details"), source.firstElementChild];
   for (const form of said.querySelectorAll("form")) form.append(csrfField.cloneNode());
   for (const button of said.querySelectorAll(`[data-edit]:not([data-author="${document.body.dataset.user}"])`)) button.remove();
   // What the reader has folded or unfolded stays so, unless the thread was resolved or reopened.
@@ -32,20 +32,24 @@ function update(source) {
   Object.assign(Object.assign(thread, { className: source.className }).dataset, source.dataset);
   if (before) before.replaceWith(said);
   else thread.append(said);
-  htmx.process(said);
   if (hadFocus) said.firstElementChild.focus({ preventScroll: true });
   return thread;
 }
 
 export function layThreads() {
-  for (const slot of tab.querySelectorAll("[data-from]")) slot.replaceChildren(document.getElementById(slot.dataset.from).content.cloneNode(true));
   for (const source of document.querySelectorAll("#thread-sources > .thread")) {
     const thread = update(source);
-    if (!(diff() && thread.dataset.file && fileOf(thread.dataset.file))) {
-      keepIn(tab.querySelector(".threads"), thread);
-      continue;
-    }
-    put(thread, thread.dataset);
+    if (diff() && thread.dataset.file && fileOf(thread.dataset.file)) put(thread, thread.dataset);
+    else keepIn(tab.querySelector(".threads"), thread);
+  }
+  fillTab();
+}
+
+// While the tab is open, it links to each thread that stands in the diff.
+function fillTab() {
+  for (const slot of tab.querySelectorAll("[data-from]")) slot.replaceChildren(document.getElementById(slot.dataset.from).content.cloneNode(true));
+  if (!tab.open) return;
+  for (const thread of [...shown.values()].filter((each) => each.closest(".file"))) {
     const link = Object.assign(document.createElement("a"), { href: `#${thread.id}`, className: thread.matches(".settled") ? "muted" : "" });
     link.append(...thread.querySelector("summary").cloneNode(true).childNodes);
     tab.querySelector(".thread-index").appendChild(document.createElement("li")).append(link);
@@ -149,6 +153,7 @@ function closeForm(form) {
 
 const FORMS = "form.note, form.reply";
 on("click", "[data-reply], [data-edit]", (button) => openFormOf(button).focus());
+on("click", "[data-post]", (button) => post(button.dataset.post, {}, button));
 on("click", "[data-suggest]", suggest);
 on("sent", FORMS, closeForm);
 on("click", `:is(${FORMS}) [data-dismiss]`, ({ form }) => {
@@ -168,4 +173,5 @@ on("click", 'a[href^="#thread-"]', (link, event) => {
   event.preventDefault();
   goToThread(link.hash);
 });
+tab.addEventListener("toggle", fillTab);
 addEventListener("hashchange", () => goToThread());

@@ -63,7 +63,8 @@ KNOWN = {
         ): "remove/ people/role/ people/<pk>/remove/ people/invitations/<pk>/withdraw/",
     },
     FEATURE: {
-        ("viewer", "-"): ". activity/ activity/<job_id>/ logs/<result_id>/ results/<result_id>/",
+        ("viewer", "-"): ". history/ activity/ activity/<job_id>/ logs/<result_id>/ "
+        "results/<result_id>/",
         ("reviewer", "reviewer"): "edit/",
         ("-", "reviewer"): """
             allow/ build/ note/ stop/ pause/ resume/ split/ close/ reopen/

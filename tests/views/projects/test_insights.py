@@ -8,7 +8,7 @@ from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
 from reviews.evaluator.presets import READY_MADE
-from reviews.models import Charge, Round, Step
+from reviews.models import Charge, ResultSummary, Round, Step
 from reviews.values import Kind, Line
 from reviews.workflow import decide
 from reviews.workflow.merging import revert
@@ -28,9 +28,12 @@ def charts(client, **query):
 
 def history(harness, count, verdict, decision="", number=1):
     start = harness.project.features.count()
+    results = ResultSummary.objects.create(project=harness.project, lines=[])
     for at in range(start, start + count):
         feature = harness.project.features.create(ident=f"f{at}")
-        feature.rounds.create(number=number, first_verdict=verdict, decision=decision)
+        feature.rounds.create(
+            number=number, first_verdict=verdict, first_results=results, decision=decision
+        )
 
 
 def test_the_figures_follow_from_what_happened(client, harness):
@@ -59,10 +62,26 @@ def test_cost_is_the_sum_of_the_charges(client, harness, model):
 
 
 def test_coverage_change_is_the_mean_of_the_rounds(client, harness):
-    for ident, change in (("greet", 2), ("part", -3)):
+    harness.use_rubric(READY_MADE["unit-tests"], READY_MADE["coverage"])
+    for ident, figures in (("greet", {"change": 2}), ("part", {"change": -3}), ("other", {})):
         results = harness.submit(GOOD, ident).current.evaluation.results
-        results.filter(key="unit-tests").update(checker="coverage", figures={"change": change})
+        results.filter(key="unit-tests").update(checker="coverage", figures=figures)
     assertContains(client.get(f"{URL}/"), "-0.5 points")
+
+
+def test_rounds_that_came_out_alike_share_a_summary(harness):
+    summaries = [
+        harness.submit(files, ident).current.first_results
+        for ident, files in (("greet", GOOD), ("part", GOOD), ("other", BROKEN))
+    ]
+    assert summaries[0] == summaries[1] != summaries[2]
+
+
+def test_a_line_that_only_notes_is_no_pass(client, harness):
+    lint = Line("lint", "Lint", Kind.COMMAND, command="false", only_notes=True)
+    harness.use_rubric(READY_MADE["unit-tests"], lint)
+    harness.submit(GOOD)
+    assert charts(client)["lint_and_types"]["All"] == (0, 0)
 
 
 def test_a_period_leaves_older_rounds_out(client, harness):

@@ -32,5 +32,9 @@ def test_it_goes_backwards_and_forwards(transactional_db, harness):
         MigrationExecutor(connection).migrate(graph.leaf_nodes())
 
     assert Round.objects.get().first_evaluation == round.evaluation
+    assert Round.objects.get().first_results.lines == [
+        ["seen", "person", "pending"],
+        ["unit-tests", "test", "pass"],
+    ]
     drafts = Rubric.objects.filter(version=None).order_by("pk")
     assert [(each.draft_number, each.replaced_by) for each in drafts] == [(1, None), (2, version)]
