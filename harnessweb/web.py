@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from importlib import import_module
 from wsgiref.types import WSGIApplication
 
 from gunicorn.app.base import BaseApplication
@@ -35,6 +36,8 @@ class Server(BaseApplication):  # type: ignore[misc]
         gc.set_threshold(20_000)
         from harnessweb.wsgi import application
 
+        # Django would import the views in each process, while its first page waits.
+        import_module("harnessweb.urls")
         # Keep Django's objects out of full garbage collections, which stop every thread.
         gc.freeze()
         return application

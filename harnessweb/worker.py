@@ -6,6 +6,8 @@ import socket
 import time
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 
 from celery import signals
@@ -41,7 +43,7 @@ def work(queues: Sequence[str], threads: int) -> None:
     warnings.simplefilter("ignore", SecurityWarning)
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     end_with_supervisor()
-    os.nice(_NICENESS)
+    _lower_priority()
     own = (queue.queue_on(settings.MACHINE, name) for name in queues)
     pulse.start()
     try:
@@ -54,6 +56,14 @@ def work(queues: Sequence[str], threads: int) -> None:
         shutting_down.set()
         pulse.join()
         health.report_gone(name)
+
+
+def _lower_priority() -> None:
+    os.nice(_NICENESS)
+    # Linux may share the processor out by session, and then heeds only a session's own value.
+    if os.getsid(0) == os.getpid():
+        with suppress(OSError):
+            Path("/proc/self/autogroup").write_text(str(_NICENESS))
 
 
 def _look_around() -> None:

@@ -6,7 +6,9 @@ import signal
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from git import Git
 
@@ -118,8 +120,7 @@ def run(
         },
         istream=subprocess.PIPE,
         as_process=True,
-        # Without a terminal, ssh fails at once instead of waiting for a passphrase.
-        start_new_session=True,
+        **_own_process_group(),
     )
     process = handle.proc
     assert process is not None
@@ -133,6 +134,20 @@ def run(
     if check and output.status:
         raise GitError(f"git {args[0]} failed: {output.error}")
     return output
+
+
+@cache
+def _own_process_group() -> dict[str, Any]:
+    """Return the arguments that start git in a group of its own, and without a terminal.
+
+    Without one, ssh fails at once instead of waiting for a passphrase. A new session is made only
+    to be rid of a terminal, since on Linux it may also shed a worker's low priority.
+    """
+    try:
+        os.close(os.open("/dev/tty", os.O_RDONLY))
+    except OSError:
+        return {"process_group": 0}
+    return {"start_new_session": True}
 
 
 def settings(folder: Path, pattern: str) -> dict[str, str]:

@@ -25,6 +25,8 @@ def offers_on(response):
     for button in page.select("main button:not([disabled])"):
         if button.find_parent(["dialog", "template"]):
             continue
+        if url := button.get("data-post"):
+            found.append(Offer(button.get_text(strip=True), url, {}))
         opens = button.get("data-open")
         form = page.select_one(f"dialog#{opens} form") if opens else button.find_parent("form")
         if form is None:

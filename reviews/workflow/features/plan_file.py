@@ -99,13 +99,17 @@ def take_in(project: Project, reading: Reading) -> str:
     """Bring the features into line with the plan. Returns what a person should know of that."""
     if reading.broken:
         return reading.note
-    rows = {feature.ident: feature for feature in project.features.select_for_update()}
-    planned = [feature for feature in rows.values() if feature.source == Feature.Source.PLAN]
+    # Every fetch comes here, so submitted features, which may be thousands, are not loaded.
+    locked = project.features.select_for_update()
+    planned = list(locked.filter(source=Feature.Source.PLAN))
     planned.sort(key=lambda feature: feature.removed_from_plan)
     entries: dict[str, PlanEntry] = {}
     if reading.plan:
-        ids = reading.plan.ids([feature.text for feature in planned], taken=list(rows))
+        taken = list(project.features.order_by().values_list("ident", flat=True))
+        ids = reading.plan.ids([feature.text for feature in planned], taken)
         entries = dict(zip(ids, reading.plan.entries, strict=True))
+    rows = {feature.ident: feature for feature in planned}
+    rows |= {feature.ident: feature for feature in locked.filter(ident__in=entries.keys() - rows)}
 
     new, clashes = [], []
     with transitions.batch():

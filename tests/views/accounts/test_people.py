@@ -7,6 +7,7 @@ from datetime import timedelta
 from urllib.parse import urlsplit
 
 import pytest
+from bs4 import BeautifulSoup
 from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
@@ -230,7 +231,8 @@ def test_a_features_page_says_who_did_what(harness, client):
     browser.post(f"{url}merge/", {"text": "No"})
     harness.work()
 
-    shown = client.get(url).text.partition('id="history"')[2].partition("</details>")[0]
+    panel = BeautifulSoup(client.get(url).text, "html.parser").select_one("#history")
+    shown = client.get(panel["hx-get"]).text
 
     assert re.findall(r"(ada|harnessweb)(?:</strong>)? (.*)\n.*<time", shown) == [
         ("harnessweb", f"merged it into main as {harness.repo.tip()[:10]}"),
