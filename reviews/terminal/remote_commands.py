@@ -50,15 +50,11 @@ def features(server: Server, name: str, wait: bool) -> list[Json]:
     return features(server, name, wait) if busy else found
 
 
-def feedback(server: Server, *, name: str, id: str, round: int | None, **_: Any) -> str:
-    remote = server.feature(name, id)
+def feedback(remote: RemoteFeature, *, round: int | None, **_: Any) -> str:
     return str(remote.get(f"/rounds/{round or _current(remote.get())}")["feedback"])
 
 
-def comment(
-    server: Server, *, name: str, id: str, message: str, reply_to: int | None, **_: Any
-) -> str:
-    remote = server.feature(name, id)
+def comment(remote: RemoteFeature, *, id: str, message: str, reply_to: int | None, **_: Any) -> str:
     feature = remote.get()
     if reply_to is None:
         thread = remote.post(f"/rounds/{_current(feature)}/comments", text=message)
@@ -69,27 +65,22 @@ def comment(
     return f"{said}\n{remote.link(feature)}#thread-{thread['number']}"
 
 
-def approve(server: Server, *, name: str, id: str, round: int | None, **_: Any) -> str:
-    remote = server.feature(name, id)
+def approve(remote: RemoteFeature, *, id: str, round: int | None, **_: Any) -> str:
     number = _round_meant(remote.get(), round)
     lack = remote.post(f"/rounds/{number}/approve")["still_needed"]
     return f"Approved round {number} of {id}. {lack or 'It has all its approvals.'}"
 
 
-def request_changes(
-    server: Server, *, name: str, id: str, round: int | None, message: str, **_: Any
-) -> str:
-    remote = server.feature(name, id)
+def request_changes(remote: RemoteFeature, *, round: int | None, message: str, **_: Any) -> str:
     feature = remote.post(
         f"/rounds/{_round_meant(remote.get(), round)}/request-changes", message=message
     )
     return f"Changes requested. {feature['next_step']}"
 
 
-def merge(server: Server, *, name: str, id: str, round: int | None, **options: Any) -> str:
+def merge(remote: RemoteFeature, *, id: str, round: int | None, **options: Any) -> str:
     if options["stack"]:
         raise Problem("--stack works only on the server itself. Merge each feature, lowest first.")
-    remote = server.feature(name, id)
     number = _round_meant(remote.get(), round)
     if options["when_it_passes"] and (verdict := remote.at_rest(math.inf)["verdict"]) != "pass":
         raise Problem(f"The verdict on round {number} is {verdict}, so it was not approved.")

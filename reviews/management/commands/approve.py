@@ -1,30 +1,19 @@
-from argparse import ArgumentParser
 from typing import Any
 
 from reviews.management import base
+from reviews.management.feature_command import FeatureCommand
+from reviews.models import Feature
 from reviews.terminal import remote_commands
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import votes
 from reviews.workflow.state.approval_rules import Tally
 
 
-class Command(base.Command):
+class Command(FeatureCommand):
     help = "Approve a round without merging it."
-    works_remotely = True
+    act_remotely = staticmethod(remote_commands.approve)
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", help="the project")
-        parser.add_argument("id", help="the feature")
-        parser.add_argument("--round", type=int, help="required once the feature has several")
-
-    def handle(self, **options: Any) -> None:
-        if self.server:
-            self.say(remote_commands.approve(self.server, **options))
-        else:
-            self._locally(**options)
-
-    def _locally(self, *, name: str, id: str, round: int | None, **_: Any) -> None:
-        feature = base.find_feature(base.find_project(name), id)
+    def act(self, feature: Feature, *, round: int | None, **_: Any) -> None:
         number = base.round_meant(feature, round)
         votes.approve(feature, number, accounts.owner())
         lack = Tally.of(feature.rounds.get(number=number)).why_not_enough()

@@ -2,33 +2,26 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviews.errors import Problem
-from reviews.management import base
-from reviews.models import Thread
+from reviews.management.feature_command import FeatureCommand
+from reviews.models import Feature, Thread
 from reviews.terminal import remote_commands
 from reviews.workflow.people import accounts, links
 from reviews.workflow.rounds import threads
 
 
-class Command(base.Command):
+class Command(FeatureCommand):
     help = "Comment on a feature's current round, or reply in a thread. It blocks nothing."
-    works_remotely = True
+    act_remotely = staticmethod(remote_commands.comment)
+    round_help = ""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", help="the project")
-        parser.add_argument("id", help="the feature")
+        super().add_arguments(parser)
         parser.add_argument("--message", required=True)
         parser.add_argument(
             "--reply-to", type=int, metavar="N", help="a flag's or comment's number"
         )
 
-    def handle(self, **options: Any) -> None:
-        if self.server:
-            self.say(remote_commands.comment(self.server, **options))
-        else:
-            self._locally(**options)
-
-    def _locally(self, *, name: str, id: str, message: str, reply_to: int | None, **_: Any) -> None:
-        feature = base.find_feature(base.find_project(name), id)
+    def act(self, feature: Feature, *, message: str, reply_to: int | None, **_: Any) -> None:
         if feature.current is None:
             raise Problem(f"{feature} has no round yet.")
         if reply_to is None:

@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from reviews.errors import Problem
 from reviews.management import base
+from reviews.management.feature_command import FeatureCommand
 from reviews.models import Approval, Feature, Job, State, Step, states
 from reviews.terminal import remote_commands
 from reviews.values import listed
@@ -16,14 +17,12 @@ from reviews.workflow.state.seen import Seen, unpack
 from reviews.workflow.state.stack import Stack
 
 
-class Command(base.Command):
+class Command(FeatureCommand):
     help = "Approve a round, and wait until it is merged."
-    works_remotely = True
+    act_remotely = staticmethod(remote_commands.merge)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", help="the project")
-        parser.add_argument("id", help="the feature")
-        parser.add_argument("--round", type=int, help="required once the feature has several")
+        super().add_arguments(parser)
         parser.add_argument(
             "--anyway", default="", metavar="REASON", help="merge without a pass, or over a flag"
         )
@@ -39,18 +38,11 @@ class Command(base.Command):
         parser.add_argument("--when-it-passes", action="store_true", help="wait for its verdict")
         parser.add_argument("--stack", action="store_true", help="with all that it is built on")
 
-    def handle(self, **options: Any) -> None:
-        if self.server:
-            self.say(remote_commands.merge(self.server, **options))
-        else:
-            self._locally(**options)
-
-    def _locally(self, *, name: str, id: str, round: int | None, **options: Any) -> None:
-        project = base.find_project(name)
-        feature = base.find_feature(project, id)
+    def act(self, feature: Feature, *, round: int | None, **options: Any) -> None:
         if feature.known_conflicts:
-            base.run_job(FetchJob(), project)  # The conflict may have been fixed on the target.
-            feature = base.find_feature(project, id)
+            # The conflict may have been fixed on the target.
+            base.run_job(FetchJob(), feature.project)
+            feature = Feature.objects.get(pk=feature.pk)
         number = base.round_meant(feature, round)
         try:
             self._approve(feature, number, options)

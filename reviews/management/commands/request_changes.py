@@ -3,31 +3,23 @@ from argparse import ArgumentParser
 from typing import Any
 
 from reviews.management import base
-from reviews.models import State
+from reviews.management.feature_command import FeatureCommand
+from reviews.models import Feature, State
 from reviews.terminal import remote_commands
 from reviews.workflow import decide
 from reviews.workflow.people import accounts
 from reviews.workflow.state import scheduler
 
 
-class Command(base.Command):
+class Command(FeatureCommand):
     help = "Send a round back, with a message that stays open as a flag."
-    works_remotely = True
+    act_remotely = staticmethod(remote_commands.request_changes)
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("name", help="the project")
-        parser.add_argument("id", help="the feature")
-        parser.add_argument("--round", type=int, help="required once the feature has several")
+        super().add_arguments(parser)
         parser.add_argument("--message", required=True)
 
-    def handle(self, **options: Any) -> None:
-        if self.server:
-            self.say(remote_commands.request_changes(self.server, **options))
-        else:
-            self._locally(**options)
-
-    def _locally(self, *, name: str, id: str, round: int | None, message: str, **_: Any) -> None:
-        feature = base.find_feature(base.find_project(name), id)
+    def act(self, feature: Feature, *, round: int | None, message: str, **_: Any) -> None:
         number = base.round_meant(feature, round)
         feature = decide.request_changes(feature, number, accounts.owner(), message)
         if feature.state == State.BUILDING:
@@ -39,4 +31,5 @@ class Command(base.Command):
             )
         else:
             self.say(f"Changes requested. {feature} waits for its next submit.")
-            self.say(f"For its builder: harnessweb feedback {shlex.join([name, id])}")
+            arguments = shlex.join([feature.project.name, feature.ident])
+            self.say(f"For its builder: harnessweb feedback {arguments}")

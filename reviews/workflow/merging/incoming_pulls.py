@@ -5,20 +5,17 @@ The job runs many times. Each time it looks at the request, takes the next step,
 
 from collections.abc import Callable
 
-from django.utils import timezone
-
-from reviews import limits
 from reviews.errors import Problem
 from reviews.forges.base import Behind
 from reviews.forges.connection import Unavailable
-from reviews.forges.values import Checks, Pull, PullState, Readiness
+from reviews.forges.values import Pull, PullState
 from reviews.git.clone import Clone
 from reviews.models import Approval, Feature, IncomingPull, Round, State
-from reviews.values import Verdict, listed
+from reviews.values import Verdict
 from reviews.workflow.features import sync
 from reviews.workflow.incoming import intake, report
 from reviews.workflow.jobs.lease import Lease, Waiting
-from reviews.workflow.merging import approvals
+from reviews.workflow.merging import approvals, host_waits
 from reviews.workflow.state.transitions import NeedsAttention
 
 
@@ -86,7 +83,10 @@ def _advance(
     if pull.state is PullState.MERGED:
         return _merge_commit(lease, approval, pull)
     _require_judged_commit(lease, approval, row, pull)
-    _require_checks(lease, row, readiness)
+    if readiness.needs_update:
+        raise _behind(row, project.branch)
+    if not host_waits.checks_have_passed(readiness, row.pushed_at):
+        raise _waiting(lease, f"{forge.name} runs its checks.")
     approvals.require_still_valid(approval)
     # The job is named too, since another try may be under other commands.
     tested_with = f"{lease.job.pk} {project.tip[:40]}"
@@ -145,16 +145,6 @@ def _require_judged_commit(lease: Lease, approval: Approval, row: IncomingPull, 
         raise NeedsAttention(f"{reason} Have its author take that edit out.", State.NEEDS_ROUND)
 
 
-def _require_checks(lease: Lease, row: IncomingPull, readiness: Readiness) -> None:
-    if readiness.needs_update:
-        raise _behind(row, lease.job.project.branch)
-    if readiness.checks is Checks.FAILED:
-        raise Problem(f"Checks failed in {row}: {listed(readiness.failed)}.")
-    may_come = (timezone.now() - row.pushed_at).total_seconds() < limits.PULL_CHECKS_SECONDS
-    if readiness.checks is Checks.PENDING or may_come:
-        raise _waiting(lease, "The code host runs its checks.")
-
-
 def _behind(row: IncomingPull, target: str) -> NeedsAttention:
     reason = f"The author of {row} has to bring it up to date with {target} first."
     return NeedsAttention(reason, State.NEEDS_ROUND)
@@ -173,7 +163,4 @@ def _merge_commit(lease: Lease, approval: Approval, pull: Pull) -> str:
 
 
 def _waiting(lease: Lease, why: str, at_least: float = 0) -> Waiting:
-    """Return the pause before the next look. It grows, to keep within the host's limits."""
-    least, most = limits.PULL_SECONDS
-    waited = (timezone.now() - lease.job.created_at).total_seconds()
-    return Waiting(why, max(min(max(waited / 10, least), most), at_least))
+    return host_waits.pause(why, lease.job.created_at, at_least)

@@ -6,25 +6,25 @@ The job runs many times. Each time it looks at the request, takes the next step,
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from django.utils import timezone
 from django.utils.text import slugify
 
-from reviews import limits
 from reviews.errors import Problem
 from reviews.evaluator import ci
 from reviews.forges.base import Behind, Forge
 from reviews.forges.connection import Refused, Unavailable
-from reviews.forges.values import Checks, CommitStatus, Pull, PullState, Readiness
+from reviews.forges.values import CommitStatus, Pull, PullState
 from reviews.git.clone import Clone
 from reviews.git.process import GitError
 from reviews.models import Approval, PullRequest
 from reviews.models.decisions import Landing
-from reviews.values import Verdict, listed
+from reviews.values import Verdict
 from reviews.workflow.features import sync
 from reviews.workflow.incoming.intake import OWN_BRANCHES
 from reviews.workflow.jobs.lease import Lease, Waiting
-from reviews.workflow.merging import approvals
+from reviews.workflow.merging import approvals, host_waits
 from reviews.workflow.people import history, links, webhooks
 
 
@@ -86,7 +86,8 @@ class _PullRequestLanding:
             raise self._push(pushed)
         if pull.head != pushed:
             raise self.waiting(f"{self.forge.name} has not seen the last push yet.")
-        self._require_checks(readiness)
+        if not host_waits.checks_have_passed(readiness, self._pushed_at):
+            raise self.waiting(f"{self.forge.name} runs its checks.")
         if tip != self.row.checked_on:
             self.make()  # This only runs our own checks. A push would start the host's again.
             self._save(checked_on=tip)
@@ -115,12 +116,11 @@ class _PullRequestLanding:
         raise self.waiting(why)
 
     def waiting(self, why: str, at_least: float = 0) -> Waiting:
-        least, most = limits.PULL_SECONDS
-        return Waiting(why, max(min(max(self._seconds_since_push / 10, least), most), at_least))
+        return host_waits.pause(why, self._pushed_at, at_least)
 
     @property
-    def _seconds_since_push(self) -> float:
-        return (timezone.now() - (self.row.pushed_at or timezone.now())).total_seconds()
+    def _pushed_at(self) -> datetime:
+        return self.row.pushed_at or timezone.now()
 
     def _fetch(self) -> dict[str, str]:
         try:
@@ -152,14 +152,6 @@ class _PullRequestLanding:
             about = self.lease.job.feature or project
             history.record(about, None, f"{verb} pull request {pull.number}")
         return self.waiting(f"{self.forge.name} runs its checks.")
-
-    def _require_checks(self, readiness: Readiness) -> None:
-        if readiness.checks is Checks.FAILED:
-            failed = listed(readiness.failed)
-            raise Problem(f"Checks failed in pull request {readiness.pull.number}: {failed}.")
-        may_come = self._seconds_since_push < limits.PULL_CHECKS_SECONDS
-        if readiness.checks is Checks.PENDING or may_come:
-            raise self.waiting(f"{self.forge.name} runs its checks.")
 
     def _ended(self, pull: Pull) -> str:
         if pull.state is PullState.CLOSED:
