@@ -41,6 +41,15 @@ def suggestion_in(text: str) -> list[str] | None:
     return next(iter(suggestions_in(text)), None)
 
 
+def without_suggestion(text: str) -> str:
+    """Return a message for a place that shows plain text, with its suggestion only named."""
+    lines = re.split(r"\r\n?|\n", text)
+    for block in reversed(list(filter(_is_suggestion, markdown().parse(text)))):
+        assert block.map
+        lines[slice(*block.map)] = ["(a suggested edit)"]
+    return "\n".join(lines)
+
+
 @lru_cache(maxsize=1024)
 def as_html(text: str, mentions: Collection[str]) -> str:
     """Render a person's message, with these mentions marked. A page shows its suggestion apart."""

@@ -208,5 +208,5 @@ class Outcomes:
 
     @cached_property
     def _rubrics(self) -> list[Rubric]:
-        used = {group.results.rubric_id for group in self._groups}
+        used = {group.results.rubric_id or 0 for group in self._groups}
         return list(self.project.rubrics.filter(pk__in=used))

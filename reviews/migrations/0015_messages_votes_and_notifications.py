@@ -87,7 +87,7 @@ class Migration(migrations.Migration):
                     models.CharField(
                         choices=[
                             ("asked", "was asked"),
-                            ("took_part", "has reviewed it"),
+                            ("took_part", "reviewed it before"),
                             ("code_owner", "owns some of its files"),
                         ],
                         max_length=10,

@@ -40,7 +40,7 @@ class Reviewer(models.Model):
     class Cause(models.TextChoices):
         ASKED = "asked", "was asked"
         # They approved an earlier round, or sent one back.
-        TOOK_PART = "took_part", "has reviewed it"
+        TOOK_PART = "took_part", "reviewed it before"
         # Such a row is kept only while the files that they own lack an approval.
         CODE_OWNER = "code_owner", "owns some of its files"
 

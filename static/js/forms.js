@@ -58,6 +58,7 @@ on("htmx:beforeOnLoad", "form", (form, { detail: { elt, xhr } }) => {
   // The server has stored what was typed at this address, so Back leads there.
   if (xhr.getResponseHeader("X-Saved-At")) history.replaceState(null, "", xhr.getResponseHeader("X-Saved-At"));
   if (xhr.status !== 204) return;
+  announce(form, "accepted");
   form.reset();
   form.querySelector("[data-refusal]")?.setAttribute("hidden", "");
   form.closest("dialog")?.close();

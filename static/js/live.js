@@ -91,6 +91,8 @@ function swap(region, html) {
   htmx.swap(region, html, { swapStyle: "outerHTML", settleDelay: 0 });
   for (const [id, open] of wasOpen) document.getElementById(id)?.toggleAttribute("open", open);
   if (isAtEnd) scrollTo(0, document.body.scrollHeight);
+  // A panel that loads its content when it is opened may be out of date too.
+  for (const panel of container.querySelectorAll("details[open][hx-get]")) htmx.trigger(panel, "toggle");
   watchNewRegions();
   announce(container, "updated");
 }

@@ -159,6 +159,8 @@ def test_a_restored_draft_does_not_save_a_value_that_its_person_never_touched(ha
     press(page, "Save")
     expect(page.get_by_text("The settings are saved.")).to_be_visible()
     assert (harness.project.max_rounds, harness.project.no_sandbox) == (9, False)
+    expect(page.get_by_label("Rounds per feature")).to_be_visible()
+    expect(page.get_by_text("edits that you did not save")).to_have_count(0)
 
 
 def test_a_dialog_keeps_its_draft_beside_a_button_with_the_same_address(harness, page, visit):

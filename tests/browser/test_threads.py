@@ -28,8 +28,17 @@ def test_from_a_comment_through_a_suggestion_to_two_approvals(
     keys(page, "t")
     page.keyboard.type("Is this loud enough, @b")
     keys(page, "Tab", "Control+Enter")
+    expect(page.locator(".sending")).to_contain_text("Is this loud enough, @bob")
     expect(theirs.locator(".mention")).to_have_text("@bob")
     expect(theirs.locator("summary")).to_contain_text("Comment 1")
+    expect(page.locator(".sending")).to_have_count(0)
+    colleague.get_by_text("History: who did what").click()
+    press(theirs, "Resolve")
+    expect(colleague.locator("#history")).to_contain_text("resolved comment 1")
+    theirs.locator("summary").click()
+    press(theirs, "Reopen")
+    expect(theirs.get_by_role("button", name="Resolve")).to_be_visible()
+    expect(mine.get_by_role("button", name="Resolve")).to_be_visible()
 
     # What the colleague says arrives in the middle of a reply, which also outlasts a reload.
     press(mine, "Reply")

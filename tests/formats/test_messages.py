@@ -1,7 +1,7 @@
 import pytest
 
 from reviews.agents.discussions import Answer, answer_to
-from reviews.formats.messages import as_html, mentions_in, suggestion_in
+from reviews.formats.messages import as_html, mentions_in, suggestion_in, without_suggestion
 
 
 def test_a_mention_is_in_prose_and_is_no_email_address():
@@ -47,3 +47,9 @@ def test_a_suggestion_keeps_its_lines_exactly(text, lines):
 )
 def test_a_builders_answer(notes, answer):
     assert answer_to(2, notes) == answer
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_plain_text_names_a_suggestion_and_keeps_other_code(end):
+    text = end.join(["Try:", "```suggestion", "x = 1", "```", "```py", "y", "```"])
+    assert without_suggestion(text) == "Try:\n(a suggested edit)\n```py\ny\n```"

@@ -1,8 +1,11 @@
 """A project's settings, and removing the project."""
 
+from urllib.parse import urlsplit
+
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.urls import reverse
+from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.errors import Problem
 from reviews.forms.projects import SettingsForm
@@ -60,7 +63,7 @@ def settings(request: Request, name: str) -> HttpResponse:
         if form.instance.approvals > reviewers:
             lack = f"{project} has only {plural(reviewers, 'reviewer')}"
             messages.warning(request, f"Nothing can get enough approvals, since {lack}.")
-        return redirect_to(request, project.get_absolute_url())
+        return _after_saving(request, project)
     if form.has_error("branch"):
         sync.refresh(project)  # The branch may be newer than the last fetch.
     last_trial = project.jobs.filter(step=Step.TRY_COMMANDS).last()
@@ -74,6 +77,13 @@ def settings(request: Request, name: str) -> HttpResponse:
         "preview": preview.running_in(project),
     }
     return form_page(request, "settings.html", context)
+
+
+def _after_saving(request: Request, project: Project) -> HttpResponse:
+    """Stay in the same section, unless the page was opened to take proposed commands."""
+    if request.htmx and "use" not in QueryDict(urlsplit(request.htmx.current_url or "").query):
+        return HttpResponseClientRefresh()
+    return redirect_to(request, project.get_absolute_url())
 
 
 def _is_saved(form: SettingsForm, request: Request) -> bool:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from reviews.models import Feature, Job, Notification, PublicState, State
-from reviews.values import listed
+from reviews.values import listed, plural
 from reviews.views.projects.rows import Row
 
 _NOTE_CHARS = 220
@@ -49,6 +49,7 @@ class ShownRow:
     reverted_beneath: str
     open_flags: int
     open_comments: int
+    approvals: str
     # It is None until the diff has been rendered.
     file_count: int | None
     lines_added: int
@@ -85,6 +86,7 @@ class ShownRow:
             reverted_beneath=_cut(listed(row.reverted_beneath), _NOTE_CHARS),
             open_flags=row.open_flags,
             open_comments=row.open_comments,
+            approvals=_approvals(row),
             file_count=round.file_count if round else None,
             lines_added=round.lines_added if round else 0,
             lines_removed=round.lines_removed if round else 0,
@@ -152,6 +154,16 @@ def _note(feature: Feature) -> str:
         return ""
     to_confirm = evaluation.first_to_confirm if evaluation.to_confirm else ""
     return evaluation.fix_first or to_confirm or evaluation.basis
+
+
+def _approvals(row: Row) -> str:
+    """Say how many approvals a round in review has, if it has any or needs several."""
+    needed = row.feature.project.approvals
+    if row.feature.state != State.IN_REVIEW or not (row.approvals or needed > 1):
+        return ""
+    if row.approvals < needed:
+        return f"{row.approvals} of {needed} approvals"
+    return plural(row.approvals, "approval")
 
 
 def _unread(message: Notification) -> Unread:

@@ -171,7 +171,7 @@ class ReviewContext:
             return None
         is_live = self.evaluation.rubric_id == self._live_rubric.pk
         rubric = self._live_rubric if is_live else self.evaluation.rubric
-        return rubric and rubric.version
+        return rubric.version if rubric else None
 
     @property
     def has_judge(self) -> bool:

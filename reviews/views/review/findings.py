@@ -147,6 +147,13 @@ class Findings:
         return shown.groups[0].lead if shown and shown.groups else None
 
     @cached_property
+    def fix_first_note(self) -> ShownGroup | None:
+        """The group that "Fix first" speaks of, if it has no place and so stands above the diff."""
+        first = next((shown for shown in self.in_diff if shown.lead == self.first_fault), None)
+        is_meant = first and self.evaluation.fix_first.startswith(str(first.lead))
+        return first if first and is_meant and not first.lead.path else None
+
+    @cached_property
     def judge_review(self) -> JudgeReview:
         return JudgeReview.combined(result.judge_review for result in self._results.values())
 

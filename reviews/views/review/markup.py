@@ -148,4 +148,5 @@ def _badges(item: Item) -> str:
 
 
 def _counts(file: ShownFile) -> str:
-    return f"<ins>+{file.added}</ins><del>\N{MINUS SIGN}{file.removed}</del>" if file.rows else ""
+    counts = f"<ins>+{file.added}</ins> <del>\N{MINUS SIGN}{file.removed}</del>"
+    return f'<span class="counts">{counts}</span>' if file.rows else ""

@@ -65,6 +65,11 @@ class ReviewerPanel:
             and self.round.verdict == Verdict.PASS
         )
 
+    @property
+    def has_nobody_left(self) -> bool:
+        """Whether everybody who may approve the round has done so, which may be nobody."""
+        return set(self._tally.eligible) <= set(self._tally.approvers)
+
     @cached_property
     def turn(self) -> turns.Turn | None:
         return turns.of([self.round.feature])[0]

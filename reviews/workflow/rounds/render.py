@@ -65,7 +65,7 @@ def render(lease: Lease, arguments: RenderJob) -> None:
             described = renderer.describe(file, moves[file.path])
             rendered = known.get((described.inputs, described.moves))
             files.append(rendered or renderer.render(change, file, moves[file.path], store.add))
-        if (round := diff.round).maker == Round.Maker.BRANCH:
+        if (round := diff.round).is_submitted:
             diff.commits, diff.commit_count = latest_commits(clone, round.base, round.head)
         if not diff.since and sum(file.size for file in change.files) < limits.PATCH_BYTES:
             diff.patch_key = store.add(change.patch())

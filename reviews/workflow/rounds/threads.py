@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from reviews import limits
 from reviews.errors import NotAllowed, Problem
-from reviews.formats.messages import mentions_in, suggestions_in
+from reviews.formats.messages import mentions_in, suggestions_in, without_suggestion
 from reviews.models import Approval, Feature, Message, Notification, Round, State, Thread
 from reviews.workflow.people import history, notifications, team, webhooks
 from reviews.workflow.people.history import clean_text
@@ -107,7 +107,7 @@ def _write(message: Message, by: User, text: str) -> Message:
     message.save()
     notifications.send(
         newly, Notification.Kind.MENTION, feature, f"{_speaker(by)} mentioned you in {thread}.",
-        by=by, words=message.text, thread=thread,
+        by=by, words=without_suggestion(message.text), thread=thread,
     )  # fmt: skip
     return message
 
@@ -134,7 +134,8 @@ def announce_reply(
     writers = User.objects.filter(pk__in=thread.messages.values("author"))
     notifications.send(
         writers.exclude(username__in=except_for), Notification.Kind.REPLY, thread.round.feature,
-        f"{speaker} replied to {thread}.", by=by, words=message.text, thread=thread,
+        f"{speaker} replied to {thread}.", by=by, words=without_suggestion(message.text),
+        thread=thread,
     )  # fmt: skip
 
 

@@ -4,6 +4,8 @@ import { announce, on } from "../events.js";
 import { showToast } from "../toast.js";
 
 const ROW_PIXELS = 20;
+// This much of the list of files stays in sight below the current one.
+const ROOM_PIXELS = 80;
 // This many batches of rows load as soon as the page is idle. The others wait until they come near.
 const BATCHES_AHEAD = 4;
 
@@ -131,9 +133,33 @@ const approaching = new IntersectionObserver(
   { rootMargin: "1500px" },
 );
 const reading = new IntersectionObserver(
-  (entries) => entries.forEach(({ isIntersecting, target }) => entryOf(target).classList.toggle("here", isIntersecting)),
+  (entries) => {
+    for (const { isIntersecting, target } of entries) {
+      entryOf(target).classList.toggle("here", isIntersecting);
+      if (isIntersecting && scrollY && !side.matches(":hover")) showInSide(entryOf(target));
+    }
+  },
   { rootMargin: "-20% 0px -79% 0px" },
 );
+
+// A long verdict can push the list of files out of sight, so the side follows the file that is read.
+const side = document.getElementById("side");
+
+function showInSide(element) {
+  const [box, frame] = [element.getBoundingClientRect(), side.getBoundingClientRect()];
+  const bottom = Math.min(frame.bottom, innerHeight) - ROOM_PIXELS;
+  if (box.bottom > bottom) side.scrollTop += Math.min(box.bottom - bottom, box.top - frame.top);
+  else if (box.height && box.top < frame.top) side.scrollTop += box.top - frame.top;
+}
+
+// At the top of the page, the verdict comes back.
+addEventListener("scroll", () => scrollY || side.scrollTo(0, 0));
+on("click", "#to-files", (link, event) => {
+  if (getComputedStyle(side).position !== "sticky") return;
+  event.preventDefault();
+  showInSide(document.getElementById("tree"));
+  document.getElementById("filter").focus({ preventScroll: true });
+});
 
 export function watchFiles() {
   for (const file of document.querySelectorAll(".file")) {

@@ -155,6 +155,13 @@ const FORMS = "form.note, form.reply";
 on("click", "[data-reply], [data-edit]", (button) => openFormOf(button).focus());
 on("click", "[data-post]", (button) => post(button.dataset.post, {}, button));
 on("click", "[data-suggest]", suggest);
+// On a slow link the update comes well after the answer, so what was sent stands in until then.
+on("accepted", FORMS, (form) => {
+  const { value, defaultValue } = form.elements.text;
+  const className = `sending ${form.matches(".note") ? "note" : "message"}`;
+  if (!defaultValue) form.before(Object.assign(document.createElement("p"), { className, textContent: value }));
+});
+on("updated", "main", () => document.querySelectorAll(".sending").forEach((each) => each.remove()));
 on("sent", FORMS, closeForm);
 on("click", `:is(${FORMS}) [data-dismiss]`, ({ form }) => {
   drafts.forget(form);

@@ -220,3 +220,19 @@ def test_the_tour_comes_with_the_demo_and_links_to_its_features(harness, client,
     paths = {step.partition("?")[0] for step in steps}
     assert paths < {feature.get_absolute_url() for feature in features}
     assert last == "/new-project/"
+
+
+def test_a_row_counts_its_approvals(harness, client, bob):
+    feature = add(harness, "work")
+    assert "approval" not in row_of(client.get("/"), feature)
+    feature.current.votes.create(author=bob, evaluation=feature.current.evaluation)
+    assert "1 approval " in row_of(client.get("/"), feature)
+    harness.configure(approvals=2)
+    assert "1 of 2 approvals" in row_of(client.get("/"), feature)
+
+
+def test_rows_are_drawn_from_the_columns_that_were_fetched(harness, client, bob, monkeypatch):
+    add(harness, "in-review", author=bob, round={"conflicts": ["a.py"]})
+    add(harness, "stuck", State.NEEDS_VERDICT, verdict="incomplete", to_confirm=1)
+    monkeypatch.setattr("django.db.models.Model.refresh_from_db", None)
+    assert groups(client.get("/")) == {"yours": ["stuck", "in-review"]}

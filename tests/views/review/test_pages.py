@@ -9,6 +9,7 @@ from reviews.git import process
 from reviews.models import Thread
 from tests.support.harness import result
 from tests.support.model import Reply, call, failure, report
+from tests.support.offers import text_of
 from tests.support.pages import poll_url
 from tests.support.sample import BROKEN, GOOD, SKIPPING, plan_with
 
@@ -155,3 +156,22 @@ def test_the_builders_reason_is_offered_for_the_waiver(client, harness):
     feature = harness.submit(SKIPPING, message="Skip test_name, because names are gone")
     page = client.get(feature.get_absolute_url())
     assertContains(page, 'data-set-text="Skip test_name, because names are gone"')
+
+
+def test_a_first_fault_that_has_no_line_is_said_once(client, harness):
+    feature = harness.submit(GOOD)
+    evaluation = feature.current.evaluation
+    result = evaluation.results.get(key="unit-tests")
+    result.findings.create(fingerprint="a", message="The button leads nowhere.", side="new")
+    evaluation.results.filter(pk=result.pk).update(status="fail")
+    evaluation.verdict, evaluation.fix_first = "fail", "The button leads nowhere."
+    evaluation.save()
+    status = text_of(client.get(feature.get_absolute_url()), "#status")
+    assert status.count("The button leads nowhere.") == status.count("Fix first:") == 1
+
+
+def test_the_turn_says_when_nobody_may_approve(client, harness):
+    harness.configure(self_approval=False)
+    feature = harness.submit(GOOD)
+    feature.current.contributors.add(harness.user)
+    assert "Nobody is left" in text_of(client.get(feature.get_absolute_url()), "#reviewers")
