@@ -155,7 +155,6 @@ function showInSide(element) {
 // At the top of the page, the verdict comes back.
 addEventListener("scroll", () => scrollY || side.scrollTo(0, 0));
 on("click", "#to-files", (link, event) => {
-  if (getComputedStyle(side).position !== "sticky") return;
   event.preventDefault();
   showInSide(document.getElementById("tree"));
   document.getElementById("filter").focus({ preventScroll: true });
