@@ -25,7 +25,7 @@ for_each_release = pytest.mark.parametrize(
 def narrowed(now, then):
     """Return an answer without the keys, and the flags of other rounds, that it has gained."""
     if isinstance(now, dict) and isinstance(then, dict):
-        if "flags" in then:
+        if "flags" in then and len(now["flags"]) > len(then["flags"]):
             now["flags"] = [flag for flag in now["flags"] if flag["round"] == now["number"]]
         return {key: narrowed(value, then[key]) for key, value in now.items() if key in then}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
@@ -42,6 +42,16 @@ def statuses_of_all_pages(browser):
         links = re.findall(r'href="(/projects/[^"#?]*)', "" if page.streaming else page.text)
         found += sorted(set(map(unescape, links)) - set(found))
     return statuses
+
+
+def unpack_data_folder(release, install):
+    """Give an install a release's data folder, and return the repository that is in it."""
+    with tarfile.open(surface.HERE / release / "data.tar.gz") as archive:
+        archive.extractall(install.home)
+    repo = Repo(install.home / "app")
+    with closing(sqlite3.connect(install.home / "harnessweb.sqlite3")) as database, database:
+        database.execute("UPDATE reviews_project SET repository = ?", [str(repo.path)])
+    return repo
 
 
 @for_each_release
@@ -71,11 +81,7 @@ def test_its_backup_opens_whole_and_its_work_goes_on(
 @pytest.mark.slow
 def test_a_data_folder_of_0_1_0_opens_with_its_queued_jobs_waivers_flags_and_samples(install):
     """Each feature in it is named after what it was in the middle of when its server stopped."""
-    with tarfile.open(surface.HERE / "0.1.0/data.tar.gz") as archive:
-        archive.extractall(install.home)
-    repo = Repo(install.home / "app")
-    with closing(sqlite3.connect(install.home / "harnessweb.sqlite3")) as database, database:
-        database.execute("UPDATE reviews_project SET repository = ?", [str(repo.path)])
+    repo = unpack_data_folder("0.1.0", install)
 
     assert "Say why" in install.run("merge", "app", "flagged", expect=1).stderr
     assert (
@@ -102,6 +108,26 @@ def test_a_data_folder_of_0_1_0_opens_with_its_queued_jobs_waivers_flags_and_sam
     assert "Merged-Despite: open flag 1" in repo.git("log", "main")
     assert not (repo.path / "reverting.py").exists()
     assert "1 of 1" in calibration
+
+
+@pytest.mark.slow
+def test_a_data_folder_of_0_2_0_opens_and_its_queued_jobs_are_done(install):
+    repo = unpack_data_folder("0.2.0", install)
+
+    with install.serving():
+        features = install.status("app")
+        feedback = install.run("feedback", "app", "resubmitted").stdout
+
+    assert {ident: (each["state"], each["round"]) for ident, each in features.items()} == {
+        **dict.fromkeys(["greet", "part"], ("planned", None)),
+        **dict.fromkeys(["dropping", "applying", "resubmitted"], ("in_review", 2)),
+        "evaluating": ("in_review", 1),
+        "merging": ("merged", 1),
+        "reverting": ("changes_requested", 1),
+    }
+    assert "how about this?" in feedback
+    assert repo.show("merging.py") == "ONE = 1"
+    assert not (repo.path / "reverting.py").exists()
 
 
 @pytest.mark.slow
