@@ -11,7 +11,8 @@ from ninja import File, Form, NinjaAPI, Query, Status, UploadedFile
 from ninja.errors import ValidationError
 
 from reviews import limits, models
-from reviews.api import notifications, screen_shapes, shapes, team
+from reviews.api import answer_shapes, notifications, request_shapes, screen_shapes, team
+from reviews.api.answer_shapes import Feature
 from reviews.api.common import (
     FEATURE,
     PROJECT,
@@ -26,7 +27,6 @@ from reviews.api.common import (
     projects_of,
     wait_while,
 )
-from reviews.api.shapes import Feature
 from reviews.errors import NotAllowed, Problem
 from reviews.git.process import decode
 from reviews.models import states
@@ -46,11 +46,11 @@ from reviews.workflow.state.seen import Outdated, Seen
 from reviews.workflow.state.table import Action
 
 # These stand in for the body of a request that has none.
-_NO_WORDS = shapes.Words()
-_PLAIN_DECISION = shapes.Decision()
-_PLAIN_APPROVAL = shapes.Approval()
+_NO_WORDS = request_shapes.Words()
+_PLAIN_DECISION = request_shapes.Decision()
+_PLAIN_APPROVAL = request_shapes.Approval()
 _BUSY = (*states.AT_WORK, models.State.REQUEUED, models.State.MERGING)
-_NO_BUDGET = shapes.NewRun(budget=None)
+_NO_BUDGET = request_shapes.NewRun(budget=None)
 
 api = NinjaAPI(title="harnessweb", version=version("harnessweb"), auth=Token(), openapi_url=None)
 
@@ -81,10 +81,10 @@ def _features(rows: QuerySet[models.Feature], after: int, limit: int) -> Page:
     return {"items": list(map(Feature.of_row, rows_of(found))), "after": last}
 
 
-@api.get("/inbox", response=shapes.Features)
+@api.get("/inbox", response=answer_shapes.Features)
 def list_inbox(
     request: Request,
-    filters: Query[shapes.Filters],
+    filters: Query[request_shapes.Filters],
     after: int = 0,
     limit: Limit = limits.PAGE_ITEMS,
 ) -> Page:
@@ -99,68 +99,74 @@ def list_inbox(
     return _features(search.narrow(ours, request.user), after, limit)
 
 
-@api.get("/projects", response=shapes.Projects)
+@api.get("/projects", response=answer_shapes.Projects)
 def list_projects(request: Request, after: int = 0, limit: Limit = limits.PAGE_ITEMS) -> Page:
     """The projects in which you have a role."""
-    return page_of(projects_of(request), shapes.Project.of, after, limit)
+    return page_of(projects_of(request), answer_shapes.Project.of, after, limit)
 
 
-@api.get(PROJECT, response=shapes.Project)
-def get_project(request: Request, name: str) -> shapes.Project:
+@api.get(PROJECT, response=answer_shapes.Project)
+def get_project(request: Request, name: str) -> answer_shapes.Project:
     """A project, and its target as that was last seen."""
-    return shapes.Project.of(access.find_project(request, name))
+    return answer_shapes.Project.of(access.find_project(request, name))
 
 
-@api.post(PROJECT + "/submissions", response={202: shapes.Job})
+@api.post(PROJECT + "/submissions", response={202: answer_shapes.Job})
 @for_agents
-def submit_branch(request: Request, name: str, given: shapes.Submission) -> Status[shapes.Job]:
+def submit_branch(
+    request: Request, name: str, given: request_shapes.Submission
+) -> Status[answer_shapes.Job]:
     """Hand in a branch or a pull request. Its job says what came of that."""
     project = access.find_project(request, name)
     if given.pull:
-        return Status(202, shapes.Job.of(intake.request(project, given.pull, given.feature_id)))
+        return Status(
+            202, answer_shapes.Job.of(intake.request(project, given.pull, given.feature_id))
+        )
     job = submit.request(project, request.user, given.branch, given.feature_id, given.description)
-    return Status(202, shapes.Job.of(job))
+    return Status(202, answer_shapes.Job.of(job))
 
 
-@api.post(PROJECT + "/uploads", response={202: shapes.Job})
+@api.post(PROJECT + "/uploads", response={202: answer_shapes.Job})
 @for_agents
 def upload(
-    request: Request, name: str, given: Form[shapes.Upload], pack: File[UploadedFile]
-) -> Status[shapes.Job]:
+    request: Request, name: str, given: Form[request_shapes.Upload], pack: File[UploadedFile]
+) -> Status[answer_shapes.Job]:
     """Hand in commits that were never pushed, as a form with the output of git pack-objects."""
     arguments = SubmitJob(
         given.name, given.feature_id, given.description, commit=given.commit, base=given.base,
         notes=given.notes,
     )  # fmt: skip
     job = submit.upload(access.find_project(request, name), request.user, pack.read(), arguments)
-    return Status(202, shapes.Job.of(job))
+    return Status(202, answer_shapes.Job.of(job))
 
 
-@api.get(PROJECT + "/jobs/{int:key}", response=shapes.Job)
-def get_job(request: Request, name: str, key: int) -> shapes.Job:
+@api.get(PROJECT + "/jobs/{int:key}", response=answer_shapes.Job)
+def get_job(request: Request, name: str, key: int) -> answer_shapes.Job:
     """A background step."""
-    return shapes.Job.of(get_object_or_404(access.find_project(request, name).jobs, pk=key))
+    return answer_shapes.Job.of(get_object_or_404(access.find_project(request, name).jobs, pk=key))
 
 
-@api.post(PROJECT + "/runs", response={202: shapes.Run})
-def start_run(request: Request, name: str, given: shapes.NewRun = _NO_BUDGET) -> Status[shapes.Run]:
+@api.post(PROJECT + "/runs", response={202: answer_shapes.Run})
+def start_run(
+    request: Request, name: str, given: request_shapes.NewRun = _NO_BUDGET
+) -> Status[answer_shapes.Run]:
     """Have the generator build all planned features."""
     run = runs.build_all(access.find_project(request, name), request.user, given.budget)
     run.refresh_from_db()
-    return Status(202, shapes.Run.of(run))
+    return Status(202, answer_shapes.Run.of(run))
 
 
-@api.get(PROJECT + "/runs/{int:key}", response=shapes.Run)
-def get_run(request: Request, name: str, key: int) -> shapes.Run:
+@api.get(PROJECT + "/runs/{int:key}", response=answer_shapes.Run)
+def get_run(request: Request, name: str, key: int) -> answer_shapes.Run:
     """How a run stands, and what it has cost."""
-    return shapes.Run.of(get_object_or_404(access.find_project(request, name).runs, pk=key))
+    return answer_shapes.Run.of(get_object_or_404(access.find_project(request, name).runs, pk=key))
 
 
-@api.get(PROJECT + "/features", response=shapes.Features)
+@api.get(PROJECT + "/features", response=answer_shapes.Features)
 def list_features(
     request: Request,
     name: str,
-    state: shapes.State | None = None,
+    state: answer_shapes.State | None = None,
     id: str | None = None,
     after: int = 0,
     limit: Limit = limits.PAGE_ITEMS,
@@ -175,7 +181,7 @@ def list_features(
 
 
 @api.post(PROJECT + "/features", response={201: Feature})
-def add_feature(request: Request, name: str, given: shapes.NewFeature) -> Status[Feature]:
+def add_feature(request: Request, name: str, given: request_shapes.NewFeature) -> Status[Feature]:
     """Describe something to build or review."""
     steps, files = (tuple(filter(None, items)) for items in (given.steps, given.files))
     text = FeatureText(given.id, given.description, given.title, steps, files)
@@ -192,31 +198,33 @@ def get_feature(request: Request, name: str, key: int, wait: Wait = 0) -> Featur
     return Feature.of(access.find_feature(request, name, key))
 
 
-@api.get(FEATURE + "/actions", response=list[shapes.Action])
-def list_actions(request: Request, name: str, key: int) -> list[shapes.Action]:
+@api.get(FEATURE + "/actions", response=list[answer_shapes.Action])
+def list_actions(request: Request, name: str, key: int) -> list[answer_shapes.Action]:
     """What the feature's state allows just now, and why it does not allow the rest."""
     feature = access.find_feature(request, name, key)
-    return [shapes.Action.of(feature, action) for action in Action]
+    return [answer_shapes.Action.of(feature, action) for action in Action]
 
 
-@api.get(FEATURE + "/history", response=shapes.Events)
+@api.get(FEATURE + "/history", response=answer_shapes.Events)
 def list_history(
     request: Request, name: str, key: int, after: int = 0, limit: Limit = limits.PAGE_ITEMS
 ) -> Page:
     """Who did what, and when."""
     events = access.find_feature(request, name, key).events.select_related("author")
-    return page_of(events, shapes.Event.of, after, limit)
+    return page_of(events, answer_shapes.Event.of, after, limit)
 
 
 @api.post(FEATURE + "/build", response=Feature)
-def build(request: Request, name: str, key: int, given: shapes.Words = _NO_WORDS) -> Feature:
+def build(
+    request: Request, name: str, key: int, given: request_shapes.Words = _NO_WORDS
+) -> Feature:
     """Have the generator build it, or go on. It is told the message, if there is one."""
     runs.build(access.find_feature(request, name, key), request.user, given.message)
     return get_feature(request, name, key)
 
 
 @api.post(FEATURE + "/allow", response=Feature)
-def allow(request: Request, name: str, key: int, given: shapes.Permission) -> Feature:
+def allow(request: Request, name: str, key: int, given: request_shapes.Permission) -> Feature:
     """Let one commit run that somebody without write access has pushed to its pull request."""
     intake.allow(access.find_feature(request, name, key), given.commit, request.user)
     return get_feature(request, name, key)
@@ -243,25 +251,25 @@ def reopen(request: Request, name: str, key: int) -> Feature:
     return get_feature(request, name, key)
 
 
-@api.post(FEATURE + "/flags/{int:number}/resolve", response=shapes.Flag)
-def resolve_flag(request: Request, name: str, key: int, number: int) -> shapes.Flag:
+@api.post(FEATURE + "/flags/{int:number}/resolve", response=answer_shapes.Flag)
+def resolve_flag(request: Request, name: str, key: int, number: int) -> answer_shapes.Flag:
     """Close a flag."""
     flags = models.Thread.objects.on(access.find_feature(request, name, key)).flags()
     flag = get_object_or_404(flags, number=number)
     threads.resolve(flag, request.user)
     flag.refresh_from_db()
-    return shapes.Flag.of(flag)
+    return answer_shapes.Flag.of(flag)
 
 
-@api.get(ROUND, response=shapes.Round)
-def get_round(request: Request, name: str, key: int, number: int) -> shapes.Round:
+@api.get(ROUND, response=answer_shapes.Round)
+def get_round(request: Request, name: str, key: int, number: int) -> answer_shapes.Round:
     """A round's verdict, each rubric line's result, and its flags."""
     round = access.find_round(request, name, key, number)
-    return shapes.Round.of(round, feedback.to_paste(round))
+    return answer_shapes.Round.of(round, feedback.to_paste(round))
 
 
-@api.get(ROUND + "/diff", response=shapes.Diff)
-def get_diff(request: Request, name: str, key: int, number: int) -> shapes.Diff:
+@api.get(ROUND + "/diff", response=answer_shapes.Diff)
+def get_diff(request: Request, name: str, key: int, number: int) -> answer_shapes.Diff:
     """The round's whole change."""
     round = access.find_round(request, name, key, number)
     diff = render.diff_of(round)
@@ -274,12 +282,16 @@ def get_diff(request: Request, name: str, key: int, number: int) -> shapes.Diff:
     if not diff.patch_key:
         raise Problem("The change is too large to give as a patch. Check the round out instead.")
     patch = decode(models.Blob.read(diff.patch_key))
-    return shapes.Diff(base=round.base, head=round.head, patch=patch)
+    return answer_shapes.Diff(base=round.base, head=round.head, patch=patch)
 
 
 @api.post(ROUND + "/merge", response={202: Feature})
 def merge(
-    request: Request, name: str, key: int, number: int, given: shapes.Approval = _PLAIN_APPROVAL
+    request: Request,
+    name: str,
+    key: int,
+    number: int,
+    given: request_shapes.Approval = _PLAIN_APPROVAL,
 ) -> Status[Feature]:
     """Approve the round and have it merged. Any but the current round is refused.
 
@@ -293,7 +305,7 @@ def merge(
 
 @api.post(ROUND + "/revert", response={202: Feature})
 def revert_merge(
-    request: Request, name: str, key: int, number: int, given: shapes.Words = _NO_WORDS
+    request: Request, name: str, key: int, number: int, given: request_shapes.Words = _NO_WORDS
 ) -> Status[Feature]:
     """Have its merge taken back. The message says why, and is not needed for another try."""
     revert.request(access.find_feature(request, name, key), number, request.user, given.message)
@@ -309,7 +321,11 @@ def withdraw(request: Request, name: str, key: int, number: int) -> Feature:
 
 @api.post(ROUND + "/request-changes", response=Feature)
 def request_changes(
-    request: Request, name: str, key: int, number: int, given: shapes.Decision = _PLAIN_DECISION
+    request: Request,
+    name: str,
+    key: int,
+    number: int,
+    given: request_shapes.Decision = _PLAIN_DECISION,
 ) -> Feature:
     """Send the round back. The message stays open as a flag."""
     feature = access.find_feature(request, name, key)
@@ -317,18 +333,20 @@ def request_changes(
     return get_feature(request, name, key)
 
 
-@api.post(ROUND + "/flags", response={201: shapes.Flag})
+@api.post(ROUND + "/flags", response={201: answer_shapes.Flag})
 def add_flag(
-    request: Request, name: str, key: int, number: int, given: shapes.NewFlag
-) -> Status[shapes.Flag]:
+    request: Request, name: str, key: int, number: int, given: request_shapes.NewFlag
+) -> Status[answer_shapes.Flag]:
     """Object to a line, a file or the whole round."""
     round = access.find_round(request, name, key, number)
     flag = threads.flag(round, request.user, given.text, given.selection)
-    return Status(201, shapes.Flag.of(flag))
+    return Status(201, answer_shapes.Flag.of(flag))
 
 
 @api.post(ROUND + "/waivers", response=Feature)
-def waive(request: Request, name: str, key: int, number: int, given: shapes.Waiver) -> Feature:
+def waive(
+    request: Request, name: str, key: int, number: int, given: request_shapes.Waiver
+) -> Feature:
     """Accept findings of a built-in check or of the judge, or confirm changes of behaviour."""
     feature = access.find_feature(request, name, key)
     decide.waive(feature, number, request.user, given.fingerprints, given.reason)

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 from ninja import Router, Status
 
 from reviews import limits, models
-from reviews.api import shapes
+from reviews.api import answer_shapes, request_shapes
 from reviews.api.common import FEATURE, ROUND, Limit, Page, for_agents, is_an_agent, page_of
 from reviews.api.team_shapes import Review, Thread, Threads
 from reviews.errors import NotAllowed
@@ -18,8 +18,8 @@ from reviews.workflow.state.seen import Seen
 router = Router()
 _THREAD = FEATURE + "/threads/{int:number}"
 # These stand in for the body of a request that has none.
-_NO_QUESTION = shapes.Question()
-_NOTHING_SEEN = shapes.Sight()
+_NO_QUESTION = request_shapes.Question()
+_NOTHING_SEEN = request_shapes.Sight()
 
 
 def _threads(request: Request, name: str, key: int) -> QuerySet[models.Thread]:
@@ -46,7 +46,7 @@ def get_thread(request: Request, name: str, key: int, number: int) -> Thread:
 @router.post(ROUND + "/comments", response={201: Thread})
 @for_agents
 def add_comment(
-    request: Request, name: str, key: int, number: int, given: shapes.NewComment
+    request: Request, name: str, key: int, number: int, given: request_shapes.NewComment
 ) -> Status[Thread]:
     """Start a thread that blocks nothing, on a line, a file, a finding or the whole round."""
     round = access.find_round(request, name, key, number)
@@ -57,7 +57,7 @@ def add_comment(
 @router.post(_THREAD + "/replies", response={201: Thread})
 @for_agents
 def reply(
-    request: Request, name: str, key: int, number: int, given: shapes.NewMessage
+    request: Request, name: str, key: int, number: int, given: request_shapes.NewMessage
 ) -> Status[Thread]:
     """Answer a flag or a comment."""
     threads.reply(access.find_thread(request, name, key, number), request.user, given.text)
@@ -67,7 +67,7 @@ def reply(
 @router.post(FEATURE + "/messages/{int:message}", response=Thread)
 @for_agents
 def edit_message(
-    request: Request, name: str, key: int, message: int, given: shapes.NewMessage
+    request: Request, name: str, key: int, message: int, given: request_shapes.NewMessage
 ) -> Thread:
     """Change the text of a message that was sent with this token."""
     feature = access.find_feature(request, name, key)
@@ -101,22 +101,26 @@ def _own_to_change(request: Request, name: str, key: int, number: int) -> models
 
 @router.post(_THREAD + "/ask", response={202: Thread})
 def ask_the_judge(
-    request: Request, name: str, key: int, number: int, given: shapes.Question = _NO_QUESTION
+    request: Request,
+    name: str,
+    key: int,
+    number: int,
+    given: request_shapes.Question = _NO_QUESTION,
 ) -> Status[Thread]:
     """Have the judge answer in the thread, under the feature's budget. It changes no verdict."""
     questions.ask(access.find_thread(request, name, key, number), request.user, given.text)
     return Status(202, get_thread(request, name, key, number))
 
 
-@router.post(ROUND + "/apply", response={202: shapes.Feature})
+@router.post(ROUND + "/apply", response={202: answer_shapes.Feature})
 def apply_suggestions(
-    request: Request, name: str, key: int, number: int, given: shapes.Suggestions
-) -> Status[shapes.Feature]:
+    request: Request, name: str, key: int, number: int, given: request_shapes.Suggestions
+) -> Status[answer_shapes.Feature]:
     """Make a new round with these suggested edits, and resolve their threads."""
     suggestions.request(
         access.find_feature(request, name, key), number, request.user, given.versions
     )
-    return Status(202, shapes.Feature.of(access.find_feature(request, name, key)))
+    return Status(202, answer_shapes.Feature.of(access.find_feature(request, name, key)))
 
 
 @router.get(FEATURE + "/review", response=Review)
@@ -127,7 +131,7 @@ def get_review(request: Request, name: str, key: int) -> Review:
 
 @router.post(ROUND + "/approve", response=Review)
 def approve(
-    request: Request, name: str, key: int, number: int, given: shapes.Sight = _NOTHING_SEEN
+    request: Request, name: str, key: int, number: int, given: request_shapes.Sight = _NOTHING_SEEN
 ) -> Review:
     """Approve the round without merging it."""
     feature = access.find_feature(request, name, key)
@@ -144,7 +148,7 @@ def take_back_approval(request: Request, name: str, key: int, number: int) -> Re
 
 @router.post(FEATURE + "/reviewers", response=Review)
 @for_agents
-def ask_for_review(request: Request, name: str, key: int, given: shapes.People) -> Review:
+def ask_for_review(request: Request, name: str, key: int, given: request_shapes.People) -> Review:
     """Ask these people for their review."""
     votes.ask_for_review(access.find_feature(request, name, key), request.user, given.users)
     return get_review(request, name, key)

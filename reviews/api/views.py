@@ -61,8 +61,8 @@ def _with_key(path: str) -> str:
 
 
 def _document() -> Schema:
+    from reviews.api.answer_shapes import Refusal
     from reviews.api.operations import api
-    from reviews.api.shapes import Refusal
 
     document = dict(api.get_openapi_schema(path_prefix=_PREFIX))
     document["components"]["schemas"]["Refusal"] = Refusal.model_json_schema()
