@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Self
 from urllib.parse import unquote, urlsplit
 from uuid import uuid4
@@ -12,20 +11,16 @@ from uuid import uuid4
 from filelock import FileLock
 
 from reviews.errors import Problem
-from reviews.git import credentials, partial, process
+from reviews.git import credentials, local_branch, partial, process
 from reviews.git.clone import PARTIAL_SOURCE, Clone
 from reviews.git.lfs import LfsStore
-from reviews.git.process import GitError, decode
+from reviews.git.process import GitError, TargetMoved, decode
 from reviews.secrecy import without_credentials
 from reviews.values import listed
 
 _URL = re.compile(r"(https?|ssh|git)://\S+|\w[\w.-]*(@[\w.-]+)?:[^:\s]\S*")
 _USUAL_TARGETS = ("main", "master", "develop", "development", "dev", "trunk")
 _CREDENTIALS_HINT = " Give git a credential helper, or write it as https://NAME:TOKEN@host/…"
-
-
-class TargetMoved(Problem):
-    """Someone else moved the target branch while a merge was being made."""
 
 
 @dataclass(frozen=True)
@@ -236,9 +231,12 @@ class Origin:
             raise GitError(f"{commit[:10]} is not a descendant of the tip of {branch}.")
         ref = f"refs/heads/{branch}"
         LfsStore(clone).push(self.location, tip, commit)
-        move = self._advance_local_branch if self._is_worked_in(ref) else self._push
         # To git, an empty old value means that the branch must not exist.
-        moved = move(clone, ref, "" if is_first else tip, commit)
+        old = "" if is_first else tip
+        if self.path and local_branch.is_worked_in(self.path, ref):
+            moved = local_branch.advance(self.path, clone, ref, old, commit)
+        else:
+            moved = self._push(clone, ref, old, commit)
         if moved.status:
             if self.fetch(clone, branch).get(branch) != tip:
                 raise TargetMoved(f"{branch} moved during the merge.")
@@ -267,13 +265,6 @@ class Origin:
         if pushed.status:
             raise GitError(f"Git cannot push to {self}.{_CREDENTIALS_HINT}\n{pushed.error}")
 
-    def _is_worked_in(self, ref: str) -> bool:
-        """Return whether there may be files to update. If not, a push lets its hooks refuse."""
-        if not self.path:
-            return False
-        is_bare = self._git("rev-parse", "--is-bare-repository").text == "true"
-        return not is_bare or self._checkout_of(ref) is not None
-
     def _push(self, clone: Clone, ref: str, tip: str, commit: str) -> process.Output:
         url, env = credentials.split(self.location)
         return clone.git(
@@ -282,93 +273,12 @@ class Origin:
             env=env, as_user=True, check=False,
         )  # fmt: skip
 
-    def _advance_local_branch(
-        self, clone: Clone, ref: str, tip: str, commit: str
-    ) -> process.Output:
-        self._git(
-            "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules",
-            "--", str(clone.path), clone.keep(commit),
-        )  # fmt: skip
-        checkout = self._checkout_of(ref)
-        if checkout is None:
-            return self._git("update-ref", "-m", "harnessweb: merge", ref, commit, tip, check=False)
-        # Check the tip first. A fast-forward would also succeed from an older tip, and so bring
-        # back commits that the owner has removed.
-        if self._git("rev-parse", "--verify", "--quiet", ref, check=False).text != tip:
-            raise TargetMoved(f"{ref} moved during the merge.")
-        # Git refuses to overwrite an edited file, but would restore one that the owner deleted.
-        deleted = process.run(checkout, "ls-files", "--deleted", "-z", as_user=True).records
-        modified = ("diff-tree", "-r", "--name-only", "--diff-filter=MT")
-        changed = clone.listing(modified, tip, commit) if deleted and tip else []
-        if both := sorted(map(decode, set(deleted) & set(changed))):
-            raise GitError(_overlap_message(both, str(checkout)))
-        written = clone.git(
-            "diff-tree", "-r", "-z", "--name-only", "--diff-filter=d",
-            tip or clone.empty_commit(), commit,
-        )  # fmt: skip
-        _try_writing(checkout, commit, written.data)
-        return process.run(
-            checkout, "merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash",
-            "--no-overwrite-ignore", commit,
-            as_user=True, check=False,
-        )  # fmt: skip
-
-    def _checkout_of(self, ref: str) -> Path | None:
-        """Return the work tree that has the branch checked out. Its files must be updated too."""
-        # Try our own path first. If the git folder is kept apart from its work tree, `worktree
-        # list` names the git folder instead.
-        here = self._git(
-            "rev-parse", "--is-inside-work-tree", "--symbolic-full-name", "HEAD", check=False
-        )
-        if here.text.split() == ["true", ref]:
-            return self.path
-        listing = self._git("worktree", "list", "--porcelain", "-z").data
-        for block in filter(None, listing.split(b"\0\0")):
-            first, *facts = block.decode(errors="surrogateescape").split("\0")
-            folder = Path(first.removeprefix("worktree "))
-            if folder.is_dir() and f"branch {ref}" in facts:
-                return folder
-            if folder.is_dir() and "detached" in facts and _is_rebasing(folder, ref):
-                raise GitError(f"A rebase of {ref} is under way in {folder}. Finish it first.")
-        return None
-
-
-def _try_writing(checkout: Path, commit: str, names: bytes) -> None:
-    """Write a commit's files to a temporary folder, as the checkout's own filters would.
-
-    If a filter failed during the merge itself, git would leave the checkout half updated.
-    """
-    with TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": f"{folder}/index"}
-        process.run(checkout, "read-tree", "--no-sparse-checkout", commit, env=env, as_user=True)
-        written = process.run(
-            checkout, "checkout-index", f"--prefix={folder}/files/", "-z", "--stdin",
-            stdin=names, env=env, as_user=True, check=False,
-        )  # fmt: skip
-    if written.status:
-        raise GitError(
-            f"Git cannot write the merged files in {checkout}, so nothing there was changed.\n"
-            + written.error
-        )
-
-
-def _is_rebasing(folder: Path, ref: str) -> bool:
-    state = Path(process.run(folder, "rev-parse", "--absolute-git-dir", as_user=True).text)
-    return any(name.read_text().strip() == ref for name in state.glob("rebase-*/head-name"))
-
 
 def _refusal_message(error: str, target: str) -> str:
     if "would be overwritten" not in error and "would be removed" not in error:
         is_protected = "protected branch" in error.lower()
         hint = " Set the project to land changes by pull request." if is_protected else ""
         return f"Git would not move {target}.{hint}\n{error}"
-    return _overlap_message(
+    return local_branch.overlap_message(
         [line.strip() for line in error.splitlines() if line.startswith("\t")], target
-    )
-
-
-def _overlap_message(files: list[str], target: str) -> str:
-    return (
-        f"Uncommitted edits to {listed(files)} overlap this merge into {target}. "
-        "They were left alone. Commit them or move them aside, then try the merge again."
     )

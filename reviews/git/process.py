@@ -42,6 +42,10 @@ class GitError(Problem):
     pass
 
 
+class TargetMoved(Problem):
+    """Someone else moved the target branch while a merge was being made."""
+
+
 class MissingContent(Problem):
     """A change points at a submodule's commit or an LFS file that nobody could fetch."""
 

@@ -1,7 +1,7 @@
 import pytest
 
-from reviews.git.origin import Origin, TargetMoved
-from reviews.git.process import GitError
+from reviews.git.origin import Origin
+from reviews.git.process import GitError, TargetMoved
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from reviews.errors import Problem
 from reviews.evaluator.report import Report
 from reviews.formats.plan import PROGRESS_FILE
 from reviews.git.clone import SYMLINK, Clone
-from reviews.git.origin import TargetMoved
+from reviews.git.process import TargetMoved
 from reviews.models import Approval, Evaluation
 from reviews.models.decisions import Landing
 from reviews.models.projects import items
