@@ -38,7 +38,7 @@ from reviews.views.projects.search import Search
 from reviews.workflow import decide
 from reviews.workflow.building import submit
 from reviews.workflow.features import edit, runs
-from reviews.workflow.incoming import intake
+from reviews.workflow.incoming import heads, intake
 from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.merging import revert
 from reviews.workflow.rounds import evaluate, feedback, render, screens, threads
@@ -226,7 +226,7 @@ def build(
 @api.post(FEATURE + "/allow", response=Feature)
 def allow(request: Request, name: str, key: int, given: request_shapes.Permission) -> Feature:
     """Let one commit run that somebody without write access has pushed to its pull request."""
-    intake.allow(access.find_feature(request, name, key), given.commit, request.user)
+    heads.allow(access.find_feature(request, name, key), given.commit, request.user)
     return get_feature(request, name, key)
 
 

@@ -12,7 +12,7 @@ from reviews.models import Evaluation, Job, Project, Round, Thread
 from reviews.workflow import decide, runner
 from reviews.workflow.building import drop, submit
 from reviews.workflow.features import runs
-from reviews.workflow.incoming import intake
+from reviews.workflow.incoming import heads
 from reviews.workflow.jobs.arguments import SubmitJob, TakePullJob
 from reviews.workflow.merging import merge
 from reviews.workflow.rounds import threads
@@ -62,15 +62,15 @@ def test_an_outsiders_commit_runs_only_once_it_is_allowed(harness, github, clien
     assert "Allow this commit to run" in client.get(feature.get_absolute_url()).text
 
     # A push that comes between the permission and the fetch is not covered by it.
-    intake.allow(feature, first, harness.user)
+    heads.allow(feature, first, harness.user)
     second = push(harness, github, BROKEN)
     harness.work()
     feature = look(harness)
     assert not Evaluation.objects.exists()
     with pytest.raises(Problem, match=f"has pushed {second[:10]}"):
-        intake.allow(feature, first, harness.user)
+        heads.allow(feature, first, harness.user)
 
-    intake.allow(feature, second, harness.user)
+    heads.allow(feature, second, harness.user)
     feature = look(harness)
     assert (feature.current.head, status(github, second)) == (second, "failure")
     with pytest.raises(Problem, match="cannot push to the fork"):

@@ -6,7 +6,7 @@ from reviews.management import base
 from reviews.models import Feature, Project, State, Step
 from reviews.terminal import remote_commands
 from reviews.workflow import runner
-from reviews.workflow.incoming import intake
+from reviews.workflow.incoming import heads
 from reviews.workflow.jobs.arguments import SubmitJob, TakePullJob
 from reviews.workflow.people import accounts, links
 
@@ -56,7 +56,7 @@ class Command(base.Command):
         assert feature.pull
         self.say(job.message)
         if feature.state == State.NEEDS_PERMISSION and commit:
-            intake.allow(feature, commit, accounts.owner())
+            heads.allow(feature, commit, accounts.owner())
             self.say("It has been allowed.")
         elif feature.state == State.NEEDS_PERMISSION:
             self.say(f"Once you have read it, add: --allow {feature.pull.head}")

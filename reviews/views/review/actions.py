@@ -19,7 +19,7 @@ from reviews.views.common.respond import Arguments, View, action, valid
 from reviews.workflow import decide
 from reviews.workflow.building import drop, suggestions
 from reviews.workflow.features import edit, runs
-from reviews.workflow.incoming import intake
+from reviews.workflow.incoming import heads
 from reviews.workflow.merging import revert
 from reviews.workflow.rounds import evaluate, votes
 from reviews.workflow.state.seen import Seen
@@ -195,7 +195,7 @@ def build(request: Request, name: str, pk: int) -> str:
 @action
 def allow(request: Request, name: str, pk: int) -> str:
     feature = find_feature(request, name, pk)
-    intake.allow(feature, request.POST.get("commit", ""), request.user)
+    heads.allow(feature, request.POST.get("commit", ""), request.user)
     return feature.get_absolute_url()
 
 

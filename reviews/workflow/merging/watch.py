@@ -11,7 +11,7 @@ from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Round, states
 from reviews.workflow.features import plan_file, sync
-from reviews.workflow.incoming import intake
+from reviews.workflow.incoming import polling
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.jobs.lease import Lease
@@ -35,7 +35,7 @@ def fetch(lease: Lease, _: FetchJob) -> None:
         except Problem as problem:
             pull_cleanup.note_host_unreachable(lease, problem)
             raise
-        with_a_request = intake.take_all(lease, tips)
+        with_a_request = polling.take_all(lease, tips)
         watched_branches.take_in(lease, clone, tips, with_a_request)
         pull_cleanup.clear_up(lease, tips)
         if project.watched_tips.get(project.branch) != project.tip:

@@ -10,7 +10,7 @@ from reviews.git.clone import Clone
 from reviews.models import Feature, Project, Upload
 from reviews.models.store import from_json
 from reviews.workflow.building import submit
-from reviews.workflow.incoming import intake
+from reviews.workflow.incoming import heads, intake
 from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history
@@ -61,7 +61,7 @@ def give_up(lease: Lease, reason: str) -> None:
     is_watched = arguments.user_id is None and branch in project.taken_tips
     may_work_later = project.fetch_error or (feature and allowed.why_not(feature, Action.SUBMIT))
     if lease.job.feature and feature and feature.pull:
-        intake.give_up(feature, arguments.commit, reason, bool(may_work_later))
+        heads.give_up(feature, arguments.commit, reason, bool(may_work_later))
     elif is_watched and may_work_later:
         del project.taken_tips[branch]
         project.save(update_fields=["taken_tips"])
