@@ -16,6 +16,7 @@ def is_worked_in(repository: Path, ref: str) -> bool:
 
 
 def advance(repository: Path, clone: Clone, ref: str, tip: str, commit: str) -> process.Output:
+    """Move the branch from `tip` to `commit`, with its files if it is checked out."""
     _git(
         repository, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
         "--no-recurse-submodules", "--", str(clone.path), clone.keep(commit),

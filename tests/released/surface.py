@@ -82,7 +82,8 @@ def answers(questions):
 
     def answer(question):
         if question.startswith("/"):
-            return api.get(question).json()
+            # `seen` is opaque, and depends on where the repository is.
+            return {key: value for key, value in api.get(question).json().items() if key != "seen"}
         return _printed(*question.split())
 
     return {question: answer(question) for question in questions}
