@@ -66,7 +66,7 @@ def make_history(project):
         project.jobs.filter(pk__in=[job.pk for job in jobs]).update(created_at=when)
         feature.rounds.filter(pk=round.pk).update(
             evaluation=evaluation, first_evaluation=evaluation, first_verdict=verdict,
-            first_results=summary, decision=["sent_back", "merged"][number % 2], created_at=when,
+            first_summary=summary, decision=["sent_back", "merged"][number % 2], created_at=when,
         )  # fmt: skip
 
 

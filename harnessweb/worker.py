@@ -61,9 +61,15 @@ def work(queues: Sequence[str], threads: int) -> None:
 def _lower_priority() -> None:
     os.nice(_NICENESS)
     # Linux may share the processor out by session, and then heeds only a session's own value.
-    if os.getsid(0) == os.getpid():
-        with suppress(OSError):
-            Path("/proc/self/autogroup").write_text(str(_NICENESS))
+    if os.getsid(0) != os.getpid():
+        return
+    with suppress(OSError):
+        for _ in range(10):
+            try:
+                Path("/proc/self/autogroup").write_text(str(_NICENESS))
+                return
+            except BlockingIOError:  # It takes one such change in a tenth of a second.
+                time.sleep(0.11)
 
 
 def _look_around() -> None:

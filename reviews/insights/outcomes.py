@@ -36,6 +36,7 @@ class _RoundGroup(NamedTuple):
 
     @property
     def was_failed_by_person(self) -> bool:
+        """Whether a person failed a line of their own, which says nothing about the evaluator."""
         answers = (status for _, checker, status in self.results.lines if checker == Kind.PERSON)
         return self.verdict == Verdict.FAIL and Status.FAIL in answers
 
@@ -195,8 +196,8 @@ class Outcomes:
     @cached_property
     def _groups(self) -> list[_RoundGroup]:
         """The rounds that have been evaluated, counted in groups."""
-        alike = self._rounds.exclude(first_results=None).values_list(
-            self._date, "number", "first_verdict", "decision", "first_results"
+        alike = self._rounds.exclude(first_summary=None).values_list(
+            self._date, "number", "first_verdict", "decision", "first_summary"
         )
         rows = list(alike.annotate(Count("pk")))
         results = ResultSummary.objects.in_bulk({key for *_, key, _ in rows})

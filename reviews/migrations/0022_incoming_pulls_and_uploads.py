@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("reviews", "0021_index_jobs_by_step"),
+        ("reviews", "0021_index_jobs_by_date"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 

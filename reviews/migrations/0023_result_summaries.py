@@ -23,6 +23,10 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.RemoveIndex(
+            model_name="job",
+            name="jobs_by_date",
+        ),
+        migrations.RemoveIndex(
             model_name="round",
             name="rounds_to_count",
         ),
@@ -34,6 +38,19 @@ class Migration(migrations.Migration):
                 models.F("changed_at"),
                 models.F("id"),
                 name="features_by_date",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="job",
+            index=models.Index(
+                models.F("project"),
+                models.F("step"),
+                models.F("round_number"),
+                models.F("feature"),
+                models.F("created_at"),
+                models.F("dollars"),
+                models.F("seconds"),
+                name="jobs_by_step",
             ),
         ),
         migrations.AddIndex(
@@ -61,7 +78,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="round",
-            name="first_results",
+            name="first_summary",
             field=models.ForeignKey(
                 null=True,
                 on_delete=django.db.models.deletion.SET_NULL,
@@ -77,7 +94,7 @@ class Migration(migrations.Migration):
                 models.F("number"),
                 models.F("first_verdict"),
                 models.F("decision"),
-                models.F("first_results"),
+                models.F("first_summary"),
                 name="rounds_to_count",
             ),
         ),

@@ -102,7 +102,7 @@ class LineResult(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint("evaluation", "key", name="one_result_a_line")]
-        # Insights can find the results of one checker without reading the others.
+        # Insights can tell a result's checker and status from this index, without its row.
         indexes = [models.Index("evaluation", "key", "checker", "status", name="results_to_count")]
 
     def log(self) -> str:

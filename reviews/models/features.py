@@ -236,11 +236,11 @@ class Round(models.Model):
     tool_calls = models.JSONField(default=list)
     # Its newest evaluation, leaving aside those of merged trees.
     evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
-    # The first to give a pass or a fail, and that verdict before any waiver. Until there is one,
-    # it is the latest incomplete evaluation, and the verdict is empty.
+    # The first to give a pass or a fail, that verdict before any waiver, and its lines' results.
+    # Until there is one, it is the latest incomplete evaluation, and the verdict is empty.
     first_evaluation = models.ForeignKey("Evaluation", models.SET_NULL, null=True, related_name="+")
     first_verdict = models.CharField(max_length=10, blank=True)
-    first_results = models.ForeignKey("ResultSummary", models.SET_NULL, null=True, related_name="+")
+    first_summary = models.ForeignKey("ResultSummary", models.SET_NULL, null=True, related_name="+")
     # What a person made of it in the end.
     decision = models.CharField(max_length=10, choices=Decision, blank=True)
     # The files in which it conflicts with the target, when that was last at `compared_with`.
@@ -254,7 +254,7 @@ class Round(models.Model):
         # Insights can count rounds from this index without reading the table.
         indexes = [
             models.Index(
-                "feature", "created_at", "number", "first_verdict", "decision", "first_results",
+                "feature", "created_at", "number", "first_verdict", "decision", "first_summary",
                 name="rounds_to_count",
             )
         ]  # fmt: skip

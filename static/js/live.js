@@ -56,7 +56,7 @@ async function ask(region) {
 
 // Replacing a button that is being pressed would lose the click, or the answer to it.
 async function untilNothingIsPressed() {
-  while (isPointerDown || document.querySelector("form.htmx-request")) await pause(0.05);
+  while (isPointerDown || document.querySelector(":is(form, [data-post]).htmx-request")) await pause(0.05);
 }
 
 // Returns whether to ask again at once.

@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from django.contrib import messages
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRefresh
 
@@ -80,8 +80,8 @@ def settings(request: Request, name: str) -> HttpResponse:
 
 
 def _after_saving(request: Request, project: Project) -> HttpResponse:
-    """Stay in the same section, unless the page was opened to take proposed commands."""
-    if request.htmx and "use" not in QueryDict(urlsplit(request.htmx.current_url or "").query):
+    """Stay in the same section, unless the page showed proposed commands or their trial."""
+    if request.htmx and not urlsplit(request.htmx.current_url or "").query:
         return HttpResponseClientRefresh()
     return redirect_to(request, project.get_absolute_url())
 

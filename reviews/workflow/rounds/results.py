@@ -172,7 +172,7 @@ def record_first_verdict(evaluation: Evaluation, report: Report) -> None:
         undecided.update(
             first_evaluation=evaluation,
             first_verdict=_verdict_before_waivers(evaluation.round_id, report),
-            first_results=ResultSummary.of(evaluation, report),
+            first_summary=ResultSummary.of(evaluation, report),
         )
 
 

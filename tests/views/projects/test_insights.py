@@ -32,7 +32,7 @@ def history(harness, count, verdict, decision="", number=1):
     for at in range(start, start + count):
         feature = harness.project.features.create(ident=f"f{at}")
         feature.rounds.create(
-            number=number, first_verdict=verdict, first_results=results, decision=decision
+            number=number, first_verdict=verdict, first_summary=results, decision=decision
         )
 
 
@@ -71,7 +71,7 @@ def test_coverage_change_is_the_mean_of_the_rounds(client, harness):
 
 def test_rounds_that_came_out_alike_share_a_summary(harness):
     summaries = [
-        harness.submit(files, ident).current.first_results
+        harness.submit(files, ident).current.first_summary
         for ident, files in (("greet", GOOD), ("part", GOOD), ("other", BROKEN))
     ]
     assert summaries[0] == summaries[1] != summaries[2]

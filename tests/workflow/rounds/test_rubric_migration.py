@@ -15,7 +15,8 @@ from tests.support.sample import GOOD
 
 @pytest.mark.slow
 def test_it_goes_backwards_and_forwards(transactional_db, harness):
-    harness.use_rubric(READY_MADE["unit-tests"], Line("seen", "It looks right", Kind.PERSON))
+    lint = Line("lint", "Lint", Kind.COMMAND, command="false", only_notes=True)
+    harness.use_rubric(READY_MADE["unit-tests"], Line("seen", "It looks right", Kind.PERSON), lint)
     round = harness.submit(GOOD).current
     live = harness.project.rubric
     for instructions in ("Be strict.", "Be kind."):
@@ -32,7 +33,7 @@ def test_it_goes_backwards_and_forwards(transactional_db, harness):
         MigrationExecutor(connection).migrate(graph.leaf_nodes())
 
     assert Round.objects.get().first_evaluation == round.evaluation
-    assert Round.objects.get().first_results.lines == [
+    assert Round.objects.get().first_summary.lines == [
         ["seen", "person", "pending"],
         ["unit-tests", "test", "pass"],
     ]

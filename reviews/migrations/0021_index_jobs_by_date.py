@@ -11,13 +11,13 @@ class Migration(migrations.Migration):
             model_name="job",
             index=models.Index(
                 models.F("project"),
-                models.F("step"),
-                models.F("round_number"),
-                models.F("feature"),
                 models.F("created_at"),
+                models.F("step"),
+                models.F("feature"),
+                models.F("round_number"),
                 models.F("dollars"),
                 models.F("seconds"),
-                name="jobs_by_step",
+                name="jobs_by_date",
             ),
         ),
     ]
