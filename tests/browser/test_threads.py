@@ -36,8 +36,10 @@ def test_from_a_comment_through_a_suggestion_to_two_approvals(
     press(theirs, "Resolve")
     expect(colleague.locator("#history")).to_contain_text("resolved comment 1")
     theirs.locator("summary").click()
-    press(theirs, "Reopen")
+    theirs.get_by_role("button", name="Reopen").click()
     expect(theirs.get_by_role("button", name="Resolve")).to_be_visible()
+    # This is the second half of a double click.
+    theirs.get_by_role("button", name="Resolve").dispatch_event("click", {"detail": 2})
     expect(mine.get_by_role("button", name="Resolve")).to_be_visible()
 
     # What the colleague says arrives in the middle of a reply, which also outlasts a reload.
@@ -53,6 +55,7 @@ def test_from_a_comment_through_a_suggestion_to_two_approvals(
     page.keyboard.type("thought: who calls it?")
     page.reload()
     expect(mine.get_by_label("Your reply")).to_have_value("Half a thought: who calls it?")
+    assert feature.events.filter(text__startswith="resolved").count() == 1
 
     citation = {"path": "greet.py", "quote": "def greet"}
     model.judge.will(call("reply", answer="Nobody does.", citations=[citation]))

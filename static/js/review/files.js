@@ -154,6 +154,9 @@ function showInSide(element) {
 
 // At the top of the page, the verdict comes back.
 addEventListener("scroll", () => scrollY || side.scrollTo(0, 0));
+on("click", "#history:not([open]) > summary", ({ parentElement: panel }) => {
+  panel.addEventListener("htmx:afterSwap", () => showInSide(panel), { once: true });
+});
 on("click", "#to-files", (link, event) => {
   event.preventDefault();
   showInSide(document.getElementById("tree"));

@@ -56,6 +56,14 @@ export function select(element, extend = false) {
   history.replaceState(null, "", `${url}?${query}#f-${file}-${side}${lines}`);
 }
 
+// Rows get their true height only once they are in sight, so this aims again over the next frames.
+export async function scrollToCentre(element) {
+  for (let frame = 0; frame < 4; frame++) {
+    element.scrollIntoView({ block: "center" });
+    await new Promise(requestAnimationFrame);
+  }
+}
+
 export async function goToLink(hash = location.hash) {
   const [, key, side, first, last] = hash.match(/^#f-(\w+)(?:-(old|new)(\d+)(?:-(\d+))?)?$/) ?? [];
   const file = key && fileOf(key);
@@ -73,7 +81,7 @@ export async function goToLink(hash = location.hash) {
   const own = (row) => (side === "new" && row.nextElementSibling?.matches(".pair > .row") ? row.nextElementSibling : row);
   select(own(start));
   if (last && end) select(own(end), true);
-  start.scrollIntoView({ block: "center" });
+  scrollToCentre(start);
   return true;
 }
 

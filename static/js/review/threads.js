@@ -8,7 +8,7 @@ import { on } from "../events.js";
 import { showToast } from "../toast.js";
 import { diff, fileOf, fold, post, reveal } from "./files.js";
 import { hasLine, keepIn, lastOf, put, template } from "./placing.js";
-import { select, state } from "./selection.js";
+import { scrollToCentre, select, state } from "./selection.js";
 
 const csrfField = document.querySelector("[name=csrfmiddlewaretoken]");
 const tab = document.getElementById("conversation");
@@ -74,7 +74,7 @@ export async function goToThread(hash = location.hash) {
   if (!thread) return;
   await uncover(thread);
   select(thread);
-  thread.scrollIntoView({ block: "center" });
+  scrollToCentre(thread);
 }
 
 // Opens the form that a Reply or an Edit button stands for, and returns its text field.
@@ -153,13 +153,19 @@ function closeForm(form) {
 
 const FORMS = "form.note, form.reply";
 on("click", "[data-reply], [data-edit]", (button) => openFormOf(button).focus());
-on("click", "[data-post]", (button) => post(button.dataset.post, {}, button));
+// Reopen turns into Resolve so soon that the second half of a double click would undo the first.
+on("click", "[data-post]", (button, { detail: clicks }) => {
+  if (clicks > 1) return;
+  button.ariaBusy = true;
+  post(button.dataset.post, {}, button);
+});
+on("htmx:afterRequest", "[data-post]", (button, { detail }) => (button.ariaBusy = !!detail.successful));
 on("click", "[data-suggest]", suggest);
 // On a slow link the update comes well after the answer, so what was sent stands in until then.
 on("accepted", FORMS, (form) => {
   const { value, defaultValue } = form.elements.text;
   const className = `sending ${form.matches(".note") ? "note" : "message"}`;
-  if (!defaultValue) form.before(Object.assign(document.createElement("p"), { className, textContent: value }));
+  if (value.trim() !== defaultValue) form.before(Object.assign(document.createElement("p"), { className, textContent: value }));
 });
 on("updated", "main", () => document.querySelectorAll(".sending").forEach((each) => each.remove()));
 on("sent", FORMS, closeForm);
