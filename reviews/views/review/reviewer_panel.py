@@ -72,4 +72,5 @@ class ReviewerPanel:
 
     @cached_property
     def turn(self) -> turns.Turn | None:
-        return turns.of([self.round.feature])[0]
+        awaited = [reviewer.user for reviewer in self.awaited]
+        return turns.given(self.round.feature, awaited, self._tally.approvers)

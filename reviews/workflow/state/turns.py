@@ -3,6 +3,7 @@
 `of` answers for one feature, to show. `is_turn_of` is the same rule as a query, to list and count.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -15,11 +16,9 @@ from django.db.models import (
     Exists,
     F,
     OuterRef,
-    Prefetch,
     Q,
     Subquery,
     When,
-    prefetch_related_objects,
 )
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Greatest
@@ -53,18 +52,20 @@ class Turn:
 
 def of(features: Sequence[Feature]) -> list[Turn | None]:
     """Return each feature's turn, in a few queries. It is None if it waits for nobody here."""
-    awaited = Reviewer.objects.awaited().select_related("user")
-    votes = Vote.objects.select_related("author")
     in_review = [feature for feature in features if feature.state == State.IN_REVIEW]
-    prefetch_related_objects(features, "author")
-    prefetch_related_objects(
-        in_review, Prefetch("reviewers", awaited, "awaited_reviewers"),
-        Prefetch("current__votes", votes, "given_votes"),
-    )  # fmt: skip
-    return list(map(_turn, features))
+    awaited, approvers = defaultdict(list), defaultdict(list)
+    if in_review:
+        reviewers = Reviewer.objects.awaited().filter(feature__in=[each.pk for each in in_review])
+        for reviewer in reviewers.select_related("user"):
+            awaited[reviewer.feature_id].append(reviewer.user)
+        votes = Vote.objects.filter(round__in=[each.current_id for each in in_review])
+        for vote in votes.select_related("author"):
+            approvers[vote.round_id].append(vote.author)
+    return [given(each, awaited[each.pk], approvers[each.current_id or 0]) for each in features]
 
 
-def _turn(feature: Feature) -> Turn | None:
+def given(feature: Feature, awaited: list[User], approvers: list[User]) -> Turn | None:
+    """Return a feature's turn, given whose review it awaits and who has approved its round."""
     author = [feature.author] if feature.author else []
     if feature.state == State.CHANGES_REQUESTED:
         return Turn("make the changes", author) if author else None
@@ -72,11 +73,10 @@ def _turn(feature: Feature) -> Turn | None:
         return Turn("see to it", author)
     if feature.state != State.IN_REVIEW:
         return None
-    if awaited := vars(feature)["awaited_reviewers"]:
-        return Turn("review it", [reviewer.user for reviewer in awaited])
-    votes = vars(feature.current)["given_votes"]
-    if len(votes) >= max(feature.project.approvals, 1):
-        return Turn("merge it", author or [vote.author for vote in votes])
+    if awaited:
+        return Turn("review it", awaited)
+    if len(approvers) >= max(feature.project.approvals, 1):
+        return Turn("merge it", author or approvers)
     return Turn("review it")
 
 
