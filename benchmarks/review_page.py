@@ -29,7 +29,7 @@ from urllib.parse import urljoin
 from urllib.request import Request, urlopen
 
 import gitea
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import BrowserContext, sync_playwright
 
 HARNESSWEB = str(Path(sys.executable).with_name("harnessweb"))
 # After the load event, the second frame begins once the first has been painted.
@@ -138,16 +138,13 @@ def fetch_every_row(url: str, cookie: str) -> None:
         answers += map(get, re.findall(r'class="more" href="([^"]*)">', answers.pop()))
 
 
-def painter(tab: Page, url: str, row: str) -> Callable[[], float]:
-    """Time a page in a tab that is already open. A new one would add Chromium's own start."""
-
+def painter(browser: BrowserContext, url: str, row: str) -> Callable[[], float]:
     def paint() -> float:
-        tab.goto(url, timeout=120_000)
-        painted = float(tab.evaluate(PAINTED))
-        assert tab.locator(row).count(), "it shows no diff"
-        tab.goto("about:blank")
-        tab.wait_for_timeout(300)
-        return painted
+        with closing(browser.new_page()) as page:
+            page.goto(url, timeout=120_000)
+            painted = float(page.evaluate(PAINTED))
+            assert page.locator(row).count(), "it shows no diff"
+            return painted
 
     return paint
 
@@ -184,9 +181,8 @@ def main() -> None:
         peer = options.gitea and stack.enter_context(gitea.serving(options.gitea, repository))
         chromium = stack.enter_context(sync_playwright()).chromium
         browser = chromium.launch(executable_path=shutil.which("chromium")).new_context()
-        tab = browser.new_page()
-        tab.goto(link)
-        tab.goto("about:blank")
+        with closing(browser.new_page()) as page:
+            page.goto(link)
         cookie = "; ".join(f"{each['name']}={each['value']}" for each in browser.cookies())
         for name in names:
             url = ours.submit(repository, name)
@@ -196,7 +192,7 @@ def main() -> None:
                 "rendering": [median(partial(ours.render_again, get), times)],
                 "first page": [median(timed(get), times * 4)],
                 "every row": [median(timed(partial(fetch_every_row, url, cookie)), times * 4)],
-                "painted": [median(painter(tab, url, ".row"), times)],
+                "painted": [median(painter(browser, url, ".row"), times)],
             }
             if peer:
                 theirs = f"{peer}/commit/{name[1:]}"
@@ -204,7 +200,7 @@ def main() -> None:
                 figures["rendering"].append(whole_diff)
                 figures["every row"].append(whole_diff)
                 figures["first page"].append(median(timed(getter(theirs)), times))
-                figures["painted"].append(median(painter(tab, theirs, ".lines-code"), times))
+                figures["painted"].append(median(painter(browser, theirs, ".lines-code"), times))
             for what, (mine, *other) in figures.items():
                 beside = f"  Gitea {other[0]:6.0f}  share {mine / other[0]:.3f}" if other else ""
                 print(f"{name[1:]}  {what:10} {mine:6.0f}{beside}", flush=True)

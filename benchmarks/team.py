@@ -25,7 +25,7 @@ import psycopg
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 
-PLANNED, REAL, BUILDING, READ_SECONDS = 200, 4, 4, (2, 6)
+PLANNED, REAL, READ_SECONDS = 200, 4, (2, 6)
 # The first matches every feature, and the last has to read them all to find none.
 SEARCHES = (
     "q=customer", "q=invoices", "q=fix+uploads", "q=f1-20", "q=taxes&state=merged&verdict=pass",
@@ -114,7 +114,11 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
     with Site(folder, folder / "homes", options.servers, durable=True) as site:
         site.commands.pop("worker", None)
         del site.env["ANTHROPIC_API_KEY"]
-        flags = ["--test=sleep 2", f"--generator-command={GENERATOR}", f"--parallel={BUILDING}"]
+        flags = [
+            "--test=sleep 2",
+            f"--generator-command={GENERATOR}",
+            f"--parallel={max(options.building, 1)}",
+        ]
         site.add_project(PLANNED, *flags)
         site.start()
         site.wait_until_up()
@@ -134,12 +138,12 @@ def measure(options: argparse.Namespace, folder: Path) -> None:
             found = by_state(site, "WHERE state IN ('planned', 'building', 'evaluating')")
             features.update(building=found["building"], evaluating=found["evaluating"])
             at_work = len(found["building"]) + len(found["evaluating"])
-            for key in found["planned"][: BUILDING - at_work]:
+            for key in found["planned"][: options.building - at_work]:
                 with suppress(httpx2.TimeoutException):
                     site.api.post(f"features/{key}/build", json={}).raise_for_status()
             return at_work
 
-        eventually(lambda: keep_building() == BUILDING)
+        eventually(lambda: keep_building() == options.building)
         people = [Reviewer(link, features, times, errors, done) for link in links.decode().split()]
         try:
             for person in people:
@@ -170,7 +174,8 @@ def main() -> None:
     parser.add_argument("--servers", action="store_true", help="PostgreSQL and Redis")
     parser.add_argument("--features", type=int, default=10_000)
     parser.add_argument("--reviewers", type=int, default=20)
-    parser.add_argument("--seconds", type=int, default=120)
+    parser.add_argument("--building", type=int, default=4, help="features that build at once")
+    parser.add_argument("--seconds", type=int, default=300)
     parser.add_argument("--fill", type=int, nargs=2, help=argparse.SUPPRESS)
     options = parser.parse_args()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tests.settings")
