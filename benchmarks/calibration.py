@@ -101,7 +101,7 @@ def measure(repository):
     def replay(most_lines):
         size = replace(READY_MADE["size"], options={"lines": most_lines})
         live = project.rubric.text
-        more = (READY_MADE["secrets"], READY_MADE["suppressions"], size)
+        more = (READY_MADE["suppressions"], size)
         draft = rubrics.draft(project, replace(live, lines=(*live.lines, *more)), owner, 1)
         calibration = calibrate.prepare(Proposal(draft), owner)
         runner.run_here(CalibrateJob(calibration.pk), project)

@@ -67,11 +67,23 @@ def a_round(feature, home):
     harnessweb("run", "large", f"--feature={feature}")
     time.sleep(4)  # So that no process starts beside the round and takes its core.
     harnessweb("status", "large", "--wait")
-    with closing(sqlite3.connect(home / "harnessweb.sqlite3")) as database:
-        query = """SELECT MIN(created_at), MAX(finished_at) FROM reviews_job
-                   WHERE feature_id = (SELECT MAX(feature_id) FROM reviews_job)"""
-        began, ended = map(datetime.fromisoformat, database.execute(query).fetchone())
+    wait_until_idle(home)
+    query = """SELECT MIN(created_at), MAX(finished_at) FROM reviews_job
+               WHERE step IN ('build', 'evaluate')
+               AND feature_id = (SELECT MAX(feature_id) FROM reviews_job)"""
+    began, ended = map(datetime.fromisoformat, first_row(home, query))
     return (ended - began).total_seconds()
+
+
+def first_row(home, query):
+    with closing(sqlite3.connect(home / "harnessweb.sqlite3")) as database:
+        return database.execute(query).fetchone()
+
+
+def wait_until_idle(home):
+    """Wait for the notes and the screenshots too, which follow a verdict."""
+    while first_row(home, "SELECT 1 FROM reviews_job WHERE finished_at IS NULL"):
+        time.sleep(0.5)
 
 
 def spread(seconds):
@@ -84,6 +96,7 @@ def main(scratch):
     make_repository(large)
     with serving() as server:
         harnessweb("status", "demo", "--wait")
+        wait_until_idle(home)
         print("Idle after judging the demo:", memory(server))
         generator = "echo x = 1 >> package_0/module_0.py"
         harnessweb(

@@ -36,8 +36,9 @@ class Server(BaseApplication):  # type: ignore[misc]
         gc.set_threshold(20_000)
         from harnessweb.wsgi import application
 
-        # Django would import the views in each process, while its first page waits.
-        import_module("harnessweb.urls")
+        # Each process would otherwise import these by itself, while a page waits.
+        for name in ("harnessweb.urls", "pydantic.type_adapter", "markdown_it"):
+            import_module(name)
         # Keep Django's objects out of full garbage collections, which stop every thread.
         gc.freeze()
         return application

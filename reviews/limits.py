@@ -111,6 +111,8 @@ BROKEN_RUN_SILENCE_SECONDS = 1
 
 # Reading and showing code
 SOURCE_FILE_BYTES = 2 * MB
+# A longer text is first parsed in another process, which gets this much time.
+PARSE_UNTRIED_CHARS, PARSE_CPU_SECONDS = 40_000, 4
 DIFF_FILE_BYTES = 16 * MB
 DIFF_FILE_LINES = 200_000
 # The API gives a patch only if the changed files together are smaller than this.

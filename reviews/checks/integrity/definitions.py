@@ -30,12 +30,15 @@ _MAX_DEPTH = 3
 
 
 def parse_file(path: str, content: bytes) -> Node | None:
-    """Parse a source file. Return None if it is too large or its language is not known."""
+    """Parse a source file. Return None if it is too large or too slow, or of an unknown kind."""
     language = language_of(path)
     if not language or len(content) > limits.SOURCE_FILE_BYTES:
         return None
     text = language.preprocess(content.decode("utf-8-sig", errors="replace"))
-    return syntax.parse(text, language.grammars[PurePosixPath(path).suffix])
+    try:
+        return syntax.parse(text, language.grammars[PurePosixPath(path).suffix])
+    except syntax.Unreadable:
+        return None
 
 
 class Definitions:

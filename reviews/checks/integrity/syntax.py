@@ -7,6 +7,8 @@ from functools import cache
 
 from ast_grep_py import SgNode, SgRoot
 
+from reviews import limits
+from reviews.checks.integrity import trial_parse
 from reviews.checks.integrity.tokens import CLOSERS, Tokens, is_name, is_string
 
 Node = SgNode
@@ -57,7 +59,14 @@ def quoted(text: str) -> str:
     return text if len(text) <= QUOTE_CHARS else text[: QUOTE_CHARS - 1] + "…"
 
 
+def parses_in_time(text: str, grammar: str) -> bool:
+    is_short = len(text) <= limits.PARSE_UNTRIED_CHARS
+    return is_short or trial_parse.finishes(text, grammar, limits.PARSE_CPU_SECONDS)
+
+
 def parse(text: str, grammar: str) -> Node:
+    if not parses_in_time(text, grammar):
+        raise Unreadable("this file takes too long to parse")
     return SgRoot(text, grammar).root()
 
 

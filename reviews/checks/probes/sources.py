@@ -96,9 +96,10 @@ class Source:
             return None
         # Each byte that is not UTF-8 is replaced by one character, which only a comment can mind.
         text = clone.content(entry).decode(errors="replace")
-        return cls(
-            path, text, language.grammars[PurePosixPath(path).suffix], entry.mode == "100755"
-        )
+        grammar = language.grammars[PurePosixPath(path).suffix]
+        if not syntax.parses_in_time(text, grammar):
+            return None
+        return cls(path, text, grammar, entry.mode == "100755")
 
     @cached_property
     def root(self) -> Node:

@@ -38,6 +38,21 @@ def test_a_file_that_cannot_be_read_is_named(check, path, before, after, reason)
     assert reason in finding.message
 
 
+def test_a_file_that_would_stall_the_parser_is_named(check, monkeypatch):
+    monkeypatch.setattr(limits, "PARSE_CPU_SECONDS", 1)
+    unclosed_comments = "if /* <a\n" * 50_000
+    result = check({"README": ""}, {"tests/cart.test.js": f"it('sums', f);\n{unclosed_comments}"})
+    assert result.status is Status.PENDING
+    assert [each.message for each in result.findings] == [
+        "Not read: this file takes too long to parse."
+    ]
+
+
+def test_a_long_file_is_still_read(messages_for_edit):
+    long = TEST + "# A comment.\n" * (limits.PARSE_UNTRIED_CHARS // 10)
+    assert messages_for_edit(PATH, long, "5", "6").endswith("now expects something else.")
+
+
 def test_a_syntax_error_that_the_change_does_not_touch_is_ignored(messages_for_edit):
     assert messages_for_edit(PATH, TEST + BROKEN, "total()", "total( )") == ""
     assert messages_for_edit(PATH, TEST + BROKEN, "5", "6").endswith("now expects something else.")
