@@ -12,6 +12,7 @@ from threading import Lock
 from types import TracebackType
 from typing import Self
 
+from filelock import FileLock
 from git import Git
 
 from reviews.git import listings, process
@@ -68,12 +69,19 @@ class Clone:
     def create(cls, path: Path) -> Self:
         """Open the clone at `path`, starting an empty one if there is none."""
         attributes = path / "info" / "attributes"
-        # Check the size too, because a full disk can leave the file empty.
-        if not (attributes.exists() and attributes.stat().st_size):
+
+        def is_ready() -> bool:
+            # Check the size too, because a full disk can leave the file empty.
+            return attributes.exists() and attributes.stat().st_size > 0
+
+        if not is_ready():
             attributes.parent.mkdir(parents=True, exist_ok=True)
-            process.run(path, "init", "--quiet", "--bare", "--template=")
-            # Every feature appends to progress.md, so keep both sides instead of conflicting.
-            attributes.write_text(f"{_PLAIN_ATTRIBUTES}/progress.md merge=union\n")
+            # Several jobs may find it missing at once, and two `git init` get in each other's way.
+            with FileLock(path / "harnessweb-init.lock"):
+                if not is_ready():
+                    process.run(path, "init", "--quiet", "--bare", "--template=")
+                    # Every feature appends to progress.md, so both sides are kept in a merge.
+                    attributes.write_text(f"{_PLAIN_ATTRIBUTES}/progress.md merge=union\n")
         return cls(path)
 
     def __enter__(self) -> Self:

@@ -93,10 +93,15 @@ class NetworkBridge(ExitStack):
         return made
 
 
-def free_port() -> int:
-    """Return a port that is free on this machine, whose network a command may be sharing."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+def free_port(*taken: int) -> int:
+    """Return a port that is free on this machine, whose network a command may be sharing.
+
+    `taken` holds ports that are meant for something which does not listen yet.
+    """
+    while True:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            if (port := int(probe.getsockname()[1])) not in taken:
+                return port
 
 
 @contextmanager

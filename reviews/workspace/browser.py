@@ -220,7 +220,8 @@ def _run_chromium(config: WorkspaceConfig, app: Server) -> Iterator[str]:
     found = chromium.search(config.recipe.chosen_sandbox)
     if not (program := found.program):
         raise Problem(f"There is no browser, because {found.unavailable_reason}.")
-    app_port, control_port = free_port(), free_port()
+    app_port = free_port()
+    control_port = free_port(app_port)
     folder = Path(tempfile.mkdtemp(dir=config.scratch)).resolve()
     recipe = Recipe(
         mounts=(str(chromium.installation(program)),),

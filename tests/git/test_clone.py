@@ -1,7 +1,9 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from reviews.git import bundles
-from reviews.git.clone import Person
+from reviews.git.clone import Clone, Person
 from reviews.git.origin import Origin
 from reviews.git.process import GitError
 
@@ -90,3 +92,10 @@ def test_a_round_outlives_its_clone_as_a_bundle(repo, clone):
 
     assert clone.messages(base, head) == ["One", "Two"]
     assert clone.read(head, "a") == b"\0\xff"
+
+
+def test_several_jobs_can_start_one_clone_at_the_same_time(tmp_path):
+    paths = [tmp_path / f"{number}.git" for number in range(10) for _ in range(8)]
+    with ThreadPoolExecutor(8) as threads:
+        clones = list(threads.map(Clone.create, paths))
+    assert {each.git("rev-parse", "--is-bare-repository").text for each in clones[::8]} == {"true"}
