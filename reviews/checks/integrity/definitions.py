@@ -110,19 +110,24 @@ class Definitions:
     def in_file(self, path: str) -> dict[str, list[Node]]:
         """Return what the file defines outside its functions."""
         if path not in self._by_file:
-            found = self._by_file[path] = defaultdict(list)
-            stack = parts(parse_file(path, self._clone.read(self._commit, path) or b""))
-            while stack:
-                node = stack.pop()
-                if bound := binding(node) or _export(node):
-                    found[bound[0]].append(bound[1])
-                    continue
-                # A constructor has the name of its class, which already stands for it.
-                if node.kind() in _DECLARATIONS - {"constructor_declaration"}:
-                    found[field_text(node, "name")].append(node)
-                if node.kind() not in FUNCTIONS and node.kind() not in _LAMBDAS:
-                    stack += parts(node)
+            self._by_file[path] = self.read(path)
         return self._by_file[path]
+
+    def read(self, path: str) -> dict[str, list[Node]]:
+        """Do as `in_file` does, but keep nothing. A thousand files' trees take 500 MB."""
+        found = defaultdict(list)
+        stack = parts(parse_file(path, self._clone.read(self._commit, path) or b""))
+        while stack:
+            node = stack.pop()
+            if bound := binding(node) or _export(node):
+                found[bound[0]].append(bound[1])
+                continue
+            # A constructor has the name of its class, which already stands for it.
+            if node.kind() in _DECLARATIONS - {"constructor_declaration"}:
+                found[field_text(node, "name")].append(node)
+            if node.kind() not in FUNCTIONS and node.kind() not in _LAMBDAS:
+                stack += parts(node)
+        return found
 
 
 def _export(node: Node) -> tuple[str, Node] | None:

@@ -35,6 +35,13 @@ _BUILDS_ON = re.compile(r"(?i)skip|requires|.(Attribute|Condition|Extension)$")
 _MAX_DEPTH = 2
 
 
+def _edited(old: dict[str, list[Node]], new: dict[str, list[Node]]) -> Iterator[tuple[str, Node]]:
+    """Yield each name that a file defines differently than it did, with its new definition."""
+    for name, nodes in new.items():
+        if old.get(name) and old[name][0].text() != nodes[0].text():
+            yield name, nodes[0]
+
+
 class Wrappers:
     """Looks up what the names on a test stand for, on both sides of a change."""
 
@@ -45,11 +52,8 @@ class Wrappers:
         self.turned = {
             name.removesuffix("Attribute"): path
             for path in changed
-            for name, nodes in new.in_file(path).items()
-            if (known := old.in_file(path).get(name))
-            and known[0].text() != nodes[0].text()
-            and _skips(nodes[0])
-            and not self._old.code_of(name, path)
+            for name, node in _edited(old.read(path), new.read(path))
+            if _skips(node) and not self._old.code_of(name, path)
         }
 
     def weakenings(self, old: Unit, new: Unit) -> Iterator[Weakening]:
