@@ -359,7 +359,7 @@ class World:
                 assert scheduler.why_still_queued(feature) in text_of(page, "#status")
                 assert scheduler.why_still_queued(feature)
             elif feature.state == State.APPROVED:
-                assert "It will be merged after a." in text_of(page, "#status")
+                assert re.search(r"It will be merged after a\b", text_of(page, "#status"))
             elif feature.state != State.MERGED:
                 assert verbs & {"build", "resume", "merge", "evaluate", "revert", "reopen"}
 
