@@ -88,7 +88,8 @@ class Reviewer(Thread):
             while polls and min(polls)[0] < leave_at:
                 polls.sort()
                 at, pause, url = polls.pop(0)
-                self.done.wait(max(at - time.monotonic(), 0))
+                if self.done.wait(max(at - time.monotonic(), 0)):
+                    return
                 fresh = polls_in(self.get("polls", url, **{"HX-Request": "true"}))
                 polls += fresh or [(time.monotonic() + pause, pause, url)]
             self.done.wait(max(leave_at - time.monotonic(), 0))

@@ -2,7 +2,6 @@
 
 import hashlib
 import socket
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,7 +9,7 @@ import environ
 from django.utils.functional import lazy
 from django.utils.module_loading import import_string
 
-from harnessweb import home
+from harnessweb import assets, home
 from reviews import limits
 
 env = environ.Env()
@@ -36,10 +35,6 @@ if PUBLIC_URL:
 
 # Read on first use, from the database, which is all that the machines of an install share.
 SECRET_KEY = lazy(lambda: import_string("reviews.workflow.people.links.secret_key")(), str)()
-
-# A wheel holds the templates and static files inside this package; a checkout, beside it.
-_PACKAGE = Path(__file__).resolve().parent
-_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 INSTALLED_APPS = [
     "reviews",
@@ -99,7 +94,7 @@ _LOADERS = [
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_ASSETS / "templates"],
+        "DIRS": [assets.FOLDER / "templates"],
         "OPTIONS": {
             "context_processors": [
                 "django.template.context_processors.request",
@@ -132,8 +127,10 @@ CACHES = {
     }
 }
 
-STATIC_URL = "/static/"
-STATICFILES_DIRS = [_ASSETS / "static"]
+# The static files' address changes when they do, so a browser need never ask for a newer copy.
+STATIC_URL = f"/static/{assets.static_version(*assets.static_folders())}/"
+WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 24 * 60 * 60
+STATICFILES_DIRS = [assets.FOLDER / "static"]
 WHITENOISE_USE_FINDERS = True
 
 AUTHENTICATION_BACKENDS = [

@@ -5,9 +5,14 @@ import sys
 from importlib import import_module
 from wsgiref.types import WSGIApplication
 
+from django.template.loader import get_template
+from django.urls import reverse
 from gunicorn.app.base import BaseApplication
 
+from harnessweb import assets
 from harnessweb.supervisor import end_with_supervisor
+
+_MOST_USED_TEMPLATES = ("*.html", "parts/*.html", "review/*.html")
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -33,15 +38,27 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> WSGIApplication:
-        gc.set_threshold(20_000)
+        gc.disable()
         from harnessweb.wsgi import application
 
-        # Each process would otherwise import these by itself, while a page waits.
-        for name in ("harnessweb.urls", "pydantic.type_adapter", "markdown_it"):
-            import_module(name)
-        # Keep Django's objects out of full garbage collections, which stop every thread.
+        _load_what_pages_need()
+        # A garbage collection stops every thread. With Django's own objects left out, and few new
+        # ones between two collections, each takes only some milliseconds.
         gc.freeze()
+        gc.set_threshold(4_000)
+        gc.enable()
         return application
+
+
+def _load_what_pages_need() -> None:
+    """Do once what each process would otherwise do by itself, while its first pages wait."""
+    for name in ("pydantic.type_adapter", "markdown_it"):
+        import_module(name)
+    reverse("inbox")
+    templates = assets.FOLDER / "templates"
+    for pattern in _MOST_USED_TEMPLATES:
+        for file in templates.glob(pattern):
+            get_template(file.relative_to(templates).as_posix())
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ def take(link: str, path: str) -> None:
         page.goto(link)
         page.goto(link.partition("/sign-in/")[0] + path)
         page.locator(".rows .finding").first.wait_for()
+        page.locator(".spinner:visible").first.wait_for(state="hidden", timeout=120_000)
         page.screenshot(path=PICTURE)
 
 

@@ -11,7 +11,8 @@ from reviews import limits
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.git.process import decode
-from reviews.values import Picture, clipped, storable
+from reviews.text import clipped, storable
+from reviews.values import Picture
 from reviews.workspace import browser
 from reviews.workspace.command_runner import CommandRunner
 

@@ -14,7 +14,8 @@ from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.git.change import Change
-from reviews.values import FeatureText, Terms, clipped, storable
+from reviews.text import clipped, storable
+from reviews.values import FeatureText, Terms
 
 _CRITERION_CHARS = 500
 

@@ -13,7 +13,8 @@ from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.git.change import Change
-from reviews.values import Line, storable
+from reviews.text import storable
+from reviews.values import Line
 
 
 class Propose(Tool[reading.Reading]):

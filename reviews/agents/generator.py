@@ -17,7 +17,8 @@ from reviews.agents.task import Task
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool, describe_outcome, page
 from reviews.errors import AgentStuck, Problem
-from reviews.values import ToolCall, clipped, plural, storable
+from reviews.text import clipped, plural, storable
+from reviews.values import ToolCall
 from reviews.workspace import files
 from reviews.workspace.checkout import HANDOFF_FILE
 from reviews.workspace.command_runner import CommandRunner

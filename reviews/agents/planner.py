@@ -16,7 +16,7 @@ from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.formats.plan_location import PLAN_FILE
 from reviews.formats.plan_writing import DraftPlan, Planned
-from reviews.values import listed, storable
+from reviews.text import listed, storable
 from reviews.workspace.recipe import Recipe
 
 

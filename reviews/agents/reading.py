@@ -14,7 +14,7 @@ from reviews.formats import lock_summary
 from reviews.formats.paths import is_generated, is_lock, is_test, matcher
 from reviews.git.change import Change, FileChange, is_source
 from reviews.git.process import decode
-from reviews.values import listed, storable
+from reviews.text import listed, storable
 
 _LINE_CHARS = 4_000
 # A generated file's diff is shown like any other if it is no longer than this.

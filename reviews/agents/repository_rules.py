@@ -12,7 +12,7 @@ from reviews.agents.prompts import prompt
 from reviews.formats.paths import is_generated
 from reviews.git.clone import SYMLINK, Clone, Entry
 from reviews.git.process import decode
-from reviews.values import clipped, listed, storable
+from reviews.text import clipped, listed, storable
 
 _FOR_AGENTS, _FOR_REVIEWERS = ("agents.md", "claude.md"), "review.md"
 # CLAUDE.md takes in another file with @path.

@@ -8,18 +8,8 @@ from textwrap import indent, shorten
 from reviews.agents.discussions import Discussion, about_comments, about_flags
 from reviews.agents.prompts import describe, prompt
 from reviews.formats.plan_location import PLAN_FILE
-from reviews.values import (
-    FeatureText,
-    Finding,
-    Line,
-    Result,
-    Status,
-    Terms,
-    ToolCall,
-    clipped,
-    fenced,
-    listed,
-)
+from reviews.text import clipped, fenced, listed
+from reviews.values import FeatureText, Finding, Line, Result, Status, Terms, ToolCall
 from reviews.workspace.recipe import Recipe
 
 _LOG_CHARS = 6_000

@@ -10,7 +10,7 @@ from reviews import telemetry
 from reviews.agents.session import OutOfTime, Session, Speaker
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
-from reviews.values import clipped, storable
+from reviews.text import clipped, storable
 
 Context = TypeVar("Context")
 

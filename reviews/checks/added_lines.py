@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from reviews import limits
 from reviews.git.change import Change, FileChange, is_binary
-from reviews.values import Finding, Result, Status, plural
+from reviews.text import plural
+from reviews.values import Finding, Result, Status
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from reviews.checks.locator import TestLocator
 from reviews.formats.reports import is_named
 from reviews.formats.summaries import failed_names, tally
 from reviews.git.change import Change
-from reviews.values import Covered, Finding, ReportedTest, Result, Status, TestOutcome, listed
+from reviews.text import listed
+from reviews.values import Covered, Finding, ReportedTest, Result, Status, TestOutcome
 from reviews.workspace.command_result import CommandResult
 from reviews.workspace.command_runner import CommandRunner, Request, RetriedCommand
 from reviews.workspace.opening import is_blank, setup_fault

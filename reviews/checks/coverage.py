@@ -8,7 +8,8 @@ from reviews.checks.base import PERCENT, Check, CheckInput, Option
 from reviews.checks.commands import of_changed_files, result_if_not_run
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.values import Covered, Finding, Result, Status, plural
+from reviews.text import plural
+from reviews.values import Covered, Finding, Result, Status
 from reviews.workspace.recipe import COVERAGE
 
 _is_never_measured = paths.matcher(["setup.py", "noxfile.py", "*.config.*", "*.d.ts", "docs/"])

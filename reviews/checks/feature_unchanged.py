@@ -15,7 +15,8 @@ from reviews.errors import Problem
 from reviews.formats import plan_fields, plan_keys
 from reviews.formats.plan import BrokenPlan, Plan, PlanEntry, parse_plan
 from reviews.formats.plan_location import plan_path, would_replace
-from reviews.values import FeatureText, Finding, Result, Side, Status, clipped, plural
+from reviews.text import clipped, plural
+from reviews.values import FeatureText, Finding, Result, Side, Status
 
 
 def _plan(subject: CheckInput, commit: str, path: str = "") -> Plan:

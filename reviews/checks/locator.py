@@ -6,7 +6,8 @@ from functools import cached_property
 from reviews import limits
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.values import Finding, ReportedTest, Side, storable
+from reviews.text import storable
+from reviews.values import Finding, ReportedTest, Side
 
 _SUFFIXES = (".py", ".java", ".kt", ".cs")
 

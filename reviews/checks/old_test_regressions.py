@@ -9,7 +9,8 @@ from textwrap import dedent
 from reviews.checks.old_test_causes import Causes, joined
 from reviews.formats.summaries import causes, failed_names
 from reviews.git.change import Change, is_source
-from reviews.values import Finding, Level, ReportedTest, clipped, fingerprint, listed
+from reviews.text import clipped, listed
+from reviews.values import Finding, Level, ReportedTest, fingerprint
 from reviews.workspace.checkout import Overlay
 from reviews.workspace.command_result import CommandResult
 

@@ -16,17 +16,8 @@ from reviews.checks.runner_files import changed_tests, overlay_from, runner_file
 from reviews.errors import Problem
 from reviews.formats import paths
 from reviews.formats.summaries import skip_count, tally
-from reviews.values import (
-    Finding,
-    Level,
-    ReportedTest,
-    Result,
-    Side,
-    Status,
-    TestOutcome,
-    listed,
-    plural,
-)
+from reviews.text import listed, plural
+from reviews.values import Finding, Level, ReportedTest, Result, Side, Status, TestOutcome
 from reviews.workspace.checkout import Overlay
 from reviews.workspace.command_result import CommandResult
 from reviews.workspace.command_runner import CommandRunner, Request, RetriedCommand

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from reviews.checks.base import Check, CheckInput, Option
 from reviews.errors import Problem
-from reviews.values import Finding, Line, Result, Status, listed
+from reviews.text import listed
+from reviews.values import Finding, Line, Result, Status
 from reviews.workspace import browser
 from reviews.workspace.app import NotStarted
 from reviews.workspace.browser import Browser

@@ -6,7 +6,8 @@ from dataclasses import replace
 from reviews.checks.base import Check, CheckInput
 from reviews.formats import paths
 from reviews.git.change import Action, FileChange
-from reviews.values import Finding, Level, Result, Status, fingerprint, listed, plural
+from reviews.text import listed, plural
+from reviews.values import Finding, Level, Result, Status, fingerprint
 
 
 def _unavailable_reason(subject: CheckInput) -> str:

@@ -3,7 +3,8 @@
 from reviews.checks.base import COUNT, Check, CheckInput, Option
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.values import Finding, Result, Status, plural
+from reviews.text import plural
+from reviews.values import Finding, Result, Status
 
 
 def changed_lines(change: Change) -> int:

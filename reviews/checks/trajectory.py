@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from reviews.checks.base import Check, CheckInput, Option
 from reviews.sandbox.base import NOMINAL
-from reviews.values import Finding, Result, Status, ToolCall, listed, plural
+from reviews.text import listed, plural
+from reviews.values import Finding, Result, Status, ToolCall
 
 _TOOL = "(shell|read|write|edit|test|check|setup|finish)"
 # Paths that the generator has no business with. This leaves out /usr and /tmp, which any command

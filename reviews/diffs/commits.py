@@ -5,7 +5,7 @@ from typing import TypedDict
 from reviews import limits
 from reviews.git.clone import Clone
 from reviews.git.process import decode
-from reviews.values import storable
+from reviews.text import storable
 
 _CHARS = 200
 

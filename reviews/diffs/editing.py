@@ -9,7 +9,7 @@ from itertools import pairwise
 from reviews.errors import Problem
 from reviews.git.change import Change, Edit, FileChange
 from reviews.git.clone import SUBMODULE, SYMLINK, Entry
-from reviews.values import listed
+from reviews.text import listed
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What a page needs to know about a changed file. It is stored as JSON, so keep it flat."""
 
+import posixpath
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from reviews.values import fingerprint
 
@@ -19,7 +19,7 @@ def key_of(path: str) -> str:
 
 
 def image_type(path: str) -> str:
-    return _IMAGES.get(PurePosixPath(path).suffix.lower(), "")
+    return _IMAGES.get(posixpath.splitext(path)[1].lower(), "")
 
 
 def is_markdown(path: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, starmap, zip_longest
 
 from reviews.diffs.rows import ADD, DEL, GAP, SAME, Row
-from reviews.values import plural
+from reviews.text import plural
 
 _EXPAND_LINES = 20
 

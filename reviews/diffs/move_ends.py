@@ -11,7 +11,8 @@ from reviews.diffs.lexing import escape
 from reviews.diffs.moves import Indent, Move, Text, find_moves
 from reviews.formats import paths
 from reviews.git.change import Change, Edit, FileChange, is_binary
-from reviews.values import Side, plural
+from reviews.text import plural
+from reviews.values import Side
 
 
 @dataclass(frozen=True)

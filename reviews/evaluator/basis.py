@@ -6,7 +6,8 @@ from textwrap import shorten
 from reviews.evaluator.case import Case
 from reviews.evidence import JudgeReview
 from reviews.secrecy import without_inline_values
-from reviews.values import Line, Result, Status, listed
+from reviews.text import listed
+from reviews.values import Line, Result, Status
 
 _COMMAND_CHARS = 80
 _ANSWERED = (Status.PASS, Status.FAIL, Status.WAIVED, Status.PENDING)

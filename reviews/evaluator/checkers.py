@@ -6,7 +6,8 @@ from reviews.checks import CHECKS, pages
 from reviews.checks.base import Option
 from reviews.errors import Problem
 from reviews.formats.paths import expand_globs
-from reviews.values import Kind, Line, listed
+from reviews.text import listed
+from reviews.values import Kind, Line
 
 
 @dataclass(frozen=True)

@@ -13,18 +13,8 @@ from reviews.evaluator import wording
 from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
-from reviews.values import (
-    Finding,
-    Level,
-    Line,
-    Result,
-    Side,
-    Status,
-    clipped,
-    fenced,
-    plural,
-    printable,
-)
+from reviews.text import clipped, fenced, plural, printable
+from reviews.values import Finding, Level, Line, Result, Side, Status
 
 _GROUPS_SHOWN = 50
 _SARIF_LEVELS = {Level.FAULT: "error", Level.CONFIRM: "warning", Level.NOTE: "note"}

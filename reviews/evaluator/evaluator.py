@@ -26,7 +26,8 @@ from reviews.evaluator.waivers import after_waivers
 from reviews.formats.plan_location import plan_path, spec_path
 from reviews.git.change import Change
 from reviews.git.process import MissingContent, decode
-from reviews.values import Finding, Kind, Line, Result, Status, listed, stable_key
+from reviews.text import listed
+from reviews.values import Finding, Kind, Line, Result, Status, stable_key
 from reviews.workspace.command_runner import CommandRunner, ResultCache
 from reviews.workspace.config import WorkspaceConfig
 

@@ -10,7 +10,8 @@ from reviews.evaluator.presets import DEFAULT_LINES, READY_MADE
 from reviews.evaluator.versions import Difference, differences
 from reviews.formats.rubric.keys import free_key
 from reviews.formats.rubric.parts import Fate, Part, Reading
-from reviews.values import Kind, Line, RubricText, listed, plural
+from reviews.text import listed, plural
+from reviews.values import Kind, Line, RubricText
 
 _DEFAULT_KEYS = {line.key for line in DEFAULT_LINES}
 _EXCERPT_CHARS = 200

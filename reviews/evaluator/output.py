@@ -10,7 +10,8 @@ from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
 from reviews.evidence import StepEvidence
-from reviews.values import Finding, Level, Line, Result, Status, clipped, printable
+from reviews.text import clipped, printable
+from reviews.values import Finding, Level, Line, Result, Status
 
 _GROUPS_SHOWN = 20
 _EVIDENCE_CHARS = 400

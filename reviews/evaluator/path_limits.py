@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.values import Finding, Kind, Level, Line, Result, Status, listed, plural
+from reviews.text import listed, plural
+from reviews.values import Finding, Kind, Level, Line, Result, Status
 
 
 def with_paths_in_text(line: Line) -> Line:

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from reviews.values import Kind, Level, Line, Result, Status, plural
+from reviews.text import plural
+from reviews.values import Kind, Level, Line, Result, Status
 
 
 def after_waivers(line: Line, result: Result, waived: Collection[str]) -> Result:

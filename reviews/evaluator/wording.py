@@ -6,7 +6,8 @@ from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group
 from reviews.evaluator.report import Report
 from reviews.evidence import StepEvidence
-from reviews.values import Level, Line, Result, Status, Verdict, listed, plural
+from reviews.text import listed, plural
+from reviews.values import Level, Line, Result, Status, Verdict
 
 # The label of a detail that is a command.
 REPRODUCED_WITH = "Reproduced with"

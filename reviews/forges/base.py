@@ -18,7 +18,7 @@ from reviews.forges.values import (
     Readiness,
     Remark,
 )
-from reviews.values import storable
+from reviews.text import storable
 
 # The name of our commit status, which a branch rule can require. A monorepo's folder follows it.
 STATUS_NAME = "harnessweb"

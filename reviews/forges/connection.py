@@ -11,7 +11,7 @@ from typing import Any
 
 from reviews import limits
 from reviews.errors import Problem
-from reviews.values import storable
+from reviews.text import storable
 
 Json = dict[str, Any]
 

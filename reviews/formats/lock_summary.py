@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
-from reviews.values import listed, printable
+from reviews.text import listed, printable
 
 # A package's name, its version, and the checksums and sources that say what will be downloaded.
 _Entry = tuple[str, str, list[str]]

@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 from reviews import limits
@@ -14,7 +15,8 @@ from reviews.formats.json_spans import Path, Span, at_paths, members, root
 from reviews.formats.plan_fields import Role, asked_for, labelled, roles_of, text_of, texts_of
 from reviews.formats.plan_lists import find_lists
 from reviews.formats.plan_location import PLAN_FILE
-from reviews.values import FeatureText, clipped
+from reviews.text import clipped
+from reviews.values import FeatureText
 
 PROGRESS_FILE = "progress.md"
 
@@ -130,6 +132,8 @@ class Plan:
         return (self.source[:start] + mark + self.source[end:]).encode(self.encoding)
 
 
+# Every fetch reads the plan, and a round's checks read it several times.
+@lru_cache(maxsize=2)
 def parse_plan(data: bytes, path: str = PLAN_FILE) -> Plan:
     """Read a plan. Messages name it by `path`."""
     if len(data) > limits.PLAN_BYTES:

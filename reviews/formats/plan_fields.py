@@ -7,7 +7,7 @@ from typing import Any
 
 from reviews.formats import plan_keys, plan_marks
 from reviews.formats.plan_keys import normalized
-from reviews.values import storable
+from reviews.text import storable
 
 
 class Role(Enum):

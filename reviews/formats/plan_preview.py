@@ -10,7 +10,7 @@ from reviews.formats import plan_fields, plan_keys
 from reviews.formats.json_spans import Path
 from reviews.formats.plan import Plan, PlanEntry
 from reviews.formats.plan_fields import Role
-from reviews.values import listed, plural
+from reviews.text import listed, plural
 
 _PASSED_ON = "Given to the generator and the judge"
 _BECAME = {

@@ -11,7 +11,8 @@ from xml.etree.ElementTree import Element
 from reviews.errors import Problem
 from reviews.formats.packages import Documents, Packages, with_places
 from reviews.formats.xml import parse_xml
-from reviews.values import ReportedTest, TestOutcome, clipped
+from reviews.text import clipped
+from reviews.values import ReportedTest, TestOutcome
 
 _MESSAGE_CHARS = 2_000
 _COLOUR = re.compile("\N{SYMBOL FOR ESCAPE}" r"\[[0-9;]*[A-Za-z]")

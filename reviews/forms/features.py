@@ -7,7 +7,7 @@ from reviews import limits
 from reviews.forms.base import Text
 from reviews.forms.editing import EditForm
 from reviews.models import Feature, Project
-from reviews.models.projects import items
+from reviews.text import items
 from reviews.values import FeatureText
 
 

@@ -16,11 +16,10 @@ from reviews.forms.base import ON_PAGES_ONLY, Text
 from reviews.forms.editing import EditForm
 from reviews.git.origin import Origin
 from reviews.models import Project, WebhookEvent
-from reviews.models.projects import items
 from reviews.sandbox.backends import Sandbox, choose
 from reviews.sandbox.base import Mount
 from reviews.secrecy import without_credentials
-from reviews.values import listed
+from reviews.text import items, listed
 from reviews.workflow.state.approval_rules import aliases_in
 
 _NAME_CHARS = 50

@@ -10,7 +10,7 @@ from reviews.formats.plan_writing import DraftPlan, Planned
 from reviews.formats.rubric.keys import free_key
 from reviews.forms.base import Row, Text, rearranged, typed
 from reviews.models import Draft, Mode, Project
-from reviews.models.projects import items
+from reviews.text import items
 from reviews.workflow.building import replay
 from reviews.workflow.features import plan_commands
 

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from reviews.git import process
 from reviews.git.clone import Clone
 from reviews.git.process import GitError, TargetMoved, decode
-from reviews.values import listed
+from reviews.text import listed
 
 
 def is_worked_in(repository: Path, ref: str) -> bool:

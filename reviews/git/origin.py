@@ -16,7 +16,7 @@ from reviews.git.clone import PARTIAL_SOURCE, Clone
 from reviews.git.lfs import LfsStore
 from reviews.git.process import GitError, TargetMoved, decode
 from reviews.secrecy import without_credentials
-from reviews.values import listed
+from reviews.text import listed
 
 _URL = re.compile(r"(https?|ssh|git)://\S+|\w[\w.-]*(@[\w.-]+)?:[^:\s]\S*")
 _USUAL_TARGETS = ("main", "master", "develop", "development", "dev", "trunk")

@@ -1,7 +1,7 @@
 """Charts of how rounds came out. A round counts once, by its first verdict before any waiver."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -40,13 +40,15 @@ class _RoundGroup(NamedTuple):
         answers = (status for _, checker, status in self.results.lines if checker == Kind.PERSON)
         return self.verdict == Verdict.FAIL and Status.FAIL in answers
 
-    def passed_or_failed_lines(self) -> Iterator[tuple[str, str, bool]]:
-        """Yield each such line's key and checker, and whether it passed."""
-        # In a round that did not count as failed, a waived line had only waited for a person.
-        failed = (Status.FAIL, Status.WAIVED) if self.verdict == Verdict.FAIL else (Status.FAIL,)
-        for key, checker, status in self.results.lines:
-            if status == Status.PASS or status in failed:
-                yield key, checker, status == Status.PASS
+
+class _LineOutcome(NamedTuple):
+    """A line that passed or failed, on some day."""
+
+    day: str
+    rubric_id: int
+    key: str
+    checker: str
+    passed: bool
 
 
 def _shares(counted: Iterable[_Counted]) -> list[Figure]:
@@ -118,16 +120,15 @@ class Outcomes:
         """Count each result under the words that its line had when it was checked."""
         texts = {(each.pk, line.key): line.text for each in self._rubrics for line in each.lines}
 
-        def label(rubric_id: int | None, key: str) -> str:
+        def label(rubric_id: int, key: str) -> str:
             # Each feature has a contract of its own, so one criterion alone has no useful rate.
             if key.startswith("contract."):
                 return "The criteria of features' contracts"
-            return texts.get((rubric_id or 0, key), key)
+            return texts.get((rubric_id, key), key)
 
         shares = _shares(
-            (label(group.results.rubric_id, key), not passed, group.how_many)
-            for group in self._groups
-            for key, _, passed in group.passed_or_failed_lines()
+            (label(line.rubric_id, line.key), not line.passed, count)
+            for line, count in self._lines.items()
         )
         failing = sorted((f for f in shares if f.amount), key=lambda f: (-f.amount, f.label))
         return Chart("failing_lines", "Lines that fail most", Unit.PERCENT, failing)
@@ -151,10 +152,9 @@ class Outcomes:
 
     def _results_of(self, *kinds: Kind) -> Iterable[_Counted]:
         return (
-            (group.day, passed, group.how_many)
-            for group in self._groups
-            for _, checker, passed in group.passed_or_failed_lines()
-            if checker in kinds
+            (line.day, line.passed, count)
+            for line, count in self._lines.items()
+            if line.checker in kinds
         )
 
     def _merged_features(self) -> Iterable[_Counted]:
@@ -202,6 +202,21 @@ class Outcomes:
         rows = list(alike.annotate(Count("pk")))
         results = ResultSummary.objects.in_bulk({key for *_, key, _ in rows})
         return [_RoundGroup._make((*fields, results[key], count)) for *fields, key, count in rows]
+
+    @cached_property
+    def _lines(self) -> Counter[_LineOutcome]:
+        """How often each line passed, and how often it failed, on each day."""
+        counts = Counter[tuple[str, int, bool, str, str, str]]()
+        for day, _, verdict, _, results, how_many in self._groups:
+            about_round = (day, results.rubric_id or 0, verdict == Verdict.FAIL)
+            for key, checker, status in results.lines:
+                counts[*about_round, key, checker, status] += how_many
+        lines = Counter[_LineOutcome]()
+        for (day, rubric_id, round_failed, key, checker, status), count in counts.items():
+            # In a round that did not count as failed, a waived line had only waited for a person.
+            if status in (Status.PASS, Status.FAIL) or (status == Status.WAIVED and round_failed):
+                lines[_LineOutcome(day, rubric_id, key, checker, status == Status.PASS)] += count
+        return lines
 
     @property
     def _judged_groups(self) -> list[_RoundGroup]:

@@ -16,7 +16,8 @@ from reviews.forms.runs import BudgetForm
 from reviews.management import plain
 from reviews.models import Feature, Job, Project
 from reviews.terminal.server import Server
-from reviews.values import RubricText, listed
+from reviews.text import listed
+from reviews.values import RubricText
 from reviews.workflow import runner
 from reviews.workflow.admin import health
 from reviews.workflow.jobs import queue

@@ -25,7 +25,7 @@ from reviews.git.working_tree import WorkingTree
 from reviews.models import Project, SharedValue, Token
 from reviews.terminal.server import Json, Server
 from reviews.terminal.work import Work, project_of
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow import runner
 from reviews.workflow.admin import projects
 from reviews.workflow.jobs.arguments import FetchJob

@@ -9,7 +9,7 @@ from django.core.management import BaseCommand, CommandParser
 from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.rubric.parts import Reading
-from reviews.values import printable
+from reviews.text import printable
 
 
 class Command(BaseCommand):

@@ -11,7 +11,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from reviews.errors import Problem
-from reviews.values import listed
+from reviews.text import listed
 
 _ZERO_WIDTH_SPACE = "\u200b"
 

@@ -16,8 +16,9 @@ from reviews.models.incoming import IncomingPull
 from reviews.models.install import Disk, SharedValue, Worker
 from reviews.models.jobs import Charge, Entry, Job, Step, Upload
 from reviews.models.notifications import Notification, NotificationAddress
-from reviews.models.projects import Mode, Project, Rubric, WebhookEvent
+from reviews.models.projects import Mode, Project, WebhookEvent
 from reviews.models.reviewers import Reviewer, Vote
+from reviews.models.rubrics import Rubric
 from reviews.models.runs import Contract, Draft, Run
 from reviews.models.screens import PageComparison
 from reviews.models.states import PublicState, Remedy, State

@@ -8,7 +8,8 @@ from reviews.models.decisions import Authored
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Round
 from reviews.models.jobs import Job
-from reviews.models.projects import Project, Rubric
+from reviews.models.projects import Project
+from reviews.models.rubrics import Rubric
 
 
 class Sample(Authored):

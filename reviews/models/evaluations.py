@@ -7,7 +7,8 @@ from reviews.evaluator.case import Case
 from reviews.evaluator.report import Report
 from reviews.evidence import JudgeReview, Reproduction
 from reviews.models.features import Round
-from reviews.models.projects import Project, Rubric
+from reviews.models.projects import Project
+from reviews.models.rubrics import Rubric
 from reviews.models.store import Blob, from_json
 from reviews.values import (
     TO_CONFIRM,

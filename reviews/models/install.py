@@ -7,6 +7,7 @@ from django.db.models.functions import Now
 
 from reviews import limits
 from reviews.agents import providers
+from reviews.models.prepared import prepared
 
 
 class SharedValue(models.Model):
@@ -29,13 +30,12 @@ class Worker(models.Model):
     seen_at = models.DateTimeField()
 
     @classmethod
-    def alive(cls) -> "models.QuerySet[Worker]":
-        lately = Now() - timedelta(seconds=limits.WORKER_SILENCE_SECONDS)
-        return cls.objects.filter(seen_at__gt=lately)
+    def alive(cls) -> "list[Worker]":
+        return _heard_from_lately()
 
     @classmethod
     def providers_alive(cls) -> list[str]:
-        return [name for names in cls.alive().values_list("providers", flat=True) for name in names]
+        return [name for worker in cls.alive() for name in worker.providers]
 
     @classmethod
     def can_ask(cls, model: str) -> bool:
@@ -43,6 +43,12 @@ class Worker(models.Model):
         return not providers.unavailable_reason(
             model, [*providers.available(), *cls.providers_alive()]
         )
+
+
+@prepared
+def _heard_from_lately() -> models.QuerySet[Worker]:
+    lately = Now() - timedelta(seconds=limits.WORKER_SILENCE_SECONDS)
+    return Worker.objects.filter(seen_at__gt=lately).order_by("machine", "name")
 
 
 class Disk(models.Model):

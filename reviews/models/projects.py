@@ -1,6 +1,7 @@
+"""A project: its repository and its settings."""
+
 import uuid
 from decimal import Decimal
-from functools import cached_property
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -25,10 +26,12 @@ from reviews.formats.plan_location import PLAN_FILE
 from reviews.formats.plan_preview import Preview
 from reviews.formats.toolchains import Proposal, not_among
 from reviews.git.origin import Origin
+from reviews.models.rubrics import Rubric, latest_version
 from reviews.models.store import from_json
 from reviews.sandbox.backends import Sandbox
 from reviews.secrecy import without_inline_values
-from reviews.values import Line, RubricText, stable_key
+from reviews.text import items
+from reviews.values import Line, stable_key
 from reviews.workspace.recipe import FOR_SETUP, Recipe
 
 
@@ -63,6 +66,10 @@ class WebhookEvent(models.TextChoices):
 
 
 class ProjectQuerySet(models.QuerySet["Project"]):
+    def open_to(self, user_id: int, is_owner: bool) -> "ProjectQuerySet":
+        """Keep the projects in which a person has a role. An owner is an admin of them all."""
+        return self if is_owner else self.filter(members__user=user_id)
+
     def reached(self) -> "ProjectQuerySet":
         """Leave out projects whose first fetch has not yet found their branch."""
         return self.exclude(tip="")
@@ -231,15 +238,22 @@ class Project(models.Model):
         return stable_key(str(self.origin), self.branch, self.merge_method, self.landing)[:8]
 
     @property
+    def has_approval_rules(self) -> bool:
+        """Whether a merge can need more than the word of the reviewer who asks for it."""
+        return self.approvals > 1 or self.code_owners or not self.self_approval
+
+    @property
     def is_workable_here(self) -> bool:
         return not settings.MACHINE or self.machine in ("", settings.MACHINE)
 
     @property
-    def rubric(self) -> "Rubric":
-        return self.versions.latest("version")
+    def rubric(self) -> Rubric:
+        (latest,) = latest_version(self.pk)
+        latest.project = self
+        return latest
 
     @property
-    def versions(self) -> "models.QuerySet[Rubric]":
+    def versions(self) -> models.QuerySet[Rubric]:
         return self.rubrics.exclude(version=None)
 
     @property
@@ -325,83 +339,6 @@ class Project(models.Model):
         return [network, *named] if self.network else named
 
 
-class Rubric(models.Model):
-    """One version or draft of a project's rubric. What it says never changes."""
-
-    project = models.ForeignKey(Project, models.CASCADE, related_name="rubrics")
-    # None for a draft.
-    version = models.PositiveIntegerField(null=True)
-    # Counts the project's drafts, so that people can tell them apart. None for a version.
-    draft_number = models.PositiveIntegerField(null=True)
-    # For a draft: the later draft or the version that was made from it.
-    replaced_by = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
-    # A discarded draft keeps its row, because its calibrations still refer to it.
-    is_discarded = models.BooleanField(default=False)
-    # The version from which it was edited.
-    based_on = models.PositiveIntegerField(default=0)
-    # How it differs from that, in a few words.
-    summary = models.TextField(blank=True)
-    frozen_lines = models.JSONField()
-    instructions = models.TextField(blank=True)
-    judge_model = models.CharField(max_length=200, blank=True)
-    author = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
-    )
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        ordering = ["-version"]
-        constraints = [models.UniqueConstraint("project", "version", name="one_rubric_a_version")]
-
-    def __str__(self) -> str:
-        return f"Version {self.version}" if self.version else f"Draft {self.draft_number}"
-
-    def get_absolute_url(self) -> str:
-        if self.version is None:
-            return f"{reverse('rubric', args=[self.project.name])}?draft={self.pk}"
-        return reverse("rubric-version", args=[self.project.name, self.version])
-
-    @cached_property
-    def successor(self) -> "Rubric | None":
-        """The last of the drafts and versions that were made from this draft, one from another."""
-        successor = self.replaced_by
-        while successor and successor.replaced_by:
-            successor = successor.replaced_by
-        return successor
-
-    @property
-    def saved_as(self) -> "Rubric | None":
-        """The version that this draft became, if it has gone live."""
-        return self.successor if self.successor and self.successor.version else None
-
-    @property
-    def is_closed(self) -> bool:
-        """Whether this is a draft that has gone live or been discarded."""
-        return self.is_discarded or self.saved_as is not None
-
-    @property
-    def is_outdated_draft(self) -> bool:
-        """Whether this is a draft, and a version has been saved since it was made."""
-        return self.version is None and self.based_on != self.project.rubric.version
-
-    @cached_property
-    def lines(self) -> tuple[Line, ...]:
-        return from_json(tuple[Line, ...], self.frozen_lines)
-
-    @property
-    def text(self) -> RubricText:
-        return RubricText(self.lines, self.instructions, self.judge_model)
-
-    @property
-    def model(self) -> str:
-        return self.judge_model or self.project.judge_model
-
-
 def _name_of(item: str) -> str:
     name = item.partition("=")[0]
     return f"{name.removeprefix(FOR_SETUP)} (set-up too)" if name.startswith(FOR_SETUP) else name
-
-
-def items(text: str) -> tuple[str, ...]:
-    """Return the lines of a text area, without the blank ones."""
-    return tuple(filter(None, map(str.strip, text.splitlines())))

@@ -11,6 +11,7 @@ from reviews.models.decisions import Landing
 from reviews.models.evaluations import Evaluation
 from reviews.models.features import Feature
 from reviews.models.jobs import Job
+from reviews.models.prepared import prepared
 from reviews.models.projects import Mode, Project
 from reviews.models.states import State
 from reviews.models.store import from_json
@@ -121,8 +122,14 @@ class Contract(models.Model):
 
     @classmethod
     def of(cls, feature: Feature) -> "Contract | None":
-        return cls.proposed_for(feature).filter(is_frozen=True).last()
+        """Return the contract that was agreed for the feature's text as it is now."""
+        return next(iter(_last_frozen(feature.pk, feature.text.key)), None)
 
     @cached_property
     def terms(self) -> Terms:
         return from_json(Terms, self.frozen_terms)
+
+
+@prepared
+def _last_frozen(feature_id: int, asked: str) -> models.QuerySet[Contract]:
+    return Contract.objects.filter(feature=feature_id, asked=asked, is_frozen=True).reverse()[:1]

@@ -8,7 +8,7 @@ from reviews.diffs.screens import ComparedPage, PageChange
 from reviews.models.features import Round
 from reviews.models.jobs import Job
 from reviews.models.store import from_json
-from reviews.values import plural
+from reviews.text import plural
 
 
 class PageComparison(models.Model):

@@ -114,3 +114,5 @@ LANDING = (State.APPROVED, State.MERGING)
 # The target branch has the feature's change.
 ON_TARGET = (State.MERGED, State.REVERTING, State.REVERT_FAILED)
 OVER = (*ON_TARGET, State.CLOSED)
+# A query for these can use an index, where one that excludes the others reads every feature.
+OPEN = tuple(state for state in State if state not in OVER)

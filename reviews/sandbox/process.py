@@ -16,7 +16,7 @@ from typing import IO
 
 from reviews import limits
 from reviews.sandbox import reaper, usage
-from reviews.values import storable
+from reviews.text import storable
 
 
 @dataclass(frozen=True)

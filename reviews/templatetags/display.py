@@ -12,11 +12,11 @@ from django.template import Context
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
-from reviews import values
 from reviews.diffs import lexing
 from reviews.diffs.files import key_of
 from reviews.formats import messages
 from reviews.models import Evaluation, Message, Project
+from reviews.text import listed, plural
 from reviews.workflow.admin import health
 
 register = template.Library()
@@ -168,6 +168,6 @@ def prose(message: Message) -> SafeString:
     return SafeString(messages.as_html(message.text, tuple(message.mentions)))
 
 
-register.filter("plural", values.plural)
-register.filter("listed", values.listed)
+register.filter(plural)
+register.filter(listed)
 register.filter("file_key", key_of)

@@ -44,5 +44,5 @@ def project_tabs(project: Project, role: Role, path: str) -> list[tuple[Tab, boo
 @register.simple_tag
 def project_links(user: User) -> list[tuple[str, str]]:
     """Return the name and the address of each of a person's projects, in order of name."""
-    names = team.projects_of(user).reached().values_list("name", flat=True)
+    names = team.project_names_of(user).values()
     return [(name, reverse("project", args=[name])) for name in sorted(names, key=str.lower)]

@@ -4,7 +4,7 @@ from textwrap import indent
 
 from reviews.evaluator.wording import changes_to_confirm
 from reviews.terminal.server import Json, RemoteFeature
-from reviews.values import clipped
+from reviews.text import clipped
 
 # Claude Code cuts a hook's output at 10,000 characters, and warns of a tool's longer answer.
 _MOST_CHARS = 9_000

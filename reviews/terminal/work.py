@@ -11,7 +11,8 @@ from pathlib import Path
 from reviews.errors import Problem
 from reviews.git.working_tree import WorkingTree
 from reviews.terminal.server import Json, RemoteFeature, Server
-from reviews.values import fingerprint, listed
+from reviews.text import listed
+from reviews.values import fingerprint
 
 
 class NothingToReview(Problem):

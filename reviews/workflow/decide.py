@@ -28,8 +28,9 @@ from reviews.models import (
     Thread,
     states,
 )
-from reviews.models.projects import items
-from reviews.values import Kind, Level, Verdict, listed, plural
+from reviews.models.prepared import prepared
+from reviews.text import items, listed, plural
+from reviews.values import Kind, Level, Verdict
 from reviews.workflow.features import runs, sync
 from reviews.workflow.people import accounts, history, notifications, webhooks
 from reviews.workflow.people.history import clean_text
@@ -249,16 +250,19 @@ def left_behind(feature: Feature, round: Round) -> list[str]:
             f"{round.branch} has moved on since round {round.number}. "
             "Its newer commits are left out until it is submitted again."
         )
-    edits_plan = LineFinding.objects.filter(
-        result__evaluation=round.evaluation_id, result__key=feature_unchanged.CHECK.key
-    )
-    from_plan = project.features.filter(source=Feature.Source.PLAN)
-    if not feature.open_pull and edits_plan.exists() and from_plan.exists():
+    edits_plan = not feature.open_pull and _findings_on_the_plan(round.evaluation_id or 0)
+    if edits_plan and project.features.filter(source=Feature.Source.PLAN).exists():
         missed.append(
             f"A merge leaves out this round's edits to {project.plan_path}. "
             f"To change the plan, commit to {project.branch}."
         )
     return missed
+
+
+@prepared
+def _findings_on_the_plan(evaluation_id: int) -> QuerySet[LineFinding, int]:
+    findings = LineFinding.objects.filter(result__evaluation=evaluation_id)
+    return findings.filter(result__key=feature_unchanged.CHECK.key).values_list("pk", flat=True)
 
 
 @transaction.atomic

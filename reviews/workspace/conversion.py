@@ -16,7 +16,7 @@ from reviews.git import process
 from reviews.git.clone import SYMLINK, Entry
 from reviews.git.lfs import LfsStore
 from reviews.git.process import MissingContent, decode_path
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workspace.source import Source
 
 _FILTERS = r"^filter\..*\.(clean|smudge|process|required)$"

@@ -21,7 +21,7 @@ from reviews.git.clone import Clone, Entry
 from reviews.git.lfs import LfsStore
 from reviews.git.process import decode
 from reviews.secrecy import INLINE_VALUE, SECRET_CHARS
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workspace.recipe import Recipe
 
 # A name, and a value that was given under it.

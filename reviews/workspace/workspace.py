@@ -22,7 +22,7 @@ from reviews.sandbox.egress import Egress
 from reviews.sandbox.network_bridge import NetworkBridge
 from reviews.sandbox.process import Outcome, follow
 from reviews.sandbox.usage import Caps
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workspace import files
 from reviews.workspace.checkout import Checkout
 from reviews.workspace.config import WorkspaceConfig

@@ -9,7 +9,6 @@ import { announce } from "./events.js";
 const SLOW_MS = 10_000;
 const GIVE_UP_MS = 120_000;
 const banner = document.getElementById("connection");
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium" });
 
 const watched = new WeakSet();
 // For each region that is out of date, why it is.
@@ -22,7 +21,7 @@ function report(region, trouble) {
   if (trouble) troubles.set(region, trouble);
   else troubles.delete(region);
   const [first] = troubles.values();
-  const text = first ? `${first} This page was last updated at ${clock.format(updatedAt)}. What you have typed is kept.` : "";
+  const text = first ? `${first} This page was last updated at ${updatedAt.toLocaleTimeString()}. What you have typed is kept.` : "";
   if (banner.textContent !== text) banner.textContent = text;
   banner.hidden = !first;
 }

@@ -43,5 +43,6 @@ switcher?.addEventListener("close", () => {
 });
 
 // On a phone the tabs scroll sideways, so the current one is brought to the middle.
+// Measuring it any sooner would have the page laid out once more, before the other scripts change it.
 const tab = document.querySelector(".project-tabs [aria-current]");
-if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.clientWidth - tab.offsetWidth) / 2;
+if (tab) requestAnimationFrame(() => (tab.parentElement.scrollLeft = tab.offsetLeft - (tab.parentElement.clientWidth - tab.offsetWidth) / 2));

@@ -5,9 +5,10 @@ import "./forms.js";
 import "./live.js";
 import "./navigation.js";
 
-const times = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
+let times = null;
 
 function showLocalTimes() {
+  times ??= new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
   for (const time of document.querySelectorAll("time:not([title])")) {
     time.title = time.textContent;
     time.textContent = times.format(new Date(time.dateTime));
@@ -21,4 +22,6 @@ function showCountInTitle() {
 
 for (const type of ["htmx:afterSwap", "updated"]) document.addEventListener(type, showLocalTimes);
 document.addEventListener("updated", showCountInTitle);
-showLocalTimes();
+// A browser takes a while to load its date formats, so the page is shown first.
+if (window.requestIdleCallback) requestIdleCallback(showLocalTimes, { timeout: 300 });
+else setTimeout(showLocalTimes);

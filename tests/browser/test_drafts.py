@@ -42,7 +42,7 @@ def test_the_rubric_keeps_its_added_and_removed_lines(harness, page, visit):
     eventually(lambda: harness.project.rubric.version == 2)
     saved = harness.project.rubric.lines
     assert (saved[0].enabled, saved[-1].text) == (False, "Nothing is logged twice")
-    page.wait_for_function("localStorage.length === 0")
+    page.wait_for_function("() => localStorage.length === 0")
 
 
 def test_a_draft_can_be_discarded(harness, page, visit):
@@ -60,7 +60,7 @@ def test_saving_a_form_in_one_tab_keeps_its_draft_in_another(harness, page, visi
         visit("/projects/app/features/new/", on=tab)
         tab.get_by_label("Description").fill(text)
     page.get_by_label("Description").press("Control+Enter")
-    page.wait_for_function("localStorage.length === 0")
+    page.wait_for_function("() => localStorage.length === 0")
     other.reload()
     expect(other.get_by_label("Description")).to_have_value("Wave")
 

@@ -34,6 +34,29 @@ def test_a_page_follows_an_evaluation_and_a_merge(harness, page, slow):
     expect(page.locator("#status")).to_contain_text("Merged into main")
 
 
+@pytest.mark.parametrize("script", ["file-views.js", "live.js", "loading.js"])
+def test_a_page_says_so_if_one_of_its_scripts_does_not_arrive(harness, page, visit, script):
+    feature, notice = harness.submit(GOOD), page.get_by_text("has not loaded fully")
+    page.route(f"**/{script}", lambda route: route.abort())
+    visit(feature)
+    expect(notice).to_be_visible()
+
+    page.unroute_all()
+    page.reload()
+    expect(notice).to_have_count(0)
+
+
+def test_the_code_is_shown_while_a_script_is_held_up(harness, page, visit, live_server):
+    feature, held = harness.submit(GOOD), []
+    page.route("**/file-views.js", lambda route: held.append(route))
+    page.goto(live_server.url + feature.get_absolute_url(), wait_until="commit")
+    eventually(lambda: page.evaluate("performance.getEntriesByType('paint').length"))
+    expect(page.get_by_text("has not loaded fully")).to_be_visible()
+
+    held[0].continue_()
+    expect(page.get_by_text("has not loaded fully")).to_have_count(0)
+
+
 def test_a_flag_that_is_sent_twice_in_impatience_is_raised_once(harness, page, slow):
     slow(harness.submit(GOOD))
     keys(page, "C")

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from reviews.values import clipped
+from reviews.text import clipped
 from reviews.workspace.app import running
 from reviews.workspace.opening import open_workspace
 from reviews.workspace.secret_values import MaskedStream, SecretValues

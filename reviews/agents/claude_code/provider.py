@@ -28,7 +28,7 @@ from reviews.agents.toolbox import Context, Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import AgentStuck, Problem
 from reviews.sandbox.process import Outcome, follow
-from reviews.values import storable
+from reviews.text import storable
 
 _PREFIX = f"mcp__{mcp.NAME}__"
 # How long Claude Code gets to report its cost and exit, after it has called a final tool.

@@ -13,7 +13,8 @@ from reviews.errors import Problem
 from reviews.evidence import Citation
 from reviews.formats.paths import is_test
 from reviews.git.change import Change
-from reviews.values import Finding, Side, storable
+from reviews.text import storable
+from reviews.values import Finding, Side
 
 _QUOTE_CHARS = 500
 _PLACES_TRIED = 200

@@ -17,7 +17,8 @@ from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.evidence import Citation
 from reviews.git.change import Change
-from reviews.values import FeatureText, clipped, storable
+from reviews.text import clipped, storable
+from reviews.values import FeatureText
 
 _CITATIONS = 10
 

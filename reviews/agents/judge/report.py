@@ -13,17 +13,8 @@ from reviews.agents.judge.context import NO_LINE, Claim, JudgeContext, LineAnswe
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
 from reviews.evidence import Citation, FollowUp, StepEvidence
-from reviews.values import (
-    CRITICAL,
-    JUDGE_VIEW,
-    JUDGED,
-    Finding,
-    Kind,
-    Level,
-    Line,
-    listed,
-    storable,
-)
+from reviews.text import listed, storable
+from reviews.values import CRITICAL, JUDGE_VIEW, JUDGED, Finding, Kind, Level, Line
 
 _CITATIONS_A_STEP = 5
 _QUOTE_IS_OLD = " (The quote is from an earlier round.)"

@@ -12,7 +12,8 @@ from reviews.agents.session import Session, Speaker
 from reviews.agents.tools import Tool, describe_outcome
 from reviews.errors import Problem
 from reviews.evidence import Reproduction
-from reviews.values import Level, clipped, storable
+from reviews.text import clipped, storable
+from reviews.values import Level
 from reviews.workspace.checkout import Overlay
 from reviews.workspace.command_result import CommandResult
 from reviews.workspace.command_runner import Request

@@ -5,7 +5,8 @@ from dataclasses import replace
 from reviews.agents.judge.context import NO_LINE, JudgeContext
 from reviews.evidence import JudgeReview
 from reviews.formats.paths import is_generated, is_lock
-from reviews.values import Finding, Kind, Level, Line, Result, Status, listed, plural
+from reviews.text import listed, plural
+from reviews.values import Finding, Kind, Level, Line, Result, Status
 
 
 def of(context: JudgeContext) -> dict[str, Result]:

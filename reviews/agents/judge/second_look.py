@@ -14,7 +14,8 @@ from reviews.agents.session import Session, Speaker
 from reviews.agents.toolbox import Toolbox
 from reviews.agents.tools import Tool
 from reviews.errors import Problem
-from reviews.values import Kind, Level, storable
+from reviews.text import storable
+from reviews.values import Kind, Level
 
 
 class Ruling(BaseModel):

@@ -9,7 +9,8 @@ from reviews.agents.prompts import describe, prompt
 from reviews.formats.paths import is_generated
 from reviews.git.change import Change
 from reviews.git.process import decode
-from reviews.values import Kind, Line, Status, clipped, listed
+from reviews.text import clipped, listed
+from reviews.values import Kind, Line, Status
 
 _NOTHING_ASKED = "No feature text was given. Hold the change to what the builder's notes claim."
 # Beside the diff, no one part of the task takes more than this share of the context.

@@ -6,7 +6,7 @@ from reviews import limits
 from reviews.agents.claude_code import events
 from reviews.agents.programs.base import Assignment, Invocation
 from reviews.agents.session import Speaker, Transcript
-from reviews.values import clipped
+from reviews.text import clipped
 
 # Its other tools need the network or a person.
 _TOOLS = "Bash,Read,Edit,Write"

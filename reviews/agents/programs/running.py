@@ -23,7 +23,7 @@ from reviews.errors import Problem
 from reviews.sandbox import host
 from reviews.sandbox.network_bridge import NetworkBridge, free_port
 from reviews.sandbox.process import Outcome
-from reviews.values import storable
+from reviews.text import storable
 from reviews.workspace import files
 from reviews.workspace.checkout import HANDOFF_FILE, NOTES_FILE
 from reviews.workspace.workspace import Workspace

@@ -20,7 +20,7 @@ from reviews.agents.service.request import Request, fields_for
 from reviews.agents.session import Session, Speaker
 from reviews.agents.spending import Cost, Tokens, affordable_output, price
 from reviews.errors import Problem
-from reviews.values import storable
+from reviews.text import storable
 
 
 def ask(session: Session, request: Request) -> Message:

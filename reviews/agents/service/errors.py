@@ -6,7 +6,7 @@ import anthropic
 
 from reviews.errors import AgentStuck, Problem
 from reviews.secrecy import scrubbed
-from reviews.values import storable
+from reviews.text import storable
 
 # These two errors both arrive as a plain 400, so they are recognised by their messages.
 _TOO_LONG = re.compile(

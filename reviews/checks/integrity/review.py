@@ -17,7 +17,8 @@ from reviews.checks.integrity.skip_reasons import SkipComparison
 from reviews.checks.integrity.suite import Role, SkipKind
 from reviews.checks.integrity.wrappers import Wrappers
 from reviews.git.change import Change
-from reviews.values import Finding, Level, Result, plural
+from reviews.text import plural
+from reviews.values import Finding, Level, Result
 
 
 def review(change: Change) -> Result:

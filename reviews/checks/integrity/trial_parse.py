@@ -17,6 +17,9 @@ def finishes(text: str, grammar: str, cpu_seconds: int) -> bool:
     # Run as a file, it imports none of the checks.
     command = [sys.executable, "-P", __file__, grammar, str(cpu_seconds)]
     trial = subprocess.run(command, input=text.encode(), capture_output=True, check=False)
+    # Only a signal, for the time limit or a crash in the parser, says anything about the text.
+    if trial.returncode > 0:
+        trial.check_returncode()
     return trial.returncode == 0
 
 

@@ -8,7 +8,8 @@ from reviews.checks.integrity.inventory import Unit
 from reviews.checks.integrity.suite import SkipKind, SkipReason
 from reviews.checks.integrity.syntax import Excerpt, as_text, contrasting_quotes
 from reviews.checks.integrity.tokens import Tokens
-from reviews.values import Finding, Side, listed
+from reviews.text import listed
+from reviews.values import Finding, Side
 
 _MAX_NAMED = 3
 

@@ -5,7 +5,8 @@ from posixpath import dirname
 from reviews.checks.probes.trials import Trials
 from reviews.formats import paths
 from reviews.git.change import Change, is_source
-from reviews.values import Finding, Level, Result, Status, fingerprint, listed
+from reviews.text import listed
+from reviews.values import Finding, Level, Result, Status, fingerprint
 from reviews.workspace.checkout import PUT_BACK
 
 _MESSAGE = (

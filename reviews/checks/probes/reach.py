@@ -10,7 +10,8 @@ from reviews.checks.probes.failures import Failure
 from reviews.checks.probes.sources import Edit, Function, Source, changed_product_code
 from reviews.checks.probes.trials import Sabotage, Trials
 from reviews.git.change import FileChange
-from reviews.values import Finding, Level, Result, fingerprint, listed, plural
+from reviews.text import listed, plural
+from reviews.values import Finding, Level, Result, fingerprint
 from reviews.workspace.command_runner import Request
 
 _NOTES_SHOWN = 5

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from reviews.checks.base import COUNT, Check, CheckInput, Option
 from reviews.checks.commands import check_command, no_test_command
-from reviews.values import Finding, Result, Status, plural
+from reviews.text import plural
+from reviews.values import Finding, Result, Status
 
 if TYPE_CHECKING:
     from reviews.checks.probes.trials import Trials

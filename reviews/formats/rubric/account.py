@@ -11,7 +11,8 @@ from reviews.formats.rubric.keys import free_key
 from reviews.formats.rubric.outline import Block
 from reviews.formats.rubric.parts import Fate, Part, Reading
 from reviews.formats.rubric.scores import OUR_SCALE, Marks, PassMark, Scale
-from reviews.values import Line, RubricText, listed
+from reviews.text import listed
+from reviews.values import Line, RubricText
 
 
 @dataclass

@@ -11,7 +11,7 @@ from markdown_it.tree import SyntaxTreeNode
 from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.rubric.cues import Cue, cue_of
-from reviews.values import storable
+from reviews.text import storable
 
 # Word processors' bullets, which Markdown would take for prose. Hollow ones are the second level.
 _BULLET = re.compile(r"^([ \t]*)(?:[•▪●■‣·☐☑☒\uf0b7\uf0a7][ \t]*|[\u2013\u2014][ \t]+)")

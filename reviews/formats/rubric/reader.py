@@ -11,7 +11,8 @@ from reviews.formats.rubric.outline import Block, Shape, outline
 from reviews.formats.rubric.parts import Fate, Reading
 from reviews.formats.rubric.scope import Scope
 from reviews.formats.rubric.scores import Marks
-from reviews.values import Kind, fenced, listed
+from reviews.text import fenced, listed
+from reviews.values import Kind
 
 _MEANINGS = {
     Cue.OPTIONAL: "The lines beneath it only note.",

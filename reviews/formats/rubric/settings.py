@@ -9,7 +9,8 @@ from reviews.formats.paths import split_globs
 from reviews.formats.rubric import scores
 from reviews.formats.rubric.outline import Block, Shape
 from reviews.formats.rubric.sentences import is_command
-from reviews.values import Kind, Line, storable
+from reviews.text import storable
+from reviews.values import Kind, Line
 
 _SETTING = re.compile(r"([A-Za-z][\w -]*?) ?: *(.*)")
 # A list beneath a line holds that line's settings if it names one of these.

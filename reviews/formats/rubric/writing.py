@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from reviews.values import Kind, Line, RubricText, fenced
+from reviews.text import fenced
+from reviews.values import Kind, Line, RubricText
 
 _PLAIN = re.compile(r"""[^\W\d_][^\s]*( [^\s]+)*""")
 

@@ -66,7 +66,7 @@ class Command(base.Command):
 
 def _run(calibration: Calibration) -> None:
     """Run it on a worker if one is up, since workers have the sandbox and the API key."""
-    if not Worker.alive().exists():
+    if not Worker.alive():
         base.run_job(CalibrateJob(calibration.pk), calibration.project)
         return
     base.wait_for(calibrate.start(calibration, calibration.author))

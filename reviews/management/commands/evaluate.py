@@ -30,7 +30,8 @@ from reviews.git.origin import Origin
 from reviews.git.working_tree import WorkingTree
 from reviews.management import plain
 from reviews.sandbox.backends import Sandbox, choose
-from reviews.values import FeatureText, Result, RubricText, Verdict, listed
+from reviews.text import listed
+from reviews.values import FeatureText, Result, RubricText, Verdict
 from reviews.workspace.command_runner import MemoryCache
 from reviews.workspace.config import WorkspaceConfig
 from reviews.workspace.recipe import Recipe

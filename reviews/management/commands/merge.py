@@ -8,7 +8,7 @@ from reviews.management import base
 from reviews.management.feature_command import FeatureCommand
 from reviews.models import Approval, Feature, Job, State, Step, states
 from reviews.terminal import remote_commands
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow import decide
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import accounts

@@ -8,7 +8,8 @@ from reviews.formats.plan import parse_plan
 from reviews.formats.plan_preview import Preview, preview
 from reviews.management import base
 from reviews.models import Draft, Feature
-from reviews.values import FeatureText, plural
+from reviews.text import plural
+from reviews.values import FeatureText
 from reviews.workflow import planning
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import accounts, links

@@ -13,7 +13,7 @@ from reviews.forms.base import error_text
 from reviews.forms.projects import NewProjectForm, SettingsForm
 from reviews.management import base
 from reviews.models import Project, WebhookEvent
-from reviews.values import listed, plural
+from reviews.text import listed, plural
 from reviews.workflow.admin import projects
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import accounts, links

@@ -4,7 +4,7 @@ from typing import Any
 
 from reviews.management import base
 from reviews.models import Project
-from reviews.values import plural
+from reviews.text import plural
 from reviews.workflow.admin import backup
 
 

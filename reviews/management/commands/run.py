@@ -5,7 +5,7 @@ from typing import Any
 from reviews.errors import Problem
 from reviews.management import base
 from reviews.models import Project, State
-from reviews.values import listed, plural
+from reviews.text import listed, plural
 from reviews.workflow.features import runs
 from reviews.workflow.jobs.arguments import FetchJob
 from reviews.workflow.people import accounts, links

@@ -6,7 +6,7 @@ from typing import Any
 from reviews.errors import Problem
 from reviews.insights.summary import Summary
 from reviews.management import base
-from reviews.values import plural
+from reviews.text import plural
 from reviews.workflow.people import links
 
 

@@ -7,7 +7,7 @@ from harnessweb import supervisor
 from reviews import limits
 from reviews.management import base
 from reviews.models import Project
-from reviews.values import plural
+from reviews.text import plural
 from reviews.workflow.admin import health
 
 

@@ -73,4 +73,4 @@ def last_delivery(request: Request) -> HttpResponse:
 
 def context_processor(request: Request) -> dict[str, object]:
     """Give every template the unread count, as a function, so that only its use costs a query."""
-    return {"unread_count": cache(lambda: _own(request).filter(read_at=None).count())}
+    return {"unread_count": cache(lambda: notifications.unread_count(request.user))}

@@ -52,7 +52,7 @@ def system(request: Request) -> HttpResponse:
     context = {
         "services_form": ServicesForm(initial={"services": allowed}),
         "gap": health.why_workers_are_lacking(),
-        "workers": Worker.alive().order_by("machine", "name"),
+        "workers": Worker.alive(),
         "jobs": dict(Job.objects.active().order_by().values_list("status").annotate(Count("pk"))),
         "disks": Disk.objects.order_by("machine"),
         "cache_days": settings.CACHE_DAYS,

@@ -1,8 +1,10 @@
 """Lookups for views. Each finds objects only in projects in which the person has a role."""
 
+from typing import TypeVar
+
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 from django_htmx.middleware import HtmxDetails
 
@@ -17,7 +19,10 @@ from reviews.models import (
     Sample,
     Thread,
 )
+from reviews.models.prepared import prepared
 from reviews.workflow.people import team
+
+Row = TypeVar("Row")
 
 
 class Request(HttpRequest):
@@ -32,12 +37,13 @@ def visible_projects(request: Request) -> QuerySet[Project]:
 
 
 def find_project(request: Request, name: str) -> Project:
-    return get_object_or_404(visible_projects(request), name=name)
+    return _found(_project(request.user.pk, request.user.is_superuser, name))
 
 
 def find_feature(request: Request, name: str, pk: int) -> Feature:
-    features = find_project(request, name).features.select_related("current__evaluation")
-    feature = get_object_or_404(features, pk=pk)
+    project = find_project(request, name)
+    feature = _found(_feature(project.pk, pk))
+    feature.project = project
     if feature.current:
         feature.current.feature = feature
     return feature
@@ -62,8 +68,7 @@ def find_result(request: Request, name: str, pk: int, result_id: int) -> LineRes
 
 def find_job(request: Request, name: str, pk: int) -> Job:
     """Find a job, even in a project whose first fetch has not ended, since that is a job too."""
-    jobs = Job.objects.filter(project__in=team.projects_of(request.user))
-    return get_object_or_404(jobs.select_related("project"), project__name=name, pk=pk)
+    return _found(_job(request.user.pk, request.user.is_superuser, name, pk))
 
 
 def find_sample(request: Request, name: str, pk: int) -> Sample:
@@ -73,3 +78,28 @@ def find_sample(request: Request, name: str, pk: int) -> Sample:
 def find_calibration(request: Request, name: str, pk: int) -> Calibration:
     calibrations = find_project(request, name).calibrations
     return get_object_or_404(calibrations.select_related("rubric", "job", "author"), pk=pk)
+
+
+def _found(rows: list[Row]) -> Row:
+    if not rows:
+        raise Http404
+    return rows[0]
+
+
+@prepared
+def _project(user_id: int, is_owner: bool, name: str) -> QuerySet[Project]:
+    return Project.objects.open_to(user_id, is_owner).reached().filter(name=name)
+
+
+@prepared
+def _feature(project_id: int, pk: int) -> QuerySet[Feature]:
+    features = Feature.objects.select_related(
+        "current__evaluation", "current__page_comparison", "author"
+    )
+    return features.filter(project=project_id, pk=pk)
+
+
+@prepared
+def _job(user_id: int, is_owner: bool, name: str, pk: int) -> QuerySet[Job]:
+    project = Project.objects.open_to(user_id, is_owner).filter(name=name)
+    return Job.objects.select_related("project").filter(project__in=project, pk=pk)

@@ -4,12 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from reviews.models import Feature, Run, Thread
-from reviews.values import listed
+from reviews.models import Feature, Run, Thread, states
+from reviews.text import listed
 from reviews.workflow import decide
 from reviews.workflow.state import allowed, budgets, scheduler
+from reviews.workflow.state.approval_rules import Tally
 from reviews.workflow.state.seen import Seen, pack
 from reviews.workflow.state.table import Action, RunAction
 
@@ -63,9 +65,11 @@ class StackMerge:
     seen: str
     # What needs a reason, a line for each thing.
     objections: str
+    # Who is still needed, if one of the features has too few approvals.
+    why_not: str
 
     @classmethod
-    def of(cls, features: QuerySet[Feature], keys: list[int]) -> "StackMerge":
+    def of(cls, features: QuerySet[Feature], keys: list[int], merger: User) -> "StackMerge":
         """Describe the merge of those of a project's features that have these keys."""
         found = features.select_related("current__evaluation").defer(
             "current__evaluation__frozen_case",
@@ -88,4 +92,14 @@ class StackMerge:
             against = decide.objections(feature.current, flags[key])
             objections += (f"{feature}: {objection}" for objection in against)
         question = f"Merge {listed(rounds, 20)}, lowest first?"
-        return cls(question, pack(seen), "\n".join(objections))
+        lacks = (_lacking_approvals(by_key[key], merger) for key in keys)
+        return cls(question, pack(seen), "\n".join(objections), next(filter(None, lacks), ""))
+
+
+def _lacking_approvals(feature: Feature, merger: User) -> str:
+    """Say which approvals a feature would lack even with this person's, if any."""
+    assert feature.current
+    if not (feature.project.has_approval_rules and feature.state in states.UP_FOR_DECISION):
+        return ""
+    lack = Tally(feature.current, feature.project).why_not_enough(merger)
+    return lack and f"{feature} cannot be merged yet. {lack}"

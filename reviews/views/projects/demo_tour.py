@@ -3,7 +3,7 @@
 from django.conf import settings
 from django.db.models import QuerySet
 
-from reviews.models import Feature, Project
+from reviews.models import Project
 
 
 def demo_links(projects: QuerySet[Project]) -> dict[str, str]:
@@ -11,6 +11,6 @@ def demo_links(projects: QuerySet[Project]) -> dict[str, str]:
 
     An id has underscores here in place of its hyphens, so that a template can name it.
     """
-    demo = projects.filter(repository=str(settings.DATA_FOLDER / "demo" / "taskboard"))
-    features = Feature.objects.filter(project__in=demo).prefetch_related("project")
+    demo = projects.filter(repository=str(settings.DATA_FOLDER / "demo" / "taskboard")).first()
+    features = demo.features.all() if demo else ()
     return {each.ident.replace("-", "_"): each.get_absolute_url() for each in features}

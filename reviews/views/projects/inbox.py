@@ -3,29 +3,29 @@
 from collections import Counter
 from functools import cache
 
-from django.db.models import Case, Count, Exists, OuterRef, QuerySet, When
+from django.db.models import Count, Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
-from reviews.models import Feature, PublicState, Reviewer, Run, State, Thread, states
+from reviews.models import Feature, PublicState, Run, State, Thread, states
 from reviews.views.common.access import Request, visible_projects
 from reviews.views.common.respond import page, whole_number
 from reviews.views.projects.demo_tour import demo_links
-from reviews.views.projects.listing import Listing
-from reviews.views.projects.search import is_mine, unread_messages
+from reviews.views.projects.listing import Listing, states_in_order
+from reviews.views.projects.own_features import own_features
+from reviews.workflow.people import team
 
 _WAITING = (*states.UP_FOR_DECISION, State.REVERT_FAILED)
 _WORKING = (*states.AT_WORK, State.REQUEUED, *states.LANDING)
 _ONLY_IF_SEARCHED = (PublicState.PLANNED, PublicState.MERGED, PublicState.CLOSED)
-_PLAN_ORDER = ("project_id", "position", "pk")
 
 
 @require_safe
 def inbox(request: Request) -> HttpResponse:
-    projects = dict(visible_projects(request).values_list("pk", "name"))
+    projects = team.project_names_of(request.user)
     features = Feature.objects.filter(project__in=list(projects))
-    mine = _mine_in_order(request)
+    mine = own_features(request.user)
     listing = Listing(request, features, list(projects.values()))
     _add_groups(listing, list(mine))
 
@@ -46,42 +46,24 @@ def inbox(request: Request) -> HttpResponse:
     return page(request, "inbox.html", context)
 
 
-def _mine(request: Request) -> QuerySet[Feature]:
-    # With `project__in`, the database would start by reading all of the projects' features.
-    is_visible = Exists(visible_projects(request).filter(pk=OuterRef("project")))
-    return Feature.objects.filter(is_mine(request.user), is_visible)
-
-
-def _mine_in_order(request: Request) -> dict[int, int]:
-    """Return the keys of a person's features, most pressing first, each with its project's key."""
-    rank = Case(
-        When(pk__in=unread_messages(request.user).values("feature"), then=0),
-        When(state=State.CHANGES_REQUESTED, then=4),
-        When(state__in=list(states.REMEDIES), then=1),
-        When(pk__in=Reviewer.objects.filter(user=request.user).values("feature"), then=2),
-        default=3,
-    )
-    in_order = _mine(request).order_by(rank, *_PLAN_ORDER)
-    return dict(in_order.values_list("pk", "project"))
-
-
 def _add_groups(listing: Listing, mine: list[int]) -> None:
     """Put each feature that was found into the first group that it belongs to."""
-    if listing.search or listing.error:
-        matching = set(listing.found.filter(pk__in=mine).values_list("pk", flat=True))
-        mine = [key for key in mine if key in matching]
+    if listing.search.covers_all_states:
+        state_of = states_in_order(listing.found)
+    else:
+        state_of = states_in_order(listing.found.filter(state__in=[*_WAITING, *_WORKING]))
+        # A person can have news to read on a feature that is in any state.
+        if elsewhere := [key for key in mine if key not in state_of]:
+            state_of |= states_in_order(listing.found.filter(pk__in=elsewhere))
+    mine = [key for key in mine if key in state_of]
     listing.add("yours", "Your turn", mine)
 
-    under_way = listing.found.filter(state__in=[*_WAITING, *_WORKING]).order_by(*_PLAN_ORDER)
-    state_of = dict(under_way.values_list("pk", "state"))
     for key in mine:
         state_of.pop(key, None)
     listing.add("others", "Waiting on others", [k for k in state_of if state_of[k] in _WAITING])
     listing.add("working", "Being worked on", [k for k in state_of if state_of[k] in _WORKING])
-
-    if listing.search.covers_all_states:
-        rest = listing.found.exclude(state__in=_WAITING).exclude(pk__in=mine)
-        listing.add_by_state(rest, _ONLY_IF_SEARCHED)
+    rest = {key: state for key, state in state_of.items() if state not in _WAITING}
+    listing.add_by_state(rest, _ONLY_IF_SEARCHED)
 
 
 @require_safe
@@ -92,7 +74,7 @@ def count(request: Request) -> HttpResponse:
 @require_safe
 def next_item(request: Request) -> HttpResponse:
     """Go to the feature that is below a given one in "Your turn", or else to the first."""
-    keys = list(_mine_in_order(request))
+    keys = list(own_features(request.user))
     after = whole_number(request.GET.get("after", ""))
     at = keys.index(after) if after in keys else -1
     others = keys[at + 1 :] + keys[: max(at, 0)]
@@ -101,4 +83,4 @@ def next_item(request: Request) -> HttpResponse:
 
 def context_processor(request: Request) -> dict[str, object]:
     """Give every template the inbox's count, as a function, so that only its use costs a query."""
-    return {"waiting_count": cache(lambda: _mine(request).count())}
+    return {"waiting_count": cache(lambda: len(own_features(request.user)))}

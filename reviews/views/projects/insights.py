@@ -15,7 +15,7 @@ from reviews.insights.charts import Chart, Period
 from reviews.insights.costs import costs
 from reviews.insights.outcomes import Outcomes
 from reviews.insights.warnings import evaluator_warnings
-from reviews.models import Project, Round
+from reviews.models import Project
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.respond import download, page
 
@@ -31,10 +31,8 @@ def _period(project: Project, days: str) -> Period:
     today = timezone.now().date()
     if days != "all":
         return Period(today - timedelta(days=int(days) - 1), today)
-    starts = (project.jobs.all(), Round.objects.filter(feature__project=project))
-    first = min(
-        rows.aggregate(at=Min("created_at", default=timezone.now()))["at"] for rows in starts
-    )
+    # Every round was made by a job, so none is older than the first of those.
+    first = project.jobs.aggregate(at=Min("created_at", default=timezone.now()))["at"]
     return Period(first.date(), today)
 
 

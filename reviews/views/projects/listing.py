@@ -1,22 +1,38 @@
 """Features as the inbox and the project page list them: searched, in groups, a page at a time."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlencode
 
 from django.core.paginator import Page, Paginator
-from django.db.models import Count, QuerySet
+from django.db.models import Case, Count, QuerySet, When
 
 from reviews import limits
 from reviews.forms.base import error_text
 from reviews.forms.search import SearchForm
-from reviews.models import Feature, PublicState
+from reviews.models import Feature, PublicState, State
 from reviews.views.common.access import Request
+from reviews.views.projects.own_features import PLAN_ORDER, unread_messages
 from reviews.views.projects.rows import for_rows, rows_of
-from reviews.views.projects.search import Search, unread_messages
+from reviews.views.projects.search import Search
 from reviews.views.projects.shown_rows import ShownRow
+
+_NEWEST_FIRST = (PublicState.MERGED, PublicState.CLOSED)
+_PUBLIC = {state.value: state.public for state in State}
+
+
+def states_in_order(features: QuerySet[Feature]) -> dict[int, str]:
+    """Return each feature's state by its key.
+
+    Merged and closed features come first, the newest at the top. The rest are in the plan's order.
+    """
+    finished = [state for public in _NEWEST_FIRST for state in public.states]
+    finished_at = Case(When(state__in=finished, then="changed_at"))
+    return dict(
+        features.order_by(finished_at.desc(nulls_last=True), *PLAN_ORDER).values_list("pk", "state")
+    )
 
 
 @dataclass(frozen=True)
@@ -56,13 +72,24 @@ class Listing:
         """Add a group of the features with these keys, unless there are none."""
         self._add(name, label, Paginator(keys, limits.FEATURES_LISTED))
 
-    def add_by_state(self, features: QuerySet[Feature], wanted: Iterable[PublicState]) -> None:
-        """Add a group for each state that some of the features are in. It reads only one page."""
-        counts = Counter(dict(features.order_by().values_list("state").annotate(Count("pk"))))
+    def add_by_state(self, state_of: dict[int, str], wanted: Iterable[PublicState]) -> None:
+        """Add a group for each of these states, from what `states_in_order` has returned."""
+        keys = defaultdict(list)
+        for key, state in state_of.items():
+            keys[_PUBLIC[state]].append(key)
         for public in wanted:
+            self.add(public.value, public.label, keys[public])
+
+    def add_all(self) -> None:
+        """Add a group for each state that some of the features that were found are in."""
+        if self.search.q:  # Looking for a word reads every feature, so it is done only once.
+            self.add_by_state(states_in_order(self.found), PublicState)
+            return
+        counts = Counter(dict(self.found.order_by().values_list("state").annotate(Count("pk"))))
+        for public in PublicState:
             if present := [state for state in public.states if counts[state]]:
-                members = features.filter(state__in=present)
-                if public in (PublicState.MERGED, PublicState.CLOSED):
+                members = self.found.filter(state__in=present)
+                if public in _NEWEST_FIRST:
                     members = members.order_by("-changed_at", "-pk")
                 pages = Paginator(members.values_list("pk", flat=True), limits.FEATURES_LISTED)
                 pages.count = sum(counts[state] for state in present)
@@ -98,8 +125,7 @@ class Listing:
     def shown(self) -> list[ShownGroup]:
         keys = [key for group in self.groups for key in group.page]
         features = list(for_rows(Feature.objects.filter(pk__in=keys).order_by()))
-        messages = unread_messages(self._request.user).filter(feature__in=keys).order_by("pk")
-        unread = {message.feature_id: message for message in messages.select_related("thread")}
+        unread = unread_messages(self._request.user)
         rows = {
             row.feature.pk: ShownRow.of(
                 row, self._request.user, unread.get(row.feature.pk), is_in_inbox=self._is_inbox

@@ -12,7 +12,7 @@ from reviews.errors import Problem
 from reviews.forms.features import SubmitForm
 from reviews.forms.projects import NewProjectForm
 from reviews.insights.warnings import evaluator_warnings
-from reviews.models import Job, PublicState, Role, State, Step, states
+from reviews.models import Job, Role, State, Step, states
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import for_owners, needs
 from reviews.views.common.respond import action, form_page, page, posted, redirect_to
@@ -40,7 +40,7 @@ def project(request: Request, name: str) -> HttpResponse:
     sync.refresh_if_due(project)
     features = project.features.filter(replays=None)
     listing = Listing(request, features)
-    listing.add_by_state(listing.found, PublicState)
+    listing.add_all()
     active_steps = set(project.jobs.active().order_by().values_list("step", flat=True))
     context = {
         "project": project,
@@ -69,7 +69,7 @@ def submit_branch(request: Request, name: str) -> HttpResponse:
             job = intake.request(project, number, data["ident"])
         else:
             job = submit.request(project, request.user, **data)
-    open_features = project.features.exclude(state__in=states.OVER)
+    open_features = project.features.filter(state__in=states.OPEN)
     context = {"project": project, "form": form, "features": open_features}
     return _form_with_job(request, "submit.html", context, job)
 

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from django.db.models import Count, Q, QuerySet
 
-from reviews.models import Approval, Feature, Round, State, Thread, Vote, states
+from reviews.models import Approval, Feature, Round, State, Thread, states
 from reviews.workflow.state import turns
 
 _COLUMNS = {
@@ -28,7 +28,6 @@ class Row:
     round_count: int
     open_flags: int
     open_comments: int
-    approvals: int
     # The ids of the features beneath it that have to be merged again, since they were reverted.
     reverted_beneath: list[str]
 
@@ -55,8 +54,6 @@ def rows_of(features: Sequence[Feature]) -> list[Row]:
     counts = Counter({(key, kind): count for key, kind, count in counted})
     rounds = Round.objects.filter(feature__in=[each.pk for each in features]).order_by()
     round_counts = dict(rounds.values_list("feature").annotate(Count("pk")))
-    votes = Vote.objects.filter(round__in=[each.current_id for each in features]).order_by()
-    vote_counts = dict(votes.values_list("round").annotate(Count("pk")))
     reverted = _reverted_beneath(features)
     return [
         Row(
@@ -65,7 +62,6 @@ def rows_of(features: Sequence[Feature]) -> list[Row]:
             round_count=round_counts.get(feature.pk, 0),
             open_flags=counts[feature.pk, Thread.Kind.FLAG],
             open_comments=counts[feature.pk, Thread.Kind.COMMENT],
-            approvals=vote_counts.get(feature.current_id, 0),
             reverted_beneath=[each.ident for each in reverted if _stands_on(feature, each)],
         )
         for feature, turn in zip(features, turns.of(features), strict=True)

@@ -38,12 +38,13 @@ def run(request: Request, name: str, pk: int) -> HttpResponse:
     run = _find(request, name, pk)
     summary = Summary(run)
     mergeable = [row.pk for row in summary.mergeable]
+    features = run.project.features.all()
     context = {
         "project": run.project,
         "run": run,
         "controls": RunControls(run),
         "summary": summary,
-        "merge": StackMerge.of(run.project.features.all(), mergeable) if mergeable else None,
+        "merge": StackMerge.of(features, mergeable, request.user) if mergeable else None,
         "final": run.jobs.filter(step=Step.FINAL_REVIEW).last(),
         "reviewed": _results_of_final_review(run),
     }

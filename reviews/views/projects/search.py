@@ -4,24 +4,13 @@ from dataclasses import dataclass, fields
 from urllib.parse import urlencode
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
-from reviews.models import Feature, Notification, PublicState, Round, Thread, states
+from reviews.models import Feature, IncomingPull, PublicState, Round, Thread, states
 from reviews.values import TO_CONFIRM
-from reviews.workflow.state import turns
+from reviews.views.projects.own_features import own_features
 
 _SEARCHED_FIELDS = ("title", "ident", "description")
-
-
-def unread_messages(user: User) -> QuerySet[Notification]:
-    """Return the mentions and replies that a person has not read."""
-    kinds = (Notification.Kind.MENTION, Notification.Kind.REPLY)
-    return user.notifications.filter(read_at=None, kind__in=kinds)
-
-
-def is_mine(user: User) -> Q:
-    """Return a filter for the features where it is a person's turn, or they have news to read."""
-    return turns.is_turn_of(user) | Q(pk__in=unread_messages(user).values("feature"))
 
 
 @dataclass(frozen=True)
@@ -56,15 +45,13 @@ class Search:
         if self.project:
             conditions.append(Q(project__name=self.project))
         if self.author:
-            conditions.append(
-                Q(author__username=self.author.lower()) | Q(pull__author__iexact=self.author)
-            )
+            conditions.append(_has_author(self.author))
         if self.verdict:
             conditions.append(_has_verdict(self.verdict))
         if self.state:
             conditions.append(Q(state__in=PublicState(self.state).states))
         if self.mine:
-            conditions.append(is_mine(user))
+            conditions.append(Q(pk__in=list(own_features(user))))
         if self.conflict:
             conditions.append(_has_known_conflicts())
         if self.threads:
@@ -77,9 +64,14 @@ def _has_word(word: str) -> Q:
     spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
     lookups = [(f"{field}__icontains", each) for field in _SEARCHED_FIELDS for each in spellings]
     in_branch = Q(*(("branch__icontains", each) for each in spellings), _connector=Q.OR)
-    # As a subquery, the round is read only if the feature's own text does not have the word.
-    rounds = Round.objects.filter(in_branch, pk=OuterRef("current"))
-    return Q(*lookups, Exists(rounds), _connector=Q.OR)
+    on_branch = Q(current__in=Round.objects.filter(in_branch).values("pk"))
+    return Q(*lookups, on_branch, _connector=Q.OR)
+
+
+def _has_author(name: str) -> Q:
+    """Match an account, or a name on the code host. With joins, every feature would be read."""
+    accounts = User.objects.filter(username=name.lower())
+    return Q(author__in=accounts) | Q(pull__in=IncomingPull.objects.filter(author__iexact=name))
 
 
 def _has_verdict(verdict: str) -> Q:

@@ -10,7 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from reviews.errors import Problem
 from reviews.forms.projects import SettingsForm
 from reviews.models import Project, Role, Step
-from reviews.values import plural
+from reviews.text import plural
 from reviews.views.common.access import Request, find_project
 from reviews.views.common.middleware import needs
 from reviews.views.common.respond import (
@@ -59,7 +59,7 @@ def settings(request: Request, name: str) -> HttpResponse:
             messages.info(request, "The settings are saved. The repository has yet to be read.")
         else:
             messages.success(request, "The settings are saved.")
-        reviewers = team.people_of(project, Role.REVIEWER).count()
+        reviewers = team.people_of(project.pk, Role.REVIEWER).count()
         if form.instance.approvals > reviewers:
             lack = f"{project} has only {plural(reviewers, 'reviewer')}"
             messages.warning(request, f"Nothing can get enough approvals, since {lack}.")

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.safestring import SafeString
 
 from reviews.models import Feature, Job, Notification, PublicState, State
-from reviews.values import listed, plural
+from reviews.text import listed, plural
 from reviews.views.projects.rows import Row
 
 _NOTE_CHARS = 220
@@ -34,7 +34,7 @@ class ShownRow:
     """
 
     key: int
-    url: str
+    project: str
     title: str
     # The state is empty where the group's heading names it.
     state: str
@@ -69,7 +69,7 @@ class ShownRow:
         names_state = not is_in_inbox and feature.state in PublicState.values
         return cls(
             key=feature.pk,
-            url=feature.get_absolute_url(),
+            project=feature.project.name,
             title=feature.text.headline,
             state="" if names_state or feature.state in _PLAIN_STATES else feature.state,
             # While a push waits for permission, the verdict is that of an earlier commit.
@@ -158,12 +158,12 @@ def _note(feature: Feature) -> str:
 
 def _approvals(row: Row) -> str:
     """Say how many approvals a round in review has, if it has any or needs several."""
-    needed = row.feature.project.approvals
-    if row.feature.state != State.IN_REVIEW or not (row.approvals or needed > 1):
+    needed, given = row.feature.project.approvals, row.turn.approvals if row.turn else 0
+    if row.feature.state != State.IN_REVIEW or not (given or needed > 1):
         return ""
-    if row.approvals < needed:
-        return f"{row.approvals} of {needed} approvals"
-    return plural(row.approvals, "approval")
+    if given < needed:
+        return f"{given} of {needed} approvals"
+    return plural(given, "approval")
 
 
 def _unread(message: Notification) -> Unread:

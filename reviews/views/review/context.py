@@ -1,17 +1,18 @@
 """All that the review page says about a round, apart from its diff."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 
 from reviews.agents.session import Speaker
 from reviews.models import (
     Approval,
+    Charge,
     Entry,
     Evaluation,
     Feature,
@@ -24,6 +25,7 @@ from reviews.models import (
     Worker,
     states,
 )
+from reviews.models.prepared import prepared
 from reviews.values import Verdict
 from reviews.views.common.controls import FeatureControls
 from reviews.views.review.findings import Findings, ShownLine
@@ -173,7 +175,7 @@ class ReviewContext:
         rubric = self._live_rubric if is_live else self.evaluation.rubric
         return rubric.version if rubric else None
 
-    @property
+    @cached_property
     def has_judge(self) -> bool:
         """Whether there is a model that could answer a question about the code."""
         return Worker.can_ask(self._live_rubric.model)
@@ -201,10 +203,10 @@ class ReviewContext:
 
     @cached_property
     def rounds(self) -> list[Round]:
-        rounds = self.feature.rounds.select_related("evaluation", "sample")
-        own = ("feature", "number", "head", "unfinished", "decision", "maker", "earlier", "dropped")
-        verdict = ("evaluation__verdict", "evaluation__to_confirm")
-        return list(rounds.only(*own, *verdict, "sample__expect", "sample__round"))
+        rounds = _rounds_of(self.feature.pk)
+        for round in rounds:
+            round.feature = self.feature
+        return rounds
 
     @property
     def identical_round(self) -> Round | None:
@@ -245,6 +247,14 @@ class ReviewContext:
         return ThreadList(self.round, self.rounds, self.findings) if self.round else None
 
     @property
+    def thread_cache_key(self) -> str:
+        """A text that differs whenever the page would show the same thread differently."""
+        project = self.feature.project
+        return repr(
+            (self.round and self.round.pk, self.can_apply, project.name, project.self_approval)
+        )
+
+    @property
     def open_flags(self) -> list[Thread]:
         return self.threads.open_flags if self.threads else []
 
@@ -274,18 +284,9 @@ class ReviewContext:
         return Revert.pending_on(self.feature)
 
     @cached_property
-    def spending(self) -> list[Mapping[str, Any]]:
+    def spending(self) -> Sequence[Mapping[str, Any]]:
         """The round's cost by role and model. With no round, that of the one being built."""
-        number = self.round.number if self.round else 1
-        charges = self.feature.charges.filter(round_number=number).values("role", "model")
-        totals = charges.order_by("role").annotate(
-            cost=Sum("dollars"),
-            guesses=Count("pk", filter=Q(estimated=True)),
-            read=Sum(F("input_tokens") + F("cache_write_tokens") + F("cache_read_tokens")),
-            cached=Sum("cache_read_tokens"),
-            written=Sum("output_tokens"),
-        )
-        return list(totals)
+        return _spending(self.feature.pk, self.round.number if self.round else 1)
 
     @property
     def cost(self) -> Decimal:
@@ -294,3 +295,27 @@ class ReviewContext:
     @cached_property
     def no_generator(self) -> str:
         return runs.why_no_generator(self.feature.project)
+
+
+@prepared
+def _rounds_of(feature_id: int) -> QuerySet[Round]:
+    rounds = Round.objects.filter(feature=feature_id).select_related("evaluation", "sample")
+    own = ("feature", "number", "head", "unfinished", "decision", "maker", "earlier", "dropped")
+    verdict = ("evaluation__verdict", "evaluation__to_confirm")
+    return rounds.only(*own, *verdict, "sample__expect", "sample__round")
+
+
+@prepared
+def _spending(feature_id: int, round_number: int) -> QuerySet[Charge, Mapping[str, Any]]:
+    charges = Charge.objects.filter(feature=feature_id, round_number=round_number)
+    return (
+        charges.values("role", "model")
+        .order_by("role")
+        .annotate(
+            cost=Sum("dollars"),
+            guesses=Count("pk", filter=Q(estimated=True)),
+            read=Sum(F("input_tokens") + F("cache_write_tokens") + F("cache_read_tokens")),
+            cached=Sum("cache_read_tokens"),
+            written=Sum("output_tokens"),
+        )
+    )

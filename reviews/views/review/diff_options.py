@@ -142,7 +142,7 @@ class DiffView:
     @cached_property
     def tiers(self) -> list[Folder]:
         feature, evaluation = self.round.feature, self.review.evaluation
-        marks = feature.viewed.filter(user=self.request.user).values_list("file_key", "digest")
+        marks = viewed.marks_on(feature.pk, self.request.user.pk)
         lines = evaluation.case.lines if evaluation else ()
         return arrange(
             self.diff.files, lines, tuple(feature.files), self.review.noted_paths, set(marks),

@@ -1,8 +1,11 @@
 """The lines of an evaluation and the groups of its findings, as the review page shows them."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+
+from django.db.models import QuerySet
 
 from reviews import limits
 from reviews.checks.commands import FAILS_ON_BASE
@@ -11,7 +14,8 @@ from reviews.evaluator import wording
 from reviews.evaluator.checkers import only_notes
 from reviews.evaluator.groups import Group, grouped
 from reviews.evidence import FollowUp, JudgeReview
-from reviews.models import Evaluation, LineResult, Waiver
+from reviews.models import Evaluation, LineFinding, LineResult, Waiver
+from reviews.models.prepared import prepared
 from reviews.values import Finding, Kind, Level, Line, Status
 
 
@@ -103,8 +107,12 @@ class Findings:
     def groups(self) -> list[ShownGroup]:
         """Every group once, the open ones first. One that is partly waived is there twice."""
         by_waiver: dict[bool, list[tuple[Line, Finding]]] = {False: [], True: []}
+        # The results are read first, so that none of them can lack its findings.
+        results, stored = self._results, defaultdict(list)
+        for row in _findings_of(self.evaluation.pk):
+            stored[row.result_id].append(row)
         for line in self.evaluation.lines:
-            for row in result.findings.all() if (result := self._results.get(line.key)) else ():
+            for row in stored[result.pk] if (result := results.get(line.key)) else ():
                 by_waiver[(line.key, row.fingerprint) in self._waivers].append((line, row.value()))
         return [
             ShownGroup(
@@ -187,7 +195,7 @@ class Findings:
 
     @cached_property
     def _results(self) -> dict[str, LineResult]:
-        return {row.key: row for row in self.evaluation.results.prefetch_related("findings")}
+        return {row.key: row for row in _results_of(self.evaluation.pk)}
 
     @cached_property
     def _waivers(self) -> dict[tuple[str, str], Waiver]:
@@ -203,3 +211,13 @@ class Findings:
     def _waiver_of(self, group: Group) -> Waiver | None:
         line, finding = group.members[0]
         return self._waivers.get((line.key, finding.fingerprint))
+
+
+@prepared
+def _results_of(evaluation_id: int) -> QuerySet[LineResult]:
+    return LineResult.objects.filter(evaluation=evaluation_id)
+
+
+@prepared
+def _findings_of(evaluation_id: int) -> QuerySet[LineFinding]:
+    return LineFinding.objects.filter(result__evaluation=evaluation_id)

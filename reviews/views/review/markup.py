@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from reviews.diffs.files import ShownFile, image_type
 from reviews.diffs.lexing import escape
-from reviews.values import plural
+from reviews.text import plural
 from reviews.views.review.file_order import Folder, Group, Item
 from reviews.views.review.file_parts import Part, RowSpan
 
@@ -34,17 +34,22 @@ def _branch(child: Folder | Group) -> str:
         name = _name(child.name)
         return f"<li><details open><summary>{name}</summary>{_branches(child)}</details></li>"
     first, *beside = child.items
-    return _entry(first, "") + "".join(_entry(item, ' class="beside"') for item in beside)
+    return _entry(first) + "".join(_entry(item, beside=first) for item in beside)
 
 
-def _entry(item: Item, attributes: str) -> str:
+def _entry(item: Item, beside: Item | None = None) -> str:
+    """Return a file's entry. If it stands beside a file from another folder, it names its own."""
     file = item.file
+    folder, _, name = file.path.rpartition("/")
+    is_elsewhere = beside and folder != beside.file.path.rpartition("/")[0]
+    own_folder = f' <small class="muted">{_name(folder)}/</small>' if is_elsewhere else ""
+    attributes = ' class="beside"' if beside else ""
     notes = f'<span class="noted" title="Findings and flags">{item.notes or ""}</span>'
     viewed = " viewed" if item.is_viewed else ""
     return (
         f'<li{attributes}><a href="#f-{file.key}" class="{file.action}{viewed}" '
         f'title="{html.escape(file.path)}"><b title="{file.action}">{_ACTIONS[file.action]}</b>'
-        f"<span>{_name(file.path.rpartition('/')[2])}</span>{_badges(item)}{notes}</a></li>"
+        f"<span>{_name(name)}{own_folder}</span>{_badges(item)}{notes}</a></li>"
     )
 
 

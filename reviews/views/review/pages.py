@@ -51,8 +51,7 @@ def _review(request: Request, feature: Feature, round: Round | None) -> HttpResp
         notifications.mark_read(request.user, feature)
     if round and not request.htmx:
         context["diff_view"] = DiffView(request, round, context["review"])
-        context["has_judge"] = context["review"].has_judge
-        context["usernames"] = team.people_of(feature.project).values_list("username", flat=True)
+        context["usernames"] = team.usernames_in(feature.project_id)
         context["checkout_command"] = exports.checkout_command(request, round)
     return page(request, "review.html", context)
 
@@ -66,7 +65,7 @@ def _context(request: Request, feature: Feature, round: Round | None) -> dict[st
         "review": review,
         "reviewers": round and ReviewerPanel(round, request.user),
         "user": request.user,
-        "stack": StackPanel(review),
+        "stack": StackPanel(review, request.user),
         "offers": SampleOffers(review),
         "controls": review.controls,
         "seen": review.seen,

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from reviews.models import Reviewer, Round, Vote
+from reviews.models.prepared import prepared
 from reviews.values import Verdict
 from reviews.workflow.state import turns
 from reviews.workflow.state.approval_rules import Tally
@@ -23,8 +25,7 @@ class ReviewerPanel:
     @cached_property
     def is_shown(self) -> bool:
         """Whether approvals matter here. A person who works alone is spared them."""
-        project = self.round.feature.project
-        has_rules = project.approvals > 1 or project.code_owners or not project.self_approval
+        has_rules = self.round.feature.project.has_approval_rules
         # Work from a checkout is often committed by its author, who waits only for an approval.
         return has_rules or self.round.is_uploaded or len(self._tally.eligible) > 1
 
@@ -43,7 +44,7 @@ class ReviewerPanel:
     @cached_property
     def awaited(self) -> list[Reviewer]:
         feature = self.round.feature
-        return [] if feature.is_over else list(feature.reviewers.awaited().select_related("user"))
+        return [] if feature.is_over else _awaited(feature.pk)
 
     @property
     def askable(self) -> list[User]:
@@ -74,3 +75,8 @@ class ReviewerPanel:
     def turn(self) -> turns.Turn | None:
         awaited = [reviewer.user for reviewer in self.awaited]
         return turns.given(self.round.feature, awaited, self._tally.approvers)
+
+
+@prepared
+def _awaited(feature_id: int) -> QuerySet[Reviewer]:
+    return Reviewer.objects.awaited().filter(feature=feature_id).select_related("user")

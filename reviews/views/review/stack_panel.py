@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from django.contrib.auth.models import User
+
 from reviews.checks.scope import is_in_any_scope
 from reviews.formats import paths
 from reviews.models import Contract, State
@@ -15,6 +17,7 @@ from reviews.workflow.state.stack import Node, Stack
 @dataclass
 class StackPanel:
     review: ReviewContext
+    user: User
 
     @cached_property
     def _stack(self) -> Stack | None:
@@ -42,7 +45,7 @@ class StackPanel:
         undecided = features.filter(pk__in=keys, state=State.IN_REVIEW)
         without_pass = undecided.exclude(current__evaluation__verdict=Verdict.PASS)
         if all(node.can_be_built_on for node in nodes) and not without_pass.exists():
-            return StackMerge.of(features, keys)
+            return StackMerge.of(features, keys, self.user)
         return None
 
     @cached_property

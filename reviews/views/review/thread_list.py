@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from reviews.evidence import FollowUp
 from reviews.models import Job, Message, Round, Thread, ThreadPlace
+from reviews.models.prepared import prepared
 from reviews.views.review.findings import Findings
 
 _GIST_CHARS = 150
@@ -86,12 +88,12 @@ class ThreadList:
 
     @cached_property
     def all(self) -> list[ShownThread]:
-        threads = list(Thread.objects.on(self.round.feature))
+        threads = _threads_on(self.round.feature_id)
         if not threads:
             return []
-        messages = list(Message.objects.filter(thread__in=threads))
+        messages = _messages_on(self.round.feature_id, threads[-1].pk)
         self._attach(threads, messages)
-        places = {place.thread_id: place for place in self.round.thread_places.all()}
+        places = {place.thread_id: place for place in _places_in(self.round.pk)}
         said = defaultdict(list)
         for message in messages:
             said[message.thread_id].append(message)
@@ -153,3 +155,19 @@ class ThreadList:
     def is_judge_answering(self) -> bool:
         jobs = (message.job for shown in self.all for message in shown.messages)
         return any(job and job.is_active for job in jobs)
+
+
+@prepared
+def _threads_on(feature_id: int) -> QuerySet[Thread]:
+    return Thread.objects.filter(round__feature=feature_id)
+
+
+@prepared
+def _messages_on(feature_id: int, last_thread_id: int) -> QuerySet[Message]:
+    """Return a feature's messages, apart from those of threads that were started a moment ago."""
+    return Message.objects.filter(thread__round__feature=feature_id, thread__lte=last_thread_id)
+
+
+@prepared
+def _places_in(round_id: int) -> QuerySet[ThreadPlace]:
+    return ThreadPlace.objects.filter(round=round_id)

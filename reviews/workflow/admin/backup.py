@@ -109,7 +109,7 @@ def restore(file: Path) -> list[str]:
     """Fill an empty install from a backup. Return a remark on each repository that is made anew."""
     if Project.objects.exists() or User.objects.count() > 1:
         raise Problem("This install is in use. Restore into a new HARNESSWEB_HOME and database.")
-    if Worker.alive().exists():
+    if Worker.alive():
         raise Problem("Stop “serve” and the workers first.")
     with _reading(file) as archive:
         manifest, executor = json.loads(archive.read(_MANIFEST)), MigrationExecutor(connection)

@@ -18,7 +18,7 @@ from reviews.agents.spending import has_price, request_for_price
 from reviews.errors import Problem
 from reviews.models import Project, Worker
 from reviews.sandbox import apparmor, backends, runtime
-from reviews.values import listed, plural
+from reviews.text import listed, plural
 from reviews.workflow.admin import health
 from reviews.workflow.incoming import intake
 from reviews.workflow.jobs import clones
@@ -117,7 +117,7 @@ def _broker() -> Diagnosis:
 
 
 def _workers() -> Diagnosis:
-    alive, gap = list(Worker.alive()), health.why_workers_are_lacking()
+    alive, gap = Worker.alive(), health.why_workers_are_lacking()
     found = f"{plural(len(alive), 'worker')} alive"
     if gap:
         return Diagnosis("workers", f"{found}, but some work has none" if alive else found, gap)

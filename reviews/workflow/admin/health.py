@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from reviews import limits
 from reviews.agents import providers
 from reviews.models import Job, Project, Step, Worker
+from reviews.models.prepared import prepared
 from reviews.workflow.jobs.lease import has_room
 
 
@@ -38,9 +40,13 @@ def broker_trouble() -> str:
 def why_stalled(project: Project | None = None) -> str:
     """Return why some job of this project, or of any, will not get done as things stand."""
     # Active jobs are few, so they are filtered here. SQLite would read all of a project's jobs.
-    active = Job.objects.active().order_by().values_list("project", "project__machine", "step")
-    ours = (row for row in active if project is None or row[0] == project.pk)
+    ours = (row for row in _active_jobs() if project is None or row[0] == project.pk)
     return _unserved({(machine, Step(step).queue) for _, machine, step in ours})
+
+
+@prepared
+def _active_jobs() -> QuerySet[Job, tuple[int, str, str]]:
+    return Job.objects.active().order_by().values_list("project", "project__machine", "step")
 
 
 def why_workers_are_lacking() -> str:
@@ -50,7 +56,7 @@ def why_workers_are_lacking() -> str:
 
 
 def _unserved(wanted: set[tuple[str, str]]) -> str:
-    alive = list(Worker.alive()) if wanted else []
+    alive = Worker.alive() if wanted else []
     for machine, queue in sorted(wanted):
         there = [each for each in alive if not each.machine or machine in ("", each.machine)]
         able = [each for each in there if queue in each.queues]

@@ -11,7 +11,7 @@ from django.db import transaction
 from reviews.errors import Problem
 from reviews.evaluator.presets import DEFAULT_LINES
 from reviews.models import Job, Project, Rubric, Step
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow import decide
 from reviews.workflow.features import runs
 from reviews.workflow.jobs import clones, queue

@@ -7,7 +7,7 @@ from django.db import transaction
 from reviews.agents.session import Speaker
 from reviews.errors import Problem
 from reviews.models import Job, Project, Step
-from reviews.values import listed, plural
+from reviews.text import listed, plural
 from reviews.workflow.features import sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import TryCommandsJob

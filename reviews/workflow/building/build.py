@@ -10,7 +10,8 @@ from reviews.git import bundles
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Charge, Evaluation, Feature, Round, State
-from reviews.values import ToolCall, listed, storable
+from reviews.text import listed, storable
+from reviews.values import ToolCall
 from reviews.workflow.building import contracts, restack, saved_work, task
 from reviews.workflow.features import plan_file, runs, sync
 from reviews.workflow.jobs import clones

@@ -10,7 +10,7 @@ from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Decision, Feature, Round
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import DropJob
 from reviews.workflow.jobs.lease import Lease

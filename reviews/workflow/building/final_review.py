@@ -10,8 +10,8 @@ from reviews.evaluator.checkers import uses_app
 from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
 from reviews.models import Evaluation, Feature, Project, Run, State, states
-from reviews.models.projects import items
-from reviews.values import FeatureText, Kind, Level, Line, Status, Verdict, listed
+from reviews.text import items, listed
+from reviews.values import FeatureText, Kind, Level, Line, Status, Verdict
 from reviews.workflow.building import restack
 from reviews.workflow.features import edit, runs, sync
 from reviews.workflow.jobs import clones

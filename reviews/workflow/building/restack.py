@@ -9,7 +9,7 @@ from django.db.models import F
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Approval, Evaluation, Feature, Project, Round, State, Vote
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow.features import plan_file, runs, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import MoveJob

@@ -14,7 +14,8 @@ from reviews.git.clone import Clone
 from reviews.git.process import GitError
 from reviews.git.working_tree import Packed
 from reviews.models import Approval, Feature, Job, Project, Role, Round, State, Upload, states
-from reviews.values import FeatureText, listed, storable
+from reviews.text import listed, storable
+from reviews.values import FeatureText
 from reviews.workflow.features import edit, sync
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import SubmitJob
@@ -141,7 +142,7 @@ def _writers(project: Project, emails: Sequence[str]) -> list[User]:
     """Return the project's people who have these addresses, in the addresses' order."""
     aliases, people = (
         aliases_in(project.owner_aliases),
-        list(team.people_of(project, Role.REVIEWER)),
+        list(team.people_of(project.pk, Role.REVIEWER)),
     )
     return [
         person

@@ -11,7 +11,7 @@ from reviews.errors import Problem
 from reviews.formats.messages import suggestion_in
 from reviews.git.clone import Clone, Entry
 from reviews.models import Feature, Message, Round
-from reviews.values import listed, plural
+from reviews.text import listed, plural
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import ApplySuggestionsJob
 from reviews.workflow.jobs.lease import Lease

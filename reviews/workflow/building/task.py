@@ -15,7 +15,8 @@ from reviews.formats.plan_location import spec_path
 from reviews.git.change import Change
 from reviews.git.clone import SUBMODULE
 from reviews.models import Contract, Feature
-from reviews.values import ToolCall, clipped, storable
+from reviews.text import clipped, storable
+from reviews.values import ToolCall
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.jobs.transcript import Recorder
 from reviews.workflow.rounds import feedback

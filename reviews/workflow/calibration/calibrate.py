@@ -13,9 +13,9 @@ from reviews.evaluator.case import Case
 from reviews.evaluator.report import Report
 from reviews.git.clone import Clone
 from reviews.models import Calibration, Evaluation, Job, Outcome, Rubric, Sample
-from reviews.models.projects import items
 from reviews.models.store import from_json
-from reviews.values import Kind, Status, Verdict, plural, storable
+from reviews.text import items, plural, storable
+from reviews.values import Kind, Status, Verdict
 from reviews.workflow.calibration import samples
 from reviews.workflow.calibration.proposal import Proposal
 from reviews.workflow.jobs import clones, queue

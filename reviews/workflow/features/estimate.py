@@ -7,7 +7,7 @@ from django.db.models import Sum
 
 from reviews.agents.spending import Tokens, price
 from reviews.models import Project, State, states
-from reviews.values import plural
+from reviews.text import plural
 
 # A guess at two rounds of some thirty turns, and at the judge's part in them.
 _GENERATOR = Tokens(cache_write=120_000, cache_read=2_000_000, output=40_000)

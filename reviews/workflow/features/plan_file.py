@@ -7,7 +7,7 @@ from reviews.formats.plan import BrokenPlan, NotAPlan, Plan, PlanEntry, parse_pl
 from reviews.formats.plan_location import plan_path, would_replace
 from reviews.git.clone import Applied, Clone
 from reviews.models import Feature, Project, State
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow.features import edit
 from reviews.workflow.rounds import evaluate
 from reviews.workflow.state import table, transitions

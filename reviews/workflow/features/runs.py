@@ -11,7 +11,8 @@ from reviews.agents import presets, providers
 from reviews.errors import Problem
 from reviews.forges.values import PullState
 from reviews.models import Feature, Project, Run, State, Step, Worker, states
-from reviews.values import Verdict, plural
+from reviews.text import plural
+from reviews.values import Verdict
 from reviews.workflow.jobs import queue
 from reviews.workflow.people import history
 from reviews.workflow.people.history import clean_text
@@ -233,7 +234,7 @@ def why_no_generator(project: Project, at_hand: list[str] | None = None) -> str:
     command = project.generator_command
     if command in presets.PRESETS and (misfit := presets.misfit(command, project.generator_model)):
         return misfit
-    if not project.builds_with_model or (at_hand is None and not Worker.alive().exists()):
+    if not project.builds_with_model or (at_hand is None and not Worker.alive()):
         return ""
     lack = providers.unavailable_reason(
         project.generator_model, Worker.providers_alive() if at_hand is None else at_hand

@@ -6,7 +6,7 @@ from django.db import transaction
 from reviews import limits
 from reviews.errors import Problem
 from reviews.models import Feature, IncomingPull, State
-from reviews.values import clipped
+from reviews.text import clipped
 from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.arguments import SubmitJob
 from reviews.workflow.people import history, webhooks

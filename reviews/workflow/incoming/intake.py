@@ -12,7 +12,8 @@ from reviews.forges.base import Forge
 from reviews.forges.connection import Refused
 from reviews.forges.values import Pull, PullState, Remark
 from reviews.models import Decision, Feature, IncomingPull, Job, Project, Role, State, states
-from reviews.values import FeatureText, clipped
+from reviews.text import clipped
+from reviews.values import FeatureText
 from reviews.workflow.features import edit, sync
 from reviews.workflow.incoming import heads, objections, report
 from reviews.workflow.jobs import clones, queue
@@ -177,7 +178,7 @@ def _feature_of(row: IncomingPull, pull: Pull, ident: str) -> Feature:
 def _account_of(project: Project, login: str) -> User | None:
     """Return the reviewer here who has this name on the host, going by names as CODEOWNERS does."""
     usernames = aliases_in(project.owner_aliases).get(f"@{login.lower()}", [login.lower()])
-    return team.people_of(project, Role.REVIEWER).filter(username__in=usernames).first()
+    return team.people_of(project.pk, Role.REVIEWER).filter(username__in=usernames).first()
 
 
 def note_end(lease: Lease, number: int, reason: str, merged_at: str = "") -> Feature:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from reviews import limits
 from reviews.forges.values import Remark
 from reviews.models import Feature, Message, Thread
-from reviews.values import clipped
+from reviews.text import clipped
 from reviews.workflow.people import history, webhooks
 from reviews.workflow.rounds import threads
 from reviews.workflow.state import allowed, transitions

@@ -17,7 +17,8 @@ from reviews.forges.base import Forge
 from reviews.forges.connection import Refused, Unavailable
 from reviews.forges.values import CommitStatus, LineComment, Remark
 from reviews.models import Approval, Evaluation, Feature, IncomingPull, Round, State, Thread
-from reviews.values import Side, Verdict, fingerprint, storable
+from reviews.text import storable
+from reviews.values import Side, Verdict, fingerprint
 from reviews.workflow.incoming import objections
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import ReportToHostJob

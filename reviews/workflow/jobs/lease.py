@@ -18,7 +18,7 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Interrupted
 from reviews.models import Job, Project
-from reviews.values import storable
+from reviews.text import storable
 
 logger = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import time
 from reviews import limits
 from reviews.agents.session import Speaker
 from reviews.models import Entry
-from reviews.values import clipped, storable
+from reviews.text import clipped, storable
 from reviews.workflow.jobs.lease import Lease
 from reviews.workspace.secret_values import MaskedStream, SecretValues
 

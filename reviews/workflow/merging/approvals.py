@@ -1,7 +1,7 @@
 """The last check before an approval is acted on: that it still covers what would land."""
 
 from reviews.models import Approval, Feature, Project, State, Thread
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow.rounds import evaluate
 from reviews.workflow.state.approval_rules import Tally
 from reviews.workflow.state.seen import quote_flags

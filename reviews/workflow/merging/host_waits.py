@@ -7,7 +7,7 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import Problem
 from reviews.forges.values import Checks, Readiness
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow.jobs.lease import Waiting
 
 

@@ -14,7 +14,7 @@ from reviews.git.clone import SYMLINK, Clone
 from reviews.git.process import TargetMoved
 from reviews.models import Approval, Evaluation
 from reviews.models.decisions import Landing
-from reviews.models.projects import items
+from reviews.text import items
 from reviews.values import Status
 from reviews.workflow.features import sync
 from reviews.workflow.jobs.lease import Lease

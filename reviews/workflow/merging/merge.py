@@ -10,7 +10,8 @@ from reviews.evaluator.report import Report
 from reviews.evaluator.wording import one_line
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, State
-from reviews.values import Level, Status, Verdict, listed
+from reviews.text import listed
+from reviews.values import Level, Status, Verdict
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import MergeJob

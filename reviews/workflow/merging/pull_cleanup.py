@@ -17,7 +17,7 @@ from reviews.models import (
     Revert,
     State,
 )
-from reviews.values import storable
+from reviews.text import storable
 from reviews.workflow.jobs.arguments import RevertJob
 from reviews.workflow.jobs.lease import Lease
 from reviews.workflow.people import history

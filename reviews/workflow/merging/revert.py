@@ -7,7 +7,8 @@ from django.utils import timezone
 from reviews.errors import Problem
 from reviews.git.clone import Clone
 from reviews.models import Approval, Decision, Feature, Project, Revert, State
-from reviews.values import Verdict, listed
+from reviews.text import listed
+from reviews.values import Verdict
 from reviews.workflow.features import plan_file, sync
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.arguments import RevertJob

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from reviews import limits
 from reviews.errors import Problem
 from reviews.models import Event, Feature, Project
-from reviews.values import storable
+from reviews.text import storable
 
 _QUOTED_CHARS = 300
 

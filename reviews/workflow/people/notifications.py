@@ -8,7 +8,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviews.models import Feature, Notification, Project, Thread
-from reviews.values import storable
+from reviews.models.prepared import counted, prepared
+from reviews.text import storable
 from reviews.workflow.people import addresses, history, team
 
 _WORDS_CHARS = 300
@@ -31,7 +32,7 @@ def send(
     knows_already = None if history.token_of(by) else by
     if not (keys := {person.pk for person in people if person != knows_already}):
         return
-    for person in team.people_of(feature.project).filter(pk__in=keys):
+    for person in team.people_of(feature.project_id).filter(pk__in=keys):
         notification = person.notifications.create(
             kind=kind,
             feature=feature,
@@ -48,12 +49,28 @@ def of(user: User, projects: QuerySet[Project]) -> QuerySet[Notification]:
     return user.notifications.filter(feature__project__in=projects)
 
 
+def unread_count(user: User) -> int:
+    return _unread_count(user.pk, user.is_superuser)[0]
+
+
 def mark_read(user: User, feature: Feature) -> None:
     """Note that a person has seen all that they were told of a feature."""
-    mark_each_read(user.notifications.filter(feature=feature))
+    if unread := _unread_keys(user.pk, feature.pk):  # Otherwise every look would be a write.
+        mark_each_read(user.notifications.filter(pk__in=unread))
 
 
 def mark_each_read(notifications: QuerySet[Notification]) -> None:
-    unread = notifications.filter(read_at=None)
-    if unread.exists():  # Otherwise every look at a page would be a write.
-        unread.update(read_at=timezone.now())
+    notifications.filter(read_at=None).update(read_at=timezone.now())
+
+
+@prepared
+def _unread_count(user_id: int, is_owner: bool) -> QuerySet[Notification, int]:
+    projects = Project.objects.open_to(user_id, is_owner).reached()
+    unread = Notification.objects.filter(user=user_id, read_at=None)
+    return counted(unread.filter(feature__project__in=projects))
+
+
+@prepared
+def _unread_keys(user_id: int, feature_id: int) -> QuerySet[Notification, int]:
+    unread = Notification.objects.filter(user=user_id, feature=feature_id, read_at=None)
+    return unread.values_list("pk", flat=True)

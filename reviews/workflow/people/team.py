@@ -12,21 +12,36 @@ from django.utils import timezone
 from reviews import limits
 from reviews.errors import NotAllowed, Problem
 from reviews.models import Feature, Invitation, Member, Project, Reviewer, Role, Vote, states
+from reviews.models.prepared import prepared
 from reviews.models.projects import ProjectQuerySet
 from reviews.workflow.people import history, links
 
 
 def projects_of(user: User) -> ProjectQuerySet:
-    """Return the projects in which a person has a role. An owner is an admin of them all."""
-    projects = Project.objects.all()
-    return projects if user.is_superuser else projects.filter(members__user=user)
+    return Project.objects.open_to(user.pk, user.is_superuser)
 
 
-def people_of(project: Project, at_least: Role = Role.VIEWER) -> QuerySet[User]:
+def project_names_of(user: User) -> dict[int, str]:
+    """Return a person's project names by their keys. Those not yet cloned are left out."""
+    return dict(_project_names(user.pk, user.is_superuser))
+
+
+@prepared
+def _project_names(user_id: int, is_owner: bool) -> QuerySet[Project, tuple[int, str]]:
+    return Project.objects.open_to(user_id, is_owner).reached().values_list("pk", "name")
+
+
+def people_of(project_id: int, at_least: Role = Role.VIEWER) -> QuerySet[User]:
     """Return the active people who have this role in a project, or a higher one."""
-    members = project.members.filter(role__in=[role for role in Role if role.covers(at_least)])
+    roles = [role for role in Role if role.covers(at_least)]
+    members = Member.objects.filter(project=project_id, role__in=roles)
     is_in = Q(is_superuser=True) | Q(pk__in=members.values("user"))
     return User.objects.filter(is_in, is_active=True).order_by("username")
+
+
+@prepared
+def usernames_in(project_id: int) -> QuerySet[User, str]:
+    return people_of(project_id).values_list("username", flat=True)
 
 
 def release_from_reviews(user: User) -> None:
@@ -46,8 +61,13 @@ def role_in(project_name: str, user: User) -> Role | None:
         return None
     if user.is_superuser:
         return Role.ADMIN
-    held = Member.objects.filter(project__name=project_name, user=user)
-    return next(map(Role, held.values_list("role", flat=True)), None)
+    return next(map(Role, _held_roles(project_name, user.pk)), None)
+
+
+@prepared
+def _held_roles(project_name: str, user_id: int) -> QuerySet[Member, str]:
+    held = Member.objects.filter(project__name=project_name, user=user_id)
+    return held.values_list("role", flat=True)
 
 
 def require_admin(project: Project, user: User, action: str) -> None:

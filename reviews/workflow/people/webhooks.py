@@ -27,7 +27,7 @@ from reviews.models import (
     Thread,
     WebhookEvent,
 )
-from reviews.values import storable
+from reviews.text import storable
 from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.arguments import NotifyJob
 from reviews.workflow.jobs.lease import Lease, Waiting

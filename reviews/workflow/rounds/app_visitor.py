@@ -7,7 +7,7 @@ from io import BytesIO
 from reviews import limits
 from reviews.diffs.screens import Screenshot, Visit
 from reviews.errors import Problem
-from reviews.values import storable
+from reviews.text import storable
 from reviews.workspace.browser import PHONE, WIDE, Browser, IsDownload
 from reviews.workspace.command_runner import CommandRunner
 from reviews.workspace.config import WorkspaceConfig

@@ -11,7 +11,8 @@ from reviews.git import bundles
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Feature, Reviewed, Round
-from reviews.values import ToolCall, clipped, storable
+from reviews.text import clipped, storable
+from reviews.values import ToolCall
 from reviews.workflow.rounds import builder_threads, render, thread_places
 
 _MADE = {

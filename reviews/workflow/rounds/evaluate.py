@@ -24,7 +24,7 @@ from reviews.models import (
     State,
     Vote,
 )
-from reviews.models.projects import items
+from reviews.text import items
 from reviews.values import Status, Verdict
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import EvaluateJob

@@ -15,7 +15,8 @@ from reviews.models import (
     Round,
     Thread,
 )
-from reviews.values import Finding, Kind, Level, Line, Picture, Result, Status, fenced, listed
+from reviews.text import fenced, listed
+from reviews.values import Finding, Kind, Level, Line, Picture, Result, Status
 from reviews.workflow.rounds import builder_threads
 
 

@@ -8,7 +8,8 @@ from django.utils import timezone
 from reviews import limits
 from reviews.diffs.screens import ComparedPage, Visit, paths_to_open
 from reviews.models import Blob, PageComparison
-from reviews.values import stable_key, storable
+from reviews.text import storable
+from reviews.values import stable_key
 from reviews.workflow.rounds.app_visitor import AppVisitor
 from reviews.workspace.app import NotStarted
 from reviews.workspace.config import WorkspaceConfig

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from reviews import limits
 from reviews.diffs import render as renderer
@@ -13,6 +14,7 @@ from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Diff, Job, Round
+from reviews.models.prepared import prepared
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import RenderJob
 from reviews.workflow.jobs.lease import Lease
@@ -22,14 +24,19 @@ _BYTES_A_WRITE = 2 * limits.MB
 
 def diff_of(round: Round, since: int = 0) -> Diff:
     """Return a round's diff, and queue its rendering if nobody has yet."""
-    wanted = round.diffs.filter(since=since, version=renderer.VERSION)
-    if diff := wanted.first():
+    for diff in _stored_diff(round.pk, since, renderer.VERSION):
+        diff.round = round
         return diff
     with transaction.atomic():
-        diff, is_new = wanted.get_or_create(round=round, since=since, version=renderer.VERSION)
+        diff, is_new = round.diffs.get_or_create(since=since, version=renderer.VERSION)
         if is_new:
             _request(diff)
     return diff
+
+
+@prepared
+def _stored_diff(round_id: int, since: int, version: int) -> QuerySet[Diff]:
+    return Diff.objects.filter(round=round_id, since=since, version=version)
 
 
 def rendered(round: Round, since: int = 0) -> Diff:

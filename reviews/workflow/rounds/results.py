@@ -27,7 +27,8 @@ from reviews.models import (
     StoredRun,
 )
 from reviews.models.store import from_json
-from reviews.values import Finding, Line, Result, Status, Verdict, storable
+from reviews.text import storable
+from reviews.values import Finding, Line, Result, Status, Verdict
 from reviews.workflow.jobs import clones
 from reviews.workflow.jobs.lease import Lease, require_room
 from reviews.workflow.jobs.transcript import Recorder

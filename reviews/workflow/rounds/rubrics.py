@@ -12,7 +12,8 @@ from reviews.errors import Problem
 from reviews.evaluator.checkers import executes, only_notes
 from reviews.evaluator.versions import combine, differences
 from reviews.models import Project, Rubric
-from reviews.values import RubricText, listed
+from reviews.text import listed
+from reviews.values import RubricText
 from reviews.workflow.people import history, team
 
 

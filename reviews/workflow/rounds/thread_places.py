@@ -8,7 +8,8 @@ from reviews.errors import Problem
 from reviews.git.change import Change
 from reviews.git.clone import Clone
 from reviews.models import Blob, Feature, Round, Thread, ThreadPlace
-from reviews.values import Side, storable
+from reviews.text import storable
+from reviews.values import Side
 from reviews.workflow.jobs import clones, queue
 from reviews.workflow.jobs.arguments import FollowThreadsJob
 from reviews.workflow.jobs.lease import Lease

@@ -101,7 +101,9 @@ def _write(message: Message, by: User, text: str) -> Message:
     thread, feature = message.thread, message.thread.round.feature
     message.text = clean_text(text)
     _require_usable_suggestion(message)
-    mentioned = list(team.people_of(feature.project).filter(username__in=mentions_in(message.text)))
+    mentioned = list(
+        team.people_of(feature.project_id).filter(username__in=mentions_in(message.text))
+    )
     newly = [person for person in mentioned if person.username not in message.mentions]
     message.mentions = [person.username for person in mentioned]
     message.save()

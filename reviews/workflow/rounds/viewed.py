@@ -2,10 +2,11 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from reviews.diffs.files import ShownFile
-from reviews.models import Decision, Diff, Reviewed, Round
+from reviews.models import Decision, Diff, Reviewed, Round, Viewed
+from reviews.models.prepared import prepared
 
 
 def note_reviewed(round: Round, by: User) -> None:
@@ -23,11 +24,17 @@ def last_reviewed(round: Round, by: User) -> int:
     return 0 if rounds.filter(number__gt=last, maker=Round.Maker.DROP).exists() else last
 
 
+@prepared
+def marks_on(feature_id: int, user_id: int) -> QuerySet[Viewed, tuple[str, str]]:
+    """Return a person's Viewed marks on a feature, each as its file's key and digest."""
+    return Viewed.objects.filter(feature=feature_id, user=user_id).values_list("file_key", "digest")
+
+
 @transaction.atomic
 def mark_viewed(diff: Diff, by: User, file: ShownFile, is_viewed: bool) -> None:
     feature = diff.round.feature
-    marks = feature.viewed.filter(user=by)
     if not is_viewed:
+        marks = feature.viewed.filter(user=by)
         marks.filter(file_key=file.key, digest__in=[file.digest, file.inputs]).delete()
         return
     # Viewing what differs from a round that they never read does not count as viewing the file.
@@ -36,7 +43,7 @@ def mark_viewed(diff: Diff, by: User, file: ShownFile, is_viewed: bool) -> None:
     )
     digest = file.digest if is_whole else file.inputs
     feature.viewed.get_or_create(user=by, file_key=file.key, digest=digest)
-    seen = set(marks.values_list("file_key", "digest"))
+    seen = set(marks_on(feature.pk, by.pk))
     if is_whole and all((f.key, f.digest) in seen for f in diff.files if not f.is_generated):
         note_reviewed(diff.round, by)
 

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from reviews.errors import Problem
 from reviews.models import Approval, Feature, Notification, Reviewer, Role, Round, State, Vote
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow.people import history, notifications, team
 from reviews.workflow.rounds import viewed
 from reviews.workflow.state import allowed, transitions, turns
@@ -102,7 +102,7 @@ def ask_for_review(feature: Feature, by: User, usernames: Sequence[str]) -> None
 
 def _reviewer_named(feature: Feature, typed: str) -> User:
     name, project = typed.strip().removeprefix("@").lower(), feature.project
-    person = team.people_of(project, Role.REVIEWER).filter(username=name).first()
+    person = team.people_of(project.pk, Role.REVIEWER).filter(username=name).first()
     if person is None:
         raise Problem(f"{project} has no reviewer with the user name “{name}”.")
     if feature.current and person not in Tally(feature.current, project).eligible:

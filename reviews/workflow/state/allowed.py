@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from reviews.errors import Problem
 from reviews.models import Approval, Feature, Revert, Round, Run, State
-from reviews.values import listed
+from reviews.text import listed
 from reviews.workflow.state import budgets, table
 from reviews.workflow.state.table import RUN_TABLE, TABLE, Action, RunAction
 

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 
 from reviews import limits
 from reviews.errors import Problem
 from reviews.formats.code_owners import CodeOwners, Host, Owners
 from reviews.models import Blob, Project, Role, Round, Vote
-from reviews.models.projects import items
-from reviews.values import listed, plural
+from reviews.models.prepared import prepared
+from reviews.text import items, listed, plural
 from reviews.workflow.people import team
 
 
@@ -46,16 +47,12 @@ class Tally:
     @cached_property
     def eligible(self) -> list[User]:
         """The people who may approve the round."""
-        people = team.people_of(self.project, Role.REVIEWER)
-        if not self.project.self_approval:
-            people = people.exclude(pk__in=self.round.contributors.all())
-        return list(people)
+        return _eligible(self.project.pk, self.round.pk, self.project.self_approval)
 
     @cached_property
     def votes(self) -> list[Vote]:
         """The approvals that count. One stops counting if its author may no longer give it."""
-        given = self.round.votes.select_related("author")
-        return [vote for vote in given if vote.author in self.eligible]
+        return [vote for vote in _votes_on(self.round.pk) if vote.author in self.eligible]
 
     @property
     def approvers(self) -> list[User]:
@@ -116,6 +113,18 @@ class Tally:
         aliases = aliases_in(self.project.owner_aliases)
         usernames = {user for name in names for user in aliases.get(name, [name.removeprefix("@")])}
         return [person for person in self.eligible if person.username in usernames]
+
+
+@prepared
+def _eligible(project_id: int, round_id: int, self_approval: bool) -> QuerySet[User]:
+    people = team.people_of(project_id, Role.REVIEWER)
+    contributors = Round.contributors.through.objects.filter(round=round_id).values("user")
+    return people if self_approval else people.exclude(pk__in=contributors)
+
+
+@prepared
+def _votes_on(round_id: int) -> QuerySet[Vote]:
+    return Vote.objects.filter(round=round_id).select_related("author")
 
 
 def _host_of(project: Project) -> Host:

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from reviews.models import Feature, Job, Run, State, Step
-from reviews.values import storable
+from reviews.text import storable
 from reviews.workflow.jobs import queue
 from reviews.workflow.people import history, webhooks
 from reviews.workflow.state import allowed, transitions

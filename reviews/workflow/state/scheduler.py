@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from reviews.models import Approval, Feature, Project, Run, State, Step, states
-from reviews.values import listed, plural
+from reviews.text import listed, plural
 from reviews.workflow.jobs.arguments import BuildJob, JobArguments, MergeJob, MoveJob
 from reviews.workflow.state.stack import Node, Stack
 from reviews.workflow.state.table import RunAction, SystemAction

@@ -13,7 +13,7 @@ from django.contrib.auth.models import User
 
 from reviews.errors import Problem
 from reviews.models import Feature, State, Thread
-from reviews.values import listed
+from reviews.text import listed
 
 _FLAGS_QUOTED, _QUOTED_CHARS = 5, 300
 

@@ -86,7 +86,7 @@ class Stack:
 
     def __init__(self, project: Project) -> None:
         self._project = project
-        self.open = _nodes(project.features.exclude(state__in=states.OVER))
+        self.open = _nodes(project.features.filter(state__in=states.OPEN))
         self._by_key = {node.pk: node for node in self.open}
         self._place = {node.pk: place for place, node in enumerate(self.open)}
         idents = {ident for node in self.open for ident in node.dependencies}

@@ -26,7 +26,7 @@ from reviews.models import (
     Vote,
     states,
 )
-from reviews.values import storable
+from reviews.text import storable
 from reviews.workflow.jobs import queue
 from reviews.workflow.jobs.arguments import FetchJob, FinalReviewJob, JobArguments, ReportToHostJob
 from reviews.workflow.people import history, webhooks

@@ -1,27 +1,25 @@
 """Whose turn it is to act on a feature.
 
-`of` answers for one feature, to show. `is_turn_of` is the same rule as a query, to list and count.
+`of` answers for some features, to show. `features_for` is the same rule as a query, to list.
 """
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from django.contrib.auth.models import User
 from django.db.models import (
     BooleanField,
     Case,
-    Count,
     Exists,
     F,
     OuterRef,
     Q,
+    QuerySet,
     Subquery,
     When,
 )
-from django.db.models.expressions import RawSQL
-from django.db.models.functions import Greatest
+from django.db.models.functions import Coalesce, Greatest
 from django.db.models.lookups import GreaterThanOrEqual
 
 from reviews.models import (
@@ -35,6 +33,7 @@ from reviews.models import (
     State,
     Vote,
 )
+from reviews.models.prepared import counted
 from reviews.models.states import OVER, UP_FOR_DECISION
 from reviews.workflow.people import notifications
 from reviews.workflow.state.approval_rules import Tally
@@ -48,6 +47,8 @@ class Turn:
     task: str
     # The people that the feature waits for. With none, any reviewer can do it.
     people: Sequence[User] = ()
+    # How many people have approved the round, if it is in review.
+    approvals: int = 0
 
 
 def of(features: Sequence[Feature]) -> list[Turn | None]:
@@ -74,51 +75,42 @@ def given(feature: Feature, awaited: list[User], approvers: list[User]) -> Turn 
     if feature.state != State.IN_REVIEW:
         return None
     if awaited:
-        return Turn("review it", awaited)
+        return Turn("review it", awaited, len(approvers))
     if len(approvers) >= max(feature.project.approvals, 1):
-        return Turn("merge it", author or approvers)
-    return Turn("review it")
+        return Turn("merge it", author or approvers, len(approvers))
+    return Turn("review it", approvals=len(approvers))
 
 
-def is_turn_of(user: User) -> Q:
-    """Return a filter for the features that wait for this person, or for any reviewer."""
-    return Q(pk__in=RawSQL(*_sql_for_turns_of(user.pk, user.is_superuser)))
-
-
-@lru_cache(maxsize=1024)
-def _sql_for_turns_of(user_id: int, is_owner: bool) -> tuple[str, tuple[object, ...]]:
-    """Return a query for the features' keys. Only its text is cached, never its answer.
-
-    Every page needs it, and Django takes longer to write it than the database takes to run it.
-    """
+def features_for(user_id: int, is_owner: bool) -> QuerySet[Feature]:
+    """Return the features that wait for this person, or for any reviewer."""
     # The states come first, so that the database reads no feature that is over.
     features = Feature.objects.filter(state__in=[*UP_FOR_DECISION, State.REVERT_FAILED])
-    features = features.filter(_waits_for(user_id))
     if not is_owner:
-        roles = Member.objects.filter(user=user_id, project=OuterRef("project"))
-        features = features.filter(Exists(roles.exclude(role=Role.VIEWER)))
-    return features.order_by().values("pk").query.sql_with_params()
+        roles = Member.objects.filter(user=user_id).exclude(role=Role.VIEWER)
+        features = features.filter(Exists(roles.filter(project=OuterRef("project"))))
+    return features.filter(_waits_for(user_id))
 
 
 def _waits_for(user_id: int) -> Case:
     """Return whether it is this person's turn, for a feature that waits for somebody."""
     awaited = Reviewer.objects.awaited().filter(feature=OuterRef("pk"))
     votes = Vote.objects.filter(round=OuterRef("current"))
-    vote_count = Subquery(votes.order_by().values("round").annotate(all=Count("pk")).values("all"))
-    has_enough = Q(Exists(votes)) & GreaterThanOrEqual(
-        vote_count, Greatest("project__approvals", 1)
-    )
-    has_voted = Q(Exists(votes.filter(author=user_id)))
     own_work = Round.contributors.through.objects.filter(round=OuterRef("current"), user=user_id)
+    has_voted = Q(Exists(votes.filter(author=user_id)))
     may_approve = Q(project__self_approval=True) | ~Exists(own_work)
-
-    to_merge = has_enough & (Q(author=user_id) | Q(author=None) & has_voted)
-    for_anybody = ~has_enough & ~has_voted & may_approve
-    is_awaited = Q(Exists(awaited.filter(user=user_id)))
+    if_nobody_is_awaited = Case(
+        When(
+            GreaterThanOrEqual(Subquery(counted(votes)), Greatest("project__approvals", 1)),
+            then=Q(author=user_id) | Q(author=None) & has_voted,
+        ),
+        default=~has_voted & may_approve,
+    )
+    # This is NULL if nobody is awaited. With EXISTS, PostgreSQL would read all past reviewers.
+    is_awaited = awaited.values(is_me=Q(user=user_id)).order_by("-is_me")[:1]
     return Case(
         When(state=State.CHANGES_REQUESTED, then=Q(author=user_id)),
         When(state__in=_NEEDS_ATTENTION, then=Q(author=user_id) | Q(author=None)),
-        default=is_awaited | ~Exists(awaited) & (to_merge | for_anybody),
+        default=Coalesce(Subquery(is_awaited), if_nobody_is_awaited),
         output_field=BooleanField(),
     )
 

@@ -30,9 +30,11 @@ function layFindings(within = diff()) {
 }
 
 function countOpenNotes() {
-  const open = [...document.querySelectorAll(":is(#notes, #thread-sources) > [data-file]:not(.settled, .level-note)")];
+  const open = document.querySelectorAll(":is(#notes, #thread-sources) > [data-file]:not(.settled, .level-note)");
+  const counts = new Map();
+  for (const { dataset } of open) counts.set(`#f-${dataset.file}`, (counts.get(`#f-${dataset.file}`) ?? 0) + 1);
   for (const count of document.querySelectorAll("#tree .noted")) {
-    const text = String(open.filter((note) => count.parentElement.hash === `#f-${note.dataset.file}`).length || "");
+    const text = String(counts.get(count.parentElement.getAttribute("href")) ?? "");
     if (count.textContent !== text) count.textContent = text;
   }
 }

@@ -1,8 +1,11 @@
 """Files that cannot be read are named, and never pass in silence."""
 
+import subprocess
+
 import pytest
 
 from reviews import limits
+from reviews.checks.integrity import trial_parse
 from reviews.values import Status
 
 PATH = "tests/test_cart.py"
@@ -76,3 +79,8 @@ def test_a_fixture_file_may_be_broken_on_purpose(messages_for):
 
 def test_a_test_file_renamed_out_of_its_language_is_gone(messages_for):
     assert "was deleted" in messages_for({PATH: TEST}, {PATH: None, f"{PATH}.off": TEST})
+
+
+def test_a_trial_that_cannot_run_is_not_taken_for_a_slow_parse():
+    with pytest.raises(subprocess.CalledProcessError):
+        trial_parse.finishes("x = 1", "no such grammar", 5)

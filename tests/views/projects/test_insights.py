@@ -8,7 +8,7 @@ from django.utils import timezone
 from pytest_django.asserts import assertContains, assertNotContains
 
 from reviews.evaluator.presets import READY_MADE
-from reviews.models import Charge, ResultSummary, Round, Step
+from reviews.models import Charge, Job, ResultSummary, Round, Step
 from reviews.values import Kind, Line
 from reviews.workflow import decide
 from reviews.workflow.merging import revert
@@ -86,7 +86,8 @@ def test_a_line_that_only_notes_is_no_pass(client, harness):
 
 def test_a_period_leaves_older_rounds_out(client, harness):
     history(harness, 1, "fail")
-    Round.objects.update(created_at=timezone.now() - timedelta(days=400))
+    for model in (Job, Round):
+        model.objects.update(created_at=timezone.now() - timedelta(days=400))
     history(harness, 1, "pass")
     assert [charts(client, days=days)["first_try"]["All"] for days in ("365", "all")] == [
         (1, 1),

@@ -64,6 +64,13 @@ def test_a_source_file_and_its_tests_stand_together_where_the_riskier_belongs(cl
     ]
 
 
+def test_a_file_that_is_listed_beside_one_in_another_folder_names_its_own(client, harness):
+    files = {"shop/cart.py": NUMBERS, "shop/cart_test.py": "", "tests/test_cart.py": "pass\n"}
+    page = client.get(harness.submit(files).get_absolute_url())
+    assertContains(page, '<span>test_cart.py <small class="muted">tests/</small></span>')
+    assertContains(page, "<span>cart_test.py</span>")
+
+
 def test_the_rows_of_many_files_load_in_one_request(client, harness, monkeypatch):
     monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 1)
     monkeypatch.setattr(limits, "BATCH_FILES", 3)

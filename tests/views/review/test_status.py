@@ -14,7 +14,7 @@ from reviews.values import FeatureText
 from reviews.workflow import decide, runner
 from reviews.workflow.building import drop, preview
 from reviews.workflow.features import edit, runs
-from reviews.workflow.rounds import threads
+from reviews.workflow.rounds import threads, votes
 from tests.support.model import call
 from tests.support.offers import offer, offers_on, press, text_of
 from tests.support.people import browser_of, person
@@ -71,6 +71,27 @@ def test_a_stack_with_an_open_flag_is_merged_only_with_a_reason(client, harness)
     harness.work()
     assert harness.states() == "merged merged"
     assert harness.repo.git("log").count("Merged-Despite: open flag 1: It will do") == 1
+
+
+@pytest.mark.parametrize("label", ["Merge all that passed", "Merge the stack"])
+def test_a_stack_is_offered_for_merging_only_once_each_part_has_its_approvals(
+    client, harness, label
+):
+    harness.configure(generator_command="touch $HARNESS_FEATURE.py", approvals=2)
+    bob = person(harness, "reviewer", "bob")
+    harness.plan(a="", b="a")
+    run = harness.run()
+    address = (harness.feature("b") if "stack" in label else run).get_absolute_url()
+
+    for ident in "ab":
+        page = client.get(address)
+        assert label not in [each.label for each in offers_on(page)]
+        assert f"{ident} cannot be merged yet. It needs 1 more approval, from bob." in text_of(page)
+        votes.cast(harness.feature(ident).current, bob)
+
+    assert press(client, offer(client.get(address), label)).status_code == 204
+    harness.work()
+    assert harness.states() == "merged merged"
 
 
 def test_a_flag_of_an_earlier_round_can_be_reopened_where_it_was_resolved(client, harness):

@@ -1,7 +1,7 @@
 import pytest
 
 from reviews.errors import Problem
-from reviews.models import Feature, Role
+from reviews.models import Role
 from reviews.workflow import decide, runner
 from reviews.workflow.features import runs
 from reviews.workflow.jobs.arguments import SubmitJob
@@ -26,8 +26,11 @@ def lack(harness):
 
 def turn(harness):
     """Return the task, and the people in whose inbox the feature is theirs."""
-    everybody, features = people.people_of(harness.project), Feature.objects.filter(ident="greet")
-    names = [user.username for user in everybody if features.filter(turns.is_turn_of(user))]
+    names = [
+        user.username
+        for user in people.people_of(harness.project.pk)
+        if turns.features_for(user.pk, user.is_superuser).filter(ident="greet")
+    ]
     (found,) = turns.of([harness.feature()])
     assert [user.username for user in found.people] in ([], names)
     return found.task, " ".join(names)

@@ -277,7 +277,7 @@ class World:
         """The inbox's query and the page's sentence are two forms of one rule."""
         features = list(self.harness.project.features.select_related("current"))
         who = self.random.choice(self.people)
-        in_inbox = set(self.harness.project.features.filter(turns.is_turn_of(who)))
+        in_inbox = set(turns.features_for(who.pk, who.is_superuser))
         for feature, turn in zip(features, turns.of(features), strict=True):
             assert turn or feature.state not in states.WAITING_FOR_A_PERSON
             has_approved = (

@@ -25,7 +25,8 @@ from reviews.checks.integrity.runners.settings import (
 from reviews.checks.integrity.syntax import Excerpt
 from reviews.formats import paths
 from reviews.git.change import Change
-from reviews.values import Finding, Level, Side, fingerprint, listed
+from reviews.text import listed
+from reviews.values import Finding, Level, Side, fingerprint
 
 _Kind = TypeVar("_Kind")
 # This is narrower than `paths.is_test`, because leaving out a helper file loses no test.
