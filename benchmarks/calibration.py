@@ -68,6 +68,8 @@ def make_history(project):
             evaluation=evaluation, first_evaluation=evaluation, first_verdict=verdict,
             first_summary=summary, decision=["sent_back", "merged"][number % 2], created_at=when,
         )  # fmt: skip
+    # The first job is the project's first fetch, with which "All time" begins.
+    project.jobs.filter(pk=project.jobs.first().pk).update(created_at=now - timedelta(days=365))
 
 
 def timed(work, *arguments):

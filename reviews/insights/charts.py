@@ -46,9 +46,16 @@ class Chart:
         mean = figure.amount / figure.among
         return round(100 * mean, 1) if self.unit is Unit.PERCENT else round(mean, 4)
 
-    @property
+    @cached_property
     def overall(self) -> Figure:
         return Figure.sum("All", self.figures)
+
+    @cached_property
+    def full_size(self) -> float:
+        """The value that fills a bar or a column."""
+        if self.unit is Unit.PERCENT:
+            return 100
+        return max(abs(self.value(figure) or 0) for figure in self.figures) or 1
 
 
 # A period that is longer than both of these is shown by month.

@@ -166,7 +166,7 @@ class Outcomes:
         merged_later = of_feature.filter(was_merged, number__gt=OuterRef("number"))
         rejected = of_feature.filter(Q(decision=Decision.SENT_BACK) | Q(pk__in=undone))
         last_merged = self._rounds.filter(was_merged, ~Exists(merged_later))
-        return last_merged.values_list(self._date, ~Exists(rejected)).annotate(Count("pk"))
+        return last_merged.values_list(self._date, ~Exists(rejected)).annotate(count=Count("*"))
 
     def _coverage(self) -> Chart:
         figures: list[Figure] = []
@@ -199,7 +199,8 @@ class Outcomes:
         alike = self._rounds.exclude(first_summary=None).values_list(
             self._date, "number", "first_verdict", "decision", "first_summary"
         )
-        rows = list(alike.annotate(Count("pk")))
+        # With "pk" in place of "*", PostgreSQL would read the table and not only its index.
+        rows = list(alike.annotate(count=Count("*")))
         results = ResultSummary.objects.in_bulk({key for *_, key, _ in rows})
         return [_RoundGroup._make((*fields, results[key], count)) for *fields, key, count in rows]
 

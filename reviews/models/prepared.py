@@ -4,6 +4,7 @@ Django takes about ten times as long to write a small query as the database take
 Only the SQL is kept. Each call asks the database, so no answer is ever out of date.
 """
 
+import json
 from collections.abc import Callable
 from copy import copy
 from functools import cache, wraps
@@ -27,6 +28,22 @@ class _Placeholder(Expression):
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
         return "%s", (self,)
 
+    def value_among(self, arguments: tuple[object, ...]) -> object:
+        return arguments[self.position]
+
+
+class _KeysPlaceholder(_Placeholder):
+    """Stands for a list of keys. They are sent as one value, so the SQL fits any number of them."""
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "(SELECT value FROM json_each(%s))", (self,)
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "(SELECT json_array_elements_text(%s::json)::bigint)", (self,)
+
+    def value_among(self, arguments: tuple[object, ...]) -> object:
+        return json.dumps(arguments[self.position])
+
 
 def prepared(
     write: Callable[[*Arguments], QuerySet[Any, Row]],
@@ -36,14 +53,20 @@ def prepared(
     The function runs only once, with placeholders for its numbers and texts. So it can compare
     columns with those, but cannot look at them, or at the time. As in SQL, None equals nothing.
     It may branch on a parameter that is annotated `bool`, and runs once for each value of that.
+    A parameter that is annotated `list[int]` can be given to an `__in` lookup.
     """
-    is_boolean = [each.annotation is bool for each in signature(write).parameters.values()]
+    annotations = [each.annotation for each in signature(write).parameters.values()]
+    is_boolean = [each is bool for each in annotations]
+    placeholders = [
+        _KeysPlaceholder(position) if each == list[int] else _Placeholder(position)
+        for position, each in enumerate(annotations)
+    ]
 
     @cache
     def compiled(booleans: tuple[bool | None, ...]) -> tuple[Any, Any, str, tuple[Any, ...]]:
-        """Write the query for these arguments, among which None stands for any number or text."""
+        """Write the query for these arguments, among which None stands for any other value."""
         given: Any = [
-            _Placeholder(position) if value is None else value
+            placeholders[position] if value is None else value
             for position, value in enumerate(booleans)
         ]
         queryset = write(*given)
@@ -59,7 +82,7 @@ def prepared(
             return []
         booleans = tuple(bool(each) if is_boolean[at] else None for at, each in enumerate(given))
         queryset, compiler, sql, parameters = compiled(booleans)
-        values = [given[p.position] if isinstance(p, _Placeholder) else p for p in parameters]
+        values = [p.value_among(given) if isinstance(p, _Placeholder) else p for p in parameters]
 
         # Threads share the originals, and each has a connection of its own.
         queryset, compiler = queryset.all(), copy(compiler)

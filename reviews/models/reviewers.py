@@ -24,14 +24,17 @@ class Vote(Authored):
 class ReviewerQuerySet(models.QuerySet["Reviewer"]):
     def awaited(self) -> "ReviewerQuerySet":
         """Return those who may approve their feature's current round, and have not."""
-        round, user = models.OuterRef("feature__current"), models.OuterRef("user")
+        may_approve_own = models.Q(feature__project__self_approval=True)
+        return self.awaited_in(models.OuterRef("feature__current"), may_approve_own)
+
+    def awaited_in(self, round: models.OuterRef, may_approve_own: models.Q) -> "ReviewerQuerySet":
+        """Do as `awaited` does, within a query that already has the round and the project."""
+        user = models.OuterRef("user")
         has_voted = models.Exists(Vote.objects.filter(round=round, author=user))
         is_own_work = models.Exists(
             Round.contributors.through.objects.filter(round=round, user=user)
         )
-        return self.filter(
-            ~has_voted, models.Q(feature__project__self_approval=True) | ~is_own_work
-        )
+        return self.filter(~has_voted, may_approve_own | ~is_own_work)
 
 
 class Reviewer(models.Model):

@@ -35,9 +35,8 @@ def basis(chart: Chart, figure: Figure) -> str:
 
 
 def _share(chart: Chart, figure: Figure) -> float:
-    """Of the chart's full size, from -1 to 1."""
-    largest = max(abs(chart.value(each) or 0) for each in chart.figures)
-    return (chart.value(figure) or 0) / (100 if chart.unit is Unit.PERCENT else largest or 1)
+    """Return a figure's share of the chart's full size, from -1 to 1."""
+    return (chart.value(figure) or 0) / chart.full_size
 
 
 @register.filter

@@ -46,6 +46,18 @@ def test_each_value_of_a_boolean_has_its_own_query():
     assert names(0) == names(None) == ["ann", "cy"]
 
 
+def test_one_query_serves_lists_of_any_length(people):
+    @prepared
+    def names(keys: list[int]):
+        return User.objects.filter(pk__in=keys).order_by("pk").values_list("username", flat=True)
+
+    ann, cy = (person.pk for person in people)
+
+    assert names([cy]) == ["cy"]
+    assert names([]) == []
+    assert names([cy, ann, cy, *range(cy + 1, cy + 70_000)]) == ["ann", "cy"]
+
+
 def test_callers_share_no_objects():
     named("ann")[0].first_name = "Changed"
 

@@ -3,12 +3,13 @@
 from collections import Counter
 from functools import cache
 
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_safe
 
 from reviews.models import Feature, PublicState, Run, State, Thread, states
+from reviews.models.prepared import prepared
 from reviews.views.common.access import Request, visible_projects
 from reviews.views.common.respond import page, whole_number
 from reviews.views.projects.demo_tour import demo_links
@@ -30,20 +31,31 @@ def inbox(request: Request) -> HttpResponse:
     _add_groups(listing, list(mine))
 
     for_me = Counter(mine.values())
-    unbuilt = features.filter(state__in=PublicState.PLANNED.states).order_by()
-    planned = Counter(dict(unbuilt.values_list("project").annotate(Count("pk"))))
-    # With a join in place of this subquery, the database would start by reading every feature.
-    late_flags = Thread.late_flags().filter(Exists(features.filter(pk=OuterRef("round__feature"))))
+    planned = Counter(dict(_planned_counts(list(projects))))
     context = {
         "listing": listing,
         "waiting_count": len(mine),
         "busy": any(group.name == "working" for group in listing.groups),
         "paused_runs": Run.objects.filter(project__in=list(projects), status=Run.Status.PAUSED),
-        "late_flags": late_flags.prefetch_related("author", "round__feature__project"),
+        "late_flags": _late_flags(list(projects)),
         "projects": [(name, for_me[key], planned[key]) for key, name in projects.items()],
         "demo": {} if request.htmx else demo_links(visible_projects(request)),
     }
     return page(request, "inbox.html", context)
+
+
+@prepared
+def _planned_counts(project_ids: list[int]) -> QuerySet[Feature, tuple[int, int]]:
+    planned = Feature.objects.filter(project__in=project_ids, state__in=PublicState.PLANNED.states)
+    return planned.order_by().values_list("project").annotate(Count("pk"))
+
+
+@prepared
+def _late_flags(project_ids: list[int]) -> QuerySet[Thread]:
+    # With a join in place of this subquery, the database would start by reading every feature.
+    features = Feature.objects.filter(project__in=project_ids, pk=OuterRef("round__feature"))
+    flags = Thread.late_flags().filter(Exists(features))
+    return flags.prefetch_related("author", "round__feature__project")
 
 
 def _add_groups(listing: Listing, mine: list[int]) -> None:

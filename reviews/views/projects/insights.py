@@ -6,7 +6,6 @@ import json
 import re
 from datetime import timedelta
 
-from django.db.models import Min
 from django.http import HttpResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
@@ -32,8 +31,8 @@ def _period(project: Project, days: str) -> Period:
     if days != "all":
         return Period(today - timedelta(days=int(days) - 1), today)
     # Every round was made by a job, so none is older than the first of those.
-    first = project.jobs.aggregate(at=Min("created_at", default=timezone.now()))["at"]
-    return Period(first.date(), today)
+    first = project.jobs.values_list("created_at", flat=True).first()
+    return Period(first.date() if first else today, today)
 
 
 def _charts(

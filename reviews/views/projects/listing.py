@@ -15,7 +15,7 @@ from reviews.forms.search import SearchForm
 from reviews.models import Feature, PublicState, State
 from reviews.views.common.access import Request
 from reviews.views.projects.own_features import PLAN_ORDER, unread_messages
-from reviews.views.projects.rows import for_rows, rows_of
+from reviews.views.projects.rows import features_for_rows, rows_of
 from reviews.views.projects.search import Search
 from reviews.views.projects.shown_rows import ShownRow
 
@@ -123,8 +123,7 @@ class Listing:
 
     @cached_property
     def shown(self) -> list[ShownGroup]:
-        keys = [key for group in self.groups for key in group.page]
-        features = list(for_rows(Feature.objects.filter(pk__in=keys).order_by()))
+        features = features_for_rows([key for group in self.groups for key in group.page])
         unread = unread_messages(self._request.user)
         rows = {
             row.feature.pk: ShownRow.of(

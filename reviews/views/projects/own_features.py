@@ -1,10 +1,13 @@
 """The features that are a person's to look at: it is their turn, or they have news to read."""
 
+from typing import Any
+
 from django.contrib.auth.models import User
-from django.db.models import Case, Exists, OuterRef, QuerySet, When
+from django.db.models import Case, Exists, Expression, OuterRef, QuerySet, Subquery, Value, When
+from django.db.models.lookups import GreaterThan
 
 from reviews.models import Feature, Notification, Project, Reviewer, State, states
-from reviews.models.prepared import prepared
+from reviews.models.prepared import counted, prepared
 from reviews.workflow.state import turns
 
 PLAN_ORDER = ("project_id", "position", "pk")
@@ -12,7 +15,8 @@ PLAN_ORDER = ("project_id", "position", "pk")
 
 def own_features(user: User) -> dict[int, int]:
     """Return the features' keys, most pressing first, each with the key of its project."""
-    return dict(_in_order(user.pk, user.is_superuser))
+    in_order = sorted(_ranked(user.pk, user.is_superuser))
+    return {key: project_id for _, project_id, _, key in in_order}
 
 
 def unread_messages(user: User) -> dict[int, Notification]:
@@ -31,18 +35,23 @@ def _unread_with_threads(user_id: int) -> QuerySet[Notification]:
 
 
 @prepared
-def _in_order(user_id: int, is_owner: bool) -> QuerySet[Feature, tuple[int, int]]:
-    with_news = _unread(user_id).order_by().values("feature")
-    with_turn = turns.features_for(user_id, is_owner).order_by().values("pk")
-    # With OR in place of the union, or with `project__in`, the database would read every feature.
+def _ranked(user_id: int, is_owner: bool) -> QuerySet[Feature, tuple[int, int, int, int]]:
+    """Return each feature's rank and then its place in the plan. One with news can come twice."""
+    # With `project__in`, the database would read every feature.
     projects = Project.objects.open_to(user_id, is_owner).reached()
     is_visible = Exists(projects.filter(pk=OuterRef("project")))
-    features = Feature.objects.filter(is_visible, pk__in=with_turn.union(with_news))
-    rank = Case(
-        When(pk__in=with_news, then=0),
+
+    def ranked(features: QuerySet[Feature], rank: Expression) -> QuerySet[Feature, Any]:
+        return features.filter(is_visible).order_by().values_list(rank, *PLAN_ORDER)
+
+    # This is a subquery for a value, since with EXISTS PostgreSQL would read all past requests.
+    requests = counted(Reviewer.objects.filter(user=user_id, feature=OuterRef("pk")))
+    rank_of_turn = Case(
         When(state=State.CHANGES_REQUESTED, then=4),
         When(state__in=list(states.REMEDIES), then=1),
-        When(Exists(Reviewer.objects.filter(user=user_id, feature=OuterRef("pk"))), then=2),
+        When(GreaterThan(Subquery(requests), 0), then=2),
         default=3,
     )
-    return features.order_by(rank, *PLAN_ORDER).values_list("pk", "project")
+    with_news = Feature.objects.filter(pk__in=_unread(user_id).values("feature"))
+    with_turn = turns.features_for(user_id, is_owner)
+    return ranked(with_news, Value(0)).union(ranked(with_turn, rank_of_turn), all=True)

@@ -8,6 +8,7 @@ from datetime import datetime
 from django.db.models import Count, Q, QuerySet
 
 from reviews.models import Approval, Feature, Round, State, Thread, states
+from reviews.models.prepared import prepared
 from reviews.workflow.state import turns
 
 _COLUMNS = {
@@ -48,12 +49,15 @@ def for_rows(features: QuerySet[Feature]) -> QuerySet[Feature]:
     return features.select_related(*_COLUMNS).only(*columns).prefetch_related("project", "job")
 
 
+@prepared
+def features_for_rows(keys: list[int]) -> QuerySet[Feature]:
+    return for_rows(Feature.objects.filter(pk__in=keys).order_by())
+
+
 def rows_of(features: Sequence[Feature]) -> list[Row]:
-    threads = Thread.objects.open().filter(round__feature__in=[each.pk for each in features])
-    counted = threads.order_by().values_list("round__feature", "kind").annotate(Count("pk"))
-    counts = Counter({(key, kind): count for key, kind, count in counted})
-    rounds = Round.objects.filter(feature__in=[each.pk for each in features]).order_by()
-    round_counts = dict(rounds.values_list("feature").annotate(Count("pk")))
+    keys = [each.pk for each in features]
+    counts = Counter({(key, kind): count for key, kind, count in _open_thread_counts(keys)})
+    round_counts = dict(_round_counts(keys))
     reverted = _reverted_beneath(features)
     return [
         Row(
@@ -66,6 +70,18 @@ def rows_of(features: Sequence[Feature]) -> list[Row]:
         )
         for feature, turn in zip(features, turns.of(features), strict=True)
     ]
+
+
+@prepared
+def _open_thread_counts(feature_ids: list[int]) -> QuerySet[Thread, tuple[int, str, int]]:
+    threads = Thread.objects.open().filter(round__feature__in=feature_ids)
+    return threads.order_by().values_list("round__feature", "kind").annotate(Count("pk"))
+
+
+@prepared
+def _round_counts(feature_ids: list[int]) -> QuerySet[Round, tuple[int, int]]:
+    rounds = Round.objects.filter(feature__in=feature_ids)
+    return rounds.order_by().values_list("feature").annotate(Count("pk"))
 
 
 def _parent_keys(feature: Feature) -> list[int]:

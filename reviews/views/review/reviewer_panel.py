@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
 
 from reviews.models import Reviewer, Round, Vote
-from reviews.models.prepared import prepared
 from reviews.values import Verdict
 from reviews.workflow.state import turns
 from reviews.workflow.state.approval_rules import Tally
@@ -44,7 +42,7 @@ class ReviewerPanel:
     @cached_property
     def awaited(self) -> list[Reviewer]:
         feature = self.round.feature
-        return [] if feature.is_over else _awaited(feature.pk)
+        return [] if feature.is_over else turns.awaited_on([feature.pk])
 
     @property
     def askable(self) -> list[User]:
@@ -75,8 +73,3 @@ class ReviewerPanel:
     def turn(self) -> turns.Turn | None:
         awaited = [reviewer.user for reviewer in self.awaited]
         return turns.given(self.round.feature, awaited, self._tally.approvers)
-
-
-@prepared
-def _awaited(feature_id: int) -> QuerySet[Reviewer]:
-    return Reviewer.objects.awaited().filter(feature=feature_id).select_related("user")

@@ -20,7 +20,7 @@ from django.db.models import (
     When,
 )
 from django.db.models.functions import Coalesce, Greatest
-from django.db.models.lookups import GreaterThanOrEqual
+from django.db.models.lookups import Exact, GreaterThanOrEqual
 
 from reviews.models import (
     Feature,
@@ -33,7 +33,7 @@ from reviews.models import (
     State,
     Vote,
 )
-from reviews.models.prepared import counted
+from reviews.models.prepared import counted, prepared
 from reviews.models.states import OVER, UP_FOR_DECISION
 from reviews.workflow.people import notifications
 from reviews.workflow.state.approval_rules import Tally
@@ -56,13 +56,22 @@ def of(features: Sequence[Feature]) -> list[Turn | None]:
     in_review = [feature for feature in features if feature.state == State.IN_REVIEW]
     awaited, approvers = defaultdict(list), defaultdict(list)
     if in_review:
-        reviewers = Reviewer.objects.awaited().filter(feature__in=[each.pk for each in in_review])
-        for reviewer in reviewers.select_related("user"):
+        for reviewer in awaited_on([each.pk for each in in_review]):
             awaited[reviewer.feature_id].append(reviewer.user)
-        votes = Vote.objects.filter(round__in=[each.current_id for each in in_review])
-        for vote in votes.select_related("author"):
+        for vote in _votes_on([each.current_id or 0 for each in in_review]):
             approvers[vote.round_id].append(vote.author)
     return [given(each, awaited[each.pk], approvers[each.current_id or 0]) for each in features]
+
+
+@prepared
+def awaited_on(feature_ids: list[int]) -> QuerySet[Reviewer]:
+    """Return the reviewers that these features wait for."""
+    return Reviewer.objects.awaited().filter(feature__in=feature_ids).select_related("user")
+
+
+@prepared
+def _votes_on(round_ids: list[int]) -> QuerySet[Vote]:
+    return Vote.objects.filter(round__in=round_ids).select_related("author")
 
 
 def given(feature: Feature, awaited: list[User], approvers: list[User]) -> Turn | None:
@@ -93,7 +102,9 @@ def features_for(user_id: int, is_owner: bool) -> QuerySet[Feature]:
 
 def _waits_for(user_id: int) -> Case:
     """Return whether it is this person's turn, for a feature that waits for somebody."""
-    awaited = Reviewer.objects.awaited().filter(feature=OuterRef("pk"))
+    may_approve_own = Q(Exact(OuterRef("project__self_approval"), True))
+    reviewers = Reviewer.objects.filter(feature=OuterRef("pk"))
+    awaited = reviewers.awaited_in(OuterRef(OuterRef("current")), may_approve_own)
     votes = Vote.objects.filter(round=OuterRef("current"))
     own_work = Round.contributors.through.objects.filter(round=OuterRef("current"), user=user_id)
     has_voted = Q(Exists(votes.filter(author=user_id)))
