@@ -82,11 +82,15 @@ class Ours:
 
 
 def add_threads(ours: Ours, url: str, repository: Path, name: str, count: int) -> None:
-    """Spread threads over the added lines. Each has a reply, and every fifth is a flag."""
+    """Spread threads over the changed files. Each has a reply, and every fifth is a flag."""
     patch = subprocess.check_output(
         ["git", "-C", repository, "diff", "-U0", f"{name}-base", name], text=True, errors="replace"
     )
-    files = re.findall(r"^\+\+\+ b/(\S+)\n@@ \S+ \+([1-9]\d*)", patch, re.MULTILINE)
+    added = re.findall(r"^\+\+\+ b/(\S+)\n@@ \S+ \+([1-9]\d*)", patch, re.MULTILINE)
+    deleted = re.findall(r"^--- a/(\S+)\n\+\+\+ /dev/null\n@@", patch, re.MULTILINE)
+    places = [{"path": path, "line": line} for path, line in added]
+    places = places or [{"path": path, "line": 1, "side": "old"} for path in deleted]
+    assert places or not count, "the commit has no line for a thread"
     feature = url.replace("/projects/", "/api/v1/projects/").rstrip("/")
     token = ours.run("token", name, "--scope=act").strip()
 
@@ -94,9 +98,9 @@ def add_threads(ours: Ours, url: str, repository: Path, name: str, count: int) -
         headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         urlopen(Request(feature + path, json.dumps(fields).encode(), headers)).close()
 
-    for number, (path, line) in zip(range(1, count + 1), cycle(files)):
+    for number, place in zip(range(1, count + 1), cycle(places)):
         text = f"Does `step_{number}` still hold for an **empty** list? I could not see a test."
-        post(f"/rounds/1/{'comments' if number % 5 else 'flags'}", text=text, path=path, line=line)
+        post(f"/rounds/1/{'comments' if number % 5 else 'flags'}", text=text, **place)
         post(f"/threads/{number}/replies", text=f"It does, since the caller checks ({number}).")
 
 
