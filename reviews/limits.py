@@ -131,7 +131,7 @@ COMMITS_SHOWN = 100
 TESTS_SHOWN = 2_000
 FIRST_PAGE_ROWS = 600
 ROWS_AT_ONCE = 2_000
-# The rest of a diff loads in batches of this size.
+# The rest of a diff, and of a long file, loads in batches of this size.
 BATCH_ROWS = 5_000
 BATCH_FILES = 100
 NOTES_SHOWN_A_LINE = 100

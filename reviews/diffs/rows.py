@@ -91,9 +91,18 @@ def _record(row: Row) -> str:
     return f"{record}\0{in_move}\0{caption}" if in_move else record
 
 
-def unpack(data: bytes, start: int = 0, stop: int | None = None) -> list[Row]:
-    records = (line.decode().split(" ", 4) for line in data.split(b"\n")[start:stop] if line)
+def unpack(data: bytes) -> list[Row]:
+    return parsed(records_in(data))
+
+
+def records_in(data: bytes) -> list[bytes]:
+    """Divide stored rows without parsing them, for a reader who wants only some."""
+    return data.split(b"\n") if data else []
+
+
+def parsed(records: Iterable[bytes]) -> list[Row]:
+    fields = (record.decode().split(" ", 4) for record in records)
     return [
         Row(kind, int(old), int(new), int(hidden), *rest.split("\0"))
-        for kind, old, new, hidden, rest in records
+        for kind, old, new, hidden, rest in fields
     ]

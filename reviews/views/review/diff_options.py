@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import urlencode
 
 from django.http import Http404
@@ -137,7 +137,14 @@ class DiffView:
     def rows_of(self, spans: Sequence[RowSpan]) -> list[str]:
         """Return the HTML of each span. A long one ends with a link to the rest of its rows."""
         stored = Blob.read_many(self._rows_key(span.file) for span in spans)
-        return [self._laid_out(span, stored[self._rows_key(span.file)]) for span in spans]
+        return [
+            self._laid_out(span, rows.records_in(stored[self._rows_key(span.file)]))
+            for span in spans
+        ]
+
+    def piece_of_file(self, span: RowSpan) -> str:
+        """Do as `rows_of` does, for a file whose next piece is likely to be asked for next."""
+        return self._laid_out(span, _last_read_records(self._rows_key(span.file)))
 
     @cached_property
     def tiers(self) -> list[Folder]:
@@ -210,15 +217,23 @@ class DiffView:
     def _rows_key(self, file: ShownFile) -> str:
         return file.loose_rows if self.ignores_space else file.rows
 
-    def _laid_out(self, span: RowSpan, stored: bytes) -> str:
-        file, stop = span.file, span.start + limits.ROWS_AT_ONCE
+    def _laid_out(self, span: RowSpan, records: Sequence[bytes]) -> str:
+        # A file's first piece is smaller than the rest, so that its top comes soon.
+        most = limits.BATCH_ROWS if span.start else limits.ROWS_AT_ONCE
+        file, stop = span.file, span.start + most
         # One row more than is shown tells whether there are others.
-        found = rows.unpack(stored, span.start, min(stop + 1, span.stop or stop + 1))
+        found = rows.parsed(records[span.start : min(stop + 1, span.stop or stop + 1)])
         # With one side empty, half of the page would be too.
         is_split = self.is_split and file.action not in ("added", "deleted")
-        shown = layout.as_html(found[: limits.ROWS_AT_ONCE], is_split)
+        shown = layout.as_html(found[:most], is_split)
         if span.start == 0 and not any(row.kind in (rows.ADD, rows.DEL) for row in found):
             return f'<p class="about">Only white space has changed.</p>{shown}'
-        if len(found) > limits.ROWS_AT_ONCE:
+        if len(found) > most:
             return shown + self.frames.more(RowSpan(file, stop, span.stop))
         return shown
+
+
+@lru_cache(maxsize=1)
+def _last_read_records(key: str) -> Sequence[bytes]:
+    """Return a file's stored rows. They never go out of date, since a key is their hash."""
+    return rows.records_in(Blob.read(key))

@@ -38,7 +38,7 @@ def rows(request: Request, name: str, pk: int, number: int, key: str) -> HttpRes
     if not (file := diff_view.file(key)).rows:
         raise Http404
     start, stop = (whole_number(request.GET.get(end, "")) for end in ("from", "to"))
-    return _pieces(diff_view.rows_of([RowSpan(file, start, stop)]))
+    return _pieces([diff_view.piece_of_file(RowSpan(file, start, stop))])
 
 
 @require_safe

@@ -131,14 +131,31 @@ def test_several_gaps_open_in_one_request_as_far_as_the_limit(client, harness, m
 
 
 def test_a_long_file_loads_piece_by_piece(client, harness, monkeypatch):
-    monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 60)
-    monkeypatch.setattr(limits, "ROWS_AT_ONCE", 60)
+    monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 20)
+    monkeypatch.setattr(limits, "ROWS_AT_ONCE", 20)
+    monkeypatch.setattr(limits, "BATCH_ROWS", 50)
     page = client.get(harness.submit({"long.txt": NUMBERS}).get_absolute_url())
     assertNotContains(page, "line 1<")
     first = more(client, page)
-    rest = more(client, first)
-    assert re.findall(r"line \d+", first.text + rest.text) == NUMBERS.splitlines()
-    assertNotContains(rest, 'class="more"')
+    second = more(client, first)
+    last = more(client, second)
+    lines = NUMBERS.splitlines()
+    assert re.findall(r"line \d+", first.text) == lines[:20]
+    assert re.findall(r"line \d+", second.text) == lines[20:70]
+    assert re.findall(r"line \d+", last.text) == lines[70:]
+    assertNotContains(last, 'class="more"')
+
+
+def test_two_long_files_that_are_read_in_turn_each_show_their_own_rows(
+    client, harness, monkeypatch
+):
+    monkeypatch.setattr(limits, "ROWS_AT_ONCE", 20)
+    files = {"a.txt": NUMBERS, "b.txt": NUMBERS.replace("line", "row")}
+    url = harness.submit(files).current.get_absolute_url()
+
+    for path in ("a.txt", "b.txt", "a.txt"):
+        piece = client.get(f"{url}files/{key_of(path)}/", {"from": 20})
+        assert re.findall(r"(?:line|row) \d+", piece.text) == files[path].splitlines()[20:]
 
 
 def test_past_a_limit_the_page_says_so_and_gives_the_git_command(client, harness, monkeypatch):
