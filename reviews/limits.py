@@ -130,10 +130,13 @@ RENDERED_MARKDOWN_BYTES = 200_000
 COMMITS_SHOWN = 100
 TESTS_SHOWN = 2_000
 FIRST_PAGE_ROWS = 600
+# The size of a long file's first piece, and the most hidden lines that one request opens.
 ROWS_AT_ONCE = 2_000
 # The rest of a diff, and of a long file, loads in batches of this size.
 BATCH_ROWS = 5_000
 BATCH_FILES = 100
+# Each web process keeps the rows of the file that was last read in pieces, up to this size.
+ROWS_KEPT_IN_MEMORY = 25_000
 NOTES_SHOWN_A_LINE = 100
 
 # Models

@@ -1,4 +1,4 @@
-"""Queries whose SQL is written once, for those that every page or every poll runs.
+"""Queries whose SQL is written once, for the most used pages and their polls.
 
 Django takes about ten times as long to write a small query as the database takes to answer it.
 Only the SQL is kept. Each call asks the database, so no answer is ever out of date.

@@ -28,7 +28,10 @@ class ReviewerQuerySet(models.QuerySet["Reviewer"]):
         return self.awaited_in(models.OuterRef("feature__current"), may_approve_own)
 
     def awaited_in(self, round: models.OuterRef, may_approve_own: models.Q) -> "ReviewerQuerySet":
-        """Do as `awaited` does, within a query that already has the round and the project."""
+        """Return those who may approve a round, and have not.
+
+        `round` is read inside a subquery, so it needs one more `OuterRef` than `may_approve_own`.
+        """
         user = models.OuterRef("user")
         has_voted = models.Exists(Vote.objects.filter(round=round, author=user))
         is_own_work = models.Exists(

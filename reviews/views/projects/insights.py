@@ -30,7 +30,7 @@ def _period(project: Project, days: str) -> Period:
     today = timezone.now().date()
     if days != "all":
         return Period(today - timedelta(days=int(days) - 1), today)
-    # Every round was made by a job, so none is older than the first of those.
+    # The first job was queued when the project was added, so nothing in it is older.
     first = project.jobs.values_list("created_at", flat=True).first()
     return Period(first.date() if first else today, today)
 

@@ -16,6 +16,7 @@ PLAN_ORDER = ("project_id", "position", "pk")
 def own_features(user: User) -> dict[int, int]:
     """Return the features' keys, most pressing first, each with the key of its project."""
     in_order = sorted(_ranked(user.pk, user.is_superuser))
+    # A key that comes twice keeps its first place.
     return {key: project_id for _, project_id, _, key in in_order}
 
 
@@ -36,7 +37,10 @@ def _unread_with_threads(user_id: int) -> QuerySet[Notification]:
 
 @prepared
 def _ranked(user_id: int, is_owner: bool) -> QuerySet[Feature, tuple[int, int, int, int]]:
-    """Return each feature's rank and then its place in the plan. One with news can come twice."""
+    """Return each feature's rank, project, position and key. A lower rank is more pressing.
+
+    A feature is there twice if it is the person's turn and they also have news to read on it.
+    """
     # With `project__in`, the database would read every feature.
     projects = Project.objects.open_to(user_id, is_owner).reached()
     is_visible = Exists(projects.filter(pk=OuterRef("project")))
@@ -45,11 +49,11 @@ def _ranked(user_id: int, is_owner: bool) -> QuerySet[Feature, tuple[int, int, i
         return features.filter(is_visible).order_by().values_list(rank, *PLAN_ORDER)
 
     # This is a subquery for a value, since with EXISTS PostgreSQL would read all past requests.
-    requests = counted(Reviewer.objects.filter(user=user_id, feature=OuterRef("pk")))
+    times_asked = counted(Reviewer.objects.filter(user=user_id, feature=OuterRef("pk")))
     rank_of_turn = Case(
         When(state=State.CHANGES_REQUESTED, then=4),
         When(state__in=list(states.REMEDIES), then=1),
-        When(GreaterThan(Subquery(requests), 0), then=2),
+        When(GreaterThan(Subquery(times_asked), 0), then=2),
         default=3,
     )
     with_news = Feature.objects.filter(pk__in=_unread(user_id).values("feature"))

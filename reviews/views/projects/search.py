@@ -70,7 +70,8 @@ def _has_word(word: str) -> Q:
 def _contains(field: str, word: str) -> Q:
     """Match the rows in which a field has a word, in any case."""
     if word.isascii():
-        return Q(IContains(_WithAsciiCase(field), word))
+        # A Turkish database would turn the word's "i" into a capital that is not ASCII.
+        return Q(IContains(_WithAsciiCase(field), word.upper()))
     # SQLite ignores the case of ASCII letters only, so other words are tried in their usual cases.
     spellings = {word, word.lower(), word.upper(), word.capitalize()}
     return Q(*((f"{field}__icontains", each) for each in spellings), _connector=Q.OR)

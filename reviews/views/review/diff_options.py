@@ -143,7 +143,9 @@ class DiffView:
         ]
 
     def piece_of_file(self, span: RowSpan) -> str:
-        """Do as `rows_of` does, for a file whose next piece is likely to be asked for next."""
+        """Return the HTML of one span, and keep its file in memory for the span that follows."""
+        if span.file.weight > limits.ROWS_KEPT_IN_MEMORY:
+            return self.rows_of([span])[0]
         return self._laid_out(span, _last_read_records(self._rows_key(span.file)))
 
     @cached_property

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from reviews import demo
 from reviews.models import Evaluation, Feature, Project, Round, State
+from reviews.views.projects.own_features import own_features
 from reviews.workflow.merging import revert
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import threads, votes
@@ -93,6 +94,27 @@ def test_an_unread_mention_makes_even_merged_work_mine_until_it_is_opened(harnes
     assert groups(bobs.get("/")) == {}
 
 
+def test_a_mention_on_work_that_is_mine_anyway_puts_it_first_and_counts_once(harness, client, bob):
+    add(harness, "earlier")
+    mentioned = harness.submit(GOOD)
+    Feature.objects.filter(pk=mentioned.pk).update(position=5)
+    assert groups(client.get("/"))["yours"] == ["earlier", "Greet the user"]
+
+    threads.comment(mentioned.current, bob, f"@{harness.user.username}, is this right?")
+
+    assert groups(client.get("/"))["yours"] == ["Greet the user", "earlier"]
+    assert text_of(client.get("/waiting/"), "#waiting") == "2"
+
+
+def test_a_mention_no_longer_counts_once_its_reader_has_left_the_project(harness, bob):
+    threads.comment(harness.submit(GOOD).current, harness.user, "@bob, is this right?")
+    assert len(own_features(bob)) == 1
+
+    harness.project.members.filter(user=bob).delete()
+
+    assert own_features(bob) == {}
+
+
 @pytest.mark.parametrize("address", ["/", "/projects/app/"])
 def test_a_row_has_author_age_size_threads_conflict_verdict_and_turn(harness, client, bob, address):
     size = {"file_count": 3, "lines_added": 40, "lines_removed": 2}
@@ -130,7 +152,7 @@ def test_pages_and_the_api_find_the_same_features(harness, client, bob):
     add(harness, "c", verdict="incomplete", round={"conflicts": ["x"], "compared_with": "older"})
     add(harness, "d", verdict="incomplete", to_confirm=1).reviewers.create(user=bob)
     add(harness, "e", State.MERGED, description="export 100%", round={"branch": "topic/csv"})
-    add(harness, "f", State.CLOSED, description="Export it")
+    add(harness, "f", State.CLOSED, description="Export it to a_b\\c")
     Round.objects.get(feature__ident="c").threads.create(number=1, author=bob)
     token = {"Authorization": f"Bearer {accounts.make_token(harness.user, 'Test', 'read', None)}"}
 
@@ -139,6 +161,8 @@ def test_pages_and_the_api_find_the_same_features(harness, client, bob):
         "q=EXPORT": "aef",
         "q=études+export": "a",
         "q=%25": "e",
+        "q=_": "f",
+        "q=%5C": "f",
         "q=topic/csv": "e",
         "q=export&state=closed": "f",
         "state=merged": "e",

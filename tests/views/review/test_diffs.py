@@ -146,6 +146,20 @@ def test_a_long_file_loads_piece_by_piece(client, harness, monkeypatch):
     assertNotContains(last, 'class="more"')
 
 
+@pytest.mark.parametrize(("rows_kept", "reads"), [(100, 0), (99, 1)])
+def test_a_later_piece_reads_its_file_again_only_if_that_is_too_long_to_keep(
+    client, harness, monkeypatch, rows_kept, reads
+):
+    monkeypatch.setattr(limits, "ROWS_KEPT_IN_MEMORY", rows_kept)
+    url = f"{harness.submit({'a.txt': NUMBERS}).current.get_absolute_url()}files/{key_of('a.txt')}/"
+    client.get(url, {"from": 20})
+
+    with CaptureQueriesContext(connection) as queries:
+        assertContains(client.get(url, {"from": 99}), "line 100<")
+
+    assert sum("reviews_blob" in query["sql"] for query in queries) == reads
+
+
 def test_two_long_files_that_are_read_in_turn_each_show_their_own_rows(
     client, harness, monkeypatch
 ):

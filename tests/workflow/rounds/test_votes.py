@@ -81,6 +81,20 @@ def test_work_is_also_ones_own_if_one_wrote_it_or_had_it_built(harness, team):
     assert set(harness.feature().current.contributors.all()) == {ann, bob}
 
 
+def test_a_reviewer_who_has_had_a_hand_in_the_work_is_awaited_only_if_they_may_approve_it(
+    harness, team
+):
+    ann, bob = team
+    feature = submit_as(harness, ann, GOOD)
+    votes.ask_for_review(feature, ann, ["bob"])
+    feature.current.contributors.add(bob)
+    assert turn(harness) == ("review it", "bob")
+
+    harness.configure(self_approval=False)
+
+    assert turn(harness) == ("review it", "owner")
+
+
 def test_the_turn_goes_to_who_was_asked_then_to_the_author_and_back(harness, team):
     ann, bob = team
     feature = submit_as(harness, ann, GOOD)
