@@ -27,14 +27,16 @@ def flag(round: Round, by: User, text: str, selection: Selection | None = None) 
     """Raise a flag on any round. It stops a merge, since whoever asked for that had not seen it."""
     feature = transitions.locked(round.feature_id)
     thread = store(round, by, text, selection)
-    note_objection(feature, by, f"raised {thread} on round {round.number}", thread.text)
+    words = without_suggestion(thread.text)
+    note_objection(feature, by, f"raised {thread} on round {round.number}", words)
     return thread
 
 
 @transaction.atomic
 def comment(round: Round, by: User, text: str, selection: Selection | None = None) -> Thread:
     thread = store(round, by, text, selection, Thread.Kind.COMMENT)
-    history.record(round.feature, by, f"wrote {thread} on round {round.number}", thread.text)
+    words = without_suggestion(thread.text)
+    history.record(round.feature, by, f"wrote {thread} on round {round.number}", words)
     return thread
 
 
@@ -67,7 +69,9 @@ def reply(thread: Thread, by: User, text: str) -> Message:
     if thread.messages.count() >= limits.MESSAGES_A_THREAD:
         raise Problem(f"A thread can have {limits.MESSAGES_A_THREAD} messages. Start another.")
     message = _write(Message(thread=thread, author=by, token=history.token_of(by)), by, text)
-    history.record(thread.round.feature, by, f"replied to {thread}", message.text)
+    history.record(
+        thread.round.feature, by, f"replied to {thread}", without_suggestion(message.text)
+    )
     announce_reply(message, _speaker(by), by, except_for=message.mentions)
     return message
 

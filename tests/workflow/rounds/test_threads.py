@@ -122,6 +122,20 @@ def test_suggestions_become_one_round_and_a_branch_that_lacks_them_is_noticed(ha
     assert credit == "Author Co-authored-by: ann <ann@localhost>"
 
 
+def test_the_history_names_a_suggestion_and_does_not_quote_its_markup(harness):
+    round, by = harness.submit(THREE).current, harness.user
+    text, line = "Shout:\n```suggestion\nONE\n```", Selection(key_of("a.txt"), lines=range(1, 2))
+    threads.reply(threads.comment(round, by, text, line), by, text)
+    threads.flag(round, by, text, line)
+
+    entries = harness.feature().events.filter(text__contains="Shout").order_by("pk")
+    assert [entry.text for entry in entries] == [
+        "wrote comment 1 on round 1: “Shout: (a suggested edit)”",
+        "replied to comment 1: “Shout: (a suggested edit)”",
+        "raised flag 2 on round 1: “Shout: (a suggested edit)”",
+    ]
+
+
 def test_a_suggestion_is_not_applied_unseen_nor_to_lines_that_have_changed(harness, team):
     ann, bob = team
     harness.submit(THREE)
