@@ -68,7 +68,7 @@ def make_history(project):
             evaluation=evaluation, first_evaluation=evaluation, first_verdict=verdict,
             first_summary=summary, decision=["sent_back", "merged"][number % 2], created_at=when,
         )  # fmt: skip
-    # The first job is the project's first fetch, with which "All time" begins.
+    # In Insights, "All time" begins with the project's first job.
     project.jobs.filter(pk=project.jobs.first().pk).update(created_at=now - timedelta(days=365))
 
 

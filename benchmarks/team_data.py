@@ -112,7 +112,7 @@ def backdate(features):
         models.Feature.objects.filter(pk__in=[each.pk for each in of_day]).update(changed_at=then)
         for model in (models.Round, models.Job):
             model.objects.filter(feature__in=of_day).update(created_at=then)
-    # The first job is the project's first fetch, with which "All time" begins.
+    # In Insights, "All time" begins with the project's first job.
     models.Job.objects.filter(pk=models.Job.objects.first().pk).update(created_at=then)
 
 

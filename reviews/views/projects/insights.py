@@ -30,7 +30,7 @@ def _period(project: Project, days: str) -> Period:
     today = timezone.now().date()
     if days != "all":
         return Period(today - timedelta(days=int(days) - 1), today)
-    # The first job was queued when the project was added, so nothing in it is older.
+    # Every round was made by a job, and jobs get their keys in order, so nothing is older.
     first = project.jobs.values_list("created_at", flat=True).first()
     return Period(first.date() if first else today, today)
 
