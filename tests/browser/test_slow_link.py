@@ -4,6 +4,7 @@ import pytest
 from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
+from reviews import limits
 from reviews.models import Job, Thread
 from tests.support.browser import delay_answers, keys, press
 from tests.support.sample import GOOD
@@ -55,6 +56,20 @@ def test_the_code_is_shown_while_a_script_is_held_up(harness, page, visit, live_
 
     held[0].continue_()
     expect(page.get_by_text("has not loaded fully")).to_have_count(0)
+
+
+def test_rows_that_are_on_their_way_are_marked_as_loading(harness, page, visit, monkeypatch):
+    monkeypatch.setattr(limits, "FIRST_PAGE_ROWS", 5)
+    monkeypatch.setattr(limits, "ROWS_AT_ONCE", 5)
+    feature, held = harness.submit({"long.txt": "A line\n" * 20}), []
+    page.route("**/files/*/?*from=5*", lambda route: held.append(route))
+    visit(feature)
+    expect(page.locator(".row.add")).to_have_count(5)
+    expect(page.locator(".more")).to_have_attribute("aria-busy", "true")
+
+    eventually(lambda: page.evaluate("true") and held)
+    held[0].continue_()
+    expect(page.locator(".row.add")).to_have_count(20)
 
 
 def test_a_flag_that_is_sent_twice_in_impatience_is_raised_once(harness, page, slow):

@@ -1,9 +1,13 @@
-"""The pieces of a diff that load on their own."""
+"""The pieces of a diff that load on their own.
+
+Rows are compressed. That is safe, since no token and no text from the request stands among them.
+"""
 
 from collections.abc import Iterable
 
 from django.http import Http404, HttpResponse, HttpResponseBadRequest
 from django.utils.cache import patch_cache_control
+from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from reviews import limits
@@ -33,6 +37,7 @@ def diff(request: Request, name: str, pk: int, number: int) -> HttpResponse:
 
 
 @require_safe
+@gzip_page
 def rows(request: Request, name: str, pk: int, number: int, key: str) -> HttpResponse:
     diff_view = _diff_view(request, name, pk, number)
     if not (file := diff_view.file(key)).rows:
@@ -42,6 +47,7 @@ def rows(request: Request, name: str, pk: int, number: int, key: str) -> HttpRes
 
 
 @require_safe
+@gzip_page
 def batch(request: Request, name: str, pk: int, number: int) -> HttpResponse:
     """Return the rows of several files. `spans` gives each as KEY-START-STOP, with commas."""
     diff_view = _diff_view(request, name, pk, number)
@@ -58,6 +64,7 @@ def batch(request: Request, name: str, pk: int, number: int) -> HttpResponse:
 
 
 @require_safe
+@gzip_page
 def context(request: Request, name: str, pk: int, number: int, key: str) -> HttpResponse:
     """Return some of the unchanged lines that gaps in the diff hide.
 

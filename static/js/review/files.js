@@ -52,7 +52,10 @@ async function replace(elements, url) {
     try {
       answer.innerHTML = await fetchText(url);
     } finally {
-      for (const element of elements) loading.delete(element);
+      for (const element of elements) {
+        loading.delete(element);
+        element.ariaBusy = null;
+      }
     }
     const files = new Set(elements.map((element) => fileOf(keyOf(element))));
     const pieces = [...answer.content.children].map((piece) => [...piece.children]);
@@ -64,7 +67,10 @@ async function replace(elements, url) {
     return pieces;
   };
   const loaded = load();
-  for (const element of elements) loading.set(element, loaded);
+  for (const element of elements) {
+    loading.set(element, loaded);
+    element.ariaBusy = "true";
+  }
   return loaded;
 }
 

@@ -1,3 +1,4 @@
+import gzip
 import html
 import re
 import subprocess
@@ -158,6 +159,14 @@ def test_a_later_piece_reads_its_file_again_only_if_that_is_too_long_to_keep(
         assertContains(client.get(url, {"from": 99}), "line 100<")
 
     assert sum("reviews_blob" in query["sql"] for query in queries) == reads
+
+
+def test_rows_are_compressed_for_a_browser_that_accepts_it(client, harness):
+    round = harness.submit({"a.txt": NUMBERS}).current
+    url = f"{round.get_absolute_url()}files/{key_of('a.txt')}/"
+    packed = client.get(url, headers={"Accept-Encoding": "gzip"})
+
+    assert gzip.decompress(packed.content) == client.get(url).content
 
 
 def test_two_long_files_that_are_read_in_turn_each_show_their_own_rows(
