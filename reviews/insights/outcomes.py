@@ -130,7 +130,8 @@ class Outcomes:
             (label(line.rubric_id, line.key), not line.passed, count)
             for line, count in self._lines.items()
         )
-        failing = sorted((f for f in shares if f.amount), key=lambda f: (-f.amount, f.label))
+        failing = [figure for figure in shares if figure.amount]
+        failing.sort(key=lambda figure: (-figure.amount, figure.among, figure.label))
         return Chart("failing_lines", "Lines that fail most", Unit.PERCENT, failing)
 
     def _share_chart(self, key: str, title: str, about: str, counted: Iterable[_Counted]) -> Chart:

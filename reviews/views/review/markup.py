@@ -153,5 +153,5 @@ def _badges(item: Item) -> str:
 
 
 def _counts(file: ShownFile) -> str:
-    counts = f"<ins>+{file.added}</ins> <del>\N{MINUS SIGN}{file.removed}</del>"
+    counts = f"<ins>+{file.added:,}</ins> <del>\N{MINUS SIGN}{file.removed:,}</del>"
     return f'<span class="counts">{counts}</span>' if file.rows else ""
