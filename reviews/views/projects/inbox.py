@@ -11,10 +11,10 @@ from django.views.decorators.http import require_safe
 from reviews.models import Feature, PublicState, Run, State, Thread, states
 from reviews.models.prepared import prepared
 from reviews.views.common.access import Request, visible_projects
+from reviews.views.common.own_features import next_after, own_features
 from reviews.views.common.respond import page, whole_number
 from reviews.views.projects.demo_tour import demo_links
 from reviews.views.projects.listing import Listing, states_in_order
-from reviews.views.projects.own_features import own_features
 from reviews.workflow.people import team
 
 _WAITING = (*states.UP_FOR_DECISION, State.REVERT_FAILED)
@@ -86,11 +86,8 @@ def count(request: Request) -> HttpResponse:
 @require_safe
 def next_item(request: Request) -> HttpResponse:
     """Go to the feature that is below a given one in "Your turn", or else to the first."""
-    keys = list(own_features(request.user))
-    after = whole_number(request.GET.get("after", ""))
-    at = keys.index(after) if after in keys else -1
-    others = keys[at + 1 :] + keys[: max(at, 0)]
-    return redirect(Feature.objects.get(pk=others[0]) if others else "inbox")
+    key = next_after(request, whole_number(request.GET.get("after", "")))
+    return redirect(Feature.objects.get(pk=key) if key else "inbox")
 
 
 def context_processor(request: Request) -> dict[str, object]:

@@ -14,7 +14,7 @@ from reviews.forms.base import error_text
 from reviews.forms.search import SearchForm
 from reviews.models import Feature, PublicState, State
 from reviews.views.common.access import Request
-from reviews.views.projects.own_features import PLAN_ORDER, unread_messages
+from reviews.views.common.own_features import PLAN_ORDER, unread_messages
 from reviews.views.projects.rows import features_for_rows, rows_of
 from reviews.views.projects.search import Search
 from reviews.views.projects.shown_rows import ShownRow

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from typing import Any
+from unicodedata import normalize
 from urllib.parse import urlencode
 
 from django.contrib.auth.models import User
@@ -10,7 +11,7 @@ from django.db.models.lookups import IContains
 
 from reviews.models import Feature, IncomingPull, PublicState, Round, Thread, states
 from reviews.values import TO_CONFIRM
-from reviews.views.projects.own_features import own_features
+from reviews.views.common.own_features import own_features
 
 _SEARCHED_FIELDS = ("title", "ident", "description")
 
@@ -73,7 +74,9 @@ def _contains(field: str, word: str) -> Q:
         # A Turkish database would turn the word's "i" into a capital that is not ASCII.
         return Q(IContains(_WithAsciiCase(field), word.upper()))
     # SQLite ignores the case of ASCII letters only, so other words are tried in their usual cases.
-    spellings = {word, word.lower(), word.upper(), word.capitalize()}
+    cases = {word, word.lower(), word.upper(), word.capitalize()}
+    # An accent can be part of its letter, or follow it as a character of its own.
+    spellings = cases | {normalize(form, each) for form in ("NFC", "NFD") for each in cases}
     return Q(*((f"{field}__icontains", each) for each in spellings), _connector=Q.OR)
 
 

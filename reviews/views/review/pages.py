@@ -13,6 +13,7 @@ from reviews import limits
 from reviews.models import Blob, Feature, LineResult, Round
 from reviews.values import TestOutcome
 from reviews.views.common.access import Request, find_feature, find_project, find_result, find_round
+from reviews.views.common.own_features import note_opened
 from reviews.views.common.respond import page
 from reviews.views.review import exports
 from reviews.views.review.context import ReviewContext
@@ -22,7 +23,7 @@ from reviews.views.review.reviewer_panel import ReviewerPanel
 from reviews.views.review.sample_offers import SampleOffers
 from reviews.views.review.stack_panel import StackPanel
 from reviews.workflow.features import sync
-from reviews.workflow.people import notifications, team
+from reviews.workflow.people import team
 
 # The parts of the page that keep themselves current. The diff between them is left alone.
 _LIVE_PARTS = ("heading", "status", "tabs", "lines")
@@ -48,7 +49,7 @@ def _review(request: Request, feature: Feature, round: Round | None) -> HttpResp
     context |= {"parts": parts, "all_parts": "".join(parts.values())}
     if not request.htmx:
         sync.refresh_if_due(feature.project)
-        notifications.mark_read(request.user, feature)
+        note_opened(request, feature)
     if round and not request.htmx:
         context["diff_view"] = DiffView(request, round, context["review"])
         context["usernames"] = team.usernames_in(feature.project_id)

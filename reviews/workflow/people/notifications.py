@@ -53,10 +53,11 @@ def unread_count(user: User) -> int:
     return _unread_count(user.pk, user.is_superuser)[0]
 
 
-def mark_read(user: User, feature: Feature) -> None:
-    """Note that a person has seen all that they were told of a feature."""
-    if unread := _unread_keys(user.pk, feature.pk):  # Otherwise every look would be a write.
-        mark_each_read(user.notifications.filter(pk__in=unread))
+def mark_read(user: User, feature: Feature) -> set[str]:
+    """Note that a person has seen all that they were told of a feature, and return its kinds."""
+    if unread := dict(_unread_kinds(user.pk, feature.pk)):  # Otherwise every look would be a write.
+        mark_each_read(user.notifications.filter(pk__in=list(unread)))
+    return set(unread.values())
 
 
 def mark_each_read(notifications: QuerySet[Notification]) -> None:
@@ -71,6 +72,6 @@ def _unread_count(user_id: int, is_owner: bool) -> QuerySet[Notification, int]:
 
 
 @prepared
-def _unread_keys(user_id: int, feature_id: int) -> QuerySet[Notification, int]:
+def _unread_kinds(user_id: int, feature_id: int) -> QuerySet[Notification, tuple[int, str]]:
     unread = Notification.objects.filter(user=user_id, feature=feature_id, read_at=None)
-    return unread.values_list("pk", flat=True)
+    return unread.values_list("pk", "kind")

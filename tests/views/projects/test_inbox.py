@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from reviews import demo
 from reviews.models import Evaluation, Feature, Project, Round, State
-from reviews.views.projects.own_features import own_features
+from reviews.views.common.own_features import own_features
 from reviews.workflow.merging import revert
 from reviews.workflow.people import accounts
 from reviews.workflow.rounds import threads, votes
@@ -106,6 +106,22 @@ def test_a_mention_on_work_that_is_mine_anyway_puts_it_first_and_counts_once(har
     assert text_of(client.get("/waiting/"), "#waiting") == "2"
 
 
+def test_next_goes_on_from_the_top_after_a_feature_that_was_there_for_a_mention(
+    harness, client, bob
+):
+    first, last = add(harness, "first"), add(harness, "last", position=9)
+    mentioned = harness.submit(GOOD)
+    Feature.objects.filter(pk=mentioned.pk).update(position=5)
+    threads.comment(mentioned.current, bob, f"@{harness.user.username}, is this right?")
+
+    client.get(mentioned.get_absolute_url())
+    client.get(mentioned.get_absolute_url())
+    assert client.get(f"/next/?after={mentioned.pk}").url == first.get_absolute_url()
+
+    client.get(mentioned.get_absolute_url())
+    assert client.get(f"/next/?after={mentioned.pk}").url == last.get_absolute_url()
+
+
 def test_a_mention_no_longer_counts_once_its_reader_has_left_the_project(harness, bob):
     threads.comment(harness.submit(GOOD).current, harness.user, "@bob, is this right?")
     assert len(own_features(bob)) == 1
@@ -160,6 +176,7 @@ def test_pages_and_the_api_find_the_same_features(harness, client, bob):
         "": "abcd",
         "q=EXPORT": "aef",
         "q=études+export": "a",
+        "q=e%CC%81tudes": "a",
         "q=%25": "e",
         "q=_": "f",
         "q=%5C": "f",

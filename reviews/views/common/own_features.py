@@ -8,9 +8,14 @@ from django.db.models.lookups import GreaterThan
 
 from reviews.models import Feature, Notification, Project, Reviewer, State, states
 from reviews.models.prepared import counted, prepared
+from reviews.views.common.access import Request
+from reviews.workflow.people import notifications
 from reviews.workflow.state import turns
 
 PLAN_ORDER = ("project_id", "position", "pk")
+_NEWS = (Notification.Kind.MENTION, Notification.Kind.REPLY)
+# The session keeps the key of the feature whose news was read last under this name.
+_OPENED_FOR_NEWS = "opened_for_news"
 
 
 def own_features(user: User) -> dict[int, int]:
@@ -20,14 +25,28 @@ def own_features(user: User) -> dict[int, int]:
     return {key: project_id for _, project_id, _, key in in_order}
 
 
+def note_opened(request: Request, feature: Feature) -> None:
+    """Mark what a person was told of a feature as read, and remember whether it had news."""
+    if notifications.mark_read(request.user, feature).intersection(_NEWS):
+        request.session[_OPENED_FOR_NEWS] = feature.pk
+
+
+def next_after(request: Request, key: int) -> int | None:
+    """Return the key of the person's feature that is below a given one, or else of their first."""
+    keys = list(own_features(request.user))
+    # One that had news stood at the top, and has moved down only since it was opened.
+    had_news = request.session.pop(_OPENED_FOR_NEWS, None) == key
+    below = keys[keys.index(key) + 1 :] if key in keys and not had_news else []
+    return next((each for each in (*below, *keys) if each != key), None)
+
+
 def unread_messages(user: User) -> dict[int, Notification]:
     """Return the latest mention or reply that a person has not read, by its feature's key."""
     return {message.feature_id: message for message in _unread_with_threads(user.pk)}
 
 
 def _unread(user_id: int) -> QuerySet[Notification]:
-    kinds = (Notification.Kind.MENTION, Notification.Kind.REPLY)
-    return Notification.objects.filter(user=user_id, read_at=None, kind__in=kinds)
+    return Notification.objects.filter(user=user_id, read_at=None, kind__in=_NEWS)
 
 
 @prepared
